@@ -1,0 +1,286 @@
+//! Checks the plain functions against the standard library's `f64` ones.
+
+use super::*;
+
+const BOUND: f64 = 4.0;
+/// The standard library's own error, which matters only when it judges `f64` results.
+const REFERENCE_ERROR: f64 = 1.0;
+const SAMPLES: usize = 20_000;
+
+type Unary<T> = fn(T) -> T;
+type Binary<T> = fn(T, T) -> T;
+/// A name, the two functions under test, and their reference.
+type Case<Single, Double> = (&'static str, Single, Double, Double);
+
+const UNARY: [Case<Unary<f32>, Unary<f64>>; 20] = [
+    ("exp", exp_f32, exp_f64, f64::exp),
+    ("exp2", exp2_f32, exp2_f64, f64::exp2),
+    ("exp_m1", exp_m1_f32, exp_m1_f64, f64::exp_m1),
+    ("ln", ln_f32, ln_f64, f64::ln),
+    ("log2", log2_f32, log2_f64, f64::log2),
+    ("log10", log10_f32, log10_f64, f64::log10),
+    ("ln_1p", ln_1p_f32, ln_1p_f64, f64::ln_1p),
+    ("sin", sin_f32, sin_f64, f64::sin),
+    ("cos", cos_f32, cos_f64, f64::cos),
+    ("tan", tan_f32, tan_f64, f64::tan),
+    ("asin", asin_f32, asin_f64, f64::asin),
+    ("acos", acos_f32, acos_f64, f64::acos),
+    ("atan", atan_f32, atan_f64, f64::atan),
+    ("sinh", sinh_f32, sinh_f64, f64::sinh),
+    ("cosh", cosh_f32, cosh_f64, f64::cosh),
+    ("tanh", tanh_f32, tanh_f64, f64::tanh),
+    ("asinh", asinh_f32, asinh_f64, reference_asinh),
+    ("acosh", acosh_f32, acosh_f64, reference_acosh),
+    ("atanh", atanh_f32, atanh_f64, reference_atanh),
+    ("cbrt", cbrt_f32, cbrt_f64, f64::cbrt),
+];
+
+const BINARY: [Case<Binary<f32>, Binary<f64>>; 4] = [
+    ("atan2", atan2_f32, atan2_f64, f64::atan2),
+    ("powf", powf_f32, powf_f64, f64::powf),
+    ("hypot", hypot_f32, hypot_f64, f64::hypot),
+    ("log", log_f32, log_f64, f64::log),
+];
+
+// The standard library's inverse hyperbolic functions overflow early or lose digits near 1 and -1.
+fn reference_asinh(x: f64) -> f64 {
+    if x.abs() > 1e100 { (x.abs().ln() + std::f64::consts::LN_2).copysign(x) } else { x.asinh() }
+}
+
+fn reference_acosh(x: f64) -> f64 {
+    match x {
+        ..1.0 => f64::NAN,
+        1e100.. => reference_asinh(x),
+        _ => (x - 1.0 + ((x - 1.0) * (x + 1.0)).sqrt()).ln_1p(),
+    }
+}
+
+fn reference_atanh(x: f64) -> f64 {
+    x.abs().atanh().copysign(x)
+}
+
+/// The error in ULP, or infinity for a wrong sign, a wrong NaN, or an inexact zero or infinity.
+fn error(got: f64, expected: f64, epsilon: f64, min_positive: f64) -> f64 {
+    if got.to_bits() == expected.to_bits() || (got.is_nan() && expected.is_nan()) {
+        return 0.0;
+    }
+    if !got.is_finite() || !expected.is_finite() || expected == 0.0 || got.signum() != expected.signum() {
+        return f64::INFINITY;
+    }
+    let binade = f64::from_bits(expected.to_bits() & f64::INFINITY.to_bits());
+    (got - expected).abs() / (binade.max(min_positive) * epsilon)
+}
+
+fn error_f32(got: f32, expected: f64) -> f64 {
+    let expected = if (expected as f32).is_infinite() { expected * f64::INFINITY } else { expected };
+    error(got.into(), expected, f32::EPSILON.into(), f32::MIN_POSITIVE.into())
+}
+
+fn error_f64(got: f64, expected: f64) -> f64 {
+    error(got, expected, f64::EPSILON, f64::MIN_POSITIVE) - REFERENCE_ERROR
+}
+
+/// A xorshift generator.
+struct Random(u64);
+
+impl Random {
+    fn new() -> Self {
+        Self(0x9e37_79b9_7f4a_7c15)
+    }
+
+    fn bits(&mut self) -> u64 {
+        self.0 ^= self.0 << 13;
+        self.0 ^= self.0 >> 7;
+        self.0 ^= self.0 << 17;
+        self.0
+    }
+
+    fn between(&mut self, low: f64, high: f64) -> f64 {
+        low + (high - low) * (self.bits() as f64 / u64::MAX as f64)
+    }
+
+    fn argument(&mut self) -> f64 {
+        match self.bits() % 8 {
+            0 => f64::from_bits(self.bits()),
+            1 => f32::from_bits(self.bits() as u32).into(),
+            2 => self.between(-1100.0, 1100.0),
+            3 => self.between(-160.0, 160.0),
+            4 => 1.0 + self.between(-1.0, 1.0) * self.between(-50.0, 0.0).exp2(),
+            5 => self.between(0.0, 34.0).exp2().round() * std::f64::consts::FRAC_PI_2,
+            _ => self.between(-2.0, 2.0),
+        }
+    }
+}
+
+fn special_values() -> Vec<f64> {
+    let ordinary = [0.0, 0.5, 1.0, 1.5, 2.0, 3.0, 10.0, f64::INFINITY, f64::NAN];
+    let single = [f32::from_bits(1), f32::MIN_POSITIVE, f32::MAX, 16_777_215.0, NEAR_F32, NEAR_F32.next_down()];
+    let double = [f64::from_bits(1), f64::MIN_POSITIVE, f64::MAX, 9_007_199_254_740_991.0, NEAR_F64];
+    let around_one = [1f32.next_down().into(), 1f32.next_up().into(), 1f64.next_down(), 1f64.next_up()];
+    let around_overflow = [88.722_83, 88.722_84, 89.415_98, 89.416, 709.782_712, 709.782_713, 710.475_86, 710.475_87];
+    let magnitudes = [&ordinary[..], &single.map(f64::from), &double, &around_one, &around_overflow].concat();
+    magnitudes.into_iter().flat_map(|x| [x, -x]).collect()
+}
+
+fn arguments() -> Vec<f64> {
+    let mut random = Random::new();
+    special_values().into_iter().chain((0..SAMPLES).map(|_| random.argument())).collect()
+}
+
+fn argument_pairs() -> Vec<(f64, f64)> {
+    let mut random = Random::new();
+    let special = special_values();
+    let mut pairs: Vec<_> = special.iter().flat_map(|&x| special.iter().map(move |&y| (x, y))).collect();
+    for _ in 0..SAMPLES {
+        let x = random.argument();
+        // Powers near overflow and underflow magnify the logarithm's error most.
+        let extreme_exponents =
+            [random.between(-105.0, 90.0), random.between(-746.0, 711.0)].map(|ln| ln / x.abs().ln());
+        let others = [random.argument(), random.between(-40.0, 40.0).round(), x * random.between(-2.0, 2.0)];
+        pairs.extend(extreme_exponents.into_iter().chain(others).map(|y| (x, y)));
+    }
+    pairs
+}
+
+#[test]
+fn unary_functions_are_accurate() {
+    for x in arguments() {
+        for (name, single, double, reference) in UNARY {
+            let (got, expected) = (double(x), reference(x));
+            assert!(error_f64(got, expected) <= BOUND, "{name}_f64({x:e}) = {got:e}, not {expected:e}");
+            let x = x as f32;
+            let (got, expected) = (single(x), reference(x.into()));
+            assert!(error_f32(got, expected) <= BOUND, "{name}_f32({x:e}) = {got:e}, not {expected:e}");
+        }
+    }
+}
+
+#[test]
+fn binary_functions_are_accurate() {
+    for (x, y) in argument_pairs() {
+        for (name, single, double, reference) in BINARY {
+            let (got, expected) = (double(x, y), reference(x, y));
+            assert!(error_f64(got, expected) <= BOUND, "{name}_f64({x:e}, {y:e}) = {got:e}, not {expected:e}");
+            let (x, y) = (x as f32, y as f32);
+            let (got, expected) = (single(x, y), reference(x.into(), y.into()));
+            assert!(error_f32(got, expected) <= BOUND, "{name}_f32({x:e}, {y:e}) = {got:e}, not {expected:e}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "takes about a minute in a release build"]
+fn exp_f32_on_every_input() {
+    let inputs = (0..=u32::MAX).map(f32::from_bits);
+    let worst = inputs.map(|x| error_f32(exp_f32(x), f64::from(x).exp())).fold(0.0, f64::max);
+    println!("worst error: {worst} ULP");
+    assert!(worst <= BOUND);
+}
+
+#[test]
+fn nan_bits_never_show() {
+    for bits in [0x7fc0_0001_u32, 0x7fff_ffff, 0xffc0_0100, 0xffff_ffff, 0x7fc0_007f] {
+        let nan_f32 = f32::from_bits(bits);
+        let nan_f64 = f64::from_bits((u64::from(bits | 0x7ff8_0000) << 32) | u64::from(bits));
+        for (name, single, double, _) in UNARY {
+            assert!(single(nan_f32).is_nan() && double(nan_f64).is_nan(), "{name} of NaN {bits:x}");
+        }
+        for (name, single, double, reference) in BINARY {
+            for x in special_values() {
+                let narrow = x as f32;
+                let results = [
+                    (double(x, nan_f64), reference(x, f64::NAN)),
+                    (double(nan_f64, x), reference(f64::NAN, x)),
+                    (single(narrow, nan_f32).into(), reference(narrow.into(), f64::NAN)),
+                    (single(nan_f32, narrow).into(), reference(f64::NAN, narrow.into())),
+                ];
+                let agree =
+                    results.iter().all(|(got, expected)| got == expected || (got.is_nan() && expected.is_nan()));
+                assert!(agree, "{name} of {x:e} and NaN {bits:x}: {results:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn near_forms_match_the_full_functions() {
+    for x in arguments().into_iter().filter(|x| x.abs() < NEAR_F64) {
+        let near = [sin_near_f64(x), cos_near_f64(x), tan_near_f64(x)];
+        assert_eq!(near.map(f64::to_bits), [sin_f64(x), cos_f64(x), tan_f64(x)].map(f64::to_bits));
+    }
+    for x in arguments().into_iter().map(|x| x as f32).filter(|x| x.abs() < NEAR_F32) {
+        let near = [sin_near_f32(x), cos_near_f32(x), tan_near_f32(x)];
+        assert_eq!(near.map(f32::to_bits), [sin_f32(x), cos_f32(x), tan_f32(x)].map(f32::to_bits));
+    }
+}
+
+#[test]
+fn reduction_survives_cancellation() {
+    let multiples = (1..50_000).map(|n| (f64::from(n) * std::f64::consts::FRAC_PI_2) as f32);
+    // These two lie extremely close to a multiple of π/2.
+    let (hard_f32, hard_f64) = (16_367_173.0 * exp2_f32(72.0), 6_381_956_970_095_103.0 * exp2_f64(797.0));
+    for (name, single, _, reference) in UNARY.into_iter().filter(|case| ["sin", "cos", "tan"].contains(&case.0)) {
+        for x in multiples.clone().chain([hard_f32]) {
+            assert!(error_f32(single(x), reference(x.into())) <= BOUND, "{name}_f32({x:e})");
+        }
+    }
+    assert!(error_f64(cos_f64(hard_f64), -4.687_165_924_254_628e-19) <= BOUND);
+}
+
+#[test]
+fn sine_stays_within_one() {
+    let peak = std::f32::consts::FRAC_PI_2.to_bits();
+    for x in (peak - 70_000..peak + 70_000).map(f32::from_bits) {
+        assert!(sin_f32(x) <= 1.0 && cos_f32(x - std::f32::consts::FRAC_PI_2) <= 1.0, "near {x}");
+    }
+}
+
+#[test]
+fn simple_results_are_exact() {
+    use std::f64::consts::{FRAC_PI_2, FRAC_PI_4, PI};
+
+    let unary = |wanted: &str, x: f64, expected: f64| {
+        let (name, single, double, _) = UNARY.into_iter().find(|case| case.0 == wanted).unwrap();
+        assert_eq!((single(x as f32), double(x)), (expected as f32, expected), "{name}({x})");
+    };
+    let binary = |wanted: &str, x: f64, y: f64, expected: f64| {
+        let (name, single, double, _) = BINARY.into_iter().find(|case| case.0 == wanted).unwrap();
+        assert_eq!((single(x as f32, y as f32), double(x, y)), (expected as f32, expected), "{name}({x}, {y})");
+    };
+    for name in ["exp", "cos", "cosh"] {
+        unary(name, 0.0, 1.0);
+        unary(name, 1e-20, 1.0);
+    }
+    unary("sin", FRAC_PI_2, 1.0);
+    unary("cos", PI, -1.0);
+    unary("cos", 2.0 * PI, 1.0);
+    unary("asin", 1.0, FRAC_PI_2);
+    unary("acos", 0.0, FRAC_PI_2);
+    unary("acos", -1.0, PI);
+    unary("atan", 1.0, FRAC_PI_4);
+    unary("atan", f64::INFINITY, FRAC_PI_2);
+    unary("tanh", 50.0, 1.0);
+    unary("exp_m1", -50.0, -1.0);
+    binary("atan2", 3.0, 3.0, FRAC_PI_4);
+    binary("atan2", 1.0, 0.0, FRAC_PI_2);
+    binary("atan2", 0.0, -1.0, PI);
+    for n in -149..=127 {
+        let power = f64::from_bits(((1023 + n) as u64) << 52);
+        unary("exp2", n.into(), power);
+        unary("log2", power, n.into());
+        binary("powf", 2.0, n.into(), power);
+    }
+    for n in 0..=10 {
+        unary("log10", 10_u64.pow(n) as f64, n.into());
+    }
+    for base in 2..=255_u32 {
+        let x = f64::from(base);
+        unary("cbrt", -x * x * x, -x);
+        binary("hypot", 3.0 * x, 4.0 * x, 5.0 * x);
+        binary("powf", x * x, 0.5, x);
+        for n in 0..=24 / (base.ilog2() + 1) {
+            binary("powf", x, n.into(), base.pow(n).into());
+            binary("log", base.pow(n).into(), x, n.into());
+        }
+    }
+}
