@@ -1,0 +1,86 @@
+//! What the planner needs of a device.
+
+use crate::data::storage::Storage;
+use crate::error::Result;
+use crate::kernel::cursor::Fault;
+use crate::plan::space::{Space, Tuning};
+use crate::plan::unit::Unit;
+use std::sync::Arc;
+use std::time::Duration;
+
+pub(crate) trait Backend: Send + Sync {
+    fn name(&self) -> &str;
+
+    fn traits(&self) -> Traits;
+
+    /// The tunings of a unit. It has no seeds if the device cannot hold the unit, which never happens to one stage.
+    fn space(&self, unit: &Unit) -> Space;
+
+    /// Whether the device can run the unit with a tuning from its space.
+    fn holds(&self, unit: &Unit, tuning: &Tuning) -> bool;
+
+    /// Builds whatever the runs will share.
+    fn prepare(&self, unit: &Arc<Unit>, tuning: &Tuning) -> Result<Arc<dyn Prepared>>;
+
+    /// Whether the device can read these pixels without a transfer.
+    fn has(&self, storage: &Storage) -> bool;
+
+    /// The transfers and device allocations so far.
+    fn activity(&self) -> Activity {
+        Activity::default()
+    }
+}
+
+pub(crate) trait Prepared: Send + Sync {
+    /// `buffers` has one entry for each of the unit's, set for those that it reads and does not make.
+    fn run(&self, buffers: &[Option<Arc<Storage>>]) -> Result<Outcome>;
+}
+
+pub(crate) enum Outcome {
+    /// The kept buffers in order, and the time taken without transfers.
+    Done(Vec<Storage>, Duration),
+    /// Only the CPU says where, and only for a unit of one stage is that the first fault.
+    Faulted(Option<Located>),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Located {
+    pub fault: Fault,
+    /// `z`, `y` and `x`, so that it compares in raster order. None for a fault in a combiner.
+    pub position: Option<[usize; 3]>,
+}
+
+/// A rough description of a device, from which the planner makes its first choice of cuts and predicts times.
+#[derive(Clone, Copy)]
+pub(crate) struct Traits {
+    /// A typical tile, whose halo is computed more than once.
+    pub tile: [usize; 3],
+    /// The most operations worth repeating to save one byte of memory traffic.
+    pub operations_per_byte: f64,
+    /// The widest halo that a fused stage may have.
+    pub widest_margin: [usize; 3],
+    /// Whether a window with a run-time radius can read a fused producer.
+    pub fuses_open_radii: bool,
+    pub most_reductions: usize,
+    pub bytes_per_second: f64,
+    pub operations_per_second: f64,
+    pub launch_seconds: f64,
+    pub build_seconds: f64,
+    /// Whether its code is compiled in the user's crate, and so is slow when that is not optimised.
+    pub runs_rust: bool,
+}
+
+/// Counts of what a runtime has done, for tests.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub struct Activity {
+    pub plans: u64,
+    pub units: u64,
+    /// Images and values that units wrote to memory.
+    pub stored: u64,
+    pub uploads: u64,
+    pub downloads: u64,
+    pub launches: u64,
+    /// Programs compiled from source.
+    pub builds: u64,
+}

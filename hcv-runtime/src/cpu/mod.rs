@@ -1,0 +1,69 @@
+//! The CPU back end: threads take tiles, and each tile streams its rows through small rings from stage to stage.
+
+mod arena;
+mod memory;
+mod reduce;
+mod run;
+mod space;
+mod tile;
+mod view;
+mod workers;
+
+pub(crate) use workers::{STACK_BYTES, Workers};
+
+use crate::backend::{Backend, Prepared, Traits};
+use crate::data::storage::Storage;
+use crate::error::Result;
+use crate::kernel::isa;
+use crate::plan::space::{Space, Tuning};
+use crate::plan::unit::Unit;
+use std::sync::Arc;
+
+pub(crate) struct Cpu {
+    workers: Arc<Workers>,
+    name: String,
+}
+
+impl Cpu {
+    pub fn new(workers: Arc<Workers>) -> Cpu {
+        Cpu { name: format!("CPU ({}, {} threads)", isa::NAMES[isa::best()], workers.count()), workers }
+    }
+}
+
+impl Backend for Cpu {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn traits(&self) -> Traits {
+        let threads = self.workers.count() as f64;
+        Traits {
+            tile: [512, 64, 16],
+            operations_per_byte: 4.0,
+            widest_margin: [64, 32, 4],
+            fuses_open_radii: true,
+            most_reductions: usize::MAX,
+            bytes_per_second: 12e9 * threads.min(8.0),
+            operations_per_second: space::OPERATIONS_PER_SECOND * threads,
+            launch_seconds: 2e-6,
+            build_seconds: 0.01,
+            runs_rust: true,
+        }
+    }
+
+    fn space(&self, unit: &Unit) -> Space {
+        space::space(unit, self.workers.count())
+    }
+
+    fn holds(&self, unit: &Unit, tuning: &Tuning) -> bool {
+        space::Settings::of(tuning).suit(unit)
+    }
+
+    fn prepare(&self, unit: &Arc<Unit>, tuning: &Tuning) -> Result<Arc<dyn Prepared>> {
+        Ok(Arc::new(run::Job::new(Arc::clone(unit), space::Settings::of(tuning), Arc::clone(&self.workers))))
+    }
+
+    fn has(&self, storage: &Storage) -> bool {
+        storage.host.get().is_some()
+    }
+}

@@ -1,0 +1,132 @@
+//! Reductions. The order for a value is the same on every device: pairwise down each column of an aligned group of 16
+//! rows, then pairwise across the columns, then pairwise over the groups, and at last with the identity.
+
+use crate::backend::Located;
+use crate::data::host::HostBuffer;
+use crate::error::Result;
+use crate::kernel::cursor::Fault;
+use crate::kernel::fold::{Bins, Reduction};
+
+pub const GROUP_ROWS: usize = 16;
+/// The rows that a group can have waiting to be combined, and one for the newest.
+pub const STACK_ROWS: usize = 5;
+
+/// Where a row is written. The rows before it in its group have been combined into one for each bit of its number.
+pub fn stack_slot(row: usize) -> usize {
+    (row % GROUP_ROWS).count_ones() as usize
+}
+
+pub type Combined<T = ()> = std::result::Result<T, Located>;
+
+fn checked(fault: Option<Fault>) -> Combined {
+    fault.map_or(Ok(()), |fault| Err(Located { fault, position: None }))
+}
+
+/// Combines what can be after a row has been written. The last row of a group leaves the whole group in slot 0.
+///
+/// # Safety
+/// The slots are separate rows of `length` items, written up to this row's.
+pub unsafe fn push_row(
+    reduction: &Reduction,
+    isa: usize,
+    slots: &[*mut u8; STACK_ROWS],
+    length: usize,
+    row: usize,
+    is_last: bool,
+) -> Combined {
+    let top = stack_slot(row);
+    let merges = if is_last { top } else { (row % GROUP_ROWS).trailing_ones() as usize };
+    // SAFETY: as the caller promises.
+    (top - merges..top)
+        .rev()
+        .try_for_each(|slot| checked(unsafe { (reduction.zip)(isa, slots[slot], slots[slot + 1], length) }))
+}
+
+/// Combines neighbours, level by level, and gives the address of the one item that is left.
+///
+/// # Safety
+/// `items` holds `length` of them, at least one, and `spare` has room for half as many, rounded up.
+pub unsafe fn fold_pairs(
+    reduction: &Reduction,
+    isa: usize,
+    mut items: *mut u8,
+    mut spare: *mut u8,
+    mut length: usize,
+) -> Combined<*const u8> {
+    let size = reduction.item.size();
+    while length > 1 {
+        // SAFETY: each level is half the one before, and the two rows take turns.
+        unsafe {
+            checked((reduction.pair_up)(isa, spare, items, length / 2))?;
+            spare.add(length / 2 * size).copy_from_nonoverlapping(items.add((length - 1) * size), length % 2 * size);
+        }
+        (items, spare, length) = (spare, items, length.div_ceil(2));
+    }
+    Ok(items)
+}
+
+/// The value, from one partial result for each group and strip.
+///
+/// # Safety
+/// `partials` holds `groups * strips` items, a group's together.
+pub unsafe fn finish_value(
+    reduction: &Reduction,
+    isa: usize,
+    partials: &HostBuffer,
+    groups: usize,
+    strips: usize,
+) -> Result<Combined<HostBuffer>> {
+    let (size, spare) = (reduction.item.size(), HostBuffer::allocate(reduction.item, groups.max(strips))?);
+    // SAFETY: a group's result moves to the front, over partials that have been used.
+    unsafe {
+        let value = HostBuffer::filled(reduction.item, 1, (reduction.identity)().as_ptr())?;
+        let fold = || {
+            for group in 0..groups {
+                let result =
+                    fold_pairs(reduction, isa, partials.as_ptr().add(group * strips * size), spare.as_ptr(), strips)?;
+                partials.as_ptr().add(group * size).copy_from(result, size);
+            }
+            let result = fold_pairs(reduction, isa, partials.as_ptr(), spare.as_ptr(), groups)?;
+            checked((reduction.zip)(isa, value.as_ptr(), result, 1))
+        };
+        Ok(fold().map(|()| value))
+    }
+}
+
+/// One thread's bins.
+pub struct Histogram {
+    pub memory: HostBuffer,
+    pub bins: Bins,
+}
+
+impl Histogram {
+    pub fn new(reduction: &Reduction, count: usize) -> Result<Histogram> {
+        let bins = Bins { count, copies: if count * reduction.item.size() <= 4 << 10 { 4 } else { 1 } };
+        // SAFETY: the identity is an item.
+        let memory =
+            unsafe { HostBuffer::filled(reduction.item, bins.copies * (count + 1), (reduction.identity)().as_ptr()) }?;
+        Ok(Histogram { memory, bins })
+    }
+}
+
+/// The bins of all threads together.
+pub fn merge<'a>(
+    reduction: &Reduction,
+    isa: usize,
+    count: usize,
+    parts: impl Iterator<Item = &'a Histogram>,
+) -> Result<HostBuffer> {
+    // SAFETY: every copy holds `count` items and then its spare bin; the built-in combiners cannot fault.
+    unsafe {
+        let merged = HostBuffer::filled(reduction.item, count, (reduction.identity)().as_ptr())?;
+        for (part, copy) in parts.flat_map(|part| (0..part.bins.copies).map(move |copy| (part, copy))) {
+            (reduction.zip)(
+                isa,
+                merged.as_ptr(),
+                part.memory.as_ptr().add(copy * (count + 1) * reduction.item.size()),
+                count,
+            );
+        }
+        Ok(merged)
+    }
+}

@@ -1,0 +1,172 @@
+//! One run of a unit: allocates its outputs, shares its tiles among threads, and finishes its reductions.
+
+use super::arena::Arena;
+use super::reduce::{self, GROUP_ROWS, Histogram};
+use super::space::{Settings, reduces_to_value};
+use super::tile::{self, Stop};
+use super::workers::Workers;
+use crate::backend::{Located, Outcome, Prepared};
+use crate::data::host::HostBuffer;
+use crate::data::storage::Storage;
+use crate::error::{Result, lock};
+use crate::graph::Stage;
+use crate::kernel::lanes::LANES;
+use crate::plan::unit::Unit;
+use std::cell::Cell;
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
+
+pub struct Job {
+    pub unit: Arc<Unit>,
+    pub settings: Settings,
+    /// The size of a tile, and their number on each axis.
+    pub tile: [usize; 3],
+    pub counts: [usize; 3],
+    workers: Arc<Workers>,
+}
+
+/// The memory of one run, for each buffer of the unit: a source, a kept image, or a value's partial results.
+pub struct Memory<'a>(pub Vec<Option<&'a HostBuffer>>);
+
+/// What one thread works with.
+#[derive(Default)]
+pub struct Scratch {
+    pub rings: Arena,
+    pub lists: Arena,
+    /// With their stages.
+    pub histograms: Vec<(usize, Histogram)>,
+}
+
+thread_local!(static SCRATCH: Cell<Scratch> = Cell::default());
+
+impl Job {
+    pub fn new(unit: Arc<Unit>, settings: Settings, workers: Arc<Workers>) -> Job {
+        let (size, mut tile) = (unit.domain.axes(), settings.tile);
+        if !reduces_to_value(&unit) {
+            // Equal strips, so that the last is not a sliver.
+            tile[0] = tile[0].min(size[0].div_ceil(size[0].div_ceil(tile[0]).max(1)).next_multiple_of(LANES)).max(1);
+        }
+        Job { counts: std::array::from_fn(|axis| size[axis].div_ceil(tile[axis])), unit, settings, tile, workers }
+    }
+
+    pub fn groups_per_slice(&self) -> usize {
+        self.unit.domain.height.div_ceil(GROUP_ROWS)
+    }
+
+    fn bounds(&self, index: usize) -> [Range<usize>; 3] {
+        let [across, down, _] = self.counts;
+        let (place, size) = ([index % across, index / across % down, index / across / down], self.unit.domain.axes());
+        std::array::from_fn(|axis| place[axis] * self.tile[axis]..size[axis].min((place[axis] + 1) * self.tile[axis]))
+    }
+
+    fn keyed(&self) -> impl Iterator<Item = (usize, &Stage, usize)> {
+        let bins = |stage: &Stage| self.unit.graph.buffers[stage.outputs.start].shape.pixels();
+        self.unit
+            .reductions()
+            .filter(|(_, stage)| stage.is_keyed())
+            .map(move |(index, stage)| (index, stage, bins(stage)))
+    }
+
+    /// Runs every tile, and gives the threads' bins.
+    fn sweep(&self, memory: &Memory) -> std::result::Result<Vec<(usize, Histogram)>, Stop> {
+        let (tiles, next) = (self.counts.iter().product::<usize>(), AtomicUsize::new(0));
+        let (stop, is_stopping, histograms) = (Mutex::new(None), AtomicBool::new(false), Mutex::new(Vec::new()));
+        let work = |scratch: &mut Scratch| {
+            while let index = next.fetch_add(1, Ordering::Relaxed)
+                && index < tiles
+            {
+                let bounds = self.bounds(index);
+                // After a fault, only tiles that could hold an earlier one still run.
+                let first = Some([bounds[2].start, bounds[1].start, bounds[0].start]);
+                if is_stopping.load(Ordering::Relaxed)
+                    && lock(&stop).as_ref().is_some_and(|stop: &Stop| stop.precedes(first))
+                {
+                    continue;
+                }
+                if let Err(found) = self.ready(scratch).and_then(|()| tile::run(self, memory, bounds, scratch)) {
+                    let mut stop = lock(&stop);
+                    *stop = Some(stop.take().filter(|earlier| earlier.precedes(found.position())).unwrap_or(found));
+                    is_stopping.store(true, Ordering::Relaxed);
+                }
+            }
+        };
+        // Each thread clears and merges bins of its own, which must not outweigh its share of the pixels.
+        let most_for_bins = self.keyed().map(|(.., bins)| self.unit.domain.pixels() / bins.max(1)).min();
+        self.workers.share(self.settings.threads.min(tiles).min(most_for_bins.unwrap_or(tiles)), &|| {
+            let mut scratch = SCRATCH.try_with(Cell::take).unwrap_or_default();
+            work(&mut scratch);
+            super::memory::fence();
+            lock(&histograms).append(&mut scratch.histograms);
+            scratch.rings.trim();
+            scratch.lists.trim();
+            // A thread that is exiting has no cache to return it to.
+            let _ = SCRATCH.try_with(|cache| cache.set(scratch));
+        });
+        let (stop, histograms) = (lock(&stop).take(), std::mem::take(&mut *lock(&histograms)));
+        stop.map_or(Ok(histograms), Err)
+    }
+
+    fn ready(&self, scratch: &mut Scratch) -> std::result::Result<(), Stop> {
+        for (index, stage, bins) in self.keyed().skip(scratch.histograms.len()) {
+            let reduction = stage.kernel.reduction.as_ref().expect("a keyed stage reduces");
+            scratch.histograms.push((index, Histogram::new(reduction, bins)?));
+        }
+        Ok(())
+    }
+
+    fn compute(&self, sources: &[Option<&HostBuffer>]) -> std::result::Result<Vec<Storage>, Stop> {
+        let (unit, isa, groups) = (&self.unit, self.settings.isa, self.groups_per_slice() * self.unit.domain.depth);
+        let mut outputs = Vec::new();
+        for (index, buffer) in unit.kept() {
+            let stage = buffer.producer.expect("a kept buffer is produced");
+            let count = match &unit.graph.stages[stage] {
+                keyed if keyed.is_keyed() => 0,
+                reducing if reducing.kernel.reduction.is_some() => groups * self.counts[0],
+                _ => buffer.shape.pixels(),
+            };
+            outputs.push((index, stage, HostBuffer::allocate(buffer.ty, count)?));
+        }
+        let mut memory = Memory(sources.to_vec());
+        outputs.iter().for_each(|(index, _, output)| memory.0[*index] = Some(output));
+        let histograms = self.sweep(&memory)?;
+
+        let finish = |(index, stage, output): (usize, usize, HostBuffer)| {
+            Ok(Storage::on_host(match &unit.graph.stages[stage].kernel.reduction {
+                Some(reduction) if reduction.scatter.is_some() => {
+                    let parts = histograms.iter().filter(|(owner, _)| *owner == stage).map(|(_, part)| part);
+                    reduce::merge(reduction, isa, unit.graph.buffers[index].shape.pixels(), parts)?
+                }
+                // SAFETY: the tiles wrote a partial result for every group and strip.
+                Some(reduction) => unsafe { reduce::finish_value(reduction, isa, &output, groups, self.counts[0]) }??,
+                None => output,
+            }))
+        };
+        outputs.into_iter().map(finish).collect()
+    }
+}
+
+impl Prepared for Job {
+    fn run(&self, buffers: &[Option<Arc<Storage>>]) -> Result<Outcome> {
+        let sources = buffers.iter().map(|storage| storage.as_ref().map(|storage| storage.host()).transpose());
+        let (sources, start) = (sources.collect::<Result<Vec<_>>>()?, Instant::now());
+        match self.compute(&sources) {
+            Ok(outputs) => Ok(Outcome::Done(outputs, start.elapsed())),
+            Err(Stop::Fault(located)) => Ok(Outcome::Faulted(Some(located))),
+            Err(Stop::Error(error)) => Err(error),
+        }
+    }
+}
+
+impl Stop {
+    fn position(&self) -> Option<[usize; 3]> {
+        if let Stop::Fault(Located { position, .. }) = self { *position } else { None }
+    }
+
+    /// A fault in a combiner comes after all others, and an error before.
+    fn precedes(&self, other: Option<[usize; 3]>) -> bool {
+        let last = [usize::MAX; 3];
+        matches!(self, Stop::Error(_)) || self.position().unwrap_or(last) <= other.unwrap_or(last)
+    }
+}

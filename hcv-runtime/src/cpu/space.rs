@@ -1,0 +1,79 @@
+//! The CPU's knobs, and the first choice of them.
+
+use super::reduce::GROUP_ROWS;
+use crate::kernel::isa;
+use crate::plan::space::{Knob, Space, Tuning};
+use crate::plan::unit::Unit;
+
+/// What one core does, roughly, in vectorised code.
+pub const OPERATIONS_PER_SECOND: f64 = 50e9;
+/// The work that repays waking another thread.
+const SECONDS_PER_THREAD: f64 = 40e-6;
+/// Rings should stay in the first-level cache.
+const RING_BYTES: usize = 24 << 10;
+/// Outputs of this size do not stay in the cache for their readers anyway.
+const STREAMED_BYTES: usize = 24 << 20;
+
+#[derive(Clone, Copy)]
+pub struct Settings {
+    /// An index into `isa::NAMES`.
+    pub isa: usize,
+    /// The largest tile in pixels, rows and slices.
+    pub tile: [usize; 3],
+    /// How many rows ahead memory is asked for; 0 leaves it to the hardware.
+    pub prefetch: usize,
+    /// Outputs are written past the cache, which saves reading them first.
+    pub streaming: bool,
+    pub threads: usize,
+}
+
+impl Settings {
+    pub fn of(tuning: &Tuning) -> Settings {
+        let [isa, strip, rows, slices, prefetch, streaming, threads] =
+            ["isa", "strip", "rows", "slices", "prefetch", "streaming", "threads"].map(|knob| tuning.get(knob));
+        Settings { isa, tile: [strip, rows, slices], prefetch, streaming: streaming == 1, threads }
+    }
+
+    /// A tile of a reduction to a value must be a subtree of the one order that all devices follow.
+    pub fn suit(&self, unit: &Unit) -> bool {
+        let is_subtree = self.tile[0].is_power_of_two() && self.tile[1].is_multiple_of(GROUP_ROWS);
+        self.isa <= isa::best() && (is_subtree || !reduces_to_value(unit))
+    }
+}
+
+pub fn reduces_to_value(unit: &Unit) -> bool {
+    unit.reductions().any(|(_, stage)| !stage.is_keyed())
+}
+
+pub fn space(unit: &Unit, cores: usize) -> Space {
+    let [width, height, depth] = unit.domain.axes();
+    let mut thread_counts = Knob::doubling("threads", 1, usize::MAX, cores);
+    thread_counts.values.iter_mut().for_each(|count| *count = cores.min(*count));
+    let knobs = vec![
+        Knob { name: "isa", values: (0..=isa::best()).collect() },
+        Knob::doubling("strip", 128, 1 << 14, width),
+        Knob::doubling("rows", if reduces_to_value(unit) { GROUP_ROWS } else { 1 }, 512, height),
+        Knob::doubling("slices", 1, 64, depth),
+        Knob { name: "prefetch", values: vec![0, 1, 2, 4] },
+        Knob { name: "streaming", values: vec![0, 1] },
+        thread_counts,
+    ];
+    let mut space = Space { knobs, seeds: Vec::new() };
+
+    let seconds = (unit.operations() / OPERATIONS_PER_SECOND).max(unit.traffic() / 20e9);
+    let threads = ((seconds / SECONDS_PER_THREAD) as usize).clamp(1, cores);
+    let strip = (RING_BYTES / super::tile::ring_bytes_per_pixel(unit).max(1)).max(256).next_power_of_two();
+    let reach = |axis: usize| {
+        unit.graph.stages.iter().zip(&unit.footprints).map(move |(stage, at)| at.margin[axis] + stage.radius[axis])
+    };
+    let slices = if reach(2).any(|reach| reach > 0) { 16 } else { 1 };
+    // Enough tiles to even out the threads, and otherwise tall ones, whose halos are a small share.
+    let tiles_across = width.div_ceil(strip) * depth.div_ceil(slices);
+    let tallest = if slices > 1 { 32 } else { 128.max(16 * reach(1).max().unwrap_or(0)) };
+    let rows = if threads == 1 { tallest } else { (height.saturating_mul(tiles_across) / (6 * threads)).min(tallest) };
+    let streaming = unit.kept().map(|(_, buffer)| buffer.bytes()).fold(0, usize::saturating_add) >= STREAMED_BYTES;
+    let prefetch = if strip < width { 2 } else { 0 };
+    space.seeds.push(space.near(&[isa::best(), strip, rows, slices, prefetch, streaming.into(), threads]));
+    space.seeds.push(space.near(&[isa::best(), usize::MAX, rows / 2, slices, 0, streaming.into(), threads]));
+    space
+}

@@ -1,0 +1,133 @@
+//! Rows in images and in rings, and their extension by a border.
+
+use super::arena::{Arena, LINE};
+use crate::Border;
+use crate::data::host::fill;
+use crate::error::Result;
+use crate::graph::Buffer;
+use crate::kernel::ty::Ty;
+use std::ops::Range;
+
+/// Where each row of a buffer is. In a ring, rows and slices take turns in a few slots.
+#[derive(Clone, Copy)]
+pub struct View {
+    /// The address that x = 0 has, or would have, in the first slot.
+    origin: *mut u8,
+    pixel_bytes: usize,
+    pitch: usize,
+    rows: usize,
+    slices: usize,
+}
+
+impl View {
+    pub fn image(first: *mut u8, buffer: &Buffer) -> View {
+        let ([width, rows, slices], pixel_bytes) = (buffer.shape.axes(), buffer.ty.size());
+        View { origin: first, pixel_bytes, pitch: width * pixel_bytes, rows, slices }
+    }
+
+    /// Room for `columns`, with the first of them that is inside the image at the start of a cache line.
+    pub fn ring(arena: &mut Arena, ty: &Ty, columns: &Range<isize>, rows: usize, slices: usize) -> Result<View> {
+        let (pixel_bytes, start) = (ty.size(), columns.start.max(0) as usize);
+        let before = (columns.start.min(0).unsigned_abs() * pixel_bytes).next_multiple_of(LINE);
+        let pitch = before + ((columns.end as usize - start) * pixel_bytes).next_multiple_of(LINE);
+        let first = arena.take::<u8>(pitch.saturating_mul(rows * slices))?;
+        Ok(View {
+            origin: first.wrapping_add(before).wrapping_sub(start * pixel_bytes),
+            pixel_bytes,
+            pitch,
+            rows,
+            slices,
+        })
+    }
+
+    pub fn pitch(&self) -> usize {
+        self.pitch
+    }
+
+    pub fn at(&self, x: isize, y: usize, z: usize) -> *mut u8 {
+        let slot = z % self.slices * self.rows + y % self.rows;
+        self.origin.wrapping_add(slot * self.pitch).wrapping_offset(x * self.pixel_bytes as isize)
+    }
+
+    /// Writes the address of `x` in each of these rows, stepping instead of dividing.
+    pub fn list(&self, entries: &mut [*mut u8], x: isize, first_row: usize, z: usize) {
+        let (first, mut slot) = (self.at(x, 0, z), first_row % self.rows);
+        for entry in entries {
+            *entry = first.wrapping_add(slot * self.pitch);
+            slot = if slot + 1 == self.rows { 0 } else { slot + 1 };
+        }
+    }
+
+    /// As `list`, for rows and a slice that may lie outside an image of `size`. Constant rows get `outside`.
+    pub fn list_bordered(
+        &self,
+        entries: &mut [*mut u8],
+        [x, y, z]: [isize; 3],
+        size: [usize; 3],
+        border: Border,
+        outside: *mut u8,
+    ) {
+        let Some(z) = border.remap(z as i64, size[2]) else { return entries.fill(outside) };
+        let above = y.min(0).unsigned_abs().min(entries.len());
+        let below = ((size[1] as isize - y).max(0) as usize).clamp(above, entries.len());
+        self.list(&mut entries[above..below], x, y.max(0) as usize, z);
+        for index in (0..above).chain(below..entries.len()) {
+            entries[index] = border.remap(y as i64 + index as i64, size[1]).map_or(outside, |y| self.at(x, y, z));
+        }
+    }
+
+    /// Writes a constant border into every slot of a ring, once: computing a row leaves its padding alone.
+    ///
+    /// # Safety
+    /// The view is a ring made for `columns`, of pixels of this type.
+    pub unsafe fn pad_with_constant(&self, ty: &Ty, columns: &Range<isize>, width: usize, border: Border) {
+        let pixel = border.pixel(ty);
+        for slot in 0..self.rows * self.slices {
+            for side in [columns.start..0, width as isize..columns.end] {
+                // SAFETY: the side is part of the ring's columns.
+                unsafe { fill(self.at(side.start, slot, slot / self.rows), side.len(), pixel.as_ptr(), pixel.len()) };
+            }
+        }
+    }
+}
+
+/// The pixels of a row that lie outside the image, each with the pixel that it copies.
+#[derive(Default)]
+pub struct Padding {
+    /// Byte offsets from the first of the columns that is inside the image.
+    copies: Vec<(isize, isize)>,
+    pixel_bytes: usize,
+}
+
+impl Padding {
+    pub fn new(ty: &Ty, columns: &Range<isize>, width: usize, border: Border) -> Padding {
+        let offset = |x: isize| (x - columns.start.max(0)) * ty.size() as isize;
+        let outside = (columns.start..0).chain(width as isize..columns.end);
+        let copies = outside.filter_map(|x| Some((offset(x), offset(border.remap(x as i64, width)? as isize))));
+        Padding { copies: copies.collect(), pixel_bytes: ty.size() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.copies.is_empty()
+    }
+
+    /// # Safety
+    /// Both point to the first column inside the image: `to` in a ring, and `from` in a row that has every pixel that
+    /// is copied.
+    #[inline]
+    pub unsafe fn apply(&self, to: *mut u8, from: *const u8) {
+        let copy_each = |bytes: usize| {
+            for &(target, source) in &self.copies {
+                // SAFETY: the target is outside the image and the source inside, so they differ.
+                unsafe { to.offset(target).copy_from_nonoverlapping(from.offset(source), bytes) };
+            }
+        };
+        // A constant size is one move, where any other is a call.
+        match self.pixel_bytes {
+            1 => copy_each(1),
+            2 => copy_each(2),
+            4 => copy_each(4),
+            bytes => copy_each(bytes),
+        }
+    }
+}

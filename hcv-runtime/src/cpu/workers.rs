@@ -1,0 +1,102 @@
+//! A private rayon pool that helps the calling thread.
+//!
+//! The caller works too, and then waits only for helpers that have started. So it never depends on a free pool thread,
+//! and it never runs a stolen job, which makes evaluation safe inside a user's own rayon jobs.
+
+use crate::error::lock;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::thread::Thread;
+use std::time::{Duration, Instant};
+
+/// Lane arrays live on the stack, and unoptimised code has many.
+pub(crate) const STACK_BYTES: usize = 16 << 20;
+/// Helpers finish at about the same time as the caller, and waking a sleeping thread takes longer than this.
+const SPIN: Duration = Duration::from_micros(200);
+
+pub(crate) struct Workers {
+    count: usize,
+    /// Started by the first run that wants it. Without one, the caller does everything.
+    pool: OnceLock<Option<ThreadPool>>,
+}
+
+type Task = dyn Fn() + Sync;
+
+struct Crew {
+    /// Cleared when the caller has run out of work; only helpers counted in `working` before then may use it.
+    task: Mutex<Option<&'static Task>>,
+    working: AtomicUsize,
+    panicked: AtomicBool,
+    caller: Thread,
+}
+
+impl Workers {
+    pub fn new(count: usize) -> Workers {
+        Workers { count, pool: OnceLock::new() }
+    }
+
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    /// Calls `task` on this thread and on up to `threads - 1` others. It must take its work from a shared queue.
+    pub fn share(&self, threads: usize, task: &(dyn Fn() + Sync)) {
+        let start_pool = || {
+            let builder = ThreadPoolBuilder::new().num_threads(self.count - 1).stack_size(STACK_BYTES);
+            builder.thread_name(|index| format!("hcv-{index}")).build().ok()
+        };
+        let helpers = threads.min(self.count).saturating_sub(1);
+        let Some(pool) = (helpers > 0).then(|| self.pool.get_or_init(start_pool).as_ref()).flatten() else {
+            return task();
+        };
+        // SAFETY: `Dismissal` outwaits every use of the reference, even if `task` panics.
+        let borrowed = unsafe { std::mem::transmute::<&(dyn Fn() + Sync), &'static Task>(task) };
+        let (working, panicked, caller) = (AtomicUsize::new(0), AtomicBool::new(false), std::thread::current());
+        let crew = Arc::new(Crew { task: Mutex::new(Some(borrowed)), working, panicked, caller });
+        let dismissal = Dismissal(&crew);
+        for share in halves(helpers) {
+            let crew = Arc::clone(&crew);
+            pool.spawn(move || crew.help(share));
+        }
+        task();
+        drop(dismissal);
+        assert!(!crew.panicked.load(Ordering::Relaxed), "a worker thread panicked");
+    }
+}
+
+fn halves(count: usize) -> impl Iterator<Item = usize> {
+    [count.div_ceil(2), count / 2].into_iter().filter(|&half| half > 0)
+}
+
+impl Crew {
+    /// Works as one of `share` helpers, after calling for the rest: waking threads as a tree takes logarithmic time.
+    fn help(self: Arc<Crew>, share: usize) {
+        let task = lock(&self.task).inspect(|_| {
+            self.working.fetch_add(1, Ordering::Relaxed);
+        });
+        let Some(task) = task else { return };
+        for rest in halves(share - 1) {
+            let crew = Arc::clone(&self);
+            rayon::spawn(move || crew.help(rest));
+        }
+        if std::panic::catch_unwind(std::panic::AssertUnwindSafe(task)).is_err() {
+            self.panicked.store(true, Ordering::Relaxed);
+        }
+        if self.working.fetch_sub(1, Ordering::Release) == 1 {
+            self.caller.unpark();
+        }
+    }
+}
+
+struct Dismissal<'a>(&'a Crew);
+
+impl Drop for Dismissal<'_> {
+    fn drop(&mut self) {
+        *lock(&self.0.task) = None;
+        let start = Instant::now();
+        while self.0.working.load(Ordering::Acquire) > 0 {
+            if start.elapsed() < SPIN { std::hint::spin_loop() } else { std::thread::park() }
+        }
+    }
+}

@@ -1,0 +1,194 @@
+//! Host memory for pixels, and the pool that spares a pipeline the page faults of fresh allocations.
+
+use crate::error::{Result, error, lock};
+use crate::kernel::ty::{Data, Ty};
+use std::alloc::{self, Layout};
+use std::mem::ManuallyDrop;
+use std::ptr::NonNull;
+use std::sync::Mutex;
+
+/// Below this the allocator keeps freed memory itself.
+const SMALLEST_POOLED: usize = 64 << 10;
+const MOST_POOLED_BYTES: usize = 2 << 30;
+const MOST_POOLED_BLOCKS: usize = 32;
+
+/// Freed blocks, oldest first.
+static POOL: Mutex<Vec<Block>> = Mutex::new(Vec::new());
+
+/// Memory from the global allocator, which a `Vec` can therefore take over.
+struct Block {
+    first: NonNull<u8>,
+    layout: Layout,
+}
+
+// SAFETY: a block owns its memory, as a `Vec` does.
+unsafe impl Send for Block {}
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        if self.layout.size() > 0 {
+            // SAFETY: it was allocated with this layout.
+            unsafe { alloc::dealloc(self.first.as_ptr(), self.layout) };
+        }
+    }
+}
+
+impl Block {
+    fn allocate(layout: Layout) -> Option<Block> {
+        if layout.size() == 0 {
+            return Some(Block { first: layout.dangling_ptr(), layout });
+        }
+        if layout.size() >= SMALLEST_POOLED {
+            let mut pool = lock(&POOL);
+            if let Some(index) = pool.iter().rposition(|block| block.layout == layout) {
+                return Some(pool.remove(index));
+            }
+            // Giving back as much as is taken keeps the pool from raising the peak by much.
+            let mut freed = 0;
+            while freed < layout.size() && pool.iter().map(|block| block.layout.size()).sum::<usize>() > 128 << 20 {
+                freed += pool.remove(0).layout.size();
+            }
+        }
+        // SAFETY: the size is not zero.
+        let first = NonNull::new(unsafe { alloc::alloc(layout) })?;
+        ask_for_huge_pages(first, layout.size());
+        Some(Block { first, layout })
+    }
+
+    fn recycle(self) {
+        if self.layout.size() >= SMALLEST_POOLED {
+            let mut pool = lock(&POOL);
+            pool.push(self);
+            while pool.len() > MOST_POOLED_BLOCKS
+                || pool.iter().map(|block| block.layout.size()).sum::<usize>() > MOST_POOLED_BYTES
+            {
+                pool.remove(0);
+            }
+        }
+    }
+}
+
+/// Strips touch a new 4 KB page on every row, which the TLB cannot keep up with.
+#[cfg(target_os = "linux")]
+fn ask_for_huge_pages(first: NonNull<u8>, size: usize) {
+    const HUGE: usize = 2 << 20;
+    let skipped = first.align_offset(HUGE);
+    if size >= skipped + HUGE {
+        // SAFETY: the range is inside the block, and the advice changes no contents. A refusal costs only speed.
+        unsafe {
+            libc::madvise(first.as_ptr().add(skipped).cast(), (size - skipped) / HUGE * HUGE, libc::MADV_HUGEPAGE)
+        };
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn ask_for_huge_pages(_: NonNull<u8>, _: usize) {}
+
+enum Owner {
+    Pool(Block),
+    /// A user's `Vec`. It is not pooled: a stream of frames would fill the pool with blocks that nothing asks for.
+    User(Block),
+    /// Memory that a device lent, and takes back when this is dropped.
+    Device(#[allow(dead_code)] Box<dyn Send + Sync>),
+    Gone,
+}
+
+/// Dense pixels on the host. Whoever allocates one fills it before sharing it.
+pub(crate) struct HostBuffer {
+    first: NonNull<u8>,
+    count: usize,
+    owner: Owner,
+}
+
+// SAFETY: the buffer owns its memory, which is written only before it is shared or in disjoint parts.
+unsafe impl Send for HostBuffer {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for HostBuffer {}
+
+impl HostBuffer {
+    pub fn allocate(ty: &Ty, count: usize) -> Result<HostBuffer> {
+        HostBuffer::with_layout(ty.layout, count)
+    }
+
+    pub fn with_layout(item: Layout, count: usize) -> Result<HostBuffer> {
+        let layout = item.size().checked_mul(count).and_then(|size| Layout::from_size_align(size, item.align()).ok());
+        let block = layout.and_then(Block::allocate);
+        let block =
+            block.ok_or_else(|| error!(Limit, "there is no memory for {count} values of {} bytes", item.size()))?;
+        Ok(HostBuffer { first: block.first, count, owner: Owner::Pool(block) })
+    }
+
+    /// `count` copies of the value at `value`.
+    ///
+    /// # Safety
+    /// `value` points to a value of type `ty`.
+    pub unsafe fn filled(ty: &Ty, count: usize, value: *const u8) -> Result<HostBuffer> {
+        let buffer = HostBuffer::allocate(ty, count)?;
+        // SAFETY: the buffer is new and has room for them.
+        unsafe { fill(buffer.as_ptr(), count, value, ty.size()) };
+        Ok(buffer)
+    }
+
+    pub fn from_vec<T: Data>(pixels: Vec<T>) -> HostBuffer {
+        let mut pixels = ManuallyDrop::new(pixels);
+        let layout = Layout::array::<T>(pixels.capacity()).expect("the vector has this layout");
+        let first = NonNull::new(pixels.as_mut_ptr().cast()).expect("a vector's pointer is never null");
+        HostBuffer { first, count: pixels.len(), owner: Owner::User(Block { first, layout }) }
+    }
+
+    /// # Safety
+    /// `first` is aligned for any pixel, has room for `count` of them, and stays valid until `owner` is dropped.
+    pub unsafe fn lent(first: NonNull<u8>, count: usize, owner: Box<dyn Send + Sync>) -> HostBuffer {
+        HostBuffer { first, count, owner: Owner::Device(owner) }
+    }
+
+    pub fn as_ptr(&self) -> *mut u8 {
+        self.first.as_ptr()
+    }
+
+    /// # Safety
+    /// The buffer holds `T`s.
+    pub unsafe fn as_slice<T: Data>(&self) -> &[T] {
+        // SAFETY: the buffer was filled with `count` of them.
+        unsafe { std::slice::from_raw_parts(self.as_ptr().cast(), self.count) }
+    }
+
+    /// # Safety
+    /// The buffer holds `T`s.
+    pub unsafe fn into_vec<T: Data>(mut self) -> Vec<T> {
+        match std::mem::replace(&mut self.owner, Owner::Gone) {
+            Owner::Pool(block) | Owner::User(block) => {
+                let capacity = ManuallyDrop::new(block).layout.size() / size_of::<T>();
+                // SAFETY: the block is from the global allocator, with the layout of that many `T`s.
+                unsafe { Vec::from_raw_parts(self.as_ptr().cast(), self.count, capacity) }
+            }
+            // SAFETY: the lender lives until the copy is made.
+            _lender => unsafe { self.as_slice() }.to_vec(),
+        }
+    }
+}
+
+impl Drop for HostBuffer {
+    fn drop(&mut self) {
+        if let Owner::Pool(block) = std::mem::replace(&mut self.owner, Owner::Gone) {
+            block.recycle();
+        }
+    }
+}
+
+/// Writes `count` copies of the `size` bytes at `value`.
+///
+/// # Safety
+/// `to` has room for them, and does not overlap `value`.
+pub(crate) unsafe fn fill(to: *mut u8, count: usize, value: *const u8, size: usize) {
+    let (total, mut done) = (count * size, size.min(count * size));
+    // SAFETY: each copy stays within the first `total` bytes, and doubles what is already there.
+    unsafe {
+        to.copy_from_nonoverlapping(value, done);
+        while done < total {
+            let more = done.min(total - done);
+            to.add(done).copy_from_nonoverlapping(to, more);
+            done += more;
+        }
+    }
+}

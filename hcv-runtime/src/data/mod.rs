@@ -1,0 +1,18 @@
+//! Images, values and the memory behind them.
+
+mod border;
+pub(crate) mod host;
+mod image;
+mod interop;
+mod pixel;
+mod shape;
+pub(crate) mod storage;
+mod value;
+mod views;
+
+pub use self::image::Image;
+pub use border::Border;
+pub use pixel::{Pixel, Scalar};
+pub use shape::Shape;
+pub use value::{Param, Value};
+pub use views::{Pos, Table, Window};

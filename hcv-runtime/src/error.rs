@@ -1,0 +1,57 @@
+//! The one error type.
+
+/// Why an image could not be made or evaluated.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// Shapes that do not fit together, or a negative radius.
+    #[error("{message}")]
+    #[non_exhaustive]
+    Shape {
+        /// What did not fit, and in which call.
+        message: String,
+    },
+    /// A kernel did something at which its plain function would panic.
+    #[error("{message}")]
+    #[non_exhaustive]
+    Fault {
+        /// The kernel, the cause, the source line, the `apply` line and the position.
+        message: String,
+    },
+    /// A device is missing, lacks a feature, or failed.
+    #[error("{message}")]
+    #[non_exhaustive]
+    Device {
+        /// The device and the cause.
+        message: String,
+    },
+    /// An image or a window is too large to hold.
+    #[error("{message}")]
+    #[non_exhaustive]
+    Limit {
+        /// What was asked for, and the limit.
+        message: String,
+    },
+    /// An `HCV_` variable or a builder's setting has a value that cannot be used.
+    #[error("{message}")]
+    #[non_exhaustive]
+    Setting {
+        /// The setting and what it takes.
+        message: String,
+    },
+}
+
+pub(crate) type Result<T> = std::result::Result<T, Error>;
+
+/// `error!(Shape, "…")` is that variant with a formatted message.
+macro_rules! error {
+    ($kind:ident, $($message:tt)+) => {
+        $crate::Error::$kind { message: format!($($message)+) }
+    };
+}
+pub(crate) use error;
+
+/// Takes a lock even after a panic elsewhere: everything guarded in this crate is valid between any two statements.
+pub(crate) fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

@@ -1,0 +1,179 @@
+//! Records a call of `apply`.
+
+#![allow(missing_docs, clippy::missing_safety_doc)]
+
+use super::node::{Cell, Node, Recipe};
+use crate::error::{Result, error};
+use crate::kernel::rows::Planes;
+use crate::kernel::ty::{Data, Ty, for_each_tuple};
+use crate::kernel::{Kernel, Role};
+use crate::{Border, Image, Param, Pixel, Shape, Value};
+use std::panic::Location;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+
+const LONGEST_RADIUS: usize = 1 << 14;
+/// The rows that one window spans, over all its slices.
+const MOST_WINDOW_ROWS: usize = 1 << 18;
+
+pub struct Call {
+    kernel: &'static Kernel,
+    location: &'static Location<'static>,
+    radius: [i32; 3],
+    shape: Option<Shape>,
+    bins: Option<Shape>,
+    inputs: Vec<Option<(Arc<Cell>, Border)>>,
+}
+
+/// What all the outputs of a call share.
+pub struct Recorded {
+    node: Result<Arc<Node>>,
+    shape: Shape,
+    border: Border,
+}
+
+impl Recorded {
+    fn cell(&self, output: usize, ty: &'static Ty) -> Arc<Cell> {
+        Cell::pending(self.shape, ty, self.node.clone().map_or_else(Recipe::Failed, |node| Recipe::Node(node, output)))
+    }
+
+    fn image<T: Pixel>(&self, output: usize) -> Image<T> {
+        Image::new(self.cell(output, T::TY), self.border)
+    }
+}
+
+impl Call {
+    #[track_caller]
+    pub fn new(kernel: &'static Kernel, radius: [i32; 3]) -> Call {
+        Call { kernel, location: Location::caller(), radius, shape: None, bins: None, inputs: Vec::new() }
+    }
+
+    pub fn shape(self, shape: Shape) -> Call {
+        Call { shape: Some(shape), ..self }
+    }
+
+    pub fn bins(self, bins: Shape) -> Call {
+        Call { bins: Some(bins), ..self }
+    }
+
+    pub fn image<T: Pixel>(mut self, image: &Image<T>) -> Call {
+        self.inputs.push(Some((Arc::clone(&image.cell), image.border())));
+        self
+    }
+
+    pub fn param<T: Data>(mut self, param: impl Param<T>) -> Call {
+        self.inputs.push(Some((param.into_value().cell, Border::Clamp)));
+        self
+    }
+
+    pub fn position(mut self) -> Call {
+        self.inputs.push(None);
+        self
+    }
+
+    pub fn images<R: Outputs>(self) -> R::Images {
+        R::images(&self.record())
+    }
+
+    pub fn value<R: Data>(self) -> Value<R> {
+        Value::new(self.record().cell(0, R::TY))
+    }
+
+    /// The pixel and window inputs, which share one shape.
+    fn aligned(&self) -> impl Iterator<Item = &(Arc<Cell>, Border)> {
+        let inputs = self.kernel.inputs.iter().zip(&self.inputs);
+        inputs.filter(|((role, _), _)| matches!(role, Role::Pixel | Role::Window)).flat_map(|(_, input)| input)
+    }
+
+    fn record(self) -> Recorded {
+        static CALLS: AtomicU64 = AtomicU64::new(0);
+        let Call { kernel, location, .. } = self;
+        let first = self.aligned().next().map(|(cell, border)| (cell.shape, *border));
+        let (input, border) =
+            first.unwrap_or_else(|| (self.shape.expect("a generator is given a shape"), Border::Clamp));
+        let domain =
+            Shape::from(std::array::from_fn::<_, 3, _>(|axis| input.axes()[axis].div_ceil(kernel.stats.stride[axis])));
+        let (range, border) = match kernel.reduction {
+            Some(_) => (self.bins.unwrap_or(Shape::POINT), Border::Clamp),
+            None => (domain, border),
+        };
+        let node = self.check(input, range).map(|radius| {
+            let (order, visited) = (CALLS.fetch_add(1, Ordering::Relaxed), AtomicBool::new(false));
+            Arc::new(Node { kernel, location, order, domain, range, radius, inputs: self.inputs, visited })
+        });
+        Recorded { node, shape: range, border }
+    }
+
+    fn check(&self, input: Shape, range: Shape) -> Result<[usize; 3]> {
+        let call = format_args!("`{}::apply` at {}", self.kernel.name(), self.location);
+        if let Some((other, _)) = self.aligned().find(|(cell, _)| cell.shape != input) {
+            return Err(error!(Shape, "{call} needs inputs of one shape, but has {input} and {}", other.shape));
+        }
+        input.checked().and(range.checked()).map_err(|limit| error!(Limit, "{call}: {limit}"))?;
+        if let Some(negative) = self.radius.iter().find(|&&radius| radius < 0) {
+            return Err(error!(Shape, "{call} needs a radius from 0, but has {negative}"));
+        }
+        let radius = self.radius.map(|radius| radius as usize);
+        if radius.iter().any(|&axis| axis > LONGEST_RADIUS)
+            || (2 * radius[1] + 1) * (2 * radius[2] + 1) > MOST_WINDOW_ROWS
+        {
+            let limits = format_args!("at most {LONGEST_RADIUS} on an axis, and {MOST_WINDOW_ROWS} rows in a window");
+            return Err(error!(Limit, "{call} has a radius of {radius:?}, but the limits are {limits}"));
+        }
+        Ok(radius)
+    }
+}
+
+/// What a map or a stencil can return: a pixel, which gives an image, or a tuple of pixels, which gives a tuple of them.
+#[diagnostic::on_unimplemented(
+    message = "an image cannot hold a `{Self}`",
+    label = "return a number, an array of one, or a tuple of those"
+)]
+pub trait Outputs: Data {
+    type Images;
+    const PLANES: &'static [&'static Ty];
+    fn images(recorded: &Recorded) -> Self::Images;
+    unsafe fn store(self, planes: &Planes, x: usize);
+}
+
+impl<T: Pixel> Outputs for T {
+    type Images = Image<T>;
+    const PLANES: &'static [&'static Ty] = &[T::TY];
+
+    fn images(recorded: &Recorded) -> Image<T> {
+        recorded.image(0)
+    }
+
+    #[inline(always)]
+    unsafe fn store(self, planes: &Planes, x: usize) {
+        // SAFETY: the plane holds a row of `T`, and `x` is inside it.
+        unsafe { planes[0].cast::<T>().add(x).write(self) }
+    }
+}
+
+macro_rules! tuple {
+    ($($name:ident $field:tt)+) => {
+        impl<$($name: Pixel),+> Outputs for ($($name,)+) {
+            type Images = ($(Image<$name>,)+);
+            const PLANES: &'static [&'static Ty] = &[$($name::TY),+];
+            fn images(recorded: &Recorded) -> Self::Images {
+                ($(recorded.image($field),)+)
+            }
+            #[inline(always)]
+            unsafe fn store(self, planes: &Planes, x: usize) {
+                // SAFETY: each plane holds a row of its field's type, and `x` is inside it.
+                unsafe { $(planes[$field].cast::<$name>().add(x).write(self.$field);)+ }
+            }
+        }
+    };
+}
+for_each_tuple!(tuple);
+
+#[diagnostic::on_unimplemented(message = "a `by_key` kernel returns `(u32, T)`, not `{Self}`")]
+pub trait Keyed {
+    type Item: Pixel;
+}
+
+impl<T: Pixel> Keyed for (u32, T) {
+    type Item = T;
+}

@@ -1,0 +1,124 @@
+//! Walks back from the cells that are asked for to those that are computed.
+
+use super::node::{Cell, Node, Recipe, State};
+use super::{Buffer, Graph, Input, Stage};
+use crate::data::storage::Storage;
+use crate::error::Result;
+use crate::kernel::Role;
+use crate::{Border, Shape};
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+/// A graph, with what ties it to this evaluation.
+#[derive(Default)]
+pub(crate) struct Work {
+    pub graph: Graph,
+    /// One for each stage.
+    pub nodes: Vec<Arc<Node>>,
+    /// One for each buffer; set for those that are already computed.
+    pub sources: Vec<Option<Arc<Storage>>>,
+    /// The cells to publish, with their buffers.
+    pub results: Vec<(Arc<Cell>, usize)>,
+}
+
+impl Work {
+    pub fn collect(roots: &[Arc<Cell>]) -> Result<Work> {
+        // Each cell is looked at once: another thread may publish it at any moment.
+        let (mut states, mut nodes) = (HashMap::new(), BTreeMap::new());
+        let mut unseen: Vec<Arc<Cell>> = roots.iter().rev().cloned().collect();
+        while let Some(cell) = unseen.pop() {
+            match states.entry(Arc::as_ptr(&cell)).or_insert_with(|| cell.snapshot()) {
+                State::Pending(Recipe::Failed(error)) => return Err(error.clone()),
+                State::Pending(Recipe::Node(node, _)) if !nodes.contains_key(&node.order) => {
+                    unseen.extend(node.inputs.iter().flatten().map(|(input, _)| Arc::clone(input)));
+                    nodes.insert(node.order, Arc::clone(node));
+                }
+                _ => {}
+            }
+        }
+        let mut collector =
+            Collector { work: Work::default(), states, sources: HashMap::new(), outputs: HashMap::new() };
+        nodes.into_values().for_each(|node| collector.add(node));
+        for root in roots {
+            if let State::Pending(_) = collector.states[&Arc::as_ptr(root)] {
+                collector.keep(root);
+            }
+        }
+        Ok(collector.work)
+    }
+
+    /// Whether an earlier evaluation went through any of these nodes.
+    pub fn revisits(&self) -> bool {
+        self.nodes.iter().any(|node| node.visited.load(Ordering::Relaxed))
+    }
+
+    pub fn mark_visited(&self) {
+        self.nodes.iter().for_each(|node| node.visited.store(true, Ordering::Relaxed));
+    }
+}
+
+struct Collector {
+    work: Work,
+    states: HashMap<*const Cell, State>,
+    sources: HashMap<*const Cell, usize>,
+    /// The first buffer of each node, by its order.
+    outputs: HashMap<u64, usize>,
+}
+
+impl Collector {
+    fn add(&mut self, node: Arc<Node>) {
+        let is_fresh = !node.visited.load(Ordering::Relaxed);
+        let inputs = node.kernel.inputs.iter().zip(&node.inputs).map(|(&(role, _), input)| {
+            let (cell, border) = input.as_ref()?;
+            // New work needs an old intermediate again, so more probably will: this time it is kept.
+            if is_fresh && matches!(&self.states[&Arc::as_ptr(cell)], State::Pending(Recipe::Node(old, _)) if old.visited.load(Ordering::Relaxed)) {
+                self.keep(cell);
+            }
+            let border = if matches!(role, Role::Window | Role::Table) { *border } else { Border::Clamp };
+            Some(Input { role, buffer: self.buffer(cell), border })
+        });
+        let inputs = inputs.collect();
+        let (kernel, first, producer) = (node.kernel, self.work.graph.buffers.len(), Some(self.work.nodes.len()));
+        for &ty in kernel.reduction.as_ref().map_or(kernel.planes, |reduction| std::slice::from_ref(&reduction.item)) {
+            self.push(node.range, ty, producer, None);
+        }
+        let outputs = first..self.work.graph.buffers.len();
+        self.work.graph.stages.push(Stage { kernel, domain: node.domain, radius: node.radius, inputs, outputs });
+        self.outputs.insert(node.order, first);
+        self.work.nodes.push(node);
+    }
+
+    fn push(
+        &mut self,
+        shape: Shape,
+        ty: &'static crate::kernel::ty::Ty,
+        producer: Option<usize>,
+        source: Option<Arc<Storage>>,
+    ) {
+        self.work.graph.buffers.push(Buffer { shape, ty, producer, kept: false });
+        self.work.sources.push(source);
+    }
+
+    fn buffer(&mut self, cell: &Arc<Cell>) -> usize {
+        let (address, next) = (Arc::as_ptr(cell), self.work.sources.len());
+        match &self.states[&address] {
+            State::Pending(Recipe::Node(node, output)) => self.outputs[&node.order] + output,
+            State::Pending(Recipe::Failed(_)) => unreachable!("a failed cell ends the walk"),
+            State::Computed(storage) => {
+                let buffer = *self.sources.entry(address).or_insert(next);
+                if buffer == next {
+                    self.push(cell.shape, cell.ty, None, Some(Arc::clone(storage)));
+                }
+                buffer
+            }
+        }
+    }
+
+    fn keep(&mut self, cell: &Arc<Cell>) {
+        let buffer = self.buffer(cell);
+        if !std::mem::replace(&mut self.work.graph.buffers[buffer].kept, true) {
+            self.work.results.push((Arc::clone(cell), buffer));
+        }
+    }
+}

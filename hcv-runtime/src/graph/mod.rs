@@ -1,0 +1,114 @@
+//! From handles to a plain graph of the work that they still need.
+
+pub mod call;
+mod collect;
+pub mod node;
+mod roots;
+
+pub(crate) use collect::Work;
+pub use roots::Evaluate;
+
+use crate::kernel::ty::Ty;
+use crate::kernel::{Kernel, Role};
+use crate::{Border, Shape};
+use std::hash::{Hash, Hasher};
+use std::ops::Range;
+
+/// The structure of some work, without its pixels or params. Equal graphs share a plan.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Graph {
+    /// Producers come before their consumers.
+    pub stages: Vec<Stage>,
+    pub buffers: Vec<Buffer>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Stage {
+    pub kernel: &'static Kernel,
+    pub domain: Shape,
+    pub radius: [usize; 3],
+    /// One for each parameter; none for a `Pos`.
+    pub inputs: Vec<Option<Input>>,
+    pub outputs: Range<usize>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Input {
+    pub role: Role,
+    pub buffer: usize,
+    pub border: Border,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Buffer {
+    pub shape: Shape,
+    pub ty: &'static Ty,
+    /// None for what is already computed.
+    pub producer: Option<usize>,
+    /// It must exist in memory after the graph has run.
+    pub kept: bool,
+}
+
+impl PartialEq for Input {
+    fn eq(&self, other: &Input) -> bool {
+        (self.buffer, self.border.key()) == (other.buffer, other.border.key())
+    }
+}
+
+impl Eq for Input {}
+
+impl Hash for Input {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.buffer, self.border.key()).hash(state);
+    }
+}
+
+impl Buffer {
+    pub fn bytes(&self) -> usize {
+        self.shape.pixels().saturating_mul(self.ty.size())
+    }
+}
+
+impl Stage {
+    pub fn reads(&self) -> impl Iterator<Item = &Input> {
+        self.inputs.iter().flatten()
+    }
+
+    pub fn stride(&self) -> [usize; 3] {
+        self.kernel.stats.stride
+    }
+
+    /// How far from its position the stage reads an input.
+    pub fn reach(&self, input: &Input) -> [usize; 3] {
+        if input.role == Role::Window { self.radius } else { [0; 3] }
+    }
+
+    pub fn is_keyed(&self) -> bool {
+        self.kernel.reduction.as_ref().is_some_and(|reduction| reduction.scatter.is_some())
+    }
+
+    /// Whether the radius is a `#[param]` on some axis.
+    pub fn has_open_radius(&self) -> bool {
+        self.kernel.stats.radius.contains(&None)
+    }
+}
+
+impl Graph {
+    /// False only where a fault is impossible.
+    pub fn may_fault(&self, stage: &Stage) -> bool {
+        let tally = &stage.kernel.code.tally;
+        tally.may_fault
+            || (0..3).any(|axis| tally.reach[axis] as usize > stage.kernel.stats.radius[axis].unwrap_or(0))
+            || stage.kernel.reduction.as_ref().is_some_and(|reduction| reduction.combiner.tally.may_fault)
+            || stage.reads().any(|input| input.role == Role::Table && self.buffers[input.buffer].shape.pixels() == 0)
+    }
+
+    /// For each buffer, the stages that read it and how.
+    pub fn readers(&self) -> Vec<Vec<(usize, Input)>> {
+        let mut readers = vec![Vec::new(); self.buffers.len()];
+        for (index, stage) in self.stages.iter().enumerate() {
+            stage.reads().for_each(|input| readers[input.buffer].push((index, *input)));
+        }
+        readers
+    }
+}

@@ -1,0 +1,111 @@
+//! Pending work as handles hold it: cells of pixels, and the nodes that compute them.
+
+use crate::data::host::HostBuffer;
+use crate::data::storage::Storage;
+use crate::error::{Error, Result, lock};
+use crate::kernel::Kernel;
+use crate::kernel::ty::Ty;
+use crate::{Border, Shape};
+use std::panic::Location;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex, OnceLock};
+
+/// One image or value, shared by its handles and by the nodes that read it.
+pub struct Cell {
+    pub(crate) shape: Shape,
+    pub(crate) ty: &'static Ty,
+    storage: OnceLock<Arc<Storage>>,
+    /// Cleared once the storage is set, so that a result lets go of its inputs.
+    recipe: Mutex<Option<Recipe>>,
+}
+
+#[derive(Clone)]
+pub(crate) enum Recipe {
+    /// That output of that node.
+    Node(Arc<Node>, usize),
+    Failed(Error),
+}
+
+pub(crate) enum State {
+    Computed(Arc<Storage>),
+    Pending(Recipe),
+}
+
+/// One call of `apply`.
+pub(crate) struct Node {
+    pub kernel: &'static Kernel,
+    pub location: &'static Location<'static>,
+    /// Rises with each call, so producers come before their consumers.
+    pub order: u64,
+    /// The positions that the function runs over.
+    pub domain: Shape,
+    /// The shape of each output.
+    pub range: Shape,
+    pub radius: [usize; 3],
+    /// One for each parameter; none for a `Pos`.
+    pub inputs: Vec<Option<(Arc<Cell>, Border)>>,
+    /// An evaluation has already been through here.
+    pub visited: AtomicBool,
+}
+
+impl Cell {
+    pub(crate) fn computed(shape: Shape, ty: &'static Ty, pixels: HostBuffer) -> Arc<Cell> {
+        Arc::new(Cell { shape, ty, storage: Arc::new(Storage::on_host(pixels)).into(), recipe: Mutex::new(None) })
+    }
+
+    pub(crate) fn pending(shape: Shape, ty: &'static Ty, recipe: Recipe) -> Arc<Cell> {
+        Arc::new(Cell { shape, ty, storage: OnceLock::new(), recipe: Mutex::new(Some(recipe)) })
+    }
+
+    pub(crate) fn failed(shape: Shape, ty: &'static Ty, error: Error) -> Arc<Cell> {
+        Cell::pending(shape, ty, Recipe::Failed(error))
+    }
+
+    pub(crate) fn storage(&self) -> Option<&Arc<Storage>> {
+        self.storage.get()
+    }
+
+    pub(crate) fn snapshot(&self) -> State {
+        match lock(&self.recipe).clone() {
+            Some(recipe) => State::Pending(recipe),
+            None => State::Computed(Arc::clone(self.storage.get().expect("a cell without a recipe has storage"))),
+        }
+    }
+
+    /// Threads that evaluate one cell at once get the same bits, so the first to finish wins and no one waits.
+    pub(crate) fn publish(&self, storage: Arc<Storage>) {
+        self.storage.get_or_init(|| storage);
+        let recipe = lock(&self.recipe).take();
+        drop(recipe);
+    }
+
+    pub(crate) fn evaluated(self: &Arc<Cell>) -> Result<&Storage> {
+        if self.storage.get().is_none() {
+            crate::runtime::global()?.eval_cells(std::slice::from_ref(self))?;
+        }
+        Ok(self.storage.get().expect("evaluation publishes its roots"))
+    }
+
+    pub(crate) fn into_storage(self) -> Arc<Storage> {
+        self.storage.into_inner().expect("the cell was evaluated")
+    }
+
+    pub(crate) fn state(&self) -> &'static str {
+        if self.storage.get().is_some() { "computed" } else { "pending" }
+    }
+}
+
+/// Takes a chain apart in a loop: recursion would overflow the stack on a long one.
+impl Drop for Node {
+    fn drop(&mut self) {
+        let mut inputs = std::mem::take(&mut self.inputs);
+        while let Some(input) = inputs.pop() {
+            if let Some(cell) = input.and_then(|(cell, _)| Arc::into_inner(cell))
+                && let Some(Recipe::Node(node, _)) = lock(&cell.recipe).take()
+                && let Some(mut node) = Arc::into_inner(node)
+            {
+                inputs.append(&mut node.inputs);
+            }
+        }
+    }
+}

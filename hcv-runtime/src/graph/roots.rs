@@ -1,0 +1,45 @@
+//! What can be evaluated.
+
+use super::node::Cell;
+use crate::kernel::ty::for_each_tuple;
+use crate::{Image, Value};
+use std::sync::Arc;
+
+/// An [`Image`] or a [`Value`], or a reference, tuple, array, slice or `Vec` of them. Sealed.
+pub trait Evaluate {
+    #[doc(hidden)]
+    fn add_cells(&self, cells: &mut Vec<Arc<Cell>>);
+
+    #[doc(hidden)]
+    fn cells(&self) -> Vec<Arc<Cell>> {
+        let mut cells = Vec::new();
+        self.add_cells(&mut cells);
+        cells
+    }
+}
+
+macro_rules! evaluate {
+    ($(impl[$($generics:tt)+] $ty:ty, |$this:ident, $cells:ident| $body:expr;)+) => {$(
+        impl<$($generics)+> Evaluate for $ty {
+            fn add_cells(&self, $cells: &mut Vec<Arc<Cell>>) {
+                let $this = self;
+                $body;
+            }
+        }
+    )+};
+}
+evaluate! {
+    impl[T] Image<T>, |image, cells| cells.push(Arc::clone(&image.cell));
+    impl[T] Value<T>, |value, cells| cells.push(Arc::clone(&value.cell));
+    impl[E: Evaluate + ?Sized] &E, |inner, cells| E::add_cells(inner, cells);
+    impl[E: Evaluate] [E], |items, cells| items.iter().for_each(|item| item.add_cells(cells));
+    impl[E: Evaluate, const N: usize] [E; N], |items, cells| items[..].add_cells(cells);
+    impl[E: Evaluate] Vec<E>, |items, cells| items[..].add_cells(cells);
+}
+
+macro_rules! tuple {
+    ($($name:ident $field:tt)+) => {
+        evaluate!(impl[$($name: Evaluate),+] ($($name,)+), |tuple, cells| { $(tuple.$field.add_cells(cells);)+ };);
+    };
+}
+for_each_tuple!(tuple);

@@ -1,0 +1,279 @@
+//! How a row function reaches its inputs.
+
+use super::cursor::{Cursor, Site};
+use super::lanes::{LANES, Lanes};
+use super::ty::Data;
+use crate::{Border, Pos};
+use std::marker::PhantomData;
+use std::mem::MaybeUninit;
+use std::ptr::null;
+
+/// One input or output of a stage, for all the rows of a tile.
+#[derive(Clone, Copy)]
+pub(crate) struct Argument {
+    /// For a pixel, window or output: the first row's entry in a list of row addresses. Otherwise: the value.
+    pub data: *const u8,
+    /// How many entries lie between the slices of a window.
+    pub slice_step: usize,
+}
+
+/// What a row function is called with.
+#[derive(Clone, Copy)]
+pub struct Span {
+    /// The inputs in order, then the outputs.
+    pub(crate) arguments: *const Argument,
+    pub(crate) outputs: *const Argument,
+    pub(crate) length: usize,
+    /// Of the first pixel of the first row.
+    pub(crate) position: Pos,
+    pub(crate) radius: [i32; 3],
+    /// The input rows that one output row advances by.
+    pub(crate) row_step: usize,
+    pub(crate) tables_clamp: bool,
+}
+
+/// Local room for the row addresses of small windows.
+pub(crate) type Nearby = [MaybeUninit<*const u8>; 32];
+
+/// Hands a kernel its inputs for one row, in order.
+pub struct Binder<'a> {
+    span: &'a Span,
+    row: usize,
+    next: usize,
+    nearby: &'a mut [MaybeUninit<*const u8>],
+}
+
+impl<'a> Binder<'a> {
+    #[inline(always)]
+    pub(crate) fn new(span: &'a Span, row: usize, nearby: &'a mut Nearby) -> Binder<'a> {
+        Binder { span, row, next: 0, nearby }
+    }
+
+    #[inline(always)]
+    unsafe fn take(&mut self) -> Argument {
+        self.next += 1;
+        // SAFETY: the back end gave one argument for each of the kernel's parameters.
+        unsafe { *self.span.arguments.add(self.next - 1) }
+    }
+
+    #[inline(always)]
+    pub fn radius(&self, axis: usize) -> i32 {
+        self.span.radius[axis]
+    }
+
+    #[inline(always)]
+    pub unsafe fn value<T: Data>(&mut self) -> T {
+        // SAFETY: the argument of a param or a table points to a value of its type.
+        unsafe { self.take().data.cast::<T>().read() }
+    }
+
+    #[inline(always)]
+    pub fn position(&mut self) -> Pos {
+        self.next += 1;
+        Pos { y: self.span.position.y + self.row as i32, ..self.span.position }
+    }
+
+    #[inline(always)]
+    pub unsafe fn plane<T: Data>(&mut self, stride: i32) -> Plane<T> {
+        // SAFETY: the list has an entry for every row of the span.
+        let first = unsafe { *self.take().data.cast::<*const T>().add(self.row * self.span.row_step) };
+        Plane { first, stride: stride as usize }
+    }
+
+    #[inline(always)]
+    pub unsafe fn window<T: Data>(&mut self, radius: [i32; 3], stride: i32) -> Taps<T> {
+        // SAFETY: the list has an entry for every row within the radius of every row of the span.
+        unsafe {
+            let Argument { data, slice_step } = self.take();
+            let rows = data.cast::<*const u8>().add(self.row * self.span.row_step);
+            let taps =
+                Taps { rows, slice_step: slice_step as isize, radius, stride: stride as usize, pixel: PhantomData };
+            let (height, depth) = (2 * radius[1] as usize + 1, 2 * radius[2] as usize + 1);
+            if height * depth > self.nearby.len() {
+                return taps;
+            }
+            // Addresses that are loaded up front stay in registers, even for reads inside an `if`.
+            let (copy, rest) = std::mem::take(&mut self.nearby).split_at_mut(height * depth);
+            self.nearby = rest;
+            for (index, entry) in copy.iter_mut().enumerate() {
+                entry.write(taps.row((index % height) as i32 - radius[1], (index / height) as i32 - radius[2]));
+            }
+            Taps { rows: copy.as_ptr().add(height * depth / 2).cast(), slice_step: height as isize, ..taps }
+        }
+    }
+}
+
+/// Something that `at`, `at3`, `get` and `center` read.
+pub trait Readable: Copy {
+    type Pixel;
+    type Located: Fetch<Pixel = Self::Pixel>;
+    /// The part of a read that does not depend on the lane.
+    unsafe fn locate<const EXACT: bool>(self, at: [i32; 3], site: Site, cursor: &mut Cursor<EXACT>) -> Self::Located;
+}
+
+pub trait Fetch: Copy {
+    type Pixel;
+    unsafe fn fetch(self, x: usize) -> Self::Pixel;
+}
+
+/// The pixels of one row.
+#[derive(Clone, Copy)]
+pub struct Plane<T> {
+    first: *const T,
+    stride: usize,
+}
+
+impl<T: Data> Plane<T> {
+    #[inline(always)]
+    pub unsafe fn pixel<const EXACT: bool>(self, cursor: &Cursor<EXACT>) -> T {
+        // SAFETY: the cursor is inside the row.
+        unsafe { self.fetch(cursor.x) }
+    }
+
+    #[inline(always)]
+    pub unsafe fn block(self, cursor: &Cursor<false>) -> Lanes<T> {
+        let mut lanes = Lanes::ZERO;
+        for lane in 0..LANES {
+            // SAFETY: the whole block is inside the row.
+            lanes.set(lane, unsafe { self.fetch(cursor.block + lane) });
+        }
+        lanes
+    }
+}
+
+impl<T: Data> Fetch for Plane<T> {
+    type Pixel = T;
+
+    #[inline(always)]
+    unsafe fn fetch(self, x: usize) -> T {
+        // SAFETY: `x` is inside the row, which is padded by the radius on both sides.
+        unsafe { *self.first.add(x * self.stride) }
+    }
+}
+
+/// A `Window` in generated code: rows that the back end has already extended by the border.
+#[derive(Clone, Copy)]
+pub struct Taps<T> {
+    rows: *const *const u8,
+    slice_step: isize,
+    radius: [i32; 3],
+    stride: usize,
+    pixel: PhantomData<T>,
+}
+
+// SAFETY: it only reads, and never leaves the row function that it was bound for.
+unsafe impl<T> Send for Taps<T> {}
+// SAFETY: as for `Send`.
+unsafe impl<T> Sync for Taps<T> {}
+
+impl<T> Taps<T> {
+    pub(crate) const UNBOUND: Self =
+        Taps { rows: null(), slice_step: 0, radius: [0; 3], stride: 1, pixel: PhantomData };
+
+    #[inline(always)]
+    unsafe fn row(&self, dy: i32, dz: i32) -> *const u8 {
+        // SAFETY: callers keep the offsets within the radius.
+        unsafe { *self.rows.offset(dz as isize * self.slice_step + dy as isize) }
+    }
+}
+
+impl<T: Data> Readable for Taps<T> {
+    type Pixel = T;
+    type Located = Plane<T>;
+
+    #[inline(always)]
+    unsafe fn locate<const EXACT: bool>(
+        self,
+        [dx, dy, dz]: [i32; 3],
+        site: Site,
+        cursor: &mut Cursor<EXACT>,
+    ) -> Plane<T> {
+        let [rx, ry, rz] = self.radius;
+        let beyond = (dx < -rx) | (dx > rx) | (dy < -ry) | (dy > ry) | (dz < -rz) | (dz > rz);
+        cursor.check(beyond, "a window read beyond its radius", site);
+        let (dx, dy, dz) = if beyond { (0, 0, 0) } else { (dx, dy, dz) };
+        // SAFETY: the offsets are now within the radius.
+        Plane { first: unsafe { self.row(dy, dz).cast::<T>().offset(dx as isize) }, stride: self.stride }
+    }
+}
+
+/// A `Table` in generated code. Its layout does not depend on `T`, so the back end makes one without knowing it.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Lookup<T> {
+    /// Points to one pixel even when the table is empty.
+    pub(crate) pixels: *const T,
+    /// The border's constant, or any pixel.
+    pub(crate) outside: *const T,
+    pub(crate) size: [i32; 3],
+    pub(crate) border: Border,
+}
+
+// SAFETY: it only reads, from an image that outlives the unit's run.
+unsafe impl<T> Send for Lookup<T> {}
+// SAFETY: as for `Send`.
+unsafe impl<T> Sync for Lookup<T> {}
+
+impl<T> Lookup<T> {
+    pub(crate) const UNBOUND: Self = Lookup { pixels: null(), outside: null(), size: [0; 3], border: Border::Clamp };
+
+    /// The coordinate after at most one fold, without branches or division, and whether it is still outside.
+    #[inline(always)]
+    fn fold(&self, at: i32, size: i32, clamps: bool) -> (i32, bool) {
+        let (flip, below, above) = match self.border {
+            _ if clamps => (0, 0, 0),
+            Border::Mirror => (-1, 1, size.wrapping_mul(2) - 1),
+            Border::Reflect => (-1, 0, size.wrapping_mul(2)),
+            Border::Wrap => (0, size, -size),
+            Border::Clamp | Border::Constant(_) => (0, 0, 0),
+        };
+        let folded = match at {
+            _ if at < 0 => (at ^ flip).wrapping_add(below),
+            _ if at >= size => (at ^ flip).wrapping_add(above),
+            _ => at,
+        };
+        (folded.min(size - 1).max(0), folded as u32 >= size as u32)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Fetched<T>(T);
+
+impl<T: Data> Fetch for Fetched<T> {
+    type Pixel = T;
+
+    #[inline(always)]
+    unsafe fn fetch(self, _: usize) -> T {
+        self.0
+    }
+}
+
+impl<T: Data> Readable for Lookup<T> {
+    type Pixel = T;
+    type Located = Fetched<T>;
+
+    #[inline(always)]
+    unsafe fn locate<const EXACT: bool>(self, at: [i32; 3], site: Site, cursor: &mut Cursor<EXACT>) -> Fetched<T> {
+        let [width, height, depth] = self.size;
+        let pixel = if EXACT {
+            let is_empty = self.size.contains(&0);
+            cursor.check(is_empty, "a read of an empty table", site);
+            let index = self.border.index(at.map(i64::from), self.size.map(|size| size as usize));
+            index.map_or(self.outside, |index| self.pixels.wrapping_add(index))
+        } else {
+            // Empty tables, and those too long for an `i32` index, only reach the exact form.
+            let clamps = cursor.tables_clamp;
+            let (x, y, z) =
+                (self.fold(at[0], width, clamps), self.fold(at[1], height, clamps), self.fold(at[2], depth, clamps));
+            let outside = (x.1 | y.1 | z.1) & !clamps;
+            let folds = matches!(self.border, Border::Mirror | Border::Reflect | Border::Wrap);
+            cursor.trouble |= outside & folds;
+            let index = z.0.wrapping_mul(height).wrapping_add(y.0).wrapping_mul(width).wrapping_add(x.0);
+            // SAFETY: every coordinate is clamped into the table, and `outside` points to a pixel.
+            let (inside, constant) = unsafe { (*self.pixels.offset(index as isize), *self.outside) };
+            return Fetched(if outside & matches!(self.border, Border::Constant(_)) { constant } else { inside });
+        };
+        // SAFETY: the border gave an index inside the table, or `outside`, which points to a pixel.
+        Fetched(unsafe { *pixel })
+    }
+}

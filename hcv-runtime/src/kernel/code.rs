@@ -1,0 +1,95 @@
+//! How a function describes itself, and how a caller finds a helper.
+
+use super::stats::Tally;
+use super::ty::{Data, Ty};
+use std::marker::PhantomData;
+
+/// A kernel's or a helper's OpenCL C, and all that fills its holes.
+pub struct Code {
+    pub name: &'static str,
+    pub template: &'static str,
+    /// A name, or a decimal literal, with its type.
+    pub variables: &'static [(&'static str, &'static Ty)],
+    pub helpers: &'static [&'static Code],
+    pub constants: fn(&mut Vec<Datum>),
+    pub tally: Tally,
+}
+
+pub trait Described {
+    const CODE: &'static Code;
+}
+
+/// A value with its type erased.
+pub struct Datum {
+    pub(crate) ty: &'static Ty,
+    value: Box<dyn Send + Sync>,
+}
+
+impl Datum {
+    pub fn of<T: Data>(value: T) -> Datum {
+        Datum { ty: T::TY, value: Box::new(value) }
+    }
+
+    pub(crate) fn as_ptr(&self) -> *const u8 {
+        std::ptr::from_ref(&*self.value).cast()
+    }
+}
+
+/// Holds a type that rustc infers from the values tied to it.
+pub struct Slot<T>(PhantomData<T>);
+
+impl<T> Slot<T> {
+    pub const NEW: Slot<T> = Slot(PhantomData);
+
+    pub fn tie(&self, value: T) -> T {
+        value
+    }
+
+    pub const fn ty(&self) -> &'static Ty
+    where
+        T: Data,
+    {
+        T::TY
+    }
+
+    pub const fn code(&self) -> &'static Code
+    where
+        T: Described,
+    {
+        T::CODE
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a kernel can only call functions that are marked `#[helper]`",
+    label = "put `#[helper]` on this function, or compute its value before `apply` and pass it as a `#[param]`"
+)]
+pub trait Helper {
+    /// Always `Self`. Going through it makes a missing `#[helper]` one error, with no others in its wake.
+    type Callee: Described;
+    const CALLEE: Self::Callee;
+}
+
+/// Names a type in expression position, where its generic arguments can be left to inference.
+pub trait Marked: Sized {
+    #[inline(always)]
+    fn __hcv_marker() -> PhantomData<Self> {
+        PhantomData
+    }
+}
+
+impl<T> Marked for T {}
+
+#[inline(always)]
+pub fn callee<H: Helper>(_: PhantomData<H>) -> H::Callee {
+    H::CALLEE
+}
+
+/// What a call resolves to when its function has no companion type.
+pub struct NotHelper;
+
+/// The companion of a function that did not compile.
+pub struct Refused;
+
+/// Binding a `match` arm's name to this fails if that name is really a constant.
+pub struct ConstantsInPatternsNeedUpperCaseNames;

@@ -1,0 +1,116 @@
+//! Values for a block of pixels, as the lane form holds them.
+
+use super::ty::Data;
+
+/// Four AVX-512 vectors of `f32`, which hides latency, and one of `u8`.
+pub const LANES: usize = 64;
+
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+pub struct Lanes<T: Data>(pub T::Spread);
+
+impl<T: Data> Lanes<T> {
+    pub const ZERO: Lanes<T> = Lanes(T::BLANK_SPREAD);
+
+    #[inline(always)]
+    pub fn get(&self, lane: usize) -> T {
+        T::read_lane(&self.0, lane)
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, lane: usize, value: T) {
+        T::write_lane(&mut self.0, lane, value);
+    }
+
+    #[inline(always)]
+    pub fn splat(value: T) -> Lanes<T> {
+        let mut lanes = Lanes::ZERO;
+        for lane in 0..LANES {
+            lanes.set(lane, value);
+        }
+        lanes
+    }
+}
+
+/// For each lane, the block whose end it waits for, or 0 while it runs.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+pub struct Mask([u32; LANES]);
+
+impl Mask {
+    pub const ALL: Mask = Mask([0; LANES]);
+
+    #[inline(always)]
+    pub fn get(&self, lane: usize) -> u32 {
+        self.0[lane]
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, lane: usize, block: u32) {
+        self.0[lane] = block;
+    }
+
+    #[inline(always)]
+    pub fn resume(&mut self, block: u32) {
+        for waiting in &mut self.0 {
+            *waiting = if *waiting == block { 0 } else { *waiting };
+        }
+    }
+
+    #[inline(always)]
+    pub fn is_idle(&self) -> bool {
+        let mut running = false;
+        for &waiting in &self.0 {
+            running |= waiting == 0;
+        }
+        !running
+    }
+
+    /// A helper numbers its own blocks, so lanes that wait in the caller get a number that none has.
+    #[inline(always)]
+    pub fn for_callee<const MASKED: bool>(&self) -> Mask {
+        let mut mask = Mask::ALL;
+        for lane in 0..LANES {
+            mask.0[lane] = if MASKED && self.0[lane] != 0 { u32::MAX } else { 0 };
+        }
+        mask
+    }
+}
+
+/// An argument to a helper's lane form.
+pub trait Operand<T: Data> {
+    const SHARED: bool;
+    fn at(&self, lane: usize) -> T;
+    fn lanes(&self) -> Lanes<T>;
+}
+
+/// An argument that is the same in all lanes.
+pub struct Shared<T>(pub T);
+
+impl<T: Data> Operand<T> for Shared<T> {
+    const SHARED: bool = true;
+
+    #[inline(always)]
+    fn at(&self, _: usize) -> T {
+        self.0
+    }
+
+    #[inline(always)]
+    fn lanes(&self) -> Lanes<T> {
+        Lanes::splat(self.0)
+    }
+}
+
+impl<T: Data> Operand<T> for &Lanes<T> {
+    const SHARED: bool = false;
+
+    #[inline(always)]
+    fn at(&self, lane: usize) -> T {
+        self.get(lane)
+    }
+
+    #[inline(always)]
+    fn lanes(&self) -> Lanes<T> {
+        **self
+    }
+}

@@ -1,0 +1,264 @@
+//! What one position of a kernel costs, counted at compile time.
+
+use super::Role;
+use super::code::Code;
+use super::ty::{Form, Ty};
+
+/// The attribute that a kernel was made with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Pattern {
+    /// `#[map]`
+    Map,
+    /// `#[stencil]`
+    Stencil,
+    /// `#[mapreduce]`
+    MapReduce,
+}
+
+/// A kind of operation in [`Stats`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Operation {
+    /// Sums, differences, negation and `abs`.
+    Add,
+    /// Products, `mul_add` and integer powers.
+    Multiply,
+    /// Quotients, remainders and square roots.
+    Divide,
+    /// Comparisons, `min`, `max` and `clamp`.
+    Compare,
+    /// Bitwise operations and shifts.
+    Logic,
+    /// Casts and rounding, counted under the type that they give.
+    Convert,
+    /// `exp`, `ln`, `sin` and their kin.
+    Math,
+}
+
+/// A type of number in [`Stats`]. `usize` counts as `U64`, and `bool` as `U8`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Number {
+    U8,
+    I8,
+    U16,
+    I16,
+    U32,
+    I32,
+    U64,
+    I64,
+    F32,
+    F64,
+}
+
+const OPERATIONS: usize = Operation::Math as usize + 1;
+const NUMBERS: usize = Number::F64 as usize + 1;
+
+impl Number {
+    pub(crate) const ALL: [Number; NUMBERS] = {
+        use Number::{F32, F64, I8, I16, I32, I64, U8, U16, U32, U64};
+        [U8, I8, U16, I16, U32, I32, U64, I64, F32, F64]
+    };
+
+    pub(crate) const fn size(self) -> usize {
+        [1, 1, 2, 2, 4, 4, 8, 8, 4, 8][self as usize]
+    }
+
+    pub(crate) const fn is_float(self) -> bool {
+        matches!(self, Number::F32 | Number::F64)
+    }
+
+    pub(crate) const fn is_signed(self) -> bool {
+        !matches!(self, Number::U8 | Number::U16 | Number::U32 | Number::U64)
+    }
+}
+
+/// What one position of a kernel costs, helpers included.
+///
+/// Both sides of every branch count. A loop's body counts once for each trip when the bounds are constant, and once
+/// in all when they are not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stats {
+    /// The attribute.
+    pub pattern: Pattern,
+    /// The window's reach in x, y and z; `None` where it is a `#[param]`.
+    pub radius: [Option<usize>; 3],
+    /// The distance between the centres of neighbouring outputs.
+    pub stride: [usize; 3],
+    /// Reads of pixels, windows and tables.
+    pub loads: u64,
+    /// The bytes of one pixel from each input image.
+    pub bytes_in: usize,
+    /// The bytes that the function returns.
+    pub bytes_out: usize,
+    /// Two-way choices: `if`, `match` arms, `&&` and `||`.
+    pub branches: u64,
+    /// Loops, as written.
+    pub loops: u64,
+    /// Those of the loops whose trip counts are not known at compile time.
+    pub open_loops: u64,
+    operations: [[u64; NUMBERS]; OPERATIONS],
+}
+
+impl Stats {
+    /// How many operations of one kind work on one type.
+    #[must_use]
+    pub const fn operations(&self, kind: Operation, number: Number) -> u64 {
+        self.operations[kind as usize][number as usize]
+    }
+
+    /// How many operations there are of all kinds and types.
+    #[must_use]
+    pub const fn total_operations(&self) -> u64 {
+        let (mut total, mut cell) = (0u64, 0);
+        while cell < OPERATIONS * NUMBERS {
+            total = total.saturating_add(self.operations[cell / NUMBERS][cell % NUMBERS]);
+            cell += 1;
+        }
+        total
+    }
+}
+
+pub const fn stats(
+    pattern: Pattern,
+    code: &Code,
+    mut inputs: &[(Role, &Ty)],
+    result: &Ty,
+    radius: [Option<i32>; 3],
+    stride: [i32; 3],
+) -> Stats {
+    let Tally { operations, loads, branches, loops, open_loops, .. } = code.tally;
+    let mut stats = Stats {
+        pattern,
+        radius: [None; 3],
+        stride: [1; 3],
+        loads,
+        bytes_in: 0,
+        bytes_out: result.size(),
+        branches,
+        loops,
+        open_loops,
+        operations,
+    };
+    while let [(role, ty), rest @ ..] = inputs {
+        stats.loads += matches!(role, Role::Pixel) as u64;
+        stats.bytes_in += if matches!(role, Role::Pos | Role::Param) { 0 } else { ty.size() };
+        inputs = rest;
+    }
+    let mut axis = 0;
+    while axis < 3 {
+        assert!(stride[axis] >= 1, "a stride is an integer from 1");
+        stats.stride[axis] = stride[axis] as usize;
+        if let Some(reach) = radius[axis] {
+            assert!(reach >= 0, "a radius is an integer from 0");
+            stats.radius[axis] = Some(reach as usize);
+        }
+        axis += 1;
+    }
+    stats
+}
+
+/// The running count that generated constants build, for a helper or a kernel.
+#[derive(Clone, Copy)]
+pub struct Tally {
+    operations: [[u64; NUMBERS]; OPERATIONS],
+    loads: u64,
+    branches: u64,
+    loops: u64,
+    open_loops: u64,
+    /// Some loop is left after unrolling, here or in a helper.
+    pub needs_lanes: bool,
+    pub helpers_loop: bool,
+    /// Other than by reading a window or a table.
+    pub may_fault: bool,
+    pub(crate) reads_tables: bool,
+    /// A bound on the window offsets by axis; `u32::MAX` when there is none.
+    pub(crate) reach: [u32; 3],
+}
+
+/// Counts are estimates, and capped so that no sum or product of them overflows.
+const MOST: u64 = 1 << 30;
+
+const fn add(count: &mut u64, more: u64) {
+    *count = if *count + more > MOST { MOST } else { *count + more };
+}
+
+impl Tally {
+    pub const NOTHING: Tally = Tally {
+        operations: [[0; NUMBERS]; OPERATIONS],
+        loads: 0,
+        branches: 0,
+        loops: 0,
+        open_loops: 0,
+        needs_lanes: false,
+        helpers_loop: false,
+        may_fault: false,
+        reads_tables: false,
+        reach: [0; 3],
+    };
+
+    pub const fn operation(&mut self, kind: Operation, ty: &Ty, times: u64) {
+        add(&mut self.operations[kind as usize][ty.number() as usize], times);
+    }
+
+    pub const fn branch(&mut self, times: u64) {
+        add(&mut self.branches, times);
+    }
+
+    pub const fn read(&mut self, source: &Ty, reach: [u32; 3], times: u64) {
+        add(&mut self.loads, times);
+        match source.form {
+            Form::Window(_) => self.widen(reach),
+            _ => self.reads_tables = true,
+        }
+    }
+
+    /// Counts a loop, and gives how many times its body runs.
+    pub const fn repeat(&mut self, times: u64, trips: Option<i128>, stays: bool) -> u64 {
+        self.loops += 1;
+        self.open_loops += trips.is_none() as u64;
+        self.needs_lanes |= stays;
+        let mut total = 0;
+        add(
+            &mut total,
+            times
+                * match trips {
+                    None => 1,
+                    Some(..0) => 0,
+                    Some(trips) if trips > MOST as i128 => MOST,
+                    Some(trips) => trips as u64,
+                },
+        );
+        total
+    }
+
+    pub const fn call(&mut self, helper: &Code, times: u64) {
+        let (callee, mut cell) = (&helper.tally, 0);
+        while cell < OPERATIONS * NUMBERS {
+            let (kind, number) = (cell / NUMBERS, cell % NUMBERS);
+            add(&mut self.operations[kind][number], callee.operations[kind][number] * times);
+            cell += 1;
+        }
+        add(&mut self.loads, callee.loads * times);
+        add(&mut self.branches, callee.branches * times);
+        add(&mut self.loops, callee.loops);
+        add(&mut self.open_loops, callee.open_loops);
+        self.needs_lanes |= callee.needs_lanes;
+        self.helpers_loop |= callee.needs_lanes;
+        self.may_fault |= callee.may_fault;
+        self.reads_tables |= callee.reads_tables;
+        self.widen(callee.reach);
+    }
+
+    const fn widen(&mut self, reach: [u32; 3]) {
+        let mut axis = 0;
+        while axis < 3 {
+            if reach[axis] > self.reach[axis] {
+                self.reach[axis] = reach[axis];
+            }
+            axis += 1;
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! Groups a graph's stages into units.
+//!
+//! Stages are placed from last to first. Each unit has a level, and reads only from units of higher levels, so no
+//! grouping can make a cycle.
+
+use super::unit::{Footprint, Unit, cost};
+use crate::Border;
+use crate::backend::Traits;
+use crate::graph::{Graph, Input, Stage};
+use crate::kernel::Role;
+use std::collections::BTreeMap;
+
+const MOST_STAGES: usize = 32;
+const COARSEST_SCALE: usize = 4;
+
+/// How readily stages are fused.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Cuts {
+    /// Fuses a producer when the work that its halo repeats is at most this multiple of the worth of the memory
+    /// traffic that it saves.
+    Where(f64),
+    Everywhere,
+}
+
+impl Cuts {
+    /// The first is the first choice.
+    pub const ALL: [Cuts; 6] = [
+        Cuts::Where(1.0),
+        Cuts::Where(4.0),
+        Cuts::Where(f64::INFINITY),
+        Cuts::Where(0.25),
+        Cuts::Where(0.0),
+        Cuts::Everywhere,
+    ];
+}
+
+/// A unit, and its place in the graph.
+pub(crate) struct Part {
+    pub unit: Unit,
+    pub stages: Vec<usize>,
+    /// The graph's index for each buffer of the unit.
+    pub buffers: Vec<usize>,
+}
+
+struct Group {
+    level: usize,
+    /// Last first.
+    stages: Vec<usize>,
+}
+
+struct Fusion<'a> {
+    graph: &'a Graph,
+    traits: &'a Traits,
+    cuts: Cuts,
+    readers: Vec<Vec<(usize, Input)>>,
+    groups: Vec<Group>,
+    places: BTreeMap<usize, (usize, Footprint)>,
+}
+
+/// The units in an order in which they can run.
+pub(crate) fn fuse(graph: &Graph, traits: &Traits, cuts: Cuts) -> Vec<Part> {
+    let mut fusion =
+        Fusion { graph, traits, cuts, readers: graph.readers(), groups: Vec::new(), places: BTreeMap::new() };
+    (0..graph.stages.len()).rev().for_each(|stage| fusion.place(stage));
+    let is_stored = |(buffer, readers): (&crate::graph::Buffer, &Vec<(usize, Input)>)| {
+        let group = buffer.producer.map(|stage| fusion.places[&stage].0);
+        buffer.kept || readers.iter().any(|(reader, _)| Some(fusion.places[reader].0) != group)
+    };
+    let stored: Vec<bool> = graph.buffers.iter().zip(&fusion.readers).map(is_stored).collect();
+    fusion.groups.sort_by_key(|group| (std::cmp::Reverse(group.level), group.stages[0]));
+    let part = |group: &Group| {
+        let stages: Vec<usize> = group.stages.iter().rev().copied().collect();
+        let footprints = stages.iter().map(|stage| fusion.places[stage].1).collect();
+        let (unit, buffers) = Unit::extract(graph, &stages, footprints, &stored);
+        Part { unit, stages, buffers }
+    };
+    fusion.groups.iter().map(part).collect()
+}
+
+impl Fusion<'_> {
+    fn place(&mut self, index: usize) {
+        let stage = &self.graph.stages[index];
+        let readers: Vec<(usize, Input)> =
+            stage.outputs.clone().flat_map(|buffer| self.readers[buffer].clone()).collect();
+        let earliest = readers.iter().map(|&(reader, _)| self.level(reader)).max();
+        let nearest: Vec<_> =
+            readers.iter().copied().filter(|&(reader, _)| Some(self.level(reader)) == earliest).collect();
+        let is_stored =
+            nearest.len() < readers.len() || stage.outputs.clone().any(|buffer| self.graph.buffers[buffer].kept);
+        let place = self.among_readers(stage, &nearest, is_stored).unwrap_or_else(|| {
+            let level = earliest.map_or(0, |level| level + 1);
+            let group = self.beside_sibling(index, level).unwrap_or_else(|| {
+                self.groups.push(Group { level, stages: Vec::new() });
+                self.groups.len() - 1
+            });
+            (group, Footprint::TILE)
+        });
+        self.groups[place.0].stages.push(index);
+        self.places.insert(index, place);
+    }
+
+    fn level(&self, stage: usize) -> usize {
+        self.groups[self.places[&stage].0].level
+    }
+
+    /// Joins the unit of the readers that run first, if they are all in one and can take the stage in.
+    fn among_readers(&self, stage: &Stage, readers: &[(usize, Input)], is_stored: bool) -> Option<(usize, Footprint)> {
+        let (Cuts::Where(appetite), None) = (self.cuts, &stage.kernel.reduction) else { return None };
+        let group = self.places[&readers.first()?.0].0;
+        let footprints = readers.iter().map(|(reader, input)| {
+            let ((own_group, footprint), reader) = (self.places[reader], &self.graph.stages[*reader]);
+            (own_group == group && self.can_feed(stage, reader, input)).then(|| footprint.through(reader, input))
+        });
+        let footprint = footprints.reduce(|all, one| all?.union(one?))??;
+        let mut borders =
+            readers.iter().filter(|(_, input)| input.role == Role::Window).map(|(_, input)| input.border.key());
+        let has_one_border = borders.next().is_none_or(|first| borders.all(|border| border == first));
+
+        let Traits { tile, widest_margin, operations_per_byte, .. } = *self.traits;
+        let fits =
+            (0..3).all(|axis| footprint.margin[axis] <= widest_margin[axis] && footprint.scale[axis] <= COARSEST_SCALE);
+        let repeated = footprint.volume(tile) as f64
+            / (0..3).map(|axis| tile[axis] * footprint.scale[axis]).product::<usize>() as f64
+            - 1.0;
+        let saved_bytes: usize = stage.outputs.clone().map(|buffer| 2 * self.graph.buffers[buffer].ty.size()).sum();
+        let pays = repeated * cost(stage) <= appetite * operations_per_byte * saved_bytes as f64;
+        // A tile owns its part of a stored image only when the two have one shape.
+        let can_store = !is_stored || footprint.scale == [1; 3];
+        let has_room = self.groups[group].stages.len() < MOST_STAGES;
+        (has_one_border && fits && pays && can_store && has_room).then_some((group, footprint))
+    }
+
+    fn can_feed(&self, producer: &Stage, reader: &Stage, input: &Input) -> bool {
+        let (stride, reach) = (reader.stride(), reader.reach(input));
+        let is_near = match input.role {
+            Role::Window => input.border != Border::Wrap && (self.traits.fuses_open_radii || !reader.has_open_radius()),
+            role => role == Role::Pixel,
+        };
+        // A stage counts at all of its positions, so one that may fault cannot have some of them skipped.
+        let skips = (0..3).any(|axis| stride[axis] > reach[axis] + 1);
+        is_near && stride[2] == 1 && !(skips && self.graph.may_fault(producer))
+    }
+
+    /// Joins a unit that runs at the same time over the same positions, and reads from the same place.
+    fn beside_sibling(&self, index: usize, level: usize) -> Option<usize> {
+        if self.cuts == Cuts::Everywhere {
+            return None;
+        }
+        let stage = &self.graph.stages[index];
+        let shared = stage.reads().filter(|input| matches!(input.role, Role::Pixel | Role::Window)).flat_map(|input| {
+            let producer = self.graph.buffers[input.buffer].producer;
+            producer.map_or(input.buffer..input.buffer + 1, |producer| self.graph.stages[producer].outputs.clone())
+        });
+        let siblings = shared.flat_map(|buffer| {
+            let later = self.readers[buffer].partition_point(|(reader, _)| *reader <= index);
+            self.readers[buffer][later..].iter().take(MOST_STAGES)
+        });
+        siblings.map(|(sibling, _)| self.places[sibling].0).find(|&group| {
+            let Group { level: own_level, stages } = &self.groups[group];
+            let reductions =
+                stages.iter().chain([&index]).filter(|&&stage| self.graph.stages[stage].kernel.reduction.is_some());
+            *own_level == level
+                && self.graph.stages[stages[0]].domain == stage.domain
+                && stages.len() < MOST_STAGES / 2
+                && reductions.count() <= self.traits.most_reductions
+        })
+    }
+}

@@ -1,0 +1,164 @@
+//! Stages that run together, tile by tile.
+
+use crate::backend::Traits;
+use crate::data::host::HostBuffer;
+use crate::data::storage::Storage;
+use crate::error::Result;
+use crate::graph::{Buffer, Graph, Input, Stage};
+use crate::kernel::Role;
+use crate::{Border, Number, Operation, Shape};
+use std::collections::BTreeMap;
+
+/// Where a stage is needed for a tile `start..end` of its unit: on each axis, from `start * scale - margin` to
+/// `(end - 1) * scale + margin`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Footprint {
+    pub scale: [usize; 3],
+    pub margin: [usize; 3],
+}
+
+impl Footprint {
+    pub const TILE: Footprint = Footprint { scale: [1; 3], margin: [0; 3] };
+
+    /// The footprint of one input of the stage that has this one.
+    pub fn through(self, stage: &Stage, input: &Input) -> Footprint {
+        let (stride, reach) = (stage.stride(), stage.reach(input));
+        Footprint {
+            scale: std::array::from_fn(|axis| self.scale[axis] * stride[axis]),
+            margin: std::array::from_fn(|axis| self.margin[axis] * stride[axis] + reach[axis]),
+        }
+    }
+
+    /// The footprint that covers both, if they advance together.
+    pub fn union(self, other: Footprint) -> Option<Footprint> {
+        let margin = std::array::from_fn(|axis| self.margin[axis].max(other.margin[axis]));
+        (self.scale == other.scale).then_some(Footprint { margin, ..self })
+    }
+
+    /// The extent on one axis for a tile of `size`.
+    pub fn extent(self, axis: usize, size: usize) -> usize {
+        (size - 1) * self.scale[axis] + 2 * self.margin[axis] + 1
+    }
+
+    pub fn volume(self, tile: [usize; 3]) -> usize {
+        (0..3).map(|axis| self.extent(axis, tile[axis])).product()
+    }
+}
+
+pub(crate) struct Unit {
+    /// Its sources are the unit's inputs, and its kept buffers its outputs.
+    pub graph: Graph,
+    /// The positions that are tiled. Every kept image has this shape.
+    pub domain: Shape,
+    /// One for each stage.
+    pub footprints: Vec<Footprint>,
+    pub readers: Vec<Vec<(usize, Input)>>,
+}
+
+impl Unit {
+    /// Cuts some stages out of a graph. Also gives the graph's index for each buffer of the unit.
+    pub fn extract(graph: &Graph, stages: &[usize], footprints: Vec<Footprint>, stored: &[bool]) -> (Unit, Vec<usize>) {
+        let (mut own, mut outer, mut numbers) = (Graph::default(), Vec::new(), BTreeMap::new());
+        for (index, stage) in stages.iter().map(|&stage| &graph.stages[stage]).enumerate() {
+            let mut number = |buffer: usize, producer: Option<usize>| {
+                *numbers.entry(buffer).or_insert_with(|| {
+                    own.buffers.push(Buffer {
+                        producer,
+                        kept: producer.is_some() && stored[buffer],
+                        ..graph.buffers[buffer]
+                    });
+                    outer.push(buffer);
+                    outer.len() - 1
+                })
+            };
+            let inputs = stage
+                .inputs
+                .iter()
+                .map(|input| input.map(|input| Input { buffer: number(input.buffer, None), ..input }));
+            let inputs = inputs.collect();
+            let outputs: Vec<usize> = stage.outputs.clone().map(|buffer| number(buffer, Some(index))).collect();
+            own.stages.push(Stage { inputs, outputs: outputs[0]..outputs[0] + outputs.len(), ..*stage });
+        }
+        let domain = own.stages.last().expect("a unit has a stage").domain;
+        (Unit { readers: own.readers(), graph: own, domain, footprints }, outer)
+    }
+
+    pub fn kept(&self) -> impl Iterator<Item = (usize, &Buffer)> {
+        self.graph.buffers.iter().enumerate().filter(|(_, buffer)| buffer.kept)
+    }
+
+    pub fn sources(&self) -> impl Iterator<Item = (usize, &Buffer)> {
+        self.graph.buffers.iter().enumerate().filter(|(_, buffer)| buffer.producer.is_none())
+    }
+
+    pub fn is_source(&self, buffer: usize) -> bool {
+        self.graph.buffers[buffer].producer.is_none()
+    }
+
+    /// Whether a source is read only as a param.
+    pub fn is_param(&self, buffer: usize) -> bool {
+        self.readers[buffer].iter().all(|(_, input)| input.role == Role::Param)
+    }
+
+    pub fn may_fault(&self) -> bool {
+        self.graph.stages.iter().any(|stage| self.graph.may_fault(stage))
+    }
+
+    /// The stages that reduce, to a value or by key.
+    pub fn reductions(&self) -> impl Iterator<Item = (usize, &Stage)> {
+        self.graph.stages.iter().enumerate().filter(|(_, stage)| stage.kernel.reduction.is_some())
+    }
+
+    /// The one border under which windows in the unit read a stage's outputs.
+    pub fn border(&self, stage: usize) -> Border {
+        let mut readers = self.graph.stages[stage].outputs.clone().flat_map(|buffer| &self.readers[buffer]);
+        readers.find(|(_, input)| input.role == Role::Window).map_or(Border::Clamp, |(_, input)| input.border)
+    }
+
+    pub fn names(&self) -> Vec<&'static str> {
+        self.graph.stages.iter().map(|stage| stage.kernel.name()).collect()
+    }
+
+    /// The bytes that a run must read and write.
+    pub fn traffic(&self) -> f64 {
+        self.sources().chain(self.kept()).map(|(_, buffer)| buffer.bytes() as f64).sum()
+    }
+
+    pub fn operations(&self) -> f64 {
+        self.graph.stages.iter().map(|stage| cost(stage) * stage.domain.pixels() as f64).sum()
+    }
+
+    /// Seconds, from whichever of memory and arithmetic is the limit.
+    pub fn estimate(&self, traits: &Traits) -> f64 {
+        traits.launch_seconds
+            + (self.traffic() / traits.bytes_per_second).max(self.operations() / traits.operations_per_second)
+    }
+
+    /// The outputs of a unit that has no positions to run over.
+    pub fn identities(&self) -> Result<Vec<Storage>> {
+        let output = |(_, buffer): (usize, &Buffer)| {
+            match buffer.producer.and_then(|stage| self.graph.stages[stage].kernel.reduction.as_ref()) {
+                // SAFETY: the identity is an item, which is what the buffer holds.
+                Some(reduction) => unsafe {
+                    HostBuffer::filled(buffer.ty, buffer.shape.pixels(), (reduction.identity)().as_ptr())
+                },
+                None => HostBuffer::allocate(buffer.ty, 0),
+            }
+        };
+        self.kept().map(|kept| output(kept).map(Storage::on_host)).collect()
+    }
+}
+
+/// One position's work, in additions.
+pub(crate) fn cost(stage: &Stage) -> f64 {
+    use Operation::{Add, Compare, Convert, Divide, Logic, Math, Multiply};
+    let stats = &stage.kernel.stats;
+    let weights = [(Add, 1), (Multiply, 1), (Compare, 1), (Logic, 1), (Convert, 1), (Divide, 10), (Math, 16)];
+    let weigh = |(kind, weight): (Operation, u64)| {
+        weight * Number::ALL.iter().map(|&number| stats.operations(kind, number)).sum::<u64>()
+    };
+    let once = (weights.into_iter().map(weigh).sum::<u64>() + stats.loads + 1) as f64;
+    // An open loop most often walks the window.
+    let window: usize = stage.radius.iter().map(|radius| 2 * radius + 1).product();
+    if stats.open_loops == 0 { once } else { once * window.max(8) as f64 }
+}

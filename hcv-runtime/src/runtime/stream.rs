@@ -1,0 +1,171 @@
+//! Evaluates a sequence of frames, several at a time, so that uploads, kernels and the caller's own work overlap.
+
+use super::{Runtime, global};
+use crate::error::{Error, error, lock};
+use crate::graph::{Evaluate, Work};
+use std::collections::VecDeque;
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::{Arc, Mutex};
+use std::thread::JoinHandle;
+
+/// One frame each for the upload, the kernels and the wait between them.
+const EVALUATORS: usize = 3;
+const FRAMES_IN_FLIGHT: usize = EVALUATORS + 1;
+
+/// [`Runtime::stream`] on the global runtime.
+///
+/// ```
+/// use hcv::prelude::*;
+///
+/// #[mapreduce(sum)]
+/// fn total(v: u8) -> u32 {
+///     v as u32
+/// }
+///
+/// let frames = (1..=3).map(|level| Image::from_fn([4, 4], |_, _, _| level));
+/// for (sum, expected) in hcv::stream(frames, |frame| total::apply(&frame)).zip([16, 32, 48]) {
+///     assert_eq!(sum?.get()?, expected);
+/// }
+/// # Ok::<(), hcv::Error>(())
+/// ```
+pub fn stream<I: IntoIterator, R: Evaluate>(
+    frames: I,
+    mut process: impl FnMut(I::Item) -> R,
+) -> impl Iterator<Item = Result<R, Error>> {
+    try_stream(frames, move |frame| Ok(process(frame)))
+}
+
+/// [`Runtime::try_stream`] on the global runtime.
+pub fn try_stream<I: IntoIterator, R: Evaluate, E: From<Error>>(
+    frames: I,
+    process: impl FnMut(I::Item) -> Result<R, E>,
+) -> impl Iterator<Item = Result<R, E>> {
+    Stream::new(global().cloned(), frames.into_iter().map(process))
+}
+
+impl Runtime {
+    /// Calls `process` once for each frame, in order, on the caller's thread, and yields what it returns, evaluated.
+    ///
+    /// At most four frames are in flight. A frame that fails gives an error in its place, and the stream goes on.
+    pub fn stream<I: IntoIterator, R: Evaluate, F: FnMut(I::Item) -> R>(
+        &self,
+        frames: I,
+        mut process: F,
+    ) -> impl Iterator<Item = Result<R, Error>> + use<I, R, F> {
+        self.try_stream(frames, move |frame| Ok(process(frame)))
+    }
+
+    /// As [`stream`](Self::stream), for a `process` that can fail.
+    pub fn try_stream<I: IntoIterator, R: Evaluate, E: From<Error>, F: FnMut(I::Item) -> Result<R, E>>(
+        &self,
+        frames: I,
+        process: F,
+    ) -> impl Iterator<Item = Result<R, E>> + use<I, R, E, F> {
+        Stream::new(Ok(self.clone()), frames.into_iter().map(process))
+    }
+}
+
+type Done = Result<(), Error>;
+type Job = (Work, Sender<Done>);
+
+/// Threads that evaluate frames. Dropping them waits, so that no driver call is left running.
+struct Evaluators {
+    jobs: Option<Sender<Job>>,
+    threads: Vec<JoinHandle<()>>,
+}
+
+impl Evaluators {
+    fn start(runtime: &Runtime) -> Result<Evaluators, Error> {
+        let (jobs, queue) = channel::<Job>();
+        let (mut evaluators, queue) =
+            (Evaluators { jobs: Some(jobs), threads: Vec::new() }, Arc::new(Mutex::new(queue)));
+        for _ in 0..EVALUATORS {
+            let (runtime, queue) = (runtime.clone(), Arc::clone(&queue));
+            let thread = std::thread::Builder::new()
+                .name("hcv-stream".into())
+                .stack_size(crate::cpu::STACK_BYTES)
+                .spawn(move || {
+                    while let Ok((work, done)) = { lock(&queue).recv() } {
+                        let outcome = runtime.run(&work);
+                        // The consumer must find itself with the last handles.
+                        drop(work);
+                        let _ = done.send(outcome);
+                    }
+                });
+            evaluators
+                .threads
+                .push(thread.map_err(|cause| error!(Limit, "cannot start a thread for a stream: {cause}"))?);
+        }
+        Ok(evaluators)
+    }
+}
+
+impl Drop for Evaluators {
+    fn drop(&mut self) {
+        self.jobs = None;
+        self.threads.drain(..).for_each(|thread| drop(thread.join()));
+    }
+}
+
+struct Frame<R, E> {
+    result: Result<R, E>,
+    done: Option<Receiver<Done>>,
+}
+
+impl<R, E: From<Error>> Frame<R, E> {
+    fn wait(&mut self) {
+        let outcome = self
+            .done
+            .take()
+            .map(|done| done.recv().unwrap_or_else(|_| Err(error!(Device, "a stream's thread panicked"))));
+        if let Some(Err(error)) = outcome {
+            self.result = Err(error.into());
+        }
+    }
+}
+
+struct Stream<P, R, E> {
+    pending: std::iter::Fuse<P>,
+    in_flight: VecDeque<Frame<R, E>>,
+    evaluators: Result<Evaluators, Error>,
+}
+
+impl<P: Iterator<Item = Result<R, E>>, R: Evaluate, E: From<Error>> Stream<P, R, E> {
+    fn new(runtime: Result<Runtime, Error>, pending: P) -> Stream<P, R, E> {
+        let evaluators = runtime.and_then(|runtime| Evaluators::start(&runtime));
+        Stream { pending: pending.fuse(), in_flight: VecDeque::new(), evaluators }
+    }
+
+    fn submit(&mut self, result: &R) -> Result<Receiver<Done>, Error> {
+        let mut work = Work::collect(&result.cells())?;
+        if work.revisits() {
+            // It builds on an earlier frame, whose results spare it computing them again.
+            self.in_flight.iter_mut().for_each(Frame::wait);
+            work = Work::collect(&result.cells())?;
+        }
+        work.mark_visited();
+        let (done, receiver) = channel();
+        // If the threads are gone, so is `done`, and the wait reports it.
+        let _ = self.evaluators.as_ref().map_err(Error::clone)?.jobs.as_ref().map(|jobs| jobs.send((work, done)));
+        Ok(receiver)
+    }
+}
+
+impl<P: Iterator<Item = Result<R, E>>, R: Evaluate, E: From<Error>> Iterator for Stream<P, R, E> {
+    type Item = Result<R, E>;
+
+    fn next(&mut self) -> Option<Result<R, E>> {
+        while self.in_flight.len() < FRAMES_IN_FLIGHT
+            && let Some(result) = self.pending.next()
+        {
+            let frame = match result.as_ref().ok().map(|result| self.submit(result)).transpose() {
+                Ok(done) => Frame { result, done },
+                Err(error) => Frame { result: Err(error.into()), done: None },
+            };
+            self.in_flight.push_back(frame);
+        }
+        let mut frame = self.in_flight.pop_front()?;
+        frame.wait();
+        Some(frame.result)
+    }
+}

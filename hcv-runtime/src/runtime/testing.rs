@@ -1,0 +1,62 @@
+//! Reaches into the planner, for this project's tests and studies.
+
+use super::{Runtime, RuntimeBuilder};
+pub use crate::backend::Activity;
+use crate::error::Result;
+use crate::graph::{Evaluate, Work};
+use crate::plan::execute;
+use crate::plan::fusion::Cuts;
+use std::sync::atomic::Ordering;
+
+/// The ways to cut a graph. 0 is the first choice, and the last leaves it unfused.
+pub const CUTS: usize = Cuts::ALL.len();
+
+/// A device whose memory is only this large.
+pub fn with_device_memory(builder: RuntimeBuilder, bytes: usize) -> RuntimeBuilder {
+    let mut builder = builder;
+    builder.device_memory = Some(bytes);
+    builder
+}
+
+/// What the runtime has done so far.
+pub fn activity(runtime: &Runtime) -> Activity {
+    Activity {
+        plans: runtime.planner().plans_made.load(Ordering::Relaxed),
+        units: runtime.0.units_run.load(Ordering::Relaxed),
+        stored: runtime.0.buffers_stored.load(Ordering::Relaxed),
+        ..runtime.planner().backend.activity()
+    }
+}
+
+/// The knobs of the first choice's last unit, with their values.
+pub fn knobs(runtime: &Runtime, pending: impl Evaluate) -> Result<Vec<(&'static str, Vec<usize>)>> {
+    let partition = runtime.planner().schedule(&Work::collect(&pending.cells())?.graph).best();
+    let knobs = partition.steps.last().map(|step| runtime.planner().backend.space(&step.unit).knobs);
+    Ok(knobs.into_iter().flatten().map(|knob| (knob.name, knob.values)).collect())
+}
+
+/// Evaluates with these cuts, and with each unit's first choice changed by these settings where the device holds the
+/// result. A setting need not be one of its knob's values. Gives the number of units that took the settings, and the
+/// seconds that all units ran for; or None, with nothing evaluated, if the device cannot hold the cuts.
+pub fn eval_as(
+    runtime: &Runtime,
+    pending: impl Evaluate,
+    cuts: usize,
+    settings: &[(&str, usize)],
+) -> Result<Option<(usize, f64)>> {
+    let (work, backend) = (Work::collect(&pending.cells())?, &runtime.planner().backend);
+    let Some(partition) = runtime.planner().partition(&work.graph, Cuts::ALL[cuts]) else { return Ok(None) };
+    let (mut changed, mut seconds) = (0, 0.0);
+    let buffers = execute(&partition, &work, |step, inputs| {
+        let first = backend.space(&step.unit).seeds.remove(0);
+        let wanted = settings.iter().fold(first.clone(), |tuning, &(knob, value)| tuning.with(knob, value));
+        let is_held = backend.holds(&step.unit, &wanted);
+        changed += usize::from(is_held);
+        let outcome = backend.prepare(&step.unit, if is_held { &wanted } else { &first })?.run(inputs)?;
+        if let crate::backend::Outcome::Done(_, time) = &outcome {
+            seconds += time.as_secs_f64();
+        }
+        Ok(outcome)
+    })?;
+    runtime.publish(&work, buffers).map(|()| Some((changed, seconds)))
+}

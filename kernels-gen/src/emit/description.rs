@@ -1,0 +1,49 @@
+//! The constant that describes a function to the runtime: its OpenCL C, its types, its constants and its tally.
+//!
+//! Each variable gets a slot of unknown type. A closure that is never called repeats the body and ties every value
+//! to its slot, so rustc infers the types, and the rest of the constant reads them.
+
+use super::scalar::{Scalar, callee_slot_name, local, scalar_name, slot_name};
+use super::{compiled_type, opencl, tally};
+use crate::ir::{Function, Stmt, Var, walk};
+use crate::syntax::Signature;
+use proc_macro2::TokenStream;
+use quote::quote;
+use std::collections::BTreeSet;
+
+pub fn code(signature: &Signature, function: &Function) -> TokenStream {
+    let live: BTreeSet<Var> =
+        walk(&function.body).into_iter().flat_map(Stmt::variables).chain(function.parameters.clone()).collect();
+    let callees: Vec<_> = (0..function.callees.len()).map(callee_slot_name).collect();
+    let slots = live.iter().map(|&var| slot_name(var)).chain(callees.clone());
+    let variables = (0..function.variables.len()).map(Var).map(|var| {
+        let (text, slot) = (opencl::variable_text(function, var), slot_name(var));
+        if live.contains(&var) { quote!((#text, #slot.ty())) } else { quote!(("", __hcv::Ty::UNIT)) }
+    });
+
+    let (cursor, out, result) = (local("cursor"), local("out"), &signature.result);
+    let parameters: Vec<_> = function.parameters.iter().map(|&var| scalar_name(var)).collect();
+    let parameter_slots = function.parameters.iter().map(|&var| slot_name(var));
+    let types = signature.parameters.iter().map(compiled_type);
+    let body = Scalar { witness: true, ..Scalar::new(function) }.body();
+    let (name, template, tally) = (function.name.to_string(), opencl::template(function), tally::tally(function));
+    let (constants, bindings) = (&function.constants, &function.match_bindings);
+    quote! {
+        &{
+            #(let #slots = __hcv::Slot::NEW;)*
+            let _ = |#cursor: &mut __hcv::Cursor<true>, #(#parameters: #types),*| -> #result {
+                #({ let #bindings = __hcv::ConstantsInPatternsNeedUpperCaseNames; })*
+                #(#parameter_slots.tie(#parameters);)*
+                #body
+            };
+            __hcv::Code {
+                name: #name,
+                template: #template,
+                variables: &[#(#variables),*],
+                helpers: &[#(#callees.code()),*],
+                constants: |#out| { #(#out.push(__hcv::Datum::of(#constants));)* },
+                tally: #tally,
+            }
+        }
+    }
+}

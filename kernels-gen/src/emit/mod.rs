@@ -1,0 +1,96 @@
+//! Writes the companion type of an annotated function.
+
+mod description;
+mod helper;
+mod kernel;
+mod lanes;
+mod opencl;
+mod scalar;
+mod tally;
+
+use crate::Macro;
+use crate::ir::{Function, Stmt, Value, walk};
+use crate::syntax::{Attribute, Parameter, Role, Signature};
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::{GenericParam, Generics, ItemFn};
+
+pub fn companion(
+    attribute: &Attribute,
+    signature: &Signature,
+    items: &[TokenStream],
+    function: &Function,
+) -> syn::Result<TokenStream> {
+    let Signature { name, visibility, generics, .. } = signature;
+    let (summary, implementations) = match attribute.kind {
+        Macro::Helper => ("What lets kernels call", helper::implementations(signature, function)),
+        _ => ("The kernel made from", kernel::implementations(attribute, signature, function)?),
+    };
+    let documentation = format!("{summary} [`{name}()`].");
+    let hidden = (attribute.kind == Macro::Helper).then(|| quote!(#[doc(hidden)]));
+    let (parameters, types) = (unbounded(generics), generics.type_params().map(|parameter| &parameter.ident));
+    let (code, header) =
+        (description::code(signature, function), implementation(signature, quote!(__hcv::Described for)));
+    Ok(quote! {
+        #[doc = #documentation]
+        #hidden
+        #[derive(Clone, Copy, Debug)]
+        #[allow(non_camel_case_types, dead_code, unreachable_pub, clippy::redundant_pub_crate)]
+        #visibility struct #name #parameters {
+            __hcv_types: ::core::marker::PhantomData<fn() -> (#(#types,)*)>,
+        }
+        #[allow(unused, unused_unsafe, unused_qualifications, unreachable_pub, nonstandard_style)]
+        #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
+        const _: () = {
+            use ::hcv::__private::{self as __hcv, Marked as _, ops as __ops};
+            const __HCV_FILE: &::core::primitive::str = ::core::file!();
+            #(#items)*
+            #header { const CODE: &'static __hcv::Code = #code; }
+            #implementations
+        };
+    })
+}
+
+/// The error, with a companion that rustc takes for already reported, so that its uses add no errors.
+pub fn refusal(function: &ItemFn, error: syn::Error) -> TokenStream {
+    let (name, visibility) = (&function.sig.ident, &function.vis);
+    let (parameters, error) = (unbounded(&function.sig.generics), error.into_compile_error());
+    quote! {
+        #error
+        #[allow(non_camel_case_types, dead_code)]
+        #visibility type #name #parameters = ::hcv::__private::Refused;
+    }
+}
+
+fn unbounded(generics: &Generics) -> TokenStream {
+    let parameters = generics.params.iter().map(|parameter| match parameter {
+        GenericParam::Const(syn::ConstParam { ident, ty, .. }) => quote!(const #ident: #ty),
+        GenericParam::Type(syn::TypeParam { ident, .. }) => quote!(#ident),
+        GenericParam::Lifetime(syn::LifetimeParam { lifetime, .. }) => quote!(#lifetime),
+    });
+    quote!(<#(#parameters),*>)
+}
+
+/// `impl<…> Trait for name<…> where …`
+fn implementation(signature: &Signature, trait_for: TokenStream) -> TokenStream {
+    let (name, (parameters, arguments, bounds)) = (&signature.name, signature.generics.split_for_impl());
+    quote!(impl #parameters #trait_for #name #arguments #bounds)
+}
+
+/// A parameter's type in generated code, where windows and tables have forms made for speed.
+fn compiled_type(parameter: &Parameter) -> TokenStream {
+    let ty = &parameter.ty;
+    match parameter.role {
+        Role::Window => quote!(__hcv::Taps<#ty>),
+        Role::Table => quote!(__hcv::Lookup<#ty>),
+        Role::Pixel | Role::Param | Role::Pos => quote!(#ty),
+    }
+}
+
+fn has_loops(function: &Function) -> bool {
+    walk(&function.body).iter().any(|statement| matches!(statement, Stmt::Loop { .. }))
+}
+
+fn has_calls(function: &Function) -> bool {
+    walk(&function.body).iter().any(|statement| matches!(statement, Stmt::Let(_, Value::Call(..))))
+}

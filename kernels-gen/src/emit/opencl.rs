@@ -1,0 +1,131 @@
+//! The OpenCL C function, with a `$(hole)` wherever a type or a constant's value is needed.
+//!
+//! | hole | the runtime writes |
+//! |---|---|
+//! | `$(name)`, `$(helper 2)` | this function's name, or that of a call site's helper |
+//! | `$(var 5)`, `$(type 5)`, `$(zero 5)` | a variable's name or literal, its type, or that type's zero |
+//! | `$(constant 1)` | a constant |
+//! | `$(apply add 7 5 6)` | an operation, given its result and then its operands |
+//! | `$(unroll)` | a pragma, if the function is small enough |
+
+use crate::ir::{Function, Place, Root, Step, Stmt, Trips, Value, Var};
+
+pub fn template(function: &Function) -> String {
+    let mut writer = Writer { result: function.result.0, text: String::new(), depth: 0 };
+    let parameters = function.parameters.iter().map(|Var(var)| format!("$(type {var}) $(var {var}), "));
+    let result = writer.result;
+    writer.line(format!("INLINE $(type {result}) $(name)({}int* fault) {{", String::from_iter(parameters)));
+    writer.nested(&function.body);
+    writer.line(format!("    return $(var {result});"));
+    writer.line("}");
+    writer.text
+}
+
+/// What `$(var n)` stands for. The number keeps every name clear of OpenCL's keywords and of shadowed names.
+pub fn variable_text(function: &Function, var: Var) -> String {
+    let variable = function.variable(var);
+    match (&variable.literal, &variable.name) {
+        (Some(literal), _) => literal.text(),
+        (None, Some(name)) if name.starts_with(|c: char| c.is_ascii_lowercase()) && name.is_ascii() => {
+            format!("{}_{}", name.trim_start_matches("r#"), var.0)
+        }
+        _ if var == function.result => "result".into(),
+        _ => format!("t{}", var.0),
+    }
+}
+
+struct Writer {
+    result: usize,
+    text: String,
+    depth: usize,
+}
+
+fn list(vars: &[Var], format: impl Fn(usize, usize) -> String) -> String {
+    vars.iter().enumerate().map(|(index, var)| format(index, var.0)).collect()
+}
+
+fn place(place: &Place) -> String {
+    let root = match place.root {
+        Root::Variable(Var(var)) => format!("$(var {var})"),
+        Root::Constant(index) => format!("$(constant {index})"),
+    };
+    place.steps.iter().fold(root, |path, step| match step {
+        Step::Field(field) => format!("{path}.f{field}"),
+        Step::Element(element) => format!("{path}.e[{element}]"),
+        Step::ElementFromEnd(back) => format!("{path}.e[LENGTH({path}) - {back}]"),
+        Step::Index(Var(index), _) => format!("ELEMENT({path}, $(var {index}))"),
+    })
+}
+
+impl Writer {
+    fn line(&mut self, text: impl AsRef<str>) {
+        self.text.extend([&"    ".repeat(self.depth), text.as_ref(), "\n"]);
+    }
+
+    fn nested(&mut self, statements: &[Stmt]) {
+        self.depth += 1;
+        statements.iter().for_each(|statement| self.statement(statement));
+        self.depth -= 1;
+    }
+
+    fn statement(&mut self, statement: &Stmt) {
+        match statement {
+            Stmt::Let(var, value) => self.definition(var.0, value),
+            Stmt::Assign(target, Var(value)) => self.line(format!("{} = $(var {value});", place(target))),
+            Stmt::If { condition: Var(condition), then, otherwise } => {
+                let (negation, first, second) =
+                    if then.is_empty() { ("!", otherwise, then) } else { ("", then, otherwise) };
+                self.line(format!("if ({negation}$(var {condition})) {{"));
+                self.nested(first);
+                if !second.is_empty() {
+                    self.line("} else {");
+                    self.nested(second);
+                }
+                self.line("}");
+            }
+            Stmt::Block(label, body) => {
+                self.line("{");
+                self.nested(body);
+                self.line(format!("}} end{}:;", label.0));
+            }
+            Stmt::Break(label) => self.line(format!("goto end{};", label.0)),
+            Stmt::Loop { body, latch, trips } => {
+                if let Trips::Open = trips {
+                    self.line("for (;;) {");
+                    self.line(format!("    if (*fault) return $(var {});", self.result));
+                } else {
+                    self.line("$(unroll)for (;;) {");
+                }
+                self.nested(body);
+                self.nested(latch);
+                self.line("}");
+            }
+        }
+    }
+
+    fn definition(&mut self, var: usize, value: &Value) {
+        let initialiser = match value {
+            Value::Literal(_) => return,
+            Value::Zero => format!("$(zero {var})"),
+            Value::Tuple(fields) if fields.is_empty() => format!("$(zero {var})"),
+            Value::Load(source) => place(source),
+            Value::Apply(operation, operands) => {
+                format!("$(apply {} {var}{})", operation.name, list(operands, |_, operand| format!(" {operand}")))
+            }
+            Value::Call(call, operands) => {
+                format!("$(helper {call})({}fault)", list(operands, |_, operand| format!("$(var {operand}), ")))
+            }
+            Value::Tuple(fields) => {
+                format!("{{ {}}}", list(fields, |field, var| format!(".f{field} = $(var {var}), ")))
+            }
+            Value::Array(elements) => {
+                format!("{{{{ {}}}}}", list(elements, |_, element| format!("$(var {element}), ")))
+            }
+            Value::Repeat(Var(element), _) => {
+                self.line(format!("$(type {var}) $(var {var});"));
+                return self.line(format!("FILL($(var {var}), $(var {element}));"));
+            }
+        };
+        self.line(format!("$(type {var}) $(var {var}) = {initialiser};"));
+    }
+}

@@ -1,0 +1,228 @@
+//! Rust for one pixel. The lane form and the type witness are built from the same statements.
+
+use crate::ir::{Function, Label, Place, Root, Step, Stmt, Trips, Value, Var};
+use crate::operations::Risk;
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{quote, quote_spanned};
+use std::collections::BTreeSet;
+use syn::{Index, Lifetime, spanned::Spanned};
+
+/// A name that cannot collide with a user's variable.
+pub fn local(name: impl AsRef<str>) -> Ident {
+    Ident::new(&format!("__{}", name.as_ref()), Span::mixed_site())
+}
+
+pub fn scalar_name(var: Var) -> Ident {
+    local(format!("v{}", var.0))
+}
+
+pub fn lanes_name(var: Var) -> Ident {
+    local(format!("l{}", var.0))
+}
+
+pub fn slot_name(var: Var) -> Ident {
+    local(format!("s{}", var.0))
+}
+
+pub fn tap_name(var: Var) -> Ident {
+    local(format!("t{}", var.0))
+}
+
+pub fn callee_slot_name(call: usize) -> Ident {
+    local(format!("h{call}"))
+}
+
+pub fn label_name(label: Label) -> Lifetime {
+    Lifetime::new(&format!("'b{}", label.0), Span::mixed_site())
+}
+
+/// Errors point at the user's tokens, but lints still know that a macro wrote the code.
+fn at(span: Span) -> Span {
+    Span::mixed_site().located_at(span)
+}
+
+pub fn site(span: Span) -> TokenStream {
+    let line = span.start().line as u32;
+    quote!((__HCV_FILE, #line))
+}
+
+#[derive(Clone)]
+pub struct Scalar<'a> {
+    pub function: &'a Function,
+    /// Ties each variable and callee to its slot, from which constants read its type.
+    pub witness: bool,
+    /// Variables that are accessed in their lane arrays, at `lane`.
+    pub in_lanes: BTreeSet<Var>,
+    /// Variables that were declared before these statements, so their `Let` only assigns.
+    pub declared: BTreeSet<Var>,
+    /// Reads whose address was worked out before these statements.
+    pub located: BTreeSet<Var>,
+    /// Blocks around these statements, which a lane leaves by waiting for their end.
+    pub awaited: BTreeSet<Label>,
+}
+
+impl<'a> Scalar<'a> {
+    pub fn new(function: &'a Function) -> Scalar<'a> {
+        let none = BTreeSet::new();
+        let (in_lanes, declared, located) = (none.clone(), none.clone(), none);
+        Scalar { function, witness: false, in_lanes, declared, located, awaited: BTreeSet::new() }
+    }
+
+    /// The statements and then the result.
+    pub fn body(&self) -> TokenStream {
+        let (statements, result) = (self.statements(&self.function.body), scalar_name(self.function.result));
+        quote!(unsafe { #statements #result })
+    }
+
+    pub fn statements(&self, statements: &[Stmt]) -> TokenStream {
+        statements.iter().map(|statement| self.statement(statement)).collect()
+    }
+
+    pub fn statement(&self, statement: &Stmt) -> TokenStream {
+        let cursor = local("cursor");
+        match statement {
+            Stmt::Let(var, value) if self.declared.contains(var) => {
+                self.store(&Place::of(*var), self.value(*var, value))
+            }
+            Stmt::Let(var, value) => {
+                let (name, slot, mut value) = (scalar_name(*var), slot_name(*var), self.value(*var, value));
+                if self.witness {
+                    value = quote!(#slot.tie(#value));
+                }
+                let ty = self.function.variable(*var).declared_type.iter();
+                quote!(let mut #name #(: #ty)* = #value;)
+            }
+            Stmt::Assign(place, value) => self.store(place, self.operand(*value)),
+            Stmt::If { condition, then, otherwise } => {
+                let (condition, then, otherwise) =
+                    (self.operand(*condition), self.statements(then), self.statements(otherwise));
+                quote!(if #condition { #then } else { #otherwise })
+            }
+            Stmt::Block(label, body) => {
+                let (label, body) = (label_name(*label), self.statements(body));
+                quote!(#label: { #body })
+            }
+            Stmt::Break(label) if self.awaited.contains(label) => {
+                let (waiting, number, segment) = (local("waiting"), label.0, label_name(Label(0)));
+                quote!(#waiting = #number; break #segment;)
+            }
+            Stmt::Break(label) => {
+                let label = label_name(*label);
+                quote!(break #label;)
+            }
+            Stmt::Loop { body, latch, trips } => {
+                let (body, latch) = (self.statements(body), self.statements(latch));
+                let bail =
+                    matches!(trips, Trips::Open).then(|| quote!(if #cursor.troubled() { return __ops::zero(); }));
+                quote!(loop { #bail { #body } #latch })
+            }
+        }
+    }
+
+    pub fn operand(&self, var: Var) -> TokenStream {
+        self.load(&Place::of(var))
+    }
+
+    /// The helper as a value. A function without `#[helper]` has no type to import, so the alias shows through.
+    pub fn callee(&self, call: usize) -> TokenStream {
+        let mut path = self.function.callees[call].path.clone();
+        let span = path.span();
+        let arguments = path.segments.last_mut().map(|last| std::mem::take(&mut last.arguments));
+        let marker = quote_spanned!(span=> __Callee #arguments::__hcv_marker());
+        let callee = quote_spanned!(span=> { type __Callee = __hcv::NotHelper; { use #path as __Callee; __hcv::callee(#marker) } });
+        let slot = callee_slot_name(call);
+        if self.witness { quote!(#slot.tie(#callee)) } else { quote!((#callee)) }
+    }
+
+    fn value(&self, var: Var, value: &Value) -> TokenStream {
+        let (variable, cursor) = (self.function.variable(var), local("cursor"));
+        let span = at(variable.span);
+        let operands = |vars: &[Var]| vars.iter().map(|&var| self.operand(var)).collect::<Vec<_>>();
+        match value {
+            Value::Zero => quote_spanned!(span=> __ops::zero()),
+            Value::Literal(like) => {
+                let literal = variable.literal.as_ref().expect("a literal's variable holds it");
+                let (sign, token) = (literal.negative.then(|| quote_spanned!(span=> -)), &literal.token);
+                match like.map(|like| self.operand(like)) {
+                    Some(like) => quote!(__ops::like(#like, #sign #token)),
+                    None => quote!(#sign #token),
+                }
+            }
+            Value::Load(place) => self.load(place),
+            Value::Apply(..) if self.located.contains(&var) => {
+                let tap = tap_name(var);
+                quote!(__ops::fetch(#tap, #cursor))
+            }
+            Value::Apply(operation, vars) => {
+                let (name, operands, site) = (Ident::new(operation.name, span), operands(vars), site(variable.span));
+                let context = (operation.risk != Risk::None).then(|| quote!(#site, #cursor));
+                quote_spanned!(span=> __ops::#name(#(#operands,)* #context))
+            }
+            Value::Call(call, vars) => {
+                let (callee, operands) = (self.callee(*call), operands(vars));
+                quote_spanned!(span=> #callee.__hcv_pixel(#cursor, #(#operands),*))
+            }
+            Value::Tuple(vars) => {
+                let operands = operands(vars);
+                quote!((#(#operands,)*))
+            }
+            Value::Array(vars) => {
+                let operands = operands(vars);
+                quote!([#(#operands),*])
+            }
+            Value::Repeat(element, length) => {
+                let element = self.operand(*element);
+                quote!([#element; #length])
+            }
+        }
+    }
+
+    fn is_in_lanes(&self, place: &Place) -> bool {
+        place.variable().is_some_and(|var| self.in_lanes.contains(&var))
+    }
+
+    fn load(&self, place: &Place) -> TokenStream {
+        let (path, lane) = (self.path(place, false), local("lane"));
+        if self.is_in_lanes(place) { quote!(#path.get(#lane)) } else { path }
+    }
+
+    fn store(&self, place: &Place, value: TokenStream) -> TokenStream {
+        let (path, lane, stored) = (self.path(place, true), local("lane"), local("stored"));
+        if self.is_in_lanes(place) {
+            quote!({ let #stored = #value; #path.set(#lane, #stored); })
+        } else {
+            quote!(#path = #value;)
+        }
+    }
+
+    /// Lanes of an aggregate are an aggregate of lanes, so the same steps lead through both.
+    fn path(&self, place: &Place, mutable: bool) -> TokenStream {
+        let (in_lanes, cursor) = (self.is_in_lanes(place), local("cursor"));
+        let root = match place.root {
+            Root::Variable(var) => {
+                let name = if in_lanes { lanes_name(var) } else { scalar_name(var) };
+                quote!(#name)
+            }
+            Root::Constant(index) => {
+                let constant = &self.function.constants[index];
+                quote!((#constant))
+            }
+        };
+        place.steps.iter().fold(root, |path, step| {
+            let path = if in_lanes { quote!(#path.0) } else { path };
+            let (borrow, index) = if mutable { (quote!(&mut), quote!(index_mut)) } else { (quote!(&), quote!(index)) };
+            match *step {
+                Step::Field(field) => {
+                    let field = Index::from(field);
+                    quote!((#path).#field)
+                }
+                Step::Element(element) => quote!(#path[#element]),
+                Step::ElementFromEnd(back) => quote!((*__ops::from_end(&#path, #back))),
+                Step::Index(var, span) => {
+                    let (operand, site) = (self.operand(var), site(span));
+                    quote!((*__ops::#index(#borrow #path, #operand, #site, #cursor)))
+                }
+            }
+        })
+    }
+}

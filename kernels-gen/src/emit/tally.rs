@@ -1,0 +1,126 @@
+//! Constant code that counts what one pixel costs, and notes whether it can fault.
+
+use super::scalar::{callee_slot_name, local, slot_name};
+use crate::ir::{Formula, Function, Place, Root, Step, Stmt, Trips, Value, Var};
+use crate::operations::{Kind, Operation, Risk};
+use crate::passes::unrolls;
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+
+pub fn tally(function: &Function) -> TokenStream {
+    let (tally, times) = (local("tally"), local("times"));
+    let counts = statements(function, &function.body);
+    quote!({ let mut #tally = __hcv::Tally::NOTHING; let #times = 1; #counts #tally })
+}
+
+fn statements(function: &Function, list: &[Stmt]) -> TokenStream {
+    list.iter().map(|one| statement(function, one)).collect()
+}
+
+fn statement(function: &Function, one: &Stmt) -> TokenStream {
+    let (tally, times) = (local("tally"), local("times"));
+    match one {
+        Stmt::Let(_, Value::Load(place)) | Stmt::Assign(place, _) => indices(function, place),
+        Stmt::Let(var, Value::Apply(operation, operands)) => apply(function, *var, operation, operands),
+        Stmt::Let(_, Value::Call(call, _)) => {
+            let callee = callee_slot_name(*call);
+            quote!(#tally.call(#callee.code(), #times);)
+        }
+        Stmt::Let(..) | Stmt::Break(_) => TokenStream::new(),
+        Stmt::If { then, otherwise, .. } => {
+            let (then, otherwise) = (statements(function, then), statements(function, otherwise));
+            quote!(#tally.branch(#times); #then #otherwise)
+        }
+        Stmt::Block(_, body) => statements(function, body),
+        Stmt::Loop { body, trips, .. } => {
+            let count = match trips {
+                Trips::Literal { count, .. } => quote!(::core::option::Option::Some(#count)),
+                Trips::Constant(count) => {
+                    let count = formula(function, count);
+                    quote!(::core::option::Option::Some(#count))
+                }
+                Trips::Open => quote!(::core::option::Option::None),
+            };
+            let (stays, body) = (!unrolls(body, trips), statements(function, body));
+            quote!({ let #times = #tally.repeat(#times, #count, #stays); #body })
+        }
+    }
+}
+
+fn formula(function: &Function, value: &Formula) -> TokenStream {
+    match value {
+        Formula::Number(number) => quote!((#number)),
+        Formula::Constant(index) => {
+            let constant = &function.constants[*index];
+            quote!(((#constant) as i128))
+        }
+        Formula::Length(array) => {
+            let slot = slot_name(*array);
+            quote!((#slot.ty().length() as i128))
+        }
+        Formula::Method(name, left, right) => {
+            let (name, left, right) = (format_ident!("{name}"), formula(function, left), formula(function, right));
+            quote!(#left.#name(#right))
+        }
+    }
+}
+
+fn indices(function: &Function, place: &Place) -> TokenStream {
+    let tally = local("tally");
+    let mut ty = match place.root {
+        Root::Variable(var) => {
+            let slot = slot_name(var);
+            quote!(#slot.ty())
+        }
+        Root::Constant(index) => {
+            let constant = &function.constants[index];
+            quote!(__hcv::Ty::of(#constant))
+        }
+    };
+    let mut checks = TokenStream::new();
+    for step in &place.steps {
+        if let Step::Index(index, _) = step {
+            let highest =
+                function.variable(*index).interval.filter(|&(low, _)| low >= 0).map_or(i128::MAX, |(_, high)| high);
+            checks.extend(quote!(#tally.may_fault |= #highest >= #ty.length() as i128;));
+        }
+        let part = if let Step::Field(field) = *step { field } else { 0 };
+        ty = quote!(#ty.part(#part));
+    }
+    checks
+}
+
+fn apply(function: &Function, result: Var, operation: &Operation, operands: &[Var]) -> TokenStream {
+    let (tally, times, first) = (local("tally"), local("times"), slot_name(operands[0]));
+    let number = |index: usize| {
+        let variable = function.variable(*operands.get(index)?);
+        variable.exact().map(|value| value as f64).or_else(|| variable.literal.as_ref()?.text().parse().ok())
+    };
+    let risk = match operation.risk {
+        Risk::Divisor if !number(1).is_some_and(|divisor| divisor > 0.0) => {
+            quote!(#tally.may_fault |= !#first.ty().has_floats();)
+        }
+        Risk::Bounds if !number(1).zip(number(2)).is_some_and(|(low, high)| low <= high) => {
+            quote!(#tally.may_fault = true;)
+        }
+        Risk::Operand if !number(0).is_some_and(|operand| operand > 0.0) => quote!(#tally.may_fault = true;),
+        _ => TokenStream::new(),
+    };
+    let count = match operation.kind {
+        Kind::Free => TokenStream::new(),
+        Kind::Read => {
+            let distance = |&var: &Var| match function.variable(var).interval {
+                Some((low, high)) => u32::try_from(low.abs().max(high.abs())).unwrap_or(u32::MAX),
+                None => u32::MAX,
+            };
+            let distances = operands[1..].iter().map(distance);
+            quote!(#tally.read(#first.ty(), [#(#distances),*], #times);)
+        }
+        kind => {
+            let typed = if kind == Kind::Convert { slot_name(result) } else { first };
+            let kind = format_ident!("{}", format!("{kind:?}"));
+            quote!(#tally.operation(::hcv::Operation::#kind, #typed.ty(), #times);)
+        }
+    };
+    quote!(#risk #count)
+}

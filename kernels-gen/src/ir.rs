@@ -1,0 +1,286 @@
+//! The checked form of a function body: structured control flow over single operations on named variables.
+
+use crate::operations::Operation;
+use proc_macro2::{Span, TokenStream};
+use syn::{Expr, ExprPath, Ident, Lit, Type};
+
+/// An index into [`Function::variables`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Var(pub usize);
+
+/// Names a [`Stmt::Block`]. Never 0, which the lane form keeps for a running lane.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Label(pub u32);
+
+#[derive(Clone)]
+pub struct Function {
+    pub name: Ident,
+    pub parameters: Vec<Var>,
+    /// Declared by the first statement; holds the return value after the last.
+    pub result: Var,
+    pub body: Vec<Stmt>,
+    pub variables: Vec<Variable>,
+    /// Expressions whose type and value rustc knows without context.
+    pub constants: Vec<TokenStream>,
+    /// One entry per call site.
+    pub callees: Vec<ExprPath>,
+    /// Names that `match` arms were taken to bind. rustc confirms that none is a constant.
+    pub match_bindings: Vec<Ident>,
+    pub labels: u32,
+}
+
+#[derive(Clone)]
+pub struct Variable {
+    pub name: Option<String>,
+    pub span: Span,
+    pub declared_type: Option<Type>,
+    pub mutable: bool,
+    /// May hold a `Window` or a `Pos`: the same handle for all lanes, which reads differently in each.
+    pub spatial: bool,
+    pub literal: Option<Literal>,
+    /// Inclusive bounds on an integer, where they are certain.
+    pub interval: Option<(i128, i128)>,
+    pub formula: Option<Formula>,
+}
+
+#[derive(Clone)]
+pub struct Literal {
+    pub negative: bool,
+    pub token: Lit,
+}
+
+/// How to estimate an integer at compile time. It feeds statistics only, never a result.
+#[derive(Clone)]
+pub enum Formula {
+    Number(i128),
+    Constant(usize),
+    Length(Var),
+    /// A binary method of `i128`.
+    Method(&'static str, Box<Formula>, Box<Formula>),
+}
+
+#[derive(Clone)]
+pub enum Stmt {
+    Let(Var, Value),
+    Assign(Place, Var),
+    If {
+        condition: Var,
+        then: Vec<Stmt>,
+        otherwise: Vec<Stmt>,
+    },
+    Block(Label, Vec<Stmt>),
+    /// Leaves a block. `break`, `continue` and `return` all come to this.
+    Break(Label),
+    /// Runs `body` and then `latch`, which steps a counter, until a `Break` leaves.
+    Loop {
+        body: Vec<Stmt>,
+        latch: Vec<Stmt>,
+        trips: Trips,
+    },
+}
+
+#[derive(Clone)]
+pub enum Trips {
+    /// The counter takes `count` values from `first`, `step` apart.
+    Literal {
+        counter: Var,
+        first: i128,
+        step: i128,
+        count: i128,
+    },
+    Constant(Formula),
+    Open,
+}
+
+#[derive(Clone)]
+pub enum Value {
+    /// The placeholder in a variable that is assigned later.
+    Zero,
+    /// The variable's own literal, with the type of another variable if one is given.
+    Literal(Option<Var>),
+    Load(Place),
+    Apply(&'static Operation, Vec<Var>),
+    Call(usize, Vec<Var>),
+    Tuple(Vec<Var>),
+    Array(Vec<Var>),
+    Repeat(Var, Box<Expr>),
+}
+
+#[derive(Clone)]
+pub struct Place {
+    pub root: Root,
+    pub steps: Vec<Step>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Root {
+    Variable(Var),
+    Constant(usize),
+}
+
+#[derive(Clone, Copy)]
+pub enum Step {
+    Field(usize),
+    /// An element that a pattern matched, so it exists.
+    Element(usize),
+    /// The same, where 1 is the last.
+    ElementFromEnd(usize),
+    Index(Var, Span),
+}
+
+impl Function {
+    pub fn variable(&self, var: Var) -> &Variable {
+        &self.variables[var.0]
+    }
+
+    pub fn add_variable(&mut self, variable: Variable) -> Var {
+        self.variables.push(variable);
+        Var(self.variables.len() - 1)
+    }
+
+    pub fn add_label(&mut self) -> Label {
+        self.labels += 1;
+        Label(self.labels)
+    }
+}
+
+impl Variable {
+    pub fn temporary(span: Span) -> Variable {
+        let (name, declared_type, literal, interval, formula) = (None, None, None, None, None);
+        Variable { name, span, declared_type, mutable: false, spatial: false, literal, interval, formula }
+    }
+
+    pub fn integer(value: i128, span: Span) -> Variable {
+        let token = Lit::Int(syn::LitInt::new(&value.unsigned_abs().to_string(), span));
+        Variable::literal(Literal { negative: value < 0, token })
+    }
+
+    pub fn literal(literal: Literal) -> Variable {
+        let value = literal.integer();
+        Variable {
+            interval: value.map(|v| (v, v)),
+            formula: value.map(Formula::Number),
+            literal: Some(literal.clone()),
+            ..Variable::temporary(literal.token.span())
+        }
+    }
+
+    pub fn exact(&self) -> Option<i128> {
+        self.interval.filter(|(low, high)| low == high).map(|(low, _)| low)
+    }
+}
+
+impl Literal {
+    /// Decimal, without separators or suffix.
+    pub fn text(&self) -> String {
+        let digits = match &self.token {
+            Lit::Int(int) => int.base10_digits().to_owned(),
+            Lit::Float(float) => float.base10_digits().to_owned(),
+            Lit::Byte(byte) => byte.value().to_string(),
+            other => u8::from(matches!(other, Lit::Bool(flag) if flag.value)).to_string(),
+        };
+        if self.negative { format!("-{digits}") } else { digits }
+    }
+
+    fn integer(&self) -> Option<i128> {
+        matches!(&self.token, Lit::Int(int) if !int.suffix().starts_with('f')).then(|| self.text().parse().ok())?
+    }
+}
+
+impl Place {
+    pub fn of(var: Var) -> Place {
+        Place { root: Root::Variable(var), steps: Vec::new() }
+    }
+
+    pub fn then(&self, step: Step) -> Place {
+        Place { root: self.root, steps: self.steps.iter().copied().chain([step]).collect() }
+    }
+
+    pub fn variable(&self) -> Option<Var> {
+        match self.root {
+            Root::Variable(var) => Some(var),
+            Root::Constant(_) => None,
+        }
+    }
+
+    pub fn indices(&self) -> impl Iterator<Item = Var> {
+        self.steps.iter().filter_map(|step| if let Step::Index(var, _) = step { Some(*var) } else { None })
+    }
+
+    fn variables_mut(&mut self) -> Vec<&mut Var> {
+        let root = if let Root::Variable(var) = &mut self.root { Some(var) } else { None };
+        let indices = self.steps.iter_mut().filter_map(|s| if let Step::Index(var, _) = s { Some(var) } else { None });
+        root.into_iter().chain(indices).collect()
+    }
+}
+
+impl Value {
+    pub fn operands(&self) -> Vec<Var> {
+        self.clone().operands_mut().into_iter().map(|var| *var).collect()
+    }
+
+    fn operands_mut(&mut self) -> Vec<&mut Var> {
+        match self {
+            Value::Zero => Vec::new(),
+            Value::Literal(like) => like.iter_mut().collect(),
+            Value::Load(place) => place.variables_mut(),
+            Value::Apply(_, vars) | Value::Call(_, vars) | Value::Tuple(vars) | Value::Array(vars) => {
+                vars.iter_mut().collect()
+            }
+            Value::Repeat(var, _) => vec![var],
+        }
+    }
+}
+
+impl Stmt {
+    pub fn children(&self) -> Vec<&[Stmt]> {
+        match self {
+            Stmt::If { then: first, otherwise: second, .. } | Stmt::Loop { body: first, latch: second, .. } => {
+                vec![first, second]
+            }
+            Stmt::Block(_, body) => vec![body],
+            Stmt::Let(..) | Stmt::Assign(..) | Stmt::Break(_) => Vec::new(),
+        }
+    }
+
+    pub fn children_mut(&mut self) -> Vec<&mut Vec<Stmt>> {
+        match self {
+            Stmt::If { then: first, otherwise: second, .. } | Stmt::Loop { body: first, latch: second, .. } => {
+                vec![first, second]
+            }
+            Stmt::Block(_, body) => vec![body],
+            Stmt::Let(..) | Stmt::Assign(..) | Stmt::Break(_) => Vec::new(),
+        }
+    }
+
+    /// The variables that the statement itself names, leaving out its children's.
+    pub fn variables(&self) -> Vec<Var> {
+        match self {
+            Stmt::Let(var, value) => [vec![*var], value.operands()].concat(),
+            Stmt::Assign(place, var) => place.variable().into_iter().chain(place.indices()).chain([*var]).collect(),
+            Stmt::If { condition, .. } => vec![*condition],
+            Stmt::Block(..) | Stmt::Break(_) | Stmt::Loop { .. } => Vec::new(),
+        }
+    }
+
+    pub fn variables_mut(&mut self) -> Vec<&mut Var> {
+        match self {
+            Stmt::Let(var, value) => value.operands_mut().into_iter().chain([var]).collect(),
+            Stmt::Assign(place, var) => place.variables_mut().into_iter().chain([var]).collect(),
+            Stmt::If { condition: var, .. } | Stmt::Loop { trips: Trips::Literal { counter: var, .. }, .. } => {
+                vec![var]
+            }
+            Stmt::Block(..) | Stmt::Break(_) | Stmt::Loop { .. } => Vec::new(),
+        }
+    }
+}
+
+/// Every statement at any depth, parents first.
+pub fn walk(statements: &[Stmt]) -> Vec<&Stmt> {
+    let mut all = Vec::new();
+    for statement in statements {
+        all.push(statement);
+        all.extend(statement.children().into_iter().flat_map(walk));
+    }
+    all
+}

@@ -1,0 +1,49 @@
+//! The kernel compiler of `hcv`.
+//!
+//! An annotated function goes through four steps: `syntax` reads the attribute and the signature, `lower` checks the
+//! body and turns it into the `ir`, `passes` analyse and rewrite that, and `emit` writes the statistics, the CPU code
+//! and the OpenCL C. A macro sees no types, so the IR has none: the emitted code has rustc supply them.
+
+mod emit;
+mod ir;
+mod lower;
+mod operations;
+mod passes;
+mod syntax;
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::ItemFn;
+use syntax::{Attribute, Signature};
+
+/// The attribute being expanded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Macro {
+    Map,
+    Stencil,
+    MapReduce,
+    Helper,
+}
+
+/// Gives the function back, followed by its companion type or by the one error that prevents it.
+pub fn expand(kind: Macro, arguments: TokenStream, item: TokenStream) -> TokenStream {
+    let Ok(function) = syn::parse2::<ItemFn>(item.clone()) else {
+        let error = syn::Error::new_spanned(&item, "this attribute goes on a free function").into_compile_error();
+        return quote!(#item #error);
+    };
+    let companion = compile(kind, arguments, &function).unwrap_or_else(|error| emit::refusal(&function, error));
+    let plain = syntax::without_param_markers(function);
+    quote!(#plain #companion)
+}
+
+fn compile(kind: Macro, arguments: TokenStream, function: &ItemFn) -> syn::Result<TokenStream> {
+    let attribute = Attribute::parse(kind, arguments)?;
+    let signature = Signature::parse(&attribute, function)?;
+    let (items, block) = syntax::hoist_items(&function.block)?;
+    let mut body = lower::function(&signature, &block)?;
+    passes::check_literal_offsets(&attribute, &body)?;
+    if attribute.fast_math {
+        passes::relax_floats(&mut body);
+    }
+    emit::companion(&attribute, &signature, &items, &body)
+}

@@ -1,0 +1,129 @@
+//! Calls of methods, associated functions and helpers.
+
+use super::expressions::{NO_ENUMS, bare};
+use super::{Lowered, Lowering, refuse};
+use crate::ir::{Value, Var};
+use crate::operations;
+use crate::syntax::is_primitive;
+use syn::spanned::Spanned;
+use syn::{Expr, ExprCall, ExprMethodCall, ExprPath, GenericArgument, Ident, RangeLimits, Type};
+
+impl Lowering {
+    pub(super) fn method_call(&mut self, call: &ExprMethodCall) -> Lowered<Var> {
+        if let (Expr::Range(range), true) = (bare(&call.receiver), call.method == "contains")
+            && let (Some(start), Some(end), Some(Expr::Reference(item))) = (&range.start, &range.end, call.args.first())
+        {
+            let (span, bounds) = (call.method.span(), self.values([&**start, &**end, &*item.expr])?);
+            let above = self.apply("le", &[bounds[0], bounds[2]], span);
+            let comparison = if matches!(range.limits, RangeLimits::Closed(_)) { "le" } else { "lt" };
+            let below = self.apply(comparison, &[bounds[2], bounds[1]], span);
+            return Ok(self.apply("and", &[above, below], span));
+        }
+        // Before the arguments: in `a.map(|v| …)` the mistake is `map`, not the closure.
+        let receiver = self.value(&call.receiver)?;
+        check_method(&call.method)?;
+        let operands = [vec![receiver], self.values(&call.args)?].concat();
+        let target = call.turbofish.iter().flat_map(|turbofish| &turbofish.args).find_map(|argument| match argument {
+            GenericArgument::Type(ty) => Some(ty.clone()),
+            _ => None,
+        });
+        self.method(&call.method, operands, target)
+    }
+
+    pub(super) fn call(&mut self, call: &ExprCall) -> Lowered<Var> {
+        let Expr::Path(path) = bare(&call.func) else {
+            return refuse(&call.func, "only a `#[helper]` function can be called; call one by name");
+        };
+        let names: Vec<String> = path.path.segments.iter().map(|segment| segment.ident.to_string()).collect();
+        let name = &path.path.segments[names.len() - 1].ident;
+        let is_type = |name: &str| is_primitive(name) || name.starts_with(char::is_uppercase);
+        match &names.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+            [.., "Vec" | "Box" | "String", _] => refuse(call, "kernels have no heap; use a fixed-size array"),
+            [.., last] if last.starts_with(char::is_uppercase) => refuse(path, NO_ENUMS),
+            [.., "cmp", "min" | "max"] => self.values(&call.args).and_then(|pair| self.method(name, pair, None)),
+            [.., owner, _] if is_type(owner) => self.associated_call(path, name, call),
+            _ if path.qself.is_some() => self.associated_call(path, name, call),
+            [_] if *name == self.function.name => refuse(path, "kernels cannot recurse; write a loop"),
+            [_] if self.lookup(name).is_some() => refuse(path, "a variable cannot be called; call a `#[helper]`"),
+            _ => {
+                let operands = self.values(&call.args)?;
+                self.function.callees.push(path.clone());
+                Ok(self.temporary(Value::Call(self.function.callees.len() - 1, operands), call.span()))
+            }
+        }
+    }
+
+    /// `f32::from(v)`, `f32::max(a, b)` and the like.
+    fn associated_call(&mut self, path: &ExprPath, name: &Ident, call: &ExprCall) -> Lowered<Var> {
+        let owner = owner(path)?;
+        if name != "from" {
+            check_method(name)?;
+        }
+        let mut operands = self.values(&call.args)?;
+        match (name.to_string().as_str(), &mut operands[..]) {
+            ("from", [operand]) => Ok(self.converted("convert", *operand, owner, name.span())),
+            ("from_bits", [operand]) => Ok(self.converted("from_bits", *operand, owner, name.span())),
+            (_, [receiver, ..]) => {
+                *receiver = self.ascribe(*receiver, owner);
+                self.method(name, operands, None)
+            }
+            _ => refuse(call, format!("`{name}` needs an argument")),
+        }
+    }
+
+    fn method(&mut self, name: &Ident, mut operands: Vec<Var>, target: Option<Type>) -> Lowered<Var> {
+        let span = name.span();
+        match (name.to_string().as_str(), &operands[..]) {
+            ("into", &[operand]) => Ok(self.converted("convert", operand, None, span)),
+            ("cast", &[operand]) => Ok(self.converted("cast", operand, target, span)),
+            ("clone", &[operand]) => Ok(operand),
+            ("sin_cos", &[angle]) => {
+                let pair = ["sin", "cos"].map(|function| self.apply(function, &[angle], span));
+                Ok(self.temporary(Value::Tuple(pair.into()), span))
+            }
+            ("center", [_]) | ("get", [_, _]) | ("at", [_, _, _]) | ("at3", [_, _, _, _]) => {
+                while operands.len() < 4 {
+                    operands.push(self.integer(0, None, span));
+                }
+                Ok(self.apply("read", &operands, span))
+            }
+            (text, _) => match operations::method(text) {
+                Some(operation) if operation.operands == operands.len() => {
+                    Ok(self.temporary(Value::Apply(operation, operands), span))
+                }
+                _ => refuse(name, format!("`{name}` does not take this number of arguments")),
+            },
+        }
+    }
+}
+
+fn check_method(method: &Ident) -> Lowered {
+    let name = method.to_string();
+    let remedy = match name.as_str() {
+        "into" | "cast" | "clone" | "sin_cos" | "center" | "get" | "at" | "at3" => return Ok(()),
+        _ if operations::method(&name).is_some() => return Ok(()),
+        "iter" | "iter_mut" | "into_iter" | "map" | "sum" | "fold" | "enumerate" | "zip" => {
+            "write a `for` loop over the array or over its indices"
+        }
+        "try_into" | "try_from" => "convert with `as`",
+        "sort" | "sort_unstable" | "swap" => "exchange elements by index, with `min` and `max`",
+        _ if name.starts_with("checked_") || name.starts_with("overflowing_") => {
+            "use the `saturating_` or `wrapping_` form, or test the operands first"
+        }
+        _ => "write it as a `#[helper]` function",
+    };
+    refuse(method, format!("kernels have no method `{name}`; {remedy}"))
+}
+
+/// The type before the last `::`, unless it is one of the traits that a method can be called through.
+fn owner(path: &ExprPath) -> syn::Result<Option<Type>> {
+    if let Some(qualified) = &path.qself {
+        return Ok(Some((*qualified.ty).clone()));
+    }
+    let segments = Vec::from_iter(&path.path.segments);
+    let (colon, segments) = (path.path.leading_colon, &segments[..segments.len() - 1]);
+    if segments.last().is_some_and(|last| ["From", "Into", "Ord"].iter().any(|name| last.ident == name)) {
+        return Ok(None);
+    }
+    syn::parse2(quote::quote!(#colon #(#segments)::*)).map(Some)
+}

@@ -1,0 +1,153 @@
+//! Statements, assignments and branches.
+
+use super::expressions::{bare, operator, refuse_macro};
+use super::{Lowered, Lowering, Target, refuse};
+use crate::ir::{Place, Step, Value, Var};
+use syn::spanned::Spanned;
+use syn::{Block, Expr, Lifetime, Local, Stmt};
+
+/// Whether [`Lowering::evaluate`] lowers the expression itself.
+pub fn is_control_flow(expression: &Expr) -> bool {
+    use Expr::{Assign, Binary, Block, Break, Continue, ForLoop, If, Loop, Match, Return, While};
+    match expression {
+        Binary(binary) => operator(&binary.op).1,
+        Assign(_) | Block(_) | Break(_) | Continue(_) | ForLoop(_) | If(_) | Loop(_) | Match(_) | Return(_)
+        | While(_) => true,
+        _ => false,
+    }
+}
+
+impl Lowering {
+    /// Lowers an expression, and assigns its value to `result` if that is wanted.
+    pub(super) fn evaluate(&mut self, expression: &Expr, result: Option<Var>) -> Lowered {
+        let expression = bare(expression);
+        match expression {
+            Expr::Block(block) => {
+                let Some(label) = &block.label else { return self.block(&block.block, result) };
+                let exit = self.function.add_label();
+                let target = Target { name: Some(label.name.clone()), exit, next: None, result };
+                return self.labelled(exit, |this| this.within(target, |this| this.block(&block.block, result)));
+            }
+            Expr::If(branch) => {
+                let condition = self.value(&branch.cond)?;
+                let otherwise = |this: &mut Self| match &branch.else_branch {
+                    Some((_, otherwise)) => this.evaluate(otherwise, result),
+                    None => Ok(()),
+                };
+                return self.branch(condition, |this| this.block(&branch.then_branch, result), otherwise);
+            }
+            Expr::Match(choice) => return self.match_expression(choice, result),
+            Expr::Loop(repeat) => return self.open_loop(&repeat.label, None, &repeat.body, result),
+            Expr::While(repeat) => self.open_loop(&repeat.label, Some(&repeat.cond), &repeat.body, None)?,
+            Expr::ForLoop(repeat) => self.for_loop(repeat)?,
+            Expr::Break(jump) => {
+                let &Target { exit, result, .. } = self.target(&jump.label, expression)?;
+                match &jump.expr {
+                    Some(value) => self.evaluate(value, result)?,
+                    None => self.unit(result),
+                }
+                return self.leave(exit);
+            }
+            Expr::Continue(jump) => {
+                let target = self.target(&jump.label, expression)?;
+                return self.leave(target.next.unwrap_or(target.exit));
+            }
+            Expr::Return(jump) => {
+                if let Some(value) = &jump.expr {
+                    self.evaluate(value, Some(self.function.result))?;
+                }
+                return self.leave(self.exit);
+            }
+            Expr::Assign(assignment) => {
+                let value = self.value(&assignment.right)?;
+                self.assign_to(&assignment.left, &Place::of(value))?;
+            }
+            Expr::Binary(binary) if let (operation, true) = operator(&binary.op) => {
+                let (right, place) = (self.value(&binary.right)?, self.assignable(&binary.left)?);
+                let left = self.load(&place, binary.left.span());
+                let value = self.apply(operation, &[left, right], binary.op.span());
+                self.assign(place, value);
+            }
+            _ => {
+                let value = self.value(expression)?;
+                result.into_iter().for_each(|result| self.assign(Place::of(result), value));
+                return Ok(());
+            }
+        }
+        self.unit(result);
+        Ok(())
+    }
+
+    pub(super) fn block(&mut self, block: &Block, result: Option<Var>) -> Lowered {
+        let bindings = self.bindings.len();
+        let (statements, tail) = match &block.stmts[..] {
+            [statements @ .., Stmt::Expr(tail, None)] => (statements, Some(tail)),
+            statements => (statements, None),
+        };
+        for statement in statements {
+            match statement {
+                Stmt::Local(local) => self.local(local)?,
+                Stmt::Expr(expression, _) => self.evaluate(expression, None)?,
+                Stmt::Macro(call) => refuse_macro(&call.mac)?,
+                Stmt::Item(_) => unreachable!("items were hoisted"),
+            }
+        }
+        match tail {
+            Some(tail) => self.evaluate(tail, result)?,
+            None => self.unit(result),
+        }
+        self.bindings.truncate(bindings);
+        Ok(())
+    }
+
+    pub(super) fn within(&mut self, target: Target, lower: impl FnOnce(&mut Self) -> Lowered) -> Lowered {
+        self.targets.push(target);
+        let outcome = lower(self);
+        self.targets.pop();
+        outcome
+    }
+
+    fn target(&self, label: &Option<Lifetime>, jump: &Expr) -> Lowered<&Target> {
+        let fits = |target: &&Target| if label.is_some() { target.name == *label } else { target.next.is_some() };
+        self.targets.iter().rev().find(fits).map_or_else(|| refuse(jump, "there is no such loop to leave"), Ok)
+    }
+
+    fn unit(&mut self, result: Option<Var>) {
+        if let Some(result) = result {
+            let unit = self.temporary(Value::Tuple(Vec::new()), self.function.variable(result).span);
+            self.assign(Place::of(result), unit);
+        }
+    }
+
+    fn local(&mut self, local: &Local) -> Lowered {
+        let Some(init) = &local.init else { return self.bind_later(&local.pat, None) };
+        if let Some((token, _)) = &init.diverge {
+            return refuse(token, "kernels have no `let … else`; use `match` or `if`");
+        }
+        self.check_ascription(&local.pat)?;
+        let value = self.value(&init.expr)?;
+        self.bind(&local.pat, &Place::of(value))
+    }
+
+    fn assignable(&mut self, target: &Expr) -> Lowered<Place> {
+        let place = self.place(target)?;
+        if place.variable().is_some_and(|var| self.function.variable(var).mutable) {
+            return Ok(place);
+        }
+        refuse(target, "only a `let mut` variable, or an element of one, can be assigned in a kernel")
+    }
+
+    fn assign_to(&mut self, target: &Expr, source: &Place) -> Lowered {
+        let (parts, step): (_, fn(usize) -> Step) = match bare(target) {
+            Expr::Infer(_) => return Ok(()),
+            Expr::Tuple(tuple) => (&tuple.elems, Step::Field),
+            Expr::Array(array) => (&array.elems, Step::Element),
+            _ => {
+                let (value, place) = (self.load(source, target.span()), self.assignable(target)?);
+                self.assign(place, value);
+                return Ok(());
+            }
+        };
+        parts.iter().enumerate().try_for_each(|(index, part)| self.assign_to(part, &source.then(step(index))))
+    }
+}

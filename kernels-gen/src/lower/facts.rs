@@ -1,0 +1,64 @@
+//! What is known about a variable at the moment it is defined.
+
+use crate::ir::{Formula, Function, Root, Value, Var, Variable};
+
+pub fn infer(function: &Function, variable: &mut Variable, value: &Value) {
+    if matches!(value, Value::Load(_) | Value::Tuple(_) | Value::Array(_) | Value::Repeat(..)) {
+        variable.spatial = value.operands().iter().any(|&var| function.variable(var).spatial);
+    }
+    if variable.mutable {
+        return;
+    }
+    match value {
+        Value::Load(place) if place.steps.is_empty() => match place.root {
+            Root::Variable(source) => {
+                let source = function.variable(source);
+                (variable.interval, variable.formula) = (source.interval, source.formula.clone());
+            }
+            Root::Constant(index) => variable.formula = Some(Formula::Constant(index)),
+        },
+        Value::Apply(operation, operands) => {
+            variable.interval = interval(function, operation.name, operands);
+            variable.formula = formula(function, operation.name, operands);
+        }
+        _ => {}
+    }
+}
+
+/// Types are unknown here, so bounds are kept only while no integer type could have wrapped them.
+fn interval(function: &Function, operation: &str, operands: &[Var]) -> Option<(i128, i128)> {
+    let fits = |&(low, high): &(i128, i128)| low >= -128 && high <= 127;
+    let operands: Option<Vec<_>> = operands.iter().map(|&var| function.variable(var).interval.filter(fits)).collect();
+    let bounds = match (operation, &operands?[..]) {
+        ("neg", &[(low, high)]) => (-high, -low),
+        ("cast" | "convert", &[(low, high)]) if low >= 0 => (low, high),
+        ("add", &[a, b]) => (a.0 + b.0, a.1 + b.1),
+        ("sub", &[a, b]) => (a.0 - b.1, a.1 - b.0),
+        ("mul", &[a, b]) => {
+            let corners = [a.0 * b.0, a.0 * b.1, a.1 * b.0, a.1 * b.1];
+            (corners.into_iter().min()?, corners.into_iter().max()?)
+        }
+        _ => return None,
+    };
+    Some(bounds).filter(fits)
+}
+
+fn formula(function: &Function, operation: &str, operands: &[Var]) -> Option<Formula> {
+    // Each use of a variable copies its formula, which would grow exponentially along a chain.
+    fn size(formula: &Formula) -> usize {
+        if let Formula::Method(_, left, right) = formula { 1 + size(left) + size(right) } else { 1 }
+    }
+    let operand =
+        |index: usize| function.variable(operands[index]).formula.clone().filter(|formula| size(formula) < 16);
+    let (method, left, right) = match operation {
+        "len" => return Some(Formula::Length(operands[0])),
+        "range_step" => return operand(0),
+        "neg" => ("wrapping_sub", Formula::Number(0), operand(0)?),
+        "add" => ("wrapping_add", operand(0)?, operand(1)?),
+        "sub" => ("wrapping_sub", operand(0)?, operand(1)?),
+        "mul" | "saturating_mul" => ("wrapping_mul", operand(0)?, operand(1)?),
+        "div" if function.variable(operands[1]).exact()? > 0 => ("wrapping_div", operand(0)?, operand(1)?),
+        _ => return None,
+    };
+    Some(Formula::Method(method, Box::new(left), Box::new(right)))
+}

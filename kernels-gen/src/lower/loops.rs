@@ -1,0 +1,174 @@
+//! `loop`, `while` and `for`.
+
+use super::expressions::bare;
+use super::{Lowered, Lowering, Stop, Target, refuse};
+use crate::ir::{Formula, Label, Place, Step, Stmt, Trips, Value, Var, Variable};
+use proc_macro2::Span;
+use syn::spanned::Spanned;
+use syn::{Block, Expr, ExprForLoop, RangeLimits};
+
+/// The values of a `for` counter. Running to `last` inclusive means that the counter never overflows.
+struct Walk {
+    nonempty: Var,
+    first: Var,
+    last: Var,
+    /// The distance between values, as a `usize`, when it is not 1.
+    stride: Option<Var>,
+    descending: bool,
+    /// The first value, the step and the count, when they are literal.
+    literal: Option<(i128, i128, i128)>,
+    count: Option<Formula>,
+    /// The array that the counter indexes.
+    array: Option<Place>,
+}
+
+impl Lowering {
+    pub(super) fn open_loop(
+        &mut self,
+        name: &Option<syn::Label>,
+        condition: Option<&Expr>,
+        block: &Block,
+        result: Option<Var>,
+    ) -> Lowered {
+        let exit = self.function.add_label();
+        self.labelled(exit, |this| {
+            let (body, _) = this.nested(|this| {
+                this.iteration(name, exit, result, |this| {
+                    if let Some(condition) = condition {
+                        let condition = this.value(condition)?;
+                        this.branch(condition, |_| Ok(()), |this| this.leave(exit))?;
+                    }
+                    this.block(block, None)
+                })
+            })?;
+            this.push(Stmt::Loop { body, latch: Vec::new(), trips: Trips::Open });
+            Err(Stop::Diverged)
+        })
+    }
+
+    pub(super) fn for_loop(&mut self, repeat: &ExprForLoop) -> Lowered {
+        let (walk, exit) = (self.walk(&repeat.expr)?, self.function.add_label());
+        let run = |this: &mut Self| this.counted(&walk, repeat, exit);
+        self.labelled(exit, |this| match walk.literal {
+            Some(_) => run(this),
+            None => this.branch(walk.nonempty, run, |_| Ok(())),
+        })
+    }
+
+    fn iteration(
+        &mut self,
+        name: &Option<syn::Label>,
+        exit: Label,
+        result: Option<Var>,
+        lower: impl FnOnce(&mut Self) -> Lowered,
+    ) -> Lowered {
+        let next = self.function.add_label();
+        let target = Target { name: name.as_ref().map(|label| label.name.clone()), exit, next: Some(next), result };
+        self.labelled(next, |this| this.within(target, lower))
+    }
+
+    /// The counter is declared inside the block that ends the loop, so lanes that finish early leave it uniform.
+    fn counted(&mut self, walk: &Walk, repeat: &ExprForLoop, exit: Label) -> Lowered {
+        let (span, done) = (repeat.expr.span(), self.function.add_label());
+        let step = match walk.stride {
+            Some(stride) => self.apply("cast_like", &[stride, walk.first], span),
+            None => self.integer(1, Some(walk.first), span),
+        };
+        self.labelled(done, |this| {
+            let variable = Variable { name: Some("counter".into()), mutable: true, ..Variable::temporary(span) };
+            let counter = this.define(variable, Value::Load(Place::of(walk.first)));
+            let (body, _) = this.nested(|this| {
+                let current = this.load(&Place::of(counter), span);
+                this.function.variables[current.0].interval = walk.literal.map(|(first, step, count)| {
+                    let last = first + step * (count - 1);
+                    (first.min(last), first.max(last))
+                });
+                let item =
+                    walk.array.as_ref().map_or(Place::of(current), |array| array.then(Step::Index(current, span)));
+                this.bind(&repeat.pat, &item)?;
+                this.iteration(&repeat.label, exit, None, |this| this.block(&repeat.body, None))
+            })?;
+            let (latch, _) = this.nested(|this| {
+                let finished = this.apply("eq", &[counter, walk.last], span);
+                this.branch(finished, |this| this.leave(done), |_| Ok(()))?;
+                let next = this.apply(if walk.descending { "sub" } else { "add" }, &[counter, step], span);
+                this.assign(Place::of(counter), next);
+                Ok(())
+            })?;
+            let trips = match (walk.literal, walk.count.clone()) {
+                (Some((first, step, count)), _) => Trips::Literal { counter, first, step, count },
+                (None, count) => count.map_or(Trips::Open, Trips::Constant),
+            };
+            this.push(Stmt::Loop { body, latch, trips });
+            Ok(())
+        })
+    }
+
+    fn walk(&mut self, iterable: &Expr) -> Lowered<Walk> {
+        let span = iterable.span();
+        match bare(iterable) {
+            Expr::Range(range) => {
+                let (Some(start), Some(end)) = (&range.start, &range.end) else {
+                    return refuse(range, "a `for` range needs both ends; for an endless one, use `loop`");
+                };
+                let (start, end) = (self.value(start)?, self.value(end)?);
+                Ok(self.range(start, end, matches!(range.limits, RangeLimits::Closed(_)), span))
+            }
+            Expr::MethodCall(call) if call.method == "into_iter" => self.walk(&call.receiver),
+            Expr::MethodCall(call) if call.method == "rev" => {
+                let walk = self.walk(&call.receiver)?;
+                let literal = walk.literal.map(|(first, step, count)| (first + step * (count - 1), -step, count));
+                Ok(Walk { first: walk.last, last: walk.first, descending: !walk.descending, literal, ..walk })
+            }
+            Expr::MethodCall(call) if call.method == "step_by" && call.args.len() == 1 => {
+                let (walk, by) = (self.walk(&call.receiver)?, self.value(&call.args[0])?);
+                Ok(self.step_by(walk, by, call.method.span()))
+            }
+            Expr::MethodCall(call) if call.method == "enumerate" || call.method == "zip" => {
+                refuse(&call.method, "`for` takes a range or an array; loop over `0..array.len()` and index")
+            }
+            array => {
+                let var = self.value(array)?;
+                let (start, length) = (self.integer(0, None, span), self.apply("len", &[var], span));
+                if let Expr::Array(written) = array {
+                    self.function.variables[length.0].interval =
+                        Some((written.elems.len() as i128, written.elems.len() as i128));
+                }
+                Ok(Walk { array: Some(Place::of(var)), ..self.range(start, length, false, span) })
+            }
+        }
+    }
+
+    fn range(&mut self, first: Var, end: Var, inclusive: bool, span: Span) -> Walk {
+        let nonempty = self.apply(if inclusive { "le" } else { "lt" }, &[first, end], span);
+        let mut last = end;
+        if !inclusive {
+            let one = self.integer(1, None, span);
+            last = self.apply("sub", &[end, one], span);
+        }
+        let (from, to) = (self.function.variable(first), self.function.variable(end));
+        let literal = from.exact().zip(to.exact()).map(|(from, to)| (from, 1, to - from + i128::from(inclusive)));
+        let count = from.formula.clone().zip(to.formula.clone()).map(|(from, to)| {
+            method("wrapping_add", method("wrapping_sub", to, from), Formula::Number(inclusive.into()))
+        });
+        let literal = literal.filter(|&(.., count)| count > 0);
+        Walk { nonempty, first, last, stride: None, descending: false, literal, count, array: None }
+    }
+
+    fn step_by(&mut self, walk: Walk, by: Var, span: Span) -> Walk {
+        let known = self.function.variable(by).exact().filter(|&by| (1..=i128::from(u32::MAX)).contains(&by));
+        let checked = self.apply("range_step", &[by], span);
+        let stride = walk.stride.map_or(checked, |stride| self.apply("saturating_mul", &[stride, checked], span));
+        let last = self.apply("range_last", &[walk.first, walk.last, stride], span);
+        let literal =
+            walk.literal.zip(known).map(|((first, step, count), by)| (first, step * by, (count + by - 1) / by));
+        let count = walk.count.clone().zip(known).map(|(count, by)| {
+            method("wrapping_div", method("wrapping_add", count, Formula::Number(by - 1)), Formula::Number(by))
+        });
+        Walk { last, stride: Some(stride), literal, count, ..walk }
+    }
+}
+
+fn method(name: &'static str, left: Formula, right: Formula) -> Formula {
+    Formula::Method(name, Box::new(left), Box::new(right))
+}

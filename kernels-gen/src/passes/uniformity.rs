@@ -1,0 +1,124 @@
+//! Which variables and jumps are the same for all lanes of a block of pixels.
+
+use crate::ir::{Function, Label, Stmt, Value, Var, walk};
+use std::collections::{BTreeMap, BTreeSet};
+
+#[derive(Default)]
+pub struct Uniformity {
+    pub varying: BTreeSet<Var>,
+    /// Blocks that some lanes may leave while others stay.
+    pub divergent: BTreeSet<Label>,
+}
+
+/// One level of the control flow around a statement.
+struct Level {
+    label: Option<Label>,
+    splits_lanes: bool,
+}
+
+struct Analysis<'a> {
+    function: &'a Function,
+    found: Uniformity,
+    levels: Vec<Level>,
+    declared_at: BTreeMap<Var, usize>,
+}
+
+impl Uniformity {
+    pub fn of(function: &Function, varying_parameters: impl IntoIterator<Item = Var>) -> Uniformity {
+        let found = Uniformity { varying: varying_parameters.into_iter().collect(), divergent: BTreeSet::new() };
+        let mut analysis = Analysis { function, found, levels: Vec::new(), declared_at: BTreeMap::new() };
+        loop {
+            let before = analysis.found.varying.len() + analysis.found.divergent.len();
+            analysis.statements(&function.body);
+            if analysis.found.varying.len() + analysis.found.divergent.len() == before {
+                return analysis.found;
+            }
+        }
+    }
+
+    pub fn any_varies(&self, vars: impl IntoIterator<Item = Var>) -> bool {
+        vars.into_iter().any(|var| self.varying.contains(&var))
+    }
+}
+
+impl Analysis<'_> {
+    fn statements(&mut self, statements: &[Stmt]) {
+        for statement in statements {
+            match statement {
+                Stmt::Let(var, value) => {
+                    self.declared_at.insert(*var, self.levels.len());
+                    if self.varies(value) {
+                        self.found.varying.insert(*var);
+                    }
+                }
+                Stmt::Assign(place, value) => {
+                    let var = place.variable().expect("only variables are assigned");
+                    if self.found.any_varies(place.indices().chain([*value])) || self.splits(self.declared_at[&var]) {
+                        self.found.varying.insert(var);
+                    }
+                }
+                Stmt::Break(label) => {
+                    let level = self.levels.iter().rposition(|level| level.label == Some(*label));
+                    if self.splits(level.expect("a break is inside its block")) {
+                        self.found.divergent.insert(*label);
+                    }
+                }
+                Stmt::If { condition, .. } => self.nested(statement, None, self.found.varying.contains(condition)),
+                Stmt::Block(label, _) => self.nested(statement, Some(*label), self.found.divergent.contains(label)),
+                Stmt::Loop { .. } => self.nested(statement, None, false),
+            }
+        }
+    }
+
+    fn nested(&mut self, statement: &Stmt, label: Option<Label>, splits_lanes: bool) {
+        self.levels.push(Level { label, splits_lanes });
+        statement.children().into_iter().for_each(|child| self.statements(child));
+        self.levels.pop();
+    }
+
+    /// Whether the lanes that entered `level` together may have parted since.
+    fn splits(&self, level: usize) -> bool {
+        self.levels[level..].iter().any(|level| level.splits_lanes)
+    }
+
+    fn varies(&self, value: &Value) -> bool {
+        let operands = value.operands();
+        let reads_position = match value {
+            Value::Literal(_) => return false,
+            Value::Apply(operation, _) if operation.name == "len" => return false,
+            Value::Apply(operation, _) => matches!(operation.name, "read" | "pos_x"),
+            other => matches!(other, Value::Call(..)),
+        };
+        (reads_position && operands.iter().any(|&var| self.function.variable(var).spatial))
+            || self.found.any_varies(operands)
+    }
+}
+
+/// The variables that a counted loop's bounds, an index or an offset is computed from.
+///
+/// Lane code is much faster when these are uniform, so a helper has a form that assumes so.
+pub fn steering_variables(function: &Function) -> BTreeSet<Var> {
+    let statements = walk(&function.body);
+    let mut steering = BTreeSet::new();
+    for statement in &statements {
+        match statement {
+            Stmt::Loop { latch, .. } => steering.extend(walk(latch).into_iter().flat_map(Stmt::variables)),
+            Stmt::Let(_, Value::Load(place)) | Stmt::Assign(place, _) => steering.extend(place.indices()),
+            Stmt::Let(_, Value::Apply(operation, operands)) if operation.name == "read" => steering.extend(operands),
+            _ => {}
+        }
+    }
+    loop {
+        let before = steering.len();
+        for statement in statements.iter().rev() {
+            let vars = statement.variables();
+            let measures = matches!(statement, Stmt::Let(_, Value::Apply(operation, _)) if operation.name == "len");
+            if matches!(statement, Stmt::Let(..) | Stmt::Assign(..)) && steering.contains(&vars[0]) && !measures {
+                steering.extend(vars);
+            }
+        }
+        if steering.len() == before {
+            return steering;
+        }
+    }
+}

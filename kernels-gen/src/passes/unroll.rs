@@ -1,0 +1,75 @@
+//! Expands short literal loops: LLVM vectorises only innermost loops, and the pixel loop must be that one.
+
+use crate::ir::{Function, Stmt, Trips, Value, Var, Variable, walk};
+use crate::operations::Kind;
+use std::collections::BTreeMap;
+
+/// The largest weight that one loop may expand to. It admits a 9x9 window of one operation a tap.
+const BUDGET: i128 = 700;
+
+/// Whether [`unroll`] removes this loop.
+pub fn unrolls(body: &[Stmt], trips: &Trips) -> bool {
+    matches!(trips, Trips::Literal { count, .. } if weight(body).saturating_mul(*count) <= BUDGET)
+}
+
+/// The size once inner loops are expanded. A loop that stays keeps every loop around it.
+fn weight(statements: &[Stmt]) -> i128 {
+    let own = |statement: &Stmt| match statement {
+        Stmt::Loop { body, trips: trips @ Trips::Literal { count, .. }, .. } if unrolls(body, trips) => {
+            weight(body) * count
+        }
+        Stmt::Loop { .. } => BUDGET + 1,
+        Stmt::Let(_, Value::Literal(_)) => 0,
+        Stmt::Let(_, Value::Call(..)) => 8,
+        Stmt::Let(_, Value::Apply(operation, _)) if operation.kind == Kind::Math => 16,
+        _ => 1 + statement.children().into_iter().map(weight).sum::<i128>(),
+    };
+    statements.iter().map(own).sum()
+}
+
+pub fn unroll(function: &Function) -> Function {
+    let mut unrolled = function.clone();
+    unrolled.body = expand(&mut unrolled, function.body.clone());
+    unrolled
+}
+
+fn expand(function: &mut Function, statements: Vec<Stmt>) -> Vec<Stmt> {
+    let mut expanded = Vec::new();
+    for mut statement in statements {
+        let expands = matches!(&statement, Stmt::Loop { body, trips, .. } if unrolls(body, trips));
+        for child in statement.children_mut() {
+            *child = expand(function, std::mem::take(child));
+        }
+        match statement {
+            Stmt::Loop { body, trips: Trips::Literal { counter, first, step, count }, .. } if expands => {
+                for trip in 0..count {
+                    let value = Variable::integer(first + trip * step, function.variable(counter).span);
+                    let value = function.add_variable(value);
+                    expanded.push(Stmt::Let(value, Value::Literal(Some(counter))));
+                    expanded.extend(copy(function, &body, counter, value));
+                }
+            }
+            other => expanded.push(other),
+        }
+    }
+    expanded
+}
+
+/// One trip of a loop, with variables of its own.
+fn copy(function: &mut Function, body: &[Stmt], counter: Var, value: Var) -> Vec<Stmt> {
+    fn rename(statements: &mut [Stmt], names: &BTreeMap<Var, Var>) {
+        for statement in statements {
+            statement.variables_mut().into_iter().for_each(|var| *var = *names.get(var).unwrap_or(var));
+            statement.children_mut().into_iter().for_each(|child| rename(child, names));
+        }
+    }
+    let mut names = BTreeMap::from([(counter, value)]);
+    for statement in walk(body) {
+        if let Stmt::Let(var, _) = statement {
+            names.insert(*var, function.add_variable(function.variable(*var).clone()));
+        }
+    }
+    let mut copy = body.to_vec();
+    rename(&mut copy, &names);
+    copy
+}

@@ -1,0 +1,18 @@
+//! Reads everything about an annotated function but its statements.
+
+mod attribute;
+mod items;
+mod signature;
+mod types;
+
+pub use attribute::{Attribute, Combine, integer_literal};
+pub use items::hoist_items;
+pub use signature::{Parameter, Role, Signature, without_param_markers};
+pub use types::{check_value_type, handle_of, is_primitive};
+
+use quote::ToTokens;
+
+/// The error for tokens outside the language. The message says what to write instead.
+pub fn refuse<T>(tokens: impl ToTokens, message: impl std::fmt::Display) -> syn::Result<T> {
+    Err(syn::Error::new_spanned(tokens, message))
+}

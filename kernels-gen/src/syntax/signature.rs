@@ -1,0 +1,165 @@
+//! The parameters and the result of an annotated function.
+
+use super::types::{bare, check_pixel_type, is_spelled_float};
+use super::{Attribute, Combine, check_value_type, handle_of, refuse};
+use crate::Macro;
+use syn::{Expr, FnArg, Generics, Ident, ItemFn, Pat, PatType, ReturnType, Safety, Type, Visibility};
+
+pub struct Signature {
+    pub name: Ident,
+    pub visibility: Visibility,
+    pub generics: Generics,
+    pub parameters: Vec<Parameter>,
+    pub result: Type,
+}
+
+pub struct Parameter {
+    pub pattern: Pat,
+    pub role: Role,
+    /// The pixel type of a window or a table, and otherwise the type as written.
+    pub ty: Type,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// A kernel's pixel, or any plain value that a helper takes.
+    Pixel,
+    Window,
+    Table,
+    Pos,
+    Param,
+}
+
+impl Signature {
+    pub fn parse(attribute: &Attribute, function: &ItemFn) -> syn::Result<Signature> {
+        let sig = &function.sig;
+        if let Some(token) = &sig.asyncness {
+            return refuse(token, "kernels cannot be `async`; `apply` already returns without waiting");
+        }
+        if let Safety::Unsafe(token) = &sig.safety {
+            return refuse(token, "kernels cannot be `unsafe`; remove the keyword");
+        }
+        if let Some(lifetime) = sig.generics.lifetimes().next() {
+            return refuse(lifetime, "kernels have no lifetimes: write `Window<T>` and `Table<T>` without one");
+        }
+        let parameters = sig.inputs.iter().map(|input| match input {
+            FnArg::Typed(typed) => Parameter::parse(attribute, typed),
+            FnArg::Receiver(receiver) => refuse(receiver, "kernels cannot be methods; write a free function"),
+        });
+        let parameters = parameters.collect::<syn::Result<Vec<_>>>()?;
+        let ReturnType::Type(_, result) = &sig.output else {
+            return refuse(&sig.ident, "kernels and helpers have no effect but their result; add a return type");
+        };
+        check_result(attribute, result)?;
+        if attribute.kind == Macro::Stencil && !parameters.iter().any(|parameter| parameter.role == Role::Window) {
+            return refuse(&sig.ident, "a stencil needs a `Window<T>` parameter; without one, use `#[map]`");
+        }
+        let signature = Signature {
+            name: sig.ident.clone(),
+            visibility: function.vis.clone(),
+            generics: sig.generics.clone(),
+            parameters,
+            result: (**result).clone(),
+        };
+        signature.check_extents(attribute)?;
+        Ok(signature)
+    }
+
+    /// The index of the parameter that an attribute's argument names.
+    pub fn parameter_named(&self, expression: &Expr) -> Option<usize> {
+        let name = match expression {
+            Expr::Group(group) => return self.parameter_named(&group.expr),
+            Expr::Path(path) => path.path.get_ident()?,
+            _ => return None,
+        };
+        self.parameters.iter().position(|parameter| parameter.name() == Some(name))
+    }
+
+    fn check_extents(&self, attribute: &Attribute) -> syn::Result<()> {
+        for axis in attribute.radius.iter().flatten() {
+            if self.parameter_named(axis).is_some_and(|index| self.parameters[index].role != Role::Param) {
+                return refuse(axis, "a radius is the same for every pixel; mark this parameter `#[param]`");
+            }
+        }
+        match attribute.stride.iter().find(|axis| self.parameter_named(axis).is_some()) {
+            Some(axis) => refuse(axis, "a stride is fixed at compile time; use a literal or a `const`"),
+            None => Ok(()),
+        }
+    }
+}
+
+impl Parameter {
+    fn parse(attribute: &Attribute, typed: &PatType) -> syn::Result<Parameter> {
+        let marker = typed.attrs.iter().find(|attribute| is_param_marker(attribute));
+        let (role, ty) = match (handle_of(&typed.ty), marker) {
+            (_, Some(marker)) if attribute.kind == Macro::Helper => {
+                return refuse(marker, "a helper takes plain values; remove `#[param]`");
+            }
+            (Some(_), Some(marker)) => {
+                return refuse(marker, "a `Window`, `Table` or `Pos` is not a plain value; remove `#[param]`");
+            }
+            (Some(handle), None) => handle,
+            (None, Some(_)) => (Role::Param, &*typed.ty),
+            (None, None) => (Role::Pixel, &*typed.ty),
+        };
+        match role {
+            Role::Window if attribute.kind != Macro::Helper && attribute.radius.is_none() => {
+                return refuse(
+                    &typed.ty,
+                    "a `Window` needs a radius: use `#[stencil(radius = …)]`, or give \
+                                          `#[mapreduce]` a `radius`",
+                );
+            }
+            Role::Pixel if attribute.kind == Macro::Helper => check_value_type(ty)?,
+            Role::Pixel | Role::Window | Role::Table => check_pixel_type(ty)?,
+            Role::Param => check_value_type(ty)?,
+            Role::Pos => {}
+        }
+        Ok(Parameter { pattern: (*typed.pat).clone(), role, ty: ty.clone() })
+    }
+
+    pub fn name(&self) -> Option<&Ident> {
+        if let Pat::Ident(binding) = &self.pattern { Some(&binding.ident) } else { None }
+    }
+}
+
+fn check_result(attribute: &Attribute, result: &Type) -> syn::Result<()> {
+    check_value_type(result)?;
+    match (attribute.kind, bare(result)) {
+        (Macro::MapReduce, Type::Tuple(pair)) if attribute.by_key && pair.elems.len() == 2 => {
+            let (key, value) = (&pair.elems[0], &pair.elems[1]);
+            let key_name = quote::quote!(#key).to_string();
+            if key_name != "u32" && super::is_primitive(&key_name) {
+                return refuse(key, "a key is a `u32`; cast it with `as u32`");
+            }
+            if matches!(attribute.combine, Some(Combine::Sum)) && is_spelled_float(value) {
+                return refuse(
+                    value,
+                    "a float sum by key would depend on the order of the threads; sum in fixed \
+                                      point instead, such as `(v * 65536.0) as i64`",
+                );
+            }
+            check_pixel_type(value)
+        }
+        (Macro::MapReduce, _) if attribute.by_key => {
+            refuse(result, "a `by_key` kernel returns its key with its value: write `(u32, T)`")
+        }
+        (Macro::MapReduce | Macro::Helper, _) => Ok(()),
+        (_, Type::Tuple(tuple)) if !tuple.elems.is_empty() => tuple.elems.iter().try_for_each(check_pixel_type),
+        _ => check_pixel_type(result),
+    }
+}
+
+fn is_param_marker(attribute: &syn::Attribute) -> bool {
+    attribute.path().is_ident("param")
+}
+
+/// The function as rustc should see it: `#[param]` means nothing outside the macros.
+pub fn without_param_markers(mut function: ItemFn) -> ItemFn {
+    for input in &mut function.sig.inputs {
+        if let FnArg::Typed(typed) = input {
+            typed.attrs.retain(|attribute| !is_param_marker(attribute));
+        }
+    }
+    function
+}

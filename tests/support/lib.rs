@@ -1,0 +1,26 @@
+//! What the suites share.
+
+use hcv::{Devices, Runtime, RuntimeBuilder};
+use std::io::Write;
+use std::process::Command;
+
+/// An OpenCL runtime. Without a device, says that `test` is skipped, or fails if `HCV_REQUIRE_OPENCL` is set.
+pub fn opencl(test: &str, builder: RuntimeBuilder) -> Option<Runtime> {
+    let missing = |cause: &hcv::Error| {
+        assert!(std::env::var_os("HCV_REQUIRE_OPENCL").is_none(), "HCV_REQUIRE_OPENCL is set, but {cause}");
+        // Not `eprintln!`, which the harness hides for a test that passes.
+        writeln!(std::io::stderr(), "SKIPPED on OpenCL: {test} ({cause})").unwrap();
+    };
+    builder.devices(Devices::OpenCl).build().inspect_err(missing).ok()
+}
+
+/// Runs every other test of this binary again, in a process whose global runtime is on OpenCL.
+pub fn run_suite_on_opencl(suite: &str, this_test: &str) {
+    if std::env::var("HCV_DEVICE").as_deref() == Ok("opencl") || opencl(suite, Runtime::builder()).is_none() {
+        return;
+    }
+    let mut command = Command::new(std::env::current_exe().unwrap());
+    let output = command.args(["--skip", this_test]).env("HCV_DEVICE", "opencl").output().unwrap();
+    let [report, errors] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    assert!(output.status.success() && !report.contains(" 0 passed"), "{report}{errors}");
+}
