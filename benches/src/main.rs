@@ -1,0 +1,63 @@
+//! Times `hcv` beside its peers.
+
+mod catalog;
+mod chart;
+mod compare;
+mod general;
+mod inputs;
+mod latency;
+mod memory;
+mod peers;
+mod rebuild;
+mod report;
+mod scaling;
+mod stream;
+mod timing;
+#[path = "../../tests/programs/workloads.rs"]
+mod workloads;
+
+use clap::Parser;
+use std::path::Path;
+use std::process::ExitCode;
+
+type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+/// Times hcv beside its peers.
+#[derive(Parser)]
+enum Command {
+    /// The ten workloads and the general kernels, beside their peers.
+    Workloads(compare::Options),
+    /// Draws the results that `workloads --json` saved.
+    Chart(chart::Options),
+    /// A warm three-stage pipeline on 64x64 pixels, from `apply` to pixels, on the global runtime.
+    Latency,
+    /// harris_f32 at 4K on all cores against one.
+    Scaling,
+    /// Peak memory of harris_f32 on the CPU, at 4K and at ten times the pixels.
+    Memory(memory::Options),
+    /// 4K f32 frames from the host through OpenCL and back, against the pinned link's speed.
+    Stream(stream::Options),
+    /// The time to rebuild the ten workloads in release.
+    Rebuild,
+}
+
+fn write(path: &Path, text: &str) -> Result {
+    Ok(std::fs::write(path, text).map_err(|error| format!("cannot write {}: {error}", path.display()))?)
+}
+
+fn main() -> ExitCode {
+    let outcome = match Command::parse() {
+        Command::Workloads(options) => compare::run(&options),
+        Command::Chart(options) => chart::run(&options),
+        Command::Latency => latency::run(),
+        Command::Scaling => scaling::run(),
+        Command::Memory(options) => memory::run(&options),
+        Command::Stream(options) => stream::run(&options),
+        Command::Rebuild => rebuild::run(),
+    };
+    if let Err(error) = outcome {
+        eprintln!("error: {error}");
+        return ExitCode::FAILURE;
+    }
+    ExitCode::SUCCESS
+}
