@@ -1,0 +1,71 @@
+//! The binary, as a user runs it.
+
+use image::{ImageEncoder, Rgb, RgbImage};
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Output};
+use tempfile::tempdir;
+
+fn corners(folder: &Path, args: &[&str]) -> Output {
+    Command::new(env!("CARGO_BIN_EXE_corners")).args(args).current_dir(folder).output().unwrap()
+}
+
+fn assert_fails_naming(file: &str, folder: &Path, args: &[&str]) {
+    let files = || fs::read_dir(folder).unwrap().count();
+    let (before, output) = (files(), corners(folder, args));
+    let message = String::from_utf8_lossy(&output.stderr);
+    assert_eq!(output.status.code(), Some(1), "{message}");
+    assert!(message.lines().any(|line| line.starts_with("error: ") && line.contains(file)), "{message}");
+    assert_eq!(files(), before, "a file was left behind");
+}
+
+fn white_box() -> RgbImage {
+    RgbImage::from_fn(48, 32, |x, y| Rgb([if (12..36).contains(&x) && (8..24).contains(&y) { 255 } else { 0 }; 3]))
+}
+
+#[test]
+fn corners_are_counted_and_ringed() {
+    let folder = tempdir().unwrap();
+    white_box().save(folder.path().join("box.png")).unwrap();
+    let output = corners(folder.path(), &["box.png"]);
+    assert!(String::from_utf8_lossy(&output.stdout).contains("\n4 corners in 48x32"), "{output:?}");
+    let drawn = image::open(folder.path().join("corners.png")).unwrap().into_rgb8();
+    let changed: Vec<_> = drawn.pixels().zip(white_box().pixels()).filter(|(a, b)| a != b).map(|(a, _)| a.0).collect();
+    assert!(!changed.is_empty() && changed.iter().all(|&colour| colour == [255, 32, 32]));
+}
+
+#[test]
+fn a_photo_is_turned_upright() {
+    let folder = tempdir().unwrap();
+    let mut encoder =
+        image::codecs::jpeg::JpegEncoder::new(fs::File::create(folder.path().join("turned.jpg")).unwrap());
+    // One EXIF entry: orientation (0x0112) 6, a quarter turn.
+    encoder.set_exif_metadata(b"MM\0\x2a\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0\0\0\0\0".to_vec()).unwrap();
+    white_box().write_with_encoder(encoder).unwrap();
+    assert!(corners(folder.path(), &["turned.jpg", "-o", "upright.png"]).status.success());
+    assert_eq!(image::image_dimensions(folder.path().join("upright.png")).unwrap(), (32, 48));
+}
+
+#[test]
+fn a_missing_file_is_named() {
+    assert_fails_naming("absent.png", tempdir().unwrap().path(), &["absent.png"]);
+}
+
+#[test]
+fn a_file_that_is_no_image_is_named() {
+    let folder = tempdir().unwrap();
+    for name in ["notes.txt", "notes.png"] {
+        fs::write(folder.path().join(name), "not a picture").unwrap();
+        assert_fails_naming(name, folder.path(), &[name]);
+    }
+}
+
+#[test]
+fn an_output_that_cannot_be_written_is_named_and_leaves_nothing() {
+    let folder = tempdir().unwrap();
+    white_box().save(folder.path().join("box.png")).unwrap();
+    fs::create_dir(folder.path().join("taken.png")).unwrap();
+    for name in ["out.txt", "absent/out.png", "taken.png"] {
+        assert_fails_naming(name, folder.path(), &["box.png", "-o", name]);
+    }
+}
