@@ -1,7 +1,7 @@
 //! The `memory` command: peak resident memory against the size of the input and output. Linux only.
 
 use crate::Result;
-use crate::catalog::image_bytes;
+use crate::catalog::{Pending, image_bytes};
 use crate::inputs::{Inputs, UHD, format_size, parse_size};
 use crate::workloads::harris_f32;
 use hcv::{Devices, Runtime};
@@ -33,7 +33,7 @@ fn measure(size: [usize; 2]) -> Result {
     let (inputs, runtime) = (Inputs::of_size(size), Runtime::builder().devices(Devices::Cpu).build()?);
     // Several runs, so that pools that grow would show.
     for _ in 0..5 {
-        runtime.eval(&harris_f32(inputs.f32()))?;
+        harris_f32(inputs.f32()).eval_on(&runtime)?;
     }
     let (peak, images) = (peak_megabytes()?, 2.0 * image_bytes(inputs.f32()) as f64 / 1e6);
     let (size, budget) = (format_size(&size), 1.1 * images + 16.0);

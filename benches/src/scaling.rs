@@ -1,6 +1,7 @@
 //! The `scaling` command: the gain from all cores.
 
 use crate::Result;
+use crate::catalog::Pending;
 use crate::inputs::{Inputs, UHD};
 use crate::timing::{RUNS, median_ms};
 use crate::workloads::harris_f32;
@@ -10,7 +11,7 @@ pub fn run() -> Result {
     let inputs = Inputs::of_size(UHD);
     let searched_ms = |threads: usize| {
         let runtime = Runtime::builder().devices(Devices::Cpu).threads(threads).build()?;
-        runtime.tune(&harris_f32(inputs.f32()))?;
+        harris_f32(inputs.f32()).tune_on(&runtime)?;
         median_ms(RUNS, || {
             let response = harris_f32(inputs.f32());
             runtime.eval(&response)?;

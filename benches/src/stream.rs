@@ -1,7 +1,7 @@
 //! The `stream` command: frames from the host to the device and back.
 
 use crate::Result;
-use crate::catalog::image_bytes;
+use crate::catalog::{Pending, image_bytes};
 use crate::inputs::{Inputs, UHD};
 use crate::peers::Peers;
 use crate::timing::median;
@@ -31,7 +31,7 @@ struct Link {
 
 pub fn run(options: &Options) -> Result {
     let (inputs, runtime) = (Inputs::of_size(UHD), Runtime::builder().devices(Devices::OpenCl).build()?);
-    runtime.tune(&gauss5_f32(inputs.f32()))?;
+    gauss5_f32(inputs.f32()).tune_on(&runtime)?;
     let round = || seconds_per_frame(&runtime, inputs.f32().pixels()?, options.frames.into());
     // The first round fills the pools of pinned buffers.
     round()?;
