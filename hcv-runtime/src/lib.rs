@@ -63,15 +63,16 @@ pub mod __private {
     pub use crate::graph::call::{Call, Keyed, Outputs};
     pub use crate::kernel::access::{Binder, Lookup, Plane, Taps};
     pub use crate::kernel::code::{
-        Code, ConstantsInPatternsNeedUpperCaseNames, Datum, Described, Helper, Marked, NotHelper, Refused, Slot, callee,
+        Code, ConstantsInPatternsNeedUpperCaseNames, Datum, Described, Helper, Marked, NotHelper, Slot, callee,
     };
     pub use crate::kernel::cursor::Cursor;
     pub use crate::kernel::fold::{Combine, Fold, Reducible, Reduction};
     pub use crate::kernel::lanes::{LANES, Lanes, Mask, Operand, Shared};
+    pub use crate::kernel::require::{Gate, Open};
     pub use crate::kernel::rows::{Body, Split, Whole};
     pub use crate::kernel::stats::{Tally, stats};
     pub use crate::kernel::ty::{Data, Ty};
-    pub use crate::kernel::{Kernel, Role, ops};
+    pub use crate::kernel::{Kernel, Role, ops, require};
     pub use crate::opencl::opencl_source;
     pub use crate::runtime::testing;
 }

@@ -2,6 +2,7 @@
 
 use crate::operations::Operation;
 use proc_macro2::{Span, TokenStream};
+use quote::{format_ident, quote};
 use syn::{Expr, ExprPath, Ident, Lit, Type};
 
 /// An index into [`Function::variables`].
@@ -37,6 +38,8 @@ pub struct Variable {
     pub mutable: bool,
     /// May hold a `Window` or a `Pos`: the same handle for all lanes, which reads differently in each.
     pub spatial: bool,
+    /// Works out the bounds of a `for`, which statistics leave out.
+    pub bookkeeping: bool,
     pub literal: Option<Literal>,
     /// Inclusive bounds on an integer, where they are certain.
     pub interval: Option<(i128, i128)>,
@@ -49,7 +52,7 @@ pub struct Literal {
     pub token: Lit,
 }
 
-/// How to estimate an integer at compile time. It feeds statistics only, never a result.
+/// How to estimate an integer at compile time. No result depends on it.
 #[derive(Clone)]
 pub enum Formula {
     Number(i128),
@@ -88,9 +91,16 @@ pub enum Trips {
         step: i128,
         count: i128,
     },
-    Constant(Formula),
+    Constant {
+        count: Formula,
+        /// The constant that says whether the count exceeds [`LONG_LOOP`].
+        is_long: usize,
+    },
     Open,
 }
+
+/// A fault must end loops with more trips than this. Shorter ones run out, which spares them the test.
+pub const LONG_LOOP: i128 = 4096;
 
 #[derive(Clone)]
 pub enum Value {
@@ -147,7 +157,17 @@ impl Function {
 impl Variable {
     pub fn temporary(span: Span) -> Variable {
         let (name, declared_type, literal, interval, formula) = (None, None, None, None, None);
-        Variable { name, span, declared_type, mutable: false, spatial: false, literal, interval, formula }
+        Variable {
+            name,
+            span,
+            declared_type,
+            mutable: false,
+            spatial: false,
+            bookkeeping: false,
+            literal,
+            interval,
+            formula,
+        }
     }
 
     pub fn integer(value: i128, span: Span) -> Variable {
@@ -184,6 +204,36 @@ impl Literal {
 
     fn integer(&self) -> Option<i128> {
         matches!(&self.token, Lit::Int(int) if !int.suffix().starts_with('f')).then(|| self.text().parse().ok())?
+    }
+}
+
+impl Trips {
+    /// `None` for a short loop, and otherwise the constant that decides, if one does.
+    pub fn long_if(&self) -> Option<Option<usize>> {
+        match *self {
+            Trips::Literal { count, .. } => (count > LONG_LOOP).then_some(None),
+            Trips::Constant { is_long, .. } => Some(Some(is_long)),
+            Trips::Open => Some(None),
+        }
+    }
+}
+
+impl Formula {
+    /// An `i128` expression, given how to write the length of an array.
+    pub fn tokens(&self, function: &Function, length: &impl Fn(Var) -> TokenStream) -> TokenStream {
+        match self {
+            Formula::Number(number) => quote!((#number)),
+            Formula::Constant(index) => {
+                let constant = &function.constants[*index];
+                quote!(((#constant) as i128))
+            }
+            Formula::Length(array) => length(*array),
+            Formula::Method(name, left, right) => {
+                let (left, right) = (left.tokens(function, length), right.tokens(function, length));
+                let name = format_ident!("{name}");
+                quote!(#left.#name(#right))
+            }
+        }
     }
 }
 

@@ -13,7 +13,7 @@ mod syntax;
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::ItemFn;
+use syn::{Item, ItemFn};
 use syntax::{Attribute, Signature};
 
 /// The attribute being expanded.
@@ -27,13 +27,21 @@ pub enum Macro {
 
 /// Gives the function back, followed by its companion type or by the one error that prevents it.
 pub fn expand(kind: Macro, arguments: TokenStream, item: TokenStream) -> TokenStream {
-    let Ok(function) = syn::parse2::<ItemFn>(item.clone()) else {
-        let error = syn::Error::new_spanned(&item, "this attribute goes on a free function").into_compile_error();
-        return quote!(#item #error);
+    let mut function = match parse(&item).map_err(syn::Error::into_compile_error) {
+        Ok(function) => function,
+        Err(error) => return quote!(#item #error),
     };
+    syntax::parenthesise_fragments(&mut function);
     let companion = compile(kind, arguments, &function).unwrap_or_else(|error| emit::refusal(&function, error));
     let plain = syntax::without_param_markers(function);
     quote!(#plain #companion)
+}
+
+fn parse(item: &TokenStream) -> syn::Result<ItemFn> {
+    match syn::parse2(item.clone())? {
+        Item::Fn(function) => Ok(function),
+        _ => syntax::refuse(item, "this attribute goes on a free function"),
+    }
 }
 
 fn compile(kind: Macro, arguments: TokenStream, function: &ItemFn) -> syn::Result<TokenStream> {
@@ -45,5 +53,5 @@ fn compile(kind: Macro, arguments: TokenStream, function: &ItemFn) -> syn::Resul
     if attribute.fast_math {
         passes::relax_floats(&mut body);
     }
-    emit::companion(&attribute, &signature, &items, &body)
+    emit::companion(&attribute, &signature, &function.block, &items, &body)
 }

@@ -50,6 +50,7 @@ pub trait Scalar:
 
 macro_rules! scalars {
     ($($ty:ty)+) => {$(
+        #[diagnostic::do_not_recommend]
         impl Pixel for $ty {}
         impl Scalar for $ty {
             const ZERO: Self = 0 as $ty;
@@ -61,4 +62,5 @@ macro_rules! scalars {
 }
 scalars!(u8 i8 u16 i16 u32 i32 u64 i64 f32 f64);
 
+#[diagnostic::do_not_recommend]
 impl<T: Scalar, const N: usize> Pixel for [T; N] {}

@@ -136,6 +136,7 @@ pub trait Outputs: Data {
     unsafe fn store(self, planes: &Planes, x: usize);
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Pixel> Outputs for T {
     type Images = Image<T>;
     const PLANES: &'static [&'static Ty] = &[T::TY];
@@ -153,6 +154,7 @@ impl<T: Pixel> Outputs for T {
 
 macro_rules! tuple {
     ($($name:ident $field:tt)+) => {
+        #[diagnostic::do_not_recommend]
         impl<$($name: Pixel),+> Outputs for ($($name,)+) {
             type Images = ($(Image<$name>,)+);
             const PLANES: &'static [&'static Ty] = &[$($name::TY),+];
@@ -174,6 +176,7 @@ pub trait Keyed {
     type Item: Pixel;
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Pixel> Keyed for (u32, T) {
     type Item = T;
 }

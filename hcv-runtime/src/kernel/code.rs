@@ -86,10 +86,7 @@ pub fn callee<H: Helper>(_: PhantomData<H>) -> H::Callee {
 }
 
 /// What a call resolves to when its function has no companion type.
-pub struct NotHelper;
-
-/// The companion of a function that did not compile.
-pub struct Refused;
+pub struct NotHelper<Arguments>(PhantomData<Arguments>);
 
 /// Binding a `match` arm's name to this fails if that name is really a constant.
 pub struct ConstantsInPatternsNeedUpperCaseNames;

@@ -140,6 +140,7 @@ pub trait Reducible: Data {
 
 macro_rules! numbers {
     ($top:ident $bottom:ident: $($ty:ty)+) => {$(
+        #[diagnostic::do_not_recommend]
         impl Reducible for $ty {
             const TOP: Self = Self::$top;
             const BOTTOM: Self = Self::$bottom;
@@ -157,6 +158,7 @@ macro_rules! numbers {
 numbers!(MAX MIN: u8 i8 u16 i16 u32 i32 u64 i64 usize isize);
 numbers!(INFINITY NEG_INFINITY: f32 f64);
 
+#[diagnostic::do_not_recommend]
 impl<T: Reducible, const N: usize> Reducible for [T; N] {
     const TOP: Self = [T::TOP; N];
     const BOTTOM: Self = [T::BOTTOM; N];
@@ -172,6 +174,7 @@ impl<T: Reducible, const N: usize> Reducible for [T; N] {
 
 macro_rules! tuple {
     ($($name:ident $field:tt)+) => {
+        #[diagnostic::do_not_recommend]
         impl<$($name: Reducible),+> Reducible for ($($name,)+) {
             const TOP: Self = ($($name::TOP,)+);
             const BOTTOM: Self = ($($name::BOTTOM,)+);

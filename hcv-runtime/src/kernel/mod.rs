@@ -12,6 +12,7 @@ pub mod fold;
 pub mod isa;
 pub mod lanes;
 pub mod ops;
+pub mod require;
 pub mod rows;
 pub mod stats;
 pub mod ty;

@@ -91,9 +91,9 @@ pub struct Stats {
     pub loads: u64,
     /// The bytes of one pixel from each input image.
     pub bytes_in: usize,
-    /// The bytes that the function returns.
+    /// The bytes that the function returns, without padding.
     pub bytes_out: usize,
-    /// Two-way choices: `if`, `match` arms, `&&` and `||`.
+    /// Two-way choices: `if`, `match` arms, `while`, `&&` and `||`.
     pub branches: u64,
     /// Loops, as written.
     pub loops: u64,
@@ -136,7 +136,7 @@ pub const fn stats(
         stride: [1; 3],
         loads,
         bytes_in: 0,
-        bytes_out: result.size(),
+        bytes_out: result.unpadded_size(),
         branches,
         loops,
         open_loops,

@@ -83,6 +83,15 @@ impl Ty {
         self.layout.size()
     }
 
+    pub(crate) const fn unpadded_size(&self) -> usize {
+        let Form::Tuple(mut fields) = self.form else { return self.size() };
+        let mut size = 0;
+        while let [(field, _), rest @ ..] = fields {
+            (size, fields) = (size + field.unpadded_size(), rest);
+        }
+        size
+    }
+
     pub(crate) const fn channels(&self) -> usize {
         self.size() / self.number().size()
     }
@@ -112,6 +121,7 @@ pub trait Data: Copy + Send + Sync + 'static {
 
 macro_rules! indivisible {
     ($(impl[$($generics:tt)*] $ty:ty = $form:expr, $blank:expr;)+) => {$(
+        #[diagnostic::do_not_recommend]
         impl<$($generics)*> Data for $ty {
             const TY: &'static Ty = &Ty::new::<Self>($form);
             const BLANK: Self = $blank;
@@ -151,6 +161,7 @@ indivisible! {
     impl[T: Data] Lookup<T> = Form::Table(T::TY), Lookup::UNBOUND;
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Data, const N: usize> Data for [T; N] {
     const TY: &'static Ty = &{
         assert!(N > 0, "an array in a kernel or an image needs at least one element");
@@ -195,6 +206,7 @@ pub(crate) use for_each_tuple;
 
 macro_rules! tuple {
     ($($name:ident $field:tt)+) => {
+        #[diagnostic::do_not_recommend]
         impl<$($name: Data),+> Data for ($($name,)+) {
             const TY: &'static Ty = &Ty::new::<Self>(Form::Tuple(&[$(($name::TY, offset_of!(Self, $field))),+]));
             const BLANK: Self = ($($name::BLANK,)+);

@@ -4,7 +4,7 @@
 //! to its slot, so rustc infers the types, and the rest of the constant reads them.
 
 use super::scalar::{Scalar, callee_slot_name, local, scalar_name, slot_name};
-use super::{compiled_type, opencl, tally};
+use super::{compiled_type, gated, opencl, tally};
 use crate::ir::{Function, Stmt, Var, walk};
 use crate::syntax::Signature;
 use proc_macro2::TokenStream;
@@ -21,7 +21,7 @@ pub fn code(signature: &Signature, function: &Function) -> TokenStream {
         if live.contains(&var) { quote!((#text, #slot.ty())) } else { quote!(("", __hcv::Ty::UNIT)) }
     });
 
-    let (cursor, out, result) = (local("cursor"), local("out"), &signature.result);
+    let (cursor, out, result) = (local("cursor"), local("out"), gated(&signature.result));
     let parameters: Vec<_> = function.parameters.iter().map(|&var| scalar_name(var)).collect();
     let parameter_slots = function.parameters.iter().map(|&var| slot_name(var));
     let types = signature.parameters.iter().map(compiled_type);

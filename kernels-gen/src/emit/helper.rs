@@ -1,16 +1,16 @@
 //! The two ways to call a helper from generated code: for one pixel, and for a block of lanes.
 
 use super::scalar::{Scalar, lanes_name, local, scalar_name};
-use super::{compiled_type, has_calls, has_loops, implementation, lanes};
+use super::{compiled_type, gated, has_calls, has_loops, implementation, lanes};
 use crate::ir::{Function, Var};
 use crate::passes::{steering_variables, unroll};
-use crate::syntax::{Role, Signature};
+use crate::syntax::{Role, Signature, is_long_array};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 
 pub fn implementations(signature: &Signature, function: &Function) -> TokenStream {
     let function = &unroll(function);
-    let (cursor, mask, result) = (local("cursor"), local("mask"), &signature.result);
+    let (cursor, mask, result) = (local("cursor"), local("mask"), gated(&signature.result));
     let names: Vec<_> = function.parameters.iter().map(|&var| scalar_name(var)).collect();
     let operands: Vec<_> = function.parameters.iter().map(|&var| operand_type(var)).collect();
     let types: Vec<_> = signature.parameters.iter().map(compiled_type).collect();
@@ -20,6 +20,7 @@ pub fn implementations(signature: &Signature, function: &Function) -> TokenStrea
     let (name, arguments) = (&signature.name, signature.generics.split_for_impl().1);
     let turbofish = arguments.as_turbofish();
     quote! {
+        #[diagnostic::do_not_recommend]
         #helper {
             type Callee = Self;
             const CALLEE: Self = {
@@ -78,7 +79,10 @@ fn block(signature: &Signature, function: &Function) -> TokenStream {
     let steers = |&(var, parameter): &(Var, &crate::syntax::Parameter)| {
         handles.contains(&var) || steering.contains(&var) || may_steer_callee(&parameter.ty)
     };
-    let mut forms = vec![parameters().filter(steers).map(|(var, _)| var).collect(), handles.clone()];
+    let steered: Vec<Var> = parameters().filter(steers).map(|(var, _)| var).collect();
+    // Weights and look-up arrays are usually shared, and too large to copy into every lane.
+    let arrays = parameters().filter(|(var, parameter)| steered.contains(var) || is_long_array(&parameter.ty));
+    let mut forms = vec![arrays.map(|(var, _)| var).collect(), steered, handles.clone()];
     forms.dedup();
     let forms = forms.iter().map(|shared| form(function, shared));
     quote!(#(#forms else)* { #lane_by_lane })

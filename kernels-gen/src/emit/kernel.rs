@@ -1,14 +1,15 @@
 //! What a kernel's companion offers: `apply`, `STATS` and `opencl` to users, and its row code to the runtime.
 
+use super::gate::{extent, gated_in_public};
 use super::scalar::{Scalar, lanes_name, local, scalar_name};
-use super::{compiled_type, description, has_calls, has_loops, implementation, lanes};
+use super::{compiled_type, description, gated, has_calls, has_loops, implementation, lanes};
 use crate::ir::{Function, Var};
 use crate::passes::{literal_offsets, unroll};
 use crate::syntax::{Attribute, Combine, Parameter, Role, Signature, integer_literal};
 use crate::{Macro, lower};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
-use syn::{Expr, parse_quote};
+use syn::parse_quote;
 
 pub fn implementations(attribute: &Attribute, signature: &Signature, function: &Function) -> syn::Result<TokenStream> {
     let kernel = Kernel { attribute, signature };
@@ -31,26 +32,30 @@ struct Kernel<'a> {
 
 impl Kernel<'_> {
     /// The radius by axis, with `named` standing for an axis that is a parameter.
-    fn radius(&self, fixed: impl Fn(&Expr) -> TokenStream, named: impl Fn(usize, usize) -> TokenStream) -> TokenStream {
+    fn radius(
+        &self,
+        fixed: impl Fn(TokenStream) -> TokenStream,
+        named: impl Fn(usize, usize) -> TokenStream,
+    ) -> TokenStream {
         let axes = self.attribute.radius.clone().unwrap_or_else(|| [(); 3].map(|()| parse_quote!(0)));
         let axes = axes.iter().enumerate().map(|(axis, radius)| match self.signature.parameter_named(radius) {
             Some(parameter) => named(axis, parameter),
-            None => fixed(radius),
+            None => fixed(extent(radius)),
         });
         quote!([#(#axes),*])
     }
 
     /// What a reduction combines.
-    fn item(&self) -> syn::Type {
-        let result = &self.signature.result;
-        if self.attribute.by_key { parse_quote!(<#result as __hcv::Keyed>::Item) } else { result.clone() }
+    fn item(&self, result: &TokenStream) -> syn::Type {
+        if self.attribute.by_key { parse_quote!(<#result as __hcv::Keyed>::Item) } else { parse_quote!(#result) }
     }
 
     fn surface(&self) -> TokenStream {
         let Kernel { attribute, signature } = self;
-        let (name, result, stride, optimised) = (&signature.name, &signature.result, &attribute.stride, is_optimised());
+        let (name, result, stride, optimised) =
+            (&signature.name, gated(&signature.result), attribute.stride.iter().map(extent), is_optimised());
         let inputs = signature.parameters.iter().map(|Parameter { role, ty, .. }| {
-            let role = format_ident!("{}", format!("{role:?}"));
+            let (role, ty) = (format_ident!("{}", format!("{role:?}")), gated(ty));
             quote!((__hcv::Role::#role, <#ty as __hcv::Data>::TY))
         });
         let pattern = format_ident!("{}", format!("{:?}", attribute.kind));
@@ -118,19 +123,20 @@ impl Kernel<'_> {
             }
         }
         for (index, Parameter { role, ty, .. }) in signature.parameters.iter().enumerate() {
-            let name = argument(index);
+            let (name, sound, ty) = (argument(index), gated(ty), gated_in_public(signature, ty));
             let (parameter, step) = match role {
                 Role::Pos => (None, quote!(.position())),
-                Role::Param if is_radius(index) => (Some(quote!(#name: #ty)), quote!(.param::<#ty>(#name))),
-                Role::Param => (Some(quote!(#name: impl ::hcv::Param<#ty>)), quote!(.param::<#ty>(#name))),
+                Role::Param if is_radius(index) => (Some(quote!(#name: #ty)), quote!(.param::<#sound>(#name))),
+                Role::Param => (Some(quote!(#name: impl ::hcv::Param<#ty>)), quote!(.param::<#sound>(#name))),
                 Role::Pixel | Role::Window | Role::Table => {
-                    (Some(quote!(#name: &::hcv::Image<#ty>)), quote!(.image(#name)))
+                    (Some(quote!(#name: &::hcv::Image<#ty>)), quote!(.image::<#sound>(#name)))
                 }
             };
             parameters.extend(parameter);
             steps.push(step);
         }
-        let (result, item) = (&signature.result, self.item());
+        let result = gated_in_public(signature, &signature.result);
+        let item = self.item(&result);
         let (output, finish) = match attribute.kind {
             Macro::MapReduce if attribute.by_key => (quote!(::hcv::Image<#item>), quote!(images::<#item>)),
             Macro::MapReduce => (quote!(::hcv::Value<#item>), quote!(value::<#item>)),
@@ -151,7 +157,7 @@ impl Kernel<'_> {
     fn rows(&self, function: &Function) -> TokenStream {
         let Kernel { attribute, signature } = self;
         let (cursor, mask, binder, inputs) = (local("cursor"), local("mask"), local("binder"), local("inputs"));
-        let (result, stride) = (&signature.result, &attribute.stride[0]);
+        let (result, stride) = (gated(&signature.result), extent(&attribute.stride[0]));
         let radius = self.radius(|radius| quote!(#radius), |axis, _| quote!(#binder.radius(#axis)));
         let (mut types, mut bindings, mut for_pixel, mut for_block, mut varying) =
             (vec![], vec![], vec![], vec![], Vec::<Var>::new());
@@ -211,8 +217,14 @@ impl Kernel<'_> {
     /// A reduction's combiner is compiled as a function of its own, so that it reaches every device as kernels do.
     fn fold(&self) -> syn::Result<Option<TokenStream>> {
         let Some(combine) = &self.attribute.combine else { return Ok(None) };
-        let (item, cursor, operands) = (self.item(), local("cursor"), [local("left"), local("right")]);
-        let parameter = |name| Parameter { pattern: parse_quote!(#name), role: Role::Pixel, ty: item.clone() };
+        let (item, cursor, operands) =
+            (self.item(&gated(&self.signature.result)), local("cursor"), [local("left"), local("right")]);
+        let parameter = |name| Parameter {
+            pattern: parse_quote!(#name),
+            role: Role::Pixel,
+            ty: item.clone(),
+            written_type: item.clone(),
+        };
         let signature = Signature {
             name: format_ident!("{}_combine", self.signature.name),
             visibility: syn::Visibility::Inherited,
@@ -262,8 +274,8 @@ impl Kernel<'_> {
         let offsets = literal_offsets(function).into_iter().filter(|&(axis, ..)| is_constant(&radius[axis]));
         let checks = offsets.map(|(axis, distance, span)| {
             let (radius, message) =
-                (&radius[axis], format!("this reads {distance} away, beyond the radius; widen `radius`"));
-            quote_spanned!(span=> ::core::assert!(#distance <= (#radius) as i128, #message);)
+                (extent(&radius[axis]), format!("this reads {distance} away, beyond the radius; widen `radius`"));
+            quote_spanned!(span=> ::core::assert!(#distance <= #radius as i128, #message);)
         });
         quote!(const _: () = { #(#checks)* };)
     }

@@ -5,7 +5,7 @@
 //! lane arrays. A lane that jumps alone waits, under the mask, for the end of the block that it left.
 
 use super::scalar::{Scalar, label_name, lanes_name, local, scalar_name, site, tap_name};
-use crate::ir::{Function, Label, Stmt, Trips, Value, Var, walk};
+use crate::ir::{Function, Label, Stmt, Value, Var, walk};
 use crate::passes::Uniformity;
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -124,7 +124,7 @@ impl LaneForm<'_> {
     }
 
     fn structural(&mut self, statement: &Stmt) -> TokenStream {
-        let (cursor, mask, lane) = (local("cursor"), local("mask"), local("lane"));
+        let (mask, lane) = (local("mask"), local("lane"));
         match statement {
             Stmt::Let(var, Value::Call(call, operands)) if self.varies(*var) => self.call(*var, *call, operands),
             // Only a varying value's type or length is read here, so any lane will do.
@@ -156,8 +156,7 @@ impl LaneForm<'_> {
             }
             Stmt::Loop { body, latch, trips } => {
                 let (body, latch) = (self.nested(body), self.nested(latch));
-                let bail =
-                    matches!(trips, Trips::Open).then(|| quote!(if #cursor.troubled() { return __hcv::Lanes::ZERO; }));
+                let bail = Scalar::new(self.function).bail(trips, quote!(__hcv::Lanes::ZERO));
                 quote!(loop { #bail { #body } #latch })
             }
         }
@@ -206,7 +205,7 @@ impl LaneForm<'_> {
         let declared = &defined(statements) & needed;
         self.in_lanes.extend(&declared);
         let declarations = declared.iter().map(|&var| {
-            let (name, ty) = (lanes_name(var), self.function.variable(var).declared_type.iter());
+            let (name, ty) = (lanes_name(var), self.function.variable(var).declared_type.iter().map(super::gated));
             quote!(let mut #name #(: __hcv::Lanes<#ty>)* = __hcv::Lanes::ZERO;)
         });
 

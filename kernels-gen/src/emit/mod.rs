@@ -1,6 +1,7 @@
 //! Writes the companion type of an annotated function.
 
 mod description;
+mod gate;
 mod helper;
 mod kernel;
 mod lanes;
@@ -11,13 +12,15 @@ mod tally;
 use crate::Macro;
 use crate::ir::{Function, Stmt, Value, walk};
 use crate::syntax::{Attribute, Parameter, Role, Signature};
+use gate::gated;
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{GenericParam, Generics, ItemFn};
+use syn::{Block, GenericParam, Generics, ItemFn};
 
 pub fn companion(
     attribute: &Attribute,
     signature: &Signature,
+    source: &Block,
     items: &[TokenStream],
     function: &Function,
 ) -> syn::Result<TokenStream> {
@@ -31,6 +34,7 @@ pub fn companion(
     let (parameters, types) = (unbounded(generics), generics.type_params().map(|parameter| &parameter.ident));
     let (code, header) =
         (description::code(signature, function), implementation(signature, quote!(__hcv::Described for)));
+    let aliases = gate::aliases(attribute, signature, source);
     Ok(quote! {
         #[doc = #documentation]
         #hidden
@@ -40,10 +44,12 @@ pub fn companion(
             __hcv_types: ::core::marker::PhantomData<fn() -> (#(#types,)*)>,
         }
         #[allow(unused, unused_unsafe, unused_qualifications, unreachable_pub, nonstandard_style)]
+        #[allow(warnings, overflowing_literals, arithmetic_overflow, unconditional_panic)]
         #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
         const _: () = {
             use ::hcv::__private::{self as __hcv, Marked as _, ops as __ops};
             const __HCV_FILE: &::core::primitive::str = ::core::file!();
+            #aliases
             #(#items)*
             #header { const CODE: &'static __hcv::Code = #code; }
             #implementations
@@ -51,14 +57,21 @@ pub fn companion(
     })
 }
 
-/// The error, with a companion that rustc takes for already reported, so that its uses add no errors.
+/// The error, inside a `gate` that makes the companion rustc's error type, so that its uses add no errors.
 pub fn refusal(function: &ItemFn, error: syn::Error) -> TokenStream {
     let (name, visibility) = (&function.sig.ident, &function.vis);
     let (parameters, error) = (unbounded(&function.sig.generics), error.into_compile_error());
+    if function.sig.receiver().is_some() {
+        // An `impl` block cannot hold the alias.
+        return error;
+    }
+    let types = function.sig.generics.type_params().map(|parameter| &parameter.ident);
+    let lifetimes = function.sig.generics.lifetimes().map(|parameter| &parameter.lifetime);
     quote! {
-        #error
+        #[doc(hidden)]
         #[allow(non_camel_case_types, dead_code)]
-        #visibility type #name #parameters = ::hcv::__private::Refused;
+        #visibility type #name #parameters =
+            <::hcv::__private::Gate<{ #error }> as ::hcv::__private::Open>::Through<(#(#types,)* #(&#lifetimes (),)*)>;
     }
 }
 
@@ -79,7 +92,7 @@ fn implementation(signature: &Signature, trait_for: TokenStream) -> TokenStream 
 
 /// A parameter's type in generated code, where windows and tables have forms made for speed.
 fn compiled_type(parameter: &Parameter) -> TokenStream {
-    let ty = &parameter.ty;
+    let ty = gated(&parameter.ty);
     match parameter.role {
         Role::Window => quote!(__hcv::Taps<#ty>),
         Role::Table => quote!(__hcv::Lookup<#ty>),

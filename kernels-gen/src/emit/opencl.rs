@@ -90,11 +90,10 @@ impl Writer {
             }
             Stmt::Break(label) => self.line(format!("goto end{};", label.0)),
             Stmt::Loop { body, latch, trips } => {
-                if let Trips::Open = trips {
-                    self.line("for (;;) {");
-                    self.line(format!("    if (*fault) return $(var {});", self.result));
-                } else {
-                    self.line("$(unroll)for (;;) {");
+                self.line(if let Trips::Open = trips { "for (;;) {" } else { "$(unroll)for (;;) {" });
+                if let Some(condition) = trips.long_if() {
+                    let condition = condition.map(|index| format!("$(constant {index}) && ")).unwrap_or_default();
+                    self.line(format!("    if ({condition}*fault) return $(var {});", self.result));
                 }
                 self.nested(body);
                 self.nested(latch);

@@ -1,11 +1,12 @@
 //! Rust for one pixel. The lane form and the type witness are built from the same statements.
 
+use super::gated;
 use crate::ir::{Function, Label, Place, Root, Step, Stmt, Trips, Value, Var};
 use crate::operations::Risk;
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{quote, quote_spanned};
+use quote::{format_ident, quote, quote_spanned};
 use std::collections::BTreeSet;
-use syn::{Index, Lifetime, spanned::Spanned};
+use syn::{GenericArgument, Index, Lifetime, PathArguments, spanned::Spanned};
 
 /// A name that cannot collide with a user's variable.
 pub fn local(name: impl AsRef<str>) -> Ident {
@@ -46,6 +47,23 @@ pub fn site(span: Span) -> TokenStream {
     quote!((__HCV_FILE, #line))
 }
 
+/// Takes as many generic arguments as the call gives, or their number would be a second error.
+fn fallback_callee(arguments: Option<&PathArguments>) -> TokenStream {
+    let (mut parameters, mut types) = (Vec::new(), Vec::new());
+    if let Some(PathArguments::AngleBracketed(list)) = arguments {
+        for (index, argument) in list.args.iter().enumerate() {
+            let name = format_ident!("__Argument{index}");
+            if let GenericArgument::Const(_) = argument {
+                parameters.push(quote!(const #name: usize));
+            } else {
+                parameters.push(quote!(#name));
+                types.push(name);
+            }
+        }
+    }
+    quote!(type __Callee<#(#parameters),*> = __hcv::NotHelper<(#(#types,)*)>;)
+}
+
 #[derive(Clone)]
 pub struct Scalar<'a> {
     pub function: &'a Function,
@@ -79,7 +97,6 @@ impl<'a> Scalar<'a> {
     }
 
     pub fn statement(&self, statement: &Stmt) -> TokenStream {
-        let cursor = local("cursor");
         match statement {
             Stmt::Let(var, value) if self.declared.contains(var) => {
                 self.store(&Place::of(*var), self.value(*var, value))
@@ -89,7 +106,7 @@ impl<'a> Scalar<'a> {
                 if self.witness {
                     value = quote!(#slot.tie(#value));
                 }
-                let ty = self.function.variable(*var).declared_type.iter();
+                let ty = self.function.variable(*var).declared_type.iter().map(gated);
                 quote!(let mut #name #(: #ty)* = #value;)
             }
             Stmt::Assign(place, value) => self.store(place, self.operand(*value)),
@@ -112,11 +129,17 @@ impl<'a> Scalar<'a> {
             }
             Stmt::Loop { body, latch, trips } => {
                 let (body, latch) = (self.statements(body), self.statements(latch));
-                let bail =
-                    matches!(trips, Trips::Open).then(|| quote!(if #cursor.troubled() { return __ops::zero(); }));
+                let bail = self.bail(trips, quote!(__ops::zero()));
                 quote!(loop { #bail { #body } #latch })
             }
         }
+    }
+
+    /// Ends a long loop after a fault.
+    pub fn bail(&self, trips: &Trips, result: TokenStream) -> Option<TokenStream> {
+        let (cursor, condition) = (local("cursor"), trips.long_if()?.map(|index| &self.function.constants[index]));
+        let condition = condition.iter();
+        Some(quote!(if #(const { #condition } &&)* #cursor.troubled() { return #result; }))
     }
 
     pub fn operand(&self, var: Var) -> TokenStream {
@@ -128,8 +151,9 @@ impl<'a> Scalar<'a> {
         let mut path = self.function.callees[call].path.clone();
         let span = path.span();
         let arguments = path.segments.last_mut().map(|last| std::mem::take(&mut last.arguments));
+        let fallback = fallback_callee(arguments.as_ref());
         let marker = quote_spanned!(span=> __Callee #arguments::__hcv_marker());
-        let callee = quote_spanned!(span=> { type __Callee = __hcv::NotHelper; { use #path as __Callee; __hcv::callee(#marker) } });
+        let callee = quote_spanned!(span=> { #fallback { use #path as __Callee; __hcv::callee(#marker) } });
         let slot = callee_slot_name(call);
         if self.witness { quote!(#slot.tie(#callee)) } else { quote!((#callee)) }
     }

@@ -1,7 +1,7 @@
 //! Constant code that counts what one pixel costs, and notes whether it can fault.
 
 use super::scalar::{callee_slot_name, local, slot_name};
-use crate::ir::{Formula, Function, Place, Root, Step, Stmt, Trips, Value, Var};
+use crate::ir::{Function, Place, Root, Step, Stmt, Trips, Value, Var};
 use crate::operations::{Kind, Operation, Risk};
 use crate::passes::unrolls;
 use proc_macro2::TokenStream;
@@ -20,6 +20,8 @@ fn statements(function: &Function, list: &[Stmt]) -> TokenStream {
 fn statement(function: &Function, one: &Stmt) -> TokenStream {
     let (tally, times) = (local("tally"), local("times"));
     match one {
+        Stmt::Let(var, _) if function.variable(*var).bookkeeping => TokenStream::new(),
+        Stmt::If { condition, then, .. } if function.variable(*condition).bookkeeping => statements(function, then),
         Stmt::Let(_, Value::Load(place)) | Stmt::Assign(place, _) => indices(function, place),
         Stmt::Let(var, Value::Apply(operation, operands)) => apply(function, *var, operation, operands),
         Stmt::Let(_, Value::Call(call, _)) => {
@@ -35,8 +37,8 @@ fn statement(function: &Function, one: &Stmt) -> TokenStream {
         Stmt::Loop { body, trips, .. } => {
             let count = match trips {
                 Trips::Literal { count, .. } => quote!(::core::option::Option::Some(#count)),
-                Trips::Constant(count) => {
-                    let count = formula(function, count);
+                Trips::Constant { count, .. } => {
+                    let count = count.tokens(function, &length);
                     quote!(::core::option::Option::Some(#count))
                 }
                 Trips::Open => quote!(::core::option::Option::None),
@@ -47,22 +49,9 @@ fn statement(function: &Function, one: &Stmt) -> TokenStream {
     }
 }
 
-fn formula(function: &Function, value: &Formula) -> TokenStream {
-    match value {
-        Formula::Number(number) => quote!((#number)),
-        Formula::Constant(index) => {
-            let constant = &function.constants[*index];
-            quote!(((#constant) as i128))
-        }
-        Formula::Length(array) => {
-            let slot = slot_name(*array);
-            quote!((#slot.ty().length() as i128))
-        }
-        Formula::Method(name, left, right) => {
-            let (name, left, right) = (format_ident!("{name}"), formula(function, left), formula(function, right));
-            quote!(#left.#name(#right))
-        }
-    }
+fn length(array: Var) -> TokenStream {
+    let slot = slot_name(array);
+    quote!((#slot.ty().length() as i128))
 }
 
 fn indices(function: &Function, place: &Place) -> TokenStream {

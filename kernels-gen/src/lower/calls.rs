@@ -41,9 +41,10 @@ impl Lowering {
             [.., "Vec" | "Box" | "String", _] => refuse(call, "kernels have no heap; use a fixed-size array"),
             [.., last] if last.starts_with(char::is_uppercase) => refuse(path, NO_ENUMS),
             [.., "cmp", "min" | "max"] => self.values(&call.args).and_then(|pair| self.method(name, pair, None)),
+            [.., "mem", "swap"] => refuse(path, "kernels have no references; write `(a, b) = (b, a)`"),
             [.., owner, _] if is_type(owner) => self.associated_call(path, name, call),
             _ if path.qself.is_some() => self.associated_call(path, name, call),
-            [_] if *name == self.function.name => refuse(path, "kernels cannot recurse; write a loop"),
+            [_] | ["self", _] if *name == self.function.name => refuse(path, "kernels cannot recurse; write a loop"),
             [_] if self.lookup(name).is_some() => refuse(path, "a variable cannot be called; call a `#[helper]`"),
             _ => {
                 let operands = self.values(&call.args)?;
@@ -106,7 +107,7 @@ fn check_method(method: &Ident) -> Lowered {
             "write a `for` loop over the array or over its indices"
         }
         "try_into" | "try_from" => "convert with `as`",
-        "sort" | "sort_unstable" | "swap" => "exchange elements by index, with `min` and `max`",
+        "sort" | "sort_unstable" => "write the sort with `swap`, or with `min` and `max`",
         _ if name.starts_with("checked_") || name.starts_with("overflowing_") => {
             "use the `saturating_` or `wrapping_` form, or test the operands first"
         }

@@ -1,20 +1,25 @@
 //! Statements, assignments and branches.
 
 use super::expressions::{bare, operator, refuse_macro};
-use super::{Lowered, Lowering, Target, refuse};
+use super::{Lowered, Lowering, Target, refuse, resolve};
 use crate::ir::{Place, Step, Value, Var};
 use syn::spanned::Spanned;
-use syn::{Block, Expr, Lifetime, Local, Stmt};
+use syn::{Block, Expr, ExprMethodCall, Lifetime, Local, Stmt};
 
 /// Whether [`Lowering::evaluate`] lowers the expression itself.
 pub fn is_control_flow(expression: &Expr) -> bool {
     use Expr::{Assign, Binary, Block, Break, Continue, ForLoop, If, Loop, Match, Return, While};
     match expression {
         Binary(binary) => operator(&binary.op).1,
+        Expr::MethodCall(call) => is_swap(call),
         Assign(_) | Block(_) | Break(_) | Continue(_) | ForLoop(_) | If(_) | Loop(_) | Match(_) | Return(_)
         | While(_) => true,
         _ => false,
     }
+}
+
+fn is_swap(call: &ExprMethodCall) -> bool {
+    call.method == "swap" && call.args.len() == 2
 }
 
 impl Lowering {
@@ -68,6 +73,7 @@ impl Lowering {
                 let value = self.apply(operation, &[left, right], binary.op.span());
                 self.assign(place, value);
             }
+            Expr::MethodCall(call) if is_swap(call) => self.swap(call)?,
             _ => {
                 let value = self.value(expression)?;
                 result.into_iter().for_each(|result| self.assign(Place::of(result), value));
@@ -108,8 +114,12 @@ impl Lowering {
     }
 
     fn target(&self, label: &Option<Lifetime>, jump: &Expr) -> Lowered<&Target> {
-        let fits = |target: &&Target| if label.is_some() { target.name == *label } else { target.next.is_some() };
-        self.targets.iter().rev().find(fits).map_or_else(|| refuse(jump, "there is no such loop to leave"), Ok)
+        let named = self.targets.iter().filter_map(|target| Some((&target.name.as_ref()?.ident, target)));
+        let target = match label {
+            Some(label) => resolve(&label.ident, named),
+            None => self.targets.iter().rfind(|target| target.next.is_some()),
+        };
+        target.map_or_else(|| refuse(jump, "there is no such loop to leave"), Ok)
     }
 
     fn unit(&mut self, result: Option<Var>) {
@@ -135,6 +145,15 @@ impl Lowering {
             return Ok(place);
         }
         refuse(target, "only a `let mut` variable, or an element of one, can be assigned in a kernel")
+    }
+
+    fn swap(&mut self, call: &ExprMethodCall) -> Lowered {
+        let (array, indices, span) = (self.assignable(&call.receiver)?, self.values(&call.args)?, call.method.span());
+        let [first, second] = [0, 1].map(|which| array.then(Step::Index(indices[which], span)));
+        let values = [self.load(&first, span), self.load(&second, span)];
+        self.assign(first, values[1]);
+        self.assign(second, values[0]);
+        Ok(())
     }
 
     fn assign_to(&mut self, target: &Expr, source: &Place) -> Lowered {

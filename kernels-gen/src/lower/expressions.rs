@@ -1,6 +1,6 @@
 //! Expressions that give a value, and the places that they read.
 
-use super::{Lowered, Lowering, refuse};
+use super::{Lowered, Lowering, refuse, resolve};
 use crate::ir::{Literal, Place, Root, Step, Value, Var, Variable};
 use crate::operations;
 use crate::syntax::check_value_type;
@@ -48,7 +48,10 @@ impl Lowering {
         let span = expression.span();
         match expression {
             Expr::Lit(literal) => self.literal(&literal.lit, false),
-            Expr::Field(field) if let Member::Named(name) = &field.member => {
+            Expr::Field(field)
+                if let Member::Named(name) = &field.member
+                    && !self.is_constant(&field.base) =>
+            {
                 let position = self.value(&field.base)?;
                 self.position_field(position, name)
             }
@@ -60,7 +63,7 @@ impl Lowering {
             Expr::Binary(binary) if !operator(&binary.op).1 => self.binary(binary),
             Expr::Cast(cast) => self.cast(cast),
             Expr::Call(call) => self.call(call),
-            Expr::MethodCall(call) => self.method_call(call),
+            Expr::MethodCall(call) if !super::control::is_control_flow(expression) => self.method_call(call),
             Expr::Tuple(tuple) if tuple.elems.len() > 12 => {
                 refuse(tuple, "a tuple has at most 12 fields; use an array")
             }
@@ -101,6 +104,7 @@ impl Lowering {
             Expr::Field(field) if let Member::Unnamed(index) = &field.member => {
                 Ok(self.place(&field.base)?.then(Step::Field(index.index as usize)))
             }
+            Expr::Field(field) if self.is_constant(&field.base) => Ok(self.constant(field.to_token_stream())),
             Expr::Index(access) => {
                 let (array, index) = (self.place(&access.expr)?, self.value(&access.index)?);
                 Ok(array.then(Step::Index(index, access.index.span())))
@@ -110,7 +114,7 @@ impl Lowering {
     }
 
     pub(super) fn lookup(&self, name: &Ident) -> Option<Var> {
-        self.bindings.iter().rev().find(|(bound, _)| bound == name).map(|&(_, var)| var)
+        resolve(name, self.bindings.iter().map(|(bound, var)| (bound, *var)))
     }
 
     pub(super) fn constant(&mut self, tokens: TokenStream) -> Place {
@@ -195,6 +199,7 @@ impl Lowering {
         match bare(expression) {
             Expr::Lit(_) => true,
             Expr::Path(path) => path.path.get_ident().is_none_or(|name| self.lookup(name).is_none()),
+            Expr::Field(field) => self.is_constant(&field.base),
             Expr::Unary(unary) => !matches!(unary.op, UnOp::Deref(_)) && self.is_constant(&unary.expr),
             Expr::Block(block) => matches!(&block.block.stmts[..], [Stmt::Expr(tail, None)] if self.is_constant(tail)),
             _ => false,

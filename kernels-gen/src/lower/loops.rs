@@ -2,10 +2,11 @@
 
 use super::expressions::bare;
 use super::{Lowered, Lowering, Stop, Target, refuse};
-use crate::ir::{Formula, Label, Place, Step, Stmt, Trips, Value, Var, Variable};
+use crate::ir::{Formula, LONG_LOOP, Label, Place, Step, Stmt, Trips, Value, Var, Variable};
 use proc_macro2::Span;
+use quote::quote;
 use syn::spanned::Spanned;
-use syn::{Block, Expr, ExprForLoop, RangeLimits};
+use syn::{Block, Expr, ExprForLoop, Pat, RangeLimits};
 
 /// The values of a `for` counter. Running to `last` inclusive means that the counter never overflows.
 struct Walk {
@@ -20,6 +21,8 @@ struct Walk {
     count: Option<Formula>,
     /// The array that the counter indexes.
     array: Option<Place>,
+    /// Each item comes with its number, as from `enumerate`.
+    numbered: bool,
 }
 
 impl Lowering {
@@ -47,7 +50,13 @@ impl Lowering {
     }
 
     pub(super) fn for_loop(&mut self, repeat: &ExprForLoop) -> Lowered {
-        let (walk, exit) = (self.walk(&repeat.expr)?, self.function.add_label());
+        let walk = match bare(&repeat.expr) {
+            Expr::MethodCall(call) if call.method == "enumerate" => {
+                Walk { numbered: true, ..self.walk(&call.receiver)? }
+            }
+            iterable => self.walk(iterable)?,
+        };
+        let exit = self.function.add_label();
         let run = |this: &mut Self| this.counted(&walk, repeat, exit);
         self.labelled(exit, |this| match walk.literal {
             Some(_) => run(this),
@@ -77,6 +86,9 @@ impl Lowering {
         self.labelled(done, |this| {
             let variable = Variable { name: Some("counter".into()), mutable: true, ..Variable::temporary(span) };
             let counter = this.define(variable, Value::Load(Place::of(walk.first)));
+            // An array's own index keeps its known bounds, which a separate count would lose.
+            let is_index = walk.array.is_some() && !walk.descending && walk.stride.is_none();
+            let count = (walk.numbered && !is_index).then(|| this.declare(span, Some(syn::parse_quote!(usize))));
             let (body, _) = this.nested(|this| {
                 let current = this.load(&Place::of(counter), span);
                 this.function.variables[current.0].interval = walk.literal.map(|(first, step, count)| {
@@ -85,7 +97,12 @@ impl Lowering {
                 });
                 let item =
                     walk.array.as_ref().map_or(Place::of(current), |array| array.then(Step::Index(current, span)));
-                this.bind(&repeat.pat, &item)?;
+                if walk.numbered {
+                    let number = count.map_or(current, |count| this.post_increment(count, span));
+                    this.bind_numbered(&repeat.pat, number, &item)?;
+                } else {
+                    this.bind(&repeat.pat, &item)?;
+                }
                 this.iteration(&repeat.label, exit, None, |this| this.block(&repeat.body, None))
             })?;
             let (latch, _) = this.nested(|this| {
@@ -97,11 +114,38 @@ impl Lowering {
             })?;
             let trips = match (walk.literal, walk.count.clone()) {
                 (Some((first, step, count)), _) => Trips::Literal { counter, first, step, count },
-                (None, count) => count.map_or(Trips::Open, Trips::Constant),
+                (None, count) => count.map_or(Trips::Open, |count| this.constant_trips(count)),
             };
             this.push(Stmt::Loop { body, latch, trips });
             Ok(())
         })
+    }
+
+    fn post_increment(&mut self, count: Var, span: Span) -> Var {
+        let (before, one) = (self.load(&Place::of(count), span), self.integer(1, None, span));
+        let after = self.apply("add", &[before, one], span);
+        self.assign(Place::of(count), after);
+        before
+    }
+
+    /// Avoids building the pair, which would vary by lane as a whole if its item did.
+    fn bind_numbered(&mut self, pattern: &Pat, number: Var, item: &Place) -> Lowered {
+        match pattern {
+            Pat::Tuple(pair)
+                if pair.elems.len() == 2 && !pair.elems.iter().any(|part| matches!(part, Pat::Rest(_))) =>
+            {
+                self.bind(&pair.elems[0], &Place::of(number))?;
+                self.bind(&pair.elems[1], item)
+            }
+            _ => refuse(pattern, "name both parts of what `enumerate` gives: write `(index, item)`"),
+        }
+    }
+
+    /// A loop over an array is never long enough to matter, so its length is left out of the test.
+    fn constant_trips(&mut self, count: Formula) -> Trips {
+        let trips = count.tokens(&self.function, &|_| quote!(0i128));
+        self.function.constants.push(quote!(#trips.unsigned_abs() > #LONG_LOOP as u128));
+        Trips::Constant { count, is_long: self.function.constants.len() - 1 }
     }
 
     fn walk(&mut self, iterable: &Expr) -> Lowered<Walk> {
@@ -124,7 +168,13 @@ impl Lowering {
                 let (walk, by) = (self.walk(&call.receiver)?, self.value(&call.args[0])?);
                 Ok(self.step_by(walk, by, call.method.span()))
             }
-            Expr::MethodCall(call) if call.method == "enumerate" || call.method == "zip" => {
+            Expr::MethodCall(call) if call.method == "enumerate" => {
+                refuse(&call.method, "`enumerate` must come last in a kernel; loop over the indices instead")
+            }
+            Expr::MethodCall(call) if call.method == "iter" => {
+                refuse(&call.method, "kernels have no references; use `into_iter`, or the array itself")
+            }
+            Expr::MethodCall(call) if call.method == "zip" => {
                 refuse(&call.method, "`for` takes a range or an array; loop over `0..array.len()` and index")
             }
             array => {
@@ -145,14 +195,16 @@ impl Lowering {
         if !inclusive {
             let one = self.integer(1, None, span);
             last = self.apply("sub", &[end, one], span);
+            self.function.variables[last.0].bookkeeping = true;
         }
+        self.function.variables[nonempty.0].bookkeeping = true;
         let (from, to) = (self.function.variable(first), self.function.variable(end));
         let literal = from.exact().zip(to.exact()).map(|(from, to)| (from, 1, to - from + i128::from(inclusive)));
         let count = from.formula.clone().zip(to.formula.clone()).map(|(from, to)| {
             method("wrapping_add", method("wrapping_sub", to, from), Formula::Number(inclusive.into()))
         });
         let literal = literal.filter(|&(.., count)| count > 0);
-        Walk { nonempty, first, last, stride: None, descending: false, literal, count, array: None }
+        Walk { nonempty, first, last, stride: None, descending: false, literal, count, array: None, numbered: false }
     }
 
     fn step_by(&mut self, walk: Walk, by: Var, span: Span) -> Walk {

@@ -34,6 +34,17 @@ fn refuse<T>(tokens: impl ToTokens, message: impl std::fmt::Display) -> Lowered<
     Ok(crate::syntax::refuse(tokens, message)?)
 }
 
+/// The latest of the candidates with this name.
+///
+/// `macro_rules` keeps its own names apart from its caller's. A span's debug text is the only place where stable Rust
+/// shows that, as `#7 bytes(…)`; where it tells nothing, the spelling decides.
+fn resolve<'a, T>(name: &Ident, candidates: impl DoubleEndedIterator<Item = (&'a Ident, T)>) -> Option<T> {
+    let context = |name: &Ident| format!("{:?}", name.span()).split_once(' ').map(|(context, _)| context.to_owned());
+    let wanted = context(name);
+    let namesakes = candidates.rev().filter(|(candidate, _)| *candidate == name);
+    namesakes.min_by_key(|(candidate, _)| context(candidate) != wanted).map(|(_, found)| found)
+}
+
 /// Somewhere that `break` can go.
 struct Target {
     name: Option<Lifetime>,

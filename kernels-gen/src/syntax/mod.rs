@@ -1,14 +1,16 @@
 //! Reads everything about an annotated function but its statements.
 
 mod attribute;
+mod fragments;
 mod items;
 mod signature;
 mod types;
 
 pub use attribute::{Attribute, Combine, integer_literal};
+pub use fragments::parenthesise_fragments;
 pub use items::hoist_items;
 pub use signature::{Parameter, Role, Signature, without_param_markers};
-pub use types::{check_value_type, handle_of, is_primitive};
+pub use types::{check_value_type, handle_of, is_long_array, is_primitive, is_spelled_out};
 
 use quote::ToTokens;
 

@@ -1,9 +1,11 @@
 //! The parameters and the result of an annotated function.
 
-use super::types::{bare, check_pixel_type, is_spelled_float};
+use super::types::{bare, check_pixel_type, is_spelled_float, is_spelled_out};
 use super::{Attribute, Combine, check_value_type, handle_of, refuse};
 use crate::Macro;
-use syn::{Expr, FnArg, Generics, Ident, ItemFn, Pat, PatType, ReturnType, Safety, Type, Visibility};
+use proc_macro2::{TokenStream, TokenTree};
+use quote::ToTokens;
+use syn::{Expr, FnArg, Generics, Ident, ItemFn, Pat, PatType, ReturnType, Safety, Type, TypeParamBound, Visibility};
 
 pub struct Signature {
     pub name: Ident,
@@ -18,6 +20,7 @@ pub struct Parameter {
     pub role: Role,
     /// The pixel type of a window or a table, and otherwise the type as written.
     pub ty: Type,
+    pub written_type: Type,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,6 +45,7 @@ impl Signature {
         if let Some(lifetime) = sig.generics.lifetimes().next() {
             return refuse(lifetime, "kernels have no lifetimes: write `Window<T>` and `Table<T>` without one");
         }
+        check_bounds(&sig.generics)?;
         let parameters = sig.inputs.iter().map(|input| match input {
             FnArg::Typed(typed) => Parameter::parse(attribute, typed),
             FnArg::Receiver(receiver) => refuse(receiver, "kernels cannot be methods; write a free function"),
@@ -75,13 +79,40 @@ impl Signature {
         self.parameters.iter().position(|parameter| parameter.name() == Some(name))
     }
 
+    fn mentions_parameter(&self, tokens: TokenStream) -> bool {
+        let mut is_member = false;
+        tokens.into_iter().any(|token| {
+            let follows_separator = is_member;
+            is_member = matches!(&token, TokenTree::Punct(punct) if matches!(punct.as_char(), '.' | ':'));
+            match token {
+                TokenTree::Group(group) => self.mentions_parameter(group.stream()),
+                TokenTree::Ident(name) if !follows_separator => {
+                    self.parameters.iter().any(|parameter| parameter.name() == Some(&name))
+                }
+                _ => false,
+            }
+        })
+    }
+
     fn check_extents(&self, attribute: &Attribute) -> syn::Result<()> {
         for axis in attribute.radius.iter().flatten() {
-            if self.parameter_named(axis).is_some_and(|index| self.parameters[index].role != Role::Param) {
-                return refuse(axis, "a radius is the same for every pixel; mark this parameter `#[param]`");
+            match self.parameter_named(axis).map(|index| &self.parameters[index]) {
+                Some(parameter) if parameter.role != Role::Param => {
+                    return refuse(axis, "a radius is the same for every pixel; mark this parameter `#[param]`");
+                }
+                Some(Parameter { ty, .. }) if is_spelled_out(ty) && bare(ty).to_token_stream().to_string() != "i32" => {
+                    return refuse(ty, "a radius is an `i32`, as offsets are; change this type");
+                }
+                None if self.mentions_parameter(axis.to_token_stream()) => {
+                    return refuse(
+                        axis,
+                        "a radius cannot be computed from a parameter; pass it as a `#[param]` of its own",
+                    );
+                }
+                _ => {}
             }
         }
-        match attribute.stride.iter().find(|axis| self.parameter_named(axis).is_some()) {
+        match attribute.stride.iter().find(|axis| self.mentions_parameter(axis.to_token_stream())) {
             Some(axis) => refuse(axis, "a stride is fixed at compile time; use a literal or a `const`"),
             None => Ok(()),
         }
@@ -106,8 +137,7 @@ impl Parameter {
             Role::Window if attribute.kind != Macro::Helper && attribute.radius.is_none() => {
                 return refuse(
                     &typed.ty,
-                    "a `Window` needs a radius: use `#[stencil(radius = …)]`, or give \
-                                          `#[mapreduce]` a `radius`",
+                    "a `Window` needs a radius: use `#[stencil(radius = …)]`, or give `#[mapreduce]` a `radius`",
                 );
             }
             Role::Pixel if attribute.kind == Macro::Helper => check_value_type(ty)?,
@@ -115,11 +145,30 @@ impl Parameter {
             Role::Param => check_value_type(ty)?,
             Role::Pos => {}
         }
-        Ok(Parameter { pattern: (*typed.pat).clone(), role, ty: ty.clone() })
+        Ok(Parameter { pattern: (*typed.pat).clone(), role, ty: ty.clone(), written_type: (*typed.ty).clone() })
     }
 
     pub fn name(&self) -> Option<&Ident> {
         if let Pat::Ident(binding) = &self.pattern { Some(&binding.ident) } else { None }
+    }
+}
+
+/// Any trait that is not from the standard library may imply `Scalar`, so it is left for rustc to judge.
+fn check_bounds(generics: &Generics) -> syn::Result<()> {
+    const STANDARD: &str =
+        "Copy Clone Default Debug Send Sync PartialEq Eq PartialOrd Ord Add Sub Mul Div Neg From Into";
+    let is_standard = |bound: &TypeParamBound| match bound {
+        TypeParamBound::Trait(bound) => {
+            bound.path.segments.last().is_some_and(|last| STANDARD.split(' ').any(|name| last.ident == name))
+        }
+        _ => true,
+    };
+    match generics.type_params().find(|parameter| parameter.bounds.iter().all(is_standard)) {
+        Some(parameter) if generics.where_clause.is_none() => refuse(
+            parameter,
+            format!("a kernel's types are numbers or pixels: add the bound `{}: Scalar`", parameter.ident),
+        ),
+        _ => Ok(()),
     }
 }
 
@@ -136,7 +185,7 @@ fn check_result(attribute: &Attribute, result: &Type) -> syn::Result<()> {
                 return refuse(
                     value,
                     "a float sum by key would depend on the order of the threads; sum in fixed \
-                                      point instead, such as `(v * 65536.0) as i64`",
+                     point instead, such as `(v * 65536.0) as i64`",
                 );
             }
             check_pixel_type(value)

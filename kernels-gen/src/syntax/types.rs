@@ -1,6 +1,6 @@
 //! What can be told about a type from its spelling. rustc checks the rest, aliases included.
 
-use super::{Role, refuse};
+use super::{Role, integer_literal, refuse};
 use syn::{GenericArgument, PathArguments, PathSegment, Type};
 
 const PRIMITIVES: [&str; 13] =
@@ -77,6 +77,21 @@ pub fn check_pixel_type(ty: &Type) -> syn::Result<()> {
         (_, Some("usize" | "isize")) => refuse(scalar, "a pixel has a fixed width: use `u32`, `i32`, `u64` or `i64`"),
         _ => Ok(()),
     }
+}
+
+/// Whether it names nothing but primitives, so that the checks here have seen all of it.
+pub fn is_spelled_out(ty: &Type) -> bool {
+    match bare(ty) {
+        Type::Array(array) => is_spelled_out(&array.elem),
+        Type::Tuple(tuple) => tuple.elems.iter().all(is_spelled_out),
+        _ => last_segment(ty).is_some_and(|segment| is_primitive(&segment.ident.to_string())),
+    }
+}
+
+/// An array that may have more elements than a pixel usually has channels.
+pub fn is_long_array(ty: &Type) -> bool {
+    let Type::Array(array) = bare(ty) else { return false };
+    matches!(bare(&array.elem), Type::Array(_)) || integer_literal(&array.len).is_none_or(|length| length > 4)
 }
 
 pub fn is_spelled_float(ty: &Type) -> bool {

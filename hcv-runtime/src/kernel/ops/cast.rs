@@ -43,6 +43,7 @@ macro_rules! round {
 
 macro_rules! casts {
     ($($through:ident $from_float:ident: $($ty:ty)+;)+) => {$($(
+        #[diagnostic::do_not_recommend]
         impl Cast for $ty {
             #[inline(always)]
             fn cast_to<U: Cast>(value: Self) -> U {
@@ -74,6 +75,7 @@ casts! {
     cast_f64 round: f64;
 }
 
+#[diagnostic::do_not_recommend]
 impl Cast for bool {
     #[inline(always)]
     fn cast_to<U: Cast>(value: bool) -> U {
@@ -104,6 +106,6 @@ pub fn cast_like<T: Cast, U: Cast>(value: T, _: U) -> U {
 }
 
 #[inline(always)]
-pub fn convert<T: Into<U>, U>(value: T) -> U {
+pub fn convert<T: Cast + Into<U>, U: Cast>(value: T) -> U {
     value.into()
 }

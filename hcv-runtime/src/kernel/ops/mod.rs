@@ -15,6 +15,7 @@ pub use structure::*;
 use super::cursor::{Cursor, Site};
 
 /// The integers of a type's width.
+#[diagnostic::on_unimplemented(message = "kernels do not have this operation for `{Self}`", label = "use a number")]
 pub trait Width: Copy {
     #[doc(hidden)]
     type UnsignedBits;
@@ -24,6 +25,7 @@ pub trait Width: Copy {
 
 macro_rules! widths {
     ($($unsigned:ty, $signed:ty: $($ty:ty)+;)+) => {$($(
+        #[diagnostic::do_not_recommend]
         impl Width for $ty {
             type UnsignedBits = $unsigned;
             type SignedBits = $signed;
@@ -63,6 +65,7 @@ macro_rules! family {
     (@impl $name:ident $ty:ident { $(fn $op:ident $(<$exact:ident>)? ($($arguments:tt)+) -> $result:ty $body:block)+ }) => {
         const _: () = {
             type T = $ty;
+            #[diagnostic::do_not_recommend]
             impl $name<T> for T {
                 $(#[inline(always)] fn $op $(<const $exact: bool>)? ($($arguments)+) -> $result $body)+
             }

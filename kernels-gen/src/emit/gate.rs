@@ -1,0 +1,85 @@
+//! Keeps a mistake that only rustc can see to one error.
+//!
+//! Generated code repeats the types and the body many times, and rustc would object to each copy. So two constants
+//! check them once, and the copies spell their types through aliases that depend on those constants. If a constant does
+//! not compile, the aliases stand for rustc's error type, about which it says nothing more.
+
+use crate::Macro;
+use crate::syntax::{Attribute, Combine, Role, Signature, integer_literal, is_spelled_out};
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote, quote_spanned};
+use syn::{Block, Expr, spanned::Spanned};
+
+/// The type, if the signature and the body are sound.
+pub fn gated(ty: impl ToTokens) -> TokenStream {
+    quote!(__IfSound<#ty>)
+}
+
+/// The same for a type that users see, which is left alone where the macro has checked it.
+pub fn gated_in_public(signature: &Signature, ty: &syn::Type) -> TokenStream {
+    if is_spelled_out(ty) || is_generic(signature) { quote!(#ty) } else { quote!(__IfHeld<#ty>) }
+}
+
+/// A radius or a stride, in one form everywhere so that rustc merges the errors in its copies.
+pub fn extent(axis: &Expr) -> TokenStream {
+    quote!(const { __hcv::require::extent(#axis) })
+}
+
+/// A constant in a type cannot depend on generic parameters.
+fn is_generic(signature: &Signature) -> bool {
+    !signature.generics.params.is_empty()
+}
+
+pub fn aliases(attribute: &Attribute, signature: &Signature, body: &Block) -> TokenStream {
+    if is_generic(signature) {
+        return quote! { type __IfSound<T> = T; };
+    }
+    let (requirements, result) = (requirements(attribute, signature), &signature.result);
+    let extents = extents(attribute, signature);
+    let parameters = signature.parameters.iter().map(|parameter| {
+        let (pattern, ty) = (&parameter.pattern, &parameter.written_type);
+        quote!(#pattern: #ty)
+    });
+    // The copy has the spans of the plain function, so rustc merges their errors.
+    quote! {
+        const __HCV_HELD: bool = { #requirements #extents true };
+        const __HCV_SOUND: bool = {
+            let _ = |#(#parameters),*| -> #result #body;
+            __HCV_HELD
+        };
+        type __IfHeld<T> = <__hcv::Gate<__HCV_HELD> as __hcv::Open>::Through<T>;
+        type __IfSound<T> = <__hcv::Gate<__HCV_SOUND> as __hcv::Open>::Through<T>;
+    }
+}
+
+fn extents(attribute: &Attribute, signature: &Signature) -> TokenStream {
+    let radii = attribute.radius.iter().flatten().map(|axis| (axis, "radius", 0));
+    let axes = radii.chain(attribute.stride.iter().map(|axis| (axis, "stride", 1)));
+    let constants =
+        axes.filter(|(axis, ..)| integer_literal(axis).is_none() && signature.parameter_named(axis).is_none());
+    let checks = constants.map(|(axis, name, least)| {
+        let (value, message) = (extent(axis), format!("a {name} is an integer from {least}"));
+        quote_spanned!(axis.span()=> ::core::assert!(#value >= #least, #message);)
+    });
+    checks.collect()
+}
+
+fn requirements(attribute: &Attribute, signature: &Signature) -> TokenStream {
+    let parameters = signature.parameters.iter().map(|parameter| {
+        let is_pixel = match parameter.role {
+            Role::Pixel => attribute.kind != Macro::Helper,
+            Role::Window | Role::Table => true,
+            Role::Pos | Role::Param => false,
+        };
+        (if is_pixel { quote!(pixel) } else { quote!(data) }, &parameter.ty)
+    });
+    let result = match (attribute.kind, &attribute.combine) {
+        (Macro::Map | Macro::Stencil, _) => quote!(outputs),
+        (_, Some(Combine::Sum)) if attribute.by_key => quote!(sum_by_key),
+        _ if attribute.by_key => quote!(keyed),
+        (_, Some(Combine::Sum | Combine::Min | Combine::Max)) => quote!(reducible),
+        _ => quote!(data),
+    };
+    let checks = parameters.chain([(result, &signature.result)]);
+    checks.map(|(requirement, ty)| quote!(__hcv::require::#requirement::<#ty>();)).collect()
+}
