@@ -168,7 +168,8 @@ pub struct Tally {
     branches: u64,
     loops: u64,
     open_loops: u64,
-    /// Some loop is left after unrolling, here or in a helper.
+    holds_large_array: bool,
+    /// Some loop is left after unrolling, here or in a helper, and the variables fit in lanes.
     pub needs_lanes: bool,
     pub helpers_loop: bool,
     /// Other than by reading a window or a table.
@@ -181,6 +182,9 @@ pub struct Tally {
 /// Counts are estimates, and capped so that no sum or product of them overflows.
 const MOST: u64 = 1 << 30;
 
+/// In bytes. A copy of anything larger for every lane could overflow a worker's stack.
+const LARGEST_ARRAY_IN_LANES: usize = 2048;
+
 const fn add(count: &mut u64, more: u64) {
     *count = if *count + more > MOST { MOST } else { *count + more };
 }
@@ -192,6 +196,7 @@ impl Tally {
         branches: 0,
         loops: 0,
         open_loops: 0,
+        holds_large_array: false,
         needs_lanes: false,
         helpers_loop: false,
         may_fault: false,
@@ -201,6 +206,14 @@ impl Tally {
 
     pub const fn operation(&mut self, kind: Operation, ty: &Ty, times: u64) {
         add(&mut self.operations[kind as usize][ty.number() as usize], times);
+    }
+
+    pub const fn hold(&mut self, array: &Ty) {
+        self.holds_large_array |= array.size() > LARGEST_ARRAY_IN_LANES;
+    }
+
+    pub const fn finish(self) -> Tally {
+        Tally { needs_lanes: self.needs_lanes && !self.holds_large_array, ..self }
     }
 
     pub const fn branch(&mut self, times: u64) {
@@ -245,6 +258,7 @@ impl Tally {
         add(&mut self.branches, callee.branches * times);
         add(&mut self.loops, callee.loops);
         add(&mut self.open_loops, callee.open_loops);
+        self.holds_large_array |= callee.holds_large_array;
         self.needs_lanes |= callee.needs_lanes;
         self.helpers_loop |= callee.needs_lanes;
         self.may_fault |= callee.may_fault;

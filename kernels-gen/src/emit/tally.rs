@@ -10,7 +10,7 @@ use quote::{format_ident, quote};
 pub fn tally(function: &Function) -> TokenStream {
     let (tally, times) = (local("tally"), local("times"));
     let counts = statements(function, &function.body);
-    quote!({ let mut #tally = __hcv::Tally::NOTHING; let #times = 1; #counts #tally })
+    quote!({ let mut #tally = __hcv::Tally::NOTHING; let #times = 1; #counts #tally.finish() })
 }
 
 fn statements(function: &Function, list: &[Stmt]) -> TokenStream {
@@ -27,6 +27,10 @@ fn statement(function: &Function, one: &Stmt) -> TokenStream {
         Stmt::Let(_, Value::Call(call, _)) => {
             let callee = callee_slot_name(*call);
             quote!(#tally.call(#callee.code(), #times);)
+        }
+        Stmt::Let(var, Value::Repeat(..)) => {
+            let array = slot_name(*var);
+            quote!(#tally.hold(#array.ty());)
         }
         Stmt::Let(..) | Stmt::Break(_) => TokenStream::new(),
         Stmt::If { then, otherwise, .. } => {

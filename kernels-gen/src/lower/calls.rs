@@ -2,11 +2,14 @@
 
 use super::expressions::{NO_ENUMS, bare};
 use super::{Lowered, Lowering, refuse};
-use crate::ir::{Value, Var};
+use crate::ir::{Value, Var, Variable};
 use crate::operations;
 use crate::syntax::is_primitive;
 use syn::spanned::Spanned;
-use syn::{Expr, ExprCall, ExprMethodCall, ExprPath, GenericArgument, Ident, RangeLimits, Type};
+use syn::{
+    AngleBracketedGenericArguments, Expr, ExprCall, ExprMethodCall, ExprPath, GenericArgument, Ident, PathArguments,
+    RangeLimits, Type,
+};
 
 impl Lowering {
     pub(super) fn method_call(&mut self, call: &ExprMethodCall) -> Lowered<Var> {
@@ -23,11 +26,7 @@ impl Lowering {
         let receiver = self.value(&call.receiver)?;
         check_method(&call.method)?;
         let operands = [vec![receiver], self.values(&call.args)?].concat();
-        let target = call.turbofish.iter().flat_map(|turbofish| &turbofish.args).find_map(|argument| match argument {
-            GenericArgument::Type(ty) => Some(ty.clone()),
-            _ => None,
-        });
-        self.method(&call.method, operands, target)
+        self.method(&call.method, operands, call.turbofish.as_ref().and_then(type_argument))
     }
 
     pub(super) fn call(&mut self, call: &ExprCall) -> Lowered<Var> {
@@ -57,16 +56,25 @@ impl Lowering {
     /// `f32::from(v)`, `f32::max(a, b)` and the like.
     fn associated_call(&mut self, path: &ExprPath, name: &Ident, call: &ExprCall) -> Lowered<Var> {
         let owner = owner(path)?;
-        if name != "from" {
-            check_method(name)?;
+        match name.to_string().as_str() {
+            "from" | "default" => {}
+            "into" => return refuse(path, "write this conversion as `T::from(v)` or `v.into()`"),
+            _ => check_method(name)?,
         }
+        let target = match path.path.segments.last().map(|last| &last.arguments) {
+            Some(PathArguments::AngleBracketed(turbofish)) => type_argument(turbofish),
+            _ => None,
+        };
         let mut operands = self.values(&call.args)?;
         match (name.to_string().as_str(), &mut operands[..]) {
+            ("default", []) => {
+                Ok(self.define(Variable { declared_type: owner, ..Variable::temporary(name.span()) }, Value::Zero))
+            }
             ("from", [operand]) => Ok(self.converted("convert", *operand, owner, name.span())),
             ("from_bits", [operand]) => Ok(self.converted("from_bits", *operand, owner, name.span())),
             (_, [receiver, ..]) => {
                 *receiver = self.ascribe(*receiver, owner);
-                self.method(name, operands, None)
+                self.method(name, operands, target)
             }
             _ => refuse(call, format!("`{name}` needs an argument")),
         }
@@ -90,12 +98,24 @@ impl Lowering {
             }
             (text, _) => match operations::method(text) {
                 Some(operation) if operation.operands == operands.len() => {
-                    Ok(self.temporary(Value::Apply(operation, operands), span))
+                    let result = self.temporary(Value::Apply(operation, operands), span);
+                    if text.starts_with("wrapping_") {
+                        // It may be meant to wrap below an unsigned type's 0, which intervals do not follow.
+                        self.function.variables[result.0].interval = None;
+                    }
+                    Ok(result)
                 }
                 _ => refuse(name, format!("`{name}` does not take this number of arguments")),
             },
         }
     }
+}
+
+fn type_argument(turbofish: &AngleBracketedGenericArguments) -> Option<Type> {
+    turbofish
+        .args
+        .iter()
+        .find_map(|argument| if let GenericArgument::Type(ty) = argument { Some(ty.clone()) } else { None })
 }
 
 fn check_method(method: &Ident) -> Lowered {
@@ -116,14 +136,15 @@ fn check_method(method: &Ident) -> Lowered {
     refuse(method, format!("kernels have no method `{name}`; {remedy}"))
 }
 
-/// The type before the last `::`, unless it is one of the traits that a method can be called through.
+/// The type before the last `::`, unless it is a trait or a handle, which leave the type to the operands.
 fn owner(path: &ExprPath) -> syn::Result<Option<Type>> {
     if let Some(qualified) = &path.qself {
         return Ok(Some((*qualified.ty).clone()));
     }
     let segments = Vec::from_iter(&path.path.segments);
     let (colon, segments) = (path.path.leading_colon, &segments[..segments.len() - 1]);
-    if segments.last().is_some_and(|last| ["From", "Into", "Ord"].iter().any(|name| last.ident == name)) {
+    let untyped = ["Default", "From", "Ord", "Scalar", "Table", "Window"];
+    if segments.last().is_some_and(|last| untyped.iter().any(|name| last.ident == name)) {
         return Ok(None);
     }
     syn::parse2(quote::quote!(#colon #(#segments)::*)).map(Some)

@@ -1,6 +1,6 @@
 //! Moves the items declared in a body out of it, so that every generated form of the body can see them.
 
-use super::refuse;
+use super::{is_primitive, refuse};
 use proc_macro2::{Group, Ident, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::visit_mut::{self, VisitMut};
@@ -54,7 +54,8 @@ impl Hoister {
             items.push(item.to_token_stream());
         }
         block.stmts.retain(|statement| !matches!(statement, Stmt::Item(_)));
-        for name in names.iter().filter(|name| *name != "_") {
+        // After `use std::f32`, `f32` still names the type too.
+        for name in names.iter().filter(|name| *name != "_" && !is_primitive(&name.to_string())) {
             self.renamed += 1;
             let unique = format_ident!("{name}__{}", self.renamed);
             *block = syn::parse2(rename(block.to_token_stream(), name, &unique))?;
