@@ -1,0 +1,16 @@
+use hcv::prelude::*;
+
+fn twice<T: Scalar>(v: T) -> T {
+    v + v
+}
+
+#[map]
+fn kernel(v: f32) -> f32 {
+    twice::<f32>(v)
+}
+
+fn main() {
+    let image = Image::from_fn([4, 4], |_, _, _| 0.0f32);
+    let _ = kernel::apply(&image).to_vec();
+    let _ = kernel::STATS.loads;
+}

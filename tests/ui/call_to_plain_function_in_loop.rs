@@ -1,0 +1,20 @@
+use hcv::prelude::*;
+
+fn half(v: f32) -> f32 {
+    v / 2.0
+}
+
+#[map]
+fn kernel(v: f32) -> f32 {
+    let mut sum = 0.0;
+    for _ in 0..v as i32 {
+        sum += half(v);
+    }
+    sum
+}
+
+fn main() {
+    let image = Image::from_fn([4, 4], |_, _, _| 0.0f32);
+    let _ = kernel::apply(&image).to_vec();
+    let _ = kernel::STATS.loads;
+}

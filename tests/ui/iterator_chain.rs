@@ -1,0 +1,12 @@
+use hcv::prelude::*;
+
+#[map]
+fn kernel(v: [f32; 3]) -> f32 {
+    v.iter().sum()
+}
+
+fn main() {
+    let image = Image::from_fn([4, 4], |_, _, _| [0.0f32; 3]);
+    let _ = kernel::apply(&image).to_vec();
+    let _ = kernel::STATS.loads;
+}

@@ -1,0 +1,12 @@
+use hcv::prelude::*;
+
+#[map]
+fn kernel(v: f32) -> [[f32; 2]; 2] {
+    [[v; 2]; 2]
+}
+
+fn main() {
+    let image = Image::from_fn([4, 4], |_, _, _| 0.0f32);
+    let _ = kernel::apply(&image).to_vec();
+    let _ = kernel::STATS.loads;
+}

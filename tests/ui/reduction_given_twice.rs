@@ -1,0 +1,12 @@
+use hcv::prelude::*;
+
+#[mapreduce(min, max)]
+fn kernel(v: f32) -> f32 {
+    v
+}
+
+fn main() {
+    let image = Image::from_fn([4, 4], |_, _, _| 0.0f32);
+    let _ = kernel::apply(&image);
+    let _ = kernel::STATS.loads;
+}

@@ -1,0 +1,12 @@
+use hcv::prelude::*;
+
+#[stencil(radius = 1, stride = 0)]
+fn kernel(w: Window<f32>) -> f32 {
+    w.center()
+}
+
+fn main() {
+    let image = Image::from_fn([4, 4], |_, _, _| 0.0f32);
+    let _ = kernel::apply(&image).to_vec();
+    let _ = kernel::STATS.loads;
+}
