@@ -1,0 +1,19 @@
+//! Compiled kernels against their plain functions, on the global runtime's device and then on OpenCL.
+
+mod language {
+    mod casts;
+    mod description;
+    mod faults;
+    mod floats;
+    mod helpers;
+    mod images;
+    mod integers;
+    mod loops;
+    mod names;
+    mod values;
+}
+
+#[test]
+fn the_language_passes_on_opencl() {
+    hcv_tests::run_suite_on_opencl("the language tests", "the_language_passes_on_opencl");
+}

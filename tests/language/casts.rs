@@ -1,0 +1,79 @@
+//! `as` between all types, and the other ways to convert.
+
+use super::images::{WIDTH, assert_maps, noise};
+use hcv::prelude::*;
+
+/// A kernel that casts each source to every type.
+macro_rules! check {
+    ($input:expr, |$v:ident: $ty:ty| $($source:expr),+) => {
+        const SOURCES: usize = [$(stringify!($source)),+].len();
+        #[map]
+        #[allow(clippy::unnecessary_cast)]
+        fn casts($v: $ty) -> ([i64; 10 * SOURCES], [f32; SOURCES], [f64; SOURCES]) {
+            let integers = [$(
+                $source as u8 as i64, $source as i8 as i64, $source as u16 as i64, $source as i16 as i64,
+                $source as u32 as i64, $source as i32 as i64, $source as u64 as i64, $source as i64,
+                $source as usize as i64, $source as isize as i64,
+            )+];
+            (integers, [$($source as f32),+], [$($source as f64),+])
+        }
+        let (integers, singles, doubles) = casts::apply(&$input);
+        hcv::eval((&integers, &singles, &doubles)).unwrap();
+        assert_maps(&$input, &integers, |v| casts(v).0);
+        assert_maps(&$input, &singles, |v| casts(v).1);
+        assert_maps(&$input, &doubles, |v| casts(v).2);
+    };
+}
+
+#[test]
+fn integers_cast_to_every_type() {
+    // Around each power of two, and just past a tie in `f32`, where rounding twice would go wrong.
+    let input = Image::from_fn([WIDTH, 4], |x, y, _| {
+        let power = 1u64 << (x % 64);
+        let v = [power, power - 1, power + 1, power + (power >> 24) + 1][y];
+        if x < 64 { v } else { v.wrapping_neg() }
+    });
+    check!(input, |v: u64| v as u8, v as i8, v as u16, v as i16, v as u32, v as i32, v, v as i64, v as usize);
+}
+
+#[test]
+fn floats_cast_to_every_type() {
+    let input = Image::from_fn([WIDTH, 7], |x, y, _| {
+        let power = 2f64.powi(x as i32 / 2 - 2);
+        let special = [0.0, f64::NAN, f64::INFINITY, f64::MAX, 1e-40, 1e-320, 3.5e38][x / 2 % 7];
+        let below = f64::from((power as f32).next_down());
+        let v = [power, power.next_down(), below, power - 0.5, power - 1.0, power + 1.0, special][y];
+        if x % 2 == 0 { v } else { -v }
+    });
+    check!(input, |v: f64| v, v as f32);
+}
+
+#[test]
+fn bools_literals_and_generics_convert() {
+    #[helper]
+    fn tenth<T: Scalar, U: Scalar>(v: T) -> U {
+        (T::cast::<f32>(v + T::default()) * 0.1).cast()
+    }
+    #[map]
+    fn convert(v: i16) -> [f64; 12] {
+        let (flag, wide): (bool, i64) = (v > 0, v.into());
+        let inferred: u8 = v as _;
+        [
+            flag as i8 as f64,
+            f32::from(flag).into(),
+            u64::from(!flag) as f64,
+            (wide * 5_000_000_000) as f64,
+            f64::from(inferred),
+            tenth::<i16, u8>(v).into(),
+            tenth(v),
+            (4_000_000_000 as Count / 3) as f64,
+            (-128i8 as u32) as f64,
+            0.1f32 as f64,
+            (b'a' + inferred % 2) as f64,
+            (i64::MIN / (wide | 2).abs()) as f64,
+        ]
+    }
+    type Count = u32;
+    let input = noise(1, |bits| bits as i16 / 32);
+    assert_maps(&input, &convert::apply(&input), convert);
+}
