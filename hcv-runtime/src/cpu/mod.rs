@@ -9,6 +9,7 @@ mod tile;
 mod view;
 mod workers;
 
+pub(crate) use reduce::{GROUP_ROWS, finish_value};
 pub(crate) use workers::{STACK_BYTES, Workers};
 
 use crate::backend::{Backend, Prepared, Traits};

@@ -72,7 +72,7 @@ pub unsafe fn fold_pairs(
 pub unsafe fn finish_value(
     reduction: &Reduction,
     isa: usize,
-    partials: &HostBuffer,
+    partials: *mut u8,
     groups: usize,
     strips: usize,
 ) -> Result<Combined<HostBuffer>> {
@@ -82,11 +82,10 @@ pub unsafe fn finish_value(
         let value = HostBuffer::filled(reduction.item, 1, (reduction.identity)().as_ptr())?;
         let fold = || {
             for group in 0..groups {
-                let result =
-                    fold_pairs(reduction, isa, partials.as_ptr().add(group * strips * size), spare.as_ptr(), strips)?;
-                partials.as_ptr().add(group * size).copy_from(result, size);
+                let result = fold_pairs(reduction, isa, partials.add(group * strips * size), spare.as_ptr(), strips)?;
+                partials.add(group * size).copy_from(result, size);
             }
-            let result = fold_pairs(reduction, isa, partials.as_ptr(), spare.as_ptr(), groups)?;
+            let result = fold_pairs(reduction, isa, partials, spare.as_ptr(), groups)?;
             checked((reduction.zip)(isa, value.as_ptr(), result, 1))
         };
         Ok(fold().map(|()| value))

@@ -3,9 +3,11 @@
 //! The caller works too, and then waits only for helpers that have started. So it never depends on a free pool thread,
 //! and it never runs a stolen job, which makes evaluation safe inside a user's own rayon jobs.
 
+use super::memory::{fence, stream};
 use crate::error::lock;
+use crate::kernel::isa;
 use rayon::{ThreadPool, ThreadPoolBuilder};
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::thread::Thread;
 use std::time::{Duration, Instant};
@@ -62,6 +64,25 @@ impl Workers {
         task();
         drop(dismissal);
         assert!(!crew.panicked.load(Ordering::Relaxed), "a worker thread panicked");
+    }
+
+    /// A copy at the speed of memory, which one thread does not reach.
+    ///
+    /// # Safety
+    /// As for `copy_nonoverlapping`.
+    pub unsafe fn copy(&self, to: *mut u8, from: *const u8, bytes: usize) {
+        const PIECE: usize = 256 << 10;
+        let (to, from, next) = (AtomicPtr::new(to), AtomicPtr::new(from.cast_mut()), AtomicUsize::new(0));
+        self.share(bytes / (4 * PIECE), &|| {
+            while let start = next.fetch_add(PIECE, Ordering::Relaxed)
+                && start < bytes
+            {
+                let [to, from] = [&to, &from].map(|first| first.load(Ordering::Relaxed).wrapping_add(start));
+                // SAFETY: each piece is inside the range, and goes to one thread.
+                unsafe { stream(isa::best(), to, from, PIECE.min(bytes - start)) };
+            }
+            fence();
+        });
     }
 }
 

@@ -61,10 +61,6 @@ impl Cell {
         Cell::pending(shape, ty, Recipe::Failed(error))
     }
 
-    pub(crate) fn storage(&self) -> Option<&Arc<Storage>> {
-        self.storage.get()
-    }
-
     pub(crate) fn snapshot(&self) -> State {
         match lock(&self.recipe).clone() {
             Some(recipe) => State::Pending(recipe),

@@ -20,7 +20,7 @@ use code::Code;
 use fold::Reduction;
 use rows::{Body, Rows, Store};
 use stats::Stats;
-use ty::Ty;
+use ty::{Data, Ty};
 
 /// What a kernel's parameter is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,6 +38,7 @@ pub struct Kernel {
     pub(crate) stats: Stats,
     /// The type is the pixel's for windows and tables.
     pub(crate) inputs: &'static [(Role, &'static Ty)],
+    pub(crate) result: &'static Ty,
     /// The planes that a row function writes.
     pub(crate) planes: &'static [&'static Ty],
     pub(crate) rows: Rows,
@@ -54,7 +55,16 @@ impl Kernel {
         optimised: bool,
     ) -> Kernel {
         let planes = <K::Store as Store<K::Output>>::PLANES;
-        Kernel { code: K::CODE, stats, inputs, planes, rows: Rows::of::<K>(), reduction, optimised }
+        Kernel {
+            code: K::CODE,
+            stats,
+            inputs,
+            result: K::Output::TY,
+            planes,
+            rows: Rows::of::<K>(),
+            reduction,
+            optimised,
+        }
     }
 
     pub(crate) fn name(&self) -> &'static str {

@@ -203,6 +203,11 @@ impl Tally {
         add(&mut self.operations[kind as usize][ty.number() as usize], times);
     }
 
+    /// The operations and loads, with every counted loop unrolled.
+    pub(crate) fn size(&self) -> u64 {
+        self.operations.as_flattened().iter().sum::<u64>() + self.loads
+    }
+
     pub const fn branch(&mut self, times: u64) {
         add(&mut self.branches, times);
     }

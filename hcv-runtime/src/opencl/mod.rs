@@ -1,11 +1,98 @@
-use crate::cpu::*;
-use crate::error::*;
-pub fn opencl_source(c: &crate::kernel::code::Code) -> String {
-    c.name.into()
+//! The OpenCL back end. The library is loaded at run time, and only by a runtime that asks for it.
+
+mod driver;
+mod grid;
+mod memory;
+mod programs;
+mod run;
+mod slabs;
+mod source;
+mod space;
+mod transfer;
+
+pub use source::opencl_source;
+
+use crate::backend::{Activity, Backend, Prepared, Traits};
+use crate::cpu::Workers;
+use crate::data::storage::Storage;
+use crate::error::{Result, error};
+use crate::plan::space::{Space, Tuning};
+use crate::plan::unit::Unit;
+use driver::Driver;
+use memory::Memory;
+use programs::Programs;
+use space::Settings;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+pub(crate) struct OpenCl {
+    driver: &'static Driver,
+    memory: Arc<Memory>,
+    programs: Programs,
+    launches: Arc<AtomicU64>,
 }
-pub struct OpenCl;
+
 impl OpenCl {
-    pub(crate) fn open(_: Option<std::path::PathBuf>, _: std::sync::Arc<Workers>, _: Option<usize>) -> Result<Cpu> {
-        Err(error!(Device, "todo"))
+    pub fn open(cache: Option<PathBuf>, workers: Arc<Workers>, memory_limit: Option<usize>) -> Result<OpenCl> {
+        let driver = Driver::get()?;
+        let memory = Arc::new(Memory::new(driver, workers, memory_limit));
+        Ok(OpenCl { driver, memory, programs: Programs::new(driver, cache), launches: Arc::default() })
+    }
+}
+
+impl Backend for OpenCl {
+    fn name(&self) -> &str {
+        &self.driver.name
+    }
+
+    /// OpenCL reports no speeds, so they are scaled by the compute units from those of a recent GPU or CPU.
+    fn traits(&self) -> Traits {
+        let (bytes, operations) = if self.driver.is_gpu { (22e9, 200e9) } else { (5e9, 5e9) };
+        Traits {
+            tile: [4, 8, 2],
+            operations_per_byte: 4.0,
+            widest_margin: [4, 4, 1],
+            fuses_open_radii: false,
+            most_reductions: 1,
+            bytes_per_second: bytes * self.driver.compute_units as f64,
+            operations_per_second: operations * self.driver.compute_units as f64,
+            launch_seconds: 15e-6,
+            build_seconds: 1.0,
+            runs_rust: false,
+        }
+    }
+
+    fn space(&self, unit: &Unit) -> Space {
+        space::space(unit, self.driver)
+    }
+
+    fn holds(&self, unit: &Unit, tuning: &Tuning) -> bool {
+        Settings::of(unit, tuning).suit(unit, self.driver)
+    }
+
+    fn prepare(&self, unit: &Arc<Unit>, tuning: &Tuning) -> Result<Arc<dyn Prepared>> {
+        let mut settings = Settings::of(unit, tuning);
+        let program = self.programs.get(&source::generate(unit, &settings));
+        let program = program.map_err(|cause| error!(Device, "`{}`: {cause}", unit.names().join(" + ")))?;
+        let largest = 1 << program.unit.largest_group.ilog2();
+        // Only a tile in local memory has the group's size in its source.
+        if settings.group > largest && settings.memory == space::Memory::Local {
+            return Err(error!(Device, "{} runs this kernel in groups of at most {largest}", self.driver.name));
+        }
+        (settings.group, settings.across) = (settings.group.min(largest), settings.across.min(largest));
+        let (unit, memory, launches) = (Arc::clone(unit), Arc::clone(&self.memory), Arc::clone(&self.launches));
+        Ok(Arc::new(run::Job { arguments: source::arguments(&unit), unit, settings, program, memory, launches }))
+    }
+
+    fn has(&self, storage: &Storage) -> bool {
+        storage.device.get().is_some()
+    }
+
+    fn activity(&self) -> Activity {
+        let [uploads, downloads, launches, builds] =
+            [&self.memory.uploads, &self.memory.downloads, &*self.launches, &self.programs.builds]
+                .map(|count| count.load(Ordering::Relaxed));
+        Activity { uploads, downloads, launches, builds, ..Activity::default() }
     }
 }

@@ -57,7 +57,7 @@ pub(crate) fn global() -> Result<&'static Runtime> {
 ///
 /// # Errors
 /// The first [`Error`] of any of the work.
-pub fn eval(pending: impl Evaluate) -> Result<()> {
+pub fn eval(pending: impl Evaluate + Copy) -> Result<()> {
     global()?.eval(pending)
 }
 
@@ -80,7 +80,7 @@ impl Runtime {
     ///
     /// # Errors
     /// The first [`Error`] of any of the work.
-    pub fn eval(&self, pending: impl Evaluate) -> Result<()> {
+    pub fn eval(&self, pending: impl Evaluate + Copy) -> Result<()> {
         self.eval_cells(&pending.cells())
     }
 
@@ -88,7 +88,7 @@ impl Runtime {
     ///
     /// # Errors
     /// Those that `apply` recorded, such as [`Error::Shape`].
-    pub fn explain(&self, pending: impl Evaluate) -> Result<Plan> {
+    pub fn explain(&self, pending: impl Evaluate + Copy) -> Result<Plan> {
         Ok(Plan::of(self.planner(), &Work::collect(&pending.cells())?))
     }
 
@@ -97,7 +97,7 @@ impl Runtime {
     ///
     /// # Errors
     /// The first [`Error`] of any of the work.
-    pub fn tune(&self, pending: impl Evaluate) -> Result<()> {
+    pub fn tune(&self, pending: impl Evaluate + Copy) -> Result<()> {
         let work = Work::collect(&pending.cells())?;
         let schedule = self.planner().schedule(&work.graph);
         while !schedule.is_settled() && self.times_are_telling(&work) {

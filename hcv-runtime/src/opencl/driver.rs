@@ -1,0 +1,231 @@
+//! The device, and thin wrappers of the driver's objects that never panic, even after the device is lost.
+
+use crate::error::{Error, Result, error};
+use opencl3::command_queue as commands;
+use opencl3::device::{self, Device};
+use opencl3::error_codes::ClError;
+use opencl3::types::cl_int;
+use std::ffi::c_void;
+use std::ptr::{null, null_mut};
+use std::sync::OnceLock;
+
+pub fn failed(action: &'static str) -> impl Fn(cl_int) -> Error {
+    move |code| error!(Device, "OpenCL failed to {action}: {}", ClError(code))
+}
+
+/// An object of the driver's, released on drop.
+pub struct Handle {
+    pub raw: *mut c_void,
+    release: unsafe fn(*mut c_void) -> std::result::Result<(), cl_int>,
+}
+
+// SAFETY: OpenCL objects may be used from any thread; setting a kernel's arguments is behind a lock.
+unsafe impl Send for Handle {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Handle {}
+
+impl Handle {
+    pub fn new(raw: *mut c_void, release: unsafe fn(*mut c_void) -> std::result::Result<(), cl_int>) -> Handle {
+        Handle { raw, release }
+    }
+
+    pub fn event(raw: *mut c_void) -> Handle {
+        Handle::new(raw, opencl3::event::release_event)
+    }
+
+    pub fn wait(&self) -> Result<()> {
+        opencl3::event::wait_for_events(&[self.raw]).map_err(failed("finish a transfer"))
+    }
+}
+
+impl Drop for Handle {
+    fn drop(&mut self) {
+        // SAFETY: this is the object's one reference of ours. Nothing can be done about a failure.
+        let _ = unsafe { (self.release)(self.raw) };
+    }
+}
+
+/// The one device that the process uses. It is never dropped, so results outlive any runtime.
+pub struct Driver {
+    pub device: Device,
+    pub context: Handle,
+    pub name: String,
+    /// All that a built program depends on.
+    pub identity: String,
+    pub is_gpu: bool,
+    pub compute_units: usize,
+    pub memory: usize,
+    pub largest_allocation: usize,
+    pub local_memory: usize,
+    pub largest_group: usize,
+    pub argument_bytes: usize,
+    pub has_denormals: bool,
+    pub has_exact_division: bool,
+    pub has_doubles: bool,
+    pub has_wide_atomics: bool,
+}
+
+impl Driver {
+    pub fn get() -> Result<&'static Driver> {
+        static DRIVER: OnceLock<Result<Driver>> = OnceLock::new();
+        DRIVER.get_or_init(Driver::find).as_ref().map_err(Error::clone)
+    }
+
+    /// Platform by platform, so that a broken one does not hide a good one.
+    fn find() -> Result<Driver> {
+        let none = |cause: &dyn std::fmt::Display| error!(Device, "no OpenCL device was found: {cause}");
+        let platforms = opencl3::platform::get_platforms().map_err(|cause| none(&cause))?;
+        let mut cause = none(&"no platform has a device");
+        for kind in [device::CL_DEVICE_TYPE_GPU, device::CL_DEVICE_TYPE_ALL] {
+            for id in platforms.iter().flat_map(|platform| platform.get_devices(kind).unwrap_or_default()) {
+                match Driver::open(Device::new(id)) {
+                    Ok(driver) => return Ok(driver),
+                    Err(error) => cause = none(&error),
+                }
+            }
+        }
+        Err(cause)
+    }
+
+    fn open(device: Device) -> std::result::Result<Driver, ClError> {
+        let (name, extensions, singles) =
+            (device.name()?.trim().to_owned(), device.extensions()?, device.single_fp_config()?);
+        let context = opencl3::context::context::create_context(&[device.id()], null(), None, null_mut())?;
+        Ok(Driver {
+            context: Handle::new(context, opencl3::context::context::release_context),
+            identity: format!("{name}\n{}\n{}\n{}", device.vendor()?, device.version()?, device.driver_version()?),
+            name,
+            is_gpu: device.dev_type()? & device::CL_DEVICE_TYPE_GPU != 0,
+            compute_units: device.max_compute_units()? as usize,
+            memory: device.global_mem_size()? as usize,
+            largest_allocation: device.max_mem_alloc_size()? as usize,
+            local_memory: device.local_mem_size()? as usize,
+            largest_group: device
+                .max_work_group_size()?
+                .min(device.max_work_item_sizes()?.first().copied().unwrap_or(1)),
+            argument_bytes: device.max_parameter_size()?,
+            has_denormals: singles & device::CL_FP_DENORM != 0,
+            has_exact_division: singles & device::CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0,
+            has_doubles: extensions.contains("cl_khr_fp64"),
+            has_wide_atomics: ["base", "extended"]
+                .iter()
+                .all(|set| extensions.contains(&format!("cl_khr_int64_{set}_atomics"))),
+            device,
+        })
+    }
+
+    pub fn allocate(&self, flags: u64, bytes: usize) -> Result<Handle> {
+        // SAFETY: no host pointer is given.
+        let raw = unsafe { opencl3::memory::create_buffer(self.context.raw, flags, bytes, null_mut()) };
+        Ok(Handle::new(raw.map_err(failed("allocate memory"))?, opencl3::memory::release_mem_object))
+    }
+
+    pub fn queue(&self) -> Result<Queue> {
+        // SAFETY: the device is the context's.
+        let raw = unsafe { commands::create_command_queue(self.context.raw, self.device.id(), 0) };
+        Ok(Queue(Handle::new(raw.map_err(failed("create a queue"))?, commands::release_command_queue)))
+    }
+}
+
+/// Rows that are dense on the host and `pitch` bytes apart on the device, from the device's row `first`.
+#[derive(Clone, Copy)]
+pub struct Rows {
+    pub first: usize,
+    pub count: usize,
+    pub bytes: usize,
+    pub pitch: usize,
+}
+
+impl Rows {
+    pub fn flat(bytes: usize) -> Rows {
+        Rows { first: 0, count: 1, bytes, pitch: bytes }
+    }
+}
+
+/// Commands run in order, and none is waited for unless it says so.
+pub struct Queue(Handle);
+
+macro_rules! copy {
+    ($queue:expr, $buffer:ident, $rows:ident, $host:expr, $linear:ident, $rectangular:ident) => {{
+        let (Rows { first, count, bytes, pitch }, queue) = ($rows, $queue);
+        let (origin, start, region) = ([0, first, 0], [0; 3], [bytes, count, 1]);
+        let event = if bytes == pitch {
+            commands::$linear(queue, $buffer.raw, 0, first * pitch, count * bytes, $host, 0, null())
+        } else {
+            commands::$rectangular(
+                queue,
+                $buffer.raw,
+                0,
+                origin.as_ptr(),
+                start.as_ptr(),
+                region.as_ptr(),
+                pitch,
+                0,
+                bytes,
+                0,
+                $host,
+                0,
+                null(),
+            )
+        };
+        let event = Handle::event(event.map_err(failed("start a transfer"))?);
+        commands::flush(queue).map_err(failed("start a transfer")).map(|()| event)
+    }};
+}
+
+impl Queue {
+    /// # Safety
+    /// `from` holds the rows, of which there is at least one byte, until the event is complete.
+    pub unsafe fn write(&self, buffer: &Handle, rows: Rows, from: *const u8) -> Result<Handle> {
+        // SAFETY: as the caller promises; the driver checks the device's side.
+        unsafe { copy!(self.0.raw, buffer, rows, from.cast(), enqueue_write_buffer, enqueue_write_buffer_rect) }
+    }
+
+    /// # Safety
+    /// `to` has room for the rows, of which there is at least one byte, until the event is complete.
+    pub unsafe fn read(&self, buffer: &Handle, rows: Rows, to: *mut u8) -> Result<Handle> {
+        // SAFETY: as the caller promises; the driver checks the device's side.
+        unsafe { copy!(self.0.raw, buffer, rows, to.cast(), enqueue_read_buffer, enqueue_read_buffer_rect) }
+    }
+
+    pub fn fill(&self, buffer: &Handle, word: u32, bytes: usize) -> Result<()> {
+        // SAFETY: the driver copies the pattern before it returns.
+        let event = unsafe {
+            commands::enqueue_fill_buffer(self.0.raw, buffer.raw, (&raw const word).cast(), 4, 0, bytes, 0, null())
+        };
+        event.map(|event| drop(Handle::event(event))).map_err(failed("clear memory"))
+    }
+
+    /// Waits, and gives the host's address of a buffer that was allocated to be mapped.
+    pub fn map(&self, buffer: &Handle, bytes: usize) -> Result<*mut u8> {
+        let (mut address, access) = (null_mut(), opencl3::memory::CL_MAP_READ | opencl3::memory::CL_MAP_WRITE);
+        // SAFETY: the call blocks, so `address` outlives it.
+        let event = unsafe {
+            commands::enqueue_map_buffer(self.0.raw, buffer.raw, 1, access, 0, bytes, &mut address, 0, null())
+        };
+        drop(Handle::event(event.map_err(failed("pin memory"))?));
+        Ok(address.cast())
+    }
+
+    /// # Safety
+    /// `address` came from `map` for this buffer, and is not used again.
+    pub unsafe fn unmap(&self, buffer: &Handle, address: *mut u8) -> Result<()> {
+        // SAFETY: as the caller promises.
+        let event = unsafe { commands::enqueue_unmap_mem_object(self.0.raw, buffer.raw, address.cast(), 0, null()) };
+        Handle::event(event.map_err(failed("unpin memory"))?).wait()
+    }
+
+    /// # Safety
+    /// The kernel's arguments are set, and it stays within its buffers at this size.
+    pub unsafe fn launch(&self, kernel: &Handle, groups: usize, group: usize) -> Result<()> {
+        // SAFETY: as the caller promises.
+        let event = unsafe {
+            commands::enqueue_nd_range_kernel(self.0.raw, kernel.raw, 1, null(), &(groups * group), &group, 0, null())
+        };
+        event.map(|event| drop(Handle::event(event))).map_err(failed("launch a kernel"))
+    }
+
+    pub fn finish(&self) -> Result<()> {
+        commands::finish(self.0.raw).map_err(failed("run a kernel"))
+    }
+}

@@ -1,0 +1,243 @@
+//! Pools of the things that are slow to make: device buffers, pinned host buffers and queues.
+
+use super::driver::{Driver, Handle, Queue, Rows};
+use crate::Shape;
+use crate::cpu::Workers;
+use crate::error::{Result, error, lock};
+use crate::kernel::ty::Ty;
+use opencl3::memory::{CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_WRITE};
+use std::ptr::NonNull;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
+
+/// Rows start at multiples of this many pixels, so that any tile can use 16-byte accesses.
+const ROW_ALIGNMENT: usize = 16;
+const MOST_IDLE: usize = 32;
+/// Pinned memory cannot be paged out, so this bounds all of it, in use or idle.
+const MOST_PINNED_BYTES: usize = 1 << 30;
+
+/// Narrower images stay dense: padding would multiply their size.
+pub fn is_padded(shape: Shape) -> bool {
+    shape.width >= ROW_ALIGNMENT
+}
+
+/// `Layout` in the generated code.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Layout {
+    pub size: [i32; 3],
+    pub pitch: i32,
+    /// The first row and slice that are held, which may be negative under `Wrap`, and how many there are.
+    pub first: [i32; 2],
+    pub held: [i32; 2],
+}
+
+impl Layout {
+    pub fn whole(shape: Shape) -> Layout {
+        let size = shape.axes().map(|size| size as i32);
+        let pitch = if is_padded(shape) { shape.width.next_multiple_of(ROW_ALIGNMENT) } else { shape.width };
+        Layout { size, pitch: pitch as i32, first: [0; 2], held: [size[1], size[2]] }
+    }
+
+    pub fn rows(&self, ty: &Ty) -> Rows {
+        let count = self.held[0] as usize * self.held[1] as usize;
+        Rows { first: 0, count, bytes: self.size[0] as usize * ty.size(), pitch: self.pitch as usize * ty.size() }
+    }
+
+    pub fn bytes(&self, ty: &Ty) -> usize {
+        let rows = self.rows(ty);
+        rows.count.saturating_mul(rows.pitch)
+    }
+}
+
+/// Goes back to its pool on drop.
+pub struct Pooled<T: Reusable> {
+    item: Option<T>,
+    memory: Arc<Memory>,
+}
+
+pub trait Reusable: Sized {
+    fn put_back(self, memory: &Memory);
+}
+
+impl<T: Reusable> std::ops::Deref for Pooled<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        self.item.as_ref().expect("it is there until the drop")
+    }
+}
+
+impl<T: Reusable> Drop for Pooled<T> {
+    fn drop(&mut self) {
+        self.item.take().into_iter().for_each(|item| item.put_back(&self.memory));
+    }
+}
+
+pub struct DeviceBuffer {
+    pub handle: Handle,
+    bytes: usize,
+}
+
+pub struct Pinned {
+    buffer: Handle,
+    pub first: NonNull<u8>,
+    bytes: usize,
+    driver: &'static Driver,
+}
+
+// SAFETY: it owns the mapping, as a `Vec` owns its memory.
+unsafe impl Send for Pinned {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Pinned {}
+
+impl Drop for Pinned {
+    fn drop(&mut self) {
+        // SAFETY: the address is this buffer's mapping, and goes with it.
+        let _ = self.driver.queue().and_then(|queue| unsafe { queue.unmap(&self.buffer, self.first.as_ptr()) });
+    }
+}
+
+/// What one run works with.
+pub struct Channel {
+    pub queue: Queue,
+    /// Zero, unless a kernel has faulted.
+    pub fault_flag: Handle,
+    /// For the flag and for a reduction's last partial results: small reads into pageable memory are slow.
+    pub mailbox: Pinned,
+}
+
+pub const MAILBOX_BYTES: usize = 16 << 10;
+
+pub struct Memory {
+    pub driver: &'static Driver,
+    pub workers: Arc<Workers>,
+    /// How much of the device's memory may be used, and the largest buffer.
+    pub budget: usize,
+    pub largest: usize,
+    pub uploads: AtomicU64,
+    pub downloads: AtomicU64,
+    /// The sizes of the latest downloads.
+    pub recent: Mutex<[usize; 8]>,
+    in_use: AtomicUsize,
+    pinned_bytes: AtomicUsize,
+    buffers: Mutex<Vec<DeviceBuffer>>,
+    pinned: Mutex<Vec<Pinned>>,
+    channels: Mutex<Vec<Channel>>,
+}
+
+impl Reusable for DeviceBuffer {
+    fn put_back(self, memory: &Memory) {
+        memory.in_use.fetch_sub(self.bytes, Ordering::Relaxed);
+        lock(&memory.buffers).push(self);
+        memory.trim(memory.budget / 4);
+    }
+}
+
+impl Reusable for Pinned {
+    fn put_back(self, memory: &Memory) {
+        lock(&memory.pinned).push(self);
+    }
+}
+
+impl Reusable for Channel {
+    fn put_back(self, memory: &Memory) {
+        let mut channels = lock(&memory.channels);
+        if self.queue.finish().is_ok() && channels.len() < MOST_IDLE {
+            channels.push(self);
+        }
+    }
+}
+
+fn take<T>(pool: &Mutex<Vec<T>>, fits: impl Fn(&T) -> bool) -> Option<T> {
+    let mut pool = lock(pool);
+    pool.iter().rposition(fits).map(|index| pool.remove(index))
+}
+
+impl Memory {
+    pub fn new(driver: &'static Driver, workers: Arc<Workers>, limit: Option<usize>) -> Memory {
+        let budget = limit.unwrap_or(driver.memory / 4 * 3);
+        let (uploads, downloads, in_use, pinned_bytes) = Default::default();
+        let (recent, buffers, pinned, channels) = Default::default();
+        let largest = driver.largest_allocation.min(budget);
+        Memory {
+            driver,
+            workers,
+            budget,
+            largest,
+            uploads,
+            downloads,
+            recent,
+            in_use,
+            pinned_bytes,
+            buffers,
+            pinned,
+            channels,
+        }
+    }
+
+    /// The part of the budget that no live buffer has.
+    pub fn available(&self) -> usize {
+        self.budget.saturating_sub(self.in_use.load(Ordering::Relaxed))
+    }
+
+    fn pooled<T: Reusable>(self: &Arc<Self>, item: T) -> Pooled<T> {
+        Pooled { item: Some(item), memory: Arc::clone(self) }
+    }
+
+    fn trim(&self, most_bytes: usize) {
+        let mut idle = lock(&self.buffers);
+        while idle.len() > MOST_IDLE || idle.iter().map(|buffer| buffer.bytes).sum::<usize>() > most_bytes {
+            idle.remove(0);
+        }
+    }
+
+    pub fn buffer(self: &Arc<Self>, bytes: usize) -> Result<Pooled<DeviceBuffer>> {
+        if bytes > self.largest {
+            return Err(error!(
+                Limit,
+                "{bytes} bytes must be on {} at once, but its limit is {}", self.driver.name, self.largest
+            ));
+        }
+        let bytes = bytes.max(1).next_multiple_of(256);
+        let buffer = take(&self.buffers, |buffer| buffer.bytes == bytes).map_or_else(
+            || {
+                self.trim(self.available().saturating_sub(bytes));
+                self.driver.allocate(CL_MEM_READ_WRITE, bytes).map(|handle| DeviceBuffer { handle, bytes })
+            },
+            Ok,
+        )?;
+        self.in_use.fetch_add(bytes, Ordering::Relaxed);
+        Ok(self.pooled(buffer))
+    }
+
+    fn pin(&self, queue: &Queue, bytes: usize) -> Result<Pinned> {
+        let buffer = self.driver.allocate(CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes)?;
+        let first =
+            NonNull::new(queue.map(&buffer, bytes)?).ok_or_else(|| error!(Device, "OpenCL mapped memory to null"))?;
+        Ok(Pinned { buffer, first, bytes, driver: self.driver })
+    }
+
+    /// None when no more may be pinned, in which case transfers go through pageable memory.
+    pub fn pinned(self: &Arc<Self>, queue: &Queue, bytes: usize) -> Option<Pooled<Pinned>> {
+        if let Some(idle) = take(&self.pinned, |idle| idle.bytes == bytes) {
+            return Some(self.pooled(idle));
+        }
+        let reserve = |total: usize| Some(total + bytes).filter(|&total| total <= MOST_PINNED_BYTES);
+        while self.pinned_bytes.fetch_update(Ordering::Relaxed, Ordering::Relaxed, reserve).is_err() {
+            self.pinned_bytes.fetch_sub(take(&self.pinned, |_| true)?.bytes, Ordering::Relaxed);
+        }
+        let pinned = self.pin(queue, bytes).inspect_err(|_| _ = self.pinned_bytes.fetch_sub(bytes, Ordering::Relaxed));
+        Some(self.pooled(pinned.ok()?))
+    }
+
+    /// Each run has a queue of its own, so that runs on different threads overlap. Dropping it waits for the queue.
+    pub fn channel(self: &Arc<Self>) -> Result<Pooled<Channel>> {
+        if let Some(idle) = take(&self.channels, |_| true) {
+            return Ok(self.pooled(idle));
+        }
+        let (queue, fault_flag) = (self.driver.queue()?, self.driver.allocate(CL_MEM_READ_WRITE, 4)?);
+        queue.fill(&fault_flag, 0, 4)?;
+        Ok(self.pooled(Channel { mailbox: self.pin(&queue, MAILBOX_BYTES)?, queue, fault_flag }))
+    }
+}

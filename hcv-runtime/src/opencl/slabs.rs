@@ -1,0 +1,86 @@
+//! Cuts a unit that does not fit in the device's memory into slabs of rows, or of slices for a volume.
+
+use super::grid::{Region, reads};
+use super::memory::{Layout, Memory};
+use crate::Border;
+use crate::cpu::GROUP_ROWS;
+use crate::error::{Result, error};
+use crate::kernel::Role;
+use crate::plan::unit::Unit;
+
+fn axis(unit: &Unit) -> usize {
+    if unit
+        .graph
+        .stages
+        .iter()
+        .flat_map(|stage| stage.reads())
+        .any(|input| input.role != Role::Table && unit.graph.buffers[input.buffer].shape.depth > 1)
+        || unit.domain.depth > 1
+    {
+        2
+    } else {
+        1
+    }
+}
+
+/// Whether only a part of the buffer is needed for a part of the positions.
+pub fn is_divisible(unit: &Unit, buffer: usize) -> bool {
+    match unit.graph.buffers[buffer].producer {
+        Some(stage) => unit.graph.stages[stage].kernel.reduction.is_none(),
+        None => unit.readers[buffer].iter().all(|(_, input)| matches!(input.role, Role::Pixel | Role::Window)),
+    }
+}
+
+/// The part of a divisible buffer that a slab reads or writes.
+pub fn layout(unit: &Unit, buffer: usize, slab: &Region) -> Layout {
+    let (axis, mut layout) = (axis(unit), Layout::whole(unit.graph.buffers[buffer].shape));
+    let (size, own) = (i64::from(layout.size[axis]), slab[axis].start as i64..slab[axis].end as i64);
+    let read = reads(unit).filter(|(input, _)| input.buffer == buffer && unit.is_source(buffer)).map(|(input, at)| {
+        let (scale, margin) = (at.scale[axis] as i64, at.margin[axis] as i64);
+        let (start, end) = (own.start * scale - margin, (own.end - 1) * scale + margin + 1);
+        if input.border == Border::Wrap { start..end } else { start.max(0)..end.min(size) }
+    });
+    let held = read.reduce(|all, one| all.start.min(one.start)..all.end.max(one.end)).unwrap_or(own);
+    if held.end - held.start < size {
+        (layout.first[axis - 1], layout.held[axis - 1]) = (held.start as i32, (held.end - held.start) as i32);
+    }
+    layout
+}
+
+/// None if the buffers that are not yet on the device fit there whole.
+pub fn cut(unit: &Unit, memory: &Memory, absent: &[usize]) -> Result<Option<Vec<Region>>> {
+    let (axis, whole) = (axis(unit), unit.domain.axes().map(|size| 0..size));
+    let fits = |room: usize, layout: &dyn Fn(usize) -> Layout| {
+        let sizes: Vec<usize> =
+            absent.iter().map(|&buffer| layout(buffer).bytes(unit.graph.buffers[buffer].ty)).collect();
+        sizes.iter().all(|&bytes| bytes <= memory.largest) && sizes.iter().sum::<usize>() <= room
+    };
+    let entire = |buffer: usize| Layout::whole(unit.graph.buffers[buffer].shape);
+    if fits(memory.available(), &entire) {
+        return Ok(None);
+    }
+    // Results that users hold can fill the budget; the rest of the device's memory then takes the slabs.
+    let (room, length) = (memory.available().max(memory.budget / 4), whole[axis].end);
+    // Slabs of rows start on a reduction's groups.
+    let mut thickness = length.next_power_of_two().max(GROUP_ROWS);
+    while thickness >= if axis == 1 { GROUP_ROWS } else { 1 } {
+        let slab = |start: usize| {
+            std::array::from_fn(
+                |own| if own == axis { start..length.min(start + thickness) } else { whole[own].clone() },
+            )
+        };
+        let slabs: Vec<Region> = (0..length).step_by(thickness).map(slab).collect();
+        if slabs.iter().all(|slab| {
+            fits(room, &|buffer| if is_divisible(unit, buffer) { layout(unit, buffer, slab) } else { entire(buffer) })
+        }) {
+            return Ok(Some(slabs));
+        }
+        thickness /= 2;
+    }
+    let (kernels, device) = (unit.names().join(" + "), &memory.driver.name);
+    Err(error!(
+        Limit,
+        "the thinnest slab of `{kernels}` at {}, with its tables and bins, exceeds the {room} bytes free on {device}",
+        unit.domain
+    ))
+}

@@ -1,0 +1,46 @@
+// One launch: the positions from `low` to `high`, of which those from `inner_low` to `inner_high` are in whole tiles
+// that reach no border. The first `frame_groups` work-groups take the rest, one position for each work-item.
+typedef struct {
+    ulong frame_positions;
+    Point low, high, inner_low, inner_high;
+    uint frame_groups, groups, groups_across, groups_down, across_shift, first_partial;
+} Grid;
+
+INLINE int skip(int at, int low, int inner_low, int inner_high) {
+    return low + at < inner_low ? low + at : low + at + (inner_high - inner_low);
+}
+
+// Whole slices come first, then whole rows, then the ends of the rows that are left.
+INLINE Point frame_position(Grid grid, ulong index) {
+    ulong width = grid.high.x - grid.low.x, height = grid.high.y - grid.low.y, depth = grid.high.z - grid.low.z;
+    ulong inner_width = grid.inner_high.x - grid.inner_low.x, inner_height = grid.inner_high.y - grid.inner_low.y;
+    ulong inner_depth = grid.inner_high.z - grid.inner_low.z;
+    ulong in_slices = width * height * (depth - inner_depth), in_rows = width * (height - inner_height) * inner_depth;
+    int part = (index >= in_slices) + (index >= in_slices + in_rows);
+    index -= part == 0 ? 0 : part == 1 ? in_slices : in_slices + in_rows;
+    ulong across = part == 2 ? width - inner_width : width;
+    ulong down = part == 0 ? height : part == 1 ? height - inner_height : inner_height;
+    ulong row = index / across, slice = row / down;
+    int x = index - row * across, y = row - slice * down, z = slice;
+    Point at = {
+        part == 2 ? skip(x, grid.low.x, grid.inner_low.x, grid.inner_high.x) : grid.low.x + x,
+        part == 0 ? grid.low.y + y : part == 1 ? skip(y, grid.low.y, grid.inner_low.y, grid.inner_high.y) : grid.inner_low.y + y,
+        part == 0 ? skip(z, grid.low.z, grid.inner_low.z, grid.inner_high.z) : grid.inner_low.z + z,
+    };
+    return at;
+}
+
+INLINE Point group_position(Grid grid, uint group) {
+    uint row = group / grid.groups_across, slice = row / grid.groups_down;
+    Point at = { group - row * grid.groups_across, row - slice * grid.groups_down, slice };
+    return at;
+}
+
+// This work-item's tile, counted in tiles.
+INLINE Point tile_position(Grid grid, uint group) {
+    Point at = group_position(grid, group);
+    uint item = get_local_id(0), shift = grid.across_shift;
+    at.x = (at.x << shift) + (item & ((1u << shift) - 1));
+    at.y = at.y * ((uint)get_local_size(0) >> shift) + (item >> shift);
+    return at;
+}

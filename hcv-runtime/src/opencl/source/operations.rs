@@ -1,0 +1,256 @@
+//! The OpenCL C meaning of every operation of the kernel language. `kernel::ops` has the same list in Rust.
+//!
+//! In a pattern, `$a`, `$b` and `$c` are the operands, `$T` the type of the first, `$U` the unsigned type of its width,
+//! `$W` an unsigned type that C does not promote, and `$R` the type of the result. A pattern that returns is the body
+//! of a function. Signed overflow is undefined in C, so integers are added and multiplied as `$W`.
+
+use super::module::Module;
+use super::types::{self, Place, number_name, unsigned_name};
+use crate::Number;
+use crate::kernel::ops::math_code;
+use crate::kernel::ty::{Form, Ty};
+
+fn any_pattern(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "eq" => "$a == $b",
+        "ne" => "$a != $b",
+        "lt" => "$a < $b",
+        "le" => "$a <= $b",
+        "gt" => "$a > $b",
+        "ge" => "$a >= $b",
+        "and" => "$a & $b",
+        "or" => "$a | $b",
+        "xor" => "$a ^ $b",
+        "clamp" => "*fault |= !($b <= $c); $T raised = $a < $b ? $b : $a; return raised > $c ? $c : raised;",
+        _ => return None,
+    })
+}
+
+fn integer_pattern(name: &str, is_signed: bool) -> &'static str {
+    macro_rules! dividing {
+        ($rest:literal) => {
+            concat!("if ($b == 0 || ($MIN != 0 && $a == $MIN && $b == ($T)-1)) { *fault = 1; return 0; } ", $rest)
+        };
+    }
+    match name {
+        "add" | "total" | "wrapping_add_signed" => "($T)(($W)$a + ($W)$b)",
+        "sub" => "($T)(($W)$a - ($W)$b)",
+        "mul" => "($T)(($W)$a * ($W)$b)",
+        "neg" => "($T)-($W)$a",
+        "fast_mul_add" => "($T)(($W)$a * ($W)$b + ($W)$c)",
+        "fast_mul_sub" => "($T)(($W)$a * ($W)$b - ($W)$c)",
+        "div" | "fast_div" => dividing!("return $a / $b;"),
+        "rem" => dividing!("return $a % $b;"),
+        "div_euclid" => dividing!("$T q = $a / $b; return $a % $b < 0 ? ($b > 0 ? q - 1 : q + 1) : q;"),
+        "rem_euclid" => dividing!("$T r = $a % $b; return r < 0 ? ($T)(($W)r + ($b < 0 ? -($W)$b : ($W)$b)) : r;"),
+        "div_ceil" => dividing!("return $a / $b + ($a % $b != 0);"),
+        "wrapping_div" => "*fault |= $b == 0; return $b == 0 ? 0 : $MIN != 0 && $b == ($T)-1 ? ($T)-($W)$a : $a / $b;",
+        "wrapping_rem" => "*fault |= $b == 0; return $b == 0 || ($MIN != 0 && $b == ($T)-1) ? 0 : $a % $b;",
+        "is_multiple_of" => "$b == 0 ? $a == 0 : $a % $b == 0",
+        "min" | "least" => "$b < $a ? $b : $a",
+        "max" | "greatest" => "$b > $a ? $b : $a",
+        "midpoint" if is_signed => {
+            "$T floor = ($a & $b) + (($a ^ $b) >> 1); return floor + (floor < 0 ? ($a ^ $b) & 1 : 0);"
+        }
+        "midpoint" => "($a & $b) + (($a ^ $b) >> 1)",
+        "abs" | "unsigned_abs" => "($R)($a < 0 ? -($W)$a : ($W)$a)",
+        "abs_diff" => "($R)($a < $b ? ($W)$b - ($W)$a : ($W)$a - ($W)$b)",
+        "signum" => "($a > 0) - ($a < 0)",
+        "is_negative" => "$a < 0",
+        "is_positive" => "$a > 0",
+        "saturating_add" => "add_sat(($T)$a, ($T)$b)",
+        "saturating_sub" => "sub_sat(($T)$a, ($T)$b)",
+        "saturating_neg" => "sub_sat(($T)0, ($T)$a)",
+        "saturating_abs" => "$a < 0 ? sub_sat(($T)0, ($T)$a) : $a",
+        "saturating_add_signed" => "$b < 0 ? sub_sat(($T)$a, ($T)-($W)$b) : add_sat(($T)$a, ($T)$b)",
+        "saturating_mul" if is_signed => {
+            "$T low = ($T)(($W)$a * ($W)$b); return mul_hi($a, $b) == (low < 0 ? -1 : 0) ? low : ($a < 0) != ($b < 0) ? $MIN : $MAX;"
+        }
+        "saturating_mul" => "return mul_hi($a, $b) == 0 ? ($T)(($W)$a * ($W)$b) : $MAX;",
+        "pow" => {
+            "$W product = 1, square = $a; for (; $b != 0; $b >>= 1, square *= square) if ($b & 1) product *= square; return product;"
+        }
+        "isqrt" => {
+            "*fault |= $a < 0; $W root = 0; for (int bit = $BITS / 2 - 1; bit >= 0; bit--) { $W next = root | ($W)1 << bit; \
+             if (next * next <= ($U)$a) root = next; } return root;"
+        }
+        "ilog2" => "*fault |= $a < 1; return $BITS - 1 - clz(($U)$a);",
+        "not" => "($T)~$a",
+        "shl" | "wrapping_shl" => "($T)(($W)$a << ($b & ($BITS - 1)))",
+        "shr" | "wrapping_shr" => "$a >> ($b & ($BITS - 1))",
+        "rotate_left" => "($T)rotate(($U)$a, ($U)($b & ($BITS - 1)))",
+        "rotate_right" => "($T)rotate(($U)$a, ($U)(-$b & ($BITS - 1)))",
+        "count_ones" => "popcount(($U)$a)",
+        "count_zeros" => "popcount(($U)~$a)",
+        "leading_zeros" => "clz(($U)$a)",
+        "leading_ones" => "clz(($U)~$a)",
+        "trailing_zeros" => "popcount(($U)(~($W)$a & (($W)$a - 1)))",
+        "trailing_ones" => "popcount(($U)(($W)$a & ~(($W)$a + 1)))",
+        "swap_bytes" => {
+            "$W r = 0; UNROLL for (int i = 0; i < $BITS; i += 8) r = r << 8 | (($W)$a >> i & 255); return r;"
+        }
+        "reverse_bits" => "$W r = 0; UNROLL for (int i = 0; i < $BITS; i++) r = r << 1 | (($W)$a >> i & 1); return r;",
+        "is_power_of_two" => "popcount(($U)$a) == 1",
+        "next_power_of_two" => "$a <= 1 ? 1 : ($T)((($T)$MAX >> clz(($T)($a - 1))) + 1)",
+        "cast_signed" | "cast_unsigned" => "($R)$a",
+        "from_bits" => "as_$R(($T)$a)",
+        "range_step" => "*fault |= $a == 0; return $a == 0 ? 1 : $a;",
+        "range_last" => {
+            "$W distance = ($U)($a <= $b ? ($W)$b - ($W)$a : ($W)$a - ($W)$b) / $c * $c; \
+             return $a <= $b ? ($W)$a + distance : ($W)$a - distance;"
+        }
+        _ => unreachable!("rustc allows no `{name}` on integers"),
+    }
+}
+
+fn float_pattern(name: &str, is_single: bool) -> &'static str {
+    match name {
+        "add" | "total" => "$a + $b",
+        "sub" => "$a - $b",
+        "mul" => "$a * $b",
+        "fast_div" if is_single => "native_divide($a, $b)",
+        "div" | "fast_div" => "$a / $b",
+        "neg" => "-$a",
+        "rem" => "fmod($a, $b)",
+        "div_euclid" => "$T q = trunc($a / $b); return fmod($a, $b) < 0 ? ($b > 0 ? q - 1 : q + 1) : q;",
+        "rem_euclid" => "$T r = fmod($a, $b); return r < 0 ? r + fabs($b) : r;",
+        "mul_add" | "fast_mul_add" => "fma($a, $b, $c)",
+        "fast_mul_sub" => "fma($a, $b, -$c)",
+        "min" | "least" => "return $a == $b ? as_$T(as_$U($a) | as_$U($b)) : $a < $b || $b != $b ? $a : $b;",
+        "max" | "greatest" => "return $a == $b ? as_$T(as_$U($a) & as_$U($b)) : $a > $b || $b != $b ? $a : $b;",
+        "midpoint" => "$T sum = $a + $b; return isfinite(sum) ? sum * ($T)0.5f : $a * ($T)0.5f + $b * ($T)0.5f;",
+        "abs" => "fabs($a)",
+        "signum" => "$a != $a ? $a : copysign(($T)1, $a)",
+        "copysign" => "copysign($a, $b)",
+        "sqrt" => "sqrt($a)",
+        "recip" => "($T)1 / $a",
+        "floor" => "floor($a)",
+        "ceil" => "ceil($a)",
+        "trunc" => "trunc($a)",
+        "fract" => "$a - trunc($a)",
+        "round" => "$T whole = trunc($a); return fabs($a - whole) >= ($T)0.5f ? whole + copysign(($T)1, $a) : whole;",
+        "round_ties_even" => "rint($a)",
+        "to_degrees" => "$a * $DEGREES",
+        "to_radians" => "$a * $RADIANS",
+        "to_bits" => "as_$U($a)",
+        "is_nan" => "$a != $a",
+        "is_finite" => "isfinite($a) != 0",
+        "is_infinite" => "isinf($a) != 0",
+        "is_normal" => "isnormal($a) != 0",
+        "is_sign_negative" => "as_$U($a) >> ($BITS - 1)",
+        "is_sign_positive" => "!(as_$U($a) >> ($BITS - 1))",
+        "powi" => {
+            "$T product = 1; for (uint rest = $b < 0 ? -(uint)$b : $b; rest != 0; rest >>= 1, $a *= $a) if (rest & 1) product *= $a; \
+             return $b < 0 ? 1 / product : product;"
+        }
+        _ => unreachable!("rustc allows no `{name}` on floats"),
+    }
+}
+
+fn cast_pattern(from: Number, to: Number) -> &'static str {
+    match (from.is_float(), to.is_float()) {
+        // Devices disagree about NaN, whatever the specification says, so it never reaches their conversion.
+        (true, false) if !to.is_signed() && to.size() < 4 => "($R)fmin(fmax($a, ($T)0), ($T)($R)-1)",
+        (true, false) => "$a != $a ? 0 : convert_$R_sat_rtz($a)",
+        (_, true) => "convert_$R_rte(($T)$a)",
+        (false, false) => "($R)$a",
+    }
+}
+
+pub type Operand = (String, &'static Ty);
+
+impl Module {
+    /// An expression for one operation.
+    pub fn operation(&mut self, name: &str, result: &'static Ty, operands: &[Operand], place: Place) -> String {
+        let (first, ty) = (&operands[0].0, operands[0].1);
+        let arguments = String::from_iter(operands.iter().map(|(text, _)| format!("{text}, ")));
+        let number = ty.number();
+        if let Some(codes) = math_code(name) {
+            return format!(
+                "{}({arguments}fault)",
+                self.function(codes[usize::from(number == Number::F64)], Place::Private)
+            );
+        }
+        let pattern = match (name, &ty.form) {
+            ("read", _) => return format!("read_{}({arguments}fault)", self.ty(ty, place)),
+            ("len", _) => return format!("{}ul", ty.length()),
+            (_, Form::Table(_)) => return format!("{first}.image.{name}"),
+            (_, Form::Pos) => return format!("{first}.{}", name.trim_start_matches("pos_")),
+            ("cast" | "convert", _) if ty == result => return first.clone(),
+            (_, Form::Array(..) | Form::Tuple(_)) => &self.by_parts(name, result, ty),
+            ("cast" | "cast_like" | "convert", _) => cast_pattern(number, result.number()),
+            ("not", Form::Bool) => "!$a",
+            _ => any_pattern(name).unwrap_or_else(|| match number.is_float() {
+                true => float_pattern(name, number == Number::F32),
+                false => integer_pattern(name, number.is_signed()),
+            }),
+        };
+        self.needs.exact_division |= number == Number::F32 && (pattern.contains('/') || name == "sqrt");
+        let (result_name, type_name) = (self.plain(result), self.plain(ty));
+        let body = fill_types(pattern, number, &type_name, &result_name);
+        let with = |texts: &[&str]| {
+            ["$a", "$b", "$c"].iter().zip(texts).fold(body.clone(), |body, (hole, text)| body.replace(hole, text))
+        };
+        if !pattern.contains("return ") {
+            return with(&Vec::from_iter(operands.iter().map(|(text, _)| text.as_str())));
+        }
+        let parameters =
+            operands.iter().zip(["a", "b", "c"]).map(|((_, ty), name)| format!("{} {name}, ", self.plain(ty)));
+        let (parameters, body) = (String::from_iter(parameters), with(&["a", "b", "c"]));
+        let suffix = if name == "convert" { format!("_to_{result_name}") } else { String::new() };
+        let function = self.define(format!("{name}_{type_name}{suffix}"), |_, name| {
+            format!("INLINE {result_name} {name}({parameters}int* fault) {{\n    {body}\n}}")
+        });
+        format!("{function}({arguments}fault)")
+    }
+
+    /// The pattern of an operation on arrays or tuples.
+    fn by_parts(&mut self, name: &str, result: &'static Ty, ty: &'static Ty) -> String {
+        let parts = |ty: &'static Ty| match ty.form {
+            Form::Tuple(fields) => {
+                fields.iter().enumerate().map(|(index, &(ty, _))| (format!(".f{index}"), ty)).collect()
+            }
+            _ => Vec::from_iter((0..ty.length()).map(|index| (format!(".e[{index}]"), ty.part(0)))),
+        };
+        let mut apply = |name, result, (path, ty): &(String, &'static Ty)| {
+            self.operation(name, result, &[(format!("$a{path}"), *ty), (format!("$b{path}"), *ty)], Place::Private)
+        };
+        let (own, results) = (parts(ty), parts(result));
+        if let Form::Bool = result.form {
+            // The first parts that differ decide.
+            let steps = own
+                .iter()
+                .map(|part| format!("if ({}) return {}; ", apply("ne", result, part), apply(name, result, part)));
+            return format!("{}return {};", String::from_iter(steps), u8::from(matches!(name, "eq" | "le" | "ge")));
+        }
+        let value = |(part, (path, _)): (&(String, &'static Ty), &(String, _))| match name {
+            "convert" => format!("r{path} = $a{}; ", part.0),
+            _ => format!("r{path} = {}; ", apply(name, part.1, part)),
+        };
+        format!("$R r; {}return r;", String::from_iter(own.iter().zip(&results).map(value)))
+    }
+}
+
+fn fill_types(pattern: &str, number: Number, ty: &str, result: &str) -> String {
+    let (size, bits) = (number.size(), 8 * number.size() as u32);
+    let limits =
+        if number.is_signed() { [-(1i128 << (bits - 1)), (1 << (bits - 1)) - 1] } else { [0, (1 << bits) - 1] };
+    let [least, most] = limits.map(|limit| types::integer(number, limit));
+    let [degrees, radians] = match number {
+        Number::F32 => [1f32.to_degrees(), 1f32.to_radians()].map(|factor| format!("{factor:?}f")),
+        _ => [1f64.to_degrees(), 1f64.to_radians()].map(|factor| format!("{factor:?}")),
+    };
+    let wide = number_name(if size == 8 { Number::U64 } else { Number::U32 });
+    let holes = [
+        ("$DEGREES", &*degrees),
+        ("$RADIANS", &radians),
+        ("$BITS", &bits.to_string()),
+        ("$MIN", &least),
+        ("$MAX", &most),
+        ("$T", ty),
+        ("$U", unsigned_name(size)),
+        ("$W", wide),
+        ("$R", result),
+    ];
+    holes.iter().fold(pattern.to_owned(), |text, (hole, value)| text.replace(hole, value))
+}

@@ -1,0 +1,48 @@
+#pragma OPENCL FP_CONTRACT OFF
+
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLL _Pragma("unroll")
+#define LENGTH(array) (sizeof((array).e) / sizeof((array).e[0]))
+#define ELEMENT(array, index) (array).e[checked(index, LENGTH(array), fault)]
+#define FILL(array, value) for (int i = 0; i < LENGTH(array); i++) (array).e[i] = value
+
+enum { CLAMP, MIRROR, REFLECT, WRAP, CONSTANT };
+
+typedef struct { int x, y, z; } Point;
+typedef struct { int x, y, z, width, height, depth; } Pos;
+
+// An image in global memory. A slab holds `rows` by `slices` of it, from row `y` and slice `z`.
+typedef struct { int width, height, depth, pitch, y, z, rows, slices; } Layout;
+
+INLINE ulong checked(ulong index, ulong length, int* fault) {
+    *fault |= index >= length;
+    return index < length ? index : 0;
+}
+
+INLINE int is_outside(int x, int y, int z, int width, int height, int depth) {
+    return ((uint)x >= (uint)width) | ((uint)y >= (uint)height) | ((uint)z >= (uint)depth);
+}
+
+INLINE int remap(int at, int size, int border) {
+    if (border == CLAMP || border == CONSTANT) return max(min(at, size - 1), 0);
+    if ((uint)at < (uint)size) return at;
+    int period = max(border == WRAP ? size : border == MIRROR ? 2 * size - 2 : 2 * size, 1);
+    at %= period;
+    if (at < 0) at += period;
+    return at < size ? at : period - at - (border == REFLECT);
+}
+
+INLINE long offset(Layout image, int x, int y, int z) {
+    return ((long)(z - image.z) * image.rows + (y - image.y)) * image.pitch + x;
+}
+
+// A slab that wraps holds the rows of the far edge beside its own.
+INLINE int unwrap(int at, int first, int held, int size) {
+    return at < first ? at + size : at >= first + held ? at - size : at;
+}
+
+INLINE long bordered_offset(Layout image, int x, int y, int z, int border) {
+    x = remap(x, image.width, border), y = remap(y, image.height, border), z = remap(z, image.depth, border);
+    if (border == WRAP) y = unwrap(y, image.y, image.rows, image.height), z = unwrap(z, image.z, image.slices, image.depth);
+    return offset(image, x, y, z);
+}

@@ -1,0 +1,245 @@
+//! A tile in registers: every stage has a private array that is only indexed by constants once the loops unroll.
+//!
+//! It is used only where nothing reaches a border. Rows are written in the order in which they are needed, which
+//! keeps few of them live at once.
+
+use super::put;
+use super::types::{Place, channel, number_name, unsigned_name};
+use super::unit::Writer;
+use crate::graph::Input;
+use crate::kernel::Role;
+use crate::opencl::memory::is_padded;
+use crate::plan::unit::{Footprint, Unit};
+use std::collections::{BTreeMap, HashSet};
+
+/// A buffer at one scale: a source may be read at several.
+pub(super) type Key = (usize, [usize; 3]);
+
+/// The footprint of every buffer that is produced, or read by pixel or window.
+pub(super) fn footprints(unit: &Unit) -> BTreeMap<Key, Footprint> {
+    let mut all = BTreeMap::new();
+    for (stage, &footprint) in unit.graph.stages.iter().zip(&unit.footprints) {
+        let read = stage.reads().filter(|input| matches!(input.role, Role::Pixel | Role::Window));
+        let written = stage.outputs.clone().filter(|_| stage.kernel.reduction.is_none());
+        for (buffer, at) in read
+            .map(|input| (input.buffer, footprint.through(stage, input)))
+            .chain(written.map(|buffer| (buffer, footprint)))
+        {
+            let known = all.entry((buffer, at.scale)).or_insert(at);
+            *known = known.union(at).expect("the key has the scale");
+        }
+    }
+    all
+}
+
+/// About how many 32-bit registers a tile keeps live: the rows that each window spans.
+pub fn live_words(unit: &Unit, tile: [usize; 3]) -> usize {
+    let words = |(&(buffer, _), at): (&Key, &Footprint)| {
+        let spans = unit.readers[buffer].iter().map(|(stage, input)| unit.graph.stages[*stage].reach(input));
+        let rows = spans
+            .map(|[_, ry, rz]| if rz > 0 && tile[2] > 1 { at.extent(1, tile[1]) } else { 2 * ry + 1 } * (2 * rz + 1))
+            .max();
+        let ty = unit.graph.buffers[buffer].ty;
+        rows.filter(|&rows| rows > 1).unwrap_or(0)
+            * at.extent(0, tile[0])
+            * ty.channels()
+            * ty.number().size().div_ceil(4)
+    };
+    footprints(unit).iter().map(words).sum()
+}
+
+struct Tile<'a, 'b> {
+    writer: &'a mut Writer<'b>,
+    arrays: BTreeMap<Key, Footprint>,
+    /// The rows that exist, by stage or by source.
+    done: HashSet<(Result<usize, Key>, [isize; 2])>,
+    text: String,
+}
+
+fn array_name((buffer, [x, y, z]): Key) -> String {
+    format!("tile{buffer}_{x}{y}{z}")
+}
+
+impl Writer<'_> {
+    /// The tile at the point `at`.
+    pub(super) fn register_tile(&mut self) -> String {
+        let (unit, size) = (self.unit, self.settings.tile);
+        let mut tile = Tile { writer: self, arrays: footprints(unit), done: HashSet::new(), text: String::new() };
+        for (&key, footprint) in &tile.arrays {
+            put!(tile.text, "{} {}[{}];", tile.writer.pixel_type(key.0), array_name(key), footprint.volume(size));
+        }
+        for row in (0..size[2] as isize).flat_map(|z| (0..size[1] as isize).map(move |y| [y, z])) {
+            for (index, stage) in unit.graph.stages.iter().enumerate() {
+                let kept = stage.outputs.clone().filter(|&buffer| unit.graph.buffers[buffer].kept);
+                for buffer in kept {
+                    tile.stage_row(index, row);
+                    if stage.kernel.reduction.is_none() {
+                        tile.store_row(buffer, row);
+                    }
+                }
+            }
+        }
+        tile.text
+    }
+}
+
+impl Tile<'_, '_> {
+    /// The index in an array of the point that is this far from the tile's own first.
+    fn index(&self, key: Key, x: isize, [y, z]: [isize; 2]) -> isize {
+        let ([width, height], margin) = (self.pitches(key), self.arrays[&key].margin.map(|margin| margin as isize));
+        (z + margin[2]) * height + (y + margin[1]) * width + x + margin[0]
+    }
+
+    fn pitches(&self, key: Key) -> [isize; 2] {
+        let [width, height] =
+            [0, 1].map(|axis| self.arrays[&key].extent(axis, self.writer.settings.tile[axis]) as isize);
+        [width, width * height]
+    }
+
+    fn stage_row(&mut self, index: usize, [y, z]: [isize; 2]) {
+        if !self.done.insert((Ok(index), [y, z])) {
+            return;
+        }
+        let unit = self.writer.unit;
+        let (stage, footprint) = (&unit.graph.stages[index], unit.footprints[index]);
+        let ([sx, sy, sz], left) = (stage.stride().map(|stride| stride as isize), -(footprint.margin[0] as isize));
+        let mut reads = Vec::new();
+        for input in stage.reads().filter(|input| matches!(input.role, Role::Pixel | Role::Window)) {
+            let (key, [_, ry, rz]) =
+                ((input.buffer, footprint.through(stage, input).scale), stage.reach(input).map(|reach| reach as isize));
+            for row in (-rz..=rz).flat_map(|dz| (-ry..=ry).map(move |dy| [y * sy + dy, z * sz + dz])) {
+                match unit.graph.buffers[input.buffer].producer {
+                    Some(producer) => self.stage_row(producer, row),
+                    None => self.load_row(key, row),
+                }
+            }
+            let element = format!("{}[{} + {sx} * i]", array_name(key), self.index(key, left * sx, [y * sy, z * sz]));
+            let [row, slice] = self.pitches(key);
+            reads.push(if input.role == Role::Window { format!("&{element}, {row}, {slice}") } else { element });
+        }
+        let [scale_x, scale_y, scale_z] = footprint.scale;
+        let at = format!("at.x * {scale_x} + ({left}) + i, at.y * {scale_y} + ({y}), at.z * {scale_z} + ({z})");
+        let mut reads = reads.into_iter();
+        let call =
+            self.writer.call(index, &at, Place::Private, &mut |_, _: &Input| reads.next().expect("one for each input"));
+        put!(self.text, "UNROLL for (int i = 0; i < {}; i++) {{", footprint.extent(0, self.writer.settings.tile[0]));
+        put!(self.text, "    {} r = {call};", self.writer.result_type(index));
+        for (buffer, part) in self.writer.results(index) {
+            let key = (buffer, footprint.scale);
+            put!(self.text, "    {}[{} + i] = {part};", array_name(key), self.index(key, left, [y, z]));
+        }
+        if stage.kernel.reduction.is_some() {
+            put!(self.text, "    {}", self.writer.sink_item(&format!("[i][{y}]")));
+        }
+        put!(self.text, "}}");
+    }
+
+    /// The widest access that every tile's first byte is aligned to.
+    fn alignment(&self, (buffer, scale): Key) -> usize {
+        let (settings, buffer) = (self.writer.settings, &self.writer.unit.graph.buffers[buffer]);
+        let step = if is_padded(buffer.shape) { settings.tile[0] * scale[0] * buffer.ty.size() } else { 1 };
+        (1 << step.trailing_zeros()).min(settings.access).max(buffer.ty.number().size())
+    }
+
+    /// Opens a block in which `bytes` points to the tile's first pixel in this row.
+    fn open_row(&mut self, (buffer, [sx, sy, sz]): Key, [y, z]: [isize; 2], constness: &str) {
+        let first = format!("offset(layout{buffer}, at.x * {sx}, at.y * {sy}, at.z * {sz})");
+        let row = format!("(({z}l) * layout{buffer}.rows + ({y})) * layout{buffer}.pitch");
+        put!(
+            self.text,
+            "{{ {constness}__global uchar* bytes = ({constness}__global uchar*)(image{buffer} + {first} + {row});"
+        );
+    }
+
+    /// The channels that a range of bytes holds, each as its offset in the range and its place in the array.
+    fn channels(&self, key: Key, row: [isize; 2], start: isize, length: usize) -> Vec<(usize, String)> {
+        let (ty, footprint) = (self.writer.unit.graph.buffers[key.0].ty, self.arrays[&key]);
+        let (left, size) = (-(footprint.margin[0] as isize), ty.size() as isize);
+        let columns = left..left + footprint.extent(0, self.writer.settings.tile[0]) as isize;
+        let place = |offset: usize| {
+            let (x, within) =
+                ((start + offset as isize).div_euclid(size), (start + offset as isize).rem_euclid(size) as usize);
+            let element =
+                format!("{}[{}]{}", array_name(key), self.index(key, x, row), channel(ty, within / ty.number().size()));
+            columns.contains(&x).then_some((offset, element))
+        };
+        (0..length).step_by(ty.number().size()).filter_map(place).collect()
+    }
+
+    fn load_row(&mut self, key: Key, row: [isize; 2]) {
+        if !self.done.insert((Err(key), row)) {
+            return;
+        }
+        let (ty, footprint, widest) =
+            (self.writer.unit.graph.buffers[key.0].ty, self.arrays[&key], self.alignment(key));
+        let before = footprint.margin[0] * ty.size();
+        let after = footprint.extent(0, self.writer.settings.tile[0]) * ty.size() - before;
+        let (number, size) = (number_name(ty.number()), ty.number().size());
+        self.open_row(key, row, "const ");
+        let leftwards = chunks(before, widest).map(|(offset, length)| (-((offset + length) as isize), length));
+        for (start, length) in chunks(after, widest).map(|(offset, length)| (offset as isize, length)).chain(leftwards)
+        {
+            let (words, word_size) = Words::of(length, size);
+            let mut line = format!("    {{ {words} v = *(const __global {words}*)(bytes + ({start}));");
+            for (offset, element) in self.channels(key, row, start, length) {
+                let word = Words::field(length, word_size, offset / word_size);
+                line += &format!(
+                    " {element} = as_{number}(({})(v{word} >> {}));",
+                    unsigned_name(size),
+                    8 * (offset % word_size)
+                );
+            }
+            put!(self.text, "{line} }}");
+        }
+        put!(self.text, "}}");
+    }
+
+    fn store_row(&mut self, buffer: usize, row: [isize; 2]) {
+        let (key, ty) = ((buffer, [1; 3]), self.writer.unit.graph.buffers[buffer].ty);
+        let (number, size) = (number_name(ty.number()), ty.number().size());
+        self.open_row(key, row, "");
+        for (start, length) in chunks(self.writer.settings.tile[0] * ty.size(), self.alignment(key)) {
+            let (words, word_size) = Words::of(length, size);
+            let bits = |(offset, element): &(usize, String)| {
+                let (unsigned, word) = (unsigned_name(size), unsigned_name(word_size.max(4)));
+                format!("({word})as_{unsigned}(({number}){element}) << {}", 8 * (offset % word_size))
+            };
+            let channels = self.channels(key, row, start as isize, length);
+            let packed =
+                channels.chunks(word_size / size).map(|word| Vec::from_iter(word.iter().map(bits)).join(" | "));
+            put!(
+                self.text,
+                "    *(__global {words}*)(bytes + {start}) = ({words})({});",
+                Vec::from_iter(packed).join(", ")
+            );
+        }
+        put!(self.text, "}}");
+    }
+}
+
+/// Offsets and lengths that cover `bytes`. The last is rounded up to a power of two, which the padding of rows allows.
+fn chunks(bytes: usize, widest: usize) -> impl Iterator<Item = (usize, usize)> {
+    (0..bytes).step_by(widest).map(move |offset| (offset, (bytes - offset).next_power_of_two().min(widest)))
+}
+
+/// Narrow channels move in whole words: compilers split a vector of bytes into several accesses.
+struct Words;
+
+impl Words {
+    /// The type of one access, and the size of its words.
+    fn of(length: usize, channel_size: usize) -> (String, usize) {
+        let size = length.min(4).max(channel_size);
+        (
+            if length == size {
+                unsigned_name(size).into()
+            } else {
+                format!("{}{}", unsigned_name(size), length / size)
+            },
+            size,
+        )
+    }
+
+    fn field(length: usize, word_size: usize, index: usize) -> String {
+        if length == word_size { String::new() } else { format!(".s{index}") }
+    }
+}

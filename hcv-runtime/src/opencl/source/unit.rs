@@ -1,0 +1,238 @@
+//! The kernel for one unit: its arguments, the calls of its stages, and how work-items find their positions.
+
+use super::module::{Module, Needs};
+use super::put;
+use super::sink::Sink;
+use super::types::Place;
+use crate::graph::Input;
+use crate::kernel::Role;
+use crate::kernel::ty::Ty;
+use crate::opencl::space::{Memory, Settings};
+use crate::plan::unit::Unit;
+use crate::{Border, Shape};
+
+/// A value that is larger goes through a buffer: devices promise only a kilobyte for all arguments.
+const LARGEST_BY_VALUE: usize = 64;
+
+/// One argument of the kernel.
+#[derive(Clone, Copy)]
+pub enum Argument {
+    /// A buffer's pixels, and then its `Layout`.
+    Image(usize),
+    /// A param's buffer, or with `None` the reduction's identity.
+    Value {
+        buffer: Option<usize>,
+        ty: &'static Ty,
+        by_pointer: bool,
+    },
+    /// The domain of this stage, and of those of the same shape.
+    Domain(usize),
+    /// The radius of a stage that has it as a param.
+    Radius(usize),
+    Grid,
+    FaultFlag,
+    /// Partial results, or bins and then their number.
+    Accumulators,
+    LocalMemory,
+}
+
+pub struct Source {
+    pub text: String,
+    pub needs: Needs,
+}
+
+pub fn arguments(unit: &Unit) -> Vec<Argument> {
+    let value = |buffer, ty: &'static Ty| Argument::Value {
+        buffer,
+        ty,
+        by_pointer: !(1..=LARGEST_BY_VALUE).contains(&ty.size()),
+    };
+    let mut arguments = vec![Argument::Grid, Argument::FaultFlag];
+    for (index, buffer) in unit.graph.buffers.iter().enumerate() {
+        match buffer.producer.map(|stage| &unit.graph.stages[stage]) {
+            None if unit.is_param(index) => arguments.push(value(Some(index), buffer.ty)),
+            Some(stage) if stage.kernel.reduction.is_some() => {
+                arguments.extend([Argument::Accumulators, value(None, buffer.ty)])
+            }
+            Some(_) if !buffer.kept => {}
+            _ => arguments.push(Argument::Image(index)),
+        }
+    }
+    for (index, stage) in unit.graph.stages.iter().enumerate() {
+        arguments.extend((first_of_shape(unit, stage.domain) == index).then_some(Argument::Domain(index)));
+        arguments.extend(stage.has_open_radius().then_some(Argument::Radius(index)));
+    }
+    arguments.push(Argument::LocalMemory);
+    arguments
+}
+
+fn first_of_shape(unit: &Unit, shape: Shape) -> usize {
+    unit.graph.stages.iter().position(|stage| stage.domain == shape).expect("the shape is a stage's")
+}
+
+pub fn generate(unit: &Unit, settings: &Settings) -> Source {
+    let mut writer = Writer { unit, settings, sink: Sink::of(unit, settings), module: Module::default() };
+    let kernel = writer.kernel();
+    let needs = writer.module.needs;
+    Source { text: [&writer.module.finish(), "\n", include_str!("grid.cl"), "\n", &kernel].concat(), needs }
+}
+
+pub(super) struct Writer<'a> {
+    pub unit: &'a Unit,
+    pub settings: &'a Settings,
+    pub sink: Sink,
+    pub module: Module,
+}
+
+pub(super) const AXES: [&str; 3] = ["x", "y", "z"];
+
+pub(super) fn border_name(border: Border) -> &'static str {
+    ["CLAMP", "MIRROR", "REFLECT", "WRAP", "CONSTANT"][usize::from(border.key().0)]
+}
+
+impl Writer<'_> {
+    fn kernel(&mut self) -> String {
+        let parameters: Vec<String> =
+            arguments(self.unit).into_iter().map(|argument| self.parameter(argument)).collect();
+        let mut text = format!("__kernel void unit(\n    {}\n) {{\n", parameters.join(",\n    "));
+        put!(text, "int fault_word = 0, *fault = &fault_word;");
+        text += &self.sink_start();
+        text += &match (self.settings.memory, self.sink) {
+            (Memory::Local, _) => self.local_tile(),
+            (_, Sink::Ordered) => self.subtree(),
+            _ => self.frame_or_tile(),
+        };
+        text += &self.sink_end();
+        if self.unit.may_fault() {
+            put!(text, "if (fault_word) *fault_flag = 1;");
+        }
+        text + "}\n" + &self.sink_kernel()
+    }
+
+    fn parameter(&mut self, argument: Argument) -> String {
+        match argument {
+            Argument::Image(index) => {
+                let constness = if self.unit.is_source(index) { "const " } else { "" };
+                format!("{constness}__global {}* restrict image{index}, Layout layout{index}", self.pixel_type(index))
+            }
+            Argument::Value { buffer, ty, by_pointer } => {
+                let (ty, name) =
+                    (self.module.plain(ty), buffer.map_or("identity_value".into(), |index| format!("param{index}")));
+                if by_pointer { format!("const __global {ty}* {name}") } else { format!("{ty} {name}") }
+            }
+            Argument::Domain(stage) => format!("Point domain{stage}"),
+            Argument::Radius(stage) => format!("Point radius{stage}"),
+            Argument::Grid => "Grid grid".into(),
+            Argument::FaultFlag => "__global int* fault_flag".into(),
+            Argument::Accumulators => format!("__global {}* accumulators, uint bin_count", self.accumulator_type()),
+            Argument::LocalMemory => "__local ulong* scratch".into(),
+        }
+    }
+
+    /// Work-groups take either positions of the frame, or whole tiles inside it.
+    fn frame_or_tile(&mut self) -> String {
+        let mut text = String::from(match self.sink {
+            Sink::Images => "{ uint group = get_group_id(0);\n",
+            _ => "for (uint group = get_group_id(0); group < grid.groups; group += get_num_groups(0)) {\n",
+        });
+        put!(text, "if (group < grid.frame_groups) {{");
+        put!(text, "ulong index = (ulong)group * get_local_size(0) + get_local_id(0);");
+        put!(
+            text,
+            "if (index < grid.frame_positions) {{\nPoint at = frame_position(grid, index);\n{}}}",
+            self.one_position()
+        );
+        if self.settings.memory == Memory::Registers {
+            let [width, height, depth] = self.settings.tile;
+            put!(text, "}} else {{\nPoint at = tile_position(grid, group - grid.frame_groups);");
+            put!(
+                text,
+                "at.x *= {width}, at.y = grid.inner_low.y + at.y * {height}, at.z = grid.inner_low.z + at.z * {depth};"
+            );
+            put!(text, "if (at.x >= grid.inner_low.x && at.x < grid.inner_high.x && at.y < grid.inner_high.y) {{");
+            if self.sink == Sink::Images {
+                // The last tiles step back to fit, and write some pixels a second time with the same bits.
+                put!(
+                    text,
+                    "at.y = min(at.y, grid.inner_high.y - {height}), at.z = min(at.z, grid.inner_high.z - {depth});"
+                );
+            }
+            put!(text, "{}}}", self.register_tile());
+        }
+        text + "}\n}\n"
+    }
+
+    pub fn pixel_type(&mut self, buffer: usize) -> String {
+        self.module.plain(self.unit.graph.buffers[buffer].ty)
+    }
+
+    pub fn value(name: &str, ty: &Ty) -> String {
+        if (1..=LARGEST_BY_VALUE).contains(&ty.size()) { name.into() } else { format!("*{name}") }
+    }
+
+    pub fn domain(&self, stage: usize) -> String {
+        format!("domain{}", first_of_shape(self.unit, self.unit.graph.stages[stage].domain))
+    }
+
+    /// A stage's radius by axis: a number, or a field of its argument.
+    pub fn radius(&self, stage: usize) -> [String; 3] {
+        let fixed = self.unit.graph.stages[stage].kernel.stats.radius;
+        std::array::from_fn(|axis| {
+            fixed[axis].map_or_else(|| format!("radius{stage}.{}", AXES[axis]), |radius| radius.to_string())
+        })
+    }
+
+    /// The border's constant as a pixel of this buffer.
+    pub fn outside(&mut self, buffer: usize, border: Border) -> String {
+        let ty = self.unit.graph.buffers[buffer].ty;
+        // SAFETY: these are the bytes of one pixel.
+        unsafe { self.module.constant(ty, border.pixel(ty).as_slice().as_ptr()) }
+    }
+
+    pub fn table(&mut self, &Input { buffer, border, .. }: &Input) -> String {
+        let ty = self.module.table(self.unit.graph.buffers[buffer].ty);
+        let (outside, is_empty) =
+            (self.outside(buffer, border), u8::from(self.unit.graph.buffers[buffer].shape.pixels() == 0));
+        format!("({ty}){{ image{buffer}, layout{buffer}, {}, {outside}, {is_empty} }}", border_name(border))
+    }
+
+    /// Calls a stage at the position `at`. `read` gives a pixel input's value, or a window's members after its radius.
+    pub fn call(
+        &mut self,
+        index: usize,
+        at: &str,
+        place: Place,
+        read: &mut dyn FnMut(&mut Self, &Input) -> String,
+    ) -> String {
+        let stage = &self.unit.graph.stages[index];
+        let mut text = self.module.function(stage.kernel.code, place) + "(";
+        for input in &stage.inputs {
+            text += &match input {
+                None => format!("(Pos){{ {at}, {0}.x, {0}.y, {0}.z }}", self.domain(index)),
+                Some(Input { role: Role::Param, buffer, .. }) => {
+                    Self::value(&format!("param{buffer}"), self.unit.graph.buffers[*buffer].ty)
+                }
+                Some(table @ Input { role: Role::Table, .. }) => self.table(table),
+                Some(window @ Input { role: Role::Window, buffer, .. }) => {
+                    let ty = self.module.window(self.unit.graph.buffers[*buffer].ty, place);
+                    format!("({ty}){{ {{ {} }}, {} }}", self.radius(index).join(", "), read(self, window))
+                }
+                Some(pixel) => read(self, pixel),
+            };
+            text += ", ";
+        }
+        text + "fault)"
+    }
+
+    pub fn result_type(&mut self, stage: usize) -> String {
+        self.module.plain(self.unit.graph.stages[stage].kernel.result)
+    }
+
+    /// Each image that a stage gives, with its part of the variable `r`.
+    pub fn results(&self, stage: usize) -> Vec<(usize, String)> {
+        let stage = &self.unit.graph.stages[stage];
+        let is_tuple = matches!(stage.kernel.result.form, crate::kernel::ty::Form::Tuple(_));
+        let part = |(field, buffer)| (buffer, if is_tuple { format!("r.f{field}") } else { "r".into() });
+        stage.outputs.clone().filter(|_| stage.kernel.reduction.is_none()).enumerate().map(part).collect()
+    }
+}

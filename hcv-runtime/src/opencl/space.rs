@@ -1,0 +1,207 @@
+//! The knobs of an OpenCL unit, which of their values a device holds, and the first choice.
+
+use super::driver::Driver;
+use super::source::{self, Argument, Sink, accumulator_bytes, live_words};
+use crate::cpu::GROUP_ROWS;
+use crate::graph::Stage;
+use crate::kernel::Role;
+use crate::plan::space::{Knob, Space, Tuning};
+use crate::plan::unit::{Unit, cost};
+
+/// A register tile is unrolled whole, so these bound its build time and its spills.
+const MOST_TILE_OPERATIONS: f64 = 16_000.0;
+const MOST_LIVE_WORDS: usize = 320;
+
+/// Where the stages of a tile keep their pixels.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Memory {
+    /// Nowhere: each work-item reads the images for one position. It holds any window.
+    Global,
+    Registers,
+    Local,
+}
+
+#[derive(Clone, Copy)]
+pub struct Settings {
+    pub memory: Memory,
+    /// The positions of one work-item.
+    pub tile: [usize; 3],
+    /// The widest load or store, in bytes.
+    pub access: usize,
+    /// The work-items of a group, and how many of them are side by side.
+    pub group: usize,
+    pub across: usize,
+    pub local_bins: bool,
+}
+
+impl Settings {
+    pub fn of(unit: &Unit, tuning: &Tuning) -> Settings {
+        let [memory, x, y, z, access, group, across, local_bins] =
+            ["memory", "tile_x", "tile_y", "tile_z", "access", "group", "across", "local_bins"]
+                .map(|knob| tuning.get(knob));
+        let memory = [Memory::Global, Memory::Registers, Memory::Local][memory];
+        let tile = if memory == Memory::Global { [1; 3] } else { [x, y, z] };
+        let settings = Settings { memory, tile, access, group, across: across.min(group), local_bins: local_bins == 1 };
+        match Sink::of(unit, &settings) {
+            // A work-group must be a subtree of the one order that all devices follow.
+            Sink::Ordered => Settings { tile: [tile[0], GROUP_ROWS, 1], across: group, ..settings },
+            _ => settings,
+        }
+    }
+
+    pub fn group_tile(&self) -> [usize; 3] {
+        [self.tile[0] * self.across, self.tile[1] * (self.group / self.across), self.tile[2]]
+    }
+
+    pub fn local_bytes(&self, unit: &Unit) -> usize {
+        let output = unit.reductions().next().map(|(_, stage)| &unit.graph.buffers[stage.outputs.start]);
+        match (Sink::of(unit, self), output) {
+            (Sink::Images, _) if self.memory == Memory::Local => source::local_bytes(unit, self),
+            (Sink::Unordered | Sink::Ordered, Some(value)) => self.group * value.ty.size(),
+            (Sink::Bins { is_local: true }, Some(bins)) => {
+                bins.shape.pixels() * bins.ty.channels() * accumulator_bytes(bins.ty)
+            }
+            _ => 0,
+        }
+    }
+
+    pub fn suit(&self, unit: &Unit, driver: &Driver) -> bool {
+        let stages = &unit.graph.stages;
+        let fits_memory = match self.memory {
+            Memory::Global => true,
+            Memory::Registers => {
+                // A private array that is indexed at run time lives in memory.
+                let is_indexed = |stage: &Stage| {
+                    stage.has_open_radius()
+                        || (has_window(stage)
+                            && stage.kernel.stats.open_loops > 0
+                            && stage.kernel.code.tally.reach.contains(&u32::MAX))
+                };
+                !stages.iter().any(is_indexed)
+                    && tile_operations(unit, self.tile) <= MOST_TILE_OPERATIONS
+                    && live_words(unit, self.tile) <= MOST_LIVE_WORDS
+            }
+            // One work-item's fault would not end another's loop over its made-up values.
+            Memory::Local => {
+                let could_hang = stages.len() > 1
+                    && unit.may_fault()
+                    && stages.iter().any(|stage| stage.kernel.stats.open_loops > 0);
+                unit.reductions().next().is_none() && stages.iter().any(has_window) && !could_hang
+            }
+        };
+        // Drivers keep a little local memory for themselves.
+        fits_memory
+            && self.group <= driver.largest_group
+            && self.local_bytes(unit) <= driver.local_memory.min(48 << 10).saturating_sub(256)
+    }
+}
+
+fn has_window(stage: &Stage) -> bool {
+    stage.reads().any(|input| input.role == Role::Window)
+}
+
+/// The size of a register tile's code.
+fn tile_operations(unit: &Unit, tile: [usize; 3]) -> f64 {
+    let size = |stage: &Stage| if stage.kernel.stats.open_loops > 0 { 4.0 * cost(stage) } else { cost(stage) };
+    unit.graph
+        .stages
+        .iter()
+        .zip(&unit.footprints)
+        .map(|(stage, footprint)| size(stage) * footprint.volume(tile) as f64)
+        .sum()
+}
+
+fn argument_bytes(argument: &Argument) -> usize {
+    match argument {
+        Argument::Value { ty, .. } => ty.size().clamp(8, 64),
+        Argument::Image(_) => 40,
+        Argument::Grid => 80,
+        _ => 16,
+    }
+}
+
+pub fn space(unit: &Unit, driver: &Driver) -> Space {
+    let [width, height, depth] = unit.domain.axes();
+    let is_keyed = unit.reductions().any(|(_, stage)| stage.is_keyed());
+    let is_ordered = unit
+        .reductions()
+        .any(|(_, stage)| stage.kernel.reduction.as_ref().is_some_and(|reduction| !reduction.is_order_free()));
+    let knobs = vec![
+        Knob { name: "memory", values: vec![0, 1, 2] },
+        Knob::doubling("tile_x", 1, 32, width),
+        if is_ordered {
+            Knob { name: "tile_y", values: vec![GROUP_ROWS] }
+        } else {
+            Knob::doubling("tile_y", 1, 32, height)
+        },
+        Knob::doubling("tile_z", 1, 8, if is_ordered { 1 } else { depth }),
+        Knob { name: "access", values: vec![4, 8, 16] },
+        Knob::doubling("group", 32.min(1 << driver.largest_group.ilog2()), 512, driver.largest_group / 2 + 1),
+        Knob::doubling("across", if is_ordered { 512 } else { 4 }, 512, width),
+        Knob { name: "local_bins", values: if is_keyed { vec![0, 1] } else { vec![0] } },
+    ];
+    let mut space = Space { knobs, seeds: Vec::new() };
+    if unit.graph.stages.len() > 1
+        && source::arguments(unit).iter().map(argument_bytes).sum::<usize>() > driver.argument_bytes
+    {
+        return space;
+    }
+    let held = |tuning: Tuning| {
+        let smaller = [
+            tuning.clone(),
+            tuning.with("local_bins", 0),
+            tuning.with("local_bins", 0).with("group", space.knobs[5].values[0]),
+        ];
+        smaller.into_iter().find(|tuning| Settings::of(unit, tuning).suit(unit, driver))
+    };
+    let [x, y, z] = first_tile(unit, is_ordered);
+    let registers = held(space.near(&[1, x, y, z, 16, 128, if y > 1 { 32 } else { 128 }, 1]));
+    let local = [[2, 4, 4], [1, 2, 2], [1, 1, 1]]
+        .into_iter()
+        .find_map(|[x, y, z]| held(space.near(&[2, x, y, z, 16, 256, 32, 0])));
+    let global = space.near(&[0, 1, 1, 1, 16, 128, 128, 1]);
+    // Whatever a single stage cannot fit, such as a huge item, the driver then refuses by name.
+    let global = held(global.clone()).or((unit.graph.stages.len() == 1).then_some(global));
+    // A small image is over before a tile's build would be, and a CPU device builds them very slowly.
+    let is_worth_tiles = unit.domain.pixels() >= if driver.is_gpu { 1 << 16 } else { 1 << 22 };
+    let seeds = if is_worth_tiles { [registers, local, global] } else { [global, registers, local] };
+    space.seeds = seeds.into_iter().flatten().collect();
+    space
+}
+
+/// As wide as a 16-byte access of the narrowest image, and as tall as makes the halo a small share.
+fn first_tile(unit: &Unit, is_ordered: bool) -> [usize; 3] {
+    let streamed = |&(index, buffer): &(usize, &crate::graph::Buffer)| {
+        buffer.shape.pixels() >= unit.domain.pixels()
+            && unit.readers[index].iter().all(|(_, input)| matches!(input.role, Role::Pixel | Role::Window))
+    };
+    let narrowest = unit
+        .sources()
+        .chain(unit.kept())
+        .filter(streamed)
+        .map(|(_, buffer)| buffer.ty.number().size())
+        .min()
+        .unwrap_or(4);
+    let reach = |axis: usize| {
+        unit.graph
+            .stages
+            .iter()
+            .zip(&unit.footprints)
+            .map(|(stage, at)| at.margin[axis] + stage.radius[axis])
+            .max()
+            .unwrap_or(0)
+    };
+    let mut tile = match (reach(1), reach(2)) {
+        _ if is_ordered => [(16 / narrowest).min(4), GROUP_ROWS, 1],
+        (0, 0) => [16 / narrowest, if unit.reductions().next().is_some() { 4 } else { 1 }, 1],
+        (_, 0) => [(16 / narrowest).min(8), 16, 1],
+        _ => [(16 / narrowest).min(8), 2, 4],
+    };
+    while tile_operations(unit, tile) > MOST_TILE_OPERATIONS / 3.0 || live_words(unit, tile) > MOST_LIVE_WORDS / 2 {
+        let is_too_wide = live_words(unit, tile) > MOST_LIVE_WORDS / 2;
+        let order = if is_ordered || is_too_wide || tile[0] > 2 * tile[1] { [2, 0, 1] } else { [2, 1, 0] };
+        let Some(axis) = order.into_iter().find(|&axis| tile[axis] > 1 && !(is_ordered && axis == 1)) else { break };
+        tile[axis] /= 2;
+    }
+    tile
+}

@@ -1,0 +1,159 @@
+//! Moves images between the host and the device, through pinned memory: pageable memory moves at a fraction of the
+//! link's speed, and not while anything else does.
+
+use super::driver::{Handle, Queue, Rows};
+use super::memory::{DeviceBuffer, Layout, Memory, Pinned, Pooled};
+use crate::data::host::HostBuffer;
+use crate::data::storage::{Resident, Storage};
+use crate::error::{Result, lock};
+use crate::graph::Buffer;
+use crate::kernel::ty::Ty;
+use std::any::Any;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+/// Threads fill one staging buffer of this size while the other is on the link.
+const STAGING_BYTES: usize = 8 << 20;
+/// Below this, pinning saves less than it costs.
+const SMALLEST_PINNED: usize = 256 << 10;
+const LARGEST_PINNED: usize = 256 << 20;
+
+/// An image, or a slab of one, on the device.
+pub struct DeviceImage {
+    pub buffer: Pooled<DeviceBuffer>,
+    pub layout: Layout,
+    ty: &'static Ty,
+    memory: Arc<Memory>,
+}
+
+impl DeviceImage {
+    pub fn allocate(memory: &Arc<Memory>, ty: &'static Ty, layout: Layout) -> Result<DeviceImage> {
+        Ok(DeviceImage { buffer: memory.buffer(layout.bytes(ty))?, layout, ty, memory: Arc::clone(memory) })
+    }
+
+    pub fn of(storage: &Storage) -> Option<&DeviceImage> {
+        storage.device.get().and_then(|resident| (&**resident as &dyn Any).downcast_ref())
+    }
+
+    /// The device's copy of an image, which stays for as long as the image does.
+    pub fn ensure<'a>(
+        memory: &Arc<Memory>,
+        queue: &Queue,
+        storage: &'a Storage,
+        buffer: &Buffer,
+    ) -> Result<&'a DeviceImage> {
+        if storage.device.get().is_none() {
+            let image = DeviceImage::allocate(memory, buffer.ty, Layout::whole(buffer.shape))?;
+            image.upload(queue, storage.host()?)?;
+            storage.device.get_or_init(|| Box::new(image));
+        }
+        Ok(DeviceImage::of(storage).expect("a process has one OpenCL device"))
+    }
+
+    /// Runs of rows that follow each other on both sides, each with the offset of its first byte in the whole image.
+    fn runs(&self) -> Vec<(Rows, usize)> {
+        let (all, Layout { size, first, .. }) = (self.layout.rows(self.ty), self.layout);
+        let image_rows = size[1] as i64 * size[2] as i64;
+        let (mut runs, mut done) = (Vec::new(), 0);
+        while done < all.count && all.bytes > 0 {
+            let start =
+                (i64::from(first[1]) * i64::from(size[1]) + i64::from(first[0]) + done as i64).rem_euclid(image_rows);
+            let count = (all.count - done).min((image_rows - start) as usize);
+            runs.push((Rows { first: done, count, ..all }, start as usize * all.bytes));
+            done += count;
+        }
+        runs
+    }
+
+    /// Two staging buffers, if the image is worth them and its rows fit, and the runs cut to their size.
+    fn staged(&self, queue: &Queue) -> Option<([Pooled<Pinned>; 2], Vec<(Rows, usize)>)> {
+        let all = self.layout.rows(self.ty);
+        if all.count * all.bytes < SMALLEST_PINNED || all.bytes > STAGING_BYTES {
+            return None;
+        }
+        let most = STAGING_BYTES / all.bytes;
+        let pieces = self.runs().into_iter().flat_map(|(run, offset)| {
+            (0..run.count).step_by(most).map(move |row| {
+                (Rows { first: run.first + row, count: most.min(run.count - row), ..run }, offset + row * run.bytes)
+            })
+        });
+        Some(([self.memory.pinned(queue, STAGING_BYTES)?, self.memory.pinned(queue, STAGING_BYTES)?], pieces.collect()))
+    }
+
+    /// Copies the part that this holds from the whole image, and waits.
+    pub fn upload(&self, queue: &Queue, whole: &HostBuffer) -> Result<()> {
+        self.memory.uploads.fetch_add(1, Ordering::Relaxed);
+        let (staged, mut events) = (self.staged(queue), [None::<Handle>, None]);
+        // SAFETY: the runs lie within the image, a staging buffer is refilled only after its last transfer, and
+        // `finish` waits for all of them.
+        let sent = unsafe {
+            match &staged {
+                None => self.runs().into_iter().try_for_each(|(rows, offset)| {
+                    queue.write(&self.buffer.handle, rows, whole.as_ptr().add(offset)).map(drop)
+                }),
+                Some((staging, pieces)) => pieces.iter().enumerate().try_for_each(|(index, &(rows, offset))| {
+                    let (pinned, event) = (staging[index % 2].first.as_ptr(), &mut events[index % 2]);
+                    event.as_ref().map_or(Ok(()), Handle::wait)?;
+                    self.memory.workers.copy(pinned, whole.as_ptr().add(offset), rows.count * rows.bytes);
+                    queue.write(&self.buffer.handle, rows, pinned).map(|sent| *event = Some(sent))
+                }),
+            }
+        };
+        queue.finish().and(sent)
+    }
+
+    /// Copies the part that this holds into the whole image, and waits.
+    pub fn download_into(&self, queue: &Queue, whole: &HostBuffer, is_pinned: bool) -> Result<()> {
+        self.memory.downloads.fetch_add(1, Ordering::Relaxed);
+        let staged = if is_pinned { None } else { self.staged(queue) };
+        // SAFETY: the runs lie within the image, a staging buffer is refilled only after it has been copied out, and
+        // `finish` waits for all transfers.
+        let received = unsafe {
+            match &staged {
+                None => self.runs().into_iter().try_for_each(|(rows, offset)| {
+                    queue.read(&self.buffer.handle, rows, whole.as_ptr().add(offset)).map(drop)
+                }),
+                Some((staging, pieces)) => {
+                    let start = |index: usize| {
+                        pieces
+                            .get(index)
+                            .map(|&(rows, _)| queue.read(&self.buffer.handle, rows, staging[index % 2].first.as_ptr()))
+                    };
+                    let mut next = start(0);
+                    pieces.iter().enumerate().try_for_each(|(index, &(rows, offset))| {
+                        std::mem::replace(&mut next, start(index + 1)).map_or(Ok(()), |event| event?.wait())?;
+                        self.memory.workers.copy(
+                            whole.as_ptr().add(offset),
+                            staging[index % 2].first.as_ptr(),
+                            rows.count * rows.bytes,
+                        );
+                        Ok(())
+                    })
+                }
+            }
+        };
+        queue.finish().and(received)
+    }
+}
+
+impl Resident for DeviceImage {
+    /// A size that comes again is probably a stream's, so its result stays in the pinned memory that it arrives in.
+    fn download(&self) -> Result<HostBuffer> {
+        let (channel, rows) = (self.memory.channel()?, self.layout.rows(self.ty));
+        let (bytes, count) = (rows.count * rows.bytes, rows.count * self.layout.size[0] as usize);
+        let is_repeated = (SMALLEST_PINNED..=LARGEST_PINNED).contains(&bytes) && {
+            let mut recent = lock(&self.memory.recent);
+            recent.rotate_right(1);
+            recent[0] = bytes;
+            recent[1..].contains(&bytes)
+        };
+        let pinned = is_repeated.then(|| self.memory.pinned(&channel.queue, bytes)).flatten();
+        let is_pinned = pinned.is_some();
+        let whole = match pinned {
+            // SAFETY: the mapping is aligned for any type, holds `bytes`, and lives as long as `pinned`.
+            Some(pinned) => unsafe { HostBuffer::lent(pinned.first, count, Box::new(pinned)) },
+            None => HostBuffer::allocate(self.ty, count)?,
+        };
+        self.download_into(&channel.queue, &whole, is_pinned).map(|()| whole)
+    }
+}
