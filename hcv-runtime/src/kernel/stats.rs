@@ -216,6 +216,11 @@ impl Tally {
         Tally { needs_lanes: self.needs_lanes && !self.holds_large_array, ..self }
     }
 
+    /// The operations and loads, with every counted loop unrolled.
+    pub(crate) fn size(&self) -> u64 {
+        self.operations.as_flattened().iter().sum::<u64>() + self.loads
+    }
+
     pub const fn branch(&mut self, times: u64) {
         add(&mut self.branches, times);
     }
