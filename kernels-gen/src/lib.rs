@@ -53,5 +53,5 @@ fn compile(kind: Macro, arguments: TokenStream, function: &ItemFn) -> syn::Resul
     if attribute.fast_math {
         passes::relax_floats(&mut body);
     }
-    emit::companion(&attribute, &signature, &function.block, &items, &body)
+    emit::companion(&attribute, &signature, function, &items, &body)
 }

@@ -2,6 +2,7 @@
 
 use super::images::{assert_at, assert_maps, noise, pairs, window};
 use hcv::prelude::*;
+use hcv::{Devices, Runtime};
 
 #[test]
 fn arrays_and_tuples_cross_loops() {
@@ -58,7 +59,7 @@ fn arrays_and_tuples_cross_loops() {
 }
 
 #[test]
-fn a_large_local_array_fits_on_the_stack() {
+fn a_large_local_array_fits_on_a_cpu_workers_stack() {
     #[map]
     fn marks(v: u8) -> u32 {
         let mut seen = [0u32; 8192];
@@ -67,8 +68,10 @@ fn a_large_local_array_fits_on_the_stack() {
         }
         seen[0] + seen[4 * v as usize]
     }
-    let input = noise(6, |bits| bits as u8).crop([0, 0, 0], [70, 1]);
-    assert_maps(&input, &marks::apply(&input), marks);
+    let input = Image::from_fn([70, 1], |x, _, _| 3 * x as u8);
+    let actual = marks::apply(&input);
+    Runtime::builder().devices(Devices::Cpu).learning(false).build().unwrap().eval(&actual).unwrap();
+    assert_maps(&input, &actual, marks);
 }
 
 #[test]
@@ -93,7 +96,7 @@ fn arrays_tuples_and_bools_compare() {
             p & !q,
             p | q,
             p ^ q,
-            (a as i32, 1).clamp((0, 2), (2, 0)).1 == 1,
+            <[f32; 3]>::from((a, a, a)) == left,
         ];
         let mut out = [0; 16];
         for (index, test) in tests.into_iter().enumerate() {

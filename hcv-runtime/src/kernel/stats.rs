@@ -168,7 +168,8 @@ pub struct Tally {
     branches: u64,
     loops: u64,
     open_loops: u64,
-    holds_large_array: bool,
+    /// The bytes of the largest `[v; N]`, here or in a helper.
+    pub(crate) largest_array: usize,
     /// Some loop is left after unrolling, here or in a helper, and the variables fit in lanes.
     pub needs_lanes: bool,
     pub helpers_loop: bool,
@@ -196,7 +197,7 @@ impl Tally {
         branches: 0,
         loops: 0,
         open_loops: 0,
-        holds_large_array: false,
+        largest_array: 0,
         needs_lanes: false,
         helpers_loop: false,
         may_fault: false,
@@ -209,11 +210,13 @@ impl Tally {
     }
 
     pub const fn hold(&mut self, array: &Ty) {
-        self.holds_large_array |= array.size() > LARGEST_ARRAY_IN_LANES;
+        if array.size() > self.largest_array {
+            self.largest_array = array.size();
+        }
     }
 
     pub const fn finish(self) -> Tally {
-        Tally { needs_lanes: self.needs_lanes && !self.holds_large_array, ..self }
+        Tally { needs_lanes: self.needs_lanes && self.largest_array <= LARGEST_ARRAY_IN_LANES, ..self }
     }
 
     /// The operations and loads, with every counted loop unrolled.
@@ -263,7 +266,9 @@ impl Tally {
         add(&mut self.branches, callee.branches * times);
         add(&mut self.loops, callee.loops);
         add(&mut self.open_loops, callee.open_loops);
-        self.holds_large_array |= callee.holds_large_array;
+        if callee.largest_array > self.largest_array {
+            self.largest_array = callee.largest_array;
+        }
         self.needs_lanes |= callee.needs_lanes;
         self.helpers_loop |= callee.needs_lanes;
         self.may_fault |= callee.may_fault;

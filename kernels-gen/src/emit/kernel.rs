@@ -123,7 +123,7 @@ impl Kernel<'_> {
             }
         }
         for (index, Parameter { role, ty, .. }) in signature.parameters.iter().enumerate() {
-            let (name, sound, ty) = (argument(index), gated(ty), gated_in_public(signature, ty));
+            let (name, sound) = (argument(index), gated(ty));
             let (parameter, step) = match role {
                 Role::Pos => (None, quote!(.position())),
                 Role::Param if is_radius(index) => (Some(quote!(#name: #ty)), quote!(.param::<#sound>(#name))),

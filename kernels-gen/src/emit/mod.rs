@@ -15,12 +15,12 @@ use crate::syntax::{Attribute, Parameter, Role, Signature};
 use gate::gated;
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{Block, GenericParam, Generics, ItemFn};
+use syn::{GenericParam, Generics, ItemFn};
 
 pub fn companion(
     attribute: &Attribute,
     signature: &Signature,
-    source: &Block,
+    source: &ItemFn,
     items: &[TokenStream],
     function: &Function,
 ) -> syn::Result<TokenStream> {
@@ -34,7 +34,8 @@ pub fn companion(
     let (parameters, types) = (unbounded(generics), generics.type_params().map(|parameter| &parameter.ident));
     let (code, header) =
         (description::code(signature, function), implementation(signature, quote!(__hcv::Described for)));
-    let aliases = gate::aliases(attribute, signature, source);
+    let aliases = gate::aliases(attribute, signature, &source.block);
+    let allowed = source.attrs.iter().filter_map(allowance);
     Ok(quote! {
         #[doc = #documentation]
         #hidden
@@ -43,9 +44,12 @@ pub fn companion(
         #visibility struct #name #parameters {
             __hcv_types: ::core::marker::PhantomData<fn() -> (#(#types,)*)>,
         }
-        #[allow(unused, unused_unsafe, unused_qualifications, unreachable_pub, nonstandard_style)]
-        #[allow(warnings, overflowing_literals, arithmetic_overflow, unconditional_panic)]
-        #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
+        // Not the whole `unused` group, since allowing any lint that the crate forbids is an error.
+        #[allow(warnings, dead_code, unreachable_code, unreachable_pub, nonstandard_style, unused_assignments)]
+        #[allow(unused_braces, unused_imports, unused_labels, unused_mut, unused_parens, unused_qualifications)]
+        #[allow(unused_unsafe, unused_variables)]
+        #[allow(clippy::all, clippy::pedantic, clippy::nursery)]
+        #(#allowed)*
         const _: () = {
             use ::hcv::__private::{self as __hcv, Marked as _, ops as __ops};
             const __HCV_FILE: &::core::primitive::str = ::core::file!();
@@ -73,6 +77,17 @@ pub fn refusal(function: &ItemFn, error: syn::Error) -> TokenStream {
         #visibility type #name #parameters =
             <::hcv::__private::Gate<{ #error }> as ::hcv::__private::Open>::Through<(#(#types,)* #(&#lifetimes (),)*)>;
     }
+}
+
+/// Lints that the plain function allows or expects are allowed in its copies.
+fn allowance(attribute: &syn::Attribute) -> Option<TokenStream> {
+    let list = attribute
+        .meta
+        .require_list()
+        .ok()
+        .filter(|list| list.path.is_ident("allow") || list.path.is_ident("expect"))?;
+    let lints = &list.tokens;
+    Some(quote!(#[allow(#lints)]))
 }
 
 fn unbounded(generics: &Generics) -> TokenStream {

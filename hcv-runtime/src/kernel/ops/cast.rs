@@ -106,6 +106,6 @@ pub fn cast_like<T: Cast, U: Cast>(value: T, _: U) -> U {
 }
 
 #[inline(always)]
-pub fn convert<T: Cast + Into<U>, U: Cast>(value: T) -> U {
+pub fn convert<T: Into<U>, U>(value: T) -> U {
     value.into()
 }

@@ -70,7 +70,7 @@ family!(Integer for u8 i8 u16 i16 u32 i32 u64 i64 usize isize => {
     }
     // The last value on the way from `first` to `bound` in steps of `stride`.
     fn range_last(first: T, bound: T, stride: usize) -> T {
-        let distance = (first.abs_diff(bound) as usize / stride * stride) as T;
+        let distance = (cast::<_, usize>(first.abs_diff(bound)) / stride * stride) as T;
         if first <= bound { first.wrapping_add(distance) } else { first.wrapping_sub(distance) }
     }
 });

@@ -103,7 +103,7 @@ pub fn fast_mul_sub<T: Width + Arithmetic<T>>(a: T, b: T, c: T) -> T {
 }
 
 #[inline(always)]
-pub fn clamp<T: Copy + PartialOrd, const E: bool>(a: T, low: T, high: T, site: Site, cursor: &mut Cursor<E>) -> T {
+pub fn clamp<T: Width + PartialOrd, const E: bool>(a: T, low: T, high: T, site: Site, cursor: &mut Cursor<E>) -> T {
     cursor.check(!le(low, high), "`clamp` with its bounds out of order", site);
     let raised = if a < low { low } else { a };
     if raised > high { high } else { raised }
