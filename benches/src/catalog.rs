@@ -2,6 +2,7 @@
 
 use crate::inputs::Inputs;
 use crate::{Result, general, workloads};
+use hcv::__private::testing::eval_as;
 use hcv::Runtime;
 use hcv::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -76,6 +77,8 @@ pub trait Pending {
     fn eval_on(&self, runtime: &Runtime) -> Result;
     fn tune_on(&self, runtime: &Runtime) -> Result;
     fn plan_on(&self, runtime: &Runtime) -> Result<String>;
+    /// Evaluates with these cuts and knobs, unless the device holds them for no unit.
+    fn seconds_as(&self, runtime: &Runtime, cuts: usize, settings: &[(&str, usize)]) -> Result<Option<f64>>;
     fn output_bytes(&self) -> usize;
     /// Equal exactly when the bits are, but for a NaN's sign and payload: `Debug` round-trips floats.
     fn contents(&self) -> Result<String>;
@@ -94,6 +97,9 @@ macro_rules! pending {
             }
             fn plan_on(&self, runtime: &Runtime) -> Result<String> {
                 Ok(runtime.explain(self)?.to_string())
+            }
+            fn seconds_as(&self, runtime: &Runtime, cuts: usize, settings: &[(&str, usize)]) -> Result<Option<f64>> {
+                Ok(eval_as(runtime, self, cuts, settings)?.and_then(|(units, seconds)| (units > 0).then_some(seconds)))
             }
             fn output_bytes(&self) -> usize {
                 $bytes(self)

@@ -7,7 +7,7 @@ use crate::report::{Report, Row};
 use crate::timing::{RUNS, median_ms};
 use crate::{Result, chart};
 use clap::builder::PossibleValuesParser;
-use hcv::{Devices, Runtime};
+use hcv::{Devices, Runtime, RuntimeBuilder};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::time::Instant;
@@ -18,13 +18,42 @@ enum Device {
     Opencl,
 }
 
+/// What to run, where, and how large.
 #[derive(clap::Args)]
-pub struct Options {
+pub struct Target {
     #[arg(long, default_value = "cpu")]
     device: Device,
     /// The workloads to run [default: all]
     #[arg(value_parser = PossibleValuesParser::new(catalog::ALL.iter().map(|workload| workload.name)))]
     names: Vec<String>,
+    /// The volume gets as many pixels [default: 3840x2160 on the CPU, 16384x16384 on OpenCL]
+    #[arg(long, value_name = "WxH", value_parser = parse_size)]
+    size: Option<[usize; 2]>,
+}
+
+impl Target {
+    pub fn builder(&self) -> RuntimeBuilder {
+        Runtime::builder().devices(if self.device == Device::Cpu { Devices::Cpu } else { Devices::OpenCl })
+    }
+
+    pub fn inputs(&self) -> Inputs {
+        match self.size {
+            Some(size) => Inputs::of_size(size),
+            None if self.device == Device::Cpu => Inputs::new(UHD, [256, 256, 128]),
+            None => Inputs::new([16384, 16384], [1024, 512, 512]),
+        }
+    }
+
+    pub fn workloads(&self) -> Vec<&'static Workload> {
+        let wanted = |workload: &&Workload| self.names.is_empty() || self.names.iter().any(|name| name == workload.name);
+        catalog::ALL.iter().filter(wanted).collect()
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Options {
+    #[command(flatten)]
+    target: Target,
     /// Save the results, after each workload.
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
@@ -37,9 +66,6 @@ pub struct Options {
     /// Print each plan.
     #[arg(long)]
     explain: bool,
-    /// The volume gets as many pixels [default: 3840x2160 on the CPU, 16384x16384 on OpenCL]
-    #[arg(long, value_name = "WxH", value_parser = parse_size)]
-    size: Option<[usize; 2]>,
     /// What peers/gpu_build.py wrote; the GPU's peers need it.
     #[arg(long, value_name = "FOLDER")]
     halide_gpu: Option<PathBuf>,
@@ -58,8 +84,7 @@ struct Bench<'a> {
 
 pub fn run(options: &Options) -> Result {
     let bench = Bench::new(options)?;
-    let wanted = |workload: &&Workload| options.names.is_empty() || options.names.iter().any(|n| n == workload.name);
-    let selected: Vec<_> = catalog::ALL.iter().filter(wanted).collect();
+    let selected = options.target.workloads();
     let (size, volume_size) = (bench.inputs.size, bench.inputs.volume_size);
     let device = bench.first_choice.device_name();
     let mut report = Report { device, size, volume_size, copy_gb_per_s: None, rows: Vec::new() };
@@ -67,7 +92,7 @@ pub fn run(options: &Options) -> Result {
     save(&report, options)?;
 
     let (mut gpu_times, mut gpu_failure) = (Times::new(), None);
-    if options.device == Device::Opencl && !options.peers.no_peers {
+    if options.target.device == Device::Opencl && !options.peers.no_peers {
         let folder = options.halide_gpu.as_ref().ok_or("the GPU's peers need --halide-gpu; or pass --no-peers")?;
         let names: Vec<_> = selected.iter().map(|workload| workload.name).collect();
         let halide = ["--halide".into(), folder.into()];
@@ -113,17 +138,12 @@ fn attempt<T>(row: &mut Row, step: &str, work: impl FnOnce() -> Result<T>) -> Op
 
 impl<'a> Bench<'a> {
     fn new(options: &'a Options) -> Result<Self> {
-        let on_cpu = options.device == Device::Cpu;
-        let builder = || Runtime::builder().devices(if on_cpu { Devices::Cpu } else { Devices::OpenCl });
+        let builder = || options.target.builder();
         Ok(Self {
             options,
-            inputs: match options.size {
-                Some(size) => Inputs::of_size(size),
-                None if on_cpu => Inputs::new(UHD, [256, 256, 128]),
-                None => Inputs::new([16384, 16384], [1024, 512, 512]),
-            },
+            inputs: options.target.inputs(),
             // Sides that no vector or tile divides.
-            small_inputs: Inputs::new([523, 131], [131, 37, 11]),
+            small_inputs: Inputs::new([523, 131], [131, 37, 19]),
             reference: Runtime::builder().devices(Devices::Cpu).threads(1).learning(false).build()?,
             first_choice: builder().learning(false).build()?,
             searching: if options.no_search { None } else { Some(builder().learning(true).build()?) },
@@ -143,7 +163,7 @@ impl<'a> Bench<'a> {
             });
             row.search_seconds.is_some()
         });
-        if self.options.device == Device::Cpu && !self.options.peers.no_peers {
+        if self.options.target.device == Device::Cpu && !self.options.peers.no_peers {
             let mut times = Times::new();
             attempt(row, "peers", || {
                 self.options.peers.time("cpu.py", &[workload.name], &self.inputs, &[], &mut times)

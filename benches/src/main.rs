@@ -12,6 +12,7 @@ mod rebuild;
 mod report;
 mod scaling;
 mod stream;
+mod sweep;
 mod timing;
 #[path = "../../tests/programs/workloads.rs"]
 mod workloads;
@@ -27,6 +28,8 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 enum Command {
     /// The ten workloads and the general kernels, beside their peers.
     Workloads(compare::Options),
+    /// Every combination of some knobs, as CSV.
+    Sweep(sweep::Options),
     /// Draws the results that `workloads --json` saved.
     Chart(chart::Options),
     /// A warm three-stage pipeline on 64x64 pixels, from `apply` to pixels, on the global runtime.
@@ -48,6 +51,7 @@ fn write(path: &Path, text: &str) -> Result {
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Workloads(options) => compare::run(&options),
+        Command::Sweep(options) => sweep::run(&options),
         Command::Chart(options) => chart::run(&options),
         Command::Latency => latency::run(),
         Command::Scaling => scaling::run(),
