@@ -1,5 +1,8 @@
 //! Compiled kernels against their plain functions, on the global runtime's device and then on OpenCL.
 
+// The kernels use these constructs on purpose.
+#[allow(clippy::cast_abs_to_unsigned, clippy::manual_is_multiple_of, clippy::needless_late_init)]
+#[allow(clippy::while_immutable_condition)]
 mod language {
     mod casts;
     mod description;
