@@ -127,7 +127,10 @@ impl Kernel<'_> {
             let (parameter, step) = match role {
                 Role::Pos => (None, quote!(.position())),
                 Role::Param if is_radius(index) => (Some(quote!(#name: #ty)), quote!(.param::<#sound>(#name))),
-                Role::Param => (Some(quote!(#name: impl ::hcv::Param<#ty>)), quote!(.param::<#sound>(#name))),
+                Role::Param => {
+                    let ty = gated_in_public(signature, ty);
+                    (Some(quote!(#name: impl ::hcv::Param<#ty>)), quote!(.param::<#sound>(#name)))
+                }
                 Role::Pixel | Role::Window | Role::Table => {
                     (Some(quote!(#name: &::hcv::Image<#ty>)), quote!(.image::<#sound>(#name)))
                 }
