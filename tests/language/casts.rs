@@ -4,18 +4,26 @@ use super::images::{WIDTH, assert_maps, noise};
 use hcv::prelude::*;
 
 /// A kernel that casts each source to every type.
+///
+/// The integers go into a digest. For AVX-512, LLVM 22.1 miscompiles one array of all these sign and zero extensions,
+/// in plain Rust too.
 macro_rules! check {
     ($input:expr, |$v:ident: $ty:ty| $($source:expr),+) => {
         const SOURCES: usize = [$(stringify!($source)),+].len();
         #[map]
         #[allow(clippy::unnecessary_cast)]
-        fn casts($v: $ty) -> ([i64; 10 * SOURCES], [f32; SOURCES], [f64; SOURCES]) {
-            let integers = [$(
-                $source as u8 as i64, $source as i8 as i64, $source as u16 as i64, $source as i16 as i64,
-                $source as u32 as i64, $source as i32 as i64, $source as u64 as i64, $source as i64,
-                $source as usize as i64, $source as isize as i64,
-            )+];
-            (integers, [$($source as f32),+], [$($source as f64),+])
+        fn casts($v: $ty) -> (u64, [f32; SOURCES], [f64; SOURCES]) {
+            let mut digest = 0;
+            $(
+                for bits in [
+                    $source as u8 as u64, $source as i8 as u64, $source as u16 as u64, $source as i16 as u64,
+                    $source as u32 as u64, $source as i32 as u64, $source as u64, $source as i64 as u64,
+                    $source as usize as u64, $source as isize as u64,
+                ] {
+                    digest = (u64::rotate_left(digest, 7) ^ bits).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+                }
+            )+
+            (digest, [$($source as f32),+], [$($source as f64),+])
         }
         let (integers, singles, doubles) = casts::apply(&$input);
         hcv::eval((&integers, &singles, &doubles)).unwrap();
