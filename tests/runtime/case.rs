@@ -1,0 +1,89 @@
+//! Pending work of any type, beside the bits that it must give.
+
+use hcv::__private::testing::{eval_as, knobs};
+use hcv::prelude::*;
+use hcv::{Evaluate, Runtime};
+
+/// An image, a value, or what a value holds, as one word for each channel.
+pub trait Bits {
+    fn append_to(&self, words: &mut Vec<u64>);
+
+    fn bits(&self) -> Vec<u64> {
+        let mut words = Vec::new();
+        self.append_to(&mut words);
+        words
+    }
+}
+
+macro_rules! bits {
+    ($(impl[$($generics:tt)*] $ty:ty, |$this:ident, $words:ident| $body:expr;)+) => {$(
+        impl<$($generics)*> Bits for $ty {
+            fn append_to(&self, $words: &mut Vec<u64>) {
+                let $this = self;
+                $body;
+            }
+        }
+    )+};
+}
+bits! {
+    impl[] u8, |v, words| words.push(u64::from(*v));
+    impl[] u16, |v, words| words.push(u64::from(*v));
+    impl[] u32, |v, words| words.push(u64::from(*v));
+    impl[] i64, |v, words| words.push(*v as u64);
+    impl[] f32, |v, words| v.to_bits().append_to(words);
+    impl[T: Bits, const N: usize] [T; N], |array, words| array.iter().for_each(|v| v.append_to(words));
+    impl[A: Bits, B: Bits] (A, B), |pair, words| { pair.0.append_to(words); pair.1.append_to(words) };
+    impl[T: Pixel + Bits] Image<T>, |image, words| image.pixels().unwrap().iter().for_each(|v| v.append_to(words));
+    impl[T: hcv::__private::Data + Bits] Value<T>, |value, words| value.get().unwrap().append_to(words);
+}
+
+trait Output: Bits + Evaluate {}
+impl<T: Bits + Evaluate> Output for T {}
+
+pub struct Case {
+    label: String,
+    apply: Box<dyn Fn() -> Box<dyn Output>>,
+    expected: Vec<u64>,
+    /// Held, so that no pool hands a later run a buffer that has the right answer in it.
+    results: Vec<Box<dyn Output>>,
+}
+
+impl Case {
+    pub fn new<T: Pixel, R: Bits + Evaluate + 'static>(
+        input: Image<T>,
+        expected: impl Bits,
+        apply: impl Fn(&Image<T>) -> R + 'static,
+    ) -> Case {
+        let (label, expected) = (format!("{input:?}"), expected.bits());
+        Case { label, apply: Box::new(move || Box::new(apply(&input))), expected, results: Vec::new() }
+    }
+
+    pub fn knobs(&self, runtime: &Runtime) -> Vec<(&'static str, Vec<usize>)> {
+        knobs(runtime, &*(self.apply)()).unwrap()
+    }
+
+    /// Evaluates as a user would.
+    pub fn check(&mut self, runtime: &Runtime) {
+        let result = (self.apply)();
+        runtime.eval(&*result).unwrap_or_else(|error| panic!("{} on {runtime:?}: {error}", self.label));
+        self.compare(result, format_args!("{runtime:?}"));
+    }
+
+    /// Gives the number of units that took the settings.
+    pub fn check_as(&mut self, runtime: &Runtime, cuts: usize, settings: &[(&str, usize)]) -> usize {
+        let (result, how) = ((self.apply)(), format_args!("{runtime:?} with cuts {cuts} and {settings:?}"));
+        let outcome = eval_as(runtime, &*result, cuts, settings);
+        let outcome = outcome.unwrap_or_else(|error| panic!("{} on {how}: {error}", self.label));
+        self.compare(result, how);
+        outcome.expect("the device holds the cuts").0
+    }
+
+    fn compare(&mut self, result: Box<dyn Output>, how: std::fmt::Arguments) {
+        let (found, label) = (result.bits(), &self.label);
+        assert_eq!(found.len(), self.expected.len(), "{label} on {how}");
+        let wrong = Vec::from_iter((0..found.len()).filter(|&index| found[index] != self.expected[index]));
+        let first = &wrong[..wrong.len().min(8)];
+        assert!(wrong.is_empty(), "{label} on {how}: {} of {} words differ, from {first:?}", wrong.len(), found.len());
+        self.results.push(result);
+    }
+}
