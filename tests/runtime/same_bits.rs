@@ -2,8 +2,9 @@
 
 use super::case::Case;
 use super::devices::{FUSED, GLOBAL, LOCAL, REGISTERS, UNFUSED, cpu, opencl};
+use super::kernels::cross;
 use super::pipelines;
-use super::plain::BORDERS;
+use super::plain::{BORDERS, filter, floats};
 use hcv::__private::testing::CUTS;
 use hcv::prelude::*;
 
@@ -11,7 +12,7 @@ use hcv::prelude::*;
 enum Kind {
     Flat,
     Volume,
-    /// No register tile holds its window, and on OpenCL its producer is a unit of its own.
+    /// On OpenCL its producer is a unit of its own, and no tile holds the rest.
     OpenRadius,
     /// It has no tile in local memory, and its strips and rows on the CPU are subtrees.
     Reduction,
@@ -91,9 +92,9 @@ impl Subject {
         }
     }
 
-    /// Fused, every unit takes the settings, but for one with an open radius in registers.
+    /// Fused, every unit takes the settings, but for an open radius in a tile.
     fn assert_taken(&self, taken: usize, border: Border, settings: &Settings) {
-        let units = if self.kind == Kind::OpenRadius && settings[0].1 != REGISTERS { 2 } else { 1 };
+        let units = if self.kind == Kind::OpenRadius && settings[0].1 == GLOBAL { 2 } else { 1 };
         assert!(taken == units || (border == Border::Wrap && taken > 0), "{taken} units took {settings:?}");
     }
 
@@ -212,4 +213,15 @@ subjects! {
 #[test]
 fn a_chain_at_every_small_size_on_opencl() {
     chain::SUBJECT.small_sizes_on_opencl(&[Border::Reflect], &[GLOBAL], true);
+}
+
+#[test]
+fn an_open_radius_in_local_memory_on_opencl() {
+    let Some(runtime) = opencl() else { return };
+    for (shape, reach) in chain::SUBJECT.shapes(&[1, 5, 37], &[1, 4, 35]).into_iter().zip([0, 1, 3, 9].iter().cycle()) {
+        let input = floats(shape, Border::Mirror);
+        let expected = filter(&input, |w| cross(w, *reach));
+        let mut case = Case::new(input, expected, |input| cross::apply(input, *reach));
+        assert_eq!(case.check_as(&runtime, FUSED, &settings(LOCAL, [2, 2, 1], [16, 32, 8, 0])), 1);
+    }
 }
