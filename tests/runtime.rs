@@ -2,11 +2,26 @@
 //!
 //! A wider OpenCL matrix, which is meant for a GPU, runs with `cargo test --release --test runtime -- --ignored`.
 
+#[path = "programs/workloads.rs"]
+mod programs;
+
 mod runtime {
     mod case;
+    mod child;
+    mod conversions;
     mod devices;
+    mod environment;
+    mod faults;
     mod kernels;
     mod pipelines;
     mod plain;
+    mod planning;
+    mod program_cache;
+    mod random_graphs;
     mod same_bits;
+    mod slabs;
+    mod streams;
+    mod threads;
+    mod transfers;
+    mod workloads;
 }

@@ -30,3 +30,9 @@ pub fn opencl_from(builder: RuntimeBuilder) -> Option<Runtime> {
 pub fn opencl() -> Option<Runtime> {
     opencl_from(builder())
 }
+
+/// The CPU, and OpenCL if it is there.
+#[track_caller]
+pub fn both() -> Vec<Runtime> {
+    [Some(cpu()), opencl()].into_iter().flatten().collect()
+}

@@ -1,0 +1,22 @@
+//! Runs a test in a process of its own, for what a process has only one of.
+
+use std::process::Command;
+
+const ROLE: &str = "HCV_TEST_ROLE";
+
+/// What the parent asked of this process, or None in the parent.
+pub fn role() -> Option<String> {
+    std::env::var(ROLE).ok()
+}
+
+/// Runs the calling test again with these variables, and no other `HCV_` setting.
+pub fn run(role: &str, variables: &[(&str, &str)]) {
+    let mut command = Command::new(std::env::current_exe().unwrap());
+    command.args(["--exact", std::thread::current().name().unwrap()]).env(ROLE, role);
+    for name in ["HCV_DEVICE", "HCV_THREADS", "HCV_CACHE_DIR", "HCV_TRACE"] {
+        command.env_remove(name);
+    }
+    let output = command.envs(variables.iter().copied()).output().unwrap();
+    let [report, errors] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    assert!(output.status.success() && report.contains(" 1 passed"), "with {variables:?}: {report}{errors}");
+}

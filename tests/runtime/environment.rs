@@ -1,0 +1,82 @@
+//! The `HCV_` variables, and a machine without OpenCL.
+
+use super::child;
+use super::devices::opencl;
+use super::kernels::{energy, skew, wide};
+use super::pipelines::chain;
+use super::plain::floats;
+use hcv::prelude::*;
+use hcv::{Devices, Error, Runtime};
+
+#[test]
+fn a_bad_setting_is_an_error_that_says_what_is_wrong() {
+    if let Some(expected) = child::role() {
+        let input = floats([4, 4], Border::Clamp);
+        let streamed = hcv::stream([&input], skew::apply).next().unwrap().map(drop);
+        for outcome in [skew::apply(&input).to_vec().map(drop), streamed] {
+            let error = outcome.unwrap_err();
+            assert!(matches!(error, Error::Setting { .. }) && error.to_string().contains(&expected), "{error}");
+        }
+        return;
+    }
+    let folder = tempfile::tempdir().unwrap();
+    child::run("HCV_DEVICE is `gpu`", &[("HCV_DEVICE", "gpu")]);
+    child::run("HCV_THREADS is `-1`", &[("HCV_THREADS", "-1")]);
+    child::run("the limit is 4096", &[("HCV_THREADS", "5000")]);
+    child::run("HCV_TRACE", &[("HCV_TRACE", folder.path().join("absent/trace.json").to_str().unwrap())]);
+}
+
+#[test]
+fn the_variables_choose_the_device_the_threads_and_the_cache() {
+    if let Some(expected) = child::role() {
+        let runtime = Runtime::global().unwrap();
+        assert!(runtime.device_name().contains(&expected), "{runtime:?}");
+        assert_eq!(skew::apply(&Image::from_fn([3, 3], |_, _, _| 0.0)).to_vec().unwrap(), [0.0; 9]);
+        return;
+    }
+    child::run("5 threads", &[("HCV_DEVICE", " CPU "), ("HCV_THREADS", "5")]);
+    child::run("", &[("HCV_DEVICE", ""), ("HCV_THREADS", ""), ("HCV_TRACE", "")]);
+    let Some(runtime) = opencl() else { return };
+    let cache = tempfile::tempdir().unwrap();
+    child::run(&runtime.device_name(), &[("HCV_DEVICE", "opencl"), ("HCV_CACHE_DIR", cache.path().to_str().unwrap())]);
+    assert_eq!(cache.path().join("programs").read_dir().unwrap().count(), 1);
+}
+
+#[test]
+fn the_trace_is_json_with_an_event_for_each_unit() {
+    if child::role().is_some() {
+        let input = floats([40, 30], Border::Clamp);
+        std::thread::scope(|scope| {
+            for _ in 0..4 {
+                scope.spawn(|| energy::apply(&wide::apply(&input)).get().unwrap());
+            }
+        });
+        return;
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("trace.json");
+    child::run("traced", &[("HCV_TRACE", path.to_str().unwrap())]);
+    let events: Vec<serde_json::Value> = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
+    let units = Vec::from_iter(events.iter().filter(|event| event["ph"] == "X"));
+    assert_eq!(units.len(), 4);
+    for unit in units {
+        assert!(unit["name"] == "wide + energy" && unit["args"]["shape"] == "40x30" && unit["dur"].is_f64(), "{unit}");
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn without_a_platform_auto_works_and_opencl_is_an_error() {
+    if child::role().is_some() {
+        chain([9, 9].into(), Border::Clamp).check(&Runtime::builder().build().unwrap());
+        let built = Runtime::builder().devices(Devices::OpenCl).build().map(drop);
+        for outcome in [built, skew::apply(&floats([4, 4], Border::Clamp)).to_vec().map(drop)] {
+            let error = outcome.unwrap_err();
+            assert!(matches!(error, Error::Device { .. }) && error.to_string().contains("no OpenCL"), "{error}");
+        }
+        return;
+    }
+    let vendors = tempfile::tempdir().unwrap();
+    let vendors = ("OCL_ICD_VENDORS", vendors.path().to_str().unwrap());
+    child::run("bare", &[vendors, ("OCL_ICD_FILENAMES", ""), ("HCV_DEVICE", "opencl")]);
+}

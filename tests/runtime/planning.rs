@@ -1,0 +1,112 @@
+//! Where graphs are cut, how often they are planned, and what `explain` and `tune` do.
+
+use super::case::Bits;
+use super::devices::{both, cpu, opencl};
+use super::kernels::*;
+use super::plain::{filter, floats};
+use hcv::__private::testing::activity;
+use hcv::prelude::*;
+use hcv::{Evaluate, Runtime};
+
+#[map]
+fn warp(source: Table<f32>, p: Pos) -> f32 {
+    source.at(p.y, p.x)
+}
+
+#[map]
+fn normalise(v: f32, #[param] sums: [f32; 2]) -> f32 {
+    v / sums[0]
+}
+
+fn units(runtime: &Runtime, pending: impl Evaluate + Copy) -> Vec<String> {
+    runtime.explain(pending).unwrap().units.iter().map(|unit| unit.kernels.join(" + ")).collect()
+}
+
+#[test]
+fn a_reduction_fuses_onto_its_producer() {
+    let input = floats([40, 30], Border::Clamp);
+    for runtime in both() {
+        assert_eq!(units(&runtime, &energy::apply(&skew::apply(&input))), ["skew + energy"]);
+        assert_eq!(units(&runtime, &tally::apply([8, 1], &skew::apply(&input))), ["skew + tally"]);
+    }
+}
+
+#[test]
+fn a_graph_is_cut_at_tables_wrapping_windows_and_values() {
+    let input = floats([40, 30], Border::Clamp);
+    for runtime in both() {
+        let first = skew::apply(&input);
+        assert_eq!(units(&runtime, &wide::apply(&first)), ["skew + wide"]);
+        assert_eq!(units(&runtime, &wide::apply(&first.with_border(Border::Wrap))), ["skew", "wide"]);
+        assert_eq!(units(&runtime, &shade::apply(&first.with_border(Border::Wrap))), ["skew + shade"]);
+        assert_eq!(units(&runtime, &shade::apply(&warp::apply([30, 40], &first))), ["skew", "warp + shade"]);
+        assert_eq!(units(&runtime, &normalise::apply(&first, &energy::apply(&first))), ["skew + energy", "normalise"]);
+    }
+}
+
+#[test]
+fn only_what_is_asked_for_is_stored() {
+    let (runtime, input) = (cpu(), floats([40, 30], Border::Clamp));
+    let first = skew::apply(&input);
+    let second = tall::apply(&first);
+    runtime.eval((&second, &wide::apply(&second))).unwrap();
+    let done = activity(&runtime);
+    assert_eq!((done.units, done.stored), (1, 2));
+    assert_eq!((units(&runtime, &first).len(), units(&runtime, &second).len()), (1, 0));
+}
+
+#[test]
+fn a_repeated_pipeline_is_planned_once() {
+    for runtime in both() {
+        for level in 0..20 {
+            runtime.eval(&skew::apply(&Image::from_fn([40, 30], |_, _, _| level as f32))).unwrap();
+        }
+        assert_eq!((activity(&runtime).plans, activity(&runtime).units), (1, 20));
+        runtime.eval(&skew::apply(&floats([41, 30], Border::Clamp))).unwrap();
+        assert_eq!(activity(&runtime).plans, 2);
+    }
+}
+
+#[test]
+fn explain_describes_the_work_and_does_none_of_it() {
+    for (runtime, transfers) in both().into_iter().zip([0, 1]) {
+        let pending = halve::apply(&skew::apply(&floats([400, 300], Border::Clamp)).with_border(Border::Wrap));
+        let plan = runtime.explain(&pending).unwrap();
+        let [first, second] = &plan.units[..] else { panic!("{plan}") };
+        assert_eq!((first.shape, second.shape), ([400, 300].into(), [200, 150].into()));
+        assert_eq!((first.transfers, first.transfer_bytes, second.transfers), (transfers, transfers * 480_000, 0));
+        assert!(first.device == runtime.device_name() && first.tuning.contains('=') && !first.predicted.is_zero());
+
+        let table = plan.to_string();
+        let [heading, row, _] = Vec::from_iter(table.lines())[..] else { panic!("{table}") };
+        for (column, cell) in [("shape", "400x300"), ("tuning", &first.tuning), ("kernels", "skew")] {
+            assert_eq!(heading.find(column), row.find(cell), "{table}");
+        }
+        let done = activity(&runtime);
+        assert_eq!((done.units, done.uploads, done.builds), (0, 0, 0));
+    }
+}
+
+fn tune_ends_and_leaves_the_work_pending(runtime: &Runtime) {
+    let input = floats([40, 30], Border::Mirror);
+    let pending = tall::apply(&skew::apply(&input));
+    runtime.tune(&pending).unwrap();
+    assert!(!units(runtime, &pending).is_empty());
+    let runs = activity(runtime).units;
+    runtime.tune(&pending).unwrap();
+    assert_eq!(activity(runtime).units, runs, "a settled search has nothing left to run");
+    runtime.eval(&pending).unwrap();
+    assert_eq!(pending.bits(), filter(&filter(&input, skew), tall).bits());
+    runtime.tune(&pending).unwrap();
+}
+
+#[test]
+fn tune_ends_on_the_cpu() {
+    tune_ends_and_leaves_the_work_pending(&cpu());
+}
+
+#[test]
+#[ignore = "too many builds for a CPU device"]
+fn tune_ends_on_opencl() {
+    opencl().inspect(tune_ends_and_leaves_the_work_pending);
+}

@@ -1,0 +1,111 @@
+//! Graphs that no one would think of: any mix of strides, borders, shared producers, outputs and reductions.
+
+use super::case::Bits;
+use super::devices::{FUSED, cpu, opencl};
+use super::kernels::*;
+use super::plain::{BORDERS, each, filter, floats, pixel, reduce, strided, window};
+use hcv::__private::testing::{CUTS, eval_as};
+use hcv::Runtime;
+use hcv::prelude::*;
+
+struct Dice(u64);
+
+impl Dice {
+    fn below(&mut self, count: usize) -> usize {
+        self.0 = self.0.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        (self.0 >> 33) as usize % count
+    }
+
+    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.below(choices.len())]
+    }
+}
+
+/// A pending image, and the same by plain loops.
+type Twins = [Image<f32>; 2];
+
+/// One of the latest images, so that graphs are deep, and at times under another border.
+fn recent(dice: &mut Dice, images: &[Twins], shape: Option<Shape>) -> Twins {
+    let fitting = images.iter().rev().filter(|[image, _]| shape.is_none_or(|shape| shape == image.shape()));
+    let twins = dice.pick(&Vec::from_iter(fitting.take(3)));
+    let border = if dice.below(5) == 0 { dice.pick(&BORDERS) } else { twins[0].border() };
+    twins.each_ref().map(|image| image.with_border(border))
+}
+
+fn grow(dice: &mut Dice, images: &mut Vec<Twins>) {
+    let [a, plain_a] = &recent(dice, images, None);
+    let [b, plain_b] = &recent(dice, images, Some(a.shape()));
+    let twins = match dice.below(10) {
+        0 => [skew::apply(a), filter(plain_a, skew)],
+        1 => [wide::apply(a), filter(plain_a, wide)],
+        2 => [tall::apply(a), filter(plain_a, tall)],
+        3 => [deep::apply(a), filter(plain_a, deep)],
+        4 => [halve::apply(a), strided(plain_a, [2, 2, 1], halve)],
+        5 => [thin::apply(a), strided(plain_a, [1, 2, 2], thin)],
+        6 => [shade::apply(a), each(plain_a, |at| shade(pixel(plain_a, at), Pos::new(at, a.shape())))],
+        7 => {
+            let reach = dice.below(4) as i32;
+            [cross::apply(a, reach), filter(plain_a, |w| cross(w, reach))]
+        }
+        8 => {
+            let (across, down) = slopes::apply(a);
+            images.push([across, filter(plain_a, |w| slopes(w).0)]);
+            [down, filter(plain_a, |w| slopes(w).1)]
+        }
+        _ => {
+            let plain = |at| blend(window(plain_a, at), window(plain_b, at), pixel(plain_b, at));
+            [blend::apply(a, b, b), each(plain_a, plain)]
+        }
+    };
+    images.push(twins);
+}
+
+fn check(runtime: &Runtime, seed: u64) {
+    let mut dice = Dice(seed);
+    let shape = Shape::from([1 + dice.below(45), 1 + dice.below(37), dice.pick(&[1, 1, 2, 5])]);
+    let input = floats(shape, dice.pick(&BORDERS));
+    let mut images = vec![[input.clone(), input]];
+    (0..2 + dice.below(7)).for_each(|_| grow(&mut dice, &mut images));
+    let kept = Vec::from_iter(images.iter().rev().enumerate().filter(|(age, _)| *age == 0 || dice.below(4) == 0));
+    let summed = Vec::from_iter(images.iter().filter(|_| dice.below(8) == 0));
+    let sums = Vec::from_iter(summed.iter().map(|[image, _]| energy::apply(image)));
+
+    // The CPU and OpenCL each ignore the other's knobs.
+    let settings = [
+        ("strip", dice.pick(&[1, 4, 16, 128])),
+        ("rows", dice.pick(&[1, 3, 16, 32])),
+        ("slices", dice.pick(&[1, 2, 8])),
+        ("streaming", dice.below(2)),
+        ("threads", 3),
+        ("memory", dice.below(3)),
+        ("tile_x", dice.pick(&[1, 2, 4])),
+        ("tile_y", dice.pick(&[1, 2])),
+        ("tile_z", dice.pick(&[1, 2])),
+        ("group", 32),
+        ("across", dice.pick(&[4, 8])),
+    ];
+    let cuts = if dice.below(3) == 0 { dice.below(CUTS) } else { FUSED };
+    let pending = (Vec::from_iter(kept.iter().map(|(_, [image, _])| image)), &sums);
+    eval_as(runtime, pending, cuts, &settings).unwrap().unwrap();
+    for (age, [image, plain]) in kept {
+        assert!(image.bits() == plain.bits(), "seed {seed}: the image {age} before the last differs");
+    }
+    for (sum, [_, plain]) in sums.iter().zip(summed) {
+        let expected =
+            reduce(plain.shape(), |at| energy(window(plain, at)), |a, b| [a[0] + b[0], a[1] + b[1]], [0.0; 2]);
+        assert_eq!(sum.bits(), expected.bits(), "seed {seed}");
+    }
+}
+
+#[test]
+fn on_the_cpu() {
+    let runtime = cpu();
+    (0..1000).for_each(|seed| check(&runtime, seed));
+}
+
+#[test]
+#[ignore = "too many builds for a CPU device"]
+fn on_opencl() {
+    let Some(runtime) = opencl() else { return };
+    (0..30).for_each(|seed| check(&runtime, seed));
+}
