@@ -130,3 +130,17 @@ fn a_fault_in_any_slab_is_found() {
         assert_faults(&runtime, spread::apply(&share::apply(&input)), GLOBAL, "share", zero);
     }
 }
+
+#[test]
+fn positions_that_a_later_stride_skips_still_fault() {
+    #[map]
+    fn double(v: i32) -> i32 {
+        2 * v
+    }
+    for runtime in both() {
+        for zero in [[35, 0], [0, 33], [15, 31]] {
+            let doubled = double::apply(&share::apply(&ones_but([36, 34], zero)));
+            assert_faults(&runtime, decimate::apply(&doubled), GLOBAL, "share", zero);
+        }
+    }
+}

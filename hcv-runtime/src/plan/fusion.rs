@@ -109,7 +109,7 @@ impl Fusion<'_> {
         let group = self.places[&readers.first()?.0].0;
         let footprints = readers.iter().map(|(reader, input)| {
             let ((own_group, footprint), reader) = (self.places[reader], &self.graph.stages[*reader]);
-            (own_group == group && self.can_feed(stage, reader, input)).then(|| footprint.through(reader, input))
+            (own_group == group && self.can_feed(reader, input)).then(|| footprint.through(reader, input))
         });
         let footprint = footprints.reduce(|all, one| all?.union(one?))??;
         let mut borders =
@@ -127,18 +127,27 @@ impl Fusion<'_> {
         // A tile owns its part of a stored image only when the two have one shape.
         let can_store = !is_stored || footprint.scale == [1; 3];
         let has_room = self.groups[group].stages.len() < MOST_STAGES;
-        (has_one_border && fits && pays && can_store && has_room).then_some((group, footprint))
+        // A stage counts at all of its positions, so one that may fault cannot have some of them skipped.
+        let hides_faults = footprint.scale != [1; 3] && self.graph.may_fault(stage) && self.skips_positions(group);
+        (has_one_border && fits && pays && can_store && has_room && !hides_faults).then_some((group, footprint))
     }
 
-    fn can_feed(&self, producer: &Stage, reader: &Stage, input: &Input) -> bool {
-        let (stride, reach) = (reader.stride(), reader.reach(input));
+    fn can_feed(&self, reader: &Stage, input: &Input) -> bool {
         let is_near = match input.role {
             Role::Window => input.border != Border::Wrap && (self.traits.fuses_open_radii || !reader.has_open_radius()),
             role => role == Role::Pixel,
         };
-        // A stage counts at all of its positions, so one that may fault cannot have some of them skipped.
-        let skips = (0..3).any(|axis| stride[axis] > reach[axis] + 1);
-        is_near && stride[2] == 1 && !(skips && self.graph.may_fault(producer))
+        is_near && reader.stride()[2] == 1
+    }
+
+    /// Whether a stride in the group leaves some positions of an input unread.
+    fn skips_positions(&self, group: usize) -> bool {
+        self.groups[group].stages.iter().map(|&stage| &self.graph.stages[stage]).any(|stage| {
+            stage.reads().any(|input| {
+                matches!(input.role, Role::Pixel | Role::Window)
+                    && (0..3).any(|axis| stage.stride()[axis] > stage.reach(input)[axis] + 1)
+            })
+        })
     }
 
     /// Joins a unit that runs at the same time over the same positions, and reads from the same place.
