@@ -1,10 +1,10 @@
 //! Where graphs are cut, how often they are planned, and what `explain` and `tune` do.
 
 use super::case::Bits;
-use super::devices::{both, cpu, opencl};
+use super::devices::{both, builder, cpu, opencl, opencl_from};
 use super::kernels::*;
 use super::plain::{filter, floats};
-use hcv::__private::testing::activity;
+use hcv::__private::testing::{activity, with_device_memory};
 use hcv::prelude::*;
 use hcv::{Evaluate, Runtime};
 
@@ -109,4 +109,22 @@ fn tune_ends_on_the_cpu() {
 #[ignore = "too many builds for a CPU device"]
 fn tune_ends_on_opencl() {
     opencl().inspect(tune_ends_and_leaves_the_work_pending);
+}
+
+#[test]
+fn cuts_that_cannot_run_are_dropped_from_the_search() {
+    #[map]
+    fn expand(v: u32) -> [u32; 64] {
+        [v; 64]
+    }
+    #[map]
+    fn contract(copies: [u32; 64]) -> u32 {
+        copies[5] + copies[9]
+    }
+    // Only fused do they fit.
+    let Some(runtime) = opencl_from(with_device_memory(builder(), 200)) else { return };
+    let pending = contract::apply(&expand::apply(&Image::from_fn([1, 1], |_, _, _| 21)));
+    runtime.tune(&pending).unwrap();
+    runtime.eval(&pending).unwrap();
+    assert_eq!(pending.pixels().unwrap(), [42]);
 }

@@ -144,6 +144,9 @@ impl Schedule {
                 }
             }
         });
+        if buffers.is_err() && lock(&self.0).reject(&partition) {
+            return self.run(planner, work, Effort::None, report);
+        }
         if effort == Effort::Budgeted {
             let spent = start.elapsed().as_secs_f64();
             lock(&self.0).credit += if is_trial { -spent } else { TRIAL_SHARE * spent };
@@ -153,6 +156,13 @@ impl Schedule {
 }
 
 impl Progress {
+    /// Drops a partition that failed to run, unless it is the best, and says whether it did.
+    fn reject(&mut self, failed: &Arc<Partition>) -> bool {
+        let is_trial = !Arc::ptr_eq(failed, &self.partitions[0]);
+        self.partitions.retain(|partition| !(is_trial && Arc::ptr_eq(partition, failed)));
+        is_trial
+    }
+
     /// The partition that has something left to try.
     fn next_trial(&mut self, planner: &Planner, graph: &Graph) -> Option<Arc<Partition>> {
         while !self.is_settled {
