@@ -144,3 +144,18 @@ fn positions_that_a_later_stride_skips_still_fault() {
         }
     }
 }
+
+#[test]
+fn a_combiners_loop_over_a_faulted_value_ends() {
+    #[helper]
+    fn longer(a: u32, b: u32) -> u32 {
+        if flight(a) >= flight(b) { a } else { b }
+    }
+    #[mapreduce(combine = longer, identity = 1)]
+    fn longest(v: u32) -> u32 {
+        v
+    }
+    for runtime in both() {
+        assert_faults(&runtime, longest::apply(&start::apply(&ones_but([35, 1], [17, 0]))), GLOBAL, "start", [17, 0]);
+    }
+}

@@ -180,10 +180,11 @@ impl Writer<'_> {
 
     /// Combines the work-items' totals in the order of neighbours, and has the first write the result.
     fn group_total(&mut self, target: &str) -> String {
-        let (item, combine) = self.combiner();
+        // A fault ends only its own work-item's loops, so no other may be handed its made-up total.
+        let ((item, combine), identity) = (self.combiner(), Self::value("identity_value", self.reduction().item));
         format!(
             "__local {item}* totals = (__local {item}*)scratch;
-totals[get_local_id(0)] = total;
+totals[get_local_id(0)] = fault_word ? {identity} : total;
 for (uint span = 1; span < get_local_size(0); span *= 2) {{
     barrier(CLK_LOCAL_MEM_FENCE);
     uint k = 2 * span * get_local_id(0);
