@@ -8,6 +8,7 @@ mod programs;
 mod runtime {
     mod case;
     mod child;
+    mod combiners;
     mod conversions;
     mod devices;
     mod environment;

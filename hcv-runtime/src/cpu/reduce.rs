@@ -68,13 +68,14 @@ pub unsafe fn fold_pairs(
 /// The value, from one partial result for each group and strip.
 ///
 /// # Safety
-/// `partials` holds `groups * strips` items, a group's together.
+/// `partials` holds `strips` items for each group, and the groups start `pitch` items apart.
 pub unsafe fn finish_value(
     reduction: &Reduction,
     isa: usize,
     partials: *mut u8,
     groups: usize,
     strips: usize,
+    pitch: usize,
 ) -> Result<Combined<HostBuffer>> {
     let (size, spare) = (reduction.item.size(), HostBuffer::allocate(reduction.item, groups.max(strips))?);
     // SAFETY: a group's result moves to the front, over partials that have been used.
@@ -82,7 +83,7 @@ pub unsafe fn finish_value(
         let value = HostBuffer::filled(reduction.item, 1, (reduction.identity)().as_ptr())?;
         let fold = || {
             for group in 0..groups {
-                let result = fold_pairs(reduction, isa, partials.add(group * strips * size), spare.as_ptr(), strips)?;
+                let result = fold_pairs(reduction, isa, partials.add(group * pitch * size), spare.as_ptr(), strips)?;
                 partials.add(group * size).copy_from(result, size);
             }
             let result = fold_pairs(reduction, isa, partials, spare.as_ptr(), groups)?;

@@ -139,9 +139,9 @@ impl Job {
                     reduce::merge(reduction, isa, unit.graph.buffers[index].shape.pixels(), parts)?
                 }
                 // SAFETY: the tiles wrote a partial result for every group and strip.
-                Some(reduction) => {
-                    unsafe { reduce::finish_value(reduction, isa, output.as_ptr(), groups, self.counts[0]) }??
-                }
+                Some(reduction) => unsafe {
+                    reduce::finish_value(reduction, isa, output.as_ptr(), groups, self.counts[0], self.counts[0])
+                }??,
                 None => output,
             }))
         };

@@ -54,6 +54,8 @@ struct Reducing {
     /// The latest last. `count` is the number of its partial results, or of bins.
     accumulators: Vec<Pooled<DeviceBuffer>>,
     count: u32,
+    /// How many partial results each group of rows has. Padding follows them, up to a power of two.
+    across: u32,
 }
 
 impl Prepared for Job {
@@ -153,12 +155,14 @@ impl Run<'_> {
             }
             self.job.memory.buffer(count as usize * item.size())?
         };
+        let strips = self.job.unit.domain.width.div_ceil(self.job.settings.group_tile()[0]) as u32;
         self.reduction = Some(Reducing {
             reduction,
             identity: (reduction.identity)(),
             output,
             accumulators: vec![accumulators],
             count,
+            across: if self.job.sink() == Sink::Ordered { strips } else { 1 },
         });
         Ok(())
     }
@@ -277,7 +281,7 @@ impl Run<'_> {
         let (output, size) = (self.reducing().output, self.reducing().reduction.item.size());
         let layout = Layout::whole(self.buffer(output).shape);
         let pass = |run: &Run, to: &DeviceBuffer, groups: usize| {
-            let Reducing { accumulators, count, .. } = run.reducing();
+            let Reducing { accumulators, count, across, .. } = run.reducing();
             let (from, flag) = (
                 Argument::Buffer(&accumulators[accumulators.len() - 1].handle),
                 Argument::Buffer(&run.channel.fault_flag),
@@ -291,6 +295,7 @@ impl Run<'_> {
                 run.value(None, size)?,
                 flag,
                 scratch,
+                Argument::value(across),
             ];
             // SAFETY: these are the kernel's arguments, and `to` has room for what these groups write.
             unsafe { kernel.launch(&run.channel.queue, &arguments, groups, group) }
@@ -309,6 +314,7 @@ impl Run<'_> {
             let reducing = self.reduction.as_mut().expect("the unit has a reduction");
             reducing.accumulators.push(to);
             reducing.count = groups as u32;
+            reducing.across = reducing.across.div_ceil((group * FOLD_PER_ITEM) as u32);
         }
         let (Reducing { accumulators, count, .. }, Channel { queue, mailbox, .. }) = (self.reducing(), &*self.channel);
         // SAFETY: they fit in the mailbox, which lives as long as the queue.
@@ -329,11 +335,21 @@ impl Run<'_> {
                 (Some(image), _) => Storage::on_device(image),
                 (None, Some((first, _))) if *first == index => Storage::on_host(gathered.remove(0).1),
                 (None, _) => {
-                    let (Reducing { reduction, count, .. }, partials) =
+                    let (&Reducing { reduction, count, across, .. }, partials) =
                         (self.reducing(), self.channel.mailbox.first.as_ptr());
+                    let (count, across) = (count as usize, across as usize);
+                    let [strips, pitch] =
+                        if across.is_power_of_two() { [count; 2] } else { [across, across.next_power_of_two()] };
                     // SAFETY: that many partial results have arrived.
                     match unsafe {
-                        crate::cpu::finish_value(reduction, 0, partials.add(PARTIALS_OFFSET), 1, *count as usize)
+                        crate::cpu::finish_value(
+                            reduction,
+                            0,
+                            partials.add(PARTIALS_OFFSET),
+                            count / pitch,
+                            strips,
+                            pitch,
+                        )
                     }? {
                         Ok(value) => Storage::on_host(value),
                         Err(_) => return Ok(Outcome::Faulted(None)),

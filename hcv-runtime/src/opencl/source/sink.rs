@@ -41,11 +41,14 @@ impl Sink {
 }
 
 /// Combines neighbours of an array in place, level by level, which leaves the result in its first element.
-fn tree(combine: &str, element: impl Fn(&str) -> String, length: usize) -> String {
+///
+/// `exists` is a condition on the element `k + span`. Padding is skipped, as the CPU has none: combining it would
+/// change the bits wherever the identity is one only up to rounding.
+fn tree(combine: &str, element: impl Fn(&str) -> String, length: usize, exists: &str) -> String {
     let (left, right) = (element("k"), element("k + span"));
     let level = |span: usize| {
         format!(
-            "{{ const int span = {span}; UNROLL for (int k = 0; k < {length}; k += {}) {left} = {combine}({left}, {right}, fault); }}\n",
+            "{{ const int span = {span}; UNROLL for (int k = 0; k < {length}; k += {}) if ({exists}) {left} = {combine}({left}, {right}, fault); }}\n",
             2 * span
         )
     };
@@ -149,10 +152,16 @@ impl Writer<'_> {
     /// One work-item's columns of a group of rows, combined into `total`.
     pub(super) fn subtree(&mut self) -> String {
         let ((item, combine), width) = (self.combiner(), self.settings.tile[0]);
-        let fold = format!(
-            "UNROLL for (int column = 0; column < {width}; column++) {{\n{}}}\n{}total = items[0][0];\n",
-            tree(&combine, |k| format!("items[column][{k}]"), GROUP_ROWS),
-            tree(&combine, |k| format!("items[{k}][0]"), width),
+        let fold = |row_exists: &str, column_exists: &str| {
+            format!(
+                "UNROLL for (int column = 0; column < {width}; column++) {{\n{}}}\n{}total = items[0][0];\n",
+                tree(&combine, |k| format!("items[column][{k}]"), GROUP_ROWS, row_exists),
+                tree(&combine, |k| format!("items[{k}][0]"), width, column_exists),
+            )
+        };
+        let (inner_fold, fold) = (
+            fold("1", "1"),
+            fold("at.x + column < grid.high.x && at.y + k + span < grid.high.y", "at.x + k + span < grid.high.x"),
         );
         let mut text = String::from("Point at = tile_position(grid, get_group_id(0));\n");
         put!(text, "at.x *= {width}, at.y = grid.low.y + at.y * {GROUP_ROWS}, at.z += grid.low.z;");
@@ -161,7 +170,7 @@ impl Writer<'_> {
                 .map(|(x, size)| format!("at.{x} >= grid.inner_low.{x} && at.{x} + {size} <= grid.inner_high.{x}"));
             put!(
                 text,
-                "if ({}) {{\n{item} items[{width}][{GROUP_ROWS}];\n{}{fold}}} else",
+                "if ({}) {{\n{item} items[{width}][{GROUP_ROWS}];\n{}{inner_fold}}} else",
                 is_inner.join(" && "),
                 self.register_tile()
             );
@@ -178,8 +187,9 @@ impl Writer<'_> {
         text
     }
 
-    /// Combines the work-items' totals in the order of neighbours, and has the first write the result.
-    fn group_total(&mut self, target: &str) -> String {
+    /// Combines the work-items' totals in the order of neighbours, and has the first write the result. `exists` is as
+    /// for `tree`.
+    fn group_total(&mut self, target: &str, exists: &str) -> String {
         // A fault ends only its own work-item's loops, so no other may be handed its made-up total.
         let ((item, combine), identity) = (self.combiner(), Self::value("identity_value", self.reduction().item));
         format!(
@@ -188,7 +198,7 @@ totals[get_local_id(0)] = fault_word ? {identity} : total;
 for (uint span = 1; span < get_local_size(0); span *= 2) {{
     barrier(CLK_LOCAL_MEM_FENCE);
     uint k = 2 * span * get_local_id(0);
-    if (k < get_local_size(0)) totals[k] = {combine}(totals[k], totals[k + span], fault);
+    if (k < get_local_size(0) && {exists}) totals[k] = {combine}(totals[k], totals[k + span], fault);
 }}
 if (get_local_id(0) == 0) {target} = totals[0];\n"
         )
@@ -197,7 +207,11 @@ if (get_local_id(0) == 0) {target} = totals[0];\n"
     pub(super) fn sink_end(&mut self) -> String {
         match self.sink {
             Sink::Images | Sink::Bins { is_local: false } => String::new(),
-            Sink::Unordered | Sink::Ordered => self.group_total("accumulators[grid.first_partial + get_group_id(0)]"),
+            Sink::Unordered | Sink::Ordered => {
+                let column = format!("at.x + ((int)(k + span) - (int)get_local_id(0)) * {}", self.settings.tile[0]);
+                let exists = if self.sink == Sink::Ordered { column + " < grid.high.x" } else { "1".into() };
+                self.group_total("accumulators[grid.first_partial + get_group_id(0)]", &exists)
+            }
             Sink::Bins { is_local: true } => {
                 let (word, (atomic, neutral), each) = (self.accumulator_type(), self.atomic(), self.each_local_bin());
                 format!(
@@ -222,7 +236,7 @@ if (get_local_id(0) == 0) {target} = totals[0];\n"
         let mut text = format!(
             "\n__kernel void finish(const __global {word}* from, uint count, __global {item}* to, Layout layout,\n"
         );
-        put!(text, "    {identity}, __global int* fault_flag, __local ulong* scratch) {{");
+        put!(text, "    {identity}, __global int* fault_flag, __local ulong* scratch, uint across) {{");
         put!(text, "int fault_word = 0, *fault = &fault_word;\nconst size_t index = get_global_id(0);");
         if let Sink::Bins { .. } = self.sink {
             put!(text, "if (index >= count) return;\n{item} bin;");
@@ -239,8 +253,12 @@ if (get_local_id(0) == 0) {target} = totals[0];\n"
             put!(text, "{item} items[{FOLD_PER_ITEM}];");
             put!(text, "UNROLL for (int k = 0; k < {FOLD_PER_ITEM}; k++) {{\nitems[k] = {value};");
             put!(text, "if ({FOLD_PER_ITEM} * index + k < count) items[k] = from[{FOLD_PER_ITEM} * index + k];\n}}");
-            put!(text, "{}{item} total = items[0];", tree(&combine, |k| format!("items[{k}]"), FOLD_PER_ITEM));
-            put!(text, "{}if (fault_word) *fault_flag = 1;", self.group_total("to[get_group_id(0)]"));
+            let exists = |at: String| format!("{at} < count && ({at} & mask) < across");
+            put!(text, "const uint mask = (1ul << (32 - clz(across - 1))) - 1;");
+            let own = exists(format!("({FOLD_PER_ITEM} * index + k + span)"));
+            let other = exists(format!("({FOLD_PER_ITEM} * (index - get_local_id(0) + k + span))"));
+            put!(text, "{}{item} total = items[0];", tree(&combine, |k| format!("items[{k}]"), FOLD_PER_ITEM, &own));
+            put!(text, "{}if (fault_word) *fault_flag = 1;", self.group_total("to[get_group_id(0)]", &other));
         }
         text + "}\n"
     }
