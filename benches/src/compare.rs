@@ -45,7 +45,8 @@ impl Target {
     }
 
     pub fn workloads(&self) -> Vec<&'static Workload> {
-        let wanted = |workload: &&Workload| self.names.is_empty() || self.names.iter().any(|name| name == workload.name);
+        let wanted =
+            |workload: &&Workload| self.names.is_empty() || self.names.iter().any(|name| name == workload.name);
         catalog::ALL.iter().filter(wanted).collect()
     }
 }

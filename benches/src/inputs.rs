@@ -1,7 +1,6 @@
 //! Random inputs, each made on first use and then shared, so that it is uploaded once.
 
 use hcv::prelude::*;
-use rayon::prelude::*;
 use std::cell::OnceCell;
 
 pub const UHD: [usize; 2] = [3840, 2160];
@@ -57,9 +56,9 @@ fn unit_float(bytes: [u8; 8]) -> f32 {
     f32::from(bytes[0]) / 255.0
 }
 
-fn noise<T: Pixel + Send>(shape: [usize; 3], pixel: impl Fn([u8; 8]) -> T + Sync) -> Image<T> {
-    let pixels = (0..shape.iter().product()).into_par_iter().map(|i: usize| pixel(splitmix(i as u64).to_le_bytes()));
-    Image::from_vec(shape, pixels.collect::<Vec<T>>()).expect("one pixel for each position")
+/// `from_fn` asks for huge pages, as NumPy does for the peers' inputs.
+fn noise<T: Pixel>(shape: [usize; 3], pixel: impl Fn([u8; 8]) -> T) -> Image<T> {
+    Image::from_fn(shape, |x, y, z| pixel(splitmix(((z * shape[1] + y) * shape[0] + x) as u64).to_le_bytes()))
 }
 
 fn splitmix(index: u64) -> u64 {

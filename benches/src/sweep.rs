@@ -30,12 +30,16 @@ fn parse_knob(text: &str) -> std::result::Result<(String, Vec<usize>), String> {
 pub fn run(options: &Options) -> Result {
     let (runtime, inputs) = (options.target.builder().build()?, options.target.inputs());
     let combinations = options.knobs.iter().fold(vec![Vec::new()], |partial, (name, values)| {
-        let extend = |settings: &Vec<_>| Vec::from_iter(values.iter().map(|&value| [settings, &[(name.as_str(), value)][..]].concat()));
+        let extend = |settings: &Vec<_>| {
+            Vec::from_iter(values.iter().map(|&value| [settings, &[(name.as_str(), value)][..]].concat()))
+        };
         partial.iter().flat_map(extend).collect()
     });
     println!("workload,cuts,{}ms", String::from_iter(options.knobs.iter().map(|(name, _)| format!("{name},"))));
     for workload in options.target.workloads() {
-        for (&cuts, settings) in options.cuts.iter().flat_map(|cuts| combinations.iter().map(move |settings| (cuts, settings))) {
+        for (&cuts, settings) in
+            options.cuts.iter().flat_map(|cuts| combinations.iter().map(move |settings| (cuts, settings)))
+        {
             let run = |_| (workload.apply)(&inputs).seconds_as(&runtime, cuts.into(), settings);
             // Combinations that the device does not hold are left out.
             if let Some(times) = (0..=RUNS).map(run).collect::<Result<Option<Vec<f64>>>>()? {

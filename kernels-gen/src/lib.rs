@@ -50,6 +50,7 @@ fn compile(kind: Macro, arguments: TokenStream, function: &ItemFn) -> syn::Resul
     let (items, block) = syntax::hoist_items(&function.block)?;
     let mut body = lower::function(&signature, &block)?;
     passes::check_literal_offsets(&attribute, &body)?;
+    passes::prove_reads(&attribute, &signature, &mut body);
     if attribute.fast_math {
         passes::relax_floats(&mut body);
     }

@@ -1,7 +1,9 @@
 //! The CPU back end: threads take tiles, and each tile streams its rows through small rings from stage to stage.
 
 mod arena;
+mod bind;
 mod memory;
+mod pass;
 mod reduce;
 mod run;
 mod space;

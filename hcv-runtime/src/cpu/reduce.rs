@@ -6,6 +6,7 @@ use crate::data::host::HostBuffer;
 use crate::error::Result;
 use crate::kernel::cursor::Fault;
 use crate::kernel::fold::{Bins, Reduction};
+use std::ops::Range;
 
 pub const GROUP_ROWS: usize = 16;
 /// The rows that a group can have waiting to be combined, and one for the newest.
@@ -22,20 +23,21 @@ fn checked(fault: Option<Fault>) -> Combined {
     fault.map_or(Ok(()), |fault| Err(Located { fault, position: None }))
 }
 
-/// Combines what can be after a row has been written. The last row of a group leaves the whole group in slot 0.
+/// Combines what can be after a row, or an aligned run of rows as one, has been written. The last of a group leaves the
+/// whole group in slot 0.
 ///
 /// # Safety
-/// The slots are separate rows of `length` items, written up to this row's.
-pub unsafe fn push_row(
+/// The slots are separate rows of `length` items, written up to the slot of the run's first row.
+pub unsafe fn push_rows(
     reduction: &Reduction,
     isa: usize,
     slots: &[*mut u8; STACK_ROWS],
     length: usize,
-    row: usize,
+    rows: Range<usize>,
     is_last: bool,
 ) -> Combined {
-    let top = stack_slot(row);
-    let merges = if is_last { top } else { (row % GROUP_ROWS).trailing_ones() as usize };
+    let top = stack_slot(rows.start);
+    let merges = if is_last { top } else { (rows.start % GROUP_ROWS / rows.len()).trailing_ones() as usize };
     // SAFETY: as the caller promises.
     (top - merges..top)
         .rev()
@@ -95,17 +97,22 @@ pub unsafe fn finish_value(
 
 /// One thread's bins.
 pub struct Histogram {
-    pub memory: HostBuffer,
-    pub bins: Bins,
+    memory: HostBuffer,
+    count: usize,
+    copies: usize,
 }
 
 impl Histogram {
     pub fn new(reduction: &Reduction, count: usize) -> Result<Histogram> {
-        let bins = Bins { count, copies: if count * reduction.item.size() <= 4 << 10 { 4 } else { 1 } };
+        let copies = if count * reduction.item.size() <= 4 << 10 { 4 } else { 1 };
         // SAFETY: the identity is an item.
         let memory =
-            unsafe { HostBuffer::filled(reduction.item, bins.copies * (count + 1), (reduction.identity)().as_ptr()) }?;
-        Ok(Histogram { memory, bins })
+            unsafe { HostBuffer::filled(reduction.item, copies * (count + 1), (reduction.identity)().as_ptr()) }?;
+        Ok(Histogram { memory, count, copies })
+    }
+
+    pub fn bins(&self) -> Bins {
+        Bins { first: self.memory.as_ptr(), count: self.count, copies: self.copies }
     }
 }
 
@@ -119,7 +126,7 @@ pub fn merge<'a>(
     // SAFETY: every copy holds `count` items and then its spare bin; the built-in combiners cannot fault.
     unsafe {
         let merged = HostBuffer::filled(reduction.item, count, (reduction.identity)().as_ptr())?;
-        for (part, copy) in parts.flat_map(|part| (0..part.bins.copies).map(move |copy| (part, copy))) {
+        for (part, copy) in parts.flat_map(|part| (0..part.copies).map(move |copy| (part, copy))) {
             (reduction.zip)(
                 isa,
                 merged.as_ptr(),

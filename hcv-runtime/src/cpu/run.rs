@@ -1,9 +1,10 @@
 //! One run of a unit: allocates its outputs, shares its tiles among threads, and finishes its reductions.
 
 use super::arena::Arena;
+use super::pass::Stop;
 use super::reduce::{self, GROUP_ROWS, Histogram};
 use super::space::{Settings, reduces_to_value};
-use super::tile::{self, Stop};
+use super::tile;
 use super::workers::Workers;
 use crate::backend::{Located, Outcome, Prepared};
 use crate::data::host::HostBuffer;

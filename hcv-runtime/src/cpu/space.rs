@@ -20,6 +20,8 @@ pub struct Settings {
     pub isa: usize,
     /// The largest tile in pixels, rows and slices.
     pub tile: [usize; 3],
+    /// The most pixels in one call. Memory is asked for, and written back, between calls.
+    pub chunk: usize,
     /// How many rows ahead memory is asked for; 0 leaves it to the hardware.
     pub prefetch: usize,
     /// Outputs are written past the cache, which saves reading them first.
@@ -29,9 +31,10 @@ pub struct Settings {
 
 impl Settings {
     pub fn of(tuning: &Tuning) -> Settings {
-        let [isa, strip, rows, slices, prefetch, streaming, threads] =
-            ["isa", "strip", "rows", "slices", "prefetch", "streaming", "threads"].map(|knob| tuning.get(knob));
-        Settings { isa, tile: [strip, rows, slices], prefetch, streaming: streaming == 1, threads }
+        let [isa, strip, rows, slices, chunk, prefetch, streaming, threads] =
+            ["isa", "strip", "rows", "slices", "chunk", "prefetch", "streaming", "threads"]
+                .map(|knob| tuning.get(knob));
+        Settings { isa, tile: [strip, rows, slices], chunk, prefetch, streaming: streaming == 1, threads }
     }
 
     /// A tile of a reduction to a value must be a subtree of the one order that all devices follow.
@@ -54,6 +57,7 @@ pub fn space(unit: &Unit, cores: usize) -> Space {
         Knob::doubling("strip", 128, 1 << 14, width),
         Knob::doubling("rows", if reduces_to_value(unit) { GROUP_ROWS } else { 1 }, 512, height),
         Knob::doubling("slices", 1, 64, depth),
+        Knob::doubling("chunk", 128, 1 << 14, width),
         Knob { name: "prefetch", values: vec![0, 1, 2, 4] },
         Knob { name: "streaming", values: vec![0, 1] },
         thread_counts,
@@ -62,7 +66,7 @@ pub fn space(unit: &Unit, cores: usize) -> Space {
 
     let seconds = (unit.operations() / OPERATIONS_PER_SECOND).max(unit.traffic() / 20e9);
     let threads = ((seconds / SECONDS_PER_THREAD) as usize).clamp(1, cores);
-    let strip = (RING_BYTES / super::tile::ring_bytes_per_pixel(unit).max(1)).max(256).next_power_of_two();
+    let strip = (RING_BYTES / super::tile::working_bytes_per_column(unit).max(1)).max(256).next_power_of_two();
     let reach = |axis: usize| {
         unit.graph.stages.iter().zip(&unit.footprints).map(move |(stage, at)| at.margin[axis] + stage.radius[axis])
     };
@@ -73,7 +77,16 @@ pub fn space(unit: &Unit, cores: usize) -> Space {
     let rows = if threads == 1 { tallest } else { (height.saturating_mul(tiles_across) / (6 * threads)).min(tallest) };
     let streaming = unit.kept().map(|(_, buffer)| buffer.bytes()).fold(0, usize::saturating_add) >= STREAMED_BYTES;
     let prefetch = if strip < width { 2 } else { 0 };
-    space.seeds.push(space.near(&[isa::best(), strip, rows, slices, prefetch, streaming.into(), threads]));
-    space.seeds.push(space.near(&[isa::best(), usize::MAX, rows / 2, slices, 0, streaming.into(), threads]));
+    space.seeds.push(space.near(&[isa::best(), strip, rows, slices, 512, prefetch, streaming.into(), threads]));
+    space.seeds.push(space.near(&[
+        isa::best(),
+        usize::MAX,
+        rows / 2,
+        slices,
+        usize::MAX,
+        0,
+        streaming.into(),
+        threads,
+    ]));
     space
 }

@@ -5,8 +5,41 @@ use crate::Border;
 use crate::data::host::fill;
 use crate::error::Result;
 use crate::graph::Buffer;
+use crate::kernel::access::Argument;
 use crate::kernel::ty::Ty;
 use std::ops::Range;
+
+/// For each of some rows, the address that x = 0 has or would have. It lives until its arena is reset.
+#[derive(Clone, Copy)]
+pub struct List(*const *mut u8);
+
+impl List {
+    pub fn new(
+        arena: &mut Arena,
+        count: usize,
+        write: impl FnOnce(&mut [*mut u8], &mut Arena) -> Result<()>,
+    ) -> Result<List> {
+        let first = arena.take::<*mut u8>(count)?;
+        // SAFETY: the room is the list's alone, and is zeroed first.
+        let entries = unsafe {
+            first.write_bytes(0, count);
+            std::slice::from_raw_parts_mut(first, count)
+        };
+        write(entries, arena).map(|()| List(first))
+    }
+
+    /// # Safety
+    /// The list has this entry, and its arena has not been reset.
+    #[inline]
+    pub unsafe fn get(self, entry: usize) -> *mut u8 {
+        // SAFETY: as the caller promises.
+        unsafe { *self.0.add(entry) }
+    }
+
+    pub fn argument(self, first_entry: usize, slice_step: usize) -> Argument {
+        Argument { data: self.0.wrapping_add(first_entry).cast(), slice_step }
+    }
+}
 
 /// Where each row of a buffer is. In a ring, rows and slices take turns in a few slots.
 #[derive(Clone, Copy)]
@@ -49,20 +82,27 @@ impl View {
         self.origin.wrapping_add(slot * self.pitch).wrapping_offset(x * self.pixel_bytes as isize)
     }
 
-    /// Writes the address of `x` in each of these rows, stepping instead of dividing.
-    pub fn list(&self, entries: &mut [*mut u8], x: isize, first_row: usize, z: usize) {
-        let (first, mut slot) = (self.at(x, 0, z), first_row % self.rows);
+    /// Writes the address of each row from this one, stepping instead of dividing.
+    pub fn list(&self, entries: &mut [*mut u8], first_row: usize, z: usize) {
+        let (first, mut slot) = (self.at(0, 0, z), first_row % self.rows);
         for entry in entries {
             *entry = first.wrapping_add(slot * self.pitch);
             slot = if slot + 1 == self.rows { 0 } else { slot + 1 };
         }
     }
 
+    pub fn rows(&self, arena: &mut Arena, rows: Range<usize>, z: usize) -> Result<List> {
+        List::new(arena, rows.len(), |entries, _| {
+            self.list(entries, rows.start, z);
+            Ok(())
+        })
+    }
+
     /// As `list`, for rows and a slice that may lie outside an image of `size`. Constant rows get `outside`.
     pub fn list_bordered(
         &self,
         entries: &mut [*mut u8],
-        [x, y, z]: [isize; 3],
+        [y, z]: [isize; 2],
         size: [usize; 3],
         border: Border,
         outside: *mut u8,
@@ -70,9 +110,9 @@ impl View {
         let Some(z) = border.remap(z as i64, size[2]) else { return entries.fill(outside) };
         let above = y.min(0).unsigned_abs().min(entries.len());
         let below = ((size[1] as isize - y).max(0) as usize).clamp(above, entries.len());
-        self.list(&mut entries[above..below], x, y.max(0) as usize, z);
+        self.list(&mut entries[above..below], y.max(0) as usize, z);
         for index in (0..above).chain(below..entries.len()) {
-            entries[index] = border.remap(y as i64 + index as i64, size[1]).map_or(outside, |y| self.at(x, y, z));
+            entries[index] = border.remap(y as i64 + index as i64, size[1]).map_or(outside, |y| self.at(0, y, z));
         }
     }
 
@@ -92,16 +132,15 @@ impl View {
 }
 
 /// The pixels of a row that lie outside the image, each with the pixel that it copies.
-#[derive(Default)]
 pub struct Padding {
-    /// Byte offsets from the first of the columns that is inside the image.
+    /// Byte offsets from x = 0.
     copies: Vec<(isize, isize)>,
     pixel_bytes: usize,
 }
 
 impl Padding {
     pub fn new(ty: &Ty, columns: &Range<isize>, width: usize, border: Border) -> Padding {
-        let offset = |x: isize| (x - columns.start.max(0)) * ty.size() as isize;
+        let offset = |x: isize| x * ty.size() as isize;
         let outside = (columns.start..0).chain(width as isize..columns.end);
         let copies = outside.filter_map(|x| Some((offset(x), offset(border.remap(x as i64, width)? as isize))));
         Padding { copies: copies.collect(), pixel_bytes: ty.size() }
@@ -112,14 +151,14 @@ impl Padding {
     }
 
     /// # Safety
-    /// Both point to the first column inside the image: `to` in a ring, and `from` in a row that has every pixel that
+    /// Both are addresses of x = 0: `to` in a ring, and `from` in a row that has every pixel that
     /// is copied.
     #[inline]
     pub unsafe fn apply(&self, to: *mut u8, from: *const u8) {
         let copy_each = |bytes: usize| {
             for &(target, source) in &self.copies {
                 // SAFETY: the target is outside the image and the source inside, so they differ.
-                unsafe { to.offset(target).copy_from_nonoverlapping(from.offset(source), bytes) };
+                unsafe { to.wrapping_offset(target).copy_from_nonoverlapping(from.wrapping_offset(source), bytes) };
             }
         };
         // A constant size is one move, where any other is a call.

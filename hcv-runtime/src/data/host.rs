@@ -70,7 +70,7 @@ impl Block {
 
 /// Strips touch a new 4 KB page on every row, which the TLB cannot keep up with.
 #[cfg(target_os = "linux")]
-fn ask_for_huge_pages(first: NonNull<u8>, size: usize) {
+pub(super) fn ask_for_huge_pages(first: NonNull<u8>, size: usize) {
     const HUGE: usize = 2 << 20;
     let skipped = first.align_offset(HUGE);
     if size >= skipped + HUGE {
@@ -82,7 +82,7 @@ fn ask_for_huge_pages(first: NonNull<u8>, size: usize) {
 }
 
 #[cfg(not(target_os = "linux"))]
-fn ask_for_huge_pages(_: NonNull<u8>, _: usize) {}
+pub(super) fn ask_for_huge_pages(_: NonNull<u8>, _: usize) {}
 
 enum Owner {
     Pool(Block),

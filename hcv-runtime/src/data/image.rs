@@ -1,12 +1,13 @@
 //! The image handle.
 
-use super::host::HostBuffer;
+use super::host::{HostBuffer, ask_for_huge_pages};
 use super::storage::Storage;
 use super::{Border, Pixel, Shape, Table, Window};
 use crate::error::{Error, error};
 use crate::graph::node::Cell;
 use std::fmt;
 use std::marker::PhantomData;
+use std::ptr::NonNull;
 use std::sync::Arc;
 
 /// A 2-D image or a 3-D volume, pending or computed, wherever it lives. It is immutable and cheap to clone.
@@ -73,6 +74,7 @@ impl<T: Pixel> Image<T> {
     fn from_rows(shape: Shape, mut append: impl FnMut(usize, &mut Vec<T>)) -> Result<Image<T>, Error> {
         let (count, mut pixels) = (shape.checked()?.pixels(), Vec::new());
         pixels.try_reserve_exact(count).map_err(|_| error!(Limit, "there is no memory for an image of {shape}"))?;
+        ask_for_huge_pages(NonNull::from(pixels.spare_capacity_mut()).cast(), count * size_of::<T>());
         (0..count / shape.width.max(1)).for_each(|row| append(row, &mut pixels));
         Image::from_vec(shape, pixels)
     }

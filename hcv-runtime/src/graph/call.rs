@@ -148,7 +148,7 @@ impl<T: Pixel> Outputs for T {
     #[inline(always)]
     unsafe fn store(self, planes: &Planes, x: usize) {
         // SAFETY: the plane holds a row of `T`, and `x` is inside it.
-        unsafe { planes[0].cast::<T>().add(x).write(self) }
+        unsafe { T::save(planes[0].cast::<T>().add(x), self) }
     }
 }
 
@@ -164,7 +164,7 @@ macro_rules! tuple {
             #[inline(always)]
             unsafe fn store(self, planes: &Planes, x: usize) {
                 // SAFETY: each plane holds a row of its field's type, and `x` is inside it.
-                unsafe { $(planes[$field].cast::<$name>().add(x).write(self.$field);)+ }
+                unsafe { $($name::save(planes[$field].cast::<$name>().add(x), self.$field);)+ }
             }
         }
     };

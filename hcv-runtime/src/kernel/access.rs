@@ -11,7 +11,7 @@ use std::ptr::null;
 /// One input or output of a stage, for all the rows of a tile.
 #[derive(Clone, Copy)]
 pub(crate) struct Argument {
-    /// For a pixel, window or output: the first row's entry in a list of row addresses. Otherwise: the value.
+    /// For a pixel, window or output: the first row's entry in a list of the addresses of x = 0. Otherwise: the value.
     pub data: *const u8,
     /// How many entries lie between the slices of a window.
     pub slice_step: usize,
@@ -20,8 +20,7 @@ pub(crate) struct Argument {
 /// What a row function is called with.
 #[derive(Clone, Copy)]
 pub struct Span {
-    /// The inputs in order, then the outputs.
-    pub(crate) arguments: *const Argument,
+    pub(crate) inputs: *const Argument,
     pub(crate) outputs: *const Argument,
     pub(crate) length: usize,
     /// Of the first pixel of the first row.
@@ -49,11 +48,17 @@ impl<'a> Binder<'a> {
         Binder { span, row, next: 0, nearby }
     }
 
+    /// Starts on the inputs of the row below.
+    #[inline(always)]
+    pub(crate) fn next_row(&mut self) {
+        (self.row, self.next) = (self.row + 1, 0);
+    }
+
     #[inline(always)]
     unsafe fn take(&mut self) -> Argument {
         self.next += 1;
         // SAFETY: the back end gave one argument for each of the kernel's parameters.
-        unsafe { *self.span.arguments.add(self.next - 1) }
+        unsafe { *self.span.inputs.add(self.next - 1) }
     }
 
     #[inline(always)]
@@ -77,7 +82,7 @@ impl<'a> Binder<'a> {
     pub unsafe fn plane<T: Data>(&mut self, stride: i32) -> Plane<T> {
         // SAFETY: the list has an entry for every row of the span.
         let first = unsafe { *self.take().data.cast::<*const T>().add(self.row * self.span.row_step) };
-        Plane { first, stride: stride as usize }
+        Plane { first: first.wrapping_add(self.span.position.x as usize * stride as usize), stride: stride as usize }
     }
 
     #[inline(always)]
@@ -85,9 +90,16 @@ impl<'a> Binder<'a> {
         // SAFETY: the list has an entry for every row within the radius of every row of the span.
         unsafe {
             let Argument { data, slice_step } = self.take();
+            let start = self.span.position.x as isize * stride as isize;
             let rows = data.cast::<*const u8>().add(self.row * self.span.row_step);
-            let taps =
-                Taps { rows, slice_step: slice_step as isize, radius, stride: stride as usize, pixel: PhantomData };
+            let taps = Taps {
+                rows,
+                slice_step: slice_step as isize,
+                radius,
+                stride: stride as usize,
+                start,
+                pixel: PhantomData,
+            };
             let (height, depth) = (2 * radius[1] as usize + 1, 2 * radius[2] as usize + 1);
             if height * depth > self.nearby.len() {
                 return taps;
@@ -147,7 +159,7 @@ impl<T: Data> Fetch for Plane<T> {
     #[inline(always)]
     unsafe fn fetch(self, x: usize) -> T {
         // SAFETY: `x` is inside the row, which is padded by the radius on both sides.
-        unsafe { *self.first.add(x * self.stride) }
+        unsafe { T::load(self.first.add(x * self.stride)) }
     }
 }
 
@@ -158,6 +170,8 @@ pub struct Taps<T> {
     slice_step: isize,
     radius: [i32; 3],
     stride: usize,
+    /// The column that the row's first position is centred on.
+    start: isize,
     pixel: PhantomData<T>,
 }
 
@@ -168,7 +182,15 @@ unsafe impl<T> Sync for Taps<T> {}
 
 impl<T> Taps<T> {
     pub(crate) const UNBOUND: Self =
-        Taps { rows: null(), slice_step: 0, radius: [0; 3], stride: 1, pixel: PhantomData };
+        Taps { rows: null(), slice_step: 0, radius: [0; 3], stride: 1, start: 0, pixel: PhantomData };
+
+    /// The offsets must be within the radius.
+    #[inline(always)]
+    pub(crate) unsafe fn within(&self, dx: i32, dy: i32, dz: i32) -> Plane<T> {
+        // SAFETY: as the caller promises.
+        let row = unsafe { self.row(dy, dz) };
+        Plane { first: row.cast::<T>().wrapping_offset(self.start + dx as isize), stride: self.stride }
+    }
 
     #[inline(always)]
     unsafe fn row(&self, dy: i32, dz: i32) -> *const u8 {
@@ -189,11 +211,15 @@ impl<T: Data> Readable for Taps<T> {
         cursor: &mut Cursor<EXACT>,
     ) -> Plane<T> {
         let [rx, ry, rz] = self.radius;
-        let beyond = (dx < -rx) | (dx > rx) | (dy < -ry) | (dy > ry) | (dz < -rz) | (dz > rz);
-        cursor.check(beyond, "a window read beyond its radius", site);
-        let (dx, dy, dz) = if beyond { (0, 0, 0) } else { (dx, dy, dz) };
+        // Axis by axis, so that the checks of outer loops stay out of inner ones.
+        let mut within = |offset: i32, radius: i32| {
+            let is_beyond = offset.wrapping_add(radius) as u32 > 2 * radius as u32;
+            cursor.check(is_beyond, "a window read beyond its radius", site);
+            if is_beyond { 0 } else { offset }
+        };
+        let (dx, dy, dz) = (within(dx, rx), within(dy, ry), within(dz, rz));
         // SAFETY: the offsets are now within the radius.
-        Plane { first: unsafe { self.row(dy, dz).cast::<T>().offset(dx as isize) }, stride: self.stride }
+        unsafe { self.within(dx, dy, dz) }
     }
 }
 
@@ -270,7 +296,7 @@ impl<T: Data> Readable for Lookup<T> {
             cursor.trouble |= outside & folds;
             let index = z.0.wrapping_mul(height).wrapping_add(y.0).wrapping_mul(width).wrapping_add(x.0);
             // SAFETY: every coordinate is clamped into the table, and `outside` points to a pixel.
-            let (inside, constant) = unsafe { (*self.pixels.offset(index as isize), *self.outside) };
+            let (inside, constant) = unsafe { (T::load(self.pixels.offset(index as isize)), T::load(self.outside)) };
             return Fetched(if outside & matches!(self.border, Border::Constant(_)) { constant } else { inside });
         };
         // SAFETY: the border gave an index inside the table, or `outside`, which points to a pixel.

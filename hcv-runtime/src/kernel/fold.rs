@@ -1,9 +1,11 @@
 //! The loops that combine a reduction's items.
 
-use super::code::{Code, Datum};
+use super::access::{Binder, Nearby, Span};
+use super::code::{Code, Datum, Described};
 use super::cursor::{Cursor, Fault};
 use super::isa::clones;
 use super::ops;
+use super::rows::{Body, Rows, Whole};
 use super::ty::{Data, Ty, for_each_tuple};
 use std::mem::MaybeUninit;
 use std::slice::{from_raw_parts, from_raw_parts_mut};
@@ -24,11 +26,14 @@ pub enum Combine {
 }
 
 /// Takes the keys, the items, how many there are, and the bins.
-type Scatter = unsafe fn(*const u32, *const u8, usize, *mut u8, Bins);
+type Scatter = unsafe fn(*const u32, *const u8, usize, Bins);
+/// Takes a span, a row of it, and the bins. Gives the first fault as `Rows::exact` does.
+type BinRow = unsafe fn(&Span, usize, Bins) -> Option<(usize, Fault)>;
 
 /// How a thread's bins are laid out: `copies` sets of `count + 1`, where the last of each takes the dropped keys.
 #[derive(Clone, Copy)]
 pub(crate) struct Bins {
+    pub first: *mut u8,
     pub count: usize,
     /// 1 or 4. Neighbouring pixels often share a key, and with one set each would wait for the last one's store.
     pub copies: usize,
@@ -45,21 +50,31 @@ pub struct Reduction {
     pub(crate) pair_up: unsafe fn(usize, *mut u8, *const u8, usize) -> Option<Fault>,
     /// Set for `by_key`.
     pub(crate) scatter: Option<Scatter>,
+    /// For a trivial kernel by key: adds each pixel to its bin without a row of keys in between.
+    pub(crate) bin_row: Option<BinRow>,
+    /// For a trivial kernel to a value: computes and combines `QUAD_ROWS` rows at once.
+    pub(crate) quads: Option<Rows>,
 }
 
 impl Reduction {
-    pub const fn to_value<K: Fold>(combine: Combine) -> Reduction {
+    const fn new<K: Fold>(combine: Combine) -> Reduction {
         let identity = || Datum::of(K::identity());
-        let (item, combiner) = (K::Item::TY, K::COMBINER);
-        Reduction { combine, item, combiner, identity, zip: zip::<K>, pair_up: pair_up::<K>, scatter: None }
+        let (item, combiner, zip, pair_up) = (K::Item::TY, K::COMBINER, zip::<K>, pair_up::<K>);
+        Reduction { combine, item, combiner, identity, zip, pair_up, scatter: None, bin_row: None, quads: None }
     }
 
-    pub const fn by_key<K: Fold>(combine: Combine) -> Reduction {
+    pub const fn to_value<K: Body + Fold<Item = K::Output>>(combine: Combine) -> Reduction {
+        let is_trivial = K::CODE.tally.is_trivial() && K::COMBINER.tally.is_trivial();
+        Reduction { quads: if is_trivial { Some(Rows::of::<Quad<K>>()) } else { None }, ..Reduction::new::<K>(combine) }
+    }
+
+    pub const fn by_key<K: Fold + Body<Output = (u32, <K as Fold>::Item)>>(combine: Combine) -> Reduction {
         assert!(
             !(matches!(combine, Combine::Sum) && K::Item::TY.has_floats()),
             "a float sum by key would depend on the order of the threads; sum in fixed point instead"
         );
-        Reduction { scatter: Some(scatter::<K>), ..Reduction::to_value::<K>(combine) }
+        let bin_row: Option<BinRow> = if K::CODE.tally.is_trivial() { Some(bin_row::<K>) } else { None };
+        Reduction { scatter: Some(scatter::<K>), bin_row, ..Reduction::new::<K>(combine) }
     }
 
     /// Whether every order of combining gives the same bits.
@@ -108,18 +123,86 @@ unsafe fn pair_rows<K: Fold>(to: &mut [MaybeUninit<K::Item>], from: &[[K::Item; 
     cursor.fault
 }
 
-unsafe fn scatter<K: Fold>(keys: *const u32, items: *const u8, length: usize, first: *mut u8, bins: Bins) {
-    let (items, first) = (items.cast::<K::Item>(), first.cast::<K::Item>());
-    let sets: [_; 4] = std::array::from_fn(|set| first.wrapping_add(set % bins.copies * (bins.count + 1)));
-    // SAFETY: `x` is less than `length`, and the key is limited to the spare bin.
-    let add = |set: *mut K::Item, x: usize| unsafe {
-        let bin = set.add((*keys.add(x) as usize).min(bins.count));
-        *bin = K::combine(*bin, *items.add(x), &mut { Exact::START });
+/// Adds what `item` gives for each `x` to its bin, until it gives nothing.
+#[inline(always)]
+unsafe fn fill_bins<K: Fold>(
+    bins: Bins,
+    length: usize,
+    mut item: impl FnMut(usize) -> Option<(u32, K::Item)>,
+) -> Option<()> {
+    let first = bins.first.cast::<K::Item>();
+    let sets = [0, 1, 2, 3].map(|set| first.wrapping_add(if bins.copies == 1 { 0 } else { set * (bins.count + 1) }));
+    let mut add = |set: *mut K::Item, x: usize| {
+        let (key, item) = item(x)?;
+        // SAFETY: the key is limited to the spare bin.
+        let bin = unsafe { &mut *set.add((key as usize).min(bins.count)) };
+        *bin = K::combine(*bin, item, &mut { Exact::START });
+        Some(())
     };
-    for quad in 0..length / 4 {
-        sets.iter().enumerate().for_each(|(lane, &set)| add(set, 4 * quad + lane));
+    for x in (0..length / 4).map(|quad| 4 * quad) {
+        add(sets[0], x)?;
+        add(sets[1], x + 1)?;
+        add(sets[2], x + 2)?;
+        add(sets[3], x + 3)?;
     }
-    (length - length % 4..length).for_each(|x| add(first, x));
+    (length - length % 4..length).try_for_each(|x| add(first, x))
+}
+
+unsafe fn scatter<K: Fold>(keys: *const u32, items: *const u8, length: usize, bins: Bins) {
+    // SAFETY: both rows have `length` entries.
+    unsafe { fill_bins::<K>(bins, length, |x| Some((*keys.add(x), *items.cast::<K::Item>().add(x)))) };
+}
+
+unsafe fn bin_row<K: Fold + Body<Output = (u32, <K as Fold>::Item)>>(
+    span: &Span,
+    row: usize,
+    bins: Bins,
+) -> Option<(usize, Fault)> {
+    let (mut nearby, mut cursor): (Nearby, _) = ([MaybeUninit::uninit(); _], Exact::START);
+    // SAFETY: the back end bound the span, and `x` is less than its length.
+    unsafe {
+        let inputs = K::bind(&mut Binder::new(span, row, &mut nearby));
+        fill_bins::<K>(bins, span.length, |x| {
+            cursor.x = x;
+            Some(K::pixel(&inputs, &mut cursor)).filter(|_| !cursor.trouble)
+        });
+    }
+    cursor.fault.map(|fault| (cursor.x, fault))
+}
+
+pub(crate) const QUAD_ROWS: usize = 4;
+
+/// A kernel with the first two levels of its reduction, which then never reach memory.
+struct Quad<K>(K);
+
+impl<K: Described> Described for Quad<K> {
+    const CODE: &'static Code = K::CODE;
+}
+
+impl<K: Body + Fold<Item = K::Output>> Body for Quad<K> {
+    type Inputs = [K::Inputs; QUAD_ROWS];
+    type Output = K::Output;
+    type Store = Whole;
+
+    #[inline(always)]
+    unsafe fn bind(binder: &mut Binder<'_>) -> Self::Inputs {
+        let mut row = || {
+            // SAFETY: the span has all four rows.
+            let inputs = unsafe { K::bind(binder) };
+            binder.next_row();
+            inputs
+        };
+        [row(), row(), row(), row()]
+    }
+
+    #[inline(always)]
+    unsafe fn pixel<const EXACT: bool>([a, b, c, d]: &Self::Inputs, cursor: &mut Cursor<EXACT>) -> K::Output {
+        // SAFETY: the cursor is inside the rows.
+        let [a, b, c, d] =
+            unsafe { [K::pixel(a, cursor), K::pixel(b, cursor), K::pixel(c, cursor), K::pixel(d, cursor)] };
+        let (upper, lower) = (K::combine(a, b, cursor), K::combine(c, d, cursor));
+        K::combine(upper, lower, cursor)
+    }
 }
 
 /// What `sum`, `min` and `max` reduce: numbers, and arrays and tuples of them, element by element.

@@ -62,7 +62,7 @@ impl<R: Data> Store<R> for Whole {
     #[inline(always)]
     unsafe fn store(result: R, planes: &Planes, x: usize) {
         // SAFETY: the plane holds a row of `R`, and `x` is inside it.
-        unsafe { planes[0].cast::<R>().add(x).write(result) }
+        unsafe { R::save(planes[0].cast::<R>().add(x), result) }
     }
 }
 
@@ -87,7 +87,10 @@ unsafe fn output<'a, K: Body>(span: &Span, row: usize, plane: usize) -> &'a mut 
     // SAFETY: each output lists a writable row of `length` pixels, which no input or other output overlaps.
     unsafe {
         let first = *(*span.outputs.add(plane)).data.cast::<*mut MaybeUninit<u8>>().add(row);
-        std::slice::from_raw_parts_mut(first, span.length * ty.size())
+        std::slice::from_raw_parts_mut(
+            first.wrapping_add(span.position.x as usize * ty.size()),
+            span.length * ty.size(),
+        )
     }
 }
 

@@ -112,13 +112,17 @@ impl Stats {
     /// How many operations there are of all kinds and types.
     #[must_use]
     pub const fn total_operations(&self) -> u64 {
-        let (mut total, mut cell) = (0u64, 0);
-        while cell < OPERATIONS * NUMBERS {
-            total = total.saturating_add(self.operations[cell / NUMBERS][cell % NUMBERS]);
-            cell += 1;
-        }
-        total
+        total(&self.operations)
     }
+}
+
+const fn total(operations: &[[u64; NUMBERS]; OPERATIONS]) -> u64 {
+    let (mut total, mut cell) = (0, 0);
+    while cell < OPERATIONS * NUMBERS {
+        total += operations[cell / NUMBERS][cell % NUMBERS];
+        cell += 1;
+    }
+    total
 }
 
 pub const fn stats(
@@ -220,8 +224,13 @@ impl Tally {
     }
 
     /// The operations and loads, with every counted loop unrolled.
-    pub(crate) fn size(&self) -> u64 {
-        self.operations.as_flattened().iter().sum::<u64>() + self.loads
+    pub(crate) const fn size(&self) -> u64 {
+        total(&self.operations) + self.loads
+    }
+
+    /// Whether the function is so short that the loop around it is most of the cost.
+    pub(crate) const fn is_trivial(&self) -> bool {
+        self.size() <= 8 && self.open_loops == 0 && !self.needs_lanes && !self.reads_tables
     }
 
     pub const fn branch(&mut self, times: u64) {

@@ -117,6 +117,21 @@ pub trait Data: Copy + Send + Sync + 'static {
     fn read_lane(spread: &Self::Spread, lane: usize) -> Self;
     #[doc(hidden)]
     fn write_lane(spread: &mut Self::Spread, lane: usize, value: Self);
+
+    /// Arrays go element by element: moved whole, they become one odd-sized integer, which does not vectorise.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn load(from: *const Self) -> Self {
+        // SAFETY: the caller gives the address of a value.
+        unsafe { *from }
+    }
+
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn save(to: *mut Self, value: Self) {
+        // SAFETY: the caller gives room for a value.
+        unsafe { to.write(value) }
+    }
 }
 
 macro_rules! indivisible {
@@ -186,6 +201,27 @@ impl<T: Data, const N: usize> Data for [T; N] {
         let mut index = 0;
         while index < N {
             spread[index].set(lane, value[index]);
+            index += 1;
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn load(from: *const Self) -> Self {
+        let (mut value, mut index) = (Self::BLANK, 0);
+        while index < N {
+            // SAFETY: the element is inside the array.
+            value[index] = unsafe { T::load(from.cast::<T>().add(index)) };
+            index += 1;
+        }
+        value
+    }
+
+    #[inline(always)]
+    unsafe fn save(to: *mut Self, value: Self) {
+        let mut index = 0;
+        while index < N {
+            // SAFETY: the element is inside the array.
+            unsafe { T::save(to.cast::<T>().add(index), value[index]) };
             index += 1;
         }
     }

@@ -9,6 +9,23 @@ use std::ops::Range;
 /// Positions of a unit, by axis.
 pub type Region = [Range<usize>; 3];
 
+/// `Divisor` in the generated code.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Divisor {
+    value: u32,
+    multiplier: u32,
+    shift: u32,
+}
+
+impl Divisor {
+    fn new(value: usize) -> Divisor {
+        let (value, shift) = (value.max(1), value.next_power_of_two().ilog2());
+        // The top bit of the reciprocal is left out, and stands for the addition in `divide`.
+        Divisor { value: value as u32, multiplier: ((1 << (32 + shift)) / value + 1) as u32, shift }
+    }
+}
+
 /// `Grid` in the generated code.
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -18,10 +35,10 @@ pub struct Grid {
     high: [i32; 3],
     inner_low: [i32; 3],
     inner_high: [i32; 3],
+    groups_across: Divisor,
+    groups_down: Divisor,
     frame_groups: u32,
     pub groups: u32,
-    groups_across: u32,
-    groups_down: u32,
     across_shift: u32,
     pub first_partial: u32,
 }
@@ -85,8 +102,8 @@ impl Grid {
             inner_high: corner(&inner, |range| range.end),
             frame_groups: frame_groups as u32,
             groups: groups as u32,
-            groups_across: counts[0] as u32,
-            groups_down: counts[1] as u32,
+            groups_across: Divisor::new(counts[0]),
+            groups_down: Divisor::new(counts[1]),
             across_shift: settings.across.ilog2(),
             first_partial: 0,
         })

@@ -1,6 +1,7 @@
 //! The knobs of an OpenCL unit, which of their values a device holds, and the first choice.
 
 use super::driver::Driver;
+use super::grid::Grid;
 use super::source::{self, Argument, Sink, accumulator_bytes, live_words};
 use crate::cpu::GROUP_ROWS;
 use crate::graph::Stage;
@@ -89,8 +90,12 @@ impl Settings {
                 unit.reductions().next().is_none() && stages.iter().any(has_window) && !could_hang
             }
         };
+        // A CPU device holds the private arrays of a whole group on one stack.
+        let private_bytes: usize = stages.iter().map(|stage| stage.kernel.code.tally.largest_array).sum();
+        let fits_stack = driver.is_gpu || private_bytes * self.group * self.tile.iter().product::<usize>() <= 1 << 20;
         // Drivers keep a little local memory for themselves.
         fits_memory
+            && fits_stack
             && self.group <= driver.largest_group
             && self.local_bytes(unit) <= driver.local_memory.min(48 << 10).saturating_sub(256)
     }
@@ -115,7 +120,7 @@ fn argument_bytes(argument: &Argument) -> usize {
     match argument {
         Argument::Value { ty, .. } => ty.size().clamp(8, 64),
         Argument::Image(_) => 40,
-        Argument::Grid => 80,
+        Argument::Grid => size_of::<Grid>(),
         _ => 16,
     }
 }
@@ -136,7 +141,12 @@ pub fn space(unit: &Unit, driver: &Driver) -> Space {
         },
         Knob::doubling("tile_z", 1, 8, if is_ordered { 1 } else { depth }),
         Knob { name: "access", values: vec![4, 8, 16] },
-        Knob::doubling("group", 32.min(1 << driver.largest_group.ilog2()), 512, driver.largest_group / 2 + 1),
+        Knob::doubling(
+            "group",
+            if driver.is_gpu { 32.min(1 << driver.largest_group.ilog2()) } else { 2 },
+            512,
+            driver.largest_group / 2 + 1,
+        ),
         Knob::doubling("across", if is_ordered { 512 } else { 4 }, 512, width),
         Knob { name: "local_bins", values: if is_keyed { vec![0, 1] } else { vec![0] } },
     ];

@@ -6,9 +6,10 @@
 
 use super::scalar::{Scalar, label_name, lanes_name, local, scalar_name, site, tap_name};
 use crate::ir::{Function, Label, Stmt, Value, Var, walk};
+use crate::operations::Kind;
 use crate::passes::Uniformity;
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{format_ident, quote};
 use std::collections::BTreeSet;
 
 /// The body of a function that returns lanes. `mask` and `MASKED` must be in scope, and each parameter: a varying
@@ -256,12 +257,13 @@ impl LaneForm<'_> {
         let (mut located, mut code, cursor) = (BTreeSet::new(), TokenStream::new(), local("cursor"));
         for statement in statements.iter().take_while(|statement| escapes(std::slice::from_ref(statement)).is_empty()) {
             if let Stmt::Let(var, Value::Apply(operation, operands)) = statement
-                && operation.name == "read"
+                && operation.kind == Kind::Read
                 && !self.uniformity.any_varies(operands.iter().copied())
             {
                 let (tap, site) = (tap_name(*var), site(self.function.variable(*var).span));
                 let operands = operands.iter().map(|&operand| scalar_name(operand));
-                code.extend(quote!(let #tap = __ops::locate(#(#operands,)* #site, #cursor);));
+                let locate = format_ident!("{}", operation.name.replace("read", "locate"));
+                code.extend(quote!(let #tap = __ops::#locate(#(#operands,)* #site, #cursor);));
                 located.insert(*var);
             }
         }

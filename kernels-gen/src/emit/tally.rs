@@ -103,6 +103,7 @@ fn apply(function: &Function, result: Var, operation: &Operation, operands: &[Va
         Kind::Free => TokenStream::new(),
         Kind::Read => {
             let distance = |&var: &Var| match function.variable(var).interval {
+                _ if operation.name == "read_within" => 0,
                 Some((low, high)) => u32::try_from(low.abs().max(high.abs())).unwrap_or(u32::MAX),
                 None => u32::MAX,
             };

@@ -1,16 +1,19 @@
 //! Checks, analyses and rewrites of the IR.
 //!
 //! 1. `offsets` refuses literal reads beyond the radius.
-//! 2. `fast_math` contracts and approximates, in kernels that ask for it.
-//! 3. `unroll` expands short literal loops, for the CPU only: OpenCL compilers unroll when told to.
-//! 4. `uniformity` separates what all lanes share from what they do not.
+//! 2. `reach` takes the checks out of reads that are within the radius.
+//! 3. `fast_math` contracts and approximates, in kernels that ask for it.
+//! 4. `unroll` expands short literal loops, for the CPU only: OpenCL compilers unroll when told to.
+//! 5. `uniformity` separates what all lanes share from what they do not.
 
 mod fast_math;
 mod offsets;
+mod reach;
 mod uniformity;
 mod unroll;
 
 pub use fast_math::relax_floats;
 pub use offsets::{check_literal_offsets, literal_offsets};
+pub use reach::prove_reads;
 pub use uniformity::{Uniformity, steering_variables};
 pub use unroll::{unroll, unrolls};

@@ -1,6 +1,7 @@
 //! Which variables and jumps are the same for all lanes of a block of pixels.
 
 use crate::ir::{Function, Label, Stmt, Value, Var, walk};
+use crate::operations::Kind;
 use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Default)]
@@ -86,7 +87,7 @@ impl Analysis<'_> {
         let reads_position = match value {
             Value::Literal(_) => return false,
             Value::Apply(operation, _) if operation.name == "len" => return false,
-            Value::Apply(operation, _) => matches!(operation.name, "read" | "pos_x"),
+            Value::Apply(operation, _) => operation.kind == Kind::Read || operation.name == "pos_x",
             other => matches!(other, Value::Call(..)),
         };
         (reads_position && operands.iter().any(|&var| self.function.variable(var).spatial))
@@ -104,7 +105,9 @@ pub fn steering_variables(function: &Function) -> BTreeSet<Var> {
         match statement {
             Stmt::Loop { latch, .. } => steering.extend(walk(latch).into_iter().flat_map(Stmt::variables)),
             Stmt::Let(_, Value::Load(place)) | Stmt::Assign(place, _) => steering.extend(place.indices()),
-            Stmt::Let(_, Value::Apply(operation, operands)) if operation.name == "read" => steering.extend(operands),
+            Stmt::Let(_, Value::Apply(operation, operands)) if operation.kind == Kind::Read => {
+                steering.extend(operands)
+            }
             _ => {}
         }
     }

@@ -21,7 +21,8 @@ fn weight(statements: &[Stmt]) -> i128 {
         Stmt::Loop { .. } => BUDGET + 1,
         Stmt::Let(_, Value::Literal(_)) => 0,
         Stmt::Let(_, Value::Call(..)) => 8,
-        Stmt::Let(_, Value::Apply(operation, _)) if operation.kind == Kind::Math => 16,
+        // A long chain of dependent operations needs the lane form's four vectors at once to fill the processor.
+        Stmt::Let(_, Value::Apply(operation, _)) if operation.kind == Kind::Math => BUDGET,
         _ => 1 + statement.children().into_iter().map(weight).sum::<i128>(),
     };
     statements.iter().map(own).sum()

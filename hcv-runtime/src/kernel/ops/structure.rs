@@ -2,7 +2,7 @@
 
 use super::{Cursor, Site};
 use crate::Pos;
-use crate::kernel::access::{Fetch, Lookup, Readable};
+use crate::kernel::access::{Fetch, Lookup, Plane, Readable, Taps};
 use crate::kernel::fold::{Combine, Reducible};
 use crate::kernel::ty::Data;
 
@@ -83,6 +83,32 @@ pub unsafe fn read<R: Readable, const E: bool>(
 ) -> R::Pixel {
     // SAFETY: the source is bound, and the cursor is inside the row.
     unsafe { source.locate([x, y, z], site, cursor).fetch(cursor.x) }
+}
+
+#[inline(always)]
+pub unsafe fn locate_within<T, const E: bool>(
+    window: Taps<T>,
+    x: i32,
+    y: i32,
+    z: i32,
+    _: Site,
+    _: &mut Cursor<E>,
+) -> Plane<T> {
+    // SAFETY: the window is bound, and the compiler has proved the offsets to be within its radius.
+    unsafe { window.within(x, y, z) }
+}
+
+#[inline(always)]
+pub unsafe fn read_within<T: Data, const E: bool>(
+    window: Taps<T>,
+    x: i32,
+    y: i32,
+    z: i32,
+    _: Site,
+    cursor: &mut Cursor<E>,
+) -> T {
+    // SAFETY: as for `locate_within`, and the cursor is inside the row.
+    unsafe { window.within(x, y, z).fetch(cursor.x) }
 }
 
 /// A `Pos` in generated code is that of the row's first pixel.

@@ -1,9 +1,17 @@
+// Divides numbers below 2^31 by a multiplication: a division would cost a small tile more than its pixels.
+typedef struct { uint value, multiplier, shift; } Divisor;
+
+INLINE uint divide(uint dividend, Divisor by) {
+    return (mul_hi(dividend, by.multiplier) + dividend) >> by.shift;
+}
+
 // One launch: the positions from `low` to `high`, of which those from `inner_low` to `inner_high` are in whole tiles
 // that reach no border. The first `frame_groups` work-groups take the rest, one position for each work-item.
 typedef struct {
     ulong frame_positions;
     Point low, high, inner_low, inner_high;
-    uint frame_groups, groups, groups_across, groups_down, across_shift, first_partial;
+    Divisor groups_across, groups_down;
+    uint frame_groups, groups, across_shift, first_partial;
 } Grid;
 
 INLINE int skip(int at, int low, int inner_low, int inner_high) {
@@ -31,8 +39,8 @@ INLINE Point frame_position(Grid grid, ulong index) {
 }
 
 INLINE Point group_position(Grid grid, uint group) {
-    uint row = group / grid.groups_across, slice = row / grid.groups_down;
-    Point at = { group - row * grid.groups_across, row - slice * grid.groups_down, slice };
+    uint row = divide(group, grid.groups_across), slice = divide(row, grid.groups_down);
+    Point at = { group - row * grid.groups_across.value, row - slice * grid.groups_down.value, slice };
     return at;
 }
 

@@ -69,7 +69,7 @@ impl Module {
                 "name" => OWN_NAME.into(),
                 "helper" => self.function(code.helpers[numbers[0]], place),
                 "var" => variable(code, numbers[0]),
-                "type" => self.ty(ty(), place),
+                "type" => self.held(ty(), place),
                 "zero" => if matches!(ty().form, Form::Number(_) | Form::Bool) { "0" } else { "{}" }.into(),
                 // SAFETY: a datum is a value of its type.
                 "constant" => unsafe { self.constant(constants[numbers[0]].ty, constants[numbers[0]].as_ptr()) },

@@ -1,6 +1,6 @@
 //! The OpenCL C meaning of every operation of the kernel language. `kernel::ops` has the same list in Rust.
 //!
-//! In a pattern, `$a`, `$b` and `$c` are the operands, `$T` the type of the first, `$U` the unsigned type of its width,
+//! In a pattern, `$a`, `$b` and `$c` are the operands, `$T` the type of the first, `$V` the type that holds it, `$U` the unsigned type of its width,
 //! `$W` an unsigned type that C does not promote, and `$R` the type of the result. A pattern that returns is the body
 //! of a function. Signed overflow is undefined in C, so integers are added and multiplied as `$W`.
 
@@ -21,7 +21,7 @@ fn any_pattern(name: &str) -> Option<&'static str> {
         "and" => "$a & $b",
         "or" => "$a | $b",
         "xor" => "$a ^ $b",
-        "clamp" => "*fault |= !($b <= $c); $T raised = $a < $b ? $b : $a; return raised > $c ? $c : raised;",
+        "clamp" => "*fault |= !($b <= $c); $V raised = $a < $b ? $b : $a; return raised > $c ? $c : raised;",
         _ => return None,
     })
 }
@@ -33,12 +33,12 @@ fn integer_pattern(name: &str, is_signed: bool) -> &'static str {
         };
     }
     match name {
-        "add" | "total" | "wrapping_add_signed" => "($T)(($W)$a + ($W)$b)",
-        "sub" => "($T)(($W)$a - ($W)$b)",
-        "mul" => "($T)(($W)$a * ($W)$b)",
-        "neg" => "($T)-($W)$a",
-        "fast_mul_add" => "($T)(($W)$a * ($W)$b + ($W)$c)",
-        "fast_mul_sub" => "($T)(($W)$a * ($W)$b - ($W)$c)",
+        "add" | "total" | "wrapping_add_signed" => "wrap_$T(($W)$a + ($W)$b)",
+        "sub" => "wrap_$T(($W)$a - ($W)$b)",
+        "mul" => "wrap_$T(($W)$a * ($W)$b)",
+        "neg" => "wrap_$T(-($W)$a)",
+        "fast_mul_add" => "wrap_$T(($W)$a * ($W)$b + ($W)$c)",
+        "fast_mul_sub" => "wrap_$T(($W)$a * ($W)$b - ($W)$c)",
         "div" | "fast_div" => dividing!("return $a / $b;"),
         "rem" => dividing!("return $a % $b;"),
         "div_euclid" => dividing!("$T q = $a / $b; return $a % $b < 0 ? ($b > 0 ? q - 1 : q + 1) : q;"),
@@ -47,14 +47,14 @@ fn integer_pattern(name: &str, is_signed: bool) -> &'static str {
         "wrapping_div" => "*fault |= $b == 0; return $b == 0 ? 0 : $MIN != 0 && $b == ($T)-1 ? ($T)-($W)$a : $a / $b;",
         "wrapping_rem" => "*fault |= $b == 0; return $b == 0 || ($MIN != 0 && $b == ($T)-1) ? 0 : $a % $b;",
         "is_multiple_of" => "$b == 0 ? $a == 0 : $a % $b == 0",
-        "min" | "least" => "$b < $a ? $b : $a",
-        "max" | "greatest" => "$b > $a ? $b : $a",
+        "min" | "least" => "min(($V)$a, ($V)$b)",
+        "max" | "greatest" => "max(($V)$a, ($V)$b)",
         "midpoint" if is_signed => {
             "$T floor = ($a & $b) + (($a ^ $b) >> 1); return floor + (floor < 0 ? ($a ^ $b) & 1 : 0);"
         }
         "midpoint" => "($a & $b) + (($a ^ $b) >> 1)",
-        "abs" | "unsigned_abs" => "($R)($a < 0 ? -($W)$a : ($W)$a)",
-        "abs_diff" => "($R)($a < $b ? ($W)$b - ($W)$a : ($W)$a - ($W)$b)",
+        "abs" | "unsigned_abs" => "wrap_$R($a < 0 ? -($W)$a : ($W)$a)",
+        "abs_diff" => "wrap_$R($a < $b ? ($W)$b - ($W)$a : ($W)$a - ($W)$b)",
         "signum" => "($a > 0) - ($a < 0)",
         "is_negative" => "$a < 0",
         "is_positive" => "$a > 0",
@@ -75,8 +75,8 @@ fn integer_pattern(name: &str, is_signed: bool) -> &'static str {
              if (next * next <= ($U)$a) root = next; } return root;"
         }
         "ilog2" => "*fault |= $a < 1; return $BITS - 1 - clz(($U)$a);",
-        "not" => "($T)~$a",
-        "shl" | "wrapping_shl" => "($T)(($W)$a << ($b & ($BITS - 1)))",
+        "not" => "wrap_$T(~$a)",
+        "shl" | "wrapping_shl" => "wrap_$T(($W)$a << ($b & ($BITS - 1)))",
         "shr" | "wrapping_shr" => "$a >> ($b & ($BITS - 1))",
         "rotate_left" => "($T)rotate(($U)$a, ($U)($b & ($BITS - 1)))",
         "rotate_right" => "($T)rotate(($U)$a, ($U)(-$b & ($BITS - 1)))",
@@ -92,7 +92,7 @@ fn integer_pattern(name: &str, is_signed: bool) -> &'static str {
         "reverse_bits" => "$W r = 0; UNROLL for (int i = 0; i < $BITS; i++) r = r << 1 | (($W)$a >> i & 1); return r;",
         "is_power_of_two" => "popcount(($U)$a) == 1",
         "next_power_of_two" => "$a <= 1 ? 1 : ($T)((($T)$MAX >> clz(($T)($a - 1))) + 1)",
-        "cast_signed" | "cast_unsigned" => "($R)$a",
+        "cast_signed" | "cast_unsigned" => "wrap_$R($a)",
         "from_bits" => "as_$R(($T)$a)",
         "range_step" => "*fault |= $a == 0; return $a == 0 ? 1 : $a;",
         "range_last" => {
@@ -150,10 +150,11 @@ fn float_pattern(name: &str, is_single: bool) -> &'static str {
 fn cast_pattern(from: Number, to: Number) -> &'static str {
     match (from.is_float(), to.is_float()) {
         // Devices disagree about NaN, whatever the specification says, so it never reaches their conversion.
-        (true, false) if !to.is_signed() && to.size() < 4 => "($R)fmin(fmax($a, ($T)0), ($T)($R)-1)",
+        (true, false) if !to.is_signed() && to.size() < 4 => "(int)fmin(fmax($a, ($T)0), ($T)($R)-1)",
         (true, false) => "$a != $a ? 0 : convert_$R_sat_rtz($a)",
+        (false, true) if from.size() < 4 => "($R)$a",
         (_, true) => "convert_$R_rte(($T)$a)",
-        (false, false) => "($R)$a",
+        (false, false) => "wrap_$R($a)",
     }
 }
 
@@ -172,7 +173,7 @@ impl Module {
             );
         }
         let pattern = match (name, &ty.form) {
-            ("read", _) => return format!("read_{}({arguments}fault)", self.ty(ty, place)),
+            ("read" | "read_within", _) => return format!("{name}_{}({arguments}fault)", self.ty(ty, place)),
             ("len", _) => return format!("{}ul", ty.length()),
             (_, Form::Table(_)) => return format!("{first}.image.{name}"),
             (_, Form::Pos) => return format!("{first}.{}", name.trim_start_matches("pos_")),
@@ -187,17 +188,19 @@ impl Module {
         };
         self.needs.exact_division |= number == Number::F32 && (pattern.contains('/') || name == "sqrt");
         let (result_name, type_name) = (self.plain(result), self.plain(ty));
-        let body = fill_types(pattern, number, &type_name, &result_name);
+        let body = fill_types(pattern, number, &type_name, &result_name).replace("$V", &self.held(ty, place));
         let with = |texts: &[&str]| {
             ["$a", "$b", "$c"].iter().zip(texts).fold(body.clone(), |body, (hole, text)| body.replace(hole, text))
         };
         if !pattern.contains("return ") {
             return with(&Vec::from_iter(operands.iter().map(|(text, _)| text.as_str())));
         }
-        let parameters =
-            operands.iter().zip(["a", "b", "c"]).map(|((_, ty), name)| format!("{} {name}, ", self.plain(ty)));
+        let parameters = operands.iter().zip(["a", "b", "c"]).map(|((_, ty), name)| {
+            format!("{} {name}, ", if pattern.contains("$V") { self.held(ty, place) } else { self.plain(ty) })
+        });
         let (parameters, body) = (String::from_iter(parameters), with(&["a", "b", "c"]));
         let suffix = if name == "convert" { format!("_to_{result_name}") } else { String::new() };
+        let result_name = if pattern.contains("$V") { self.held(result, place) } else { result_name };
         let function = self.define(format!("{name}_{type_name}{suffix}"), |_, name| {
             format!("INLINE {result_name} {name}({parameters}int* fault) {{\n    {body}\n}}")
         });

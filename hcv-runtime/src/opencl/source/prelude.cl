@@ -6,6 +6,16 @@
 #define ELEMENT(array, index) (array).e[checked(index, LENGTH(array), fault)]
 #define FILL(array, value) for (int i = 0; i < LENGTH(array); i++) (array).e[i] = value
 
+// Integers wrap to their type. The narrow ones stay in an `int`.
+#define wrap_uchar(value) ((int)((value) & 0xff))
+#define wrap_char(value) ((int)((uint)(value) << 24) >> 24)
+#define wrap_ushort(value) ((int)((value) & 0xffff))
+#define wrap_short(value) ((int)((uint)(value) << 16) >> 16)
+#define wrap_uint(value) ((uint)(value))
+#define wrap_int(value) ((int)(value))
+#define wrap_ulong(value) ((ulong)(value))
+#define wrap_long(value) ((long)(value))
+
 enum { CLAMP, MIRROR, REFLECT, WRAP, CONSTANT };
 
 typedef struct { int x, y, z; } Point;
@@ -17,6 +27,12 @@ typedef struct { int width, height, depth, pitch, y, z, rows, slices; } Layout;
 INLINE ulong checked(ulong index, ulong length, int* fault) {
     *fault |= index >= length;
     return index < length ? index : 0;
+}
+
+INLINE int within(int offset, int radius, int* fault) {
+    int is_beyond = (uint)offset + radius > 2u * radius;
+    *fault |= is_beyond;
+    return is_beyond ? 0 : offset;
 }
 
 INLINE int is_outside(int x, int y, int z, int width, int height, int depth) {
@@ -34,6 +50,12 @@ INLINE int remap(int at, int size, int border) {
 
 INLINE long offset(Layout image, int x, int y, int z) {
     return ((long)(z - image.z) * image.rows + (y - image.y)) * image.pitch + x;
+}
+
+// A table is never cut into slabs, and saying so folds their terms away.
+INLINE Layout whole(Layout image) {
+    Layout all = { image.width, image.height, image.depth, image.pitch, 0, 0, image.height, image.depth };
+    return all;
 }
 
 // A slab that wraps holds the rows of the far edge beside its own.

@@ -66,7 +66,7 @@ impl Writer<'_> {
         let (unit, size) = (self.unit, self.settings.tile);
         let mut tile = Tile { writer: self, arrays: footprints(unit), done: HashSet::new(), text: String::new() };
         for (&key, footprint) in &tile.arrays {
-            put!(tile.text, "{} {}[{}];", tile.writer.pixel_type(key.0), array_name(key), footprint.volume(size));
+            put!(tile.text, "{} {}[{}];", tile.writer.held_type(key.0), array_name(key), footprint.volume(size));
         }
         for row in (0..size[2] as isize).flat_map(|z| (0..size[1] as isize).map(move |y| [y, z])) {
             for (index, stage) in unit.graph.stages.iter().enumerate() {
@@ -183,11 +183,8 @@ impl Tile<'_, '_> {
             let mut line = format!("    {{ {words} v = *(const __global {words}*)(bytes + ({start}));");
             for (offset, element) in self.channels(key, row, start, length) {
                 let word = Words::field(length, word_size, offset / word_size);
-                line += &format!(
-                    " {element} = as_{number}(({})(v{word} >> {}));",
-                    unsigned_name(size),
-                    8 * (offset % word_size)
-                );
+                let read = if size < 4 { "wrap" } else { "as" };
+                line += &format!(" {element} = {read}_{number}(v{word} >> {});", 8 * (offset % word_size));
             }
             put!(self.text, "{line} }}");
         }
@@ -196,13 +193,16 @@ impl Tile<'_, '_> {
 
     fn store_row(&mut self, buffer: usize, row: [isize; 2]) {
         let (key, ty) = ((buffer, [1; 3]), self.writer.unit.graph.buffers[buffer].ty);
-        let (number, size) = (number_name(ty.number()), ty.number().size());
+        let size = ty.number().size();
         self.open_row(key, row, "");
         for (start, length) in chunks(self.writer.settings.tile[0] * ty.size(), self.alignment(key)) {
             let (words, word_size) = Words::of(length, size);
             let bits = |(offset, element): &(usize, String)| {
-                let (unsigned, word) = (unsigned_name(size), unsigned_name(word_size.max(4)));
-                format!("({word})as_{unsigned}(({number}){element}) << {}", 8 * (offset % word_size))
+                let unsigned = unsigned_name(size);
+                match size {
+                    ..4 => format!("(uint)wrap_{unsigned}({element}) << {}", 8 * (offset % word_size)),
+                    _ => format!("as_{unsigned}({element})"),
+                }
             };
             let channels = self.channels(key, row, start as isize, length);
             let packed =

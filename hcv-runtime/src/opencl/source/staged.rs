@@ -119,7 +119,7 @@ impl Staged<'_, '_> {
             put!(self.text, "__local {ty}* {name} = (__local {ty}*)free_scratch;");
             put!(self.text, "free_scratch += ({0}_size.x * {0}_size.y * {0}_size.z * sizeof({ty}) + 7) / 8;", region.0);
         } else {
-            put!(self.text, "{ty} {name}[{}];", footprint.volume(self.size));
+            put!(self.text, "{} {name}[{}];", self.writer.held_type(buffer), footprint.volume(self.size));
         }
     }
 

@@ -155,51 +155,41 @@ impl Module {
         }
     }
 
+    /// The type of a variable. Narrow integers are held as `int`: a GPU emulates narrow arithmetic with extra
+    /// instructions after every step, where masks that nothing needs simply fold away.
+    pub fn held(&mut self, ty: &Ty, place: Place) -> String {
+        match ty.form {
+            Form::Number(_) | Form::Bool if ty.size() < 4 => "int".into(),
+            _ => self.ty(ty, place),
+        }
+    }
+
     /// A table's type. Its reader is `read_` and that name.
     pub fn table(&mut self, pixel: &Ty) -> String {
-        let pixel = self.plain(pixel);
+        let (pixel, held) = (self.plain(pixel), self.held(pixel, Place::Private));
         self.define(format!("Table_{pixel}"), |_, name| {
-            format!(
-                "typedef struct {{ const __global {pixel}* pixels; Layout image; int border; {pixel} outside; int empty; }} {name};
-INLINE {pixel} read_{name}({name} t, int x, int y, int z, int* fault) {{
-    *fault |= t.empty;
-    if (t.empty || (t.border == CONSTANT && is_outside(x, y, z, t.image.width, t.image.height, t.image.depth))) return t.outside;
-    return t.pixels[bordered_offset(t.image, x, y, z, t.border)];
-}}"
-            )
+            include_str!("table.cl").replace("NAME", name).replace("PIXEL", &pixel).replace("HELD", &held)
         })
     }
 
-    /// A window's type. Its reader is `read_` and that name.
+    /// A window's type. Its readers are `read_` and `read_within_` and that name.
     pub fn window(&mut self, pixel_type: &Ty, place: Place) -> String {
-        let pixel = self.plain(pixel_type);
+        let (pixel, held) = (self.plain(pixel_type), self.held(pixel_type, Place::Private));
+        let in_array = "w.center[dz * w.slice + dy * w.row + dx]";
         let (members, read) = match place {
+            Place::Private => (format!("const {held}* center; int row, slice;"), in_array.into()),
+            Place::Local => (format!("const __local {pixel}* center; int row, slice;"), in_array.into()),
             Place::Global => {
-                let table = self.table(pixel_type);
+                let (table, at) = (self.table(pixel_type), "w.at.x + dx, w.at.y + dy, w.at.z + dz");
                 let read = format!(
-                    "if (!w.is_inside) return read_{table}(w.table, w.at.x + dx, w.at.y + dy, w.at.z + dz, fault);
-    return w.table.pixels[offset(w.table.image, w.at.x + dx, w.at.y + dy, w.at.z + dz)];"
+                    "w.is_inside ? w.table.pixels[offset(w.table.image, {at})] : read_{table}(w.table, {at}, fault)"
                 );
                 (format!("{table} table; Point at; int is_inside;"), read)
             }
-            Place::Private | Place::Local => {
-                let space = if place == Place::Local { "__local " } else { "" };
-                (
-                    format!("const {space}{pixel}* center; int row, slice;"),
-                    "return w.center[dz * w.slice + dy * w.row + dx];".into(),
-                )
-            }
         };
         self.define(format!("{place:?}Window_{pixel}"), |_, name| {
-            format!(
-                "typedef struct {{ Point radius; {members} }} {name};
-INLINE {pixel} read_{name}({name} w, int dx, int dy, int dz, int* fault) {{
-    int beyond = (dx < -w.radius.x) | (dx > w.radius.x) | (dy < -w.radius.y) | (dy > w.radius.y) | (dz < -w.radius.z) | (dz > w.radius.z);
-    *fault |= beyond;
-    if (beyond) dx = dy = dz = 0;
-    {read}
-}}"
-            )
+            let text = include_str!("window.cl").replace("NAME", name).replace("HELD", &held);
+            text.replace("MEMBERS", &members).replace("READ", &read)
         })
     }
 }

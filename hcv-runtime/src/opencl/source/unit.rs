@@ -166,6 +166,11 @@ impl Writer<'_> {
         self.module.plain(self.unit.graph.buffers[buffer].ty)
     }
 
+    /// The type of a buffer's pixels in a private array.
+    pub fn held_type(&mut self, buffer: usize) -> String {
+        self.module.held(self.unit.graph.buffers[buffer].ty, Place::Private)
+    }
+
     pub fn value(name: &str, ty: &Ty) -> String {
         if (1..=LARGEST_BY_VALUE).contains(&ty.size()) { name.into() } else { format!("*{name}") }
     }
@@ -189,11 +194,12 @@ impl Writer<'_> {
         unsafe { self.module.constant(ty, border.pixel(ty).as_slice().as_ptr()) }
     }
 
-    pub fn table(&mut self, &Input { buffer, border, .. }: &Input) -> String {
+    pub fn table(&mut self, &Input { buffer, border, role }: &Input) -> String {
         let ty = self.module.table(self.unit.graph.buffers[buffer].ty);
         let (outside, is_empty) =
             (self.outside(buffer, border), u8::from(self.unit.graph.buffers[buffer].shape.pixels() == 0));
-        format!("({ty}){{ image{buffer}, layout{buffer}, {}, {outside}, {is_empty} }}", border_name(border))
+        let layout = if role == Role::Table { format!("whole(layout{buffer})") } else { format!("layout{buffer}") };
+        format!("({ty}){{ image{buffer}, {layout}, {}, {outside}, {is_empty} }}", border_name(border))
     }
 
     /// Calls a stage at the position `at`. `read` gives a pixel input's value, or a window's members after its radius.
@@ -225,7 +231,7 @@ impl Writer<'_> {
     }
 
     pub fn result_type(&mut self, stage: usize) -> String {
-        self.module.plain(self.unit.graph.stages[stage].kernel.result)
+        self.module.held(self.unit.graph.stages[stage].kernel.result, Place::Private)
     }
 
     /// Each image that a stage gives, with its part of the variable `r`.

@@ -1,0 +1,289 @@
+//! Works out every address that a pass will use.
+
+use super::arena::{Arena, LINE};
+use super::pass::{Hint, Loader, Part, Pass, Sink, Store};
+use super::reduce::{self, STACK_ROWS};
+use super::run::Scratch;
+use super::tile::Tile;
+use super::view::{List, Padding, View};
+use crate::data::host::fill;
+use crate::error::Result;
+use crate::graph::{Input, Stage};
+use crate::kernel::Role;
+use crate::kernel::access::{Argument, Lookup, Span};
+use crate::kernel::lanes::LANES;
+use crate::kernel::ty::Ty;
+use crate::{Border, Pos};
+use std::ops::Range;
+use std::ptr::null_mut;
+
+/// In a row of this many bytes, two more calls for the edges cost less than copying all of it.
+const LONG_ROW: usize = 2048;
+
+/// The rows of an image that a tile goes through, for prefetching.
+pub type Trail = Hint;
+
+/// The positions that a stage is computed at.
+struct Extent<'a> {
+    stage: &'a Stage,
+    columns: Range<usize>,
+    rows: Range<usize>,
+    z: usize,
+}
+
+fn constant_row(arena: &mut Arena, ty: &Ty, border: Border, length: usize) -> Result<*mut u8> {
+    let row = arena.take::<u8>(length * ty.size())?;
+    // SAFETY: the row was taken for this many pixels.
+    unsafe { fill(row, length, border.pixel(ty).as_ptr(), ty.size()) };
+    Ok(row)
+}
+
+fn arguments(arena: &mut Arena, all: Vec<Argument>) -> Result<*const Argument> {
+    let first = arena.take::<Argument>(all.len())?;
+    // SAFETY: the room was taken for them.
+    unsafe { first.copy_from_nonoverlapping(all.as_ptr(), all.len()) };
+    Ok(first)
+}
+
+impl Tile<'_> {
+    pub fn bind(&mut self, index: usize, z: usize, scratch: &mut Scratch) -> Result<Pass> {
+        let (unit, settings) = (self.unit, self.job.settings);
+        let (stage, footprint) = (&unit.graph.stages[index], unit.footprints[index]);
+        let extent = Extent { stage, columns: self.inside(index, 0), rows: self.inside(index, 1), z };
+        let tables = || stage.reads().filter(|input| input.role == Role::Table);
+        let (planes, sink) = self.bind_outputs(index, &extent, scratch)?;
+        let outputs = arguments(&mut scratch.lists, planes.iter().map(|list| list.argument(0, 0)).collect())?;
+        let mut parts = Vec::new();
+        for section in self.sections(&extent) {
+            let (mut loaders, section) = (Vec::new(), Extent { columns: section, rows: extent.rows.clone(), ..extent });
+            let inputs = stage.inputs.iter().map(|input| match input {
+                Some(input @ Input { role: Role::Pixel | Role::Window, .. }) => {
+                    self.bind_rows(&section, input, &mut loaders, &mut scratch.lists)
+                }
+                Some(input @ Input { role: Role::Table, .. }) => self.bind_table(input, &mut scratch.lists),
+                other => {
+                    Ok(Argument { data: other.map_or(null_mut(), |param| self.address(param.buffer)), slice_step: 0 })
+                }
+            });
+            let inputs = inputs.collect::<Result<_>>()?;
+            let (inputs, Range { start, end }) = (arguments(&mut scratch.lists, inputs)?, section.columns);
+            // The last chunk takes the remainder, so that none is too short for vectors.
+            let chunks = ((end - start) / settings.chunk).max(1);
+            for (chunk, x) in (start..).step_by(settings.chunk).take(chunks).enumerate() {
+                let span = Span {
+                    inputs,
+                    outputs,
+                    length: if chunk + 1 == chunks { end - x } else { settings.chunk },
+                    position: Pos::new([x, extent.rows.start, z], stage.domain),
+                    radius: stage.radius.map(|radius| radius as i32),
+                    row_step: stage.stride()[1],
+                    tables_clamp: tables().all(|input| input.border == Border::Clamp),
+                };
+                parts.push(Part { span, loaders: std::mem::take(&mut loaders), hints: Vec::new() });
+            }
+        }
+        self.note_sources(index, z);
+        Ok(Pass {
+            code: &stage.kernel.rows,
+            isa: settings.isa,
+            streaming: settings.streaming,
+            prefetch: settings.prefetch as isize,
+            scale: footprint.scale[1] as isize,
+            margin: footprint.margin[1] as isize,
+            own: [self.bounds[0].clone(), self.bounds[1].clone()],
+            next_row: extent.rows.start,
+            columns: extent.columns,
+            rows: extent.rows,
+            z,
+            needs_exact: tables().any(|input| !(1..1 << 31).contains(&unit.graph.buffers[input.buffer].shape.pixels())),
+            parts,
+            sink,
+        })
+    }
+
+    /// Splits off the ends of a long row where windows leave a source, so that the rest is read in place.
+    fn sections(&self, Extent { stage, columns, .. }: &Extent) -> Vec<Range<usize>> {
+        let mut windows = stage.reads().filter(|input| input.role == Role::Window && self.unit.is_source(input.buffer));
+        let (radius, stride, mut cuts) = (stage.radius[0], stage.stride()[0], vec![columns.start, columns.end]);
+        if let Some(source) = windows.next().map(|input| &self.unit.graph.buffers[input.buffer])
+            && let edge = radius.div_ceil(stride).next_multiple_of(LANES)
+            && columns.len() * source.ty.size() >= LONG_ROW
+            && columns.len() >= 4 * edge
+        {
+            cuts.extend((columns.start * stride < radius).then_some(columns.start + edge));
+            cuts.extend(((columns.end - 1) * stride + radius >= source.shape.width).then_some(columns.end - edge));
+            cuts.sort_unstable();
+        }
+        cuts.windows(2).map(|cut| cut[0]..cut[1]).collect()
+    }
+
+    fn bind_table(&self, input: &Input, arena: &mut Arena) -> Result<Argument> {
+        let buffer = &self.unit.graph.buffers[input.buffer];
+        let (outside, lookup) = (constant_row(arena, buffer.ty, input.border, 1)?, arena.take::<Lookup<u8>>(1)?);
+        let pixels = if buffer.shape.pixels() == 0 { outside } else { self.address(input.buffer) };
+        let size = buffer.shape.axes().map(|size| size as i32);
+        // SAFETY: the room was taken for it.
+        unsafe { lookup.write(Lookup { pixels, outside, size, border: input.border }) };
+        Ok(Argument { data: lookup.cast(), slice_step: 0 })
+    }
+
+    /// Lists the rows of a pixel or window input, from the first that the first row reaches to the last.
+    fn bind_rows(
+        &self,
+        extent: &Extent,
+        input: &Input,
+        loaders: &mut Vec<Loader>,
+        arena: &mut Arena,
+    ) -> Result<Argument> {
+        let (buffer, view) =
+            (&self.unit.graph.buffers[input.buffer], self.views[input.buffer].expect("it is an image"));
+        let ([sx, sy, sz], [rx, ry, rz]) = (extent.stage.stride(), extent.stage.reach(input));
+        let (size, pixel_bytes, border) = (buffer.shape.axes(), buffer.ty.size(), input.border);
+        let columns =
+            (extent.columns.start * sx) as isize - rx as isize..((extent.columns.end - 1) * sx + rx + 1) as isize;
+        let (y, height) = ((extent.rows.start * sy) as isize - ry as isize, (extent.rows.len() - 1) * sy + 2 * ry + 1);
+        let constant =
+            matches!(border, Border::Constant(_)).then(|| constant_row(arena, buffer.ty, border, columns.len()));
+        let constant = constant.transpose()?.map(|row| row.wrapping_offset(-columns.start * pixel_bytes as isize));
+        let inner = columns.start.max(0) as usize..size[0].min(columns.end as usize);
+        let list = List::new(arena, height * (2 * rz + 1), |entries, arena| {
+            for (slice, entries) in entries.chunks_mut(height).enumerate() {
+                let z = (extent.z * sz + slice) as isize - rz as isize;
+                if !self.unit.is_source(input.buffer) || inner.len() == columns.len() {
+                    view.list_bordered(entries, [y, z], size, border, constant.unwrap_or_default());
+                    continue;
+                }
+                let ring = View::ring(arena, buffer.ty, &columns, 2 * ry + 1, 1)?;
+                ring.list(entries, 0, 0);
+                let from = List::new(arena, height, |from, _| {
+                    view.list_bordered(from, [y, z], size, border, null_mut());
+                    if let Some(constant) = constant {
+                        // SAFETY: the ring was made for these columns.
+                        unsafe { ring.pad_with_constant(buffer.ty, &columns, size[0], border) };
+                        entries
+                            .iter_mut()
+                            .zip(from)
+                            .filter(|(_, from)| from.is_null())
+                            .for_each(|(entry, _)| *entry = constant);
+                    }
+                    Ok(())
+                })?;
+                let (to, padding) =
+                    (ring.rows(arena, 0..height, 0)?, Padding::new(buffer.ty, &columns, size[0], border));
+                loaders.push(Loader {
+                    from,
+                    to,
+                    bytes: inner.start * pixel_bytes..inner.end * pixel_bytes,
+                    padding,
+                    next: 0,
+                });
+            }
+            Ok(())
+        })?;
+        Ok(list.argument(rz * height + ry, height))
+    }
+
+    /// Lists the rows of each plane that the stage writes.
+    fn bind_outputs(&mut self, index: usize, extent: &Extent, scratch: &mut Scratch) -> Result<(Vec<List>, Sink)> {
+        let (Scratch { lists: arena, histograms, .. }, Extent { stage, columns, rows, z }) = (scratch, extent);
+        let Some(reduction) = &stage.kernel.reduction else { return self.bind_images(index, extent, arena) };
+        let origin = |plane: usize, row: *mut u8| row.wrapping_sub(columns.start * stage.kernel.planes[plane].size());
+        let mut take_row = |plane: usize| arena.take::<u8>(columns.len() * stage.kernel.planes[plane].size());
+        let list = |arena: &mut Arena, address: &dyn Fn(usize) -> *mut u8| {
+            List::new(arena, rows.len(), |entries, _| {
+                entries.iter_mut().zip(rows.clone()).for_each(|(entry, y)| *entry = address(y));
+                Ok(())
+            })
+        };
+        if let Some((_, histogram)) = histograms.iter().find(|(owner, _)| *owner == index) {
+            let (keys, items) = (origin(0, take_row(0)?), origin(1, take_row(1)?));
+            return Ok((
+                vec![list(arena, &|_| keys)?, list(arena, &|_| items)?],
+                Sink::Bins { reduction, keys, items, bins: histogram.bins() },
+            ));
+        }
+        let mut slots = [null_mut(); STACK_ROWS];
+        slots.iter_mut().try_for_each(|slot| take_row(0).map(|row| *slot = row))?;
+        let (size, strips) = (reduction.item.size(), self.job.counts[0]);
+        let first = z * self.job.groups_per_slice() * strips + columns.start / self.job.tile[0];
+        let partials = self.address(stage.outputs.start).wrapping_add(first * size);
+        // Rows that rings hold are not there four at a time.
+        let reads_in_place = stage.reads().all(|input| input.role != Role::Window && self.unit.is_source(input.buffer));
+        let quads = reduction.quads.as_ref().filter(|_| reads_in_place && !self.unit.graph.may_fault(stage));
+        let list = list(arena, &|y| origin(0, slots[reduce::stack_slot(y)]))?;
+        Ok((vec![list], Sink::Value { reduction, slots, partials, pitch: strips * size, quads }))
+    }
+
+    fn bind_images(
+        &mut self,
+        index: usize,
+        Extent { stage, rows, z, .. }: &Extent,
+        arena: &mut Arena,
+    ) -> Result<(Vec<List>, Sink)> {
+        let (mut planes, mut paddings, mut stores) = (Vec::new(), Vec::new(), Vec::new());
+        for output in stage.outputs.clone() {
+            let (buffer, own) = (&self.unit.graph.buffers[output], self.bounds[0].clone());
+            let from = self.views[output].expect("it is an image").rows(arena, rows.clone(), *z)?;
+            let padding = Padding::new(
+                buffer.ty,
+                &self.reach(self.unit.footprints[index], 0),
+                buffer.shape.width,
+                self.unit.border(index),
+            );
+            paddings.extend((!padding.is_empty()).then_some((from, padding)));
+            if buffer.kept && self.bounds[2].contains(z) {
+                let (image, pixel_bytes) = (self.image(output), buffer.ty.size());
+                if !self.job.settings.streaming {
+                    self.trails.push(Trail {
+                        first: image.at(own.start as isize, 0, *z),
+                        step: image.pitch(),
+                        bytes: own.len() * pixel_bytes,
+                    });
+                }
+                if !self.is_direct(index, output) {
+                    stores.push(Store { from, to: image.rows(arena, rows.clone(), *z)?, pixel_bytes });
+                }
+            }
+            planes.push(from);
+        }
+        Ok((planes, Sink::Images { paddings, stores }))
+    }
+
+    /// Adds a trail for each source that this stage is the first to read.
+    fn note_sources(&mut self, index: usize, z: usize) {
+        let stage = &self.unit.graph.stages[index];
+        for input in stage.reads().filter(|input| matches!(input.role, Role::Pixel | Role::Window)) {
+            if self.unit.is_source(input.buffer) && self.unit.readers[input.buffer][0].0 == index {
+                let (buffer, image) = (&self.unit.graph.buffers[input.buffer], self.image(input.buffer));
+                let at = self.unit.footprints[index].through(stage, input);
+                let (columns, z) = (self.reach(at, 0), z * stage.stride()[2] + stage.reach(input)[2]);
+                let first = image
+                    .at(columns.start, 0, z.min(buffer.shape.depth - 1))
+                    .wrapping_add(at.margin[1] * image.pitch());
+                self.trails.push(Trail {
+                    first,
+                    step: at.scale[1] * image.pitch(),
+                    bytes: columns.len() * buffer.ty.size(),
+                });
+            }
+        }
+    }
+
+    /// Spreads the trails over a step's calls by their lengths: requests in one burst would stall instead of overlapping.
+    pub fn share_trails(&mut self, passes: &mut [Pass]) {
+        let total: usize = passes.iter().flat_map(|pass| &pass.parts).map(|part| part.span.length).sum();
+        for trail in self.trails.drain(..).filter(|_| self.job.settings.prefetch > 0) {
+            let (mut covered, mut start) = (0, 0);
+            for part in passes.iter_mut().flat_map(|pass| &mut pass.parts) {
+                covered += part.span.length;
+                let end = (trail.bytes * covered / total).next_multiple_of(LINE);
+                part.hints.extend((end > start).then(|| Hint {
+                    first: trail.first.wrapping_add(start),
+                    bytes: end - start,
+                    ..trail
+                }));
+                start = end;
+            }
+        }
+    }
+}
