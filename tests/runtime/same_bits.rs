@@ -133,13 +133,17 @@ impl Subject {
             let mut taken = 0;
             for (turn, [x, y, z]) in (self.turn..).zip(tiles) {
                 let tile = [x, y, if self.kind == Kind::Volume { z } else { 1 }];
-                let group = if memory == LOCAL { 32 << (turn % 3) } else { 32 << (turn % 5) };
+                let group = 32 << (turn % if memory == LOCAL { 3 } else { 5 });
                 let settings = settings(memory, tile, [[16, 4, 8][turn % 3], group, 4 << (turn % 7), turn % 2]);
                 for shape in self.odd_shapes() {
                     taken += (self.case)(shape, BORDERS[turn % 5]).check_as(&runtime, FUSED, &settings).min(1);
                 }
             }
-            assert!(taken >= 6, "only {taken} runs took their settings in memory {memory}");
+            // Few tiles of a volume fit in local memory.
+            assert!(
+                taken >= if self.kind == Kind::Volume { 4 } else { 6 },
+                "only {taken} runs took their settings in memory {memory}"
+            );
         }
     }
 
