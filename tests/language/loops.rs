@@ -224,3 +224,19 @@ fn generators_and_reductions_loop_too() {
     let expected = times.pixels().unwrap().iter().map(|&v| halvings(v).0).sum();
     assert_eq!(halvings::apply(&times).get().unwrap(), (expected, 750));
 }
+
+#[test]
+fn an_unsigned_start_wraps() {
+    #[map]
+    fn late(v: u8) -> u8 {
+        let mut count = v;
+        for i in 0..1u8 {
+            for _ in (i - 1)..=3 {
+                count += 1;
+            }
+        }
+        count
+    }
+    let input = noise(1, |bits| bits as u8);
+    assert_maps(&input, &late::apply(&input), |v| v);
+}

@@ -12,7 +12,7 @@ use hcv::prelude::*;
 enum Kind {
     Flat,
     Volume,
-    /// On OpenCL its producer is a unit of its own, and no tile holds the rest.
+    /// On OpenCL its producer is a unit of its own, and no register tile holds the rest.
     OpenRadius,
     /// It has no tile in local memory, and its strips and rows on the CPU are subtrees.
     Reduction,
@@ -92,9 +92,9 @@ impl Subject {
         }
     }
 
-    /// Fused, every unit takes the settings, but for an open radius in a tile.
+    /// Fused, every unit takes the settings, but for an open radius in a register tile.
     fn assert_taken(&self, taken: usize, border: Border, settings: &Settings) {
-        let units = if self.kind == Kind::OpenRadius && settings[0].1 == GLOBAL { 2 } else { 1 };
+        let units = if self.kind == Kind::OpenRadius && settings[0].1 != REGISTERS { 2 } else { 1 };
         assert!(taken == units || (border == Border::Wrap && taken > 0), "{taken} units took {settings:?}");
     }
 

@@ -9,7 +9,7 @@ pub fn opencl(test: &str, builder: RuntimeBuilder) -> Option<Runtime> {
     let missing = |cause: &hcv::Error| {
         assert!(std::env::var_os("HCV_REQUIRE_OPENCL").is_none(), "HCV_REQUIRE_OPENCL is set, but {cause}");
         // Not `eprintln!`, which the harness hides for a test that passes.
-        writeln!(std::io::stderr(), "SKIPPED on OpenCL: {test} ({cause})").unwrap();
+        std::io::stderr().write_all(format!("SKIPPED on OpenCL: {test} ({cause})\n").as_bytes()).unwrap();
     };
     builder.devices(Devices::OpenCl).build().inspect_err(missing).ok()
 }

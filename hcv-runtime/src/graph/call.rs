@@ -133,7 +133,7 @@ pub trait Outputs: Data {
     type Images;
     const PLANES: &'static [&'static Ty];
     fn images(recorded: &Recorded) -> Self::Images;
-    unsafe fn store(self, planes: &Planes, x: usize);
+    unsafe fn store(&self, planes: &Planes, x: usize);
 }
 
 #[diagnostic::do_not_recommend]
@@ -146,9 +146,9 @@ impl<T: Pixel> Outputs for T {
     }
 
     #[inline(always)]
-    unsafe fn store(self, planes: &Planes, x: usize) {
+    unsafe fn store(&self, planes: &Planes, x: usize) {
         // SAFETY: the plane holds a row of `T`, and `x` is inside it.
-        unsafe { T::save(planes[0].cast::<T>().add(x), self) }
+        unsafe { *planes[0].cast::<T>().add(x) = *self }
     }
 }
 
@@ -162,9 +162,9 @@ macro_rules! tuple {
                 ($(recorded.image($field),)+)
             }
             #[inline(always)]
-            unsafe fn store(self, planes: &Planes, x: usize) {
+            unsafe fn store(&self, planes: &Planes, x: usize) {
                 // SAFETY: each plane holds a row of its field's type, and `x` is inside it.
-                unsafe { $($name::save(planes[$field].cast::<$name>().add(x), self.$field);)+ }
+                unsafe { $(*planes[$field].cast::<$name>().add(x) = self.$field;)+ }
             }
         }
     };

@@ -159,7 +159,7 @@ impl<T: Data> Fetch for Plane<T> {
     #[inline(always)]
     unsafe fn fetch(self, x: usize) -> T {
         // SAFETY: `x` is inside the row, which is padded by the radius on both sides.
-        unsafe { T::load(self.first.add(x * self.stride)) }
+        unsafe { *self.first.add(x * self.stride) }
     }
 }
 
@@ -296,7 +296,7 @@ impl<T: Data> Readable for Lookup<T> {
             cursor.trouble |= outside & folds;
             let index = z.0.wrapping_mul(height).wrapping_add(y.0).wrapping_mul(width).wrapping_add(x.0);
             // SAFETY: every coordinate is clamped into the table, and `outside` points to a pixel.
-            let (inside, constant) = unsafe { (T::load(self.pixels.offset(index as isize)), T::load(self.outside)) };
+            let (inside, constant) = unsafe { (*self.pixels.offset(index as isize), *self.outside) };
             return Fetched(if outside & matches!(self.border, Border::Constant(_)) { constant } else { inside });
         };
         // SAFETY: the border gave an index inside the table, or `outside`, which points to a pixel.

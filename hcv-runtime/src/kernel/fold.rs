@@ -164,7 +164,9 @@ unsafe fn bin_row<K: Fold + Body<Output = (u32, <K as Fold>::Item)>>(
         let inputs = K::bind(&mut Binder::new(span, row, &mut nearby));
         fill_bins::<K>(bins, span.length, |x| {
             cursor.x = x;
-            Some(K::pixel(&inputs, &mut cursor)).filter(|_| !cursor.trouble)
+            let mut result = K::Output::BLANK;
+            K::pixel(&inputs, &mut cursor, &mut result);
+            Some(result).filter(|_| !cursor.trouble)
         });
     }
     cursor.fault.map(|fault| (cursor.x, fault))
@@ -196,12 +198,17 @@ impl<K: Body + Fold<Item = K::Output>> Body for Quad<K> {
     }
 
     #[inline(always)]
-    unsafe fn pixel<const EXACT: bool>([a, b, c, d]: &Self::Inputs, cursor: &mut Cursor<EXACT>) -> K::Output {
+    unsafe fn pixel<const EXACT: bool>(inputs: &Self::Inputs, cursor: &mut Cursor<EXACT>, result: &mut K::Output) {
+        let [mut a, mut b, mut c, mut d] = [K::Output::BLANK; QUAD_ROWS];
         // SAFETY: the cursor is inside the rows.
-        let [a, b, c, d] =
-            unsafe { [K::pixel(a, cursor), K::pixel(b, cursor), K::pixel(c, cursor), K::pixel(d, cursor)] };
+        unsafe {
+            K::pixel(&inputs[0], cursor, &mut a);
+            K::pixel(&inputs[1], cursor, &mut b);
+            K::pixel(&inputs[2], cursor, &mut c);
+            K::pixel(&inputs[3], cursor, &mut d);
+        }
         let (upper, lower) = (K::combine(a, b, cursor), K::combine(c, d, cursor));
-        K::combine(upper, lower, cursor)
+        *result = K::combine(upper, lower, cursor);
     }
 }
 

@@ -1,5 +1,6 @@
 //! Values for a block of pixels, as the lane form holds them.
 
+use super::cursor::Cursor;
 use super::ty::Data;
 
 /// Four AVX-512 vectors of `f32`, which hides latency, and one of `u8`.
@@ -14,12 +15,21 @@ impl<T: Data> Lanes<T> {
 
     #[inline(always)]
     pub fn get(&self, lane: usize) -> T {
-        T::read_lane(&self.0, lane)
+        let mut value = T::BLANK;
+        T::read_lane(&self.0, lane, &mut value);
+        value
     }
 
     #[inline(always)]
     pub fn set(&mut self, lane: usize, value: T) {
-        T::write_lane(&mut self.0, lane, value);
+        T::write_lane(&mut self.0, lane, &value, 0);
+    }
+
+    /// Stores a value that may be the old one. Unless a zero that it cannot see is mixed in, LLVM makes that a masked
+    /// store, which is many times slower.
+    #[inline(always)]
+    pub fn update(&mut self, lane: usize, value: T, cursor: &Cursor<false>) {
+        T::write_lane(&mut self.0, lane, &value, cursor.zero);
     }
 
     #[inline(always)]
@@ -45,15 +55,16 @@ impl Mask {
         self.0[lane]
     }
 
+    /// As `Lanes::update`.
     #[inline(always)]
-    pub fn set(&mut self, lane: usize, block: u32) {
-        self.0[lane] = block;
+    pub fn update(&mut self, lane: usize, block: u32, cursor: &Cursor<false>) {
+        self.0[lane] = block ^ cursor.zero as u32;
     }
 
     #[inline(always)]
-    pub fn resume(&mut self, block: u32) {
+    pub fn resume(&mut self, block: u32, cursor: &Cursor<false>) {
         for waiting in &mut self.0 {
-            *waiting = if *waiting == block { 0 } else { *waiting };
+            *waiting = if *waiting == block { 0 } else { *waiting } ^ cursor.zero as u32;
         }
     }
 

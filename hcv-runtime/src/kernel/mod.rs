@@ -39,6 +39,8 @@ pub struct Kernel {
     pub(crate) stats: Stats,
     /// The type is the pixel's for windows and tables.
     pub(crate) inputs: &'static [(Role, &'static Ty)],
+    /// The input that gives the radius on each axis, where one does.
+    pub(crate) radius_inputs: [Option<usize>; 3],
     pub(crate) result: &'static Ty,
     /// The planes that a row function writes.
     pub(crate) planes: &'static [&'static Ty],
@@ -52,6 +54,7 @@ impl Kernel {
     pub const fn new<K: Body>(
         stats: Stats,
         inputs: &'static [(Role, &'static Ty)],
+        radius_inputs: [Option<usize>; 3],
         reduction: Option<Reduction>,
         optimised: bool,
     ) -> Kernel {
@@ -60,6 +63,7 @@ impl Kernel {
             code: K::CODE,
             stats,
             inputs,
+            radius_inputs,
             result: K::Output::TY,
             planes,
             rows: Rows::of::<K>(),

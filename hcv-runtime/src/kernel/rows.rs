@@ -16,16 +16,19 @@ pub trait Body: Described {
 
     unsafe fn bind(binder: &mut Binder<'_>) -> Self::Inputs;
 
-    unsafe fn pixel<const EXACT: bool>(inputs: &Self::Inputs, cursor: &mut Cursor<EXACT>) -> Self::Output;
+    /// Results go by reference, here and in `Store`: by value, a small array becomes one odd-sized integer, which does
+    /// not vectorise.
+    unsafe fn pixel<const EXACT: bool>(inputs: &Self::Inputs, cursor: &mut Cursor<EXACT>, result: &mut Self::Output);
 
     /// The lane form, which a body that may hold a loop overrides.
     #[inline(always)]
     unsafe fn block(inputs: &Self::Inputs, cursor: &mut Cursor<false>) -> Lanes<Self::Output> {
-        let mut results = Lanes::ZERO;
+        let (mut results, mut result) = (Lanes::ZERO, Self::Output::BLANK);
         for lane in 0..LANES {
             cursor.enter(lane);
             // SAFETY: the whole block is inside the row.
-            results.set(lane, unsafe { Self::pixel(inputs, cursor) });
+            unsafe { Self::pixel(inputs, cursor, &mut result) };
+            results.set(lane, result);
         }
         results
     }
@@ -37,7 +40,7 @@ pub type Planes = [*mut u8; 12];
 /// How a result is laid out in rows.
 pub trait Store<R> {
     const PLANES: &'static [&'static Ty];
-    unsafe fn store(result: R, planes: &Planes, x: usize);
+    unsafe fn store(result: &R, planes: &Planes, x: usize);
 }
 
 /// A tuple's fields go to planes of their own.
@@ -50,7 +53,7 @@ impl<R: Outputs> Store<R> for Split {
     const PLANES: &'static [&'static Ty] = R::PLANES;
 
     #[inline(always)]
-    unsafe fn store(result: R, planes: &Planes, x: usize) {
+    unsafe fn store(result: &R, planes: &Planes, x: usize) {
         // SAFETY: the caller's condition is the same.
         unsafe { result.store(planes, x) }
     }
@@ -60,9 +63,9 @@ impl<R: Data> Store<R> for Whole {
     const PLANES: &'static [&'static Ty] = &[R::TY];
 
     #[inline(always)]
-    unsafe fn store(result: R, planes: &Planes, x: usize) {
+    unsafe fn store(result: &R, planes: &Planes, x: usize) {
         // SAFETY: the plane holds a row of `R`, and `x` is inside it.
-        unsafe { R::save(planes[0].cast::<R>().add(x), result) }
+        unsafe { *planes[0].cast::<R>().add(x) = *result }
     }
 }
 
@@ -128,17 +131,19 @@ unsafe fn sweep<K: Body>(span: &Span, row: usize, planes: &Planes, tables_clamp:
     let (mut cursor, length) = (Cursor::<false> { tables_clamp, ..Cursor::START }, span.length);
     // SAFETY: the back end bound the span, and every `x` below is less than its length.
     unsafe {
-        let inputs = K::bind(&mut Binder::new(span, row, &mut nearby));
+        let (inputs, mut result) = (K::bind(&mut Binder::new(span, row, &mut nearby)), K::Output::BLANK);
         if const { K::CODE.tally.needs_lanes } {
             if length < LANES {
                 return true;
             }
+            cursor.zero = std::hint::black_box(0);
             let mut start = 0;
             while start < length && !cursor.trouble {
                 cursor.block = start.min(length - LANES);
                 let results = K::block(&inputs, &mut cursor);
                 for lane in 0..LANES {
-                    K::Store::store(results.get(lane), planes, cursor.block + lane);
+                    K::Output::read_lane(&results.0, lane, &mut result);
+                    K::Store::store(&result, planes, cursor.block + lane);
                 }
                 start += LANES;
             }
@@ -148,7 +153,8 @@ unsafe fn sweep<K: Body>(span: &Span, row: usize, planes: &Planes, tables_clamp:
             loop {
                 while x < end {
                     cursor.x = x;
-                    K::Store::store(K::pixel(&inputs, &mut cursor), planes, x);
+                    K::pixel(&inputs, &mut cursor, &mut result);
+                    K::Store::store(&result, planes, x);
                     x += 1;
                 }
                 if end == length {
@@ -170,13 +176,13 @@ unsafe fn exact<K: Body>(span: &Span, row: usize) -> Option<(usize, Fault)> {
     // SAFETY: the back end bound the span, and `x` is less than its length.
     unsafe {
         let planes = std::array::from_fn(|plane| output::<K>(span, row, plane).as_mut_ptr().cast());
-        let inputs = K::bind(&mut Binder::new(span, row, &mut nearby));
+        let (inputs, mut result) = (K::bind(&mut Binder::new(span, row, &mut nearby)), K::Output::BLANK);
         while cursor.x < span.length {
-            let result = K::pixel(&inputs, &mut cursor);
+            K::pixel(&inputs, &mut cursor, &mut result);
             if let Some(fault) = cursor.fault {
                 return Some((cursor.x, fault));
             }
-            K::Store::store(result, &planes, cursor.x);
+            K::Store::store(&result, &planes, cursor.x);
             cursor.x += 1;
         }
     }

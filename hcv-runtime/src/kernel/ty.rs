@@ -114,28 +114,14 @@ pub trait Data: Copy + Send + Sync + 'static {
     #[doc(hidden)]
     const BLANK_SPREAD: Self::Spread;
     #[doc(hidden)]
-    fn read_lane(spread: &Self::Spread, lane: usize) -> Self;
+    fn read_lane(spread: &Self::Spread, lane: usize, value: &mut Self);
+    /// The value is mixed with `zero`, for the reason that `Lanes::update` gives.
     #[doc(hidden)]
-    fn write_lane(spread: &mut Self::Spread, lane: usize, value: Self);
-
-    /// Arrays go element by element: moved whole, they become one odd-sized integer, which does not vectorise.
-    #[doc(hidden)]
-    #[inline(always)]
-    unsafe fn load(from: *const Self) -> Self {
-        // SAFETY: the caller gives the address of a value.
-        unsafe { *from }
-    }
-
-    #[doc(hidden)]
-    #[inline(always)]
-    unsafe fn save(to: *mut Self, value: Self) {
-        // SAFETY: the caller gives room for a value.
-        unsafe { to.write(value) }
-    }
+    fn write_lane(spread: &mut Self::Spread, lane: usize, value: &Self, zero: u64);
 }
 
 macro_rules! indivisible {
-    ($(impl[$($generics:tt)*] $ty:ty = $form:expr, $blank:expr;)+) => {$(
+    ($(impl[$($generics:tt)*] $ty:ty = $form:expr, $blank:expr, $mix:expr;)+) => {$(
         #[diagnostic::do_not_recommend]
         impl<$($generics)*> Data for $ty {
             const TY: &'static Ty = &Ty::new::<Self>($form);
@@ -143,12 +129,12 @@ macro_rules! indivisible {
             type Spread = [Self; LANES];
             const BLANK_SPREAD: Self::Spread = [Self::BLANK; LANES];
             #[inline(always)]
-            fn read_lane(spread: &Self::Spread, lane: usize) -> Self {
-                spread[lane]
+            fn read_lane(spread: &Self::Spread, lane: usize, value: &mut Self) {
+                *value = spread[lane];
             }
             #[inline(always)]
-            fn write_lane(spread: &mut Self::Spread, lane: usize, value: Self) {
-                spread[lane] = value;
+            fn write_lane(spread: &mut Self::Spread, lane: usize, value: &Self, zero: u64) {
+                spread[lane] = $mix(*value, zero);
             }
         }
     )+};
@@ -157,23 +143,23 @@ macro_rules! indivisible {
 const _: () = assert!(usize::BITS == 64, "hcv needs a 64-bit target: `usize` has the same bits on every device");
 
 indivisible! {
-    impl[] u8 = Form::Number(Number::U8), 0;
-    impl[] i8 = Form::Number(Number::I8), 0;
-    impl[] u16 = Form::Number(Number::U16), 0;
-    impl[] i16 = Form::Number(Number::I16), 0;
-    impl[] u32 = Form::Number(Number::U32), 0;
-    impl[] i32 = Form::Number(Number::I32), 0;
-    impl[] u64 = Form::Number(Number::U64), 0;
-    impl[] i64 = Form::Number(Number::I64), 0;
-    impl[] usize = Form::Number(Number::U64), 0;
-    impl[] isize = Form::Number(Number::I64), 0;
-    impl[] f32 = Form::Number(Number::F32), 0.0;
-    impl[] f64 = Form::Number(Number::F64), 0.0;
-    impl[] bool = Form::Bool, false;
-    impl[] () = Form::Tuple(&[]), ();
-    impl[] Pos = Form::Pos, Pos { x: 0, y: 0, z: 0, width: 0, height: 0, depth: 0 };
-    impl[T: Data] Taps<T> = Form::Window(T::TY), Taps::UNBOUND;
-    impl[T: Data] Lookup<T> = Form::Table(T::TY), Lookup::UNBOUND;
+    impl[] u8 = Form::Number(Number::U8), 0, |v, zero| v ^ zero as u8;
+    impl[] i8 = Form::Number(Number::I8), 0, |v, zero| v ^ zero as i8;
+    impl[] u16 = Form::Number(Number::U16), 0, |v, zero| v ^ zero as u16;
+    impl[] i16 = Form::Number(Number::I16), 0, |v, zero| v ^ zero as i16;
+    impl[] u32 = Form::Number(Number::U32), 0, |v, zero| v ^ zero as u32;
+    impl[] i32 = Form::Number(Number::I32), 0, |v, zero| v ^ zero as i32;
+    impl[] u64 = Form::Number(Number::U64), 0, |v, zero| v ^ zero;
+    impl[] i64 = Form::Number(Number::I64), 0, |v, zero| v ^ zero as i64;
+    impl[] usize = Form::Number(Number::U64), 0, |v, zero| v ^ zero as usize;
+    impl[] isize = Form::Number(Number::I64), 0, |v, zero| v ^ zero as isize;
+    impl[] f32 = Form::Number(Number::F32), 0.0, |v: f32, zero| f32::from_bits(v.to_bits() ^ zero as u32);
+    impl[] f64 = Form::Number(Number::F64), 0.0, |v: f64, zero| f64::from_bits(v.to_bits() ^ zero);
+    impl[] bool = Form::Bool, false, |v, zero| v ^ (zero != 0);
+    impl[] () = Form::Tuple(&[]), (), |v, _| v;
+    impl[] Pos = Form::Pos, Pos { x: 0, y: 0, z: 0, width: 0, height: 0, depth: 0 }, |v, _| v;
+    impl[T: Data] Taps<T> = Form::Window(T::TY), Taps::UNBOUND, |v, _| v;
+    impl[T: Data] Lookup<T> = Form::Table(T::TY), Lookup::UNBOUND, |v, _| v;
 }
 
 #[diagnostic::do_not_recommend]
@@ -187,41 +173,19 @@ impl<T: Data, const N: usize> Data for [T; N] {
     const BLANK_SPREAD: Self::Spread = [Lanes::ZERO; N];
 
     #[inline(always)]
-    fn read_lane(spread: &Self::Spread, lane: usize) -> Self {
-        let (mut value, mut index) = (Self::BLANK, 0);
-        while index < N {
-            value[index] = spread[index].get(lane);
-            index += 1;
-        }
-        value
-    }
-
-    #[inline(always)]
-    fn write_lane(spread: &mut Self::Spread, lane: usize, value: Self) {
+    fn read_lane(spread: &Self::Spread, lane: usize, value: &mut Self) {
         let mut index = 0;
         while index < N {
-            spread[index].set(lane, value[index]);
+            T::read_lane(&spread[index].0, lane, &mut value[index]);
             index += 1;
         }
     }
 
     #[inline(always)]
-    unsafe fn load(from: *const Self) -> Self {
-        let (mut value, mut index) = (Self::BLANK, 0);
-        while index < N {
-            // SAFETY: the element is inside the array.
-            value[index] = unsafe { T::load(from.cast::<T>().add(index)) };
-            index += 1;
-        }
-        value
-    }
-
-    #[inline(always)]
-    unsafe fn save(to: *mut Self, value: Self) {
+    fn write_lane(spread: &mut Self::Spread, lane: usize, value: &Self, zero: u64) {
         let mut index = 0;
         while index < N {
-            // SAFETY: the element is inside the array.
-            unsafe { T::save(to.cast::<T>().add(index), value[index]) };
+            T::write_lane(&mut spread[index].0, lane, &value[index], zero);
             index += 1;
         }
     }
@@ -249,12 +213,12 @@ macro_rules! tuple {
             type Spread = ($(Lanes<$name>,)+);
             const BLANK_SPREAD: Self::Spread = ($(Lanes::<$name>::ZERO,)+);
             #[inline(always)]
-            fn read_lane(spread: &Self::Spread, lane: usize) -> Self {
-                ($(spread.$field.get(lane),)+)
+            fn read_lane(spread: &Self::Spread, lane: usize, value: &mut Self) {
+                $($name::read_lane(&spread.$field.0, lane, &mut value.$field);)+
             }
             #[inline(always)]
-            fn write_lane(spread: &mut Self::Spread, lane: usize, value: Self) {
-                $(spread.$field.set(lane, value.$field);)+
+            fn write_lane(spread: &mut Self::Spread, lane: usize, value: &Self, zero: u64) {
+                $($name::write_lane(&mut spread.$field.0, lane, &value.$field, zero);)+
             }
         }
     };

@@ -204,7 +204,7 @@ fn first_tile(unit: &Unit, is_ordered: bool) -> [usize; 3] {
     let mut tile = match (reach(1), reach(2)) {
         _ if is_ordered => [(16 / narrowest).min(4), GROUP_ROWS, 1],
         (0, 0) => [16 / narrowest, if unit.reductions().next().is_some() { 4 } else { 1 }, 1],
-        (_, 0) => [(16 / narrowest).min(8), 16, 1],
+        (_, 0) => [(16 / narrowest).min(8), 8, 1],
         _ => [(16 / narrowest).min(8), 2, 4],
     };
     while tile_operations(unit, tile) > MOST_TILE_OPERATIONS / 3.0 || live_words(unit, tile) > MOST_LIVE_WORDS / 2 {

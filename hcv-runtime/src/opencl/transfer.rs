@@ -18,6 +18,9 @@ const STAGING_BYTES: usize = 8 << 20;
 const SMALLEST_PINNED: usize = 256 << 10;
 const LARGEST_PINNED: usize = 256 << 20;
 
+/// Rows that follow each other on both sides, each run with the offset of its first byte in the whole image.
+type Runs = Vec<(Rows, usize)>;
+
 /// An image, or a slab of one, on the device.
 pub struct DeviceImage {
     pub buffer: Pooled<DeviceBuffer>,
@@ -50,8 +53,7 @@ impl DeviceImage {
         Ok(DeviceImage::of(storage).expect("a process has one OpenCL device"))
     }
 
-    /// Runs of rows that follow each other on both sides, each with the offset of its first byte in the whole image.
-    fn runs(&self) -> Vec<(Rows, usize)> {
+    fn runs(&self) -> Runs {
         let (all, Layout { size, first, .. }) = (self.layout.rows(self.ty), self.layout);
         let image_rows = size[1] as i64 * size[2] as i64;
         let (mut runs, mut done) = (Vec::new(), 0);
@@ -66,7 +68,7 @@ impl DeviceImage {
     }
 
     /// Two staging buffers, if the image is worth them and its rows fit, and the runs cut to their size.
-    fn staged(&self, queue: &Queue) -> Option<([Pooled<Pinned>; 2], Vec<(Rows, usize)>)> {
+    fn staged(&self, queue: &Queue) -> Option<([Pooled<Pinned>; 2], Runs)> {
         let all = self.layout.rows(self.ty);
         if all.count * all.bytes < SMALLEST_PINNED || all.bytes > STAGING_BYTES {
             return None;

@@ -146,7 +146,9 @@ impl<P: Iterator<Item = Result<R, E>>, R: Evaluate, E: From<Error>> Stream<P, R,
         work.mark_visited();
         let (done, receiver) = channel();
         // If the threads are gone, so is `done`, and the wait reports it.
-        let _ = self.evaluators.as_ref().map_err(Error::clone)?.jobs.as_ref().map(|jobs| jobs.send((work, done)));
+        if let Some(jobs) = &self.evaluators.as_ref().map_err(Error::clone)?.jobs {
+            let _ = jobs.send((work, done));
+        }
         Ok(receiver)
     }
 }

@@ -10,7 +10,7 @@ use quote::{ToTokens, format_ident, quote};
 
 pub fn implementations(signature: &Signature, function: &Function) -> TokenStream {
     let function = &unroll(function);
-    let (cursor, mask, result) = (local("cursor"), local("mask"), gated(&signature.result));
+    let (cursor, mask, output, result) = (local("cursor"), local("mask"), local("output"), gated(&signature.result));
     let names: Vec<_> = function.parameters.iter().map(|&var| scalar_name(var)).collect();
     let operands: Vec<_> = function.parameters.iter().map(|&var| operand_type(var)).collect();
     let types: Vec<_> = signature.parameters.iter().map(compiled_type).collect();
@@ -31,7 +31,14 @@ pub fn implementations(signature: &Signature, function: &Function) -> TokenStrea
         #inherent {
             #[inline(always)]
             pub unsafe fn __hcv_pixel<const __EXACT: bool>(self, #cursor: &mut __hcv::Cursor<__EXACT>, #(#names: #types),*) -> #result {
-                #pixel
+                let mut #output = __ops::zero();
+                unsafe { Self::__hcv_body(#cursor, &mut #output, #(&#names),*) };
+                #output
+            }
+            // The wrapper is inlined before LLVM sees it, so small arrays do not become odd-sized integers.
+            #[inline(always)]
+            unsafe fn __hcv_body<const __EXACT: bool>(#cursor: &mut __hcv::Cursor<__EXACT>, #output: &mut #result, #(&#names: &#types),*) {
+                *#output = #pixel;
             }
             #[inline(always)]
             pub unsafe fn __hcv_block<const __MASKED: bool, #(#operands: __hcv::Operand<#types>),*>(

@@ -63,6 +63,8 @@ impl Kernel<'_> {
             |radius| quote!(::core::option::Option::Some(#radius)),
             |_, _| quote!(::core::option::Option::None),
         );
+        let radius_inputs = self
+            .radius(|_| quote!(::core::option::Option::None), |_, input| quote!(::core::option::Option::Some(#input)));
         let reduction = match &attribute.combine {
             Some(combine) => {
                 let variant = match combine {
@@ -93,7 +95,7 @@ impl Kernel<'_> {
                 const __HCV_INPUTS: &'static [(__hcv::Role, &'static __hcv::Ty)] = &[#(#inputs),*];
                 const __HCV_KERNEL: &'static __hcv::Kernel = &{
                     let _ = #name #turbofish;
-                    __hcv::Kernel::new::<Self>(Self::STATS, Self::__HCV_INPUTS, #reduction, #optimised)
+                    __hcv::Kernel::new::<Self>(Self::STATS, Self::__HCV_INPUTS, #radius_inputs, #reduction, #optimised)
                 };
                 #apply
                 /// The OpenCL C that this kernel compiles to.
@@ -160,7 +162,7 @@ impl Kernel<'_> {
     fn rows(&self, function: &Function) -> TokenStream {
         let Kernel { attribute, signature } = self;
         let (cursor, mask, binder, inputs) = (local("cursor"), local("mask"), local("binder"), local("inputs"));
-        let (result, stride) = (gated(&signature.result), extent(&attribute.stride[0]));
+        let (output, result, stride) = (local("output"), gated(&signature.result), extent(&attribute.stride[0]));
         let radius = self.radius(|radius| quote!(#radius), |axis, _| quote!(#binder.radius(#axis)));
         let (mut types, mut bindings, mut for_pixel, mut for_block, mut varying) =
             (vec![], vec![], vec![], vec![], Vec::<Var>::new());
@@ -208,9 +210,9 @@ impl Kernel<'_> {
                     unsafe { (#(#bindings,)*) }
                 }
                 #[inline(always)]
-                unsafe fn pixel<const __EXACT: bool>(#inputs: &Self::Inputs, #cursor: &mut __hcv::Cursor<__EXACT>) -> #result {
+                unsafe fn pixel<const __EXACT: bool>(#inputs: &Self::Inputs, #cursor: &mut __hcv::Cursor<__EXACT>, #output: &mut #result) {
                     #(#for_pixel)*
-                    #pixel
+                    *#output = #pixel;
                 }
                 #block
             }

@@ -125,7 +125,7 @@ impl LaneForm<'_> {
     }
 
     fn structural(&mut self, statement: &Stmt) -> TokenStream {
-        let (mask, lane) = (local("mask"), local("lane"));
+        let (cursor, mask, lane) = (local("cursor"), local("mask"), local("lane"));
         match statement {
             Stmt::Let(var, Value::Call(call, operands)) if self.varies(*var) => self.call(*var, *call, operands),
             // Only a varying value's type or length is read here, so any lane will do.
@@ -149,7 +149,7 @@ impl LaneForm<'_> {
                 self.open.pop();
                 let (name, number, skip) =
                     (label_name(*label), label.0, self.skip_if_idle(std::slice::from_ref(statement)));
-                quote!(#name: { #code } #mask.resume(#number); #skip)
+                quote!(#name: { #code } #mask.resume(#number, #cursor); #skip)
             }
             Stmt::Block(label, body) => {
                 let (name, code) = (label_name(*label), self.nested(body));
@@ -222,15 +222,18 @@ impl LaneForm<'_> {
         let names =
             |vars: &BTreeSet<Var>| vars.iter().map(|&var| (scalar_name(var), lanes_name(var))).collect::<Vec<_>>();
         let loads = names(&cached).into_iter().map(|(scalar, lanes)| quote!(let mut #scalar = #lanes.get(#lane);));
-        let stores =
-            names(&(&cached & &written)).into_iter().map(|(scalar, lanes)| quote!(#lanes.set(#lane, #scalar);));
+        let jumps = |statement: &&Stmt| matches!(statement, Stmt::If { .. } | Stmt::Break(_));
+        let (masked, branches) = (self.is_masked(), walk(statements).iter().any(jumps));
+        let stores = names(&(&cached & &written)).into_iter().map(|(scalar, lanes)| {
+            quote!(if const { #masked || #branches } { #lanes.update(#lane, #scalar, #cursor) } else { #lanes.set(#lane, #scalar) })
+        });
 
         let (located, locations) = self.locate_reads(statements);
         let awaited = escapes(statements);
-        let update = (!awaited.is_empty()).then(|| quote!(#mask.set(#lane, #waiting);));
+        let update = (!awaited.is_empty()).then(|| quote!(#mask.update(#lane, #waiting, #cursor);));
         let scalar =
             Scalar { in_lanes: in_place, declared: declared.clone(), located, awaited, ..Scalar::new(self.function) };
-        let (code, masked, skip) = (scalar.statements(statements), self.is_masked(), self.skip_if_idle(statements));
+        let (code, skip) = (scalar.statements(statements), self.skip_if_idle(statements));
         let segment = label_name(Label(0));
         quote! {
             #(#declarations)*

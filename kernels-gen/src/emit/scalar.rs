@@ -129,7 +129,7 @@ impl<'a> Scalar<'a> {
             }
             Stmt::Loop { body, latch, trips } => {
                 let (body, latch) = (self.statements(body), self.statements(latch));
-                let bail = self.bail(trips, quote!(__ops::zero()));
+                let bail = self.bail(trips, if self.witness { quote!(__ops::zero()) } else { quote!() });
                 quote!(loop { #bail { #body } #latch })
             }
         }

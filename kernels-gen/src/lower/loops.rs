@@ -199,7 +199,9 @@ impl Lowering {
         }
         self.function.variables[nonempty.0].bookkeeping = true;
         let (from, to) = (self.function.variable(first), self.function.variable(end));
-        let literal = from.exact().zip(to.exact()).map(|(from, to)| (from, 1, to - from + i128::from(inclusive)));
+        // A negative start that came from a counter may be an unsigned one that wrapped.
+        let start = from.exact().filter(|&start| start >= 0 || from.formula.is_some());
+        let literal = start.zip(to.exact()).map(|(from, to)| (from, 1, to - from + i128::from(inclusive)));
         let count = from.formula.clone().zip(to.formula.clone()).map(|(from, to)| {
             method("wrapping_add", method("wrapping_sub", to, from), Formula::Number(inclusive.into()))
         });

@@ -15,6 +15,10 @@ use crate::opencl::space::{Memory, Settings};
 use crate::plan::unit::{Footprint, Unit};
 use std::collections::BTreeMap;
 
+const KNOWN_RADII: [i32; 4] = [1, 2, 3, 4];
+/// In operations. In a longer kernel the loops' own cost is small.
+const LARGEST_COPIED: u64 = 32;
+
 /// Whether a stage's windows read arrays, which its sources are then copied into. Otherwise they read the images.
 fn reads_arrays(unit: &Unit, stage: usize, is_local: bool) -> bool {
     is_local
@@ -185,9 +189,9 @@ impl Staged<'_, '_> {
             let tests = (0..3).map(|axis| {
                 format!("q.{0} >= {1} && q.{0} + {1} < layout{window}.{2}", AXES[axis], radius[axis], sizes[axis])
             });
-            put!(self.text, "if ({}) r = {}; else", Vec::from_iter(tests).join(" && "), self.call(index, true));
+            put!(self.text, "if ({}) {} else", Vec::from_iter(tests).join(" && "), self.assignment(index, true));
         }
-        put!(self.text, "r = {};", self.call(index, false));
+        put!(self.text, "{}", self.assignment(index, false));
         shared.iter().for_each(|(buffer, part)| put!(self.text, "array{buffer}[i] = {part};"));
         let is_own = AXES.map(|x| format!("cell.{x} >= at.{x} && cell.{x} <= last.{x}")).join(" && ");
         for (buffer, part) in results.iter().filter(|(buffer, _)| unit.graph.buffers[*buffer].kept) {
@@ -198,6 +202,18 @@ impl Staged<'_, '_> {
         }
         put!(self.text, "}}");
         self.barrier(!shared.is_empty());
+    }
+
+    /// Sets `r`. Small run-time radii get copies of the call in which the driver knows them, and unrolls their loops.
+    fn assignment(&mut self, index: usize, is_inside: bool) -> String {
+        let (stage, call) = (&self.writer.unit.graph.stages[index], self.call(index, is_inside));
+        let mut inputs = stage.kernel.radius_inputs.iter().flatten();
+        let radius = inputs.next().filter(|&first| inputs.all(|other| other == first)).and_then(|&at| stage.inputs[at]);
+        let is_worth_copies = (is_inside || self.is_local) && stage.kernel.code.tally.size() <= LARGEST_COPIED;
+        let copies = radius.filter(|_| is_worth_copies).into_iter().flat_map(|Input { buffer, .. }| {
+            KNOWN_RADII.map(|radius| format!("if (param{buffer} == {radius}) r = {call}; else\n"))
+        });
+        format!("{{ {}r = {call}; }}", String::from_iter(copies))
     }
 
     fn call(&mut self, index: usize, is_inside: bool) -> String {
