@@ -3,18 +3,29 @@
 use crate::data::storage::Storage;
 use crate::error::Result;
 use crate::kernel::cursor::Fault;
+use crate::learn::record::Description;
 use crate::plan::space::{Space, Tuning};
 use crate::plan::unit::Unit;
 use std::sync::Arc;
 use std::time::Duration;
 
 pub(crate) trait Backend: Send + Sync {
-    fn name(&self) -> &str;
+    fn description(&self) -> &Description;
+
+    fn name(&self) -> &str {
+        &self.description().name
+    }
 
     fn traits(&self) -> Traits;
 
     /// The tunings of a unit. It has no seeds if the device cannot hold the unit, which never happens to one stage.
     fn space(&self, unit: &Unit) -> Space;
+
+    /// The tunings that the models choose among: those of the space that the device holds and that could be best.
+    fn candidates(&self, unit: &Unit) -> Vec<Tuning>;
+
+    /// What a programmer would write with no tuning, as a baseline for the studies.
+    fn naive(&self, unit: &Unit) -> Tuning;
 
     /// Whether the device can run the unit with a tuning from its space.
     fn holds(&self, unit: &Unit, tuning: &Tuning) -> bool;

@@ -38,6 +38,7 @@ mod data;
 mod error;
 mod graph;
 mod kernel;
+mod learn;
 mod math;
 mod opencl;
 mod plan;
@@ -74,5 +75,5 @@ pub mod __private {
     pub use crate::kernel::ty::{Data, Ty};
     pub use crate::kernel::{Kernel, Role, ops, require};
     pub use crate::opencl::opencl_source;
-    pub use crate::runtime::testing;
+    pub use crate::runtime::{learning, testing};
 }

@@ -11,13 +11,12 @@ use crate::error::Result;
 use crate::graph::{Input, Stage};
 use crate::kernel::Role;
 use crate::kernel::access::{Argument, Lookup, Span};
-use crate::kernel::lanes::LANES;
 use crate::kernel::ty::Ty;
 use crate::{Border, Pos};
 use std::ops::Range;
 use std::ptr::null_mut;
 
-/// In a row of this many bytes, two more calls for the edges cost less than copying all of it.
+/// In a row of this many bytes, over all the slices of a window, two more calls for the edges cost less than copying all of it.
 const LONG_ROW: usize = 2048;
 
 /// The rows of an image that a tile goes through, for prefetching.
@@ -106,8 +105,8 @@ impl Tile<'_> {
         let mut windows = stage.reads().filter(|input| input.role == Role::Window && self.unit.is_source(input.buffer));
         let (radius, stride, mut cuts) = (stage.radius[0], stage.stride()[0], vec![columns.start, columns.end]);
         if let Some(source) = windows.next().map(|input| &self.unit.graph.buffers[input.buffer])
-            && let edge = radius.div_ceil(stride).next_multiple_of(LANES)
-            && columns.len() * source.ty.size() >= LONG_ROW
+            && let edge = radius.div_ceil(stride).next_multiple_of(stage.kernel.rows.shortest)
+            && columns.len() * source.ty.size() * (2 * stage.radius[2] + 1) >= LONG_ROW
             && columns.len() >= 4 * edge
         {
             cuts.extend((columns.start * stride < radius).then_some(columns.start + edge));

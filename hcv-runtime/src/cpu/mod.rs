@@ -18,24 +18,27 @@ use crate::backend::{Backend, Prepared, Traits};
 use crate::data::storage::Storage;
 use crate::error::Result;
 use crate::kernel::isa;
+use crate::learn::record::{Description, Kind};
 use crate::plan::space::{Space, Tuning};
 use crate::plan::unit::Unit;
 use std::sync::Arc;
 
 pub(crate) struct Cpu {
     workers: Arc<Workers>,
-    name: String,
+    description: Description,
 }
 
 impl Cpu {
     pub fn new(workers: Arc<Workers>) -> Cpu {
-        Cpu { name: format!("CPU ({}, {} threads)", isa::NAMES[isa::best()], workers.count()), workers }
+        let (isa, cores) = (isa::best(), workers.count());
+        let name = format!("CPU ({}, {cores} threads)", isa::NAMES[isa]);
+        Cpu { description: Description { name, kind: Kind::Cpu, cores, isa, version: isa::processor() }, workers }
     }
 }
 
 impl Backend for Cpu {
-    fn name(&self) -> &str {
-        &self.name
+    fn description(&self) -> &Description {
+        &self.description
     }
 
     fn traits(&self) -> Traits {
@@ -56,6 +59,14 @@ impl Backend for Cpu {
 
     fn space(&self, unit: &Unit) -> Space {
         space::space(unit, self.workers.count())
+    }
+
+    fn candidates(&self, unit: &Unit) -> Vec<Tuning> {
+        space::candidates(unit, self.workers.count())
+    }
+
+    fn naive(&self, unit: &Unit) -> Tuning {
+        space::naive(unit, self.workers.count())
     }
 
     fn holds(&self, unit: &Unit, tuning: &Tuning) -> bool {

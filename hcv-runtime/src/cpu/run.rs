@@ -48,6 +48,11 @@ impl Job {
         if !reduces_to_value(&unit) {
             // Equal strips, so that the last is not a sliver.
             tile[0] = tile[0].min(size[0].div_ceil(size[0].div_ceil(tile[0]).max(1)).next_multiple_of(LANES)).max(1);
+            // Shorter tiles, until the threads get as many each.
+            let [across, down, deep] = std::array::from_fn(|axis| size[axis].div_ceil(tile[axis]));
+            if let Some(even) = (down..=2 * down).find(|down| (across * down * deep).is_multiple_of(settings.threads)) {
+                tile[1] = size[1].div_ceil(even.max(1)).max(1);
+            }
         }
         Job { counts: std::array::from_fn(|axis| size[axis].div_ceil(tile[axis])), unit, settings, tile, workers }
     }

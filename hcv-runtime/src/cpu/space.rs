@@ -1,16 +1,18 @@
-//! The CPU's knobs, and the first choice of them.
+//! The CPU's knobs, the candidates among their values, and a choice by rule for units too small to tune.
 
 use super::reduce::GROUP_ROWS;
 use crate::kernel::isa;
-use crate::plan::space::{Knob, Space, Tuning};
+use crate::plan::space::{Knob, Space, Tuning, each};
 use crate::plan::unit::Unit;
 
 /// What one core does, roughly, in vectorised code.
 pub const OPERATIONS_PER_SECOND: f64 = 50e9;
 /// The work that repays waking another thread.
 const SECONDS_PER_THREAD: f64 = 40e-6;
-/// Rings should stay in the first-level cache.
-const RING_BYTES: usize = 24 << 10;
+/// Rings should stay in the second-level cache.
+const RING_BYTES: usize = 128 << 10;
+/// Of the widest image, between two requests for memory.
+const CHUNK_BYTES: usize = 2048;
 /// Outputs of this size do not stay in the cache for their readers anyway.
 const STREAMED_BYTES: usize = 24 << 20;
 
@@ -64,29 +66,50 @@ pub fn space(unit: &Unit, cores: usize) -> Space {
     ];
     let mut space = Space { knobs, seeds: Vec::new() };
 
-    let seconds = (unit.operations() / OPERATIONS_PER_SECOND).max(unit.traffic() / 20e9);
-    let threads = ((seconds / SECONDS_PER_THREAD) as usize).clamp(1, cores);
+    let threads = threads_worth_waking(unit).min(cores);
     let strip = (RING_BYTES / super::tile::working_bytes_per_column(unit).max(1)).max(256).next_power_of_two();
-    let reach = |axis: usize| {
-        unit.graph.stages.iter().zip(&unit.footprints).map(move |(stage, at)| at.margin[axis] + stage.radius[axis])
-    };
-    let slices = if reach(2).any(|reach| reach > 0) { 16 } else { 1 };
+    let slices = if unit.halo(2) > 0 { 16 } else { 1 };
     // Enough tiles to even out the threads, and otherwise tall ones, whose halos are a small share.
     let tiles_across = width.div_ceil(strip) * depth.div_ceil(slices);
-    let tallest = if slices > 1 { 32 } else { 128.max(16 * reach(1).max().unwrap_or(0)) };
+    let tallest = if slices > 1 { 32 } else { 128.max(16 * unit.halo(1)) };
     let rows = if threads == 1 { tallest } else { (height.saturating_mul(tiles_across) / (6 * threads)).min(tallest) };
-    let streaming = unit.kept().map(|(_, buffer)| buffer.bytes()).fold(0, usize::saturating_add) >= STREAMED_BYTES;
-    let prefetch = if strip < width { 2 } else { 0 };
-    space.seeds.push(space.near(&[isa::best(), strip, rows, slices, 512, prefetch, streaming.into(), threads]));
-    space.seeds.push(space.near(&[
-        isa::best(),
-        usize::MAX,
-        rows / 2,
-        slices,
-        usize::MAX,
-        0,
-        streaming.into(),
-        threads,
-    ]));
+    let streaming = usize::from(written_bytes(unit) >= STREAMED_BYTES);
+    space.seeds.push(space.near(&[isa::best(), strip, rows, slices, chunk(unit), 2, streaming, threads]));
     space
+}
+
+fn threads_worth_waking(unit: &Unit) -> usize {
+    let seconds = (unit.operations() / OPERATIONS_PER_SECOND).max(unit.traffic() / 20e9);
+    ((seconds / SECONDS_PER_THREAD) as usize).clamp(1, 1 << 16)
+}
+
+fn written_bytes(unit: &Unit) -> usize {
+    unit.kept().map(|(_, buffer)| buffer.bytes()).fold(0, usize::saturating_add)
+}
+
+fn chunk(unit: &Unit) -> usize {
+    (CHUNK_BYTES / unit.streamed().map(|buffer| buffer.ty.size()).max().unwrap_or(4)).max(256).next_power_of_two()
+}
+
+pub fn candidates(unit: &Unit, cores: usize) -> Vec<Tuning> {
+    let (best, worth) = (isa::best(), threads_worth_waking(unit));
+    let narrow = unit.reads_tables().then_some(128);
+    space(unit, cores).combinations(&[
+        // Wider vectors can lower the clock, but nothing makes up for the baseline's.
+        each(best.min(1)..=best),
+        each(narrow.into_iter().chain([256, 512, 1024, 2048, 4096, 1 << 14])),
+        each([16, 64, 256]),
+        each(if unit.halo(2) > 0 { vec![4, 16, 64] } else { vec![1] }),
+        vec![vec![chunk(unit), 2], vec![usize::MAX, 0]],
+        each(0..=usize::from(written_bytes(unit) >= STREAMED_BYTES / 16)),
+        each([worth / 2, worth, 2 * worth, 4 * worth]),
+    ])
+}
+
+/// Equal static shares of whole rows.
+pub fn naive(unit: &Unit, cores: usize) -> Tuning {
+    let (space, [_, height, depth]) = (space(unit, cores), unit.domain.axes());
+    let whole = space.near(&[isa::best(), usize::MAX, 1, 1, usize::MAX, 0, 0, cores]);
+    let rows = if depth > 1 { height } else { height.div_ceil(cores) };
+    whole.with("rows", rows.next_multiple_of(GROUP_ROWS)).with("slices", depth.div_ceil(cores))
 }

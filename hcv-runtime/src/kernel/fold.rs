@@ -162,12 +162,19 @@ unsafe fn bin_row<K: Fold + Body<Output = (u32, <K as Fold>::Item)>>(
     // SAFETY: the back end bound the span, and `x` is less than its length.
     unsafe {
         let inputs = K::bind(&mut Binder::new(span, row, &mut nearby));
-        fill_bins::<K>(bins, span.length, |x| {
+        let item = |x| {
             cursor.x = x;
             let mut result = K::Output::BLANK;
             K::pixel(&inputs, &mut cursor, &mut result);
             Some(result).filter(|_| !cursor.trouble)
-        });
+        };
+        // In its own copy of the loop, a key that is a byte needs no limit.
+        #[allow(clippy::if_same_then_else)]
+        if bins.count >= 256 {
+            fill_bins::<K>(bins, span.length, item)
+        } else {
+            fill_bins::<K>(bins, span.length, item)
+        };
     }
     cursor.fault.map(|fault| (cursor.x, fault))
 }

@@ -17,6 +17,18 @@ pub(crate) fn best() -> usize {
     0
 }
 
+/// The processor's model, where it tells it.
+pub(crate) fn processor() -> String {
+    #[cfg(target_arch = "x86_64")]
+    {
+        let leaves = (0x8000_0002..=0x8000_0004).map(std::arch::x86_64::__cpuid);
+        let bytes = leaves.flat_map(|leaf| [leaf.eax, leaf.ebx, leaf.ecx, leaf.edx]).flat_map(u32::to_le_bytes);
+        String::from_utf8_lossy(&Vec::from_iter(bytes)).trim_matches(['\0', ' ']).to_owned()
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    std::env::consts::ARCH.to_owned()
+}
+
 /// Defines a module with a clone of an `#[inline(always)]` function for each instruction set, and `clone`, which calls
 /// one of them. The arguments stay the clones' own, so that LLVM knows that their `&mut` slices do not overlap.
 macro_rules! clones {

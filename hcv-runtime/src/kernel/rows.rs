@@ -74,11 +74,15 @@ pub(crate) struct Rows {
     pub vector: unsafe fn(usize, &Span, usize) -> bool,
     /// Gives the first fault of the row, with its distance from the row's start.
     pub exact: unsafe fn(&Span, usize) -> Option<(usize, Fault)>,
+    /// The fewest pixels that run as vectors.
+    pub shortest: usize,
 }
 
 impl Rows {
     pub(crate) const fn of<K: Body>() -> Rows {
-        Rows { vector: vector::<K>, exact: exact::<K> }
+        let shortest =
+            if K::CODE.tally.needs_lanes { LANES } else { pixels_per_vector(<K::Store as Store<K::Output>>::PLANES) };
+        Rows { vector: vector::<K>, exact: exact::<K>, shortest }
     }
 }
 

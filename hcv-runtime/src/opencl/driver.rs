@@ -1,6 +1,7 @@
 //! The device, and thin wrappers of the driver's objects that never panic, even after the device is lost.
 
 use crate::error::{Error, Result, error};
+use crate::learn::record::{Description, Kind};
 use opencl3::command_queue as commands;
 use opencl3::device::{self, Device};
 use opencl3::error_codes::ClError;
@@ -49,11 +50,8 @@ impl Drop for Handle {
 pub struct Driver {
     pub device: Device,
     pub context: Handle,
-    pub name: String,
-    /// All that a built program depends on.
-    pub identity: String,
-    pub is_gpu: bool,
-    pub compute_units: usize,
+    /// Its name and version are all that a built program depends on.
+    pub description: Description,
     pub memory: usize,
     pub largest_allocation: usize,
     pub local_memory: usize,
@@ -93,10 +91,13 @@ impl Driver {
         let context = opencl3::context::context::create_context(&[device.id()], null(), None, null_mut())?;
         Ok(Driver {
             context: Handle::new(context, opencl3::context::context::release_context),
-            identity: format!("{name}\n{}\n{}\n{}", device.vendor()?, device.version()?, device.driver_version()?),
-            name,
-            is_gpu: device.dev_type()? & device::CL_DEVICE_TYPE_GPU != 0,
-            compute_units: device.max_compute_units()? as usize,
+            description: Description {
+                name,
+                kind: if device.dev_type()? & device::CL_DEVICE_TYPE_GPU == 0 { Kind::Other } else { Kind::Gpu },
+                cores: device.max_compute_units()? as usize,
+                isa: 0,
+                version: format!("{}, {}, {}", device.vendor()?, device.version()?, device.driver_version()?),
+            },
             memory: device.global_mem_size()? as usize,
             largest_allocation: device.max_mem_alloc_size()? as usize,
             local_memory: device.local_mem_size()? as usize,
@@ -112,6 +113,14 @@ impl Driver {
                 .all(|set| extensions.contains(&format!("cl_khr_int64_{set}_atomics"))),
             device,
         })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.description.name
+    }
+
+    pub fn is_gpu(&self) -> bool {
+        self.description.kind == Kind::Gpu
     }
 
     pub fn allocate(&self, flags: u64, bytes: usize) -> Result<Handle> {

@@ -196,7 +196,9 @@ impl Memory {
         if bytes > self.largest {
             return Err(error!(
                 Limit,
-                "{bytes} bytes must be on {} at once, but its limit is {}", self.driver.name, self.largest
+                "{bytes} bytes must be on {} at once, but its limit is {}",
+                self.driver.name(),
+                self.largest
             ));
         }
         let bytes = bytes.max(1).next_multiple_of(256);

@@ -16,6 +16,7 @@ use crate::backend::{Activity, Backend, Prepared, Traits};
 use crate::cpu::Workers;
 use crate::data::storage::Storage;
 use crate::error::{Result, error};
+use crate::learn::record::Description;
 use crate::plan::space::{Space, Tuning};
 use crate::plan::unit::Unit;
 use driver::Driver;
@@ -42,21 +43,21 @@ impl OpenCl {
 }
 
 impl Backend for OpenCl {
-    fn name(&self) -> &str {
-        &self.driver.name
+    fn description(&self) -> &Description {
+        &self.driver.description
     }
 
     /// OpenCL reports no speeds, so they are scaled by the compute units from those of a recent GPU or CPU.
     fn traits(&self) -> Traits {
-        let (bytes, operations) = if self.driver.is_gpu { (22e9, 200e9) } else { (5e9, 5e9) };
+        let (bytes, operations) = if self.driver.is_gpu() { (22e9, 200e9) } else { (5e9, 5e9) };
         Traits {
-            tile: [4, 8, 2],
+            tile: [8, 8, 2],
             operations_per_byte: 4.0,
             widest_margin: [4, 4, 1],
             fuses_open_radii: false,
             most_reductions: 1,
-            bytes_per_second: bytes * self.driver.compute_units as f64,
-            operations_per_second: operations * self.driver.compute_units as f64,
+            bytes_per_second: bytes * self.driver.description.cores as f64,
+            operations_per_second: operations * self.driver.description.cores as f64,
             launch_seconds: 15e-6,
             build_seconds: 1.0,
             runs_rust: false,
@@ -65,6 +66,14 @@ impl Backend for OpenCl {
 
     fn space(&self, unit: &Unit) -> Space {
         space::space(unit, self.driver)
+    }
+
+    fn candidates(&self, unit: &Unit) -> Vec<Tuning> {
+        space::candidates(unit, self.driver)
+    }
+
+    fn naive(&self, unit: &Unit) -> Tuning {
+        space::naive(unit, self.driver)
     }
 
     fn holds(&self, unit: &Unit, tuning: &Tuning) -> bool {
@@ -78,7 +87,7 @@ impl Backend for OpenCl {
         let largest = 1 << program.unit.largest_group.ilog2();
         // Only a tile in local memory has the group's size in its source.
         if settings.group > largest && settings.memory == space::Memory::Local {
-            return Err(error!(Device, "{} runs this kernel in groups of at most {largest}", self.driver.name));
+            return Err(error!(Device, "{} runs this kernel in groups of at most {largest}", self.driver.name()));
         }
         (settings.group, settings.across) = (settings.group.min(largest), settings.across.min(largest));
         let (unit, memory, launches) = (Arc::clone(unit), Arc::clone(&self.memory), Arc::clone(&self.launches));

@@ -16,7 +16,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 /// A cached file is this, the SHA-256 of the driver's binary, and the binary. Any other is built again.
 const HEADER: &[u8] = b"hcv program 1\n";
 const MOST_IN_MEMORY: usize = 512;
-const MOST_ON_DISK: usize = 2048;
+const MOST_ON_DISK: usize = 4096;
 
 pub struct Kernel {
     /// Arguments belong to the kernel object, so they are set and launched under this lock.
@@ -100,15 +100,27 @@ impl Programs {
             (needs.wide_atomics && !driver.has_wide_atomics, "64-bit atomics"),
         ];
         if let Some((_, feature)) = features.iter().find(|(is_missing, _)| *is_missing) {
-            return Err(error!(Device, "{} lacks {feature}, which this kernel needs; run it on the CPU", driver.name));
+            return Err(error!(
+                Device,
+                "{} lacks {feature}, which this kernel needs; run it on the CPU",
+                driver.name()
+            ));
         }
         let options = if driver.has_exact_division {
             c"-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt"
         } else {
             c"-cl-std=CL1.2 -w"
         };
-        let digest = Sha256::digest([driver.identity.as_bytes(), options.to_bytes(), source.text.as_bytes()].join(&0));
-        let key: String = digest.iter().map(|byte| format!("{byte:02x}")).collect();
+        let digest = Sha256::digest(
+            [
+                driver.name().as_bytes(),
+                driver.description.version.as_bytes(),
+                options.to_bytes(),
+                source.text.as_bytes(),
+            ]
+            .join(&0),
+        );
+        let key = crate::learn::hexadecimal(&digest);
         let slot = {
             let mut built = lock(&self.built);
             if built.len() >= MOST_IN_MEMORY {

@@ -108,7 +108,7 @@ impl Job {
         let most = match self.sink() {
             Sink::Images | Sink::Ordered => usize::MAX,
             Sink::Unordered | Sink::Bins { .. } => {
-                self.memory.driver.compute_units * RESIDENT_ITEMS / self.settings.group
+                self.memory.driver.description.cores * RESIDENT_ITEMS / self.settings.group
             }
         };
         Ok((grid, most.min(grid.groups as usize)))

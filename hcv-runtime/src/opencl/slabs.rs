@@ -77,7 +77,7 @@ pub fn cut(unit: &Unit, memory: &Memory, absent: &[usize]) -> Result<Option<Vec<
         }
         thickness /= 2;
     }
-    let (kernels, device) = (unit.names().join(" + "), &memory.driver.name);
+    let (kernels, device) = (unit.names().join(" + "), memory.driver.name());
     Err(error!(
         Limit,
         "the thinnest slab of `{kernels}` at {}, with its tables and bins, exceeds the {room} bytes free on {device}",

@@ -1,4 +1,4 @@
-//! The knobs of an OpenCL unit, which of their values a device holds, and the first choice.
+//! The knobs of an OpenCL unit, which of their values a device holds, the candidates, and a choice by rule.
 
 use super::driver::Driver;
 use super::grid::Grid;
@@ -6,7 +6,7 @@ use super::source::{self, Argument, Sink, accumulator_bytes, live_words};
 use crate::cpu::GROUP_ROWS;
 use crate::graph::Stage;
 use crate::kernel::Role;
-use crate::plan::space::{Knob, Space, Tuning};
+use crate::plan::space::{Knob, Space, Tuning, each};
 use crate::plan::unit::{Unit, cost};
 
 /// A register tile is unrolled whole, so these bound its build time and its spills.
@@ -92,7 +92,7 @@ impl Settings {
         };
         // A CPU device holds the private arrays of a whole group on one stack.
         let private_bytes: usize = stages.iter().map(|stage| stage.kernel.code.tally.largest_array).sum();
-        let fits_stack = driver.is_gpu || private_bytes * self.group * self.tile.iter().product::<usize>() <= 1 << 20;
+        let fits_stack = driver.is_gpu() || private_bytes * self.group * self.tile.iter().product::<usize>() <= 1 << 20;
         // Drivers keep a little local memory for themselves.
         fits_memory
             && fits_stack
@@ -128,9 +128,7 @@ fn argument_bytes(argument: &Argument) -> usize {
 pub fn space(unit: &Unit, driver: &Driver) -> Space {
     let [width, height, depth] = unit.domain.axes();
     let is_keyed = unit.reductions().any(|(_, stage)| stage.is_keyed());
-    let is_ordered = unit
-        .reductions()
-        .any(|(_, stage)| stage.kernel.reduction.as_ref().is_some_and(|reduction| !reduction.is_order_free()));
+    let is_ordered = unit.is_ordered();
     let knobs = vec![
         Knob { name: "memory", values: vec![0, 1, 2] },
         Knob::doubling("tile_x", 1, 32, width),
@@ -143,7 +141,7 @@ pub fn space(unit: &Unit, driver: &Driver) -> Space {
         Knob { name: "access", values: vec![4, 8, 16] },
         Knob::doubling(
             "group",
-            if driver.is_gpu { 32.min(1 << driver.largest_group.ilog2()) } else { 2 },
+            if driver.is_gpu() { 32.min(1 << driver.largest_group.ilog2()) } else { 2 },
             512,
             driver.largest_group / 2 + 1,
         ),
@@ -164,7 +162,7 @@ pub fn space(unit: &Unit, driver: &Driver) -> Space {
         ];
         smaller.into_iter().find(|tuning| Settings::of(unit, tuning).suit(unit, driver))
     };
-    let [x, y, z] = first_tile(unit, is_ordered);
+    let [x, y, z] = first_tile(unit);
     let registers = held(space.near(&[1, x, y, z, 16, 128, if y > 1 { 32 } else { 128 }, 1]));
     let local = [[2, 4, 4], [1, 2, 2], [1, 1, 1]]
         .into_iter()
@@ -173,39 +171,24 @@ pub fn space(unit: &Unit, driver: &Driver) -> Space {
     // Whatever a single stage cannot fit, such as a huge item, the driver then refuses by name.
     let global = held(global.clone()).or((unit.graph.stages.len() == 1).then_some(global));
     // A small image is over before a tile's build would be, and a CPU device builds them very slowly.
-    let is_worth_tiles = unit.domain.pixels() >= if driver.is_gpu { 1 << 16 } else { 1 << 22 };
+    let is_worth_tiles = unit.domain.pixels() >= if driver.is_gpu() { 1 << 16 } else { 1 << 22 };
     let seeds = if is_worth_tiles { [registers, local, global] } else { [global, registers, local] };
     space.seeds = seeds.into_iter().flatten().collect();
     space
 }
 
+fn narrowest(unit: &Unit) -> usize {
+    unit.streamed().map(|buffer| buffer.ty.number().size()).min().unwrap_or(4)
+}
+
 /// As wide as a 16-byte access of the narrowest image, and as tall as makes the halo a small share.
-fn first_tile(unit: &Unit, is_ordered: bool) -> [usize; 3] {
-    let streamed = |&(index, buffer): &(usize, &crate::graph::Buffer)| {
-        buffer.shape.pixels() >= unit.domain.pixels()
-            && unit.readers[index].iter().all(|(_, input)| matches!(input.role, Role::Pixel | Role::Window))
-    };
-    let narrowest = unit
-        .sources()
-        .chain(unit.kept())
-        .filter(streamed)
-        .map(|(_, buffer)| buffer.ty.number().size())
-        .min()
-        .unwrap_or(4);
-    let reach = |axis: usize| {
-        unit.graph
-            .stages
-            .iter()
-            .zip(&unit.footprints)
-            .map(|(stage, at)| at.margin[axis] + stage.radius[axis])
-            .max()
-            .unwrap_or(0)
-    };
-    let mut tile = match (reach(1), reach(2)) {
-        _ if is_ordered => [(16 / narrowest).min(4), GROUP_ROWS, 1],
-        (0, 0) => [16 / narrowest, if unit.reductions().next().is_some() { 4 } else { 1 }, 1],
-        (_, 0) => [(16 / narrowest).min(8), 8, 1],
-        _ => [(16 / narrowest).min(8), 2, 4],
+fn first_tile(unit: &Unit) -> [usize; 3] {
+    let (across, is_ordered) = (16 / narrowest(unit), unit.is_ordered());
+    let mut tile = match (unit.halo(1), unit.halo(2)) {
+        _ if is_ordered => [across.min(4), GROUP_ROWS, 1],
+        (0, 0) => [across, if unit.reductions().next().is_some() { 4 } else { 1 }, 1],
+        (_, 0) => [across.min(8), 8, 1],
+        _ => [across.min(8), 2, 4],
     };
     while tile_operations(unit, tile) > MOST_TILE_OPERATIONS / 3.0 || live_words(unit, tile) > MOST_LIVE_WORDS / 2 {
         let is_too_wide = live_words(unit, tile) > MOST_LIVE_WORDS / 2;
@@ -214,4 +197,47 @@ fn first_tile(unit: &Unit, is_ordered: bool) -> [usize; 3] {
         tile[axis] /= 2;
     }
     tile
+}
+
+pub fn candidates(unit: &Unit, driver: &Driver) -> Vec<Tuning> {
+    let (space, narrowest, work) = (space(unit, driver), narrowest(unit), tile_operations(unit, [1; 3]));
+    // A narrow tile wastes memory's width, which only arithmetic or scattered reads make up for.
+    let least = if unit.reads_tables() || work > 400.0 { 1 } else { 8 / narrowest / if work > 60.0 { 2 } else { 1 } };
+    let widths = [1, 2, 4, 8, 16].into_iter().filter(|&x| x >= least && x * narrowest <= 32);
+    let (heights, depths): (&[usize], &[usize]) = match (unit.halo(1), unit.halo(2)) {
+        (_, 1..) => (&[1, 2, 4], &[2, 4]),
+        (0, _) if unit.reductions().next().is_none() => (&[1, 2, 4], &[1]),
+        _ if work > 400.0 => (&[1, 2, 4, 8], &[1]),
+        _ => (&[2, 4, 8, 16], &[1]),
+    };
+    let mut groups = vec![vec![64, 32], vec![128, 32], vec![256, 32], vec![128, 128], vec![512, 256]];
+    groups.extend([vec![128, 8], vec![256, 16]].into_iter().filter(|_| unit.reads_tables()));
+    let ([x, y, z], bins) = (first_tile(unit), || each([0, 1]));
+    let tiles = [each([1]), each(widths), each(heights.to_vec()), each(depths.to_vec()), each([16])];
+    let local = if unit.halo(2) > 0 { [[1, 1, 4], [2, 2, 2]] } else { [[1, 4, 1], [2, 8, 1]] };
+    let mut all = [
+        space.combinations(&[&tiles[..], &[groups.clone(), bins()]].concat()),
+        space.combinations(&[vec![vec![1, x, y, z, 8, 128, 32, 1]]]),
+        space.combinations(&[each([2]), local.map(Vec::from).into(), vec![vec![16, 256, 32, 0]]]),
+        space.combinations(&[vec![vec![0, 1, 1, 1, 16]], groups, bins()]),
+        space.seeds,
+    ]
+    .concat();
+    let mut seen = std::collections::HashSet::new();
+    all.retain(|tuning| {
+        let settings = Settings::of(unit, tuning);
+        let is_short =
+            settings.memory != Memory::Registers || tile_operations(unit, settings.tile) <= MOST_TILE_OPERATIONS / 2.0;
+        // Atomics on global memory only keep up when they are spread over many bins.
+        let is_contended = matches!(Sink::of(unit, &settings), Sink::Bins { is_local: false })
+            && unit.kept().all(|(_, bins)| bins.bytes() < 8 << 10);
+        is_short && !is_contended && seen.insert(tuning.clone()) && settings.suit(unit, driver)
+    });
+    all
+}
+
+/// One position for each work-item, in groups as large as the driver allows the kernel.
+pub fn naive(unit: &Unit, driver: &Driver) -> Tuning {
+    let tuning = space(unit, driver).near(&[0, 1, 1, 1, 16, usize::MAX, usize::MAX, 1]);
+    if Settings::of(unit, &tuning).suit(unit, driver) { tuning } else { tuning.with("local_bins", 0) }
 }

@@ -3,6 +3,7 @@
 mod cache;
 mod explain;
 pub(crate) mod fusion;
+pub(crate) mod measure;
 mod replay;
 mod schedule;
 mod search;

@@ -1,10 +1,13 @@
 //! The ways to run a unit, as named numbers that any search can move through.
 
+use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
 use std::fmt;
 
-/// One value for each knob of a space.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Tuning(pub Vec<(&'static str, usize)>);
+/// One value for each knob of a space. It is stored as it prints.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct Tuning(pub Vec<(Cow<'static, str>, usize)>);
 
 pub(crate) struct Knob {
     pub name: &'static str,
@@ -19,18 +22,37 @@ pub(crate) struct Space {
 }
 
 impl Tuning {
+    /// 0 for a knob that it lacks, as a stored one may.
     pub fn get(&self, knob: &str) -> usize {
-        self.0.iter().find(|(name, _)| *name == knob).expect("the tuning is from this back end's space").1
+        self.0.iter().find(|(name, _)| name == knob).map_or(0, |&(_, value)| value)
     }
 
+    /// The same but for one knob.
+    #[must_use]
     pub fn with(&self, knob: &str, value: usize) -> Tuning {
-        Tuning(self.0.iter().map(|&(name, old)| (name, if name == knob { value } else { old })).collect())
+        Tuning(self.0.iter().map(|(name, old)| (name.clone(), if name == knob { value } else { *old })).collect())
     }
 }
 
 impl fmt::Display for Tuning {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&Vec::from_iter(self.0.iter().map(|(name, value)| format!("{name}={value}"))).join(" "))
+    }
+}
+
+impl From<Tuning> for String {
+    fn from(tuning: Tuning) -> String {
+        tuning.to_string()
+    }
+}
+
+impl TryFrom<String> for Tuning {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Tuning, String> {
+        let knob =
+            |word: &str| word.split_once('=').and_then(|(name, at)| Some((name.to_owned().into(), at.parse().ok()?)));
+        text.split(' ').map(knob).collect::<Option<_>>().map(Tuning).ok_or_else(|| format!("`{text}` is no tuning"))
     }
 }
 
@@ -50,7 +72,17 @@ impl Knob {
 impl Space {
     /// The tuning nearest to these values, one for each knob.
     pub fn near(&self, wanted: &[usize]) -> Tuning {
-        Tuning(self.knobs.iter().zip(wanted).map(|(knob, &wanted)| (knob.name, knob.nearest(wanted))).collect())
+        Tuning(self.knobs.iter().zip(wanted).map(|(knob, &wanted)| (knob.name.into(), knob.nearest(wanted))).collect())
+    }
+
+    /// The tunings nearest to every combination of these runs of values, each once. A run covers several knobs where
+    /// they change together.
+    pub fn combinations(&self, choices: &[Vec<Vec<usize>>]) -> Vec<Tuning> {
+        let wanted = choices.iter().fold(vec![Vec::new()], |partial: Vec<Vec<usize>>, runs| {
+            partial.iter().flat_map(|start| runs.iter().map(move |run| [&start[..], run].concat())).collect()
+        });
+        let mut seen = std::collections::HashSet::new();
+        wanted.iter().map(|values| self.near(values)).filter(|tuning| seen.insert(tuning.clone())).collect()
     }
 
     /// The tunings that are one step of one knob away.
@@ -62,4 +94,9 @@ impl Space {
                 .filter_map(move |step| Some(tuning.with(knob.name, *knob.values.get(step)?)))
         })
     }
+}
+
+/// The choices of one knob, for `Space::combinations`.
+pub(crate) fn each(values: impl IntoIterator<Item = usize>) -> Vec<Vec<usize>> {
+    values.into_iter().map(|value| vec![value]).collect()
 }

@@ -109,6 +109,30 @@ impl Unit {
         self.graph.stages.iter().enumerate().filter(|(_, stage)| stage.kernel.reduction.is_some())
     }
 
+    /// Whether a reduction's bits depend on its order.
+    pub fn is_ordered(&self) -> bool {
+        self.graph.stages.iter().flat_map(|stage| &stage.kernel.reduction).any(|reduction| !reduction.is_order_free())
+    }
+
+    /// How far a tile's reads reach beyond it.
+    pub fn halo(&self, axis: usize) -> usize {
+        let stages = self.graph.stages.iter().zip(&self.footprints);
+        stages.map(|(stage, at)| at.margin[axis] + stage.radius[axis]).max().unwrap_or(0)
+    }
+
+    /// The images that are read or written once, in order.
+    pub fn streamed(&self) -> impl Iterator<Item = &Buffer> {
+        let is_streamed = |&(index, buffer): &(usize, &Buffer)| {
+            buffer.shape.pixels() >= self.domain.pixels()
+                && self.readers[index].iter().all(|(_, input)| matches!(input.role, Role::Pixel | Role::Window))
+        };
+        self.sources().chain(self.kept()).filter(is_streamed).map(|(_, buffer)| buffer)
+    }
+
+    pub fn reads_tables(&self) -> bool {
+        self.graph.stages.iter().any(|stage| stage.kernel.code.tally.reads_tables)
+    }
+
     /// The one border under which windows in the unit read a stage's outputs.
     pub fn border(&self, stage: usize) -> Border {
         let mut readers = self.graph.stages[stage].outputs.clone().flat_map(|buffer| &self.readers[buffer]);
@@ -157,8 +181,11 @@ pub(crate) fn cost(stage: &Stage) -> f64 {
     let weigh = |(kind, weight): (Operation, u64)| {
         weight * Number::ALL.iter().map(|&number| stats.operations(kind, number)).sum::<u64>()
     };
-    let once = (weights.into_iter().map(weigh).sum::<u64>() + stats.loads + 1) as f64;
-    // An open loop most often walks the window.
+    (weights.into_iter().map(weigh).sum::<u64>() + stats.loads + 1) as f64 * repeats(stage)
+}
+
+/// A guess at the trips of a stage's open loops, which most often walk the window.
+pub(crate) fn repeats(stage: &Stage) -> f64 {
     let window: usize = stage.radius.iter().map(|radius| 2 * radius + 1).product();
-    if stats.open_loops == 0 { once } else { once * window.max(8) as f64 }
+    if stage.kernel.stats.open_loops == 0 { 1.0 } else { window.max(8) as f64 }
 }

@@ -1,6 +1,7 @@
 //! Evaluation: the runtime, and the global one behind `pixels` and `get`.
 
 mod builder;
+pub mod learning;
 mod stream;
 pub mod testing;
 mod trace;

@@ -1,0 +1,69 @@
+//! Writes the corpus as Rust source, which is then compiled as any user's kernels are.
+
+mod dice;
+mod maps;
+mod pipelines;
+mod pixels;
+mod reductions;
+mod stencils;
+
+use dice::Dice;
+use std::fmt::Write;
+
+/// Kernels, and an expression that applies them to the images in `inputs`.
+pub struct Program {
+    kernels: String,
+    expression: String,
+}
+
+/// Takes the member's number, which steps through the choices that matter most, and dice for the rest.
+type Family = fn(usize, &mut Dice) -> Program;
+
+const TRAINING: [(&str, Family, usize); 17] = [
+    ("arithmetic", maps::arithmetic, 10),
+    ("conversion", maps::conversion, 6),
+    ("transcendental", maps::transcendental, 5),
+    ("lookup", maps::lookup, 4),
+    ("resampling", maps::resampling, 6),
+    ("iteration", maps::iteration, 4),
+    ("convolution", stencils::convolution, 12),
+    ("adaptive", stencils::adaptive, 6),
+    ("volume", stencils::volume, 6),
+    ("decimation", stencils::decimation, 4),
+    ("open_radius", stencils::open_radius, 4),
+    ("separable", pipelines::separable, 9),
+    ("chain", pipelines::chain, 10),
+    ("sum", reductions::sum, 8),
+    ("histogram", reductions::histogram, 7),
+    ("sharpness", reductions::sharpness, 5),
+    ("custom", reductions::custom, 3),
+];
+
+const HELD_OUT: [(&str, Family, usize); 7] = [
+    ("colour", maps::colour, 4),
+    ("piecewise", maps::piecewise, 4),
+    ("morphology", pipelines::morphology, 4),
+    ("rank", stencils::rank, 4),
+    ("diamond", pipelines::diamond, 4),
+    ("extreme", reductions::extreme, 4),
+    ("measure", reductions::measure, 3),
+];
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let (mut modules, mut list) = (String::new(), String::new());
+    let families = TRAINING.iter().map(|family| (family, false)).chain(HELD_OUT.iter().map(|family| (family, true)));
+    for (&(family, generate, members), is_held_out) in families {
+        for member in 0..members {
+            let name = format!("{family}_{member}");
+            let Program { kernels, expression } = generate(member, &mut Dice::named(&name));
+            let apply = format!("pub fn apply(inputs: &Inputs) -> Box<dyn Evaluate> {{ Box::new({expression}) }}");
+            writeln!(modules, "mod {name} {{\nuse super::*;\n{kernels}\n{apply}\n}}")?;
+            let labels = format!("name: {name:?}, family: {family:?}, is_held_out: {is_held_out}");
+            writeln!(list, "Pipeline {{ {labels}, apply: {name}::apply }},")?;
+        }
+    }
+    let path = std::path::Path::new(&std::env::var("OUT_DIR")?).join("pipelines.rs");
+    std::fs::write(path, format!("{modules}\npub const PIPELINES: &[Pipeline] = &[\n{list}];\n"))?;
+    println!("cargo::rerun-if-changed=generator");
+    Ok(())
+}

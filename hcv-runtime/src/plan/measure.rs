@@ -1,0 +1,103 @@
+//! Times every candidate of a unit: the models' training data, and the oracle that they are judged against.
+
+use super::cache::Planner;
+use super::fusion::Cuts;
+use super::schedule::execute;
+use super::space::Tuning;
+use super::unit::Unit;
+use crate::backend::{Backend, Outcome, Prepared};
+use crate::data::storage::Storage;
+use crate::error::{Result, error, lock};
+use crate::graph::Work;
+use crate::learn::median;
+use crate::learn::profile::Profile;
+use crate::learn::record::{Record, Timing};
+use std::sync::Arc;
+
+/// A candidate that is this much slower than the best is not run again.
+const HOPELESS: f64 = 1.8;
+
+/// Decides what is measured, and takes the results.
+pub trait Bench {
+    /// Whether to measure the unit with this key.
+    fn wants(&mut self, key: &str) -> bool;
+
+    /// The candidates to measure, from all of them with the models' best first.
+    fn choose(&mut self, candidates: Vec<Tuning>) -> Vec<Tuning> {
+        candidates
+    }
+
+    /// Called after the builds, and before the runs. Gives how many times each candidate is run in each series.
+    fn start(&mut self) -> usize;
+
+    /// `again` has the seconds of a second series, in the order of the record's timings.
+    fn finish(&mut self, record: Record, again: Vec<f64>);
+
+    /// Whether there is a second series, and the tuning that a programmer would write is among the candidates.
+    fn is_study(&self) -> bool {
+        false
+    }
+}
+
+/// Measures the units of the first choice of cuts and of the most fused.
+pub(crate) fn measure(planner: &Planner, work: &Work, bench: &mut dyn Bench) -> Result<()> {
+    let backend = &*planner.backend;
+    for partition in [Cuts::ALL[0], Cuts::Where(f64::INFINITY)].map(|cuts| planner.partition(&work.graph, cuts)) {
+        let Some(partition) = partition else { continue };
+        let last = partition.steps.last().map(std::ptr::from_ref);
+        execute(&partition, work, |step, inputs| {
+            let (unit, profile) = (&step.unit, Profile::of(&step.unit));
+            let key = profile.key(unit);
+            if bench.wants(&key) {
+                let (timings, again) = time_candidates(backend, unit, inputs, bench)?;
+                bench.finish(Record { key, profile, timings }, again);
+            }
+            if last == Some(std::ptr::from_ref(step)) {
+                // Nothing reads its outputs.
+                return Ok(Outcome::Done(Vec::new(), std::time::Duration::ZERO));
+            }
+            let (_, prepared) = lock(&step.search).next(backend, false)?;
+            prepared.run(inputs)
+        })?;
+    }
+    Ok(())
+}
+
+fn time_candidates(
+    backend: &dyn Backend,
+    unit: &Arc<Unit>,
+    inputs: &[Option<Arc<Storage>>],
+    bench: &mut dyn Bench,
+) -> Result<(Vec<Timing>, Vec<f64>)> {
+    let mut tunings = bench.choose(backend.candidates(unit));
+    let naive = backend.naive(unit);
+    if bench.is_study() && backend.holds(unit, &naive) {
+        tunings.retain(|tuning| *tuning != naive);
+        tunings.push(naive);
+    }
+    let built = tunings.into_iter().filter_map(|tuning| Some((backend.prepare(unit, &tuning).ok()?, tuning)));
+    let (jobs, tunings): (Vec<Arc<dyn Prepared>>, Vec<Tuning>) = built.unzip();
+    let run = |job: &Arc<dyn Prepared>| match job.run(inputs)? {
+        Outcome::Done(_, time) => Ok(time.as_secs_f64()),
+        Outcome::Faulted(_) => Err(error!(Fault, "`{}` faulted while it was measured", unit.names().join(" + "))),
+    };
+    let (rounds, series) = (bench.start(), 1 + usize::from(bench.is_study()));
+    // A program's first launch loads it.
+    jobs.iter().take(if backend.traits().runs_rust { 1 } else { usize::MAX }).try_for_each(|job| run(job).map(drop))?;
+    // Candidates take turns, so that a change of load reaches all alike.
+    let mut times = vec![Vec::new(); jobs.len()];
+    for round in 0..rounds * series {
+        let least = |times: &Vec<f64>| times.iter().copied().fold(f64::INFINITY, f64::min);
+        let best = times.iter().map(least).fold(f64::INFINITY, f64::min);
+        for (job, times) in jobs.iter().zip(&mut times) {
+            if round < 2 || least(times) < HOPELESS * best {
+                times.push(run(job)?);
+            }
+        }
+    }
+    let of_series = |first: usize| {
+        times.iter().map(move |times| median(times.iter().skip(first).step_by(series).copied()).unwrap_or(times[0]))
+    };
+    let timings = tunings.into_iter().zip(of_series(0)).map(|(tuning, seconds)| Timing { tuning, seconds });
+    Ok((timings.collect(), of_series(series - 1).collect()))
+}
