@@ -21,6 +21,7 @@ mod runtime {
     mod random_graphs;
     mod same_bits;
     mod slabs;
+    mod splits;
     mod streams;
     mod threads;
     mod transfers;

@@ -33,37 +33,37 @@ pub struct Workload {
 }
 
 macro_rules! workload {
-    ($group:ident, $module:ident::$name:ident($input:ident)) => {
+    ($group:ident, $module:ident::$name:ident($input:ident::<$pixel:ty>($($index:literal)?))) => {
         Workload {
             name: stringify!($name),
             group: Group::$group,
-            apply: |inputs| Box::new($module::$name(inputs.$input())),
-            input_bytes: |inputs| image_bytes(inputs.$input()),
+            apply: |inputs| Box::new($module::$name(&inputs.$input::<$pixel>($($index)?))),
+            input_bytes: |inputs| image_bytes(&inputs.$input::<$pixel>($($index)?)),
         }
     };
 }
 
 pub const ALL: &[Workload] = &[
-    workload!(Ten, workloads::gray_u8(rgb)),
-    workload!(Ten, workloads::gauss5_u8(u8)),
-    workload!(Ten, workloads::gauss5_f32(f32)),
-    workload!(Ten, workloads::median3_u8(u8)),
-    workload!(Ten, workloads::bilateral5_f32(f32)),
-    workload!(Ten, workloads::histogram_u8(u8)),
-    workload!(Ten, workloads::moments_f32(f32)),
-    workload!(Ten, workloads::unsharp_u8(u8)),
-    workload!(Ten, workloads::harris_f32(f32)),
-    workload!(Ten, workloads::diffuse4_f32(f32)),
-    workload!(General, general::blur25_u8(u8)),
-    workload!(General, general::blur25_f32(f32)),
-    workload!(General, general::box7_f32(f32)),
-    workload!(General, general::dilate9_u8(u8)),
-    workload!(General, general::conv9_f32(f32)),
-    workload!(General, general::box_radius_f32(f32)),
-    workload!(General, general::sobel_u16(u16)),
-    workload!(General, general::blur3_rgb(rgb)),
-    workload!(General, general::laplacian3d_f32(volume)),
-    workload!(General, general::warp_f32(f32)),
+    workload!(Ten, workloads::gray_u8(image::<[u8; 3]>(0))),
+    workload!(Ten, workloads::gauss5_u8(image::<u8>(0))),
+    workload!(Ten, workloads::gauss5_f32(image::<f32>(0))),
+    workload!(Ten, workloads::median3_u8(image::<u8>(0))),
+    workload!(Ten, workloads::bilateral5_f32(image::<f32>(0))),
+    workload!(Ten, workloads::histogram_u8(image::<u8>(0))),
+    workload!(Ten, workloads::moments_f32(image::<f32>(0))),
+    workload!(Ten, workloads::unsharp_u8(image::<u8>(0))),
+    workload!(Ten, workloads::harris_f32(image::<f32>(0))),
+    workload!(Ten, workloads::diffuse4_f32(image::<f32>(0))),
+    workload!(General, general::blur25_u8(image::<u8>(0))),
+    workload!(General, general::blur25_f32(image::<f32>(0))),
+    workload!(General, general::box7_f32(image::<f32>(0))),
+    workload!(General, general::dilate9_u8(image::<u8>(0))),
+    workload!(General, general::conv9_f32(image::<f32>(0))),
+    workload!(General, general::box_radius_f32(image::<f32>(0))),
+    workload!(General, general::sobel_u16(image::<u16>(0))),
+    workload!(General, general::blur3_rgb(image::<[u8; 3]>(0))),
+    workload!(General, general::laplacian3d_f32(volume::<f32>())),
+    workload!(General, general::warp_f32(image::<f32>(0))),
     Workload {
         name: "mandelbrot",
         group: Group::General,

@@ -11,6 +11,7 @@ use hcv::{Devices, Runtime, RuntimeBuilder};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::time::Instant;
+use tempfile::TempDir;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Device {
@@ -81,6 +82,8 @@ struct Bench<'a> {
     reference: Runtime,
     first_choice: Runtime,
     searching: Option<Runtime>,
+    /// Empty stores, so that the first choice is the priors' own.
+    _caches: [TempDir; 2],
 }
 
 pub fn run(options: &Options) -> Result {
@@ -139,15 +142,17 @@ fn attempt<T>(row: &mut Row, step: &str, work: impl FnOnce() -> Result<T>) -> Op
 
 impl<'a> Bench<'a> {
     fn new(options: &'a Options) -> Result<Self> {
-        let builder = || options.target.builder();
+        let caches = [TempDir::new()?, TempDir::new()?];
+        let builder = |index: usize| options.target.builder().cache_dir(caches[index].path());
         Ok(Self {
             options,
             inputs: options.target.inputs(),
             // Sides that no vector or tile divides.
             small_inputs: Inputs::new([523, 131], [131, 37, 19]),
             reference: Runtime::builder().devices(Devices::Cpu).threads(1).learning(false).build()?,
-            first_choice: builder().learning(false).build()?,
-            searching: if options.no_search { None } else { Some(builder().learning(true).build()?) },
+            first_choice: builder(0).learning(false).build()?,
+            searching: if options.no_search { None } else { Some(builder(1).build()?) },
+            _caches: caches,
         })
     }
 

@@ -23,7 +23,7 @@ fn threshold(v: f32, #[param] level: f32) -> u8 {
 pub fn run() -> Result {
     let inputs = Inputs::of_size([64, 64]);
     let ms = median_ms(10_001, || {
-        let mask = threshold::apply(&smooth::apply(&normalise::apply(inputs.u8())), 0.5);
+        let mask = threshold::apply(&smooth::apply(&normalise::apply(&inputs.image(0))), 0.5);
         std::hint::black_box(mask.pixels()?);
         Ok(mask)
     })?;

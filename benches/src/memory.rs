@@ -33,9 +33,9 @@ fn measure(size: [usize; 2]) -> Result {
     let (inputs, runtime) = (Inputs::of_size(size), Runtime::builder().devices(Devices::Cpu).build()?);
     // Several runs, so that pools that grow would show.
     for _ in 0..5 {
-        harris_f32(inputs.f32()).eval_on(&runtime)?;
+        harris_f32(&inputs.image(0)).eval_on(&runtime)?;
     }
-    let (peak, images) = (peak_megabytes()?, 2.0 * image_bytes(inputs.f32()) as f64 / 1e6);
+    let (peak, images) = (peak_megabytes()?, 2.0 * image_bytes(&inputs.image::<f32>(0)) as f64 / 1e6);
     let (size, budget) = (format_size(&size), 1.1 * images + 16.0);
     let verdict = if peak <= budget { "within" } else { "OVER" };
     println!("harris_f32 at {size}: peak {peak:.1} MB, {verdict} {budget:.1} MB (images {images:.1} MB + 10% + 16 MB)");

@@ -11,9 +11,9 @@ pub fn run() -> Result {
     let inputs = Inputs::of_size(UHD);
     let searched_ms = |threads: usize| {
         let runtime = Runtime::builder().devices(Devices::Cpu).threads(threads).build()?;
-        harris_f32(inputs.f32()).tune_on(&runtime)?;
+        harris_f32(&inputs.image(0)).tune_on(&runtime)?;
         median_ms(RUNS, || {
-            let response = harris_f32(inputs.f32());
+            let response = harris_f32(&inputs.image(0));
             runtime.eval(&response)?;
             Ok(response)
         })

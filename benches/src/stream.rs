@@ -31,12 +31,13 @@ struct Link {
 
 pub fn run(options: &Options) -> Result {
     let (inputs, runtime) = (Inputs::of_size(UHD), Runtime::builder().devices(Devices::OpenCl).build()?);
-    gauss5_f32(inputs.f32()).tune_on(&runtime)?;
-    let round = || seconds_per_frame(&runtime, inputs.f32().pixels()?, options.frames.into());
+    gauss5_f32(&inputs.image(0)).tune_on(&runtime)?;
+    let round = || seconds_per_frame(&runtime, inputs.image::<f32>(0).pixels()?, options.frames.into());
     // The first round fills the pools of pinned buffers.
     round()?;
     let seconds = median((0..ROUNDS).map(|_| round()).collect::<Result<_>>()?);
-    let (device, ms, speed) = (runtime.device_name(), seconds * 1e3, image_bytes(inputs.f32()) as f64 / seconds / 1e9);
+    let (device, ms, speed) =
+        (runtime.device_name(), seconds * 1e3, image_bytes(&inputs.image::<f32>(0)) as f64 / seconds / 1e9);
     println!("gauss5_f32 on 4K frames, {device}: {ms:.2} ms a frame, {speed:.1} GB/s each way");
     if options.peers.no_peers {
         return Ok(());

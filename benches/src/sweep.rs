@@ -1,4 +1,4 @@
-//! The `sweep` command: times every combination of some knobs, which is how first choices are made.
+//! The `sweep` command: times every combination of some knobs.
 
 use crate::Result;
 use crate::compare::Target;

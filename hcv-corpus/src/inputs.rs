@@ -35,10 +35,21 @@ noise! {
 /// A pixel type, a shape, and which of the images with both.
 type Key = (TypeId, [usize; 3], usize);
 
+trait Made: Any {
+    fn renewed(self: Box<Self>) -> Box<dyn Made>;
+}
+
+impl<T: Noise> Made for Image<T> {
+    fn renewed(self: Box<Self>) -> Box<dyn Made> {
+        let image = Image::from_vec(self.shape(), self.into_vec().expect("it is on the host"));
+        Box::new(image.expect("the pixels had this shape"))
+    }
+}
+
 pub struct Inputs {
     pub size: [usize; 2],
     pub volume_size: [usize; 3],
-    made: RefCell<HashMap<Key, Box<dyn Any>>>,
+    made: RefCell<HashMap<Key, Box<dyn Made>>>,
 }
 
 impl Inputs {
@@ -64,13 +75,18 @@ impl Inputs {
         self.noise([entries, 1, 1], 0)
     }
 
+    /// Makes each image anew from its own memory, so that no device has a copy of it.
+    pub fn renew(&self) {
+        self.made.replace_with(|made| made.drain().map(|(key, image)| (key, image.renewed())).collect());
+    }
+
     /// `from_fn` asks for huge pages, as NumPy does for the inputs of the benchmark's peers.
     fn noise<T: Noise>(&self, shape: [usize; 3], index: usize) -> Image<T> {
         let pixel = |x, y, z| T::from_bits(splitmix((((index * shape[2] + z) * shape[1] + y) * shape[0] + x) as u64));
         let mut made = self.made.borrow_mut();
         let image =
             made.entry((TypeId::of::<T>(), shape, index)).or_insert_with(|| Box::new(Image::from_fn(shape, pixel)));
-        image.downcast_ref::<Image<T>>().expect("the key has the type").clone()
+        (&**image as &dyn Any).downcast_ref::<Image<T>>().expect("the key has the type").clone()
     }
 }
 

@@ -1,11 +1,13 @@
 //! What the planner needs of a device.
 
+use crate::data::host::HostBuffer;
 use crate::data::storage::Storage;
 use crate::error::Result;
 use crate::kernel::cursor::Fault;
 use crate::learn::record::Description;
 use crate::plan::space::{Space, Tuning};
 use crate::plan::unit::Unit;
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -36,6 +38,11 @@ pub(crate) trait Backend: Send + Sync {
     /// Whether the device can read these pixels without a transfer.
     fn has(&self, storage: &Storage) -> bool;
 
+    /// As measured lately. The CPU's takes no time.
+    fn link(&self) -> Link {
+        Link::default()
+    }
+
     /// The transfers and device allocations so far.
     fn activity(&self) -> Activity {
         Activity::default()
@@ -44,7 +51,41 @@ pub(crate) trait Backend: Send + Sync {
 
 pub(crate) trait Prepared: Send + Sync {
     /// `buffers` has one entry for each of the unit's, set for those that it reads and does not make.
-    fn run(&self, buffers: &[Option<Arc<Storage>>]) -> Result<Outcome>;
+    ///
+    /// For a piece, the outputs are those of the reductions alone, and a value is not yet combined with its identity.
+    fn run(&self, buffers: &[Option<Arc<Storage>>], piece: Option<&Piece>) -> Result<Outcome>;
+}
+
+/// Positions of a unit, by axis.
+pub(crate) type Region = [Range<usize>; 3];
+
+/// A part of a unit that several devices share.
+pub(crate) struct Piece<'a> {
+    /// Whole rows or slices. For a reduction to a value, they are a subtree of its order.
+    pub region: Region,
+    /// For each buffer that is a kept image: all of it, of which the piece writes its own part.
+    pub images: &'a [Option<HostBuffer>],
+}
+
+/// The way between the host and a device.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Link {
+    /// Seconds for a transfer, and for each of its bytes.
+    pub latency: f64,
+    pub up: f64,
+    pub down: f64,
+    /// How much of a transfer's time the CPU spends on copying.
+    pub host_share: f64,
+}
+
+impl Link {
+    pub fn upload(&self, bytes: f64) -> f64 {
+        if bytes == 0.0 { 0.0 } else { self.latency + self.up * bytes }
+    }
+
+    pub fn download(&self, bytes: f64) -> f64 {
+        if bytes == 0.0 { 0.0 } else { self.latency + self.down * bytes }
+    }
 }
 
 pub(crate) enum Outcome {
@@ -61,7 +102,8 @@ pub(crate) struct Located {
     pub position: Option<[usize; 3]>,
 }
 
-/// A rough description of a device, from which the planner makes its first choice of cuts and predicts times.
+/// A rough description of a device, from which the planner makes its first choice of cuts, and predicts the times
+/// of units that the models do not tune.
 #[derive(Clone, Copy)]
 pub(crate) struct Traits {
     /// A typical tile, whose halo is computed more than once.

@@ -33,16 +33,21 @@
 extern crate self as hcv;
 
 mod backend;
+mod cache_folder;
 mod cpu;
 mod data;
 mod error;
 mod graph;
 mod kernel;
 mod learn;
+mod mapper;
 mod math;
 mod opencl;
+mod overlap;
 mod plan;
 mod runtime;
+#[cfg(test)]
+mod simulated;
 
 pub use data::{Border, Image, Param, Pixel, Pos, Scalar, Shape, Table, Value, Window};
 pub use error::Error;

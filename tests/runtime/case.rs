@@ -1,6 +1,6 @@
 //! Pending work of any type, beside the bits that it must give.
 
-use hcv::__private::testing::{eval_as, knobs};
+use hcv::__private::testing::{eval_as, eval_split, knobs};
 use hcv::prelude::*;
 use hcv::{Evaluate, Runtime};
 
@@ -76,6 +76,19 @@ impl Case {
         let outcome = outcome.unwrap_or_else(|error| panic!("{} on {how}: {error}", self.label));
         self.compare(result, how);
         outcome.expect("the device holds the cuts").0
+    }
+
+    /// Gives the number of units that the CPU and OpenCL shared.
+    pub fn check_split(
+        &mut self,
+        runtime: &Runtime,
+        thickness: usize,
+        is_on_cpu: impl Fn(usize) -> bool + Sync,
+    ) -> usize {
+        let (result, on_cpu) = ((self.apply)(), Vec::from_iter((0..24).filter(|&piece| is_on_cpu(piece))));
+        let units = eval_split(runtime, &*result, thickness, is_on_cpu).unwrap();
+        self.compare(result, format_args!("{runtime:?} with pieces {on_cpu:?} of {thickness} on the CPU"));
+        units
     }
 
     fn compare(&mut self, result: Box<dyn Output>, how: std::fmt::Arguments) {

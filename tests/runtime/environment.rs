@@ -61,6 +61,9 @@ fn the_trace_is_json_with_an_event_for_each_unit() {
     assert_eq!(units.len(), 4);
     for unit in units {
         assert!(unit["name"] == "wide + energy" && unit["args"]["shape"] == "40x30" && unit["dur"].is_f64(), "{unit}");
+        assert!(unit["args"]["predicted_ms"].is_f64() && unit["args"]["measured_ms"].is_f64(), "{unit}");
+        let process = events.iter().find(|event| event["ph"] == "M" && event["pid"] == unit["pid"]).unwrap();
+        assert_eq!(process["args"]["name"], unit["args"]["device"]);
     }
 }
 
@@ -79,4 +82,22 @@ fn without_a_platform_auto_works_and_opencl_is_an_error() {
     let vendors = tempfile::tempdir().unwrap();
     let vendors = ("OCL_ICD_VENDORS", vendors.path().to_str().unwrap());
     child::run("bare", &[vendors, ("OCL_ICD_FILENAMES", ""), ("HCV_DEVICE", "opencl")]);
+}
+
+#[test]
+fn no_home_and_a_folder_that_cannot_be_written_change_nothing() {
+    if child::role().is_some() {
+        // Large enough for the models, and repeated until its timings would be stored.
+        let (runtime, mut case) = (Runtime::global().unwrap(), chain([300, 256].into(), Border::Mirror));
+        return (0..8).for_each(|_| case.check(runtime));
+    }
+    let file = tempfile::NamedTempFile::new().unwrap();
+    child::run("homeless", &[("HOME", ""), ("XDG_CACHE_HOME", file.path().to_str().unwrap())]);
+    child::run("unwritable", &[("HCV_CACHE_DIR", file.path().to_str().unwrap())]);
+}
+
+#[test]
+fn a_file_that_cannot_be_imported_is_an_error_that_names_it() {
+    let error = Runtime::builder().import("absent-tuning.json").build().unwrap_err();
+    assert!(matches!(error, Error::Setting { .. }) && error.to_string().contains("absent-tuning.json"), "{error}");
 }

@@ -1,8 +1,15 @@
 //! Trains `hcv`'s models, and judges its tuner and its mapper.
 
+mod baselines;
 mod measure;
+mod placement;
+mod plot;
+mod sharing;
+mod start_up;
 mod sweeps;
 mod ten;
+mod train;
+mod tuner;
 #[path = "../../../tests/programs/workloads.rs"]
 mod workloads;
 
@@ -16,11 +23,30 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 enum Command {
     /// Times every candidate of every unit of the corpus and the ten workloads.
     Measure(measure::Options),
+    /// Fits priors to the training units of what `measure` saved.
+    Train(train::Options),
+    /// Judges the built-in priors and the baselines on the held-out units of what `measure` saved.
+    Tuner(tuner::Options),
+    /// Auto against the CPU alone and the GPU alone, host to host.
+    Placement(placement::Options),
+    /// A stream under Auto against the sum of the CPU's and the GPU's.
+    Sharing(sharing::Options),
+    /// A whole process that blurs one 512x512 image, with an empty cache.
+    StartUp(start_up::Options),
+}
+
+fn write(path: &std::path::Path, text: &str) -> Result {
+    Ok(std::fs::write(path, text).map_err(|error| format!("cannot write {}: {error}", path.display()))?)
 }
 
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Measure(options) => measure::run(&options),
+        Command::Train(options) => train::run(&options),
+        Command::Tuner(options) => tuner::run(&options),
+        Command::Placement(options) => placement::run(&options),
+        Command::Sharing(options) => sharing::run(&options),
+        Command::StartUp(options) => start_up::run(&options),
     };
     if let Err(error) = outcome {
         eprintln!("error: {error}");

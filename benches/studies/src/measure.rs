@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::sweeps::Sweep;
 use crate::ten::TEN;
-use hcv::__private::learning::{Bench, Description, Record, Tuning, description, measure};
+use hcv::__private::learning::{Bench, Description, Record, Tuning, devices, measure};
 use hcv::{Devices, Runtime};
 use hcv_corpus::{Inputs, PIPELINES, Pipeline, SIZES};
 use std::collections::HashSet;
@@ -92,8 +92,8 @@ impl Bench for Sweeper<'_> {
 }
 
 pub fn run(options: &Options) -> Result {
-    let devices = if options.device == Device::Cpu { Devices::Cpu } else { Devices::OpenCl };
-    let runtime = Runtime::builder().devices(devices).threads(options.threads).learning(false).build()?;
+    let wanted = if options.device == Device::Cpu { Devices::Cpu } else { Devices::OpenCl };
+    let runtime = Runtime::builder().devices(wanted).threads(options.threads).learning(false).build()?;
     let file = File::options().create(true).append(true).open(&options.output);
     let file = file.map_err(|cause| format!("cannot write {}: {cause}", options.output.display()))?;
     let is_wanted = |&(number, pipeline): &(usize, &Pipeline)| {
@@ -111,16 +111,16 @@ pub fn run(options: &Options) -> Result {
                 break;
             }
             let mut sweeper = Sweeper {
-                device: description(&runtime),
+                device: devices(&runtime).remove(0),
                 file: &file,
                 pipeline,
-                rounds: [7, 5, 3, 3][size] + if options.device == Device::Cpu { 0 } else { 2 },
+                rounds: [5, 3, 3, 2][size] + if options.device == Device::Cpu { 0 } else { 2 },
                 sample: options.sample,
                 seconds: 0.0,
                 seen: HashSet::new(),
                 outcome: Ok(()),
             };
-            measure(&runtime, &*(pipeline.apply)(&Inputs::of_size([width, height])), &mut sweeper)?;
+            measure(&runtime, 0, &*(pipeline.apply)(&Inputs::of_size([width, height])), &mut sweeper)?;
             sweeper.outcome?;
             seconds_per_pixel = sweeper.seconds / pixels;
         }

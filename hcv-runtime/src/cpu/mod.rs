@@ -11,7 +11,7 @@ mod tile;
 mod view;
 mod workers;
 
-pub(crate) use reduce::{GROUP_ROWS, finish_value};
+pub(crate) use reduce::{GROUP_ROWS, combine_pieces, finish_value};
 pub(crate) use workers::{STACK_BYTES, Workers};
 
 use crate::backend::{Backend, Prepared, Traits};
@@ -52,7 +52,7 @@ impl Backend for Cpu {
             bytes_per_second: 12e9 * threads.min(8.0),
             operations_per_second: space::OPERATIONS_PER_SECOND * threads,
             launch_seconds: 2e-6,
-            build_seconds: 0.01,
+            build_seconds: 0.002,
             runs_rust: true,
         }
     }
@@ -74,7 +74,12 @@ impl Backend for Cpu {
     }
 
     fn prepare(&self, unit: &Arc<Unit>, tuning: &Tuning) -> Result<Arc<dyn Prepared>> {
-        Ok(Arc::new(run::Job::new(Arc::clone(unit), space::Settings::of(tuning), Arc::clone(&self.workers))))
+        Ok(Arc::new(run::Job::new(
+            unit,
+            space::Settings::of(tuning),
+            &self.workers,
+            unit.domain.axes().map(|size| 0..size),
+        )))
     }
 
     fn has(&self, storage: &Storage) -> bool {

@@ -3,9 +3,12 @@
 
 use crate::backend::Located;
 use crate::data::host::HostBuffer;
+use crate::data::storage::Storage;
 use crate::error::Result;
+use crate::graph::{Buffer, Stage};
 use crate::kernel::cursor::Fault;
 use crate::kernel::fold::{Bins, Reduction};
+use crate::kernel::isa;
 use std::ops::Range;
 
 pub const GROUP_ROWS: usize = 16;
@@ -67,7 +70,7 @@ pub unsafe fn fold_pairs(
     Ok(items)
 }
 
-/// The value, from one partial result for each group and strip.
+/// The value, from one partial result for each group and strip. That of a piece is left without the identity.
 ///
 /// # Safety
 /// `partials` holds `strips` items for each group, and the groups start `pitch` items apart.
@@ -78,6 +81,7 @@ pub unsafe fn finish_value(
     groups: usize,
     strips: usize,
     pitch: usize,
+    is_piece: bool,
 ) -> Result<Combined<HostBuffer>> {
     let (size, spare) = (reduction.item.size(), HostBuffer::allocate(reduction.item, groups.max(strips))?);
     // SAFETY: a group's result moves to the front, over partials that have been used.
@@ -89,9 +93,35 @@ pub unsafe fn finish_value(
                 partials.add(group * size).copy_from(result, size);
             }
             let result = fold_pairs(reduction, isa, partials, spare.as_ptr(), groups)?;
+            if is_piece {
+                value.as_ptr().copy_from_nonoverlapping(result, size);
+                return Ok(());
+            }
             checked((reduction.zip)(isa, value.as_ptr(), result, 1))
         };
         Ok(fold().map(|()| value))
+    }
+}
+
+/// A reduction's result, from those of its pieces in order. None if the combiner faulted.
+pub fn combine_pieces(stage: &Stage, result: &Buffer, pieces: &[Storage]) -> Result<Option<HostBuffer>> {
+    let (reduction, isa) = (stage.kernel.reduction.as_ref().expect("the stage reduces"), isa::best());
+    let (item, count) = (reduction.item, if stage.is_keyed() { result.shape.pixels() } else { pieces.len() });
+    // SAFETY: each piece holds all the bins, or one item, and `all` has room for the bins, or for an item of each.
+    unsafe {
+        let all = HostBuffer::filled(item, count, (reduction.identity)().as_ptr())?;
+        for (index, piece) in pieces.iter().enumerate() {
+            if stage.is_keyed() {
+                (reduction.zip)(isa, all.as_ptr(), piece.host()?.as_ptr(), count);
+            } else {
+                all.as_ptr().add(index * item.size()).copy_from_nonoverlapping(piece.host()?.as_ptr(), item.size());
+            }
+        }
+        Ok(if stage.is_keyed() {
+            Some(all)
+        } else {
+            finish_value(reduction, isa, all.as_ptr(), count, 1, 1, false)?.ok()
+        })
     }
 }
 

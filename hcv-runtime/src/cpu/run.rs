@@ -6,7 +6,7 @@ use super::reduce::{self, GROUP_ROWS, Histogram};
 use super::space::{Settings, reduces_to_value};
 use super::tile;
 use super::workers::Workers;
-use crate::backend::{Located, Outcome, Prepared};
+use crate::backend::{Located, Outcome, Piece, Prepared, Region};
 use crate::data::host::HostBuffer;
 use crate::data::storage::Storage;
 use crate::error::{Result, lock};
@@ -14,7 +14,6 @@ use crate::graph::Stage;
 use crate::kernel::lanes::LANES;
 use crate::plan::unit::Unit;
 use std::cell::Cell;
-use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
@@ -25,6 +24,7 @@ pub struct Job {
     /// The size of a tile, and their number on each axis.
     pub tile: [usize; 3],
     pub counts: [usize; 3],
+    region: Region,
     workers: Arc<Workers>,
 }
 
@@ -43,9 +43,16 @@ pub struct Scratch {
 thread_local!(static SCRATCH: Cell<Scratch> = Cell::default());
 
 impl Job {
-    pub fn new(unit: Arc<Unit>, settings: Settings, workers: Arc<Workers>) -> Job {
-        let (size, mut tile) = (unit.domain.axes(), settings.tile);
-        if !reduces_to_value(&unit) {
+    pub fn new(unit: &Arc<Unit>, settings: Settings, workers: &Arc<Workers>, region: Region) -> Job {
+        let (size, mut tile) = (region.each_ref().map(|range| range.len()), settings.tile);
+        // A piece has fewer tiles than the tuning was chosen for.
+        while size != unit.domain.axes()
+            && tile[1].is_multiple_of(2 * GROUP_ROWS)
+            && (0..3).map(|axis| size[axis].div_ceil(tile[axis])).product::<usize>() < 2 * settings.threads
+        {
+            tile[1] /= 2;
+        }
+        if !reduces_to_value(unit) {
             // Equal strips, so that the last is not a sliver.
             tile[0] = tile[0].min(size[0].div_ceil(size[0].div_ceil(tile[0]).max(1)).next_multiple_of(LANES)).max(1);
             // Shorter tiles, until the threads get as many each.
@@ -54,17 +61,28 @@ impl Job {
                 tile[1] = size[1].div_ceil(even.max(1)).max(1);
             }
         }
-        Job { counts: std::array::from_fn(|axis| size[axis].div_ceil(tile[axis])), unit, settings, tile, workers }
+        let (unit, workers) = (Arc::clone(unit), Arc::clone(workers));
+        Job {
+            counts: std::array::from_fn(|axis| size[axis].div_ceil(tile[axis])),
+            unit,
+            settings,
+            tile,
+            region,
+            workers,
+        }
     }
 
     pub fn groups_per_slice(&self) -> usize {
         self.unit.domain.height.div_ceil(GROUP_ROWS)
     }
 
-    fn bounds(&self, index: usize) -> [Range<usize>; 3] {
+    fn bounds(&self, index: usize) -> Region {
         let [across, down, _] = self.counts;
-        let (place, size) = ([index % across, index / across % down, index / across / down], self.unit.domain.axes());
-        std::array::from_fn(|axis| place[axis] * self.tile[axis]..size[axis].min((place[axis] + 1) * self.tile[axis]))
+        let place = [index % across, index / across % down, index / across / down];
+        std::array::from_fn(|axis| {
+            let start = self.region[axis].start + place[axis] * self.tile[axis];
+            start..self.region[axis].end.min(start + self.tile[axis])
+        })
     }
 
     fn keyed(&self) -> impl Iterator<Item = (usize, &Stage, usize)> {
@@ -122,10 +140,18 @@ impl Job {
         Ok(())
     }
 
-    fn compute(&self, sources: &[Option<&HostBuffer>]) -> std::result::Result<Vec<Storage>, Stop> {
+    fn compute(
+        &self,
+        sources: &[Option<&HostBuffer>],
+        piece: Option<&Piece>,
+    ) -> std::result::Result<Vec<Storage>, Stop> {
         let (unit, isa, groups) = (&self.unit, self.settings.isa, self.groups_per_slice() * self.unit.domain.depth);
-        let mut outputs = Vec::new();
+        let (mut outputs, mut memory) = (Vec::new(), Memory(sources.to_vec()));
         for (index, buffer) in unit.kept() {
+            if let Some(image) = piece.and_then(|piece| piece.images[index].as_ref()) {
+                memory.0[index] = Some(image);
+                continue;
+            }
             let stage = buffer.producer.expect("a kept buffer is produced");
             let count = match &unit.graph.stages[stage] {
                 keyed if keyed.is_keyed() => 0,
@@ -134,7 +160,6 @@ impl Job {
             };
             outputs.push((index, stage, HostBuffer::allocate(buffer.ty, count)?));
         }
-        let mut memory = Memory(sources.to_vec());
         outputs.iter().for_each(|(index, _, output)| memory.0[*index] = Some(output));
         let histograms = self.sweep(&memory)?;
 
@@ -144,9 +169,13 @@ impl Job {
                     let parts = histograms.iter().filter(|(owner, _)| *owner == stage).map(|(_, part)| part);
                     reduce::merge(reduction, isa, unit.graph.buffers[index].shape.pixels(), parts)?
                 }
-                // SAFETY: the tiles wrote a partial result for every group and strip.
+                // SAFETY: the tiles wrote a partial result for every group and strip of the region.
                 Some(reduction) => unsafe {
-                    reduce::finish_value(reduction, isa, output.as_ptr(), groups, self.counts[0], self.counts[0])
+                    let ([_, rows, slices], strips) = (&self.region, self.counts[0]);
+                    let first = slices.start * self.groups_per_slice() + rows.start / GROUP_ROWS;
+                    let partials = output.as_ptr().add(first * strips * reduction.item.size());
+                    let groups = slices.len() * rows.len().div_ceil(GROUP_ROWS);
+                    reduce::finish_value(reduction, isa, partials, groups, strips, strips, piece.is_some())
                 }??,
                 None => output,
             }))
@@ -156,10 +185,11 @@ impl Job {
 }
 
 impl Prepared for Job {
-    fn run(&self, buffers: &[Option<Arc<Storage>>]) -> Result<Outcome> {
+    fn run(&self, buffers: &[Option<Arc<Storage>>], piece: Option<&Piece>) -> Result<Outcome> {
         let sources = buffers.iter().map(|storage| storage.as_ref().map(|storage| storage.host()).transpose());
         let (sources, start) = (sources.collect::<Result<Vec<_>>>()?, Instant::now());
-        match self.compute(&sources) {
+        let own = piece.map(|piece| Job::new(&self.unit, self.settings, &self.workers, piece.region.clone()));
+        match own.as_ref().unwrap_or(self).compute(&sources, piece) {
             Ok(outputs) => Ok(Outcome::Done(outputs, start.elapsed())),
             Err(Stop::Fault(located)) => Ok(Outcome::Faulted(Some(located))),
             Err(Stop::Error(error)) => Err(error),

@@ -7,6 +7,7 @@ use super::memory::{fence, stream};
 use crate::error::lock;
 use crate::kernel::isa;
 use rayon::{ThreadPool, ThreadPoolBuilder};
+use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::thread::Thread;
@@ -16,6 +17,7 @@ use std::time::{Duration, Instant};
 pub(crate) const STACK_BYTES: usize = 16 << 20;
 /// Helpers finish at about the same time as the caller, and waking a sleeping thread takes longer than this.
 const SPIN: Duration = Duration::from_micros(200);
+const LINGER: Duration = Duration::from_micros(150);
 
 pub(crate) struct Workers {
     count: usize,
@@ -90,6 +92,20 @@ fn halves(count: usize) -> impl Iterator<Item = usize> {
     [count.div_ceil(2), count / 2].into_iter().filter(|&half| half > 0)
 }
 
+/// Stays awake for the next unit, which usually follows at once.
+fn linger() {
+    thread_local!(static UNTIL: Cell<Option<Instant>> = const { Cell::new(None) });
+    // A job that runs from the loop below only puts its end off.
+    if UNTIL.replace(Some(Instant::now() + LINGER)).is_none() {
+        while UNTIL.get().is_some_and(|until| Instant::now() < until) {
+            if rayon::yield_now() != Some(rayon::Yield::Executed) {
+                std::thread::yield_now();
+            }
+        }
+        UNTIL.set(None);
+    }
+}
+
 impl Crew {
     /// Works as one of `share` helpers, after calling for the rest: waking threads as a tree takes logarithmic time.
     fn help(self: Arc<Crew>, share: usize) {
@@ -107,6 +123,7 @@ impl Crew {
         if self.working.fetch_sub(1, Ordering::Release) == 1 {
             self.caller.unpark();
         }
+        linger();
     }
 }
 

@@ -4,26 +4,45 @@ use super::host::HostBuffer;
 use crate::error::Result;
 use std::any::Any;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+/// The devices that one process can use, beside the CPU. Each has a slot.
+pub(crate) const MOST_DEVICES: usize = 16;
 
 /// A copy of an image in a device's memory.
 pub(crate) trait Resident: Any + Send + Sync {
     fn download(&self) -> Result<HostBuffer>;
 }
 
-/// At least one copy is there. The other is made when it is needed, and then kept.
+type Slots = [OnceLock<Box<dyn Resident>>; MOST_DEVICES];
+
+/// At least one copy is there. Others are made when they are needed, and then kept.
 #[derive(Default)]
 pub(crate) struct Storage {
     pub host: OnceLock<HostBuffer>,
-    pub device: OnceLock<Box<dyn Resident>>,
+    devices: OnceLock<Box<Slots>>,
+    /// How many placed evaluations have read it.
+    pub reads: AtomicU32,
 }
 
 impl Storage {
     pub fn on_host(buffer: HostBuffer) -> Storage {
-        Storage { host: buffer.into(), device: OnceLock::new() }
+        Storage { host: buffer.into(), ..Storage::default() }
     }
 
-    pub fn on_device(resident: impl Resident) -> Storage {
-        Storage { host: OnceLock::new(), device: (Box::new(resident) as Box<dyn Resident>).into() }
+    pub fn on_device(slot: usize, resident: impl Resident) -> Storage {
+        let storage = Storage::default();
+        storage.keep(slot, resident);
+        storage
+    }
+
+    pub fn resident<R: Resident>(&self, slot: usize) -> Option<&R> {
+        (&**self.devices.get()?[slot].get()? as &dyn Any).downcast_ref()
+    }
+
+    /// Of two copies for one slot, the first stays.
+    pub fn keep(&self, slot: usize, resident: impl Resident) {
+        self.devices.get_or_init(Box::default)[slot].get_or_init(|| Box::new(resident));
     }
 
     /// Threads that race here each download, and all use the first copy.
@@ -31,7 +50,13 @@ impl Storage {
         if let Some(buffer) = self.host.get() {
             return Ok(buffer);
         }
-        let buffer = self.device.get().expect("storage has a copy").download()?;
+        // A copy reaches a second device only through the host.
+        let resident = self.devices.get().and_then(|slots| slots.iter().find_map(OnceLock::get));
+        let buffer = resident.expect("storage has a copy").download()?;
         Ok(self.host.get_or_init(|| buffer))
+    }
+
+    pub fn count_read(&self) {
+        self.reads.fetch_add(1, Ordering::Relaxed);
     }
 }

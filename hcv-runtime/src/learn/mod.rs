@@ -3,11 +3,26 @@
 // Its types are public only under the hidden module.
 #![allow(missing_docs)]
 
+mod features;
+pub(crate) mod gauge;
+pub(crate) mod learner;
+mod linear;
+pub mod models;
 pub mod profile;
 pub mod record;
+mod regressor;
+pub mod store;
+#[cfg(test)]
+mod tests;
+mod time;
+mod trees;
+pub mod tuner;
 
-pub(crate) fn hexadecimal(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+use sha2::{Digest, Sha256};
+
+/// A name for some content, which is safe in a path.
+pub(crate) fn digest(content: &str) -> String {
+    Sha256::digest(content)[..16].iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 /// The lower of the two middle values, for an even count: a spike is always upwards.

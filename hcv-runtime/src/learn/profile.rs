@@ -6,7 +6,6 @@ use crate::kernel::code::Code;
 use crate::plan::unit::{Footprint, Unit, repeats};
 use crate::{Number, Operation};
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 /// The most demanding pattern in a unit. Each has a tuner of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -173,15 +172,14 @@ impl Profile {
 
     /// Names a unit by its content, in any process.
     pub(crate) fn key(&self, unit: &Unit) -> String {
-        let mut digest = Sha256::new_with_prefix(format!("{self:?}"));
+        let mut content = format!("{self:?}");
         let mut codes: Vec<&Code> = unit.graph.stages.iter().map(|stage| stage.kernel.code).collect();
         let mut seen = std::collections::HashSet::new();
         while let Some(code) = codes.pop() {
-            digest.update(code.template);
-            code.variables.iter().for_each(|(name, _)| digest.update(name));
+            content.extend(code.variables.iter().map(|(name, _)| *name).chain([code.template]));
             codes.extend(code.helpers.iter().filter(|helper| seen.insert(helper.template)));
         }
-        super::hexadecimal(&digest.finalize()[..16])
+        super::digest(&content)
     }
 }
 

@@ -8,7 +8,6 @@ use opencl3::error_codes::ClError;
 use opencl3::types::cl_int;
 use std::ffi::c_void;
 use std::ptr::{null, null_mut};
-use std::sync::OnceLock;
 
 pub fn failed(action: &'static str) -> impl Fn(cl_int) -> Error {
     move |code| error!(Device, "OpenCL failed to {action}: {}", ClError(code))
@@ -46,11 +45,13 @@ impl Drop for Handle {
     }
 }
 
-/// The one device that the process uses. It is never dropped, so results outlive any runtime.
+/// A device with its context. It is never dropped, so results outlive any runtime.
 pub struct Driver {
     pub device: Device,
+    /// Where a `Storage` keeps its copy.
+    pub slot: usize,
     pub context: Handle,
-    /// Its name and version are all that a built program depends on.
+    /// All that a built program depends on.
     pub description: Description,
     pub memory: usize,
     pub largest_allocation: usize,
@@ -64,28 +65,7 @@ pub struct Driver {
 }
 
 impl Driver {
-    pub fn get() -> Result<&'static Driver> {
-        static DRIVER: OnceLock<Result<Driver>> = OnceLock::new();
-        DRIVER.get_or_init(Driver::find).as_ref().map_err(Error::clone)
-    }
-
-    /// Platform by platform, so that a broken one does not hide a good one.
-    fn find() -> Result<Driver> {
-        let none = |cause: &dyn std::fmt::Display| error!(Device, "no OpenCL device was found: {cause}");
-        let platforms = opencl3::platform::get_platforms().map_err(|cause| none(&cause))?;
-        let mut cause = none(&"no platform has a device");
-        for kind in [device::CL_DEVICE_TYPE_GPU, device::CL_DEVICE_TYPE_ALL] {
-            for id in platforms.iter().flat_map(|platform| platform.get_devices(kind).unwrap_or_default()) {
-                match Driver::open(Device::new(id)) {
-                    Ok(driver) => return Ok(driver),
-                    Err(error) => cause = none(&error),
-                }
-            }
-        }
-        Err(cause)
-    }
-
-    fn open(device: Device) -> std::result::Result<Driver, ClError> {
+    pub fn open(device: Device, slot: usize) -> std::result::Result<Driver, ClError> {
         let (name, extensions, singles) =
             (device.name()?.trim().to_owned(), device.extensions()?, device.single_fp_config()?);
         let context = opencl3::context::context::create_context(&[device.id()], null(), None, null_mut())?;
@@ -112,6 +92,7 @@ impl Driver {
                 .iter()
                 .all(|set| extensions.contains(&format!("cl_khr_int64_{set}_atomics"))),
             device,
+            slot,
         })
     }
 

@@ -2,12 +2,10 @@
 
 use super::source::Sink;
 use super::space::{Memory, Settings};
+use crate::backend::Region;
 use crate::kernel::Role;
 use crate::plan::unit::{Footprint, Unit};
 use std::ops::Range;
-
-/// Positions of a unit, by axis.
-pub type Region = [Range<usize>; 3];
 
 /// `Divisor` in the generated code.
 #[derive(Clone, Copy)]

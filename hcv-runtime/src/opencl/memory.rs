@@ -1,13 +1,14 @@
 //! Pools of the things that are slow to make: device buffers, pinned host buffers and queues.
 
 use super::driver::{Driver, Handle, Queue, Rows};
+use super::link::Direction;
 use crate::Shape;
 use crate::cpu::Workers;
 use crate::error::{Result, error, lock};
 use crate::kernel::ty::Ty;
 use opencl3::memory::{CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_WRITE};
 use std::ptr::NonNull;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 /// Rows start at multiples of this many pixels, so that any tile can use 16-byte accesses.
@@ -115,8 +116,8 @@ pub struct Memory {
     /// How much of the device's memory may be used, and the largest buffer.
     pub budget: usize,
     pub largest: usize,
-    pub uploads: AtomicU64,
-    pub downloads: AtomicU64,
+    pub uploads: Direction,
+    pub downloads: Direction,
     /// The sizes of the latest downloads.
     pub recent: Mutex<[usize; 8]>,
     in_use: AtomicUsize,

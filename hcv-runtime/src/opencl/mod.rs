@@ -1,7 +1,9 @@
 //! The OpenCL back end. The library is loaded at run time, and only by a runtime that asks for it.
 
+mod discovery;
 mod driver;
 mod grid;
+mod link;
 mod memory;
 mod programs;
 mod run;
@@ -10,9 +12,11 @@ mod source;
 mod space;
 mod transfer;
 
+pub(crate) use discovery::{all_devices, first_device, gpus, may_have_a_gpu};
+pub(crate) use link::expected as expected_link;
 pub use source::opencl_source;
 
-use crate::backend::{Activity, Backend, Prepared, Traits};
+use crate::backend::{Activity, Backend, Link, Prepared, Traits};
 use crate::cpu::Workers;
 use crate::data::storage::Storage;
 use crate::error::{Result, error};
@@ -27,6 +31,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+/// Typical of a recent GPU's driver.
+pub(crate) const START_UP_SECONDS: f64 = 0.3;
+pub(crate) const BUILD_SECONDS: f64 = 0.4;
+
 pub(crate) struct OpenCl {
     driver: &'static Driver,
     memory: Arc<Memory>,
@@ -35,10 +43,14 @@ pub(crate) struct OpenCl {
 }
 
 impl OpenCl {
-    pub fn open(cache: Option<PathBuf>, workers: Arc<Workers>, memory_limit: Option<usize>) -> Result<OpenCl> {
-        let driver = Driver::get()?;
+    pub fn open(
+        driver: &'static Driver,
+        cache: Option<PathBuf>,
+        workers: Arc<Workers>,
+        memory_limit: Option<usize>,
+    ) -> OpenCl {
         let memory = Arc::new(Memory::new(driver, workers, memory_limit));
-        Ok(OpenCl { driver, memory, programs: Programs::new(driver, cache), launches: Arc::default() })
+        OpenCl { driver, memory, programs: Programs::new(driver, cache), launches: Arc::default() }
     }
 }
 
@@ -59,7 +71,7 @@ impl Backend for OpenCl {
             bytes_per_second: bytes * self.driver.description.cores as f64,
             operations_per_second: operations * self.driver.description.cores as f64,
             launch_seconds: 15e-6,
-            build_seconds: 1.0,
+            build_seconds: BUILD_SECONDS,
             runs_rust: false,
         }
     }
@@ -95,12 +107,18 @@ impl Backend for OpenCl {
     }
 
     fn has(&self, storage: &Storage) -> bool {
-        storage.device.get().is_some()
+        transfer::DeviceImage::of(&self.memory, storage).is_some()
+    }
+
+    fn link(&self) -> Link {
+        let expected = link::expected(self.memory.workers.count());
+        let [up, down] = [&self.memory.uploads, &self.memory.downloads].map(link::Direction::seconds_per_byte);
+        Link { up: up.unwrap_or(expected.up), down: down.unwrap_or(expected.down), ..expected }
     }
 
     fn activity(&self) -> Activity {
         let [uploads, downloads, launches, builds] =
-            [&self.memory.uploads, &self.memory.downloads, &*self.launches, &self.programs.builds]
+            [&self.memory.uploads.count, &self.memory.downloads.count, &*self.launches, &self.programs.builds]
                 .map(|count| count.load(Ordering::Relaxed));
         Activity { uploads, downloads, launches, builds, ..Activity::default() }
     }

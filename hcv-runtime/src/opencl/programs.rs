@@ -7,7 +7,6 @@ use opencl3::{kernel, program};
 use sha2::{Digest, Sha256};
 use std::collections::HashMap;
 use std::ffi::{CStr, c_void};
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::ptr::{null, null_mut};
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -16,7 +15,6 @@ use std::sync::{Arc, Mutex, OnceLock};
 /// A cached file is this, the SHA-256 of the driver's binary, and the binary. Any other is built again.
 const HEADER: &[u8] = b"hcv program 1\n";
 const MOST_IN_MEMORY: usize = 512;
-const MOST_ON_DISK: usize = 4096;
 
 pub struct Kernel {
     /// Arguments belong to the kernel object, so they are set and launched under this lock.
@@ -111,16 +109,7 @@ impl Programs {
         } else {
             c"-cl-std=CL1.2 -w"
         };
-        let digest = Sha256::digest(
-            [
-                driver.name().as_bytes(),
-                driver.description.version.as_bytes(),
-                options.to_bytes(),
-                source.text.as_bytes(),
-            ]
-            .join(&0),
-        );
-        let key = crate::learn::hexadecimal(&digest);
+        let key = crate::learn::digest(&format!("{:?}\n{options:?}\n{}", driver.description, source.text));
         let slot = {
             let mut built = lock(&self.built);
             if built.len() >= MOST_IN_MEMORY {
@@ -152,7 +141,7 @@ impl Programs {
             && let Some(binary) = Vec::<Vec<u8>>::from(binaries).first()
         {
             // The cache only saves time, so a folder that cannot be written is no error.
-            let _ = write_binary(&path, binary);
+            let _ = crate::cache_folder::replace(&path, &[HEADER, &Sha256::digest(binary)[..], binary].concat());
         }
         Ok(built)
     }
@@ -174,20 +163,4 @@ fn read_binary(path: &Path) -> Option<Vec<u8>> {
     let file = std::fs::read(path).ok()?;
     let (checksum, binary) = file.strip_prefix(HEADER)?.split_at_checked(Sha256::output_size())?;
     (Sha256::digest(binary)[..] == *checksum).then(|| binary.to_vec())
-}
-
-fn write_binary(path: &Path, binary: &[u8]) -> std::io::Result<()> {
-    let folder = path.parent().expect("the path is a folder and a key");
-    std::fs::create_dir_all(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(&[HEADER, &Sha256::digest(binary)[..], binary].concat())?;
-    file.persist(path)?;
-    let entries =
-        std::fs::read_dir(folder)?.flatten().filter(|entry| entry.file_name().len() == 2 * Sha256::output_size());
-    let mut entries: Vec<_> = entries.collect();
-    if entries.len() > MOST_ON_DISK {
-        entries.sort_by_cached_key(|entry| entry.metadata().and_then(|metadata| metadata.modified()).ok());
-        entries[..MOST_ON_DISK / 4].iter().try_for_each(|oldest| std::fs::remove_file(oldest.path()))?;
-    }
-    Ok(())
 }

@@ -1,14 +1,14 @@
 //! One run of a unit: brings its inputs to the device, launches it slab by slab, and finishes its reduction.
 
 use super::driver::Rows;
-use super::grid::{Grid, Region};
+use super::grid::Grid;
 use super::memory::{Channel, DeviceBuffer, Layout, MAILBOX_BYTES, Memory, Pooled};
 use super::programs::{Argument, Program};
 use super::slabs;
 use super::source::{self, FOLD_PER_ITEM, Sink, accumulator_bytes};
 use super::space::Settings;
 use super::transfer::DeviceImage;
-use crate::backend::{Outcome, Prepared};
+use crate::backend::{Outcome, Piece, Prepared, Region};
 use crate::data::host::HostBuffer;
 use crate::data::storage::Storage;
 use crate::error::{Result, error};
@@ -59,15 +59,17 @@ struct Reducing {
 }
 
 impl Prepared for Job {
-    fn run(&self, sources: &[Option<Arc<Storage>>]) -> Result<Outcome> {
+    fn run(&self, sources: &[Option<Arc<Storage>>], piece: Option<&Piece>) -> Result<Outcome> {
         let unit = &*self.unit;
-        let is_absent = |buffer: &usize| sources[*buffer].as_deref().and_then(DeviceImage::of).is_none();
+        let is_absent = |buffer: &usize| {
+            sources[*buffer].as_deref().and_then(|source| DeviceImage::of(&self.memory, source)).is_none()
+        };
         let images = self
             .arguments
             .iter()
             .filter_map(|argument| if let source::Argument::Image(buffer) = argument { Some(*buffer) } else { None });
         let absent: Vec<usize> = images.filter(is_absent).collect();
-        let slabs = slabs::cut(unit, &self.memory, &absent)?;
+        let slabs = slabs::cut(unit, &self.memory, &absent, piece.map(|piece| &piece.region))?;
         let (in_slabs, regions) =
             (slabs.is_some(), slabs.unwrap_or_else(|| vec![unit.domain.axes().map(|size| 0..size)]));
         let mut grids = regions.iter().map(|region| self.grid(region)).collect::<Result<Vec<_>>>()?;
@@ -77,23 +79,26 @@ impl Prepared for Job {
         run.start_reduction(&mut grids)?;
         run.upload_values()?;
 
-        let gathered = absent.iter().filter(|&&buffer| in_slabs && !unit.is_source(buffer)).map(|&buffer| {
-            Ok((
-                buffer,
-                HostBuffer::allocate(unit.graph.buffers[buffer].ty, unit.graph.buffers[buffer].shape.pixels())?,
-            ))
-        });
+        let gathered =
+            absent.iter().filter(|&&buffer| in_slabs && piece.is_none() && !unit.is_source(buffer)).map(|&buffer| {
+                Ok((
+                    buffer,
+                    HostBuffer::allocate(unit.graph.buffers[buffer].ty, unit.graph.buffers[buffer].shape.pixels())?,
+                ))
+            });
         let gathered = gathered.collect::<Result<Vec<_>>>()?;
         for (index, (region, (grid, groups))) in regions.iter().zip(&grids).enumerate() {
             absent.iter().try_for_each(|&buffer| run.place(buffer, in_slabs.then_some(region)))?;
             if run.launch(grid, *groups, index + 1 == regions.len())? {
                 return Ok(Outcome::Faulted(None));
             }
-            for (buffer, whole) in &gathered {
-                run.images[*buffer].take().expect("it was placed").download_into(&run.channel.queue, whole, false)?;
+            let shared = piece.iter().flat_map(|piece| piece.images.iter().enumerate());
+            let shared = shared.filter_map(|(buffer, whole)| Some((buffer, whole.as_ref()?)));
+            for (buffer, whole) in gathered.iter().map(|(buffer, whole)| (*buffer, whole)).chain(shared) {
+                run.images[buffer].take().expect("it was placed").download_into(&run.channel.queue, whole, false)?;
             }
         }
-        run.outputs(gathered)
+        run.outputs(gathered, piece)
     }
 }
 
@@ -235,7 +240,7 @@ impl Run<'_> {
                 source::Argument::Image(index) => {
                     let image = self.images[index]
                         .as_ref()
-                        .or_else(|| DeviceImage::of(self.source(index)))
+                        .or_else(|| DeviceImage::of(&self.job.memory, self.source(index)))
                         .expect("it was placed");
                     arguments.extend([Argument::Buffer(&image.buffer.handle), Argument::value(&image.layout)]);
                 }
@@ -328,11 +333,13 @@ impl Run<'_> {
         .map(drop)
     }
 
-    fn outputs(mut self, mut gathered: Vec<(usize, HostBuffer)>) -> Result<Outcome> {
+    fn outputs(mut self, mut gathered: Vec<(usize, HostBuffer)>, piece: Option<&Piece>) -> Result<Outcome> {
         let mut outputs = Vec::new();
-        for (index, _) in self.job.unit.kept() {
+        for (index, _) in
+            self.job.unit.kept().filter(|(index, _)| piece.is_none_or(|piece| piece.images[*index].is_none()))
+        {
             outputs.push(match (self.images[index].take(), gathered.first()) {
-                (Some(image), _) => Storage::on_device(image),
+                (Some(image), _) => Storage::on_device(self.job.memory.driver.slot, image),
                 (None, Some((first, _))) if *first == index => Storage::on_host(gathered.remove(0).1),
                 (None, _) => {
                     let (&Reducing { reduction, count, across, .. }, partials) =
@@ -349,6 +356,7 @@ impl Run<'_> {
                             count / pitch,
                             strips,
                             pitch,
+                            piece.is_some(),
                         )
                     }? {
                         Ok(value) => Storage::on_host(value),

@@ -1,27 +1,13 @@
 //! Cuts a unit that does not fit in the device's memory into slabs of rows, or of slices for a volume.
 
-use super::grid::{Region, reads};
+use super::grid::reads;
 use super::memory::{Layout, Memory};
 use crate::Border;
+use crate::backend::Region;
 use crate::cpu::GROUP_ROWS;
 use crate::error::{Result, error};
 use crate::kernel::Role;
 use crate::plan::unit::Unit;
-
-fn axis(unit: &Unit) -> usize {
-    if unit
-        .graph
-        .stages
-        .iter()
-        .flat_map(|stage| stage.reads())
-        .any(|input| input.role != Role::Table && unit.graph.buffers[input.buffer].shape.depth > 1)
-        || unit.domain.depth > 1
-    {
-        2
-    } else {
-        1
-    }
-}
 
 /// Whether only a part of the buffer is needed for a part of the positions.
 pub fn is_divisible(unit: &Unit, buffer: usize) -> bool {
@@ -33,7 +19,7 @@ pub fn is_divisible(unit: &Unit, buffer: usize) -> bool {
 
 /// The part of a divisible buffer that a slab reads or writes.
 pub fn layout(unit: &Unit, buffer: usize, slab: &Region) -> Layout {
-    let (axis, mut layout) = (axis(unit), Layout::whole(unit.graph.buffers[buffer].shape));
+    let (axis, mut layout) = (unit.split_axis(), Layout::whole(unit.graph.buffers[buffer].shape));
     let (size, own) = (i64::from(layout.size[axis]), slab[axis].start as i64..slab[axis].end as i64);
     let read = reads(unit).filter(|(input, _)| input.buffer == buffer && unit.is_source(buffer)).map(|(input, at)| {
         let (scale, margin) = (at.scale[axis] as i64, at.margin[axis] as i64);
@@ -47,29 +33,27 @@ pub fn layout(unit: &Unit, buffer: usize, slab: &Region) -> Layout {
     layout
 }
 
-/// None if the buffers that are not yet on the device fit there whole.
-pub fn cut(unit: &Unit, memory: &Memory, absent: &[usize]) -> Result<Option<Vec<Region>>> {
-    let (axis, whole) = (axis(unit), unit.domain.axes().map(|size| 0..size));
+/// Cuts a piece, or the whole. None for the whole if the buffers that are not yet on the device fit there.
+pub fn cut(unit: &Unit, memory: &Memory, absent: &[usize], piece: Option<&Region>) -> Result<Option<Vec<Region>>> {
+    let (axis, whole) = (unit.split_axis(), piece.cloned().unwrap_or_else(|| unit.domain.axes().map(|size| 0..size)));
     let fits = |room: usize, layout: &dyn Fn(usize) -> Layout| {
         let sizes: Vec<usize> =
             absent.iter().map(|&buffer| layout(buffer).bytes(unit.graph.buffers[buffer].ty)).collect();
         sizes.iter().all(|&bytes| bytes <= memory.largest) && sizes.iter().sum::<usize>() <= room
     };
     let entire = |buffer: usize| Layout::whole(unit.graph.buffers[buffer].shape);
-    if fits(memory.available(), &entire) {
+    if piece.is_none() && fits(memory.available(), &entire) {
         return Ok(None);
     }
     // Results that users hold can fill the budget; the rest of the device's memory then takes the slabs.
-    let (room, length) = (memory.available().max(memory.budget / 4), whole[axis].end);
+    let (room, end) = (memory.available().max(memory.budget / 4), whole[axis].end);
     // Slabs of rows start on a reduction's groups.
-    let mut thickness = length.next_power_of_two().max(GROUP_ROWS);
+    let mut thickness = whole[axis].len().next_power_of_two().max(GROUP_ROWS);
     while thickness >= if axis == 1 { GROUP_ROWS } else { 1 } {
         let slab = |start: usize| {
-            std::array::from_fn(
-                |own| if own == axis { start..length.min(start + thickness) } else { whole[own].clone() },
-            )
+            std::array::from_fn(|own| if own == axis { start..end.min(start + thickness) } else { whole[own].clone() })
         };
-        let slabs: Vec<Region> = (0..length).step_by(thickness).map(slab).collect();
+        let slabs: Vec<Region> = whole[axis].clone().step_by(thickness).map(slab).collect();
         if slabs.iter().all(|slab| {
             fits(room, &|buffer| if is_divisible(unit, buffer) { layout(unit, buffer, slab) } else { entire(buffer) })
         }) {

@@ -8,9 +8,7 @@ use crate::data::storage::{Resident, Storage};
 use crate::error::{Result, lock};
 use crate::graph::Buffer;
 use crate::kernel::ty::Ty;
-use std::any::Any;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
 /// Threads fill one staging buffer of this size while the other is on the link.
 const STAGING_BYTES: usize = 8 << 20;
@@ -34,8 +32,8 @@ impl DeviceImage {
         Ok(DeviceImage { buffer: memory.buffer(layout.bytes(ty))?, layout, ty, memory: Arc::clone(memory) })
     }
 
-    pub fn of(storage: &Storage) -> Option<&DeviceImage> {
-        storage.device.get().and_then(|resident| (&**resident as &dyn Any).downcast_ref())
+    pub fn of<'a>(memory: &Memory, storage: &'a Storage) -> Option<&'a DeviceImage> {
+        storage.resident(memory.driver.slot)
     }
 
     /// The device's copy of an image, which stays for as long as the image does.
@@ -45,12 +43,12 @@ impl DeviceImage {
         storage: &'a Storage,
         buffer: &Buffer,
     ) -> Result<&'a DeviceImage> {
-        if storage.device.get().is_none() {
+        if DeviceImage::of(memory, storage).is_none() {
             let image = DeviceImage::allocate(memory, buffer.ty, Layout::whole(buffer.shape))?;
             image.upload(queue, storage.host()?)?;
-            storage.device.get_or_init(|| Box::new(image));
+            storage.keep(memory.driver.slot, image);
         }
-        Ok(DeviceImage::of(storage).expect("a process has one OpenCL device"))
+        Ok(DeviceImage::of(memory, storage).expect("it was just kept"))
     }
 
     fn runs(&self) -> Runs {
@@ -84,7 +82,7 @@ impl DeviceImage {
 
     /// Copies the part that this holds from the whole image, and waits.
     pub fn upload(&self, queue: &Queue, whole: &HostBuffer) -> Result<()> {
-        self.memory.uploads.fetch_add(1, Ordering::Relaxed);
+        let transfer = self.memory.uploads.start(self.layout.bytes(self.ty));
         let (staged, mut events) = (self.staged(queue), [None::<Handle>, None]);
         // SAFETY: the runs lie within the image, a staging buffer is refilled only after its last transfer, and
         // `finish` waits for all of them.
@@ -101,12 +99,12 @@ impl DeviceImage {
                 }),
             }
         };
-        queue.finish().and(sent)
+        queue.finish().and(sent).map(|()| transfer.end())
     }
 
     /// Copies the part that this holds into the whole image, and waits.
     pub fn download_into(&self, queue: &Queue, whole: &HostBuffer, is_pinned: bool) -> Result<()> {
-        self.memory.downloads.fetch_add(1, Ordering::Relaxed);
+        let transfer = self.memory.downloads.start(self.layout.bytes(self.ty));
         let staged = if is_pinned { None } else { self.staged(queue) };
         // SAFETY: the runs lie within the image, a staging buffer is refilled only after it has been copied out, and
         // `finish` waits for all transfers.
@@ -134,7 +132,7 @@ impl DeviceImage {
                 }
             }
         };
-        queue.finish().and(received)
+        queue.finish().and(received).map(|()| transfer.end())
     }
 }
 

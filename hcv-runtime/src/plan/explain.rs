@@ -1,6 +1,7 @@
 //! The plan as users see it.
 
-use super::cache::Planner;
+use super::partition::Partition;
+use super::planner::Planner;
 use crate::Shape;
 use crate::error::lock;
 use crate::graph::Work;
@@ -11,7 +12,7 @@ use std::time::Duration;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Plan {
-    /// In the order in which they run. There are none if everything is already computed.
+    /// Producers first. There are none if everything is already computed.
     pub units: Vec<PlannedUnit>,
 }
 
@@ -23,11 +24,13 @@ pub struct PlannedUnit {
     pub kernels: Vec<&'static str>,
     /// The positions that the unit runs over.
     pub shape: Shape,
-    /// The device's name.
+    /// The device's name, or each device's with its share.
     pub device: String,
-    /// The values of the device's knobs, for people to read.
+    /// Why it runs there, for people to read.
+    pub reason: String,
+    /// The values of the device's knobs and where they come from, for people to read.
     pub tuning: String,
-    /// The time without transfers: as measured on earlier runs, or else a rough estimate.
+    /// The time without transfers: as measured on earlier runs, or else as the models predict it.
     pub predicted: Duration,
     /// The images that must first move to the device.
     pub transfers: usize,
@@ -35,54 +38,71 @@ pub struct PlannedUnit {
     pub transfer_bytes: usize,
 }
 
+pub(crate) fn milliseconds(seconds: f64) -> String {
+    format!("{:.3} ms", seconds * 1e3)
+}
+
+pub(crate) fn duration(seconds: f64) -> Duration {
+    Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX)
+}
+
+/// `is_away` says for each of the graph's buffers whether the device lacks it.
+pub(crate) fn describe(
+    planner: &Planner,
+    partition: &Partition,
+    mut is_away: Vec<bool>,
+    reason: &str,
+) -> Vec<PlannedUnit> {
+    let units = partition.steps.iter().map(|step| {
+        let (unit, search) = (&step.unit, lock(&step.search));
+        let moves =
+            |&(index, _): &(usize, _)| !unit.is_param(index) && std::mem::take(&mut is_away[step.buffers[index]]);
+        let moved: Vec<usize> = unit.sources().filter(moves).map(|(_, buffer)| buffer.bytes()).collect();
+        PlannedUnit {
+            kernels: unit.names(),
+            shape: unit.domain,
+            device: planner.backend.name().to_owned(),
+            reason: reason.into(),
+            tuning: format!("{} ({})", search.best(), search.basis()),
+            predicted: duration(search.seconds()),
+            transfers: moved.len(),
+            transfer_bytes: moved.iter().sum(),
+        }
+    });
+    units.collect()
+}
+
 impl Plan {
-    pub(crate) fn of(planner: &Planner, work: &Work) -> Plan {
-        let backend = &planner.backend;
-        let mut is_away: Vec<bool> =
-            work.sources.iter().map(|source| source.as_ref().is_some_and(|source| !backend.has(source))).collect();
-        let partition = planner.schedule(&work.graph).best();
-        let units = partition.steps.iter().map(|step| {
-            let (unit, search) = (&step.unit, lock(&step.search));
-            let moves =
-                |&(index, _): &(usize, _)| !unit.is_param(index) && std::mem::take(&mut is_away[step.buffers[index]]);
-            let moved: Vec<usize> = unit.sources().filter(moves).map(|(_, buffer)| buffer.bytes()).collect();
-            let seconds = search.seconds().unwrap_or_else(|| unit.estimate(&backend.traits()));
-            PlannedUnit {
-                kernels: unit.names(),
-                shape: unit.domain,
-                device: backend.name().to_owned(),
-                tuning: search.best().to_string(),
-                predicted: Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX),
-                transfers: moved.len(),
-                transfer_bytes: moved.iter().sum(),
-            }
-        });
-        Plan { units: units.collect() }
+    /// All of the work on one device.
+    pub(crate) fn of(planner: &Planner, work: &Work, reason: &str) -> Plan {
+        let is_away =
+            work.sources.iter().map(|source| source.as_ref().is_some_and(|source| !planner.backend.has(source)));
+        Plan { units: describe(planner, &planner.schedule(&work.graph).best(), is_away.collect(), reason) }
     }
 }
 
 impl fmt::Display for Plan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut rows =
-            vec![["unit", "shape", "device", "predicted", "transfers", "tuning", "kernels"].map(String::from)];
+        let mut rows = vec![
+            ["unit", "shape", "device", "predicted", "transfers", "tuning", "kernels", "reason"].map(String::from),
+        ];
         for (index, unit) in self.units.iter().enumerate() {
             let transfers = match unit.transfers {
                 0 => "none".into(),
                 count => format!("{count}, {:.1} MB", unit.transfer_bytes as f64 / 1e6),
             };
-            let (number, predicted) =
-                ((index + 1).to_string(), format!("{:.3} ms", unit.predicted.as_secs_f64() * 1e3));
             rows.push([
-                number,
+                (index + 1).to_string(),
                 unit.shape.to_string(),
                 unit.device.clone(),
-                predicted,
+                milliseconds(unit.predicted.as_secs_f64()),
                 transfers,
                 unit.tuning.clone(),
                 unit.kernels.join(" + "),
+                unit.reason.clone(),
             ]);
         }
-        let widths: [usize; 7] =
+        let widths: [usize; 8] =
             std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
         rows.iter().try_for_each(|row| {
             let line: String = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  ")).collect();

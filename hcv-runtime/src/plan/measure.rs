@@ -1,11 +1,10 @@
 //! Times every candidate of a unit: the models' training data, and the oracle that they are judged against.
 
-use super::cache::Planner;
 use super::fusion::Cuts;
-use super::schedule::execute;
+use super::planner::Planner;
 use super::space::Tuning;
 use super::unit::Unit;
-use crate::backend::{Backend, Outcome, Prepared};
+use crate::backend::{Outcome, Prepared};
 use crate::data::storage::Storage;
 use crate::error::{Result, error, lock};
 use crate::graph::Work;
@@ -45,31 +44,33 @@ pub(crate) fn measure(planner: &Planner, work: &Work, bench: &mut dyn Bench) -> 
     for partition in [Cuts::ALL[0], Cuts::Where(f64::INFINITY)].map(|cuts| planner.partition(&work.graph, cuts)) {
         let Some(partition) = partition else { continue };
         let last = partition.steps.last().map(std::ptr::from_ref);
-        execute(&partition, work, |step, inputs| {
+        partition.execute(&work.sources, |step, inputs| {
             let (unit, profile) = (&step.unit, Profile::of(&step.unit));
             let key = profile.key(unit);
-            if bench.wants(&key) {
-                let (timings, again) = time_candidates(backend, unit, inputs, bench)?;
+            if unit.is_worth_tuning(backend) && bench.wants(&key) {
+                let (timings, again) = time_candidates(planner, unit, &profile, inputs, bench)?;
                 bench.finish(Record { key, profile, timings }, again);
             }
             if last == Some(std::ptr::from_ref(step)) {
                 // Nothing reads its outputs.
                 return Ok(Outcome::Done(Vec::new(), std::time::Duration::ZERO));
             }
-            let (_, prepared) = lock(&step.search).next(backend, false)?;
-            prepared.run(inputs)
+            let (_, prepared) = lock(&step.search).next(backend, 0)?;
+            prepared.run(inputs, None)
         })?;
     }
     Ok(())
 }
 
 fn time_candidates(
-    backend: &dyn Backend,
+    planner: &Planner,
     unit: &Arc<Unit>,
+    profile: &Profile,
     inputs: &[Option<Arc<Storage>>],
     bench: &mut dyn Bench,
 ) -> Result<(Vec<Timing>, Vec<f64>)> {
-    let mut tunings = bench.choose(backend.candidates(unit));
+    let backend = &*planner.backend;
+    let mut tunings = bench.choose(planner.learner.rank(profile, backend.candidates(unit)));
     let naive = backend.naive(unit);
     if bench.is_study() && backend.holds(unit, &naive) {
         tunings.retain(|tuning| *tuning != naive);
@@ -77,22 +78,21 @@ fn time_candidates(
     }
     let built = tunings.into_iter().filter_map(|tuning| Some((backend.prepare(unit, &tuning).ok()?, tuning)));
     let (jobs, tunings): (Vec<Arc<dyn Prepared>>, Vec<Tuning>) = built.unzip();
-    let run = |job: &Arc<dyn Prepared>| match job.run(inputs)? {
+    let run = |job: &Arc<dyn Prepared>| match job.run(inputs, None)? {
         Outcome::Done(_, time) => Ok(time.as_secs_f64()),
         Outcome::Faulted(_) => Err(error!(Fault, "`{}` faulted while it was measured", unit.names().join(" + "))),
     };
     let (rounds, series) = (bench.start(), 1 + usize::from(bench.is_study()));
-    // A program's first launch loads it.
-    jobs.iter().take(if backend.traits().runs_rust { 1 } else { usize::MAX }).try_for_each(|job| run(job).map(drop))?;
-    // Candidates take turns, so that a change of load reaches all alike.
-    let mut times = vec![Vec::new(); jobs.len()];
+    // Candidates take turns in a changing order, so that a change of load reaches all alike.
+    let (mut times, mut order) = (vec![Vec::new(); jobs.len()], Vec::from_iter(0..jobs.len()));
     for round in 0..rounds * series {
         let least = |times: &Vec<f64>| times.iter().copied().fold(f64::INFINITY, f64::min);
         let best = times.iter().map(least).fold(f64::INFINITY, f64::min);
-        for (job, times) in jobs.iter().zip(&mut times) {
-            if round < 2 || least(times) < HOPELESS * best {
-                times.push(run(job)?);
-            }
+        order.retain(|&index| round < 2 || least(&times[index]) < HOPELESS * best);
+        fastrand::shuffle(&mut order);
+        for &index in &order {
+            // The first run leaves the caches, the pools and the threads as this candidate would find them in use.
+            times[index].push(run(&jobs[index]).and_then(|_| run(&jobs[index]))?);
         }
     }
     let of_series = |first: usize| {

@@ -1,16 +1,19 @@
-//! From a graph to fused, tuned units, and their runs. Nothing here knows one device from another.
+//! From a graph to fused, tuned units on one device, and their runs. Nothing here knows one device from another.
 
-mod cache;
+pub(crate) mod cache;
 mod explain;
 pub(crate) mod fusion;
 pub(crate) mod measure;
+pub(crate) mod partition;
+mod planner;
 mod replay;
 mod schedule;
-mod search;
+pub(crate) mod search;
 pub(crate) mod space;
 pub(crate) mod unit;
 
-pub(crate) use cache::Planner;
 pub use explain::{Plan, PlannedUnit};
+pub(crate) use explain::{describe, duration, milliseconds};
+pub(crate) use planner::Planner;
 pub(crate) use replay::find_fault;
-pub(crate) use schedule::{Effort, Report, execute};
+pub(crate) use schedule::{Effort, Report, Reporter};

@@ -1,65 +1,26 @@
-//! Runs a graph's units in order, and chooses among the ways to cut it.
+//! Runs a graph on one device, and chooses among the ways to cut it.
 
-use super::cache::Planner;
 use super::fusion::Cuts;
-use super::search::Search;
+use super::partition::{Buffers, Partition};
+use super::planner::Planner;
+use super::search::{TRIED_ON_REPEATS, TRIED_ON_REQUEST};
 use super::space::Tuning;
 use super::unit::Unit;
 use crate::backend::Outcome;
-use crate::data::storage::Storage;
 use crate::error::{Result, lock};
-use crate::graph::{Graph, Work};
+use crate::graph::Graph;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-/// The share of a plan's running time that may go to trials.
+/// The share of a plan's running time that trials may waste.
 const TRIAL_SHARE: f64 = 0.05;
-/// Other cuts are tuned only if, untuned, they are within this factor of the best.
-const PROMISING: f64 = 1.2;
-
-pub(crate) type Buffers = Vec<Option<Arc<Storage>>>;
-
-pub(crate) struct Step {
-    pub unit: Arc<Unit>,
-    /// The graph's index for each stage and each buffer of the unit.
-    pub stages: Vec<usize>,
-    pub buffers: Vec<usize>,
-    /// The graph's buffers that nothing needs afterwards.
-    pub released: Vec<usize>,
-    pub search: Arc<Mutex<Search>>,
-}
-
-/// One way to cut a graph.
-pub(crate) struct Partition {
-    pub steps: Vec<Step>,
-}
-
-impl Partition {
-    pub fn new(graph: &Graph, mut steps: Vec<Step>) -> Partition {
-        let mut is_needed: Vec<bool> = graph.buffers.iter().map(|buffer| buffer.kept).collect();
-        for step in steps.iter_mut().rev() {
-            step.released = step
-                .buffers
-                .iter()
-                .copied()
-                .filter(|&buffer| !std::mem::replace(&mut is_needed[buffer], true))
-                .collect();
-        }
-        Partition { steps }
-    }
-
-    fn seconds(&self) -> Option<f64> {
-        self.steps.iter().map(|step| lock(&step.search).seconds()).sum()
-    }
-
-    fn is_settled(&self) -> bool {
-        self.steps.iter().all(|step| lock(&step.search).is_settled())
-    }
-
-    fn groups_like(&self, other: &Partition) -> bool {
-        self.steps.iter().map(|step| &step.stages).eq(other.steps.iter().map(|step| &step.stages))
-    }
-}
+/// Other cuts are tried only if they are expected within this factor of the best.
+const PROMISING: f64 = 1.25;
+/// Other cuts take the lead if they are measured, or only predicted, below these factors of the best.
+const MEASURED_LEAD: f64 = 0.97;
+const PREDICTED_LEAD: f64 = 0.85;
+/// In a larger graph, planning every way to cut it would hold up the first run.
+const MOST_STAGES_COMPARED: usize = 64;
 
 /// How much a run may spend on finding a faster way.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -72,13 +33,19 @@ pub(crate) enum Effort {
     Trial,
 }
 
-/// One unit's run.
+/// One run of a unit, or of a piece of it.
 pub(crate) struct Report<'a> {
+    pub planner: &'a Planner,
     pub unit: &'a Unit,
     pub tuning: &'a Tuning,
+    /// The rows or slices of a piece.
+    pub piece: Option<std::ops::Range<usize>>,
     pub start: Instant,
+    pub predicted: f64,
     pub time: Duration,
 }
+
+pub(crate) type Reporter<'a> = &'a (dyn Fn(Report) + Sync);
 
 /// The plan for one graph on one device.
 pub(crate) struct Schedule(Mutex<Progress>);
@@ -86,56 +53,71 @@ pub(crate) struct Schedule(Mutex<Progress>);
 struct Progress {
     /// The best first.
     partitions: Vec<Arc<Partition>>,
-    /// How many of `Cuts::ALL` have been looked at.
-    cuts_seen: usize,
-    /// Seconds that trials may still take.
+    has_all_cuts: bool,
+    /// Seconds that trials may still waste.
     credit: f64,
-    is_settled: bool,
+    /// Nothing is left to try down to this rank.
+    settled_to: usize,
 }
 
 impl Schedule {
-    pub fn new(first: Partition) -> Schedule {
-        Schedule(Mutex::new(Progress {
-            partitions: vec![Arc::new(first)],
-            cuts_seen: 0,
-            credit: 0.0,
-            is_settled: false,
-        }))
+    pub fn new(planner: &Planner, graph: &Graph) -> Schedule {
+        let first = Cuts::ALL.into_iter().find_map(|cuts| planner.partition(graph, cuts));
+        let first = Arc::new(first.expect("a device holds any single stage"));
+        // The models compare cuts at once where that takes less than a build, or where others have been measured.
+        let builds = !planner.backend.traits().runs_rust;
+        let compares = first.any(|search| search.is_learned() && (builds || search.was_recalled()));
+        let mut progress = Progress { partitions: vec![first], has_all_cuts: false, credit: 0.0, settled_to: 0 };
+        if compares && graph.stages.len() <= MOST_STAGES_COMPARED {
+            progress.add_other_cuts(planner, graph);
+            progress.elect();
+        }
+        Schedule(Mutex::new(progress))
     }
 
     pub fn best(&self) -> Arc<Partition> {
         Arc::clone(&lock(&self.0).partitions[0])
     }
 
-    pub fn is_settled(&self) -> bool {
-        lock(&self.0).is_settled
+    pub fn is_fully_tuned(&self) -> bool {
+        lock(&self.0).settled_to >= TRIED_ON_REQUEST
     }
 
     /// Gives every buffer that is kept, or None if a stage faulted.
     pub fn run(
         &self,
         planner: &Planner,
-        work: &Work,
+        graph: &Graph,
+        sources: &Buffers,
         effort: Effort,
-        report: &dyn Fn(Report),
+        report: Reporter,
     ) -> Result<Option<Buffers>> {
         let backend = &*planner.backend;
-        let (partition, is_trial) = {
+        let (best, trial) = {
             let mut progress = lock(&self.0);
-            let can_pay = effort == Effort::Budgeted && progress.credit > backend.traits().build_seconds;
-            let trial =
-                (effort == Effort::Trial || can_pay).then(|| progress.next_trial(planner, &work.graph)).flatten();
-            (Arc::clone(trial.as_ref().unwrap_or(&progress.partitions[0])), trial.is_some())
+            let depth = match effort {
+                Effort::Trial => TRIED_ON_REQUEST,
+                Effort::Budgeted if progress.credit > backend.traits().build_seconds => TRIED_ON_REPEATS,
+                _ => 0,
+            };
+            let trial = progress.next_trial(planner, graph, depth).map(|partition| (partition, depth));
+            (Arc::clone(&progress.partitions[0]), trial)
         };
-        let start = Instant::now();
-        let buffers = execute(&partition, work, |step, inputs| {
+        let (partition, depth) = trial.clone().unwrap_or((Arc::clone(&best), 0));
+        let is_wanted = |search: &super::search::Search| search.is_learned() && (depth > 0 || !search.is_measured());
+        let (turn, mut running, mut building) =
+            (planner.take_turn(effort != Effort::None && partition.any(is_wanted)), 0.0, 0.0);
+        let buffers = partition.execute(sources, |step, inputs| {
             loop {
-                let (tuning, prepared) = lock(&step.search).next(backend, is_trial)?;
-                let start = Instant::now();
-                let outcome = prepared.run(inputs);
+                let (mut search, asked) = (lock(&step.search), Instant::now());
+                let ((tuning, prepared), predicted) = (search.next(backend, depth)?, search.seconds());
+                drop(search);
+                let (start, outcome) = (Instant::now(), prepared.run(inputs, None));
+                building += start.duration_since(asked).as_secs_f64();
                 if let Ok(Outcome::Done(_, time)) = outcome {
-                    report(Report { unit: &step.unit, tuning: &tuning, start, time });
-                    if effort != Effort::None {
+                    running += time.as_secs_f64();
+                    report(Report { planner, unit: &step.unit, tuning: &tuning, piece: None, start, predicted, time });
+                    if effort != Effort::None && turn.is_alone() {
                         lock(&step.search).record(&tuning, time.as_secs_f64());
                     }
                 }
@@ -144,12 +126,14 @@ impl Schedule {
                 }
             }
         });
+        drop(turn);
         if buffers.is_err() && lock(&self.0).reject(&partition) {
-            return self.run(planner, work, Effort::None, report);
+            return self.run(planner, graph, sources, Effort::None, report);
         }
         if effort == Effort::Budgeted {
-            let spent = start.elapsed().as_secs_f64();
-            lock(&self.0).credit += if is_trial { -spent } else { TRIAL_SHARE * spent };
+            let wasted = if trial.is_some() { building + (running - best.seconds()).max(0.0) } else { 0.0 };
+            let earned = TRIAL_SHARE * running - wasted;
+            lock(&self.0).credit += earned;
         }
         buffers
     }
@@ -163,52 +147,44 @@ impl Progress {
         is_trial
     }
 
-    /// The partition that has something left to try.
-    fn next_trial(&mut self, planner: &Planner, graph: &Graph) -> Option<Arc<Partition>> {
-        while !self.is_settled {
-            let times: Vec<Option<f64>> = self.partitions.iter().map(|partition| partition.seconds()).collect();
-            let Some(best) = times[0] else { return Some(Arc::clone(&self.partitions[0])) };
-            if let Some(faster) = times.iter().position(|time| time.is_some_and(|time| time < 0.97 * best)) {
-                self.partitions.swap(0, faster);
-                continue;
+    fn add_other_cuts(&mut self, planner: &Planner, graph: &Graph) {
+        if !std::mem::replace(&mut self.has_all_cuts, true) && graph.stages.len() > 1 {
+            for partition in Cuts::ALL.into_iter().filter_map(|cuts| planner.partition(graph, cuts)) {
+                if !self.partitions.iter().any(|old| old.groups_like(&partition)) {
+                    self.partitions.push(Arc::new(partition));
+                }
             }
-            let is_open = |(partition, time): &(&Arc<Partition>, Option<f64>)| {
-                time.is_none_or(|time| time <= PROMISING * best && !partition.is_settled())
-            };
-            if let Some((partition, _)) = self.partitions.iter().zip(times).find(is_open) {
-                return Some(Arc::clone(partition));
-            }
-            let Some(&cuts) = Cuts::ALL.get(self.cuts_seen) else { break };
-            self.cuts_seen += 1;
-            let is_new = |new: &Partition| !self.partitions.iter().any(|old| old.groups_like(new));
-            self.partitions.extend(planner.partition(graph, cuts).filter(is_new).map(Arc::new));
         }
-        self.partitions.truncate(1);
-        self.is_settled = true;
+    }
+
+    /// Puts the fastest first. A measurement is never given up for a prediction.
+    fn elect(&mut self) {
+        for other in 1..self.partitions.len() {
+            let lead = match [0, other].map(|index| self.partitions[index].is_measured()) {
+                [true, false] => continue,
+                [true, true] => MEASURED_LEAD,
+                [false, _] => PREDICTED_LEAD,
+            };
+            if self.partitions[other].seconds() < lead * self.partitions[0].seconds() {
+                self.partitions.swap(0, other);
+            }
+        }
+    }
+
+    /// The partition that has something left to try down to this rank.
+    fn next_trial(&mut self, planner: &Planner, graph: &Graph, depth: usize) -> Option<Arc<Partition>> {
+        while self.settled_to < depth {
+            self.elect();
+            let limit = PROMISING * self.partitions[0].seconds();
+            let is_open = |partition: &&Arc<Partition>| {
+                partition.seconds() <= limit && partition.any(|search| !search.is_settled(depth))
+            };
+            match self.partitions.iter().find(is_open) {
+                Some(partition) => return Some(Arc::clone(partition)),
+                None if self.has_all_cuts => self.settled_to = depth,
+                None => self.add_other_cuts(planner, graph),
+            }
+        }
         None
     }
-}
-
-/// Feeds each step its inputs and frees what is no longer needed. Gives None if a step faulted.
-pub(crate) fn execute(
-    partition: &Partition,
-    work: &Work,
-    mut run: impl FnMut(&Step, &[Option<Arc<Storage>>]) -> Result<Outcome>,
-) -> Result<Option<Buffers>> {
-    let mut buffers = work.sources.clone();
-    for step in &partition.steps {
-        let outputs = if step.unit.domain.pixels() == 0 {
-            step.unit.identities()?
-        } else {
-            match run(step, &Vec::from_iter(step.buffers.iter().map(|&buffer| buffers[buffer].clone())))? {
-                Outcome::Done(outputs, _) => outputs,
-                Outcome::Faulted(_) => return Ok(None),
-            }
-        };
-        for ((buffer, _), output) in step.unit.kept().zip(outputs) {
-            buffers[step.buffers[buffer]] = Some(Arc::new(output));
-        }
-        step.released.iter().for_each(|&buffer| buffers[buffer] = None);
-    }
-    Ok(Some(buffers))
 }

@@ -1,139 +1,181 @@
-//! The measured search for one unit: hill climbing, one run at a time.
+//! The tuning of one unit: the models' pick, and on repeated work a trial of the next in rank.
 //!
 //! Every tuning gives the same bits, so a trial is a real run and its result is used.
 
-use super::space::{Space, Tuning};
+use super::space::Tuning;
 use super::unit::Unit;
 use crate::backend::{Backend, Prepared};
 use crate::error::Result;
-use std::collections::HashSet;
+use crate::learn::gauge::{Gauge, SAMPLES};
+use crate::learn::learner::Learner;
+use crate::learn::profile::Profile;
+use crate::learn::record::{Record, Timing};
 use std::sync::Arc;
 
-/// The runs whose median judges a tuning.
-const SAMPLES: usize = 5;
+/// How many of the first in rank are tried on repeated work, and how many when the user asks for a search.
+pub(crate) const TRIED_ON_REPEATS: usize = 3;
+pub(crate) const TRIED_ON_REQUEST: usize = 12;
 /// A trial wins only by more than noise usually gives, and is dropped early when far behind.
-const WINS_BELOW: f64 = 0.98;
+const WINS_BELOW: f64 = 0.99;
 const HOPELESS_ABOVE: f64 = 1.3;
 
-struct Candidate {
+struct Entry {
     tuning: Tuning,
     prepared: Option<Arc<dyn Prepared>>,
-    /// The latest runs in seconds, without the first, which warms caches and pools.
-    times: Vec<f64>,
-    is_warm: bool,
-}
-
-impl Candidate {
-    fn new(tuning: Tuning) -> Candidate {
-        Candidate { tuning, prepared: None, times: Vec::new(), is_warm: false }
-    }
-
-    fn prepared(&mut self, backend: &dyn Backend, unit: &Arc<Unit>) -> Result<(Tuning, Arc<dyn Prepared>)> {
-        let prepared = self.prepared.take().map_or_else(|| backend.prepare(unit, &self.tuning), Ok)?;
-        Ok((self.tuning.clone(), Arc::clone(self.prepared.insert(prepared))))
-    }
-
-    fn record(&mut self, seconds: f64) {
-        if std::mem::replace(&mut self.is_warm, true) {
-            self.times.insert(0, seconds);
-            self.times.truncate(SAMPLES);
-        }
-    }
-
-    fn median(&self) -> Option<f64> {
-        let mut times = self.times.clone();
-        times.sort_by(f64::total_cmp);
-        times.get(times.len().saturating_sub(1) / 2).copied()
-    }
+    seconds: Gauge,
+    /// It has won, lost or failed.
+    is_judged: bool,
 }
 
 pub(crate) struct Search {
     unit: Arc<Unit>,
-    space: Space,
-    best: Candidate,
-    trial: Option<Candidate>,
-    tried: HashSet<Tuning>,
-    is_settled: bool,
+    /// For a unit that the models tune: their owner, and the unit's record without timings.
+    learned: Option<(Arc<Learner>, Record)>,
+    /// By rank.
+    entries: Vec<Entry>,
+    best: usize,
+    predicted: f64,
+    was_recalled: bool,
 }
 
 impl Search {
     /// None if the device cannot hold the unit.
-    pub fn new(backend: &dyn Backend, unit: &Arc<Unit>) -> Option<Search> {
-        let space = backend.space(unit);
-        let first = space.seeds.first()?.clone();
-        let (unit, tried) = (Arc::clone(unit), HashSet::from([first.clone()]));
-        Some(Search {
-            is_settled: unit.domain.pixels() == 0,
-            unit,
-            space,
-            best: Candidate::new(first),
-            trial: None,
-            tried,
+    pub fn new(backend: &dyn Backend, learner: &Arc<Learner>, unit: &Arc<Unit>) -> Option<Search> {
+        let seeds = Some(backend.space(unit).seeds).filter(|seeds| !seeds.is_empty())?;
+        let predicted = unit.estimate(&backend.traits());
+        let (unit, entries) = (Arc::clone(unit), Vec::new());
+        let mut search = Search { unit, learned: None, entries, best: 0, predicted, was_recalled: false };
+        if search.unit.is_worth_tuning(backend) {
+            search.consult(backend, learner);
+        }
+        // If none of the models' picks builds, one of these will.
+        seeds.into_iter().for_each(|seed| _ = search.entry(seed));
+        Some(search)
+    }
+
+    fn consult(&mut self, backend: &dyn Backend, learner: &Arc<Learner>) {
+        let (profile, candidates) = (Profile::of(&self.unit), backend.candidates(&self.unit));
+        let record = Record { key: profile.key(&self.unit), profile, timings: Vec::new() };
+        let mut history = learner.recall(&record.key);
+        // Only what the back end itself offers is ever run, whatever a file says.
+        history.retain(|timing| candidates.contains(&timing.tuning));
+        let ranked = learner.rank(&record.profile, candidates);
+        ranked.into_iter().take(TRIED_ON_REQUEST).for_each(|tuning| _ = self.entry(tuning));
+        let mut fastest = f64::INFINITY;
+        for Timing { tuning, seconds } in history {
+            let index = self.entry(tuning);
+            if !std::mem::replace(&mut self.entries[index].is_judged, true) {
+                self.entries[index].seconds = Gauge::known(seconds);
+                if seconds < fastest {
+                    (self.best, fastest, self.was_recalled) = (index, seconds, true);
+                }
+            }
+        }
+        self.predicted = learner.seconds(&record.profile);
+        self.learned = Some((Arc::clone(learner), record));
+    }
+
+    fn entry(&mut self, tuning: Tuning) -> usize {
+        self.entries.iter().position(|entry| entry.tuning == tuning).unwrap_or_else(|| {
+            self.entries.push(Entry { tuning, prepared: None, seconds: Gauge::default(), is_judged: false });
+            self.entries.len() - 1
         })
     }
 
     pub fn best(&self) -> &Tuning {
-        &self.best.tuning
+        &self.entries[self.best].tuning
     }
 
-    /// The best tuning's time, once it has been measured enough.
-    pub fn seconds(&self) -> Option<f64> {
-        if self.unit.domain.pixels() == 0 {
-            Some(0.0)
-        } else {
-            self.best.median().filter(|_| self.best.times.len() == SAMPLES)
+    /// The best tuning's time: as measured, or else as predicted.
+    pub fn seconds(&self) -> f64 {
+        self.entries[self.best].seconds.value().unwrap_or(self.predicted)
+    }
+
+    /// Where `best` and `seconds` come from.
+    pub fn basis(&self) -> &'static str {
+        match (self.entries[self.best].seconds.value(), &self.learned) {
+            (Some(_), _) => "measured",
+            (None, Some(_)) => "model",
+            (None, None) => "rule",
         }
     }
 
-    pub fn is_settled(&self) -> bool {
-        self.is_settled
+    pub fn is_measured(&self) -> bool {
+        self.entries[self.best].seconds.is_full() || self.unit.domain.pixels() == 0
     }
 
-    /// What to run next: a trial if one is wanted and there is one, or else the best so far.
-    pub fn next(&mut self, backend: &dyn Backend, wants_trial: bool) -> Result<(Tuning, Arc<dyn Prepared>)> {
-        while wants_trial && !self.is_settled && self.seconds().is_some() {
-            let Some(mut trial) = self.trial.take().or_else(|| self.untried(backend).map(Candidate::new)) else {
-                self.is_settled = true;
-                break;
-            };
-            // One that does not build, or that exceeds the limits of its built kernel, is skipped.
-            if let Ok(next) = trial.prepared(backend, &self.unit) {
-                self.trial = Some(trial);
-                return Ok(next);
-            }
-        }
+    pub fn is_learned(&self) -> bool {
+        self.learned.is_some()
+    }
+
+    /// Whether an earlier process ran it, and so left its program in the cache.
+    pub fn was_recalled(&self) -> bool {
+        self.was_recalled
+    }
+
+    pub fn is_prepared(&self) -> bool {
+        self.entries[self.best].prepared.is_some()
+    }
+
+    /// The first among the `depth` highest in rank that is still to be tried.
+    fn trial(&self, depth: usize) -> Option<usize> {
+        let depth = if self.unit.domain.pixels() == 0 { 0 } else { depth.min(self.entries.len()) };
+        (0..depth).find(|&index| index != self.best && !self.entries[index].is_judged)
+    }
+
+    pub fn is_settled(&self, depth: usize) -> bool {
+        self.is_measured() && self.trial(depth).is_none()
+    }
+
+    /// What to run next: a trial if there is one within `depth`, or else the best so far.
+    pub fn next(&mut self, backend: &dyn Backend, depth: usize) -> Result<(Tuning, Arc<dyn Prepared>)> {
         loop {
-            match self.best.prepared(backend, &self.unit) {
-                Ok(next) => return Ok(next),
+            let index = self.trial(depth).filter(|_| self.is_measured()).unwrap_or(self.best);
+            let Entry { tuning, prepared, is_judged, .. } = &mut self.entries[index];
+            match prepared.take().map_or_else(|| backend.prepare(&self.unit, tuning), Ok) {
+                Ok(job) => return Ok((tuning.clone(), Arc::clone(prepared.insert(job)))),
+                // One that does not build, or that exceeds the limits of its built kernel, is skipped.
                 Err(error) => {
-                    let seed = self.space.seeds.iter().find(|seed| self.tried.insert((*seed).clone()));
-                    self.best = Candidate::new(seed.ok_or(error)?.clone());
+                    *is_judged = true;
+                    if index == self.best {
+                        self.best = self.entries.iter().rposition(|entry| !entry.is_judged).ok_or(error)?;
+                    }
                 }
             }
         }
     }
 
-    fn untried(&mut self, backend: &dyn Backend) -> Option<Tuning> {
-        let mut candidates = self.space.seeds.iter().cloned().chain(self.space.neighbours(&self.best.tuning));
-        candidates.find(|tuning| self.tried.insert(tuning.clone()) && backend.holds(&self.unit, tuning))
-    }
-
-    /// Drops the trial if it is the tuning that failed to run, and says whether it was.
+    /// Drops a tuning that failed to run if it was a trial, and says whether it was.
     pub fn reject(&mut self, tuning: &Tuning) -> bool {
-        self.trial.take_if(|trial| trial.tuning == *tuning).is_some()
+        let index = self.entry(tuning.clone());
+        self.entries[index].is_judged = true;
+        index != self.best
     }
 
     pub fn record(&mut self, tuning: &Tuning, seconds: f64) {
-        if self.best.tuning == *tuning {
-            return self.best.record(seconds);
+        let (index, best) = (self.entry(tuning.clone()), self.seconds());
+        let gauge = &mut self.entries[index].seconds;
+        gauge.record(seconds);
+        let (Some(seconds), is_full, count) = (gauge.value(), gauge.is_full(), gauge.count) else { return };
+        if index == self.best {
+            // Stored when it is first known, and ever more rarely as it drifts.
+            let rounds = count / (SAMPLES + 1);
+            if !count.is_multiple_of(SAMPLES + 1) || !rounds.is_power_of_two() || !rounds.ilog2().is_multiple_of(4) {
+                return;
+            }
+        } else if !is_full && seconds < HOPELESS_ABOVE * best {
+            return;
         }
-        let Some(mut trial) = self.trial.take_if(|trial| trial.tuning == *tuning) else { return };
-        trial.record(seconds);
-        let ratio = trial.median().zip(self.best.median()).map(|(trial, best)| trial / best);
-        match (trial.times.len(), ratio) {
-            (SAMPLES, Some(..WINS_BELOW)) => self.best = trial,
-            (SAMPLES, _) | (2.., Some(HOPELESS_ABOVE..)) => {}
-            _ => self.trial = Some(trial),
+        self.entries[index].is_judged = true;
+        // Both are stored as they are now, so that they were measured under one load.
+        let mut timings = vec![Timing { tuning: tuning.clone(), seconds }];
+        if index != self.best {
+            timings.push(Timing { tuning: self.best().clone(), seconds: best });
+            let loser = if seconds < WINS_BELOW * best { std::mem::replace(&mut self.best, index) } else { index };
+            self.entries[loser].prepared = None;
+        }
+        if let Some((learner, record)) = &self.learned {
+            learner.remember(Record { timings, ..record.clone() });
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The ways to run a unit, as named numbers that any search can move through.
+//! The ways to run a unit, as named numbers.
 
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
@@ -17,7 +17,7 @@ pub(crate) struct Knob {
 
 pub(crate) struct Space {
     pub knobs: Vec<Knob>,
-    /// Tunings that the device holds, to search from. The first is the first choice.
+    /// Tunings by rule that the device holds, for units that the models do not tune. The first is the choice.
     pub seeds: Vec<Tuning>,
 }
 
@@ -83,16 +83,6 @@ impl Space {
         });
         let mut seen = std::collections::HashSet::new();
         wanted.iter().map(|values| self.near(values)).filter(|tuning| seen.insert(tuning.clone())).collect()
-    }
-
-    /// The tunings that are one step of one knob away.
-    pub fn neighbours<'a>(&'a self, tuning: &'a Tuning) -> impl Iterator<Item = Tuning> + 'a {
-        self.knobs.iter().flat_map(move |knob| {
-            let at = knob.values.partition_point(|&value| value < tuning.get(knob.name));
-            [at + 1, at.wrapping_sub(1)]
-                .into_iter()
-                .filter_map(move |step| Some(tuning.with(knob.name, *knob.values.get(step)?)))
-        })
     }
 }
 

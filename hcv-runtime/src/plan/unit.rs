@@ -1,11 +1,13 @@
 //! Stages that run together, tile by tile.
 
-use crate::backend::Traits;
+use crate::backend::{Backend, Traits};
+use crate::cpu::GROUP_ROWS;
 use crate::data::host::HostBuffer;
 use crate::data::storage::Storage;
 use crate::error::Result;
 use crate::graph::{Buffer, Graph, Input, Stage};
 use crate::kernel::Role;
+use crate::learn::record::Kind;
 use crate::{Border, Number, Operation, Shape};
 use std::collections::BTreeMap;
 
@@ -127,6 +129,27 @@ impl Unit {
                 && self.readers[index].iter().all(|(_, input)| matches!(input.role, Role::Pixel | Role::Window))
         };
         self.sources().chain(self.kept()).filter(is_streamed).map(|(_, buffer)| buffer)
+    }
+
+    /// Whether its runs can repay the models' fraction of a millisecond, and say anything of the device.
+    pub fn is_worth_tuning(&self, backend: &dyn Backend) -> bool {
+        let is_optimised = !backend.traits().runs_rust || self.graph.stages.iter().all(|stage| stage.kernel.optimised);
+        backend.description().kind != Kind::Other
+            && is_optimised
+            && self.domain.pixels() >= 1 << 16
+            && self.operations() >= 1e6
+    }
+
+    /// Slabs and pieces are of rows, or for a volume of slices.
+    pub fn split_axis(&self) -> usize {
+        let mut inputs = self.graph.stages.iter().flat_map(Stage::reads).filter(|input| input.role != Role::Table);
+        1 + usize::from(self.domain.depth > 1 || inputs.any(|input| self.graph.buffers[input.buffer].shape.depth > 1))
+    }
+
+    /// Whether devices can share it. Slices are subtrees of a reduction's order only if each has 2^n groups of rows.
+    pub fn is_divisible(&self) -> bool {
+        let has_subtrees = self.split_axis() == 1 || self.domain.height.div_ceil(GROUP_ROWS).is_power_of_two();
+        self.domain.pixels() > 0 && self.domain.axes()[self.split_axis()] > 1 && (has_subtrees || !self.is_ordered())
     }
 
     pub fn reads_tables(&self) -> bool {

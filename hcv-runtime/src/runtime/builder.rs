@@ -1,15 +1,18 @@
 //! A runtime's settings.
 
 use super::trace::Trace;
-use super::{Runtime, Shared};
+use super::{Runtime, Target};
+use crate::backend::Backend;
+use crate::cache_folder::{default_cache_dir, global_cache_dir};
 use crate::cpu::{Cpu, Workers};
 use crate::error::{Error, Result, error};
-use crate::opencl::OpenCl;
+use crate::learn::learner::Library;
+use crate::learn::store::{Store, read_export};
+use crate::mapper::{Fleet, Mapper, Sleepers};
+use crate::opencl::{self, OpenCl};
 use crate::plan::Planner;
-use etcetera::BaseStrategy;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
 
 const MOST_THREADS: usize = 4096;
 
@@ -17,7 +20,8 @@ const MOST_THREADS: usize = 4096;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Devices {
-    /// The runtime chooses, and needs no OpenCL. At present it chooses the CPU.
+    /// Each unit goes where it finishes first, among the CPU and every GPU. It needs no OpenCL, and starts a GPU only
+    /// once that would pay.
     #[default]
     Auto,
     /// The CPU alone.
@@ -32,6 +36,7 @@ pub struct RuntimeBuilder {
     devices: Devices,
     threads: usize,
     cache_dir: Option<PathBuf>,
+    import: Option<PathBuf>,
     learning: bool,
     trace: Option<PathBuf>,
     /// Stands in for a device with less memory.
@@ -44,6 +49,7 @@ impl Default for RuntimeBuilder {
             devices: Devices::Auto,
             threads: 0,
             cache_dir: None,
+            import: None,
             learning: true,
             trace: None,
             device_memory: None,
@@ -64,15 +70,22 @@ impl RuntimeBuilder {
         RuntimeBuilder { threads, ..self }
     }
 
-    /// Where built OpenCL programs are kept. The default is `hcv` in the user's cache folder. A folder that cannot be
-    /// written only costs the builds.
+    /// Where timings, models and built OpenCL programs are kept. The default is `hcv` in the user's cache folder. A
+    /// folder that cannot be written only costs time.
     #[must_use]
     pub fn cache_dir(self, path: impl Into<PathBuf>) -> RuntimeBuilder {
         RuntimeBuilder { cache_dir: Some(path.into()), ..self }
     }
 
-    /// Whether repeated work is timed, and a twentieth of its time spent on trying other tunings. The default is
-    /// true. It never changes a result.
+    /// Starts from the timings and models in a file that `hcv models export` wrote, such as one that ships with an
+    /// application. The file is only read, and what it holds for other devices is ignored.
+    #[must_use]
+    pub fn import(self, path: impl Into<PathBuf>) -> RuntimeBuilder {
+        RuntimeBuilder { import: Some(path.into()), ..self }
+    }
+
+    /// Whether runs are timed and stored, and repeated work may lose a twentieth of its time to trials of other
+    /// tunings. The default is true. What is already stored is used either way, and no result depends on it.
     #[must_use]
     pub fn learning(self, learning: bool) -> RuntimeBuilder {
         RuntimeBuilder { learning, ..self }
@@ -81,7 +94,8 @@ impl RuntimeBuilder {
     /// Starts the runtime.
     ///
     /// # Errors
-    /// [`Error::Device`] if [`Devices::OpenCl`] finds no device, and [`Error::Setting`] for over 4096 threads.
+    /// [`Error::Device`] if [`Devices::OpenCl`] finds no device, and [`Error::Setting`] for over 4096 threads or
+    /// a file that cannot be imported.
     pub fn build(self) -> std::result::Result<Runtime, Error> {
         let threads = match self.threads {
             0 => std::thread::available_parallelism().map_or(1, usize::from),
@@ -91,18 +105,31 @@ impl RuntimeBuilder {
             }
         };
         let workers = Arc::new(Workers::new(threads));
-        let opencl = (self.devices == Devices::OpenCl).then(|| {
-            let cache = self.cache_dir.or_else(|| Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("hcv")));
-            OpenCl::open(cache, Arc::clone(&workers), self.device_memory).map(|device| Planner::new(Arc::new(device)))
-        });
-        Ok(Runtime(Arc::new(Shared {
-            opencl: opencl.transpose()?,
-            cpu: Planner::new(Arc::new(Cpu::new(workers))),
-            learning: self.learning,
-            trace: self.trace.as_deref().map(Trace::create).transpose()?,
-            units_run: AtomicU64::new(0),
-            buffers_stored: AtomicU64::new(0),
-        })))
+        let cache = self.cache_dir.clone().or_else(default_cache_dir);
+        let imported = self.import.as_deref().map(read_export).transpose()?.unwrap_or_default().into();
+        let library = Library { store: cache.as_deref().map(Store::new), imported };
+        let cpu = Arc::new(Planner::new(Arc::new(Cpu::new(Arc::clone(&workers))), &library));
+        let memory = self.device_memory;
+        let open = move |driver| -> Arc<dyn Backend> {
+            Arc::new(OpenCl::open(driver, cache.clone(), Arc::clone(&workers), memory))
+        };
+        let target = match self.devices {
+            Devices::OpenCl => {
+                Target::One(Arc::new(Planner::new(open(opencl::first_device()?), &library)), "it was asked for")
+            }
+            Devices::Cpu => Target::One(Arc::clone(&cpu), "it was asked for"),
+            Devices::Auto if !opencl::may_have_a_gpu() => Target::One(Arc::clone(&cpu), "there is no GPU"),
+            Devices::Auto => {
+                let sleepers = Sleepers {
+                    wake: Box::new(move || opencl::gpus().into_iter().map(&open).collect()),
+                    start_up_seconds: opencl::START_UP_SECONDS,
+                    build_seconds: opencl::BUILD_SECONDS,
+                    link: opencl::expected_link(threads),
+                };
+                Target::Any(Mapper::new(Fleet::new(Arc::clone(&cpu), sleepers, library), self.learning))
+            }
+        };
+        Ok(Runtime::new(cpu, target, self.learning, self.trace.as_deref().map(Trace::create).transpose()?))
     }
 
     pub(super) fn from_environment() -> Result<RuntimeBuilder> {
@@ -117,8 +144,7 @@ impl RuntimeBuilder {
         let threads = text("HCV_THREADS").map_or(Ok(0), |threads| {
             threads.parse().map_err(|_| error!(Setting, "HCV_THREADS is `{threads}`, but takes a whole number"))
         })?;
-        let (cache_dir, trace) =
-            (variable("HCV_CACHE_DIR").map(PathBuf::from), variable("HCV_TRACE").map(PathBuf::from));
+        let (cache_dir, trace) = (global_cache_dir(), variable("HCV_TRACE").map(PathBuf::from));
         Ok(RuntimeBuilder { devices, threads, cache_dir, trace, ..RuntimeBuilder::default() })
     }
 }

@@ -2,20 +2,38 @@
 
 #![allow(missing_docs, clippy::missing_errors_doc)]
 
-use super::Runtime;
+use super::{Devices, Runtime, RuntimeBuilder, Target};
+pub use crate::cache_folder::global_cache_dir;
 use crate::error::Result;
 use crate::graph::{Evaluate, Work};
 pub use crate::learn::median;
+pub use crate::learn::models::Models;
 pub use crate::learn::profile::{Pattern, Profile};
 pub use crate::learn::record::{Description, Kind, Record, Timing};
+pub use crate::learn::store::{Knowledge, Shelf, Store, export, read_export};
+pub use crate::learn::tuner::rank;
 pub use crate::plan::measure::Bench;
 pub use crate::plan::space::Tuning;
 
-pub fn description(runtime: &Runtime) -> Description {
-    runtime.planner().backend.description().clone()
+/// Wakes and describes every device that the runtime may use.
+pub fn devices(runtime: &Runtime) -> Vec<Description> {
+    if let Target::Any(mapper) = &runtime.0.target {
+        mapper.fleet.wake();
+    }
+    runtime.planners().into_iter().map(|planner| planner.backend.description().clone()).collect()
 }
 
-/// Times the candidates of each unit of some work, which stays pending.
-pub fn measure(runtime: &Runtime, pending: impl Evaluate, bench: &mut dyn Bench) -> Result<()> {
-    crate::plan::measure::measure(runtime.planner(), &Work::collect(&pending.cells())?, bench)
+/// The CPU, with the threads that `HCV_THREADS` gives it.
+pub fn host() -> Result<Description> {
+    Ok(RuntimeBuilder::from_environment()?.devices(Devices::Cpu).build()?.planner().backend.description().clone())
+}
+
+/// Every OpenCL device that opens, with the bytes of its memory.
+pub fn opencl_devices() -> Vec<(Description, usize)> {
+    crate::opencl::all_devices().into_iter().map(|driver| (driver.description.clone(), driver.memory)).collect()
+}
+
+/// Times the candidates of each unit of some work, which stays pending, on one of `devices`.
+pub fn measure(runtime: &Runtime, device: usize, pending: impl Evaluate, bench: &mut dyn Bench) -> Result<()> {
+    crate::plan::measure::measure(runtime.planners()[device], &Work::collect(&pending.cells())?, bench)
 }

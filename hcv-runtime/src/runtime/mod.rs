@@ -12,6 +12,8 @@ pub use stream::{stream, try_stream};
 use crate::error::{Error, Result};
 use crate::graph::node::Cell;
 use crate::graph::{Evaluate, Work};
+use crate::mapper::{Mapper, Request};
+use crate::plan::partition::Buffers;
 use crate::plan::{Effort, Plan, Planner, Report, find_fault};
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -40,13 +42,19 @@ use trace::Trace;
 pub struct Runtime(Arc<Shared>);
 
 struct Shared {
-    cpu: Planner,
-    /// Runs everything when it is there. The CPU then only locates faults.
-    opencl: Option<Planner>,
+    /// It locates faults, wherever they happened.
+    cpu: Arc<Planner>,
+    target: Target,
     learning: bool,
     trace: Option<Trace>,
     units_run: AtomicU64,
     buffers_stored: AtomicU64,
+}
+
+pub(crate) enum Target {
+    /// With the reason.
+    One(Arc<Planner>, &'static str),
+    Any(Arc<Mapper>),
 }
 
 pub(crate) fn global() -> Result<&'static Runtime> {
@@ -82,7 +90,7 @@ impl Runtime {
     /// # Errors
     /// The first [`Error`] of any of the work.
     pub fn eval(&self, pending: impl Evaluate + Copy) -> Result<()> {
-        self.eval_cells(&pending.cells())
+        self.eval_cells(&pending.cells(), false)
     }
 
     /// How [`eval`](Self::eval) would run now. Nothing is run or built.
@@ -90,55 +98,85 @@ impl Runtime {
     /// # Errors
     /// Those that `apply` recorded, such as [`Error::Shape`].
     pub fn explain(&self, pending: impl Evaluate + Copy) -> Result<Plan> {
-        Ok(Plan::of(self.planner(), &Work::collect(&pending.cells())?))
+        let work = Work::collect(&pending.cells())?;
+        Ok(match &self.0.target {
+            Target::One(planner, reason) => Plan::of(planner, &work, reason),
+            Target::Any(mapper) => mapper.explain(&work),
+        })
     }
 
-    /// Searches now for the fastest way to run pending work, which stays pending. Later work of the same structure
-    /// and shapes runs that way. It takes a few hundred runs, and on OpenCL some tens of builds.
+    /// Tries the models' best dozen tunings of pending work now, on every device that the runtime may use. The work
+    /// stays pending, and later work of the same structure and shapes runs the fastest way that was found.
     ///
     /// # Errors
     /// The first [`Error`] of any of the work.
     pub fn tune(&self, pending: impl Evaluate + Copy) -> Result<()> {
         let work = Work::collect(&pending.cells())?;
-        let schedule = self.planner().schedule(&work.graph);
-        while !schedule.is_settled() && self.times_are_telling(&work) {
-            // The best so far is measured in turn with each trial, so that both see the same load.
-            for effort in [Effort::Budgeted, Effort::Trial] {
-                schedule
-                    .run(self.planner(), &work, effort, &|report| self.report(report))?
-                    .ok_or_else(|| self.fault(&work))?;
+        let tune_on = |planner: &Planner| {
+            let schedule = planner.schedule(&work.graph);
+            while !schedule.is_fully_tuned() && times_are_telling(planner, &work) {
+                // The best so far is measured in turn with each trial, so that both see the same load.
+                for effort in [Effort::Budgeted, Effort::Trial] {
+                    let buffers =
+                        schedule.run(planner, &work.graph, &work.sources, effort, &|report| self.report(report));
+                    buffers?.ok_or_else(|| self.fault(&work))?;
+                }
             }
+            Ok(())
+        };
+        tune_on(self.planner())?;
+        if let Target::Any(mapper) = &self.0.target {
+            mapper.try_other_devices(&work, tune_on);
         }
         Ok(())
     }
 
-    /// The name of the device that runs the work.
+    /// The name of the device that runs the work. Under [`Devices::Auto`] it is the CPU's.
     #[must_use]
     pub fn device_name(&self) -> String {
         self.planner().backend.name().to_owned()
     }
 
-    fn planner(&self) -> &Planner {
-        self.0.opencl.as_ref().unwrap_or(&self.0.cpu)
+    pub(crate) fn new(cpu: Arc<Planner>, target: Target, learning: bool, trace: Option<Trace>) -> Runtime {
+        let (units_run, buffers_stored) = Default::default();
+        Runtime(Arc::new(Shared { cpu, target, learning, trace, units_run, buffers_stored }))
     }
 
-    pub(crate) fn eval_cells(&self, roots: &[Arc<Cell>]) -> Result<()> {
+    fn planner(&self) -> &Planner {
+        if let Target::One(planner, _) = &self.0.target { planner } else { &self.0.cpu }
+    }
+
+    /// Those that are awake, with `planner` first.
+    fn planners(&self) -> Vec<&Planner> {
+        match &self.0.target {
+            Target::One(planner, _) => vec![planner],
+            Target::Any(mapper) => mapper.fleet.devices().into_iter().map(|device| &*device.planner).collect(),
+        }
+    }
+
+    pub(crate) fn eval_cells(&self, roots: &[Arc<Cell>], wants_host: bool) -> Result<()> {
         let work = Work::collect(roots)?;
         work.mark_visited();
-        self.run(&work)
+        self.run(&work, wants_host, false)
     }
 
-    fn run(&self, work: &Work) -> Result<()> {
+    fn run(&self, work: &Work, wants_host: bool, is_frame: bool) -> Result<()> {
         if work.results.is_empty() {
             return Ok(());
         }
-        let effort = if self.times_are_telling(work) && self.0.learning { Effort::Budgeted } else { Effort::None };
-        let buffers =
-            self.planner().schedule(&work.graph).run(self.planner(), work, effort, &|report| self.report(report))?;
-        self.publish(work, buffers)
+        let effort =
+            if times_are_telling(self.planner(), work) && self.0.learning { Effort::Budgeted } else { Effort::None };
+        let report = &|report: Report| self.report(report);
+        let buffers = match &self.0.target {
+            Target::One(planner, _) => {
+                planner.schedule(&work.graph).run(planner, &work.graph, &work.sources, effort, report)
+            }
+            Target::Any(mapper) => mapper.run(work, Request { effort, wants_host, is_frame }, report),
+        };
+        self.publish(work, buffers?)
     }
 
-    fn publish(&self, work: &Work, buffers: Option<Vec<Option<Arc<crate::data::storage::Storage>>>>) -> Result<()> {
+    fn publish(&self, work: &Work, buffers: Option<Buffers>) -> Result<()> {
         let mut buffers = buffers.ok_or_else(|| self.fault(work))?;
         for (cell, buffer) in &work.results {
             cell.publish(buffers[*buffer].take().expect("a kept buffer is computed"));
@@ -147,34 +185,33 @@ impl Runtime {
     }
 
     fn fault(&self, work: &Work) -> Error {
-        find_fault(&self.0.cpu, work, self.planner().backend.name())
-    }
-
-    /// False for CPU kernels that were compiled without optimisation, which get one warning if they are large.
-    fn times_are_telling(&self, work: &Work) -> bool {
-        static WARNING: Once = Once::new();
-        let is_slow =
-            |stage: &&crate::graph::Stage| !stage.kernel.optimised && self.planner().backend.traits().runs_rust;
-        let Some(stage) = work.graph.stages.iter().find(is_slow) else { return true };
-        if stage.domain.pixels() >= 1 << 18 {
-            WARNING.call_once(|| {
-                eprintln!(
-                    "hcv: kernel `{}` was compiled without optimisation and runs over 100x slower; use `--release`, \
-                     or set `opt-level = 3` under `[profile.dev]` in Cargo.toml",
-                    stage.kernel.name()
-                );
-            });
-        }
-        false
+        find_fault(&self.0.cpu, work)
     }
 
     fn report(&self, report: Report) {
         self.0.units_run.fetch_add(1, Ordering::Relaxed);
         self.0.buffers_stored.fetch_add(report.unit.kept().count() as u64, Ordering::Relaxed);
         if let Some(trace) = &self.0.trace {
-            trace.record(&*self.planner().backend, &report);
+            trace.record(&report);
         }
     }
+}
+
+/// False for CPU kernels that were compiled without optimisation, which get one warning if they are large.
+fn times_are_telling(planner: &Planner, work: &Work) -> bool {
+    static WARNING: Once = Once::new();
+    let is_slow = |stage: &&crate::graph::Stage| !stage.kernel.optimised && planner.backend.traits().runs_rust;
+    let Some(stage) = work.graph.stages.iter().find(is_slow) else { return true };
+    if stage.domain.pixels() >= 1 << 18 {
+        WARNING.call_once(|| {
+            eprintln!(
+                "hcv: kernel `{}` was compiled without optimisation and runs over 100x slower; use `--release`, \
+                     or set `opt-level = 3` under `[profile.dev]` in Cargo.toml",
+                stage.kernel.name()
+            );
+        });
+    }
+    false
 }
 
 impl fmt::Debug for Runtime {

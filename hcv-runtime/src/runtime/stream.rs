@@ -9,8 +9,7 @@ use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 
 /// One frame each for the upload, the kernels and the wait between them.
-const EVALUATORS: usize = 3;
-const FRAMES_IN_FLIGHT: usize = EVALUATORS + 1;
+const EVALUATORS_PER_DEVICE: usize = 3;
 
 /// [`Runtime::stream`] on the global runtime.
 ///
@@ -46,7 +45,7 @@ pub fn try_stream<I: IntoIterator, R: Evaluate, E: From<Error>>(
 impl Runtime {
     /// Calls `process` once for each frame, in order, on the caller's thread, and yields what it returns, evaluated.
     ///
-    /// At most four frames are in flight. A frame that fails gives an error in its place, and the stream goes on.
+    /// At most four frames are in flight for each device in use. A frame that fails gives an error in its place, and the stream goes on.
     pub fn stream<I: IntoIterator, R: Evaluate, F: FnMut(I::Item) -> R>(
         &self,
         frames: I,
@@ -70,33 +69,40 @@ type Job = (Work, Sender<Done>);
 
 /// Threads that evaluate frames. Dropping them waits, so that no driver call is left running.
 struct Evaluators {
+    runtime: Runtime,
     jobs: Option<Sender<Job>>,
+    queue: Arc<Mutex<Receiver<Job>>>,
     threads: Vec<JoinHandle<()>>,
 }
 
 impl Evaluators {
-    fn start(runtime: &Runtime) -> Result<Evaluators, Error> {
+    fn new(runtime: Runtime) -> Evaluators {
         let (jobs, queue) = channel::<Job>();
-        let (mut evaluators, queue) =
-            (Evaluators { jobs: Some(jobs), threads: Vec::new() }, Arc::new(Mutex::new(queue)));
-        for _ in 0..EVALUATORS {
-            let (runtime, queue) = (runtime.clone(), Arc::clone(&queue));
-            let thread = std::thread::Builder::new()
-                .name("hcv-stream".into())
-                .stack_size(crate::cpu::STACK_BYTES)
-                .spawn(move || {
-                    while let Ok((work, done)) = { lock(&queue).recv() } {
-                        let outcome = runtime.run(&work);
-                        // The consumer must find itself with the last handles.
-                        drop(work);
-                        let _ = done.send(outcome);
-                    }
-                });
-            evaluators
-                .threads
-                .push(thread.map_err(|cause| error!(Limit, "cannot start a thread for a stream: {cause}"))?);
+        Evaluators { runtime, jobs: Some(jobs), queue: Arc::new(Mutex::new(queue)), threads: Vec::new() }
+    }
+
+    /// It grows when a GPU wakes.
+    fn wanted(&self) -> usize {
+        EVALUATORS_PER_DEVICE * self.runtime.planners().len()
+    }
+
+    fn submit(&mut self, job: Job) -> Result<(), Error> {
+        while self.threads.len() < self.wanted() {
+            let (runtime, queue) = (self.runtime.clone(), Arc::clone(&self.queue));
+            let thread = std::thread::Builder::new().name("hcv-stream".into()).stack_size(crate::cpu::STACK_BYTES);
+            let thread = thread.spawn(move || {
+                crate::mapper::IS_JOINED.set(true);
+                while let Ok((work, done)) = { lock(&queue).recv() } {
+                    let outcome = runtime.run(&work, true, true);
+                    // The consumer must find itself with the last handles.
+                    drop(work);
+                    let _ = done.send(outcome);
+                }
+            });
+            self.threads.push(thread.map_err(|cause| error!(Limit, "cannot start a thread for a stream: {cause}"))?);
         }
-        Ok(evaluators)
+        self.jobs.as_ref().expect("it is there until the drop").send(job).expect("this holds the receiver");
+        Ok(())
     }
 }
 
@@ -132,7 +138,7 @@ struct Stream<P, R, E> {
 
 impl<P: Iterator<Item = Result<R, E>>, R: Evaluate, E: From<Error>> Stream<P, R, E> {
     fn new(runtime: Result<Runtime, Error>, pending: P) -> Stream<P, R, E> {
-        let evaluators = runtime.and_then(|runtime| Evaluators::start(&runtime));
+        let evaluators = runtime.map(Evaluators::new);
         Stream { pending: pending.fuse(), in_flight: VecDeque::new(), evaluators }
     }
 
@@ -145,10 +151,7 @@ impl<P: Iterator<Item = Result<R, E>>, R: Evaluate, E: From<Error>> Stream<P, R,
         }
         work.mark_visited();
         let (done, receiver) = channel();
-        // If the threads are gone, so is `done`, and the wait reports it.
-        if let Some(jobs) = &self.evaluators.as_ref().map_err(Error::clone)?.jobs {
-            let _ = jobs.send((work, done));
-        }
+        self.evaluators.as_mut().map_err(|error| error.clone())?.submit((work, done))?;
         Ok(receiver)
     }
 }
@@ -157,7 +160,9 @@ impl<P: Iterator<Item = Result<R, E>>, R: Evaluate, E: From<Error>> Iterator for
     type Item = Result<R, E>;
 
     fn next(&mut self) -> Option<Result<R, E>> {
-        while self.in_flight.len() < FRAMES_IN_FLIGHT
+        // The rest wait for the consumer, behind a frame that went to a slower device.
+        let most = self.evaluators.as_ref().map_or(1, |evaluators| evaluators.wanted() * 4 / 3);
+        while self.in_flight.len() < most
             && let Some(result) = self.pending.next()
         {
             let frame = match result.as_ref().ok().map(|result| self.submit(result)).transpose() {

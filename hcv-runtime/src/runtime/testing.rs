@@ -2,9 +2,9 @@
 
 use super::{Runtime, RuntimeBuilder};
 pub use crate::backend::Activity;
-use crate::error::Result;
+use crate::error::{Result, lock};
 use crate::graph::{Evaluate, Work};
-use crate::plan::execute;
+use crate::mapper::split::{pieces_of, run_pieces};
 use crate::plan::fusion::Cuts;
 use std::sync::atomic::Ordering;
 
@@ -18,13 +18,13 @@ pub fn with_device_memory(builder: RuntimeBuilder, bytes: usize) -> RuntimeBuild
     builder
 }
 
-/// What the runtime has done so far.
+/// What the runtime has done so far. Transfers, launches and builds are those of its last device.
 pub fn activity(runtime: &Runtime) -> Activity {
     Activity {
         plans: runtime.planner().plans_made.load(Ordering::Relaxed),
         units: runtime.0.units_run.load(Ordering::Relaxed),
         stored: runtime.0.buffers_stored.load(Ordering::Relaxed),
-        ..runtime.planner().backend.activity()
+        ..runtime.planners().last().map_or_else(Activity::default, |planner| planner.backend.activity())
     }
 }
 
@@ -47,16 +47,41 @@ pub fn eval_as(
     let (work, backend) = (Work::collect(&pending.cells())?, &runtime.planner().backend);
     let Some(partition) = runtime.planner().partition(&work.graph, Cuts::ALL[cuts]) else { return Ok(None) };
     let (mut changed, mut seconds) = (0, 0.0);
-    let buffers = execute(&partition, &work, |step, inputs| {
-        let first = backend.space(&step.unit).seeds.remove(0);
+    let buffers = partition.execute(&work.sources, |step, inputs| {
+        let first = lock(&step.search).best().clone();
         let wanted = settings.iter().fold(first.clone(), |tuning, &(knob, value)| tuning.with(knob, value));
         let is_held = backend.holds(&step.unit, &wanted);
         changed += usize::from(is_held);
-        let outcome = backend.prepare(&step.unit, if is_held { &wanted } else { &first })?.run(inputs)?;
+        let outcome = backend.prepare(&step.unit, if is_held { &wanted } else { &first })?.run(inputs, None)?;
         if let crate::backend::Outcome::Done(_, time) = &outcome {
             seconds += time.as_secs_f64();
         }
         Ok(outcome)
     })?;
     runtime.publish(&work, buffers).map(|()| Some((changed, seconds)))
+}
+
+/// Evaluates on an OpenCL runtime with each unit in pieces of this many rows or slices, of which the CPU takes those
+/// that `is_on_cpu` names. Gives the number of units that were split.
+pub fn eval_split(
+    runtime: &Runtime,
+    pending: impl Evaluate,
+    thickness: usize,
+    is_on_cpu: impl Fn(usize) -> bool + Sync,
+) -> Result<usize> {
+    let (work, members) = (Work::collect(&pending.cells())?, [(0, &*runtime.0.cpu), (1, runtime.planner())]);
+    let mut split = 0;
+    let buffers = runtime.planner().schedule(&work.graph).best().execute(&work.sources, |step, inputs| {
+        if !step.unit.is_divisible() {
+            let (_, prepared) = lock(&step.search).next(&*runtime.planner().backend, 0)?;
+            return prepared.run(inputs, None);
+        }
+        split += 1;
+        let pieces = pieces_of(&step.unit, thickness);
+        let left = std::sync::Mutex::new(Vec::from_iter(0..pieces.len()));
+        let deal = |queue: usize| lock(&left).extract_if(.., |piece| is_on_cpu(*piece) == (queue == 0)).next();
+        run_pieces(&step.unit, inputs, &members, &pieces, &deal, &|report| runtime.report(report))
+            .map_err(|failure| failure.error)
+    })?;
+    runtime.publish(&work, buffers).map(|()| split)
 }

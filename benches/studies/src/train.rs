@@ -1,0 +1,28 @@
+//! The `train` command: writes the priors that ship in the crate.
+
+use crate::{Result, sweeps};
+use hcv::__private::learning::{Kind, Models};
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Options {
+    #[arg(required = true, value_name = "FILE.gz")]
+    sweeps: Vec<PathBuf>,
+    /// Where `cpu.json` and `gpu.json` go. One is left as it is if there are no timings for it.
+    #[arg(long, value_name = "FOLDER", default_value = "hcv-runtime/src/learn/priors")]
+    into: PathBuf,
+}
+
+pub fn run(options: &Options) -> Result {
+    let sweeps = sweeps::read(&options.sweeps)?;
+    for (kind, name) in [(Kind::Cpu, "cpu.json"), (Kind::Gpu, "gpu.json")] {
+        let training = sweeps.iter().filter(|sweep| sweep.device.kind == kind && !sweep.is_held_out);
+        let records = Vec::from_iter(training.map(|sweep| (&sweep.device, &sweep.record)));
+        if !records.is_empty() {
+            crate::write(&options.into.join(name), &(serde_json::to_string(&Models::train(&records))? + "\n"))?;
+            let timings: usize = records.iter().map(|(_, record)| record.timings.len()).sum();
+            println!("{name}: {} units, {timings} timings", records.len());
+        }
+    }
+    Ok(())
+}

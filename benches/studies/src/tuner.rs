@@ -1,0 +1,160 @@
+//! The `tuner` command: each way to pick a tuning, as a share of the oracle's speed.
+
+use crate::baselines::{genetic, nearest, random};
+use crate::sweeps::{self, Sweep};
+use crate::{Result, plot};
+use hcv::__private::learning::{Description, Models, Timing, Tuning, median, rank};
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+const SEEDS: u64 = 20;
+pub const MOST_MEASUREMENTS: usize = 64;
+
+#[derive(clap::Args)]
+pub struct Options {
+    #[arg(required = true, value_name = "FILE.gz")]
+    sweeps: Vec<PathBuf>,
+    /// Draw each search's share against its measurements.
+    #[arg(long, value_name = "FILE.svg")]
+    plot: Option<PathBuf>,
+    /// Also list the units where the first pick reaches less than this share.
+    #[arg(long, value_name = "SHARE", default_value_t = 0.0)]
+    list_below: f64,
+}
+
+/// A held-out unit.
+struct Case<'a> {
+    sweep: &'a Sweep,
+    /// Without the naive tuning.
+    timings: &'a [Timing],
+    /// The candidates in the models' order.
+    ranked: Vec<usize>,
+}
+
+/// Geometric means over a device's units. A curve has one for each number of measurements, from 1.
+pub struct Verdict {
+    pub device: String,
+    pub naive: f64,
+    pub fixed: f64,
+    pub model: Vec<f64>,
+    pub genetic: Vec<f64>,
+    pub random: Vec<f64>,
+}
+
+fn geometric_mean(values: impl IntoIterator<Item = f64>) -> f64 {
+    let logarithms = Vec::from_iter(values.into_iter().map(f64::ln));
+    (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp()
+}
+
+impl<'a> Case<'a> {
+    fn new(sweep: &'a Sweep, priors: &Models) -> Case<'a> {
+        let timings = &sweep.record.timings[..sweep.record.timings.len() - 1];
+        let tunings = timings.iter().map(|timing| timing.tuning.clone()).collect();
+        let ranked = rank(&[&priors.tuner], &sweep.device, &sweep.record.profile, tunings);
+        let index = |tuning: &Tuning| timings.iter().position(|timing| timing.tuning == *tuning);
+        Case { sweep, timings, ranked: ranked.iter().filter_map(index).collect() }
+    }
+
+    fn fastest(&self, measured: impl Iterator<Item = usize>) -> usize {
+        measured.min_by(|&a, &b| self.timings[a].seconds.total_cmp(&self.timings[b].seconds)).unwrap_or(0)
+    }
+
+    /// By the second series, so that no pick gains from its luck in the first.
+    fn share(&self, pick: usize) -> f64 {
+        self.sweep.again[self.fastest(0..self.timings.len())] / self.sweep.again[pick]
+    }
+
+    fn curve(&self, order: &[usize]) -> Vec<f64> {
+        (1..=MOST_MEASUREMENTS).map(|count| self.share(self.fastest(order.iter().copied().take(count)))).collect()
+    }
+}
+
+fn mean_curve(curves: impl Iterator<Item = Vec<f64>>) -> Vec<f64> {
+    let curves = Vec::from_iter(curves);
+    (0..MOST_MEASUREMENTS).map(|count| geometric_mean(curves.iter().map(|curve| curve[count]))).collect()
+}
+
+/// It is chosen with hindsight on these very units, and each takes its nearest candidate.
+fn best_fixed(cases: &[Case]) -> f64 {
+    let tunings: HashSet<&Tuning> = cases.iter().flat_map(|case| case.timings).map(|timing| &timing.tuning).collect();
+    let share = |tuning| {
+        geometric_mean(cases.iter().map(|case| case.share(nearest(case.timings, 0..case.timings.len(), tuning))))
+    };
+    tunings.into_iter().map(share).fold(0.0, f64::max)
+}
+
+fn judge(device: &Description, cases: &[Case]) -> Verdict {
+    let searched = |search: fn(&[Timing], &mut fastrand::Rng) -> Vec<usize>| {
+        let runs = cases.iter().flat_map(|case| (0..SEEDS).map(move |seed| (case, fastrand::Rng::with_seed(seed))));
+        mean_curve(runs.map(|(case, mut dice)| case.curve(&search(case.timings, &mut dice))))
+    };
+    Verdict {
+        device: device.name.clone(),
+        naive: geometric_mean(cases.iter().map(|case| case.share(case.timings.len()))),
+        fixed: best_fixed(cases),
+        model: mean_curve(cases.iter().map(|case| case.curve(&case.ranked))),
+        genetic: searched(genetic),
+        random: searched(random),
+    }
+}
+
+fn print(verdict: &Verdict, cases: &[Case], priors: &Models, list_below: f64) {
+    let percent = |share: f64| format!("{:.1}%", 100.0 * share);
+    let mut firsts = Vec::from_iter(cases.iter().map(|case| case.share(case.ranked[0])));
+    firsts.sort_by(f64::total_cmp);
+    let workloads = cases.iter().filter(|case| case.sweep.family == "workloads");
+    let to_match = |curve: &[f64]| {
+        let count = curve.iter().position(|&share| share >= verdict.model[2]);
+        count.map_or(format!("over {MOST_MEASUREMENTS}"), |count| (count + 1).to_string())
+    };
+    let error = |Case { sweep, ranked, .. }: &Case| {
+        (priors.time.seconds(&sweep.device, &sweep.record.profile) / sweep.again[ranked[0]] - 1.0).abs()
+    };
+    let candidates = cases.iter().map(|case| case.timings.len()).sum::<usize>() / cases.len();
+    println!(
+        "{}, {}: {} units, {candidates} candidates each",
+        verdict.device,
+        cases[0].sweep.device.version,
+        cases.len()
+    );
+    for (label, figure) in [
+        ("naive defaults", percent(verdict.naive)),
+        ("best fixed configuration", percent(verdict.fixed)),
+        ("random search, three trials", percent(verdict.random[2])),
+        ("model, first pick", percent(verdict.model[0])),
+        ("  at the worst tenth", percent(firsts[firsts.len() / 10])),
+        ("  on the ten workloads", percent(geometric_mean(workloads.map(|case| case.share(case.ranked[0]))))),
+        ("model, three trials", percent(verdict.model[2])),
+        ("measurements to match that: genetic", to_match(&verdict.genetic)),
+        ("measurements to match that: random", to_match(&verdict.random)),
+        ("time model, median error", percent(median(cases.iter().map(error)).unwrap_or(f64::NAN))),
+    ] {
+        println!("  {label:38}{figure:>8}");
+    }
+    for case in cases.iter().filter(|case| case.share(case.ranked[0]) < list_below) {
+        let [pick, best] =
+            [case.ranked[0], case.fastest(0..case.timings.len())].map(|index| &case.timings[index].tuning);
+        let (share, Sweep { pipeline, record, .. }) = (percent(case.share(case.ranked[0])), case.sweep);
+        println!("  {pipeline} {:?}: {share} with {pick}; best {best}", record.profile.domain);
+    }
+}
+
+pub fn run(options: &Options) -> Result {
+    let mut sweeps = sweeps::read(&options.sweeps)?;
+    sweeps.retain(|sweep| {
+        sweep.is_held_out && sweep.record.timings.len() > 1 && sweep.again.len() == sweep.record.timings.len()
+    });
+    sweeps.sort_by(|a, b| (&a.device.name, &a.device.version).cmp(&(&b.device.name, &b.device.version)));
+    let mut verdicts = Vec::new();
+    for own in sweeps.chunk_by(|a, b| a.device == b.device) {
+        let priors = Models::priors(own[0].device.kind).ok_or("there are no priors for this kind of device")?;
+        let cases = Vec::from_iter(own.iter().map(|sweep| Case::new(sweep, priors)));
+        let verdict = judge(&own[0].device, &cases);
+        print(&verdict, &cases, priors, options.list_below);
+        verdicts.push(verdict);
+    }
+    if verdicts.is_empty() {
+        return Err("these files have no held-out unit".into());
+    }
+    options.plot.as_ref().map_or(Ok(()), |path| crate::write(path, &plot::searches(&verdicts)))
+}

@@ -1,0 +1,126 @@
+//! `hcv models`
+
+use crate::{Result, output, store};
+use hcv::__private::learning::{Kind, Knowledge, Models, Record, Shelf, Store, export, median, read_export};
+use serde::Serialize;
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// List the built-in priors, and what is stored for each device.
+    Show,
+    /// Write all timings and models to one file, for `import` or `RuntimeBuilder::import`.
+    Export { file: PathBuf },
+    /// Add an exported file's timings to the store, and fit the models again.
+    Import { file: PathBuf },
+    /// Delete all stored timings and models. The priors and built programs stay.
+    Reset,
+}
+
+#[derive(Serialize)]
+pub struct Summary {
+    device: String,
+    source: &'static str,
+    units: usize,
+    timings: Option<usize>,
+    /// The time model's median error on the stored units: the priors', and after it was fitted to them.
+    prior_error: Option<f64>,
+    refined_error: Option<f64>,
+}
+
+impl Summary {
+    pub fn of(Knowledge { device, records, models }: &Knowledge) -> Summary {
+        let error = |models: &Models| {
+            let relative =
+                |record: &Record| Some(models.time.seconds(device, &record.profile) / record.fastest()?.seconds);
+            median(records.iter().filter_map(relative).map(|relative| (relative - 1.0).abs()))
+        };
+        Summary {
+            device: device.name.clone(),
+            source: "stored",
+            units: records.len(),
+            timings: Some(records.iter().map(|record| record.timings.len()).sum()),
+            prior_error: Models::priors(device.kind).and_then(error),
+            refined_error: models.as_ref().and_then(error),
+        }
+    }
+
+    fn of_priors((kind, device): (Kind, &str)) -> Summary {
+        let (device, units) = (device.into(), Models::priors(kind).map_or(0, |priors| priors.units));
+        Summary { device, source: "built in", units, timings: None, prior_error: None, refined_error: None }
+    }
+}
+
+pub fn print(summaries: &[Summary], json: bool) -> Result {
+    output::print(summaries, json, ["device", "source", "units", "timings", "time error", "refined"], |summary| {
+        let [prior, refined] = [summary.prior_error, summary.refined_error]
+            .map(|error| error.map_or("-".into(), |error| format!("{:.0}%", 100.0 * error)));
+        let timings = summary.timings.map_or("-".into(), |count| count.to_string());
+        [summary.device.clone(), summary.source.into(), summary.units.to_string(), timings, prior, refined]
+    })
+}
+
+pub fn unwritable(path: &Path) -> impl Fn(std::io::Error) -> String {
+    move |cause| format!("cannot write {}: {cause}", path.display())
+}
+
+pub fn refit(store: &Store, shelf: &Shelf) -> Result {
+    Ok(shelf.refit().map_or(Ok(()), |(_, written)| written).map_err(unwritable(store.folder()))?)
+}
+
+/// The file is replaced whole or not at all.
+fn write_whole(path: &Path, text: &str) -> std::io::Result<()> {
+    let path = std::path::absolute(path)?;
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+    let mut file = builder.tempfile_in(path.parent().unwrap_or(&path))?;
+    file.write_all(text.as_bytes())?;
+    Ok(file.persist(path).map(drop)?)
+}
+
+pub fn run(command: &Command, json: bool) -> Result {
+    match command {
+        Command::Show => {
+            let priors = [(Kind::Cpu, "any CPU"), (Kind::Gpu, "any GPU")].map(Summary::of_priors);
+            let stored = store().map_or(Vec::new(), |store| store.contents());
+            print(&Vec::from_iter(priors.into_iter().chain(stored.iter().map(Summary::of))), json)
+        }
+        Command::Export { file } => {
+            let contents = store()?.contents();
+            if contents.is_empty() {
+                return Err("nothing has been learned yet; run your program or `hcv calibrate` first".into());
+            }
+            write_whole(file, &export(&contents)).map_err(unwritable(file))?;
+            print(&Vec::from_iter(contents.iter().map(Summary::of)), json)
+        }
+        Command::Import { file } => {
+            let (store, contents) = (store()?, read_export(file)?);
+            for Knowledge { device, records, .. } in &contents {
+                let shelf = store.shelf(device);
+                records
+                    .iter()
+                    .try_for_each(|record| shelf.add(record.clone()).map(drop))
+                    .map_err(unwritable(store.folder()))?;
+                refit(&store, &shelf)?;
+            }
+            print(&Vec::from_iter(contents.iter().map(Summary::of)), json)
+        }
+        Command::Reset => {
+            let store = store()?;
+            let removed = Vec::from_iter(store.contents().iter().map(Summary::of));
+            match std::fs::remove_dir_all(store.folder()) {
+                Err(cause) if cause.kind() != ErrorKind::NotFound => {
+                    Err(format!("cannot delete {}: {cause}", store.folder().display()).into())
+                }
+                _ if json => print(&removed, json),
+                _ => Ok(writeln!(
+                    std::io::stdout(),
+                    "deleted {} stored units",
+                    removed.iter().map(|device| device.units).sum::<usize>()
+                )?),
+            }
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! The numbers that the models see.
+//!
+//! A model of a unit's and a tuning's numbers side by side would pick one tuning for every unit, so most are
+//! interactions of the two. The priors must be trained again after any change here.
+
+mod cpu;
+mod gpu;
+
+use super::profile::{ImageProfile, Operations, Profile, StageProfile, Use};
+use super::record::{Description, Kind};
+use crate::plan::space::Tuning;
+
+pub struct Features<'a> {
+    profile: &'a Profile,
+    device: &'a Description,
+    /// One position's work over all stages, in the device's additions.
+    work: f64,
+    read: f64,
+    written: f64,
+    /// The features of the unit alone.
+    pub of_unit: Vec<f64>,
+}
+
+fn ln(value: f64) -> f64 {
+    value.max(1e-3).ln()
+}
+
+fn flag(is_set: bool) -> f64 {
+    f64::from(u8::from(is_set))
+}
+
+fn volume(size: [f64; 3]) -> f64 {
+    size.iter().product()
+}
+
+impl<'a> Features<'a> {
+    pub fn new(profile: &'a Profile, device: &'a Description) -> Features<'a> {
+        let bytes = |role| profile.images(role).map(|image| image.bytes).sum::<f64>();
+        let (read, written) = (bytes(Use::Read) + bytes(Use::Table), bytes(Use::Written));
+        let mut features = Features { profile, device, work: 0.0, read, written, of_unit: Vec::new() };
+        features.work = features.total(|stage| features.stage_work(stage));
+        features.of_unit = features.unit();
+        features
+    }
+
+    pub fn of_tuning(&self, tuning: &Tuning) -> Vec<f64> {
+        let own = if self.device.kind == Kind::Cpu { cpu::tuning(self, tuning) } else { gpu::tuning(self, tuning) };
+        [&self.of_unit[..], &own].concat()
+    }
+
+    /// What the time model adds up: a launch, bytes, and operations by class.
+    pub fn terms(&self) -> Vec<f64> {
+        if self.device.kind == Kind::Cpu { cpu::terms(self) } else { gpu::terms(self) }
+    }
+
+    fn stage_work(&self, stage: &StageProfile) -> f64 {
+        if self.device.kind == Kind::Cpu { cpu::work(stage) } else { gpu::work(stage) }
+    }
+
+    /// For one position of the unit.
+    fn total(&self, of: impl Fn(&StageProfile) -> f64) -> f64 {
+        self.profile.stages.iter().map(|stage| of(stage) * volume(stage.reach.scale)).sum()
+    }
+
+    fn traffic(&self) -> f64 {
+        self.read + self.written + 1.0
+    }
+
+    fn halo(&self, axis: usize) -> f64 {
+        self.profile.stages.iter().map(|stage| stage.reach.margin[axis] + stage.radius[axis]).fold(0.0, f64::max)
+    }
+
+    fn streamed(&self) -> impl Iterator<Item = &ImageProfile> {
+        self.profile.images(Use::Read).chain(self.profile.images(Use::Written))
+    }
+
+    /// The bytes of the narrowest and of the widest pixel that is streamed.
+    fn pixel_bytes(&self) -> [f64; 2] {
+        [f64::min, f64::max].map(|pick| self.streamed().map(|image| image.pixel_bytes).reduce(pick).unwrap_or(4.0))
+    }
+
+    /// The work of a tile with its halos, over that without.
+    fn recomputation(&self, tile: [f64; 3]) -> f64 {
+        self.profile.stages.iter().map(|stage| self.stage_work(stage) * stage.reach.share(tile)).sum::<f64>()
+            / self.work
+    }
+
+    /// The same for the bytes that it reads.
+    fn rereading(&self, tile: [f64; 3]) -> f64 {
+        let bytes = |of: &dyn Fn(&ImageProfile) -> f64| {
+            self.profile.images(Use::Read).map(|image| image.pixel_bytes * of(image)).sum::<f64>() + 1e-9
+        };
+        bytes(&|image| image.reach.share(tile)) / bytes(&|image| volume(image.reach.scale))
+    }
+
+    /// What a tile must hold as it moves down, at `size` for each pixel.
+    fn held(&self, tile: [f64; 3], size: impl Fn(&ImageProfile) -> f64) -> f64 {
+        let images = self.profile.images.iter().filter(|image| image.role != Use::Table);
+        let pixels = |ImageProfile { reach, radius: [_, ry, rz], .. }: &ImageProfile| {
+            reach.extent(0, tile[0])
+                * (2.0 * rz + 1.0)
+                * if *rz == 0.0 { 2.0 * ry + 1.0 } else { reach.extent(1, tile[1]) }
+        };
+        images.map(|image| size(image) * pixels(image)).sum()
+    }
+
+    fn intensity(&self) -> f64 {
+        ln(self.work * self.profile.positions() / self.traffic())
+    }
+
+    fn unit(&self) -> Vec<f64> {
+        let (profile, positions, [narrowest, widest]) = (self.profile, self.profile.positions(), self.pixel_bytes());
+        let share = |of: fn(&Operations) -> f64| self.total(|stage| of(&stage.operations)) / self.work;
+        let any = |test: fn(&StageProfile) -> bool| flag(profile.stages.iter().any(test));
+        vec![
+            ln(positions),
+            ln(profile.domain[0]),
+            ln(self.traffic()),
+            self.written / self.traffic(),
+            ln(self.work),
+            self.intensity(),
+            ln(self.work * positions),
+            ln(profile.stages.len() as f64),
+            ln(1.0 + self.halo(0)),
+            ln(1.0 + self.halo(1)),
+            ln(1.0 + self.halo(2)),
+            share(|operations| operations.lookups),
+            share(|operations| operations.math),
+            share(|operations| operations.divisions),
+            share(|operations| operations.integers.iter().sum()),
+            share(|operations| operations.loads),
+            share(|operations| operations.branches),
+            any(|stage| stage.has_loops),
+            any(|stage| stage.has_open_loops),
+            ln(narrowest),
+            ln(widest),
+            ln(self.streamed().map(|image| image.channels).fold(1.0, f64::max)),
+            ln(1.0 + profile.item_bytes),
+            ln(1.0 + profile.bin_bytes),
+            flag(profile.is_ordered),
+            ln(self.device.cores as f64),
+            self.device.isa as f64,
+        ]
+    }
+}

@@ -1,0 +1,108 @@
+//! What is known of one device: the priors, their corrections, and the timings of units that have run on it.
+
+use super::models::Models;
+use super::profile::Profile;
+use super::record::{Description, Record, Timing};
+use super::store::{Knowledge, Shelf, Store};
+use super::tuner::rank;
+use crate::error::lock;
+use crate::plan::space::Tuning;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
+
+/// Up to this many records, a fit is over in milliseconds.
+const QUICK_FIT: usize = 32;
+
+/// Where a runtime's devices find and keep what they learn.
+#[derive(Clone, Default)]
+pub(crate) struct Library {
+    pub store: Option<Store>,
+    pub imported: Arc<[Knowledge]>,
+}
+
+pub(crate) struct Learner {
+    device: Description,
+    shelf: Option<Shelf>,
+    imported: Arc<[Knowledge]>,
+    /// Read on first use.
+    refined: OnceLock<Mutex<Option<Arc<Models>>>>,
+    is_fitting: AtomicBool,
+}
+
+impl Learner {
+    pub fn new(device: &Description, library: &Library) -> Arc<Learner> {
+        Arc::new(Learner {
+            device: device.clone(),
+            shelf: library.store.as_ref().map(|store| store.shelf(device)),
+            imported: Arc::clone(&library.imported),
+            refined: OnceLock::new(),
+            is_fitting: AtomicBool::new(false),
+        })
+    }
+
+    fn imported(&self) -> Option<&Knowledge> {
+        self.imported.iter().find(|knowledge| knowledge.device == self.device)
+    }
+
+    fn priors(&self) -> &'static Models {
+        Models::priors(self.device.kind).expect("only units of a device with priors are tuned")
+    }
+
+    fn refined(&self) -> &Mutex<Option<Arc<Models>>> {
+        self.refined.get_or_init(|| {
+            let is_current = |models: &Models| models.priors == self.priors().priors;
+            let stored = self.shelf.as_ref().and_then(Shelf::models).filter(is_current);
+            let imported = self.imported().map(|Knowledge { records, models, .. }| {
+                models.clone().filter(is_current).unwrap_or_else(|| self.priors().refined(&self.device, records))
+            });
+            Mutex::new(imported.into_iter().chain(stored).max_by_key(|models| models.units).map(Arc::new))
+        })
+    }
+
+    /// As `tuner::rank`.
+    pub fn rank(&self, profile: &Profile, candidates: Vec<Tuning>) -> Vec<Tuning> {
+        let refined = lock(self.refined()).clone();
+        let tuners = [&self.priors().tuner].into_iter().chain(refined.as_ref().map(|models| &models.tuner));
+        rank(&Vec::from_iter(tuners), &self.device, profile, candidates)
+    }
+
+    /// The time of the first in rank.
+    pub fn seconds(&self, profile: &Profile) -> f64 {
+        let refined = lock(self.refined()).clone();
+        refined.as_deref().unwrap_or(self.priors()).time.seconds(&self.device, profile)
+    }
+
+    /// The timings of earlier processes, with those of this machine first.
+    pub fn recall(&self, key: &str) -> Vec<Timing> {
+        let imported = self.imported().and_then(|knowledge| knowledge.records.iter().find(|record| record.key == key));
+        let stored = self.shelf.as_ref().and_then(|shelf| shelf.record(key));
+        stored.into_iter().chain(imported.cloned()).flat_map(|record| record.timings).collect()
+    }
+
+    /// Stores timings, and fits the models again once there are a quarter more records than they have seen.
+    pub fn remember(self: &Arc<Learner>, record: Record) {
+        // The store only saves time, so a folder that cannot be written is no error.
+        let Some(Ok(records)) = self.shelf.as_ref().map(|shelf| shelf.add(record)) else { return };
+        let fitted = lock(self.refined()).as_ref().map_or(0, |models| models.units);
+        if (records > QUICK_FIT && 4 * records < 5 * fitted) || self.is_fitting.swap(true, Ordering::Acquire) {
+            return;
+        }
+        let learner = Arc::clone(self);
+        let refit = move || {
+            if let Some((models, _)) = learner.shelf.as_ref().and_then(Shelf::refit) {
+                let mut refined = lock(learner.refined());
+                let is_outweighed = learner.imported().is_some_and(|imported| imported.records.len() > models.units);
+                if !is_outweighed {
+                    *refined = Some(Arc::new(models));
+                }
+            }
+            learner.is_fitting.store(false, Ordering::Release);
+        };
+        if records <= QUICK_FIT {
+            refit();
+        } else {
+            // It calls no driver and replaces one file, so the process may end at any point of it.
+            let _ = std::thread::Builder::new().name("hcv-fit".into()).spawn(refit);
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! Timings and models on disk, and the one file that they are exported to.
+//!
+//! Each device has a folder with `device.json`, `models.json`, and a file in `units` for each record. A file that cannot
+//! be read counts as absent. The records are what must last: models are fitted again from them when the priors change.
+
+use super::models::Models;
+use super::record::{Description, Record};
+use crate::cache_folder::replace;
+use crate::error::{Result, error};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use std::path::{Path, PathBuf};
+
+const FORMAT: &str = "hcv tuning";
+/// It is in the folder's name too, so that releases with different versions can share a cache.
+const VERSION: u32 = 1;
+/// A store that is full on several devices exports to less.
+const LARGEST_EXPORT: u64 = 256 << 20;
+
+/// All that is stored of one device.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Knowledge {
+    pub device: Description,
+    pub records: Vec<Record>,
+    pub models: Option<Models>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Export<Devices> {
+    format: String,
+    version: u32,
+    devices: Devices,
+}
+
+/// The store in a cache folder.
+#[derive(Clone, Debug)]
+pub struct Store(PathBuf);
+
+/// One device's part of it.
+#[derive(Clone, Debug)]
+pub struct Shelf {
+    folder: PathBuf,
+    device: Description,
+}
+
+fn read<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    serde_json::from_slice(&std::fs::read(path).ok()?).ok()
+}
+
+fn write(path: &Path, value: &impl Serialize) -> std::io::Result<usize> {
+    replace(path, &serde_json::to_vec(value)?)
+}
+
+fn entries(folder: &Path) -> Vec<PathBuf> {
+    let mut paths = Vec::from_iter(std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()));
+    paths.sort();
+    paths
+}
+
+impl Store {
+    pub fn new(cache_dir: &Path) -> Store {
+        Store(cache_dir.join(format!("tuning-{VERSION}")))
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn shelf(&self, device: &Description) -> Shelf {
+        let Description { name, kind, cores, isa, version } = device;
+        let name = super::digest(&format!("{name}\n{kind:?}\n{cores}\n{isa}\n{version}"));
+        Shelf { folder: self.0.join(name), device: device.clone() }
+    }
+
+    pub fn contents(&self) -> Vec<Knowledge> {
+        let devices = entries(&self.0).into_iter().filter_map(|folder| read(&folder.join("device.json")));
+        let knowledge = |device: Description| {
+            let shelf = self.shelf(&device);
+            Knowledge { records: shelf.records(), models: shelf.models(), device }
+        };
+        devices.map(knowledge).collect()
+    }
+}
+
+impl Shelf {
+    fn path(&self, key: &str) -> PathBuf {
+        self.folder.join("units").join(key).with_extension("json")
+    }
+
+    pub fn record(&self, key: &str) -> Option<Record> {
+        read(&self.path(key)).filter(|record: &Record| record.key == key && record.is_sound())
+    }
+
+    pub fn records(&self) -> Vec<Record> {
+        entries(&self.folder.join("units")).iter().filter_map(|path| self.record(path.file_stem()?.to_str()?)).collect()
+    }
+
+    /// Adds timings, which replace those of the same tunings. Gives the number of records.
+    ///
+    /// Of two processes that add to one record at the same moment one may lose its timing, and measures it again later.
+    pub fn add(&self, mut record: Record) -> std::io::Result<usize> {
+        let mut older = self.record(&record.key).map_or_else(Vec::new, |older| older.timings);
+        older.retain(|old| record.timings.iter().all(|new| new.tuning != old.tuning));
+        record.timings.append(&mut older);
+        let device = self.folder.join("device.json");
+        if read::<Description>(&device).as_ref() != Some(&self.device) {
+            write(&device, &self.device)?;
+        }
+        write(&self.path(&record.key), &record)
+    }
+
+    pub fn models(&self) -> Option<Models> {
+        read(&self.folder.join("models.json"))
+    }
+
+    /// Fits the models to the records as they are now. None if there are no priors to refine, or no records.
+    pub fn refit(&self) -> Option<(Models, std::io::Result<()>)> {
+        let records = Some(self.records()).filter(|records| !records.is_empty())?;
+        let models = Models::priors(self.device.kind)?.refined(&self.device, &records);
+        let written = write(&self.folder.join("models.json"), &models).map(drop);
+        Some((models, written))
+    }
+}
+
+pub fn export(devices: &[Knowledge]) -> String {
+    let export = Export { format: FORMAT.into(), version: VERSION, devices };
+    serde_json::to_string(&export).expect("it is plain data") + "\n"
+}
+
+/// Checks the whole file, so that a bad one changes nothing.
+pub fn read_export(path: &Path) -> Result<Vec<Knowledge>> {
+    let refusal = |cause: &dyn std::fmt::Display| error!(Setting, "cannot import {}: {cause}", path.display());
+    let size = std::fs::metadata(path).map_err(|cause| refusal(&cause))?.len();
+    if size > LARGEST_EXPORT {
+        return Err(refusal(&format_args!("it has {size} bytes, but the limit is {LARGEST_EXPORT}")));
+    }
+    let text = std::fs::read_to_string(path).map_err(|cause| refusal(&cause))?;
+    let text = text.trim_start_matches('\u{feff}');
+    let foreign = |cause| refusal(&format_args!("it is not a whole file from `hcv models export` ({cause})"));
+    let header: Export<serde::de::IgnoredAny> = serde_json::from_str(text).map_err(foreign)?;
+    if (header.format.as_str(), header.version) != (FORMAT, VERSION) {
+        let Export { format, version, .. } = header;
+        return Err(refusal(&format_args!(
+            "it is `{format}` version {version}; this hcv reads `{FORMAT}` version {VERSION}"
+        )));
+    }
+    let devices = serde_json::from_str::<Export<Vec<Knowledge>>>(text).map_err(foreign)?.devices;
+    match devices.iter().flat_map(|device| &device.records).find(|record| !record.is_sound()) {
+        Some(record) => Err(refusal(&format_args!("the record {:?} is damaged", record.key))),
+        None => Ok(devices),
+    }
+}

@@ -1,0 +1,125 @@
+//! Runs a mapping. Each queue takes its tasks in order on a thread of its own, as their inputs arrive.
+
+use super::placement::{HOST, Way};
+use super::route::{Mapping, Route};
+use super::{Failure, Request, split};
+use crate::backend::Outcome;
+use crate::data::storage::Storage;
+use crate::error::{Error, error, lock};
+use crate::graph::{Graph, Work};
+use crate::plan::partition::{Buffers, Step};
+use crate::plan::{Planner, Reporter};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
+
+/// The buffers, None after a fault, or a failure.
+pub(super) type Ending = Result<Option<Buffers>, Failure>;
+
+pub(super) struct Dispatch<'a> {
+    /// By queue.
+    pub planners: Vec<&'a Planner>,
+    pub request: Request,
+    pub report: Reporter<'a>,
+}
+
+struct Board {
+    state: Ending,
+    /// For each buffer, the tasks that are still to read it.
+    readers: Vec<usize>,
+}
+
+impl Dispatch<'_> {
+    pub fn run(&self, route: &Route, work: &Work, mapping: &Mapping) -> Ending {
+        let ending = match mapping.placement.choices[0].way {
+            Way::On(queue) if mapping.is_whole => self.run_graph(queue, &work.graph, &work.sources),
+            _ => self.run_tasks(route, work, mapping),
+        }?;
+        // While the recipes are still there, a device that fails here costs only time.
+        for (_, buffer) in work.results.iter().filter(|_| self.request.wants_host) {
+            ending.iter().flat_map(|buffers| &buffers[*buffer]).try_for_each(|result| self.bring_to_host(result))?;
+        }
+        Ok(ending)
+    }
+
+    fn bring_to_host(&self, storage: &Storage) -> Result<(), Failure> {
+        let holder = || self.planners.iter().position(|planner| planner.backend.has(storage)).unwrap_or(HOST);
+        storage.host().map(drop).map_err(|error| Failure { queue: holder(), error })
+    }
+
+    /// Downloads what a queue lacks, so that a failure is laid at the right device's door.
+    fn gather(&self, queue: usize, inputs: &Buffers) -> Result<(), Failure> {
+        let absent = inputs.iter().flatten().filter(|input| !self.planners[queue].backend.has(input));
+        absent.into_iter().try_for_each(|input| self.bring_to_host(input))
+    }
+
+    fn run_graph(&self, queue: usize, graph: &Graph, sources: &Buffers) -> Ending {
+        let (planner, schedule) = (self.planners[queue], self.planners[queue].schedule(graph));
+        self.gather(queue, sources)?;
+        schedule.best().prepare(&*planner.backend).map_err(|cause| unfit(queue, &cause))?;
+        schedule
+            .run(planner, graph, sources, self.request.effort, self.report)
+            .map_err(|error| Failure { queue, error })
+    }
+
+    /// Gives the unit's own buffers.
+    fn run_task(&self, step: &Step, way: &Way, mut inputs: Buffers) -> Ending {
+        let shares = match way {
+            Way::On(queue) => return self.run_graph(*queue, &step.unit.graph, &inputs),
+            Way::Shared(shares) => shares,
+        };
+        self.gather(HOST, &inputs)?;
+        let Outcome::Done(outputs, _) = split::share(&step.unit, &inputs, &self.planners, shares, self.report)? else {
+            return Ok(None);
+        };
+        step.unit.kept().zip(outputs).for_each(|((buffer, _), output)| inputs[buffer] = Some(Arc::new(output)));
+        Ok(Some(inputs))
+    }
+
+    fn run_tasks(&self, route: &Route, work: &Work, mapping: &Mapping) -> Ending {
+        let reads = |step: &Step| Vec::from_iter(step.unit.sources().map(|(own, _)| step.buffers[own]));
+        let mut readers = Vec::from_iter(work.graph.buffers.iter().map(|buffer| usize::from(buffer.kept)));
+        route.tasks.steps.iter().flat_map(reads).for_each(|buffer| readers[buffer] += 1);
+        let (board, changed) = (Mutex::new(Board { state: Ok(Some(work.sources.clone())), readers }), Condvar::new());
+        let owner = |way: &Way| if let Way::On(queue) = way { *queue } else { HOST };
+        let tasks = || route.tasks.steps.iter().zip(mapping.placement.choices.iter().map(|choice| &choice.way));
+
+        let serve = |queue: usize| {
+            for (step, way) in tasks().filter(|(_, way)| owner(way) == queue) {
+                let is_waiting = |board: &mut Board| matches!(&board.state, Ok(Some(buffers)) if reads(step).iter().any(|&at| buffers[at].is_none()));
+                let ready = changed.wait_while(lock(&board), is_waiting).unwrap_or_else(PoisonError::into_inner);
+                let Ok(Some(buffers)) = &ready.state else { return };
+                let inputs = step.inputs(buffers);
+                drop(ready);
+                let ending = self.run_task(step, way, inputs);
+                let Board { state, readers } = &mut *lock(&board);
+                match (ending, &mut *state) {
+                    (Ok(Some(own)), Ok(Some(buffers))) => {
+                        step.unit.kept().for_each(|(index, _)| buffers[step.buffers[index]].clone_from(&own[index]));
+                        for buffer in reads(step) {
+                            readers[buffer] -= 1;
+                            buffers[buffer].take_if(|_| readers[buffer] == 0);
+                        }
+                    }
+                    (stop, Ok(Some(_))) => *state = stop,
+                    _ => {}
+                }
+                changed.notify_all();
+            }
+        };
+        std::thread::scope(|scope| {
+            for queue in (HOST + 1..self.planners.len()).filter(|&queue| tasks().any(|(_, way)| owner(way) == queue)) {
+                let thread = std::thread::Builder::new().name("hcv-queue".into()).stack_size(crate::cpu::STACK_BYTES);
+                if let Err(cause) = thread.spawn_scoped(scope, move || serve(queue)) {
+                    lock(&board).state = Err(Failure { queue, error: error!(Limit, "cannot start a thread: {cause}") });
+                    changed.notify_all();
+                }
+            }
+            serve(HOST);
+        });
+        board.into_inner().unwrap_or_else(PoisonError::into_inner).state
+    }
+}
+
+/// A device that cannot build one program, as for want of `f64`, may well run others.
+fn unfit(queue: usize, cause: &Error) -> Failure {
+    Failure { queue, error: error!(Limit, "{cause}") }
+}

@@ -1,0 +1,65 @@
+//! A mapping as users see it, with the reason for each placement.
+
+use super::placement::{Choice, HOST, Way};
+use super::route::{Mapping, Route};
+use super::{Decision, Mapper};
+use crate::graph::Work;
+use crate::plan::partition::Partition;
+use crate::plan::{Plan, PlannedUnit, describe, duration, milliseconds};
+
+const SLEEPER: &str = "a GPU, not yet started";
+
+impl Mapper {
+    pub fn explain(&self, work: &Work) -> Plan {
+        if let Some(reason) = self.reason_to_stay(work) {
+            return Plan::of(&self.fleet.host().planner, work, reason);
+        }
+        let route = self.route(work);
+        let Decision { mapping, ideal } = self.decide(&route, work, false);
+        let wish = ideal.map(|ideal| {
+            let saved = milliseconds(mapping.seconds - ideal.seconds);
+            format!("; a start-up and builds of {} would save {saved} a run", milliseconds(ideal.placement.warm_up()))
+        });
+        let units = (0..mapping.placement.choices.len()).flat_map(|task| self.units(&route, work, &mapping, task));
+        let with_wish = |unit: PlannedUnit| PlannedUnit { reason: unit.reason + wish.as_deref().unwrap_or(""), ..unit };
+        Plan { units: units.map(with_wish).collect() }
+    }
+
+    fn name(&self, queue: usize) -> String {
+        self.fleet.devices().get(queue).map_or(SLEEPER, |device| device.planner.backend.name()).into()
+    }
+
+    fn units(&self, route: &Route, work: &Work, mapping: &Mapping, task: usize) -> Vec<PlannedUnit> {
+        let (Choice { way, finish, moved, rivals, .. }, devices) =
+            (&mapping.placement.choices[task], self.fleet.devices());
+        let step = &route.tasks.steps[task];
+        let (graph, buffers) =
+            if mapping.is_whole { (&work.graph, None) } else { (&step.unit.graph, Some(&step.buffers)) };
+        let is_away = (0..graph.buffers.len()).map(|own| moved.contains(&buffers.map_or(own, |outer| outer[own])));
+        let others = rivals.iter().enumerate().filter(|(queue, _)| *way != Way::On(*queue)).map(|(queue, finish)| {
+            let is_lost = devices.get(queue).is_some_and(|device| device.is_lost());
+            let verdict = finish.map_or(if is_lost { "failed" } else { "cannot run it" }.into(), milliseconds);
+            format!("{}: {verdict}", self.name(queue))
+        });
+        let reason = format!("finishes first, at {} ({})", milliseconds(*finish), Vec::from_iter(others).join("; "));
+        let (queue, shares) = match way {
+            Way::On(queue) => (*queue, None),
+            Way::Shared(shares) => (HOST, Some(shares)),
+        };
+        let planner = &*devices.get(queue).unwrap_or(&devices[HOST]).planner;
+        let partition = shares.and_then(|_| Partition::of_one(planner, &step.unit)).map(std::sync::Arc::new);
+        let mut units =
+            describe(planner, &partition.unwrap_or_else(|| planner.schedule(graph).best()), is_away.collect(), &reason);
+        for unit in &mut units {
+            if let Some(shares) = shares {
+                let parts =
+                    shares.iter().map(|share| format!("{:.0}% {}", 100.0 * share.fraction, self.name(share.queue)));
+                unit.device = Vec::from_iter(parts).join(" + ");
+                unit.predicted = duration(shares[0].fraction * shares[0].seconds);
+            } else if queue >= devices.len() {
+                (unit.device, unit.tuning) = (SLEEPER.into(), "chosen at start-up".into());
+            }
+        }
+        units
+    }
+}

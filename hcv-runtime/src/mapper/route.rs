@@ -1,0 +1,211 @@
+//! What the mapper knows of one graph, and the placement problem that follows from it.
+
+use super::fleet::{Device, Fleet};
+use super::placement::{Cost, Datum, HOST, Placement, Queue, Task, place};
+use crate::error::lock;
+use crate::graph::{Graph, Work};
+use crate::learn::gauge::Gauge;
+use crate::learn::models::Models;
+use crate::learn::profile::Profile;
+use crate::learn::record::{Description, Kind};
+use crate::plan::partition::Partition;
+use crate::plan::search::Search;
+use std::collections::HashMap;
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Mutex};
+
+/// After this many runs, a time that is only predicted is taken at `OPTIMISM` of it, so that close rivals get measured.
+const RUNS_BEFORE_EXPLORING: usize = 3;
+const OPTIMISM: f64 = 0.7;
+/// A mixed placement that lost may have met a passing load, so its timings are forgotten this often.
+const RUNS_BETWEEN_RETRIALS: usize = 512;
+/// Planning for another device, when its programs have probably been built for another shape.
+const PLANNING_SECONDS: f64 = 0.02;
+
+/// A graph on one device other than the host.
+#[derive(Clone)]
+pub(super) enum Standing {
+    /// Planning takes milliseconds, so until it is worth that there is one guess for each task.
+    Guessed(Arc<[f64]>),
+    Planned,
+    /// It cannot run there.
+    Barred,
+}
+
+#[derive(Default)]
+pub(super) struct History {
+    /// By queue.
+    standings: HashMap<usize, Standing>,
+    /// For a GPU that is still asleep.
+    guesses: Option<Arc<[f64]>>,
+    /// Of placements on several queues: the measured time over the predicted.
+    mixed: Gauge,
+    runs: usize,
+}
+
+pub(super) struct Route {
+    /// The host's cuts, which are the coarsest. Each device may cut a task further.
+    pub tasks: Arc<Partition>,
+    pub history: Mutex<History>,
+}
+
+/// A placement of either the whole graph as one task, or of the route's tasks.
+#[derive(Clone)]
+pub(super) struct Mapping {
+    pub placement: Placement,
+    pub is_whole: bool,
+    /// With what earlier runs have shown.
+    pub seconds: f64,
+}
+
+/// What an evaluation asks of a placement.
+#[derive(Clone, Copy)]
+pub(super) struct Terms {
+    pub may_mix: bool,
+    pub is_learning: bool,
+    /// These kernels have been built for some device before.
+    pub were_built: bool,
+}
+
+pub(super) struct Problem {
+    pub queues: Vec<Queue>,
+    whole: Task,
+    tasks: Vec<Task>,
+    data: Vec<Datum>,
+    mixed_factor: f64,
+}
+
+impl History {
+    pub fn count_run(&mut self, mixed_factor: Option<f64>) {
+        self.runs += 1;
+        match mixed_factor {
+            Some(factor) => self.mixed.record(factor),
+            None if self.runs.is_multiple_of(RUNS_BETWEEN_RETRIALS) => self.mixed = Gauge::default(),
+            None => {}
+        }
+    }
+}
+
+impl Problem {
+    /// Placing task by task cannot see that one upload pays for a whole chain, so the whole graph is placed too.
+    pub fn solve(&self, counts_warm_up: bool) -> Mapping {
+        let placed = |tasks: &[Task]| place(&self.queues, tasks, &self.data, counts_warm_up);
+        let (whole, mixed) = (placed(std::slice::from_ref(&self.whole)), placed(&self.tasks));
+        let seconds = self.mixed_factor * mixed.finish;
+        if seconds < whole.finish && !mixed.is_on_one_queue() {
+            Mapping { placement: mixed, is_whole: false, seconds }
+        } else {
+            Mapping { seconds: whole.finish, placement: whole, is_whole: true }
+        }
+    }
+}
+
+/// One queue's costs: for the whole graph, and for each task alone and in pieces.
+struct Offer {
+    whole: Option<Cost>,
+    tasks: Vec<[Option<Cost>; 2]>,
+}
+
+impl Route {
+    pub fn mark(&self, queue: usize, standing: Standing) {
+        let mut history = lock(&self.history);
+        if !matches!(history.standings.get(&queue), Some(Standing::Barred)) {
+            history.standings.insert(queue, standing);
+        }
+    }
+
+    /// Before the other devices are awake, queue 1 stands for a GPU like that of the priors.
+    pub fn problem(&self, fleet: &Fleet, work: &Work, terms: Terms) -> Problem {
+        let (is_awake, devices) = (fleet.is_awake(), fleet.devices());
+        let devices = &devices[..if is_awake { devices.len() } else { 1 }];
+        let queue = |device: &&Device| Queue { backlog: device.backlog(), link: device.planner.backend.link() };
+        let mut queues = Vec::from_iter(devices.iter().map(queue));
+        let offer = |(queue, device): (usize, &&Device)| self.offer(queue, device, &work.graph, terms);
+        let mut offers = Vec::from_iter(devices.iter().enumerate().map(offer));
+        if !is_awake {
+            let guesses = Arc::clone(lock(&self.history).guesses.get_or_insert_with(|| self.guesses_for_a_gpu()));
+            queues.push(Queue { backlog: 0.0, link: fleet.sleepers.link });
+            offers.push(self.guessed(&guesses, fleet.sleepers.start_up_seconds, fleet.sleepers.build_seconds));
+        }
+
+        let buffers = || work.graph.buffers.iter().enumerate();
+        let whole = Task {
+            reads: buffers().filter(|(_, buffer)| buffer.producer.is_none()).map(|(index, _)| index).collect(),
+            writes: buffers().filter(|(_, buffer)| buffer.kept).map(|(index, _)| index).collect(),
+            alone: offers.iter().map(|offer| offer.whole).collect(),
+            in_pieces: vec![None; offers.len()],
+        };
+        let tasks = self.tasks.steps.iter().enumerate().filter(|_| terms.may_mix).map(|(index, step)| Task {
+            reads: step.unit.sources().map(|(own, _)| step.buffers[own]).collect(),
+            writes: step.unit.kept().map(|(own, _)| step.buffers[own]).collect(),
+            alone: offers.iter().map(|offer| offer.tasks[index][0]).collect(),
+            in_pieces: offers.iter().map(|offer| offer.tasks[index][1].filter(|_| step.unit.is_divisible())).collect(),
+        });
+        let data = work.graph.buffers.iter().zip(&work.sources).map(|(buffer, source)| {
+            let holds =
+                |&queue: &usize| source.as_ref().is_some_and(|source| devices[queue].planner.backend.has(source));
+            Datum {
+                // A value travels with a launch.
+                bytes: if buffer.shape.pixels() == 1 { 0.0 } else { buffer.bytes() as f64 },
+                places: (HOST..devices.len()).filter(holds).collect(),
+                reads: source.as_ref().map_or(0.0, |source| source.reads.load(Ordering::Relaxed).into()),
+                is_result: buffer.kept,
+                ready: 0.0,
+            }
+        });
+        let mixed_factor = lock(&self.history).mixed.value().unwrap_or(1.0);
+        Problem { queues, whole, tasks: tasks.collect(), data: data.collect(), mixed_factor }
+    }
+
+    fn guesses_for_a_gpu(&self) -> Arc<[f64]> {
+        let gpu = Description { name: String::new(), kind: Kind::Gpu, cores: 132, isa: 0, version: String::new() };
+        let time = &Models::priors(Kind::Gpu).expect("GPUs have priors").time;
+        self.tasks.steps.iter().map(|step| time.seconds(&gpu, &Profile::of(&step.unit))).collect()
+    }
+
+    fn guessed(&self, guesses: &[f64], start_up: f64, build: f64) -> Offer {
+        Offer {
+            whole: Some(Cost { run: guesses.iter().sum(), warm_up: start_up + build * guesses.len() as f64 }),
+            tasks: guesses.iter().map(|&run| [Some(Cost { run, warm_up: start_up + build }); 2]).collect(),
+        }
+    }
+
+    fn offer(&self, queue: usize, device: &Device, graph: &Graph, terms: Terms) -> Offer {
+        let (planner, steps, mut history) = (&*device.planner, &self.tasks.steps, lock(&self.history));
+        let guess = || Standing::Guessed(steps.iter().map(|step| planner.guess(&step.unit)).collect());
+        let standing = match queue {
+            HOST => Standing::Planned,
+            _ if device.is_lost() => Standing::Barred,
+            _ => history.standings.entry(queue).or_insert_with(guess).clone(),
+        };
+        let explores = terms.is_learning && history.runs >= RUNS_BEFORE_EXPLORING;
+        drop(history);
+        let build = if queue == HOST { 0.0 } else { planner.backend.traits().build_seconds };
+        let cost = |search: &Mutex<Search>, may_explore: bool| {
+            let search = lock(search);
+            let optimism = if may_explore && search.basis() != "measured" { OPTIMISM } else { 1.0 };
+            Cost { run: optimism * search.seconds(), warm_up: if search.is_prepared() { 0.0 } else { build } }
+        };
+        let total = |graph: &Graph| {
+            let (partition, sum) = (planner.schedule(graph).best(), |a: Cost, b: Cost| Cost {
+                run: a.run + b.run,
+                warm_up: a.warm_up + b.warm_up,
+            });
+            partition.steps.iter().map(|step| cost(&step.search, explores)).reduce(sum)
+        };
+        match standing {
+            Standing::Barred => Offer { whole: None, tasks: vec![[None; 2]; steps.len()] },
+            Standing::Guessed(guesses) => {
+                self.guessed(&guesses, 0.0, if terms.were_built { PLANNING_SECONDS } else { build })
+            }
+            Standing::Planned => {
+                let whole = total(graph);
+                let task = |step: &crate::plan::partition::Step| {
+                    let alone = if steps.len() == 1 { whole } else { total(&step.unit.graph) };
+                    [alone, planner.search(&step.unit).map(|search| cost(&search, false))]
+                };
+                Offer { whole, tasks: steps.iter().filter(|_| terms.may_mix).map(task).collect() }
+            }
+        }
+    }
+}

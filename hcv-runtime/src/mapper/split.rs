@@ -1,0 +1,135 @@
+//! Shares one unit among devices. Each takes the next piece when it is free, so shares follow their real speeds.
+
+use super::Failure;
+use super::placement::{HOST, Share};
+use crate::backend::{Outcome, Piece};
+use crate::cpu::{GROUP_ROWS, combine_pieces};
+use crate::data::host::HostBuffer;
+use crate::data::storage::Storage;
+use crate::error::{error, lock};
+use crate::plan::partition::Buffers;
+use crate::plan::unit::Unit;
+use crate::plan::{Planner, Report, Reporter};
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
+
+/// A piece is long enough to repay its launches, and short enough for the devices to end together.
+const PIECE_SECONDS: f64 = 300e-6;
+const PIECES: std::ops::RangeInclusive<f64> = 8.0..=48.0;
+/// The threads that feed a device other than the host: one each for the upload, the kernel and the download.
+const FEEDERS: usize = 3;
+
+/// Gives a queue its next piece.
+pub(crate) type Dealer<'a> = &'a (dyn Fn(usize) -> Option<usize> + Sync);
+
+/// Equal powers of two, so that each is a subtree of a reduction's one order.
+pub(crate) fn pieces_of(unit: &Unit, thickness: usize) -> Vec<Range<usize>> {
+    let length = unit.domain.axes()[unit.split_axis()];
+    (0..length).step_by(thickness).map(|start| start..length.min(start + thickness)).collect()
+}
+
+pub(super) fn share(
+    unit: &Arc<Unit>,
+    inputs: &Buffers,
+    planners: &[&Planner],
+    shares: &[Share],
+    report: Reporter,
+) -> Result<Outcome, Failure> {
+    let (axis, speed) = (unit.split_axis(), shares.iter().map(|share| 1.0 / share.seconds).sum::<f64>());
+    let wanted = (1.0 / speed / PIECE_SECONDS).clamp(*PIECES.start(), *PIECES.end());
+    let thickness = 1 << (unit.domain.axes()[axis] as f64 / wanted).log2().round() as u32;
+    let (pieces, next) =
+        (pieces_of(unit, if axis == 1 { GROUP_ROWS.max(thickness) } else { thickness }), AtomicUsize::new(0));
+    let quickest = shares.iter().map(|share| share.latency).fold(f64::INFINITY, f64::min);
+    let deal = |queue: usize| {
+        let own = shares.iter().find(|share| share.queue == queue)?;
+        // A slow device leaves the last pieces to those that would finish them all sooner.
+        let is_worth =
+            |taken: usize| own.latency <= quickest.max((pieces.len() - taken) as f64 / (speed - 1.0 / own.seconds));
+        let take = |taken: usize| (taken < pieces.len() && is_worth(taken)).then_some(taken + 1);
+        next.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take).ok()
+    };
+    let members = Vec::from_iter(shares.iter().map(|share| (share.queue, planners[share.queue])));
+    run_pieces(unit, inputs, &members, &pieces, &deal, report)
+}
+
+/// `members` are queues with their planners.
+pub(crate) fn run_pieces(
+    unit: &Arc<Unit>,
+    inputs: &Buffers,
+    members: &[(usize, &Planner)],
+    pieces: &[Range<usize>],
+    deal: Dealer,
+    report: Reporter,
+) -> Result<Outcome, Failure> {
+    let (on_host, start) = (|error| Failure { queue: HOST, error }, Instant::now());
+    let image = |buffer: &crate::graph::Buffer| {
+        let is_image =
+            buffer.kept && buffer.producer.is_some_and(|at| unit.graph.stages[at].kernel.reduction.is_none());
+        is_image.then(|| HostBuffer::allocate(buffer.ty, buffer.shape.pixels())).transpose()
+    };
+    let images = unit.graph.buffers.iter().map(image).collect::<Result<Vec<_>, _>>().map_err(on_host)?;
+    let partials = Vec::from_iter(pieces.iter().map(|_| Mutex::new(Vec::new())));
+    let (has_faulted, failure) = (AtomicBool::new(false), Mutex::new(None));
+
+    let work = |queue: usize, planner: &Planner| {
+        let (backend, axis) = (&*planner.backend, unit.split_axis());
+        let search = planner.search(unit).ok_or_else(|| error!(Limit, "{} cannot hold the unit", backend.name()))?;
+        let (tuning, prepared) = lock(&search).next(backend, 0)?;
+        let (_turn, seconds) = (planner.take_turn(false), lock(&search).seconds());
+        while let Some(index) = deal(queue).filter(|_| !has_faulted.load(Ordering::Relaxed) && lock(&failure).is_none())
+        {
+            let (mut region, rows, start) = (unit.domain.axes().map(|size| 0..size), &pieces[index], Instant::now());
+            let predicted = seconds * rows.len() as f64 / region[axis].len() as f64;
+            region[axis] = rows.clone();
+            let Outcome::Done(results, time) = prepared.run(inputs, Some(&Piece { region, images: &images }))? else {
+                has_faulted.store(true, Ordering::Relaxed);
+                break;
+            };
+            results.iter().try_for_each(|result| result.host().map(drop))?;
+            *lock(&partials[index]) = results;
+            report(Report { planner, unit, tuning: &tuning, piece: Some(rows.clone()), start, predicted, time });
+        }
+        Ok(())
+    };
+    let run = |&(queue, planner): &(usize, &Planner)| {
+        if let Err(error) = work(queue, planner) {
+            lock(&failure).get_or_insert(Failure { queue, error });
+        }
+    };
+    std::thread::scope(|scope| {
+        let feeders =
+            members.iter().flat_map(|member| std::iter::repeat_n(member, if member.0 == HOST { 0 } else { FEEDERS }));
+        for member in feeders {
+            let thread = std::thread::Builder::new().stack_size(crate::cpu::STACK_BYTES);
+            // Without its threads, a device is left to the caller.
+            let _ = thread.name("hcv-feed".into()).spawn_scoped(scope, || run(member));
+        }
+        members.iter().for_each(run);
+    });
+    if let Some(failure) = lock(&failure).take() {
+        return Err(failure);
+    }
+    if has_faulted.into_inner() {
+        return Ok(Outcome::Faulted(None));
+    }
+
+    let mut partials = Vec::from_iter(partials.iter().map(|results| std::mem::take(&mut *lock(results)).into_iter()));
+    let mut outputs = Vec::new();
+    for (buffer, image) in unit.graph.buffers.iter().zip(images).filter(|(buffer, _)| buffer.kept) {
+        let whole = match image {
+            Some(image) => Some(image),
+            None => {
+                let stage = &unit.graph.stages[buffer.producer.expect("a kept buffer is produced")];
+                let results =
+                    partials.iter_mut().map(|results| results.next().expect("every piece has every reduction"));
+                combine_pieces(stage, buffer, &Vec::from_iter(results)).map_err(on_host)?
+            }
+        };
+        let Some(whole) = whole else { return Ok(Outcome::Faulted(None)) };
+        outputs.push(Storage::on_host(whole));
+    }
+    Ok(Outcome::Done(outputs, start.elapsed()))
+}

@@ -1,0 +1,58 @@
+//! Finds the OpenCL devices, and opens each at most once in a process.
+
+use super::driver::Driver;
+use crate::data::storage::MOST_DEVICES;
+use crate::error::{Error, Result, error};
+use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_GPU, Device};
+use std::sync::OnceLock;
+
+struct Found {
+    device: Device,
+    is_gpu: bool,
+    driver: OnceLock<Result<Driver>>,
+}
+
+fn none(cause: impl std::fmt::Display) -> Error {
+    error!(Device, "no OpenCL device was found: {cause}")
+}
+
+/// GPUs first. It goes platform by platform, so that a broken one does not hide a good one.
+fn found() -> Result<&'static [Found]> {
+    static FOUND: OnceLock<Result<Vec<Found>>> = OnceLock::new();
+    let find = || {
+        let platforms = opencl3::platform::get_platforms().map_err(none)?;
+        let ids = platforms.iter().flat_map(|platform| platform.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default());
+        let is_gpu = |device: &Device| device.dev_type().is_ok_and(|kind| kind & CL_DEVICE_TYPE_GPU != 0);
+        let describe = |device| Found { is_gpu: is_gpu(&device), device, driver: OnceLock::new() };
+        let mut all = Vec::from_iter(ids.map(Device::new).map(describe));
+        all.sort_by_key(|found| !found.is_gpu);
+        all.truncate(MOST_DEVICES);
+        Ok(all)
+    };
+    FOUND.get_or_init(find).as_deref().map_err(Error::clone)
+}
+
+fn open((slot, found): (usize, &'static Found)) -> Result<&'static Driver> {
+    found.driver.get_or_init(|| Driver::open(found.device, slot).map_err(none)).as_ref().map_err(Error::clone)
+}
+
+/// A GPU if one opens, or else any device.
+pub fn first_device() -> Result<&'static Driver> {
+    let mut cause = none("no platform has a device");
+    found()?.iter().enumerate().find_map(|found| open(found).map_err(|error| cause = error).ok()).ok_or(cause)
+}
+
+pub fn all_devices() -> Vec<&'static Driver> {
+    found().into_iter().flatten().enumerate().flat_map(open).collect()
+}
+
+/// Another OpenCL device would only share the CPU's cores.
+pub fn gpus() -> Vec<&'static Driver> {
+    found().into_iter().flatten().enumerate().filter(|(_, found)| found.is_gpu).flat_map(open).collect()
+}
+
+/// False where the kernel has no GPU driver, which spares such a machine the loading of OpenCL.
+pub fn may_have_a_gpu() -> bool {
+    let nodes = ["nvidiactl", "dri", "kfd", "dxg", "mali0", "kgsl-3d0", "galcore", "nvgpu", "nvhost-gpu"];
+    !cfg!(target_os = "linux") || nodes.iter().any(|node| std::path::Path::new("/dev").join(node).exists())
+}

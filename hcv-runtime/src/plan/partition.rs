@@ -1,0 +1,106 @@
+//! One way to cut a graph into units, and their runs in order.
+
+use super::planner::Planner;
+use super::search::Search;
+use super::unit::Unit;
+use crate::backend::{Backend, Outcome};
+use crate::data::storage::Storage;
+use crate::error::{Result, lock};
+use crate::graph::Graph;
+use std::sync::{Arc, Mutex};
+
+/// One entry for each buffer of a graph.
+pub(crate) type Buffers = Vec<Option<Arc<Storage>>>;
+
+pub(crate) struct Step {
+    pub unit: Arc<Unit>,
+    /// The graph's index for each stage and each buffer of the unit.
+    pub stages: Vec<usize>,
+    pub buffers: Vec<usize>,
+    /// The graph's buffers that nothing needs afterwards.
+    pub released: Vec<usize>,
+    pub search: Arc<Mutex<Search>>,
+}
+
+impl Step {
+    /// The unit's own buffers, from the graph's.
+    pub fn inputs(&self, buffers: &Buffers) -> Buffers {
+        self.buffers.iter().map(|&buffer| buffers[buffer].clone()).collect()
+    }
+}
+
+pub(crate) struct Partition {
+    pub steps: Vec<Step>,
+}
+
+impl Partition {
+    pub fn new(graph: &Graph, mut steps: Vec<Step>) -> Partition {
+        let mut is_needed: Vec<bool> = graph.buffers.iter().map(|buffer| buffer.kept).collect();
+        for step in steps.iter_mut().rev() {
+            let is_last_use = |&buffer: &usize| !std::mem::replace(&mut is_needed[buffer], true);
+            step.released = step.buffers.iter().copied().filter(is_last_use).collect();
+        }
+        Partition { steps }
+    }
+
+    /// A unit as a graph of its own. None if the device cannot hold it.
+    pub fn of_one(planner: &Planner, unit: &Arc<Unit>) -> Option<Partition> {
+        let (stages, buffers) = ((0..unit.graph.stages.len()).collect(), (0..unit.graph.buffers.len()).collect());
+        let step =
+            Step { unit: Arc::clone(unit), stages, buffers, released: Vec::new(), search: planner.search(unit)? };
+        Some(Partition::new(&unit.graph, vec![step]))
+    }
+
+    /// Builds the best tunings.
+    pub fn prepare(&self, backend: &dyn Backend) -> Result<()> {
+        let unbuilt =
+            self.steps.iter().filter(|step| step.unit.domain.pixels() > 0 && !lock(&step.search).is_prepared());
+        unbuilt.into_iter().try_for_each(|step| {
+            // The back end keeps the build, and meanwhile the search stays open to those who only ask for its time.
+            let tuning = lock(&step.search).best().clone();
+            let _ = backend.prepare(&step.unit, &tuning);
+            lock(&step.search).next(backend, 0).map(drop)
+        })
+    }
+
+    /// As measured, or else as predicted.
+    pub fn seconds(&self) -> f64 {
+        self.steps.iter().map(|step| lock(&step.search).seconds()).sum()
+    }
+
+    pub fn any(&self, test: impl Fn(&Search) -> bool) -> bool {
+        self.steps.iter().any(|step| test(&lock(&step.search)))
+    }
+
+    pub fn is_measured(&self) -> bool {
+        !self.any(|search| !search.is_measured())
+    }
+
+    pub fn groups_like(&self, other: &Partition) -> bool {
+        self.steps.iter().map(|step| &step.stages).eq(other.steps.iter().map(|step| &step.stages))
+    }
+
+    /// Feeds each step its inputs and frees what is no longer needed. Gives None if a step faulted.
+    pub fn execute(
+        &self,
+        sources: &Buffers,
+        mut run: impl FnMut(&Step, &Buffers) -> Result<Outcome>,
+    ) -> Result<Option<Buffers>> {
+        let mut buffers = sources.clone();
+        for step in &self.steps {
+            let outputs = if step.unit.domain.pixels() == 0 {
+                step.unit.identities()?
+            } else {
+                match run(step, &step.inputs(&buffers))? {
+                    Outcome::Done(outputs, _) => outputs,
+                    Outcome::Faulted(_) => return Ok(None),
+                }
+            };
+            for ((buffer, _), output) in step.unit.kept().zip(outputs) {
+                buffers[step.buffers[buffer]] = Some(Arc::new(output));
+            }
+            step.released.iter().for_each(|&buffer| buffers[buffer] = None);
+        }
+        Ok(Some(buffers))
+    }
+}
