@@ -156,7 +156,7 @@ impl Backend for Simulated {
     }
 
     fn link(&self) -> Link {
-        let seconds = 1.0 / self.0.specification.bytes_per_second;
+        let seconds = [1.0 / self.0.specification.bytes_per_second; Link::CLASSES];
         Link { up: seconds, down: seconds, ..Link::default() }
     }
 

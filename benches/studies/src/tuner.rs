@@ -64,6 +64,12 @@ impl<'a> Case<'a> {
         self.sweep.again[self.fastest(0..self.timings.len())] / self.sweep.again[pick]
     }
 
+    /// Against the least time that any candidate had over both series, which is still somewhat lucky.
+    fn strict_share(&self, pick: usize) -> f64 {
+        let both = |index: usize| self.timings[index].seconds + self.sweep.again[index];
+        (0..self.timings.len()).map(both).fold(f64::INFINITY, f64::min) / both(pick)
+    }
+
     fn curve(&self, order: &[usize]) -> Vec<f64> {
         (1..=MOST_MEASUREMENTS).map(|count| self.share(self.fastest(order.iter().copied().take(count)))).collect()
     }
@@ -124,6 +130,10 @@ fn print(verdict: &Verdict, cases: &[Case], priors: &Models, list_below: f64) {
         ("model, first pick", percent(verdict.model[0])),
         ("  at the worst tenth", percent(firsts[firsts.len() / 10])),
         ("  on the ten workloads", percent(geometric_mean(workloads.map(|case| case.share(case.ranked[0]))))),
+        (
+            "  against the best of both series",
+            percent(geometric_mean(cases.iter().map(|case| case.strict_share(case.ranked[0])))),
+        ),
         ("model, three trials", percent(verdict.model[2])),
         ("measurements to match that: genetic", to_match(&verdict.genetic)),
         ("measurements to match that: random", to_match(&verdict.random)),

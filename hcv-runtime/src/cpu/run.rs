@@ -25,7 +25,7 @@ pub struct Job {
     pub tile: [usize; 3],
     pub counts: [usize; 3],
     region: Region,
-    workers: Arc<Workers>,
+    pub workers: Arc<Workers>,
 }
 
 /// The memory of one run, for each buffer of the unit: a source, a kept image, or a value's partial results.

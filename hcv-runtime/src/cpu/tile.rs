@@ -72,6 +72,7 @@ pub fn run(job: &Job, memory: &Memory, bounds: [Range<usize>; 3], scratch: &mut 
         }
         tile.share_trails(&mut passes);
         for step in tile.steps(1) {
+            job.workers.attend();
             // SAFETY: the passes are bound, producers come first, and every earlier step has run.
             passes.iter_mut().try_for_each(|pass| unsafe { pass.step(step) })?;
         }

@@ -23,6 +23,9 @@ pub(crate) struct Workers {
     count: usize,
     /// Started by the first run that wants it. Without one, the caller does everything.
     pool: OnceLock<Option<ThreadPool>>,
+    /// One entry for each helper that a copy still wants, and whether there is any.
+    vacancies: Mutex<Vec<Arc<Crew>>>,
+    has_vacancies: AtomicBool,
 }
 
 type Task = dyn Fn() + Sync;
@@ -37,7 +40,7 @@ struct Crew {
 
 impl Workers {
     pub fn new(count: usize) -> Workers {
-        Workers { count, pool: OnceLock::new() }
+        Workers { count, pool: OnceLock::new(), vacancies: Mutex::default(), has_vacancies: AtomicBool::new(false) }
     }
 
     pub fn count(&self) -> usize {
@@ -46,6 +49,25 @@ impl Workers {
 
     /// Calls `task` on this thread and on up to `threads - 1` others. It must take its work from a shared queue.
     pub fn share(&self, threads: usize, task: &(dyn Fn() + Sync)) {
+        self.call_crew(threads, false, task);
+    }
+
+    /// Helps a copy that waits for threads. Tiles call this between rows: behind them, a GPU would stand idle.
+    #[inline]
+    pub fn attend(&self) {
+        if self.has_vacancies.load(Ordering::Relaxed) {
+            self.update_vacancies(Vec::pop).inspect(|crew| crew.work(|| ()));
+        }
+    }
+
+    fn update_vacancies<T>(&self, update: impl FnOnce(&mut Vec<Arc<Crew>>) -> T) -> T {
+        let mut vacancies = lock(&self.vacancies);
+        let result = update(&mut vacancies);
+        self.has_vacancies.store(!vacancies.is_empty(), Ordering::Relaxed);
+        result
+    }
+
+    fn call_crew(&self, threads: usize, is_urgent: bool, task: &(dyn Fn() + Sync)) {
         let start_pool = || {
             let builder = ThreadPoolBuilder::new().num_threads(self.count - 1).stack_size(STACK_BYTES);
             builder.thread_name(|index| format!("hcv-{index}")).build().ok()
@@ -63,7 +85,13 @@ impl Workers {
             let crew = Arc::clone(&crew);
             pool.spawn(move || crew.help(share));
         }
+        if is_urgent {
+            self.update_vacancies(|vacancies| vacancies.extend(std::iter::repeat_n(Arc::clone(&crew), helpers)));
+        }
         task();
+        if is_urgent {
+            self.update_vacancies(|vacancies| vacancies.retain(|other| !Arc::ptr_eq(other, &crew)));
+        }
         drop(dismissal);
         assert!(!crew.panicked.load(Ordering::Relaxed), "a worker thread panicked");
     }
@@ -75,7 +103,7 @@ impl Workers {
     pub unsafe fn copy(&self, to: *mut u8, from: *const u8, bytes: usize) {
         const PIECE: usize = 256 << 10;
         let (to, from, next) = (AtomicPtr::new(to), AtomicPtr::new(from.cast_mut()), AtomicUsize::new(0));
-        self.share(bytes / (4 * PIECE), &|| {
+        self.call_crew(bytes / (4 * PIECE), true, &|| {
             while let start = next.fetch_add(PIECE, Ordering::Relaxed)
                 && start < bytes
             {
@@ -109,21 +137,28 @@ fn linger() {
 impl Crew {
     /// Works as one of `share` helpers, after calling for the rest: waking threads as a tree takes logarithmic time.
     fn help(self: Arc<Crew>, share: usize) {
+        self.work(|| {
+            for rest in halves(share - 1) {
+                let crew = Arc::clone(&self);
+                rayon::spawn(move || crew.help(rest));
+            }
+        });
+        linger();
+    }
+
+    /// Does nothing once the caller has run out of work.
+    fn work(&self, first: impl FnOnce()) {
         let task = lock(&self.task).inspect(|_| {
             self.working.fetch_add(1, Ordering::Relaxed);
         });
         let Some(task) = task else { return };
-        for rest in halves(share - 1) {
-            let crew = Arc::clone(&self);
-            rayon::spawn(move || crew.help(rest));
-        }
+        first();
         if std::panic::catch_unwind(std::panic::AssertUnwindSafe(task)).is_err() {
             self.panicked.store(true, Ordering::Relaxed);
         }
         if self.working.fetch_sub(1, Ordering::Release) == 1 {
             self.caller.unpark();
         }
-        linger();
     }
 }
 

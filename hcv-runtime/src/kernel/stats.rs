@@ -168,6 +168,8 @@ pub const fn stats(
 #[derive(Clone, Copy)]
 pub struct Tally {
     operations: [[u64; NUMBERS]; OPERATIONS],
+    /// Those that each pixel pays for: not what folds away or is the same along a row, such as an index's arithmetic.
+    pub(crate) paid: [[u64; NUMBERS]; OPERATIONS],
     loads: u64,
     branches: u64,
     loops: u64,
@@ -197,6 +199,7 @@ const fn add(count: &mut u64, more: u64) {
 impl Tally {
     pub const NOTHING: Tally = Tally {
         operations: [[0; NUMBERS]; OPERATIONS],
+        paid: [[0; NUMBERS]; OPERATIONS],
         loads: 0,
         branches: 0,
         loops: 0,
@@ -209,8 +212,13 @@ impl Tally {
         reach: [0; 3],
     };
 
-    pub const fn operation(&mut self, kind: Operation, ty: &Ty, times: u64) {
-        add(&mut self.operations[kind as usize][ty.number() as usize], times);
+    pub const fn operation(&mut self, kind: Operation, ty: &Ty, operand: &Ty, varies: bool, times: u64) {
+        let (number, from) = (ty.number() as usize, operand.number() as usize);
+        add(&mut self.operations[kind as usize][number], times);
+        // Rounding looks the same as a cast to the same type, and is rare beside it.
+        if varies && !(matches!(kind, Operation::Convert) && number == from) {
+            add(&mut self.paid[kind as usize][number], times);
+        }
     }
 
     pub const fn hold(&mut self, array: &Ty) {
@@ -269,6 +277,7 @@ impl Tally {
         while cell < OPERATIONS * NUMBERS {
             let (kind, number) = (cell / NUMBERS, cell % NUMBERS);
             add(&mut self.operations[kind][number], callee.operations[kind][number] * times);
+            add(&mut self.paid[kind][number], callee.paid[kind][number] * times);
             cell += 1;
         }
         add(&mut self.loads, callee.loads * times);

@@ -5,6 +5,8 @@ use linfa::traits::Fit;
 use linfa_linear::LinearRegression;
 use ndarray::{Array1, Array2};
 
+const REWEIGHTINGS: usize = 6;
+
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
@@ -33,12 +35,27 @@ pub fn ridge(rows: &[Vec<f64>], targets: &[f64], penalty: f64) -> Vec<f64> {
 
 /// Costs for each term, none negative, that give the least relative error.
 pub fn costs(terms: &[Vec<f64>], seconds: &[f64]) -> Vec<f64> {
-    let relative = |(terms, seconds): (&Vec<f64>, &f64)| terms.iter().map(|term| term / seconds).collect();
-    let mut rows: Vec<Vec<f64>> = terms.iter().zip(seconds).map(relative).collect();
+    let mut weights = vec![1.0; seconds.len()];
+    let mut costs = Vec::new();
+    // Squares would favour low guesses and follow outliers, so the rows are weighted again by how they came out.
+    for _ in 0..REWEIGHTINGS {
+        let relative = |((terms, seconds), weight): ((&Vec<f64>, &f64), &f64)| {
+            terms.iter().map(|term| weight * term / seconds).collect()
+        };
+        costs = non_negative(terms.iter().zip(seconds).zip(&weights).map(relative).collect(), &weights);
+        let ratios = terms.iter().zip(seconds).map(|(terms, seconds)| (dot(terms, &costs) / seconds).max(0.05));
+        weights = ratios.map(|ratio| 1.0 / (ratio * (0.1 + ratio.ln().abs())).sqrt()).collect();
+    }
+    costs
+}
+
+fn non_negative(mut rows: Vec<Vec<f64>>, targets: &[f64]) -> Vec<f64> {
     loop {
-        let costs = ridge(&rows, &vec![1.0; rows.len()], 0.01);
-        let Some(negative) = costs.iter().position(|&cost| cost < 0.0) else { return costs };
-        rows.iter_mut().for_each(|row| row[negative] = 0.0);
+        let weights = ridge(&rows, targets, 0.01);
+        let effect = |column: usize| weights[column] * rows.iter().map(|row| row[column]).sum::<f64>();
+        let negative = (0..weights.len()).filter(|&column| weights[column] < 0.0);
+        let Some(worst) = negative.min_by(|&a, &b| effect(a).total_cmp(&effect(b))) else { return weights };
+        rows.iter_mut().for_each(|row| row[worst] = 0.0);
     }
 }
 

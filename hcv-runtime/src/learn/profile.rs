@@ -113,7 +113,7 @@ impl StageProfile {
         let (stats, tally, times) = (&stage.kernel.stats, &stage.kernel.code.tally, repeats(stage));
         let mut operations = Operations { branches: times * stats.branches as f64, ..Operations::default() };
         for number in Number::ALL {
-            let count = |kind| times * stats.operations(kind, number) as f64;
+            let count = |kind: Operation| times * tally.paid[kind as usize][number as usize] as f64;
             let simple = [Operation::Add, Operation::Multiply, Operation::Compare, Operation::Logic].map(count);
             let size = number.size().ilog2() as usize;
             *if number.is_float() { &mut operations.floats[size - 2] } else { &mut operations.integers[size] } +=

@@ -9,7 +9,7 @@ use super::regressor::{Examples, Recipe, Regressor};
 use super::trees::Growth;
 use serde::{Deserialize, Serialize};
 
-const RECIPE: Recipe = Recipe { penalty: 100.0, trees: 100, growth: Growth { depth: 4, rate: 0.1, caution: 10.0 } };
+const RECIPE: Recipe = Recipe { penalty: 1000.0, trees: 120, growth: Growth { depth: 4, rate: 0.1, caution: 10.0 } };
 /// How far from the typical one a unit's error counts, as a logarithm.
 const FARTHEST: f64 = 0.7;
 

@@ -20,7 +20,7 @@ use crate::plan::partition::{Buffers, Partition};
 use crate::plan::{Effort, Planner, Reporter};
 use dispatch::Dispatch;
 use placement::{HOST, Way};
-use route::{Mapping, Route, Standing, Terms};
+use route::{Decision, Mapping, Recent, Route, Standing, Terms};
 use std::collections::HashMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -29,7 +29,9 @@ use std::time::Instant;
 use warm_up::WarmUp;
 
 /// No other device could have results back sooner.
-const ROUND_TRIP_SECONDS: f64 = 60e-6;
+const ROUND_TRIP_SECONDS: f64 = 50e-6;
+const SHORT_SECONDS: f64 = 500e-6;
+const REUSES: usize = 15;
 const MOST_ACCOUNTS: usize = 4096;
 
 #[derive(Clone, Copy)]
@@ -66,12 +68,6 @@ pub(crate) struct Mapper {
     is_warming: AtomicBool,
 }
 
-struct Decision {
-    mapping: Mapping,
-    /// What would be better but for its warm-up.
-    ideal: Option<Mapping>,
-}
-
 fn account_number(graph: &Graph) -> u64 {
     BuildHasherDefault::<DefaultHasher>::default()
         .hash_one(Vec::from_iter(graph.stages.iter().map(|stage| stage.kernel)))
@@ -104,12 +100,37 @@ impl Mapper {
             lock(&self.accounts).get(&account_number(&work.graph)).is_some_and(|account| account.were_built);
         let problem =
             route.problem(&self.fleet, work, Terms { may_mix: !is_frame, is_learning: self.is_learning, were_built });
-        let ideal = problem.solve(false);
+        let ideal = Arc::new(problem.solve(false));
         if ideal.placement.warm_up() == 0.0 {
             return Decision { mapping: ideal, ideal: None };
         }
-        let mapping = problem.solve(true);
+        let mapping = Arc::new(problem.solve(true));
         Decision { ideal: Some(ideal).filter(|_| mapping.placement.warm_up() == 0.0), mapping }
+    }
+
+    fn decide_or_reuse(&self, route: &Route, work: &Work, is_frame: bool) -> Decision {
+        let devices = self.fleet.devices();
+        if is_frame || devices.iter().any(|device| device.backlog() > 0.0) {
+            return self.decide(route, work, is_frame);
+        }
+        let holdings = devices
+            .iter()
+            .flat_map(|device| work.sources.iter().flatten().map(|source| device.planner.backend.has(source)));
+        let holdings = Vec::from_iter(holdings);
+        if let Some(recent) =
+            lock(&route.history).recent.as_mut().filter(|recent| recent.uses_left > 0 && recent.holdings == holdings)
+        {
+            recent.uses_left -= 1;
+            return recent.decision.clone();
+        }
+        let decision = self.decide(route, work, is_frame);
+        let exists = |queue: usize| queue < devices.len();
+        let is_plain =
+            decision.mapping.is_whole && decision.mapping.placement.choices[0].way.queues().into_iter().all(exists);
+        let is_short = is_plain && decision.mapping.seconds < SHORT_SECONDS;
+        lock(&route.history).recent =
+            is_short.then(|| Recent { decision: decision.clone(), holdings, uses_left: REUSES });
+        decision
     }
 
     /// Gives every buffer that is kept, or None if a stage faulted.
@@ -121,7 +142,7 @@ impl Mapper {
         let route = self.route(work);
         loop {
             let was_awake = self.fleet.is_awake();
-            let Decision { mapping, ideal } = self.decide(&route, work, request.is_frame);
+            let Decision { mapping, ideal } = self.decide_or_reuse(&route, work, request.is_frame);
             let queues = Vec::from_iter(mapping.placement.choices.iter().flat_map(|choice| choice.way.queues()));
             if !was_awake && queues.iter().any(|&queue| queue != HOST) {
                 self.fleet.wake();
@@ -136,6 +157,7 @@ impl Mapper {
             let (planners, start) = (devices.iter().map(|device| &*device.planner).collect(), Instant::now());
             let ending = Dispatch { planners, request, report }.run(&route, work, &mapping);
             drop(bookings);
+            lock(&route.history).recent.take_if(|_| ending.is_err());
             match ending {
                 Ok(buffers) => {
                     let is_telling = !mapping.is_whole && was_idle && request.effort != Effort::None;
@@ -174,7 +196,13 @@ impl Mapper {
     }
 
     /// Starts the warm-up for a better mapping once the runs without it have lost as much as it costs.
-    fn save_up(self: &Arc<Mapper>, route: &Arc<Route>, graph: &Graph, lost: f64, ideal: Mapping) -> Option<WarmUp> {
+    fn save_up(
+        self: &Arc<Mapper>,
+        route: &Arc<Route>,
+        graph: &Graph,
+        lost: f64,
+        ideal: Arc<Mapping>,
+    ) -> Option<WarmUp> {
         let mut accounts = lock(&self.accounts);
         if accounts.len() > MOST_ACCOUNTS {
             accounts.clear();

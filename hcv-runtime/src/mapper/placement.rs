@@ -166,7 +166,7 @@ impl Placer<'_> {
             moved: absent().collect(),
             rivals: Vec::new(),
             // The next evaluation's upload overlaps this one's kernels and download.
-            load: vec![(queue, cost.run.max(up).max(down))],
+            load: vec![(queue, cost.run.max(up).max(down)), (HOST, link.host_share * up)],
         }
     }
 

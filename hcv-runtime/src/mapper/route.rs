@@ -41,6 +41,22 @@ pub(super) struct History {
     /// Of placements on several queues: the measured time over the predicted.
     mixed: Gauge,
     runs: usize,
+    pub recent: Option<Recent>,
+}
+
+/// Placing takes some microseconds, so short work reuses a decision a few times.
+pub(super) struct Recent {
+    pub decision: Decision,
+    /// Whether each device held each source.
+    pub holdings: Vec<bool>,
+    pub uses_left: usize,
+}
+
+#[derive(Clone)]
+pub(super) struct Decision {
+    pub mapping: Arc<Mapping>,
+    /// What would be better but for its warm-up.
+    pub ideal: Option<Arc<Mapping>>,
 }
 
 pub(super) struct Route {
@@ -50,7 +66,6 @@ pub(super) struct Route {
 }
 
 /// A placement of either the whole graph as one task, or of the route's tasks.
-#[derive(Clone)]
 pub(super) struct Mapping {
     pub placement: Placement,
     pub is_whole: bool,

@@ -6,15 +6,15 @@ use crate::learn::gauge::Gauge;
 use crate::overlap::{Overlap, Turn};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-const LATENCY: f64 = 20e-6;
-/// A smaller transfer is mostly latency.
-const SMALLEST_TIMED: usize = 1 << 20;
+/// A bad time keeps work off the link, and so would never be corrected unless it expired.
+const EXPIRY: Duration = Duration::from_secs(30);
 
 /// A fast link, fed by this many threads. It errs on the fast side, so that the link gets used and measured.
 pub fn expected(threads: usize) -> Link {
-    Link { latency: LATENCY, up: 1.0 / (8e9 * threads as f64).min(45e9), down: 1.0 / 50e9, host_share: 0.5 }
+    let [up, down] = [(8e9 * threads as f64).min(45e9), 50e9].map(|speed| [1.0 / speed; Link::CLASSES]);
+    Link { latency: 10e-6, up, down, host_share: 0.5 }
 }
 
 /// The transfers in one direction.
@@ -22,32 +22,42 @@ pub fn expected(threads: usize) -> Link {
 pub struct Direction {
     pub count: AtomicU64,
     overlap: Overlap,
-    seconds_per_byte: Mutex<Gauge>,
+    /// By class of size: seconds, per byte, and when they were last measured.
+    gauges: Mutex<[Option<(Gauge, Instant)>; Link::CLASSES]>,
 }
 
 pub struct Transfer<'a> {
     direction: &'a Direction,
     turn: Turn<'a>,
-    bytes: usize,
     start: Instant,
 }
 
 impl Direction {
-    pub fn start(&self, bytes: usize) -> Transfer<'_> {
+    pub fn start(&self) -> Transfer<'_> {
         self.count.fetch_add(1, Ordering::Relaxed);
-        Transfer { direction: self, turn: self.overlap.beside_others(), bytes, start: Instant::now() }
+        Transfer { direction: self, turn: self.overlap.beside_others(), start: Instant::now() }
     }
 
-    pub fn seconds_per_byte(&self) -> Option<f64> {
-        lock(&self.seconds_per_byte).value()
+    /// Puts what has been measured in the place of what was expected.
+    pub fn correct(&self, seconds_per_byte: &mut [f64; Link::CLASSES]) {
+        let now = Instant::now();
+        for (seconds, measured) in seconds_per_byte.iter_mut().zip(&mut *lock(&self.gauges)) {
+            measured.take_if(|(_, latest)| now.duration_since(*latest) > EXPIRY);
+            *seconds = measured.as_ref().and_then(|(gauge, _)| gauge.value()).unwrap_or(*seconds);
+        }
     }
 }
 
 impl Transfer<'_> {
-    pub fn end(self) {
-        if self.bytes >= SMALLEST_TIMED && self.turn.is_alone() {
-            let seconds = (self.start.elapsed().as_secs_f64() - LATENCY).max(0.0);
-            lock(&self.direction.seconds_per_byte).record(seconds / self.bytes as f64);
+    /// For a whole image. A slab's time depends on what the CPU is doing meanwhile.
+    pub fn record(self, bytes: usize) {
+        if bytes > 0 && self.turn.is_alone() {
+            let (now, class) = (Instant::now(), Link::class(bytes as f64));
+            let seconds = (now.duration_since(self.start).as_secs_f64() - expected(1).latency).max(0.0);
+            let mut gauges = lock(&self.direction.gauges);
+            let (gauge, latest) = gauges[class].get_or_insert((Gauge::default(), now));
+            gauge.record(seconds / bytes as f64);
+            *latest = now;
         }
     }
 }

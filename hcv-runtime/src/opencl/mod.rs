@@ -111,9 +111,10 @@ impl Backend for OpenCl {
     }
 
     fn link(&self) -> Link {
-        let expected = link::expected(self.memory.workers.count());
-        let [up, down] = [&self.memory.uploads, &self.memory.downloads].map(link::Direction::seconds_per_byte);
-        Link { up: up.unwrap_or(expected.up), down: down.unwrap_or(expected.down), ..expected }
+        let mut link = link::expected(self.memory.workers.count());
+        self.memory.uploads.correct(&mut link.up);
+        self.memory.downloads.correct(&mut link.down);
+        link
     }
 
     fn activity(&self) -> Activity {

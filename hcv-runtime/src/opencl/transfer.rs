@@ -2,6 +2,7 @@
 //! link's speed, and not while anything else does.
 
 use super::driver::{Handle, Queue, Rows};
+use super::link::Transfer;
 use super::memory::{DeviceBuffer, Layout, Memory, Pinned, Pooled};
 use crate::data::host::HostBuffer;
 use crate::data::storage::{Resident, Storage};
@@ -80,9 +81,16 @@ impl DeviceImage {
         Some(([self.memory.pinned(queue, STAGING_BYTES)?, self.memory.pinned(queue, STAGING_BYTES)?], pieces.collect()))
     }
 
+    fn record(&self, transfer: Transfer) {
+        let (Layout { size, held, .. }, rows) = (self.layout, self.layout.rows(self.ty));
+        if held == size[1..] {
+            transfer.record(rows.count * rows.bytes);
+        }
+    }
+
     /// Copies the part that this holds from the whole image, and waits.
     pub fn upload(&self, queue: &Queue, whole: &HostBuffer) -> Result<()> {
-        let transfer = self.memory.uploads.start(self.layout.bytes(self.ty));
+        let transfer = self.memory.uploads.start();
         let (staged, mut events) = (self.staged(queue), [None::<Handle>, None]);
         // SAFETY: the runs lie within the image, a staging buffer is refilled only after its last transfer, and
         // `finish` waits for all of them.
@@ -99,12 +107,12 @@ impl DeviceImage {
                 }),
             }
         };
-        queue.finish().and(sent).map(|()| transfer.end())
+        queue.finish().and(sent).map(|()| self.record(transfer))
     }
 
     /// Copies the part that this holds into the whole image, and waits.
     pub fn download_into(&self, queue: &Queue, whole: &HostBuffer, is_pinned: bool) -> Result<()> {
-        let transfer = self.memory.downloads.start(self.layout.bytes(self.ty));
+        let transfer = self.memory.downloads.start();
         let staged = if is_pinned { None } else { self.staged(queue) };
         // SAFETY: the runs lie within the image, a staging buffer is refilled only after it has been copied out, and
         // `finish` waits for all transfers.
@@ -132,7 +140,7 @@ impl DeviceImage {
                 }
             }
         };
-        queue.finish().and(received).map(|()| transfer.end())
+        queue.finish().and(received).map(|()| self.record(transfer))
     }
 }
 

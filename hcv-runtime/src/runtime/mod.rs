@@ -173,7 +173,8 @@ impl Runtime {
             }
             Target::Any(mapper) => mapper.run(work, Request { effort, wants_host, is_frame }, report),
         };
-        self.publish(work, buffers?)
+        self.publish(work, buffers?)?;
+        work.results.iter().filter(|_| wants_host).try_for_each(|(cell, _)| cell.evaluated()?.host().map(drop))
     }
 
     fn publish(&self, work: &Work, buffers: Option<Buffers>) -> Result<()> {

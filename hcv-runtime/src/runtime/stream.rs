@@ -1,6 +1,6 @@
 //! Evaluates a sequence of frames, several at a time, so that uploads, kernels and the caller's own work overlap.
 
-use super::{Runtime, global};
+use super::{Runtime, Target, global};
 use crate::error::{Error, error, lock};
 use crate::graph::{Evaluate, Work};
 use std::collections::VecDeque;
@@ -45,7 +45,7 @@ pub fn try_stream<I: IntoIterator, R: Evaluate, E: From<Error>>(
 impl Runtime {
     /// Calls `process` once for each frame, in order, on the caller's thread, and yields what it returns, evaluated.
     ///
-    /// At most four frames are in flight for each device in use. A frame that fails gives an error in its place, and the stream goes on.
+    /// At most four frames are in flight, and nine more for each GPU that `Auto` has started. A frame that fails gives an error in its place, and the stream goes on.
     pub fn stream<I: IntoIterator, R: Evaluate, F: FnMut(I::Item) -> R>(
         &self,
         frames: I,
@@ -65,7 +65,8 @@ impl Runtime {
 }
 
 type Done = Result<(), Error>;
-type Job = (Work, Sender<Done>);
+/// With whether its results will be read on the host.
+type Job = (Work, bool, Sender<Done>);
 
 /// Threads that evaluate frames. Dropping them waits, so that no driver call is left running.
 struct Evaluators {
@@ -73,12 +74,20 @@ struct Evaluators {
     jobs: Option<Sender<Job>>,
     queue: Arc<Mutex<Receiver<Job>>>,
     threads: Vec<JoinHandle<()>>,
+    /// The device's count when the stream began.
+    downloads: u64,
 }
 
 impl Evaluators {
     fn new(runtime: Runtime) -> Evaluators {
         let (jobs, queue) = channel::<Job>();
-        Evaluators { runtime, jobs: Some(jobs), queue: Arc::new(Mutex::new(queue)), threads: Vec::new() }
+        Evaluators {
+            downloads: runtime.planner().backend.activity().downloads,
+            runtime,
+            jobs: Some(jobs),
+            queue: Arc::new(Mutex::new(queue)),
+            threads: Vec::new(),
+        }
     }
 
     /// It grows when a GPU wakes.
@@ -86,14 +95,14 @@ impl Evaluators {
         EVALUATORS_PER_DEVICE * self.runtime.planners().len()
     }
 
-    fn submit(&mut self, job: Job) -> Result<(), Error> {
+    fn submit(&mut self, work: Work, done: Sender<Done>) -> Result<(), Error> {
         while self.threads.len() < self.wanted() {
             let (runtime, queue) = (self.runtime.clone(), Arc::clone(&self.queue));
             let thread = std::thread::Builder::new().name("hcv-stream".into()).stack_size(crate::cpu::STACK_BYTES);
             let thread = thread.spawn(move || {
                 crate::mapper::IS_JOINED.set(true);
-                while let Ok((work, done)) = { lock(&queue).recv() } {
-                    let outcome = runtime.run(&work, true, true);
+                while let Ok((work, wants_host, done)) = { lock(&queue).recv() } {
+                    let outcome = runtime.run(&work, wants_host, true);
                     // The consumer must find itself with the last handles.
                     drop(work);
                     let _ = done.send(outcome);
@@ -101,6 +110,9 @@ impl Evaluators {
             });
             self.threads.push(thread.map_err(|cause| error!(Limit, "cannot start a thread for a stream: {cause}"))?);
         }
+        // Once the consumer has read a result, the next ones are fetched ahead of it. `Auto` counts on that from the start.
+        let is_read = self.runtime.planner().backend.activity().downloads > self.downloads;
+        let job = (work, is_read || matches!(self.runtime.0.target, Target::Any(_)), done);
         self.jobs.as_ref().expect("it is there until the drop").send(job).expect("this holds the receiver");
         Ok(())
     }
@@ -151,7 +163,7 @@ impl<P: Iterator<Item = Result<R, E>>, R: Evaluate, E: From<Error>> Stream<P, R,
         }
         work.mark_visited();
         let (done, receiver) = channel();
-        self.evaluators.as_mut().map_err(|error| error.clone())?.submit((work, done))?;
+        self.evaluators.as_mut().map_err(|error| error.clone())?.submit(work, done)?;
         Ok(receiver)
     }
 }
@@ -161,7 +173,8 @@ impl<P: Iterator<Item = Result<R, E>>, R: Evaluate, E: From<Error>> Iterator for
 
     fn next(&mut self) -> Option<Result<R, E>> {
         // The rest wait for the consumer, behind a frame that went to a slower device.
-        let most = self.evaluators.as_ref().map_or(1, |evaluators| evaluators.wanted() * 4 / 3);
+        let most =
+            self.evaluators.as_ref().map_or(1, |evaluators| 4 + (evaluators.wanted() - EVALUATORS_PER_DEVICE) * 3);
         while self.in_flight.len() < most
             && let Some(result) = self.pending.next()
         {

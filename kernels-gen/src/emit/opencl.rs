@@ -8,10 +8,11 @@
 //! | `$(apply add 7 5 6)` | an operation, given its result and then its operands |
 //! | `$(unroll)` | a pragma, if the function is small enough |
 
-use crate::ir::{Function, Place, Root, Step, Stmt, Trips, Value, Var};
+use crate::ir::{Function, Place, Root, Step, Stmt, Trips, Value, Var, walk};
+use std::collections::BTreeSet;
 
 pub fn template(function: &Function) -> String {
-    let mut writer = Writer { result: function.result.0, text: String::new(), depth: 0 };
+    let mut writer = Writer { result: function.result.0, addends: addends(function), text: String::new(), depth: 0 };
     let parameters = function.parameters.iter().map(|Var(var)| format!("$(type {var}) $(var {var}), "));
     let result = writer.result;
     writer.line(format!("INLINE $(type {result}) $(name)({}int* fault) {{", String::from_iter(parameters)));
@@ -34,8 +35,24 @@ pub fn variable_text(function: &Function, var: Var) -> String {
     }
 }
 
+/// The variables whose one use is in a sum. A narrow product there need not be wrapped, since the sum is.
+fn addends(function: &Function) -> BTreeSet<usize> {
+    let (mut mentions, mut added) = (vec![0; function.variables.len()], BTreeSet::new());
+    for statement in walk(&function.body) {
+        statement.variables().into_iter().for_each(|Var(var)| mentions[var] += 1);
+        if let Stmt::Let(_, Value::Apply(operation, operands)) = statement
+            && matches!(operation.name, "add" | "sub")
+        {
+            added.extend(operands.iter().map(|var| var.0));
+        }
+    }
+    added.retain(|&var| mentions[var] == 2 && var != function.result.0);
+    added
+}
+
 struct Writer {
     result: usize,
+    addends: BTreeSet<usize>,
     text: String,
     depth: usize,
 }
@@ -109,7 +126,9 @@ impl Writer {
             Value::Tuple(fields) if fields.is_empty() => format!("$(zero {var})"),
             Value::Load(source) => place(source),
             Value::Apply(operation, operands) => {
-                format!("$(apply {} {var}{})", operation.name, list(operands, |_, operand| format!(" {operand}")))
+                let name =
+                    if operation.name == "mul" && self.addends.contains(&var) { "mul_in_sum" } else { operation.name };
+                format!("$(apply {name} {var}{})", list(operands, |_, operand| format!(" {operand}")))
             }
             Value::Call(call, operands) => {
                 format!("$(helper {call})({}fault)", list(operands, |_, operand| format!("$(var {operand}), ")))

@@ -3,27 +3,33 @@
 use super::scalar::{callee_slot_name, local, slot_name};
 use crate::ir::{Function, Place, Root, Step, Stmt, Trips, Value, Var};
 use crate::operations::{Kind, Operation, Risk};
-use crate::passes::unrolls;
+use crate::passes::{Uniformity, unrolls};
+use crate::syntax::{Role, Signature};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
-pub fn tally(function: &Function) -> TokenStream {
+pub fn tally(signature: &Signature, function: &Function) -> TokenStream {
     let (tally, times) = (local("tally"), local("times"));
-    let counts = statements(function, &function.body);
+    let pixels = function.parameters.iter().zip(&signature.parameters).filter(|(_, own)| own.role == Role::Pixel);
+    let counts = statements(function, &Uniformity::of(function, pixels.map(|(&var, _)| var)), &function.body);
     quote!({ let mut #tally = __hcv::Tally::NOTHING; let #times = 1; #counts #tally.finish() })
 }
 
-fn statements(function: &Function, list: &[Stmt]) -> TokenStream {
-    list.iter().map(|one| statement(function, one)).collect()
+fn statements(function: &Function, uniformity: &Uniformity, list: &[Stmt]) -> TokenStream {
+    list.iter().map(|one| statement(function, uniformity, one)).collect()
 }
 
-fn statement(function: &Function, one: &Stmt) -> TokenStream {
+fn statement(function: &Function, uniformity: &Uniformity, one: &Stmt) -> TokenStream {
     let (tally, times) = (local("tally"), local("times"));
     match one {
         Stmt::Let(var, _) if function.variable(*var).bookkeeping => TokenStream::new(),
-        Stmt::If { condition, then, .. } if function.variable(*condition).bookkeeping => statements(function, then),
+        Stmt::If { condition, then, .. } if function.variable(*condition).bookkeeping => {
+            statements(function, uniformity, then)
+        }
         Stmt::Let(_, Value::Load(place)) | Stmt::Assign(place, _) => indices(function, place),
-        Stmt::Let(var, Value::Apply(operation, operands)) => apply(function, *var, operation, operands),
+        Stmt::Let(var, Value::Apply(operation, operands)) => {
+            apply(function, *var, operation, operands, uniformity.varying.contains(var))
+        }
         Stmt::Let(_, Value::Call(call, _)) => {
             let callee = callee_slot_name(*call);
             quote!(#tally.call(#callee.code(), #times);)
@@ -34,10 +40,11 @@ fn statement(function: &Function, one: &Stmt) -> TokenStream {
         }
         Stmt::Let(..) | Stmt::Break(_) => TokenStream::new(),
         Stmt::If { then, otherwise, .. } => {
-            let (then, otherwise) = (statements(function, then), statements(function, otherwise));
+            let (then, otherwise) =
+                (statements(function, uniformity, then), statements(function, uniformity, otherwise));
             quote!(#tally.branch(#times); #then #otherwise)
         }
-        Stmt::Block(_, body) => statements(function, body),
+        Stmt::Block(_, body) => statements(function, uniformity, body),
         Stmt::Loop { body, trips, .. } => {
             let count = match trips {
                 Trips::Literal { count, .. } => quote!(::core::option::Option::Some(#count)),
@@ -47,7 +54,7 @@ fn statement(function: &Function, one: &Stmt) -> TokenStream {
                 }
                 Trips::Open => quote!(::core::option::Option::None),
             };
-            let (stays, body) = (!unrolls(body, trips), statements(function, body));
+            let (stays, body) = (!unrolls(body, trips), statements(function, uniformity, body));
             quote!({ let #times = #tally.repeat(#times, #count, #stays); #body })
         }
     }
@@ -83,7 +90,7 @@ fn indices(function: &Function, place: &Place) -> TokenStream {
     checks
 }
 
-fn apply(function: &Function, result: Var, operation: &Operation, operands: &[Var]) -> TokenStream {
+fn apply(function: &Function, result: Var, operation: &Operation, operands: &[Var], varies: bool) -> TokenStream {
     let (tally, times, first) = (local("tally"), local("times"), slot_name(operands[0]));
     let number = |index: usize| {
         let variable = function.variable(*operands.get(index)?);
@@ -111,9 +118,9 @@ fn apply(function: &Function, result: Var, operation: &Operation, operands: &[Va
             quote!(#tally.read(#first.ty(), [#(#distances),*], #times);)
         }
         kind => {
-            let typed = if kind == Kind::Convert { slot_name(result) } else { first };
+            let typed = if kind == Kind::Convert { slot_name(result) } else { first.clone() };
             let kind = format_ident!("{}", format!("{kind:?}"));
-            quote!(#tally.operation(::hcv::Operation::#kind, #typed.ty(), #times);)
+            quote!(#tally.operation(::hcv::Operation::#kind, #typed.ty(), #first.ty(), #varies, #times);)
         }
     };
     quote!(#risk #count)

@@ -1,12 +1,12 @@
 //! What decides a tuning's speed on the CPU: halos, rings against the cache, the length of calls, and tasks per core.
 
-use super::{Features, flag, ln, volume};
-use crate::learn::profile::{Operations, StageProfile};
+use super::{Features, flag, floats, ln, volume};
+use crate::learn::profile::{Operations, StageProfile, Use};
 use crate::plan::space::Tuning;
 
 /// A vector holds more narrow numbers than wide ones.
-fn arithmetic(Operations { integers: [a, b, c, d], floats: [single, double], conversions, .. }: &Operations) -> f64 {
-    0.25 * a + 0.5 * b + c + 2.0 * d + single + 2.0 * double + 0.5 * conversions
+fn integers(Operations { integers: [a, b, c, d], .. }: &Operations) -> f64 {
+    0.25 * a + 0.5 * b + c + 2.0 * d
 }
 
 fn loading(stage: &StageProfile) -> f64 {
@@ -14,8 +14,9 @@ fn loading(stage: &StageProfile) -> f64 {
 }
 
 pub fn work(stage: &StageProfile) -> f64 {
-    let Operations { divisions, math, branches, lookups, .. } = stage.operations;
-    arithmetic(&stage.operations) + loading(stage) + 6.0 * divisions + 20.0 * math + branches + 8.0 * lookups + 1.0
+    let Operations { conversions, divisions, math, branches, lookups, .. } = stage.operations;
+    let arithmetic = integers(&stage.operations) + floats(&stage.operations) + 0.5 * conversions;
+    arithmetic + loading(stage) + 6.0 * divisions + 20.0 * math + branches + 8.0 * lookups + 1.0
 }
 
 pub fn tuning(unit: &Features, tuning: &Tuning) -> Vec<f64> {
@@ -61,30 +62,38 @@ pub fn tuning(unit: &Features, tuning: &Tuning) -> Vec<f64> {
     ]
 }
 
+/// What wider vectors gain depends on the processor, and is left to the correction.
 pub fn terms(unit: &Features) -> Vec<f64> {
-    let (profile, positions, cores) = (unit.profile, unit.profile.positions(), unit.device.cores as f64);
-    let threads = ((unit.work * positions + 2.0 * unit.traffic()) / 1e6).clamp(1.0, cores.max(1.0));
-    // Twice the width is rarely twice the speed.
-    let (scalar, vector) = (positions / threads, positions / threads / 1.4f64.powi(unit.device.isa.min(2) as i32));
-    let uncached = unit.traffic() / (unit.traffic() + 3e7);
-    let count = |of: fn(&StageProfile) -> f64| unit.total(of);
+    let (profile, cores) = (unit.profile, (unit.device.cores as f64).max(1.0));
+    let (speed, uncached) = (cores.powf(0.9), unit.traffic() / (unit.traffic() + 2e7));
+    let per_position = profile.positions() / speed;
+    let count = |of: &dyn Fn(&StageProfile) -> f64| per_position * unit.total(of);
+    // Both take shuffles to load.
+    let has_channels = flag(profile.images.iter().any(|image| image.channels > 1.0));
+    let has_strides = flag(profile.images.iter().any(|image| image.reach.scale[0] > 1.0));
     vec![
         1.0,
-        threads.ln(),
-        unit.read / threads,
-        unit.written / threads,
-        uncached * unit.read / threads.powf(0.8),
-        uncached * unit.written / threads.powf(0.8),
-        vector * count(|stage| arithmetic(&stage.operations)),
-        vector * count(loading),
-        vector * count(|stage| stage.operations.divisions),
-        vector * count(|stage| stage.operations.math),
-        vector * count(|stage| stage.operations.branches),
-        vector * count(|stage| flag(stage.has_loops) * work(stage)),
-        vector * count(|_| 1.0),
-        vector * profile.item_bytes,
-        scalar * count(|stage| stage.operations.lookups),
-        scalar * flag(profile.bin_bytes > 0.0),
-        scalar * flag(profile.bin_bytes > 0.0) * profile.item_bytes,
+        cores.ln(),
+        cores.ln() * flag(profile.item_bytes > 0.0),
+        cores * profile.bin_bytes,
+        unit.read / speed,
+        unit.written / speed,
+        profile.images(Use::Between).map(|image| image.bytes).sum::<f64>() / speed,
+        uncached * unit.read / cores.powf(0.8),
+        uncached * unit.written / cores.powf(0.8),
+        count(&|stage| integers(&stage.operations)),
+        count(&|stage| floats(&stage.operations)),
+        count(&|stage| stage.operations.conversions),
+        count(&|stage| stage.operations.divisions),
+        count(&|stage| stage.operations.math),
+        count(&|stage| stage.operations.branches),
+        count(&|stage| stage.operations.lookups),
+        count(&loading),
+        count(&|stage| has_channels * (loading(stage) + stage.load_bytes / 4.0)),
+        count(&|stage| has_strides * loading(stage)),
+        count(&|stage| flag(stage.has_open_loops && stage.radius == [0.0; 3]) * work(stage)),
+        count(&|stage| (2.0 * stage.radius[1] + 1.0) * (2.0 * stage.radius[2] + 1.0) / profile.domain[0]),
+        per_position * profile.item_bytes,
+        per_position * profile.item_bytes * flag(profile.bin_bytes > 0.0),
     ]
 }

@@ -1,16 +1,12 @@
 //! What decides a tuning's speed on a GPU: halos, live registers, the width of accesses, and waves of work-groups.
 
-use super::{Features, flag, ln, volume};
+use super::{Features, flag, floats, ln, volume};
 use crate::cpu::GROUP_ROWS;
 use crate::learn::profile::{ImageProfile, Operations, StageProfile, Use};
 use crate::plan::space::Tuning;
 
 fn integers(Operations { integers: [a, b, c, d], conversions, .. }: &Operations) -> f64 {
     a + b + c + 2.0 * d + 0.5 * conversions
-}
-
-fn floats(Operations { floats: [single, double], .. }: &Operations) -> f64 {
-    single + 2.0 * double
 }
 
 pub fn work(StageProfile { operations, .. }: &StageProfile) -> f64 {

@@ -33,6 +33,10 @@ fn volume(size: [f64; 3]) -> f64 {
     size.iter().product()
 }
 
+fn floats(Operations { floats: [single, double], .. }: &Operations) -> f64 {
+    single + 2.0 * double
+}
+
 impl<'a> Features<'a> {
     pub fn new(profile: &'a Profile, device: &'a Description) -> Features<'a> {
         let bytes = |role| profile.images(role).map(|image| image.bytes).sum::<f64>();

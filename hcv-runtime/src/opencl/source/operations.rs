@@ -36,6 +36,7 @@ fn integer_pattern(name: &str, is_signed: bool) -> &'static str {
         "add" | "total" | "wrapping_add_signed" => "wrap_$T(($W)$a + ($W)$b)",
         "sub" => "wrap_$T(($W)$a - ($W)$b)",
         "mul" => "wrap_$T(($W)$a * ($W)$b)",
+        "mul_in_sum" => "($V)(($W)$a * ($W)$b)",
         "neg" => "wrap_$T(-($W)$a)",
         "fast_mul_add" => "wrap_$T(($W)$a * ($W)$b + ($W)$c)",
         "fast_mul_sub" => "wrap_$T(($W)$a * ($W)$b - ($W)$c)",
@@ -107,7 +108,7 @@ fn float_pattern(name: &str, is_single: bool) -> &'static str {
     match name {
         "add" | "total" => "$a + $b",
         "sub" => "$a - $b",
-        "mul" => "$a * $b",
+        "mul" | "mul_in_sum" => "$a * $b",
         "fast_div" if is_single => "native_divide($a, $b)",
         "div" | "fast_div" => "$a / $b",
         "neg" => "-$a",
@@ -154,6 +155,7 @@ fn cast_pattern(from: Number, to: Number) -> &'static str {
         (true, false) => "$a != $a ? 0 : convert_$R_sat_rtz($a)",
         (false, true) if from.size() < 4 => "($R)$a",
         (_, true) => "convert_$R_rte(($T)$a)",
+        (false, false) if to.size() == 2 && from == Number::U8 => "$a",
         (false, false) => "wrap_$R($a)",
     }
 }

@@ -6,6 +6,7 @@
 use super::put;
 use super::types::{Place, channel, number_name, unsigned_name};
 use super::unit::Writer;
+use crate::Number;
 use crate::graph::Input;
 use crate::kernel::Role;
 use crate::opencl::memory::is_padded;
@@ -184,7 +185,10 @@ impl Tile<'_, '_> {
             for (offset, element) in self.channels(key, row, start, length) {
                 let word = Words::field(length, word_size, offset / word_size);
                 let read = if size < 4 { "wrap" } else { "as" };
-                line += &format!(" {element} = {read}_{number}(v{word} >> {});", 8 * (offset % word_size));
+                line += &match ty.number() {
+                    Number::U8 if length > 1 => format!(" {element} = byte_of(v{word}, {});", offset % word_size),
+                    _ => format!(" {element} = {read}_{number}(v{word} >> {});", 8 * (offset % word_size)),
+                };
             }
             put!(self.text, "{line} }}");
         }
@@ -200,6 +204,7 @@ impl Tile<'_, '_> {
             let bits = |(offset, element): &(usize, String)| {
                 let unsigned = unsigned_name(size);
                 match size {
+                    ..4 if !ty.number().is_signed() => format!("(uint){element} << {}", 8 * (offset % word_size)),
                     ..4 => format!("(uint)wrap_{unsigned}({element}) << {}", 8 * (offset % word_size)),
                     _ => format!("as_{unsigned}({element})"),
                 }
