@@ -9,7 +9,7 @@ use crate::backend::Located;
 use crate::error::Error;
 use crate::kernel::access::Span;
 use crate::kernel::fold::{Bins, QUAD_ROWS, Reduction};
-use crate::kernel::rows::Rows;
+use crate::kernel::rows::{Rows, Vector};
 use std::ops::Range;
 
 pub enum Stop {
@@ -87,6 +87,7 @@ pub enum Sink {
 
 pub struct Pass {
     pub code: &'static Rows,
+    pub pair: Option<Vector>,
     pub isa: usize,
     pub streaming: bool,
     pub prefetch: isize,
@@ -111,16 +112,17 @@ impl Pass {
     /// The pass is bound, and its producers have been through the step.
     #[inline]
     pub unsafe fn step(&mut self, step: isize) -> Result<(), Stop> {
-        while (self.next_row as isize) <= step * self.scale + self.margin && self.next_row < self.rows.end {
+        let end = (step * self.scale + self.margin + 1).clamp(0, self.rows.end as isize) as usize;
+        while self.next_row < end {
             // SAFETY: as the caller promises.
-            self.next_row += unsafe { self.row(self.next_row, step) }?;
+            self.next_row += unsafe { self.row(self.next_row, end) }?;
         }
         Ok(())
     }
 
     /// Gives the number of rows that it has done.
     #[inline]
-    unsafe fn row(&mut self, y: usize, step: isize) -> Result<usize, Stop> {
+    unsafe fn row(&mut self, y: usize, due_end: usize) -> Result<usize, Stop> {
         let (row, isa) = (y - self.rows.start, self.isa);
         let (code, count) = match self.sink {
             Sink::Value { quads: Some(quads), .. } if y.is_multiple_of(QUAD_ROWS) && y + QUAD_ROWS <= self.rows.end => {
@@ -128,7 +130,10 @@ impl Pass {
             }
             _ => (self.code, 1),
         };
-        let ahead = step + self.prefetch * count as isize;
+        let pair = self.pair.filter(|_| y + 2 <= due_end);
+        let written = row..row + 1 + usize::from(pair.is_some());
+        let (vector, count) = pair.map_or((code.vector, count), |pair| (pair, 2));
+        let ahead = (y as isize - self.margin) / self.scale + self.prefetch * count as isize;
         let ahead = ahead..(ahead + count as isize).min(self.own[1].end as isize);
         // SAFETY: `bind` listed every address that is used here, for rows of the lengths that are used here.
         unsafe {
@@ -138,23 +143,27 @@ impl Pass {
                         .clone()
                         .for_each(|step| prefetch(hint.first.wrapping_offset(step * hint.step as isize), hint.bytes));
                 }
-                loaders.iter_mut().for_each(|loader| loader.load(row * span.row_step, span));
+                loaders.iter_mut().for_each(|loader| loader.load(row * span.row_step, written.len(), span));
                 let x = span.position.x as usize;
                 let fault = match self.sink {
                     Sink::Bins { reduction: Reduction { bin_row: Some(bin_row), .. }, bins, .. } => {
-                        bin_row(span, row, bins)
+                        bin_row(span, row, bins).map(|fault| (row, fault))
                     }
-                    _ if self.needs_exact || (code.vector)(isa, span, row) => (code.exact)(span, row),
+                    _ if self.needs_exact || vector(isa, span, row) => {
+                        written.clone().find_map(|row| Some((row, (code.exact)(span, row)?)))
+                    }
                     _ => None,
                 };
-                if let Some((offset, fault)) = fault {
-                    return Err(Located { fault, position: Some([self.z, y, x + offset]) }.into());
+                if let Some((row, (offset, fault))) = fault {
+                    return Err(Located { fault, position: Some([self.z, self.rows.start + row, x + offset]) }.into());
                 }
                 match &self.sink {
-                    Sink::Images { stores, .. } if !stores.is_empty() && self.own[1].contains(&y) => {
-                        stores.iter().for_each(|store| {
-                            store.copy(row, x..x + span.length, &self.own[0], self.streaming.then_some(isa))
-                        });
+                    Sink::Images { stores, .. } if !stores.is_empty() => {
+                        for row in written.clone().filter(|row| self.own[1].contains(&(self.rows.start + row))) {
+                            stores.iter().for_each(|store| {
+                                store.copy(row, x..x + span.length, &self.own[0], self.streaming.then_some(isa))
+                            });
+                        }
                     }
                     &Sink::Bins {
                         reduction: &Reduction { scatter: Some(scatter), bin_row: None, item, .. },
@@ -174,7 +183,9 @@ impl Pass {
             }
             match &self.sink {
                 Sink::Images { paddings, .. } => {
-                    paddings.iter().for_each(|(rows, padding)| padding.apply(rows.get(row), rows.get(row)))
+                    for row in written {
+                        paddings.iter().for_each(|(rows, padding)| padding.apply(rows.get(row), rows.get(row)));
+                    }
                 }
                 &Sink::Value { reduction, ref slots, partials, pitch, .. } => {
                     let (end, length) = (y + count, self.columns.len());
@@ -193,10 +204,10 @@ impl Pass {
 }
 
 impl Loader {
-    /// Brings in the window's rows, which start at the entry `first`.
+    /// Brings in the windows of some rows, which start at the entry `first`.
     #[inline]
-    unsafe fn load(&mut self, first: usize, span: &Span) {
-        let (end, start) = (first + 2 * span.radius[1] as usize + 1, self.bytes.start);
+    unsafe fn load(&mut self, first: usize, rows: usize, span: &Span) {
+        let (end, start) = (first + 2 * span.radius[1] as usize + rows, self.bytes.start);
         for entry in self.next.max(first)..end {
             // SAFETY: both lists have the entry, and both rows the bytes.
             unsafe {

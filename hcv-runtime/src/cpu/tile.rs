@@ -16,6 +16,11 @@ use crate::kernel::Role;
 use crate::plan::unit::{Footprint, Unit};
 use std::ops::Range;
 
+/// The rows that a tile advances by at a time.
+fn pace(unit: &Unit) -> usize {
+    1 + usize::from(unit.graph.stages.iter().any(|stage| stage.kernel.pair.is_some()))
+}
+
 /// How many rows and slices of a stage's output are needed at once.
 fn lag(unit: &Unit, stage: usize, buffer: usize) -> [usize; 2] {
     let ahead = unit.footprints[stage].margin;
@@ -25,7 +30,7 @@ fn lag(unit: &Unit, stage: usize, buffer: usize) -> [usize; 2] {
             let stride = reader.stride()[axis];
             ahead[axis] + (scale[axis] - 1) * stride + reader.reach(input)[axis] + 1 - margin[axis] * stride
         });
-        needs.max().unwrap_or(1)
+        needs.max().unwrap_or(1) + if axis == 1 { (pace(unit) - 1) * unit.footprints[stage].scale[1] } else { 0 }
     })
 }
 
@@ -56,7 +61,7 @@ pub struct Tile<'a> {
 }
 
 pub fn run(job: &Job, memory: &Memory, bounds: [Range<usize>; 3], scratch: &mut Scratch) -> Result<(), Stop> {
-    let unit = &*job.unit;
+    let (unit, pace) = (&*job.unit, pace(&job.unit));
     let mut tile = Tile { job, unit, memory, bounds, views: Vec::new(), trails: Vec::new() };
     scratch.rings.reset();
     tile.views =
@@ -71,7 +76,7 @@ pub fn run(job: &Job, memory: &Memory, bounds: [Range<usize>; 3], scratch: &mut 
             }
         }
         tile.share_trails(&mut passes);
-        for step in tile.steps(1) {
+        for step in tile.steps(1).step_by(pace).map(|first| first + pace as isize - 1) {
             job.workers.attend();
             // SAFETY: the passes are bound, producers come first, and every earlier step has run.
             passes.iter_mut().try_for_each(|pass| unsafe { pass.step(step) })?;

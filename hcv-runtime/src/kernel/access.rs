@@ -38,6 +38,9 @@ pub(crate) type Nearby = [MaybeUninit<*const u8>; 32];
 pub struct Binder<'a> {
     span: &'a Span,
     row: usize,
+    /// Kept apart from `row`, and constant, so that LLVM sees which addresses the rows of one call share.
+    below: usize,
+    row_step: usize,
     next: usize,
     nearby: &'a mut [MaybeUninit<*const u8>],
 }
@@ -45,13 +48,25 @@ pub struct Binder<'a> {
 impl<'a> Binder<'a> {
     #[inline(always)]
     pub(crate) fn new(span: &'a Span, row: usize, nearby: &'a mut Nearby) -> Binder<'a> {
-        Binder { span, row, next: 0, nearby }
+        Binder { span, row, below: 0, row_step: span.row_step, next: 0, nearby }
     }
 
     /// Starts on the inputs of the row below.
     #[inline(always)]
     pub(crate) fn next_row(&mut self) {
-        (self.row, self.next) = (self.row + 1, 0);
+        (self.below, self.next) = (self.below + 1, 0);
+    }
+
+    #[inline(always)]
+    pub(crate) fn assume_no_stride(&mut self) {
+        self.row_step = 1;
+    }
+
+    /// This row's entry in a list of addresses.
+    #[inline(always)]
+    unsafe fn entry(&self, list: *const u8) -> *const *const u8 {
+        // SAFETY: the list has an entry for every row of the span.
+        unsafe { list.cast::<*const u8>().add(self.row * self.row_step).add(self.below * self.row_step) }
     }
 
     #[inline(always)]
@@ -75,13 +90,16 @@ impl<'a> Binder<'a> {
     #[inline(always)]
     pub fn position(&mut self) -> Pos {
         self.next += 1;
-        Pos { y: self.span.position.y + self.row as i32, ..self.span.position }
+        Pos { y: self.span.position.y + (self.row + self.below) as i32, ..self.span.position }
     }
 
     #[inline(always)]
     pub unsafe fn plane<T: Data>(&mut self, stride: i32) -> Plane<T> {
         // SAFETY: the list has an entry for every row of the span.
-        let first = unsafe { *self.take().data.cast::<*const T>().add(self.row * self.span.row_step) };
+        let first = unsafe {
+            let list = self.take().data;
+            (*self.entry(list)).cast::<T>()
+        };
         Plane { first: first.wrapping_add(self.span.position.x as usize * stride as usize), stride: stride as usize }
     }
 
@@ -91,7 +109,7 @@ impl<'a> Binder<'a> {
         unsafe {
             let Argument { data, slice_step } = self.take();
             let start = self.span.position.x as isize * stride as isize;
-            let rows = data.cast::<*const u8>().add(self.row * self.span.row_step);
+            let rows = self.entry(data);
             let taps = Taps {
                 rows,
                 slice_step: slice_step as isize,

@@ -12,6 +12,7 @@ pub mod fold;
 pub mod isa;
 pub mod lanes;
 pub mod ops;
+mod pair;
 pub mod require;
 pub mod rows;
 pub mod stats;
@@ -19,7 +20,8 @@ pub mod ty;
 
 use code::Code;
 use fold::Reduction;
-use rows::{Body, Rows, Store};
+use pair::Pair;
+use rows::{Body, Rows, Store, Vector};
 use stats::Stats;
 use ty::{Data, Ty};
 
@@ -45,6 +47,8 @@ pub struct Kernel {
     /// The planes that a row function writes.
     pub(crate) planes: &'static [&'static Ty],
     pub(crate) rows: Rows,
+    /// Computes a row and the next, where that is faster.
+    pub(crate) pair: Option<Vector>,
     pub(crate) reduction: Option<Reduction>,
     /// Whether the user's crate was compiled with optimisation.
     pub(crate) optimised: bool,
@@ -67,6 +71,7 @@ impl Kernel {
             result: K::Output::TY,
             planes,
             rows: Rows::of::<K>(),
+            pair: if reduction.is_none() && Pair::<K>::pays(&stats) { Some(rows::vector::<Pair<K>>) } else { None },
             reduction,
             optimised,
         }

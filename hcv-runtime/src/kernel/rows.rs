@@ -13,6 +13,8 @@ pub trait Body: Described {
     type Inputs;
     type Output: Data;
     type Store: Store<Self::Output>;
+    /// The rows that it writes. Each has an equal part of the planes.
+    const ROWS: usize = 1;
 
     unsafe fn bind(binder: &mut Binder<'_>) -> Self::Inputs;
 
@@ -35,7 +37,8 @@ pub trait Body: Described {
 }
 
 /// The first pixel of each output row.
-pub type Planes = [*mut u8; 12];
+pub type Planes = [*mut u8; MOST_PLANES];
+pub(super) const MOST_PLANES: usize = 12;
 
 /// How a result is laid out in rows.
 pub trait Store<R> {
@@ -69,9 +72,11 @@ impl<R: Data> Store<R> for Whole {
     }
 }
 
+/// Takes an instruction set and a row of the span. True means that the row must be run again by `exact`.
+pub(crate) type Vector = unsafe fn(usize, &Span, usize) -> bool;
+
 pub(crate) struct Rows {
-    /// Takes an instruction set and a row of the span. True means that the row must be run again by `exact`.
-    pub vector: unsafe fn(usize, &Span, usize) -> bool,
+    pub vector: Vector,
     /// Gives the first fault of the row, with its distance from the row's start.
     pub exact: unsafe fn(&Span, usize) -> Option<(usize, Fault)>,
     /// The fewest pixels that run as vectors.
@@ -90,6 +95,7 @@ type Bytes = [MaybeUninit<u8>];
 
 #[inline(always)]
 unsafe fn output<'a, K: Body>(span: &Span, row: usize, plane: usize) -> &'a mut Bytes {
+    let (row, plane) = (row + plane / (MOST_PLANES / K::ROWS), plane % (MOST_PLANES / K::ROWS));
     let Some(ty) = <K::Store as Store<K::Output>>::PLANES.get(plane) else { return &mut [] };
     // SAFETY: each output lists a writable row of `length` pixels, which no input or other output overlaps.
     unsafe {
@@ -103,7 +109,7 @@ unsafe fn output<'a, K: Body>(span: &Span, row: usize, plane: usize) -> &'a mut 
 
 macro_rules! with_planes {
     ($($name:ident $index:literal)+) => {
-        unsafe fn vector<K: Body>(isa: usize, span: &Span, row: usize) -> bool {
+        pub(crate) unsafe fn vector<K: Body>(isa: usize, span: &Span, row: usize) -> bool {
             // SAFETY: the back end bound the span.
             unsafe { vector_row::clone::<K>(isa, span, row, $(output::<K>(span, row, $index)),+) }
         }
