@@ -2,8 +2,7 @@
 
 use crate::models::{Summary, print, refit, unwritable};
 use crate::{Result, store};
-use hcv::__private::learning::{Bench, Kind, Record, Shelf, Tuning, devices, measure};
-use hcv::Runtime;
+use hcv::__private::learning::{Bench, Kind, Record, Shelf, Tuning, builder, devices, measure};
 use hcv_corpus::{Inputs, PIPELINES, Pipeline, SIZES};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::time::{Duration, Instant};
@@ -63,7 +62,7 @@ fn pipelines() -> Vec<&'static Pipeline> {
 }
 
 pub fn run(budget: Duration, json: bool) -> Result {
-    let (start, store, runtime, pipelines) = (Instant::now(), store()?, Runtime::global()?, pipelines());
+    let (start, store, runtime, pipelines) = (Instant::now(), store()?, &builder()?.build()?, pipelines());
     let devices =
         Vec::from_iter(devices(runtime).into_iter().enumerate().filter(|(_, device)| device.kind != Kind::Other));
     if devices.is_empty() {
@@ -78,14 +77,20 @@ pub fn run(budget: Duration, json: bool) -> Result {
         // A device that finishes early leaves its time to the rest.
         let deadline = start.elapsed() + budget.saturating_sub(start.elapsed()) / (devices.len() - turn) as u32;
         let (shelf, mut done) = (store.shelf(device), 0);
-        for pipeline in pipelines.iter().take_while(|_| start.elapsed() < deadline) {
+        'pipelines: for pipeline in &pipelines {
             bar.set_message(format!("{}: {}", device.name, pipeline.name));
             for inputs in &sizes {
+                if start.elapsed() >= deadline {
+                    break 'pipelines;
+                }
                 let mut calibration = Calibration { shelf: &shelf, seconds: 0.0, written: Ok(0) };
-                measure(runtime, *index, &*(pipeline.apply)(inputs), &mut calibration)?;
+                let measured = measure(runtime, *index, &*(pipeline.apply)(inputs), &mut calibration);
                 calibration.written.map_err(unwritable(store.folder()))?;
                 bar.set_position(start.elapsed().as_millis() as u64);
-                if calibration.seconds > LONGEST_RUN || start.elapsed() >= deadline {
+                if let Err(cause) = &measured {
+                    bar.suspend(|| eprintln!("skipped {}: {cause}", pipeline.name));
+                }
+                if measured.is_err() || calibration.seconds > LONGEST_RUN {
                     break;
                 }
             }

@@ -71,7 +71,11 @@ pub fn refit(store: &Store, shelf: &Shelf) -> Result {
 
 /// The file is replaced whole or not at all.
 fn write_whole(path: &Path, text: &str) -> std::io::Result<()> {
-    let path = std::path::absolute(path)?;
+    // Such as `/dev/stdout`.
+    if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
+        return std::fs::write(path, text);
+    }
+    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
     let mut builder = tempfile::Builder::new();
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));

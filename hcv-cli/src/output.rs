@@ -15,7 +15,7 @@ pub fn print<Row: Serialize, const N: usize>(
         return Ok(writeln!(out, "{}", serde_json::to_string_pretty(rows)?)?);
     }
     // An imported name may hold anything.
-    let printable = |cell: String| cell.replace(char::is_control, " ");
+    let printable = |cell: String| cell.replace(char::is_control, " ").chars().take(200).collect::<String>();
     let lines = Vec::from_iter(
         [headings.map(String::from)].into_iter().chain(rows.iter().map(|row| cells(row).map(printable))),
     );

@@ -27,7 +27,8 @@ pub(crate) fn replace(path: &Path, contents: &[u8]) -> Result<usize> {
     let mut entries = Vec::from_iter(std::fs::read_dir(folder)?.flatten());
     if entries.len() > MOST_FILES {
         entries.sort_by_cached_key(|entry| entry.metadata().and_then(|metadata| metadata.modified()).ok());
-        entries.drain(..MOST_FILES / 4).try_for_each(|oldest| std::fs::remove_file(oldest.path()))?;
+        // Another process may be removing the same ones.
+        entries.drain(..MOST_FILES / 4).for_each(|oldest| _ = std::fs::remove_file(oldest.path()));
     }
     Ok(entries.len())
 }

@@ -1,9 +1,10 @@
 //! One unit shared by the CPU and OpenCL gives the bits of its plain loops, wherever it is split.
 
-use super::case::Case;
+use super::case::{Bits, Case};
 use super::devices::opencl;
+use super::kernels::{energy, tally};
 use super::pipelines;
-use super::plain::BORDERS;
+use super::plain::{BORDERS, floats};
 use hcv::__private::testing::{activity, eval_split};
 use hcv::prelude::*;
 
@@ -67,4 +68,15 @@ fn a_fault_in_either_part_is_reported_at_its_first_position() {
         let error = eval_split(&runtime, share::apply(&input), 1, |piece| piece < point).unwrap_err();
         assert!(error.to_string().contains("(2, 3)"), "{error}");
     }
+}
+
+#[test]
+fn a_unit_beyond_the_fusion_that_opencl_allows_is_not_split() {
+    let Some(runtime) = opencl() else { return };
+    let input = floats([20, 40], Border::Clamp);
+    let both = || (energy::apply(&input), tally::apply([8, 1], &input));
+    let result = both();
+    assert_eq!(eval_split(&runtime, &result, 16, |piece| piece == 0).unwrap(), 0);
+    assert_eq!(result.bits(), both().bits());
+    assert_eq!(every_split_point(pipelines::open_radius, [9, 7, 1], Border::Clamp, 1), Some(0));
 }

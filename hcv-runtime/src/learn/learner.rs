@@ -69,7 +69,10 @@ impl Learner {
     /// The time of the first in rank.
     pub fn seconds(&self, profile: &Profile) -> f64 {
         let refined = lock(self.refined()).clone();
-        refined.as_deref().unwrap_or(self.priors()).time.seconds(&self.device, profile)
+        // A damaged file can hold any numbers.
+        let seconds =
+            refined.map(|models| models.time.seconds(&self.device, profile)).filter(|seconds| seconds.is_finite());
+        seconds.unwrap_or_else(|| self.priors().time.seconds(&self.device, profile))
     }
 
     /// The timings of earlier processes, with those of this machine first.
@@ -84,7 +87,9 @@ impl Learner {
         // The store only saves time, so a folder that cannot be written is no error.
         let Some(Ok(records)) = self.shelf.as_ref().map(|shelf| shelf.add(record)) else { return };
         let fitted = lock(self.refined()).as_ref().map_or(0, |models| models.units);
-        if (records > QUICK_FIT && 4 * records < 5 * fitted) || self.is_fitting.swap(true, Ordering::Acquire) {
+        if (records > QUICK_FIT && records < fitted.saturating_add(fitted / 4))
+            || self.is_fitting.swap(true, Ordering::Acquire)
+        {
             return;
         }
         let learner = Arc::clone(self);

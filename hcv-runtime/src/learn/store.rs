@@ -9,6 +9,7 @@ use crate::cache_folder::replace;
 use crate::error::{Result, error};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 const FORMAT: &str = "hcv tuning";
@@ -130,11 +131,15 @@ pub fn export(devices: &[Knowledge]) -> String {
 /// Checks the whole file, so that a bad one changes nothing.
 pub fn read_export(path: &Path) -> Result<Vec<Knowledge>> {
     let refusal = |cause: &dyn std::fmt::Display| error!(Setting, "cannot import {}: {cause}", path.display());
-    let size = std::fs::metadata(path).map_err(|cause| refusal(&cause))?.len();
-    if size > LARGEST_EXPORT {
-        return Err(refusal(&format_args!("it has {size} bytes, but the limit is {LARGEST_EXPORT}")));
+    let (file, mut text) = (std::fs::File::open(path).map_err(|cause| refusal(&cause))?, String::new());
+    // A pipe has no length, so the read is bounded too.
+    let is_long = file.metadata().is_ok_and(|metadata| metadata.len() > LARGEST_EXPORT);
+    if is_long
+        || file.take(LARGEST_EXPORT + 1).read_to_string(&mut text).map_err(|cause| refusal(&cause))? as u64
+            > LARGEST_EXPORT
+    {
+        return Err(refusal(&format_args!("it is over the limit of {} MiB", LARGEST_EXPORT >> 20)));
     }
-    let text = std::fs::read_to_string(path).map_err(|cause| refusal(&cause))?;
     let text = text.trim_start_matches('\u{feff}');
     let foreign = |cause| refusal(&format_args!("it is not a whole file from `hcv models export` ({cause})"));
     let header: Export<serde::de::IgnoredAny> = serde_json::from_str(text).map_err(foreign)?;

@@ -2,10 +2,10 @@
 
 use super::placement::{HOST, Way};
 use super::route::{Mapping, Route};
-use super::{Failure, Request, split};
+use super::{Failure, Request, split, unfit};
 use crate::backend::Outcome;
 use crate::data::storage::Storage;
-use crate::error::{Error, error, lock};
+use crate::error::{error, lock};
 use crate::graph::{Graph, Work};
 use crate::plan::partition::{Buffers, Step};
 use crate::plan::{Planner, Reporter};
@@ -54,7 +54,7 @@ impl Dispatch<'_> {
     fn run_graph(&self, queue: usize, graph: &Graph, sources: &Buffers) -> Ending {
         let (planner, schedule) = (self.planners[queue], self.planners[queue].schedule(graph));
         self.gather(queue, sources)?;
-        schedule.best().prepare(&*planner.backend).map_err(|cause| unfit(queue, &cause))?;
+        schedule.best().prepare(&*planner.backend).map_err(|cause| Failure { queue, error: unfit(&cause) })?;
         schedule
             .run(planner, graph, sources, self.request.effort, self.report)
             .map_err(|error| Failure { queue, error })
@@ -117,9 +117,4 @@ impl Dispatch<'_> {
         });
         board.into_inner().unwrap_or_else(PoisonError::into_inner).state
     }
-}
-
-/// A device that cannot build one program, as for want of `f64`, may well run others.
-fn unfit(queue: usize, cause: &Error) -> Failure {
-    Failure { queue, error: error!(Limit, "{cause}") }
 }

@@ -50,7 +50,7 @@ impl Mapper {
         let partition = shares.and_then(|_| Partition::of_one(planner, &step.unit)).map(std::sync::Arc::new);
         let mut units =
             describe(planner, &partition.unwrap_or_else(|| planner.schedule(graph).best()), is_away.collect(), &reason);
-        for unit in &mut units {
+        for (index, unit) in units.iter_mut().enumerate() {
             if let Some(shares) = shares {
                 let parts =
                     shares.iter().map(|share| format!("{:.0}% {}", 100.0 * share.fraction, self.name(share.queue)));
@@ -58,6 +58,7 @@ impl Mapper {
                 unit.predicted = duration(shares[0].fraction * shares[0].seconds);
             } else if queue >= devices.len() {
                 (unit.device, unit.tuning) = (SLEEPER.into(), "chosen at start-up".into());
+                unit.predicted = duration(route.guesses_for_a_gpu().get(task + index).copied().unwrap_or_default());
             }
         }
         units

@@ -13,7 +13,7 @@ mod warm_up;
 pub(crate) use fleet::{Fleet, Sleepers};
 pub(crate) use warm_up::IS_JOINED;
 
-use crate::error::{Error, Result, lock};
+use crate::error::{Error, Result, error, lock};
 use crate::graph::{Graph, Work};
 use crate::plan::cache::Cache;
 use crate::plan::partition::{Buffers, Partition};
@@ -66,6 +66,11 @@ pub(crate) struct Mapper {
     routes: Cache<Arc<Route>>,
     accounts: Mutex<HashMap<u64, Account>>,
     is_warming: AtomicBool,
+}
+
+/// A device that cannot build one program, as for want of `f64`, may well run others.
+fn unfit(cause: &Error) -> Error {
+    error!(Limit, "{cause}")
 }
 
 fn account_number(graph: &Graph) -> u64 {
@@ -212,10 +217,11 @@ impl Mapper {
         if account.seconds < ideal.placement.warm_up() || self.is_warming.swap(true, Ordering::Acquire) {
             return None;
         }
-        *account = Account::BUILT;
+        account.seconds = 0.0;
         let (mapper, route, graph) = (Arc::clone(self), Arc::clone(route), graph.clone());
         WarmUp::start(move || {
             mapper.warm_up(&route, &graph, &ideal);
+            lock(&mapper.accounts).insert(account_number(&graph), Account::BUILT);
             mapper.is_warming.store(false, Ordering::Release);
         })
     }

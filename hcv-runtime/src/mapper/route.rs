@@ -14,11 +14,13 @@ use std::collections::HashMap;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 
-/// After this many runs, a time that is only predicted is taken at `OPTIMISM` of it, so that close rivals get measured.
+/// After this many runs, a time that is not confirmed is taken at `OPTIMISM` of its best case, so that close rivals
+/// get measured.
 const RUNS_BEFORE_EXPLORING: usize = 3;
 const OPTIMISM: f64 = 0.7;
-/// A mixed placement that lost may have met a passing load, so its timings are forgotten this often.
-const RUNS_BETWEEN_RETRIALS: usize = 512;
+/// A placement that lost may have met a passing load, so it gets another chance this often, for a few runs.
+const RUNS_BETWEEN_RETRIALS: usize = 1024;
+const RETRIAL_RUNS: usize = 16;
 /// Planning for another device, when its programs have probably been built for another shape.
 const PLANNING_SECONDS: f64 = 0.02;
 
@@ -172,7 +174,7 @@ impl Route {
         Problem { queues, whole, tasks: tasks.collect(), data: data.collect(), mixed_factor }
     }
 
-    fn guesses_for_a_gpu(&self) -> Arc<[f64]> {
+    pub fn guesses_for_a_gpu(&self) -> Arc<[f64]> {
         let gpu = Description { name: String::new(), kind: Kind::Gpu, cores: 132, isa: 0, version: String::new() };
         let time = &Models::priors(Kind::Gpu).expect("GPUs have priors").time;
         self.tasks.steps.iter().map(|step| time.seconds(&gpu, &Profile::of(&step.unit))).collect()
@@ -194,12 +196,17 @@ impl Route {
             _ => history.standings.entry(queue).or_insert_with(guess).clone(),
         };
         let explores = terms.is_learning && history.runs >= RUNS_BEFORE_EXPLORING;
+        let is_retrial = explores && history.runs % RUNS_BETWEEN_RETRIALS >= RUNS_BETWEEN_RETRIALS - RETRIAL_RUNS;
         drop(history);
         let build = if queue == HOST { 0.0 } else { planner.backend.traits().build_seconds };
         let cost = |search: &Mutex<Search>, may_explore: bool| {
             let search = lock(search);
-            let optimism = if may_explore && search.basis() != "measured" { OPTIMISM } else { 1.0 };
-            Cost { run: optimism * search.seconds(), warm_up: if search.is_prepared() { 0.0 } else { build } }
+            let run = match may_explore {
+                true if !search.is_confirmed() => OPTIMISM * search.hope(),
+                true if is_retrial => search.hope(),
+                _ => search.seconds(),
+            };
+            Cost { run, warm_up: if search.is_prepared() { 0.0 } else { build } }
         };
         let total = |graph: &Graph| {
             let (partition, sum) = (planner.schedule(graph).best(), |a: Cost, b: Cost| Cost {
@@ -211,7 +218,11 @@ impl Route {
         match standing {
             Standing::Barred => Offer { whole: None, tasks: vec![[None; 2]; steps.len()] },
             Standing::Guessed(guesses) => {
-                self.guessed(&guesses, 0.0, if terms.were_built { PLANNING_SECONDS } else { build })
+                let mut offer = self.guessed(&guesses, 0.0, if terms.were_built { PLANNING_SECONDS } else { build });
+                for ([_, in_pieces], step) in offer.tasks.iter_mut().zip(steps) {
+                    in_pieces.take_if(|_| !step.unit.suits(&planner.backend.traits()));
+                }
+                offer
             }
             Standing::Planned => {
                 let whole = total(graph);

@@ -1,7 +1,7 @@
 //! Shares one unit among devices. Each takes the next piece when it is free, so shares follow their real speeds.
 
-use super::Failure;
 use super::placement::{HOST, Share};
+use super::{Failure, unfit};
 use crate::backend::{Outcome, Piece};
 use crate::cpu::{GROUP_ROWS, combine_pieces};
 use crate::data::host::HostBuffer;
@@ -42,12 +42,14 @@ pub(super) fn share(
     let thickness = 1 << (unit.domain.axes()[axis] as f64 / wanted).log2().round() as u32;
     let (pieces, next) =
         (pieces_of(unit, if axis == 1 { GROUP_ROWS.max(thickness) } else { thickness }), AtomicUsize::new(0));
-    let quickest = shares.iter().map(|share| share.latency).fold(f64::INFINITY, f64::min);
+    // It never declines, so every piece is taken.
+    let quickest = shares.iter().min_by(|a, b| a.latency.total_cmp(&b.latency)).map(|share| share.queue);
     let deal = |queue: usize| {
         let own = shares.iter().find(|share| share.queue == queue)?;
         // A slow device leaves the last pieces to those that would finish them all sooner.
-        let is_worth =
-            |taken: usize| own.latency <= quickest.max((pieces.len() - taken) as f64 / (speed - 1.0 / own.seconds));
+        let is_worth = |taken: usize| {
+            quickest == Some(queue) || own.latency * (speed - 1.0 / own.seconds) <= (pieces.len() - taken) as f64
+        };
         let take = |taken: usize| (taken < pieces.len() && is_worth(taken)).then_some(taken + 1);
         next.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take).ok()
     };
@@ -77,7 +79,7 @@ pub(crate) fn run_pieces(
     let work = |queue: usize, planner: &Planner| {
         let (backend, axis) = (&*planner.backend, unit.split_axis());
         let search = planner.search(unit).ok_or_else(|| error!(Limit, "{} cannot hold the unit", backend.name()))?;
-        let (tuning, prepared) = lock(&search).next(backend, 0)?;
+        let (tuning, prepared) = lock(&search).next(backend, 0).map_err(|cause| unfit(&cause))?;
         let (_turn, seconds) = (planner.take_turn(false), lock(&search).seconds());
         while let Some(index) = deal(queue).filter(|_| !has_faulted.load(Ordering::Relaxed) && lock(&failure).is_none())
         {

@@ -253,6 +253,14 @@ fn a_spike_moves_nothing_but_a_lasting_slowdown_does() {
 }
 
 #[test]
+fn a_device_that_was_slow_for_a_while_gets_another_chance() {
+    let script = Box::new(|event: crate::simulated::Event| Ok(if event.number < 4 { 100.0 } else { 1.0 }));
+    let rig = Rig::with(Specification { script, ..gpu(0, 4.0) });
+    (0..1200).for_each(|_| rig.runtime.eval(&chain(&image([128, 1]), 1)).unwrap());
+    assert!(rig.launches()[0] > 900 && rig.launches()[1] > 150, "{:?}", rig.launches());
+}
+
+#[test]
 fn a_device_that_fails_in_mid_run_is_dropped_and_its_work_is_done_elsewhere() {
     let rig = Rig::with(Specification { script: failing_from(2), ..gpu(0, 10.0) });
     (0..3).for_each(|_| rig.check(ROW, 4));
@@ -297,12 +305,14 @@ fn a_device_with_too_little_memory_keeps_the_work_that_fits() {
 
 #[test]
 fn a_device_that_cannot_build_a_program_is_not_asked_again() {
-    let rig = Rig::with(Specification { can_build: false, ..gpu(0, 10.0) });
-    rig.check(ROW, 1);
-    let builds = rig.devices[1].activity().builds;
-    rig.check(ROW, 1);
-    assert!(rig.devices[1].activity().builds == builds && rig.launches() == [2, 0]);
-    assert!(!rig.mapper.fleet.has_only_the_host());
+    for shape in [ROW, TALL] {
+        let rig = Rig::with(Specification { can_build: false, ..gpu(0, 10.0) });
+        rig.check(shape, 1);
+        let builds = rig.devices[1].activity().builds;
+        rig.check(shape, 1);
+        assert!(builds > 0 && rig.devices[1].activity().builds == builds && rig.launches()[1] == 0);
+        assert!(!rig.mapper.fleet.has_only_the_host());
+    }
 }
 
 #[test]

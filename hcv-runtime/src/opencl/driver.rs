@@ -4,13 +4,19 @@ use crate::error::{Error, Result, error};
 use crate::learn::record::{Description, Kind};
 use opencl3::command_queue as commands;
 use opencl3::device::{self, Device};
-use opencl3::error_codes::ClError;
+use opencl3::error_codes::{CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY, ClError};
 use opencl3::types::cl_int;
 use std::ffi::c_void;
 use std::ptr::{null, null_mut};
 
 pub fn failed(action: &'static str) -> impl Fn(cl_int) -> Error {
-    move |code| error!(Device, "OpenCL failed to {action}: {}", ClError(code))
+    move |code| match code {
+        // Another process may hold the memory, and the device is none the worse.
+        CL_MEM_OBJECT_ALLOCATION_FAILURE | CL_OUT_OF_HOST_MEMORY => {
+            error!(Limit, "OpenCL had no memory to {action}: {}", ClError(code))
+        }
+        _ => error!(Device, "OpenCL failed to {action}: {}", ClError(code)),
+    }
 }
 
 /// An object of the driver's, released on drop.

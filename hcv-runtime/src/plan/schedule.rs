@@ -105,8 +105,11 @@ impl Schedule {
         };
         let (partition, depth) = trial.clone().unwrap_or((Arc::clone(&best), 0));
         let is_wanted = |search: &super::search::Search| search.is_learned() && (depth > 0 || !search.is_measured());
-        let (turn, mut running, mut building) =
-            (planner.take_turn(effort != Effort::None && partition.any(is_wanted)), 0.0, 0.0);
+        let (turn, mut running, mut building) = (
+            planner.take_turn(effort == Effort::Trial || (effort == Effort::Budgeted && partition.any(is_wanted))),
+            0.0,
+            0.0,
+        );
         let buffers = partition.execute(sources, |step, inputs| {
             loop {
                 let (mut search, asked) = (lock(&step.search), Instant::now());

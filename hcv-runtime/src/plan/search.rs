@@ -41,7 +41,8 @@ pub(crate) struct Search {
 impl Search {
     /// None if the device cannot hold the unit.
     pub fn new(backend: &dyn Backend, learner: &Arc<Learner>, unit: &Arc<Unit>) -> Option<Search> {
-        let seeds = Some(backend.space(unit).seeds).filter(|seeds| !seeds.is_empty())?;
+        let seeds =
+            unit.suits(&backend.traits()).then(|| backend.space(unit).seeds).filter(|seeds| !seeds.is_empty())?;
         let predicted = unit.estimate(&backend.traits());
         let (unit, entries) = (Arc::clone(unit), Vec::new());
         let mut search = Search { unit, learned: None, entries, best: 0, predicted, was_recalled: false };
@@ -89,6 +90,16 @@ impl Search {
     /// The best tuning's time: as measured, or else as predicted.
     pub fn seconds(&self) -> f64 {
         self.entries[self.best].seconds.value().unwrap_or(self.predicted)
+    }
+
+    /// The best time that there is reason to hope for: a measurement may have met a passing load.
+    pub fn hope(&self) -> f64 {
+        self.seconds().min(self.predicted)
+    }
+
+    /// Whether most of the samples behind `seconds` are this process's own.
+    pub fn is_confirmed(&self) -> bool {
+        self.entries[self.best].seconds.count > 1 + SAMPLES / 2
     }
 
     /// Where `best` and `seconds` come from.

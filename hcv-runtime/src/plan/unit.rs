@@ -146,10 +146,26 @@ impl Unit {
         1 + usize::from(self.domain.depth > 1 || inputs.any(|input| self.graph.buffers[input.buffer].shape.depth > 1))
     }
 
+    /// Whether it is within a device's limits on fusion, as a unit that was cut for another may not be.
+    pub fn suits(&self, traits: &Traits) -> bool {
+        let is_fed =
+            |stage: &Stage| stage.reads().any(|input| input.role == Role::Window && !self.is_source(input.buffer));
+        self.reductions().count() <= traits.most_reductions
+            && self.footprints.iter().all(|at| (0..3).all(|axis| at.margin[axis] <= traits.widest_margin[axis]))
+            && (traits.fuses_open_radii
+                || !self.graph.stages.iter().any(|stage| stage.has_open_radius() && is_fed(stage)))
+    }
+
     /// Whether devices can share it. Slices are subtrees of a reduction's order only if each has 2^n groups of rows.
     pub fn is_divisible(&self) -> bool {
         let has_subtrees = self.split_axis() == 1 || self.domain.height.div_ceil(GROUP_ROWS).is_power_of_two();
-        self.domain.pixels() > 0 && self.domain.axes()[self.split_axis()] > 1 && (has_subtrees || !self.is_ordered())
+        // Each piece has bins of its own.
+        let bins =
+            self.reductions().map(|(_, stage)| self.graph.buffers[stage.outputs.start].shape.pixels()).sum::<usize>();
+        bins <= (self.domain.pixels() / 256).max(1 << 12)
+            && self.domain.pixels() > 0
+            && self.domain.axes()[self.split_axis()] > 1
+            && (has_subtrees || !self.is_ordered())
     }
 
     pub fn reads_tables(&self) -> bool {

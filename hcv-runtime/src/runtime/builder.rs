@@ -38,7 +38,7 @@ pub struct RuntimeBuilder {
     cache_dir: Option<PathBuf>,
     import: Option<PathBuf>,
     learning: bool,
-    trace: Option<PathBuf>,
+    pub(super) trace: Option<PathBuf>,
     /// Stands in for a device with less memory.
     pub(super) device_memory: Option<usize>,
 }

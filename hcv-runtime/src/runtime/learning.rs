@@ -23,9 +23,16 @@ pub fn devices(runtime: &Runtime) -> Vec<Description> {
     runtime.planners().into_iter().map(|planner| planner.backend.description().clone()).collect()
 }
 
+/// The settings of the global runtime, without its trace, which would overwrite that of the user's own program.
+pub fn builder() -> Result<RuntimeBuilder> {
+    let mut builder = RuntimeBuilder::from_environment()?;
+    builder.trace = None;
+    Ok(builder)
+}
+
 /// The CPU, with the threads that `HCV_THREADS` gives it.
 pub fn host() -> Result<Description> {
-    Ok(RuntimeBuilder::from_environment()?.devices(Devices::Cpu).build()?.planner().backend.description().clone())
+    Ok(builder()?.devices(Devices::Cpu).build()?.planner().backend.description().clone())
 }
 
 /// Every OpenCL device that opens, with the bytes of its memory.

@@ -61,7 +61,7 @@ pub fn eval_as(
     runtime.publish(&work, buffers).map(|()| Some((changed, seconds)))
 }
 
-/// Evaluates on an OpenCL runtime with each unit in pieces of this many rows or slices, of which the CPU takes those
+/// Evaluates on an OpenCL runtime with each of the CPU's units in pieces of this many rows or slices, of which the CPU takes those
 /// that `is_on_cpu` names. Gives the number of units that were split.
 pub fn eval_split(
     runtime: &Runtime,
@@ -71,9 +71,9 @@ pub fn eval_split(
 ) -> Result<usize> {
     let (work, members) = (Work::collect(&pending.cells())?, [(0, &*runtime.0.cpu), (1, runtime.planner())]);
     let mut split = 0;
-    let buffers = runtime.planner().schedule(&work.graph).best().execute(&work.sources, |step, inputs| {
-        if !step.unit.is_divisible() {
-            let (_, prepared) = lock(&step.search).next(&*runtime.planner().backend, 0)?;
+    let buffers = runtime.0.cpu.schedule(&work.graph).best().execute(&work.sources, |step, inputs| {
+        if !step.unit.is_divisible() || runtime.planner().search(&step.unit).is_none() {
+            let (_, prepared) = lock(&step.search).next(&*runtime.0.cpu.backend, 0)?;
             return prepared.run(inputs, None);
         }
         split += 1;
