@@ -4,14 +4,16 @@ use crate::ten::{ROUND_TRIPS, RoundTrip, TEN};
 use crate::{Result, plot};
 use hcv::__private::learning::median;
 use hcv::{Devices, Runtime};
-use hcv_corpus::Inputs;
+use hcv_corpus::{Inputs, Pipeline};
 use std::path::PathBuf;
 use std::time::Instant;
 
 /// Largest first, where the savings soon pay for the GPU's start-up and builds.
 const SIZES: [[usize; 2]; 3] = [[16384, 16384], [3840, 2160], [256, 256]];
-const WARM_RUNS: usize = 12;
-const WARM_SECONDS: [f64; 3] = [0.2, 0.2, 1.0];
+const WARM_RUNS: usize = 8;
+const WARM_SECONDS: f64 = 0.15;
+/// How long `Auto` may go on saving up for a start-up or a build.
+const SAVING_SECONDS: f64 = 3.0;
 const ROUNDS: usize = 7;
 
 #[derive(clap::Args)]
@@ -50,17 +52,28 @@ pub fn rivals() -> Result<([Runtime; 3], [tempfile::TempDir; 3])> {
     Ok((runtimes, folders))
 }
 
-fn time(runtimes: &[Runtime; 3], inputs: &Inputs, round_trip: RoundTrip) -> Result<[f64; 3]> {
+fn time(runtimes: &[Runtime; 3], inputs: &Inputs, workload: &Pipeline, round_trip: RoundTrip) -> Result<[f64; 3]> {
     let once = |runtime: &Runtime| -> Result<f64> {
         inputs.renew();
         let start = Instant::now();
         round_trip(runtime, inputs)?;
         Ok(start.elapsed().as_secs_f64())
     };
-    for (runtime, seconds) in runtimes.iter().zip(WARM_SECONDS) {
+    let is_saving_up = || -> Result<bool> {
+        inputs.renew();
+        Ok(runtimes[2].explain(&*(workload.apply)(inputs))?.units[0].reason.contains("would save"))
+    };
+    let start = Instant::now();
+    for runs in 0.. {
+        once(&runtimes[2])?;
+        if runs % 8 == 7 && (start.elapsed().as_secs_f64() > SAVING_SECONDS || !is_saving_up()?) {
+            break;
+        }
+    }
+    for runtime in runtimes {
         once(runtime)?;
         let (start, mut runs) = (Instant::now(), 0);
-        while runs < WARM_RUNS || (start.elapsed().as_secs_f64() < seconds && runs < 2000) {
+        while runs < WARM_RUNS || start.elapsed().as_secs_f64() < WARM_SECONDS {
             runs += once(runtime).map(|_| 1)?;
         }
     }
@@ -85,7 +98,7 @@ pub fn run(options: &Options) -> Result {
         for (workload, round_trip) in workloads
             .filter(|(workload, _)| options.names.is_empty() || options.names.iter().any(|name| name == workload.name))
         {
-            let row = Row { name: workload.name, size, seconds: time(&runtimes, &inputs, round_trip)? };
+            let row = Row { name: workload.name, size, seconds: time(&runtimes, &inputs, workload, round_trip)? };
             inputs.renew();
             let (plan, [cpu, gpu, auto]) =
                 (runtimes[2].explain(&*(workload.apply)(&inputs))?, row.seconds.map(|seconds| 1e3 * seconds));

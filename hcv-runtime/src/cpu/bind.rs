@@ -84,7 +84,7 @@ impl Tile<'_> {
         self.note_sources(index, z);
         Ok(Pass {
             code: &stage.kernel.rows,
-            pair: stage.kernel.pair,
+            stacked: stage.kernel.stacked.filter(|_| settings.stacking),
             isa: settings.isa,
             streaming: settings.streaming,
             prefetch: settings.prefetch as isize,
@@ -153,13 +153,7 @@ impl Tile<'_> {
                     view.list_bordered(entries, [y, z], size, border, constant.unwrap_or_default());
                     continue;
                 }
-                let ring = View::ring(
-                    arena,
-                    buffer.ty,
-                    &columns,
-                    2 * ry + 1 + usize::from(extent.stage.kernel.pair.is_some()),
-                    1,
-                )?;
+                let ring = View::ring(arena, buffer.ty, &columns, 2 * ry + self.pace, 1)?;
                 ring.list(entries, 0, 0);
                 let from = List::new(arena, height, |from, _| {
                     view.list_bordered(from, [y, z], size, border, null_mut());

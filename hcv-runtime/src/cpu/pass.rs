@@ -87,7 +87,7 @@ pub enum Sink {
 
 pub struct Pass {
     pub code: &'static Rows,
-    pub pair: Option<Vector>,
+    pub stacked: Option<(Vector, usize)>,
     pub isa: usize,
     pub streaming: bool,
     pub prefetch: isize,
@@ -130,9 +130,9 @@ impl Pass {
             }
             _ => (self.code, 1),
         };
-        let pair = self.pair.filter(|_| y + 2 <= due_end);
-        let written = row..row + 1 + usize::from(pair.is_some());
-        let (vector, count) = pair.map_or((code.vector, count), |pair| (pair, 2));
+        let stacked = self.stacked.filter(|(_, rows)| y + rows <= due_end);
+        let written = row..row + stacked.map_or(1, |(_, rows)| rows);
+        let (vector, count) = stacked.unwrap_or((code.vector, count));
         let ahead = (y as isize - self.margin) / self.scale + self.prefetch * count as isize;
         let ahead = ahead..(ahead + count as isize).min(self.own[1].end as isize);
         // SAFETY: `bind` listed every address that is used here, for rows of the lengths that are used here.

@@ -29,14 +29,24 @@ pub struct Settings {
     /// Outputs are written past the cache, which saves reading them first.
     pub streaming: bool,
     pub threads: usize,
+    /// Stencils compute several rows at once. It saves loads, but may need more registers than there are.
+    pub stacking: bool,
 }
 
 impl Settings {
     pub fn of(tuning: &Tuning) -> Settings {
-        let [isa, strip, rows, slices, chunk, prefetch, streaming, threads] =
-            ["isa", "strip", "rows", "slices", "chunk", "prefetch", "streaming", "threads"]
+        let [isa, strip, rows, slices, chunk, prefetch, streaming, threads, stacking] =
+            ["isa", "strip", "rows", "slices", "chunk", "prefetch", "streaming", "threads", "stacking"]
                 .map(|knob| tuning.get(knob));
-        Settings { isa, tile: [strip, rows, slices], chunk, prefetch, streaming: streaming == 1, threads }
+        Settings {
+            isa,
+            tile: [strip, rows, slices],
+            chunk,
+            prefetch,
+            streaming: streaming == 1,
+            threads,
+            stacking: stacking == 1,
+        }
     }
 
     /// A tile of a reduction to a value must be a subtree of the one order that all devices follow.
@@ -63,6 +73,7 @@ pub fn space(unit: &Unit, cores: usize) -> Space {
         Knob { name: "prefetch", values: vec![0, 1, 2, 4] },
         Knob { name: "streaming", values: vec![0, 1] },
         thread_counts,
+        Knob { name: "stacking", values: (0..=usize::from(super::tile::pace(unit, true) > 1)).collect() },
     ];
     let mut space = Space { knobs, seeds: Vec::new() };
 
@@ -74,7 +85,7 @@ pub fn space(unit: &Unit, cores: usize) -> Space {
     let tallest = if slices > 1 { 32 } else { 128.max(16 * unit.halo(1)) };
     let rows = if threads == 1 { tallest } else { (height.saturating_mul(tiles_across) / (6 * threads)).min(tallest) };
     let streaming = usize::from(written_bytes(unit) >= STREAMED_BYTES);
-    space.seeds.push(space.near(&[isa::best(), strip, rows, slices, chunk(unit), 2, streaming, threads]));
+    space.seeds.push(space.near(&[isa::best(), strip, rows, slices, chunk(unit), 2, streaming, threads, 1]));
     space
 }
 
@@ -103,13 +114,14 @@ pub fn candidates(unit: &Unit, cores: usize) -> Vec<Tuning> {
         vec![vec![chunk(unit), 2], vec![usize::MAX, 0]],
         each(0..=usize::from(written_bytes(unit) >= STREAMED_BYTES / 16)),
         each([worth / 2, worth, 2 * worth, 4 * worth]),
+        each([0, 1]),
     ])
 }
 
 /// Equal static shares of whole rows.
 pub fn naive(unit: &Unit, cores: usize) -> Tuning {
     let (space, [_, height, depth]) = (space(unit, cores), unit.domain.axes());
-    let whole = space.near(&[isa::best(), usize::MAX, 1, 1, usize::MAX, 0, 0, cores]);
+    let whole = space.near(&[isa::best(), usize::MAX, 1, 1, usize::MAX, 0, 0, cores, 0]);
     let rows = if depth > 1 { height } else { height.div_ceil(cores) };
     whole.with("rows", rows.next_multiple_of(GROUP_ROWS)).with("slices", depth.div_ceil(cores))
 }

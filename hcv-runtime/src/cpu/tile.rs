@@ -17,12 +17,12 @@ use crate::plan::unit::{Footprint, Unit};
 use std::ops::Range;
 
 /// The rows that a tile advances by at a time.
-fn pace(unit: &Unit) -> usize {
-    1 + usize::from(unit.graph.stages.iter().any(|stage| stage.kernel.pair.is_some()))
+pub fn pace(unit: &Unit, stacking: bool) -> usize {
+    unit.graph.stages.iter().filter(|_| stacking).filter_map(|stage| Some(stage.kernel.stacked?.1)).max().unwrap_or(1)
 }
 
 /// How many rows and slices of a stage's output are needed at once.
-fn lag(unit: &Unit, stage: usize, buffer: usize) -> [usize; 2] {
+fn lag(unit: &Unit, stage: usize, buffer: usize, pace: usize) -> [usize; 2] {
     let ahead = unit.footprints[stage].margin;
     [1, 2].map(|axis| {
         let needs = unit.readers[buffer].iter().map(|(reader, input)| {
@@ -30,7 +30,7 @@ fn lag(unit: &Unit, stage: usize, buffer: usize) -> [usize; 2] {
             let stride = reader.stride()[axis];
             ahead[axis] + (scale[axis] - 1) * stride + reader.reach(input)[axis] + 1 - margin[axis] * stride
         });
-        needs.max().unwrap_or(1) + if axis == 1 { (pace(unit) - 1) * unit.footprints[stage].scale[1] } else { 0 }
+        needs.max().unwrap_or(1) + if axis == 1 { (pace - 1) * unit.footprints[stage].scale[1] } else { 0 }
     })
 }
 
@@ -43,7 +43,7 @@ pub fn working_bytes_per_column(unit: &Unit) -> usize {
         let written = stage.kernel.planes.iter().enumerate().map(|(plane, ty)| match stage.kernel.reduction {
             Some(_) if stage.is_keyed() => ty.size(),
             Some(_) => ty.size() * STACK_ROWS,
-            None => ty.size() * lag(unit, index, stage.outputs.start + plane)[0],
+            None => ty.size() * lag(unit, index, stage.outputs.start + plane, 1)[0],
         });
         (read + written.sum::<usize>()) * unit.footprints[index].scale[0]
     };
@@ -55,14 +55,15 @@ pub struct Tile<'a> {
     pub unit: &'a Unit,
     memory: &'a Memory<'a>,
     pub bounds: [Range<usize>; 3],
+    pub pace: usize,
     /// For each buffer: where readers in the unit find it.
     pub views: Vec<Option<View>>,
     pub trails: Vec<Trail>,
 }
 
 pub fn run(job: &Job, memory: &Memory, bounds: [Range<usize>; 3], scratch: &mut Scratch) -> Result<(), Stop> {
-    let (unit, pace) = (&*job.unit, pace(&job.unit));
-    let mut tile = Tile { job, unit, memory, bounds, views: Vec::new(), trails: Vec::new() };
+    let (unit, pace) = (&*job.unit, pace(&job.unit, job.settings.stacking));
+    let mut tile = Tile { job, unit, memory, bounds, pace, views: Vec::new(), trails: Vec::new() };
     scratch.rings.reset();
     tile.views =
         (0..unit.graph.buffers.len()).map(|buffer| tile.view(buffer, &mut scratch.rings)).collect::<Result<_, _>>()?;
@@ -126,7 +127,8 @@ impl Tile<'_> {
             Some(stage) if !self.is_direct(stage, index) => stage,
             _ => return Ok(Some(self.image(index))),
         };
-        let (columns, [rows, slices]) = (self.reach(self.unit.footprints[stage], 0), lag(self.unit, stage, index));
+        let (columns, [rows, slices]) =
+            (self.reach(self.unit.footprints[stage], 0), lag(self.unit, stage, index, self.pace));
         // A slice that is read later than it is computed is held whole.
         let rows = if slices > 1 { self.inside(stage, 1).len() } else { rows };
         let ring = View::ring(arena, buffer.ty, &columns, rows, slices)?;

@@ -2,6 +2,7 @@
 
 use super::cursor::{Cursor, Site};
 use super::lanes::{LANES, Lanes};
+use super::rows::Body;
 use super::ty::Data;
 use crate::{Border, Pos};
 use std::marker::PhantomData;
@@ -32,7 +33,7 @@ pub struct Span {
 }
 
 /// Local room for the row addresses of small windows.
-pub(crate) type Nearby = [MaybeUninit<*const u8>; 32];
+pub(crate) type Nearby = [MaybeUninit<*const u8>; 40];
 
 /// Hands a kernel its inputs for one row, in order.
 pub struct Binder<'a> {
@@ -51,10 +52,25 @@ impl<'a> Binder<'a> {
         Binder { span, row, below: 0, row_step: span.row_step, next: 0, nearby }
     }
 
-    /// Starts on the inputs of the row below.
+    /// Binds this row and those below. After the first `count`, the last of those stands in.
     #[inline(always)]
-    pub(crate) fn next_row(&mut self) {
-        (self.below, self.next) = (self.below + 1, 0);
+    pub(crate) unsafe fn four_rows<K: Body>(&mut self, count: usize) -> [K::Inputs; 4] {
+        // SAFETY: the span has `count` rows.
+        unsafe {
+            [
+                self.row_below::<K>(0),
+                self.row_below::<K>(1),
+                self.row_below::<K>(2.min(count - 1)),
+                self.row_below::<K>(count - 1),
+            ]
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn row_below<K: Body>(&mut self, below: usize) -> K::Inputs {
+        (self.below, self.next) = (below, 0);
+        // SAFETY: the caller knows that the span has this row.
+        unsafe { K::bind(self) }
     }
 
     #[inline(always)]

@@ -195,25 +195,16 @@ impl<K: Body + Fold<Item = K::Output>> Body for Quad<K> {
 
     #[inline(always)]
     unsafe fn bind(binder: &mut Binder<'_>) -> Self::Inputs {
-        let mut row = || {
-            // SAFETY: the span has all four rows.
-            let inputs = unsafe { K::bind(binder) };
-            binder.next_row();
-            inputs
-        };
-        [row(), row(), row(), row()]
+        // SAFETY: the span has all four rows.
+        unsafe { binder.four_rows::<K>(QUAD_ROWS) }
     }
 
     #[inline(always)]
     unsafe fn pixel<const EXACT: bool>(inputs: &Self::Inputs, cursor: &mut Cursor<EXACT>, result: &mut K::Output) {
-        let [mut a, mut b, mut c, mut d] = [K::Output::BLANK; QUAD_ROWS];
+        let mut items = [K::Output::BLANK; QUAD_ROWS];
         // SAFETY: the cursor is inside the rows.
-        unsafe {
-            K::pixel(&inputs[0], cursor, &mut a);
-            K::pixel(&inputs[1], cursor, &mut b);
-            K::pixel(&inputs[2], cursor, &mut c);
-            K::pixel(&inputs[3], cursor, &mut d);
-        }
+        unsafe { K::four_pixels(inputs, cursor, &mut items) };
+        let [a, b, c, d] = items;
         let (upper, lower) = (K::combine(a, b, cursor), K::combine(c, d, cursor));
         *result = K::combine(upper, lower, cursor);
     }

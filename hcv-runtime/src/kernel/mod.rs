@@ -12,15 +12,14 @@ pub mod fold;
 pub mod isa;
 pub mod lanes;
 pub mod ops;
-mod pair;
 pub mod require;
 pub mod rows;
+mod stack;
 pub mod stats;
 pub mod ty;
 
 use code::Code;
 use fold::Reduction;
-use pair::Pair;
 use rows::{Body, Rows, Store, Vector};
 use stats::Stats;
 use ty::{Data, Ty};
@@ -47,8 +46,8 @@ pub struct Kernel {
     /// The planes that a row function writes.
     pub(crate) planes: &'static [&'static Ty],
     pub(crate) rows: Rows,
-    /// Computes a row and the next, where that is faster.
-    pub(crate) pair: Option<Vector>,
+    /// Computes that many rows at once, where that is faster.
+    pub(crate) stacked: Option<(Vector, usize)>,
     pub(crate) reduction: Option<Reduction>,
     /// Whether the user's crate was compiled with optimisation.
     pub(crate) optimised: bool,
@@ -71,7 +70,7 @@ impl Kernel {
             result: K::Output::TY,
             planes,
             rows: Rows::of::<K>(),
-            pair: if reduction.is_none() && Pair::<K>::pays(&stats) { Some(rows::vector::<Pair<K>>) } else { None },
+            stacked: if reduction.is_none() { stack::stacked::<K>(&stats) } else { None },
             reduction,
             optimised,
         }

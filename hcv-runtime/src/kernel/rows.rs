@@ -15,12 +15,30 @@ pub trait Body: Described {
     type Store: Store<Self::Output>;
     /// The rows that it writes. Each has an equal part of the planes.
     const ROWS: usize = 1;
+    /// It overrides `four_pixels`, with the four taking turns.
+    const INTERLEAVES: bool = false;
 
     unsafe fn bind(binder: &mut Binder<'_>) -> Self::Inputs;
 
     /// Results go by reference, here and in `Store`: by value, a small array becomes one odd-sized integer, which does
     /// not vectorise.
     unsafe fn pixel<const EXACT: bool>(inputs: &Self::Inputs, cursor: &mut Cursor<EXACT>, result: &mut Self::Output);
+
+    /// The same position in four rows.
+    #[inline(always)]
+    unsafe fn four_pixels<const EXACT: bool>(
+        inputs: &[Self::Inputs; 4],
+        cursor: &mut Cursor<EXACT>,
+        results: &mut [Self::Output; 4],
+    ) {
+        // SAFETY: the cursor is inside the rows.
+        unsafe {
+            Self::pixel(&inputs[0], cursor, &mut results[0]);
+            Self::pixel(&inputs[1], cursor, &mut results[1]);
+            Self::pixel(&inputs[2], cursor, &mut results[2]);
+            Self::pixel(&inputs[3], cursor, &mut results[3]);
+        }
+    }
 
     /// The lane form, which a body that may hold a loop overrides.
     #[inline(always)]

@@ -3,13 +3,16 @@
 use super::gate::{extent, gated_in_public};
 use super::scalar::{Scalar, lanes_name, local, scalar_name};
 use super::{compiled_type, description, gated, has_calls, has_loops, implementation, lanes};
-use crate::ir::{Function, Var};
-use crate::passes::{literal_offsets, unroll};
+use crate::ir::{Function, Var, walk};
+use crate::passes::{interleave, literal_offsets, unroll};
 use crate::syntax::{Attribute, Combine, Parameter, Role, Signature, integer_literal};
 use crate::{Macro, lower};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 use syn::parse_quote;
+
+/// In statements. The processor overlaps shorter bodies by itself, and longer ones take too long to compile four more times.
+const INTERLEAVED: std::ops::Range<usize> = 150..1000;
 
 pub fn implementations(attribute: &Attribute, signature: &Signature, function: &Function) -> syn::Result<TokenStream> {
     let kernel = Kernel { attribute, signature };
@@ -198,6 +201,7 @@ impl Kernel<'_> {
                 }
             }
         });
+        let four_pixels = self.four_pixels(function);
         let store = if attribute.kind == Macro::MapReduce && !attribute.by_key { quote!(Whole) } else { quote!(Split) };
         let (header, pixel) = (implementation(signature, quote!(__hcv::Body for)), Scalar::new(function).body());
         quote! {
@@ -215,8 +219,39 @@ impl Kernel<'_> {
                     *#output = #pixel;
                 }
                 #block
+                #four_pixels
             }
         }
+    }
+
+    /// Four rows of a stencil, where its body is long enough for their order to matter.
+    fn four_pixels(&self, function: &Function) -> Option<TokenStream> {
+        let is_tall = self.attribute.radius.as_ref().is_some_and(|radius| integer_literal(&radius[1]) != Some(0));
+        if self.attribute.kind != Macro::Stencil
+            || !is_tall
+            || has_loops(function)
+            || !INTERLEAVED.contains(&walk(&function.body).len())
+        {
+            return None;
+        }
+        let (cursor, inputs, output, result) =
+            (local("cursor"), local("inputs"), local("output"), gated(&self.signature.result));
+        let ((all, results), rows) = (interleave(function, 4), 0..4usize);
+        let places =
+            rows.clone().flat_map(|row| self.signature.parameters.iter().enumerate().map(move |own| (row, own)));
+        let bindings = places.zip(&all.parameters).map(|((row, (index, parameter)), &var)| {
+            let (name, index) = (scalar_name(var), syn::Index::from(index));
+            let read = (parameter.role == Role::Pixel).then(|| quote!(.pixel(#cursor)));
+            quote!(let #name = #inputs[#row].#index #read;)
+        });
+        let (statements, results) = (Scalar::new(&all).statements(&all.body), results.into_iter().map(scalar_name));
+        Some(quote! {
+            const INTERLEAVES: bool = true;
+            #[inline(always)]
+            unsafe fn four_pixels<const __EXACT: bool>(#inputs: &[Self::Inputs; 4], #cursor: &mut __hcv::Cursor<__EXACT>, #output: &mut [#result; 4]) {
+                unsafe { #(#bindings)* #statements #(#output[#rows] = #results;)* }
+            }
+        })
     }
 
     /// A reduction's combiner is compiled as a function of its own, so that it reaches every device as kernels do.

@@ -4,15 +4,18 @@
 //! 2. `reach` takes the checks out of reads that are within the radius.
 //! 3. `fast_math` contracts and approximates, in kernels that ask for it.
 //! 4. `unroll` expands short literal loops, for the CPU only: OpenCL compilers unroll when told to.
-//! 5. `uniformity` separates what all lanes share from what they do not.
+//! 5. `interleave` writes four rows of a long stencil in turns, for the CPU only.
+//! 6. `uniformity` separates what all lanes share from what they do not.
 
 mod fast_math;
+mod interleave;
 mod offsets;
 mod reach;
 mod uniformity;
 mod unroll;
 
 pub use fast_math::relax_floats;
+pub use interleave::interleave;
 pub use offsets::{check_literal_offsets, literal_offsets};
 pub use reach::prove_reads;
 pub use uniformity::{Uniformity, steering_variables};

@@ -58,12 +58,6 @@ fn expand(function: &mut Function, statements: Vec<Stmt>) -> Vec<Stmt> {
 
 /// One trip of a loop, with variables of its own.
 fn copy(function: &mut Function, body: &[Stmt], counter: Var, value: Var) -> Vec<Stmt> {
-    fn rename(statements: &mut [Stmt], names: &BTreeMap<Var, Var>) {
-        for statement in statements {
-            statement.variables_mut().into_iter().for_each(|var| *var = *names.get(var).unwrap_or(var));
-            statement.children_mut().into_iter().for_each(|child| rename(child, names));
-        }
-    }
     let mut names = BTreeMap::from([(counter, value)]);
     for statement in walk(body) {
         if let Stmt::Let(var, _) = statement {
@@ -73,4 +67,11 @@ fn copy(function: &mut Function, body: &[Stmt], counter: Var, value: Var) -> Vec
     let mut copy = body.to_vec();
     rename(&mut copy, &names);
     copy
+}
+
+pub(super) fn rename(statements: &mut [Stmt], names: &BTreeMap<Var, Var>) {
+    for statement in statements {
+        statement.variables_mut().into_iter().for_each(|var| *var = *names.get(var).unwrap_or(var));
+        statement.children_mut().into_iter().for_each(|child| rename(child, names));
+    }
 }

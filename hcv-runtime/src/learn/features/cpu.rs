@@ -30,7 +30,14 @@ pub fn tuning(unit: &Features, tuning: &Tuning) -> Vec<f64> {
     let stack = if profile.bin_bytes == 0.0 { 5.0 * profile.item_bytes * tile[0] } else { 0.0 };
     let (row_bytes, stages) = (tile[0] * unit.traffic() / positions, profile.stages.len() as f64);
     let cost = unit.work + 2.0 * unit.traffic() / positions;
+    let (stacking, loads) = (knob("stacking"), unit.total(loading) / unit.work);
     vec![
+        stacking,
+        stacking * loads,
+        stacking * ln(unit.work / stages),
+        stacking * unit.intensity(),
+        stacking * knob("isa"),
+        stacking * unit.total(|stage| floats(&stage.operations)) / unit.work * (2.0 - knob("isa")),
         narrowing,
         narrowing * unit.intensity(),
         ln(tile[0]),
