@@ -22,6 +22,21 @@ pub fn slopes(w: Window<f32>) -> (f32, f32) {
     (w.at(1, 0) - 0.9 * w.at(-1, 1), w.at(0, 1) - 0.8 * w.at(1, -1))
 }
 
+/// Long enough for the CPU to interleave four rows, with every kind of input that differs between them.
+#[stencil(radius = (1, 2))]
+pub fn long(w: Window<f32>, v: f32, p: Pos) -> (f32, f32) {
+    let (mut sum, mut above) = (v, p.y as f32);
+    for dy in -2..=2 {
+        for dx in -1..=1 {
+            sum = 0.9 * sum + w.at(dx, dy) * (2 * dx + dy) as f32;
+            if w.at(dx, dy) > v {
+                above += 1.0;
+            }
+        }
+    }
+    (sum, above)
+}
+
 #[map]
 pub fn product(a: f32, b: f32) -> f32 {
     a * b

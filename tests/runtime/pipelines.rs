@@ -11,6 +11,20 @@ pub fn chain(shape: Shape, border: Border) -> Case {
     Case::new(input, expected, |input| skew::apply(&tall::apply(&wide::apply(input))))
 }
 
+/// Stacks of four rows, on a source and on a ring, around stacks of two.
+pub fn stacks(shape: Shape, border: Border) -> Case {
+    let plain = |w: &Image<f32>, v: &Image<f32>| {
+        let both = |at| long(window(w, at), pixel(v, at), Pos::new(at, shape));
+        (each(w, |at| both(at).0), each(w, |at| both(at).1))
+    };
+    let input = floats(shape, border);
+    let (sum, above) = plain(&input, &input);
+    Case::new(input, plain(&filter(&sum, skew), &above), |input| {
+        let (sum, above) = long::apply(input, input);
+        long::apply(&skew::apply(&sum), &above)
+    })
+}
+
 /// One tuple-valued producer, which is needed with three margins.
 pub fn diamond(shape: Shape, border: Border) -> Case {
     let input = floats(shape, border);

@@ -215,6 +215,17 @@ subjects! {
 }
 
 #[test]
+fn stacked_rows_on_the_cpu() {
+    let subject = Subject { case: pipelines::stacks, kind: Kind::Flat, turn: 0 };
+    subject.small_sizes_on_the_cpu();
+    subject.every_knob_value_on_the_cpu();
+    // Wide enough for a source's rows to be read in place.
+    let mut case = pipelines::stacks([601, 23].into(), Border::Mirror);
+    assert_eq!(case.knobs(&cpu()).pop(), Some(("stacking", vec![0, 1])));
+    assert_eq!(case.check_as(&cpu(), FUSED, &[("stacking", 1), ("strip", 1024), ("rows", 9)]), 1);
+}
+
+#[test]
 fn a_chain_at_every_small_size_on_opencl() {
     chain::SUBJECT.small_sizes_on_opencl(&[Border::Reflect], &[GLOBAL], true);
 }

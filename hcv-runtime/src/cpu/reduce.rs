@@ -128,6 +128,8 @@ pub fn combine_pieces(stage: &Stage, result: &Buffer, pieces: &[Storage]) -> Res
 /// One thread's bins.
 pub struct Histogram {
     memory: HostBuffer,
+    /// Unused bytes on both sides, so that no cache line is shared with another thread's bins.
+    padding: usize,
     count: usize,
     copies: usize,
 }
@@ -135,14 +137,16 @@ pub struct Histogram {
 impl Histogram {
     pub fn new(reduction: &Reduction, count: usize) -> Result<Histogram> {
         let copies = if count * reduction.item.size() <= 4 << 10 { 4 } else { 1 };
+        let spare = 128usize.div_ceil(reduction.item.size());
         // SAFETY: the identity is an item.
-        let memory =
-            unsafe { HostBuffer::filled(reduction.item, copies * (count + 1), (reduction.identity)().as_ptr()) }?;
-        Ok(Histogram { memory, count, copies })
+        let memory = unsafe {
+            HostBuffer::filled(reduction.item, copies * (count + 1) + 2 * spare, (reduction.identity)().as_ptr())
+        }?;
+        Ok(Histogram { memory, padding: spare * reduction.item.size(), count, copies })
     }
 
     pub fn bins(&self) -> Bins {
-        Bins { first: self.memory.as_ptr(), count: self.count, copies: self.copies }
+        Bins { first: self.memory.as_ptr().wrapping_add(self.padding), count: self.count, copies: self.copies }
     }
 }
 
@@ -160,7 +164,7 @@ pub fn merge<'a>(
             (reduction.zip)(
                 isa,
                 merged.as_ptr(),
-                part.memory.as_ptr().add(copy * (count + 1) * reduction.item.size()),
+                part.bins().first.add(copy * (count + 1) * reduction.item.size()),
                 count,
             );
         }

@@ -84,8 +84,9 @@ pub fn space(unit: &Unit, cores: usize) -> Space {
     let tiles_across = width.div_ceil(strip) * depth.div_ceil(slices);
     let tallest = if slices > 1 { 32 } else { 128.max(16 * unit.halo(1)) };
     let rows = if threads == 1 { tallest } else { (height.saturating_mul(tiles_across) / (6 * threads)).min(tallest) };
+    let prefetch = if unit.traffic() > 1e6 { 2 } else { 0 };
     let streaming = usize::from(written_bytes(unit) >= STREAMED_BYTES);
-    space.seeds.push(space.near(&[isa::best(), strip, rows, slices, chunk(unit), 2, streaming, threads, 1]));
+    space.seeds.push(space.near(&[isa::best(), strip, rows, slices, chunk(unit), prefetch, streaming, threads, 1]));
     space
 }
 

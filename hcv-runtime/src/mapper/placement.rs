@@ -4,8 +4,8 @@ use crate::backend::Link;
 
 /// The CPU's queue. Data that is there is on the host.
 pub const HOST: usize = 0;
-/// Starting threads for other queues, and waiting for the last piece.
-const SHARING_SECONDS: f64 = 200e-6;
+/// Starting threads for other queues, filling their pipelines, and waiting for the last piece.
+const SHARING_SECONDS: f64 = 1.2e-3;
 const SHARING_FACTOR: f64 = 1.06;
 
 pub struct Queue {
