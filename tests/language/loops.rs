@@ -240,3 +240,19 @@ fn an_unsigned_start_wraps() {
     let input = noise(1, |bits| bits as u8);
     assert_maps(&input, &late::apply(&input), |v| v);
 }
+
+#[test]
+fn a_large_copy_of_a_constant_is_not_made_for_every_lane() {
+    const ONES: [u32; 16384] = [1; 16384];
+    #[map]
+    fn marks(v: u8) -> u32 {
+        let (mut seen, mut rest) = (ONES, v as usize);
+        while rest > 0 {
+            seen[rest] += 1;
+            rest /= 2;
+        }
+        seen[1] + seen[3] + seen[7]
+    }
+    let input = Image::from_fn([64, 1], |x, _, _| x as u8);
+    assert_maps(&input, &marks::apply(&input), marks);
+}

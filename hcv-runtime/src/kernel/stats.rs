@@ -174,7 +174,7 @@ pub struct Tally {
     branches: u64,
     loops: u64,
     open_loops: u64,
-    /// The bytes of the largest `[v; N]`, here or in a helper.
+    /// The bytes of the largest local array, here or in a helper.
     pub(crate) largest_array: usize,
     /// Some loop is left after unrolling, here or in a helper, and the variables fit in lanes.
     pub needs_lanes: bool,
@@ -224,6 +224,13 @@ impl Tally {
     pub const fn hold(&mut self, array: &Ty) {
         if array.size() > self.largest_array {
             self.largest_array = array.size();
+        }
+    }
+
+    /// An array that is written is held too, wherever it came from.
+    pub const fn assign(&mut self, target: &Ty) {
+        if target.size() > LARGEST_ARRAY_IN_LANES {
+            self.hold(target);
         }
     }
 

@@ -26,7 +26,11 @@ fn statement(function: &Function, uniformity: &Uniformity, one: &Stmt) -> TokenS
         Stmt::If { condition, then, .. } if function.variable(*condition).bookkeeping => {
             statements(function, uniformity, then)
         }
-        Stmt::Let(_, Value::Load(place)) | Stmt::Assign(place, _) => indices(function, place),
+        Stmt::Let(_, Value::Load(place)) => indices(function, place),
+        Stmt::Assign(place, _) => {
+            let (checks, target) = (indices(function, place), place.variable().map(slot_name).into_iter());
+            quote!(#checks #(#tally.assign(#target.ty());)*)
+        }
         Stmt::Let(var, Value::Apply(operation, operands)) => {
             apply(function, *var, operation, operands, uniformity.varying.contains(var))
         }
