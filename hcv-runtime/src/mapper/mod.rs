@@ -5,6 +5,7 @@ mod explain;
 mod fleet;
 mod placement;
 mod route;
+mod savings;
 pub(crate) mod split;
 #[cfg(test)]
 mod tests;
@@ -14,25 +15,21 @@ pub(crate) use fleet::{Fleet, Sleepers};
 pub(crate) use warm_up::IS_JOINED;
 
 use crate::error::{Error, Result, error, lock};
-use crate::graph::{Graph, Work};
+use crate::graph::Work;
 use crate::plan::cache::Cache;
-use crate::plan::partition::{Buffers, Partition};
+use crate::plan::partition::Buffers;
 use crate::plan::{Effort, Planner, Reporter};
 use dispatch::Dispatch;
-use placement::{HOST, Way};
-use route::{Decision, Mapping, Recent, Route, Standing, Terms};
-use std::collections::HashMap;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::sync::atomic::{AtomicBool, Ordering};
+use placement::HOST;
+use route::{Decision, Recent, Route, Standing, Terms};
+use savings::Savings;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
-use warm_up::WarmUp;
 
 /// No other device could have results back sooner.
 const ROUND_TRIP_SECONDS: f64 = 50e-6;
 const SHORT_SECONDS: f64 = 500e-6;
 const REUSES: usize = 15;
-const MOST_ACCOUNTS: usize = 4096;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Request {
@@ -48,24 +45,11 @@ pub(crate) struct Failure {
     pub error: Error,
 }
 
-/// What warming a device up for some kernels would have saved so far. It is kept by kernels and not by graph, so that
-/// images of many sizes add up.
-#[derive(Clone, Copy, Default)]
-struct Account {
-    seconds: f64,
-    were_built: bool,
-}
-
-impl Account {
-    const BUILT: Account = Account { seconds: 0.0, were_built: true };
-}
-
 pub(crate) struct Mapper {
     pub fleet: Fleet,
     is_learning: bool,
     routes: Cache<Arc<Route>>,
-    accounts: Mutex<HashMap<u64, Account>>,
-    is_warming: AtomicBool,
+    savings: Savings,
 }
 
 /// A device that cannot build one program, as for want of `f64`, may well run others.
@@ -73,15 +57,9 @@ fn unfit(cause: &Error) -> Error {
     error!(Limit, "{cause}")
 }
 
-fn account_number(graph: &Graph) -> u64 {
-    BuildHasherDefault::<DefaultHasher>::default()
-        .hash_one(Vec::from_iter(graph.stages.iter().map(|stage| stage.kernel)))
-}
-
 impl Mapper {
     pub fn new(fleet: Fleet, is_learning: bool) -> Arc<Mapper> {
-        let (accounts, is_warming) = Default::default();
-        Arc::new(Mapper { fleet, is_learning, routes: Cache::new(), accounts, is_warming })
+        Arc::new(Mapper { fleet, is_learning, routes: Cache::new(), savings: Savings::default() })
     }
 
     /// Why the work stays on the CPU with no placement at all, if it does.
@@ -101,8 +79,7 @@ impl Mapper {
     }
 
     fn decide(&self, route: &Route, work: &Work, is_frame: bool) -> Decision {
-        let were_built =
-            lock(&self.accounts).get(&account_number(&work.graph)).is_some_and(|account| account.were_built);
+        let were_built = self.savings.were_built(&work.graph);
         let problem =
             route.problem(&self.fleet, work, Terms { may_mix: !is_frame, is_learning: self.is_learning, were_built });
         let ideal = Arc::new(problem.solve(false));
@@ -173,7 +150,7 @@ impl Mapper {
                         route.mark(queue, Standing::Planned);
                     }
                     if mapping.placement.warm_up() > 0.0 {
-                        lock(&self.accounts).insert(account_number(&work.graph), Account::BUILT);
+                        self.savings.note_built(&work.graph);
                     }
                     work.sources.iter().flatten().for_each(|source| source.count_read());
                     return Ok(buffers);
@@ -197,61 +174,6 @@ impl Mapper {
         for (queue, device) in self.fleet.devices().into_iter().enumerate().skip(HOST + 1) {
             let is_fit = !device.is_lost() && tune(&device.planner).is_ok();
             self.route(work).mark(queue, if is_fit { Standing::Planned } else { Standing::Barred });
-        }
-    }
-
-    /// Starts the warm-up for a better mapping once the runs without it have lost as much as it costs.
-    fn save_up(
-        self: &Arc<Mapper>,
-        route: &Arc<Route>,
-        graph: &Graph,
-        lost: f64,
-        ideal: Arc<Mapping>,
-    ) -> Option<WarmUp> {
-        let mut accounts = lock(&self.accounts);
-        if accounts.len() > MOST_ACCOUNTS {
-            accounts.clear();
-        }
-        let account = accounts.entry(account_number(graph)).or_default();
-        account.seconds += lost;
-        if account.seconds < ideal.placement.warm_up() || self.is_warming.swap(true, Ordering::Acquire) {
-            return None;
-        }
-        account.seconds = 0.0;
-        let (mapper, route, graph) = (Arc::clone(self), Arc::clone(route), graph.clone());
-        WarmUp::start(move || {
-            mapper.warm_up(&route, &graph, &ideal);
-            lock(&mapper.accounts).insert(account_number(&graph), Account::BUILT);
-            mapper.is_warming.store(false, Ordering::Release);
-        })
-    }
-
-    fn warm_up(&self, route: &Route, graph: &Graph, ideal: &Mapping) {
-        // The guess for a sleeping GPU stood for all of them.
-        let stood_for_all = !self.fleet.is_awake();
-        self.fleet.wake();
-        for (queue, device) in self.fleet.devices().into_iter().enumerate().skip(HOST + 1) {
-            let planner: &Planner = &device.planner;
-            let choices = ideal.placement.choices.iter().zip(&route.tasks.steps);
-            let mut own = choices
-                .filter(|(choice, _)| {
-                    choice.way.queues().iter().any(|&at| at == queue || (stood_for_all && at != HOST))
-                })
-                .peekable();
-            if own.peek().is_none() {
-                continue;
-            }
-            let built = own.try_for_each(|(choice, step)| match choice.way {
-                Way::On(_) => planner
-                    .schedule(if ideal.is_whole { graph } else { &step.unit.graph })
-                    .best()
-                    .prepare(&*planner.backend),
-                Way::Shared(_) => {
-                    Partition::of_one(planner, &step.unit).map_or(Ok(()), |one| one.prepare(&*planner.backend))
-                }
-            });
-            planner.schedule(graph);
-            route.mark(queue, if built.is_ok() { Standing::Planned } else { Standing::Barred });
         }
     }
 }

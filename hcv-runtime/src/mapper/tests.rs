@@ -256,7 +256,7 @@ fn a_spike_moves_nothing_but_a_lasting_slowdown_does() {
 fn a_device_that_was_slow_for_a_while_gets_another_chance() {
     let script = Box::new(|event: crate::simulated::Event| Ok(if event.number < 4 { 100.0 } else { 1.0 }));
     let rig = Rig::with(Specification { script, ..gpu(0, 4.0) });
-    (0..1200).for_each(|_| rig.runtime.eval(&chain(&image([128, 1]), 1)).unwrap());
+    (0..1200).for_each(|_| rig.runtime.eval(&chain(&image([256, 1]), 1)).unwrap());
     assert!(rig.launches()[0] > 900 && rig.launches()[1] > 150, "{:?}", rig.launches());
 }
 
