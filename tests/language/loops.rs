@@ -243,6 +243,7 @@ fn an_unsigned_start_wraps() {
 
 #[test]
 fn a_large_copy_of_a_constant_is_not_made_for_every_lane() {
+    #[allow(clippy::large_const_arrays)]
     const ONES: [u32; 16384] = [1; 16384];
     #[map]
     fn marks(v: u8) -> u32 {
