@@ -1,0 +1,53 @@
+//! How operators take their arguments, and how they refuse them.
+
+use hcv::prelude::*;
+use std::fmt::Display;
+
+/// A setting for x, y and z. One number sets x and y, and z is 0 unless given, so a volume goes slice by slice.
+pub trait PerAxis<T> {
+    /// The values for x, y and z.
+    fn per_axis(self) -> [T; 3];
+}
+
+macro_rules! per_axis {
+    ($($ty:ty)+) => {$(
+        impl PerAxis<$ty> for $ty {
+            fn per_axis(self) -> [$ty; 3] {
+                [self, self].per_axis()
+            }
+        }
+        impl PerAxis<$ty> for [$ty; 2] {
+            fn per_axis(self) -> [$ty; 3] {
+                [self[0], self[1], 0 as $ty]
+            }
+        }
+        impl PerAxis<$ty> for [$ty; 3] {
+            fn per_axis(self) -> [$ty; 3] {
+                self
+            }
+        }
+    )+};
+}
+per_axis!(f32 usize);
+
+/// An image whose evaluation is an error. With `#[track_caller]` on the operator, it names the user's line.
+#[track_caller]
+pub(crate) fn refuse<T: Pixel>(shape: impl Into<Shape>, cause: impl Display) -> Image<T> {
+    #[map]
+    fn refused<T: Pixel>(t: Table<T>) -> T {
+        t.get(0)
+    }
+    drop(cause);
+    refused::<T>::apply(shape, &Image::from_fn([usize::MAX, 1], |_, _, _| unreachable!()))
+}
+
+/// `require!(condition, shape, "`operator` needs …, but has {value}")` returns a refusal unless the condition holds.
+macro_rules! require {
+    ($condition:expr, $shape:expr, $($cause:tt)+) => {
+        let holds: bool = $condition;
+        if !holds {
+            return $crate::arguments::refuse($shape, format_args!($($cause)+));
+        }
+    };
+}
+pub(crate) use require;

@@ -1,0 +1,93 @@
+//! Colour images as planes. The split and the merge fuse with what lies between, and planes vectorise best.
+
+use hcv::prelude::*;
+
+mod sealed {
+    pub trait Sealed {}
+    impl<T: hcv::Pixel> Sealed for T {}
+}
+
+/// The type of a channel: any [`Scalar`]. Generic code that calls operators uses this bound.
+pub trait Channel: Scalar {
+    /// The signed type that derivatives have: `i16` for 8 bits, `i32` for 16, `i64` for other integers, or the float.
+    type Wide: Channel;
+}
+
+macro_rules! channels {
+    ($($wide:ty: $($ty:ty)+;)+) => {$($(
+        impl Channel for $ty {
+            type Wide = $wide;
+        }
+    )+)+};
+}
+channels!(i16: u8 i8; i32: u16 i16; i64: u32 i32 u64 i64; f32: f32; f64: f64;);
+
+/// A [`Channel`], or an array of one to four of them. Sealed.
+pub trait Channels: Pixel + sealed::Sealed {
+    /// The type of one channel.
+    type Channel: Channel;
+    /// The pixel with as many channels of `U`.
+    type With<U: Channel>: Channels<Channel = U>;
+
+    /// Each channel as an image, with the same border.
+    fn split(image: &Image<Self>) -> Vec<Image<Self::Channel>>;
+
+    /// The image whose channel number `i` is `plane(i)`, with the border of the first.
+    fn merge(plane: impl FnMut(usize) -> Image<Self::Channel>) -> Image<Self>;
+}
+
+impl<T: Channel> Channels for T {
+    type Channel = T;
+    type With<U: Channel> = U;
+
+    fn split(image: &Image<T>) -> Vec<Image<T>> {
+        vec![image.clone()]
+    }
+
+    fn merge(mut plane: impl FnMut(usize) -> Image<T>) -> Image<T> {
+        plane(0)
+    }
+}
+
+macro_rules! array {
+    ($count:literal: $($channel:ident $ty:ident $index:literal)+) => {
+        const _: () = {
+            #[map]
+            fn split<T: Scalar>(pixel: [T; $count]) -> ($($ty,)+) {
+                ($(pixel[$index],)+)
+            }
+
+            #[map]
+            fn merge<T: Scalar>($($channel: T),+) -> [T; $count] {
+                [$($channel),+]
+            }
+
+            impl<T: Channel> Channels for [T; $count] {
+                type Channel = T;
+                type With<U: Channel> = [U; $count];
+
+                fn split(image: &Image<Self>) -> Vec<Image<T>> {
+                    let ($($channel,)+) = split::apply(image);
+                    vec![$($channel),+]
+                }
+
+                fn merge(mut plane: impl FnMut(usize) -> Image<T>) -> Image<Self> {
+                    merge::apply($(&plane($index)),+)
+                }
+            }
+        };
+    };
+}
+array!(1: a T 0);
+array!(2: a T 0 b T 1);
+array!(3: a T 0 b T 1 c T 2);
+array!(4: a T 0 b T 1 c T 2 d T 3);
+
+/// Applies an operator on planes to each channel. `Q` has as many channels as `P`.
+pub(crate) fn each_channel<P: Channels, Q: Channels>(
+    image: &Image<P>,
+    operator: impl Fn(&Image<P::Channel>) -> Image<Q::Channel>,
+) -> Image<Q> {
+    let planes = P::split(image);
+    Q::merge(|channel| operator(&planes[channel]))
+}

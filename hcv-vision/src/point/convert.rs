@@ -1,0 +1,53 @@
+//! Changes of the channels' type and range.
+
+use crate::arguments::require;
+use crate::channels::{Channel, Channels, each_channel};
+use crate::rounding::{is_float, saturate};
+use hcv::prelude::*;
+
+#[map]
+fn converted<T: Scalar, U: Scalar>(v: T) -> U {
+    if is_float::<U>() {
+        v.cast()
+    } else if is_float::<T>() {
+        // An `f64` is rounded once, by the sum: `T` has no `round`, and naming `f64` would shut out some devices.
+        let whole = if (T::MAX.cast::<f32>()).is_finite() { 8388608f32 } else { 4503599627370496f32 }.cast::<T>();
+        let shift = if v < T::ZERO { T::ZERO - whole } else { whole };
+        if v < whole && v > T::ZERO - whole { (v + shift - shift).cast() } else { v.cast() }
+    } else {
+        // The ends of `U`, where `T` reaches them.
+        let low = if U::MIN.cast::<i64>() > T::MIN.cast::<i64>() { U::MIN.cast() } else { T::MIN };
+        let high = if U::MAX.cast::<u64>() < T::MAX.cast::<u64>() { U::MAX.cast() } else { T::MAX };
+        (if v < low {
+            low
+        } else if v > high {
+            high
+        } else {
+            v
+        })
+        .cast()
+    }
+}
+
+/// The nearest value of type `U` for each channel, as in `convert::<f32, _>(&image)`. Nothing is scaled.
+#[must_use]
+pub fn convert<U: Channel, P: Channels>(image: &Image<P>) -> Image<P::With<U>> {
+    each_channel(image, converted::<_, U>::apply)
+}
+
+#[map]
+fn rescaled<T: Scalar, U: Scalar>(v: T, #[param] gain: f32, #[param] offset: f32) -> U {
+    saturate(v.cast::<f32>().mul_add(gain, offset))
+}
+
+/// `gain * v + offset` for each channel, computed in `f32`, as a `U`.
+#[must_use]
+#[track_caller]
+pub fn rescale<U: Channel, P: Channels>(image: &Image<P>, gain: f32, offset: f32) -> Image<P::With<U>> {
+    require!(
+        gain.is_finite() && offset.is_finite(),
+        image.shape(),
+        "`rescale` needs a finite gain and offset, but has {gain} and {offset}"
+    );
+    each_channel(image, |plane| rescaled::<_, U>::apply(plane, gain, offset))
+}

@@ -1,0 +1,4 @@
+//! Each group of operators against plain loops and literals.
+
+mod point;
+mod support;
