@@ -1,0 +1,43 @@
+//! JPEG. The `image` crate's decoder pads a truncated file with grey, so this drives the one beneath it.
+
+use super::lossless::{colour_type, failure};
+use crate::error::{Error, Result, error};
+use crate::raster::{Layout, Number, Raster};
+use image::codecs::jpeg::JpegEncoder;
+use image::metadata::Orientation;
+use std::io::Write;
+use zune_jpeg::JpegDecoder;
+use zune_jpeg::errors::DecodeErrors;
+use zune_jpeg::zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options::DecoderOptions};
+
+const QUALITY: u8 = 95;
+
+fn refusal(error: DecodeErrors) -> Error {
+    match error {
+        _ if error.is_recoverable_eof() => Error::truncated(),
+        DecodeErrors::Unsupported(variant) => error!(Unsupported, "JPEG: {variant:?}"),
+        _ => error!(Invalid, "JPEG: {}", error.to_string().trim()),
+    }
+}
+
+pub fn decode(content: &[u8]) -> Result<Raster<'static>> {
+    // Cameras leave stray bytes between headers, which do no harm. Damage to the scans does.
+    let options = DecoderOptions::default().set_strict_mode(false).set_max_width(usize::MAX).set_max_height(usize::MAX);
+    let mut decoder = JpegDecoder::new_with_options(ZCursor::new(content), options);
+    decoder.decode_headers().map_err(refusal)?;
+    let colours = if decoder.input_colorspace() == Some(ColorSpace::Luma) { ColorSpace::Luma } else { ColorSpace::RGB };
+    decoder.set_options(options.set_strict_mode(true).jpeg_set_out_colorspace(colours));
+
+    let (width, height) = decoder.dimensions().unwrap_or_default();
+    let layout = Layout::new([width, height], Number::U8, colours.num_components());
+    let mut bytes = vec![0; layout.checked_size(1)?];
+    decoder.decode_into(&mut bytes).map_err(refusal)?;
+    let orientation = decoder.exif().and_then(|exif| Orientation::from_exif_chunk(exif));
+    Ok(Raster::new(layout, bytes).upright(orientation.map_or(1, Orientation::to_exif)))
+}
+
+pub fn encode(raster: &Raster, output: &mut dyn Write) -> Result {
+    let (shape, colour) = (raster.layout.shape, colour_type(raster.layout));
+    let mut encoder = JpegEncoder::new_with_quality(output, QUALITY);
+    encoder.encode(&raster.bytes, shape.width as u32, shape.height as u32, colour).map_err(failure)
+}

@@ -1,0 +1,50 @@
+//! PNG and PNM, through the `image` crate.
+
+use crate::error::{Error, Result, error};
+use crate::format::Format;
+use crate::raster::{Layout, MAX_BYTES, Number, Raster};
+use image::codecs::png::PngEncoder;
+use image::{ExtendedColorType as Colour, ImageDecoder, ImageEncoder, ImageError, ImageFormat, ImageReader};
+use std::io::{Cursor, Write};
+
+pub fn failure(error: ImageError) -> Error {
+    match error {
+        ImageError::IoError(error) => error.into(),
+        ImageError::Limits(_) => error!(Limit, "its header asks for more than the limit of {} GiB", MAX_BYTES >> 30),
+        ImageError::Unsupported(_) => error!(Unsupported, "{error}"),
+        _ => error!(Invalid, "{error}"),
+    }
+}
+
+pub fn decode(content: &[u8], format: Format) -> Result<Raster<'static>> {
+    let format = if format == Format::Png { ImageFormat::Png } else { ImageFormat::Pnm };
+    let mut decoder = ImageReader::with_format(Cursor::new(content), format).into_decoder().map_err(failure)?;
+    let ((width, height), colour) = (decoder.dimensions(), decoder.color_type());
+    let number = if colour.bytes_per_pixel() == colour.channel_count() { Number::U8 } else { Number::U16 };
+    let layout = Layout::new([width as usize, height as usize], number, colour.channel_count().into());
+    let mut bytes = vec![0; layout.checked_size(1)?];
+    let orientation = decoder.orientation().map_err(failure)?;
+    decoder.read_image(&mut bytes).map_err(failure)?;
+    Ok(Raster::new(layout, bytes).upright(orientation.to_exif()))
+}
+
+/// For samples of `u8` or `u16`.
+pub fn colour_type(layout: Layout) -> Colour {
+    let by_channels = match layout.number {
+        Number::U8 => [Colour::L8, Colour::La8, Colour::Rgb8, Colour::Rgba8],
+        _ => [Colour::L16, Colour::La16, Colour::Rgb16, Colour::Rgba16],
+    };
+    by_channels[layout.channels - 1]
+}
+
+pub fn encode(raster: &Raster, format: Format, output: &mut dyn Write) -> Result {
+    let layout = raster.layout;
+    let (width, height) = (layout.shape.width as u32, layout.shape.height as u32);
+    if format == Format::Png {
+        return PngEncoder::new(output).write_image(&raster.bytes, width, height, colour_type(layout)).map_err(failure);
+    }
+    // The crate's PNM encoder has no 16-bit colour.
+    let (magic, white) = (if layout.channels == 1 { 5 } else { 6 }, (1 << (8 * layout.number.size())) - 1);
+    writeln!(output, "P{magic}\n{width} {height}\n{white}")?;
+    Ok(output.write_all(&Raster::new(layout, &*raster.bytes).with_byte_order(true).bytes)?)
+}

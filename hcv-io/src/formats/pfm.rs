@@ -1,0 +1,35 @@
+//! PFM: a text header, then rows of `f32` from the bottom up.
+
+use crate::error::{Error, Result, error};
+use crate::raster::{Layout, Number, Raster};
+use std::io::Write;
+use std::str::FromStr;
+
+/// The orientation code of an image whose first row is its lowest.
+const BOTTOM_UP: u8 = 4;
+
+/// Takes one word and the white space before it.
+fn field<T: FromStr>(rest: &mut &[u8], name: &str) -> Result<T> {
+    let text = rest.trim_ascii_start();
+    let word;
+    (word, *rest) = text.split_at(text.iter().position(u8::is_ascii_whitespace).ok_or_else(Error::truncated)?);
+    let value = str::from_utf8(word).ok().and_then(|word| word.parse().ok());
+    value.ok_or_else(|| error!(Invalid, "the PFM header has no valid {name}"))
+}
+
+pub fn decode(content: &[u8]) -> Result<Raster<'_>> {
+    let (channels, mut rest) = (if content[1] == b'F' { 3 } else { 1 }, &content[2..]);
+    let layout = Layout::new([field(&mut rest, "width")?, field(&mut rest, "height")?], Number::F32, channels);
+    // Only its sign has an agreed meaning.
+    let scale: f32 = field(&mut rest, "scale")?;
+    let size = layout.checked_size(1)?;
+    let line_end = if rest.starts_with(b"\r\n") { 2 } else { 1 };
+    let samples = rest.get(line_end..line_end + size).ok_or_else(Error::truncated)?;
+    Ok(Raster::new(layout, samples).upright(BOTTOM_UP).with_byte_order(scale > 0.0))
+}
+
+pub fn encode(raster: Raster, output: &mut dyn Write) -> Result {
+    let Layout { shape, channels, .. } = raster.layout;
+    writeln!(output, "{}\n{} {}\n-1.0", if channels == 3 { "PF" } else { "Pf" }, shape.width, shape.height)?;
+    Ok(output.write_all(&raster.upright(BOTTOM_UP).with_byte_order(false).bytes)?)
+}

@@ -1,0 +1,70 @@
+//! Writes TIFF, a page for each slice.
+
+use super::{description::describe, failure};
+use crate::error::Result;
+use crate::picture::Picture;
+use crate::pixels::Pixels;
+use bytemuck::Pod;
+use hcv::{Image, Pixel};
+use std::io::{Cursor, Write};
+use tiff::encoder::colortype::{self, ColorType};
+use tiff::encoder::{Compression, DeflateLevel, Rational, TiffEncoder, TiffValue};
+use tiff::tags::{ExtraSamples, ResolutionUnit, Tag};
+
+/// Pixels per millimetre, with all the digits that two `u32` can hold.
+fn resolution(spacing: f64) -> Rational {
+    let pixels = (f64::from(u32::MAX) / spacing.max(1.0)).floor().max(1.0);
+    Rational { n: pixels as u32, d: ((pixels * spacing).round() as u32).max(1) }
+}
+
+fn pages<C: ColorType<Inner: Pod>>(image: &Image<impl Pixel + Pod>, picture: &Picture) -> Result<Vec<u8>>
+where
+    [C::Inner]: TiffValue,
+{
+    let (shape, channels) = (image.shape(), picture.pixels.channels());
+    let mut file = Cursor::new(Vec::new());
+    // Compressed also because ImageJ takes the pages of an uncompressed stack to be adjacent.
+    let compression = Compression::Deflate(DeflateLevel::Fast);
+    let mut encoder = TiffEncoder::new(&mut file).map_err(failure)?.with_compression(compression);
+    let mut description = describe(picture);
+    for slice in image.pixels()?.chunks_exact(shape.width * shape.height) {
+        let mut page = encoder.new_image::<C>(shape.width as u32, shape.height as u32).map_err(failure)?;
+        if channels.is_multiple_of(2) {
+            page.extra_samples(&[ExtraSamples::UnassociatedAlpha]).map_err(failure)?;
+        }
+        if let Some(text) = description.take() {
+            page.encoder().write_tag(Tag::ImageDescription, text.as_str()).map_err(failure)?;
+        }
+        if let Some([x, y, _]) = picture.spacing {
+            page.resolution_unit(ResolutionUnit::None);
+            page.x_resolution(resolution(x));
+            page.y_resolution(resolution(y));
+        }
+        page.write_data(bytemuck::cast_slice(slice)).map_err(failure)?;
+    }
+    Ok(file.into_inner())
+}
+
+pub fn encode(picture: &Picture, output: &mut dyn Write) -> Result {
+    let file = match &picture.pixels {
+        Pixels::U8(image) => pages::<colortype::Gray8>(image, picture),
+        Pixels::I8(image) => pages::<colortype::GrayI8>(image, picture),
+        Pixels::U16(image) => pages::<colortype::Gray16>(image, picture),
+        Pixels::I16(image) => pages::<colortype::GrayI16>(image, picture),
+        Pixels::U32(image) => pages::<colortype::Gray32>(image, picture),
+        Pixels::I32(image) => pages::<colortype::GrayI32>(image, picture),
+        Pixels::U64(image) => pages::<colortype::Gray64>(image, picture),
+        Pixels::I64(image) => pages::<colortype::GrayI64>(image, picture),
+        Pixels::F32(image) => pages::<colortype::Gray32Float>(image, picture),
+        Pixels::F64(image) => pages::<colortype::Gray64Float>(image, picture),
+        Pixels::GrayAlpha8(image) => pages::<colortype::Gray8>(image, picture),
+        Pixels::GrayAlpha16(image) => pages::<colortype::Gray16>(image, picture),
+        Pixels::Rgb8(image) => pages::<colortype::RGB8>(image, picture),
+        Pixels::Rgb16(image) => pages::<colortype::RGB16>(image, picture),
+        Pixels::RgbF32(image) => pages::<colortype::RGB32Float>(image, picture),
+        Pixels::Rgba8(image) => pages::<colortype::RGB8>(image, picture),
+        Pixels::Rgba16(image) => pages::<colortype::RGB16>(image, picture),
+        Pixels::RgbaF32(image) => pages::<colortype::RGB32Float>(image, picture),
+    };
+    Ok(output.write_all(&file?)?)
+}

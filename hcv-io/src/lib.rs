@@ -1,0 +1,41 @@
+//! Image, volume and video files for `hcv`: PNG, JPEG, PNM, PFM, TIFF, NIfTI, DICOM and Y4M.
+//!
+//! A file gives its right values or an error that names the cause, and is written whole or not at all.
+//!
+//! ```
+//! # let folder = tempfile::tempdir()?;
+//! # let (input, output) = (folder.path().join("in.png"), folder.path().join("out.pfm"));
+//! # hcv_io::write(&input, hcv::Image::from_vec([2, 1], vec![[9u8, 9, 9], [0, 0, 250]])?)?;
+//! let picture = hcv_io::read(&input)?;
+//! let gray = picture.pixels.to_gray_f32()?;
+//! assert_eq!(gray.pixels()?, [9.0, 28.5]);
+//! hcv_io::write(&output, picture.with_pixels(gray))?; // with the input's spacing and orientation
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! TIFF, NIfTI and DICOM are behind the default features `tiff`, `nifti` and `dicom`.
+
+#![warn(missing_docs)]
+// What only the optional formats use is unused without them.
+#![cfg_attr(not(all(feature = "tiff", feature = "nifti", feature = "dicom")), allow(dead_code))]
+
+mod convert;
+mod draft;
+mod error;
+mod format;
+mod formats;
+mod picture;
+mod pixels;
+mod raster;
+mod read;
+mod write;
+pub mod y4m;
+
+pub use draft::{Draft, check_distinct};
+pub use error::{Error, ErrorKind};
+pub use format::Format;
+pub use picture::{Orientation, Picture, Space};
+pub use pixels::Pixels;
+pub use raster::MAX_BYTES;
+pub use read::{read, read_all};
+pub use write::write;

@@ -1,0 +1,59 @@
+//! From a path to pictures.
+
+use crate::error::{Error, Result, error, without_panic};
+use crate::format::{Format, SIGNATURE_LENGTH};
+use crate::formats::{self, Wanted};
+use crate::picture::Picture;
+use crate::raster::MAX_BYTES;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+/// Reads an image or a volume from a file, or from a folder of DICOM files. The content decides the format.
+///
+/// It applies EXIF orientation, palettes, rescale slopes and byte order. Where there are several pictures, the error
+/// says what they are.
+pub fn read(path: impl AsRef<Path>) -> Result<Picture, Error> {
+    Ok(pictures(path.as_ref(), Wanted::One)?.swap_remove(0))
+}
+
+/// As [`read`], for what may hold several pictures: the volumes of a 4-D NIfTI file, the channels and time points of a
+/// TIFF stack, or the series of a DICOM folder. There is at least one.
+pub fn read_all(path: impl AsRef<Path>) -> Result<Vec<Picture>, Error> {
+    pictures(path.as_ref(), Wanted::All)
+}
+
+#[cfg_attr(not(any(feature = "tiff", feature = "nifti", feature = "dicom")), allow(unused_variables))]
+fn pictures(path: &Path, wanted: Wanted) -> Result<Vec<Picture>> {
+    let decode = || {
+        let (format, content) = if path.is_dir() { (Format::Dicom, Vec::new()) } else { load(path)? };
+        let one = |raster| Ok(vec![Picture::from_raster(raster)?]);
+        match format {
+            Format::Png | Format::Pnm => one(formats::lossless::decode(&content, format)?),
+            Format::Jpeg => one(formats::jpeg::decode(&content)?),
+            Format::Pfm => one(formats::pfm::decode(&content)?),
+            #[cfg(feature = "tiff")]
+            Format::Tiff => formats::tiff::decode(content, wanted),
+            #[cfg(not(all(feature = "tiff", feature = "nifti", feature = "dicom")))]
+            _ => Err(format.left_out()),
+        }
+    };
+    without_panic(decode).map_err(|error| error.reading(path))
+}
+
+/// Looks at the start and the length first, so that a large file of another kind is refused at once.
+fn load(path: &Path) -> Result<(Format, Vec<u8>)> {
+    let (mut file, mut content) = (File::open(path)?, Vec::new());
+    file.by_ref().take(SIGNATURE_LENGTH).read_to_end(&mut content)?;
+    let format = Format::of_content(&content)?;
+    let length = file.metadata()?.len();
+    if length <= MAX_BYTES {
+        content.reserve_exact(length as usize);
+        // A pipe has no length.
+        file.take(MAX_BYTES).read_to_end(&mut content)?;
+    }
+    if length.max(content.len() as u64) > MAX_BYTES {
+        return Err(error!(Limit, "the file is past the limit of {} GiB", MAX_BYTES >> 30));
+    }
+    Ok((format, content))
+}

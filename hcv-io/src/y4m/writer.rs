@@ -1,0 +1,63 @@
+//! Writes frames. The library's encoder would drop the tags that it does not know, interlacing among them.
+
+use super::header::{Header, MAGIC};
+use super::{Frame, Sample};
+use crate::error::{Error, error};
+use hcv::{Image, Shape};
+use std::borrow::Cow;
+use std::io::Write;
+
+/// Writes a video to a [`Draft`](crate::Draft), a pipe or memory.
+#[derive(Debug)]
+pub struct Writer<W> {
+    output: W,
+    header: Header,
+}
+
+fn planes(luma: Shape, chroma: Option<[Shape; 2]>) -> String {
+    chroma.map_or_else(|| luma.to_string(), |[blue, red]| format!("{luma}, {blue} and {red}"))
+}
+
+impl<W: Write> Writer<W> {
+    /// Writes the header, with all of its tags.
+    pub fn new(mut output: W, header: &Header) -> Result<Writer<W>, Error> {
+        output.write_all(&[MAGIC.as_bytes(), &header.tags, b"\n"].concat())?;
+        Ok(Writer { output, header: header.clone() })
+    }
+
+    /// Evaluates a frame and writes it. Nothing is written if its shapes or its samples do not fit the header.
+    pub fn write_frame<T: Sample>(&mut self, frame: &Frame<T>) -> Result<(), Error> {
+        let given = (frame.luma.shape(), frame.chroma.as_ref().map(|pair| pair.each_ref().map(Image::shape)));
+        let needed = (self.header.shape(), self.header.chroma_shape().map(|shape| [shape; 2]));
+        if given != needed {
+            let (given, needed) = (planes(given.0, given.1), planes(needed.0, needed.1));
+            return Err(error!(Invalid, "the frame has planes of {given}, but the video needs {needed}"));
+        }
+        let images: Vec<_> = [&frame.luma].into_iter().chain(frame.chroma.iter().flatten()).collect();
+        hcv::eval(&images[..])?;
+        let stored = images.into_iter().map(|image| self.stored(image.pixels()?)).collect::<Result<Vec<_>, _>>()?;
+        self.output.write_all(b"FRAME\n")?;
+        stored.iter().try_for_each(|plane| self.output.write_all(plane))?;
+        // The other end of a pipe is waiting for the whole frame.
+        Ok(self.output.flush()?)
+    }
+
+    /// Flushes the output and hands it back.
+    pub fn finish(mut self) -> Result<W, Error> {
+        self.output.flush()?;
+        Ok(self.output)
+    }
+
+    fn stored<'a, T: Sample>(&self, samples: &'a [T]) -> Result<Cow<'a, [u8]>, Error> {
+        let bits = self.header.bits();
+        if size_of::<T>() == 1 && bits == 8 {
+            return Ok(Cow::Borrowed(bytemuck::cast_slice(samples)));
+        }
+        let wide = samples.iter().map(|sample| sample.cast::<u16>());
+        match wide.clone().fold(0, u16::max) {
+            greatest if greatest >> bits != 0 => Err(error!(Invalid, "a sample of {greatest} is past {bits} bits")),
+            _ if bits == 8 => Ok(wide.map(|sample| sample as u8).collect()),
+            _ => Ok(Cow::Owned(wide.map(u16::to_le_bytes).collect::<Vec<_>>().into_flattened())),
+        }
+    }
+}

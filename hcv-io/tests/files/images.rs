@@ -1,0 +1,109 @@
+//! PNG, JPEG, PNM and PFM, and the conversions.
+
+use crate::support::*;
+use hcv::Image;
+use hcv_io::{ErrorKind, Pixels};
+use image::ImageEncoder;
+
+const SHAPE: [usize; 3] = [19, 11, 1];
+
+#[test]
+fn lossless_formats_keep_type_and_values() {
+    let (gray8, gray16) = (ramp(SHAPE, |v| v as u8), ramp(SHAPE, |v| v as u16));
+    let (rgb8, rgb16) = (ramp(SHAPE, |v| [v as u8, 3, !v as u8]), ramp(SHAPE, |v| [v as u16, 3, !v as u16]));
+    let (alpha8, alpha16) = (ramp(SHAPE, |v| [v as u8, 7]), ramp(SHAPE, |v| [v as u16, 1, 2, 300]));
+    let (float, floats) = (ramp(SHAPE, |v| v as f32 / 7.0), ramp(SHAPE, |v| [v as f32, 0.5, -v as f32]));
+    let cases = [
+        ("a.png", vec![&gray8, &gray16, &rgb8, &rgb16, &alpha8, &alpha16]),
+        ("a.PGM", vec![&gray8, &gray16]),
+        ("a.ppm", vec![&rgb8, &rgb16]),
+        ("a.pfm", vec![&float, &floats]),
+    ];
+    for (name, all) in cases {
+        for pixels in all {
+            assert_same(&read_bytes(&encoded(name, pixels.clone())).unwrap().pixels, pixels);
+        }
+    }
+}
+
+#[test]
+fn pfm_runs_bottom_up_in_either_byte_order() {
+    let little = [&b"Pf\n1 2\n-1.0\n"[..], &1f32.to_le_bytes(), &2f32.to_le_bytes()].concat();
+    let big = [&b"Pf\r\n1 2\r\n1\r\n"[..], &1f32.to_be_bytes(), &2f32.to_be_bytes()].concat();
+    for content in [&little, &big] {
+        assert_eq!(gray(&read_bytes(content).unwrap()), [2.0, 1.0]);
+    }
+    assert_eq!(encoded("a.pfm", Image::from_vec([1, 2], vec![2f32, 1.0]).unwrap()), little);
+}
+
+#[test]
+fn every_exif_orientation_is_applied() {
+    let stored = image::GrayImage::from_fn(24, 16, |x, y| [(x / 8 * 30 + y / 8 * 100) as u8].into());
+    for code in 1..=8 {
+        let exif = [&b"MM\0\x2a\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0"[..], &[code], &[0; 6]].concat();
+        let mut content = Vec::new();
+        let mut encoder = image::codecs::jpeg::JpegEncoder::new_with_quality(&mut content, 100);
+        encoder.set_exif_metadata(exif).unwrap();
+        stored.write_with_encoder(encoder).unwrap();
+        let mut expected = image::DynamicImage::from(stored.clone());
+        expected.apply_orientation(image::metadata::Orientation::from_exif(code).unwrap());
+        assert_same(&read_bytes(&content).unwrap().pixels, &Image::from(expected.into_luma8()).into());
+    }
+}
+
+#[test]
+fn truncated_files_are_refused() {
+    for name in ["a.png", "a.jpg", "a.ppm"] {
+        assert_no_cut_misleads(&encoded(name, ramp(SHAPE, |v| [v as u8, 3, !v as u8])));
+    }
+    assert_no_cut_misleads(&encoded("a.pfm", ramp(SHAPE, |v| v as f32)));
+    let photo = encoded("a.jpg", ramp([64, 64, 1], |v| v as u8));
+    assert_refused(read_bytes(&photo[..photo.len() / 2]), ErrorKind::Invalid, "truncated");
+}
+
+#[test]
+fn a_header_past_the_limit_is_refused() {
+    for header in ["P5\n90000 90000\n255\n", "Pf\n4000000000 4000000000\n-1\n"] {
+        assert_refused(read_bytes(header.as_bytes()), ErrorKind::Limit, "4 GiB");
+    }
+    let mut photo = encoded("a.jpg", ramp(SHAPE, |v| [v as u8; 3]));
+    let frame = photo.windows(2).position(|marker| marker == [0xff, 0xc0]).unwrap();
+    photo[frame + 5..frame + 9].fill(0xf0);
+    assert_refused(read_bytes(&photo), ErrorKind::Limit, "61680x61680");
+}
+
+#[test]
+fn what_is_no_image_is_named() {
+    assert_refused(hcv_io::read("absent.png"), ErrorKind::Io(std::io::ErrorKind::NotFound), "cannot read absent.png");
+    assert_refused(read_bytes(b""), ErrorKind::Invalid, "empty");
+    assert_refused(read_bytes(b"some notes"), ErrorKind::Unsupported, "not a PNG");
+    assert_refused(read_bytes(b"GIF89a"), ErrorKind::Unsupported, "GIF");
+    assert_refused(read_bytes(b"YUV4MPEG2 W1 H1\n"), ErrorKind::Unsupported, "video");
+}
+
+#[test]
+fn pixels_that_a_format_cannot_hold_leave_no_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name, pixels: Pixels| hcv_io::write(folder.path().join(name), pixels);
+    assert_refused(write("a.png", ramp(SHAPE, |v| v as f32)), ErrorKind::Unsupported, "19x11 of f32");
+    assert_refused(write("a.png", ramp([2, 2, 2], |v| v as u8)), ErrorKind::Unsupported, "2x2x2");
+    assert_refused(write("a.pgm", ramp(SHAPE, |v| [v as u8; 3])), ErrorKind::Unsupported, "grey");
+    assert_refused(write("a.gif", ramp(SHAPE, |v| v as u8)), ErrorKind::Unsupported, ".png");
+    assert_refused(write("a.png", ramp([0, 2, 1], |v| v as u8)), ErrorKind::Invalid, "no pixels");
+    assert_eq!(folder.path().read_dir().unwrap().count(), 0);
+}
+
+#[test]
+fn conversions_scale_by_type() {
+    fn row<T: hcv::Pixel>(values: &[T]) -> Image<T> {
+        Image::from_vec([values.len(), 1], values.into()).unwrap()
+    }
+    let bytes = |pixels: Pixels| pixels.to_gray8().unwrap().into_vec().unwrap();
+    assert_eq!(bytes(row(&[0u16, 257, 65535]).into()), [0, 1, 255]);
+    assert_eq!(bytes(row(&[-100i16, -80, 0]).into()), [0, 51, 255]);
+    assert_eq!(bytes(row(&[1.0, f32::NAN, 2.0, f32::INFINITY]).into()), [0, 0, 255, 255]);
+    assert_eq!(bytes(row(&[4f32, 4.0]).into()), [0, 0]);
+    assert_eq!(bytes(row(&[[255u8, 0, 0, 9], [7, 7, 7, 0]]).into()), [76, 7]);
+    assert_eq!(Pixels::from(row(&[[5u8, 200]])).to_rgb8().unwrap().pixels().unwrap(), [[5; 3]]);
+    assert_eq!(gray(&row(&[[0u16, 1000, 0], [999; 3]]).into()), [587.0, 999.0]);
+}

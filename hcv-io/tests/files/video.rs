@@ -1,0 +1,89 @@
+//! Y4M.
+
+use crate::support::{assert_refused, data};
+use hcv::Image;
+use hcv_io::ErrorKind;
+use hcv_io::y4m::{Chroma, Frame, Header, Reader, Writer};
+use std::io::Cursor;
+
+const ODD: &[u8] = b"YUV4MPEG2 W3 H1 F30000:1001 It A0:0 C420paldv XNOTE=caf\xe9\nFRAME\nabcUUVVFRAME Ixyz\ndefuuvv";
+
+fn copied(video: &[u8]) -> Vec<u8> {
+    let mut reader = Reader::new(video).unwrap();
+    let mut writer = Writer::new(Vec::new(), reader.header()).unwrap();
+    reader.frames::<u16>().for_each(|frame| writer.write_frame(&frame.unwrap()).unwrap());
+    writer.finish().unwrap()
+}
+
+#[test]
+fn odd_sizes_round_chroma_up_and_tags_are_kept() {
+    let mut reader = Reader::new(ODD).unwrap();
+    assert_eq!((reader.header().frame_rate(), reader.header().chroma()), ((30000, 1001), Chroma::C420));
+    let frames: Vec<Frame<u8>> = reader.frames().map(Result::unwrap).collect();
+    assert_eq!(frames[1].luma.pixels().unwrap(), b"def");
+    assert_eq!(frames[1].chroma.as_ref().unwrap()[1].pixels().unwrap(), b"vv");
+    assert_eq!(copied(ODD), [&ODD[..ODD.len() - 13], b"\ndefuuvv"].concat());
+}
+
+#[test]
+fn deep_samples_are_little_endian_and_never_narrowed() {
+    let video = b"YUV4MPEG2 W1 H1 C444p10\nFRAME\n\xff\x03\x01\x00\x00\x02";
+    let mut reader = Reader::new(&video[..]).unwrap();
+    assert_refused(reader.read_frame::<u8>(), ErrorKind::Unsupported, "10 bits");
+    assert_eq!(reader.read_frame::<u16>().unwrap().unwrap().luma.pixels().unwrap(), [1023]);
+    assert_eq!(copied(video), video);
+}
+
+#[test]
+fn a_cut_anywhere_in_the_last_frame_is_an_error() {
+    for cut in 1..18 {
+        let video = &ODD[..ODD.len() - cut];
+        let mut frames: Vec<_> = Reader::new(video).unwrap().frames::<u8>().collect();
+        assert_refused(frames.pop().unwrap(), ErrorKind::Invalid, "truncated in frame 1");
+        assert!(matches!(frames[..], [Ok(_)]));
+        assert_refused(Reader::new(Cursor::new(video)).unwrap().frame_count(), ErrorKind::Invalid, "truncated");
+    }
+}
+
+#[test]
+fn frames_are_found_by_number() {
+    let mut reader = Reader::new(Cursor::new(ODD)).unwrap();
+    for (number, luma) in [(1, b"def"), (0, b"abc"), (1, b"def"), (1, b"def")] {
+        reader.seek(number).unwrap();
+        assert_eq!(reader.frame_count().unwrap(), 2);
+        assert_eq!(reader.read_frame::<u8>().unwrap().unwrap().luma.pixels().unwrap(), luma);
+    }
+    reader.seek(2).unwrap();
+    assert!(reader.read_frame::<u8>().unwrap().is_none());
+    assert_refused(reader.seek(3), ErrorKind::Invalid, "has 2 frames");
+}
+
+#[test]
+fn bad_headers_are_named() {
+    let open = |tags: &str| Reader::new(Cursor::new(format!("YUV4MPEG2 {tags}")));
+    assert_refused(open("W4 H4 C411\n"), ErrorKind::Unsupported, "C411");
+    assert_refused(open("W99999999999 H99999999999\n"), ErrorKind::Limit, "4 GiB");
+    assert_refused(open("W4\n"), ErrorKind::Invalid, "not valid");
+    assert_refused(open("W4 H4"), ErrorKind::Invalid, "truncated");
+    assert_refused(Reader::new(&b"RIFF"[..]), ErrorKind::Unsupported, "not a Y4M");
+}
+
+#[test]
+fn a_frame_must_fit_its_header() {
+    let header = Header::new([1, 1], Chroma::C444, 8, (25, 1)).unwrap().with_tag("W2").unwrap();
+    let mut writer = Writer::new(Vec::new(), &header.with_tag("Cmono").unwrap().with_tag("XA=1").unwrap()).unwrap();
+    let frame = |width, value: u16| Frame::new(Image::from_fn([width, 1], |_, _, _| value), None);
+    assert_refused(writer.write_frame(&frame(3, 0)), ErrorKind::Invalid, "3x1");
+    assert_refused(writer.write_frame(&frame(2, 256)), ErrorKind::Invalid, "256");
+    assert_eq!(writer.finish().unwrap(), b"YUV4MPEG2 W2 H1 F25:1 Ip A1:1 Cmono XA=1\n");
+}
+
+#[test]
+fn public_videos_are_copied_byte_for_byte() {
+    let Some(folder) = data("public_videos_are_copied_byte_for_byte") else { return };
+    for name in ["420", "420_odd", "420p10", "422", "444", "mono"] {
+        let video = std::fs::read(folder.join(format!("video/cars_{name}.y4m"))).unwrap();
+        assert!(copied(&video) == video, "{name}");
+        assert_eq!(Reader::new(Cursor::new(video)).unwrap().frame_count().unwrap(), if name == "420" { 60 } else { 3 });
+    }
+}
