@@ -30,6 +30,9 @@ macro_rules! per_axis {
 }
 per_axis!(f32 usize);
 
+/// The longest radius that `hcv` takes. Operators check it before they allocate for one.
+pub(crate) const LONGEST_RADIUS: usize = 1 << 14;
+
 /// An image whose evaluation is an error. With `#[track_caller]` on the operator, it names the user's line.
 #[track_caller]
 pub(crate) fn refuse<T: Pixel>(shape: impl Into<Shape>, cause: impl Display) -> Image<T> {

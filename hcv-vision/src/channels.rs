@@ -1,5 +1,6 @@
 //! Colour images as planes. The split and the merge fuse with what lies between, and planes vectorise best.
 
+use crate::arguments::require;
 use hcv::prelude::*;
 
 mod sealed {
@@ -29,6 +30,9 @@ pub trait Channels: Pixel + sealed::Sealed {
     /// The pixel with as many channels of `U`.
     type With<U: Channel>: Channels<Channel = U>;
 
+    /// The channels of one pixel.
+    fn channels(&self) -> &[Self::Channel];
+
     /// Each channel as an image, with the same border.
     fn split(image: &Image<Self>) -> Vec<Image<Self::Channel>>;
 
@@ -39,6 +43,10 @@ pub trait Channels: Pixel + sealed::Sealed {
 impl<T: Channel> Channels for T {
     type Channel = T;
     type With<U: Channel> = U;
+
+    fn channels(&self) -> &[T] {
+        std::slice::from_ref(self)
+    }
 
     fn split(image: &Image<T>) -> Vec<Image<T>> {
         vec![image.clone()]
@@ -66,6 +74,10 @@ macro_rules! array {
                 type Channel = T;
                 type With<U: Channel> = [U; $count];
 
+                fn channels(&self) -> &[T] {
+                    self
+                }
+
                 fn split(image: &Image<Self>) -> Vec<Image<T>> {
                     let ($($channel,)+) = split::apply(image);
                     vec![$($channel),+]
@@ -82,6 +94,15 @@ array!(1: a T 0);
 array!(2: a T 0 b T 1);
 array!(3: a T 0 b T 1 c T 2);
 array!(4: a T 0 b T 1 c T 2 d T 3);
+
+/// One channel of a colour image, counted from 0.
+#[must_use]
+#[track_caller]
+pub fn channel<P: Channels>(image: &Image<P>, index: usize) -> Image<P::Channel> {
+    let mut planes = P::split(image);
+    require!(index < planes.len(), image.shape(), "`channel` needs an index below {}, but has {index}", planes.len());
+    planes.swap_remove(index)
+}
 
 /// Applies an operator on planes to each channel. `Q` has as many channels as `P`.
 pub(crate) fn each_channel<P: Channels, Q: Channels>(

@@ -6,18 +6,26 @@
 //! - Reads outside an image follow its [border](hcv::Border), and the result inherits that border.
 //! - An argument that cannot be used gives an image whose evaluation is an error that names it.
 //! - An operator that takes [`Channels`] treats each channel by itself.
-//! - Results are rounded to the nearest integer, with ties to even, and saturate.
+//! - Weighted sums are computed in `f32`, whatever the pixel type. Operators that only compare or move pixels are
+//!   exact for all types.
+//! - Integer results are rounded to the nearest, with ties to even, and saturate.
 
 #![warn(missing_docs)]
 
 // Kernels are generic, and functions that are not generic are `#[inline]`, so a build compiles only what it calls.
 
 mod arguments;
+mod border;
 mod channels;
+mod geometry;
+mod neighbourhood;
+mod order;
 mod point;
 mod rounding;
 
 pub use arguments::PerAxis;
-pub use channels::{Channel, Channels};
+pub use channels::{Channel, Channels, channel};
+pub use geometry::*;
+pub use neighbourhood::*;
 pub use point::*;
 pub use rounding::saturate;

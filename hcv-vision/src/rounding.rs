@@ -13,3 +13,9 @@ pub(crate) fn is_float<T: Scalar>() -> bool {
 pub fn saturate<T: Scalar>(value: f32) -> T {
     if is_float::<T>() { value.cast() } else { value.round_ties_even().cast() }
 }
+
+/// The value of full intensity: an integer type's largest, or 1 for a float.
+#[helper]
+pub(crate) fn full_scale<T: Scalar>() -> f32 {
+    if is_float::<T>() { 1.0 } else { T::MAX.cast() }
+}

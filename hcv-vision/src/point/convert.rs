@@ -1,17 +1,21 @@
 //! Changes of the channels' type and range.
 
 use crate::arguments::require;
+use crate::border::scaled_border;
 use crate::channels::{Channel, Channels, each_channel};
 use crate::rounding::{is_float, saturate};
 use hcv::prelude::*;
+use std::any::Any;
 
 #[map]
 fn converted<T: Scalar, U: Scalar>(v: T) -> U {
     if is_float::<U>() {
         v.cast()
+    } else if is_float::<T>() && T::MAX.cast::<f32>().is_finite() {
+        saturate(v.cast())
     } else if is_float::<T>() {
-        // An `f64` is rounded once, by the sum: `T` has no `round`, and naming `f64` would shut out some devices.
-        let whole = if (T::MAX.cast::<f32>()).is_finite() { 8388608f32 } else { 4503599627370496f32 }.cast::<T>();
+        // Adding 2^52 rounds an `f64`. `T` has no `round`, and naming `f64` would shut some devices out for every `T`.
+        let whole = (1u64 << 52).cast::<T>();
         let shift = if v < T::ZERO { T::ZERO - whole } else { whole };
         if v < whole && v > T::ZERO - whole { (v + shift - shift).cast() } else { v.cast() }
     } else {
@@ -29,10 +33,18 @@ fn converted<T: Scalar, U: Scalar>(v: T) -> U {
     }
 }
 
+/// The plane as `U`s. A constant border becomes the value that a read of the plane gives.
+pub(crate) fn convert_plane<T: Scalar, U: Scalar>(plane: &Image<T>) -> Image<U> {
+    match (plane as &dyn Any).downcast_ref::<Image<U>>() {
+        Some(same) => same.clone(),
+        None => converted::<T, U>::apply(plane).with_border(scaled_border(plane, 1.0)),
+    }
+}
+
 /// The nearest value of type `U` for each channel, as in `convert::<f32, _>(&image)`. Nothing is scaled.
 #[must_use]
 pub fn convert<U: Channel, P: Channels>(image: &Image<P>) -> Image<P::With<U>> {
-    each_channel(image, converted::<_, U>::apply)
+    each_channel(image, convert_plane::<_, U>).with_border(image.border())
 }
 
 #[map]

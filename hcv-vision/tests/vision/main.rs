@@ -1,4 +1,6 @@
 //! Each group of operators against plain loops and literals.
 
+mod geometry;
+mod neighbourhood;
 mod point;
 mod support;

@@ -1,0 +1,13 @@
+//! Operators that move pixels. A pixel's centre has whole coordinates.
+
+mod interpolation;
+mod resize;
+mod warp;
+
+pub use interpolation::Interpolation;
+pub use resize::resize;
+pub use warp::{remap, warp_affine, warp_affine_3d};
+
+fn is_empty(shape: hcv::Shape) -> bool {
+    [shape.width, shape.height, shape.depth].contains(&0)
+}

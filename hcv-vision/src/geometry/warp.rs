@@ -1,0 +1,109 @@
+//! Reading an image at computed coordinates.
+
+use super::interpolation::{Interpolation, cubic, cubic_3d, linear, linear_3d, nearest, nearest_3d};
+use crate::arguments::{refuse, require};
+use crate::channels::{Channels, each_channel};
+use hcv::prelude::*;
+
+#[helper]
+fn project(row: [f32; 3], p: Pos) -> f32 {
+    (p.x as f32).mul_add(row[0], (p.y as f32).mul_add(row[1], row[2]))
+}
+
+#[helper]
+fn project_3d([x, y, z, shift]: [f32; 4], p: Pos) -> f32 {
+    project([x, y, (p.z as f32).mul_add(z, shift)], p)
+}
+
+macro_rules! kernels {
+    ($($flat:ident $deep:ident: $affine:ident $affine_3d:ident $mapped:ident;)+) => {$(
+        #[map]
+        fn $affine<T: Scalar>(source: Table<T>, p: Pos, #[param] matrix: [[f32; 3]; 2]) -> T {
+            $flat(source, project(matrix[0], p), project(matrix[1], p), p.z)
+        }
+
+        #[map]
+        fn $affine_3d<T: Scalar>(source: Table<T>, p: Pos, #[param] matrix: [[f32; 4]; 3]) -> T {
+            $deep(source, project_3d(matrix[0], p), project_3d(matrix[1], p), project_3d(matrix[2], p))
+        }
+
+        #[map]
+        fn $mapped<T: Scalar>(source: Table<T>, x: f32, y: f32, p: Pos) -> T {
+            $flat(source, x, y, p.z)
+        }
+    )+};
+}
+kernels! {
+    nearest nearest_3d: affine_nearest affine_nearest_3d mapped_nearest;
+    linear linear_3d: affine_linear affine_linear_3d mapped_linear;
+    cubic cubic_3d: affine_cubic affine_cubic_3d mapped_cubic;
+}
+
+/// Applies the nearest, the linear or the cubic one of three kernels to each channel.
+#[track_caller]
+fn sample<P: Channels, K: Copy>(
+    name: &str,
+    (image, shape): (&Image<P>, Shape),
+    interpolation: Interpolation,
+    [nearest, linear, cubic]: [K; 3],
+    apply: impl Fn(K, &Image<P::Channel>) -> Image<P::Channel>,
+) -> Image<P> {
+    require!(!super::is_empty(image.shape()), shape, "`{name}` has no pixel to read in an image of {}", image.shape());
+    let kernel = match interpolation {
+        Interpolation::Nearest => nearest,
+        Interpolation::Linear => linear,
+        Interpolation::Cubic => cubic,
+        Interpolation::Area => return refuse(shape, format_args!("`{name}` cannot interpolate by area")),
+    };
+    each_channel::<P, P>(image, |plane| apply(kernel, plane)).with_border(image.border())
+}
+
+/// An image of `[width, height]` whose pixel (x, y) is read at `matrix` times (x, y, 1), slice by slice.
+///
+/// So the matrix leads from the result back to the image. Coordinates are computed in `f32`.
+#[must_use]
+#[track_caller]
+pub fn warp_affine<P: Channels>(
+    image: &Image<P>,
+    [width, height]: [usize; 2],
+    matrix: [[f32; 3]; 2],
+    interpolation: Interpolation,
+) -> Image<P> {
+    let shape = Shape { width, height, depth: image.shape().depth };
+    let is_finite = matrix.as_flattened().iter().all(|v| v.is_finite());
+    require!(is_finite, shape, "`warp_affine` needs a finite matrix, but has {matrix:?}");
+    let kernels = [affine_nearest::apply, affine_linear::apply, affine_cubic::apply];
+    sample("warp_affine", (image, shape), interpolation, kernels, |kernel, plane| kernel(shape, plane, matrix))
+}
+
+/// A volume whose pixel (x, y, z) is read at `matrix` times (x, y, z, 1).
+#[must_use]
+#[track_caller]
+pub fn warp_affine_3d<P: Channels>(
+    image: &Image<P>,
+    shape: impl Into<Shape>,
+    matrix: [[f32; 4]; 3],
+    interpolation: Interpolation,
+) -> Image<P> {
+    let (shape, is_finite) = (shape.into(), matrix.as_flattened().iter().all(|v| v.is_finite()));
+    require!(is_finite, shape, "`warp_affine_3d` needs a finite matrix, but has {matrix:?}");
+    let kernels = [affine_nearest_3d::apply, affine_linear_3d::apply, affine_cubic_3d::apply];
+    sample("warp_affine_3d", (image, shape), interpolation, kernels, |kernel, plane| kernel(shape, plane, matrix))
+}
+
+/// Reads the image at the coordinates that `x` and `y` hold, slice by slice. The result has their shape.
+///
+/// A coordinate that is NaN counts as far before the image.
+#[must_use]
+#[track_caller]
+pub fn remap<P: Channels>(image: &Image<P>, x: &Image<f32>, y: &Image<f32>, interpolation: Interpolation) -> Image<P> {
+    let (shape, depth) = (x.shape(), image.shape().depth);
+    require!(
+        shape == y.shape() && shape.depth == depth,
+        shape,
+        "`remap` needs coordinates of one shape and a depth of {depth}, but has {shape} and {}",
+        y.shape()
+    );
+    let kernels = [mapped_nearest::apply, mapped_linear::apply, mapped_cubic::apply];
+    sample("remap", (image, shape), interpolation, kernels, |kernel, plane| kernel(plane, x, y))
+}

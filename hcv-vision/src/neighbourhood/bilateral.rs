@@ -1,0 +1,92 @@
+//! The bilateral filter.
+
+use super::element::{ball, offsets};
+use crate::arguments::{PerAxis, refuse, require};
+use crate::channels::Channels;
+use crate::order::greater;
+use crate::point::convert_plane;
+use hcv::prelude::*;
+
+/// 2 to a power that is at most 0, within 4 parts in a million, in half the operations of `exp2`.
+#[helper]
+fn weight(power: f32) -> f32 {
+    // The sum's last bits are the nearest whole number, with the bias of an exponent.
+    const ROUNDER: f32 = 12582912.0 + 127.0;
+    // Products with a lighter weight could be denormal, which is slow.
+    let power = greater(power, -60.0);
+    let rounded = power + ROUNDER;
+    let rest = power - (rounded - ROUNDER);
+    let near = rest.mul_add(0.009570102, 0.05591786).mul_add(rest, 0.24024744).mul_add(rest, 0.6931218);
+    near.mul_add(rest, 0.9999993) * f32::from_bits(rounded.to_bits() << 23)
+}
+
+macro_rules! kernel {
+    ($name:ident: $($w:ident $v:ident $sum:ident $ty:ident),+) => {
+        /// `neighbours` leaves out the centre, whose weight is 1. `falloff` has the powers of 2 for a step in value and
+        /// for a step in space.
+        #[stencil(radius = (_rx, _ry, _rz))]
+        #[allow(clippy::too_many_arguments)]
+        fn $name<T: Scalar>(
+            $($w: Window<T>,)+
+            neighbours: Table<[i32; 3]>,
+            #[param] falloff: [f32; 2],
+            #[param] _rx: i32,
+            #[param] _ry: i32,
+            #[param] _rz: i32,
+        ) -> ($($ty,)+) {
+            $(let mut $sum = $w.center().cast::<f32>();)+
+            let mut total = 1.0;
+            for index in 0..neighbours.width() {
+                let [dx, dy, dz] = neighbours.get(index);
+                let away = (dx * dx + dy * dy + dz * dz) as f32 * falloff[1];
+                $(let $v = $w.at3(dx, dy, dz).cast::<f32>();)+
+                let step = -0.0 $(+ ($v - $w.center().cast::<f32>()).abs())+;
+                let share = weight((step * step).mul_add(falloff[0], away));
+                $($sum = $v.mul_add(share, $sum);)+
+                total += share;
+            }
+            ($($sum / total,)+)
+        }
+    };
+}
+kernel!(of_1: a va sum_a f32);
+kernel!(of_2: a va sum_a f32, b vb sum_b f32);
+kernel!(of_3: a va sum_a f32, b vb sum_b f32, c vc sum_c f32);
+kernel!(of_4: a va sum_a f32, b vb sum_b f32, c vc sum_c f32, d vd sum_d f32);
+
+/// A blur that keeps edges: the mean of the [`ball`] of this radius, weighted by two Gaussians.
+///
+/// `sigma_space` is in pixels. `sigma_value` is in the image's own units, and applies to the sum of the channels'
+/// absolute differences from the centre.
+#[must_use]
+#[track_caller]
+pub fn bilateral<P: Channels>(
+    image: &Image<P>,
+    radius: impl PerAxis<usize>,
+    sigma_space: f32,
+    sigma_value: f32,
+) -> Image<P> {
+    let falloff = [sigma_value, sigma_space].map(|sigma| -0.5 * std::f32::consts::LOG2_E / (sigma * sigma));
+    require!(
+        sigma_space > 0.0 && sigma_value > 0.0 && falloff.iter().all(|falloff| falloff.is_finite()),
+        image.shape(),
+        "`bilateral` needs sigmas above 0, but has {sigma_space} and {sigma_value}"
+    );
+    let radius = radius.per_axis();
+    let mut neighbours = match offsets(&ball(radius)) {
+        Ok(offsets) => offsets,
+        Err(cause) => return refuse(image.shape(), format_args!("`bilateral` {cause}")),
+    };
+    neighbours.retain(|&offset| offset != [0; 3]);
+    let table = Image::from_fn([neighbours.len(), 1], |index, _, _| neighbours[index]);
+    let [rx, ry, rz] = radius.map(|radius| radius as i32);
+    let p: Vec<Image<f32>> = P::split(image).iter().map(convert_plane).collect();
+    // A constant, so that only one of the kernels is compiled.
+    let means = match const { size_of::<P>() / size_of::<P::Channel>() } {
+        1 => Vec::from(<[_; 1]>::from(of_1::apply(&p[0], &table, falloff, rx, ry, rz))),
+        2 => <[_; 2]>::from(of_2::apply(&p[0], &p[1], &table, falloff, rx, ry, rz)).into(),
+        3 => <[_; 3]>::from(of_3::apply(&p[0], &p[1], &p[2], &table, falloff, rx, ry, rz)).into(),
+        _ => <[_; 4]>::from(of_4::apply(&p[0], &p[1], &p[2], &p[3], &table, falloff, rx, ry, rz)).into(),
+    };
+    P::merge(|channel| convert_plane::<f32, _>(&means[channel])).with_border(image.border())
+}

@@ -1,0 +1,100 @@
+//! Linear filters with any mask.
+
+use crate::arguments::{LONGEST_RADIUS, refuse, require};
+use crate::channels::{Channels, each_channel};
+use crate::point::convert_plane;
+use hcv::prelude::*;
+
+/// Small masks keep their weights in registers, and fuse on a GPU too.
+macro_rules! unrolled {
+    ($($radius:literal $name:ident)+) => {
+        $(
+            #[stencil(radius = $radius)]
+            fn $name<T: Scalar>(w: Window<T>, #[param] weights: [f32; (2 * $radius + 1) * (2 * $radius + 1)]) -> f32 {
+                let mut sum = 0.0;
+                for dy in -$radius..=$radius {
+                    for dx in -$radius..=$radius {
+                        let weight = weights[((dy + $radius) * (2 * $radius + 1) + dx + $radius) as usize];
+                        sum = w.at(dx, dy).cast::<f32>().mul_add(weight, sum);
+                    }
+                }
+                sum
+            }
+        )+
+
+        #[inline]
+        fn small_sum(plane: &Image<f32>, radius: [usize; 3], weights: &[f32]) -> Option<Image<f32>> {
+            match radius {
+                $([$radius, $radius, 0] => Some($name::apply(plane, *weights.first_chunk()?)),)+
+                _ => None,
+            }
+        }
+    };
+}
+unrolled!(1 sum_3x3 2 sum_5x5);
+
+#[stencil(radius = (rx, ry, rz))]
+fn any_sum<T: Scalar>(w: Window<T>, weights: Table<f32>, #[param] rx: i32, #[param] ry: i32, #[param] rz: i32) -> f32 {
+    let (mut sum, mut index) = (0.0, 0);
+    for dz in -rz..=rz {
+        for dy in -ry..=ry {
+            for dx in -rx..=rx {
+                sum = w.at3(dx, dy, dz).cast::<f32>().mul_add(weights.get(index), sum);
+                index += 1;
+            }
+        }
+    }
+    sum
+}
+
+#[track_caller]
+fn filter<P: Channels>(name: &str, image: &Image<P>, mask: &Image<f32>, flips: bool) -> Image<P> {
+    let (shape, Shape { width, height, depth }) = (image.shape(), mask.shape());
+    let most = 2 * LONGEST_RADIUS + 1;
+    require!(
+        [width, height, depth].iter().all(|side| (1..=most).contains(side)),
+        shape,
+        "`{name}` needs a mask of 1 to {most} on each axis, but has {}",
+        mask.shape()
+    );
+    let given = match mask.pixels() {
+        Ok(given) => given,
+        Err(error) => return refuse(shape, format_args!("`{name}` has no mask: {error}")),
+    };
+    require!(given.iter().all(|weight| weight.is_finite()), shape, "`{name}` needs a mask of finite weights");
+
+    // A zero after each even axis puts weight `side / 2` in the middle.
+    let radius = [width / 2, height / 2, depth / 2];
+    let [columns, rows, slices] = radius.map(|radius| 2 * radius + 1);
+    let mut weights = vec![0.0; columns * rows * slices];
+    for (index, row) in given.chunks(width).enumerate() {
+        weights[(index / height * rows + index % height) * columns..][..width].copy_from_slice(row);
+    }
+    if flips {
+        weights.reverse();
+    }
+    let (table, [rx, ry, rz]) = (Image::from_fn([weights.len(), 1], |i, _, _| weights[i]), radius.map(|r| r as i32));
+    let sum = |plane: &Image<P::Channel>| {
+        let plane = convert_plane(plane);
+        convert_plane(
+            &small_sum(&plane, radius, &weights).unwrap_or_else(|| any_sum::apply(&plane, &table, rx, ry, rz)),
+        )
+    };
+    each_channel::<P, P>(image, sum).with_border(image.border())
+}
+
+/// The sum of the window's pixels times the mask's, with weight `side / 2` of each axis on the position.
+///
+/// The mask has any shape, and reaches across slices if it has depth. A pending mask is evaluated at once.
+#[must_use]
+#[track_caller]
+pub fn correlate<P: Channels>(image: &Image<P>, mask: &Image<f32>) -> Image<P> {
+    filter("correlate", image, mask, false)
+}
+
+/// As [`correlate`], with the mask mirrored on every axis.
+#[must_use]
+#[track_caller]
+pub fn convolve<P: Channels>(image: &Image<P>, mask: &Image<f32>) -> Image<P> {
+    filter("convolve", image, mask, true)
+}

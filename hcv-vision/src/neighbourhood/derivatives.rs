@@ -1,0 +1,83 @@
+//! First and second derivatives, in the channels' wide type. Integers of up to 32 bits are exact.
+
+use crate::channels::{Channel, Channels, each_channel};
+use hcv::prelude::*;
+
+type Wide<P> = <<P as Channels>::Channel as Channel>::Wide;
+type Derivative<P> = Image<<P as Channels>::With<Wide<P>>>;
+
+#[helper]
+fn rise<T: Scalar, W: Scalar>(from: T, to: T) -> W {
+    to.cast::<W>() - from.cast::<W>()
+}
+
+#[helper]
+fn smooth<W: Scalar>(a: W, b: W, c: W) -> W {
+    (a + c) + (b + b)
+}
+
+#[stencil(radius = 1)]
+pub(super) fn slopes<T: Scalar, W: Scalar>(w: Window<T>) -> (W, W) {
+    (
+        smooth(rise(w.at(-1, -1), w.at(1, -1)), rise(w.at(-1, 0), w.at(1, 0)), rise(w.at(-1, 1), w.at(1, 1))),
+        smooth(rise(w.at(-1, -1), w.at(-1, 1)), rise(w.at(0, -1), w.at(0, 1)), rise(w.at(1, -1), w.at(1, 1))),
+    )
+}
+
+/// The 3x3 Sobel derivatives along x and y, slice by slice. A slope of 1 a pixel gives 8.
+#[must_use]
+pub fn sobel<P: Channels>(image: &Image<P>) -> [Derivative<P>; 2] {
+    let planes = Vec::from_iter(P::split(image).iter().map(|plane| <[_; 2]>::from(slopes::<_, Wide<P>>::apply(plane))));
+    [0, 1].map(|axis| Channels::merge(|channel| planes[channel][axis].clone()))
+}
+
+#[stencil(radius = (1, 1, 1))]
+fn slopes_3d<T: Scalar, W: Scalar>(w: Window<T>) -> (W, W, W) {
+    let (mut x, mut y, mut z) = (W::ZERO, W::ZERO, W::ZERO);
+    for a in -1..=1i32 {
+        for b in -1..=1i32 {
+            let weight = ((2 - a.abs()) * (2 - b.abs())).cast::<W>();
+            x += weight * rise::<T, W>(w.at3(-1, a, b), w.at3(1, a, b));
+            y += weight * rise::<T, W>(w.at3(a, -1, b), w.at3(a, 1, b));
+            z += weight * rise::<T, W>(w.at3(a, b, -1), w.at3(a, b, 1));
+        }
+    }
+    (x, y, z)
+}
+
+/// The 3x3x3 Sobel derivatives along x, y and z. A slope of 1 a pixel gives 32.
+#[must_use]
+pub fn sobel_3d<P: Channels>(image: &Image<P>) -> [Derivative<P>; 3] {
+    let planes =
+        Vec::from_iter(P::split(image).iter().map(|plane| <[_; 3]>::from(slopes_3d::<_, Wide<P>>::apply(plane))));
+    [0, 1, 2].map(|axis| Channels::merge(|channel| planes[channel][axis].clone()))
+}
+
+#[helper]
+fn bend<T: Scalar, W: Scalar>(before: T, center: T, after: T) -> W {
+    rise::<T, W>(center, after) - rise::<T, W>(before, center)
+}
+
+#[stencil(radius = 1)]
+fn bends<T: Scalar, W: Scalar>(w: Window<T>) -> W {
+    bend::<T, W>(w.at(-1, 0), w.center(), w.at(1, 0)) + bend::<T, W>(w.at(0, -1), w.center(), w.at(0, 1))
+}
+
+/// The sum of the four nearest pixels less four times the centre, slice by slice.
+#[must_use]
+pub fn laplacian<P: Channels>(image: &Image<P>) -> Derivative<P> {
+    each_channel(image, bends::<_, Wide<P>>::apply)
+}
+
+#[stencil(radius = (1, 1, 1))]
+fn bends_3d<T: Scalar, W: Scalar>(w: Window<T>) -> W {
+    bend::<T, W>(w.at(-1, 0), w.center(), w.at(1, 0))
+        + bend::<T, W>(w.at(0, -1), w.center(), w.at(0, 1))
+        + bend::<T, W>(w.at3(0, 0, -1), w.center(), w.at3(0, 0, 1))
+}
+
+/// The sum of the six nearest pixels less six times the centre.
+#[must_use]
+pub fn laplacian_3d<P: Channels>(image: &Image<P>) -> Derivative<P> {
+    each_channel(image, bends_3d::<_, Wide<P>>::apply)
+}

@@ -1,0 +1,36 @@
+//! The Harris corner response.
+
+use super::box_filter;
+use super::derivatives::slopes;
+use crate::arguments::require;
+use crate::border::scaled_border;
+use crate::channels::Channel;
+use hcv::prelude::*;
+
+#[map]
+fn products<W: Scalar>(gx: W, gy: W) -> (f32, f32, f32) {
+    let (gx, gy) = (gx.cast::<f32>() * 0.25, gy.cast::<f32>() * 0.25);
+    (gx * gx, gy * gy, gx * gy)
+}
+
+#[map]
+fn response<T: Scalar>(xx: T, yy: T, xy: T, #[param] k: T) -> T {
+    xx * yy - xy * xy - k * (xx + yy) * (xx + yy)
+}
+
+/// The Harris response `det(M) - k trace(M)²`, slice by slice: positive at corners, and negative along edges.
+///
+/// `M` holds the means, over the box of this radius, of the products of a quarter of each [`sobel`](crate::sobel)
+/// derivative. A usual `k` is 0.04.
+#[must_use]
+#[track_caller]
+pub fn harris<T: Channel>(image: &Image<T>, radius: usize, k: f32) -> Image<f32> {
+    require!(k.is_finite(), image.shape(), "`harris` needs a finite `k`, but has {k}");
+    let (gx, gy) = slopes::<T, T::Wide>::apply(image);
+    let (xx, yy, xy) = products::apply(&gx, &gy);
+    // A constant border has no slope.
+    let border = scaled_border(image, 0.0);
+    let (xx, yy, xy) = (xx.with_border(border), yy.with_border(border), xy.with_border(border));
+    let (xx, yy, xy) = (box_filter(&xx, radius), box_filter(&yy, radius), box_filter(&xy, radius));
+    response::apply(&xx, &yy, &xy, k).with_border(image.border())
+}

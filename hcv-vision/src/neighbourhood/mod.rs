@@ -1,0 +1,19 @@
+//! Operators that read a window around each position.
+
+mod bilateral;
+mod convolution;
+mod derivatives;
+mod element;
+mod harris;
+mod median;
+mod morphology;
+mod separable;
+
+pub use bilateral::bilateral;
+pub use convolution::{convolve, correlate};
+pub use derivatives::{laplacian, laplacian_3d, sobel, sobel_3d};
+pub use element::ball;
+pub use harris::harris;
+pub use median::median;
+pub use morphology::{close, dilate, dilate_with, erode, erode_with, open};
+pub use separable::{box_filter, gaussian, separable};

@@ -1,0 +1,132 @@
+//! Gray-scale morphology, which on a mask is binary morphology.
+
+use super::element::offsets;
+use crate::arguments::{LONGEST_RADIUS, PerAxis, refuse, require};
+use crate::channels::{Channels, each_channel};
+use crate::order::extreme;
+use hcv::prelude::*;
+
+#[stencil(radius = (1, 0))]
+fn across<T: Scalar, const GREATEST: bool>(w: Window<T>) -> T {
+    extreme::<T, GREATEST>(extreme::<T, GREATEST>(w.at(-1, 0), w.center()), w.at(1, 0))
+}
+
+#[stencil(radius = (0, 1))]
+fn down<T: Scalar, const GREATEST: bool>(w: Window<T>) -> T {
+    extreme::<T, GREATEST>(extreme::<T, GREATEST>(w.at(0, -1), w.center()), w.at(0, 1))
+}
+
+#[stencil(radius = (x, y, z))]
+fn spaced<T: Scalar, const GREATEST: bool>(w: Window<T>, #[param] x: i32, #[param] y: i32, #[param] z: i32) -> T {
+    extreme::<T, GREATEST>(extreme::<T, GREATEST>(w.at3(-x, -y, -z), w.center()), w.at3(x, y, z))
+}
+
+/// Each pass of three taps more than doubles the reach, so the cost grows with the radius's logarithm.
+fn along<T: Scalar, const GREATEST: bool>(mut plane: Image<T>, axis: usize, radius: usize) -> Image<T> {
+    let mut reach = 0;
+    while reach < radius {
+        // A wider step would leave a gap where a tap falls on a constant border.
+        let step = (reach + 1).min(radius - reach);
+        plane = match [0, 1, 2].map(|own| if own == axis { step as i32 } else { 0 }) {
+            [1, 0, 0] => across::<T, GREATEST>::apply(&plane),
+            [0, 1, 0] => down::<T, GREATEST>::apply(&plane),
+            [x, y, z] => spaced::<T, GREATEST>::apply(&plane, x, y, z),
+        };
+        reach += step;
+    }
+    plane
+}
+
+#[track_caller]
+fn in_box<P: Channels, const GREATEST: bool>(image: &Image<P>, radius: [usize; 3]) -> Image<P> {
+    require!(
+        radius.iter().all(|&radius| radius <= LONGEST_RADIUS),
+        image.shape(),
+        "morphology takes a radius up to {LONGEST_RADIUS}, but has {radius:?}"
+    );
+    each_channel(image, |plane| {
+        (0..3).rev().fold(plane.clone(), |plane, axis| along::<_, GREATEST>(plane, axis, radius[axis]))
+    })
+}
+
+/// The least pixel of the box that reaches `radius` pixels each way.
+#[must_use]
+#[track_caller]
+pub fn erode<P: Channels>(image: &Image<P>, radius: impl PerAxis<usize>) -> Image<P> {
+    in_box::<P, false>(image, radius.per_axis())
+}
+
+/// The greatest pixel of the box that reaches `radius` pixels each way.
+#[must_use]
+#[track_caller]
+pub fn dilate<P: Channels>(image: &Image<P>, radius: impl PerAxis<usize>) -> Image<P> {
+    in_box::<P, true>(image, radius.per_axis())
+}
+
+/// [`erode`], then [`dilate`]: removes bright details that the box does not fit in.
+#[must_use]
+#[track_caller]
+pub fn open<P: Channels>(image: &Image<P>, radius: impl PerAxis<usize>) -> Image<P> {
+    let radius = radius.per_axis();
+    dilate(&erode(image, radius), radius)
+}
+
+/// [`dilate`], then [`erode`]: removes dark details that the box does not fit in.
+#[must_use]
+#[track_caller]
+pub fn close<P: Channels>(image: &Image<P>, radius: impl PerAxis<usize>) -> Image<P> {
+    let radius = radius.per_axis();
+    erode(&dilate(image, radius), radius)
+}
+
+/// Eight rows' addresses stay in registers. A loop over all offsets would work each out again for every 64 pixels.
+#[stencil(radius = (_rx, _ry, _rz))]
+fn eight_more<T: Scalar, const GREATEST: bool>(
+    w: Window<T>,
+    so_far: T,
+    #[param] offsets: [[i32; 3]; 8],
+    #[param] is_first: bool,
+    #[param] _rx: i32,
+    #[param] _ry: i32,
+    #[param] _rz: i32,
+) -> T {
+    let mut best = w.at3(offsets[0][0], offsets[0][1], offsets[0][2]);
+    // Only a literal range is unrolled.
+    for i in 1..8i32 {
+        let [dx, dy, dz] = offsets[i as usize];
+        best = extreme::<T, GREATEST>(best, w.at3(dx, dy, dz));
+    }
+    if is_first { best } else { extreme::<T, GREATEST>(so_far, best) }
+}
+
+#[track_caller]
+fn in_element<P: Channels, const GREATEST: bool>(name: &str, image: &Image<P>, element: &Image<u8>) -> Image<P> {
+    let offsets = match offsets(element) {
+        Ok(offsets) => offsets,
+        Err(cause) => return refuse(image.shape(), format_args!("`{name}` {cause}")),
+    };
+    let sign = if GREATEST { -1 } else { 1 };
+    each_channel(image, |plane| {
+        offsets.chunks(8).enumerate().fold(plane.clone(), |so_far, (index, chunk)| {
+            let eight: [_; 8] = std::array::from_fn(|i| chunk[i % chunk.len()].map(|offset| sign * offset));
+            let [rx, ry, rz] = [0, 1, 2].map(|axis| eight.iter().fold(0, |reach, at| at[axis].abs().max(reach)));
+            eight_more::<_, GREATEST>::apply(plane, &so_far, eight, index == 0, rx, ry, rz)
+        })
+    })
+}
+
+/// The least pixel under the pixels of `element` that are not 0, with its pixel `side / 2` on the position.
+///
+/// The element may have depth; [`ball`](crate::ball) makes round ones. A pending element is evaluated at once.
+#[must_use]
+#[track_caller]
+pub fn erode_with<P: Channels>(image: &Image<P>, element: &Image<u8>) -> Image<P> {
+    in_element::<P, false>("erode_with", image, element)
+}
+
+/// The greatest pixel under the mirrored `element`, so that after [`erode_with`] it gives an opening.
+#[must_use]
+#[track_caller]
+pub fn dilate_with<P: Channels>(image: &Image<P>, element: &Image<u8>) -> Image<P> {
+    in_element::<P, true>("dilate_with", image, element)
+}

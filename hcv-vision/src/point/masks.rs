@@ -1,0 +1,42 @@
+//! Making masks, which are 255 or 0, and using them.
+
+use crate::channels::{Channel, Channels};
+use crate::point::minimum;
+use hcv::Param;
+use hcv::prelude::*;
+
+#[map]
+fn above<T: Scalar>(v: T, #[param] level: T) -> u8 {
+    if v > level { 255 } else { 0 }
+}
+
+/// 255 where the pixel is above `level`, and 0 elsewhere. The level is a number, or a pending `&Value`.
+#[must_use]
+pub fn threshold<T: Channel>(image: &Image<T>, level: impl Param<T>) -> Image<u8> {
+    above::<T>::apply(image, level)
+}
+
+#[map]
+fn between<T: Scalar>(v: T, #[param] low: T, #[param] high: T) -> u8 {
+    if low <= v && v <= high { 255 } else { 0 }
+}
+
+/// 255 where every channel is from `low` to `high` inclusive, and 0 elsewhere.
+#[must_use]
+pub fn in_range<P: Channels>(image: &Image<P>, low: P, high: P) -> Image<u8> {
+    let bounds = low.channels().iter().zip(high.channels());
+    let masks = P::split(image).into_iter().zip(bounds).map(|(plane, (&low, &high))| between::apply(&plane, low, high));
+    masks.reduce(|all, one| minimum(&all, &one)).expect("a pixel has a channel")
+}
+
+#[map]
+fn chosen<P: Pixel>(inside: P, outside: P, mask: u8) -> P {
+    if mask != 0 { inside } else { outside }
+}
+
+/// `inside` where the mask is not 0, and `outside` elsewhere. The result has the border of `inside`.
+#[must_use]
+#[track_caller]
+pub fn select<P: Pixel>(mask: &Image<u8>, inside: &Image<P>, outside: &Image<P>) -> Image<P> {
+    chosen::apply(inside, outside, mask)
+}

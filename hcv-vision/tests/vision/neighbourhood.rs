@@ -1,0 +1,202 @@
+use crate::support::*;
+use hcv::prelude::*;
+use hcv_vision::*;
+
+/// Wide enough for the lane form, and with fewer rows than some windows.
+const SHAPE: [usize; 3] = [66, 4, 2];
+
+fn each_border(check: impl Fn(&Image<u8>)) {
+    BORDERS.into_iter().for_each(|border| check(&noise(SHAPE, 1).with_border(border)));
+}
+
+/// Each pixel of a mask, with its offset from pixel `side / 2`.
+fn taps<T: Pixel>(mask: &Image<T>) -> Vec<([i32; 3], T)> {
+    let Shape { width, height, depth } = mask.shape();
+    let offset = |i: usize| {
+        [(i, width), (i / width, height), (i / width / height, depth)]
+            .map(|(at, side)| (at % side) as i32 - side as i32 / 2)
+    };
+    mask.pixels().unwrap().iter().enumerate().map(|(i, &v)| (offset(i), v)).collect()
+}
+
+fn weighted<T: Scalar>(image: &Image<T>, mask: &Image<f32>, sign: i32) -> Vec<f64> {
+    let taps = taps(mask);
+    by_window(image, |w| {
+        taps.iter().map(|&([x, y, z], k)| w.at3(sign * x, sign * y, sign * z).cast::<f64>() * f64::from(k)).sum()
+    })
+}
+
+fn cuboid(radius: [usize; 3]) -> Image<u8> {
+    Image::from_fn(radius.map(|radius| 2 * radius + 1), |_, _, _| 1)
+}
+
+/// The sorted pixels under an element, at each position.
+fn ranked<T: Scalar>(image: &Image<T>, element: &Image<u8>, sign: i32, rank: impl Fn(usize) -> usize) -> Vec<T> {
+    let taps = taps(element);
+    by_window(image, |w| {
+        let inside = taps.iter().filter(|(_, v)| *v != 0);
+        let mut values = Vec::from_iter(inside.map(|&([x, y, z], _)| w.at3(sign * x, sign * y, sign * z)));
+        values.sort_by(|a, b| a.partial_cmp(b).unwrap());
+        values[rank(values.len())]
+    })
+}
+
+#[test]
+fn masks_of_any_size_match_the_plain_sum() {
+    each_border(|image| {
+        for shape in [[1, 1, 1], [3, 3, 1], [5, 4, 1], [2, 11, 1], [7, 1, 3]] {
+            let mask =
+                rescale::<f32, _>(&noise::<u8>(shape, 2), 1.0 / 256.0 / shape.iter().product::<usize>() as f32, 0.0);
+            assert_near(correlate(image, &mask).pixels().unwrap(), &weighted(image, &mask, 1), 0.501);
+            assert_near(convolve(image, &mask).pixels().unwrap(), &weighted(image, &mask, -1), 0.501);
+        }
+    });
+}
+
+#[test]
+fn separate_passes_equal_the_product_mask_under_every_border() {
+    each_border(|image| {
+        for lengths in [[3, 5, 1], [5, 2, 3], [7, 9, 1], [9, 7, 1], [12, 1, 2], [1, 11, 1]] {
+            let [x, y, z] = lengths.map(|n| Vec::from_iter((0..n).map(|i| (i + 1) as f32 / (n * n) as f32)));
+            let (filtered, mask) =
+                (separable(image, &x, &y, &z), Image::from_fn(lengths, |i, j, k| x[i] * y[j] * z[k]));
+            assert_near(filtered.pixels().unwrap(), &weighted(image, &mask, 1), 0.501);
+            assert_eq!(filtered.border(), image.border());
+        }
+    });
+}
+
+#[test]
+fn box_and_gaussian_have_their_weights_on_each_axis() {
+    let image = noise::<f32>([9, 7, 5], 3);
+    let mean = Image::from_fn([5, 1, 3], |_, _, _| 1.0 / 15.0);
+    assert_near(box_filter(&image, [2, 0, 1]).pixels().unwrap(), &weighted(&image, &mean, 1), 1e-4);
+
+    let bell = |at: usize, reach: usize, sigma: f32| (-0.5 * (at.abs_diff(reach) as f32 / sigma).powi(2)).exp();
+    let mask = Image::from_fn([13, 1, 5], |x, _, z| bell(x, 6, 1.5) * bell(z, 2, 0.6));
+    let total: f32 = mask.pixels().unwrap().iter().sum();
+    let expected = Vec::from_iter(weighted(&image, &mask, 1).iter().map(|sum| sum / f64::from(total)));
+    assert_near(gaussian(&image, [1.5, 0.0, 0.6]).pixels().unwrap(), &expected, 1e-3);
+    assert_eq!(gaussian(&image, 0.0).pixels().unwrap(), image.pixels().unwrap());
+}
+
+#[test]
+fn colour_is_filtered_channel_by_channel() {
+    let planes = [1, 2, 3].map(|seed| noise::<u8>([9, 4], seed).with_border(Border::Wrap));
+    let blurred: Image<[u8; 3]> = gaussian(&Channels::merge(|channel| planes[channel].clone()), 1.0);
+    for (index, plane) in planes.iter().enumerate() {
+        assert_eq!(channel(&blurred, index).pixels().unwrap(), gaussian(plane, 1.0).pixels().unwrap());
+    }
+}
+
+#[test]
+fn derivatives_match_their_masks() {
+    each_border(|image| {
+        let check = |found: &Image<i16>, shape, weight: &dyn Fn([usize; 3]) -> f32| {
+            let mask = Image::from_fn(shape, |x, y, z| weight([x, y, z]));
+            assert_near(found.pixels().unwrap(), &weighted(image, &mask, 1), 0.0);
+        };
+        for (shape, slopes, bends) in
+            [([3, 3, 1], &sobel(image)[..], laplacian(image)), ([3, 3, 3], &sobel_3d(image)[..], laplacian_3d(image))]
+        {
+            let axes = 0..slopes.len();
+            for axis in axes.clone() {
+                let factors = |own| if own == axis { [-1.0, 0.0, 1.0] } else { [1.0, 2.0, 1.0] };
+                check(&slopes[axis], shape, &|at| axes.clone().map(|own| factors(own)[at[own]]).product());
+            }
+            let by_steps = [-2.0 * axes.len() as f32, 1.0, 0.0, 0.0];
+            check(&bends, shape, &|at| by_steps[axes.clone().filter(|&axis| at[axis] != 1).count()]);
+        }
+    });
+}
+
+#[test]
+fn morphology_in_a_box_takes_the_extreme() {
+    each_border(|image| {
+        for radius in [[1, 1, 0], [2, 0, 1], [9, 0, 0], [0, 5, 0]] {
+            assert_eq!(erode(image, radius).pixels().unwrap(), ranked(image, &cuboid(radius), 1, |_| 0));
+            assert_eq!(dilate(image, radius).pixels().unwrap(), ranked(image, &cuboid(radius), 1, |n| n - 1));
+        }
+    });
+    assert_eq!(open(&row(&[0u8, 9, 0, 5, 6, 7, 0]), 1).pixels().unwrap(), [0, 0, 0, 5, 5, 5, 0]);
+    assert_eq!(close(&row(&[9u8, 0, 9, 5, 6, 7, 9]), 1).pixels().unwrap(), [9, 9, 9, 7, 7, 7, 9]);
+}
+
+#[test]
+fn morphology_follows_any_element() {
+    assert_eq!(ball([2, 1]).pixels().unwrap(), [[0, 0, 255, 0, 0], [255; 5], [0, 0, 255, 0, 0]].as_flattened());
+    each_border(|image| {
+        for element in [ball(2), threshold(&noise::<u8>([4, 3, 2], 5), 100), row(&[1, 0, 0])] {
+            assert_eq!(erode_with(image, &element).pixels().unwrap(), ranked(image, &element, 1, |_| 0));
+            assert_eq!(dilate_with(image, &element).pixels().unwrap(), ranked(image, &element, -1, |n| n - 1));
+        }
+    });
+}
+
+#[test]
+fn the_median_is_the_middle_of_the_sorted_window() {
+    fn check<T: Channel>(image: &Image<T>, radius: [usize; 3]) {
+        assert_eq!(median(image, radius).pixels().unwrap(), ranked(image, &cuboid(radius), 1, |n| n / 2));
+    }
+    each_border(|image| [[1, 1, 0], [2, 2, 0], [2, 0, 1]].into_iter().for_each(|radius| check(image, radius)));
+    check(&noise::<u8>([90, 60], 4), [2, 2, 0]);
+    check(&noise::<i8>([9, 5], 4), [3, 1, 0]);
+    let floats = [f32::NEG_INFINITY, f32::NEG_INFINITY, -2.5, 1e-40, -1e-3, 7.0, 0.0, f32::INFINITY, f32::INFINITY];
+    check(&row(&floats), [1, 0, 0]);
+    check(&row(&floats.map(f64::from)), [1, 0, 0]);
+}
+
+#[test]
+fn the_bilateral_filter_weighs_by_place_and_by_all_channels() {
+    let image: Image<[f32; 2]> = Channels::merge(|seed| noise(SHAPE, seed as u64).with_border(Border::Mirror));
+    let taps = taps(&ball([2, 2, 1]));
+    let expected = by_window(&image, |w| {
+        let (mut sums, mut total) = ([0.0; 2], 0.0);
+        for &([x, y, z], _) in taps.iter().filter(|(_, inside)| *inside != 0) {
+            let (v, center) = (w.at3(x, y, z).map(f64::from), w.center().map(f64::from));
+            let step = (v[0] - center[0]).abs() + (v[1] - center[1]).abs();
+            let weight = (-f64::from(x * x + y * y + z * z) / 8.0 - step * step / 7200.0).exp();
+            (sums, total) = ([sums[0] + weight * v[0], sums[1] + weight * v[1]], total + weight);
+        }
+        sums.map(|sum| sum / total)
+    });
+    assert_near(
+        bilateral(&image, [2, 2, 1], 2.0, 60.0).pixels().unwrap().as_flattened(),
+        expected.as_flattened(),
+        1e-3,
+    );
+}
+
+#[test]
+fn harris_is_positive_at_a_corner_and_negative_on_an_edge() {
+    let quadrant = Image::from_fn([12, 12], |x, y, _| if x >= 6 && y >= 6 { 4u8 } else { 0 });
+    let response = harris(&quadrant, 1, 0.04).to_vec().unwrap();
+    // On the edge, six of nine pixels have a slope of 4. At the corner the sums are 52, 52 and 16.
+    let (edge, corner) = (-0.04 * (96.0f64 / 9.0).powi(2), (52.0 * 52.0 - 256.0 - 0.04 * 104.0 * 104.0) / 81.0);
+    assert_near(&[response[0], response[6 * 12 + 10], response[6 * 12 + 6]], &[0.0, edge, corner], 1e-4);
+}
+
+#[test]
+fn bad_windows_are_refused_at_once() {
+    let image = noise::<u8>([4, 4], 0);
+    for sigma in [-1.0, f32::NAN, 1e30] {
+        assert_refused(&gaussian(&image, sigma), "`gaussian` needs a sigma");
+    }
+    assert_refused(&box_filter(&image, usize::MAX), "`box_filter` takes a radius");
+    assert_refused(&separable(&image, &[f32::NAN], &[], &[]), "finite");
+    assert_refused(&convolve(&image, &row(&[])), "`convolve` needs a mask");
+    assert_refused(&erode(&image, usize::MAX), "radius up to");
+    assert_refused(&erode_with(&image, &row(&[0, 0])), "not 0");
+    assert_refused(&dilate_with(&image, &ball(usize::MAX)), "`ball` spans");
+    assert_refused(&median(&image, [100, 100, 100]), "`median` takes");
+    assert_refused(&bilateral(&noise::<f32>([4, 4], 0), 1, 0.0, 1.0), "sigmas above 0");
+    assert!(gaussian(&noise::<u8>([0, 3], 0), 2.0).pixels().unwrap().is_empty());
+}
+
+#[test]
+fn windows_agree_on_opencl() {
+    assert_same_on_opencl("neighbourhood", || {
+        let image = noise::<u8>([66, 9], 6).with_border(Border::Mirror);
+        harris(&erode_with(&median(&gaussian(&image, [1.5, 0.5]), [3, 0]), &ball(1)), 1, 0.04)
+    });
+}
