@@ -183,7 +183,7 @@ pub fn rgb_to_lab<T: Channel>(image: &Image<[T; 3]>) -> Image<[f32; 3]> {
 #[map]
 fn of_lab<T: Scalar>([l, a, b]: [f32; 3]) -> [T; 3] {
     let y = (l + 16.0) * (1.0 / 116.0);
-    let xyz = [expand(a.mul_add(1.0 / 500.0, y)), expand(y), expand(b.mul_add(-1.0 / 200.0, y))];
+    let xyz = [expand(a.mul_add(1.0 / 500.0, y)), expand(y), expand(greater(b.mul_add(-1.0 / 200.0, y), 0.0))];
     from_unit([
         from_linear(dot(FROM_XYZ[0], xyz)),
         from_linear(dot(FROM_XYZ[1], xyz)),

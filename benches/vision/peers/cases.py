@@ -1,0 +1,55 @@
+"""What the groups of peers share: the inputs, and the list of cases."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """As in src/inputs.rs, with the axes (z,) y, x (, channel)."""
+
+    gray: Array
+    other: Array
+    float: Array
+    deep: Array
+    rgb: Array
+    mask: Array
+    volume: Array
+    volume_mask: Array
+    map_x: Array
+    map_y: Array
+
+
+# Gives an array, a number, or a tuple of those.
+Run = Callable[[Inputs], Any]
+
+
+@dataclass(frozen=True)
+class Case:
+    judge_name: str
+    judge: Run
+    tolerance: float
+    opencv: Run | None
+
+
+CASES: dict[str, Case] = {}
+
+
+def case(
+    name: str,
+    *,
+    opencv: Run | None = None,
+    scipy: Run | None = None,
+    skimage: Run | None = None,
+    numpy: Run | None = None,
+    tolerance: float = 0,
+) -> None:
+    """OpenCV is timed. It also judges the result, within the absolute tolerance, unless another peer is given."""
+    peers = {"SciPy": scipy, "scikit-image": skimage, "NumPy": numpy, "OpenCV": opencv}
+    judge_name, judge = next((peer, run) for peer, run in peers.items() if run)
+    CASES[name] = Case(judge_name, judge, tolerance, opencv)

@@ -1,0 +1,83 @@
+"""The peers of src/cases/geometry.rs."""
+
+import cv2
+import numpy as np
+from cases import Array, case
+from neighbourhood import CLAMP, ROUNDED
+from scipy import ndimage
+
+TURN = np.array([[0.96875, -0.25, 100.015625], [0.25, 0.96875, -90.015625]])
+TURN_3D = np.array([[0.875, 0, 0.25, 1.0625], [0.125, 1, 0, -2.0625], [-0.25, 0, 0.875, 9.0625]])
+
+
+def size(image: Array, percent: int) -> tuple[int, int]:
+    return image.shape[1] * percent // 100, image.shape[0] * percent // 100
+
+
+def resized(image: Array, percent: int, interpolation: int) -> Array:
+    return cv2.resize(image, size(image, percent), interpolation=interpolation)
+
+
+def zoomed(image: Array, shape: tuple[int, ...], order: int) -> Array:
+    factors = np.divide(shape + image.shape[len(shape) :], image.shape)
+    return ndimage.zoom(image.astype(float), factors, order=order, mode="nearest", grid_mode=True)
+
+
+def linear(name: str, source: str, percent: int) -> None:
+    case(
+        name,
+        opencv=lambda i: resized(getattr(i, source), percent, cv2.INTER_LINEAR),
+        scipy=lambda i: zoomed(getattr(i, source), size(i.gray, percent)[::-1], 1),
+        tolerance=ROUNDED,
+    )
+
+
+def warped(image: Array, interpolation: int) -> Array:
+    return cv2.warpAffine(image, TURN, size(image, 100), flags=interpolation | cv2.WARP_INVERSE_MAP, borderMode=CLAMP)
+
+
+def transformed(image: Array, matrix: Array) -> Array:
+    return ndimage.affine_transform(image.astype(float), matrix[::-1, -2::-1], matrix[::-1, -1], order=1, mode="nearest")
+
+
+def covered(old: int, new: int) -> Array:
+    """The share that each old pixel has in each new one."""
+    edges, pixels = np.arange(new + 1)[:, None] * old / new, np.arange(old)
+    return (np.minimum(edges[1:], pixels + 1) - np.maximum(edges[:-1], pixels)).clip(0) * new / old
+
+
+def by_area(image: Array, percent: int) -> Array:
+    width, height = size(image, percent)
+    return covered(image.shape[0], height) @ image @ covered(image.shape[1], width).T
+
+
+case(
+    "resize_nearest",
+    opencv=lambda i: resized(i.gray, 60, cv2.INTER_NEAREST_EXACT),
+    scipy=lambda i: zoomed(i.gray, size(i.gray, 60)[::-1], 0),
+)
+linear("resize_linear_down", "gray", 60)
+linear("resize_linear_up", "gray", 130)
+linear("resize_linear_rgb", "rgb", 60)
+case("resize_cubic_f32", opencv=lambda i: resized(i.float, 60, cv2.INTER_CUBIC), tolerance=1e-6)
+case(
+    "resize_area",
+    opencv=lambda i: resized(i.gray, 30, cv2.INTER_AREA),
+    numpy=lambda i: by_area(i.gray, 30),
+    tolerance=ROUNDED,
+)
+case("resize_3d", scipy=lambda i: zoomed(i.volume, (60, 70, 50), 1), tolerance=1e-6)
+case("warp_affine_nearest", opencv=lambda i: warped(i.gray, cv2.INTER_NEAREST))
+case(
+    "warp_affine_linear",
+    opencv=lambda i: warped(i.gray, cv2.INTER_LINEAR),
+    scipy=lambda i: np.rint(transformed(i.gray, TURN)),
+)
+case("warp_affine_cubic_f32", opencv=lambda i: warped(i.float, cv2.INTER_CUBIC), tolerance=1e-6)
+case("warp_affine_3d", scipy=lambda i: transformed(i.volume, TURN_3D), tolerance=1e-6)
+case(
+    "remap",
+    opencv=lambda i: cv2.remap(i.gray, i.map_x, i.map_y, cv2.INTER_LINEAR, borderMode=CLAMP),
+    scipy=lambda i: ndimage.map_coordinates(i.gray.astype(float), [i.map_y, i.map_x], order=1, mode="nearest"),
+    tolerance=ROUNDED,
+)

@@ -1,0 +1,29 @@
+use super::{Case, case};
+use hcv::prelude::*;
+use hcv_vision::Interpolation::{Area, Cubic, Linear, Nearest};
+use hcv_vision::*;
+
+/// A turn and a shift, in few enough bits that coordinates are exact in `f32`, and never half way between pixels.
+const TURN: [[f32; 3]; 2] = [[0.96875, -0.25, 100.015625], [0.25, 0.96875, -90.015625]];
+const TURN_3D: [[f32; 4]; 3] = [[0.875, 0.0, 0.25, 1.0625], [0.125, 1.0, 0.0, -2.0625], [-0.25, 0.0, 0.875, 9.0625]];
+
+fn size<P: Pixel>(image: &Image<P>, percent: usize) -> [usize; 2] {
+    [image.shape().width, image.shape().height].map(|side| side * percent / 100)
+}
+
+pub fn cases() -> Vec<Case> {
+    vec![
+        case("resize_nearest", |i| resize(&i.gray, size(&i.gray, 60), Nearest)),
+        case("resize_linear_down", |i| resize(&i.gray, size(&i.gray, 60), Linear)),
+        case("resize_linear_up", |i| resize(&i.gray, size(&i.gray, 130), Linear)),
+        case("resize_linear_rgb", |i| resize(&i.rgb, size(&i.rgb, 60), Linear)),
+        case("resize_cubic_f32", |i| resize(&i.float, size(&i.float, 60), Cubic)),
+        case("resize_area", |i| resize(&i.gray, size(&i.gray, 30), Area)),
+        case("resize_3d", |i| resize(&i.volume, [50, 70, 60], Linear)),
+        case("warp_affine_nearest", |i| warp_affine(&i.gray, size(&i.gray, 100), TURN, Nearest)),
+        case("warp_affine_linear", |i| warp_affine(&i.gray, size(&i.gray, 100), TURN, Linear)),
+        case("warp_affine_cubic_f32", |i| warp_affine(&i.float, size(&i.float, 100), TURN, Cubic)),
+        case("warp_affine_3d", |i| warp_affine_3d(&i.volume, i.volume.shape(), TURN_3D, Linear)),
+        case("remap", |i| remap(&i.gray, &i.map_x, &i.map_y, Linear)),
+    ]
+}

@@ -1,0 +1,52 @@
+//! The cases. Each has a twin of the same name in the file of `peers/` that is named as its group is.
+
+mod geometry;
+mod neighbourhood;
+mod point;
+
+use crate::Result;
+use crate::inputs::Inputs;
+use crate::outcome::Outcome;
+
+const GROUPS: &[fn() -> Vec<Case>] = &[
+    point::cases,
+    neighbourhood::cases,
+    geometry::cases,
+    // One line for each group.
+];
+
+type Build = dyn Fn(&Inputs) -> Box<dyn Outcome>;
+
+pub struct Case {
+    pub name: String,
+    build: Box<Build>,
+}
+
+fn case<O: Outcome + 'static>(name: impl Into<String>, build: impl Fn(&Inputs) -> O + 'static) -> Case {
+    Case { name: name.into(), build: Box::new(move |inputs| Box::new(build(inputs))) }
+}
+
+impl Case {
+    pub fn run(&self, inputs: &Inputs) -> Result<Box<dyn Outcome>> {
+        let outcome = (self.build)(inputs);
+        outcome.evaluate().map_err(|error| format!("{}: {error}", self.name))?;
+        Ok(outcome)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Filter {
+    /// Only the cases whose names hold one of these [default: all]
+    pub names: Vec<String>,
+}
+
+impl Filter {
+    pub fn cases(&self) -> Result<Vec<Case>> {
+        let mut cases = Vec::from_iter(GROUPS.iter().flat_map(|group| group()));
+        if let Some(unknown) = self.names.iter().find(|name| !cases.iter().any(|case| case.name.contains(*name))) {
+            return Err(format!("no case has `{unknown}` in its name").into());
+        }
+        cases.retain(|case| self.names.is_empty() || self.names.iter().any(|name| case.name.contains(name)));
+        Ok(cases)
+    }
+}

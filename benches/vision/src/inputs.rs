@@ -1,0 +1,88 @@
+//! The simulated images that the cases read. `peers/cases.py` has the same fields.
+
+use crate::Result;
+use hcv::prelude::*;
+use hcv_vision::Channels;
+use npyz::{AutoSerialize, WriteOptions, WriterBuilder};
+use std::fs::File;
+use std::io::BufWriter;
+use std::path::Path;
+
+/// Odd, so that no row is a whole number of vectors.
+pub const SMALL: [usize; 2] = [643, 481];
+pub const UHD: [usize; 2] = [3840, 2160];
+
+pub struct Inputs {
+    /// Smooth blobs some tens of pixels wide, with noise.
+    pub gray: Image<u8>,
+    /// Other such blobs.
+    pub other: Image<u8>,
+    /// `gray` from 0 to 1, before it was rounded.
+    pub float: Image<f32>,
+    /// `gray` in 16 bits.
+    pub deep: Image<u16>,
+    pub rgb: Image<[u8; 3]>,
+    /// 255 on the bright blobs of `gray`, whose edges are ragged, and 0 elsewhere.
+    pub mask: Image<u8>,
+    /// Blobs from 0 to 1, in 48 slices with an eighth of the width and of the height.
+    pub volume: Image<f32>,
+    /// 255 on the bright blobs of `volume`.
+    pub volume_mask: Image<u8>,
+    /// The coordinates of a ripple.
+    pub map_x: Image<f32>,
+    pub map_y: Image<f32>,
+}
+
+fn blobs(shape: impl Into<Shape>, seed: u64) -> Vec<f32> {
+    let (shape, mut random, phase) = (shape.into(), fastrand::Rng::with_seed(seed), seed as f32);
+    let blobs = Image::from_fn(shape, |x, y, z| {
+        let (x, y, z) = (x as f32, y as f32, z as f32);
+        let waves = (0.081 * x + 0.023 * y + 0.11 * z + phase).sin() * (0.067 * y - 0.019 * x + 0.17 * z).sin();
+        0.5 + 0.44 * waves + 0.12 * (random.f32() - 0.5)
+    });
+    blobs.into_vec().expect("the pixels are computed")
+}
+
+impl Inputs {
+    pub fn new([width, height]: [usize; 2]) -> Result<Inputs> {
+        let (flat, solid) = ([width, height], [width / 8, height / 8, 48]);
+        let ([first, second, third], volume) = ([0, 2, 4].map(|seed| blobs(flat, seed)), blobs(solid, 0));
+        let bytes = |values: &[f32]| Vec::from_iter(values.iter().map(|v| (v * 255.0).round() as u8));
+        let bright = |values: &[f32]| Vec::from_iter(values.iter().map(|&v| if v > 0.6 { 255 } else { 0 }));
+        let [red, green, blue] = [&first, &second, &third].map(|values| bytes(values));
+        let ripple = |along: usize, across: usize| along as f32 + 9.0 * (0.03 * across as f32).sin();
+        Ok(Inputs {
+            rgb: Image::from_vec(flat, (0..red.len()).map(|i| [red[i], green[i], blue[i]]).collect())?,
+            gray: Image::from_vec(flat, red)?,
+            other: Image::from_vec(flat, green)?,
+            deep: Image::from_vec(flat, first.iter().map(|v| (v * 65535.0).round() as u16).collect())?,
+            mask: Image::from_vec(flat, bright(&first))?,
+            float: Image::from_vec(flat, first)?,
+            volume_mask: Image::from_vec(solid, bright(&volume))?,
+            volume: Image::from_vec(solid, volume)?,
+            map_x: Image::from_fn(flat, |x, y, _| ripple(x, y)),
+            map_y: Image::from_fn(flat, |x, y, _| ripple(y, x)),
+        })
+    }
+
+    pub fn save(&self, folder: &Path) -> Result {
+        macro_rules! save {
+            ($($field:ident)+) => {
+                let Inputs { $($field),+ } = self;
+                $(save($field, &folder.join(concat!(stringify!($field), ".npy")))?;)+
+            };
+        }
+        save!(gray other float deep rgb mask volume volume_mask map_x map_y);
+        Ok(())
+    }
+}
+
+fn save<P: Channels<Channel: AutoSerialize>>(image: &Image<P>, path: &Path) -> Result {
+    let (Shape { width, height, depth }, pixels) = (image.shape(), image.pixels()?);
+    let axes = [depth, height, width, pixels[0].channels().len()];
+    let shape = Vec::from_iter(axes.into_iter().filter(|&side| side > 1).map(|side| side as u64));
+    let file = BufWriter::new(File::create(path)?);
+    let mut writer = WriteOptions::new().default_dtype().shape(&shape).writer(file).begin_nd()?;
+    writer.extend(pixels.iter().flat_map(Channels::channels).copied())?;
+    Ok(writer.finish()?)
+}

@@ -1,0 +1,49 @@
+//! What a case can return.
+
+use crate::Result;
+use hcv::prelude::*;
+use hcv_vision::Channels;
+
+pub trait Outcome {
+    /// Brings the result to the host. This is what is timed, with the call that made it.
+    fn evaluate(&self) -> Result;
+
+    /// Every number, in the order of a flattened NumPy array.
+    fn numbers(&self) -> Result<Vec<f64>>;
+}
+
+fn numbers<P: Channels>(pixels: &[P]) -> Vec<f64> {
+    pixels.iter().flat_map(Channels::channels).map(|channel| channel.cast()).collect()
+}
+
+impl<P: Channels> Outcome for Image<P> {
+    fn evaluate(&self) -> Result {
+        Ok(self.pixels().map(drop)?)
+    }
+
+    fn numbers(&self) -> Result<Vec<f64>> {
+        Ok(numbers(self.pixels()?))
+    }
+}
+
+impl<P: Channels> Outcome for Value<P> {
+    fn evaluate(&self) -> Result {
+        Ok(self.get().map(drop)?)
+    }
+
+    fn numbers(&self) -> Result<Vec<f64>> {
+        Ok(numbers(&[self.get()?]))
+    }
+}
+
+/// Images that are evaluated together. The peer returns a tuple.
+impl<P: Channels> Outcome for Vec<Image<P>> {
+    fn evaluate(&self) -> Result {
+        hcv::eval(&Vec::from_iter(self)[..])?;
+        self.iter().try_for_each(Outcome::evaluate)
+    }
+
+    fn numbers(&self) -> Result<Vec<f64>> {
+        Ok(self.iter().map(Outcome::numbers).collect::<Result<Vec<_>>>()?.concat())
+    }
+}
