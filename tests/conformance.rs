@@ -10,6 +10,7 @@ mod programs {
     mod language;
     mod parameters;
     mod reductions;
+    mod shapes;
 }
 
 #[test]

@@ -13,12 +13,15 @@ mod runtime {
     mod devices;
     mod environment;
     mod faults;
+    mod host_stages;
     mod kernels;
+    mod lines;
     mod pipelines;
     mod plain;
     mod planning;
     mod program_cache;
     mod random_graphs;
+    mod reshaping;
     mod same_bits;
     mod slabs;
     mod splits;

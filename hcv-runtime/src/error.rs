@@ -11,7 +11,14 @@ pub enum Error {
         /// What did not fit, and in which call.
         message: String,
     },
-    /// A kernel did something at which its plain function would panic.
+    /// An operator was given an argument that it cannot use. See [`Image::refused`](crate::Image::refused).
+    #[error("{message}")]
+    #[non_exhaustive]
+    Argument {
+        /// The cause, and the call.
+        message: String,
+    },
+    /// A kernel did something at which its plain function would panic, or an `on_host` function panicked.
     #[error("{message}")]
     #[non_exhaustive]
     Fault {

@@ -1,7 +1,8 @@
 //! Image processing on CPUs and GPUs from plain Rust functions, with the same bits on every device.
 //!
-//! Put [`macro@map`], [`macro@stencil`] or [`macro@mapreduce`] on a function and call its `apply`. Nothing runs until a
-//! result is asked for; then the pipeline is fused, tuned and run as SIMD code on all cores, or as OpenCL.
+//! Put [`macro@map`], [`macro@stencil`], [`macro@mapreduce`] or [`macro@scan`] on a function and call its `apply`.
+//! Nothing runs until a result is asked for; then the pipeline is fused, tuned and run as SIMD code on all cores, or as
+//! OpenCL.
 //!
 //! ```
 //! use hcv::prelude::*;
@@ -52,7 +53,7 @@ mod simulated;
 pub use data::{Border, Image, Param, Pixel, Pos, Scalar, Shape, Table, Value, Window};
 pub use error::Error;
 pub use graph::Evaluate;
-pub use hcv_macros::{helper, map, mapreduce, stencil};
+pub use hcv_macros::{helper, map, mapreduce, scan, stencil};
 pub use kernel::stats::{Number, Operation, Pattern, Stats};
 pub use plan::{Plan, PlannedUnit};
 pub use runtime::{Devices, Runtime, RuntimeBuilder, eval, stream, try_stream};
@@ -60,22 +61,24 @@ pub use runtime::{Devices, Runtime, RuntimeBuilder, eval, stream, try_stream};
 /// What a file of kernels needs.
 pub mod prelude {
     pub use crate::{Border, Image, Pixel, Pos, Scalar, Shape, Stats, Table, Value, Window};
-    pub use crate::{helper, map, mapreduce, stencil};
+    pub use crate::{helper, map, mapreduce, scan, stencil};
 }
 
 /// What generated code and this project's own tests use. It changes without notice.
 #[doc(hidden)]
 pub mod __private {
     pub use crate::graph::call::{Call, Keyed, Outputs};
-    pub use crate::kernel::access::{Binder, Lookup, Plane, Taps};
+    pub use crate::kernel::access::{Binder, Plane, Taps};
     pub use crate::kernel::code::{
         Code, ConstantsInPatternsNeedUpperCaseNames, Datum, Described, Helper, Marked, NotHelper, Slot, callee,
     };
     pub use crate::kernel::cursor::Cursor;
     pub use crate::kernel::fold::{Combine, Fold, Reducible, Reduction};
     pub use crate::kernel::lanes::{LANES, Lanes, Mask, Operand, Shared};
+    pub use crate::kernel::lookup::Lookup;
     pub use crate::kernel::require::{Gate, Open};
     pub use crate::kernel::rows::{Body, Split, Whole};
+    pub use crate::kernel::scan::{Carry, Scanned};
     pub use crate::kernel::stats::{Tally, stats};
     pub use crate::kernel::ty::{Data, Ty};
     pub use crate::kernel::{Kernel, Role, ops, require};

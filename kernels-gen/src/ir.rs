@@ -3,6 +3,7 @@
 use crate::operations::Operation;
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
+use std::collections::BTreeSet;
 use syn::{Expr, ExprPath, Ident, Lit, Type};
 
 /// An index into [`Function::variables`].
@@ -333,4 +334,10 @@ pub fn walk(statements: &[Stmt]) -> Vec<&Stmt> {
         all.extend(statement.children().into_iter().flat_map(walk));
     }
     all
+}
+
+/// The variables that these statements define, at any depth.
+pub fn defined(statements: &[Stmt]) -> BTreeSet<Var> {
+    let definition = |statement: &Stmt| if let Stmt::Let(var, _) = statement { Some(*var) } else { None };
+    walk(statements).into_iter().filter_map(definition).collect()
 }

@@ -22,6 +22,7 @@ pub enum Macro {
     Map,
     Stencil,
     MapReduce,
+    Scan,
     Helper,
 }
 

@@ -83,6 +83,7 @@ static BUILT_IN: &[Operation] = operations! {
     Logic 2 None: and or xor shl shr;
     Convert 1 None: cast convert;
     Read 4 Read: read read_within;
+    Read 5 Read: read_along;
     Free 1 Cursor: pos_x;
     Free 1 None: pos_y pos_z pos_width pos_height pos_depth;
     Free 1 Operand: range_step;

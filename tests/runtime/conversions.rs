@@ -76,3 +76,18 @@ fn a_buffer_with_spare_room_converts_and_a_volume_does_not() {
     }
     assert!(matches!(GrayImage::try_from(Image::from_fn([2, 2, 2], |_, _, _| 0u8)), Err(Error::Shape { .. })));
 }
+
+#[test]
+fn arrays_cross_without_a_copy_where_their_layout_allows() {
+    let array = ndarray::Array3::from_shape_fn((2, 3, 4), |(z, y, x)| (100 * z + 10 * y + x) as u16);
+    let (address, copy) = (array.as_ptr(), array.clone());
+    let image = Image::from(array);
+    assert_eq!((image.shape(), image.window(3, 2, 1).unwrap().center()), ([4, 3, 2].into(), 123));
+    assert!(ndarray::Array2::try_from(image.clone()).is_err());
+    let back = ndarray::Array3::try_from(image).unwrap();
+    assert_eq!((back.as_ptr(), &back), (address, &copy));
+
+    let slice = copy.index_axis_move(ndarray::Axis(0), 1);
+    assert_eq!(Image::from(slice.clone().reversed_axes()).pixels().unwrap()[..4], [100, 110, 120, 101]);
+    assert_eq!(ndarray::Array2::try_from(Image::from(slice.clone())).unwrap(), slice);
+}

@@ -1,9 +1,12 @@
-//! Graphs that no one would think of: any mix of strides, borders, shared producers, outputs and reductions.
+//! Graphs that no one would think of: any mix of strides, upsampling, crops, scans, borders, shared producers,
+//! outputs and reductions.
 
 use super::case::Bits;
 use super::devices::{FUSED, cpu, opencl};
 use super::kernels::*;
+use super::lines::{SCANS, SUMS, plain_scan, plain_sum};
 use super::plain::{BORDERS, each, filter, floats, pixel, reduce, strided, window};
+use super::reshaping::{enlarge, larger, stretch, upsampled};
 use hcv::__private::testing::{CUTS, eval_as};
 use hcv::Runtime;
 use hcv::prelude::*;
@@ -35,7 +38,29 @@ fn recent(dice: &mut Dice, images: &[Twins], shape: Option<Shape>) -> Twins {
 fn grow(dice: &mut Dice, images: &mut Vec<Twins>) {
     let [a, plain_a] = &recent(dice, images, None);
     let [b, plain_b] = &recent(dice, images, Some(a.shape()));
-    let twins = match dice.below(10) {
+    let (Shape { width, height, depth }, axis) = (a.shape(), dice.below(3));
+    let is_small = width * height * depth < 2000;
+    let twins = match dice.below(16) {
+        10 if is_small => {
+            let shape = larger(a.shape(), [2, 2, 1], dice.below(2));
+            let plain = |at, p| enlarge(window(plain_a, at), pixel(plain_b, at), p);
+            [enlarge::apply(shape, a, b), upsampled(plain_a, shape, [2, 2, 1], plain)]
+        }
+        11 if is_small => {
+            let shape = larger(a.shape(), [1, 3, 2], dice.below(3));
+            [stretch::apply(shape, a), upsampled(plain_a, shape, [1, 3, 2], |at, p| stretch(window(plain_a, at), p))]
+        }
+        12 => {
+            let [left, top, front] = [width, height, depth].map(|size| dice.below(size.div_ceil(3)));
+            let shape = [width - left, height - top - dice.below(height - top) / 4, depth - front];
+            let plain = Image::from_fn(shape, |x, y, z| pixel(plain_a, [x + left, y + top, z + front]));
+            [a.crop([left, top, front], shape), plain.with_border(a.border())]
+        }
+        13 | 14 => {
+            let way = dice.below(2);
+            [SCANS[axis][way](a).0, plain_scan(plain_a, axis, way == 1).0]
+        }
+        15 => [SUMS[axis](a).0, plain_sum(plain_a, axis, |v| v)],
         0 => [skew::apply(a), filter(plain_a, skew)],
         1 => [wide::apply(a), filter(plain_a, wide)],
         2 => [tall::apply(a), filter(plain_a, tall)],
@@ -107,5 +132,5 @@ fn on_the_cpu() {
 #[ignore = "too many builds for a CPU device"]
 fn on_opencl() {
     let Some(runtime) = opencl() else { return };
-    (0..30).for_each(|seed| check(&runtime, seed));
+    (0..60).for_each(|seed| check(&runtime, seed));
 }

@@ -4,14 +4,16 @@ use super::arena::{Arena, LINE};
 use super::pass::{Hint, Loader, Part, Pass, Sink, Store};
 use super::reduce::{self, STACK_ROWS};
 use super::run::Scratch;
-use super::tile::Tile;
+use super::tile::{Tile, goes_back};
 use super::view::{List, Padding, View};
 use crate::data::host::fill;
 use crate::error::Result;
 use crate::graph::{Input, Stage};
 use crate::kernel::Role;
-use crate::kernel::access::{Argument, Lookup, Span};
+use crate::kernel::access::{Argument, Span};
+use crate::kernel::lookup::Lookup;
 use crate::kernel::ty::Ty;
+use crate::plan::footprint::Footprint;
 use crate::{Border, Pos};
 use std::ops::Range;
 use std::ptr::null_mut;
@@ -23,11 +25,11 @@ const LONG_ROW: usize = 2048;
 pub type Trail = Hint;
 
 /// The positions that a stage is computed at.
-struct Extent<'a> {
-    stage: &'a Stage,
-    columns: Range<usize>,
-    rows: Range<usize>,
-    z: usize,
+pub struct Extent<'a> {
+    pub stage: &'a Stage,
+    pub columns: Range<usize>,
+    pub rows: Range<usize>,
+    pub z: usize,
 }
 
 fn constant_row(arena: &mut Arena, ty: &Ty, border: Border, length: usize) -> Result<*mut u8> {
@@ -50,12 +52,16 @@ impl Tile<'_> {
         let (stage, footprint) = (&unit.graph.stages[index], unit.footprints[index]);
         let extent = Extent { stage, columns: self.inside(index, 0), rows: self.inside(index, 1), z };
         let tables = || stage.reads().filter(|input| input.role == Role::Table);
-        let (planes, sink) = self.bind_outputs(index, &extent, scratch)?;
+        let (mut planes, sink) = self.bind_outputs(index, &extent, scratch)?;
+        let (state, next_states) = self.bind_states(&extent, &mut scratch.lists)?.unzip();
+        planes.extend(next_states);
+        let is_serial = state.is_some() && unit.goes_along(0);
+        let chunk_length = if is_serial { usize::MAX } else { settings.chunk };
         let outputs = arguments(&mut scratch.lists, planes.iter().map(|list| list.argument(0, 0)).collect())?;
         let mut parts = Vec::new();
         for section in self.sections(&extent) {
             let (mut loaders, section) = (Vec::new(), Extent { columns: section, rows: extent.rows.clone(), ..extent });
-            let inputs = stage.inputs.iter().map(|input| match input {
+            let inputs = stage.inputs.iter().skip(usize::from(state.is_some())).map(|input| match input {
                 Some(input @ Input { role: Role::Pixel | Role::Window, .. }) => {
                     self.bind_rows(&section, input, &mut loaders, &mut scratch.lists)
                 }
@@ -64,19 +70,20 @@ impl Tile<'_> {
                     Ok(Argument { data: other.map_or(null_mut(), |param| self.address(param.buffer)), slice_step: 0 })
                 }
             });
-            let inputs = inputs.collect::<Result<_>>()?;
+            let inputs = state.map(Ok).into_iter().chain(inputs).collect::<Result<_>>()?;
             let (inputs, Range { start, end }) = (arguments(&mut scratch.lists, inputs)?, section.columns);
             // The last chunk takes the remainder, so that none is too short for vectors.
-            let chunks = ((end - start) / settings.chunk).max(1);
-            for (chunk, x) in (start..).step_by(settings.chunk).take(chunks).enumerate() {
+            let chunks = ((end - start) / chunk_length).max(1);
+            for (chunk, x) in (start..end).step_by(chunk_length).take(chunks).enumerate() {
                 let span = Span {
                     inputs,
                     outputs,
-                    length: if chunk + 1 == chunks { end - x } else { settings.chunk },
+                    length: if chunk + 1 == chunks { end - x } else { chunk_length },
                     position: Pos::new([x, extent.rows.start, z], stage.domain),
                     radius: stage.radius.map(|radius| radius as i32),
                     row_step: stage.stride()[1],
                     tables_clamp: tables().all(|input| input.border == Border::Clamp),
+                    is_reversed: goes_back(unit, 0),
                 };
                 parts.push(Part { span, loaders: std::mem::take(&mut loaders), hints: Vec::new() });
             }
@@ -87,7 +94,7 @@ impl Tile<'_> {
             stacked: stage.kernel.stacked.filter(|_| settings.stacking),
             isa: settings.isa,
             streaming: settings.streaming,
-            prefetch: settings.prefetch as isize,
+            prefetch: settings.prefetch as isize * if goes_back(unit, 1) { -1 } else { 1 },
             scale: footprint.scale[1] as isize,
             margin: footprint.margin[1] as isize,
             own: [self.bounds[0].clone(), self.bounds[1].clone()],
@@ -106,6 +113,7 @@ impl Tile<'_> {
         let mut windows = stage.reads().filter(|input| input.role == Role::Window && self.unit.is_source(input.buffer));
         let (radius, stride, mut cuts) = (stage.radius[0], stage.stride()[0], vec![columns.start, columns.end]);
         if let Some(source) = windows.next().map(|input| &self.unit.graph.buffers[input.buffer])
+            && stage.upsample()[0] == 1
             && let edge = radius.div_ceil(stride).next_multiple_of(stage.kernel.rows.shortest)
             && columns.len() * source.ty.size() * (2 * stage.radius[2] + 1) >= LONG_ROW
             && columns.len() >= 4 * edge
@@ -137,18 +145,19 @@ impl Tile<'_> {
     ) -> Result<Argument> {
         let (buffer, view) =
             (&self.unit.graph.buffers[input.buffer], self.views[input.buffer].expect("it is an image"));
-        let ([sx, sy, sz], [rx, ry, rz]) = (extent.stage.stride(), extent.stage.reach(input));
+        let (at, [_, ry, rz]) = (Footprint::TILE.through(extent.stage, input), extent.stage.reach(input));
         let (size, pixel_bytes, border) = (buffer.shape.axes(), buffer.ty.size(), input.border);
-        let columns =
-            (extent.columns.start * sx) as isize - rx as isize..((extent.columns.end - 1) * sx + rx + 1) as isize;
-        let (y, height) = ((extent.rows.start * sy) as isize - ry as isize, (extent.rows.len() - 1) * sy + 2 * ry + 1);
+        let (read, rows, [across, down, _]) = (at.reach(0, &extent.columns), at.reach(1, &extent.rows), at.divisor);
+        let (y, height, first_slice) = (rows.start, rows.len(), at.reach(2, &(extent.z..extent.z + 1)).start);
+        // For upsampling, each pixel is repeated along the row, so that the row's reads stay contiguous.
+        let columns = read.start * across as isize..read.end * across as isize;
         let constant =
             matches!(border, Border::Constant(_)).then(|| constant_row(arena, buffer.ty, border, columns.len()));
         let constant = constant.transpose()?.map(|row| row.wrapping_offset(-columns.start * pixel_bytes as isize));
-        let inner = columns.start.max(0) as usize..size[0].min(columns.end as usize);
+        let inner = read.start.max(0) as usize..size[0].min(read.end as usize);
         let list = List::new(arena, height * (2 * rz + 1), |entries, arena| {
             for (slice, entries) in entries.chunks_mut(height).enumerate() {
-                let z = (extent.z * sz + slice) as isize - rz as isize;
+                let z = first_slice + slice as isize;
                 if !self.unit.is_source(input.buffer) || inner.len() == columns.len() {
                     view.list_bordered(entries, [y, z], size, border, constant.unwrap_or_default());
                     continue;
@@ -159,7 +168,7 @@ impl Tile<'_> {
                     view.list_bordered(from, [y, z], size, border, null_mut());
                     if let Some(constant) = constant {
                         // SAFETY: the ring was made for these columns.
-                        unsafe { ring.pad_with_constant(buffer.ty, &columns, size[0], border) };
+                        unsafe { ring.pad_with_constant(buffer.ty, &columns, size[0] * across, border) };
                         entries
                             .iter_mut()
                             .zip(from)
@@ -169,11 +178,14 @@ impl Tile<'_> {
                     Ok(())
                 })?;
                 let (to, padding) =
-                    (ring.rows(arena, 0..height, 0)?, Padding::new(buffer.ty, &columns, size[0], border));
+                    (ring.rows(arena, 0..height, 0)?, Padding::new(buffer.ty, &columns, size[0], border, across));
                 loaders.push(Loader {
                     from,
                     to,
                     bytes: inner.start * pixel_bytes..inner.end * pixel_bytes,
+                    pixel_bytes,
+                    reach: ry,
+                    upsample: [across, down],
                     padding,
                     next: 0,
                 });
@@ -186,19 +198,16 @@ impl Tile<'_> {
     /// Lists the rows of each plane that the stage writes.
     fn bind_outputs(&mut self, index: usize, extent: &Extent, scratch: &mut Scratch) -> Result<(Vec<List>, Sink)> {
         let (Scratch { lists: arena, histograms, .. }, Extent { stage, columns, rows, z }) = (scratch, extent);
+        if let Some((items, fold)) = self.bind_fold(extent, arena)? {
+            return Ok((vec![items], Sink::Lines(fold)));
+        }
         let Some(reduction) = &stage.kernel.reduction else { return self.bind_images(index, extent, arena) };
         let origin = |plane: usize, row: *mut u8| row.wrapping_sub(columns.start * stage.kernel.planes[plane].size());
         let mut take_row = |plane: usize| arena.take::<u8>(columns.len() * stage.kernel.planes[plane].size());
-        let list = |arena: &mut Arena, address: &dyn Fn(usize) -> *mut u8| {
-            List::new(arena, rows.len(), |entries, _| {
-                entries.iter_mut().zip(rows.clone()).for_each(|(entry, y)| *entry = address(y));
-                Ok(())
-            })
-        };
         if let Some((_, histogram)) = histograms.iter().find(|(owner, _)| *owner == index) {
             let (keys, items) = (origin(0, take_row(0)?), origin(1, take_row(1)?));
             return Ok((
-                vec![list(arena, &|_| keys)?, list(arena, &|_| items)?],
+                vec![List::of(arena, rows.clone(), |_| keys)?, List::of(arena, rows.clone(), |_| items)?],
                 Sink::Bins { reduction, keys, items, bins: histogram.bins() },
             ));
         }
@@ -210,7 +219,7 @@ impl Tile<'_> {
         // Rows that rings hold are not there four at a time.
         let reads_in_place = stage.reads().all(|input| input.role != Role::Window && self.unit.is_source(input.buffer));
         let quads = reduction.quads.as_ref().filter(|_| reads_in_place && !self.unit.graph.may_fault(stage));
-        let list = list(arena, &|y| origin(0, slots[reduce::stack_slot(y)]))?;
+        let list = List::of(arena, rows.clone(), |y| origin(0, slots[reduce::stack_slot(y)]))?;
         Ok((vec![list], Sink::Value { reduction, slots, partials, pitch: strips * size, quads }))
     }
 
@@ -229,6 +238,7 @@ impl Tile<'_> {
                 &self.reach(self.unit.footprints[index], 0),
                 buffer.shape.width,
                 self.unit.border(index),
+                1,
             );
             paddings.extend((!padding.is_empty()).then_some((from, padding)));
             if buffer.kept && self.bounds[2].contains(z) {
@@ -253,7 +263,10 @@ impl Tile<'_> {
     fn note_sources(&mut self, index: usize, z: usize) {
         let stage = &self.unit.graph.stages[index];
         for input in stage.reads().filter(|input| matches!(input.role, Role::Pixel | Role::Window)) {
-            if self.unit.is_source(input.buffer) && self.unit.readers[input.buffer][0].0 == index {
+            if self.unit.is_source(input.buffer)
+                && self.unit.readers[input.buffer][0].0 == index
+                && stage.upsample() == [1; 3]
+            {
                 let (buffer, image) = (&self.unit.graph.buffers[input.buffer], self.image(input.buffer));
                 let at = self.unit.footprints[index].through(stage, input);
                 let (columns, z) = (self.reach(at, 0), z * stage.stride()[2] + stage.reach(input)[2]);

@@ -2,6 +2,7 @@
 
 mod arena;
 mod bind;
+mod lines;
 mod memory;
 mod pass;
 mod reduce;
@@ -11,6 +12,7 @@ mod tile;
 mod view;
 mod workers;
 
+pub(crate) use lines::RUN_LENGTH;
 pub(crate) use reduce::{GROUP_ROWS, combine_pieces, finish_value};
 pub(crate) use workers::{STACK_BYTES, Workers};
 
@@ -48,6 +50,7 @@ impl Backend for Cpu {
             operations_per_byte: 4.0,
             widest_margin: [64, 32, 4],
             fuses_open_radii: true,
+            tiles_lines: true,
             most_reductions: usize::MAX,
             bytes_per_second: 12e9 * threads.min(8.0),
             operations_per_second: space::OPERATIONS_PER_SECOND * threads,

@@ -2,7 +2,8 @@
 //! than its calls.
 
 use super::arena::LINE;
-use super::memory::{prefetch, stream};
+use super::lines::LineFold;
+use super::memory::{prefetch, repeat_pixels, stream};
 use super::reduce::{self, GROUP_ROWS, STACK_ROWS};
 use super::view::{List, Padding};
 use crate::backend::Located;
@@ -29,13 +30,18 @@ impl From<Located> for Stop {
     }
 }
 
-/// Copies a source's rows into a ring, for a window that reaches past the image's left or right edge.
+/// Copies a source's rows into a ring, for a window that reaches past the image's left or right edge, or for upsampling.
 pub struct Loader {
     /// Null for a constant row.
     pub from: List,
     pub to: List,
     /// The bytes of each row that are copied.
     pub bytes: Range<usize>,
+    pub pixel_bytes: usize,
+    /// In y.
+    pub reach: usize,
+    /// The stage's factors in x and y.
+    pub upsample: [usize; 2],
     pub padding: Padding,
     pub next: usize,
 }
@@ -76,6 +82,7 @@ pub enum Sink {
         pitch: usize,
         quads: Option<&'static Rows>,
     },
+    Lines(LineFold),
     /// `keys` and `items` are the addresses of x = 0.
     Bins {
         reduction: &'static Reduction,
@@ -118,6 +125,12 @@ impl Pass {
             self.next_row += unsafe { self.row(self.next_row, end) }?;
         }
         Ok(())
+    }
+
+    /// Makes an earlier row the next, for a pass that has no margin and keeps nothing from row to row.
+    pub fn go_back_to(&mut self, y: usize) {
+        self.next_row = y;
+        self.parts.iter_mut().flat_map(|part| &mut part.loaders).for_each(|loader| loader.next = 0);
     }
 
     /// Gives the number of rows that it has done.
@@ -196,6 +209,7 @@ impl Pass {
                         partials.add(y / GROUP_ROWS * pitch).copy_from_nonoverlapping(result, reduction.item.size());
                     }
                 }
+                Sink::Lines(fold) => fold.push(isa, &self.columns, y, self.z)?,
                 Sink::Bins { .. } => {}
             }
         }
@@ -207,13 +221,21 @@ impl Loader {
     /// Brings in the windows of some rows, which start at the entry `first`.
     #[inline]
     unsafe fn load(&mut self, first: usize, rows: usize, span: &Span) {
-        let (end, start) = (first + 2 * span.radius[1] as usize + rows, self.bytes.start);
+        let [across, down] = self.upsample;
+        let first = if down == 1 { first } else { span.input_row(first, down) };
+        let (end, start) = (first + 2 * self.reach + rows, self.bytes.start);
         for entry in self.next.max(first)..end {
             // SAFETY: both lists have the entry, and both rows the bytes.
             unsafe {
                 let (to, from) = (self.to.get(entry), self.from.get(entry));
                 if !from.is_null() {
-                    to.wrapping_add(start).copy_from_nonoverlapping(from.add(start), self.bytes.len());
+                    repeat_pixels(
+                        to.wrapping_add(start * across),
+                        from.add(start),
+                        self.bytes.len(),
+                        self.pixel_bytes,
+                        across,
+                    );
                     self.padding.apply(to, from);
                 }
             }

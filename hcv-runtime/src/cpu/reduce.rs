@@ -22,7 +22,7 @@ pub fn stack_slot(row: usize) -> usize {
 
 pub type Combined<T = ()> = std::result::Result<T, Located>;
 
-fn checked(fault: Option<Fault>) -> Combined {
+pub fn checked(fault: Option<Fault>) -> Combined {
     fault.map_or(Ok(()), |fault| Err(Located { fault, position: None }))
 }
 

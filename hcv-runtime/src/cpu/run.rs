@@ -61,6 +61,9 @@ impl Job {
                 tile[1] = size[1].div_ceil(even.max(1)).max(1);
             }
         }
+        if let Some(line) = unit.line() {
+            tile[line.axis] = size[line.axis].max(1);
+        }
         let (unit, workers) = (Arc::clone(unit), Arc::clone(workers));
         Job {
             counts: std::array::from_fn(|axis| size[axis].div_ceil(tile[axis])),
@@ -110,7 +113,7 @@ impl Job {
                     continue;
                 }
                 if let Err(found) = self.ready(scratch).and_then(|()| tile::run(self, memory, bounds, scratch)) {
-                    let mut stop = lock(&stop);
+                    let (found, mut stop) = (found.in_scan_order(&self.unit), lock(&stop));
                     *stop = Some(stop.take().filter(|earlier| earlier.precedes(found.position())).unwrap_or(found));
                     is_stopping.store(true, Ordering::Relaxed);
                 }
@@ -129,7 +132,7 @@ impl Job {
             let _ = SCRATCH.try_with(|cache| cache.set(scratch));
         });
         let (stop, histograms) = (lock(&stop).take(), std::mem::take(&mut *lock(&histograms)));
-        stop.map_or(Ok(histograms), Err)
+        stop.map_or(Ok(histograms), |stop| Err(stop.in_scan_order(&self.unit)))
     }
 
     fn ready(&self, scratch: &mut Scratch) -> std::result::Result<(), Stop> {
@@ -198,6 +201,16 @@ impl Prepared for Job {
 }
 
 impl Stop {
+    /// Counts a position from the far end of a reversed scan, or back again: what follows a fault there is made up.
+    fn in_scan_order(mut self, unit: &Unit) -> Stop {
+        if let (Stop::Fault(Located { position: Some(position), .. }), Some(line)) = (&mut self, unit.line())
+            && line.is_reversed
+        {
+            position[2 - line.axis] = unit.domain.axes()[line.axis] - 1 - position[2 - line.axis];
+        }
+        self
+    }
+
     fn position(&self) -> Option<[usize; 3]> {
         if let Stop::Fault(Located { position, .. }) = self { *position } else { None }
     }

@@ -64,7 +64,7 @@ pub fn space(unit: &Unit, cores: usize) -> Space {
     let [width, height, depth] = unit.domain.axes();
     let mut thread_counts = Knob::doubling("threads", 1, usize::MAX, cores);
     thread_counts.values.iter_mut().for_each(|count| *count = cores.min(*count));
-    let knobs = vec![
+    let mut knobs = vec![
         Knob { name: "isa", values: (0..=isa::best()).collect() },
         Knob::doubling("strip", 128, 1 << 14, width),
         Knob::doubling("rows", if reduces_to_value(unit) { GROUP_ROWS } else { 1 }, 512, height),
@@ -75,11 +75,24 @@ pub fn space(unit: &Unit, cores: usize) -> Space {
         thread_counts,
         Knob { name: "stacking", values: (0..=usize::from(super::tile::pace(unit, true) > 1)).collect() },
     ];
+    if let Some(line) = unit.line() {
+        // A tile spans whole lines.
+        knobs[1 + line.axis].values = vec![unit.domain.axes()[line.axis].max(1)];
+    }
     let mut space = Space { knobs, seeds: Vec::new() };
 
     let threads = threads_worth_waking(unit).min(cores);
     let strip = (RING_BYTES / super::tile::working_bytes_per_column(unit).max(1)).max(256).next_power_of_two();
-    let slices = if unit.halo(2) > 0 { 16 } else { 1 };
+    // Where strips are all that threads can share, there must be enough of them.
+    let strip = if unit.goes_along(1) && depth < threads { strip.min(width / threads).max(1) } else { strip };
+    let strip = if unit.goes_along(0) { width.max(1) } else { strip };
+    let slices = if unit.goes_along(2) {
+        depth.max(1)
+    } else if unit.halo(2) > 0 {
+        16
+    } else {
+        1
+    };
     // Enough tiles to even out the threads, and otherwise tall ones, whose halos are a small share.
     let tiles_across = width.div_ceil(strip) * depth.div_ceil(slices);
     let tallest = if slices > 1 { 32 } else { 128.max(16 * unit.halo(1)) };
@@ -105,12 +118,12 @@ fn chunk(unit: &Unit) -> usize {
 
 pub fn candidates(unit: &Unit, cores: usize) -> Vec<Tuning> {
     let (best, worth) = (isa::best(), threads_worth_waking(unit));
-    let narrow = unit.reads_tables().then_some(128);
+    let narrow = (unit.reads_tables() || unit.goes_along(1)).then_some(128);
     space(unit, cores).combinations(&[
         // Wider vectors can lower the clock, but nothing makes up for the baseline's.
         each(best.min(1)..=best),
         each(narrow.into_iter().chain([256, 512, 1024, 2048, 4096, 1 << 14])),
-        each([16, 64, 256]),
+        each(unit.goes_along(2).then_some(4).into_iter().chain([16, 64, 256])),
         each(if unit.halo(2) > 0 { vec![4, 16, 64] } else { vec![1] }),
         vec![vec![chunk(unit), 2], vec![usize::MAX, 0]],
         each(0..=usize::from(written_bytes(unit) >= STREAMED_BYTES / 16)),
@@ -121,8 +134,21 @@ pub fn candidates(unit: &Unit, cores: usize) -> Vec<Tuning> {
 
 /// Equal static shares of whole rows.
 pub fn naive(unit: &Unit, cores: usize) -> Tuning {
-    let (space, [_, height, depth]) = (space(unit, cores), unit.domain.axes());
+    let (space, [width, height, depth]) = (space(unit, cores), unit.domain.axes());
     let whole = space.near(&[isa::best(), usize::MAX, 1, 1, usize::MAX, 0, 0, cores, 0]);
     let rows = if depth > 1 { height } else { height.div_ceil(cores) };
+    if unit.line().is_some() {
+        return space.near(&[
+            isa::best(),
+            if unit.goes_along(1) { width / cores } else { usize::MAX },
+            height / cores,
+            1,
+            usize::MAX,
+            0,
+            0,
+            cores,
+            0,
+        ]);
+    }
     whole.with("rows", rows.next_multiple_of(GROUP_ROWS)).with("slices", depth.div_ceil(cores))
 }

@@ -13,11 +13,18 @@ use crate::Border;
 use crate::error::Error;
 use crate::graph::Stage;
 use crate::kernel::Role;
-use crate::plan::unit::{Footprint, Unit};
+use crate::plan::footprint::Footprint;
+use crate::plan::unit::Unit;
 use std::ops::Range;
+
+/// Whether the unit is a reversed scan along this axis.
+pub fn goes_back(unit: &Unit, axis: usize) -> bool {
+    unit.line().is_some_and(|line| line.axis == axis && line.is_reversed)
+}
 
 /// The rows that a tile advances by at a time.
 pub fn pace(unit: &Unit, stacking: bool) -> usize {
+    let stacking = stacking && !goes_back(unit, 1);
     unit.graph.stages.iter().filter(|_| stacking).filter_map(|stage| Some(stage.kernel.stacked?.1)).max().unwrap_or(1)
 }
 
@@ -26,7 +33,7 @@ fn lag(unit: &Unit, stage: usize, buffer: usize, pace: usize) -> [usize; 2] {
     let ahead = unit.footprints[stage].margin;
     [1, 2].map(|axis| {
         let needs = unit.readers[buffer].iter().map(|(reader, input)| {
-            let (Footprint { scale, margin }, reader) = (unit.footprints[*reader], &unit.graph.stages[*reader]);
+            let (Footprint { scale, margin, .. }, reader) = (unit.footprints[*reader], &unit.graph.stages[*reader]);
             let stride = reader.stride()[axis];
             ahead[axis] + (scale[axis] - 1) * stride + reader.reach(input)[axis] + 1 - margin[axis] * stride
         });
@@ -43,6 +50,7 @@ pub fn working_bytes_per_column(unit: &Unit) -> usize {
         let written = stage.kernel.planes.iter().enumerate().map(|(plane, ty)| match stage.kernel.reduction {
             Some(_) if stage.is_keyed() => ty.size(),
             Some(_) => ty.size() * STACK_ROWS,
+            None if stage.kernel.line.is_some() => 2 * ty.size(),
             None => ty.size() * lag(unit, index, stage.outputs.start + plane, 1)[0],
         });
         (read + written.sum::<usize>()) * unit.footprints[index].scale[0]
@@ -58,16 +66,21 @@ pub struct Tile<'a> {
     pub pace: usize,
     /// For each buffer: where readers in the unit find it.
     pub views: Vec<Option<View>>,
+    /// For a scan or a reduction along an axis.
+    pub carried: Option<View>,
     pub trails: Vec<Trail>,
 }
 
 pub fn run(job: &Job, memory: &Memory, bounds: [Range<usize>; 3], scratch: &mut Scratch) -> Result<(), Stop> {
     let (unit, pace) = (&*job.unit, pace(&job.unit, job.settings.stacking));
-    let mut tile = Tile { job, unit, memory, bounds, pace, views: Vec::new(), trails: Vec::new() };
+    let mut tile = Tile { job, unit, memory, bounds, pace, views: Vec::new(), carried: None, trails: Vec::new() };
     scratch.rings.reset();
     tile.views =
         (0..unit.graph.buffers.len()).map(|buffer| tile.view(buffer, &mut scratch.rings)).collect::<Result<_, _>>()?;
-    for z_step in tile.steps(2) {
+    tile.carried = tile.carried(&mut scratch.rings)?;
+    let ([slices, rows], [goes_out, goes_up]) =
+        ([2, 1].map(|axis| tile.steps(axis)), [2, 1].map(|axis| goes_back(unit, axis)));
+    for z_step in slices.clone().map(|step| if goes_out { slices.end - 1 - step } else { step }) {
         scratch.lists.reset();
         let mut passes = Vec::with_capacity(unit.footprints.len());
         for (stage, footprint) in unit.footprints.iter().enumerate() {
@@ -77,7 +90,9 @@ pub fn run(job: &Job, memory: &Memory, bounds: [Range<usize>; 3], scratch: &mut 
             }
         }
         tile.share_trails(&mut passes);
-        for step in tile.steps(1).step_by(pace).map(|first| first + pace as isize - 1) {
+        for first in rows.clone().step_by(pace) {
+            let step = if goes_up { rows.end - 1 - first } else { first + pace as isize - 1 };
+            passes.iter_mut().filter(|_| goes_up).for_each(|pass| pass.go_back_to(step as usize));
             job.workers.attend();
             // SAFETY: the passes are bound, producers come first, and every earlier step has run.
             passes.iter_mut().try_for_each(|pass| unsafe { pass.step(step) })?;
@@ -95,9 +110,8 @@ impl Tile<'_> {
     }
 
     /// A footprint's coordinates on one axis, which may reach outside the image.
-    pub fn reach(&self, Footprint { scale, margin }: Footprint, axis: usize) -> Range<isize> {
-        let Range { start, end } = self.bounds[axis];
-        (start * scale[axis]) as isize - margin[axis] as isize..((end - 1) * scale[axis] + margin[axis] + 1) as isize
+    pub fn reach(&self, footprint: Footprint, axis: usize) -> Range<isize> {
+        footprint.reach(axis, &self.bounds[axis])
     }
 
     /// The coordinates at which a stage is computed.
@@ -123,7 +137,7 @@ impl Tile<'_> {
     fn view(&self, index: usize, arena: &mut Arena) -> Result<Option<View>, Error> {
         let buffer = &self.unit.graph.buffers[index];
         let stage = match buffer.producer {
-            Some(stage) if self.unit.graph.stages[stage].kernel.reduction.is_some() => return Ok(None),
+            Some(stage) if self.unit.graph.stages[stage].reduces() => return Ok(None),
             Some(stage) if !self.is_direct(stage, index) => stage,
             _ => return Ok(Some(self.image(index))),
         };

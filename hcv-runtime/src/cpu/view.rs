@@ -28,6 +28,13 @@ impl List {
         write(entries, arena).map(|()| List(first))
     }
 
+    pub fn of(arena: &mut Arena, rows: Range<usize>, address: impl Fn(usize) -> *mut u8) -> Result<List> {
+        List::new(arena, rows.len(), |entries, _| {
+            entries.iter_mut().zip(rows).for_each(|(entry, y)| *entry = address(y));
+            Ok(())
+        })
+    }
+
     /// # Safety
     /// The list has this entry, and its arena has not been reset.
     #[inline]
@@ -71,6 +78,10 @@ impl View {
             rows,
             slices,
         })
+    }
+
+    pub fn pixel_bytes(&self) -> usize {
+        self.pixel_bytes
     }
 
     pub fn pitch(&self) -> usize {
@@ -139,10 +150,12 @@ pub struct Padding {
 }
 
 impl Padding {
-    pub fn new(ty: &Ty, columns: &Range<isize>, width: usize, border: Border) -> Padding {
+    /// For a row in which each of the image's pixels stands `repeats` times.
+    pub fn new(ty: &Ty, columns: &Range<isize>, width: usize, border: Border, repeats: usize) -> Padding {
         let offset = |x: isize| x * ty.size() as isize;
-        let outside = (columns.start..0).chain(width as isize..columns.end);
-        let copies = outside.filter_map(|x| Some((offset(x), offset(border.remap(x as i64, width)? as isize))));
+        let outside = (columns.start..0).chain((width * repeats) as isize..columns.end);
+        let source = |x: isize| border.remap((x as i64).div_euclid(repeats as i64), width);
+        let copies = outside.filter_map(|x| Some((offset(x), offset(source(x)? as isize))));
         Padding { copies: copies.collect(), pixel_bytes: ty.size() }
     }
 

@@ -118,6 +118,13 @@ impl HostBuffer {
         Ok(HostBuffer { first: block.first, count, owner: Owner::Pool(block) })
     }
 
+    pub fn zeroed(ty: &Ty, count: usize) -> Result<HostBuffer> {
+        let buffer = HostBuffer::allocate(ty, count)?;
+        // SAFETY: the buffer is new and has room for them.
+        unsafe { buffer.as_ptr().write_bytes(0, count * ty.size()) };
+        Ok(buffer)
+    }
+
     /// `count` copies of the value at `value`.
     ///
     /// # Safety
@@ -151,6 +158,13 @@ impl HostBuffer {
     pub unsafe fn as_slice<T: Data>(&self) -> &[T] {
         // SAFETY: the buffer was filled with `count` of them.
         unsafe { std::slice::from_raw_parts(self.as_ptr().cast(), self.count) }
+    }
+
+    /// # Safety
+    /// The buffer holds `T`s.
+    pub unsafe fn as_mut_slice<T: Data>(&mut self) -> &mut [T] {
+        // SAFETY: the buffer was filled with `count` of them, and is not shared.
+        unsafe { std::slice::from_raw_parts_mut(self.as_ptr().cast(), self.count) }
     }
 
     /// # Safety

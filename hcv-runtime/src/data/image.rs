@@ -7,6 +7,7 @@ use crate::error::{Error, error};
 use crate::graph::node::Cell;
 use std::fmt;
 use std::marker::PhantomData;
+use std::panic::Location;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
@@ -36,6 +37,13 @@ impl<T: Pixel> Image<T> {
     /// For the constructors that cannot fail: their error surfaces at evaluation.
     pub(super) fn or_failed(shape: Shape, image: Result<Image<T>, Error>) -> Image<T> {
         image.unwrap_or_else(|error| Image::new(Cell::failed(shape, T::TY, error), Border::Clamp))
+    }
+
+    /// An image whose evaluation is an [`Error::Argument`] with this cause and the caller's place. An operator returns
+    /// one for an argument that it cannot use, so that its errors surface as those of `apply` do.
+    #[track_caller]
+    pub fn refused(shape: impl Into<Shape>, cause: impl fmt::Display) -> Image<T> {
+        Image::or_failed(shape.into(), Err(error!(Argument, "{cause} (called at {})", Location::caller())))
     }
 
     /// Takes over the pixels, with x running fastest, without copying them.

@@ -1,6 +1,9 @@
 //! Images, values and the memory behind them.
 
+#[cfg(feature = "ndarray")]
+mod arrays;
 mod border;
+mod crop;
 pub(crate) mod host;
 mod image;
 mod interop;

@@ -25,6 +25,16 @@ impl Shape {
         [self.width, self.height, self.depth]
     }
 
+    /// Rounded up.
+    pub(crate) fn divided(self, by: [usize; 3]) -> Shape {
+        Shape::from([0, 1, 2].map(|axis| self.axes()[axis].div_ceil(by[axis])))
+    }
+
+    /// With 1 on this axis.
+    pub(crate) fn flattened(self, axis: usize) -> Shape {
+        Shape::from([0, 1, 2].map(|own| if own == axis { 1 } else { self.axes()[own] }))
+    }
+
     /// Saturates, for shapes that are not yet checked.
     pub(crate) fn pixels(self) -> usize {
         self.width.saturating_mul(self.height).saturating_mul(self.depth)

@@ -2,7 +2,7 @@
 
 #![allow(missing_docs, clippy::missing_safety_doc)]
 
-use super::node::{Cell, Node, Recipe};
+use super::node::{Cell, Node, Recipe, next_order};
 use crate::error::{Result, error};
 use crate::kernel::rows::Planes;
 use crate::kernel::ty::{Data, Ty, for_each_tuple};
@@ -10,7 +10,7 @@ use crate::kernel::{Kernel, Role};
 use crate::{Border, Image, Param, Pixel, Shape, Value};
 use std::panic::Location;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::AtomicBool;
 
 const LONGEST_RADIUS: usize = 1 << 14;
 /// The rows that one window spans, over all its slices.
@@ -66,7 +66,8 @@ impl Call {
         self
     }
 
-    pub fn position(mut self) -> Call {
+    /// For a `Pos` or a scan's state.
+    pub fn nothing(mut self) -> Call {
         self.inputs.push(None);
         self
     }
@@ -86,19 +87,19 @@ impl Call {
     }
 
     fn record(self) -> Recorded {
-        static CALLS: AtomicU64 = AtomicU64::new(0);
         let Call { kernel, location, .. } = self;
         let first = self.aligned().next().map(|(cell, border)| (cell.shape, *border));
         let (input, border) =
             first.unwrap_or_else(|| (self.shape.expect("a generator is given a shape"), Border::Clamp));
-        let domain =
-            Shape::from(std::array::from_fn::<_, 3, _>(|axis| input.axes()[axis].div_ceil(kernel.stats.stride[axis])));
-        let (range, border) = match kernel.reduction {
-            Some(_) => (self.bins.unwrap_or(Shape::POINT), Border::Clamp),
-            None => (domain, border),
+        let domain = self.shape.unwrap_or_else(|| input.divided(kernel.stats.stride));
+        let (range, border) = match (&kernel.reduction, kernel.line.as_ref().filter(|line| line.reduction().is_some()))
+        {
+            (Some(_), _) => (self.bins.unwrap_or(Shape::POINT), Border::Clamp),
+            (_, Some(line)) => (domain.flattened(line.axis), border),
+            _ => (domain, border),
         };
         let node = self.check(input, range).map(|radius| {
-            let (order, visited) = (CALLS.fetch_add(1, Ordering::Relaxed), AtomicBool::new(false));
+            let (order, visited) = (next_order(), AtomicBool::new(false));
             Arc::new(Node { kernel, location, order, domain, range, radius, inputs: self.inputs, visited })
         });
         Recorded { node, shape: range, border }
@@ -108,6 +109,12 @@ impl Call {
         let call = format_args!("`{}::apply` at {}", self.kernel.name(), self.location);
         if let Some((other, _)) = self.aligned().find(|(cell, _)| cell.shape != input) {
             return Err(error!(Shape, "{call} needs inputs of one shape, but has {input} and {}", other.shape));
+        }
+        if let Some(shape) = self.shape
+            && let needed = shape.divided(self.kernel.stats.upsample)
+            && needed != input
+        {
+            return Err(error!(Shape, "{call} upsamples to {shape}, which needs an input of {needed}, not {input}"));
         }
         input.checked().and(range.checked()).map_err(|limit| error!(Limit, "{call}: {limit}"))?;
         if let Some(negative) = self.radius.iter().find(|&&radius| radius < 0) {

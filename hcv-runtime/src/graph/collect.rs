@@ -2,11 +2,12 @@
 
 use super::node::{Cell, Node, Recipe, State};
 use super::{Buffer, Graph, Input, Stage};
+use crate::data::host::HostBuffer;
 use crate::data::storage::Storage;
 use crate::error::Result;
 use crate::kernel::Role;
 use crate::{Border, Shape};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
@@ -20,25 +21,43 @@ pub(crate) struct Work {
     pub sources: Vec<Option<Arc<Storage>>>,
     /// The cells to publish, with their buffers.
     pub results: Vec<(Arc<Cell>, usize)>,
+    /// The roots, if they need a host stage that has not run. The work can then be planned but not run.
+    pub blocked: Option<Vec<Arc<Cell>>>,
 }
 
 impl Work {
     pub fn collect(roots: &[Arc<Cell>]) -> Result<Work> {
+        Work::collect_after(roots, &HashSet::new())
+    }
+
+    /// As if the `given` cells were computed, for planning only.
+    pub fn collect_after(roots: &[Arc<Cell>], given: &HashSet<*const Cell>) -> Result<Work> {
         // Each cell is looked at once: another thread may publish it at any moment.
-        let (mut states, mut nodes) = (HashMap::new(), BTreeMap::new());
+        let (mut states, mut nodes, mut blocked) = (HashMap::new(), BTreeMap::new(), None);
         let mut unseen: Vec<Arc<Cell>> = roots.iter().rev().cloned().collect();
         while let Some(cell) = unseen.pop() {
-            match states.entry(Arc::as_ptr(&cell)).or_insert_with(|| cell.snapshot()) {
+            let look = || match cell.snapshot() {
+                State::Pending(recipe) if matches!(recipe, Recipe::Host(_)) || given.contains(&Arc::as_ptr(&cell)) => {
+                    blocked.get_or_insert_with(|| roots.to_vec());
+                    State::Computed(Arc::new(Storage::on_host(HostBuffer::from_vec::<u8>(Vec::new()))))
+                }
+                state => state,
+            };
+            match states.entry(Arc::as_ptr(&cell)).or_insert_with(look) {
                 State::Pending(Recipe::Failed(error)) => return Err(error.clone()),
                 State::Pending(Recipe::Node(node, _)) if !nodes.contains_key(&node.order) => {
-                    unseen.extend(node.inputs.iter().flatten().map(|(input, _)| Arc::clone(input)));
+                    unseen.extend(node.input_cells().cloned());
                     nodes.insert(node.order, Arc::clone(node));
                 }
                 _ => {}
             }
         }
-        let mut collector =
-            Collector { work: Work::default(), states, sources: HashMap::new(), outputs: HashMap::new() };
+        let mut collector = Collector {
+            work: Work { blocked, ..Work::default() },
+            states,
+            sources: HashMap::new(),
+            outputs: HashMap::new(),
+        };
         nodes.into_values().for_each(|node| collector.add(node));
         for root in roots {
             if let State::Pending(_) = collector.states[&Arc::as_ptr(root)] {
@@ -54,7 +73,11 @@ impl Work {
     }
 
     pub fn mark_visited(&self) {
-        self.nodes.iter().for_each(|node| node.visited.store(true, Ordering::Relaxed));
+        // Blocked work is collected again.
+        self.nodes
+            .iter()
+            .filter(|_| self.blocked.is_none())
+            .for_each(|node| node.visited.store(true, Ordering::Relaxed));
     }
 }
 
@@ -80,7 +103,7 @@ impl Collector {
         });
         let inputs = inputs.collect();
         let (kernel, first, producer) = (node.kernel, self.work.graph.buffers.len(), Some(self.work.nodes.len()));
-        for &ty in kernel.reduction.as_ref().map_or(kernel.planes, |reduction| std::slice::from_ref(&reduction.item)) {
+        for &ty in kernel.outputs {
             self.push(node.range, ty, producer, None);
         }
         let outputs = first..self.work.graph.buffers.len();
@@ -104,7 +127,7 @@ impl Collector {
         let (address, next) = (Arc::as_ptr(cell), self.work.sources.len());
         match &self.states[&address] {
             State::Pending(Recipe::Node(node, output)) => self.outputs[&node.order] + output,
-            State::Pending(Recipe::Failed(_)) => unreachable!("a failed cell ends the walk"),
+            State::Pending(_) => unreachable!("a failed cell ends the walk, and a host stage has a stand-in"),
             State::Computed(storage) => {
                 let buffer = *self.sources.entry(address).or_insert(next);
                 if buffer == next {

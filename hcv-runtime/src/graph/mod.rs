@@ -2,7 +2,9 @@
 
 pub mod call;
 mod collect;
+mod host;
 pub mod node;
+pub(crate) mod phases;
 mod roots;
 
 pub(crate) use collect::Work;
@@ -27,7 +29,7 @@ pub(crate) struct Stage {
     pub kernel: &'static Kernel,
     pub domain: Shape,
     pub radius: [usize; 3],
-    /// One for each parameter; none for a `Pos`.
+    /// One for each parameter; none for a `Pos` or a state.
     pub inputs: Vec<Option<Input>>,
     pub outputs: Range<usize>,
 }
@@ -78,6 +80,15 @@ impl Stage {
         self.kernel.stats.stride
     }
 
+    pub fn upsample(&self) -> [usize; 3] {
+        self.kernel.stats.upsample
+    }
+
+    /// Whether its outputs have other positions than it runs over.
+    pub fn reduces(&self) -> bool {
+        self.kernel.any_reduction().is_some()
+    }
+
     /// How far from its position the stage reads an input.
     pub fn reach(&self, input: &Input) -> [usize; 3] {
         if input.role == Role::Window { self.radius } else { [0; 3] }
@@ -99,7 +110,7 @@ impl Graph {
         let tally = &stage.kernel.code.tally;
         tally.may_fault
             || (0..3).any(|axis| tally.reach[axis] as usize > stage.kernel.stats.radius[axis].unwrap_or(0))
-            || stage.kernel.reduction.as_ref().is_some_and(|reduction| reduction.combiner.tally.may_fault)
+            || stage.kernel.any_reduction().is_some_and(|reduction| reduction.combiner.tally.may_fault)
             || stage.reads().any(|input| input.role == Role::Table && self.buffers[input.buffer].shape.pixels() == 0)
     }
 

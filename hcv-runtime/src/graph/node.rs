@@ -1,5 +1,6 @@
 //! Pending work as handles hold it: cells of pixels, and the nodes that compute them.
 
+use super::host::HostStage;
 use crate::data::host::HostBuffer;
 use crate::data::storage::Storage;
 use crate::error::{Error, Result, lock};
@@ -7,7 +8,7 @@ use crate::kernel::Kernel;
 use crate::kernel::ty::Ty;
 use crate::{Border, Shape};
 use std::panic::Location;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 /// One image or value, shared by its handles and by the nodes that read it.
@@ -23,6 +24,7 @@ pub struct Cell {
 pub(crate) enum Recipe {
     /// That output of that node.
     Node(Arc<Node>, usize),
+    Host(Arc<HostStage>),
     Failed(Error),
 }
 
@@ -42,10 +44,21 @@ pub(crate) struct Node {
     /// The shape of each output.
     pub range: Shape,
     pub radius: [usize; 3],
-    /// One for each parameter; none for a `Pos`.
+    /// One for each parameter; none for a `Pos` or a state.
     pub inputs: Vec<Option<(Arc<Cell>, Border)>>,
     /// An evaluation has already been through here.
     pub visited: AtomicBool,
+}
+
+pub(super) fn next_order() -> u64 {
+    static CALLS: AtomicU64 = AtomicU64::new(0);
+    CALLS.fetch_add(1, Ordering::Relaxed)
+}
+
+impl Node {
+    pub fn input_cells(&self) -> impl Iterator<Item = &Arc<Cell>> {
+        self.inputs.iter().flatten().map(|(cell, _)| cell)
+    }
 }
 
 impl Cell {
@@ -91,17 +104,22 @@ impl Cell {
     }
 }
 
-/// Takes a chain apart in a loop: recursion would overflow the stack on a long one.
 impl Drop for Node {
     fn drop(&mut self) {
-        let mut inputs = std::mem::take(&mut self.inputs);
-        while let Some(input) = inputs.pop() {
-            if let Some(cell) = input.and_then(|(cell, _)| Arc::into_inner(cell))
-                && let Some(Recipe::Node(node, _)) = lock(&cell.recipe).take()
-                && let Some(mut node) = Arc::into_inner(node)
-            {
-                inputs.append(&mut node.inputs);
+        release(self.inputs.drain(..).flatten().map(|(cell, _)| cell).collect());
+    }
+}
+
+/// Takes a chain apart in a loop: recursion would overflow the stack on a long one.
+pub(super) fn release(mut cells: Vec<Arc<Cell>>) {
+    while let Some(cell) = cells.pop() {
+        match Arc::into_inner(cell).and_then(|cell| lock(&cell.recipe).take()) {
+            Some(Recipe::Node(node, _)) => {
+                let inputs = Arc::into_inner(node).map(|mut node| std::mem::take(&mut node.inputs));
+                cells.extend(inputs.into_iter().flatten().flatten().map(|(cell, _)| cell));
             }
+            Some(Recipe::Host(stage)) => cells.extend(Arc::into_inner(stage).and_then(|mut stage| stage.input.take())),
+            _ => {}
         }
     }
 }

@@ -4,7 +4,7 @@ use super::cursor::{Cursor, Site};
 use super::lanes::{LANES, Lanes};
 use super::rows::Body;
 use super::ty::Data;
-use crate::{Border, Pos};
+use crate::Pos;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::ptr::null;
@@ -30,6 +30,16 @@ pub struct Span {
     /// The input rows that one output row advances by.
     pub(crate) row_step: usize,
     pub(crate) tables_clamp: bool,
+    /// For a scan along x.
+    pub(crate) is_reversed: bool,
+}
+
+impl Span {
+    /// The entry that a row reads, in lists that have one for every `factor` rows.
+    #[inline(always)]
+    pub(crate) fn input_row(&self, row: usize, factor: usize) -> usize {
+        (self.position.y as usize % factor + row) / factor
+    }
 }
 
 /// Local room for the row addresses of small windows.
@@ -42,6 +52,11 @@ pub struct Binder<'a> {
     /// Kept apart from `row`, and constant, so that LLVM sees which addresses the rows of one call share.
     below: usize,
     row_step: usize,
+    /// Under upsampling: how far the input's row lags behind, and how often the back end has repeated each pixel.
+    lag: usize,
+    repeats: isize,
+    /// The state of a scan along x.
+    state: *const u8,
     next: usize,
     nearby: &'a mut [MaybeUninit<*const u8>],
 }
@@ -49,7 +64,24 @@ pub struct Binder<'a> {
 impl<'a> Binder<'a> {
     #[inline(always)]
     pub(crate) fn new(span: &'a Span, row: usize, nearby: &'a mut Nearby) -> Binder<'a> {
-        Binder { span, row, below: 0, row_step: span.row_step, next: 0, nearby }
+        Binder { span, row, below: 0, row_step: span.row_step, lag: 0, repeats: 1, state: null(), next: 0, nearby }
+    }
+
+    #[inline(always)]
+    pub(crate) fn carrying(self, state: *const u8) -> Binder<'a> {
+        Binder { state, ..self }
+    }
+
+    #[inline(always)]
+    pub fn carried<T>(&mut self) -> Plane<T> {
+        self.next += 1;
+        Plane { first: self.state.cast(), stride: 0 }
+    }
+
+    #[inline(always)]
+    pub fn upsample(&mut self, across: i32, down: i32) {
+        self.repeats = across as isize;
+        self.lag = self.row - self.span.input_row(self.row, down as usize);
     }
 
     /// Binds this row and those below. After the first `count`, the last of those stands in.
@@ -82,7 +114,7 @@ impl<'a> Binder<'a> {
     #[inline(always)]
     unsafe fn entry(&self, list: *const u8) -> *const *const u8 {
         // SAFETY: the list has an entry for every row of the span.
-        unsafe { list.cast::<*const u8>().add(self.row * self.row_step).add(self.below * self.row_step) }
+        unsafe { list.cast::<*const u8>().add(self.row * self.row_step - self.lag).add(self.below * self.row_step) }
     }
 
     #[inline(always)]
@@ -132,6 +164,7 @@ impl<'a> Binder<'a> {
                 radius,
                 stride: stride as usize,
                 start,
+                repeats: self.repeats,
                 pixel: PhantomData,
             };
             let (height, depth) = (2 * radius[1] as usize + 1, 2 * radius[2] as usize + 1);
@@ -165,8 +198,8 @@ pub trait Fetch: Copy {
 /// The pixels of one row.
 #[derive(Clone, Copy)]
 pub struct Plane<T> {
-    first: *const T,
-    stride: usize,
+    pub(super) first: *const T,
+    pub(super) stride: usize,
 }
 
 impl<T: Data> Plane<T> {
@@ -206,6 +239,7 @@ pub struct Taps<T> {
     stride: usize,
     /// The column that the row's first position is centred on.
     start: isize,
+    repeats: isize,
     pixel: PhantomData<T>,
 }
 
@@ -216,14 +250,14 @@ unsafe impl<T> Sync for Taps<T> {}
 
 impl<T> Taps<T> {
     pub(crate) const UNBOUND: Self =
-        Taps { rows: null(), slice_step: 0, radius: [0; 3], stride: 1, start: 0, pixel: PhantomData };
+        Taps { rows: null(), slice_step: 0, radius: [0; 3], stride: 1, start: 0, repeats: 1, pixel: PhantomData };
 
     /// The offsets must be within the radius.
     #[inline(always)]
     pub(crate) unsafe fn within(&self, dx: i32, dy: i32, dz: i32) -> Plane<T> {
         // SAFETY: as the caller promises.
         let row = unsafe { self.row(dy, dz) };
-        Plane { first: row.cast::<T>().wrapping_offset(self.start + dx as isize), stride: self.stride }
+        Plane { first: row.cast::<T>().wrapping_offset(self.start + dx as isize * self.repeats), stride: self.stride }
     }
 
     #[inline(always)]
@@ -254,86 +288,5 @@ impl<T: Data> Readable for Taps<T> {
         let (dx, dy, dz) = (within(dx, rx), within(dy, ry), within(dz, rz));
         // SAFETY: the offsets are now within the radius.
         unsafe { self.within(dx, dy, dz) }
-    }
-}
-
-/// A `Table` in generated code. Its layout does not depend on `T`, so the back end makes one without knowing it.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Lookup<T> {
-    /// Points to one pixel even when the table is empty.
-    pub(crate) pixels: *const T,
-    /// The border's constant, or any pixel.
-    pub(crate) outside: *const T,
-    pub(crate) size: [i32; 3],
-    pub(crate) border: Border,
-}
-
-// SAFETY: it only reads, from an image that outlives the unit's run.
-unsafe impl<T> Send for Lookup<T> {}
-// SAFETY: as for `Send`.
-unsafe impl<T> Sync for Lookup<T> {}
-
-impl<T> Lookup<T> {
-    pub(crate) const UNBOUND: Self = Lookup { pixels: null(), outside: null(), size: [0; 3], border: Border::Clamp };
-
-    /// The coordinate after at most one fold, without branches or division, and whether it is still outside.
-    #[inline(always)]
-    fn fold(&self, at: i32, size: i32, clamps: bool) -> (i32, bool) {
-        let (flip, below, above) = match self.border {
-            _ if clamps => (0, 0, 0),
-            Border::Mirror => (-1, 1, size.wrapping_mul(2) - 1),
-            Border::Reflect => (-1, 0, size.wrapping_mul(2)),
-            Border::Wrap => (0, size, -size),
-            Border::Clamp | Border::Constant(_) => (0, 0, 0),
-        };
-        let folded = match at {
-            _ if at < 0 => (at ^ flip).wrapping_add(below),
-            _ if at >= size => (at ^ flip).wrapping_add(above),
-            _ => at,
-        };
-        (folded.min(size - 1).max(0), folded as u32 >= size as u32)
-    }
-}
-
-#[derive(Clone, Copy)]
-pub struct Fetched<T>(T);
-
-impl<T: Data> Fetch for Fetched<T> {
-    type Pixel = T;
-
-    #[inline(always)]
-    unsafe fn fetch(self, _: usize) -> T {
-        self.0
-    }
-}
-
-impl<T: Data> Readable for Lookup<T> {
-    type Pixel = T;
-    type Located = Fetched<T>;
-
-    #[inline(always)]
-    unsafe fn locate<const EXACT: bool>(self, at: [i32; 3], site: Site, cursor: &mut Cursor<EXACT>) -> Fetched<T> {
-        let [width, height, depth] = self.size;
-        let pixel = if EXACT {
-            let is_empty = self.size.contains(&0);
-            cursor.check(is_empty, "a read of an empty table", site);
-            let index = self.border.index(at.map(i64::from), self.size.map(|size| size as usize));
-            index.map_or(self.outside, |index| self.pixels.wrapping_add(index))
-        } else {
-            // Empty tables, and those too long for an `i32` index, only reach the exact form.
-            let clamps = cursor.tables_clamp;
-            let (x, y, z) =
-                (self.fold(at[0], width, clamps), self.fold(at[1], height, clamps), self.fold(at[2], depth, clamps));
-            let outside = (x.1 | y.1 | z.1) & !clamps;
-            let folds = matches!(self.border, Border::Mirror | Border::Reflect | Border::Wrap);
-            cursor.trouble |= outside & folds;
-            let index = z.0.wrapping_mul(height).wrapping_add(y.0).wrapping_mul(width).wrapping_add(x.0);
-            // SAFETY: every coordinate is clamped into the table, and `outside` points to a pixel.
-            let (inside, constant) = unsafe { (*self.pixels.offset(index as isize), *self.outside) };
-            return Fetched(if outside & matches!(self.border, Border::Constant(_)) { constant } else { inside });
-        };
-        // SAFETY: the border gave an index inside the table, or `outside`, which points to a pixel.
-        Fetched(unsafe { *pixel })
     }
 }

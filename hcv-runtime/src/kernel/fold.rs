@@ -57,7 +57,7 @@ pub struct Reduction {
 }
 
 impl Reduction {
-    const fn new<K: Fold>(combine: Combine) -> Reduction {
+    pub(super) const fn new<K: Fold>(combine: Combine) -> Reduction {
         let identity = || Datum::of(K::identity());
         let (item, combiner, zip, pair_up) = (K::Item::TY, K::COMBINER, zip::<K>, pair_up::<K>);
         Reduction { combine, item, combiner, identity, zip, pair_up, scatter: None, bin_row: None, quads: None }

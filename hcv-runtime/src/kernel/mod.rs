@@ -11,15 +11,18 @@ pub mod cursor;
 pub mod fold;
 pub mod isa;
 pub mod lanes;
+pub mod lookup;
 pub mod ops;
 pub mod require;
 pub mod rows;
+pub mod scan;
 mod stack;
 pub mod stats;
 pub mod ty;
 
-use code::Code;
-use fold::Reduction;
+use crate::graph::call::Outputs;
+use code::{Code, Datum};
+use fold::{Combine, Fold, Reduction};
 use rows::{Body, Rows, Store, Vector};
 use stats::Stats;
 use ty::{Data, Ty};
@@ -32,6 +35,26 @@ pub enum Role {
     Table,
     Pos,
     Param,
+    State,
+}
+
+/// A kernel that goes along whole lines of its positions.
+pub(crate) struct Line {
+    pub axis: usize,
+    pub is_reversed: bool,
+    pub work: Along,
+}
+
+pub(crate) enum Along {
+    /// With the state that each line starts from.
+    Scan(fn() -> Datum),
+    Reduce(Reduction),
+}
+
+impl Line {
+    pub fn reduction(&self) -> Option<&Reduction> {
+        if let Along::Reduce(reduction) = &self.work { Some(reduction) } else { None }
+    }
 }
 
 /// One instantiation of an annotated function, with its types erased.
@@ -45,10 +68,14 @@ pub struct Kernel {
     pub(crate) result: &'static Ty,
     /// The planes that a row function writes.
     pub(crate) planes: &'static [&'static Ty],
+    /// The pixels of the images that it gives, or its value.
+    pub(crate) outputs: &'static [&'static Ty],
     pub(crate) rows: Rows,
     /// Computes that many rows at once, where that is faster.
     pub(crate) stacked: Option<(Vector, usize)>,
+    /// To a value or by key.
     pub(crate) reduction: Option<Reduction>,
+    pub(crate) line: Option<Line>,
     /// Whether the user's crate was compiled with optimisation.
     pub(crate) optimised: bool,
 }
@@ -58,7 +85,6 @@ impl Kernel {
         stats: Stats,
         inputs: &'static [(Role, &'static Ty)],
         radius_inputs: [Option<usize>; 3],
-        reduction: Option<Reduction>,
         optimised: bool,
     ) -> Kernel {
         let planes = <K::Store as Store<K::Output>>::PLANES;
@@ -69,11 +95,45 @@ impl Kernel {
             radius_inputs,
             result: K::Output::TY,
             planes,
+            outputs: planes,
             rows: Rows::of::<K>(),
-            stacked: if reduction.is_none() { stack::stacked::<K>(&stats) } else { None },
-            reduction,
+            stacked: stack::stacked::<K>(&stats),
+            reduction: None,
+            line: None,
             optimised,
         }
+    }
+
+    /// As `new`, for a scan along x.
+    pub const fn serial<K: scan::Scan>(
+        stats: Stats,
+        inputs: &'static [(Role, &'static Ty)],
+        radius_inputs: [Option<usize>; 3],
+        optimised: bool,
+    ) -> Kernel {
+        Kernel { rows: scan::serial_rows::<K>(), ..Kernel::new::<K>(stats, inputs, radius_inputs, optimised) }
+    }
+
+    pub const fn reducing(self, reduction: Reduction) -> Kernel {
+        // The keys of a reduction by key come first.
+        let outputs = self.planes.split_at(self.planes.len() - 1).1;
+        Kernel { outputs, stacked: None, reduction: Some(reduction), ..self }
+    }
+
+    pub const fn reducing_along<K: Fold<Item: Outputs>>(self, axis: usize, combine: Combine) -> Kernel {
+        let line = Line { axis, is_reversed: false, work: Along::Reduce(Reduction::new::<K>(combine)) };
+        Kernel { outputs: <K::Item as Outputs>::PLANES, stacked: None, line: Some(line), ..self }
+    }
+
+    pub const fn scanning(self, axis: usize, is_reversed: bool, init: fn() -> Datum) -> Kernel {
+        // The state's plane is the last.
+        let outputs = self.planes.split_at(self.planes.len() - 1).0;
+        Kernel { outputs, line: Some(Line { axis, is_reversed, work: Along::Scan(init) }), ..self }
+    }
+
+    /// Of any kind.
+    pub(crate) fn any_reduction(&self) -> Option<&Reduction> {
+        self.reduction.as_ref().or(self.line.as_ref().and_then(Line::reduction))
     }
 
     pub(crate) fn name(&self) -> &'static str {

@@ -1,6 +1,7 @@
 //! Bounds that generated code asks of a signature once, so that a bad type is one error.
 
 use super::fold::Reducible;
+use super::scan::Scanned;
 use super::ty::Data;
 use crate::Pixel;
 use crate::graph::call::{Keyed, Outputs};
@@ -9,6 +10,7 @@ pub const fn data<T: Data>() {}
 pub const fn pixel<T: Pixel>() {}
 pub const fn outputs<T: Outputs>() {}
 pub const fn reducible<T: Reducible>() {}
+pub const fn scanned<T: Scanned>() {}
 pub const fn keyed<T: Keyed>() {}
 pub const fn sum_by_key<T: Keyed<Item: SumsExactly>>() {}
 

@@ -112,7 +112,7 @@ impl Rows {
 type Bytes = [MaybeUninit<u8>];
 
 #[inline(always)]
-unsafe fn output<'a, K: Body>(span: &Span, row: usize, plane: usize) -> &'a mut Bytes {
+pub(super) unsafe fn output<'a, K: Body>(span: &Span, row: usize, plane: usize) -> &'a mut Bytes {
     let (row, plane) = (row + plane / (MOST_PLANES / K::ROWS), plane % (MOST_PLANES / K::ROWS));
     let Some(ty) = <K::Store as Store<K::Output>>::PLANES.get(plane) else { return &mut [] };
     // SAFETY: each output lists a writable row of `length` pixels, which no input or other output overlaps.

@@ -13,7 +13,7 @@ const LONGEST: u64 = 700;
 /// The code for several rows, and their number. Their windows must overlap, and loads must be much of the work.
 pub(crate) const fn stacked<K: Body>(stats: &Stats) -> Option<(Vector, usize)> {
     let (tally, planes) = (&K::CODE.tally, <K::Store as Store<K::Output>>::PLANES.len());
-    let overlaps = matches!(stats.radius[1], Some(1..)) && stats.stride[1] == 1;
+    let overlaps = matches!(stats.radius[1], Some(1..)) && stats.stride[1] == 1 && stats.upsample[1] == 1;
     if !overlaps || tally.needs_lanes || tally.reads_tables || tally.may_fault || tally.size() > LONGEST {
         None
     } else if K::INTERLEAVES && 4 * planes <= MOST_PLANES {

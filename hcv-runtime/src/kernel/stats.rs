@@ -14,6 +14,8 @@ pub enum Pattern {
     Stencil,
     /// `#[mapreduce]`
     MapReduce,
+    /// `#[scan]`
+    Scan,
 }
 
 /// A kind of operation in [`Stats`].
@@ -87,6 +89,8 @@ pub struct Stats {
     pub radius: [Option<usize>; 3],
     /// The distance between the centres of neighbouring outputs.
     pub stride: [usize; 3],
+    /// How many outputs are centred on each input.
+    pub upsample: [usize; 3],
     /// Reads of pixels, windows and tables.
     pub loads: u64,
     /// The bytes of one pixel from each input image.
@@ -132,12 +136,14 @@ pub const fn stats(
     result: &Ty,
     radius: [Option<i32>; 3],
     stride: [i32; 3],
+    upsample: [i32; 3],
 ) -> Stats {
     let Tally { operations, loads, branches, loops, open_loops, .. } = code.tally;
     let mut stats = Stats {
         pattern,
         radius: [None; 3],
         stride: [1; 3],
+        upsample: [1; 3],
         loads,
         bytes_in: 0,
         bytes_out: result.unpadded_size(),
@@ -148,13 +154,15 @@ pub const fn stats(
     };
     while let [(role, ty), rest @ ..] = inputs {
         stats.loads += matches!(role, Role::Pixel) as u64;
-        stats.bytes_in += if matches!(role, Role::Pos | Role::Param) { 0 } else { ty.size() };
+        stats.bytes_in += if matches!(role, Role::Pos | Role::Param | Role::State) { 0 } else { ty.size() };
         inputs = rest;
     }
     let mut axis = 0;
     while axis < 3 {
         assert!(stride[axis] >= 1, "a stride is an integer from 1");
         stats.stride[axis] = stride[axis] as usize;
+        assert!(matches!(upsample[axis], 1..=1024), "a factor is an integer from 1 to 1024");
+        stats.upsample[axis] = upsample[axis] as usize;
         if let Some(reach) = radius[axis] {
             assert!(reach >= 0, "a radius is an integer from 0");
             stats.radius[axis] = Some(reach as usize);
@@ -176,7 +184,8 @@ pub struct Tally {
     open_loops: u64,
     /// The bytes of the largest local array, here or in a helper.
     pub(crate) largest_array: usize,
-    /// Some loop is left after unrolling, here or in a helper, and the variables fit in lanes.
+    /// Here or in a helper, a loop is left after unrolling or a table is read along the row; and the variables fit in
+    /// lanes.
     pub needs_lanes: bool,
     pub helpers_loop: bool,
     /// Other than by reading a window or a table.

@@ -1,7 +1,8 @@
 //! The types that a kernel can hold, and their run-time descriptions.
 
-use super::access::{Lookup, Taps};
+use super::access::Taps;
 use super::lanes::{LANES, Lanes};
+use super::lookup::Lookup;
 use super::stats::Number;
 use crate::Pos;
 use std::alloc::Layout;
@@ -47,6 +48,11 @@ impl Ty {
             Form::Tuple(fields) => fields[field].0,
             Form::Number(_) | Form::Bool | Form::Pos => Ty::UNIT,
         }
+    }
+
+    /// Of a tuple's field; 0 in anything else.
+    pub(crate) const fn offset(&self, field: usize) -> usize {
+        if let Form::Tuple(fields) = self.form { fields[field].1 } else { 0 }
     }
 
     pub const fn has_floats(&self) -> bool {

@@ -3,7 +3,8 @@
 use crate::graph::Stage;
 use crate::kernel::Role;
 use crate::kernel::code::Code;
-use crate::plan::unit::{Footprint, Unit, repeats};
+use crate::plan::footprint::Footprint;
+use crate::plan::unit::{Unit, repeats};
 use crate::{Number, Operation};
 use serde::{Deserialize, Serialize};
 
@@ -33,7 +34,7 @@ pub struct Profile {
     pub is_ordered: bool,
 }
 
-/// A footprint: see `plan::unit`.
+/// A footprint: see `plan::footprint`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Reach {
     pub scale: [f64; 3],
@@ -92,8 +93,8 @@ fn floats(numbers: [usize; 3]) -> [f64; 3] {
 }
 
 impl From<Footprint> for Reach {
-    fn from(Footprint { scale, margin }: Footprint) -> Reach {
-        Reach { scale: floats(scale), margin: floats(margin) }
+    fn from(Footprint { scale, divisor, margin }: Footprint) -> Reach {
+        Reach { scale: [0, 1, 2].map(|axis| scale[axis] as f64 / divisor[axis] as f64), margin: floats(margin) }
     }
 }
 
@@ -122,7 +123,8 @@ impl StageProfile {
             operations.divisions += count(Operation::Divide);
             operations.math += count(Operation::Math);
         }
-        let images = || stage.kernel.inputs.iter().filter(|(role, _)| !matches!(role, Role::Pos | Role::Param));
+        let images =
+            || stage.kernel.inputs.iter().filter(|(role, _)| !matches!(role, Role::Pos | Role::Param | Role::State));
         let pixels = images().filter(|(role, _)| *role == Role::Pixel).count() as f64;
         let reads = stats.loads as f64 - pixels;
         // Only a loop that walks a window or a table reads on every trip.
@@ -173,6 +175,7 @@ impl Profile {
     /// Names a unit by its content, in any process.
     pub(crate) fn key(&self, unit: &Unit) -> String {
         let mut content = format!("{self:?}");
+        content.extend(unit.line().map(|line| format!("{} {}", line.axis, line.is_reversed)));
         let mut codes: Vec<&Code> = unit.graph.stages.iter().map(|stage| stage.kernel.code).collect();
         let mut seen = std::collections::HashSet::new();
         while let Some(code) = codes.pop() {

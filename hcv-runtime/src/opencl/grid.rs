@@ -1,10 +1,11 @@
 //! Which work-group takes which positions.
 
-use super::source::Sink;
+use super::source::{Sink, other_axes};
 use super::space::{Memory, Settings};
 use crate::backend::Region;
-use crate::kernel::Role;
-use crate::plan::unit::{Footprint, Unit};
+use crate::kernel::{Line, Role};
+use crate::plan::footprint::Footprint;
+use crate::plan::unit::Unit;
 use std::ops::Range;
 
 /// `Divisor` in the generated code.
@@ -52,10 +53,11 @@ pub fn reads(unit: &Unit) -> impl Iterator<Item = (&crate::graph::Input, Footpri
 /// The positions of a region from which nothing outside an image is read.
 fn interior(unit: &Unit, region: &Region) -> Region {
     let mut inner = region.clone();
-    for (input, Footprint { scale, margin }) in reads(unit) {
+    for (input, Footprint { scale, divisor, margin }) in reads(unit) {
         for (axis, size) in unit.graph.buffers[input.buffer].shape.axes().into_iter().enumerate() {
-            inner[axis].start = inner[axis].start.max(margin[axis].div_ceil(scale[axis]));
-            inner[axis].end = inner[axis].end.min(size.saturating_sub(margin[axis]).div_ceil(scale[axis]));
+            inner[axis].start = inner[axis].start.max((margin[axis] * divisor[axis]).div_ceil(scale[axis]));
+            inner[axis].end =
+                inner[axis].end.min((size.saturating_sub(margin[axis]) * divisor[axis]).div_ceil(scale[axis]));
         }
     }
     inner
@@ -64,11 +66,17 @@ fn interior(unit: &Unit, region: &Region) -> Region {
 impl Grid {
     /// None if there are more groups than a launch can number.
     pub fn new(unit: &Unit, settings: &Settings, region: &Region) -> Option<Grid> {
+        if let Some(line) = unit.line() {
+            return Grid::of_lines(line, settings, region);
+        }
         let (sink, tile) = (Sink::of(unit, settings), settings.tile);
         let has_frame = settings.memory != Memory::Local && sink != Sink::Ordered;
         let mut inner = interior(unit, region);
         if has_frame {
-            inner[0] = inner[0].start.next_multiple_of(tile[0])..inner[0].end / tile[0] * tile[0];
+            // Under upsampling, every tile must start on an input pixel.
+            for axis in 0..if unit.upsamples() { 3 } else { 1 } {
+                inner[axis] = inner[axis].start.next_multiple_of(tile[axis])..inner[axis].end / tile[axis] * tile[axis];
+            }
             // Tiles that step back to fit would count some items twice.
             for axis in (1..3).filter(|_| sink != Sink::Images) {
                 inner[axis].end -= inner[axis].len() % tile[axis];
@@ -91,19 +99,32 @@ impl Grid {
         }
         let frame_groups = frame_positions.div_ceil(settings.group);
         let groups = i32::try_from(frame_groups + counts.iter().product::<usize>()).ok()?;
+        let grid = Grid::without_frame(settings, region, &inner, [counts[0], counts[1]], groups as u32);
+        Some(Grid { frame_positions: frame_positions as u64, frame_groups: frame_groups as u32, ..grid })
+    }
+
+    /// Lines are numbered in raster order, and `groups_across` of them lie side by side.
+    fn of_lines(line: &Line, settings: &Settings, region: &Region) -> Option<Grid> {
+        let [across, down] = other_axes(line.axis).map(|axis| region[axis].len());
+        let lines_per_group = settings.group / settings.items_per_line(line);
+        let groups = i32::try_from((across * down).next_multiple_of(lines_per_group)).ok()? as usize / lines_per_group;
+        Some(Grid::without_frame(settings, region, region, [across, down], groups as u32))
+    }
+
+    fn without_frame(settings: &Settings, region: &Region, inner: &Region, counts: [usize; 2], groups: u32) -> Grid {
         let corner = |region: &Region, of: fn(&Range<usize>) -> usize| region.each_ref().map(|range| of(range) as i32);
-        Some(Grid {
-            frame_positions: frame_positions as u64,
+        Grid {
+            frame_positions: 0,
             low: corner(region, |range| range.start),
             high: corner(region, |range| range.end),
-            inner_low: corner(&inner, |range| range.start),
-            inner_high: corner(&inner, |range| range.end),
-            frame_groups: frame_groups as u32,
-            groups: groups as u32,
+            inner_low: corner(inner, |range| range.start),
+            inner_high: corner(inner, |range| range.end),
+            frame_groups: 0,
+            groups,
             groups_across: Divisor::new(counts[0]),
             groups_down: Divisor::new(counts[1]),
             across_shift: settings.across.ilog2(),
             first_partial: 0,
-        })
+        }
     }
 }

@@ -3,6 +3,7 @@
 mod discovery;
 mod driver;
 mod grid;
+mod line_space;
 mod link;
 mod memory;
 mod programs;
@@ -67,6 +68,7 @@ impl Backend for OpenCl {
             operations_per_byte: 4.0,
             widest_margin: [4, 4, 1],
             fuses_open_radii: false,
+            tiles_lines: false,
             most_reductions: 1,
             bytes_per_second: bytes * self.driver.description.cores as f64,
             operations_per_second: operations * self.driver.description.cores as f64,

@@ -8,11 +8,12 @@ use crate::cpu::GROUP_ROWS;
 use crate::error::{Result, error};
 use crate::kernel::Role;
 use crate::plan::unit::Unit;
+use std::ops::Range;
 
 /// Whether only a part of the buffer is needed for a part of the positions.
 pub fn is_divisible(unit: &Unit, buffer: usize) -> bool {
     match unit.graph.buffers[buffer].producer {
-        Some(stage) => unit.graph.stages[stage].kernel.reduction.is_none(),
+        Some(stage) => unit.graph.stages[stage].kernel.reduction.is_none() && !unit.goes_along(unit.split_axis()),
         None => unit.readers[buffer].iter().all(|(_, input)| matches!(input.role, Role::Pixel | Role::Window)),
     }
 }
@@ -20,10 +21,9 @@ pub fn is_divisible(unit: &Unit, buffer: usize) -> bool {
 /// The part of a divisible buffer that a slab reads or writes.
 pub fn layout(unit: &Unit, buffer: usize, slab: &Region) -> Layout {
     let (axis, mut layout) = (unit.split_axis(), Layout::whole(unit.graph.buffers[buffer].shape));
-    let (size, own) = (i64::from(layout.size[axis]), slab[axis].start as i64..slab[axis].end as i64);
+    let (size, own) = (layout.size[axis] as isize, slab[axis].start as isize..slab[axis].end as isize);
     let read = reads(unit).filter(|(input, _)| input.buffer == buffer && unit.is_source(buffer)).map(|(input, at)| {
-        let (scale, margin) = (at.scale[axis] as i64, at.margin[axis] as i64);
-        let (start, end) = (own.start * scale - margin, (own.end - 1) * scale + margin + 1);
+        let Range { start, end } = at.reach(axis, &slab[axis]);
         if input.border == Border::Wrap { start..end } else { start.max(0)..end.min(size) }
     });
     let held = read.reduce(|all, one| all.start.min(one.start)..all.end.max(one.end)).unwrap_or(own);
@@ -49,7 +49,15 @@ pub fn cut(unit: &Unit, memory: &Memory, absent: &[usize], piece: Option<&Region
     let (room, end) = (memory.available().max(memory.budget / 4), whole[axis].end);
     // Slabs of rows start on a reduction's groups.
     let mut thickness = whole[axis].len().next_power_of_two().max(GROUP_ROWS);
-    while thickness >= if axis == 1 { GROUP_ROWS } else { 1 } {
+    // A line cannot be cut, so then the one slab is the whole.
+    let thinnest = if unit.goes_along(axis) {
+        thickness
+    } else if axis == 1 {
+        GROUP_ROWS
+    } else {
+        1
+    };
+    while thickness >= thinnest {
         let slab = |start: usize| {
             std::array::from_fn(|own| if own == axis { start..end.min(start + thickness) } else { whole[own].clone() })
         };

@@ -1,11 +1,13 @@
 //! The knobs of an OpenCL unit, which of their values a device holds, the candidates, and a choice by rule.
 
 use super::driver::Driver;
-use super::grid::Grid;
-use super::source::{self, Argument, Sink, accumulator_bytes, live_words};
+use super::grid::{Grid, reads};
+use super::line_space;
+use super::source::{self, Argument, Sink, accumulator_bytes, live_words, stack_depth};
 use crate::cpu::GROUP_ROWS;
 use crate::graph::Stage;
-use crate::kernel::Role;
+use crate::kernel::{Line, Role};
+use crate::plan::footprint::Footprint;
 use crate::plan::space::{Knob, Space, Tuning, each};
 use crate::plan::unit::{Unit, cost};
 
@@ -33,6 +35,8 @@ pub struct Settings {
     pub group: usize,
     pub across: usize,
     pub local_bins: bool,
+    /// Of the loop along a line.
+    pub unroll: usize,
 }
 
 impl Settings {
@@ -42,8 +46,10 @@ impl Settings {
                 .map(|knob| tuning.get(knob));
         let memory = [Memory::Global, Memory::Registers, Memory::Local][memory];
         let tile = if memory == Memory::Global { [1; 3] } else { [x, y, z] };
-        let settings = Settings { memory, tile, access, group, across: across.min(group), local_bins: local_bins == 1 };
+        let (across, local_bins, unroll) = (across.min(group), local_bins == 1, tuning.get("unroll"));
+        let settings = Settings { memory, tile, access, group, across, local_bins, unroll };
         match Sink::of(unit, &settings) {
+            _ if unit.line().is_some_and(|line| line.reduction().is_none()) => Settings { across: group, ..settings },
             // A work-group must be a subtree of the one order that all devices follow.
             Sink::Ordered => Settings { tile: [tile[0], GROUP_ROWS, 1], across: group, ..settings },
             _ => settings,
@@ -54,7 +60,16 @@ impl Settings {
         [self.tile[0] * self.across, self.tile[1] * (self.group / self.across), self.tile[2]]
     }
 
+    /// The work-items that share each line of a scan or of a reduction along an axis.
+    pub fn items_per_line(&self, line: &Line) -> usize {
+        if line.axis == 0 && line.reduction().is_some() { self.across } else { self.group / self.across }
+    }
+
     pub fn local_bytes(&self, unit: &Unit) -> usize {
+        if let Some(line) = unit.line() {
+            let shared = line.reduction().filter(|_| self.items_per_line(line) > 1);
+            return shared.map_or(0, |reduction| self.group * reduction.item.size());
+        }
         let output = unit.reductions().next().map(|(_, stage)| &unit.graph.buffers[stage.outputs.start]);
         match (Sink::of(unit, self), output) {
             (Sink::Images, _) if self.memory == Memory::Local => source::local_bytes(unit, self),
@@ -78,7 +93,11 @@ impl Settings {
                             && stage.kernel.stats.open_loops > 0
                             && stage.kernel.code.tally.reach.contains(&u32::MAX))
                 };
+                let starts_on_pixels = |(_, at): (_, Footprint)| {
+                    (0..3).all(|axis| (self.tile[axis] * at.scale[axis]).is_multiple_of(at.divisor[axis]))
+                };
                 !stages.iter().any(is_indexed)
+                    && reads(unit).all(starts_on_pixels)
                     && tile_operations(unit, self.tile) <= MOST_TILE_OPERATIONS
                     && live_words(unit, self.tile) <= MOST_LIVE_WORDS
             }
@@ -91,7 +110,8 @@ impl Settings {
             }
         };
         // A CPU device holds the private arrays of a whole group on one stack.
-        let private_bytes: usize = stages.iter().map(|stage| stage.kernel.code.tally.largest_array).sum();
+        let runs = unit.line().and_then(|line| Some(stack_depth(unit, line) * line.reduction()?.item.size()));
+        let private_bytes: usize = stages.iter().map(|stage| stage.kernel.code.tally.largest_array).chain(runs).sum();
         let fits_stack = driver.is_gpu() || private_bytes * self.group * self.tile.iter().product::<usize>() <= 1 << 20;
         // Drivers keep a little local memory for themselves.
         fits_memory
@@ -125,7 +145,20 @@ fn argument_bytes(argument: &Argument) -> usize {
     }
 }
 
+pub fn group_knob(driver: &Driver) -> Knob {
+    let least = if driver.is_gpu() { 32.min(1 << driver.largest_group.ilog2()) } else { 2 };
+    Knob::doubling("group", least, 512, driver.largest_group / 2 + 1)
+}
+
+pub fn takes_arguments(unit: &Unit, driver: &Driver) -> bool {
+    unit.graph.stages.len() == 1
+        || source::arguments(unit).iter().map(argument_bytes).sum::<usize>() <= driver.argument_bytes
+}
+
 pub fn space(unit: &Unit, driver: &Driver) -> Space {
+    if let Some(line) = unit.line() {
+        return line_space::space(unit, line, driver);
+    }
     let [width, height, depth] = unit.domain.axes();
     let is_keyed = unit.reductions().any(|(_, stage)| stage.is_keyed());
     let is_ordered = unit.is_ordered();
@@ -139,19 +172,12 @@ pub fn space(unit: &Unit, driver: &Driver) -> Space {
         },
         Knob::doubling("tile_z", 1, 8, if is_ordered { 1 } else { depth }),
         Knob { name: "access", values: vec![4, 8, 16] },
-        Knob::doubling(
-            "group",
-            if driver.is_gpu() { 32.min(1 << driver.largest_group.ilog2()) } else { 2 },
-            512,
-            driver.largest_group / 2 + 1,
-        ),
+        group_knob(driver),
         Knob::doubling("across", if is_ordered { 512 } else { 4 }, 512, width),
         Knob { name: "local_bins", values: if is_keyed { vec![0, 1] } else { vec![0] } },
     ];
     let mut space = Space { knobs, seeds: Vec::new() };
-    if unit.graph.stages.len() > 1
-        && source::arguments(unit).iter().map(argument_bytes).sum::<usize>() > driver.argument_bytes
-    {
+    if !takes_arguments(unit, driver) {
         return space;
     }
     let held = |tuning: Tuning| {
@@ -196,10 +222,13 @@ fn first_tile(unit: &Unit) -> [usize; 3] {
         let Some(axis) = order.into_iter().find(|&axis| tile[axis] > 1 && !(is_ordered && axis == 1)) else { break };
         tile[axis] /= 2;
     }
-    tile
+    std::array::from_fn(|axis| reads(unit).map(|(_, at)| at.divisor[axis].min(4)).fold(tile[axis], usize::max))
 }
 
 pub fn candidates(unit: &Unit, driver: &Driver) -> Vec<Tuning> {
+    if unit.line().is_some() {
+        return space(unit, driver).seeds;
+    }
     let (space, narrowest, work) = (space(unit, driver), narrowest(unit), tile_operations(unit, [1; 3]));
     // A narrow tile wastes memory's width, which only arithmetic or scattered reads make up for.
     let least = if unit.reads_tables() || work > 400.0 { 1 } else { 8 / narrowest / if work > 60.0 { 2 } else { 1 } };
@@ -210,6 +239,7 @@ pub fn candidates(unit: &Unit, driver: &Driver) -> Vec<Tuning> {
         _ if work > 400.0 => (&[1, 2, 4, 8], &[1]),
         _ => (&[2, 4, 8, 16], &[1]),
     };
+    let depths = if reads(unit).any(|(_, at)| at.divisor[2] > 1) { &[2, 4] } else { depths };
     let mut groups = vec![vec![64, 32], vec![128, 32], vec![256, 32], vec![128, 128], vec![512, 256]];
     groups.extend([vec![128, 8], vec![256, 16]].into_iter().filter(|_| unit.reads_tables()));
     let ([x, y, z], bins) = (first_tile(unit), || each([0, 1]));
@@ -238,6 +268,9 @@ pub fn candidates(unit: &Unit, driver: &Driver) -> Vec<Tuning> {
 
 /// One position for each work-item, in groups as large as the driver allows the kernel.
 pub fn naive(unit: &Unit, driver: &Driver) -> Tuning {
+    if let Some(line) = unit.line() {
+        return line_space::naive(unit, line, driver);
+    }
     let tuning = space(unit, driver).near(&[0, 1, 1, 1, 16, usize::MAX, usize::MAX, 1]);
     if Settings::of(unit, &tuning).suit(unit, driver) { tuning } else { tuning.with("local_bins", 0) }
 }

@@ -6,6 +6,7 @@ use crate::Shape;
 use crate::error::lock;
 use crate::graph::Work;
 use std::fmt;
+use std::panic::Location;
 use std::time::Duration;
 
 /// How an evaluation would run. It prints as a table.
@@ -70,6 +71,21 @@ pub(crate) fn describe(
         }
     });
     units.collect()
+}
+
+impl PlannedUnit {
+    pub(crate) fn on_host(shape: Shape, device: &str, location: &Location) -> PlannedUnit {
+        PlannedUnit {
+            kernels: vec!["on_host"],
+            shape,
+            device: device.into(),
+            reason: format!("it is plain Rust, at {location}, whose time is not predicted"),
+            tuning: "none".into(),
+            predicted: Duration::ZERO,
+            transfers: 0,
+            transfer_bytes: 0,
+        }
+    }
 }
 
 impl Plan {

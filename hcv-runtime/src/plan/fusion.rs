@@ -3,11 +3,12 @@
 //! Stages are placed from last to first. Each unit has a level, and reads only from units of higher levels, so no
 //! grouping can make a cycle.
 
-use super::unit::{Footprint, Unit, cost};
+use super::footprint::Footprint;
+use super::unit::{Unit, cost};
 use crate::Border;
 use crate::backend::Traits;
 use crate::graph::{Graph, Input, Stage};
-use crate::kernel::Role;
+use crate::kernel::{Line, Role};
 use std::collections::BTreeMap;
 
 const MOST_STAGES: usize = 32;
@@ -105,7 +106,9 @@ impl Fusion<'_> {
 
     /// Joins the unit of the readers that run first, if they are all in one and can take the stage in.
     fn among_readers(&self, stage: &Stage, readers: &[(usize, Input)], is_stored: bool) -> Option<(usize, Footprint)> {
-        let (Cuts::Where(appetite), None) = (self.cuts, &stage.kernel.reduction) else { return None };
+        let (Cuts::Where(appetite), None, None) = (self.cuts, &stage.kernel.reduction, &stage.kernel.line) else {
+            return None;
+        };
         let group = self.places[&readers.first()?.0].0;
         let footprints = readers.iter().map(|(reader, input)| {
             let ((own_group, footprint), reader) = (self.places[reader], &self.graph.stages[*reader]);
@@ -129,7 +132,14 @@ impl Fusion<'_> {
         let has_room = self.groups[group].stages.len() < MOST_STAGES;
         // A stage counts at all of its positions, so one that may fault cannot have some of them skipped.
         let hides_faults = footprint.scale != [1; 3] && self.graph.may_fault(stage) && self.skips_positions(group);
-        (has_one_border && fits && pays && can_store && has_room && !hides_faults).then_some((group, footprint))
+        let suits_line = self.line(group).is_none_or(|line| {
+            // A ring of rows or slices is filled forwards only.
+            let is_in_step = (footprint.margin[line.axis], footprint.scale[line.axis]) == (0, 1);
+            (is_in_step || !line.is_reversed || line.axis == 0)
+                && (self.traits.tiles_lines || footprint.margin == [0; 3])
+        });
+        (has_one_border && fits && suits_line && pays && can_store && has_room && !hides_faults)
+            .then_some((group, footprint))
     }
 
     fn can_feed(&self, reader: &Stage, input: &Input) -> bool {
@@ -137,7 +147,11 @@ impl Fusion<'_> {
             Role::Window => input.border != Border::Wrap && (self.traits.fuses_open_radii || !reader.has_open_radius()),
             role => role == Role::Pixel,
         };
-        is_near && reader.stride()[2] == 1
+        is_near && reader.stride()[2] == 1 && reader.upsample() == [1; 3]
+    }
+
+    fn line(&self, group: usize) -> Option<&Line> {
+        self.graph.stages[self.groups[group].stages[0]].kernel.line.as_ref()
     }
 
     /// Whether a stride in the group leaves some positions of an input unread.
@@ -152,10 +166,10 @@ impl Fusion<'_> {
 
     /// Joins a unit that runs at the same time over the same positions, and reads from the same place.
     fn beside_sibling(&self, index: usize, level: usize) -> Option<usize> {
-        if self.cuts == Cuts::Everywhere {
+        let stage = &self.graph.stages[index];
+        if self.cuts == Cuts::Everywhere || stage.kernel.line.is_some() {
             return None;
         }
-        let stage = &self.graph.stages[index];
         let shared = stage.reads().filter(|input| matches!(input.role, Role::Pixel | Role::Window)).flat_map(|input| {
             let producer = self.graph.buffers[input.buffer].producer;
             producer.map_or(input.buffer..input.buffer + 1, |producer| self.graph.stages[producer].outputs.clone())
@@ -169,6 +183,7 @@ impl Fusion<'_> {
             let reductions =
                 stages.iter().chain([&index]).filter(|&&stage| self.graph.stages[stage].kernel.reduction.is_some());
             *own_level == level
+                && self.line(group).is_none()
                 && self.graph.stages[stages[0]].domain == stage.domain
                 && stages.len() < MOST_STAGES / 2
                 && reductions.count() <= self.traits.most_reductions

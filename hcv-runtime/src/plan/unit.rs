@@ -1,56 +1,21 @@
 //! Stages that run together, tile by tile.
 
+use super::footprint::Footprint;
 use crate::backend::{Backend, Traits};
 use crate::cpu::GROUP_ROWS;
 use crate::data::host::HostBuffer;
 use crate::data::storage::Storage;
 use crate::error::Result;
 use crate::graph::{Buffer, Graph, Input, Stage};
-use crate::kernel::Role;
+use crate::kernel::{Line, Role};
 use crate::learn::record::Kind;
 use crate::{Border, Number, Operation, Shape};
 use std::collections::BTreeMap;
 
-/// Where a stage is needed for a tile `start..end` of its unit: on each axis, from `start * scale - margin` to
-/// `(end - 1) * scale + margin`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Footprint {
-    pub scale: [usize; 3],
-    pub margin: [usize; 3],
-}
-
-impl Footprint {
-    pub const TILE: Footprint = Footprint { scale: [1; 3], margin: [0; 3] };
-
-    /// The footprint of one input of the stage that has this one.
-    pub fn through(self, stage: &Stage, input: &Input) -> Footprint {
-        let (stride, reach) = (stage.stride(), stage.reach(input));
-        Footprint {
-            scale: std::array::from_fn(|axis| self.scale[axis] * stride[axis]),
-            margin: std::array::from_fn(|axis| self.margin[axis] * stride[axis] + reach[axis]),
-        }
-    }
-
-    /// The footprint that covers both, if they advance together.
-    pub fn union(self, other: Footprint) -> Option<Footprint> {
-        let margin = std::array::from_fn(|axis| self.margin[axis].max(other.margin[axis]));
-        (self.scale == other.scale).then_some(Footprint { margin, ..self })
-    }
-
-    /// The extent on one axis for a tile of `size`.
-    pub fn extent(self, axis: usize, size: usize) -> usize {
-        (size - 1) * self.scale[axis] + 2 * self.margin[axis] + 1
-    }
-
-    pub fn volume(self, tile: [usize; 3]) -> usize {
-        (0..3).map(|axis| self.extent(axis, tile[axis])).product()
-    }
-}
-
 pub(crate) struct Unit {
     /// Its sources are the unit's inputs, and its kept buffers its outputs.
     pub graph: Graph,
-    /// The positions that are tiled. Every kept image has this shape.
+    /// The positions that are tiled. Every kept image has this shape, but for those of a reduction.
     pub domain: Shape,
     /// One for each stage.
     pub footprints: Vec<Footprint>,
@@ -111,6 +76,19 @@ impl Unit {
         self.graph.stages.iter().enumerate().filter(|(_, stage)| stage.kernel.reduction.is_some())
     }
 
+    /// Its scan, or its reduction along an axis. That is its last stage, and then it has no other reduction.
+    pub fn line(&self) -> Option<&'static Line> {
+        self.graph.stages.last()?.kernel.line.as_ref()
+    }
+
+    pub fn goes_along(&self, axis: usize) -> bool {
+        self.line().is_some_and(|line| line.axis == axis)
+    }
+
+    pub fn upsamples(&self) -> bool {
+        self.graph.stages.iter().any(|stage| stage.upsample() != [1; 3])
+    }
+
     /// Whether a reduction's bits depend on its order.
     pub fn is_ordered(&self) -> bool {
         self.graph.stages.iter().flat_map(|stage| &stage.kernel.reduction).any(|reduction| !reduction.is_order_free())
@@ -151,6 +129,7 @@ impl Unit {
         let is_fed =
             |stage: &Stage| stage.reads().any(|input| input.role == Role::Window && !self.is_source(input.buffer));
         self.reductions().count() <= traits.most_reductions
+            && (traits.tiles_lines || self.line().is_none() || self.footprints.iter().all(|at| at.margin == [0; 3]))
             && self.footprints.iter().all(|at| (0..3).all(|axis| at.margin[axis] <= traits.widest_margin[axis]))
             && (traits.fuses_open_radii
                 || !self.graph.stages.iter().any(|stage| stage.has_open_radius() && is_fed(stage)))
@@ -165,6 +144,7 @@ impl Unit {
         bins <= (self.domain.pixels() / 256).max(1 << 12)
             && self.domain.pixels() > 0
             && self.domain.axes()[self.split_axis()] > 1
+            && !self.goes_along(self.split_axis())
             && (has_subtrees || !self.is_ordered())
     }
 
@@ -199,14 +179,13 @@ impl Unit {
 
     /// The outputs of a unit that has no positions to run over.
     pub fn identities(&self) -> Result<Vec<Storage>> {
-        let output = |(_, buffer): (usize, &Buffer)| {
-            match buffer.producer.and_then(|stage| self.graph.stages[stage].kernel.reduction.as_ref()) {
-                // SAFETY: the identity is an item, which is what the buffer holds.
-                Some(reduction) => unsafe {
-                    HostBuffer::filled(buffer.ty, buffer.shape.pixels(), (reduction.identity)().as_ptr())
-                },
-                None => HostBuffer::allocate(buffer.ty, 0),
-            }
+        let output = |(index, buffer): (usize, &Buffer)| {
+            let stage = &self.graph.stages[buffer.producer.expect("a kept buffer is produced")];
+            let Some(reduction) = stage.kernel.any_reduction() else { return HostBuffer::allocate(buffer.ty, 0) };
+            let offset =
+                if buffer.ty == reduction.item { 0 } else { reduction.item.offset(index - stage.outputs.start) };
+            // SAFETY: the buffer holds items, or that field of them.
+            unsafe { HostBuffer::filled(buffer.ty, buffer.shape.pixels(), (reduction.identity)().as_ptr().add(offset)) }
         };
         self.kept().map(|kept| output(kept).map(Storage::on_host)).collect()
     }

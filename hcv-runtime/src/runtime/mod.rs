@@ -1,6 +1,7 @@
 //! Evaluation: the runtime, and the global one behind `pixels` and `get`.
 
 mod builder;
+mod host_stages;
 pub mod learning;
 mod stream;
 pub mod testing;
@@ -98,35 +99,42 @@ impl Runtime {
     /// # Errors
     /// Those that `apply` recorded, such as [`Error::Shape`].
     pub fn explain(&self, pending: impl Evaluate + Copy) -> Result<Plan> {
-        let work = Work::collect(&pending.cells())?;
-        Ok(match &self.0.target {
-            Target::One(planner, reason) => Plan::of(planner, &work, reason),
-            Target::Any(mapper) => mapper.explain(&work),
-        })
+        self.explain_phases(&pending.cells())
+    }
+
+    fn explain_work(&self, work: &Work) -> Plan {
+        match &self.0.target {
+            Target::One(planner, reason) => Plan::of(planner, work, reason),
+            Target::Any(mapper) => mapper.explain(work),
+        }
     }
 
     /// Tries the models' best dozen tunings of pending work now, on every device that the runtime may use. The work
-    /// stays pending, and later work of the same structure and shapes runs the fastest way that was found.
+    /// stays pending, and later work of the same structure and shapes runs the fastest way that was found. Only
+    /// [`on_host`](crate::Image::on_host) stages and their inputs are evaluated.
     ///
     /// # Errors
     /// The first [`Error`] of any of the work.
     pub fn tune(&self, pending: impl Evaluate + Copy) -> Result<()> {
-        let work = Work::collect(&pending.cells())?;
+        self.tune_work(&self.unblock(&pending.cells(), false, |work| self.tune_work(work))?)
+    }
+
+    fn tune_work(&self, work: &Work) -> Result<()> {
         let tune_on = |planner: &Planner| {
             let schedule = planner.schedule(&work.graph);
-            while !schedule.is_fully_tuned() && times_are_telling(planner, &work) {
+            while !schedule.is_fully_tuned() && times_are_telling(planner, work) {
                 // The best so far is measured in turn with each trial, so that both see the same load.
                 for effort in [Effort::Budgeted, Effort::Trial] {
                     let buffers =
                         schedule.run(planner, &work.graph, &work.sources, effort, &|report| self.report(report));
-                    buffers?.ok_or_else(|| self.fault(&work))?;
+                    buffers?.ok_or_else(|| self.fault(work))?;
                 }
             }
             Ok(())
         };
         tune_on(self.planner())?;
         if let Target::Any(mapper) = &self.0.target {
-            mapper.try_other_devices(&work, tune_on);
+            mapper.try_other_devices(work, tune_on);
         }
         Ok(())
     }
@@ -161,6 +169,11 @@ impl Runtime {
     }
 
     fn run(&self, work: &Work, wants_host: bool, is_frame: bool) -> Result<()> {
+        if let Some(roots) = &work.blocked {
+            let rest = self.unblock(roots, is_frame, |_| Ok(()))?;
+            rest.mark_visited();
+            return self.run(&rest, wants_host, is_frame);
+        }
         if work.results.is_empty() {
             return Ok(());
         }

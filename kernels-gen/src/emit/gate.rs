@@ -54,7 +54,7 @@ pub fn aliases(attribute: &Attribute, signature: &Signature, body: &Block) -> To
 
 fn extents(attribute: &Attribute, signature: &Signature) -> TokenStream {
     let radii = attribute.radius.iter().flatten().map(|axis| (axis, "radius", 0));
-    let axes = radii.chain(attribute.stride.iter().map(|axis| (axis, "stride", 1)));
+    let axes = radii.chain(attribute.factors().map(|(axis, name)| (axis, name, 1)));
     let constants =
         axes.filter(|(axis, ..)| integer_literal(axis).is_none() && signature.parameter_named(axis).is_none());
     let checks = constants.map(|(axis, name, least)| {
@@ -69,17 +69,24 @@ fn requirements(attribute: &Attribute, signature: &Signature) -> TokenStream {
         let is_pixel = match parameter.role {
             Role::Pixel => attribute.kind != Macro::Helper,
             Role::Window | Role::Table => true,
-            Role::Pos | Role::Param => false,
+            Role::Pos | Role::Param | Role::State => false,
         };
         (if is_pixel { quote!(pixel) } else { quote!(data) }, &parameter.ty)
     });
     let result = match (attribute.kind, &attribute.combine) {
         (Macro::Map | Macro::Stencil, _) => quote!(outputs),
+        (Macro::Scan, _) => quote!(scanned),
+        _ if attribute.axis.is_some() => quote!(outputs),
         (_, Some(Combine::Sum)) if attribute.by_key => quote!(sum_by_key),
         _ if attribute.by_key => quote!(keyed),
         (_, Some(Combine::Sum | Combine::Min | Combine::Max)) => quote!(reducible),
         _ => quote!(data),
     };
     let checks = parameters.chain([(result, &signature.result)]);
-    checks.map(|(requirement, ty)| quote!(__hcv::require::#requirement::<#ty>();)).collect()
+    let checks = checks.map(|(requirement, ty)| quote!(__hcv::require::#requirement::<#ty>();));
+    let init = attribute.init.iter().map(|init| {
+        let (state, result) = (&signature.parameters[0].ty, &signature.result);
+        quote!(let _ = || -> #state { #init }; let _ = |(next, _): #result| -> #state { next };)
+    });
+    checks.chain(init).collect()
 }

@@ -1,7 +1,7 @@
 //! The two ways to call a helper from generated code: for one pixel, and for a block of lanes.
 
 use super::scalar::{Scalar, lanes_name, local, scalar_name};
-use super::{compiled_type, gated, has_calls, has_loops, implementation, lanes};
+use super::{compiled_type, gated, has_calls, implementation, lanes, may_need_lanes, varying_parameters};
 use crate::ir::{Function, Var};
 use crate::passes::{steering_variables, unroll};
 use crate::syntax::{Role, Signature, is_long_array};
@@ -74,7 +74,7 @@ fn block(signature: &Signature, function: &Function) -> TokenStream {
         }
         #results
     };
-    if !has_loops(function) && !has_calls(function) {
+    if !may_need_lanes(function, &varying_parameters(signature, function)) {
         return lane_by_lane;
     }
     let parameters = || function.parameters.iter().copied().zip(&signature.parameters);

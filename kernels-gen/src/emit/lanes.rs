@@ -5,9 +5,9 @@
 //! lane arrays. A lane that jumps alone waits, under the mask, for the end of the block that it left.
 
 use super::scalar::{Scalar, label_name, lanes_name, local, scalar_name, site, tap_name};
-use crate::ir::{Function, Label, Stmt, Value, Var, walk};
+use crate::ir::{Function, Label, Stmt, Value, Var, defined, walk};
 use crate::operations::Kind;
-use crate::passes::Uniformity;
+use crate::passes::{Uniformity, read_along_rows};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use std::collections::BTreeSet;
@@ -15,6 +15,8 @@ use std::collections::BTreeSet;
 /// The body of a function that returns lanes. `mask` and `MASKED` must be in scope, and each parameter: a varying
 /// one as lanes.
 pub fn body(function: &Function, varying_parameters: &[Var]) -> TokenStream {
+    let rewritten = read_along_rows(function, varying_parameters);
+    let function = rewritten.as_ref().unwrap_or(function);
     let form = |helpers_have_loops| {
         let mut form = LaneForm {
             function,
@@ -33,7 +35,7 @@ pub fn body(function: &Function, varying_parameters: &[Var]) -> TokenStream {
         };
         quote!(unsafe { #statements #result })
     };
-    match (super::has_calls(function), super::has_loops(function)) {
+    match (super::has_calls(function), super::has_loops(function) || rewritten.is_some()) {
         (true, true) => {
             let (with, without) = (form(true), form(false));
             quote!(if const { <Self as __hcv::Described>::CODE.tally.helpers_loop } { #with } else { #without })
@@ -55,11 +57,6 @@ struct LaneForm<'a> {
 
 fn mentioned(statements: &[Stmt]) -> BTreeSet<Var> {
     walk(statements).into_iter().flat_map(Stmt::variables).collect()
-}
-
-fn defined(statements: &[Stmt]) -> BTreeSet<Var> {
-    let definition = |statement: &Stmt| if let Stmt::Let(var, _) = statement { Some(*var) } else { None };
-    walk(statements).into_iter().filter_map(definition).collect()
 }
 
 /// The blocks outside these statements that they can leave.
@@ -266,7 +263,11 @@ impl LaneForm<'_> {
                 let (tap, site) = (tap_name(*var), site(self.function.variable(*var).span));
                 let operands = operands.iter().map(|&operand| scalar_name(operand));
                 let locate = format_ident!("{}", operation.name.replace("read", "locate"));
-                code.extend(quote!(let #tap = __ops::#locate(#(#operands,)* #site, #cursor);));
+                let spill = Vec::from_iter((operation.name == "read_along").then(|| local(format!("spill{}", var.0))));
+                code.extend(quote! {
+                    #(let mut #spill = ::core::mem::MaybeUninit::uninit();)*
+                    let #tap = __ops::#locate(#(#operands,)* #(&mut #spill,)* #site, #cursor);
+                });
                 located.insert(*var);
             }
         }

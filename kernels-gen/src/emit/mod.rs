@@ -1,16 +1,19 @@
 //! Writes the companion type of an annotated function.
 
 mod description;
+mod fold;
 mod gate;
 mod helper;
 mod kernel;
 mod lanes;
 mod opencl;
+mod rows;
 mod scalar;
 mod tally;
 
 use crate::Macro;
-use crate::ir::{Function, Stmt, Value, walk};
+use crate::ir::{Function, Stmt, Value, Var, walk};
+use crate::passes::read_along_rows;
 use crate::syntax::{Attribute, Parameter, Role, Signature};
 use gate::gated;
 use proc_macro2::TokenStream;
@@ -111,8 +114,18 @@ fn compiled_type(parameter: &Parameter) -> TokenStream {
     match parameter.role {
         Role::Window => quote!(__hcv::Taps<#ty>),
         Role::Table => quote!(__hcv::Lookup<#ty>),
-        Role::Pixel | Role::Param | Role::Pos => quote!(#ty),
+        Role::Pixel | Role::Param | Role::Pos | Role::State => quote!(#ty),
     }
+}
+
+/// Whether anything in it could call for the lane form.
+fn may_need_lanes(function: &Function, varying: &[Var]) -> bool {
+    has_loops(function) || has_calls(function) || read_along_rows(function, varying).is_some()
+}
+
+fn varying_parameters(signature: &Signature, function: &Function) -> Vec<Var> {
+    let parameters = function.parameters.iter().zip(&signature.parameters);
+    parameters.filter(|(_, parameter)| parameter.role.varies()).map(|(&var, _)| var).collect()
 }
 
 fn has_loops(function: &Function) -> bool {

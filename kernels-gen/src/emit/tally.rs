@@ -3,16 +3,17 @@
 use super::scalar::{callee_slot_name, local, slot_name};
 use crate::ir::{Function, Place, Root, Step, Stmt, Trips, Value, Var};
 use crate::operations::{Kind, Operation, Risk};
-use crate::passes::{Uniformity, unrolls};
-use crate::syntax::{Role, Signature};
+use crate::passes::{Uniformity, read_along_rows, unrolls};
+use crate::syntax::Signature;
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
 pub fn tally(signature: &Signature, function: &Function) -> TokenStream {
     let (tally, times) = (local("tally"), local("times"));
-    let pixels = function.parameters.iter().zip(&signature.parameters).filter(|(_, own)| own.role == Role::Pixel);
-    let counts = statements(function, &Uniformity::of(function, pixels.map(|(&var, _)| var)), &function.body);
-    quote!({ let mut #tally = __hcv::Tally::NOTHING; let #times = 1; #counts #tally.finish() })
+    let varying = super::varying_parameters(signature, function);
+    let reads_rows = read_along_rows(function, &varying).map(|_| quote!(#tally.needs_lanes = true;));
+    let counts = statements(function, &Uniformity::of(function, varying), &function.body);
+    quote!({ let mut #tally = __hcv::Tally::NOTHING; let #times = 1; #reads_rows #counts #tally.finish() })
 }
 
 fn statements(function: &Function, uniformity: &Uniformity, list: &[Stmt]) -> TokenStream {

@@ -4,14 +4,13 @@
 //! is used again before its register is needed.
 
 use super::unroll::rename;
-use crate::ir::{Function, Stmt, Var, walk};
+use crate::ir::{Function, Stmt, Var, defined, walk};
 use std::collections::BTreeMap;
 
 /// The parameters are each copy's in turn. Also gives each copy's result.
 pub fn interleave(function: &Function, copies: usize) -> (Function, Vec<Var>) {
     let body = flatten(function.body.clone());
-    let definition = |statement: &Stmt| if let Stmt::Let(var, _) = statement { Some(*var) } else { None };
-    let own = Vec::from_iter(function.parameters.iter().copied().chain(walk(&body).into_iter().filter_map(definition)));
+    let own = Vec::from_iter(function.parameters.iter().copied().chain(defined(&body)));
     let mut all = Function { parameters: Vec::new(), ..function.clone() };
     let (mut bodies, mut results) = (Vec::new(), Vec::new());
     for _ in 0..copies {

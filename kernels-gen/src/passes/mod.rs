@@ -6,7 +6,9 @@
 //! 4. `unroll` expands short literal loops, for the CPU only: OpenCL compilers unroll when told to.
 //! 5. `interleave` writes four rows of a long stencil in turns, for the CPU only.
 //! 6. `uniformity` separates what all lanes share from what they do not.
+//! 7. `along` finds the table reads that follow the row, for the CPU's lane form only.
 
+mod along;
 mod fast_math;
 mod interleave;
 mod offsets;
@@ -14,6 +16,7 @@ mod reach;
 mod uniformity;
 mod unroll;
 
+pub use along::read_along_rows;
 pub use fast_math::relax_floats;
 pub use interleave::interleave;
 pub use offsets::{check_literal_offsets, literal_offsets};

@@ -1,6 +1,6 @@
 //! Expands short literal loops: LLVM vectorises only innermost loops, and the pixel loop must be that one.
 
-use crate::ir::{Function, Stmt, Trips, Value, Var, Variable, walk};
+use crate::ir::{Function, Stmt, Trips, Value, Var, Variable, defined};
 use crate::operations::Kind;
 use std::collections::BTreeMap;
 
@@ -59,10 +59,8 @@ fn expand(function: &mut Function, statements: Vec<Stmt>) -> Vec<Stmt> {
 /// One trip of a loop, with variables of its own.
 fn copy(function: &mut Function, body: &[Stmt], counter: Var, value: Var) -> Vec<Stmt> {
     let mut names = BTreeMap::from([(counter, value)]);
-    for statement in walk(body) {
-        if let Stmt::Let(var, _) = statement {
-            names.insert(*var, function.add_variable(function.variable(*var).clone()));
-        }
+    for var in defined(body) {
+        names.insert(var, function.add_variable(function.variable(var).clone()));
     }
     let mut copy = body.to_vec();
     rename(&mut copy, &names);

@@ -3,6 +3,7 @@
 use super::refuse;
 use crate::Macro;
 use proc_macro2::{Span, TokenStream};
+use quote::ToTokens;
 use syn::parse::Parser;
 use syn::{Expr, ExprPath, Lit, UnOp, meta::ParseNestedMeta, parse_quote};
 
@@ -10,6 +11,11 @@ pub struct Attribute {
     pub kind: Macro,
     pub radius: Option<[Expr; 3]>,
     pub stride: [Expr; 3],
+    pub upsample: Option<[Expr; 3]>,
+    /// Of a scan or a reduction along one axis.
+    pub axis: Option<usize>,
+    pub init: Option<Expr>,
+    pub rev: bool,
     pub combine: Option<Combine>,
     pub identity: Option<Expr>,
     pub by_key: bool,
@@ -23,18 +29,32 @@ pub enum Combine {
     Helper(ExprPath),
 }
 
+const RIVALS: [([&str; 2], &str); 2] =
+    [(["stride", "upsample"], "write a kernel for each"), (["by_key", "axis"], "work the coordinates into the key")];
+
+fn ones() -> [Expr; 3] {
+    [(); 3].map(|()| parse_quote!(1))
+}
+
 impl Attribute {
     pub fn parse(kind: Macro, arguments: TokenStream) -> syn::Result<Attribute> {
-        let stride = [parse_quote!(1), parse_quote!(1), parse_quote!(1)];
+        let (radius, upsample, axis, init, combine, identity) = Default::default();
+        let (stride, [rev, by_key, fast_math]) = (ones(), [false; 3]);
         let mut attribute =
-            Attribute { kind, radius: None, stride, combine: None, identity: None, by_key: false, fast_math: false };
+            Attribute { kind, radius, stride, upsample, axis, init, rev, combine, identity, by_key, fast_math };
         let mut seen = Vec::new();
         syn::meta::parser(|meta| {
             let name = meta.path.require_ident()?.to_string();
             if seen.contains(&name) {
                 return refuse(&meta.path, format!("`{name}` is given twice; remove one"));
             }
+            let rivals = RIVALS
+                .iter()
+                .find(|(pair, _)| pair.contains(&&*name) && seen.iter().any(|other: &String| pair.contains(&&**other)));
             attribute.take(&name, &meta)?;
+            if let Some(([one, other], advice)) = rivals {
+                return refuse(&meta.path, format!("a kernel cannot have both `{one}` and `{other}`; {advice}"));
+            }
             seen.push(name);
             Ok(())
         })
@@ -43,11 +63,33 @@ impl Attribute {
         Ok(attribute)
     }
 
+    /// By axis, with 1 where there is none.
+    pub fn enlargement(&self) -> [Expr; 3] {
+        self.upsample.clone().unwrap_or_else(ones)
+    }
+
+    /// The strides and the upsampling factors, each with its name.
+    pub fn factors(&self) -> impl Iterator<Item = (&Expr, &'static str)> {
+        let upsample = self.upsample.iter().flatten().map(|axis| (axis, "factor"));
+        self.stride.iter().map(|axis| (axis, "stride")).chain(upsample)
+    }
+
     fn take(&mut self, name: &str, meta: &ParseNestedMeta) -> syn::Result<()> {
         match (self.kind, name) {
-            (Macro::Map | Macro::Stencil | Macro::MapReduce, "fast_math") => self.fast_math = true,
+            (Macro::Map | Macro::Stencil | Macro::MapReduce | Macro::Scan, "fast_math") => self.fast_math = true,
             (Macro::Stencil | Macro::MapReduce, "radius") => self.radius = Some(by_axis(meta, name, 0)?),
             (Macro::Stencil, "stride") => self.stride = by_axis(meta, name, 1)?,
+            (Macro::Stencil, "upsample") => self.upsample = Some(by_axis(meta, "factor", 1)?),
+            (Macro::MapReduce | Macro::Scan, "axis") => {
+                let axis: Expr = meta.value()?.parse()?;
+                let name = axis.to_token_stream().to_string();
+                self.axis = ["x", "y", "z"].iter().position(|known| *known == name);
+                if self.axis.is_none() {
+                    return refuse(axis, "an axis is `x`, `y` or `z`");
+                }
+            }
+            (Macro::Scan, "init") => self.init = Some(meta.value()?.parse()?),
+            (Macro::Scan, "rev") => self.rev = true,
             (Macro::MapReduce, "by_key") => self.by_key = true,
             (Macro::MapReduce, "identity") => self.identity = Some(meta.value()?.parse()?),
             (Macro::MapReduce, "sum" | "min" | "max" | "combine") if self.combine.is_some() => {
@@ -63,11 +105,12 @@ impl Attribute {
             (kind, _) => {
                 let known = match kind {
                     Macro::Map => "`#[map]` takes only `fast_math`; for neighbours use `#[stencil(radius = …)]`",
-                    Macro::Stencil => "`#[stencil]` takes `radius`, `stride` and `fast_math`",
+                    Macro::Stencil => "`#[stencil]` takes `radius`, `stride`, `upsample` and `fast_math`",
                     Macro::MapReduce => {
-                        "`#[mapreduce]` takes `sum`, `min`, `max`, `combine`, `identity`, `by_key`, `radius` and \
-                         `fast_math`"
+                        "`#[mapreduce]` takes `sum`, `min`, `max`, `combine`, `identity`, `by_key`, `axis`, `radius` \
+                         and `fast_math`"
                     }
+                    Macro::Scan => "`#[scan]` takes `axis`, `init`, `rev` and `fast_math`",
                     Macro::Helper => "`#[helper]` takes no arguments",
                 };
                 return refuse(&meta.path, format!("unknown argument `{name}`: {known}"));
@@ -81,6 +124,9 @@ impl Attribute {
         match (self.kind, &self.combine, &self.identity) {
             (Macro::Stencil, ..) if self.radius.is_none() => {
                 missing("a stencil needs a radius: write `#[stencil(radius = 1)]`")
+            }
+            (Macro::Scan, ..) if self.axis.is_none() || self.init.is_none() => {
+                missing("a scan needs its axis and the state that each line starts with: `#[scan(axis = x, init = 0)]`")
             }
             (Macro::MapReduce, None, _) => {
                 missing("name the reduction: `sum`, `min`, `max`, or `combine = helper, identity = value`")

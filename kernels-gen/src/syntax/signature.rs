@@ -31,7 +31,18 @@ pub enum Role {
     Table,
     Pos,
     Param,
+    /// What a scan carries along its line.
+    State,
 }
+
+impl Role {
+    /// Whether a kernel gets another value at each position.
+    pub fn varies(self) -> bool {
+        matches!(self, Role::Pixel | Role::State)
+    }
+}
+
+const STATE_FIRST: &str = "a scan takes its state first, as a plain value: `fn(state: S, …) -> (S, R)`";
 
 impl Signature {
     pub fn parse(attribute: &Attribute, function: &ItemFn) -> syn::Result<Signature> {
@@ -46,7 +57,8 @@ impl Signature {
             return refuse(lifetime, "kernels have no lifetimes: write `Window<T>` and `Table<T>` without one");
         }
         check_bounds(&sig.generics)?;
-        let parameters = sig.inputs.iter().map(|input| match input {
+        let parameters = sig.inputs.iter().enumerate().map(|(index, input)| match input {
+            FnArg::Typed(typed) if index == 0 && attribute.kind == Macro::Scan => Parameter::state(typed),
             FnArg::Typed(typed) => Parameter::parse(attribute, typed),
             FnArg::Receiver(receiver) => refuse(receiver, "kernels cannot be methods; write a free function"),
         });
@@ -57,6 +69,9 @@ impl Signature {
         check_result(attribute, result)?;
         if attribute.kind == Macro::Stencil && !parameters.iter().any(|parameter| parameter.role == Role::Window) {
             return refuse(&sig.ident, "a stencil needs a `Window<T>` parameter; without one, use `#[map]`");
+        }
+        if attribute.kind == Macro::Scan && parameters.is_empty() {
+            return refuse(&sig.ident, STATE_FIRST);
         }
         let signature = Signature {
             name: sig.ident.clone(),
@@ -112,14 +127,26 @@ impl Signature {
                 _ => {}
             }
         }
-        match attribute.stride.iter().find(|axis| self.mentions_parameter(axis.to_token_stream())) {
-            Some(axis) => refuse(axis, "a stride is fixed at compile time; use a literal or a `const`"),
+        let mut fixed = attribute.factors().chain(attribute.init.iter().map(|init| (init, "first state")));
+        match fixed.find(|(value, _)| self.mentions_parameter(value.to_token_stream())) {
+            Some((value, name)) => {
+                refuse(value, format!("a {name} is fixed at compile time; use a literal or a `const`"))
+            }
             None => Ok(()),
         }
     }
 }
 
 impl Parameter {
+    fn state(typed: &PatType) -> syn::Result<Parameter> {
+        if handle_of(&typed.ty).is_some() || typed.attrs.iter().any(is_param_marker) {
+            return refuse(&typed.ty, STATE_FIRST);
+        }
+        check_value_type(&typed.ty)?;
+        let (pattern, ty) = ((*typed.pat).clone(), (*typed.ty).clone());
+        Ok(Parameter { pattern, role: Role::State, written_type: ty.clone(), ty })
+    }
+
     fn parse(attribute: &Attribute, typed: &PatType) -> syn::Result<Parameter> {
         let marker = typed.attrs.iter().find(|attribute| is_param_marker(attribute));
         let (role, ty) = match (handle_of(&typed.ty), marker) {
@@ -134,6 +161,9 @@ impl Parameter {
             (None, None) => (Role::Pixel, &*typed.ty),
         };
         match role {
+            Role::Window if attribute.kind == Macro::Scan => {
+                return refuse(&typed.ty, "a scan takes no `Window`; read the neighbours in a `#[stencil]` before it");
+            }
             Role::Window if attribute.kind != Macro::Helper && attribute.radius.is_none() => {
                 return refuse(
                     &typed.ty,
@@ -142,7 +172,7 @@ impl Parameter {
             }
             Role::Pixel if attribute.kind == Macro::Helper => check_value_type(ty)?,
             Role::Pixel | Role::Window | Role::Table => check_pixel_type(ty)?,
-            Role::Param => check_value_type(ty)?,
+            Role::Param | Role::State => check_value_type(ty)?,
             Role::Pos => {}
         }
         Ok(Parameter { pattern: (*typed.pat).clone(), role, ty: ty.clone(), written_type: (*typed.ty).clone() })
@@ -193,9 +223,20 @@ fn check_result(attribute: &Attribute, result: &Type) -> syn::Result<()> {
         (Macro::MapReduce, _) if attribute.by_key => {
             refuse(result, "a `by_key` kernel returns its key with its value: write `(u32, T)`")
         }
-        (Macro::MapReduce | Macro::Helper, _) => Ok(()),
-        (_, Type::Tuple(tuple)) if !tuple.elems.is_empty() => tuple.elems.iter().try_for_each(check_pixel_type),
-        _ => check_pixel_type(result),
+        (Macro::MapReduce | Macro::Helper, _) if attribute.axis.is_none() => Ok(()),
+        (Macro::Scan, Type::Tuple(pair)) if pair.elems.len() == 2 => check_outputs(&pair.elems[1]),
+        (Macro::Scan, other) if matches!(other, Type::Tuple(_)) || is_spelled_out(other) => {
+            refuse(result, "a scan returns its next state with its output: write `(S, R)`")
+        }
+        (Macro::Scan, _) => Ok(()),
+        _ => check_outputs(result),
+    }
+}
+
+fn check_outputs(outputs: &Type) -> syn::Result<()> {
+    match bare(outputs) {
+        Type::Tuple(tuple) if !tuple.elems.is_empty() => tuple.elems.iter().try_for_each(check_pixel_type),
+        _ => check_pixel_type(outputs),
     }
 }
 

@@ -2,8 +2,9 @@
 
 use super::{Cursor, Site};
 use crate::Pos;
-use crate::kernel::access::{Fetch, Lookup, Plane, Readable, Taps};
+use crate::kernel::access::{Fetch, Plane, Readable, Taps};
 use crate::kernel::fold::{Combine, Reducible};
+use crate::kernel::lookup::{Lookup, Spill};
 use crate::kernel::ty::Data;
 
 #[inline(always)]
@@ -109,6 +110,37 @@ pub unsafe fn read_within<T: Data, const E: bool>(
 ) -> T {
     // SAFETY: as for `locate_within`, and the cursor is inside the row.
     unsafe { window.within(x, y, z).fetch(cursor.x) }
+}
+
+#[inline(always)]
+#[allow(clippy::too_many_arguments)]
+pub unsafe fn locate_along<T: Data>(
+    table: Lookup<T>,
+    position: Pos,
+    offset: i32,
+    y: i32,
+    z: i32,
+    spill: &mut Spill<T>,
+    _: Site,
+    cursor: &mut Cursor<false>,
+) -> Plane<T> {
+    let x = position.x.wrapping_add(cursor.block as i32).wrapping_add(offset);
+    // SAFETY: the table is bound.
+    unsafe { table.run_from([x, y, z], spill, cursor) }
+}
+
+#[inline(always)]
+pub unsafe fn read_along<T: Data>(
+    table: Lookup<T>,
+    position: Pos,
+    offset: i32,
+    y: i32,
+    z: i32,
+    site: Site,
+    cursor: &mut Cursor<false>,
+) -> T {
+    // SAFETY: the table is bound.
+    unsafe { read(table, pos_x(position, site, cursor).wrapping_add(offset), y, z, site, cursor) }
 }
 
 /// A `Pos` in generated code is that of the row's first pixel.

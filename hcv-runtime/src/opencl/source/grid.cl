@@ -52,3 +52,15 @@ INLINE Point tile_position(Grid grid, uint group) {
     at.y = at.y * ((uint)get_local_size(0) >> shift) + (item >> shift);
     return at;
 }
+
+// The least that is not below `count`.
+INLINE int power_of_two(int count) {
+    return count > 1 ? 1 << (32 - clz(count - 1)) : 1;
+}
+
+// Counts up to a power of two with the bits reversed.
+INLINE int next_reversed(int number, int count) {
+    int bit = count / 2;
+    for (; number & bit; bit /= 2) number ^= bit;
+    return number | bit;
+}

@@ -2,7 +2,9 @@
 //!
 //! `module` fills the holes that the macros left in each function, with `types` and `operations`. `unit` wraps those
 //! functions in a kernel, whose tiles are in `registers` or `staged`, and whose reductions are in `sink`.
+//! Scans and reductions along an axis are in `lines`.
 
+mod lines;
 mod module;
 mod operations;
 mod registers;
@@ -11,6 +13,7 @@ mod staged;
 mod types;
 mod unit;
 
+pub use lines::{other_axes, stack_depth};
 pub use registers::live_words;
 pub use sink::{FOLD_PER_ITEM, Sink, accumulator_bytes};
 pub use staged::local_bytes;

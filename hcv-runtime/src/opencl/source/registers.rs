@@ -10,11 +10,17 @@ use crate::Number;
 use crate::graph::Input;
 use crate::kernel::Role;
 use crate::opencl::memory::is_padded;
-use crate::plan::unit::{Footprint, Unit};
+use crate::plan::footprint::Footprint;
+use crate::plan::unit::Unit;
 use std::collections::{BTreeMap, HashSet};
+use std::ops::Range;
 
-/// A buffer at one scale: a source may be read at several.
-pub(super) type Key = (usize, [usize; 3]);
+/// A buffer with a scale and a divisor: a source may be read at several.
+pub(super) type Key = (usize, [usize; 3], [usize; 3]);
+
+fn key_of(buffer: usize, at: Footprint) -> Key {
+    (buffer, at.scale, at.divisor)
+}
 
 /// The footprint of every buffer that is produced, or read by pixel or window.
 pub(super) fn footprints(unit: &Unit) -> BTreeMap<Key, Footprint> {
@@ -26,7 +32,7 @@ pub(super) fn footprints(unit: &Unit) -> BTreeMap<Key, Footprint> {
             .map(|input| (input.buffer, footprint.through(stage, input)))
             .chain(written.map(|buffer| (buffer, footprint)))
         {
-            let known = all.entry((buffer, at.scale)).or_insert(at);
+            let known = all.entry(key_of(buffer, at)).or_insert(at);
             *known = known.union(at).expect("the key has the scale");
         }
     }
@@ -35,7 +41,7 @@ pub(super) fn footprints(unit: &Unit) -> BTreeMap<Key, Footprint> {
 
 /// About how many 32-bit registers a tile keeps live: the rows that each window spans.
 pub fn live_words(unit: &Unit, tile: [usize; 3]) -> usize {
-    let words = |(&(buffer, _), at): (&Key, &Footprint)| {
+    let words = |(&(buffer, ..), at): (&Key, &Footprint)| {
         let spans = unit.readers[buffer].iter().map(|(stage, input)| unit.graph.stages[*stage].reach(input));
         let rows = spans
             .map(|[_, ry, rz]| if rz > 0 && tile[2] > 1 { at.extent(1, tile[1]) } else { 2 * ry + 1 } * (2 * rz + 1))
@@ -57,8 +63,8 @@ struct Tile<'a, 'b> {
     text: String,
 }
 
-fn array_name((buffer, [x, y, z]): Key) -> String {
-    format!("tile{buffer}_{x}{y}{z}")
+fn array_name((buffer, [x, y, z], [u, v, w]): Key) -> String {
+    format!("tile{buffer}_{x}_{y}_{z}_{u}_{v}_{w}")
 }
 
 impl Writer<'_> {
@@ -91,6 +97,11 @@ impl Tile<'_, '_> {
         (z + margin[2]) * height + (y + margin[1]) * width + x + margin[0]
     }
 
+    /// Those that the tile needs, from its own first.
+    fn columns(&self, key: Key) -> Range<isize> {
+        self.arrays[&key].reach(0, &(0..self.writer.settings.tile[0]))
+    }
+
     fn pitches(&self, key: Key) -> [isize; 2] {
         let [width, height] =
             [0, 1].map(|axis| self.arrays[&key].extent(axis, self.writer.settings.tile[axis]) as isize);
@@ -104,17 +115,19 @@ impl Tile<'_, '_> {
         let unit = self.writer.unit;
         let (stage, footprint) = (&unit.graph.stages[index], unit.footprints[index]);
         let ([sx, sy, sz], left) = (stage.stride().map(|stride| stride as isize), -(footprint.margin[0] as isize));
-        let mut reads = Vec::new();
+        let ([ux, uy, uz], mut reads) = (stage.upsample().map(|factor| factor as isize), Vec::new());
+        let centre = [(y * sy).div_euclid(uy), (z * sz).div_euclid(uz)];
         for input in stage.reads().filter(|input| matches!(input.role, Role::Pixel | Role::Window)) {
             let (key, [_, ry, rz]) =
-                ((input.buffer, footprint.through(stage, input).scale), stage.reach(input).map(|reach| reach as isize));
-            for row in (-rz..=rz).flat_map(|dz| (-ry..=ry).map(move |dy| [y * sy + dy, z * sz + dz])) {
+                (key_of(input.buffer, footprint.through(stage, input)), stage.reach(input).map(|reach| reach as isize));
+            for row in (-rz..=rz).flat_map(|dz| (-ry..=ry).map(move |dy| [centre[0] + dy, centre[1] + dz])) {
                 match unit.graph.buffers[input.buffer].producer {
                     Some(producer) => self.stage_row(producer, row),
                     None => self.load_row(key, row),
                 }
             }
-            let element = format!("{}[{} + {sx} * i]", array_name(key), self.index(key, left * sx, [y * sy, z * sz]));
+            let (first, phase) = (self.index(key, (left * sx).div_euclid(ux), centre), left.rem_euclid(ux));
+            let element = format!("{}[{first} + ({phase} + {sx} * i) / {ux}]", array_name(key));
             let [row, slice] = self.pitches(key);
             reads.push(if input.role == Role::Window { format!("&{element}, {row}, {slice}") } else { element });
         }
@@ -126,7 +139,7 @@ impl Tile<'_, '_> {
         put!(self.text, "UNROLL for (int i = 0; i < {}; i++) {{", footprint.extent(0, self.writer.settings.tile[0]));
         put!(self.text, "    {} r = {call};", self.writer.result_type(index));
         for (buffer, part) in self.writer.results(index) {
-            let key = (buffer, footprint.scale);
+            let key = key_of(buffer, footprint);
             put!(self.text, "    {}[{} + i] = {part};", array_name(key), self.index(key, left, [y, z]));
         }
         if stage.kernel.reduction.is_some() {
@@ -136,15 +149,16 @@ impl Tile<'_, '_> {
     }
 
     /// The widest access that every tile's first byte is aligned to.
-    fn alignment(&self, (buffer, scale): Key) -> usize {
+    fn alignment(&self, (buffer, scale, divisor): Key) -> usize {
         let (settings, buffer) = (self.writer.settings, &self.writer.unit.graph.buffers[buffer]);
-        let step = if is_padded(buffer.shape) { settings.tile[0] * scale[0] * buffer.ty.size() } else { 1 };
+        let step =
+            if is_padded(buffer.shape) { settings.tile[0] * scale[0] / divisor[0] * buffer.ty.size() } else { 1 };
         (1 << step.trailing_zeros()).min(settings.access).max(buffer.ty.number().size())
     }
 
     /// Opens a block in which `bytes` points to the tile's first pixel in this row.
-    fn open_row(&mut self, (buffer, [sx, sy, sz]): Key, [y, z]: [isize; 2], constness: &str) {
-        let first = format!("offset(layout{buffer}, at.x * {sx}, at.y * {sy}, at.z * {sz})");
+    fn open_row(&mut self, (buffer, [sx, sy, sz], [ux, uy, uz]): Key, [y, z]: [isize; 2], constness: &str) {
+        let first = format!("offset(layout{buffer}, at.x * {sx} / {ux}, at.y * {sy} / {uy}, at.z * {sz} / {uz})");
         let row = format!("(({z}l) * layout{buffer}.rows + ({y})) * layout{buffer}.pitch");
         put!(
             self.text,
@@ -154,9 +168,8 @@ impl Tile<'_, '_> {
 
     /// The channels that a range of bytes holds, each as its offset in the range and its place in the array.
     fn channels(&self, key: Key, row: [isize; 2], start: isize, length: usize) -> Vec<(usize, String)> {
-        let (ty, footprint) = (self.writer.unit.graph.buffers[key.0].ty, self.arrays[&key]);
-        let (left, size) = (-(footprint.margin[0] as isize), ty.size() as isize);
-        let columns = left..left + footprint.extent(0, self.writer.settings.tile[0]) as isize;
+        let ty = self.writer.unit.graph.buffers[key.0].ty;
+        let (columns, size) = (self.columns(key), ty.size() as isize);
         let place = |offset: usize| {
             let (x, within) =
                 ((start + offset as isize).div_euclid(size), (start + offset as isize).rem_euclid(size) as usize);
@@ -171,10 +184,8 @@ impl Tile<'_, '_> {
         if !self.done.insert((Err(key), row)) {
             return;
         }
-        let (ty, footprint, widest) =
-            (self.writer.unit.graph.buffers[key.0].ty, self.arrays[&key], self.alignment(key));
-        let before = footprint.margin[0] * ty.size();
-        let after = footprint.extent(0, self.writer.settings.tile[0]) * ty.size() - before;
+        let (ty, columns, widest) = (self.writer.unit.graph.buffers[key.0].ty, self.columns(key), self.alignment(key));
+        let [before, after] = [columns.start, columns.end].map(|end| end.unsigned_abs() * ty.size());
         let (number, size) = (number_name(ty.number()), ty.number().size());
         self.open_row(key, row, "const ");
         let leftwards = chunks(before, widest).map(|(offset, length)| (-((offset + length) as isize), length));
@@ -196,7 +207,7 @@ impl Tile<'_, '_> {
     }
 
     fn store_row(&mut self, buffer: usize, row: [isize; 2]) {
-        let (key, ty) = ((buffer, [1; 3]), self.writer.unit.graph.buffers[buffer].ty);
+        let (key, ty) = (key_of(buffer, Footprint::TILE), self.writer.unit.graph.buffers[buffer].ty);
         let size = ty.number().size();
         self.open_row(key, row, "");
         for (start, length) in chunks(self.writer.settings.tile[0] * ty.size(), self.alignment(key)) {

@@ -12,7 +12,8 @@ use crate::Border;
 use crate::graph::Input;
 use crate::kernel::Role;
 use crate::opencl::space::{Memory, Settings};
-use crate::plan::unit::{Footprint, Unit};
+use crate::plan::footprint::Footprint;
+use crate::plan::unit::Unit;
 use std::collections::BTreeMap;
 
 const KNOWN_RADII: [i32; 4] = [1, 2, 3, 4];
@@ -39,12 +40,12 @@ pub fn local_bytes(unit: &Unit, settings: &Settings) -> usize {
     };
     let produced: BTreeMap<Key, Footprint> = footprints(unit);
     let produced =
-        produced.iter().filter(|((buffer, _), _)| !unit.is_source(*buffer) && !unit.readers[*buffer].is_empty());
+        produced.iter().filter(|((buffer, ..), _)| !unit.is_source(*buffer) && !unit.readers[*buffer].is_empty());
     let copied = unit.graph.stages.iter().enumerate().flat_map(|(index, stage)| {
         copied_windows(unit, index, true)
             .map(move |(_, input)| bytes(input.buffer, unit.footprints[index].through(stage, input)))
     });
-    produced.map(|(&(buffer, _), &at)| bytes(buffer, at)).chain(copied).sum()
+    produced.map(|(&(buffer, ..), &at)| bytes(buffer, at)).chain(copied).sum()
 }
 
 /// The cells that a stage is computed at, or a source copied to. Its points `NAME_first`, `NAME_last` and `NAME_size`
@@ -109,10 +110,11 @@ impl Staged<'_, '_> {
         }
     }
 
-    fn region(&mut self, name: String, scale: [usize; 3], margin: [String; 3]) -> Region {
-        let first = point(|axis, x| format!("at.{x} * {} - {}", scale[axis], margin[axis]));
-        let last = point(|axis, x| format!("last.{x} * {} + {}", scale[axis], margin[axis]));
-        let size = point(|axis, _| format!("{} + 2 * {}", (self.size[axis] - 1) * scale[axis] + 1, margin[axis]));
+    fn region(&mut self, name: String, footprint: Footprint, margin: [String; 3]) -> Region {
+        let (Footprint { scale, divisor, .. }, bare) = (footprint, Footprint { margin: [0; 3], ..footprint });
+        let first = point(|axis, x| format!("at.{x} * {} / {} - {}", scale[axis], divisor[axis], margin[axis]));
+        let last = point(|axis, x| format!("last.{x} * {} / {} + {}", scale[axis], divisor[axis], margin[axis]));
+        let size = point(|axis, _| format!("{} + 2 * {}", bare.extent(axis, self.size[axis]), margin[axis]));
         put!(self.text, "const Point {name}_first = {first}, {name}_last = {last}, {name}_size = {size};");
         Region(name)
     }
@@ -143,9 +145,9 @@ impl Staged<'_, '_> {
         let (stage, own) = (&self.writer.unit.graph.stages[index], self.writer.unit.footprints[index]);
         let (footprint, radius) = (own.through(stage, input), self.writer.radius(index));
         let margin =
-            std::array::from_fn(|axis| format!("({} + {})", own.margin[axis] * stage.stride()[axis], radius[axis]));
+            std::array::from_fn(|axis| format!("({} + {})", footprint.margin[axis] - stage.radius[axis], radius[axis]));
         let (region, name) =
-            (self.region(format!("copy{index}_{slot}"), footprint.scale, margin), format!("copy{index}_{slot}"));
+            (self.region(format!("copy{index}_{slot}"), footprint, margin), format!("copy{index}_{slot}"));
         self.declare(&name, input.buffer, &region, footprint);
         self.open_cells(&region);
         let reader = self.writer.module.table(self.writer.unit.graph.buffers[input.buffer].ty);
@@ -155,8 +157,7 @@ impl Staged<'_, '_> {
     fn compute(&mut self, index: usize) {
         let unit = self.writer.unit;
         let (stage, footprint, border) = (&unit.graph.stages[index], unit.footprints[index], unit.border(index));
-        let region =
-            self.region(format!("stage{index}"), footprint.scale, footprint.margin.map(|margin| margin.to_string()));
+        let region = self.region(format!("stage{index}"), footprint, footprint.margin.map(|margin| margin.to_string()));
         let (results, domain) = (self.writer.results(index), self.writer.domain(index));
         let shared: Vec<_> = results.iter().filter(|(buffer, _)| !unit.readers[*buffer].is_empty()).collect();
         shared.iter().for_each(|(buffer, _)| self.declare(&format!("array{buffer}"), *buffer, &region, footprint));
@@ -177,7 +178,7 @@ impl Staged<'_, '_> {
             self.text,
             "Point p = {}, q = {};",
             point(remapped),
-            point(|axis, x| format!("p.{x} * {}", stage.stride()[axis]))
+            point(|axis, x| format!("p.{x} * {} / {}", stage.stride()[axis], stage.upsample()[axis]))
         );
         put!(self.text, "{} r;", self.writer.result_type(index));
         let window = stage.reads().find(|input| input.role == Role::Window).map(|input| input.buffer);
@@ -199,6 +200,9 @@ impl Staged<'_, '_> {
         }
         if stage.kernel.reduction.is_some() {
             put!(self.text, "{}", self.writer.sink_item("[column][line]"));
+        }
+        if let Some(line) = &stage.kernel.line {
+            put!(self.text, "{}", self.writer.line_item(line));
         }
         put!(self.text, "}}");
         self.barrier(!shared.is_empty());

@@ -4,9 +4,9 @@ use super::module::{Module, Needs};
 use super::put;
 use super::sink::Sink;
 use super::types::Place;
-use crate::graph::Input;
+use crate::graph::{Input, Stage};
 use crate::kernel::Role;
-use crate::kernel::ty::Ty;
+use crate::kernel::ty::{Form, Ty};
 use crate::opencl::space::{Memory, Settings};
 use crate::plan::unit::Unit;
 use crate::{Border, Shape};
@@ -97,9 +97,10 @@ impl Writer<'_> {
         let mut text = format!("__kernel void unit(\n    {}\n) {{\n", parameters.join(",\n    "));
         put!(text, "int fault_word = 0, *fault = &fault_word;");
         text += &self.sink_start();
-        text += &match (self.settings.memory, self.sink) {
-            (Memory::Local, _) => self.local_tile(),
-            (_, Sink::Ordered) => self.subtree(),
+        text += &match (self.unit.line(), self.settings.memory, self.sink) {
+            (Some(line), ..) => self.lines(line),
+            (_, Memory::Local, _) => self.local_tile(),
+            (.., Sink::Ordered) => self.subtree(),
             _ => self.frame_or_tile(),
         };
         text += &self.sink_end();
@@ -212,8 +213,9 @@ impl Writer<'_> {
     ) -> String {
         let stage = &self.unit.graph.stages[index];
         let mut text = self.module.function(stage.kernel.code, place) + "(";
-        for input in &stage.inputs {
+        for (input, (role, _)) in stage.inputs.iter().zip(stage.kernel.inputs) {
             text += &match input {
+                None if *role == Role::State => "state".into(),
                 None => format!("(Pos){{ {at}, {0}.x, {0}.y, {0}.z }}", self.domain(index)),
                 Some(Input { role: Role::Param, buffer, .. }) => {
                     Self::value(&format!("param{buffer}"), self.unit.graph.buffers[*buffer].ty)
@@ -237,8 +239,17 @@ impl Writer<'_> {
     /// Each image that a stage gives, with its part of the variable `r`.
     pub fn results(&self, stage: usize) -> Vec<(usize, String)> {
         let stage = &self.unit.graph.stages[stage];
-        let is_tuple = matches!(stage.kernel.result.form, crate::kernel::ty::Form::Tuple(_));
-        let part = |(field, buffer)| (buffer, if is_tuple { format!("r.f{field}") } else { "r".into() });
-        stage.outputs.clone().filter(|_| stage.kernel.reduction.is_none()).enumerate().map(part).collect()
+        match &stage.kernel.line {
+            _ if stage.reduces() => Vec::new(),
+            Some(_) => parts(stage, stage.kernel.result.part(1), "r.f1"),
+            None => parts(stage, stage.kernel.result, "r"),
+        }
     }
+}
+
+/// Each of a stage's images, with its part of a variable of type `ty`.
+pub(super) fn parts(stage: &Stage, ty: &Ty, variable: &str) -> Vec<(usize, String)> {
+    let is_tuple = matches!(ty.form, Form::Tuple(_));
+    let part = |(field, buffer)| (buffer, if is_tuple { format!("{variable}.f{field}") } else { variable.into() });
+    stage.outputs.clone().enumerate().map(part).collect()
 }

@@ -1,0 +1,110 @@
+//! A stage of any Rust, from `Image::on_host`.
+
+use super::node::{Cell, Recipe, next_order, release};
+use crate::data::host::HostBuffer;
+use crate::data::storage::Storage;
+use crate::error::{Result, error, lock};
+use crate::{Image, Pixel, Shape};
+use std::panic::{AssertUnwindSafe, Location, catch_unwind};
+use std::sync::{Arc, Mutex};
+
+/// Takes the input and the zeroed output.
+type Function = Box<dyn FnOnce(&HostBuffer, &mut HostBuffer) + Send>;
+
+pub(crate) struct HostStage {
+    pub order: u64,
+    pub location: &'static Location<'static>,
+    /// It is there until the drop.
+    pub(super) input: Option<Arc<Cell>>,
+    /// Held while the function runs, so that other threads wait for its one run.
+    progress: Mutex<Progress>,
+}
+
+enum Progress {
+    Waiting(Function),
+    Ended(Result<()>),
+}
+
+impl<T: Pixel> Image<T> {
+    /// A pending stage of any Rust. `function` runs once, on the CPU, when a result first needs it. It gets this
+    /// image's pixels and a zeroed output of `shape`, which is then kept. The result has this image's border.
+    ///
+    /// If `function` panics, every evaluation that needs it is an [`Error::Fault`](crate::Error::Fault).
+    ///
+    /// ```
+    /// use hcv::prelude::*;
+    ///
+    /// let row = Image::from_vec([3, 1], vec![9u8, 2, 5])?;
+    /// let sorted = row.on_host(row.shape(), |input, output: &mut [u8]| {
+    ///     output.copy_from_slice(input);
+    ///     output.sort_unstable();
+    /// });
+    /// assert_eq!(sorted.pixels()?, [2, 5, 9]);
+    /// # Ok::<(), hcv::Error>(())
+    /// ```
+    #[must_use = "nothing runs until the result is evaluated"]
+    #[track_caller]
+    pub fn on_host<U: Pixel>(
+        &self,
+        shape: impl Into<Shape>,
+        function: impl FnOnce(&[T], &mut [U]) + Send + 'static,
+    ) -> Image<U> {
+        let (shape, location) = (shape.into(), Location::caller());
+        // SAFETY: the input's cell holds `T`s, and the output's `U`s, for which zero bytes are a value.
+        let function: Function = Box::new(|input, output| unsafe { function(input.as_slice(), output.as_mut_slice()) });
+        let (input, progress) = (Some(Arc::clone(&self.cell)), Mutex::new(Progress::Waiting(function)));
+        let recipe = match shape.checked() {
+            Ok(_) => Recipe::Host(Arc::new(HostStage { order: next_order(), location, input, progress })),
+            Err(limit) => Recipe::Failed(error!(Limit, "`on_host` at {location}: {limit}")),
+        };
+        Image::new(Cell::pending(shape, U::TY, recipe), self.border())
+    }
+}
+
+impl HostStage {
+    pub fn input(&self) -> &Arc<Cell> {
+        self.input.as_ref().expect("it is there until the drop")
+    }
+
+    /// Computes the stage's own cell from its input, which is evaluated.
+    pub fn run(&self, cell: &Cell) -> Result<()> {
+        let mut progress = lock(&self.progress);
+        if let Progress::Ended(ending) = &*progress {
+            return ending.clone();
+        }
+        // Whatever fails up to here leaves the function for another try.
+        let (input, pool) = (self.input().evaluated()?.host()?, own_pool()?);
+        let mut output = HostBuffer::zeroed(cell.ty, cell.shape.pixels())?;
+        let Progress::Waiting(function) = std::mem::replace(&mut *progress, Progress::Ended(Ok(()))) else {
+            unreachable!("it has not ended")
+        };
+        let call = || function(input, &mut output);
+        let ending = catch_unwind(AssertUnwindSafe(|| match pool {
+            Some(pool) => std::thread::scope(|scope| scope.spawn(|| pool.install(call)).join()),
+            None => {
+                call();
+                Ok(())
+            }
+        }));
+        let ending = ending.flatten().map(|()| cell.publish(Arc::new(Storage::on_host(output)))).map_err(|panic| {
+            let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
+            error!(Fault, "`on_host` at {} panicked: {}", self.location, text.unwrap_or("no message"))
+        });
+        *progress = Progress::Ended(ending.clone());
+        ending
+    }
+}
+
+/// Inside a user's rayon job, the function gets a pool of its own. In the user's, its parallel loops could take on
+/// another job that waits for this very stage.
+fn own_pool() -> Result<Option<rayon::ThreadPool>> {
+    let pool = |_| rayon::ThreadPoolBuilder::new().num_threads(rayon::current_num_threads()).build();
+    let pool = rayon::current_thread_index().map(pool).transpose();
+    pool.map_err(|cause| error!(Limit, "cannot start threads for `on_host`: {cause}"))
+}
+
+impl Drop for HostStage {
+    fn drop(&mut self) {
+        release(self.input.take().into_iter().collect());
+    }
+}

@@ -1,0 +1,88 @@
+//! `on_host`: what runs around it, how often, and what a panic in it does.
+
+use super::devices::{both, cpu};
+use hcv::__private::testing::activity;
+use hcv::Error;
+use hcv::prelude::*;
+use rayon::prelude::*;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+#[map]
+fn add(a: i32, b: i32) -> i32 {
+    a + b
+}
+
+#[map]
+fn share(v: i32) -> i32 {
+    60 / v
+}
+
+fn row(pixels: &[i32]) -> Image<i32> {
+    Image::from_vec([pixels.len(), 1], pixels.to_vec()).unwrap()
+}
+
+fn reversed(image: &Image<i32>) -> Image<i32> {
+    image.on_host(image.shape(), |input, output: &mut [i32]| {
+        output.copy_from_slice(input);
+        output.reverse();
+    })
+}
+
+#[test]
+fn what_both_sides_of_a_host_stage_need_is_computed_once() {
+    for runtime in both() {
+        let shared = share::apply(&row(&[1, 2, 3]));
+        let result = add::apply(&reversed(&add::apply(&shared, &shared)), &shared);
+        let plan = runtime.explain(&result).unwrap();
+        let kernels = Vec::from_iter(plan.units.iter().map(|unit| unit.kernels.join(" ")));
+        assert_eq!(kernels, ["share add", "on_host", "add"]);
+        runtime.eval(&result).unwrap();
+        assert_eq!((result.to_vec().unwrap(), activity(&runtime).stored), (vec![100, 90, 140], 3));
+    }
+}
+
+#[test]
+fn a_long_chain_of_host_stages_is_run_and_dropped_without_recursion() {
+    let chain = || (0..20_001).fold(row(&[1, 2]), |image, _| reversed(&image));
+    drop(chain());
+    assert_eq!(chain().to_vec().unwrap(), [2, 1]);
+}
+
+#[test]
+fn a_panic_is_an_error_each_time_and_a_stream_goes_on() {
+    let checked = |level: i32| {
+        row(&[level]).on_host([1, 1], |input, output: &mut [i32]| {
+            assert!(input[0] != 2, "level {} is refused", input[0]);
+            output[0] = input[0];
+        })
+    };
+    let refused = checked(2);
+    for error in [refused.to_vec().unwrap_err(), share::apply(&refused).to_vec().unwrap_err()] {
+        let text = error.to_string();
+        assert!(matches!(error, Error::Fault { .. }) && text.contains("level 2") && text.contains("host_stages.rs"));
+    }
+    let results = cpu().stream(1..=3, |level| share::apply(&checked(level)));
+    assert_eq!(Vec::from_iter(results.map(|result| Some(result.ok()?.pixels().ok()?[0]))), [Some(60), None, Some(20)]);
+}
+
+#[test]
+fn the_fault_of_the_earliest_call_is_reported_across_a_host_stage() {
+    let first = share::apply(&row(&[1, 1, 0]));
+    let error = add::apply(&first, &reversed(&share::apply(&row(&[0, 1, 1])))).to_vec().unwrap_err();
+    assert!(error.to_string().contains("(2, 0)"), "{error}");
+}
+
+#[test]
+fn rayon_jobs_share_one_run_of_a_stage_that_uses_rayon_too() {
+    let runs = Arc::new(AtomicUsize::new(0));
+    for round in 1..=20 {
+        let counter = Arc::clone(&runs);
+        let squares = row(&[5; 4096]).on_host([4096, 1], move |input, output: &mut [i32]| {
+            counter.fetch_add(1, Ordering::Relaxed);
+            output.par_iter_mut().zip(input).with_max_len(8).for_each(|(square, v)| *square = v * v);
+        });
+        assert!((0..64).into_par_iter().with_max_len(1).all(|at| squares.pixels().unwrap()[at] == 25));
+        assert_eq!(runs.load(Ordering::Relaxed), round);
+    }
+}
