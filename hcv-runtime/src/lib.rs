@@ -49,6 +49,7 @@ mod plan;
 mod runtime;
 #[cfg(test)]
 mod simulated;
+pub mod tradeoff;
 
 pub use data::{Border, Image, Param, Pixel, Pos, Scalar, Shape, Table, Value, Window};
 pub use error::Error;
