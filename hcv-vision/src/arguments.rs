@@ -36,12 +36,7 @@ pub(crate) const LONGEST_RADIUS: usize = 1 << 14;
 /// An image whose evaluation is an error. With `#[track_caller]` on the operator, it names the user's line.
 #[track_caller]
 pub(crate) fn refuse<T: Pixel>(shape: impl Into<Shape>, cause: impl Display) -> Image<T> {
-    #[map]
-    fn refused<T: Pixel>(t: Table<T>) -> T {
-        t.get(0)
-    }
-    drop(cause);
-    refused::<T>::apply(shape, &Image::from_fn([usize::MAX, 1], |_, _, _| unreachable!()))
+    Image::refused(shape, cause)
 }
 
 /// `require!(condition, shape, "`operator` needs …, but has {value}")` returns a refusal unless the condition holds.

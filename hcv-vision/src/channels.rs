@@ -3,9 +3,10 @@
 use crate::arguments::require;
 use hcv::prelude::*;
 
-mod sealed {
-    pub trait Sealed {}
-    impl<T: hcv::Pixel> Sealed for T {}
+/// An operator on two images that has a kernel for whole pixels, which spares it the split and the merge.
+pub trait Pairwise {
+    fn scalars<T: Scalar>(self, a: &Image<T>, b: &Image<T>) -> Image<T>;
+    fn arrays<T: Scalar, const N: usize>(self, a: &Image<[T; N]>, b: &Image<[T; N]>) -> Image<[T; N]>;
 }
 
 /// The type of a channel: any [`Scalar`]. Generic code that calls operators uses this bound.
@@ -24,7 +25,7 @@ macro_rules! channels {
 channels!(i16: u8 i8; i32: u16 i16; i64: u32 i32 u64 i64; f32: f32; f64: f64;);
 
 /// A [`Channel`], or an array of one to four of them. Sealed.
-pub trait Channels: Pixel + sealed::Sealed {
+pub trait Channels: Pixel {
     /// The type of one channel.
     type Channel: Channel;
     /// The pixel with as many channels of `U`.
@@ -38,6 +39,9 @@ pub trait Channels: Pixel + sealed::Sealed {
 
     /// The image whose channel number `i` is `plane(i)`, with the border of the first.
     fn merge(plane: impl FnMut(usize) -> Image<Self::Channel>) -> Image<Self>;
+
+    #[doc(hidden)]
+    fn pairwise(a: &Image<Self>, b: &Image<Self>, operator: impl Pairwise) -> Image<Self>;
 }
 
 impl<T: Channel> Channels for T {
@@ -54,6 +58,10 @@ impl<T: Channel> Channels for T {
 
     fn merge(mut plane: impl FnMut(usize) -> Image<T>) -> Image<T> {
         plane(0)
+    }
+
+    fn pairwise(a: &Image<T>, b: &Image<T>, operator: impl Pairwise) -> Image<T> {
+        operator.scalars(a, b)
     }
 }
 
@@ -85,6 +93,10 @@ macro_rules! array {
 
                 fn merge(mut plane: impl FnMut(usize) -> Image<T>) -> Image<Self> {
                     merge::apply($(&plane($index)),+)
+                }
+
+                fn pairwise(a: &Image<Self>, b: &Image<Self>, operator: impl Pairwise) -> Image<Self> {
+                    operator.arrays(a, b)
                 }
             }
         };

@@ -1,5 +1,7 @@
 """The peers of src/cases/geometry.rs."""
 
+from itertools import pairwise
+
 import cv2
 import numpy as np
 from cases import Array, case
@@ -51,6 +53,25 @@ def by_area(image: Array, percent: int) -> Array:
     return covered(image.shape[0], height) @ image @ covered(image.shape[1], width).T
 
 
+def doubled(image: Array, shape: tuple[int, ...]) -> Array:
+    """OpenCV mirrors the doubled image and not the given one, so that is padded first."""
+    return cv2.pyrUp(np.pad(image, 1, "reflect"))[2 : 2 + shape[0], 2 : 2 + shape[1]]
+
+
+def gaussian_pyramid(image: Array, levels: int) -> tuple[Array, ...]:
+    return (image, *gaussian_pyramid(cv2.pyrDown(image), levels - 1)) if levels > 1 else (image,)
+
+
+def laplacian_pyramid(image: Array, count: int) -> tuple[Array, ...]:
+    levels = gaussian_pyramid(image.astype(float), count)
+    return (*(fine - doubled(coarse, fine.shape) for fine, coarse in pairwise(levels)), levels[-1])
+
+
+case("pyramid_down", opencv=lambda i: cv2.pyrDown(i.gray))
+case("pyramid_up", opencv=lambda i: cv2.pyrUp(i.gray), numpy=lambda i: doubled(i.gray, size(i.gray, 200)[::-1]))
+case("gaussian_pyramid", opencv=lambda i: gaussian_pyramid(i.float, 5), tolerance=1e-6)
+case("laplacian_pyramid", numpy=lambda i: laplacian_pyramid(i.gray, 4), tolerance=1e-4)
+case("collapse_pyramid", numpy=lambda i: i.gray, tolerance=1e-4)
 case(
     "resize_nearest",
     opencv=lambda i: resized(i.gray, 60, cv2.INTER_NEAREST_EXACT),

@@ -117,4 +117,5 @@ case(
     "dilate_with_ball_5",
     scipy=lambda i: ndimage.grey_dilation(i.volume_mask, footprint=morphology.ball(2), mode="nearest"),
 )
+case("canny", opencv=lambda i: cv2.Canny(i.gray, 60, 90, L2gradient=True))
 case("harris", opencv=lambda i: cv2.cornerHarris(i.float, 3, 3, 0.04, borderType=CLAMP), tolerance=1e-10)

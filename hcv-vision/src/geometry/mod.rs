@@ -1,10 +1,12 @@
 //! Operators that move pixels. A pixel's centre has whole coordinates.
 
 mod interpolation;
+mod pyramid;
 mod resize;
 mod warp;
 
 pub use interpolation::Interpolation;
+pub use pyramid::{collapse_pyramid, gaussian_pyramid, laplacian_pyramid, pyramid_down, pyramid_up};
 pub use resize::resize;
 pub use warp::{remap, warp_affine, warp_affine_3d};
 

@@ -111,11 +111,14 @@ pub fn resize<P: Channels>(image: &Image<P>, shape: impl Into<Shape>, interpolat
             let lines = [0, 1, 2].map(|axis| (from[axis] as f64, to[axis] as f64));
             return nearest::apply(shape, plane, lines.map(|(from, to)| line(from / to, (0.5 * from + 0.25) / to)));
         }
-        let mut tall: Image<f32> = pass::<_, _, 1>(plane, to[1], interpolation);
-        if from[2] != to[2] {
-            tall = pass::<_, _, 2>(&tall, to[2], interpolation);
+        // Only reads along x are gathered one by one, so that pass goes where there are fewest rows.
+        let through =
+            |flat: Image<f32>| if from[2] == to[2] { flat } else { pass::<_, _, 2>(&flat, to[2], interpolation) };
+        if to[1] <= from[1] {
+            pass::<_, _, 0>(&through(pass::<_, _, 1>(plane, to[1], interpolation)), to[0], interpolation)
+        } else {
+            pass::<_, _, 1>(&through(pass::<_, _, 0>(plane, to[0], interpolation)), to[1], interpolation)
         }
-        pass::<_, _, 0>(&tall, to[0], interpolation)
     };
     each_channel::<P, P>(image, resized).with_border(image.border())
 }

@@ -1,6 +1,7 @@
 //! Operators that read a window around each position.
 
 mod bilateral;
+mod canny;
 mod convolution;
 mod derivatives;
 mod element;
@@ -10,6 +11,7 @@ mod morphology;
 mod separable;
 
 pub use bilateral::bilateral;
+pub use canny::canny;
 pub use convolution::{convolve, correlate};
 pub use derivatives::{laplacian, laplacian_3d, sobel, sobel_3d};
 pub use element::ball;

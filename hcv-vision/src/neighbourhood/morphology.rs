@@ -79,24 +79,24 @@ pub fn close<P: Channels>(image: &Image<P>, radius: impl PerAxis<usize>) -> Imag
     erode(&dilate(image, radius), radius)
 }
 
-/// Eight rows' addresses stay in registers. A loop over all offsets would work each out again for every 64 pixels.
+/// A run is the first and the last x, the y and the z of offsets that lie side by side.
 #[stencil(radius = (_rx, _ry, _rz))]
-fn eight_more<T: Scalar, const GREATEST: bool>(
+fn in_runs<T: Scalar, const GREATEST: bool>(
     w: Window<T>,
-    so_far: T,
-    #[param] offsets: [[i32; 3]; 8],
-    #[param] is_first: bool,
+    runs: Table<[i32; 4]>,
     #[param] _rx: i32,
     #[param] _ry: i32,
     #[param] _rz: i32,
 ) -> T {
-    let mut best = w.at3(offsets[0][0], offsets[0][1], offsets[0][2]);
-    // Only a literal range is unrolled.
-    for i in 1..8i32 {
-        let [dx, dy, dz] = offsets[i as usize];
-        best = extreme::<T, GREATEST>(best, w.at3(dx, dy, dz));
+    let [dx, _, dy, dz] = runs.get(0);
+    let mut best = w.at3(dx, dy, dz);
+    for run in 0..runs.width() {
+        let [first, last, dy, dz] = runs.get(run);
+        for dx in first..=last {
+            best = extreme::<T, GREATEST>(best, w.at3(dx, dy, dz));
+        }
     }
-    if is_first { best } else { extreme::<T, GREATEST>(so_far, best) }
+    best
 }
 
 #[track_caller]
@@ -105,14 +105,13 @@ fn in_element<P: Channels, const GREATEST: bool>(name: &str, image: &Image<P>, e
         Ok(offsets) => offsets,
         Err(cause) => return refuse(image.shape(), format_args!("`{name}` {cause}")),
     };
-    let sign = if GREATEST { -1 } else { 1 };
-    each_channel(image, |plane| {
-        offsets.chunks(8).enumerate().fold(plane.clone(), |so_far, (index, chunk)| {
-            let eight: [_; 8] = std::array::from_fn(|i| chunk[i % chunk.len()].map(|offset| sign * offset));
-            let [rx, ry, rz] = [0, 1, 2].map(|axis| eight.iter().fold(0, |reach, at| at[axis].abs().max(reach)));
-            eight_more::<_, GREATEST>::apply(plane, &so_far, eight, index == 0, rx, ry, rz)
-        })
-    })
+    let mirrored = offsets.iter().rev().map(|offset| offset.map(|along| -along));
+    let offsets = if GREATEST { mirrored.collect() } else { offsets };
+    let runs = offsets.chunk_by(|&[x, y, z], &next| next == [x + 1, y, z]);
+    let runs = Vec::from_iter(runs.map(|run| [run[0][0], run[run.len() - 1][0], run[0][1], run[0][2]]));
+    let runs = Image::from_fn([runs.len(), 1], |run, _, _| runs[run]);
+    let [rx, ry, rz] = [0, 1, 2].map(|axis| offsets.iter().fold(0, |reach, offset| offset[axis].abs().max(reach)));
+    each_channel(image, |plane| in_runs::<_, GREATEST>::apply(plane, &runs, rx, ry, rz))
 }
 
 /// The least pixel under the pixels of `element` that are not 0, with its pixel `side / 2` on the position.

@@ -1,39 +1,76 @@
 //! Arithmetic on two images of one shape.
 
 use crate::arguments::require;
-use crate::channels::Channels;
-use crate::order::extreme;
+use crate::channels::{Channels, Pairwise};
+use crate::order::{greater, lesser};
 use crate::rounding::{is_float, saturate};
 use hcv::prelude::*;
 
-#[track_caller]
-fn each_pair<P: Channels>(
-    name: &str,
-    [a, b]: [&Image<P>; 2],
-    operator: impl Fn(&Image<P::Channel>, &Image<P::Channel>) -> Image<P::Channel>,
-) -> Image<P> {
-    let (shape, other) = (a.shape(), b.shape());
-    require!(shape == other, shape, "`{name}` needs images of one shape, but has {shape} and {other}");
-    let (a, b) = (P::split(a), P::split(b));
-    P::merge(|channel| operator(&a[channel], &b[channel]))
+/// Makes a [`Pairwise`] of a formula in two channels and two factors.
+macro_rules! pairwise {
+    ($($name:ident = |$a:ident, $b:ident, $factors:pat_param| $formula:expr;)+) => {$(
+        struct $name([f32; 2]);
+
+        const _: () = {
+            #[helper]
+            fn formula<T: Scalar>($a: T, $b: T, $factors: [f32; 2]) -> T {
+                $formula
+            }
+
+            #[map]
+            fn combine<T: Scalar>(a: T, b: T, #[param] factors: [f32; 2]) -> T {
+                formula(a, b, factors)
+            }
+
+            #[map]
+            fn combine_channels<T: Scalar, const N: usize>(a: [T; N], b: [T; N], #[param] factors: [f32; 2]) -> [T; N] {
+                let mut result = a;
+                // Only a literal range is unrolled.
+                for channel in 0..4usize {
+                    if channel < N {
+                        result[channel] = formula(a[channel], b[channel], factors);
+                    }
+                }
+                result
+            }
+
+            impl Pairwise for $name {
+                fn scalars<T: Scalar>(self, a: &Image<T>, b: &Image<T>) -> Image<T> {
+                    combine::apply(a, b, self.0)
+                }
+
+                fn arrays<T: Scalar, const N: usize>(self, a: &Image<[T; N]>, b: &Image<[T; N]>) -> Image<[T; N]> {
+                    combine_channels::apply(a, b, self.0)
+                }
+            }
+        };
+    )+};
+}
+pairwise! {
+    Sum = |a, b, _| saturating_add(a, b);
+    Difference = |a, b, _| saturating_sub(a, b);
+    Distance = |a, b, _| saturating_sub(greater(b, a), lesser(a, b));
+    Least = |a, b, _| lesser(a, b);
+    Greatest = |a, b, _| greater(a, b);
+    Product = |a, b, [scale, _]| saturate(a.cast::<f32>() * b.cast::<f32>() * scale);
+    Quotient = |a, b, [scale, _]| {
+        let ratio = a.cast::<f32>() * scale / b.cast::<f32>();
+        saturate(if (b == T::ZERO) & !is_float::<T>() { 0.0 } else { ratio })
+    };
+    Blend = |a, b, [weight_a, weight_b]| saturate(a.cast::<f32>().mul_add(weight_a, b.cast::<f32>() * weight_b));
 }
 
-#[map]
-fn sum<T: Scalar>(a: T, b: T) -> T {
+const NO_FACTORS: [f32; 2] = [0.0; 2];
+
+#[helper]
+fn saturating_add<T: Scalar>(a: T, b: T) -> T {
     if is_float::<T>() {
         a + b
     } else if b < T::ZERO {
-        extreme::<T, true>(a, T::MIN - b) + b
+        greater(a, T::MIN - b) + b
     } else {
-        extreme::<T, false>(a, T::MAX - b) + b
+        lesser(a, T::MAX - b) + b
     }
-}
-
-/// `a + b`. Integers saturate.
-#[must_use]
-#[track_caller]
-pub fn add<P: Channels>(a: &Image<P>, b: &Image<P>) -> Image<P> {
-    each_pair("add", [a, b], sum::apply)
 }
 
 #[helper]
@@ -41,58 +78,52 @@ fn saturating_sub<T: Scalar>(a: T, b: T) -> T {
     if is_float::<T>() {
         a - b
     } else if b < T::ZERO {
-        extreme::<T, false>(a, T::MAX + b) - b
+        lesser(a, T::MAX + b) - b
     } else {
-        extreme::<T, true>(a, T::MIN + b) - b
+        greater(a, T::MIN + b) - b
     }
 }
 
-#[map]
-fn difference<T: Scalar>(a: T, b: T) -> T {
-    saturating_sub(a, b)
+#[track_caller]
+fn each_pair<P: Channels>(name: &str, a: &Image<P>, b: &Image<P>, operator: impl Pairwise) -> Image<P> {
+    let (shape, other) = (a.shape(), b.shape());
+    require!(shape == other, shape, "`{name}` needs images of one shape, but has {shape} and {other}");
+    P::pairwise(a, b, operator)
+}
+
+/// `a + b`. Integers saturate.
+#[must_use]
+#[track_caller]
+pub fn add<P: Channels>(a: &Image<P>, b: &Image<P>) -> Image<P> {
+    each_pair("add", a, b, Sum(NO_FACTORS))
 }
 
 /// `a - b`. Integers saturate.
 #[must_use]
 #[track_caller]
 pub fn subtract<P: Channels>(a: &Image<P>, b: &Image<P>) -> Image<P> {
-    each_pair("subtract", [a, b], difference::apply)
-}
-
-#[map]
-fn distance<T: Scalar>(a: T, b: T) -> T {
-    if a < b { saturating_sub(b, a) } else { saturating_sub(a, b) }
+    each_pair("subtract", a, b, Difference(NO_FACTORS))
 }
 
 /// `|a - b|`. Signed integers saturate.
 #[must_use]
 #[track_caller]
 pub fn abs_diff<P: Channels>(a: &Image<P>, b: &Image<P>) -> Image<P> {
-    each_pair("abs_diff", [a, b], distance::apply)
-}
-
-#[map]
-fn either<T: Scalar, const GREATEST: bool>(a: T, b: T) -> T {
-    extreme::<T, GREATEST>(a, b)
+    each_pair("abs_diff", a, b, Distance(NO_FACTORS))
 }
 
 /// The lesser of `a` and `b`, and `b` if either is NaN.
 #[must_use]
 #[track_caller]
 pub fn minimum<P: Channels>(a: &Image<P>, b: &Image<P>) -> Image<P> {
-    each_pair("minimum", [a, b], either::<_, false>::apply)
+    each_pair("minimum", a, b, Least(NO_FACTORS))
 }
 
 /// The greater of `a` and `b`, and `b` if either is NaN.
 #[must_use]
 #[track_caller]
 pub fn maximum<P: Channels>(a: &Image<P>, b: &Image<P>) -> Image<P> {
-    each_pair("maximum", [a, b], either::<_, true>::apply)
-}
-
-#[map]
-fn product<T: Scalar>(a: T, b: T, #[param] scale: f32) -> T {
-    saturate(a.cast::<f32>() * b.cast::<f32>() * scale)
+    each_pair("maximum", a, b, Greatest(NO_FACTORS))
 }
 
 /// `a * b * scale`, computed in `f32`.
@@ -100,12 +131,7 @@ fn product<T: Scalar>(a: T, b: T, #[param] scale: f32) -> T {
 #[track_caller]
 pub fn multiply<P: Channels>(a: &Image<P>, b: &Image<P>, scale: f32) -> Image<P> {
     require!(scale.is_finite(), a.shape(), "`multiply` needs a finite scale, but has {scale}");
-    each_pair("multiply", [a, b], |a, b| product::apply(a, b, scale))
-}
-
-#[map]
-fn quotient<T: Scalar>(a: T, b: T, #[param] scale: f32) -> T {
-    if b == T::ZERO && !is_float::<T>() { T::ZERO } else { saturate(a.cast::<f32>() * scale / b.cast::<f32>()) }
+    each_pair("multiply", a, b, Product([scale; 2]))
 }
 
 /// `a * scale / b`, computed in `f32`. An integer divided by 0 gives 0.
@@ -113,12 +139,7 @@ fn quotient<T: Scalar>(a: T, b: T, #[param] scale: f32) -> T {
 #[track_caller]
 pub fn divide<P: Channels>(a: &Image<P>, b: &Image<P>, scale: f32) -> Image<P> {
     require!(scale.is_finite(), a.shape(), "`divide` needs a finite scale, but has {scale}");
-    each_pair("divide", [a, b], |a, b| quotient::apply(a, b, scale))
-}
-
-#[map]
-fn weighted<T: Scalar>(a: T, b: T, #[param] weights: [f32; 2]) -> T {
-    saturate(a.cast::<f32>().mul_add(weights[0], b.cast::<f32>() * weights[1]))
+    each_pair("divide", a, b, Quotient([scale; 2]))
 }
 
 /// `a * weight_a + b * weight_b`, computed in `f32`.
@@ -130,5 +151,5 @@ pub fn blend<P: Channels>(a: &Image<P>, weight_a: f32, b: &Image<P>, weight_b: f
         a.shape(),
         "`blend` needs finite weights, but has {weight_a} and {weight_b}"
     );
-    each_pair("blend", [a, b], |a, b| weighted::apply(a, b, [weight_a, weight_b]))
+    each_pair("blend", a, b, Blend([weight_a, weight_b]))
 }

@@ -87,6 +87,38 @@ fn wild_coordinates_read_the_border() {
 }
 
 #[test]
+fn pyramid_steps_are_the_binomial_filter() {
+    let binomial = |offset: i32| [6.0, 4.0, 1.0].get(offset.unsigned_abs() as usize).copied().unwrap_or(0.0);
+    for border in BORDERS {
+        let image = noise::<u8>([7, 6, 2], 2).with_border(border);
+        let table = image.table().unwrap();
+        // `away` leads from a coordinate of the result and one of the image to a tap.
+        let filtered = |shape: [usize; 3], total: f64, away: fn(i32, i32) -> i32| {
+            let pixel = |x, y, z| {
+                let share = |u, v| binomial(away(x as i32, u)) * binomial(away(y as i32, v)) / total;
+                let terms = (-2..9).flat_map(|v| (-2..9).map(move |u| (u, v)));
+                terms.map(|(u, v)| share(u, v) * f64::from(table.at3(u, v, z as i32))).sum::<f64>().round() as u8
+            };
+            Image::from_fn(shape, pixel).into_vec().unwrap()
+        };
+        assert_eq!(pyramid_down(&image).pixels().unwrap(), filtered([4, 3, 2], 256.0, |x, u| 2 * x - u));
+        assert_eq!(pyramid_up(&image, [13, 12, 2]).pixels().unwrap(), filtered([13, 12, 2], 64.0, |x, u| x - 2 * u));
+    }
+}
+
+#[test]
+fn a_laplacian_pyramid_collapses_to_its_image() {
+    let image = noise::<u8>([9, 4], 3);
+    let levels = laplacian_pyramid(&image, usize::MAX);
+    assert_eq!(Vec::from_iter(levels.iter().map(|level| level.shape().width)), [9, 5, 3, 2, 1]);
+    let expected = convert::<f64, _>(&image);
+    assert_near(collapse_pyramid(&levels).pixels().unwrap(), expected.pixels().unwrap(), 1e-4);
+    assert_eq!(gaussian_pyramid(&image, 2)[1].pixels().unwrap(), pyramid_down(&image).pixels().unwrap());
+    assert_refused(&collapse_pyramid(&levels[..0]), "needs a level");
+    assert_refused(&pyramid_up(&image, [19, 8]), "halves to 9x4");
+}
+
+#[test]
 fn bad_geometry_is_refused() {
     let image = noise::<u8>([4, 4], 0);
     assert_refused(&resize(&image, [0, 4], Linear), "`resize` needs");
@@ -100,6 +132,11 @@ fn bad_geometry_is_refused() {
 fn geometry_agrees_on_opencl() {
     assert_same_on_opencl("geometry", || {
         let resized = resize(&noise::<u8>([30, 9], 6).with_border(Border::Reflect), [67, 7], Cubic);
-        warp_affine(&resized, [66, 5], [[0.9, 0.3, -2.0], [-0.1, 0.8, 3.3]], Linear)
+        warp_affine(
+            &pyramid_up(&pyramid_down(&resized), [67, 7]),
+            [66, 5],
+            [[0.9, 0.3, -2.0], [-0.1, 0.8, 3.3]],
+            Linear,
+        )
     });
 }

@@ -177,6 +177,25 @@ fn harris_is_positive_at_a_corner_and_negative_on_an_edge() {
 }
 
 #[test]
+fn canny_keeps_a_weak_edge_only_where_it_joins_a_strong_one() {
+    // Two upright steps of 10 in each slice. In the first slice, the left one grows to 13 towards the bottom.
+    let image = Image::from_fn([12, 8, 2], |x, y, z| match x {
+        0..3 => 0u8,
+        3..9 if z == 0 && x < 6 => 10 + y as u8 / 2,
+        3..9 => 10,
+        _ => 20,
+    });
+    let edges = canny(&image, 30.0, 48.0).into_vec().unwrap();
+    for (index, row) in edges.chunks(12).enumerate() {
+        let marked = Vec::from_iter((0..12).filter(|&x| row[x] == 255));
+        assert!(if index < 8 { marked == [2] || marked == [3] } else { marked.is_empty() }, "{index}: {row:?}");
+    }
+    assert_eq!(canny(&image, 30.0, 39.0).pixels().unwrap().iter().filter(|&&v| v == 255).count(), 32);
+    assert_refused(&canny(&image, 2.0, 1.0), "low <= high");
+    assert!(canny(&noise::<u8>([0, 3], 0), 1.0, 2.0).pixels().unwrap().is_empty());
+}
+
+#[test]
 fn bad_windows_are_refused_at_once() {
     let image = noise::<u8>([4, 4], 0);
     for sigma in [-1.0, f32::NAN, 1e30] {

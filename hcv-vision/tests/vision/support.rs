@@ -17,7 +17,7 @@ pub fn row<T: Pixel>(pixels: &[T]) -> Image<T> {
 #[track_caller]
 pub fn assert_refused<T: Pixel>(image: &Image<T>, words: &str) {
     let message = image.pixels().unwrap_err().to_string();
-    assert!(message.contains(words) || message.contains("18446744073709551615x1"), "{message}");
+    assert!(message.contains(words), "{message}");
 }
 
 /// A pipeline, built afresh for each, gives the same pixels on the CPU and through OpenCL.

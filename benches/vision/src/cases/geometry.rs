@@ -24,6 +24,11 @@ pub fn cases() -> Vec<Case> {
         case("warp_affine_linear", |i| warp_affine(&i.gray, size(&i.gray, 100), TURN, Linear)),
         case("warp_affine_cubic_f32", |i| warp_affine(&i.float, size(&i.float, 100), TURN, Cubic)),
         case("warp_affine_3d", |i| warp_affine_3d(&i.volume, i.volume.shape(), TURN_3D, Linear)),
+        case("pyramid_down", |i| pyramid_down(&i.gray.with_border(Border::Mirror))),
+        case("pyramid_up", |i| pyramid_up(&i.gray.with_border(Border::Mirror), size(&i.gray, 200))),
+        case("gaussian_pyramid", |i| gaussian_pyramid(&i.float.with_border(Border::Mirror), 5)),
+        case("laplacian_pyramid", |i| laplacian_pyramid(&i.gray.with_border(Border::Mirror), 4)),
+        case("collapse_pyramid", |i| collapse_pyramid(&laplacian_pyramid(&i.gray, 4))),
         case("remap", |i| remap(&i.gray, &i.map_x, &i.map_y, Linear)),
     ]
 }

@@ -45,6 +45,7 @@ pub fn cases() -> Vec<Case> {
         case("close_3d", |i| close(&i.volume_mask, [2, 2, 1])),
         case("erode_with_disc_9", |i| erode_with(&i.gray, &ball(4))),
         case("dilate_with_ball_5", |i| dilate_with(&i.volume_mask, &ball([2, 2, 2]))),
+        case("canny", |i| canny(&i.gray, 60.0, 90.0)),
         case("harris", |i| harris(&i.float, 1, 0.04)),
     ];
     squares.chain(others).collect()

@@ -1,0 +1,106 @@
+//! Halving and doubling with the binomial filter 1 4 6 4 1, slice by slice.
+
+use crate::arguments::{refuse, require};
+use crate::border::scaled_border;
+use crate::channels::{Channel, Channels, each_channel};
+use crate::point::{add, convert, subtract};
+use crate::rounding::is_float;
+use hcv::prelude::*;
+
+type Wide<P> = <<P as Channels>::Channel as Channel>::Wide;
+
+#[helper]
+fn binomial<W: Scalar>(a: W, b: W, c: W, d: W, e: W) -> W {
+    (a + e) + (b + d) * 4.cast() + c * 6.cast()
+}
+
+/// Ties go up, as they do in fixed point.
+#[helper]
+fn round_up<T: Scalar>(value: f32) -> T {
+    if is_float::<T>() { value.cast() } else { (value + 0.5).floor().cast() }
+}
+
+#[stencil(radius = (0, 2), stride = (1, 2))]
+fn halve_height<T: Scalar, W: Scalar>(w: Window<T>) -> W {
+    binomial::<W>(w.at(0, -2).cast(), w.at(0, -1).cast(), w.center().cast(), w.at(0, 1).cast(), w.at(0, 2).cast())
+}
+
+#[stencil(radius = (2, 0), stride = (2, 1))]
+fn halve_width<W: Scalar, T: Scalar>(w: Window<W>) -> T {
+    let sum = binomial::<f32>(
+        w.at(-2, 0).cast(),
+        w.at(-1, 0).cast(),
+        w.center().cast(),
+        w.at(1, 0).cast(),
+        w.at(2, 0).cast(),
+    );
+    round_up(sum * (1.0 / 256.0))
+}
+
+/// Blurs, and keeps the even columns and rows: half the width and height, rounded up. Integer ties round up.
+#[must_use]
+pub fn pyramid_down<P: Channels>(image: &Image<P>) -> Image<P> {
+    let halve = |plane: &Image<P::Channel>| {
+        let short = halve_height::<_, Wide<P>>::apply(plane).with_border(scaled_border(plane, 16.0));
+        halve_width::<_, P::Channel>::apply(&short)
+    };
+    each_channel::<P, P>(image, halve).with_border(image.border())
+}
+
+/// The binomial filter over pixels with zeros between them.
+#[helper]
+fn spread<W: Scalar>(before: W, center: W, after: W, at: i32) -> W {
+    let (on_pixel, between) = ((before + after) + center * 6.cast(), (center + after) * 4.cast());
+    if at & 1 == 0 { on_pixel } else { between }
+}
+
+#[stencil(radius = (1, 0), upsample = (2, 1))]
+fn double_width<T: Scalar, W: Scalar>(w: Window<T>, p: Pos) -> W {
+    spread::<W>(w.at(-1, 0).cast(), w.center().cast(), w.at(1, 0).cast(), p.x)
+}
+
+#[stencil(radius = (0, 1), upsample = (1, 2))]
+fn double_height<W: Scalar, T: Scalar>(w: Window<W>, p: Pos) -> T {
+    round_up(spread::<f32>(w.at(0, -1).cast(), w.center().cast(), w.at(0, 1).cast(), p.y) * (1.0 / 64.0))
+}
+
+/// Interpolates to a shape that [`pyramid_down`] would halve to the image's. Integer ties round up.
+#[must_use]
+#[track_caller]
+pub fn pyramid_up<P: Channels>(image: &Image<P>, shape: impl Into<Shape>) -> Image<P> {
+    let (shape, small) = (shape.into(), image.shape());
+    let halved = Shape { width: shape.width.div_ceil(2), height: shape.height.div_ceil(2), ..shape };
+    require!(halved == small, shape, "`pyramid_up` needs a shape that halves to {small}, but has {shape}");
+    let double = |plane: &Image<P::Channel>| {
+        let wide = double_width::<_, Wide<P>>::apply(Shape { width: shape.width, ..small }, plane);
+        double_height::<_, P::Channel>::apply(shape, &wide.with_border(scaled_border(plane, 8.0)))
+    };
+    each_channel::<P, P>(image, double).with_border(image.border())
+}
+
+/// The image, and then each [`pyramid_down`] of the one before: `levels` in all, or fewer if one pixel is left.
+#[must_use]
+pub fn gaussian_pyramid<P: Channels>(image: &Image<P>, levels: usize) -> Vec<Image<P>> {
+    let next = |level: &Image<P>| (level.shape().width.max(level.shape().height) > 1).then(|| pyramid_down(level));
+    std::iter::successors(Some(image.clone()), next).take(levels).collect()
+}
+
+/// What each level of the [`gaussian_pyramid`] adds to the [`pyramid_up`] of the next, and then the last level itself.
+#[must_use]
+pub fn laplacian_pyramid<P: Channels>(image: &Image<P>, levels: usize) -> Vec<Image<P::With<f32>>> {
+    let levels = gaussian_pyramid(&convert::<f32, _>(image), levels);
+    let details = levels.array_windows().map(|[fine, coarse]| subtract(fine, &pyramid_up(coarse, fine.shape())));
+    details.chain(levels.last().cloned()).collect()
+}
+
+/// The image that a [`laplacian_pyramid`] adds up to.
+#[must_use]
+#[track_caller]
+pub fn collapse_pyramid<P: Channels<Channel = f32>>(levels: &[Image<P>]) -> Image<P> {
+    let Some((last, details)) = levels.split_last() else { return refuse([0, 0], "`collapse_pyramid` needs a level") };
+    let mut image = last.clone();
+    for detail in details.iter().rev() {
+        image = add(detail, &pyramid_up(&image, detail.shape()));
+    }
+    image
+}

@@ -1,0 +1,82 @@
+//! The Canny edge detector.
+
+use super::derivatives::slopes;
+use crate::arguments::require;
+use crate::channels::Channel;
+use hcv::prelude::*;
+
+const WEAK: u8 = 1;
+const STRONG: u8 = 2;
+const EDGE: u8 = 255;
+
+/// tan(22.5°) in 15 bits, so that its products with the slopes of bytes are exact.
+const TANGENT: f32 = 13573.0 / 32768.0;
+
+#[map]
+fn strength<W: Scalar>(gx: W, gy: W) -> f32 {
+    gx.cast::<f32>().mul_add(gx.cast(), gy.cast::<f32>() * gy.cast::<f32>())
+}
+
+/// Keeps what is stronger than both neighbours along its gradient. Of a level or upright pair that ties, the first wins.
+#[stencil(radius = 1)]
+fn thin<W: Scalar>(gx: W, gy: W, w: Window<f32>, #[param] low: f32, #[param] high: f32) -> u8 {
+    let (own, gx, gy) = (w.center(), gx.cast::<f32>(), gy.cast::<f32>());
+    let (run, rise) = (gx.abs(), gy.abs());
+    let (is_level, is_upright) = (rise < run * TANGENT, rise - 2.0 * run > run * TANGENT);
+    let is_falling = (gx < 0.0) == (gy < 0.0);
+    // Without branches, since every lane takes another.
+    let across = is_level & (own > w.at(-1, 0)) & (own >= w.at(1, 0));
+    let down = is_upright & (own > w.at(0, -1)) & (own >= w.at(0, 1));
+    let falling = is_falling & (own > w.at(-1, -1)) & (own > w.at(1, 1));
+    let rising = !is_falling & (own > w.at(1, -1)) & (own > w.at(-1, 1));
+    let is_peak = (across | down | (!(is_level | is_upright) & (falling | rising))) & (own > low);
+    is_peak as u8 * WEAK + (is_peak & (own > high)) as u8 * (STRONG - WEAK)
+}
+
+/// Marks the strong pixels of one slice, and the weak ones that a chain of 8-neighbours joins to them.
+fn trace(peaks: &[u8], edges: &mut [u8], width: usize) {
+    let (height, mut open) = (peaks.len() / width, Vec::new());
+    for (edge, &peak) in edges.iter_mut().zip(peaks) {
+        *edge = if peak == STRONG { EDGE } else { 0 };
+    }
+    // The search starts from the weak pixels, so a strong one costs nothing more.
+    for (y, row) in peaks.chunks(width).enumerate() {
+        for x in memchr::memchr_iter(WEAK, row) {
+            let around = |x: usize, y: usize| (x.max(1) - 1..width.min(x + 2), y.max(1) - 1..height.min(y + 2));
+            let (columns, mut rows) = around(x, y);
+            if edges[y * width + x] == EDGE || !rows.any(|y| peaks[y * width..][columns.clone()].contains(&STRONG)) {
+                continue;
+            }
+            edges[y * width + x] = EDGE;
+            open.push((x, y));
+            while let Some((x, y)) = open.pop() {
+                let (columns, rows) = around(x, y);
+                for y in rows {
+                    for x in columns.clone() {
+                        if peaks[y * width + x] == WEAK && edges[y * width + x] != EDGE {
+                            edges[y * width + x] = EDGE;
+                            open.push((x, y));
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// 255 on edges one pixel thin and 0 elsewhere, slice by slice. Blur a noisy image first.
+///
+/// An edge's [`sobel`](crate::sobel) gradient is longer than `low` all along it, and longer than `high` somewhere.
+/// Edges are traced on the host.
+#[must_use]
+#[track_caller]
+pub fn canny<T: Channel>(image: &Image<T>, low: f32, high: f32) -> Image<u8> {
+    let shape = image.shape();
+    require!(0.0 <= low && low <= high, shape, "`canny` needs 0 <= low <= high, but has {low} and {high}");
+    let (gx, gy) = slopes::<T, T::Wide>::apply(image);
+    let strength = strength::apply(&gx, &gy).with_border(Border::Constant(0.0));
+    thin::apply(&gx, &gy, &strength, low * low, high * high).on_host(shape, move |peaks: &[u8], edges: &mut [u8]| {
+        let slice = (shape.width * shape.height).max(1);
+        peaks.chunks(slice).zip(edges.chunks_mut(slice)).for_each(|(peaks, edges)| trace(peaks, edges, shape.width));
+    })
+}
