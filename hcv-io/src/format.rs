@@ -38,7 +38,7 @@ const ENDINGS: [(&str, Format); 11] = [
 ];
 
 /// How much of a file [`Format::of_content`] needs.
-pub(crate) const SIGNATURE_LENGTH: u64 = 348;
+pub(crate) const SIGNATURE_LENGTH: u64 = 132;
 pub(crate) const GZIP: &[u8] = b"\x1f\x8b";
 
 pub(crate) fn ends_with(path: &Path, ending: &str) -> bool {

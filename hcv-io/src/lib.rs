@@ -28,6 +28,7 @@ mod picture;
 mod pixels;
 mod raster;
 mod read;
+mod vector;
 mod write;
 pub mod y4m;
 

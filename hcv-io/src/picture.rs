@@ -15,6 +15,8 @@ pub struct Picture {
     pub spacing: Option<[f64; 3]>,
     /// Where the grid lies, if the file says.
     pub orientation: Option<Orientation>,
+    /// The number and description of a DICOM series, to tell it from the others in its folder. It is never written.
+    pub series: Option<String>,
 }
 
 /// Places a grid in a world whose axes point to the patient's right, front and top (RAS), as NIfTI's do.
@@ -65,7 +67,7 @@ impl Picture {
     /// Other pixels on the same grid: a result that keeps its input's spacing and orientation.
     #[must_use]
     pub fn with_pixels(&self, pixels: impl Into<Pixels>) -> Picture {
-        Picture { pixels: pixels.into(), spacing: self.spacing, orientation: self.orientation }
+        Picture { pixels: pixels.into(), ..self.clone() }
     }
 
     pub(crate) fn from_raster(raster: Raster) -> Result<Picture> {
@@ -75,7 +77,7 @@ impl Picture {
 
 impl<T: Into<Pixels>> From<T> for Picture {
     fn from(pixels: T) -> Picture {
-        Picture { pixels: pixels.into(), spacing: None, orientation: None }
+        Picture { pixels: pixels.into(), spacing: None, orientation: None, series: None }
     }
 }
 

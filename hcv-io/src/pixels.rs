@@ -81,8 +81,8 @@ pixels! {
     I32(i32) = 1 I32, "Grey.";
     U64(u64) = 1 U64, "Grey.";
     I64(i64) = 1 I64, "Grey.";
-    F32(f32) = 1 F32, "Grey. Also what a rescale slope or intercept gives.";
-    F64(f64) = 1 F64, "Grey.";
+    F32(f32) = 1 F32, "Grey. Also what samples of 8 or 16 bits become under a rescale slope or intercept.";
+    F64(f64) = 1 F64, "Grey. Also what wider integers become under a rescale slope or intercept.";
     GrayAlpha8([u8; 2]) = 2 U8, "Grey and alpha.";
     GrayAlpha16([u16; 2]) = 2 U16, "Grey and alpha.";
     Rgb8([u8; 3]) = 3 U8, "Red, green and blue.";

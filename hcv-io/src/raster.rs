@@ -9,6 +9,9 @@ use std::fmt;
 /// The most that a file, or the pixels decoded from a file or folder, or a video frame may take: 4 GiB.
 pub const MAX_BYTES: u64 = 1 << 32;
 
+/// The slope and the intercept that change nothing.
+pub(crate) const UNSCALED: [f64; 2] = [1.0, 0.0];
+
 /// The type of one sample.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Number {
@@ -40,6 +43,11 @@ impl Number {
         pair.map(|pair| pair[usize::from(signed)])
     }
 
+    /// The float that holds every value of this type, or comes nearest.
+    pub fn float(self) -> Number {
+        if self.size() <= 2 || self == Number::F32 { Number::F32 } else { Number::F64 }
+    }
+
     #[inline]
     pub fn value(self, sample: &[u8]) -> f64 {
         match self {
@@ -68,6 +76,10 @@ pub(crate) struct Layout {
 impl Layout {
     pub fn new(shape: impl Into<Shape>, number: Number, channels: usize) -> Layout {
         Layout { shape: shape.into(), number, channels }
+    }
+
+    pub fn with_depth(self, depth: usize) -> Layout {
+        Layout { shape: Shape { depth, ..self.shape }, ..self }
     }
 
     pub fn pixel_size(self) -> usize {
@@ -110,6 +122,16 @@ impl<'a> Raster<'a> {
     pub fn values(&self) -> impl Iterator<Item = f64> {
         let number = self.layout.number;
         self.bytes.chunks_exact(number.size()).map(move |sample| number.value(sample))
+    }
+
+    /// `slope * value + intercept`, in the type of [`Number::float`].
+    pub fn rescaled(&self, [slope, intercept]: [f64; 2]) -> Raster<'static> {
+        let (values, number) = (self.values().map(|value| slope * value + intercept), self.layout.number.float());
+        let bytes = match number {
+            Number::F32 => values.map(|value| (value as f32).to_ne_bytes()).collect::<Vec<_>>().into_flattened(),
+            _ => values.map(f64::to_ne_bytes).collect::<Vec<_>>().into_flattened(),
+        };
+        Raster::new(Layout { number, ..self.layout }, bytes)
     }
 
     /// Converts between the machine's byte order and a file's, in either direction.

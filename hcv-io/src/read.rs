@@ -34,6 +34,12 @@ fn pictures(path: &Path, wanted: Wanted) -> Result<Vec<Picture>> {
             Format::Pfm => one(formats::pfm::decode(&content)?),
             #[cfg(feature = "tiff")]
             Format::Tiff => formats::tiff::decode(content, wanted),
+            #[cfg(feature = "nifti")]
+            Format::Nifti => formats::nifti::decode(&content, wanted),
+            #[cfg(feature = "dicom")]
+            Format::Dicom if content.is_empty() => formats::dicom::decode_folder(path, wanted),
+            #[cfg(feature = "dicom")]
+            Format::Dicom => formats::dicom::decode_file(content, wanted),
             #[cfg(not(all(feature = "tiff", feature = "nifti", feature = "dicom")))]
             _ => Err(format.left_out()),
         }
@@ -41,10 +47,16 @@ fn pictures(path: &Path, wanted: Wanted) -> Result<Vec<Picture>> {
     without_panic(decode).map_err(|error| error.reading(path))
 }
 
+pub(crate) fn signature(file: &mut File) -> Result<Vec<u8>> {
+    let mut start = Vec::new();
+    file.take(SIGNATURE_LENGTH).read_to_end(&mut start)?;
+    Ok(start)
+}
+
 /// Looks at the start and the length first, so that a large file of another kind is refused at once.
-fn load(path: &Path) -> Result<(Format, Vec<u8>)> {
-    let (mut file, mut content) = (File::open(path)?, Vec::new());
-    file.by_ref().take(SIGNATURE_LENGTH).read_to_end(&mut content)?;
+pub(crate) fn load(path: &Path) -> Result<(Format, Vec<u8>)> {
+    let mut file = File::open(path)?;
+    let mut content = signature(&mut file)?;
     let format = Format::of_content(&content)?;
     let length = file.metadata()?.len();
     if length <= MAX_BYTES {

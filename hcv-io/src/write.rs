@@ -39,7 +39,10 @@ impl Draft {
             Format::Pfm => formats::pfm::encode(raster, self),
             #[cfg(feature = "tiff")]
             Format::Tiff => formats::tiff::encode(picture, self),
-            #[cfg(not(all(feature = "tiff", feature = "nifti", feature = "dicom")))]
+            #[cfg(feature = "nifti")]
+            Format::Nifti => formats::nifti::encode(picture, ends_with(&self.path, ".gz"), self),
+            Format::Dicom => unreachable!("no name stands for DICOM"),
+            #[cfg(not(all(feature = "tiff", feature = "nifti")))]
             _ => Err(format.left_out()),
         }
     }

@@ -1,7 +1,11 @@
 //! One module for each format library.
 
+#[cfg(feature = "dicom")]
+pub mod dicom;
 pub mod jpeg;
 pub mod lossless;
+#[cfg(feature = "nifti")]
+pub mod nifti;
 pub mod pfm;
 #[cfg(feature = "tiff")]
 pub mod tiff;

@@ -17,6 +17,8 @@ pub struct Reader<R> {
     next: usize,
     /// How far `input` is past the start of frame 0.
     offset: u64,
+    /// The `offset` at which the next frame starts. They differ after an error.
+    next_offset: u64,
 }
 
 fn line(input: impl BufRead) -> Result<Vec<u8>, Error> {
@@ -34,7 +36,7 @@ impl<R: Read> Reader<R> {
             Some(_) => return Err(error!(Invalid, "the Y4M header is truncated, or over {LONGEST_LINE} bytes long")),
             None => return Err(error!(Unsupported, "it is not a Y4M video")),
         };
-        Ok(Reader { input, header, next: 0, offset: 0 })
+        Ok(Reader { input, header, next: 0, offset: 0, next_offset: 0 })
     }
 
     /// What all frames share.
@@ -55,7 +57,7 @@ impl<R: Read> Reader<R> {
             Some(shape) => Some([self.plane(shape)?, self.plane(shape)?]),
             None => None,
         };
-        self.next += 1;
+        (self.next, self.next_offset) = (self.next + 1, self.offset);
         Ok(Some(Frame { luma, chroma }))
     }
 
@@ -113,6 +115,11 @@ impl<R: Read + Seek> Reader<R> {
         Ok(())
     }
 
+    /// Where the next frame starts in the input, in bytes.
+    pub fn position(&mut self) -> Result<u64, Error> {
+        Ok(self.input.stream_position()? - self.offset + self.next_offset)
+    }
+
     /// Counts all frames without reading their pixels, and keeps its place. A cut last frame is an error.
     pub fn frame_count(&mut self) -> Result<usize, Error> {
         let place = self.next;
@@ -125,9 +132,10 @@ impl<R: Read + Seek> Reader<R> {
     fn skip_to(&mut self, frame: usize) -> Result<(), Error> {
         let start = self.input.stream_position()? - self.offset;
         let length = self.input.seek(SeekFrom::End(0))? - start;
-        if frame <= self.next {
-            (self.next, self.offset) = (0, 0);
+        if frame < self.next {
+            (self.next, self.next_offset) = (0, 0);
         }
+        self.offset = self.next_offset;
         self.input.seek(SeekFrom::Start(start + self.offset))?;
         while self.next < frame && self.start_frame()? {
             if self.offset + self.header.frame_size() > length {
@@ -135,7 +143,7 @@ impl<R: Read + Seek> Reader<R> {
             }
             self.input.seek_relative(self.header.frame_size() as i64)?;
             self.offset += self.header.frame_size();
-            self.next += 1;
+            (self.next, self.next_offset) = (self.next + 1, self.offset);
         }
         Ok(())
     }

@@ -1,7 +1,13 @@
 //! The crate as a user calls it, on files made here and, with `HCV_DATA`, on public ones.
 
+#[cfg(feature = "dicom")]
+mod dicom;
 mod drafts;
 mod images;
+#[cfg(feature = "nifti")]
+mod nifti;
+#[cfg(all(feature = "tiff", feature = "nifti", feature = "dicom"))]
+mod public;
 mod support;
 #[cfg(feature = "tiff")]
 mod tiff;

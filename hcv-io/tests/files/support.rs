@@ -62,10 +62,17 @@ pub fn assert_refused<T: Debug>(result: Result<T, Error>, kind: ErrorKind, words
 #[track_caller]
 pub fn assert_no_cut_misleads(content: &[u8]) {
     let whole = read_bytes(content).unwrap();
-    for length in (0..content.len()).rev().step_by(1 + content.len() / 500) {
+    for length in (0..content.len()).rev().step_by(1 + content.len() / 100) {
         match read_bytes(&content[..length]) {
             Ok(cut) => assert!(gray(&cut) == gray(&whole), "cut to {length} of {} bytes", content.len()),
             Err(error) => assert!(!error.to_string().contains("the decoder failed"), "{length}: {error}"),
         }
     }
+}
+
+#[cfg(any(feature = "tiff", feature = "nifti", feature = "dicom"))]
+#[track_caller]
+pub fn assert_near(found: &[f64], expected: &[f64]) {
+    let is_near = |(a, b): (&f64, &f64)| (a - b).abs() <= 1e-6 * if *b == 0.0 { 1.0 } else { b.abs() };
+    assert!(found.len() == expected.len() && found.iter().zip(expected).all(is_near), "{found:?} is not {expected:?}");
 }

@@ -64,7 +64,7 @@ fn spacing_and_orientation_survive() {
         Some(Orientation::new([1.5, -2.0, 3.0], [[0.0, 0.6, 0.8], [1.0, 0.0, 0.0], [0.0, 0.8, -0.6]]));
     let read = read_bytes(&encoded("a.tif", &picture)).unwrap();
     assert_eq!(read.orientation, picture.orientation);
-    assert!(read.spacing.unwrap().iter().zip(picture.spacing.unwrap()).all(|(a, b)| (a / b - 1.0).abs() < 1e-6));
+    assert_near(&read.spacing.unwrap(), &picture.spacing.unwrap());
 }
 
 #[test]
@@ -78,6 +78,25 @@ fn palettes_inversion_and_orientation_are_applied() {
     assert_eq!(gray(&with(&[(Tag::PhotometricInterpretation, &[0])])), [238.0, 0.0, 221.0]);
     let turned = with(&[(Tag::Orientation, &[8])]);
     assert_eq!((turned.pixels.shape(), gray(&turned)), ([1, 3].into(), vec![34.0, 255.0, 17.0]));
+}
+
+#[test]
+fn tiles_are_assembled_plane_by_plane() {
+    // Three planes of two tiles of 2x2, for an image of 3x1. They are listed as strips, as old writers did.
+    let samples: Vec<u8> = (0..24).collect();
+    let starts: Vec<u16> = (0..6).map(|tile| 8 + 4 * tile).collect();
+    let tags: [(Tag, &[u16]); 8] = [
+        (Tag::ImageWidth, &[3]),
+        (Tag::TileWidth, &[2]),
+        (Tag::TileLength, &[2]),
+        (Tag::SamplesPerPixel, &[3]),
+        (Tag::PlanarConfiguration, &[2]),
+        (Tag::PhotometricInterpretation, &[2]),
+        (Tag::StripOffsets, &starts),
+        (Tag::StripByteCounts, &[4; 6]),
+    ];
+    let colours = read_bytes(&pages(&[&samples], "", &tags)).unwrap().pixels.to_rgb8().unwrap();
+    assert_eq!(colours.pixels().unwrap(), [[0, 8, 16], [1, 9, 17], [4, 12, 20]]);
 }
 
 #[test]

@@ -53,6 +53,8 @@ fn frames_are_found_by_number() {
         assert_eq!(reader.frame_count().unwrap(), 2);
         assert_eq!(reader.read_frame::<u8>().unwrap().unwrap().luma.pixels().unwrap(), luma);
     }
+    reader.seek(1).unwrap();
+    assert!(ODD[reader.position().unwrap() as usize..].starts_with(b"FRAME Ixyz"));
     reader.seek(2).unwrap();
     assert!(reader.read_frame::<u8>().unwrap().is_none());
     assert_refused(reader.seek(3), ErrorKind::Invalid, "has 2 frames");

@@ -3,6 +3,7 @@
 mod description;
 mod encode;
 mod page;
+mod relabel;
 
 pub use encode::encode;
 
@@ -13,6 +14,7 @@ use crate::raster::{Layout, MAX_BYTES, Raster};
 use description::Description;
 use hcv::Shape;
 use page::Page;
+use std::collections::HashSet;
 use std::io::Cursor;
 use tiff::TiffError;
 use tiff::decoder::Limits;
@@ -37,11 +39,11 @@ fn unsigned(decoder: &mut Decoder, tag: Tag, default: u32) -> Result<u32> {
 }
 
 /// Reads every header before any pixel, so that a cut or oversized file is refused at once.
-fn pages(decoder: &mut Decoder) -> Result<Vec<Page>> {
+fn pages(decoder: &mut Decoder, palettes: &HashSet<usize>) -> Result<Vec<Page>> {
     let mut pages = Vec::new();
     for index in 0.. {
         if index == 0 || unsigned(decoder, Tag::NewSubfileType, 0)? & AUXILIARY == 0 {
-            pages.push(Page::describe(decoder, index)?);
+            pages.push(Page::describe(decoder, index, palettes.contains(&index))?);
         }
         if !decoder.more_images() {
             break;
@@ -55,12 +57,13 @@ fn pages(decoder: &mut Decoder) -> Result<Vec<Page>> {
     Ok(pages)
 }
 
-pub fn decode(content: Vec<u8>, wanted: Wanted) -> Result<Vec<Picture>> {
+pub fn decode(mut content: Vec<u8>, wanted: Wanted) -> Result<Vec<Picture>> {
+    let palettes = relabel::relabel(&mut content)?;
     let mut limits = Limits::default();
     limits.intermediate_buffer_size = content.len();
     let mut decoder = Decoder::new(Cursor::new(content)).map_err(failure)?.with_limits(limits);
     let description = Description::read(&mut decoder)?;
-    let pages = pages(&mut decoder)?;
+    let pages = pages(&mut decoder, &palettes)?;
 
     let volumes = if pages.iter().all(|page| page.layout == pages[0].layout && page.bands == pages[0].bands) {
         let volumes = description.volumes(pages.len())?;

@@ -3,7 +3,9 @@
 use super::{Decoder, failure, unsigned};
 use crate::error::{Error, Result, error};
 use crate::raster::{Layout, Number, Raster};
-use tiff::tags::{ByteOrder, CompressionMethod, PhotometricInterpretation as Photometric, Tag};
+use hcv::Shape;
+use tiff::decoder::{ChunkType, DecodingResult};
+use tiff::tags::{CompressionMethod, PhotometricInterpretation as Photometric, Tag};
 
 pub struct Page {
     index: usize,
@@ -39,7 +41,7 @@ fn check_length(decoder: &mut Decoder) -> Result {
 
 impl Page {
     /// Describes the page that the decoder is at.
-    pub fn describe(decoder: &mut Decoder, index: usize) -> Result<Page> {
+    pub fn describe(decoder: &mut Decoder, index: usize, is_palette: bool) -> Result<Page> {
         let unsupported = |variant: String| error!(Unsupported, "TIFF with {variant} is not supported");
         let (width, height) = decoder.dimensions().map_err(failure)?;
         let samples = unsigned(decoder, Tag::SamplesPerPixel, 1)? as usize;
@@ -60,7 +62,8 @@ impl Page {
         stored.checked_size(1)?;
 
         let code = unsigned(decoder, Tag::PhotometricInterpretation, 1)?;
-        let photometric = Photometric::from_u16(code as u16).unwrap_or(Photometric::BlackIsZero);
+        let labelled = Photometric::from_u16(code as u16).unwrap_or(Photometric::BlackIsZero);
+        let photometric = if is_palette { Photometric::RGBPalette } else { labelled };
         let is_jpeg = unsigned(decoder, Tag::Compression, 1)? == u32::from(CompressionMethod::ModernJPEG.to_u16());
         let (channels, bands) = match (photometric, samples) {
             (Photometric::BlackIsZero, 2) if has_alpha => (2, 1),
@@ -80,8 +83,7 @@ impl Page {
         let orientation = unsigned(decoder, Tag::Orientation, 1)? as u8;
         let mut page = Page { index, layout: stored, bands, stored, bits, planar, photometric, orientation };
         let shape = if page.is_transposed() { [height as usize, width as usize].into() } else { stored.shape };
-        page.layout =
-            Layout::new(shape, if photometric == Photometric::RGBPalette { Number::U8 } else { number }, channels);
+        page.layout = Layout::new(shape, if is_palette { Number::U8 } else { number }, channels);
         Ok(page)
     }
 
@@ -92,12 +94,13 @@ impl Page {
     pub fn decode(&self, decoder: &mut Decoder) -> Result<Raster<'static>> {
         decoder.seek_to_image(self.index).map_err(failure)?;
         let is_palette = self.photometric == Photometric::RGBPalette;
-        if is_palette {
-            relabel_as_grey(decoder);
-            decoder.seek_to_image(self.index).map_err(failure)?;
+        let mut bytes;
+        if self.bits >= 8 && decoder.get_chunk_type() == ChunkType::Tile {
+            bytes = assembled_tiles(decoder, self.stored, if self.planar { self.stored.channels } else { 1 })?;
+        } else {
+            bytes = vec![0; decoder.image_buffer_layout().map_err(failure)?.complete_len];
+            decoder.read_image_bytes(&mut bytes).map_err(failure)?;
         }
-        let mut bytes = vec![0; decoder.image_buffer_layout().map_err(failure)?.complete_len];
-        decoder.read_image_bytes(&mut bytes).map_err(failure)?;
         if self.bits < 8 {
             bytes = unpacked(&bytes, self.stored.shape.width, self.bits, !is_palette);
         }
@@ -114,17 +117,23 @@ impl Page {
     }
 }
 
-/// The library refuses palettes, but decodes their indices once our copy of the file calls them grey.
-fn relabel_as_grey(decoder: &mut Decoder) {
-    let directory = decoder.ifd_pointer().map_or(0, |pointer| pointer.0 as usize);
-    let big_endian = decoder.byte_order() == ByteOrder::BigEndian;
-    let short = |value: u16| if big_endian { value.to_be_bytes() } else { value.to_le_bytes() };
-    let file = decoder.inner().get_mut();
-    let (first, entry_size, value) = if file[2..4] == short(43) { (8, 20, 12) } else { (2, 12, 8) };
-    let mut entries = file[directory + first..].chunks_exact_mut(entry_size);
-    if let Some(entry) = entries.find(|entry| entry[..2] == short(Tag::PhotometricInterpretation.to_u16())) {
-        entry[value..][..2].copy_from_slice(&short(Photometric::BlackIsZero.to_u16()));
+/// The library's own assembly lets the bottom tiles of one plane run into the next. It also reads tiles row by row,
+/// which its LZW decoder can mistake for a cut file.
+fn assembled_tiles(decoder: &mut Decoder, stored: Layout, planes: usize) -> Result<Vec<u8>> {
+    let (Shape { width, height, .. }, size) = (stored.shape, stored.pixel_size() / planes);
+    let [tile_width, tile_height] = <[u32; 2]>::from(decoder.chunk_dimensions()).map(|extent| extent as usize);
+    let (across, down) = (width.div_ceil(tile_width), height.div_ceil(tile_height));
+    let (mut bytes, mut tile) = (vec![0; stored.checked_size(1)?], DecodingResult::U8(Vec::new()));
+    for index in 0..across * down * planes {
+        let (left, top, plane) =
+            (index % across * tile_width, index / across % down * tile_height, index / across / down);
+        decoder.read_chunk_to_buffer(&mut tile, index as u32, tile_width * size).map_err(failure)?;
+        let length = tile_width.min(width - left) * size;
+        for (y, row) in (top..height).zip(tile.as_buffer(0).as_bytes().chunks_exact(tile_width * size)) {
+            bytes[((plane * height + y) * width + left) * size..][..length].copy_from_slice(&row[..length]);
+        }
     }
+    Ok(bytes)
 }
 
 fn unpacked(rows: &[u8], width: usize, bits: usize, to_full_range: bool) -> Vec<u8> {

@@ -1,0 +1,168 @@
+//! The headers of both versions. The library reads only the first, and writes only to a path of its own choosing.
+
+use super::geometry::Geometry;
+use crate::error::{Result, error};
+use crate::picture::Picture;
+use crate::raster::{Layout, Number, Number::*, Raster};
+use nifti::{Endianness, NiftiHeader};
+use std::array::from_fn;
+use std::io::Read;
+
+const LENGTH_1: usize = 348;
+const LENGTH_2: usize = 540;
+/// After the header come four bytes that say whether there are extensions.
+const FLAGS: usize = 4;
+
+/// Each `datatype`, with its sample type and channels.
+const TYPES: [(i16, Number, usize); 12] = [
+    (2, U8, 1),
+    (4, I16, 1),
+    (8, I32, 1),
+    (16, F32, 1),
+    (64, F64, 1),
+    (128, U8, 3),
+    (256, I8, 1),
+    (512, U16, 1),
+    (768, U32, 1),
+    (1024, I64, 1),
+    (1280, U64, 1),
+    (2304, U8, 4),
+];
+
+pub struct Header {
+    pub big_endian: bool,
+    /// The number of axes, and then their extents.
+    pub dim: [f64; 8],
+    /// The bytes between the header and the samples.
+    pub extensions: u64,
+    pub geometry: Geometry,
+    datatype: i16,
+    scale: [f64; 2],
+}
+
+/// Old writers leave the offset at 0.
+fn extensions(offset: f64, length: usize) -> u64 {
+    (offset as u64).saturating_sub(length as u64).max(FLAGS as u64)
+}
+
+impl Header {
+    pub fn read(input: &mut dyn Read) -> Result<Header> {
+        let mut bytes = Vec::new();
+        input.take(4).read_to_end(&mut bytes)?;
+        let is =
+            |length: usize| [(length as u32).to_le_bytes(), (length as u32).to_be_bytes()].iter().any(|b| bytes == b);
+        let Some(length) = [LENGTH_1, LENGTH_2].into_iter().find(|&length| is(length)) else {
+            return Err(error!(Unsupported, "it is gzipped, but not NIfTI"));
+        };
+        bytes.resize(length, 0);
+        input.read_exact(&mut bytes[4..])?;
+        match length {
+            LENGTH_1 if &bytes[344..] == b"n+1\0" => Header::of_version_1(&bytes),
+            LENGTH_2 if &bytes[4..12] == b"n+2\0\r\n\x1a\n" => Ok(Header::of_version_2(&bytes)),
+            _ => Err(error!(Unsupported, "an Analyze or NIfTI pair of .hdr and .img is not supported")),
+        }
+    }
+
+    fn of_version_1(bytes: &[u8]) -> Result<Header> {
+        let header = NiftiHeader::from_reader(bytes).map_err(|error| error!(Invalid, "NIfTI: {error}"))?;
+        Ok(Header {
+            big_endian: header.endianness == Endianness::Big,
+            dim: header.dim.map(f64::from),
+            extensions: extensions(header.vox_offset.into(), LENGTH_1),
+            datatype: header.datatype,
+            scale: [header.scl_slope, header.scl_inter].map(f64::from),
+            geometry: Geometry {
+                pixdim: from_fn(|i| header.pixdim[i].into()),
+                units: header.xyzt_units,
+                qform_code: header.qform_code.into(),
+                sform_code: header.sform_code.into(),
+                quaternion: [header.quatern_b, header.quatern_c, header.quatern_d].map(f64::from),
+                offset: [header.quatern_x, header.quatern_y, header.quatern_z].map(f64::from),
+                rows: [header.srow_x, header.srow_y, header.srow_z].map(|row| row.map(f64::from)),
+            },
+        })
+    }
+
+    fn of_version_2(bytes: &[u8]) -> Header {
+        let big_endian = bytes[0] == 0;
+        let at = |start: usize, number: Number, index: usize| {
+            let field = &bytes[start + index * number.size()..][..number.size()];
+            number.value(&Raster::new(Layout::new([1, 1], number, 1), field).with_byte_order(big_endian).bytes)
+        };
+        Header {
+            big_endian,
+            dim: from_fn(|i| at(16, I64, i)),
+            extensions: extensions(at(168, I64, 0), LENGTH_2),
+            datatype: at(12, I16, 0) as i16,
+            scale: from_fn(|i| at(176, F64, i)),
+            geometry: Geometry {
+                pixdim: from_fn(|i| at(104, F64, i)),
+                units: at(500, I32, 0) as u8,
+                qform_code: at(344, I32, 0) as i32,
+                sform_code: at(348, I32, 0) as i32,
+                quaternion: from_fn(|i| at(352, F64, i)),
+                offset: from_fn(|i| at(376, F64, i)),
+                rows: from_fn(|row| from_fn(|column| at(400, F64, 4 * row + column))),
+            },
+        }
+    }
+
+    /// One volume as it is stored, and how many there are.
+    pub fn layout(&self) -> Result<(Layout, usize)> {
+        let axes = self.dim[0] as usize;
+        if !(1..=7).contains(&axes) {
+            return Err(error!(Invalid, "the NIfTI header has {axes} axes, and 1 to 7 are possible"));
+        }
+        let extents: [usize; 7] = from_fn(|axis| if axis < axes { self.dim[axis + 1] as usize } else { 1 });
+        let Some(&(_, number, channels)) = TYPES.iter().find(|(code, ..)| *code == self.datatype) else {
+            let name = match self.datatype {
+                1 => "single bits",
+                32 | 1792 | 2048 => "complex numbers",
+                1536 => "128-bit floats",
+                _ => "unknown",
+            };
+            return Err(error!(Unsupported, "NIfTI datatype {} ({name}) is not supported", self.datatype));
+        };
+        let [width, height, depth, others @ ..] = extents;
+        Ok((Layout::new([width, height, depth], number, channels), others.into_iter().fold(1, usize::saturating_mul)))
+    }
+
+    /// A slope of 0 or NaN means that there is none.
+    pub fn scale(&self) -> Option<[f64; 2]> {
+        let [slope, intercept] = self.scale;
+        (slope.is_finite() && slope != 0.0).then_some([slope, if intercept.is_finite() { intercept } else { 0.0 }])
+    }
+}
+
+/// A little-endian header of version 1, up to the first sample.
+pub fn encode(picture: &Picture) -> Result<Vec<u8>> {
+    let layout = picture.pixels.layout();
+    let datatype = TYPES.iter().find(|&&(_, number, channels)| (number, channels) == (layout.number, layout.channels));
+    let extents = [layout.shape.width, layout.shape.height, layout.shape.depth].map(i16::try_from);
+    let (Some(&(datatype, ..)), [Ok(width), Ok(height), Ok(depth)]) = (datatype, extents) else {
+        return Err(error!(
+            Unsupported,
+            "NIfTI holds grey, [u8; 3] or [u8; 4] up to 32767 a side, and this is {layout}; a .tif file can hold it"
+        ));
+    };
+    let geometry = Geometry::new(picture.spacing, picture.orientation);
+    let shorts = |values: &[i16]| values.iter().flat_map(|value| value.to_le_bytes()).collect();
+    let floats = |values: &[f64]| values.iter().flat_map(|&value| (value as f32).to_le_bytes()).collect();
+    let fields: [(usize, Vec<u8>); 10] = [
+        (0, shorts(&[LENGTH_1 as i16])),
+        (40, shorts(&[3, width, height, depth, 1, 1, 1, 1])),
+        (70, shorts(&[datatype, 8 * layout.pixel_size() as i16])),
+        (76, floats(&[geometry.pixdim, [1.0; 4]].concat())),
+        (108, floats(&[(LENGTH_1 + FLAGS) as f64, 1.0, 0.0])),
+        (123, vec![geometry.units]),
+        (252, shorts(&[geometry.qform_code as i16, geometry.sform_code as i16])),
+        (256, floats(&[geometry.quaternion, geometry.offset].concat())),
+        (280, floats(geometry.rows.as_flattened())),
+        (344, b"n+1".into()),
+    ];
+    let mut bytes = vec![0; LENGTH_1 + FLAGS];
+    for (start, field) in fields {
+        bytes[start..][..field.len()].copy_from_slice(&field);
+    }
+    Ok(bytes)
+}

@@ -1,0 +1,55 @@
+//! NIfTI-1 and NIfTI-2 in one file, plain or gzipped.
+
+mod geometry;
+mod header;
+
+use super::Wanted;
+use crate::error::{Error, Result, error};
+use crate::format::GZIP;
+use crate::picture::Picture;
+use crate::raster::{Layout, MAX_BYTES, Raster, UNSCALED};
+use flate2::{Compression, bufread::MultiGzDecoder, write::GzEncoder};
+use header::Header;
+use std::io::{self, Read, Write};
+
+pub fn decode(content: &[u8], wanted: Wanted) -> Result<Vec<Picture>> {
+    let mut input: Box<dyn Read> =
+        if content.starts_with(GZIP) { Box::new(MultiGzDecoder::new(content)) } else { Box::new(content) };
+    let header = Header::read(&mut input)?;
+    let (layout, volumes) = header.layout()?;
+    let scale = header.scale().filter(|&scale| scale != UNSCALED && layout.channels == 1);
+    Layout { number: if scale.is_some() { layout.number.float() } else { layout.number }, ..layout }
+        .checked_size(volumes)?;
+    wanted.allow(volumes, format_args!("volumes, as a {}-D NIfTI file", header.dim[0]))?;
+
+    io::copy(&mut input.by_ref().take(header.extensions), &mut io::sink())?;
+    let (spacing, orientation) = header.geometry.resolve(header.dim[0] < 3.0);
+    let mut volume = || {
+        let mut bytes = vec![0; layout.checked_size(1)?];
+        input.read_exact(&mut bytes)?;
+        let stored = Raster::new(layout, bytes).with_byte_order(header.big_endian);
+        let raster = match scale {
+            Some(scale) => stored.rescaled(scale),
+            None => stored,
+        };
+        Ok::<_, Error>(Picture { spacing, orientation, ..Picture::from_raster(raster)? })
+    };
+    let pictures = (0..volumes).map(|_| volume()).collect::<Result<_>>()?;
+    // Only at its end does gzip check its sum.
+    if io::copy(&mut input.take(MAX_BYTES >> 8), &mut io::sink())? == MAX_BYTES >> 8 {
+        return Err(error!(Invalid, "it holds far more data than its NIfTI header describes"));
+    }
+    Ok(pictures)
+}
+
+pub fn encode(picture: &Picture, gzip: bool, output: &mut dyn Write) -> Result {
+    let (header, raster) = (header::encode(picture)?, picture.pixels.raster()?.with_byte_order(false));
+    let write =
+        |output: &mut dyn Write| [&header[..], &raster.bytes].iter().try_for_each(|part| output.write_all(part));
+    if !gzip {
+        return Ok(write(output)?);
+    }
+    let mut zipped = GzEncoder::new(output, Compression::fast());
+    write(&mut zipped)?;
+    Ok(zipped.try_finish()?)
+}

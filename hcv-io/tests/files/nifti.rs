@@ -1,0 +1,79 @@
+//! NIfTI.
+
+use crate::support::*;
+use hcv_io::{ErrorKind, Orientation, Picture, Pixels, Space};
+
+const SHAPE: [usize; 3] = [5, 4, 3];
+
+/// Four voxels of `i16`, 1 to 4, with these bytes of the header replaced.
+fn file(changes: &[(usize, &[u8])]) -> Vec<u8> {
+    let mut content = encoded("a.nii", hcv::Image::from_vec([2, 1, 2], vec![1i16, 2, 3, 4]).unwrap());
+    changes.iter().for_each(|&(start, bytes)| content[start..][..bytes.len()].copy_from_slice(bytes));
+    content
+}
+
+#[test]
+fn pixel_types_survive_plain_and_zipped() {
+    let all =
+        [ramp(SHAPE, |v| v as i8), ramp(SHAPE, |v| v as u16), ramp(SHAPE, f64::from), ramp(SHAPE, |v| [v as u8, 1, 2])];
+    for (pixels, name) in all.iter().zip(["a.nii", "a.nii.gz"].iter().cycle()) {
+        let picture = read_bytes(&encoded(name, pixels.clone())).unwrap();
+        assert_same(&picture.pixels, pixels);
+        assert_eq!((picture.spacing, picture.orientation), (None, None));
+    }
+}
+
+#[test]
+fn the_matrix_and_the_quaternion_each_keep_the_orientation() {
+    let half_turn = [[-1.0, 0.0, 0.0], [0.0, -1.0, 0.0], [0.0, 0.0, 1.0]];
+    let mirrored = [[0.0, 0.6, 0.8], [1.0, 0.0, 0.0], [0.0, -0.8, 0.6]];
+    for axes in [half_turn, mirrored] {
+        let mut picture = Picture::from(ramp(SHAPE, |v| v as u8));
+        let mut orientation = Orientation::new([1.5, -2.0, 3.0], axes);
+        orientation.space = Space::Mni;
+        (picture.spacing, picture.orientation) = (Some([0.5, 3.0, 2.5]), Some(orientation));
+        for code in [252, 254] {
+            let mut content = encoded("a.nii", &picture);
+            content[code] = 0;
+            let read = read_bytes(&content).unwrap();
+            assert_near(&read.spacing.unwrap(), &[0.5, 3.0, 2.5]);
+            assert_near(read.orientation.unwrap().axes.as_flattened(), axes.as_flattened());
+            assert_eq!(read.orientation.map(|read| (read.origin, read.space)), Some((orientation.origin, Space::Mni)));
+        }
+    }
+}
+
+#[test]
+fn a_slope_of_0_or_nan_means_none() {
+    let scaled = |slope: f32| read_bytes(&file(&[(112, &slope.to_le_bytes()), (116, &10f32.to_le_bytes())])).unwrap();
+    assert_eq!(gray(&scaled(0.5)), [10.5, 11.0, 11.5, 12.0]);
+    for slope in [0.0, f32::NAN] {
+        assert!(matches!(scaled(slope).pixels, Pixels::I16(image) if image.pixels().unwrap() == [1, 2, 3, 4]));
+    }
+}
+
+#[test]
+fn units_become_millimetres() {
+    assert_eq!(read_bytes(&file(&[(123, &[3])])).unwrap().spacing, Some([0.001; 3]));
+}
+
+#[test]
+fn a_time_series_is_its_volumes() {
+    let content = file(&[(40, &[4, 0, 2, 0, 1, 0, 1, 0, 2, 0])]);
+    assert_refused(read_bytes(&content), ErrorKind::Several, "2 volumes, as a 4-D");
+    let volumes = read_bytes_by(hcv_io::read_all, &content).unwrap();
+    assert_eq!(volumes.iter().map(gray).collect::<Vec<_>>(), [[1.0, 2.0], [3.0, 4.0]]);
+}
+
+#[test]
+fn variants_and_damage_are_named() {
+    assert_refused(read_bytes(&file(&[(70, &[32])])), ErrorKind::Unsupported, "complex");
+    assert_refused(read_bytes(&file(&[(344, b"ni1")])), ErrorKind::Unsupported, ".hdr");
+    assert_refused(read_bytes(&file(&[(42, &[0x7f; 6])])), ErrorKind::Limit, "4 GiB");
+    let mut zipped = encoded("a.nii.gz", ramp(SHAPE, |v| v));
+    assert_no_cut_misleads(&zipped);
+    assert_no_cut_misleads(&file(&[]));
+    let sum = zipped.len() - 8;
+    zipped[sum] ^= 1;
+    assert_refused(read_bytes(&zipped), ErrorKind::Invalid, "checksum");
+}
