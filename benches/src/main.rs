@@ -7,6 +7,7 @@ mod general;
 mod inputs;
 mod latency;
 mod memory;
+mod patterns;
 mod peers;
 mod rebuild;
 mod report;
@@ -32,6 +33,8 @@ enum Command {
     Sweep(sweep::Options),
     /// Draws the results that `workloads --json` saved.
     Chart(chart::Options),
+    /// Scans, axis reductions, upsampling and crops on the global runtime, against a copy.
+    Patterns(patterns::Options),
     /// A warm three-stage pipeline on 64x64 pixels, from `apply` to pixels, on the global runtime.
     Latency,
     /// harris_f32 at 4K on all cores against one.
@@ -53,6 +56,7 @@ fn main() -> ExitCode {
         Command::Workloads(options) => compare::run(&options),
         Command::Sweep(options) => sweep::run(&options),
         Command::Chart(options) => chart::run(&options),
+        Command::Patterns(options) => patterns::run(&options),
         Command::Latency => latency::run(),
         Command::Scaling => scaling::run(),
         Command::Memory(options) => memory::run(&options),

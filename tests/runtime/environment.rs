@@ -30,15 +30,17 @@ fn a_bad_setting_is_an_error_that_says_what_is_wrong() {
 fn the_variables_choose_the_device_the_threads_and_the_cache() {
     if let Some(expected) = child::role() {
         let runtime = Runtime::global().unwrap();
+        // The child asks for itself: an ICD loader may cut `OCL_ICD_FILENAMES` short in the parent's environment.
+        let expected = if expected == "opencl" { opencl().unwrap().device_name() } else { expected };
         assert!(runtime.device_name().contains(&expected), "{runtime:?}");
         assert_eq!(skew::apply(&Image::from_fn([3, 3], |_, _, _| 0.0)).to_vec().unwrap(), [0.0; 9]);
         return;
     }
     child::run("5 threads", &[("HCV_DEVICE", " CPU "), ("HCV_THREADS", "5")]);
     child::run("", &[("HCV_DEVICE", ""), ("HCV_THREADS", ""), ("HCV_TRACE", "")]);
-    let Some(runtime) = opencl() else { return };
+    let Some(_) = opencl() else { return };
     let cache = tempfile::tempdir().unwrap();
-    child::run(&runtime.device_name(), &[("HCV_DEVICE", "opencl"), ("HCV_CACHE_DIR", cache.path().to_str().unwrap())]);
+    child::run("opencl", &[("HCV_DEVICE", "opencl"), ("HCV_CACHE_DIR", cache.path().to_str().unwrap())]);
     assert_eq!(cache.path().join("programs").read_dir().unwrap().count(), 1);
 }
 

@@ -11,6 +11,7 @@ pub const fn pixel<T: Pixel>() {}
 pub const fn outputs<T: Outputs>() {}
 pub const fn reducible<T: Reducible>() {}
 pub const fn scanned<T: Scanned>() {}
+pub const fn carries<T: Carries<S>, S>() {}
 pub const fn keyed<T: Keyed>() {}
 pub const fn sum_by_key<T: Keyed<Item: SumsExactly>>() {}
 
@@ -18,6 +19,12 @@ pub const fn sum_by_key<T: Keyed<Item: SumsExactly>>() {}
 pub const fn extent(pixels: i32) -> i32 {
     pixels
 }
+
+#[diagnostic::on_unimplemented(message = "a scan whose state is `{S}` returns `({S}, R)`, not `{Self}`")]
+pub trait Carries<S> {}
+
+#[diagnostic::do_not_recommend]
+impl<S, R> Carries<S> for (S, R) {}
 
 #[diagnostic::on_unimplemented(
     message = "a float sum by key would depend on the order of the threads",

@@ -86,7 +86,7 @@ fn requirements(attribute: &Attribute, signature: &Signature) -> TokenStream {
     let checks = checks.map(|(requirement, ty)| quote!(__hcv::require::#requirement::<#ty>();));
     let init = attribute.init.iter().map(|init| {
         let (state, result) = (&signature.parameters[0].ty, &signature.result);
-        quote!(let _ = || -> #state { #init }; let _ = |(next, _): #result| -> #state { next };)
+        quote!(let _ = || -> #state { #init }; __hcv::require::carries::<#result, #state>();)
     });
     checks.chain(init).collect()
 }

@@ -5,7 +5,7 @@ use super::scalar::local;
 use super::{gated, implementation};
 use crate::Macro;
 use crate::ir::Function;
-use crate::passes::{literal_offsets, unroll};
+use crate::passes::{literal_offsets, speculate_reads, unroll};
 use crate::syntax::{Attribute, Combine, Parameter, Role, Signature, integer_literal};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
@@ -13,7 +13,7 @@ use syn::parse_quote;
 
 pub fn implementations(attribute: &Attribute, signature: &Signature, function: &Function) -> syn::Result<TokenStream> {
     let kernel = Kernel { attribute, signature };
-    let (surface, rows) = (kernel.surface(), kernel.rows(&unroll(function)));
+    let (surface, rows) = (kernel.surface(), kernel.rows(&speculate_reads(unroll(function))));
     let (fold, checks) = (kernel.fold()?, kernel.offset_checks(function));
     Ok(quote!(#surface #rows #fold #checks))
 }
