@@ -22,6 +22,7 @@ mod neighbourhood;
 mod order;
 mod point;
 mod rounding;
+mod vesselness;
 
 pub use arguments::PerAxis;
 pub use channels::{Channel, Channels, channel};
@@ -29,3 +30,4 @@ pub use geometry::*;
 pub use neighbourhood::*;
 pub use point::*;
 pub use rounding::saturate;
+pub use vesselness::*;

@@ -37,6 +37,15 @@ def judge(case: Case, inputs: Inputs, found: Array) -> dict[str, Any]:
     }
 
 
+def race(case: Case, inputs: Inputs, found: Array) -> dict[str, Any]:
+    """One timed run of a judge that takes seconds, and how far `found` is from its result."""
+    start = time.perf_counter()
+    expected = case.judge(inputs)
+    ms = (time.perf_counter() - start) * 1e3
+    errors = np.abs(found - expected.ravel())
+    return {"ms": ms, "largest": float(errors.max()), "mean": float(errors.mean())}
+
+
 def median_ms(run: Run, inputs: Inputs, runs: int) -> float:
     """As benches/src/timing.rs does it."""
     run(inputs)
@@ -62,6 +71,8 @@ def main() -> None:
         case = CASES[request["case"]]
         if "judge" in request:
             answer: Any = judge(case, inputs, np.load(request["judge"]))
+        elif "race" in request:
+            answer = race(case, inputs, np.load(request["race"]))
         else:
             answer = median_ms(case.opencv, inputs, request["runs"]) if case.opencv else None
         print(json.dumps(answer), flush=True)

@@ -2,6 +2,7 @@
 
 mod cases;
 mod devices;
+mod frangi;
 mod inputs;
 mod outcome;
 mod peer;
@@ -22,6 +23,8 @@ enum Command {
     Results(results::Options),
     /// Each operator's time against OpenCV's, with as many threads.
     Speed(speed::Options),
+    /// Frangi's time and result against scikit-image's, on your files.
+    Frangi(frangi::Options),
     /// Each operator's bits through OpenCL against those on the CPU. Needs no Python.
     Devices(devices::Options),
     /// A hash of each operator's result on the device that HCV_DEVICE names.
@@ -32,6 +35,7 @@ fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Results(options) => results::run(&options),
         Command::Speed(options) => speed::run(&options),
+        Command::Frangi(options) => frangi::run(&options),
         Command::Devices(options) => devices::compare(&options),
         Command::Digests(options) => devices::print_digests(&options),
     };

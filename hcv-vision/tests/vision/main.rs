@@ -4,3 +4,4 @@ mod geometry;
 mod neighbourhood;
 mod point;
 mod support;
+mod vessels;

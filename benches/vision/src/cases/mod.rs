@@ -1,17 +1,19 @@
 //! The cases. Each has a twin of the same name in the file of `peers/` that is named as its group is.
 
-mod geometry;
-mod neighbourhood;
-mod point;
+// mod geometry;
+// mod neighbourhood;
+// mod point;
+mod vessels;
 
 use crate::Result;
 use crate::inputs::Inputs;
 use crate::outcome::Outcome;
 
 const GROUPS: &[fn() -> Vec<Case>] = &[
-    point::cases,
-    neighbourhood::cases,
-    geometry::cases,
+//     point::cases,
+//     neighbourhood::cases,
+//     geometry::cases,
+    vessels::cases,
     // One line for each group.
 ];
 

@@ -1,0 +1,48 @@
+//! Colour photographs, whose round field of view has a rim that would pass for a vessel.
+
+use crate::pipeline::{Settings, vesselness};
+use hcv::prelude::*;
+use hcv_vision::{erode, threshold};
+
+/// The surround is darker than this share of the brightest red.
+const SURROUND: f32 = 0.15;
+/// How many of the largest sigma the rim's response reaches.
+const RIM: f32 = 3.0;
+
+/// Blood absorbs green the most, and the whole field is red.
+#[map]
+fn red_and_green([red, green, _]: [f32; 3]) -> (f32, f32) {
+    (red, green)
+}
+
+#[mapreduce(max)]
+fn brightest(red: f32) -> f32 {
+    red
+}
+
+/// Below this, red is surround. A cropped photograph has none, and labels may cover a corner or two.
+#[mapreduce(max)]
+fn surround_level(red: Table<f32>, #[param] brightest: f32) -> f32 {
+    let (level, mut dark_corners) = (SURROUND * brightest, 0);
+    for x in [0, red.width() - 1] {
+        for y in [0, red.height() - 1] {
+            dark_corners += (red.at(x, y) < level) as i32;
+        }
+    }
+    if dark_corners >= 2 { level } else { f32::MIN }
+}
+
+#[map]
+fn masked(response: f32, is_inside: u8) -> f32 {
+    if is_inside == 0 { 0.0 } else { response }
+}
+
+/// The [`vesselness`] of the green channel, and 0 on and beyond the rim of the field of view.
+pub fn fundus_vesselness(photo: &Image<[f32; 3]>, settings: &Settings) -> Image<f32> {
+    let (red, green) = red_and_green::apply(photo);
+    let (widest, shape) = (settings.sigmas.iter().copied().fold(0.0, f32::max), photo.shape());
+    let reach = |axis: usize, extent: usize| ((RIM * widest / settings.spacing[axis]).ceil() as usize).min(extent);
+    let rim = [reach(0, shape.width), reach(1, shape.height)];
+    let field = threshold(&red, &surround_level::apply([1, 1], &red, &brightest::apply(&red)));
+    masked::apply(&vesselness(&green, settings), &erode(&field, rim))
+}

@@ -1,0 +1,78 @@
+//! The binary, as a user runs it.
+
+use hcv::prelude::*;
+use hcv_io::{Orientation, Picture, Pixels};
+use std::path::Path;
+use std::process::{Command, Output};
+use tempfile::tempdir;
+
+fn vessels(folder: &Path, args: &[&str]) -> Output {
+    Command::new(env!("CARGO_BIN_EXE_vessels")).args(args).current_dir(folder).output().unwrap()
+}
+
+/// Voxels of 0.5 x 0.5 x 1 mm, with a tube along x, a ball, and a corner of NaN.
+fn angiogram() -> Picture {
+    let mut picture = Picture::from(Image::from_fn([12, 22, 7], |x, y, z| {
+        let [x, y, z] = [0.5 * x as f32, 0.5 * y as f32, z as f32];
+        let tube = (y - 2.5).powi(2) + (z - 3.0).powi(2);
+        let ball = (x - 3.0).powi(2) + (y - 8.0).powi(2) + (z - 3.0).powi(2);
+        if x + y + z == 0.0 { f32::NAN } else { 900.0 * (-0.5 * tube.min(ball)).exp() }
+    }));
+    picture.spacing = Some([0.5, 0.5, 1.0]);
+    picture.orientation = Some(Orientation::new([1.0, 2.0, 3.0], [[0.0, 1.0, 0.0], [-1.0, 0.0, 0.0], [0.0, 0.0, 1.0]]));
+    picture
+}
+
+#[test]
+fn a_volume_keeps_its_place_and_its_tube_outshines_its_ball() {
+    let (folder, input) = (tempdir().unwrap(), angiogram());
+    hcv_io::write(folder.path().join("scan.nii"), &input).unwrap();
+    let output = vessels(folder.path(), &["scan.nii", "-o", "out.v1.nii.gz", "--sigmas", "1", "--explain"]);
+    let report = String::from_utf8_lossy(&output.stdout);
+    assert!(report.contains("diffuse_3d") && report.contains("bright vessels in 12x22x7"), "{output:?}");
+
+    let saved = hcv_io::read(folder.path().join("out.v1.nii.gz")).unwrap();
+    assert_eq!((saved.spacing, saved.orientation), (input.spacing, input.orientation));
+    let response = saved.pixels.to_gray_f32().unwrap().into_vec().unwrap();
+    let (tube, ball) = (response[(3 * 22 + 5) * 12 + 6], response[(3 * 22 + 16) * 12 + 6]);
+    assert!(tube > 0.65 && ball < 0.2 && response.iter().all(|v| (0.0..=1.0).contains(v)), "{tube}, {ball}");
+    assert_eq!(hcv_io::read(folder.path().join("out.v1-projection.png")).unwrap().pixels.shape().height, 244);
+}
+
+#[test]
+fn a_photograph_shows_its_vessel_and_not_its_rim() {
+    let folder = tempdir().unwrap();
+    let photo = Image::from_fn([48, 8], |x, _, _| match x {
+        ..3 => [0u8; 3],
+        29..=31 => [150, 50, 30],
+        _ => [200, 90, 40],
+    });
+    hcv_io::write(folder.path().join("eye.png"), photo).unwrap();
+    assert!(vessels(folder.path(), &["eye.png", "--sigmas", "1,1.5"]).status.success());
+    let Pixels::U8(response) = hcv_io::read(folder.path().join("vessels.png")).unwrap().pixels else { panic!() };
+    let row = &response.pixels().unwrap()[..48];
+    assert!(row[30] > 240 && row[..15].iter().all(|&v| v == 0), "{row:?}");
+}
+
+#[test]
+fn mistakes_are_named_and_leave_nothing() {
+    let folder = tempdir().unwrap();
+    hcv_io::write(folder.path().join("scan.nii"), angiogram()).unwrap();
+    let cases: [(&[&str], &str); 9] = [
+        (&["absent.nii"], "cannot read absent.nii"),
+        (&["."], "no DICOM image"),
+        (&["scan.nii", "-o", "./scan.nii"], "also an input"),
+        (&["scan.nii", "-o", "flat.png"], "a volume of 12x22x7 needs"),
+        (&["scan.nii", "--projection", "absent/view.png"], "absent/view.png"),
+        (&["scan.nii", "--index", "1"], "from 0 to 0"),
+        (&["scan.nii", "--sigmas", "1,0"], "above 0"),
+        (&["scan.nii", "--sigmas", "1e6"], "sigmas"),
+        (&["scan.nii", "--window", "5,-5"], "the lower first"),
+    ];
+    for (args, words) in cases {
+        let output = vessels(folder.path(), args);
+        let message = String::from_utf8_lossy(&output.stderr);
+        assert!(matches!(output.status.code(), Some(1 | 2)) && message.contains(words), "{args:?}: {message}");
+        assert_eq!(folder.path().read_dir().unwrap().count(), 1, "{args:?}");
+    }
+}

@@ -1,0 +1,132 @@
+//! The best response over several scales.
+
+use super::hessian::{TRUNCATION, hessian};
+use super::tubes::{decay, line, tube};
+use crate::arguments::{LONGEST_RADIUS, PerAxis, require};
+use crate::channels::Channel;
+use crate::point::{convert_plane, maximum};
+use hcv::prelude::*;
+
+const MOST_SCALES: usize = 64;
+
+/// How vessels differ from their surroundings.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Ridges {
+    /// As in a fundus photograph.
+    Dark,
+    /// As in CT or MR angiography.
+    Bright,
+}
+
+/// The settings of [`frangi`]. The defaults are scikit-image's.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Frangi {
+    /// Dark by default.
+    pub ridges: Ridges,
+    /// The larger, the more a plate is suppressed. Only in 3-D; 0.5 by default.
+    pub alpha: f32,
+    /// The smaller, the more a blob is suppressed; 0.5 by default.
+    pub beta: f32,
+    /// The norm of the Hessian below which responses fade. By default it is half of the largest at any scale.
+    pub gamma: Option<f32>,
+    /// Multiplies the Hessian by `sigma²`, as Frangi does, so that wide and thin vessels of one contrast respond alike.
+    /// Off by default, which favours the finest scale.
+    pub normalize_scales: bool,
+}
+
+impl Default for Frangi {
+    fn default() -> Frangi {
+        Frangi { ridges: Ridges::Dark, alpha: 0.5, beta: 0.5, gamma: None, normalize_scales: false }
+    }
+}
+
+#[mapreduce(max)]
+fn strongest<T: Scalar>(strength: T) -> T {
+    strength
+}
+
+/// `strength` is a squared norm, and `peak` that of twice gamma.
+#[map]
+fn response<T: Scalar>(likeness: T, strength: f32, #[param] peak: f32) -> f32 {
+    likeness.cast::<f32>() * (1.0 - decay(strength * (2.0 / peak.max(f32::MIN_POSITIVE))))
+}
+
+/// Frangi's vesselness, from 0 to 1: the best response at any of `sigmas`. A vessel answers most where sigma is about
+/// its radius.
+///
+/// `spacing` is the size of a pixel, and `sigmas` are in its unit. `1.0` measures in pixels and looks for lines in each
+/// slice; `[x, y, z]` looks for tubes in a volume. With a `Reflect` border, a spacing of 1 and rising sigmas from 1, this
+/// is scikit-image's `frangi`.
+///
+/// ```
+/// use hcv::prelude::*;
+/// use hcv_vision::{Frangi, frangi};
+///
+/// let dark_line = Image::from_fn([15, 4], |x, _, _| if x == 7 { 50u8 } else { 200 });
+/// let vesselness = frangi(&dark_line, &[1.0, 2.0], 1.0, &Frangi::default());
+/// assert!(vesselness.pixels()?[7] > 0.8 && vesselness.pixels()?[2] < 0.01);
+/// # Ok::<(), hcv::Error>(())
+/// ```
+#[must_use]
+#[track_caller]
+pub fn frangi<T: Channel>(
+    image: &Image<T>,
+    sigmas: &[f32],
+    spacing: impl PerAxis<f32>,
+    settings: &Frangi,
+) -> Image<f32> {
+    let (shape, spacing) = (image.shape(), spacing.per_axis());
+    let used = &spacing[..if spacing[2] == 0.0 || shape.depth == 1 { 2 } else { 3 }];
+    let Frangi { ridges, alpha, beta, gamma, normalize_scales } = *settings;
+    let is_positive = |value: &f32| *value > 0.0 && (value * value).is_normal();
+    require!(used.iter().all(is_positive), shape, "`frangi` needs a finite spacing above 0, but has {spacing:?}");
+    require!(
+        (1..=MOST_SCALES).contains(&sigmas.len()),
+        shape,
+        "`frangi` takes 1 to {MOST_SCALES} sigmas, but has {}",
+        sigmas.len()
+    );
+    let widest = (LONGEST_RADIUS as f64 / TRUNCATION) as f32 - 1.0;
+    require!(
+        sigmas.iter().all(|sigma| is_positive(sigma) && used.iter().all(|side| sigma / side <= widest)),
+        shape,
+        "`frangi` needs sigmas above 0 and up to {widest} pixels, but has {sigmas:?} at a spacing of {used:?}"
+    );
+    require!(
+        [alpha, beta].iter().chain(&gamma).all(is_positive),
+        shape,
+        "`frangi` needs a finite alpha, beta and gamma above 0, but has {settings:?}"
+    );
+
+    let plane = convert_plane::<T, f32>(image);
+    let sign = if ridges == Ridges::Dark { 1.0 } else { -1.0 };
+    let mut sigmas = sigmas.to_vec();
+    sigmas.sort_by(f32::total_cmp);
+    let measures = |&sigma: &f32| {
+        let weight = if normalize_scales { 1.0 } else { (sigma * sigma * sigma * sigma).recip() };
+        let settings = [sign, weight, 0.5 / (alpha * alpha), 0.5 / (beta * beta)];
+        let widths = Vec::from_iter(used.iter().map(|&side| f64::from(sigma) / f64::from(side)));
+        if used.len() == 2 {
+            let [xx, yy, xy] = hessian(&plane, &widths, [[0, 0], [1, 1], [1, 0]]);
+            return line::apply(&plane, &xx, &yy, &xy, settings);
+        }
+        let [xx, yy, zz, xy, xz, yz] = hessian(&plane, &widths, [[0, 0], [1, 1], [2, 2], [1, 0], [2, 0], [2, 1]]);
+        tube::apply(&plane, &xx, &yy, &zz, &xy, &xz, &yz, settings)
+    };
+    let scales = Vec::from_iter(sigmas.iter().map(measures));
+
+    // Blurring only lowers a plain Hessian's peak, so then the other scales need not be stored to wait for it.
+    let candidates = &scales[..if normalize_scales { scales.len() } else { 1 }];
+    let peak = strongest::apply(&best(candidates.iter().map(|(_, strength)| strength.clone())));
+    let responses = scales.iter().map(|(likeness, strength)| match gamma {
+        Some(gamma) => response::apply(likeness, strength, 4.0 * gamma * gamma),
+        None => response::apply(likeness, strength, &peak),
+    });
+    best(responses).with_border(image.border())
+}
+
+fn best(images: impl Iterator<Item = Image<f32>>) -> Image<f32> {
+    images.reduce(|best, next| maximum(&best, &next)).expect("there is a scale")
+}
