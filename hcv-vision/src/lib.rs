@@ -17,7 +17,10 @@
 mod arguments;
 mod border;
 mod channels;
+mod connectivity;
+mod counting;
 mod geometry;
+mod global;
 mod neighbourhood;
 mod order;
 mod point;
@@ -26,7 +29,9 @@ mod vesselness;
 
 pub use arguments::PerAxis;
 pub use channels::{Channel, Channels, channel};
+pub use connectivity::*;
 pub use geometry::*;
+pub use global::*;
 pub use neighbourhood::*;
 pub use point::*;
 pub use rounding::saturate;

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
@@ -23,6 +25,12 @@ class Inputs:
     volume_mask: Array
     map_x: Array
     map_y: Array
+
+
+@cache
+def ready(shape: tuple[int, ...], dtype: str) -> Array:
+    """A buffer for a large result, which spares the peer the page faults of a new one."""
+    return np.zeros(shape, dtype)
 
 
 # Gives an array, a number, or a tuple of those.

@@ -47,3 +47,14 @@ impl<P: Channels> Outcome for Vec<Image<P>> {
         Ok(self.iter().map(Outcome::numbers).collect::<Result<Vec<_>>>()?.concat())
     }
 }
+
+/// An operator that evaluates as it goes.
+impl<O: Outcome> Outcome for std::result::Result<O, hcv::Error> {
+    fn evaluate(&self) -> Result {
+        self.as_ref().map_err(Clone::clone)?.evaluate()
+    }
+
+    fn numbers(&self) -> Result<Vec<f64>> {
+        self.as_ref().map_err(Clone::clone)?.numbers()
+    }
+}

@@ -1,6 +1,8 @@
 //! Each group of operators against plain loops and literals.
 
+mod connectivity;
 mod geometry;
+mod global;
 mod neighbourhood;
 mod point;
 mod support;

@@ -1,8 +1,10 @@
 //! The cases. Each has a twin of the same name in the file of `peers/` that is named as its group is.
 
-// mod geometry;
-// mod neighbourhood;
-// mod point;
+mod connectivity;
+mod geometry;
+mod global;
+mod neighbourhood;
+mod point;
 mod vessels;
 
 use crate::Result;
@@ -10,11 +12,12 @@ use crate::inputs::Inputs;
 use crate::outcome::Outcome;
 
 const GROUPS: &[fn() -> Vec<Case>] = &[
-//     point::cases,
-//     neighbourhood::cases,
-//     geometry::cases,
+    point::cases,
+    neighbourhood::cases,
+    geometry::cases,
+    global::cases,
+    connectivity::cases,
     vessels::cases,
-    // One line for each group.
 ];
 
 type Build = dyn Fn(&Inputs) -> Box<dyn Outcome>;

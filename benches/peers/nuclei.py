@@ -1,0 +1,95 @@
+"""Scores and times `nuclei` beside a scikit-image pipeline, on a labelled image and on altered copies of it."""
+
+import argparse
+import re
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import tifffile
+from numpy.typing import NDArray
+from scipy import ndimage
+from skimage import feature, filters, morphology, segmentation, transform
+
+Pixels = NDArray[np.number]
+ROUNDS = 5
+RUNS = 3
+
+
+def peer(image: Pixels, scale: float) -> Pixels:
+    """Otsu and a watershed. The settings scored best of 24 on nuclei.tif, and follow the scale of a copy."""
+    smooth = filters.gaussian(image, scale)
+    mask = ndimage.binary_fill_holes(smooth > filters.threshold_otsu(smooth))
+    mask = morphology.remove_small_objects(mask, max_size=round(30 * scale**2))
+    distance = ndimage.distance_transform_edt(mask)
+    rounded = ndimage.gaussian_filter(distance, scale)
+    peaks = feature.peak_local_max(rounded, min_distance=round(5 * scale), exclude_border=False)
+    markers = np.zeros(image.shape, np.int32)
+    markers[tuple(peaks.T)] = np.arange(1, len(peaks) + 1)
+    return segmentation.watershed(-distance, markers, mask=mask)
+
+
+def f1_score(found: Pixels, truth: Pixels) -> float:
+    """A nucleus is matched if its intersection over union with a true one exceeds 0.5, which only one can."""
+    found, truth = (segmentation.relabel_sequential(labels)[0].astype(np.int64) for labels in (found, truth))
+    rows, columns = found.max() + 1, truth.max() + 1
+    shared = np.bincount((found * columns + truth).ravel(), minlength=rows * columns).reshape(rows, columns)
+    union = shared.sum(axis=0) + shared.sum(axis=1, keepdims=True) - shared
+    return float(2 * (2 * shared > union)[1:, 1:].sum() / (rows + columns - 2))
+
+
+def copies(image: Pixels, truth: Pixels) -> dict[str, tuple[Pixels, Pixels, float]]:
+    """Each is an image, its labels and its scale."""
+    spread = float(image.std())
+    noise = np.random.default_rng(0).normal(0, spread, image.shape)
+    all_copies = {"as it is": (image, truth, 1.0)}
+    for name, scale in [("half the size", 0.5), ("twice the size", 2.0)]:
+        resized = transform.rescale(image.astype(np.float32), scale)
+        all_copies[name] = (resized, transform.rescale(truth, scale, order=0, anti_aliasing=False), scale)
+    all_copies["noise added"] = ((image + noise).astype(np.float32), truth, 1.0)
+    all_copies["uneven light"] = ((image + np.linspace(0, 3 * spread, image.shape[1])).astype(np.float32), truth, 1.0)
+    return all_copies
+
+
+def ours(binary: Path, image: Pixels) -> tuple[Pixels, float]:
+    """The labels with default settings, and the milliseconds from pixels to labels."""
+    with tempfile.TemporaryDirectory() as folder:
+        source, labels = Path(folder, "image.tif"), Path(folder, "labels.tif")
+        tifffile.imwrite(source, image)
+        said = subprocess.check_output([binary, source, "-o", labels, "--time"], text=True)
+        return tifffile.imread(labels), float(re.findall(r"([\d.]+) ms", said)[0])
+
+
+def peer_milliseconds(image: Pixels) -> float:
+    start = time.perf_counter()
+    peer(image, 1.0)
+    return 1e3 * (time.perf_counter() - start)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("image", type=Path, help="a grey TIFF file")
+    parser.add_argument("truth", type=Path, help="its true labels")
+    parser.add_argument("--binary", type=Path, default=Path("target/release/nuclei"))
+    options = parser.parse_args()
+    image, truth = tifffile.imread(options.image), tifffile.imread(options.truth)
+
+    print(f"{'F1 at IoU 0.5':16}{'nuclei':>8}{'scikit-image':>14}")
+    for name, (pixels, labels, scale) in copies(image, truth).items():
+        scores = f1_score(ours(options.binary, pixels)[0], labels), f1_score(peer(pixels, scale), labels)
+        print(f"{name:16}{scores[0]:8.3f}{scores[1]:14.3f}")
+
+    our_times: list[float] = []
+    peer_times: list[float] = []
+    for _ in range(ROUNDS):
+        our_times.append(ours(options.binary, image)[1])
+        peer_times += [peer_milliseconds(image) for _ in range(RUNS)]
+    our_time, peer_time = statistics.median(our_times), statistics.median(peer_times)
+    print(f"{'milliseconds':16}{our_time:8.1f}{peer_time:14.1f}   {peer_time / our_time:.1f}x")
+
+
+if __name__ == "__main__":
+    main()

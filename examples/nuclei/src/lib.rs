@@ -1,0 +1,27 @@
+//! Finds cell nuclei in fluorescence and histology images, and parts those that touch.
+//!
+//! [`Signal`] picks the nuclear stain out of a file's pixels. [`Field`] evens out the light, estimates the size of a
+//! nucleus, and records the pipeline that labels them.
+
+#![warn(missing_docs)]
+
+mod field;
+mod merge;
+pub mod sample;
+mod segment;
+mod signal;
+
+pub use field::{DIAMETERS, Field};
+pub use signal::{Signal, Stain};
+
+/// The value that this share of `values` lies below. It reorders them, and gives 0 if there are none.
+fn quantile(values: &mut [f32], share: f32) -> f32 {
+    let Some(last) = values.len().checked_sub(1) else { return 0.0 };
+    *values.select_nth_unstable_by(((share * last as f32) as usize).min(last), f32::total_cmp).1
+}
+
+/// Some thousands of pixels from all over an image.
+fn spread<T: Copy>(pixels: &[T]) -> impl Iterator<Item = T> {
+    // An odd step does not stay in a few columns of the usual widths.
+    pixels.iter().copied().step_by((pixels.len() >> 14) | 1)
+}

@@ -1,0 +1,161 @@
+//! The command: images or folders in; labels, measures and pictures out.
+
+mod jobs;
+mod overlay;
+mod table;
+
+use clap::Parser;
+use hcv::prelude::*;
+use hcv_io::{Draft, Picture, Pixels};
+use hcv_vision::{Region, convert, measure};
+use indicatif::ProgressBar;
+use jobs::Job;
+use nuclei::{DIAMETERS, Field, Signal, Stain, sample};
+use std::io::{Write, stdout};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::mpsc;
+use std::time::Instant;
+use table::Table;
+
+type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+const SAMPLE_TILES: [usize; 2] = [12, 9];
+const TIMED_RUNS: usize = 11;
+
+/// Separates, labels and measures the nuclei in fluorescence or histology images.
+#[derive(Parser)]
+struct Options {
+    /// An image, or a folder of them [default: a simulated sample]
+    image: Option<PathBuf>,
+    /// The label image, or the folder for them [default: labels.tif, or labels]
+    #[arg(short, long)]
+    output: Option<PathBuf>,
+    /// A table with a row for each nucleus.
+    #[arg(long)]
+    csv: Option<PathBuf>,
+    /// The picture with outlines, or the folder for them.
+    #[arg(long)]
+    overlay: Option<PathBuf>,
+    /// How the nuclei show [default: detected in each image]
+    #[arg(long)]
+    stain: Option<Stain>,
+    /// The width of a typical nucleus, in pixels [default: estimated in each image]
+    #[arg(long, value_parser = diameter)]
+    diameter: Option<f32>,
+    /// Prints the plan: fused units, devices and tunings.
+    #[arg(long)]
+    explain: bool,
+    /// Repeats the work from pixels to labels, and prints the median time.
+    #[arg(long)]
+    time: bool,
+}
+
+fn diameter(text: &str) -> std::result::Result<f32, String> {
+    let diameter = text.parse().ok().filter(|diameter| DIAMETERS.contains(diameter));
+    diameter.ok_or_else(|| format!("a diameter is from {} to {} pixels", DIAMETERS.start(), DIAMETERS.end()))
+}
+
+struct Analysis {
+    signal: Signal,
+    diameter: f32,
+    /// Pending.
+    labels: Image<u32>,
+}
+
+fn analyse(pixels: &Pixels, options: &Options) -> Result<Analysis> {
+    let signal = Signal::new(pixels, options.stain)?;
+    let field = Field::new(&signal.brightness());
+    let diameter = options.diameter.map_or_else(|| field.diameter(), Ok)?;
+    Ok(Analysis { signal, diameter, labels: field.segment(diameter) })
+}
+
+/// Writes the job's images, once both are encoded.
+fn save(job: &Job, picture: &Picture, Analysis { signal, labels, .. }: &Analysis) -> Result<Vec<Region>> {
+    let nuclei = measure(labels, &signal.intensity)?;
+    let mut drafts = vec![Draft::create(&job.labels)?];
+    // More programs open 16 bits than 32.
+    let is_few = u16::try_from(nuclei.len()).is_ok();
+    let stored: Pixels = if is_few { convert::<u16, _>(labels).into() } else { labels.into() };
+    drafts[0].write_picture(picture.with_pixels(stored))?;
+    if let Some(path) = &job.overlay {
+        drafts.push(Draft::create(path)?);
+        drafts[1].write_picture(overlay::draw(&picture.pixels, signal.range, labels)?)?;
+    }
+    drafts.into_iter().try_for_each(Draft::commit)?;
+    Ok(nuclei)
+}
+
+fn describe(picture: &Picture, analysis: &Analysis, count: usize, options: &Options) -> Result<String> {
+    let Analysis { signal, diameter, .. } = analysis;
+    let stain = format!("{:?}", signal.stain).to_lowercase();
+    let mut text =
+        format!("{count} nuclei in {} pixels (stain {stain}, diameter {diameter:.1})", picture.pixels.shape());
+    if options.time {
+        let timed_run = |_| {
+            let start = Instant::now();
+            analyse(&picture.pixels, options)?.labels.pixels()?;
+            Ok(start.elapsed())
+        };
+        let mut times = (0..TIMED_RUNS).map(timed_run).collect::<Result<Vec<_>>>()?;
+        times.sort();
+        text += &format!("\nmedian of {TIMED_RUNS} runs: {:.2} ms", times[TIMED_RUNS / 2].as_secs_f64() * 1e3);
+    }
+    if options.explain {
+        let pending = Field::new(&signal.brightness()).segment(*diameter);
+        text += &format!("\n{}", hcv::Runtime::global()?.explain(&pending)?);
+    }
+    Ok(text)
+}
+
+fn run(options: &Options) -> Result {
+    let jobs = jobs::list(options)?;
+    let mut table = options.csv.as_deref().map(Table::create).transpose()?;
+    let progress = if jobs.len() > 1 { ProgressBar::new(jobs.len() as u64) } else { ProgressBar::hidden() };
+
+    // The stream evaluates only the labels, so the rest of each image travels beside it.
+    let (sender, started) = mpsc::channel();
+    let outcomes = hcv::try_stream(&jobs, |job| -> Result<_> {
+        let picture = job.input.as_ref().map_or_else(|| Ok(sample::draw(SAMPLE_TILES).into()), hcv_io::read)?;
+        let analysis = analyse(&picture.pixels, options).map_err(|error| format!("{}: {error}", job.name()))?;
+        let labels = analysis.labels.clone();
+        sender.send((job, picture, analysis)).expect("the receiver outlives the stream");
+        Ok(labels)
+    });
+    let mut failures = 0;
+    for (job, outcome) in jobs.iter().zip(outcomes) {
+        let finished = outcome.and_then(|_| {
+            // It skips those whose evaluation failed.
+            let mut started = started.try_iter();
+            let (_, picture, analysis) = started.find(|sent| std::ptr::eq(sent.0, job)).expect("it was started");
+            let nuclei = save(job, &picture, &analysis)?;
+            Ok((describe(&picture, &analysis, nuclei.len(), options)?, nuclei))
+        });
+        match finished {
+            Ok((text, nuclei)) => {
+                table.iter_mut().try_for_each(|table| table.add(&job.name(), &nuclei))?;
+                // A closed pipe must not lose the remaining results.
+                progress.suspend(|| writeln!(stdout(), "{}: {text}", job.name()).ok());
+            }
+            Err(error) if jobs.len() == 1 => return Err(error),
+            Err(error) => {
+                progress.suspend(|| eprintln!("error: {error}"));
+                failures += 1;
+            }
+        }
+        progress.inc(1);
+    }
+    progress.finish_and_clear();
+    if failures < jobs.len() {
+        table.map(Table::commit).transpose()?;
+    }
+    if failures > 0 { Err(format!("{failures} of {} images failed", jobs.len()).into()) } else { Ok(()) }
+}
+
+fn main() -> ExitCode {
+    if let Err(error) = run(&Options::parse()) {
+        eprintln!("error: {error}");
+        return ExitCode::FAILURE;
+    }
+    ExitCode::SUCCESS
+}

@@ -1,0 +1,78 @@
+//! A watershed cuts a long nucleus at every ripple of its outline. This keeps only the cuts at a real waist.
+
+use hcv::prelude::*;
+
+/// Two basins are two nuclei if the waist between them is below this share of the thinner one's thickness.
+const WAIST: f32 = 0.9;
+
+/// A basin's label, and the bits of the thickness there.
+type Site = [u32; 2];
+
+#[map]
+fn site(basin: u32, thickness: f32) -> Site {
+    [basin, thickness.to_bits()]
+}
+
+#[derive(Clone, Copy)]
+struct Basin {
+    parent: usize,
+    thickness: f32,
+    area: u64,
+    label: u32,
+}
+
+/// Joins basins that have no waist between them, drops what is then too small, and numbers the rest in raster order.
+pub fn merge_basins(basins: &Image<u32>, thickness: &Image<f32>, smallest_area: f32) -> Image<u32> {
+    let shape = basins.shape();
+    site::apply(basins, thickness).on_host(shape, move |sites: &[Site], labels: &mut [u32]| {
+        let (mut basins, mut waists) = survey(sites, shape.width);
+        waists.sort_by(|a, b| b.0.total_cmp(&a.0));
+        for (waist, a, b) in waists {
+            let (a, b) = (root(&mut basins, a), root(&mut basins, b));
+            if a != b && waist > WAIST * basins[a].thickness.min(basins[b].thickness) {
+                basins[b].parent = a;
+                basins[a].thickness = basins[a].thickness.max(basins[b].thickness);
+                basins[a].area += basins[b].area;
+            }
+        }
+        let mut count = 0;
+        for (label, &[basin, _]) in labels.iter_mut().zip(sites).filter(|(_, site)| site[0] != 0) {
+            let root = root(&mut basins, basin as usize);
+            let nucleus = &mut basins[root];
+            if nucleus.label == 0 && nucleus.area as f32 >= smallest_area {
+                count += 1;
+                nucleus.label = count;
+            }
+            *label = nucleus.label;
+        }
+    })
+}
+
+/// The basins by label, and the thickness at each place where two touch.
+fn survey(sites: &[Site], width: usize) -> (Vec<Basin>, Vec<(f32, usize, usize)>) {
+    let (mut basins, mut waists) = (Vec::new(), Vec::new());
+    for (index, &[basin, bits]) in sites.iter().enumerate().filter(|(_, site)| site[0] != 0) {
+        let (own, thickness) = (basin as usize, f32::from_bits(bits));
+        basins.extend((basins.len()..=own).map(|parent| Basin { parent, thickness: 0.0, area: 0, label: 0 }));
+        basins[own].thickness = basins[own].thickness.max(thickness);
+        basins[own].area += 1;
+        for step in [1, width] {
+            if let Some(&[other, bits]) = sites.get(index + step)
+                && other != basin
+                && other != 0
+                && (step == width || (index + 1) % width != 0)
+            {
+                waists.push((thickness.min(f32::from_bits(bits)), own, other as usize));
+            }
+        }
+    }
+    (basins, waists)
+}
+
+fn root(basins: &mut [Basin], mut basin: usize) -> usize {
+    while basins[basin].parent != basin {
+        basins[basin].parent = basins[basins[basin].parent].parent;
+        basin = basins[basin].parent;
+    }
+    basin
+}

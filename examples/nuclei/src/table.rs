@@ -1,0 +1,34 @@
+//! The CSV file, with a row for each nucleus.
+
+use crate::Result;
+use hcv_io::Draft;
+use hcv_vision::Region;
+use std::path::Path;
+
+const COLUMNS: [&str; 10] = ["file", "label", "x", "y", "area", "major_axis", "minor_axis", "mean", "min", "max"];
+
+pub struct Table(csv::Writer<Draft>);
+
+impl Table {
+    pub fn create(path: &Path) -> Result<Table> {
+        let mut writer = csv::Writer::from_writer(Draft::create(path)?);
+        writer.write_record(COLUMNS)?;
+        Ok(Table(writer))
+    }
+
+    pub fn add(&mut self, name: &str, nuclei: &[Region]) -> Result {
+        // A spreadsheet would run a name such as `=1+1.tif`. With `./` it is text, and still names the file.
+        let name = if name.starts_with(char::is_alphanumeric) { name.to_owned() } else { format!("./{name}") };
+        for nucleus in nuclei {
+            let ([x, y, _], [major, minor]) = (nucleus.centroid, nucleus.ellipse_axes());
+            let [x, y, major, minor] = [x, y, major, minor].map(|length| format!("{length:.2}"));
+            let [mean, min, max] = [nucleus.mean, nucleus.min, nucleus.max].map(|value| value as f32);
+            self.0.serialize((&name, nucleus.label, x, y, nucleus.area, major, minor, mean, min, max))?;
+        }
+        Ok(())
+    }
+
+    pub fn commit(self) -> Result {
+        Ok(self.0.into_inner().map_err(csv::IntoInnerError::into_error)?.commit()?)
+    }
+}

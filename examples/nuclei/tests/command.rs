@@ -1,0 +1,93 @@
+//! The binary, as a user runs it.
+
+use hcv::prelude::*;
+use hcv_io::Pixels;
+use nuclei::sample;
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Output};
+use tempfile::{TempDir, tempdir};
+
+/// Two tiles, with three nuclei.
+const TILES: [usize; 2] = [2, 1];
+
+fn nuclei(folder: &Path, args: &[&str]) -> Output {
+    Command::new(env!("CARGO_BIN_EXE_nuclei")).args(args).current_dir(folder).output().unwrap()
+}
+
+fn with_sample() -> TempDir {
+    let folder = tempdir().unwrap();
+    hcv_io::write(folder.path().join("cells.tif"), sample::draw(TILES)).unwrap();
+    folder
+}
+
+fn names(folder: &Path) -> Vec<String> {
+    let mut names: Vec<_> =
+        fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+    names.sort();
+    names
+}
+
+fn rows(path: &Path) -> Vec<csv::StringRecord> {
+    csv::Reader::from_path(path).unwrap().records().map(Result::unwrap).collect()
+}
+
+#[test]
+fn labels_table_and_overlay_agree() {
+    let folder = with_sample();
+    let output = nuclei(folder.path(), &["cells.tif", "--csv", "cells.csv", "--overlay", "seen.png", "--explain"]);
+    let said = String::from_utf8_lossy(&output.stdout);
+    assert!(said.contains("3 nuclei in 112x56") && said.contains("stained"), "{output:?}");
+
+    let read = |name| hcv_io::read(folder.path().join(name)).unwrap().pixels;
+    let (Pixels::U16(labels), Pixels::Rgb8(overlay)) = (read("labels.tif"), read("seen.png")) else { panic!() };
+    let (labels, cells) = (labels.pixels().unwrap(), sample::draw(TILES));
+    let rows = rows(&folder.path().join("cells.csv"));
+    assert_eq!(rows.len(), 3);
+    for (row, label) in rows.iter().zip(1..) {
+        let own: Vec<_> =
+            labels.iter().zip(cells.pixels().unwrap()).filter(|(own, _)| **own == label).map(|(_, &v)| v).collect();
+        assert_eq!([&row[0], &row[1], &row[4]], ["cells.tif", &label.to_string(), &own.len().to_string()]);
+        assert_eq!(row[9].parse::<f32>().unwrap(), *own.iter().max().unwrap() as f32);
+    }
+    let drawn: Vec<_> = labels.iter().zip(overlay.pixels().unwrap()).filter(|(_, [r, g, _])| r != g).collect();
+    assert!(drawn.len() > 100 && drawn.iter().all(|&(&label, _)| label != 0));
+}
+
+#[test]
+fn a_folder_goes_on_past_a_bad_file_and_keeps_names_as_text() {
+    let folder = with_sample();
+    let path = |name: &str| folder.path().join(name);
+    fs::copy(path("cells.tif"), path("=1+1,\"a\".tif")).unwrap();
+    fs::write(path("broken.png"), "not a picture").unwrap();
+    fs::write(path("notes.txt"), "not meant as one").unwrap();
+    let output = nuclei(folder.path(), &[".", "--csv", "all.csv"]);
+    let errors = String::from_utf8_lossy(&output.stderr);
+    assert_eq!(output.status.code(), Some(1));
+    assert!(errors.contains("broken.png") && errors.contains("1 of 3 images failed"), "{errors}");
+    assert_eq!(names(&path("labels")), ["=1+1,\"a\".tif.labels.tif", "cells.tif.labels.tif"]);
+    let files: Vec<_> = rows(&path("all.csv")).iter().map(|row| row[0].to_owned()).collect();
+    assert_eq!(files, [["./=1+1,\"a\".tif"; 3], ["cells.tif"; 3]].concat());
+}
+
+#[test]
+fn a_refusal_names_its_cause_and_leaves_nothing() {
+    let folder = with_sample();
+    hcv_io::write(folder.path().join("stack.tif"), Image::from_fn([4, 4, 3], |x, _, _| x as u8)).unwrap();
+    fs::create_dir(folder.path().join("empty")).unwrap();
+    let before = names(folder.path());
+    for (args, cause) in [
+        (&["absent.png", "--csv", "all.csv"][..], "absent.png"),
+        (&["stack.tif"], "volume of 4x4x3"),
+        (&["empty"], "no image in empty"),
+        (&["cells.tif", "-o", "./cells.tif"], "also an input"),
+        (&["cells.tif", "-o", "out.png", "--overlay", "out.png"], "also another output"),
+        (&["cells.tif", "-o", "out.jpg"], "JPEG would change"),
+        (&["cells.tif", "--overlay", "absent/out.png"], "absent/out.png"),
+        (&["cells.tif", "--diameter", "nan"], "from 3 to 500"),
+    ] {
+        let output = nuclei(folder.path(), args);
+        assert!(!output.status.success() && String::from_utf8_lossy(&output.stderr).contains(cause), "{output:?}");
+        assert_eq!(names(folder.path()), before, "{args:?}");
+    }
+}

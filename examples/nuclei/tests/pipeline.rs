@@ -1,0 +1,69 @@
+//! The pipeline, on simulated images whose nuclei are known.
+
+use hcv::prelude::*;
+use hcv::{Devices, Runtime};
+use hcv_io::Pixels;
+use nuclei::{Field, Signal, Stain, sample};
+
+const TILES: [usize; 2] = [2, 2];
+
+fn find(pixels: impl Into<Pixels>) -> (Stain, usize) {
+    let signal = Signal::new(&pixels.into(), None).unwrap();
+    let field = Field::new(&signal.brightness());
+    let labels = field.segment(field.diameter().unwrap());
+    (signal.stain, *labels.pixels().unwrap().iter().max().unwrap() as usize)
+}
+
+/// The sample, with each value from 0 to 1 replaced.
+fn recoloured<T: Pixel>(colour: impl Fn(f32) -> T) -> Image<T> {
+    let sample = sample::draw(TILES);
+    let pixels = sample.pixels().unwrap().iter().map(|&v| colour(v as f32 / 2700.0));
+    Image::from_vec(sample.shape(), pixels.collect()).unwrap()
+}
+
+#[test]
+fn each_kind_of_stain_is_detected_and_its_nuclei_parted() {
+    let count = sample::count(TILES);
+    assert_eq!(find(recoloured(|v| v * 1e-3 - 0.1)), (Stain::Bright, count));
+    assert_eq!(find(recoloured(|v| [(250.0 - 200.0 * v) as u8; 3])), (Stain::Dark, count));
+    assert_eq!(find(recoloured(|v| [0, 90, (255.0 * v) as u8])), (Stain::Blue, count));
+    assert_eq!(find(recoloured(|v| [0, (4095.0 * v) as u16, 20])), (Stain::Green, count));
+    let absorbed = |v: f32| [0.65f32, 0.70, 0.29].map(|density| (255.0 * (-2.0 * v * density).exp()) as u8);
+    assert_eq!(find(recoloured(absorbed)), (Stain::Haematoxylin, count));
+}
+
+#[test]
+fn the_diameter_follows_the_scale() {
+    let sample = sample::draw(TILES);
+    let values = sample.table().unwrap();
+    for (side, expected) in [(56, 8.0..13.0), (168, 24.0..38.0)] {
+        let at = |place: usize| (place * 112 / side) as i32;
+        let scaled = Image::from_fn([side, side], |x, y, _| values.at(at(x), at(y)) as f32);
+        let diameter = Field::new(&scaled).diameter().unwrap();
+        assert!(expected.contains(&diameter), "{diameter}");
+        assert_eq!(find(scaled).1, sample::count(TILES));
+    }
+}
+
+#[test]
+fn a_blank_image_has_no_nuclei() {
+    assert_eq!(find(Image::from_fn([50, 40], |_, _, _| 0.3f32)).1, 0);
+    assert_eq!(find(Image::from_fn([1, 1], |_, _, _| [9u8, 0, 200])).1, 0);
+    assert_eq!(find(Image::from_fn([9, 5], |_, _, _| f32::NAN)).1, 0);
+    let mut random = fastrand::Rng::with_seed(1);
+    assert_eq!(find(Image::from_fn([90, 80], |_, _, _| 500 + random.u16(..40) + random.u16(..40))).1, 0);
+}
+
+#[test]
+fn opencl_gives_the_same_labels() {
+    let Some(opencl) = hcv_tests::opencl("nuclei", Runtime::builder()) else { return };
+    let brightness = recoloured(|v| v).crop([0, 0, 0], [56, 56]);
+    brightness.pixels().unwrap();
+    let [expected, found] = [Runtime::builder().devices(Devices::Cpu).build().unwrap(), opencl].map(|runtime| {
+        let labels = Field::new(&brightness).segment(18.0);
+        runtime.eval(&labels).unwrap();
+        labels.into_vec().unwrap()
+    });
+    assert!(expected.contains(&2));
+    assert_eq!(found, expected);
+}

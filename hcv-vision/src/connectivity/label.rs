@@ -1,0 +1,23 @@
+//! Component labelling for CPUs.
+
+use super::Connectivity;
+use super::components::Components;
+use crate::channels::Channel;
+use crate::counting::require_countable;
+use hcv::prelude::*;
+
+/// Numbers the connected parts of the foreground from 1, in the raster order of their first pixels. The background is
+/// 0, and the greatest label is the number of parts.
+///
+/// This is a host stage. [`label_iteratively`](crate::label_iteratively) gives the same labels on a GPU.
+#[must_use]
+#[track_caller]
+pub fn label<T: Channel>(mask: &Image<T>, connectivity: Connectivity) -> Image<u32> {
+    let shape = mask.shape();
+    require_countable!(shape, shape, "label");
+    mask.on_host(shape, move |mask: &[T], labels: &mut [u32]| {
+        if !mask.is_empty() {
+            Components::find(mask, shape, connectivity, |v| v != T::ZERO).paint(labels, |number| number);
+        }
+    })
+}

@@ -1,0 +1,113 @@
+//! Contrast-limited adaptive histogram equalisation.
+
+use super::histogram::{Level, level, level_count, nearest_value};
+use crate::arguments::require;
+use crate::counting::{pixel_count, require_countable};
+use hcv::prelude::*;
+use rayon::prelude::*;
+
+/// Each thread counts into bins of its own.
+const MOST_BINS: usize = 1 << 26;
+
+/// Equalises each of `tiles` across and down, and blends between the tiles' centres. A volume goes slice by slice.
+///
+/// `clip_limit` is the most that a bin may hold, as a multiple of the mean, and so about the greatest gain in contrast.
+/// 2 is usual, and infinity sets no limit. Unless the tiles divide both axes, they cover the image mirrored up to the
+/// next multiple on each, as in OpenCV.
+///
+/// All tiles of all slices may have 2^26 bins, which is 262144 tiles of 8 bits or 1024 of 16.
+#[must_use]
+#[track_caller]
+pub fn clahe<T: Level>(image: &Image<T>, tiles: [usize; 2], clip_limit: f32) -> Image<T> {
+    let (shape, [across, down], levels) = (image.shape(), tiles, level_count::<T>());
+    let bins = [across, down, shape.depth.max(1)].into_iter().fold(levels, usize::saturating_mul);
+    require!(clip_limit > 0.0, shape, "`clahe` needs a clip limit above 0, but has {clip_limit}");
+    require!(
+        (1..=MOST_BINS).contains(&bins),
+        shape,
+        "`clahe` needs 1 to {} tiles in all, but has {across}x{down} on {shape}",
+        MOST_BINS / levels
+    );
+    if pixel_count(shape) == 0 {
+        return image.clone();
+    }
+    let divides = shape.width % across == 0 && shape.height % down == 0;
+    let size = [shape.width / across, shape.height / down].map(|size| size + usize::from(!divides));
+    let covered = Shape { width: size[0] * across, height: size[1] * down, ..shape };
+    require_countable!(covered, shape, "clahe");
+    let cover = if divides { image.clone() } else { extended::apply(covered, &image.with_border(Border::Mirror)) };
+
+    let (grid, size) = (tiles.map(|count| count as i32), size.map(|size| size as i32));
+    let inverse = size.map(|size| 1.0 / size as f32);
+    let counts = by_tile::apply([bins, 1], &cover, grid, size, inverse);
+    let cells = [(across + 1) * (down + 1) * shape.depth * levels, 1];
+    let curves = counts.on_host(cells, move |counts: &[u32], cells: &mut [[T; 4]]| {
+        let curves: Vec<Vec<T>> = counts.par_chunks(levels).map(|counts| curve(counts, clip_limit)).collect();
+        fill_cells(&curves, tiles, cells);
+    });
+    blended::apply(image, &curves, grid, inverse)
+}
+
+#[map]
+fn extended<T: Scalar>(image: Table<T>, p: Pos) -> T {
+    image.at3(p.x, p.y, p.z)
+}
+
+/// `at / size`, for which there is no vector instruction. The estimate is off by one at most.
+#[helper]
+fn tile_of(at: i32, size: i32, inverse: f32) -> i32 {
+    let estimate = (at as f32 * inverse) as i32;
+    let rest = at - estimate * size;
+    estimate + (rest >= size) as i32 - (rest < 0) as i32
+}
+
+#[mapreduce(sum, by_key)]
+fn by_tile<T: Scalar>(
+    v: T,
+    p: Pos,
+    #[param] grid: [i32; 2],
+    #[param] size: [i32; 2],
+    #[param] inverse: [f32; 2],
+) -> (u32, u32) {
+    let tile = (p.z * grid[1] + tile_of(p.y, size[1], inverse[1])) * grid[0] + tile_of(p.x, size[0], inverse[0]);
+    ((tile * (level(T::MAX) + 1) + level(v)) as u32, 1)
+}
+
+/// One tile's new value for each level. What is clipped from the bins is dealt out evenly among them.
+fn curve<T: Level>(counts: &[u32], clip_limit: f32) -> Vec<T> {
+    let (area, levels) = (counts.iter().sum::<u32>(), counts.len() as u32);
+    let limit = ((clip_limit as f64 * area as f64 / levels as f64) as u32).max(1);
+    let clipped: u32 = counts.iter().map(|count| count.saturating_sub(limit)).sum();
+    let (share, rest) = (clipped / levels, clipped % levels);
+    let mut lucky = (0..levels).step_by((levels / rest.max(1)) as usize).take(rest as usize).peekable();
+    let (scale, mut rank) = ((levels - 1) as f32 / area as f32, 0);
+    let value = |(&count, level): (&u32, u32)| {
+        rank += count.min(limit) + share + u32::from(lucky.next_if_eq(&level).is_some());
+        nearest_value(rank as f32 * scale)
+    };
+    counts.iter().zip(0..).map(value).collect()
+}
+
+/// A cell lies between the centres of four tiles, and holds their curves side by side, so a pixel needs one read.
+fn fill_cells<T: Level>(curves: &[Vec<T>], [across, down]: [usize; 2], cells: &mut [[T; 4]]) {
+    cells.par_chunks_mut(level_count::<T>()).enumerate().for_each(|(index, cell)| {
+        let (x, row) = (index % (across + 1), index / (across + 1));
+        let (y, z) = (row % (down + 1), row / (down + 1));
+        let corners = [[x, y], [x + 1, y], [x, y + 1], [x + 1, y + 1]]
+            .map(|[x, y]| &curves[(z * down + y.clamp(1, down) - 1) * across + x.clamp(1, across) - 1]);
+        for (level, values) in cell.iter_mut().enumerate() {
+            *values = corners.map(|curve| curve[level]);
+        }
+    });
+}
+
+#[map]
+fn blended<T: Scalar>(v: T, p: Pos, cells: Table<[T; 4]>, #[param] grid: [i32; 2], #[param] inverse: [f32; 2]) -> T {
+    let (x, y) = (p.x as f32 * inverse[0] - 0.5, p.y as f32 * inverse[1] - 0.5);
+    let (right, below) = (x - x.floor(), y - y.floor());
+    let cell = (p.z * (grid[1] + 1) + y.floor() as i32 + 1) * (grid[0] + 1) + x.floor() as i32 + 1;
+    let [a, b, c, d] = cells.get(cell * (level(T::MAX) + 1) + level(v));
+    let upper = a.cast::<f32>() * (1.0 - right) + b.cast::<f32>() * right;
+    let lower = c.cast::<f32>() * (1.0 - right) + d.cast::<f32>() * right;
+    crate::saturate(upper * (1.0 - below) + lower * below)
+}

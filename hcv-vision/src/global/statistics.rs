@@ -1,0 +1,66 @@
+//! The range and the first moments of an image's values.
+
+use crate::channels::Channel;
+use crate::counting::pixel_count;
+use hcv::prelude::*;
+
+/// What [`statistics`] gives. Each field is pending, so only those that you use are computed, and each can be a
+/// kernel's `#[param]`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Statistics<T> {
+    /// The least value that is not NaN. Without one, `T::MAX` or infinity.
+    pub min: Value<T>,
+    /// The greatest value that is not NaN. Without one, `T::MIN` or minus infinity.
+    pub max: Value<T>,
+    /// The sum, which for integers is exact up to 2^53.
+    pub sum: Value<f64>,
+    /// The mean. NaN for an empty image.
+    pub mean: Value<f64>,
+    /// The standard deviation of the population. NaN for an empty image.
+    pub deviation: Value<f64>,
+}
+
+/// The extremes, sum, mean and standard deviation of all pixels.
+#[must_use]
+pub fn statistics<T: Channel>(image: &Image<T>) -> Statistics<T> {
+    let count = pixel_count(image.shape()) as f64;
+    let sum = total::apply(image);
+    let mean = quotient::apply([1, 1], &sum, count);
+    // A second pass, since the mean of squares less the square of the mean cancels where the mean is large.
+    let variance = quotient::apply([1, 1], &squared_distance::apply(image, &mean), count);
+    let deviation = root::apply([1, 1], &variance);
+    Statistics { min: least::apply(image), max: greatest::apply(image), sum, mean, deviation }
+}
+
+#[mapreduce(min)]
+fn least<T: Scalar>(v: T) -> T {
+    v
+}
+
+#[mapreduce(max)]
+fn greatest<T: Scalar>(v: T) -> T {
+    v
+}
+
+#[mapreduce(sum)]
+fn total<T: Scalar>(v: T) -> f64 {
+    v.cast()
+}
+
+#[mapreduce(sum)]
+fn squared_distance<T: Scalar>(v: T, #[param] mean: f64) -> f64 {
+    (v.cast::<f64>() - mean) * (v.cast::<f64>() - mean)
+}
+
+// A sum over one position turns values into a value.
+
+#[mapreduce(sum)]
+fn quotient(#[param] sum: f64, #[param] count: f64) -> f64 {
+    sum / count
+}
+
+#[mapreduce(sum)]
+fn root(#[param] square: f64) -> f64 {
+    square.sqrt()
+}
