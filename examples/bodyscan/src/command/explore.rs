@@ -1,0 +1,83 @@
+//! Finds the operating points.
+
+use crate::input::{self, Scanner};
+use crate::knobs::{self, ERROR};
+use bodyscan::Result;
+use bodyscan::scan::{Knobs, Scan};
+use bodyscan::views::error_percent;
+use hcv::Runtime;
+use hcv::tradeoff::{Better, Explorer, Setting};
+use indicatif::ProgressBar;
+use std::path::PathBuf;
+use std::time::Duration;
+
+const RUNS: usize = 5;
+/// A setting is not timed again once its runs have taken this long.
+const ENOUGH: Duration = Duration::from_secs(2);
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Typical echoes, in a .npy file [default: a simulated body]
+    #[arg(requires = "geometry")]
+    echoes: Option<PathBuf>,
+    #[command(flatten)]
+    scanner: Scanner,
+    /// The folder for the operating points, their plot, and the journal from which an exploration resumes.
+    #[arg(short, long, value_name = "FOLDER", default_value = "scan")]
+    output: PathBuf,
+    /// How many of the 64 settings to measure.
+    #[arg(long, value_name = "N", default_value_t = 24)]
+    budget: usize,
+}
+
+pub fn run(options: &Options) -> Result {
+    let scan = input::load(options.echoes.as_deref(), &options.scanner.read()?)?;
+    // It is computed when an error is first measured, and then kept.
+    let truth = scan.reconstruct(Knobs::finest(&scan.geometry))?;
+    let names = ["operating-points.json", "operating-points.svg", "journal.jsonl"];
+    let inputs = options.echoes.iter().chain(&options.scanner.geometry);
+    let [file, plot, journal] = input::output_paths(&options.output, names, false, inputs)?;
+    let bar = ProgressBar::no_length();
+    let points = knobs::declare(Explorer::new(subject(&scan)?))
+        .portable_metric(ERROR, Better::Lower, |setting| {
+            hcv::eval(&truth.voxels)?;
+            Ok(error_percent(&scan.reconstruct(knobs::of(setting, &scan.geometry)?)?, &truth)?)
+        })
+        .device(Runtime::global()?.device_name())
+        .journal(journal)
+        .budget(options.budget)
+        .on_progress(|progress| {
+            bar.set_length(progress.total as u64);
+            bar.set_position(progress.done as u64);
+        })
+        .run(|setting| least_time(&scan, setting))?;
+    bar.finish_and_clear();
+    for point in points.points() {
+        println!("{:<26} {:>10.2?} {:5.1}% error", point.setting, point.time, point.metric(ERROR)?);
+    }
+    points.save(&file)?;
+    points.save_plot(&plot)?;
+    println!("wrote {} and {}", file.display(), plot.display());
+    Ok(())
+}
+
+/// Other echoes or another geometry give another name, and so are measured afresh.
+fn subject(scan: &Scan) -> Result<String> {
+    let mut digest = crc32fast::Hasher::new();
+    digest.update(toml::to_string(&scan.geometry)?.as_bytes());
+    scan.echoes.as_flattened().iter().for_each(|part| digest.update(&part.to_le_bytes()));
+    Ok(format!("{}body scan {:08x}", if scan.geometry.simulated { "simulated " } else { "" }, digest.finalize()))
+}
+
+fn least_time(scan: &Scan, setting: &Setting) -> Result<Duration> {
+    // The first run may build programs, so it does not count towards enough.
+    let (mut least, mut spent) = (knobs::frame(scan, setting)?.1, Duration::ZERO);
+    for _ in 1..RUNS {
+        let time = knobs::frame(scan, setting)?.1;
+        (least, spent) = (least.min(time), spent + time);
+        if spent >= ENOUGH {
+            break;
+        }
+    }
+    Ok(least)
+}

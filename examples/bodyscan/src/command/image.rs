@@ -1,0 +1,79 @@
+//! Images one scan.
+
+use crate::input::{self, Scanner};
+use bodyscan::geometry::Grid;
+use bodyscan::scan::Knobs;
+use bodyscan::views::Views;
+use bodyscan::{Result, npy};
+use hcv::Runtime;
+use std::io::Write;
+use std::path::PathBuf;
+use std::time::Instant;
+
+pub const THRESHOLD_DB: u8 = 20;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Complex echoes in a .npy file, by row, column and frequency [default: a simulated body]
+    #[arg(requires = "geometry")]
+    echoes: Option<PathBuf>,
+    #[command(flatten)]
+    scanner: Scanner,
+    /// The folder for the projection, the depth map, the point cloud and the volume.
+    #[arg(short, long, value_name = "FOLDER", default_value = "scan")]
+    output: PathBuf,
+    /// The distance between voxels [default: the geometry's]
+    #[arg(long, value_name = "METRES")]
+    pitch: Option<f64>,
+    /// Uses one antenna position in this many.
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..))]
+    subsample: u16,
+    /// How far below the brightest voxel a surface may be.
+    #[arg(long, value_name = "DB", default_value_t = THRESHOLD_DB)]
+    threshold: u8,
+    /// Also prints how the work is fused, tuned and placed.
+    #[arg(long)]
+    explain: bool,
+}
+
+pub fn run(options: &Options) -> Result {
+    let geometry = options.scanner.read()?;
+    let knobs = Knobs { pitch: options.pitch.unwrap_or(geometry.volume.pitch), subsample: options.subsample.into() };
+    let scan = input::load(options.echoes.as_deref(), &geometry)?;
+    let volume = scan.reconstruct(knobs)?;
+    let names = ["projection.png", "depth.pfm", "points.ply", "volume.npy"];
+    let inputs = options.echoes.iter().chain(&options.scanner.geometry);
+    let paths = input::output_paths(&options.output, names, scan.geometry.simulated, inputs)?;
+
+    let views = Views::of(&volume, options.threshold.into());
+    let results = (&volume.voxels, &views.projection, &views.depth, &views.surfaces);
+    if options.explain {
+        println!("{}", Runtime::global()?.explain(results)?);
+    }
+    let start = Instant::now();
+    hcv::eval(results)?;
+    let (surfaces, [width, height, depth]) = (views.surfaces.pixels()?, volume.grid.size);
+    println!("{width}x{height}x{depth} voxels of {} m in {:.2?}", knobs.pitch, start.elapsed());
+    input::write_all(
+        &paths,
+        [
+            &|out| Ok(out.write_picture(&views.projection)?),
+            &|out| Ok(out.write_picture(&views.depth)?),
+            &|out| write_points(out, surfaces, &volume.grid, scan.geometry.simulated),
+            &|out| npy::write_volume(out, &volume),
+        ],
+    )
+}
+
+/// PLY, with a vertex for each voxel that is not 0.
+fn write_points(mut out: impl Write, surfaces: &[f32], grid: &Grid, is_simulated: bool) -> Result {
+    let points = || surfaces.iter().enumerate().filter(|&(_, &strength)| strength > 0.0);
+    let label = if is_simulated { "simulated, " } else { "" };
+    writeln!(out, "ply\nformat ascii 1.0\ncomment {label}in metres\nelement vertex {}", points().count())?;
+    writeln!(out, "property float x\nproperty float y\nproperty float z\nproperty float intensity\nend_header")?;
+    for (voxel, strength) in points() {
+        let [x, y, z] = grid.centre(voxel).map(|at| at as f32);
+        writeln!(out, "{x} {y} {z} {strength}")?;
+    }
+    Ok(())
+}
