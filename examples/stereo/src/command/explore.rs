@@ -1,0 +1,93 @@
+//! `stereo explore`
+
+use crate::input::Input;
+use crate::{say, say_plan};
+use hcv::Runtime;
+use hcv::tradeoff::{Explorer, OperatingPoints};
+use indicatif::ProgressBar;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::PathBuf;
+use stereo::{Pair, Result, Settings, Truth, knobs, pace};
+
+pub const POINTS_FILE: &str = "points.json";
+
+/// Finds the settings that trade accuracy for time best on one pair.
+///
+/// With no truth, the error is measured against the map of the default setting.
+#[derive(clap::Args)]
+pub struct Explore {
+    #[command(flatten)]
+    input: Input,
+    /// The largest disparity that any setting tries.
+    #[arg(long, value_name = "N", default_value_t = Settings::DEFAULT.max_disparity)]
+    max_disparity: usize,
+    /// How many of the 1,792 settings to measure.
+    #[arg(long, value_name = "N", default_value_t = 180)]
+    budget: usize,
+    /// Seeds the first settings that are tried.
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// The operating points. Beside them go a plot (.svg), and a journal (.journal) from which a later run resumes.
+    #[arg(short, long, value_name = "FILE", default_value = POINTS_FILE)]
+    output: PathBuf,
+}
+
+impl Explore {
+    pub fn execute(&self, explain: bool) -> Result {
+        let [plot, journal] = ["svg", "journal"].map(|ending| self.output.with_extension(ending));
+        hcv_io::check_distinct(self.input.paths(), [&self.output, &plot, &journal])?;
+        let (pair, truth) = self.input.read()?;
+        let points = explore(&pair, truth, self.max_disparity, |explorer| {
+            explorer.budget(self.budget).seed(self.seed).journal(journal)
+        })?;
+        points.save(&self.output)?;
+        points.save_plot(&plot)?;
+
+        if let Some(best) = points.points().last().filter(|_| explain) {
+            say_plan(&pair, &knobs::settings(&best.setting)?)?;
+        }
+        say("      ms  error %  setting");
+        for point in points.points() {
+            let (milliseconds, error) = (1e3 * point.time.as_secs_f64(), point.metric(knobs::ERROR)?);
+            say(format_args!("{milliseconds:8.2} {error:8.2}  {}", point.setting));
+        }
+        say(format_args!("wrote {} and {}", self.output.display(), plot.display()));
+        Ok(())
+    }
+}
+
+/// Shows its progress on a terminal.
+pub fn explore(
+    pair: &Pair,
+    truth: Option<Truth>,
+    max_disparity: usize,
+    configure: impl FnOnce(Explorer) -> Explorer,
+) -> Result<OperatingPoints> {
+    let default = Settings { max_disparity, ..Settings::DEFAULT };
+    default.check()?;
+    let truth = match truth {
+        Some(truth) => truth,
+        None => Truth::new(&pace::timed_match(pair, &default)?.0, 1.0, None),
+    };
+    let bar = ProgressBar::no_length();
+    let explorer = knobs::explorer(&subject(pair, &truth)?, max_disparity, |at| knobs::error(pair, &truth, at));
+    let points = configure(explorer)
+        .device(Runtime::global()?.device_name())
+        .on_progress(|progress| {
+            bar.set_length(progress.total as u64);
+            bar.set_position(progress.done as u64);
+        })
+        .run(|setting| knobs::frame_time(pair, &knobs::settings(setting)?));
+    bar.finish_and_clear();
+    Ok(points?)
+}
+
+/// Names the pixels rather than the files, so that a journal never answers for other content.
+fn subject(pair: &Pair, truth: &Truth) -> Result<String> {
+    let mut digest = DefaultHasher::new();
+    for view in pair.views() {
+        view.pixels()?.hash(&mut digest);
+    }
+    truth.image().pixels()?.iter().for_each(|disparity| disparity.to_bits().hash(&mut digest));
+    Ok(format!("stereo {}, {} pair {:016x}", env!("CARGO_PKG_VERSION"), pair.shape(), digest.finish()))
+}

@@ -1,0 +1,58 @@
+//! Matches stereo pairs, explores the trade between accuracy and time, and holds a frame rate.
+
+mod explore;
+mod input;
+mod matching;
+mod preview;
+mod run;
+mod sequence;
+
+use clap::Parser;
+use hcv::Runtime;
+use std::io::Write;
+use std::process::ExitCode;
+use stereo::{Pair, Result, Settings};
+
+/// Cross-based stereo matching. With no files, each command works on a simulated scene.
+///
+/// HCV_DEVICE chooses where the kernels run: auto, cpu or opencl.
+#[derive(Parser)]
+#[command(name = "stereo")]
+struct Options {
+    #[command(subcommand)]
+    command: Command,
+    /// Print the plan: fused units, devices and predicted times.
+    #[arg(long, global = true)]
+    explain: bool,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    Match(matching::Match),
+    Explore(explore::Explore),
+    Run(run::Run),
+}
+
+/// As `println!`, but a closed pipe neither panics nor keeps the files from being written.
+fn say(line: impl std::fmt::Display) {
+    let _ = writeln!(std::io::stdout(), "{line}");
+}
+
+fn say_plan(pair: &Pair, settings: &Settings) -> Result {
+    say(Runtime::global()?.explain(&pair.disparity(settings)?)?);
+    Ok(())
+}
+
+fn main() -> ExitCode {
+    let Options { command, explain } = Options::parse();
+    let outcome = match command {
+        Command::Match(command) => command.execute(explain),
+        Command::Explore(command) => command.execute(explain),
+        Command::Run(command) => command.execute(explain),
+    };
+    if let Err(error) = outcome {
+        eprintln!("error: {error}");
+        return ExitCode::FAILURE;
+    }
+    ExitCode::SUCCESS
+}

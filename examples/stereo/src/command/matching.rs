@@ -1,0 +1,51 @@
+//! `stereo match`
+
+use crate::input::Input;
+use crate::{preview, say, say_plan};
+use hcv_io::Draft;
+use std::path::PathBuf;
+use stereo::files::MapFile;
+use stereo::{Result, Settings, pace};
+
+/// Finds the disparity of each pixel of the left view.
+#[derive(clap::Args)]
+pub struct Match {
+    #[command(flatten)]
+    input: Input,
+    /// A .pfm file of disparities, or a 16-bit .png of disparities times 256.
+    #[arg(short, long, value_name = "FILE", default_value = "disparity.png")]
+    output: PathBuf,
+    /// Also write the map in colour, to look at.
+    #[arg(long, value_name = "FILE")]
+    preview: Option<PathBuf>,
+    #[command(flatten, next_help_heading = "Knobs")]
+    settings: Settings,
+}
+
+impl Match {
+    pub fn execute(&self, explain: bool) -> Result {
+        self.settings.check()?;
+        let outputs = || std::iter::once(&self.output).chain(&self.preview);
+        hcv_io::check_distinct(self.input.paths(), outputs())?;
+        let map_file = MapFile::create(&self.output, self.settings.max_disparity)?;
+        let mut preview = self.preview.as_ref().map(Draft::create).transpose()?;
+        let (pair, truth) = self.input.read()?;
+
+        let (disparity, time) = pace::timed_match(&pair, &self.settings)?;
+        if explain {
+            say_plan(&pair, &self.settings)?;
+        }
+        say(format_args!("matched {} pixels in {time:.2?}, with start-up", pair.shape()));
+        if let Some(truth) = truth {
+            say(format_args!("{:.2}% of the scored pixels are off by more than 1", truth.error(&disparity)?));
+        }
+
+        if let Some(preview) = &mut preview {
+            preview.write_picture(preview::colour::apply(&disparity, self.settings.max_disparity as f32))?;
+        }
+        map_file.write(&disparity)?;
+        preview.map(Draft::commit).transpose()?;
+        outputs().for_each(|path| say(format_args!("wrote {}", path.display())));
+        Ok(())
+    }
+}

@@ -1,0 +1,58 @@
+//! The frames of `stereo run`.
+
+use std::path::{Path, PathBuf};
+use stereo::{Pair, Result, files, scene};
+
+/// How long a sequence that repeats runs, unless the user says.
+const REPEATED_FRAMES: usize = 300;
+
+pub enum Sequence {
+    Repeated(Vec<Pair>),
+    Files(Vec<(PathBuf, PathBuf)>),
+}
+
+impl Sequence {
+    pub fn simulated(frames: Option<usize>) -> Result<Sequence> {
+        let numbers = 0..scene::PERIOD.min(frames.unwrap_or(REPEATED_FRAMES));
+        let pairs = numbers.map(|number| scene::frame(scene::SIZE, number).0.copy_on_host());
+        pairs.collect::<Result<_>>().map(Sequence::Repeated)
+    }
+
+    /// Takes two folders, or two pictures.
+    pub fn open(left: &Path, right: &Path) -> Result<Sequence> {
+        if !left.is_dir() && !right.is_dir() {
+            return Ok(Sequence::Repeated(vec![files::read_pair(left, right)?]));
+        }
+        let (lefts, rights) = (pictures(left)?, pictures(right)?);
+        if lefts.len() != rights.len() || lefts.is_empty() {
+            let (left, right, counts) = (left.display(), right.display(), [lefts.len(), rights.len()]);
+            return Err(format!("{left} has {} pictures and {right} has {}", counts[0], counts[1]).into());
+        }
+        Ok(Sequence::Files(lefts.into_iter().zip(rights).collect()))
+    }
+
+    pub fn length(&self, asked: Option<usize>) -> usize {
+        match self {
+            Sequence::Repeated(_) => asked.unwrap_or(REPEATED_FRAMES),
+            Sequence::Files(paths) => paths.len().min(asked.unwrap_or(usize::MAX)),
+        }
+    }
+
+    pub fn frame(&self, number: usize) -> Result<Pair> {
+        match self {
+            Sequence::Repeated(pairs) => Ok(pairs[number % pairs.len()].clone()),
+            Sequence::Files(paths) => files::read_pair(&paths[number].0, &paths[number].1),
+        }
+    }
+}
+
+/// Shorter names come first, so that `9.png` precedes `10.png`.
+fn pictures(folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries = folder.read_dir().and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
+    let entries = entries.map_err(|cause| format!("cannot read the folder {}: {cause}", folder.display()))?;
+    let visible = entries.iter().filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    let mut paths = Vec::from_iter(visible.map(|entry| entry.path()));
+    paths.retain(|path| hcv_io::Format::for_output(path).is_ok());
+    paths.sort_by_key(|path| (path.as_os_str().len(), path.clone()));
+    Ok(paths)
+}

@@ -1,0 +1,63 @@
+//! Reads pairs and truths, and writes disparity maps.
+
+use crate::{Pair, Result, Truth};
+use hcv::prelude::*;
+use hcv_io::{Draft, Format};
+use std::path::Path;
+
+/// A PNG holds the disparity times this, in 16 bits, as KITTI's do.
+const PNG_SCALE: usize = 256;
+
+/// Grey and 16-bit files become 8-bit colour.
+pub fn read_pair(left: &Path, right: &Path) -> Result<Pair> {
+    let view = |path| hcv_io::read(path)?.pixels.to_rgb8();
+    Pair::new(view(left)?, view(right)?)
+        .map_err(|cause| format!("cannot match {} with {}: {cause}", left.display(), right.display()).into())
+}
+
+/// Reads the truth for views of `shape`, as [`Truth::new`] takes it.
+pub fn read_truth(truth: &Path, scale: f32, mask: Option<&Path>, shape: Shape) -> Result<Truth> {
+    let read = |path: &Path| -> Result<_> {
+        let pixels = hcv_io::read(path)?.pixels;
+        if pixels.shape() != shape {
+            return Err(format!("{} is {}, but the views are {shape}", path.display(), pixels.shape()).into());
+        }
+        Ok(pixels)
+    };
+    let mask = mask.map(read).transpose()?.map(|mask| mask.to_gray8()).transpose()?;
+    Ok(Truth::new(&read(truth)?.to_gray_f32()?, scale, mask.as_ref()))
+}
+
+/// A file for a disparity map. It appears only when it is written.
+pub struct MapFile {
+    draft: Draft,
+    format: Format,
+}
+
+impl MapFile {
+    /// Fails at once if the file cannot be written, or cannot hold `max_disparity`.
+    pub fn create(path: &Path, max_disparity: usize) -> Result<MapFile> {
+        let refusal = match Format::for_output(path) {
+            Ok(Format::Png) if max_disparity * PNG_SCALE > u16::MAX.into() => {
+                "a PNG holds disparities up to 255; use a .pfm file"
+            }
+            Ok(format @ (Format::Png | Format::Pfm)) => return Ok(MapFile { draft: Draft::create(path)?, format }),
+            _ => "the name must end in .pfm or .png",
+        };
+        Err(format!("cannot write {}: {refusal}", path.display()).into())
+    }
+
+    /// Writes the map and gives the file its name.
+    pub fn write(mut self, disparity: &Image<f32>) -> Result {
+        match self.format {
+            Format::Png => self.draft.write_picture(fixed_point::apply(disparity))?,
+            _ => self.draft.write_picture(disparity.clone())?,
+        }
+        Ok(self.draft.commit()?)
+    }
+}
+
+#[map]
+fn fixed_point(disparity: f32) -> u16 {
+    (disparity * PNG_SCALE as f32 + 0.5) as u16
+}

@@ -1,0 +1,123 @@
+//! Support regions. Each pixel has four arms that run while the colour stays close to its own, and its region is
+//! the horizontal arms of every pixel on its vertical ones.
+//!
+//! Sums run along the longest arm and mask what lies beyond a pixel's own. Integral images would take fewer steps,
+//! but each step would be a gather, where these are whole vectors.
+
+use super::Settings;
+use hcv::prelude::*;
+
+/// Lengths are signed because x86 has no unsigned comparison before AVX-512.
+pub struct Crosses {
+    left: Image<i8>,
+    right: Image<i8>,
+    up: Image<i8>,
+    down: Image<i8>,
+    reach: [i32; 2],
+    /// The pixels in each region.
+    pub areas: Image<u16>,
+}
+
+impl Crosses {
+    pub fn grow([red, green, blue]: &[Image<u8>; 3], settings: &Settings) -> Crosses {
+        // The disparity of a floor changes from row to row, so tall regions would mix several.
+        let reach = [settings.arm as i32, settings.arm.div_ceil(3) as i32];
+        let (left, right, up, down) = arms::apply(red, green, blue, reach[0], reach[1], settings.threshold as u8);
+        let areas = sum_down::apply(&span::apply(&left, &right), &up, &down, reach[1]);
+        Crosses { left, right, up, down, reach, areas }
+    }
+
+    /// The sum over each pixel's region, slice by slice. It stops at `u16::MAX`. No value may be above 63.
+    pub fn sum(&self, volume: &Image<u8>) -> Image<u16> {
+        // No arm leaves the picture, so any border will do, and a constant is the cheapest.
+        let rows =
+            sum_across::apply(&volume.with_border(Border::Constant(0.0)), &self.left, &self.right, self.reach[0]);
+        sum_down::apply(&rows, &self.up, &self.down, self.reach[1])
+    }
+}
+
+/// As `abs_diff`, which inside a loop compiles to 32-bit lanes.
+#[helper]
+fn distance(a: u8, b: u8) -> u8 {
+    a.saturating_sub(b) | b.saturating_sub(a)
+}
+
+/// The nearest neighbour always belongs, so that no region is a single pixel.
+#[helper]
+fn arm([dx, dy]: [i32; 2], reach: i32, threshold: u8, red: Window<u8>, green: Window<u8>, blue: Window<u8>) -> i8 {
+    let (mut length, mut worst) = (1, 0u8);
+    for k in 2..=reach {
+        let (x, y) = (k * dx, k * dy);
+        worst = worst.max(distance(red.at(x, y), red.center()));
+        worst = worst.max(distance(green.at(x, y), green.center()));
+        worst = worst.max(distance(blue.at(x, y), blue.center()));
+        length += (worst <= threshold) as i8;
+    }
+    length
+}
+
+#[helper]
+fn within(length: i8, room: i32) -> i8 {
+    (length as i32).min(room) as i8
+}
+
+#[stencil(radius = (across, down))]
+fn arms(
+    red: Window<u8>,
+    green: Window<u8>,
+    blue: Window<u8>,
+    #[param] across: i32,
+    #[param] down: i32,
+    #[param] threshold: u8,
+    p: Pos,
+) -> (i8, i8, i8, i8) {
+    (
+        within(arm([-1, 0], across, threshold, red, green, blue), p.x),
+        within(arm([1, 0], across, threshold, red, green, blue), p.width - 1 - p.x),
+        within(arm([0, -1], down, threshold, red, green, blue), p.y),
+        within(arm([0, 1], down, threshold, red, green, blue), p.height - 1 - p.y),
+    )
+}
+
+#[map]
+fn span(left: i8, right: i8) -> u16 {
+    (left + right + 1) as u16
+}
+
+/// Stays in bytes, of which a vector holds the most: four values fit in one, and so do the high and the low halves of
+/// sixteen such sums. With literal bounds, the reads need no checks.
+#[stencil(radius = (32, 0))]
+fn sum_across(w: Window<u8>, left: Table<i8>, right: Table<i8>, #[param] reach: i32, p: Pos) -> u16 {
+    let (mut left, mut right) = (left.at(p.x, p.y), right.at(p.x, p.y));
+    let (mut high, mut low) = (0u8, 0u8);
+    for pair in 0..16 {
+        let (near, far) = (2 * pair + 1, 2 * pair + 2);
+        if near > reach {
+            break;
+        }
+        let taps = (w.at(-far, 0), w.at(-near, 0), w.at(near, 0), w.at(far, 0));
+        let four = (taps.0 & byte_mask(left > 1))
+            + (taps.1 & byte_mask(left > 0))
+            + (taps.2 & byte_mask(right > 0))
+            + (taps.3 & byte_mask(right > 1));
+        (high, low) = (high + (four >> 4), low + (four & 15));
+        (left, right) = (left - 2, right - 2);
+    }
+    16 * high as u16 + low as u16 + w.center() as u16
+}
+
+#[helper]
+fn byte_mask(is_set: bool) -> u8 {
+    (is_set as u8).wrapping_neg()
+}
+
+#[stencil(radius = (0, reach))]
+fn sum_down(w: Window<u16>, up: Table<i8>, down: Table<i8>, #[param] reach: i32, p: Pos) -> u16 {
+    let (up, down) = (up.at(p.x, p.y) as i16, down.at(p.x, p.y) as i16);
+    let mut sum = w.center();
+    for k in 1..=reach {
+        let (above, below) = (w.at(0, -k), w.at(0, k));
+        sum = sum.saturating_add(if k as i16 <= up { above } else { 0 } + if k as i16 <= down { below } else { 0 });
+    }
+    sum
+}

@@ -1,0 +1,49 @@
+//! Finds the cheapest candidate for each pixel, one slab of candidates at a time.
+
+use super::Settings;
+use super::cost::Features;
+use super::cross::Crosses;
+use hcv::prelude::*;
+
+const SLAB_BITS: u32 = 5;
+/// The candidates whose costs exist at once.
+const SLAB: usize = 1 << SLAB_BITS;
+/// A region's cost is scaled down to that of this many pixels, which leaves a `u16` room for a slice's number.
+pub const SCALED_AREA: u16 = 32;
+
+/// Each pixel holds its region's scaled cost in its high half, and the candidate in its low half.
+pub fn winners(features: &Features, crosses: &Crosses, candidates: usize, settings: &Settings) -> Image<u32> {
+    let weights = weight::apply(&crosses.areas);
+    let mut best = unmatched::apply(weights.shape());
+    for first in (0..candidates).step_by(SLAB) {
+        let costs = features.costs(first, SLAB.min(candidates - first), settings);
+        best = merge::apply(&cheapest::apply(&crosses.sum(&costs), &weights), &best, first as u32);
+    }
+    best
+}
+
+/// In 65,536ths, and just under 1 for a small region.
+#[map]
+fn weight(area: u16) -> u16 {
+    (65_536.0 * SCALED_AREA as f32 / area as f32) as u16
+}
+
+#[map]
+fn unmatched() -> u32 {
+    u32::MAX
+}
+
+/// The slice's number lies below the cost, so the least value names the cheapest slice.
+#[mapreduce(min, axis = z)]
+fn cheapest(sum: u16, weights: Table<u16>, p: Pos) -> u16 {
+    let scaled = ((sum as u32 * weights.at(p.x, p.y) as u32) >> 16) as u16;
+    (scaled << SLAB_BITS) | p.z as u16
+}
+
+/// The winners so far come as a table, which fusion does not cross. So the slabs run in turn, and memory does not grow
+/// with the range.
+#[map]
+fn merge(cheapest: u16, so_far: Table<u32>, #[param] first: u32, p: Pos) -> u32 {
+    let (cost, slice) = (cheapest as u32 >> SLAB_BITS, cheapest as u32 % SLAB as u32);
+    so_far.at(p.x, p.y).min((cost << 16) | (first + slice))
+}

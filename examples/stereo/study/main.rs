@@ -1,0 +1,41 @@
+//! Measures the figures of docs/stereo.md.
+
+mod compare;
+mod data;
+mod explorer;
+mod load;
+
+use clap::Parser;
+use std::process::ExitCode;
+
+/// Measures the stereo matcher, the explorer and the manager on pairs with a known truth.
+#[derive(Parser)]
+#[command(name = "stereo-study")]
+enum Study {
+    Compare(compare::Compare),
+    Explorer(explorer::Hypervolume),
+    Load(load::Load),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Study::parse() {
+        Study::Compare(study) => study.execute(),
+        Study::Explorer(study) => study.execute(),
+        Study::Load(study) => study.execute(),
+    };
+    if let Err(error) = outcome {
+        eprintln!("error: {error}");
+        return ExitCode::FAILURE;
+    }
+    ExitCode::SUCCESS
+}
+
+fn mean(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len() as f64
+}
+
+fn median(values: &[f64]) -> f64 {
+    let mut values = values.to_vec();
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}

@@ -1,0 +1,107 @@
+//! The library.
+
+use crate::plain::{self, Grid};
+use hcv::{Border, Devices, Image, Runtime};
+use std::io::Write;
+use std::path::PathBuf;
+use stereo::{Pair, Settings, Truth, files, knobs, scene};
+
+/// Not `eprintln!`, which the harness hides for a test that passes.
+fn skip(why: String) {
+    std::io::stderr().write_all(format!("SKIPPED {why}\n").as_bytes()).unwrap();
+}
+
+/// Blocks of colour with some noise. The top rows are 5 apart, and the others 37, which is in the second slab.
+pub fn blocks(width: usize, height: usize) -> Pair {
+    let paint = |x: usize, y: usize| {
+        let noise = (x * 7919 + y * 104_729).pow(2) % 1009;
+        [3, 5, 7].map(|k| ((x / 9 * 53 + y / 4 * 31) * k % 200 + noise * k % 24) as u8)
+    };
+    let left = Image::from_fn([width, height], |x, y, _| paint(x, y));
+    let right = Image::from_fn([width, height], |x, y, _| paint(x + if y < height / 2 { 5 } else { 37 }, y));
+    Pair::new(left, right).unwrap()
+}
+
+fn assert_matches_plain_loops(pair: &Pair, settings: Settings) -> Vec<f32> {
+    let (width, height) = (pair.shape().width as i32, pair.shape().height as i32);
+    let [left, right] = pair.views().map(|view| Grid { width, height, values: view.to_vec().unwrap() });
+    let disparity = pair.disparity(&settings).unwrap().to_vec().unwrap();
+    assert_eq!(disparity, plain::disparity(&left, &right, &settings), "{settings:?}");
+    disparity
+}
+
+#[test]
+fn shifts_in_two_slabs_are_found_as_plain_loops_find_them() {
+    let settings = Settings { max_disparity: 40, arm: 7, ..Settings::DEFAULT };
+    let disparity = assert_matches_plain_loops(&blocks(90, 12), settings);
+    assert_eq!(disparity[90 + 45..2 * 90], [5.0; 45]);
+    assert_eq!(disparity[10 * 90 + 45..11 * 90], [37.0; 45]);
+}
+
+#[test]
+fn every_knob_acts_as_in_plain_loops() {
+    let pair = blocks(75, 8);
+    for (max_disparity, step, arm, threshold, cost_limit) in [(70, 2, 2, 0, 0), (11, 5, 32, 255, 64), (0, 1, 1, 9, 7)] {
+        assert_matches_plain_loops(&pair, Settings { max_disparity, step, arm, threshold, cost_limit });
+    }
+}
+
+#[test]
+fn views_smaller_than_the_arms_and_the_range_are_matched() {
+    for (width, height) in [(1, 1), (1, 4), (9, 1), (3, 2)] {
+        assert_matches_plain_loops(&blocks(width, height), Settings::DEFAULT);
+    }
+}
+
+#[test]
+fn the_border_of_a_view_does_not_matter() {
+    let [left, right] = blocks(20, 6).views().map(|view| view.with_border(Border::Wrap));
+    assert_matches_plain_loops(&Pair::new(left, right).unwrap(), Settings { arm: 3, ..Settings::DEFAULT });
+}
+
+#[test]
+fn opencl_gives_the_same_bits() {
+    let runtime = match Runtime::builder().devices(Devices::OpenCl).learning(false).build() {
+        Ok(runtime) => runtime,
+        Err(cause) if std::env::var_os("HCV_REQUIRE_OPENCL").is_none() => return skip(format!("on OpenCL ({cause})")),
+        Err(cause) => panic!("HCV_REQUIRE_OPENCL is set, but {cause}"),
+    };
+    let (pair, settings) = (blocks(70, 8), Settings { arm: 5, ..Settings::DEFAULT });
+    let [on_opencl, on_cpu] = [(); 2].map(|()| pair.disparity(&settings).unwrap());
+    runtime.eval(&on_opencl).unwrap();
+    Runtime::builder().devices(Devices::Cpu).build().unwrap().eval(&on_cpu).unwrap();
+    assert_eq!(on_opencl.pixels().unwrap(), on_cpu.pixels().unwrap());
+}
+
+#[test]
+fn the_simulated_scene_agrees_with_its_truth() {
+    let (pair, truth) = scene::frame([112, 84], 7);
+    let error = |max_disparity| knobs::error(&pair, &truth, &Settings { max_disparity, arm: 4, ..Settings::DEFAULT });
+    assert!(error(15).unwrap() < 5.0);
+    assert!(error(4).unwrap() > 25.0);
+}
+
+#[test]
+fn only_known_and_unmasked_pixels_are_scored() {
+    let stored = Image::from_vec([7, 1], vec![8.0, 8.0, 8.0, 8.0, 0.0, f32::INFINITY, 8.0]).unwrap();
+    let mask = Image::from_vec([7, 1], vec![255, 255, 255, 255, 255, 255, 128]).unwrap();
+    let found = Image::from_vec([7, 1], vec![1.0, 2.0, 3.0, 3.25, 9.0, 9.0, 9.0]).unwrap();
+    assert_eq!(Truth::new(&stored, 4.0, Some(&mask)).error(&found).unwrap(), 25.0);
+    assert_eq!(Truth::new(&stored, 4.0, None).error(&found).unwrap(), 40.0);
+}
+
+#[test]
+fn middlebury_pairs_have_fewer_errors_than_with_sgbm() {
+    let Some(data) = std::env::var_os("HCV_DATA").map(PathBuf::from) else {
+        return skip("on the Middlebury pairs: HCV_DATA is not set".into());
+    };
+    for (name, scale, max_disparity, sgbm) in
+        [("tsukuba", 16.0, 15, 3.7), ("venus", 8.0, 19, 2.5), ("teddy", 4.0, 59, 6.5)]
+    {
+        let file = |file: &str| data.join("stereo").join(name).join(file);
+        let pair = files::read_pair(&file("left.png"), &file("right.png")).unwrap();
+        let truth = files::read_truth(&file("truth.png"), scale, Some(&file("nonocc.png")), pair.shape()).unwrap();
+        let error = knobs::error(&pair, &truth, &Settings { max_disparity, ..Settings::DEFAULT }).unwrap();
+        assert!(error < sgbm, "{name}: {error}%");
+    }
+}
