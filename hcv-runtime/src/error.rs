@@ -39,6 +39,15 @@ pub enum Error {
         /// What was asked for, and the limit.
         message: String,
     },
+    /// A rank of a cluster failed, or left the job early.
+    #[error("{message}")]
+    #[non_exhaustive]
+    Rank {
+        /// Its number.
+        rank: usize,
+        /// The rank and the cause.
+        message: String,
+    },
     /// An `HCV_` variable or a builder's setting has a value that cannot be used.
     #[error("{message}")]
     #[non_exhaustive]

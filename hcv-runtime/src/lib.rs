@@ -35,8 +35,14 @@ extern crate self as hcv;
 
 mod backend;
 mod cache_folder;
+#[cfg(feature = "mpi")]
+mod cluster;
 mod cpu;
 mod data;
+// Its tests need no MPI.
+#[cfg(all(test, not(feature = "mpi")))]
+#[path = "cluster/dealer.rs"]
+mod dealer;
 mod error;
 mod graph;
 mod kernel;
@@ -51,13 +57,15 @@ mod runtime;
 mod simulated;
 pub mod tradeoff;
 
+#[cfg(feature = "mpi")]
+pub use cluster::Cluster;
 pub use data::{Border, Image, Param, Pixel, Pos, Scalar, Shape, Table, Value, Window};
 pub use error::Error;
 pub use graph::Evaluate;
 pub use hcv_macros::{helper, map, mapreduce, scan, stencil};
 pub use kernel::stats::{Number, Operation, Pattern, Stats};
 pub use plan::{Plan, PlannedUnit};
-pub use runtime::{Devices, Runtime, RuntimeBuilder, eval, stream, try_stream};
+pub use runtime::{Devices, Runtime, RuntimeBuilder, Share, eval, stream, try_stream};
 
 /// What a file of kernels needs.
 pub mod prelude {

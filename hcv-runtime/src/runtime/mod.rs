@@ -3,11 +3,15 @@
 mod builder;
 mod host_stages;
 pub mod learning;
+mod shares;
 mod stream;
 pub mod testing;
 mod trace;
 
 pub use builder::{Devices, RuntimeBuilder};
+pub use shares::Share;
+#[cfg(feature = "mpi")]
+pub(crate) use shares::Tally;
 pub use stream::{stream, try_stream};
 
 use crate::error::{Error, Result};
@@ -50,6 +54,7 @@ struct Shared {
     trace: Option<Trace>,
     units_run: AtomicU64,
     buffers_stored: AtomicU64,
+    ledger: shares::Ledger,
 }
 
 pub(crate) enum Target {
@@ -146,8 +151,8 @@ impl Runtime {
     }
 
     pub(crate) fn new(cpu: Arc<Planner>, target: Target, learning: bool, trace: Option<Trace>) -> Runtime {
-        let (units_run, buffers_stored) = Default::default();
-        Runtime(Arc::new(Shared { cpu, target, learning, trace, units_run, buffers_stored }))
+        let (units_run, buffers_stored, ledger) = Default::default();
+        Runtime(Arc::new(Shared { cpu, target, learning, trace, units_run, buffers_stored, ledger }))
     }
 
     fn planner(&self) -> &Planner {
@@ -205,6 +210,7 @@ impl Runtime {
     fn report(&self, report: Report) {
         self.0.units_run.fetch_add(1, Ordering::Relaxed);
         self.0.buffers_stored.fetch_add(report.unit.kept().count() as u64, Ordering::Relaxed);
+        self.0.ledger.record(&report);
         if let Some(trace) = &self.0.trace {
             trace.record(&report);
         }

@@ -39,7 +39,7 @@ pub fn try_stream<I: IntoIterator, R: Evaluate, E: From<Error>>(
     frames: I,
     process: impl FnMut(I::Item) -> Result<R, E>,
 ) -> impl Iterator<Item = Result<R, E>> {
-    Stream::new(global().cloned(), frames.into_iter().map(process))
+    Stream::new(global().cloned(), frames.into_iter().map(process).fuse())
 }
 
 impl Runtime {
@@ -60,7 +60,20 @@ impl Runtime {
         frames: I,
         process: F,
     ) -> impl Iterator<Item = Result<R, E>> + use<I, R, E, F> {
-        Stream::new(Ok(self.clone()), frames.into_iter().map(process))
+        self.unfused_stream(frames.into_iter().map(process).fuse())
+    }
+
+    /// While frames are in flight, a None from `pending` means only that the next is not there yet.
+    pub(crate) fn unfused_stream<P: Iterator<Item = Result<R, E>>, R: Evaluate, E: From<Error>>(
+        &self,
+        pending: P,
+    ) -> impl Iterator<Item = Result<R, E>> + use<P, R, E> {
+        Stream::new(Ok(self.clone()), pending)
+    }
+
+    pub(crate) fn most_in_flight(&self) -> usize {
+        // The rest wait for the consumer, behind a frame that went to a slower device.
+        4 + (self.planners().len() - 1) * EVALUATORS_PER_DEVICE * 3
     }
 }
 
@@ -143,7 +156,7 @@ impl<R, E: From<Error>> Frame<R, E> {
 }
 
 struct Stream<P, R, E> {
-    pending: std::iter::Fuse<P>,
+    pending: P,
     in_flight: VecDeque<Frame<R, E>>,
     evaluators: Result<Evaluators, Error>,
 }
@@ -151,7 +164,7 @@ struct Stream<P, R, E> {
 impl<P: Iterator<Item = Result<R, E>>, R: Evaluate, E: From<Error>> Stream<P, R, E> {
     fn new(runtime: Result<Runtime, Error>, pending: P) -> Stream<P, R, E> {
         let evaluators = runtime.map(Evaluators::new);
-        Stream { pending: pending.fuse(), in_flight: VecDeque::new(), evaluators }
+        Stream { pending, in_flight: VecDeque::new(), evaluators }
     }
 
     fn submit(&mut self, result: &R) -> Result<Receiver<Done>, Error> {
@@ -172,9 +185,7 @@ impl<P: Iterator<Item = Result<R, E>>, R: Evaluate, E: From<Error>> Iterator for
     type Item = Result<R, E>;
 
     fn next(&mut self) -> Option<Result<R, E>> {
-        // The rest wait for the consumer, behind a frame that went to a slower device.
-        let most =
-            self.evaluators.as_ref().map_or(1, |evaluators| 4 + (evaluators.wanted() - EVALUATORS_PER_DEVICE) * 3);
+        let most = self.evaluators.as_ref().map_or(1, |evaluators| evaluators.runtime.most_in_flight());
         while self.in_flight.len() < most
             && let Some(result) = self.pending.next()
         {

@@ -1,0 +1,206 @@
+//! Streams over the ranks of an MPI job.
+
+mod dealer;
+mod letter;
+mod pixels;
+mod post;
+mod root;
+mod worker;
+
+use crate::runtime::{Tally, global};
+use crate::{Error, Evaluate, Runtime, Share};
+use letter::{Failure, Letter, Note};
+use post::{Joined, Post};
+use root::Results;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use std::collections::BTreeSet;
+use std::convert::Infallible;
+use std::fmt::{self, Display};
+use std::sync::mpsc::channel;
+use worker::Worker;
+
+const ROOT: usize = 0;
+
+/// This process's place in an MPI job. It needs the cargo feature `mpi`.
+///
+/// Every rank runs the same program, and makes the same calls to [`stream`](Self::stream),
+/// [`try_stream`](Self::try_stream) and [`gather`](Self::gather) in the same order. Rank 0, the root, supplies the
+/// items and gets the results. Dropping the cluster leaves the job, and waits for the other ranks to leave.
+///
+/// ```no_run
+/// use hcv::prelude::*;
+///
+/// #[mapreduce(sum)]
+/// fn total(v: u8) -> u32 {
+///     v as u32
+/// }
+///
+/// let mut cluster = hcv::Cluster::join()?;
+/// let frames = (0..=255).map(|level| Image::from_fn([1920, 1080], |_, _, _| level));
+/// for sum in cluster.stream(frames, |frame: Image<u8>| total::apply(&frame)) {
+///     println!("{}", sum?.get()?); // on the root, in order
+/// }
+/// # Ok::<(), hcv::Error>(())
+/// ```
+pub struct Cluster {
+    post: Post,
+    /// None for the global one.
+    runtime: Option<Runtime>,
+    calls: u64,
+    departed: BTreeSet<usize>,
+    /// By rank, as of its last result.
+    tallies: Vec<Vec<Tally>>,
+}
+
+impl Cluster {
+    /// Starts MPI. Without `mpirun`, this process is a cluster of one.
+    ///
+    /// # Errors
+    /// [`Error::Setting`] if this process has started MPI before.
+    pub fn join() -> Result<Cluster, Error> {
+        let post = Post::open()?;
+        Ok(Cluster { tallies: vec![Vec::new(); post.ranks], post, runtime: None, calls: 0, departed: BTreeSet::new() })
+    }
+
+    /// Runs this rank's work on `runtime`, in place of the global one.
+    #[must_use]
+    pub fn with_runtime(self, runtime: Runtime) -> Cluster {
+        Cluster { runtime: Some(runtime), ..self }
+    }
+
+    /// This process's number. The root's is 0.
+    #[must_use]
+    pub fn rank(&self) -> usize {
+        self.post.rank
+    }
+
+    /// How many processes the job has.
+    #[must_use]
+    pub fn ranks(&self) -> usize {
+        self.post.ranks
+    }
+
+    /// Deals the root's items to all ranks, its own included, and yields what `process` makes of them, evaluated, in
+    /// order.
+    ///
+    /// `process` is called once for each item, on whichever rank gets it, and on the root from a thread of its own.
+    /// The other ranks ignore their `items`, work within this call until the root's stream ends, and yield no results.
+    ///
+    /// The first item that fails ends the stream: the root yields the results before it, and then every rank yields
+    /// the same [`Error::Rank`]. A rank that panics or leaves the job ends it at once.
+    pub fn stream<I, R, P>(
+        &mut self,
+        items: I,
+        mut process: P,
+    ) -> impl Iterator<Item = Result<R, Error>> + use<'_, I, R, P>
+    where
+        I: IntoIterator<Item: Serialize + DeserializeOwned>,
+        R: Evaluate + Serialize + DeserializeOwned,
+        P: FnMut(I::Item) -> R + Send + 'static,
+    {
+        self.try_stream(items.into_iter().map(Ok::<_, Infallible>), move |item| Ok((process(item), Ok)))
+    }
+
+    /// As [`stream`](Self::stream), for items and a `process` that can fail, and for results that are finished where
+    /// they were computed.
+    ///
+    /// `process` gives the pending work and a function. The same rank calls that function with the work once it is
+    /// evaluated, and only what it returns goes to the root. `Ok` sends the work as it is.
+    pub fn try_stream<I, T, P, R, F, U, E>(
+        &mut self,
+        items: I,
+        process: P,
+    ) -> impl Iterator<Item = Result<U, Error>> + use<'_, I, T, P, R, F, U, E>
+    where
+        I: IntoIterator<Item = Result<T, E>>,
+        T: Serialize + DeserializeOwned,
+        P: FnMut(T) -> Result<(R, F), E> + Send + 'static,
+        R: Evaluate,
+        F: FnOnce(R) -> Result<U, E>,
+        U: Serialize + DeserializeOwned,
+        E: Display,
+    {
+        self.calls += 1;
+        let runtime = self.runtime.clone().map_or_else(|| global().cloned(), Ok);
+        let results = if self.rank() == ROOT {
+            let (call, outbox, (own_share, inbox)) = (self.calls, self.post.outbox.clone(), channel());
+            let worker =
+                move || drop(Worker { rank: ROOT, call, inbox: &inbox, outbox: &outbox }.serve(runtime, process));
+            Joined::spawn("hcv-rank", worker)
+                .map(|thread| Some(Results::new(self, items.into_iter(), own_share, thread)))
+        } else {
+            self.as_worker(|worker| worker.serve(runtime, process)).map(|()| None)
+        };
+        let error = results.as_ref().err().cloned();
+        results.into_iter().flatten().flatten().chain(error.map(Err))
+    }
+
+    /// Gives the root each rank's value, in the order of the ranks. The others get none.
+    ///
+    /// # Errors
+    /// [`Error::Rank`] if a rank has left the job, or made another call.
+    pub fn gather<T: Serialize + DeserializeOwned>(&mut self, value: T) -> Result<Vec<T>, Error> {
+        self.calls += 1;
+        if self.rank() != ROOT {
+            return self.as_worker(|worker| worker.answer(&value)).map(|()| Vec::new());
+        }
+        (ROOT + 1..self.ranks()).for_each(|rank| self.send(rank, letter::write_note(self.calls, &Note::Ask)));
+        let mut values = Vec::from_iter((0..self.ranks()).map(|_| None));
+        values[ROOT] = Some(value);
+        while values.iter().any(Option::is_none) {
+            if let Some(&rank) = self.departed.iter().find(|&&rank| values[rank].is_none()) {
+                return Err(Failure::left(rank).into());
+            }
+            let letter = self.wait()?;
+            if self.open(&letter)?.is_some() {
+                values[letter.from] = Some(letter.body()?);
+            }
+        }
+        Ok(values.into_iter().flatten().collect())
+    }
+
+    /// On the root: the share of each device of each rank, in all that their runtimes had evaluated by their last
+    /// results. The others get none.
+    #[must_use]
+    pub fn shares(&self) -> Vec<Share> {
+        Share::of(&self.tallies)
+    }
+
+    fn as_worker(&mut self, work: impl FnOnce(Worker) -> Result<(), Failure>) -> Result<(), Error> {
+        if self.departed.contains(&ROOT) {
+            return Err(Failure::left(ROOT).into());
+        }
+        let Post { rank, inbox, outbox, .. } = &self.post;
+        let outcome = work(Worker { rank: *rank, call: self.calls, inbox, outbox });
+        // The root's farewell comes only once, and a later call must not wait for another.
+        self.departed.extend((outcome == Err(Failure::left(ROOT))).then_some(ROOT));
+        Ok(outcome?)
+    }
+
+    fn send(&self, rank: usize, bytes: Vec<u8>) {
+        let _ = self.post.outbox.send((rank, bytes));
+    }
+
+    fn wait(&self) -> Result<Letter, Failure> {
+        self.post.inbox.recv().map_err(|_| Failure::new(self.rank(), "its thread for MPI has ended"))
+    }
+
+    /// The note in a letter to the root. None for a farewell, and for a letter of an earlier call.
+    fn open(&mut self, letter: &Letter) -> Result<Option<Note>, Failure> {
+        if letter.is_farewell() {
+            self.departed.insert(letter.from);
+            return Ok(None);
+        }
+        match letter.note(self.calls)? {
+            Some(Note::Broken(cause)) => Err(Failure::new(letter.from, cause)),
+            note => Ok(note),
+        }
+    }
+}
+
+impl fmt::Debug for Cluster {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Cluster(rank {} of {})", self.rank(), self.ranks())
+    }
+}

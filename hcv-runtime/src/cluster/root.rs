@@ -1,0 +1,146 @@
+//! The root's part of a stream: it deals the items, and puts the results back in order.
+
+use super::dealer::Dealer;
+use super::letter::{self, Failure, Letter, Note};
+use super::post::Joined;
+use super::{Cluster, ROOT};
+use crate::Error;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use std::collections::VecDeque;
+use std::fmt::Display;
+use std::marker::PhantomData;
+use std::sync::mpsc::Sender;
+use std::time::Instant;
+
+pub(super) struct Results<'a, I, U> {
+    cluster: &'a mut Cluster,
+    /// None once nothing more is dealt.
+    items: Option<I>,
+    dealer: Dealer,
+    /// One for each item that is dealt and not yet yielded. None while it is out.
+    places: VecDeque<Option<Result<Letter, Failure>>>,
+    /// To the thread that works on the root's own share. None once the stream is over.
+    own_share: Option<Sender<Letter>>,
+    _own_thread: Joined,
+    result: PhantomData<U>,
+}
+
+impl<'a, I, U> Results<'a, I, U> {
+    pub fn new(cluster: &'a mut Cluster, items: I, own_share: Sender<Letter>, own_thread: Joined) -> Self {
+        Results {
+            dealer: Dealer::new(cluster.ranks()),
+            cluster,
+            items: Some(items),
+            places: VecDeque::new(),
+            own_share: Some(own_share),
+            _own_thread: own_thread,
+            result: PhantomData,
+        }
+    }
+
+    fn send(&self, rank: usize, bytes: Vec<u8>) {
+        match &self.own_share {
+            Some(own_share) if rank == ROOT => drop(own_share.send(Letter::new(ROOT, bytes))),
+            _ => self.cluster.send(rank, bytes),
+        }
+    }
+
+    fn end(&mut self, failure: Option<Failure>) {
+        if self.own_share.is_some() {
+            let end = letter::write_note(self.cluster.calls, &Note::End(failure));
+            (0..self.cluster.ranks()).for_each(|rank| self.send(rank, end.clone()));
+            self.own_share = None;
+        }
+    }
+
+    /// The items before a failure still arrive, so a stream fails at the same place whichever ranks ran it.
+    fn file(&mut self, letter: Letter) -> Result<(), Failure> {
+        let (rank, arrived) = (letter.from, letter.arrived);
+        let result = match self.cluster.open(&letter)? {
+            None => return Ok(()),
+            Some(Note::Offer(seconds, room)) => {
+                self.dealer.offer(rank, seconds, room);
+                return Ok(());
+            }
+            Some(Note::Done(tallies)) => {
+                self.cluster.tallies[rank] = tallies;
+                Ok(letter)
+            }
+            Some(Note::Failed(cause)) => {
+                self.items = None;
+                Err(Failure::new(rank, cause))
+            }
+            Some(_) => return Err(Failure::out_of_step(rank)),
+        };
+        let place = self.dealer.receive(rank, arrived).ok_or_else(|| Failure::out_of_step(rank))?;
+        self.places[place] = Some(result);
+        Ok(())
+    }
+}
+
+impl<T: Serialize, E: Display, I: Iterator<Item = Result<T, E>>, U: DeserializeOwned> Results<'_, I, U> {
+    /// False if there is no item, or no rank should have it yet.
+    fn deal(&mut self) -> bool {
+        let Some(items) = &mut self.items else { return false };
+        let Some(rank) = self.dealer.choose(items.size_hint().1) else { return false };
+        let write = |item: Result<T, E>| {
+            let item = item.map_err(|cause| Failure::new(ROOT, cause))?;
+            letter::write(self.cluster.calls, &Note::Item, &item).map_err(|cause| Failure::new(ROOT, cause))
+        };
+        match items.next().map(write) {
+            Some(Ok(bytes)) => {
+                self.dealer.deal(rank, Instant::now());
+                self.places.push_back(None);
+                self.send(rank, bytes);
+            }
+            last => {
+                self.items = None;
+                self.places.extend(last.and_then(Result::err).map(|failure| Some(Err(failure))));
+            }
+        }
+        true
+    }
+
+    fn advance(&mut self) -> Result<Option<U>, Failure> {
+        loop {
+            while let Ok(letter) = self.cluster.post.inbox.try_recv() {
+                self.file(letter)?;
+            }
+            if let Some(&rank) = self.cluster.departed.first() {
+                return Err(Failure::left(rank));
+            }
+            // Taking turns keeps the ranks fed behind a slow reader, and results flowing behind a slow source.
+            let has_dealt = self.deal();
+            if let Some(result) = self.places.pop_front_if(|place| place.is_some()).flatten() {
+                self.dealer.take();
+                return result?.body().map(Some);
+            }
+            if self.places.is_empty() && self.items.is_none() {
+                return Ok(None);
+            }
+            if !has_dealt {
+                self.file(self.cluster.wait()?)?;
+            }
+        }
+    }
+}
+
+impl<T: Serialize, E: Display, I: Iterator<Item = Result<T, E>>, U: DeserializeOwned> Iterator for Results<'_, I, U> {
+    type Item = Result<U, Error>;
+
+    fn next(&mut self) -> Option<Result<U, Error>> {
+        self.own_share.as_ref()?;
+        let next = self.advance();
+        if !matches!(next, Ok(Some(_))) {
+            self.end(next.as_ref().err().cloned());
+        }
+        next.map_err(Error::from).transpose()
+    }
+}
+
+impl<I, U> Drop for Results<'_, I, U> {
+    fn drop(&mut self) {
+        self.end(None);
+    }
+}

@@ -1,0 +1,139 @@
+//! A rank's part of a stream: the root's items go through a stream on its own devices, and the results go back.
+
+use super::ROOT;
+use super::letter::{self, Failure, Letter, Note};
+use super::post::Outbox;
+use crate::{Error, Evaluate, Runtime};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::fmt::Display;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::mpsc::Receiver;
+
+/// Why an item failed.
+struct Cause(String);
+
+impl From<Error> for Cause {
+    fn from(error: Error) -> Cause {
+        Cause::of(error)
+    }
+}
+
+impl Cause {
+    fn of(cause: impl Display) -> Cause {
+        Cause(cause.to_string())
+    }
+}
+
+pub(super) struct Worker<'a> {
+    pub rank: usize,
+    pub call: u64,
+    pub inbox: &'a Receiver<Letter>,
+    pub outbox: &'a Outbox,
+}
+
+impl Worker<'_> {
+    /// Returns once the root has ended the stream, or this rank cannot go on.
+    pub fn serve<T: DeserializeOwned, R: Evaluate, F: FnOnce(R) -> Result<U, E>, U: Serialize, E: Display>(
+        &self,
+        runtime: Result<Runtime, Error>,
+        process: impl FnMut(T) -> Result<(R, F), E>,
+    ) -> Result<(), Failure> {
+        let runtime = runtime.map_err(|cause| self.give_up(Failure::new(self.rank, cause)))?;
+        catch_unwind(AssertUnwindSafe(|| self.run(&runtime, process))).unwrap_or_else(|panic| {
+            let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+            Err(self.give_up(Failure::new(self.rank, format!("it panicked: {}", text.unwrap_or("no message")))))
+        })
+    }
+
+    /// Gives the root a value when it asks.
+    pub fn answer(&self, value: &impl Serialize) -> Result<(), Failure> {
+        let Some((Note::Ask, _)) = self.hear(true)? else { return Err(self.give_up(Failure::out_of_step(self.rank))) };
+        let answer = letter::write(self.call, &Note::Answer, value);
+        answer.map(|answer| self.send(answer)).map_err(|cause| self.give_up(Failure::new(self.rank, cause)))
+    }
+
+    fn run<T: DeserializeOwned, R: Evaluate, F: FnOnce(R) -> Result<U, E>, U: Serialize, E: Display>(
+        &self,
+        runtime: &Runtime,
+        mut process: impl FnMut(T) -> Result<(R, F), E>,
+    ) -> Result<(), Failure> {
+        // One for each item in flight; None if the item could not be recorded.
+        let finishes = RefCell::new(VecDeque::<Option<F>>::new());
+        let (ending, mut offered_room) = (RefCell::new(None), 0);
+        let pending = std::iter::from_fn(|| {
+            if ending.borrow().is_some() {
+                return None;
+            }
+            // With items in flight, waiting for another would hold up their results.
+            let item = self.next_item(finishes.borrow().is_empty()).map_err(|end| ending.replace(Some(end))).ok()??;
+            let item = item.body().map_err(|failure| Cause::of(Error::from(failure)));
+            let (work, finish) = match item.and_then(|item| process(item).map_err(Cause::of)) {
+                Ok((work, finish)) => (Ok(work), Some(finish)),
+                Err(cause) => (Err(cause), None),
+            };
+            finishes.borrow_mut().push_back(finish);
+            // One more waits in the inbox, so that the stream is never short of an item.
+            if let (Ok(work), room) = (&work, runtime.most_in_flight() + 1)
+                && room != offered_room
+                && let Ok(plan) = runtime.explain(work)
+            {
+                self.tell(&Note::Offer(plan.units.iter().map(|unit| unit.predicted.as_secs_f64()).sum(), room));
+                offered_room = room;
+            }
+            Some(work)
+        });
+        for result in runtime.unfused_stream(pending) {
+            if ending.borrow().is_some() {
+                break;
+            }
+            let finish = finishes.borrow_mut().pop_front().flatten();
+            let result = result.and_then(|work| finish.expect("recorded work has a finish")(work).map_err(Cause::of));
+            match result.and_then(|result| Ok(letter::write(self.call, &Note::Done(runtime.tallies()), &result)?)) {
+                Ok(done) => self.send(done),
+                Err(Cause(cause)) => self.tell(&Note::Failed(cause)),
+            }
+        }
+        ending.into_inner().expect("the stream runs dry only at its end")
+    }
+
+    /// An error holds the way in which the stream ended.
+    fn next_item(&self, waits: bool) -> Result<Option<Letter>, Result<(), Failure>> {
+        match self.hear(waits).map_err(Err)? {
+            None => Ok(None),
+            Some((Note::Item, letter)) => Ok(Some(letter)),
+            Some((Note::End(failure), _)) => Err(failure.map_or(Ok(()), Err)),
+            Some(_) => Err(Err(self.give_up(Failure::out_of_step(self.rank)))),
+        }
+    }
+
+    /// The root's next letter in this call. None if there is none yet, and this does not wait.
+    fn hear(&self, waits: bool) -> Result<Option<(Note, Letter)>, Failure> {
+        loop {
+            let letter = if waits { self.inbox.recv().ok() } else { self.inbox.try_recv().ok() };
+            let letter = match letter {
+                None if !waits => return Ok(None),
+                Some(letter) if !letter.is_farewell() => letter,
+                _ => return Err(Failure::left(ROOT)),
+            };
+            if let Some(note) = letter.note(self.call)? {
+                return Ok(Some((note, letter)));
+            }
+        }
+    }
+
+    fn give_up(&self, failure: Failure) -> Failure {
+        self.tell(&failure.report());
+        failure
+    }
+
+    fn tell(&self, note: &Note) {
+        self.send(letter::write_note(self.call, note));
+    }
+
+    fn send(&self, bytes: Vec<u8>) {
+        let _ = self.outbox.send((ROOT, bytes));
+    }
+}
