@@ -10,7 +10,8 @@ use std::sync::Mutex;
 /// Below this the allocator keeps freed memory itself.
 const SMALLEST_POOLED: usize = 64 << 10;
 const MOST_POOLED_BYTES: usize = 2 << 30;
-const MOST_POOLED_BLOCKS: usize = 32;
+/// Enough for a stream whose frames store about a hundred images each.
+const MOST_POOLED_BLOCKS: usize = 512;
 
 /// Freed blocks, oldest first.
 static POOL: Mutex<Vec<Block>> = Mutex::new(Vec::new());
