@@ -1,0 +1,107 @@
+//! `wavelet encode`.
+
+use crate::Result;
+use crate::entropy::CodedBand;
+use crate::format::{self, CodedGroup, CodedPlane, Header};
+use crate::group::{plane_shapes, samples};
+use crate::partial::Partial;
+use crate::progress::Progress;
+use crate::ranks::Ranks;
+use crate::source::{self, Frames, Source};
+use hcv::{Image, Value};
+use rayon::prelude::*;
+use std::path::{Path, PathBuf};
+use wavelet::{quantiser, transform};
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// A Y4M video, or - for the standard input [default: a simulated sample clip]
+    #[arg(requires = "output")]
+    input: Option<PathBuf>,
+    /// The .hcvw file to write [default with no input: sample.hcvw]
+    #[arg(short, long)]
+    output: Option<PathBuf>,
+    /// The share of each plane's coefficients to keep. 1 gives back every sample exactly.
+    #[arg(long, value_name = "FRACTION", default_value_t = 0.05, value_parser = fraction)]
+    keep: f64,
+    /// How many times the transform halves x, y and time.
+    #[arg(long, default_value_t = 2, value_parser = clap::value_parser!(u8).range(1..=i64::from(format::MOST_LEVELS)))]
+    levels: u8,
+    /// How many frames are transformed together.
+    #[arg(long, value_name = "FRAMES", default_value_t = 16, value_parser = clap::value_parser!(u32).range(1..))]
+    group: u32,
+}
+
+fn fraction(text: &str) -> Result<f64> {
+    Ok(text.parse().ok().filter(|&keep| keep > 0.0 && keep <= 1.0).ok_or("it takes a number above 0 and up to 1")?)
+}
+
+/// The root's header goes with each group, so that no rank's own options can change the file.
+type Job = (u64, Frames, Header);
+/// For each plane: its bands, and their threshold.
+type Quantised = Vec<(Vec<Image<i32>>, Value<f32>)>;
+
+fn code_plane((bands, threshold): &(Vec<Image<i32>>, Value<f32>)) -> Result<CodedPlane> {
+    let bands = bands.par_iter().map(|band| CodedBand::new(band.pixels()?)).collect::<Result<_>>()?;
+    Ok(CodedPlane { step: quantiser::step_for(threshold.get()?), bands })
+}
+
+/// The pending work of one group, and what turns it into its record.
+fn process(
+    input: Option<&Path>,
+    (number, frames, header): Job,
+) -> Result<(Quantised, impl FnOnce(Quantised) -> Result<CodedGroup> + use<>)> {
+    let group = frames.load(input, &header.video)?;
+    let quantise = |plane| quantiser::quantise(&transform::forward(&plane, header.levels.into()), header.keep);
+    let (frames, source_checksum) = (group.frames() as u32, group.checksum()?);
+    Ok((group.to_floats().into_iter().map(quantise).collect(), move |planes: Quantised| {
+        let planes = planes.par_iter().map(code_plane).collect::<Result<_>>()?;
+        Ok(CodedGroup { number, frames, source_checksum, planes })
+    }))
+}
+
+pub fn run(options: &Options, ranks: &mut Ranks) -> Result {
+    let (input, output) = (options.input.as_deref(), options.output.as_deref().unwrap_or(Path::new("sample.hcvw")));
+    let identity = input.and_then(source::identity);
+    let is_shared = ranks.agree(identity)? && identity.is_some();
+    let own_input = options.input.clone();
+    let process = move |job| process(own_input.as_deref(), job);
+    if !ranks.is_root() {
+        return ranks.stream([], process).try_for_each(|none| none.map(drop));
+    }
+
+    let Source { video, frames, groups } = match input {
+        None => Source::sample(options.group as usize)?,
+        Some(path) if is_shared => Source::shared(path, options.group as usize)?,
+        Some(path) => Source::piped(path, options.group as usize)?,
+    };
+    let Options { levels, group: frames_in_group, keep, .. } = *options;
+    let header = Header { video: format::video_line(&video)?, levels, frames_in_group, keep };
+    header.video().map_err(|cause| format!("{cause}; give a smaller --group"))?;
+
+    let (mut partial, mut groups) = (Partial::open(output, input)?, groups.peekable());
+    partial.resume(&header, |stored| {
+        let group = match groups.peek() {
+            Some(Ok(frames)) => frames.load(input, &header.video)?,
+            Some(Err(cause)) => return Err(cause.to_string().into()),
+            None => return Ok(false),
+        };
+        let is_unchanged = (group.frames(), group.checksum()?) == (stored.frames as usize, stored.source_checksum);
+        Ok(groups.next_if(|_| is_unchanged).is_some())
+    })?;
+    if partial.groups > 0 {
+        eprintln!("resuming at group {} from {}", partial.groups, partial.path.display());
+    }
+
+    let progress = Progress::new(output, partial.frames, frames);
+    let jobs = (partial.groups..).zip(groups).map(|(number, frames)| Ok((number, frames?, header.clone())));
+    for group in ranks.stream(jobs, process) {
+        partial.append(group?)?;
+        progress.reach(partial.frames);
+    }
+    let (frames, bytes) = (partial.frames, partial.commit()?);
+    progress.finish(ranks);
+    let samples: usize = plane_shapes(&video, frames as usize).into_iter().map(samples).sum();
+    eprintln!("wrote {}: {bytes} bytes, {:.3} bits a sample", output.display(), 8.0 * bytes as f64 / samples as f64);
+    Ok(())
+}

@@ -1,0 +1,36 @@
+//! A bar while frames are written, and then the speed and each device's share.
+
+use crate::files::is_standard;
+use crate::ranks::Ranks;
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
+use std::path::Path;
+
+pub struct Progress {
+    bar: ProgressBar,
+    first: u64,
+}
+
+impl Progress {
+    pub fn new(output: &Path, first: u64, frames: Option<usize>) -> Progress {
+        // `mpirun` makes a terminal of the standard output alone.
+        let target = if is_standard(output) { ProgressDrawTarget::stderr() } else { ProgressDrawTarget::stdout() };
+        let template =
+            if frames.is_some() { "{bar:40} {pos}/{len} frames, {eta} left" } else { "{spinner} {pos} frames" };
+        let bar = ProgressBar::with_draw_target(frames.map(|frames| frames as u64), target)
+            .with_style(ProgressStyle::with_template(template).expect("the templates are valid"));
+        Progress { bar: bar.with_position(first).with_finish(ProgressFinish::AndClear), first }
+    }
+
+    pub fn reach(&self, frame: u64) {
+        self.bar.set_position(frame);
+    }
+
+    pub fn finish(self, ranks: &Ranks) {
+        let (frames, seconds) = (self.bar.position() - self.first, self.bar.elapsed().as_secs_f64());
+        self.bar.finish_and_clear();
+        eprintln!("{frames} frames in {seconds:.2} s, {:.1} a second", frames as f64 / seconds);
+        for share in ranks.shares() {
+            eprintln!("{:5.1}%  rank {}  {}", 100.0 * share.fraction, share.rank, share.device);
+        }
+    }
+}
