@@ -1,4 +1,4 @@
-"""Compares what hcv-io reads and writes with Pillow, tifffile, nibabel and pydicom.
+"""Compares what hcv-io reads and writes with Pillow, tifffile, nibabel, pydicom and FFmpeg.
 
 Each file goes through the `convert` example, to TIFF for its values and to NIfTI for its place in the world. A copy that
 is cut in half must be refused. The exit status is 1 if anything differs.
@@ -18,7 +18,7 @@ import tifffile
 import variants
 from references import reference
 
-ENDINGS = {".png", ".jpg", ".pbm", ".pgm", ".ppm", ".pfm", ".tif", ".tiff", ".nii", ".gz", ".dcm"}
+ENDINGS = {".png", ".jpg", ".pbm", ".pgm", ".ppm", ".pfm", ".tif", ".tiff", ".nii", ".gz", ".dcm", ".y4m"}
 MILLIMETRES = 1e-3
 
 
@@ -45,8 +45,9 @@ def compare(convert: Path, path: Path, out: Path) -> tuple[str, str]:
         if not np.array_equal(saved.get_fdata().T.squeeze(), found[0]):
             return "WRONG", "changes when saved as NIfTI"
     if path.is_file():
-        (out / "cut").write_bytes(path.read_bytes()[: path.stat().st_size // 2])
-        if not run(out / "cut", "cut.tif").startswith("error: cannot read"):
+        cut = out / f"half{path.suffix}"
+        cut.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+        if not run(cut, "cut.tif").startswith("error: cannot read"):
             return "WRONG", "is not refused when cut in half"
     return ("exact", expected.peer) if difference == 0 else ("close", f"within {difference:.3g} of {expected.peer}")
 

@@ -1,9 +1,10 @@
-"""What Pillow, tifffile, nibabel and pydicom read from a file, under the rules of docs/files.md."""
+"""What Pillow, tifffile, nibabel, pydicom and FFmpeg read from a file, under the rules of docs/files.md."""
 
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import av
 import imagecodecs
 import nibabel
 import numpy as np
@@ -89,7 +90,18 @@ def by_pydicom(path: Path) -> Reference:
     return Reference("pydicom", [values], tolerance, affine)
 
 
+def by_ffmpeg(path: Path) -> Reference:
+    planes: list[Array] = []
+    with av.open(path) as video:
+        for frame in video.decode(video=0):
+            kind = "<u2" if frame.format.components[0].bits > 8 else "u1"
+            planes += [np.frombuffer(bytes(plane), kind).reshape(plane.height, -1)[:, : plane.width] for plane in frame.planes]
+    return Reference("FFmpeg", planes)
+
+
 def reference(path: Path) -> Reference:
+    if path.suffix == ".y4m":
+        return by_ffmpeg(path)
     if path.is_dir() or path.suffix == ".dcm":
         return by_pydicom(path)
     if ".nii" in path.name:

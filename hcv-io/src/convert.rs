@@ -2,12 +2,22 @@
 
 use crate::error::{Error, Result};
 use crate::pixels::Pixels;
-use crate::raster::Number;
-use hcv::{Image, Pixel};
+use crate::raster::{Layout, Number, Raster};
+use hcv::{Image, Pixel, Scalar};
+use std::cell::Cell;
 
 /// BT.601. Whole weights keep a grey that is stored as colour exact.
 fn luma([r, g, b]: [f64; 3]) -> f64 {
     if r == g && g == b { r } else { (299.0 * r + 587.0 * g + 114.0 * b) / 1000.0 }
+}
+
+/// A loop for each sample type and for grey, so that each vectorises.
+fn colours<S: Scalar, T>(samples: &[S], channels: usize, convert: impl Fn([f64; 3]) -> T) -> Vec<T> {
+    match channels {
+        1 => samples.iter().map(|grey| convert([grey.cast(); 3])).collect(),
+        2 => samples.iter().step_by(2).map(|grey| convert([grey.cast(); 3])).collect(),
+        _ => samples.chunks_exact(channels).map(|pixel| convert([0, 1, 2].map(|i| pixel[i].cast()))).collect(),
+    }
 }
 
 /// Each conversion runs at once, on the host, and drops alpha.
@@ -47,25 +57,34 @@ impl Pixels {
         self.mapped(|colour| colour.map(&byte))
     }
 
-    fn colours(&self) -> Result<impl Iterator<Item = [f64; 3]>> {
-        let raster = self.raster()?;
-        let (layout, size) = (raster.layout, raster.layout.number.size());
-        Ok((0..raster.bytes.len()).step_by(layout.pixel_size()).map(move |first| {
-            let sample = |channel: usize| layout.number.value(&raster.bytes[first + channel * size..][..size]);
-            if layout.channels < 3 { [sample(0); 3] } else { [sample(0), sample(1), sample(2)] }
-        }))
+    fn colours<T>(&self, convert: impl Fn([f64; 3]) -> T) -> Result<Vec<T>> {
+        let Raster { layout: Layout { number, channels, .. }, bytes } = self.raster()?;
+        macro_rules! by_type {
+            ($($number:ident $ty:ty),+) => {
+                match number {
+                    $(Number::$number => colours::<$ty, T>(bytemuck::cast_slice(&bytes), channels, convert),)+
+                }
+            };
+        }
+        Ok(by_type!(U8 u8, I8 i8, U16 u16, I16 i16, U32 u32, I32 i32, U64 u64, I64 i64, F32 f32, F64 f64))
     }
 
     fn mapped<T: Pixel>(&self, convert: impl Fn([f64; 3]) -> T) -> Result<Image<T>> {
-        Ok(Image::from_vec(self.shape(), self.colours()?.map(convert).collect())?)
+        Ok(Image::from_vec(self.shape(), self.colours(convert)?)?)
     }
 
     fn byte_scale(&self) -> Result<impl Fn(f64) -> u8> {
         let (black, white) = match self.layout().number {
             Number::U8 => (0.0, 255.0),
             Number::U16 => (0.0, 65535.0),
-            _ => (self.colours()?.flatten().filter(|value| value.is_finite()))
-                .fold((f64::MAX, f64::MIN), |(least, greatest), value| (least.min(value), greatest.max(value))),
+            _ => {
+                let range = Cell::new((f64::MAX, f64::MIN));
+                let widen = |(least, greatest): (f64, f64), value: f64| (least.min(value), greatest.max(value));
+                self.colours(|colour| {
+                    range.set(colour.into_iter().filter(|v| v.is_finite()).fold(range.get(), widen))
+                })?;
+                range.get()
+            }
         };
         let gain = if white > black { 255.0 / (white - black) } else { 0.0 };
         Ok(move |value: f64| ((value - black) * gain + 0.5) as u8)

@@ -25,6 +25,8 @@ pub enum ErrorKind {
     Unsupported,
     /// There are several pictures where one was asked for; [`read_all`](crate::read_all) gives them.
     Several,
+    /// A folder holds no image of the kind that was asked for.
+    Empty,
     /// The content is larger than [`MAX_BYTES`](crate::MAX_BYTES).
     Limit,
     /// A pending image could not be evaluated.

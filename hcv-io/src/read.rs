@@ -23,6 +23,14 @@ pub fn read_all(path: impl AsRef<Path>) -> Result<Vec<Picture>, Error> {
     pictures(path.as_ref(), Wanted::All)
 }
 
+/// One of the pictures of [`read_all`], counted from 0.
+pub fn read_nth(path: impl AsRef<Path>, index: usize) -> Result<Picture, Error> {
+    let pictures = read_all(&path)?;
+    let last = pictures.len() - 1;
+    let absent = || error!(Invalid, "its pictures go from 0 to {last}, so there is no {index}").reading(path.as_ref());
+    pictures.into_iter().nth(index).ok_or_else(absent)
+}
+
 #[cfg_attr(not(any(feature = "tiff", feature = "nifti", feature = "dicom")), allow(unused_variables))]
 fn pictures(path: &Path, wanted: Wanted) -> Result<Vec<Picture>> {
     let decode = || {

@@ -11,6 +11,8 @@ use zune_jpeg::errors::DecodeErrors;
 use zune_jpeg::zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options::DecoderOptions};
 
 const QUALITY: u8 = 95;
+/// A block of 64 pixels takes a bit at least, and subsampling can halve the blocks.
+const MOST_PIXELS_IN_A_BYTE: usize = 1024;
 
 fn refusal(error: DecodeErrors) -> Error {
     match error {
@@ -30,7 +32,11 @@ pub fn decode(content: &[u8]) -> Result<Raster<'static>> {
 
     let (width, height) = decoder.dimensions().unwrap_or_default();
     let layout = Layout::new([width, height], Number::U8, colours.num_components());
-    let mut bytes = vec![0; layout.checked_size(1)?];
+    let size = layout.checked_size(1)?;
+    if width * height / MOST_PIXELS_IN_A_BYTE > content.len() {
+        return Err(Error::truncated());
+    }
+    let mut bytes = vec![0; size];
     decoder.decode_into(&mut bytes).map_err(refusal)?;
     let orientation = decoder.exif().and_then(|exif| Orientation::from_exif_chunk(exif));
     Ok(Raster::new(layout, bytes).upright(orientation.map_or(1, Orientation::to_exif)))

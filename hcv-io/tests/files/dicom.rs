@@ -123,7 +123,7 @@ fn slices_that_make_no_grid_are_named() {
     let twice = [slice(1, 0.0, 1), slice(1, 1.0, 2), slice(1, 1.0, 3)];
     assert_refused(in_folder(hcv_io::read, &twice), ErrorKind::Invalid, "at one position");
     assert_refused(in_folder(hcv_io::read, &[plain([]), plain([words(&[5, 6])])]), ErrorKind::Several, "unrelated");
-    assert_refused(in_folder(hcv_io::read, &[]), ErrorKind::Unsupported, "no DICOM image");
+    assert_refused(in_folder(hcv_io::read, &[]), ErrorKind::Empty, "no DICOM image");
 }
 
 #[test]

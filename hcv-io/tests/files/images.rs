@@ -73,6 +73,16 @@ fn a_header_past_the_limit_is_refused() {
 }
 
 #[test]
+fn a_jpeg_that_is_too_short_for_its_size_is_not_decoded() {
+    let mut file = encoded("a.jpg", ramp([8, 8, 1], |v| v as u8));
+    let frame = file.windows(2).position(|marker| marker == b"\xff\xc0").unwrap();
+    // Progressive, and 30000 pixels a side.
+    file[frame + 1] = 0xc2;
+    file[frame + 5..][..4].copy_from_slice(b"\x75\x30\x75\x30");
+    assert_refused(read_bytes(&file), ErrorKind::Invalid, "truncated");
+}
+
+#[test]
 fn what_is_no_image_is_named() {
     assert_refused(hcv_io::read("absent.png"), ErrorKind::Io(std::io::ErrorKind::NotFound), "cannot read absent.png");
     assert_refused(read_bytes(b""), ErrorKind::Invalid, "empty");
@@ -106,4 +116,16 @@ fn conversions_scale_by_type() {
     assert_eq!(bytes(row(&[[255u8, 0, 0, 9], [7, 7, 7, 0]]).into()), [76, 7]);
     assert_eq!(Pixels::from(row(&[[5u8, 200]])).to_rgb8().unwrap().pixels().unwrap(), [[5; 3]]);
     assert_eq!(gray(&row(&[[0u16, 1000, 0], [999; 3]]).into()), [587.0, 999.0]);
+}
+
+#[test]
+fn a_folder_lists_its_images_by_name() {
+    let folder = tempfile::tempdir().unwrap();
+    let at = |name: &str| folder.path().join(name);
+    std::fs::create_dir(at("inner.png")).unwrap();
+    assert_refused(hcv_io::list_images(&folder, &[]), ErrorKind::Empty, "no image");
+    for name in ["b.TIF", "a.nii.gz", "c.bmp", "._a.png", "notes.txt", "b.TIF.Result.png"] {
+        std::fs::write(at(name), "").unwrap();
+    }
+    assert_eq!(hcv_io::list_images(&folder, &[".result.png"]).unwrap(), ["a.nii.gz", "b.TIF", "c.bmp"].map(at));
 }

@@ -68,6 +68,14 @@ fn spacing_and_orientation_survive() {
 }
 
 #[test]
+fn version_1_of_the_orientation_is_read() {
+    let description = "ImageJ=1.11a\nhcv_orientation_1=4 1.5 -2 3 0 1 0 -1 0 0 0 0 1\n";
+    let mut expected = Orientation::new([1.5, -2.0, 3.0], [[0.0, 1.0, 0.0], [-1.0, 0.0, 0.0], [0.0, 0.0, 1.0]]);
+    expected.space = hcv_io::Space::Mni;
+    assert_eq!(read_bytes(&pages(&[&[1, 2]], description, &[])).unwrap().orientation, Some(expected));
+}
+
+#[test]
 fn palettes_inversion_and_orientation_are_applied() {
     let map: Vec<u16> = (0..48).map(|entry| entry * 257).collect();
     let nibbles = [(Tag::ImageWidth, &[3][..]), (Tag::BitsPerSample, &[4])];

@@ -41,7 +41,7 @@ fn scan(folder: &Path, top: &Path) -> Result<Vec<Instance>> {
 pub fn images(folder: &Path) -> Result<Vec<Instance>> {
     let (found, others): (Vec<_>, Vec<_>) = scan(folder, folder)?.into_iter().partition(Instance::is_image);
     if found.is_empty() {
-        return Err(error!(Unsupported, "it is a folder with no DICOM image"));
+        return Err(error!(Empty, "it is a folder with no DICOM image"));
     }
     // The library takes a file that ends between two attributes to be complete.
     let class = |instance: &Instance| instance.header.meta().media_storage_sop_class_uid().to_owned();

@@ -13,8 +13,10 @@ use tiff::tags::{ExtraSamples, ResolutionUnit, Tag};
 
 /// Pixels per millimetre, with all the digits that two `u32` can hold.
 fn resolution(spacing: f64) -> Rational {
-    let pixels = (f64::from(u32::MAX) / spacing.max(1.0)).floor().max(1.0);
-    Rational { n: pixels as u32, d: ((pixels * spacing).round() as u32).max(1) }
+    let ratio = spacing.min(spacing.recip());
+    let smaller = (f64::from(u32::MAX) * ratio).floor().max(1.0);
+    let (smaller, larger) = (smaller as u32, (smaller / ratio).round() as u32);
+    if spacing < 1.0 { Rational { n: larger, d: smaller } } else { Rational { n: smaller, d: larger } }
 }
 
 fn pages<C: ColorType<Inner: Pod>>(image: &Image<impl Pixel + Pod>, picture: &Picture) -> Result<Vec<u8>>
