@@ -8,9 +8,10 @@ use vessels::Settings;
 /// Enhances the vessels in a fundus photograph or an angiography volume.
 #[derive(clap::Parser)]
 pub struct Options {
-    /// An image, a NIfTI or TIFF volume, or a DICOM file or folder [default: a simulated volume]
+    /// An image, a NIfTI or TIFF volume, a DICOM file or folder, or a folder of images [default: a simulated volume]
     pub input: Option<PathBuf>,
-    /// The vesselness: 0 to 1 in NIfTI, TIFF or PFM, else 0 to 255 [default: vessels.png, or vessels.nii.gz]
+    /// The vesselness: 0 to 1 in NIfTI, TIFF or PFM, else 0 to 255; or the folder for results [default:
+    /// vessels.png, vessels.nii.gz or vessels]
     #[arg(short, long)]
     pub output: Option<PathBuf>,
     /// A picture to look at: a volume's three projections [default for a volume: OUTPUT-projection.png]

@@ -55,12 +55,27 @@ fn a_photograph_shows_its_vessel_and_not_its_rim() {
 }
 
 #[test]
+fn a_folder_goes_on_past_a_bad_file_and_leaves_earlier_results_alone() {
+    let folder = tempdir().unwrap();
+    let at = |name: &str| folder.path().join(name);
+    std::fs::write(at("a.jpg"), "not a picture").unwrap();
+    std::fs::write(at("old.png.vessels.png"), "a result").unwrap();
+    hcv_io::write(at("b.png"), Image::from_fn([9, 3], |x, _, _| if x == 4 { 50u8 } else { 200 })).unwrap();
+    let output = vessels(folder.path(), &[".", "-o", ".", "--sigmas", "1"]);
+    let errors = String::from_utf8_lossy(&output.stderr);
+    assert!(!output.status.success() && errors.contains("a.jpg") && errors.contains("1 of 2 files"), "{errors}");
+    let Pixels::U8(response) = hcv_io::read(at("b.png.vessels.png")).unwrap().pixels else { panic!() };
+    assert!(response.pixels().unwrap()[4] > 240);
+    assert_eq!(folder.path().read_dir().unwrap().count(), 4);
+}
+
+#[test]
 fn mistakes_are_named_and_leave_nothing() {
     let folder = tempdir().unwrap();
     hcv_io::write(folder.path().join("scan.nii"), angiogram()).unwrap();
     let cases: [(&[&str], &str); 9] = [
         (&["absent.nii"], "cannot read absent.nii"),
-        (&["."], "no DICOM image"),
+        (&[".", "--projection", "view.png"], "a folder of images"),
         (&["scan.nii", "-o", "./scan.nii"], "also an input"),
         (&["scan.nii", "-o", "flat.png"], "a volume of 12x22x7 needs"),
         (&["scan.nii", "--projection", "absent/view.png"], "absent/view.png"),

@@ -1,0 +1,46 @@
+//! A folder of photographs or volumes, as a stream.
+
+use crate::job::{FLAT_ENDING, Job, PROJECTION_ENDING, VOLUME_ENDING, usual_ending};
+use crate::options::Options;
+use crate::{Result, read};
+use indicatif::ProgressBar;
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::io::{Write, stdout};
+use std::path::Path;
+
+/// A file that fails is named, and the rest go on.
+pub fn run(folder: &Path, options: &Options) -> Result {
+    let endings = [FLAT_ENDING, VOLUME_ENDING, &format!("vessels{PROJECTION_ENDING}")].map(|end| format!(".{end}"));
+    let inputs = hcv_io::list_images(folder, &endings.each_ref().map(String::as_str))?;
+    if options.projection.is_some() {
+        return Err("--projection names one file, and cannot be used on a folder of images".into());
+    }
+    let results = options.output.clone().unwrap_or("vessels".into());
+    std::fs::create_dir_all(&results).map_err(|error| format!("cannot make {}: {error}", results.display()))?;
+
+    let (progress, started) = (ProgressBar::new(inputs.len() as u64), RefCell::new(HashMap::new()));
+    let responses = hcv::try_stream(&inputs, |input| -> Result<_> {
+        let picture = read(input, options.index)?;
+        let output = results.join(input.file_name().unwrap_or_default()).with_added_extension(usual_ending(&picture));
+        let job = Job::new(picture, Some(input), output, options)?;
+        Ok(started.borrow_mut().entry(input).or_insert(job).response.clone())
+    });
+    let mut failures = 0;
+    for (input, response) in progress.wrap_iter(inputs.iter().zip(responses)) {
+        let job = started.borrow_mut().remove(input);
+        let outcome = match (job, response) {
+            (Some(job), Ok(_)) => job.finish(),
+            (Some(_), Err(error)) => Err(format!("{}: {error}", input.display()).into()),
+            (None, response) => response.map(|_| String::new()),
+        };
+        failures += usize::from(outcome.is_err());
+        // A closed pipe must not lose the remaining results.
+        progress.suspend(|| match outcome {
+            Ok(report) => drop(writeln!(stdout(), "{report}")),
+            Err(error) => eprintln!("error: {error}"),
+        });
+    }
+    progress.finish_and_clear();
+    if failures > 0 { Err(format!("{failures} of {} files failed", inputs.len()).into()) } else { Ok(()) }
+}

@@ -1,0 +1,93 @@
+//! One picture, from its pixels to its files.
+
+use crate::options::Options;
+use crate::{Result, projection};
+use hcv::prelude::*;
+use hcv_io::{Draft, Format, Picture, Pixels};
+use hcv_vision::{Ridges, rescale};
+use std::path::{Path, PathBuf};
+use vessels::{Settings, fundus_vesselness, vesselness};
+
+pub const FLAT_ENDING: &str = "vessels.png";
+pub const VOLUME_ENDING: &str = "vessels.nii.gz";
+pub const PROJECTION_ENDING: &str = "-projection.png";
+
+pub struct Job {
+    /// Pending.
+    pub response: Image<f32>,
+    picture: Picture,
+    settings: Settings,
+    /// The vesselness, and then the picture to look at if there is one.
+    outputs: Vec<(PathBuf, Draft)>,
+    plan: Option<String>,
+}
+
+/// How the name of a picture's vesselness ends, unless the user gives one.
+pub fn usual_ending(picture: &Picture) -> &'static str {
+    if picture.pixels.shape().depth == 1 { FLAT_ENDING } else { VOLUME_ENDING }
+}
+
+fn projection_beside(output: &Path) -> PathBuf {
+    let is_zipped = output.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("gz"));
+    let plain = if is_zipped { output.with_extension("") } else { output.into() };
+    let mut name = plain.with_extension("").into_os_string();
+    name.push(PROJECTION_ENDING);
+    name.into()
+}
+
+fn bytes(response: &Image<f32>) -> Image<u8> {
+    rescale::<u8, _>(response, 255.0, 0.0)
+}
+
+impl Job {
+    /// Records the work, once its files are known to be writable.
+    pub fn new(picture: Picture, input: Option<&Path>, output: PathBuf, options: &Options) -> Result<Job> {
+        let shape = picture.pixels.shape();
+        let is_flat = shape.depth == 1;
+        let view = options.projection.clone().or_else(|| (!is_flat).then(|| projection_beside(&output)));
+        view.as_ref().map(Format::for_output).transpose()?;
+        if !matches!(Format::for_output(&output)?, Format::Nifti | Format::Tiff) && !is_flat {
+            let name = output.display();
+            return Err(format!("cannot write {name}: a volume of {shape} needs .nii, .nii.gz or .tif").into());
+        }
+        let paths = Vec::from_iter([output].into_iter().chain(view));
+        hcv_io::check_distinct(input, &paths)?;
+        let outputs = paths.into_iter().map(|path| Ok((path.clone(), Draft::create(path)?))).collect::<Result<_>>()?;
+
+        let spacing = picture.spacing.map_or([1.0; 3], |spacing| spacing.map(|side| side as f32));
+        let settings = options.settings(shape, spacing);
+        let response = if is_flat && picture.pixels.channels() >= 3 && settings.ridges == Ridges::Dark {
+            fundus_vesselness(&picture.pixels.to_rgb_f32()?, &settings)
+        } else {
+            vesselness(&picture.pixels.to_gray_f32()?, &settings)
+        };
+        let plan = options.explain.then(|| hcv::Runtime::global()?.explain(&response)).transpose()?;
+        Ok(Job { response, picture, settings, outputs, plan: plan.map(|plan| plan.to_string()) })
+    }
+
+    /// Writes the files, once all are encoded, and says what was done.
+    pub fn finish(self) -> Result<String> {
+        let Job { response, picture, settings, mut outputs, plan } = self;
+        let shape = response.shape();
+        let holds_floats = matches!(Format::for_output(&outputs[0].0)?, Format::Nifti | Format::Tiff | Format::Pfm);
+        let stored: Pixels = if holds_floats { (&response).into() } else { bytes(&response).into() };
+        outputs[0].1.write_picture(picture.with_pixels(stored))?;
+        if let Some((_, draft)) = outputs.get_mut(1) {
+            draft.write_picture(match shape.depth {
+                1 => bytes(&response),
+                _ => projection::draw(&response, settings.spacing, picture.orientation),
+            })?;
+        }
+
+        let mut lines = Vec::from_iter(plan);
+        lines.extend(picture.series.map(|series| format!("series {series}")));
+        let unit = if picture.spacing.is_some() { "mm" } else { "pixels" };
+        let ridges = format!("{:?}", settings.ridges).to_lowercase();
+        lines.push(format!("{ridges} vessels in {shape} at sigmas of {:.3?} {unit}", settings.sigmas));
+        for (path, draft) in outputs {
+            draft.commit()?;
+            lines.push(format!("wrote {}", path.display()));
+        }
+        Ok(lines.join("\n"))
+    }
+}
