@@ -12,7 +12,7 @@ import numpy as np
 import tifffile
 from numpy.typing import NDArray
 from scipy import ndimage
-from skimage import feature, filters, morphology, segmentation, transform
+from skimage import color, feature, filters, morphology, segmentation, transform
 
 Pixels = NDArray[np.number]
 ROUNDS = 5
@@ -21,13 +21,13 @@ RUNS = 3
 
 def peer(image: Pixels, scale: float) -> Pixels:
     """Otsu and a watershed. The settings scored best of 24 on nuclei.tif, and follow the scale of a copy."""
-    smooth = filters.gaussian(image, scale)
+    smooth = filters.gaussian(color.rgb2hed(image)[..., 0] if image.ndim == 3 else image, scale)
     mask = ndimage.binary_fill_holes(smooth > filters.threshold_otsu(smooth))
     mask = morphology.remove_small_objects(mask, max_size=round(30 * scale**2))
     distance = ndimage.distance_transform_edt(mask)
     rounded = ndimage.gaussian_filter(distance, scale)
     peaks = feature.peak_local_max(rounded, min_distance=round(5 * scale), exclude_border=False)
-    markers = np.zeros(image.shape, np.int32)
+    markers = np.zeros(mask.shape, np.int32)
     markers[tuple(peaks.T)] = np.arange(1, len(peaks) + 1)
     return segmentation.watershed(-distance, markers, mask=mask)
 
@@ -41,26 +41,37 @@ def f1_score(found: Pixels, truth: Pixels) -> float:
     return float(2 * (2 * shared > union)[1:, 1:].sum() / (rows + columns - 2))
 
 
+def drawn_as_histology(image: Pixels, random: np.random.Generator) -> Pixels:
+    """Haematoxylin follows the image, over mottled eosin."""
+    low, high = np.quantile(image, [0.1, 0.99])
+    mottle = ndimage.gaussian_filter(random.normal(size=image.shape), 4)
+    stains = [0.1 * np.clip((image - low) / (high - low), 0, 1), 0.02 * np.exp(0.5 * mottle / mottle.std()), 0 * mottle]
+    return (255 * color.hed2rgb(np.dstack(stains))).round().astype(np.uint8)
+
+
 def copies(image: Pixels, truth: Pixels) -> dict[str, tuple[Pixels, Pixels, float]]:
     """Each is an image, its labels and its scale."""
-    spread = float(image.std())
-    noise = np.random.default_rng(0).normal(0, spread, image.shape)
+    spread, random = float(image.std()), np.random.default_rng(0)
+    noise = random.normal(0, spread, image.shape)
     all_copies = {"as it is": (image, truth, 1.0)}
-    for name, scale in [("half the size", 0.5), ("twice the size", 2.0)]:
+    for name, scale in [("a third the size", 1 / 3), ("half the size", 0.5), ("twice the size", 2.0), ("thrice the size", 3.0)]:
         resized = transform.rescale(image.astype(np.float32), scale)
         all_copies[name] = (resized, transform.rescale(truth, scale, order=0, anti_aliasing=False), scale)
     all_copies["noise added"] = ((image + noise).astype(np.float32), truth, 1.0)
     all_copies["uneven light"] = ((image + np.linspace(0, 3 * spread, image.shape[1])).astype(np.float32), truth, 1.0)
+    all_copies["hot pixels"] = (np.where(random.random(image.shape) < 1e-4, 100.0 * image.max(), image), truth, 1.0)
+    all_copies["black frame"] = (np.pad(image, 100), np.pad(truth, 100), 1.0)
+    all_copies["drawn as H&E"] = (drawn_as_histology(image, random), truth, 1.0)
     return all_copies
 
 
-def ours(binary: Path, image: Pixels) -> tuple[Pixels, float]:
-    """The labels with default settings, and the milliseconds from pixels to labels."""
+def ours(binary: Path, image: Pixels, *options: str) -> tuple[Pixels, str]:
+    """The labels with default settings, and what the program printed."""
     with tempfile.TemporaryDirectory() as folder:
         source, labels = Path(folder, "image.tif"), Path(folder, "labels.tif")
         tifffile.imwrite(source, image)
-        said = subprocess.check_output([binary, source, "-o", labels, "--time"], text=True)
-        return tifffile.imread(labels), float(re.findall(r"([\d.]+) ms", said)[0])
+        said = subprocess.check_output([binary, source, "-o", labels, *options], text=True)
+        return tifffile.imread(labels), said
 
 
 def peer_milliseconds(image: Pixels) -> float:
@@ -85,7 +96,7 @@ def main() -> None:
     our_times: list[float] = []
     peer_times: list[float] = []
     for _ in range(ROUNDS):
-        our_times.append(ours(options.binary, image)[1])
+        our_times.append(float(re.findall(r"([\d.]+) ms", ours(options.binary, image, "--time")[1])[0]))
         peer_times += [peer_milliseconds(image) for _ in range(RUNS)]
     our_time, peer_time = statistics.median(our_times), statistics.median(peer_times)
     print(f"{'milliseconds':16}{our_time:8.1f}{peer_time:14.1f}   {peer_time / our_time:.1f}x")

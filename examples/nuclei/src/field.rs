@@ -1,20 +1,32 @@
 //! What holds for a whole field of view: its background, the level that parts nuclei from that, and their size.
 
-use crate::{quantile, segment, spread};
+use crate::level::level;
+use crate::mask::mask;
+use crate::segment;
 use hcv::prelude::*;
-use hcv_vision::{Connectivity, Interpolation};
-use hcv_vision::{box_filter, distance_transform, fill_holes, gaussian, open, otsu, resize, threshold};
+use hcv_vision::{Interpolation, box_filter, distance_transform, gaussian, open, pyramid_down, pyramid_up, resize};
 use std::ops::RangeInclusive;
 
 /// The diameters of a nucleus, in pixels, that the pipeline takes.
 pub const DIAMETERS: RangeInclusive<f32> = 3.0..=500.0;
 
+/// The sigma of the blur in a step down the pyramid, and in a step up.
+const PYRAMID_BLUR: f32 = 1.0;
+/// The sigma of the surroundings that a nucleus must outshine, as a share of its radius.
+const SURROUNDINGS: f32 = 0.7;
+/// The largest hole that is filled before the nuclei's size is known, as a share of the image.
+const ROUGH_HOLE: f32 = 0.001;
+/// The least radius that the coarse image measures well, in its own pixels.
+const COARSE_RADIUS: f32 = 4.0;
+/// Where nothing stands out: large enough that `segment` smooths no less than the search did.
+const BLANK_RADIUS: f32 = 10.0;
+
 /// An image with its light evened out. All of it is pending.
 pub struct Field {
     /// The brightness above the background.
     lifted: Image<f32>,
-    /// The same, with less noise.
-    smooth: Image<f32>,
+    /// The same with less noise, at half the width and height. Whatever varies slowly is computed there.
+    coarse: Image<f32>,
     /// A nucleus is brighter than this.
     level: Value<f32>,
 }
@@ -23,46 +35,55 @@ impl Field {
     /// Takes a flat image in which nuclei are bright.
     pub fn new(brightness: &Image<f32>) -> Field {
         let brightness = brightness.with_border(Border::Reflect);
-        let smooth = gaussian(&brightness, 1.0);
-        let background = background(&smooth);
-        let (lifted, smooth) = (above::apply(&brightness, &background), above::apply(&smooth, &background));
-        let decile = smooth.on_host([1, 1], |values: &[f32], decile: &mut [f32]| {
-            decile[0] = quantile(&mut spread(values).collect::<Vec<_>>(), 0.1);
-        });
-        // On roots, a few bright nuclei do not pull the threshold above the dim ones.
-        let level = level::apply(&decile, &otsu(&root::apply(&smooth)));
-        Field { lifted, smooth, level }
+        let coarse = pyramid_down(&brightness);
+        let background = background(&coarse);
+        let lifted = above::apply(&brightness, &pyramid_up(&background, brightness.shape()));
+        let coarse = above::apply(&coarse, &background);
+        Field { level: level(&coarse), lifted, coarse }
     }
 
     /// The typical width of a nucleus in pixels, from the discs that fit in a rough mask. It evaluates on the global
     /// runtime, and keeps what [`segment`](Self::segment) needs again.
     pub fn diameter(&self) -> Result<f32, hcv::Error> {
-        let rough = fill_holes(&threshold(&self.smooth, &self.level), Connectivity::Four);
-        let radii = segment::summit::apply(&distance_transform(&rough, 1.0));
-        hcv::eval((&radii, &self.lifted, &self.level))?;
-        let mut radii: Vec<f32> = radii.pixels()?.iter().copied().filter(|&radius| radius > 0.0).collect();
-        radii.sort_unstable_by(f32::total_cmp);
-        // The median by area, which specks do not move.
-        let mut rest = radii.iter().map(|&radius| f64::from(radius * radius)).sum::<f64>() / 2.0;
-        let median = radii.into_iter().find(|radius| {
-            rest -= f64::from(radius * radius);
-            rest <= 0.0
-        });
-        Ok((2.0 * median.unwrap_or(0.0)).clamp(*DIAMETERS.start(), *DIAMETERS.end()))
+        let radius = match self.typical_radius(&self.coarse)? {
+            Some(radius) if radius >= COARSE_RADIUS => 2.0 * radius,
+            _ => self.typical_radius(&gaussian(&self.lifted, PYRAMID_BLUR))?.unwrap_or(BLANK_RADIUS),
+        };
+        Ok((2.0 * radius).clamp(*DIAMETERS.start(), *DIAMETERS.end()))
     }
 
     /// Labels from 1 in raster order, pending, for nuclei of about this diameter.
     pub fn segment(&self, diameter: f32) -> Image<u32> {
-        segment::labels(&self.lifted, &self.level, diameter / 2.0)
+        let radius = diameter / 2.0;
+        let (sigma, blurred) = (SURROUNDINGS * radius, 2.0 * PYRAMID_BLUR * PYRAMID_BLUR);
+        let rest = (sigma * sigma - blurred).max(0.0).sqrt();
+        let surroundings = pyramid_up(&gaussian(&self.coarse, rest / 2.0), self.lifted.shape());
+        segment::labels(&self.lifted, &surroundings, &self.level, radius)
+    }
+
+    /// The median by area, which specks do not move.
+    fn typical_radius(&self, smooth: &Image<f32>) -> Result<Option<f32>, hcv::Error> {
+        let Shape { width, height, .. } = smooth.shape();
+        // No size is known yet, so there are no surroundings to outshine.
+        let rough = mask(smooth, smooth, &self.level, ROUGH_HOLE * (width * height) as f32);
+        let radii = segment::summit::apply(&distance_transform(&rough, 1.0));
+        hcv::eval((&radii, &self.lifted, &self.coarse, &self.level))?;
+        let mut radii: Vec<f32> = radii.pixels()?.iter().copied().filter(|&radius| radius > 0.0).collect();
+        radii.sort_unstable_by(f32::total_cmp);
+        let mut rest = radii.iter().map(|&radius| f64::from(radius * radius)).sum::<f64>() / 2.0;
+        Ok(radii.into_iter().find(|radius| {
+            rest -= f64::from(radius * radius);
+            rest <= 0.0
+        }))
     }
 }
 
 /// A smooth surface under the nuclei. Light varies with the field of view, so its scale is the image's.
-fn background(smooth: &Image<f32>) -> Image<f32> {
-    let Shape { width, height, .. } = smooth.shape();
-    let cell = (width.max(height) / 32).max(16);
+fn background(coarse: &Image<f32>) -> Image<f32> {
+    let Shape { width, height, .. } = coarse.shape();
+    let cell = (width.max(height) / 32).max(8);
     let cells = [width.div_ceil(cell), height.div_ceil(cell)];
-    let darkest = darkest::apply(cells, smooth, cells.map(|count| count as i32));
+    let darkest = darkest::apply(cells, coarse, cells.map(|count| count as i32));
     resize(&box_filter(&open(&darkest, 2), 1), [width, height], Interpolation::Linear)
 }
 
@@ -77,16 +98,4 @@ fn darkest(v: f32, p: Pos, #[param] cells: [i32; 2]) -> (u32, f32) {
 fn above(v: f32, background: f32) -> f32 {
     // The margin keeps the rounding errors of a blank image below 0.
     v - background - 1e-5 * background.abs()
-}
-
-#[map]
-fn root(v: f32) -> f32 {
-    v.max(0.0).sqrt()
-}
-
-/// Where nuclei are rare or absent, Otsu's threshold falls within the noise. The background follows the troughs of
-/// the noise, so its crests end at about four times the lowest decile.
-#[mapreduce(max)]
-fn level(decile: f32, #[param] root: f32) -> f32 {
-    (root * root).max(4.0 * decile)
 }

@@ -1,10 +1,12 @@
 //! Which files are read, and where their results go.
 
 use crate::{Options, Result};
-use hcv_io::{Format, check_distinct};
+use hcv_io::{ErrorKind, Format, Picture, check_distinct};
+use nuclei::sample;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+const SAMPLE_TILES: [usize; 2] = [12, 9];
 const LABELS_ENDING: &str = ".labels.tif";
 const OVERLAY_ENDING: &str = ".overlay.png";
 
@@ -18,6 +20,14 @@ pub struct Job {
 impl Job {
     pub fn name(&self) -> String {
         self.input.as_deref().map_or("simulated sample".into(), name_of)
+    }
+
+    pub fn read(&self, channel: Option<usize>) -> Result<Picture> {
+        let Some(path) = &self.input else { return Ok(sample::draw(SAMPLE_TILES).into()) };
+        match channel.map_or_else(|| hcv_io::read(path), |channel| hcv_io::read_nth(path, channel)) {
+            Err(error) if error.kind() == ErrorKind::Several => Err(format!("{error}; see --channel").into()),
+            picture => Ok(picture?),
+        }
     }
 }
 
@@ -44,13 +54,7 @@ pub fn list(options: &Options) -> Result<Vec<Job>> {
 }
 
 fn in_folder(folder: &Path, options: &Options) -> Result<Vec<Job>> {
-    let entries = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    let mut inputs: Vec<PathBuf> = entries.map_err(|error| format!("cannot read {}: {error}", folder.display()))?;
-    inputs.retain(|path| is_input(path));
-    inputs.sort();
-    if inputs.is_empty() {
-        return Err(format!("there is no image in {}", folder.display()).into());
-    }
+    let inputs = hcv_io::list_images(folder, &[LABELS_ENDING, OVERLAY_ENDING])?;
     let labels = options.output.clone().unwrap_or("labels".into());
     for folder in options.overlay.iter().chain([&labels]) {
         fs::create_dir_all(folder).map_err(|error| format!("cannot make the folder {}: {error}", folder.display()))?;
@@ -66,12 +70,4 @@ fn in_folder(folder: &Path, options: &Options) -> Result<Vec<Job>> {
         Job { labels: within(&labels, LABELS_ENDING), overlay, input: Some(input) }
     };
     Ok(inputs.into_iter().map(job).collect())
-}
-
-/// Named as an image, and neither hidden nor a result of an earlier run.
-fn is_input(path: &Path) -> bool {
-    let name = name_of(path).to_lowercase();
-    let is_image = Format::for_output(path).is_ok() || name.ends_with(".dcm");
-    let is_result = name.ends_with(LABELS_ENDING) || name.ends_with(OVERLAY_ENDING);
-    is_image && !is_result && !name.starts_with('.') && !path.is_dir()
 }

@@ -6,7 +6,10 @@
 #![warn(missing_docs)]
 
 mod field;
+mod level;
+mod mask;
 mod merge;
+mod runs;
 pub mod sample;
 mod segment;
 mod signal;
@@ -22,6 +25,10 @@ fn quantile(values: &mut [f32], share: f32) -> f32 {
 
 /// Some thousands of pixels from all over an image.
 fn spread<T: Copy>(pixels: &[T]) -> impl Iterator<Item = T> {
-    // An odd step does not stay in a few columns of the usual widths.
-    pixels.iter().copied().step_by((pixels.len() >> 14) | 1)
+    pixels.iter().copied().step_by(spread_step(pixels.len()))
+}
+
+/// An odd step does not stay in a few columns of the usual widths.
+fn spread_step(count: usize) -> usize {
+    (count >> 13) | 1
 }

@@ -10,17 +10,17 @@ use hcv_io::{Draft, Picture, Pixels};
 use hcv_vision::{Region, convert, measure};
 use indicatif::ProgressBar;
 use jobs::Job;
-use nuclei::{DIAMETERS, Field, Signal, Stain, sample};
+use nuclei::{DIAMETERS, Field, Signal, Stain};
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::io::{Write, stdout};
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::mpsc;
 use std::time::Instant;
 use table::Table;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-const SAMPLE_TILES: [usize; 2] = [12, 9];
 const TIMED_RUNS: usize = 11;
 
 /// Separates, labels and measures the nuclei in fluorescence or histology images.
@@ -40,6 +40,9 @@ struct Options {
     /// How the nuclei show [default: detected in each image]
     #[arg(long)]
     stain: Option<Stain>,
+    /// Which one, from 0, holds the nuclei in a TIFF stack of several channels.
+    #[arg(long)]
+    channel: Option<usize>,
     /// The width of a typical nucleus, in pixels [default: estimated in each image]
     #[arg(long, value_parser = diameter)]
     diameter: Option<f32>,
@@ -111,33 +114,33 @@ fn describe(picture: &Picture, analysis: &Analysis, count: usize, options: &Opti
 fn run(options: &Options) -> Result {
     let jobs = jobs::list(options)?;
     let mut table = options.csv.as_deref().map(Table::create).transpose()?;
-    let progress = if jobs.len() > 1 { ProgressBar::new(jobs.len() as u64) } else { ProgressBar::hidden() };
+    let is_folder = options.image.as_ref().is_some_and(|path| path.is_dir());
+    let progress = if is_folder { ProgressBar::new(jobs.len() as u64) } else { ProgressBar::hidden() };
 
-    // The stream evaluates only the labels, so the rest of each image travels beside it.
-    let (sender, started) = mpsc::channel();
+    // The stream evaluates only the labels, so the rest of each image waits beside it.
+    let started = RefCell::new(HashMap::new());
     let outcomes = hcv::try_stream(&jobs, |job| -> Result<_> {
-        let picture = job.input.as_ref().map_or_else(|| Ok(sample::draw(SAMPLE_TILES).into()), hcv_io::read)?;
+        let picture = job.read(options.channel)?;
         let analysis = analyse(&picture.pixels, options).map_err(|error| format!("{}: {error}", job.name()))?;
         let labels = analysis.labels.clone();
-        sender.send((job, picture, analysis)).expect("the receiver outlives the stream");
+        started.borrow_mut().insert(&job.labels, (picture, analysis));
         Ok(labels)
     });
     let mut failures = 0;
     for (job, outcome) in jobs.iter().zip(outcomes) {
+        let waiting = started.borrow_mut().remove(&job.labels);
         let finished = outcome.and_then(|_| {
-            // It skips those whose evaluation failed.
-            let mut started = started.try_iter();
-            let (_, picture, analysis) = started.find(|sent| std::ptr::eq(sent.0, job)).expect("it was started");
+            let (picture, analysis) = waiting.expect("what has labels was started");
             let nuclei = save(job, &picture, &analysis)?;
-            Ok((describe(&picture, &analysis, nuclei.len(), options)?, nuclei))
+            Ok((describe(&picture, &analysis, nuclei.len(), options)?, nuclei, picture.spacing))
         });
         match finished {
-            Ok((text, nuclei)) => {
-                table.iter_mut().try_for_each(|table| table.add(&job.name(), &nuclei))?;
+            Ok((text, nuclei, spacing)) => {
+                table.iter_mut().try_for_each(|table| table.add(&job.name(), &nuclei, spacing))?;
                 // A closed pipe must not lose the remaining results.
                 progress.suspend(|| writeln!(stdout(), "{}: {text}", job.name()).ok());
             }
-            Err(error) if jobs.len() == 1 => return Err(error),
+            Err(error) if !is_folder => return Err(error),
             Err(error) => {
                 progress.suspend(|| eprintln!("error: {error}"));
                 failures += 1;

@@ -1,6 +1,8 @@
 //! A watershed cuts a long nucleus at every ripple of its outline. This keeps only the cuts at a real waist.
 
+use crate::runs::runs;
 use hcv::prelude::*;
+use std::ops::Range;
 
 /// Two basins are two nuclei if the waist between them is below this share of the thinner one's thickness.
 const WAIST: f32 = 0.9;
@@ -25,7 +27,8 @@ struct Basin {
 pub fn merge_basins(basins: &Image<u32>, thickness: &Image<f32>, smallest_area: f32) -> Image<u32> {
     let shape = basins.shape();
     site::apply(basins, thickness).on_host(shape, move |sites: &[Site], labels: &mut [u32]| {
-        let (mut basins, mut waists) = survey(sites, shape.width);
+        let runs = runs(sites, shape.width, |site| site[0]);
+        let (mut basins, mut waists) = survey(sites, &runs, shape.width);
         waists.sort_by(|a, b| b.0.total_cmp(&a.0));
         for (waist, a, b) in waists {
             let (a, b) = (root(&mut basins, a), root(&mut basins, b));
@@ -36,33 +39,32 @@ pub fn merge_basins(basins: &Image<u32>, thickness: &Image<f32>, smallest_area: 
             }
         }
         let mut count = 0;
-        for (label, &[basin, _]) in labels.iter_mut().zip(sites).filter(|(_, site)| site[0] != 0) {
-            let root = root(&mut basins, basin as usize);
+        for (run, basin) in runs {
+            let root = root(&mut basins, basin);
             let nucleus = &mut basins[root];
             if nucleus.label == 0 && nucleus.area as f32 >= smallest_area {
                 count += 1;
                 nucleus.label = count;
             }
-            *label = nucleus.label;
+            labels[run].fill(nucleus.label);
         }
     })
 }
 
 /// The basins by label, and the thickness at each place where two touch.
-fn survey(sites: &[Site], width: usize) -> (Vec<Basin>, Vec<(f32, usize, usize)>) {
+fn survey(sites: &[Site], runs: &[(Range<usize>, usize)], width: usize) -> (Vec<Basin>, Vec<(f32, usize, usize)>) {
     let (mut basins, mut waists) = (Vec::new(), Vec::new());
-    for (index, &[basin, bits]) in sites.iter().enumerate().filter(|(_, site)| site[0] != 0) {
-        let (own, thickness) = (basin as usize, f32::from_bits(bits));
+    for &(Range { start, end }, own) in runs {
         basins.extend((basins.len()..=own).map(|parent| Basin { parent, thickness: 0.0, area: 0, label: 0 }));
-        basins[own].thickness = basins[own].thickness.max(thickness);
-        basins[own].area += 1;
-        for step in [1, width] {
-            if let Some(&[other, bits]) = sites.get(index + step)
-                && other != basin
-                && other != 0
-                && (step == width || (index + 1) % width != 0)
-            {
-                waists.push((thickness.min(f32::from_bits(bits)), own, other as usize));
+        // Thicknesses are not negative, so their bits are in their order.
+        let thickest = sites[start..end].iter().fold(0, |thickest, site| site[1].max(thickest));
+        basins[own].thickness = basins[own].thickness.max(f32::from_bits(thickest));
+        basins[own].area += (end - start) as u64;
+        let below = sites[start..end].iter().zip(sites.get(start + width..).unwrap_or_default());
+        let beside = (end % width != 0).then(|| (&sites[end - 1], &sites[end]));
+        for (&[basin, bits], &[other, other_bits]) in beside.into_iter().chain(below) {
+            if other != basin && other != 0 {
+                waists.push((f32::from_bits(bits.min(other_bits)), own, other as usize));
             }
         }
     }

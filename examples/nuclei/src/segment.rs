@@ -1,31 +1,23 @@
 //! From an evenly lit image to labels. Every length is a share of the nuclei's radius.
 
+use crate::mask::mask;
 use crate::merge::merge_basins;
 use hcv::prelude::*;
 use hcv_vision::Connectivity::{Eight, Four};
-use hcv_vision::{distance_transform, fill_holes, gaussian, label, watershed};
+use hcv_vision::{distance_transform, gaussian, label, watershed};
 
 /// The sigma that removes texture and keeps outlines.
 const DETAIL: f32 = 0.12;
-/// The sigma of the surroundings that a nucleus must outshine.
-const SURROUNDINGS: f32 = 0.7;
 /// What is below this share of a typical nucleus's area is debris.
 const SMALLEST_AREA: f32 = 0.1;
 
-pub fn labels(lifted: &Image<f32>, level: &Value<f32>, radius: f32) -> Image<u32> {
-    let detail = (DETAIL * radius).max(0.6);
-    let stained = stained::apply(&gaussian(lifted, detail), &gaussian(lifted, SURROUNDINGS * radius), level);
-    let mask = fill_holes(&stained, Four);
+pub fn labels(lifted: &Image<f32>, surroundings: &Image<f32>, level: &Value<f32>, radius: f32) -> Image<u32> {
+    let (detail, area) = ((DETAIL * radius).max(0.6), std::f32::consts::PI * radius * radius);
+    let mask = mask(&gaussian(lifted, detail), surroundings, level, area);
     let thickness = gaussian(&distance_transform(&mask, 1.0), detail);
     let markers = label(&marker::apply(&summit::apply(&thickness), &mask), Eight);
     let basins = watershed(&negated::apply(&thickness), &markers, Some(&mask), Four);
-    merge_basins(&basins, &thickness, (SMALLEST_AREA * std::f32::consts::PI * radius * radius).max(5.0))
-}
-
-/// The second test drops the glow around a bright nucleus, and the dim seam between two.
-#[map]
-fn stained(v: f32, surroundings: f32, #[param] level: f32) -> u8 {
-    (v > level && v > surroundings) as u8
+    merge_basins(&basins, &thickness, (SMALLEST_AREA * area).max(5.0))
 }
 
 /// The value where no neighbour is higher, and 0 elsewhere.

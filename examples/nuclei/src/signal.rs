@@ -37,7 +37,7 @@ impl Signal {
     /// Detects the stain unless it is given. A volume is an error.
     pub fn new(pixels: &Pixels, stain: Option<Stain>) -> Result<Signal, Box<dyn Error>> {
         if pixels.shape().depth != 1 {
-            return Err(format!("it is a volume of {}, and not a flat image", pixels.shape()).into());
+            return Err(format!("it is a volume of {}, and a flat image is needed", pixels.shape()).into());
         }
         if pixels.channels() < 3 && matches!(stain, None | Some(Stain::Bright | Stain::Dark)) {
             let intensity = pixels.to_gray_f32()?;

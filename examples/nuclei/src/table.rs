@@ -5,7 +5,8 @@ use hcv_io::Draft;
 use hcv_vision::Region;
 use std::path::Path;
 
-const COLUMNS: [&str; 10] = ["file", "label", "x", "y", "area", "major_axis", "minor_axis", "mean", "min", "max"];
+const COLUMNS: [&str; 11] =
+    ["file", "label", "x", "y", "area", "major_axis", "minor_axis", "mean", "min", "max", "area_um2"];
 
 pub struct Table(csv::Writer<Draft>);
 
@@ -16,14 +17,16 @@ impl Table {
         Ok(Table(writer))
     }
 
-    pub fn add(&mut self, name: &str, nuclei: &[Region]) -> Result {
+    /// `spacing` is in millimetres.
+    pub fn add(&mut self, name: &str, nuclei: &[Region], spacing: Option<[f64; 3]>) -> Result {
         // A spreadsheet would run a name such as `=1+1.tif`. With `./` it is text, and still names the file.
         let name = if name.starts_with(char::is_alphanumeric) { name.to_owned() } else { format!("./{name}") };
         for nucleus in nuclei {
             let ([x, y, _], [major, minor]) = (nucleus.centroid, nucleus.ellipse_axes());
             let [x, y, major, minor] = [x, y, major, minor].map(|length| format!("{length:.2}"));
             let [mean, min, max] = [nucleus.mean, nucleus.min, nucleus.max].map(|value| value as f32);
-            self.0.serialize((&name, nucleus.label, x, y, nucleus.area, major, minor, mean, min, max))?;
+            let true_area = spacing.map(|[x, y, _]| (nucleus.area as f64 * x * y * 1e6) as f32);
+            self.0.serialize((&name, nucleus.label, x, y, nucleus.area, major, minor, mean, min, max, true_area))?;
         }
         Ok(())
     }

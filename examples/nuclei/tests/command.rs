@@ -1,7 +1,7 @@
 //! The binary, as a user runs it.
 
 use hcv::prelude::*;
-use hcv_io::Pixels;
+use hcv_io::{Picture, Pixels};
 use nuclei::sample;
 use std::fs;
 use std::path::Path;
@@ -17,7 +17,9 @@ fn nuclei(folder: &Path, args: &[&str]) -> Output {
 
 fn with_sample() -> TempDir {
     let folder = tempdir().unwrap();
-    hcv_io::write(folder.path().join("cells.tif"), sample::draw(TILES)).unwrap();
+    let mut picture = Picture::from(sample::draw(TILES));
+    picture.spacing = Some([0.0005; 3]);
+    hcv_io::write(folder.path().join("cells.tif"), picture).unwrap();
     folder
 }
 
@@ -49,6 +51,7 @@ fn labels_table_and_overlay_agree() {
             labels.iter().zip(cells.pixels().unwrap()).filter(|(own, _)| **own == label).map(|(_, &v)| v).collect();
         assert_eq!([&row[0], &row[1], &row[4]], ["cells.tif", &label.to_string(), &own.len().to_string()]);
         assert_eq!(row[9].parse::<f32>().unwrap(), *own.iter().max().unwrap() as f32);
+        assert_eq!(row[10].parse::<f32>().unwrap(), own.len() as f32 / 4.0);
     }
     let drawn: Vec<_> = labels.iter().zip(overlay.pixels().unwrap()).filter(|(_, [r, g, _])| r != g).collect();
     assert!(drawn.len() > 100 && drawn.iter().all(|&(&label, _)| label != 0));
@@ -79,11 +82,12 @@ fn a_refusal_names_its_cause_and_leaves_nothing() {
     for (args, cause) in [
         (&["absent.png", "--csv", "all.csv"][..], "absent.png"),
         (&["stack.tif"], "volume of 4x4x3"),
-        (&["empty"], "no image in empty"),
+        (&["empty"], "empty: it is a folder with no image"),
         (&["cells.tif", "-o", "./cells.tif"], "also an input"),
         (&["cells.tif", "-o", "out.png", "--overlay", "out.png"], "also another output"),
         (&["cells.tif", "-o", "out.jpg"], "JPEG would change"),
         (&["cells.tif", "--overlay", "absent/out.png"], "absent/out.png"),
+        (&["cells.tif", "--channel", "1"], "from 0 to 0"),
         (&["cells.tif", "--diameter", "nan"], "from 3 to 500"),
     ] {
         let output = nuclei(folder.path(), args);

@@ -46,6 +46,23 @@ fn the_diameter_follows_the_scale() {
 }
 
 #[test]
+fn hot_pixels_do_not_hide_the_nuclei() {
+    let mut pixels = sample::draw(TILES).into_vec().unwrap();
+    [3, 60, 112 * 56, 112 * 110 + 55].into_iter().for_each(|index| pixels[index] = u16::MAX);
+    let count = find(Image::from_vec([112, 112], pixels).unwrap()).1;
+    assert!((0..=4).contains(&(count as i32 - sample::count(TILES) as i32)), "{count}");
+}
+
+#[test]
+fn a_bright_ring_does_not_swallow_the_nucleus_within() {
+    let is_lit = |distance: f32| distance < 8.0 || (26.0..32.0).contains(&distance);
+    let ring = Image::from_fn([80, 80], |x, y, _| f32::from(is_lit((x as f32 - 40.0).hypot(y as f32 - 40.0))));
+    let labels = Field::new(&ring).segment(16.0).into_vec().unwrap();
+    let area = labels.iter().filter(|&&label| label == labels[40 * 80 + 40]).count();
+    assert!((170..280).contains(&area), "{area}");
+}
+
+#[test]
 fn a_blank_image_has_no_nuclei() {
     assert_eq!(find(Image::from_fn([50, 40], |_, _, _| 0.3f32)).1, 0);
     assert_eq!(find(Image::from_fn([1, 1], |_, _, _| [9u8, 0, 200])).1, 0);
