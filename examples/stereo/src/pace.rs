@@ -5,9 +5,8 @@ use hcv::Image;
 use hcv::tradeoff::{Goal, Manager, OperatingPoints, Point, Shortfall};
 use std::time::{Duration, Instant};
 
-/// Matches a copy of the pair, and times it from views on the host to a map on the host.
+/// Matches the pair, and times it until the map is on the host.
 pub fn timed_match(pair: &Pair, settings: &Settings) -> Result<(Image<f32>, Duration)> {
-    let pair = pair.copy_on_host()?;
     let start = Instant::now();
     let disparity = pair.disparity(settings)?;
     disparity.pixels()?;
@@ -29,30 +28,33 @@ pub struct Frame {
 /// Starts frames at a fixed rate, each at the most accurate point that the load allows.
 pub struct Pacer {
     manager: Manager,
-    period: Duration,
+    period: Option<Duration>,
     next_start: Instant,
 }
 
 impl Pacer {
+    /// With no rate, frames follow each other at once, at the fastest point within `max_error`.
+    ///
     /// Runs every point on `first`, so that no switch has to wait for a plan or a build.
-    pub fn new(points: &OperatingPoints, rate: f64, max_error: Option<f64>, first: &Pair) -> Result<Pacer> {
-        let goal = Goal::best(knobs::ERROR).at_rate(rate);
+    pub fn new(points: &OperatingPoints, rate: Option<f64>, max_error: Option<f64>, first: &Pair) -> Result<Pacer> {
+        let goal = rate.map_or_else(Goal::fastest, |rate| Goal::best(knobs::ERROR).at_rate(rate));
         let manager = Manager::new(points, &goal.no_worse_than(knobs::ERROR, max_error.unwrap_or(100.0)))?;
         for point in points.points() {
             timed_match(first, &knobs::settings(&point.setting)?)?;
         }
-        Ok(Pacer { manager, period: Duration::from_secs_f64(1.0 / rate), next_start: Instant::now() })
+        let period = rate.map(|rate| Duration::from_secs_f64(1.0 / rate));
+        Ok(Pacer { manager, period, next_start: Instant::now() })
     }
 
     /// Waits for the frame's turn and matches it. A late frame delays the later ones: none is dropped or hurried.
     pub fn process(&mut self, pair: &Pair) -> Result<Frame> {
         let start = self.next_start.max(Instant::now());
         self.wait();
-        self.next_start = start + self.period;
+        self.next_start = start + self.period.unwrap_or_default();
         let point = self.manager.point();
         let (disparity, time) = timed_match(pair, &knobs::settings(&point.setting)?)?;
         self.manager.record(&point, time);
-        Ok(Frame { disparity, point, time, is_late: time > self.period })
+        Ok(Frame { disparity, point, time, is_late: self.period.is_some_and(|period| time > period) })
     }
 
     /// Sleeps until the next frame's turn.

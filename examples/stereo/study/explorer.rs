@@ -1,62 +1,58 @@
 //! How much of the exhaustive Pareto set the explorer finds.
 
-use crate::data::{Case, Data};
 use crate::mean;
 use hcv::tradeoff::{Explorer, OperatingPoints};
-use std::cell::RefCell;
-use std::collections::BTreeMap;
-use std::io::Write;
+use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::time::Duration;
 use stereo::{Result, Settings, knobs};
 
 const SEEDS: u64 = 10;
 
-/// Measures every setting on the first pair, then replays guided and random searches on that table.
+/// Replays guided and random searches on the measurements of an exhaustive one.
 #[derive(clap::Args)]
 pub struct Hypervolume {
-    #[command(flatten)]
-    data: Data,
-    /// Keeps the table, so that a later run only replays.
-    #[arg(long, value_name = "FILE")]
-    table: Option<PathBuf>,
+    /// From `stereo explore` on one pair and one device, with a budget of every setting.
+    journal: PathBuf,
 }
 
-/// The error and the time of each setting that has been asked for.
-struct Table {
-    case: Case,
-    rows: RefCell<BTreeMap<String, (f64, Duration)>>,
+/// A line of the journal.
+#[derive(serde::Deserialize)]
+struct Measurement {
+    knobs: BTreeMap<String, f64>,
+    metric: String,
+    value: f64,
 }
+
+/// Values by their setting and their metric's name.
+struct Table(HashMap<(Settings, String), f64>);
 
 impl Table {
-    fn row(&self, settings: &Settings) -> Result<(f64, Duration)> {
-        let (Case { name, pair, truth, .. }, mut rows) = (&self.case, self.rows.borrow_mut());
-        let key = format!("{name} {settings:?}");
-        if !rows.contains_key(&key) {
-            rows.insert(key.clone(), (knobs::error(pair, truth, settings)?, knobs::frame_time(pair, settings)?));
-        }
-        Ok(rows[&key])
+    fn parse(journal: &str) -> Result<Table> {
+        let row = |line| {
+            let Measurement { knobs, metric, value } = serde_json::from_str(line)?;
+            let knob = |name: &str| Ok(*knobs.get(name).ok_or_else(|| format!("a line has no {name}"))?);
+            Ok(((knobs::settings_from(knob)?, metric), value))
+        };
+        journal.lines().skip(1).map(row).collect::<Result<_>>().map(Table)
+    }
+
+    fn value(&self, settings: Settings, metric: &str) -> Result<f64> {
+        Ok(*self.0.get(&(settings, metric.into())).ok_or("the journal is not exhaustive")?)
     }
 
     fn search(&self, configure: impl FnOnce(Explorer) -> Explorer) -> Result<OperatingPoints> {
-        let explorer = knobs::explorer(&self.case.name, self.case.max_disparity, |settings| Ok(self.row(settings)?.0));
-        Ok(configure(explorer).run(|setting| Ok(self.row(&knobs::settings(setting)?)?.1))?)
+        let max_disparity = self.0.keys().map(|(settings, _)| settings.max_disparity).max().unwrap_or(0);
+        let explorer = knobs::explorer("replay", max_disparity, |settings| self.value(*settings, knobs::ERROR));
+        let time = |settings| Ok(Duration::try_from_secs_f64(self.value(settings, "seconds")?)?);
+        Ok(configure(explorer).run(|setting| time(knobs::settings(setting)?))?)
     }
 }
 
 impl Hypervolume {
     pub fn execute(&self) -> Result {
-        let kept = self.table.as_ref().filter(|path| path.exists()).map(std::fs::read).transpose()?;
-        let rows = kept.map(|json| serde_json::from_slice(&json)).transpose()?.unwrap_or_default();
-        let table = Table { case: self.data.first()?, rows };
-        let best = table.search(|explorer| explorer.budget(usize::MAX))?;
-        if let Some(path) = &self.table {
-            let mut draft = hcv_io::Draft::create(path)?;
-            draft.write_all(&serde_json::to_vec(&table.rows)?)?;
-            draft.commit()?;
-        }
-
-        let size = table.rows.borrow().len();
+        let table = Table::parse(&std::fs::read_to_string(&self.journal)?)?;
+        let (best, size) = (table.search(|explorer| explorer.budget(usize::MAX))?, table.0.len() / 2);
         println!("{} of {size} settings are in the Pareto set", best.points().len());
         println!("% of its hypervolume over {SEEDS} seeds: mean (worst to best)");
         for budget in [size / 40, size / 20, size / 10] {

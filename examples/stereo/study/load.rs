@@ -43,7 +43,7 @@ impl Load {
     pub fn execute(&self) -> Result {
         let (Case { pair, .. }, points) = (self.data.first()?, OperatingPoints::load(&self.points)?);
         let spinners = self.spinners.unwrap_or(std::thread::available_parallelism()?.get());
-        let mut pacer = Pacer::new(&points, self.fps, None, &pair)?;
+        let mut pacer = Pacer::new(&points, Some(self.fps), None, &pair)?;
         let mut unloaded_point = None;
         println!("phase    back on rate  then on time  switches  median ms  mean error  last error");
         for (phase, spinners) in [("alone", 0), ("loaded", spinners), ("alone", 0)] {

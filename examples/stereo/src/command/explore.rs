@@ -1,10 +1,9 @@
 //! `stereo explore`
 
 use crate::input::Input;
-use crate::{say, say_plan};
+use crate::{say, say_plan, tell};
 use hcv::Runtime;
 use hcv::tradeoff::{Explorer, OperatingPoints};
-use indicatif::ProgressBar;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
 use stereo::{Pair, Result, Settings, Truth, knobs, pace};
@@ -56,7 +55,7 @@ impl Explore {
     }
 }
 
-/// Shows its progress on a terminal.
+/// Shows its progress on stderr.
 pub fn explore(
     pair: &Pair,
     truth: Option<Truth>,
@@ -67,18 +66,19 @@ pub fn explore(
     default.check()?;
     let truth = match truth {
         Some(truth) => truth,
-        None => Truth::new(&pace::timed_match(pair, &default)?.0, 1.0, None),
+        None => Truth::dense(pace::timed_match(pair, &default)?.0),
     };
-    let bar = ProgressBar::no_length();
+    let mut shown = None;
     let explorer = knobs::explorer(&subject(pair, &truth)?, max_disparity, |at| knobs::error(pair, &truth, at));
     let points = configure(explorer)
         .device(Runtime::global()?.device_name())
-        .on_progress(|progress| {
-            bar.set_length(progress.total as u64);
-            bar.set_position(progress.done as u64);
+        .on_progress(move |progress| {
+            let twentieths = 20 * progress.done / progress.total;
+            if shown.replace(twentieths) != Some(twentieths) {
+                tell(format_args!("measured {} of {} settings", progress.done, progress.total));
+            }
         })
         .run(|setting| knobs::frame_time(pair, &knobs::settings(setting)?));
-    bar.finish_and_clear();
     Ok(points?)
 }
 

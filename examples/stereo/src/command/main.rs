@@ -13,14 +13,15 @@ use std::io::Write;
 use std::process::ExitCode;
 use stereo::{Pair, Result, Settings};
 
-/// Cross-based stereo matching. With no files, each command works on a simulated scene.
+/// Cross-based stereo matching. With no files, each command works on a simulated scene; with no command, that
+/// scene is matched.
 ///
 /// HCV_DEVICE chooses where the kernels run: auto, cpu or opencl.
 #[derive(Parser)]
 #[command(name = "stereo")]
 struct Options {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
     /// Print the plan: fused units, devices and predicted times.
     #[arg(long, global = true)]
     explain: bool,
@@ -38,6 +39,11 @@ fn say(line: impl std::fmt::Display) {
     let _ = writeln!(std::io::stdout(), "{line}");
 }
 
+/// As `say`, on stderr.
+fn tell(line: impl std::fmt::Display) {
+    let _ = writeln!(std::io::stderr(), "{line}");
+}
+
 fn say_plan(pair: &Pair, settings: &Settings) -> Result {
     say(Runtime::global()?.explain(&pair.disparity(settings)?)?);
     Ok(())
@@ -46,12 +52,13 @@ fn say_plan(pair: &Pair, settings: &Settings) -> Result {
 fn main() -> ExitCode {
     let Options { command, explain } = Options::parse();
     let outcome = match command {
-        Command::Match(command) => command.execute(explain),
-        Command::Explore(command) => command.execute(explain),
-        Command::Run(command) => command.execute(explain),
+        None => matching::Match::parse_from(["match"]).execute(explain),
+        Some(Command::Match(command)) => command.execute(explain),
+        Some(Command::Explore(command)) => command.execute(explain),
+        Some(Command::Run(command)) => command.execute(explain),
     };
     if let Err(error) = outcome {
-        eprintln!("error: {error}");
+        tell(format_args!("error: {error}"));
         return ExitCode::FAILURE;
     }
     ExitCode::SUCCESS

@@ -8,7 +8,7 @@ use stereo::files::MapFile;
 use stereo::{Result, Settings, pace};
 
 /// Finds the disparity of each pixel of the left view.
-#[derive(clap::Args)]
+#[derive(clap::Parser)]
 pub struct Match {
     #[command(flatten)]
     input: Input,

@@ -3,7 +3,7 @@
 use crate::explore::{POINTS_FILE, explore};
 use crate::input::positive;
 use crate::sequence::Sequence;
-use crate::{say, say_plan};
+use crate::{say, say_plan, tell};
 use hcv::Image;
 use hcv::tradeoff::OperatingPoints;
 use std::num::NonZeroUsize;
@@ -28,9 +28,9 @@ pub struct Run {
     /// The right views.
     right: Option<PathBuf>,
     /// Frames a second.
-    #[arg(long, value_name = "F", value_parser = positive)]
-    fps: f64,
-    /// Be late rather than use a point whose error was above this percentage.
+    #[arg(long, value_name = "F", value_parser = positive, required_unless_present = "max_error")]
+    fps: Option<f64>,
+    /// Use no point whose error was above this percentage, even if frames are then late. Alone: the fastest such point.
     #[arg(long, value_name = "PERCENT")]
     max_error: Option<f64>,
     /// From `explore` [default: points.json if it exists, or else a brief exploration of the first frame]
@@ -125,7 +125,7 @@ fn hold(
         }
         let shortfall = pacer.shortfall();
         if let Some(shortfall) = shortfall.as_ref().filter(|_| !was_short) {
-            eprintln!("warning: frame {count}: {shortfall}");
+            tell(format_args!("warning: frame {count}: {shortfall}"));
         }
         (last, was_short) = (Some(frame.point.setting), shortfall.is_some());
         (count, late) = (count + 1, late + usize::from(frame.is_late));
@@ -135,6 +135,6 @@ fn hold(
     }
     pacer.wait();
     let rate = count as f64 / start.elapsed().as_secs_f64();
-    say(format_args!("{count} frames at {rate:.1} a second; {} were matched within their deadline", count - late));
+    say(format_args!("{count} frames at {rate:.1} a second, {late} of them late"));
     Ok(())
 }

@@ -40,7 +40,7 @@ impl Sequence {
 
     pub fn frame(&self, number: usize) -> Result<Pair> {
         match self {
-            Sequence::Repeated(pairs) => Ok(pairs[number % pairs.len()].clone()),
+            Sequence::Repeated(pairs) => pairs[number % pairs.len()].copy_on_host(),
             Sequence::Files(paths) => files::read_pair(&paths[number].0, &paths[number].1),
         }
     }

@@ -2,7 +2,8 @@
 //!
 //! Colour alone fails when the cameras differ in exposure, so a census and the slopes of the brightness count too.
 
-use super::{Pair, Settings};
+use super::Settings;
+use super::view::View;
 use hcv::prelude::*;
 
 /// The bytes that describe a pixel: red, green, blue, census, slope across and slope down.
@@ -10,49 +11,47 @@ const FEATURES: usize = 6;
 
 /// Both views' features as volumes, with one slice for each feature.
 pub struct Features {
+    /// Of the even columns.
     left: Image<u8>,
-    /// It starts `margin` pixels to the left of the view, so that no shifted read leaves it.
+    /// Of the even columns, then of the odd. They start `margin` to the left of the view, so that no shifted read
+    /// leaves them.
     right: Image<u8>,
     margin: usize,
 }
 
 impl Features {
-    /// Also gives the left view's colour planes.
-    pub fn of(pair: &Pair, margin: usize) -> (Features, [Image<u8>; 3]) {
-        let ((left, colour), (right, _)) = (describe(&pair.left, 0), describe(&pair.right, margin));
-        (Features { left, right, margin }, colour)
+    pub fn of(left: &View, right: &View, max_disparity: usize) -> Features {
+        let margin = max_disparity.div_ceil(2);
+        Features { left: describe(left, FEATURES, 0), right: describe(right, 2 * FEATURES, margin), margin }
     }
 
     /// A slice of costs for each of `count` candidates from `first`. None is above 62.
     pub fn costs(&self, first: usize, count: usize, settings: &Settings) -> Image<u8> {
         let shape = [self.left.shape().width, self.left.shape().height, count];
-        let first_shift = (self.margin - first * settings.step) as i32;
-        cost::apply(shape, &self.left, &self.right, first_shift, settings.step as i32, settings.cost_limit as u8)
+        let first_offset = (2 * self.margin - first * settings.step) as i32;
+        cost::apply(shape, &self.left, &self.right, first_offset, settings.step as i32, settings.cost_limit as u8)
     }
 }
 
-fn describe(view: &Image<[u8; 3]>, margin: usize) -> (Image<u8>, [Image<u8>; 3]) {
-    let (red, green, blue, brightness) = planes::apply(&view.with_border(Border::Clamp));
-    let (census, across, down) = texture::apply(&brightness);
-    let shape = [view.shape().width + margin, view.shape().height, FEATURES];
-    (stack::apply(shape, &red, &green, &blue, &census, &across, &down, margin as i32), [red, green, blue])
+fn describe(view: &View, slices: usize, margin: usize) -> Image<u8> {
+    let ([[r0, g0, b0], [r1, g1, b1]], [even, odd]) = (&view.colours, &view.brightness);
+    let ((c0, x0, y0), (c1, x1, y1)) = (texture::<0>::apply(even, odd), texture::<1>::apply(odd, even));
+    let shape = [even.shape().width + margin, even.shape().height, slices];
+    stack::apply(shape, r0, g0, b0, &c0, &x0, &y0, r1, g1, b1, &c1, &x1, &y1, margin as i32)
 }
 
-#[map]
-fn planes([r, g, b]: [u8; 3]) -> (u8, u8, u8, i16) {
-    (r, g, b, r as i16 + 2 * g as i16 + b as i16)
-}
-
-/// A bit for each of eight neighbours that is darker, then the slopes across and down.
-#[stencil(radius = 2)]
-fn texture(w: Window<i16>) -> (u8, u8, u8) {
-    let darker = [w.at(-2, -1), w.at(0, -2), w.at(2, -1), w.at(-2, 0), w.at(2, 0), w.at(-2, 1), w.at(0, 2), w.at(2, 1)];
-    let mut census = 0;
-    for bit in 0..8 {
-        census |= ((darker[bit] < w.center()) as u8) << bit;
+/// A bit for each of eight neighbours that is darker, then the slopes across and down. `own` has the columns of the
+/// pixel's parity, and `other` those between them.
+#[stencil(radius = (1, 2))]
+fn texture<const PARITY: i32>(own: Window<i16>, other: Window<i16>) -> (u8, u8, u8) {
+    let mut census = ((own.at(0, -2) < own.center()) as u8) << 1 | (own.at(0, 2) < own.center()) as u8;
+    for dy in -1..=1 {
+        census = census << 2 | ((own.at(-1, dy) < own.center()) as u8) << 1 | (own.at(1, dy) < own.center()) as u8;
     }
-    let across = w.at(1, -1) - w.at(-1, -1) + 2 * (w.at(1, 0) - w.at(-1, 0)) + w.at(1, 1) - w.at(-1, 1);
-    let down = w.at(-1, 1) - w.at(-1, -1) + 2 * (w.at(0, 1) - w.at(0, -1)) + w.at(1, 1) - w.at(1, -1);
+    let (west, east) = (PARITY - 1, PARITY);
+    let (rising, falling) = (other.at(east, -1) - other.at(west, 1), other.at(east, 1) - other.at(west, -1));
+    let across = falling + rising + 2 * (other.at(east, 0) - other.at(west, 0));
+    let down = falling - rising + 2 * (own.at(0, 1) - own.at(0, -1));
     (census, slope_byte(across), slope_byte(down))
 }
 
@@ -64,22 +63,35 @@ fn slope_byte(slope: i16) -> u8 {
 #[map]
 #[allow(clippy::too_many_arguments)]
 fn stack(
-    red: Table<u8>,
-    green: Table<u8>,
-    blue: Table<u8>,
-    census: Table<u8>,
-    across: Table<u8>,
-    down: Table<u8>,
+    z0: Table<u8>,
+    z1: Table<u8>,
+    z2: Table<u8>,
+    z3: Table<u8>,
+    z4: Table<u8>,
+    z5: Table<u8>,
+    z6: Table<u8>,
+    z7: Table<u8>,
+    z8: Table<u8>,
+    z9: Table<u8>,
+    z10: Table<u8>,
+    z11: Table<u8>,
     #[param] margin: i32,
     p: Pos,
 ) -> u8 {
+    let x = p.x - margin;
     match p.z {
-        0 => red.at(p.x - margin, p.y),
-        1 => green.at(p.x - margin, p.y),
-        2 => blue.at(p.x - margin, p.y),
-        3 => census.at(p.x - margin, p.y),
-        4 => across.at(p.x - margin, p.y),
-        _ => down.at(p.x - margin, p.y),
+        0 => z0.at(x, p.y),
+        1 => z1.at(x, p.y),
+        2 => z2.at(x, p.y),
+        3 => z3.at(x, p.y),
+        4 => z4.at(x, p.y),
+        5 => z5.at(x, p.y),
+        6 => z6.at(x, p.y),
+        7 => z7.at(x, p.y),
+        8 => z8.at(x, p.y),
+        9 => z9.at(x, p.y),
+        10 => z10.at(x, p.y),
+        _ => z11.at(x, p.y),
     }
 }
 
@@ -87,17 +99,18 @@ fn stack(
 fn cost(
     left: Table<u8>,
     right: Table<u8>,
-    #[param] first_shift: i32,
+    #[param] first_offset: i32,
     #[param] step: i32,
     #[param] limit: u8,
     p: Pos,
 ) -> u8 {
-    let shift = first_shift - p.z * step;
-    let red = left.at3(p.x, p.y, 0).abs_diff(right.at3(p.x + shift, p.y, 0));
-    let green = left.at3(p.x, p.y, 1).abs_diff(right.at3(p.x + shift, p.y, 1));
-    let blue = left.at3(p.x, p.y, 2).abs_diff(right.at3(p.x + shift, p.y, 2));
-    let census = (left.at3(p.x, p.y, 3) ^ right.at3(p.x + shift, p.y, 3)).count_ones() as u8;
-    let across = left.at3(p.x, p.y, 4).abs_diff(right.at3(p.x + shift, p.y, 4));
-    let down = left.at3(p.x, p.y, 5).abs_diff(right.at3(p.x + shift, p.y, 5));
+    let offset = first_offset - p.z * step;
+    let (shift, z) = (offset >> 1, (offset & 1) * FEATURES as i32);
+    let red = left.at3(p.x, p.y, 0).abs_diff(right.at3(p.x + shift, p.y, z));
+    let green = left.at3(p.x, p.y, 1).abs_diff(right.at3(p.x + shift, p.y, z + 1));
+    let blue = left.at3(p.x, p.y, 2).abs_diff(right.at3(p.x + shift, p.y, z + 2));
+    let census = (left.at3(p.x, p.y, 3) ^ right.at3(p.x + shift, p.y, z + 3)).count_ones() as u8;
+    let across = left.at3(p.x, p.y, 4).abs_diff(right.at3(p.x + shift, p.y, z + 4));
+    let down = left.at3(p.x, p.y, 5).abs_diff(right.at3(p.x + shift, p.y, z + 5));
     red.saturating_add(green).saturating_add(blue).min(limit) / 2 + 2 * (census + across.min(4) + down.min(3))
 }

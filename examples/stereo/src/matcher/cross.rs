@@ -21,18 +21,18 @@ pub struct Crosses {
 impl Crosses {
     pub fn grow([red, green, blue]: &[Image<u8>; 3], settings: &Settings) -> Crosses {
         // The disparity of a floor changes from row to row, so tall regions would mix several.
-        let reach = [settings.arm as i32, settings.arm.div_ceil(3) as i32];
+        let reach = [settings.arm as i32 / 2, settings.arm.div_ceil(4) as i32];
         let (left, right, up, down) = arms::apply(red, green, blue, reach[0], reach[1], settings.threshold as u8);
         let areas = sum_down::apply(&span::apply(&left, &right), &up, &down, reach[1]);
         Crosses { left, right, up, down, reach, areas }
     }
 
-    /// The sum over each pixel's region, slice by slice. It stops at `u16::MAX`. No value may be above 63.
+    /// The sum over each pixel's region, slice by slice. No value may be above 63.
     pub fn sum(&self, volume: &Image<u8>) -> Image<u16> {
         // No arm leaves the picture, so any border will do, and a constant is the cheapest.
         let rows =
             sum_across::apply(&volume.with_border(Border::Constant(0.0)), &self.left, &self.right, self.reach[0]);
-        sum_down::apply(&rows, &self.up, &self.down, self.reach[1])
+        sum_down::apply(&rows, &self.up, &self.down, self.reach[1]).with_border(Border::Clamp)
     }
 }
 
@@ -85,12 +85,12 @@ fn span(left: i8, right: i8) -> u16 {
 }
 
 /// Stays in bytes, of which a vector holds the most: four values fit in one, and so do the high and the low halves of
-/// sixteen such sums. With literal bounds, the reads need no checks.
-#[stencil(radius = (32, 0))]
+/// eight such sums. With literal bounds, the reads need no checks.
+#[stencil(radius = (16, 0))]
 fn sum_across(w: Window<u8>, left: Table<i8>, right: Table<i8>, #[param] reach: i32, p: Pos) -> u16 {
     let (mut left, mut right) = (left.at(p.x, p.y), right.at(p.x, p.y));
     let (mut high, mut low) = (0u8, 0u8);
-    for pair in 0..16 {
+    for pair in 0..8 {
         let (near, far) = (2 * pair + 1, 2 * pair + 2);
         if near > reach {
             break;
@@ -111,13 +111,16 @@ fn byte_mask(is_set: bool) -> u8 {
     (is_set as u8).wrapping_neg()
 }
 
-#[stencil(radius = (0, reach))]
+#[stencil(radius = (0, 8))]
 fn sum_down(w: Window<u16>, up: Table<i8>, down: Table<i8>, #[param] reach: i32, p: Pos) -> u16 {
     let (up, down) = (up.at(p.x, p.y) as i16, down.at(p.x, p.y) as i16);
     let mut sum = w.center();
-    for k in 1..=reach {
+    for k in 1..=8 {
+        if k > reach {
+            break;
+        }
         let (above, below) = (w.at(0, -k), w.at(0, k));
-        sum = sum.saturating_add(if k as i16 <= up { above } else { 0 } + if k as i16 <= down { below } else { 0 });
+        sum += above * (k as i16 <= up) as u16 + below * (k as i16 <= down) as u16;
     }
     sum
 }

@@ -1,12 +1,14 @@
 //! Cross-based local stereo, after Zhang, Lu and Lafruit (2009).
 //!
-//! Between the stages a disparity is held as a *candidate*: its number among those that are tried.
+//! Between the stages a disparity is held as a *candidate*: its number among those that are tried. Every image
+//! between the split of the views and the result holds every second column.
 
 mod cost;
 mod cross;
 mod refine;
 mod search;
 mod settings;
+mod view;
 
 pub use settings::Settings;
 
@@ -14,6 +16,7 @@ use crate::Result;
 use cost::Features;
 use cross::Crosses;
 use hcv::prelude::*;
+use view::View;
 
 /// Two rectified views of one size.
 #[derive(Clone)]
@@ -55,9 +58,10 @@ impl Pair {
     pub fn disparity(&self, settings: &Settings) -> Result<Image<f32>> {
         settings.check()?;
         let candidates = settings.max_disparity.min(self.shape().width - 1) / settings.step + 1;
-        let (features, colour) = Features::of(self, (candidates - 1) * settings.step);
-        let crosses = Crosses::grow(&colour, settings);
+        let [left, right] = self.views().map(View::split);
+        let features = Features::of(&left, &right, (candidates - 1) * settings.step);
+        let crosses = Crosses::grow(&left.colours[0], settings);
         let winners = search::winners(&features, &crosses, candidates, settings);
-        Ok(refine::disparity(&winners, &crosses, candidates, settings.step))
+        Ok(left.widen(&refine::dense(&winners, &crosses, candidates, settings.step), settings.step))
     }
 }

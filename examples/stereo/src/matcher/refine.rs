@@ -9,12 +9,13 @@ const UNKNOWN: u16 = u16::MAX;
 /// A vote counts if more than one pixel in this many has a candidate.
 const QUORUM: u8 = 20;
 
-pub fn disparity(winners: &Image<u32>, crosses: &Crosses, candidates: usize, step: usize) -> Image<f32> {
+/// Gives every pixel a candidate, which may be a fraction.
+pub fn dense(winners: &Image<u32>, crosses: &Crosses, candidates: usize, step: usize) -> Image<f32> {
     let claims = claim::apply(winners.shape(), winners, &crosses.areas, step as i32);
     let checked = upheld::apply(winners, &claims, step as i32);
     let voted = vote(&checked, crosses, candidates);
     let filled = fill_leftwards::apply(&voted, &last_known::apply(&voted));
-    smooth_down::apply(&smooth_across::apply(&median::apply(&filled)), step as f32)
+    smooth_down::apply(&smooth_across::apply(&median::apply(&filled)))
 }
 
 /// Each region votes bit by bit, which takes one sum for each bit where a histogram takes one for each candidate.
@@ -25,12 +26,18 @@ fn vote(checked: &Image<u16>, crosses: &Crosses, candidates: usize) -> Image<u16
     adopt::apply(checked, &majorities::apply(&tallies, &crosses.areas), (candidates - 1) as u16)
 }
 
+/// Counts pairs of the right view's columns.
+#[helper]
+fn matched_column(candidate: u16, step: i32, p: Pos) -> i32 {
+    (2 * p.x - candidate as i32 * step) >> 1
+}
+
 /// Each pixel of the right view goes to the left one that matches it at the least mean cost.
 #[mapreduce(min, by_key)]
 fn claim(winner: u32, area: u16, #[param] step: i32, p: Pos) -> (u32, u32) {
     let (cost, candidate) = (winner >> 16, winner as u16);
     let mean = (cost as f32 * SCALED_AREA as f32 / area.min(SCALED_AREA) as f32) as u32;
-    let x = p.x - candidate as i32 * step;
+    let x = matched_column(candidate, step, p);
     let target = if x < 0 { u32::MAX } else { (p.y * p.width + x) as u32 };
     (target, (mean << 16) | candidate as u32)
 }
@@ -39,8 +46,8 @@ fn claim(winner: u32, area: u16, #[param] step: i32, p: Pos) -> (u32, u32) {
 #[map]
 fn upheld(winner: u32, claims: Table<u32>, #[param] step: i32, p: Pos) -> u16 {
     let candidate = winner as u16;
-    let x = p.x - candidate as i32 * step;
-    if (claims.at(x, p.y) as u16 == candidate) & (x >= 0) { candidate } else { UNKNOWN }
+    let x = matched_column(candidate, step, p);
+    if ((claims.at(x, p.y) as u16).abs_diff(candidate) as i32 * step <= 1) & (x >= 0) { candidate } else { UNKNOWN }
 }
 
 /// A slice passes where its mean is above 1. Slice 0 is the quorum, and the others are the bits of a Gray code, in
@@ -119,6 +126,6 @@ fn smooth_across(w: Window<f32>) -> f32 {
 }
 
 #[stencil(radius = (0, 3))]
-fn smooth_down(w: Window<f32>, #[param] step: f32) -> f32 {
-    surface_mean(w, 0, 1) * step
+fn smooth_down(w: Window<f32>) -> f32 {
+    surface_mean(w, 0, 1)
 }

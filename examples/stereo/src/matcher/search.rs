@@ -14,23 +14,17 @@ pub const SCALED_AREA: u16 = 32;
 /// Each pixel holds its region's scaled cost in its high half, and the candidate in its low half.
 pub fn winners(features: &Features, crosses: &Crosses, candidates: usize, settings: &Settings) -> Image<u32> {
     let weights = weight::apply(&crosses.areas);
-    let mut best = unmatched::apply(weights.shape());
-    for first in (0..candidates).step_by(SLAB) {
+    let slab = |first: usize| {
         let costs = features.costs(first, SLAB.min(candidates - first), settings);
-        best = merge::apply(&cheapest::apply(&crosses.sum(&costs), &weights), &best, first as u32);
-    }
-    best
+        numbered::apply(&cheapest::apply(&crosses.sum(&costs), &weights), first as u32)
+    };
+    (SLAB..candidates).step_by(SLAB).fold(slab(0), |best, first| merge::apply(&slab(first), &best))
 }
 
 /// In 65,536ths, and just under 1 for a small region.
 #[map]
 fn weight(area: u16) -> u16 {
     (65_536.0 * SCALED_AREA as f32 / area as f32) as u16
-}
-
-#[map]
-fn unmatched() -> u32 {
-    u32::MAX
 }
 
 /// The slice's number lies below the cost, so the least value names the cheapest slice.
@@ -40,10 +34,15 @@ fn cheapest(sum: u16, weights: Table<u16>, p: Pos) -> u16 {
     (scaled << SLAB_BITS) | p.z as u16
 }
 
+#[map]
+fn numbered(cheapest: u16, #[param] first: u32) -> u32 {
+    let (cost, slice) = (cheapest as u32 >> SLAB_BITS, cheapest as u32 % SLAB as u32);
+    (cost << 16) | (first + slice)
+}
+
 /// The winners so far come as a table, which fusion does not cross. So the slabs run in turn, and memory does not grow
 /// with the range.
 #[map]
-fn merge(cheapest: u16, so_far: Table<u32>, #[param] first: u32, p: Pos) -> u32 {
-    let (cost, slice) = (cheapest as u32 >> SLAB_BITS, cheapest as u32 % SLAB as u32);
-    so_far.at(p.x, p.y).min((cost << 16) | (first + slice))
+fn merge(winner: u32, so_far: Table<u32>, p: Pos) -> u32 {
+    so_far.at(p.x, p.y).min(winner)
 }

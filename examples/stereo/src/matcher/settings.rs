@@ -3,7 +3,7 @@
 use crate::Result;
 
 /// What trades accuracy for time.
-#[derive(Clone, Copy, Debug, PartialEq, clap::Args)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, clap::Args)]
 pub struct Settings {
     /// The largest disparity to try, up to 4095.
     #[arg(long, value_name = "N", default_value_t = Settings::DEFAULT.max_disparity)]
@@ -11,7 +11,7 @@ pub struct Settings {
     /// Try only every Nth disparity, up to every 16th.
     #[arg(long, value_name = "N", default_value_t = Settings::DEFAULT.step)]
     pub step: usize,
-    /// The longest arm to either side, up to 32 pixels. Arms up and down reach a third as far.
+    /// The longest arm to either side, from 2 to 32 pixels. Arms up and down reach a quarter as far.
     #[arg(long, value_name = "N", default_value_t = Settings::DEFAULT.arm)]
     pub arm: usize,
     /// An arm ends where a channel differs from the centre by more than this, up to 255.
@@ -24,14 +24,14 @@ pub struct Settings {
 
 impl Settings {
     /// One setting for any pair, apart from the largest disparity.
-    pub const DEFAULT: Settings = Settings { max_disparity: 63, step: 1, arm: 18, threshold: 16, cost_limit: 30 };
+    pub const DEFAULT: Settings = Settings { max_disparity: 63, step: 1, arm: 24, threshold: 16, cost_limit: 30 };
 
     /// Refuses values that the kernels' narrow integers cannot hold.
     pub fn check(&self) -> Result {
         let knobs = [
             ("largest disparity", self.max_disparity, 0..=4095),
             ("disparity step", self.step, 1..=16),
-            ("longest arm", self.arm, 1..=32),
+            ("longest arm", self.arm, 2..=32),
             ("colour threshold", self.threshold, 0..=255),
             ("cost limit", self.cost_limit, 0..=64),
         ];

@@ -77,7 +77,7 @@ fn match_writes_both_formats_and_scores_them() {
 #[test]
 fn match_with_no_views_simulates_a_scene() {
     let folder = Folder::new();
-    let report = folder.succeeds("match --arm 1 --max-disparity 0");
+    let report = folder.succeeds("match --arm 2 --max-disparity 0");
     assert!(report.contains("simulated") && report.contains("100.00% of"), "{report}");
     assert_eq!(folder.values("disparity.png"), [0.0; 448 * 336]);
 }
@@ -112,7 +112,8 @@ fn match_names_what_is_wrong_and_changes_nothing() {
 fn explore_resumes_for_the_same_pixels_only() {
     let folder = Folder::new();
     let measurements = |views: &str, budget: usize| {
-        folder.succeeds(&format!("explore {views} --max-disparity 7 --truth truth.png --scale 2 --budget {budget}"));
+        let line = format!("explore {views} --max-disparity 7 --truth truth.png --scale 2 --budget {budget}");
+        assert!(folder.succeeds(&line).contains(&format!("measured {budget} of {budget} settings")));
         fs::read_to_string(folder.path("points.journal")).unwrap().lines().count() - 1
     };
     assert_eq!(measurements("l.png r.png", 2), 4);
@@ -120,6 +121,11 @@ fn explore_resumes_for_the_same_pixels_only() {
     assert_eq!(measurements("r.png l.png", 1), 8);
     assert_eq!(OperatingPoints::load(folder.path("points.json")).unwrap().points().len(), 1);
     assert!(fs::read_to_string(folder.path("points.svg")).unwrap().contains("<svg"));
+}
+
+#[test]
+fn explore_needs_no_truth_even_where_every_disparity_is_0() {
+    assert!(Folder::new().succeeds("explore l.png l.png --max-disparity 3 --budget 2").contains(" 0.00  arm="));
 }
 
 /// An accurate point, and a worse one that is ten times as fast.
@@ -144,10 +150,13 @@ fn run_takes_the_point_that_the_rate_allows_and_says_when_none_does() {
     assert!(easy.contains("step=1") && easy.contains("1 frames"), "{easy}");
     let hard = folder.succeeds("run l.png r.png --fps 1000000 --frames 3");
     assert!(
-        hard.contains("step=4") && hard.contains("no operating point meets") && hard.contains("; 0 were"),
+        hard.contains("step=4") && hard.contains("no operating point meets") && hard.contains("3 of them late"),
         "{hard}"
     );
     assert!(folder.succeeds("run l.png r.png --fps 1000000 --frames 1 --max-error 5").contains("step=1"));
+    assert!(folder.succeeds("run l.png r.png --frames 1 --max-error 40").contains("step=4"));
+    assert!(folder.succeeds("run l.png r.png --frames 1 --max-error 1").contains("the best error is 2"));
+    folder.fails("run l.png r.png", "--fps");
 
     write_points(&folder, 4.5);
     folder.fails("run l.png r.png --fps 10", "points.json: arm is 4.5");

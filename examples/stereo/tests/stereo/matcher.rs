@@ -11,14 +11,14 @@ fn skip(why: String) {
     std::io::stderr().write_all(format!("SKIPPED {why}\n").as_bytes()).unwrap();
 }
 
-/// Blocks of colour with some noise. The top rows are 5 apart, and the others 37, which is in the second slab.
+/// Blocks of colour with some noise. The top rows are 5 apart, and the others 70, which is in another slab.
 pub fn blocks(width: usize, height: usize) -> Pair {
     let paint = |x: usize, y: usize| {
         let noise = (x * 7919 + y * 104_729).pow(2) % 1009;
         [3, 5, 7].map(|k| ((x / 9 * 53 + y / 4 * 31) * k % 200 + noise * k % 24) as u8)
     };
     let left = Image::from_fn([width, height], |x, y, _| paint(x, y));
-    let right = Image::from_fn([width, height], |x, y, _| paint(x + if y < height / 2 { 5 } else { 37 }, y));
+    let right = Image::from_fn([width, height], |x, y, _| paint(x + if y < height / 2 { 5 } else { 70 }, y));
     Pair::new(left, right).unwrap()
 }
 
@@ -32,16 +32,16 @@ fn assert_matches_plain_loops(pair: &Pair, settings: Settings) -> Vec<f32> {
 
 #[test]
 fn shifts_in_two_slabs_are_found_as_plain_loops_find_them() {
-    let settings = Settings { max_disparity: 40, arm: 7, ..Settings::DEFAULT };
-    let disparity = assert_matches_plain_loops(&blocks(90, 12), settings);
-    assert_eq!(disparity[90 + 45..2 * 90], [5.0; 45]);
-    assert_eq!(disparity[10 * 90 + 45..11 * 90], [37.0; 45]);
+    let settings = Settings { max_disparity: 75, arm: 7, ..Settings::DEFAULT };
+    let disparity = assert_matches_plain_loops(&blocks(141, 12), settings);
+    assert_eq!(disparity[141 + 85..141 + 130], [5.0; 45]);
+    assert_eq!(disparity[10 * 141 + 85..10 * 141 + 130], [70.0; 45]);
 }
 
 #[test]
 fn every_knob_acts_as_in_plain_loops() {
-    let pair = blocks(75, 8);
-    for (max_disparity, step, arm, threshold, cost_limit) in [(70, 2, 2, 0, 0), (11, 5, 32, 255, 64), (0, 1, 1, 9, 7)] {
+    let pair = blocks(76, 10);
+    for (max_disparity, step, arm, threshold, cost_limit) in [(70, 2, 2, 0, 0), (11, 5, 32, 255, 64), (0, 1, 3, 9, 7)] {
         assert_matches_plain_loops(&pair, Settings { max_disparity, step, arm, threshold, cost_limit });
     }
 }
@@ -66,7 +66,7 @@ fn opencl_gives_the_same_bits() {
         Err(cause) if std::env::var_os("HCV_REQUIRE_OPENCL").is_none() => return skip(format!("on OpenCL ({cause})")),
         Err(cause) => panic!("HCV_REQUIRE_OPENCL is set, but {cause}"),
     };
-    let (pair, settings) = (blocks(70, 8), Settings { arm: 5, ..Settings::DEFAULT });
+    let (pair, settings) = (blocks(70, 8), Settings { max_disparity: 7, arm: 5, ..Settings::DEFAULT });
     let [on_opencl, on_cpu] = [(); 2].map(|()| pair.disparity(&settings).unwrap());
     runtime.eval(&on_opencl).unwrap();
     Runtime::builder().devices(Devices::Cpu).build().unwrap().eval(&on_cpu).unwrap();
@@ -75,9 +75,9 @@ fn opencl_gives_the_same_bits() {
 
 #[test]
 fn the_simulated_scene_agrees_with_its_truth() {
-    let (pair, truth) = scene::frame([112, 84], 7);
-    let error = |max_disparity| knobs::error(&pair, &truth, &Settings { max_disparity, arm: 4, ..Settings::DEFAULT });
-    assert!(error(15).unwrap() < 5.0);
+    let (pair, truth) = scene::frame([168, 126], 7);
+    let error = |max_disparity| knobs::error(&pair, &truth, &Settings { max_disparity, arm: 8, ..Settings::DEFAULT });
+    assert!(error(23).unwrap() < 5.0);
     assert!(error(4).unwrap() > 25.0);
 }
 
