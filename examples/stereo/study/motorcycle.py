@@ -1,4 +1,4 @@
-"""Writes scikit-image's copy of Middlebury's motorcycle pair (Scharstein et al., 2014) into the folder that is given."""
+"""Writes scikit-image's copy of Middlebury's motorcycle pair (Scharstein et al., 2014) into the given folder."""
 
 import sys
 from pathlib import Path
@@ -18,6 +18,6 @@ landing = np.where(is_known, np.arange(disparity.shape[1]) - disparity, np.inf)
 leftmost = np.minimum.accumulate(landing[:, ::-1], axis=1)[:, ::-1]
 is_seen = is_known & (landing >= 0) & (landing < leftmost + 0.5)
 
-pictures = {"left": left[..., ::-1], "right": right[..., ::-1], "truth": (4 * disparity).round(), "nonocc": 255 * is_seen}
-for name, picture in pictures.items():
+pictures = [left[..., ::-1], right[..., ::-1], (4 * disparity).round(), 255 * is_seen]
+for name, picture in zip(["left", "right", "truth", "nonocc"], pictures):
     cv2.imwrite(str(folder / f"{name}.png"), picture.astype(np.uint8))

@@ -35,6 +35,8 @@ impl Explore {
     pub fn execute(&self, explain: bool) -> Result {
         let [plot, journal] = ["svg", "journal"].map(|ending| self.output.with_extension(ending));
         hcv_io::check_distinct(self.input.paths(), [&self.output, &plot, &journal])?;
+        // Fails before the long search if either cannot be written.
+        [&self.output, &plot].into_iter().try_for_each(|path| hcv_io::Draft::create(path).map(drop))?;
         let (pair, truth) = self.input.read()?;
         let points = explore(&pair, truth, self.max_disparity, |explorer| {
             explorer.budget(self.budget).seed(self.seed).journal(journal)

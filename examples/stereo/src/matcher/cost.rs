@@ -25,11 +25,11 @@ impl Features {
         Features { left: describe(left, FEATURES, 0), right: describe(right, 2 * FEATURES, margin), margin }
     }
 
-    /// A slice of costs for each of `count` candidates from `first`. None is above 62.
-    pub fn costs(&self, first: usize, count: usize, settings: &Settings) -> Image<u8> {
-        let shape = [self.left.shape().width, self.left.shape().height, count];
-        let first_offset = (2 * self.margin - first * settings.step) as i32;
-        cost::apply(shape, &self.left, &self.right, first_offset, settings.step as i32, settings.cost_limit as u8)
+    /// The costs of `count` candidates from `first`, two to a slice. None is above 62.
+    pub fn costs(&self, first: usize, count: usize, settings: &Settings) -> Image<u16> {
+        let shape = [self.left.shape().width, self.left.shape().height, count.div_ceil(2)];
+        let offsets = [first, first + count - 1].map(|candidate| (2 * self.margin - candidate * settings.step) as i32);
+        cost::apply(shape, &self.left, &self.right, offsets, settings.step as i32, settings.cost_limit as u8)
     }
 }
 
@@ -60,6 +60,7 @@ fn slope_byte(slope: i16) -> u8 {
     ((slope >> 3) + 128).clamp(0, 255) as u8
 }
 
+/// Takes the planes in the order of the slices.
 #[map]
 #[allow(clippy::too_many_arguments)]
 fn stack(
@@ -95,22 +96,52 @@ fn stack(
     }
 }
 
+/// `offsets` are from a left column to the right volume's, for the first candidate and the last. An odd number of
+/// candidates ends with the last one twice.
 #[map]
 fn cost(
     left: Table<u8>,
     right: Table<u8>,
-    #[param] first_offset: i32,
+    #[param] offsets: [i32; 2],
     #[param] step: i32,
     #[param] limit: u8,
     p: Pos,
-) -> u8 {
-    let offset = first_offset - p.z * step;
-    let (shift, z) = (offset >> 1, (offset & 1) * FEATURES as i32);
-    let red = left.at3(p.x, p.y, 0).abs_diff(right.at3(p.x + shift, p.y, z));
-    let green = left.at3(p.x, p.y, 1).abs_diff(right.at3(p.x + shift, p.y, z + 1));
-    let blue = left.at3(p.x, p.y, 2).abs_diff(right.at3(p.x + shift, p.y, z + 2));
-    let census = (left.at3(p.x, p.y, 3) ^ right.at3(p.x + shift, p.y, z + 3)).count_ones() as u8;
-    let across = left.at3(p.x, p.y, 4).abs_diff(right.at3(p.x + shift, p.y, z + 4));
-    let down = left.at3(p.x, p.y, 5).abs_diff(right.at3(p.x + shift, p.y, z + 5));
-    red.saturating_add(green).saturating_add(blue).min(limit) / 2 + 2 * (census + across.min(4) + down.min(3))
+) -> u16 {
+    let first = offsets[0] - 2 * p.z * step;
+    let second = (first - step).max(offsets[1]);
+    let (first_shift, first_slice) = (first >> 1, (first & 1) * FEATURES as i32);
+    let (second_shift, second_slice) = (second >> 1, (second & 1) * FEATURES as i32);
+    // Written out, the reads share one loop over the lanes. In a loop they would go through memory.
+    let own = [
+        left.at3(p.x, p.y, 0),
+        left.at3(p.x, p.y, 1),
+        left.at3(p.x, p.y, 2),
+        left.at3(p.x, p.y, 3),
+        left.at3(p.x, p.y, 4),
+        left.at3(p.x, p.y, 5),
+    ];
+    let first_match = [
+        right.at3(p.x + first_shift, p.y, first_slice),
+        right.at3(p.x + first_shift, p.y, first_slice + 1),
+        right.at3(p.x + first_shift, p.y, first_slice + 2),
+        right.at3(p.x + first_shift, p.y, first_slice + 3),
+        right.at3(p.x + first_shift, p.y, first_slice + 4),
+        right.at3(p.x + first_shift, p.y, first_slice + 5),
+    ];
+    let second_match = [
+        right.at3(p.x + second_shift, p.y, second_slice),
+        right.at3(p.x + second_shift, p.y, second_slice + 1),
+        right.at3(p.x + second_shift, p.y, second_slice + 2),
+        right.at3(p.x + second_shift, p.y, second_slice + 3),
+        right.at3(p.x + second_shift, p.y, second_slice + 4),
+        right.at3(p.x + second_shift, p.y, second_slice + 5),
+    ];
+    unlikeness(own, first_match, limit) as u16 | (unlikeness(own, second_match, limit) as u16) << 8
+}
+
+#[helper]
+fn unlikeness(a: [u8; FEATURES], b: [u8; FEATURES], limit: u8) -> u8 {
+    let colour = a[0].abs_diff(b[0]).saturating_add(a[1].abs_diff(b[1])).saturating_add(a[2].abs_diff(b[2]));
+    let (census, across, down) = ((a[3] ^ b[3]).count_ones() as u8, a[4].abs_diff(b[4]), a[5].abs_diff(b[5]));
+    colour.min(limit) / 2 + 2 * (census + across.min(4) + down.min(3))
 }

@@ -15,7 +15,7 @@ pub struct Crosses {
     down: Image<i8>,
     reach: [i32; 2],
     /// The pixels in each region.
-    pub areas: Image<u16>,
+    pub areas: Image<u32>,
 }
 
 impl Crosses {
@@ -27,8 +27,9 @@ impl Crosses {
         Crosses { left, right, up, down, reach, areas }
     }
 
-    /// The sum over each pixel's region, slice by slice. No value may be above 63.
-    pub fn sum(&self, volume: &Image<u8>) -> Image<u16> {
+    /// The sum over each pixel's region, slice by slice. The two halves of a pixel are summed apart, which halves the
+    /// rows and the reads of the arms. Neither may be above 63.
+    pub fn sum(&self, volume: &Image<u16>) -> Image<u32> {
         // No arm leaves the picture, so any border will do, and a constant is the cheapest.
         let rows =
             sum_across::apply(&volume.with_border(Border::Constant(0.0)), &self.left, &self.right, self.reach[0]);
@@ -80,47 +81,40 @@ fn arms(
 }
 
 #[map]
-fn span(left: i8, right: i8) -> u16 {
-    (left + right + 1) as u16
+fn span(left: i8, right: i8) -> u32 {
+    (left + right + 1) as u32
 }
 
-/// Stays in bytes, of which a vector holds the most: four values fit in one, and so do the high and the low halves of
-/// eight such sums. With literal bounds, the reads need no checks.
+/// Four values fit in a byte. `both` lets the low bytes carry into the high, which `high` then takes out. With literal
+/// bounds, the reads need no checks.
 #[stencil(radius = (16, 0))]
-fn sum_across(w: Window<u8>, left: Table<i8>, right: Table<i8>, #[param] reach: i32, p: Pos) -> u16 {
-    let (mut left, mut right) = (left.at(p.x, p.y), right.at(p.x, p.y));
-    let (mut high, mut low) = (0u8, 0u8);
+fn sum_across(w: Window<u16>, left: Table<i8>, right: Table<i8>, #[param] reach: i32, p: Pos) -> u32 {
+    let (mut left, mut right) = (left.at(p.x, p.y) as i16, right.at(p.x, p.y) as i16);
+    let (mut both, mut high) = (w.center(), w.center() >> 8);
     for pair in 0..8 {
         let (near, far) = (2 * pair + 1, 2 * pair + 2);
         if near > reach {
             break;
         }
-        let taps = (w.at(-far, 0), w.at(-near, 0), w.at(near, 0), w.at(far, 0));
-        let four = (taps.0 & byte_mask(left > 1))
-            + (taps.1 & byte_mask(left > 0))
-            + (taps.2 & byte_mask(right > 0))
-            + (taps.3 & byte_mask(right > 1));
-        (high, low) = (high + (four >> 4), low + (four & 15));
+        let four = w.at(-far, 0) * (left > 1) as u16
+            + w.at(-near, 0) * (left > 0) as u16
+            + w.at(near, 0) * (right > 0) as u16
+            + w.at(far, 0) * (right > 1) as u16;
+        (both, high) = (both.wrapping_add(four), high + (four >> 8));
         (left, right) = (left - 2, right - 2);
     }
-    16 * high as u16 + low as u16 + w.center() as u16
-}
-
-#[helper]
-fn byte_mask(is_set: bool) -> u8 {
-    (is_set as u8).wrapping_neg()
+    (high as u32) << 16 | both.wrapping_sub(high << 8) as u32
 }
 
 #[stencil(radius = (0, 8))]
-fn sum_down(w: Window<u16>, up: Table<i8>, down: Table<i8>, #[param] reach: i32, p: Pos) -> u16 {
-    let (up, down) = (up.at(p.x, p.y) as i16, down.at(p.x, p.y) as i16);
+fn sum_down(w: Window<u32>, up: Table<i8>, down: Table<i8>, #[param] reach: i32, p: Pos) -> u32 {
+    let (up, down) = (up.at(p.x, p.y) as i32, down.at(p.x, p.y) as i32);
     let mut sum = w.center();
     for k in 1..=8 {
         if k > reach {
             break;
         }
-        let (above, below) = (w.at(0, -k), w.at(0, k));
-        sum += above * (k as i16 <= up) as u16 + below * (k as i16 <= down) as u16;
+        sum += w.at(0, -k) * (k <= up) as u32 + w.at(0, k) * (k <= down) as u32;
     }
     sum
 }

@@ -7,7 +7,7 @@ use hcv::prelude::*;
 /// In place of a candidate. It is above them all, so `min` passes over it.
 const UNKNOWN: u16 = u16::MAX;
 /// A vote counts if more than one pixel in this many has a candidate.
-const QUORUM: u8 = 20;
+const QUORUM: u16 = 20;
 
 /// Gives every pixel a candidate, which may be a fraction.
 pub fn dense(winners: &Image<u32>, crosses: &Crosses, candidates: usize, step: usize) -> Image<f32> {
@@ -22,7 +22,7 @@ pub fn dense(winners: &Image<u32>, crosses: &Crosses, candidates: usize, step: u
 fn vote(checked: &Image<u16>, crosses: &Crosses, candidates: usize) -> Image<u16> {
     let Shape { width, height, .. } = checked.shape();
     let bits = candidates.next_power_of_two().ilog2() as usize;
-    let tallies = crosses.sum(&ballot::apply([width, height, 1 + bits], checked));
+    let tallies = crosses.sum(&ballot::apply([width, height, (1 + bits).div_ceil(2)], checked));
     adopt::apply(checked, &majorities::apply(&tallies, &crosses.areas), (candidates - 1) as u16)
 }
 
@@ -34,7 +34,7 @@ fn matched_column(candidate: u16, step: i32, p: Pos) -> i32 {
 
 /// Each pixel of the right view goes to the left one that matches it at the least mean cost.
 #[mapreduce(min, by_key)]
-fn claim(winner: u32, area: u16, #[param] step: i32, p: Pos) -> (u32, u32) {
+fn claim(winner: u32, area: u32, #[param] step: i32, p: Pos) -> (u32, u32) {
     let (cost, candidate) = (winner >> 16, winner as u16);
     let mean = (cost as f32 * SCALED_AREA as f32 / area.min(SCALED_AREA) as f32) as u32;
     let x = matched_column(candidate, step, p);
@@ -50,20 +50,26 @@ fn upheld(winner: u32, claims: Table<u32>, #[param] step: i32, p: Pos) -> u16 {
     if ((claims.at(x, p.y) as u16).abs_diff(candidate) as i32 * step <= 1) & (x >= 0) { candidate } else { UNKNOWN }
 }
 
-/// A slice passes where its mean is above 1. Slice 0 is the quorum, and the others are the bits of a Gray code, in
-/// which neighbouring candidates differ in one bit and so cannot add up to a third.
-#[map]
-fn ballot(checked: Table<u16>, p: Pos) -> u8 {
-    let candidate = checked.at(p.x, p.y);
-    let (yes, abstention) = if p.z == 0 { (QUORUM, 0) } else { (2, 1) };
+/// A question passes where its mean is above 1. Question 0 is the quorum, and the others are the bits of a Gray code,
+/// in which neighbouring candidates differ in one bit and so cannot add up to a third.
+#[helper]
+fn answer(candidate: u16, question: i32) -> u16 {
+    let (yes, abstention) = if question == 0 { (QUORUM, 0) } else { (2, 1) };
     let bits = ((candidate ^ (candidate >> 1)) << 1) | 1;
-    let cast = if bits & (1 << p.z) != 0 { yes } else { 0 };
+    let cast = if bits & (1 << question) != 0 { yes } else { 0 };
     if candidate == UNKNOWN { abstention } else { cast }
 }
 
+#[map]
+fn ballot(checked: Table<u16>, p: Pos) -> u16 {
+    let candidate = checked.at(p.x, p.y);
+    answer(candidate, 2 * p.z) | answer(candidate, 2 * p.z + 1) << 8
+}
+
 #[mapreduce(sum, axis = z)]
-fn majorities(tally: u16, areas: Table<u16>, p: Pos) -> u16 {
-    ((tally > areas.at(p.x, p.y)) as u16) << p.z
+fn majorities(tallies: u32, areas: Table<u32>, p: Pos) -> u16 {
+    let area = areas.at(p.x, p.y);
+    ((tallies & 0xffff > area) as u16 + 2 * (tallies >> 16 > area) as u16) << (2 * p.z)
 }
 
 /// A pixel keeps its own candidate if the vote is next to it, as on a slope.

@@ -8,8 +8,8 @@ use hcv::prelude::*;
 const SLAB_BITS: u32 = 5;
 /// The candidates whose costs exist at once.
 const SLAB: usize = 1 << SLAB_BITS;
-/// A region's cost is scaled down to that of this many pixels, which leaves a `u16` room for a slice's number.
-pub const SCALED_AREA: u16 = 32;
+/// A region's cost is scaled down to that of this many pixels, which leaves a `u16` room for a place in the slab.
+pub const SCALED_AREA: u32 = 32;
 
 /// Each pixel holds its region's scaled cost in its high half, and the candidate in its low half.
 pub fn winners(features: &Features, crosses: &Crosses, candidates: usize, settings: &Settings) -> Image<u32> {
@@ -23,21 +23,22 @@ pub fn winners(features: &Features, crosses: &Crosses, candidates: usize, settin
 
 /// In 65,536ths, and just under 1 for a small region.
 #[map]
-fn weight(area: u16) -> u16 {
+fn weight(area: u32) -> u16 {
     (65_536.0 * SCALED_AREA as f32 / area as f32) as u16
 }
 
-/// The slice's number lies below the cost, so the least value names the cheapest slice.
+/// The candidate's place in the slab lies below the cost, so the least value names the cheapest.
 #[mapreduce(min, axis = z)]
-fn cheapest(sum: u16, weights: Table<u16>, p: Pos) -> u16 {
-    let scaled = ((sum as u32 * weights.at(p.x, p.y) as u32) >> 16) as u16;
-    (scaled << SLAB_BITS) | p.z as u16
+fn cheapest(sums: u32, weights: Table<u16>, p: Pos) -> u16 {
+    let weight = weights.at(p.x, p.y) as u32;
+    let (even, odd) = ((((sums & 0xffff) * weight) >> 16) as u16, (((sums >> 16) * weight) >> 16) as u16);
+    (even << SLAB_BITS).min(odd << SLAB_BITS | 1) | (2 * p.z) as u16
 }
 
 #[map]
 fn numbered(cheapest: u16, #[param] first: u32) -> u32 {
-    let (cost, slice) = (cheapest as u32 >> SLAB_BITS, cheapest as u32 % SLAB as u32);
-    (cost << 16) | (first + slice)
+    let (cost, place) = (cheapest as u32 >> SLAB_BITS, cheapest as u32 % SLAB as u32);
+    (cost << 16) | (first + place)
 }
 
 /// The winners so far come as a table, which fusion does not cross. So the slabs run in turn, and memory does not grow

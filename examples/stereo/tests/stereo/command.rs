@@ -121,6 +121,9 @@ fn explore_resumes_for_the_same_pixels_only() {
     assert_eq!(measurements("r.png l.png", 1), 8);
     assert_eq!(OperatingPoints::load(folder.path("points.json")).unwrap().points().len(), 1);
     assert!(fs::read_to_string(folder.path("points.svg")).unwrap().contains("<svg"));
+
+    fs::create_dir(folder.path("taken")).unwrap();
+    folder.fails("explore l.png r.png --budget 1 -o taken", "cannot write taken");
 }
 
 #[test]

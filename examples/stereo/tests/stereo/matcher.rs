@@ -31,7 +31,7 @@ fn assert_matches_plain_loops(pair: &Pair, settings: Settings) -> Vec<f32> {
 }
 
 #[test]
-fn shifts_in_two_slabs_are_found_as_plain_loops_find_them() {
+fn shifts_in_several_slabs_are_found_as_plain_loops_find_them() {
     let settings = Settings { max_disparity: 75, arm: 7, ..Settings::DEFAULT };
     let disparity = assert_matches_plain_loops(&blocks(141, 12), settings);
     assert_eq!(disparity[141 + 85..141 + 130], [5.0; 45]);
@@ -60,6 +60,17 @@ fn the_border_of_a_view_does_not_matter() {
 }
 
 #[test]
+fn no_volume_grows_with_the_range() {
+    let runtime = Runtime::builder().devices(Devices::Cpu).build().unwrap();
+    let deepest = |max_disparity| {
+        let disparity = blocks(400, 2).disparity(&Settings { max_disparity, ..Settings::DEFAULT }).unwrap();
+        let plan = runtime.explain(&disparity).unwrap().to_string();
+        plan.split(' ').filter_map(|word| word.split_once("x2x")?.1.parse::<usize>().ok()).max()
+    };
+    assert_eq!([deepest(31), deepest(399)], [Some(16); 2]);
+}
+
+#[test]
 fn opencl_gives_the_same_bits() {
     let runtime = match Runtime::builder().devices(Devices::OpenCl).learning(false).build() {
         Ok(runtime) => runtime,
@@ -75,10 +86,10 @@ fn opencl_gives_the_same_bits() {
 
 #[test]
 fn the_simulated_scene_agrees_with_its_truth() {
-    let (pair, truth) = scene::frame([168, 126], 7);
+    let (pair, truth) = scene::frame([336, 252], 7);
     let error = |max_disparity| knobs::error(&pair, &truth, &Settings { max_disparity, arm: 8, ..Settings::DEFAULT });
-    assert!(error(23).unwrap() < 5.0);
-    assert!(error(4).unwrap() > 25.0);
+    let (whole_range, short_range) = (error(47).unwrap(), error(4).unwrap());
+    assert!(whole_range < 5.0 && short_range > 25.0, "{whole_range}% and {short_range}%");
 }
 
 #[test]
