@@ -5,7 +5,8 @@ use hcv::prelude::*;
 use hcv_io::Pixels;
 use hcv_vision::rescale;
 
-const OUTLINE: [u8; 3] = [255, 40, 40];
+/// Green stands out from the pink, blue and brown of a slide.
+const OUTLINE: [u8; 3] = [0, 220, 0];
 
 #[stencil(radius = 1)]
 fn outlined(labels: Window<u32>, colour: [u8; 3]) -> [u8; 3] {
