@@ -17,7 +17,6 @@ mod runtime {
     mod kernels;
     mod lines;
     mod pipelines;
-    mod plain;
     mod planning;
     mod program_cache;
     mod random_graphs;
@@ -29,4 +28,6 @@ mod runtime {
     mod threads;
     mod transfers;
     mod workloads;
+
+    use hcv_tests::plain;
 }

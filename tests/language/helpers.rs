@@ -98,3 +98,16 @@ fn kernels_come_from_another_crate() {
     });
     assert_eq!(kernels::common_divisor::apply(&noise(6, |bits| bits % 1000 * 21)).get().unwrap(), 21);
 }
+
+#[test]
+fn a_combiner_may_be_named_after_its_kernel() {
+    #[helper]
+    fn parity_combine(a: u8, b: u8) -> u8 {
+        a ^ b
+    }
+    #[mapreduce(combine = parity_combine, identity = 0)]
+    fn parity(v: u8) -> u8 {
+        v
+    }
+    assert_eq!(parity::apply(&Image::from_vec([3, 1], vec![1, 3, 4]).unwrap()).get().unwrap(), 6);
+}

@@ -3,42 +3,8 @@
 use hcv::__private::testing::{eval_as, eval_split, knobs};
 use hcv::prelude::*;
 use hcv::{Evaluate, Runtime};
-
-/// An image, a value, or what a value holds, as one word for each channel.
-pub trait Bits {
-    fn append_to(&self, words: &mut Vec<u64>);
-
-    fn bits(&self) -> Vec<u64> {
-        let mut words = Vec::new();
-        self.append_to(&mut words);
-        words
-    }
-}
-
-macro_rules! bits {
-    ($(impl[$($generics:tt)*] $ty:ty, |$this:ident, $words:ident| $body:expr;)+) => {$(
-        impl<$($generics)*> Bits for $ty {
-            fn append_to(&self, $words: &mut Vec<u64>) {
-                let $this = self;
-                $body;
-            }
-        }
-    )+};
-}
-bits! {
-    impl[] u8, |v, words| words.push(u64::from(*v));
-    impl[] u16, |v, words| words.push(u64::from(*v));
-    impl[] u32, |v, words| words.push(u64::from(*v));
-    impl[] i64, |v, words| words.push(*v as u64);
-    impl[] f32, |v, words| v.to_bits().append_to(words);
-    impl[T: Bits, const N: usize] [T; N], |array, words| array.iter().for_each(|v| v.append_to(words));
-    impl[A: Bits, B: Bits] (A, B), |pair, words| { pair.0.append_to(words); pair.1.append_to(words) };
-    impl[T: Pixel + Bits] Image<T>, |image, words| image.pixels().unwrap().iter().for_each(|v| v.append_to(words));
-    impl[T: hcv::__private::Data + Bits] Value<T>, |value, words| value.get().unwrap().append_to(words);
-}
-
-trait Output: Bits + Evaluate {}
-impl<T: Bits + Evaluate> Output for T {}
+pub use hcv_tests::Bits;
+use hcv_tests::Output;
 
 pub struct Case {
     label: String,

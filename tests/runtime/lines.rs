@@ -3,7 +3,7 @@
 use super::case::Case;
 use super::devices::{FUSED, both, cpu, opencl};
 use super::kernels::skew;
-use super::plain::{BORDERS, filter, floats, pixel};
+use super::plain::{BORDERS, filter, floats, pixel, reduce_line};
 use hcv::__private::testing::eval_as;
 use hcv::prelude::*;
 
@@ -42,10 +42,11 @@ kernels! {
 }
 
 type Pending<R> = fn(&Image<f32>) -> R;
-pub const SUMS: [Pending<(Image<f32>, Image<[f32; 2]>)>; 3] = [sum_x::apply, sum_y::apply, sum_z::apply];
+type Pair<T> = (Image<f32>, Image<T>);
+pub const SUMS: [Pending<Pair<[f32; 2]>>; 3] = [sum_x::apply, sum_y::apply, sum_z::apply];
 const COUNTS: [Pending<Image<u8>>; 3] = [count_x::apply, count_y::apply, count_z::apply];
 /// By axis, forwards and then reversed.
-pub const SCANS: [[Pending<(Image<f32>, Image<u8>)>; 2]; 3] =
+pub const SCANS: [[Pending<Pair<u8>>; 2]; 3] =
     [[right::apply, left::apply], [down::apply, up::apply], [inwards::apply, outwards::apply]];
 
 /// The positions of the line through `at`.
@@ -60,23 +61,8 @@ fn reduced<U: Pixel>(image: &Image<f32>, axis: usize, of: impl Fn(Vec<f32>) -> U
     Image::from_fn(flat, |x, y, z| of(values([x, y, z]).collect())).with_border(image.border())
 }
 
-/// In the order that all devices follow.
 pub fn plain_sum(image: &Image<f32>, axis: usize, item: impl Fn(f32) -> f32) -> Image<f32> {
-    let in_sequence = |items: &[f32]| items.iter().copied().reduce(|a, b| a + b).unwrap();
-    reduced(image, axis, |values| {
-        let mut items = Vec::from_iter(values.into_iter().map(&item));
-        if axis > 0 {
-            items = items.chunks(16).map(in_sequence).collect();
-        }
-        while items.len() > 1 {
-            let half = items.len().next_power_of_two() / 2;
-            items = match axis {
-                0 => (0..half).map(|at| items.get(at + half).map_or(items[at], |upper| items[at] + upper)).collect(),
-                _ => items.chunks(2).map(in_sequence).collect(),
-            };
-        }
-        items[0] + 0.0
-    })
+    reduced(image, axis, |values| reduce_line(values.into_iter().map(&item).collect(), axis, |a, b| a + b, 0.0))
 }
 
 pub fn plain_scan(image: &Image<f32>, axis: usize, is_reversed: bool) -> (Image<f32>, Image<u8>) {

@@ -120,7 +120,7 @@ fn shifted(v: u16, table: Table<u16>, p: Pos, #[param] shift: i32, #[param] coun
         }
         sum = sum.wrapping_mul(3).wrapping_add(table.at(left + 40 * step, step));
     }
-    if v % 2 == 0 { sum ^ table.get(p.x + 1) } else { sum }
+    if v.is_multiple_of(2) { sum ^ table.get(p.x + 1) } else { sum }
 }
 
 #[test]

@@ -4,6 +4,14 @@
 #[doc = include_str!("../../README.md")]
 struct Readme;
 
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/tutorial.md")]
+struct Tutorial;
+
+mod bits;
+pub mod plain;
+
+pub use bits::{Bits, Output};
 use hcv::{Devices, Runtime, RuntimeBuilder};
 use std::io::Write;
 use std::process::Command;
@@ -20,11 +28,13 @@ pub fn opencl(test: &str, builder: RuntimeBuilder) -> Option<Runtime> {
 
 /// Runs every other test of this binary again, in a process whose global runtime is on OpenCL.
 pub fn run_suite_on_opencl(suite: &str, this_test: &str) {
+    // A loader may cut this variable short in place, which would hide all but one platform from the child.
+    let platforms = std::env::var_os("OCL_ICD_FILENAMES").map(|list| ("OCL_ICD_FILENAMES", list));
     if std::env::var("HCV_DEVICE").as_deref() == Ok("opencl") || opencl(suite, Runtime::builder()).is_none() {
         return;
     }
     let mut command = Command::new(std::env::current_exe().unwrap());
-    let output = command.args(["--skip", this_test]).env("HCV_DEVICE", "opencl").output().unwrap();
+    let output = command.args(["--skip", this_test]).env("HCV_DEVICE", "opencl").envs(platforms).output().unwrap();
     let [report, errors] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
     assert!(output.status.success() && !report.contains(" 0 passed"), "{report}{errors}");
 }

@@ -4,12 +4,16 @@ use super::{Runtime, RuntimeBuilder};
 pub use crate::backend::Activity;
 use crate::error::{Result, lock};
 use crate::graph::{Evaluate, Work};
+use crate::kernel::cursor::Cursor;
 use crate::mapper::split::{pieces_of, run_pieces};
 use crate::plan::fusion::Cuts;
 use std::sync::atomic::Ordering;
 
 /// The ways to cut a graph. 0 is the first choice, and the last leaves it unfused.
 pub const CUTS: usize = Cuts::ALL.len();
+
+/// For calling an operation outside a kernel.
+pub const CURSOR: Cursor<true> = Cursor::START;
 
 /// A device whose memory is only this large.
 pub fn with_device_memory(builder: RuntimeBuilder, bytes: usize) -> RuntimeBuilder {

@@ -22,7 +22,8 @@ impl Kernel<'_> {
             written_type: item.clone(),
         };
         let signature = Signature {
-            name: format_ident!("{}_combine", self.signature.name),
+            // It must not be the name of the user's own combiner.
+            name: format_ident!("{}_hcv_fold", self.signature.name),
             visibility: syn::Visibility::Inherited,
             generics: syn::Generics::default(),
             parameters: operands.iter().map(parameter).collect(),

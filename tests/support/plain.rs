@@ -58,3 +58,17 @@ pub fn reduce<R: Copy>(shape: Shape, item: impl Fn([usize; 3]) -> R, combine: im
     let groups = (0..shape.depth).flat_map(|z| (0..shape.height).step_by(16).map(move |top| (z, top)));
     combine(identity, pairwise(groups.map(group).collect()))
 }
+
+/// In the order that all devices follow along an axis.
+pub fn reduce_line<R: Copy>(mut items: Vec<R>, axis: usize, combine: impl Fn(R, R) -> R, identity: R) -> R {
+    let in_sequence = |items: &[R]| items.iter().copied().reduce(&combine).unwrap();
+    if axis > 0 {
+        items = items.chunks(16).map(in_sequence).collect();
+    }
+    while items.len() > 1 {
+        let half = items.len().next_power_of_two() / 2;
+        let halved = |at: usize| items.get(at + half).map_or(items[at], |&upper| combine(items[at], upper));
+        items = if axis == 0 { (0..half).map(halved).collect() } else { items.chunks(2).map(in_sequence).collect() };
+    }
+    combine(items[0], identity)
+}
