@@ -4,6 +4,7 @@ use super::driver::Driver;
 use crate::data::storage::MOST_DEVICES;
 use crate::error::{Error, Result, error};
 use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_GPU, Device};
+use opencl3::error_codes::ClError;
 use std::sync::OnceLock;
 
 struct Found {
@@ -33,7 +34,23 @@ fn found() -> Result<&'static [Found]> {
 }
 
 fn open((slot, found): (usize, &'static Found)) -> Result<&'static Driver> {
-    found.driver.get_or_init(|| Driver::open(found.device, slot).map_err(none)).as_ref().map_err(Error::clone)
+    let open = || match flaw(&found.device).map_err(none)? {
+        Some(flaw) => Err(none(format_args!("{} {flaw}", found.device.name().unwrap_or_default()))),
+        None => Driver::open(found.device, slot).map_err(none),
+    };
+    found.driver.get_or_init(open).as_ref().map_err(Error::clone)
+}
+
+/// What rules a device out. An older driver has no entry for the calls of 1.2, so that they would crash.
+fn flaw(device: &Device) -> std::result::Result<Option<&'static str>, ClError> {
+    let version = device.version()?;
+    let flaws = [
+        (version.starts_with("OpenCL 1.0") || version.starts_with("OpenCL 1.1"), "is older than OpenCL 1.2"),
+        (!device.available()?, "is not available"),
+        (!device.compiler_available()?, "has no compiler"),
+        (device.endian_little()? != cfg!(target_endian = "little"), "has another byte order than the host"),
+    ];
+    Ok(flaws.into_iter().find_map(|(has_it, flaw)| has_it.then_some(flaw)))
 }
 
 /// A GPU if one opens, or else any device.

@@ -1,6 +1,6 @@
 //! The device, and thin wrappers of the driver's objects that never panic, even after the device is lost.
 
-use crate::error::{Error, Result, error};
+use crate::error::{Error, Result, error, lock};
 use crate::learn::record::{Description, Kind};
 use opencl3::command_queue as commands;
 use opencl3::device::{self, Device};
@@ -8,6 +8,10 @@ use opencl3::error_codes::{CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMO
 use opencl3::types::cl_int;
 use std::ffi::c_void;
 use std::ptr::{null, null_mut};
+use std::sync::{Mutex, MutexGuard};
+
+/// An embedded profile may lack any of these.
+const IEEE_SINGLES: u64 = device::CL_FP_DENORM | device::CL_FP_INF_NAN | device::CL_FP_ROUND_TO_NEAREST;
 
 pub fn failed(action: &'static str) -> impl Fn(cl_int) -> Error {
     move |code| match code {
@@ -68,13 +72,16 @@ pub struct Driver {
     pub has_exact_division: bool,
     pub has_doubles: bool,
     pub has_wide_atomics: bool,
+    launches: Mutex<()>,
 }
 
 impl Driver {
     pub fn open(device: Device, slot: usize) -> std::result::Result<Driver, ClError> {
         let (name, extensions, singles) =
             (device.name()?.trim().to_owned(), device.extensions()?, device.single_fp_config()?);
-        let context = opencl3::context::context::create_context(&[device.id()], null(), None, null_mut())?;
+        // Without a platform, the choice of one is left to the implementation.
+        let properties = [opencl3::context::context::CL_CONTEXT_PLATFORM, device.platform()? as isize, 0];
+        let context = opencl3::context::context::create_context(&[device.id()], properties.as_ptr(), None, null_mut())?;
         Ok(Driver {
             context: Handle::new(context, opencl3::context::context::release_context),
             description: Description {
@@ -91,12 +98,13 @@ impl Driver {
                 .max_work_group_size()?
                 .min(device.max_work_item_sizes()?.first().copied().unwrap_or(1)),
             argument_bytes: device.max_parameter_size()?,
-            has_denormals: singles & device::CL_FP_DENORM != 0,
+            has_denormals: singles & IEEE_SINGLES == IEEE_SINGLES,
             has_exact_division: singles & device::CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0,
             has_doubles: extensions.contains("cl_khr_fp64"),
             has_wide_atomics: ["base", "extended"]
                 .iter()
                 .all(|set| extensions.contains(&format!("cl_khr_int64_{set}_atomics"))),
+            launches: Mutex::default(),
             device,
             slot,
         })
@@ -108,6 +116,11 @@ impl Driver {
 
     pub fn is_gpu(&self) -> bool {
         self.description.kind == Kind::Gpu
+    }
+
+    /// PoCL can abort when one kernel runs in two queues at once, and a CPU gains nothing from that anyway.
+    pub fn turn_to_launch(&self) -> Option<MutexGuard<'_, ()>> {
+        (!self.is_gpu()).then(|| lock(&self.launches))
     }
 
     pub fn allocate(&self, flags: u64, bytes: usize) -> Result<Handle> {

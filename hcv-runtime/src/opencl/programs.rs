@@ -92,7 +92,7 @@ impl Programs {
     pub fn get(&self, source: &Source) -> Result<Arc<Program>> {
         let (needs, driver) = (source.needs, self.driver);
         let features = [
-            (needs.singles && !driver.has_denormals, "`f32` denormals"),
+            (needs.singles && !driver.has_denormals, "`f32` denormals, infinities or rounding to nearest"),
             (needs.exact_division && !driver.has_exact_division, "correctly rounded `f32` division"),
             (needs.doubles && !driver.has_doubles, "`f64`"),
             (needs.wide_atomics && !driver.has_wide_atomics, "64-bit atomics"),

@@ -145,13 +145,14 @@ impl Run<'_> {
             count =
                 bins.pixels().try_into().map_err(|_| error!(Limit, "{bins} is more bins than a `u32` key can name"))?;
             let bytes = (count as usize * item.channels() * accumulator_bytes(item)).max(4);
+            self.images[output] = Some(DeviceImage::allocate(&self.job.memory, item, Layout::whole(bins))?);
+            // Nothing may fail once the fill is queued, or the pool would get a buffer that is still being written.
             let accumulators = self.job.memory.buffer(bytes)?;
             self.channel.queue.fill(
                 &accumulators.handle,
                 if reduction.combine == Combine::Min { u32::MAX } else { 0 },
                 bytes,
             )?;
-            self.images[output] = Some(DeviceImage::allocate(&self.job.memory, item, Layout::whole(bins))?);
             accumulators
         } else {
             for (grid, groups) in grids {
@@ -228,6 +229,7 @@ impl Run<'_> {
 
     /// Runs the kernel and waits. True if it faulted.
     fn launch(&mut self, grid: &Grid, groups: usize, is_last: bool) -> Result<bool> {
+        let _turn = self.job.memory.driver.turn_to_launch();
         let (Job { unit, settings, .. }, start) = (self.job, Instant::now());
         let points = unit
             .graph

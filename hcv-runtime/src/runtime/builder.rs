@@ -132,7 +132,11 @@ impl RuntimeBuilder {
         Ok(Runtime::new(cpu, target, self.learning, self.trace.as_deref().map(Trace::create).transpose()?))
     }
 
-    pub(super) fn from_environment() -> Result<RuntimeBuilder> {
+    /// The settings of the global runtime: the defaults, changed by the `HCV_` variables.
+    ///
+    /// # Errors
+    /// [`Error::Setting`], if a variable has a value that cannot be used.
+    pub fn from_environment() -> Result<RuntimeBuilder> {
         let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
         let text = |name| variable(name).map(|value| value.to_string_lossy().trim().to_lowercase());
         let devices = match text("HCV_DEVICE").as_deref() {
