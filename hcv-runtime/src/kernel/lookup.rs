@@ -97,18 +97,23 @@ impl<T: Data> Lookup<T> {
     #[inline(always)]
     pub(crate) unsafe fn run_from(self, at: [i32; 3], spill: &mut Spill<T>, cursor: &Cursor<false>) -> Plane<T> {
         let ([x, y, z], [width, height, depth]) = (at, self.size);
-        let is_inside = x >= 0 && x <= width - LANES as i32 && (y as u32) < height as u32 && (z as u32) < depth as u32;
-        let first = if is_inside {
-            self.pixels.wrapping_add(((z * height + y) * width + x) as usize)
+        // Neither depends on the block, so LLVM works them out once for the row.
+        let starts =
+            if (y as u32) < height as u32 && (z as u32) < depth as u32 { (width - LANES as i32 + 1).max(0) } else { 0 };
+        let row = self.pixels.wrapping_offset(z.wrapping_mul(height).wrapping_add(y).wrapping_mul(width) as isize);
+        let first = if (x as u32) < starts as u32 {
+            row.wrapping_add(x as usize)
         } else {
+            // A copy made here keeps the table in registers on the other path.
             // SAFETY: the table is bound.
-            unsafe { self.copy_run(at, spill) }
+            unsafe { { self }.copy_run(x, y, z, spill) }
         };
         Plane { first: first.wrapping_sub(cursor.block), stride: 1 }
     }
 
+    #[cold]
     #[inline(never)]
-    unsafe fn copy_run(self, [x, y, z]: [i32; 3], spill: &mut Spill<T>) -> *const T {
+    unsafe fn copy_run(&self, x: i32, y: i32, z: i32, spill: &mut Spill<T>) -> *const T {
         let (size, to) = (self.size.map(|size| size as usize), spill.as_mut_ptr().cast::<T>());
         let row = self.border.index([0, y.into(), z.into()], size).map(|index| self.pixels.wrapping_add(index));
         let (start, end) = (i64::from(x), i64::from(x) + LANES as i64);
@@ -120,9 +125,15 @@ impl<T: Data> Lookup<T> {
                 return row.add(x as usize);
             }
             to.add(inside.start).copy_from_nonoverlapping(row.add(x.clamp(0, self.size[0]) as usize), inside.len());
-            for lane in (0..inside.start).chain(inside.end..LANES) {
+            let pixel = |lane: usize| {
                 let column = self.border.remap(x.wrapping_add(lane as i32).into(), size[0]);
-                to.add(lane).write(*column.map_or(self.outside, |column| row.add(column)));
+                *column.map_or(self.outside, |column| row.add(column))
+            };
+            // Where `x` wraps round, one side holds both ends of the row.
+            let is_flat = matches!(self.border, Border::Clamp | Border::Constant(_)) && end <= i32::MAX.into();
+            for side in [0..inside.start, inside.end..LANES].into_iter().filter(|side| !side.is_empty()) {
+                let first = pixel(side.start);
+                side.for_each(|lane| to.add(lane).write(if is_flat { first } else { pixel(lane) }));
             }
         }
         to

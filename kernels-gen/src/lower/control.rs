@@ -4,7 +4,7 @@ use super::expressions::{bare, operator, refuse_macro};
 use super::{Lowered, Lowering, Target, refuse, resolve};
 use crate::ir::{Place, Step, Value, Var};
 use syn::spanned::Spanned;
-use syn::{Block, Expr, ExprMethodCall, Lifetime, Local, Stmt};
+use syn::{Block, Expr, ExprMethodCall, Lifetime, Local, Pat, Stmt};
 
 /// Whether [`Lowering::evaluate`] lowers the expression itself.
 pub fn is_control_flow(expression: &Expr) -> bool {
@@ -15,6 +15,19 @@ pub fn is_control_flow(expression: &Expr) -> bool {
         Assign(_) | Block(_) | Break(_) | Continue(_) | ForLoop(_) | If(_) | Loop(_) | Match(_) | Return(_)
         | While(_) => true,
         _ => false,
+    }
+}
+
+/// Takes `let (a, b) = (x, y)` apart. A tuple differs between lanes if any of its fields does.
+fn fields<'a>(pattern: &'a Pat, value: &'a Expr) -> Vec<(&'a Pat, &'a Expr)> {
+    match (pattern, bare(value)) {
+        (Pat::Tuple(names), Expr::Tuple(values))
+            if names.elems.len() == values.elems.len()
+                && !names.elems.iter().any(|name| matches!(name, Pat::Rest(_))) =>
+        {
+            names.elems.iter().zip(&values.elems).flat_map(|(pattern, value)| fields(pattern, value)).collect()
+        }
+        _ => vec![(pattern, value)],
     }
 }
 
@@ -135,8 +148,9 @@ impl Lowering {
             return refuse(token, "kernels have no `let … else`; use `match` or `if`");
         }
         self.check_ascription(&local.pat)?;
-        let value = self.value(&init.expr)?;
-        self.bind(&local.pat, &Place::of(value))
+        let fields = fields(&local.pat, &init.expr);
+        let values = self.values(fields.iter().map(|(_, field)| *field))?;
+        fields.iter().zip(values).try_for_each(|((pattern, _), value)| self.bind(pattern, &Place::of(value)))
     }
 
     fn assignable(&mut self, target: &Expr) -> Lowered<Place> {
