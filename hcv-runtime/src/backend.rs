@@ -121,8 +121,7 @@ pub(crate) struct Traits {
     pub widest_margin: [usize; 3],
     /// Whether a window with a run-time radius can read a fused producer.
     pub fuses_open_radii: bool,
-    /// Whether scans and reductions along an axis run in tiles, as other units do. If not, they take no fused halo,
-    /// and their candidates are ranked by rule.
+    /// Whether scans and reductions along an axis run in tiles, as other units do. If not, they take no fused halo.
     pub tiles_lines: bool,
     pub most_reductions: usize,
     pub bytes_per_second: f64,

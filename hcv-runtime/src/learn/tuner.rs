@@ -30,13 +30,19 @@ fn predict(tuners: &[&Tuner], pattern: Pattern, row: &[f64]) -> f64 {
     tuners.iter().map(|tuner| tuner.shared.predict(row) + tuner.patterns[pattern as usize].predict(row)).sum()
 }
 
+/// A GPU's scans and axis reductions have knobs of their own, which the features do not describe.
+fn is_ranked_by_rule(tuning: &Tuning) -> bool {
+    tuning.get("unroll") > 0
+}
+
 impl Tuner {
     /// Learns what `earlier` gets wrong.
     pub fn fit(earlier: &[&Tuner], records: &[(&Description, &Record)]) -> Tuner {
         let examples = |tuners: &[&Tuner], pattern: Option<Pattern>| {
             let mut examples = Examples::default();
             for (device, record @ Record { profile, timings, .. }) in records {
-                let Some(best) = record.fastest().filter(|_| pattern.is_none_or(|own| own == profile.pattern)) else {
+                let best = record.fastest().filter(|best| !is_ranked_by_rule(&best.tuning));
+                let Some(best) = best.filter(|_| pattern.is_none_or(|own| own == profile.pattern)) else {
                     continue;
                 };
                 let features = Features::new(profile, device);
@@ -58,6 +64,9 @@ impl Tuner {
 
 /// The candidates in the order in which to try them.
 pub fn rank(tuners: &[&Tuner], device: &Description, profile: &Profile, candidates: Vec<Tuning>) -> Vec<Tuning> {
+    if candidates.first().is_some_and(is_ranked_by_rule) {
+        return candidates;
+    }
     let features = Features::new(profile, device);
     let scored = |tuning: Tuning| {
         let score = predict(tuners, profile.pattern, &features.of_tuning(&tuning));

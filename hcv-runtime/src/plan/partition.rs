@@ -51,11 +51,14 @@ impl Partition {
         Some(Partition::new(&unit.graph, vec![step]))
     }
 
+    /// The steps whose best tuning is still to be built.
+    pub fn unbuilt(&self) -> impl Iterator<Item = &Step> {
+        self.steps.iter().filter(|step| step.unit.domain.pixels() > 0 && !lock(&step.search).is_prepared())
+    }
+
     /// Builds the best tunings.
     pub fn prepare(&self, backend: &dyn Backend) -> Result<()> {
-        let unbuilt =
-            self.steps.iter().filter(|step| step.unit.domain.pixels() > 0 && !lock(&step.search).is_prepared());
-        unbuilt.into_iter().try_for_each(|step| {
+        self.unbuilt().try_for_each(|step| {
             // The back end keeps the build, and meanwhile the search stays open to those who only ask for its time.
             let tuning = lock(&step.search).best().clone();
             let _ = backend.prepare(&step.unit, &tuning);

@@ -92,16 +92,18 @@ impl Schedule {
         effort: Effort,
         report: Reporter,
     ) -> Result<Option<Buffers>> {
-        let backend = &*planner.backend;
-        let (best, trial) = {
+        let (backend, build_seconds) = (&*planner.backend, planner.backend.traits().build_seconds);
+        let (best, trial, credit) = {
             let mut progress = lock(&self.0);
             let depth = match effort {
                 Effort::Trial => TRIED_ON_REQUEST,
-                Effort::Budgeted if progress.credit > backend.traits().build_seconds => TRIED_ON_REPEATS,
+                Effort::Budgeted if progress.credit > build_seconds => TRIED_ON_REPEATS,
                 _ => 0,
             };
-            let trial = progress.next_trial(planner, graph, depth).map(|partition| (partition, depth));
-            (Arc::clone(&progress.partitions[0]), trial)
+            let credit = if effort == Effort::Budgeted { progress.credit } else { f64::INFINITY };
+            let is_paid = |partition: &Arc<Partition>| partition.unbuilt().count() as f64 * build_seconds < credit;
+            let trial = progress.next_trial(planner, graph, depth).filter(is_paid).map(|partition| (partition, depth));
+            (Arc::clone(&progress.partitions[0]), trial, credit)
         };
         let (partition, depth) = trial.clone().unwrap_or((Arc::clone(&best), 0));
         let is_wanted = |search: &super::search::Search| search.is_learned() && (depth > 0 || !search.is_measured());
@@ -112,6 +114,8 @@ impl Schedule {
         );
         let buffers = partition.execute(sources, |step, inputs| {
             loop {
+                // A run starts only as many trials as its credit builds.
+                let depth = if building < credit { depth } else { 0 };
                 let (mut search, asked) = (lock(&step.search), Instant::now());
                 let ((tuning, prepared), predicted) = (search.next(backend, depth)?, search.seconds());
                 drop(search);

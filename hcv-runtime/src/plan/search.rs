@@ -60,8 +60,7 @@ impl Search {
         let mut history = learner.recall(&record.key);
         // Only what the back end itself offers is ever run, whatever a file says.
         history.retain(|timing| candidates.contains(&timing.tuning));
-        let is_modelled = self.unit.line().is_none() || backend.traits().tiles_lines;
-        let ranked = if is_modelled { learner.rank(&record.profile, candidates) } else { candidates };
+        let ranked = learner.rank(&record.profile, candidates);
         ranked.into_iter().take(TRIED_ON_REQUEST).for_each(|tuning| _ = self.entry(tuning));
         let mut fastest = f64::INFINITY;
         for Timing { tuning, seconds } in history {
