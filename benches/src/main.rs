@@ -1,5 +1,6 @@
 //! Times `hcv` beside its peers.
 
+mod accuracy;
 mod catalog;
 mod chart;
 mod compare;
@@ -45,6 +46,8 @@ enum Command {
     Stream(stream::Options),
     /// The time to rebuild the ten workloads in release.
     Rebuild,
+    /// The worst error of each f32 math function, on the global runtime.
+    Accuracy(accuracy::Options),
 }
 
 fn write(path: &Path, text: &str) -> Result {
@@ -61,6 +64,7 @@ fn main() -> ExitCode {
         Command::Scaling => scaling::run(),
         Command::Memory(options) => memory::run(&options),
         Command::Stream(options) => stream::run(&options),
+        Command::Accuracy(options) => accuracy::run(&options),
         Command::Rebuild => rebuild::run(),
     };
     if let Err(error) = outcome {

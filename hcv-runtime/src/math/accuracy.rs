@@ -1,8 +1,8 @@
 //! Checks the plain functions against the standard library's `f64` ones.
 
+use super::reference::*;
 use super::*;
 
-const BOUND: f64 = 4.0;
 /// The standard library's own error, which matters only when it judges `f64` results.
 const REFERENCE_ERROR: f64 = 1.0;
 const SAMPLES: usize = 20_000;
@@ -42,74 +42,8 @@ const BINARY: [Case<Binary<f32>, Binary<f64>>; 4] = [
     ("log", log_f32, log_f64, f64::log),
 ];
 
-// The standard library's inverse hyperbolic functions overflow early or lose digits near 1 and -1.
-fn reference_asinh(x: f64) -> f64 {
-    if x.abs() > 1e100 { (x.abs().ln() + std::f64::consts::LN_2).copysign(x) } else { x.asinh() }
-}
-
-fn reference_acosh(x: f64) -> f64 {
-    match x {
-        ..1.0 => f64::NAN,
-        1e100.. => reference_asinh(x),
-        _ => (x - 1.0 + ((x - 1.0) * (x + 1.0)).sqrt()).ln_1p(),
-    }
-}
-
-fn reference_atanh(x: f64) -> f64 {
-    x.abs().atanh().copysign(x)
-}
-
-/// The error in ULP, or infinity for a wrong sign, a wrong NaN, or an inexact zero or infinity.
-fn error(got: f64, expected: f64, epsilon: f64, min_positive: f64) -> f64 {
-    if got.to_bits() == expected.to_bits() || (got.is_nan() && expected.is_nan()) {
-        return 0.0;
-    }
-    if !got.is_finite() || !expected.is_finite() || expected == 0.0 || got.signum() != expected.signum() {
-        return f64::INFINITY;
-    }
-    let binade = f64::from_bits(expected.to_bits() & f64::INFINITY.to_bits());
-    (got - expected).abs() / (binade.max(min_positive) * epsilon)
-}
-
-fn error_f32(got: f32, expected: f64) -> f64 {
-    let expected = if (expected as f32).is_infinite() { expected * f64::INFINITY } else { expected };
-    error(got.into(), expected, f32::EPSILON.into(), f32::MIN_POSITIVE.into())
-}
-
 fn error_f64(got: f64, expected: f64) -> f64 {
     error(got, expected, f64::EPSILON, f64::MIN_POSITIVE) - REFERENCE_ERROR
-}
-
-/// A xorshift generator.
-struct Random(u64);
-
-impl Random {
-    fn new() -> Self {
-        Self(0x9e37_79b9_7f4a_7c15)
-    }
-
-    fn bits(&mut self) -> u64 {
-        self.0 ^= self.0 << 13;
-        self.0 ^= self.0 >> 7;
-        self.0 ^= self.0 << 17;
-        self.0
-    }
-
-    fn between(&mut self, low: f64, high: f64) -> f64 {
-        low + (high - low) * (self.bits() as f64 / u64::MAX as f64)
-    }
-
-    fn argument(&mut self) -> f64 {
-        match self.bits() % 8 {
-            0 => f64::from_bits(self.bits()),
-            1 => f32::from_bits(self.bits() as u32).into(),
-            2 => self.between(-1100.0, 1100.0),
-            3 => self.between(-160.0, 160.0),
-            4 => 1.0 + self.between(-1.0, 1.0) * self.between(-50.0, 0.0).exp2(),
-            5 => self.between(0.0, 34.0).exp2().round() * std::f64::consts::FRAC_PI_2,
-            _ => self.between(-2.0, 2.0),
-        }
-    }
 }
 
 fn special_values() -> Vec<f64> {
@@ -123,21 +57,16 @@ fn special_values() -> Vec<f64> {
 }
 
 fn arguments() -> Vec<f64> {
-    let mut random = Random::new();
+    let mut random = Random::new(0);
     special_values().into_iter().chain((0..SAMPLES).map(|_| random.argument())).collect()
 }
 
 fn argument_pairs() -> Vec<(f64, f64)> {
-    let mut random = Random::new();
+    let mut random = Random::new(0);
     let special = special_values();
     let mut pairs: Vec<_> = special.iter().flat_map(|&x| special.iter().map(move |&y| (x, y))).collect();
     for _ in 0..SAMPLES {
-        let x = random.argument();
-        // Powers near overflow and underflow magnify the logarithm's error most.
-        let extreme_exponents =
-            [random.between(-105.0, 90.0), random.between(-746.0, 711.0)].map(|ln| ln / x.abs().ln());
-        let others = [random.argument(), random.between(-40.0, 40.0).round(), x * random.between(-2.0, 2.0)];
-        pairs.extend(extreme_exponents.into_iter().chain(others).map(|y| (x, y)));
+        pairs.extend(random.pairs());
     }
     pairs
 }
@@ -166,15 +95,6 @@ fn binary_functions_are_accurate() {
             assert!(error_f32(got, expected) <= BOUND, "{name}_f32({x:e}, {y:e}) = {got:e}, not {expected:e}");
         }
     }
-}
-
-#[test]
-#[ignore = "takes about a minute in a release build"]
-fn exp_f32_on_every_input() {
-    let inputs = (0..=u32::MAX).map(f32::from_bits);
-    let worst = inputs.map(|x| error_f32(exp_f32(x), f64::from(x).exp())).fold(0.0, f64::max);
-    println!("worst error: {worst} ULP");
-    assert!(worst <= BOUND);
 }
 
 #[test]
