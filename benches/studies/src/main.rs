@@ -1,5 +1,6 @@
 //! Trains `hcv`'s models, and judges its tuner and its mapper.
 
+mod applications;
 mod baselines;
 mod measure;
 mod placement;
@@ -23,6 +24,8 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 enum Command {
     /// Times every candidate of every unit of the corpus and the ten workloads.
     Measure(measure::Options),
+    /// Times every candidate of every unit of the nuclei and vessels applications.
+    Applications(applications::Options),
     /// Fits priors to the training units of what `measure` saved.
     Train(train::Options),
     /// Judges the built-in priors and the baselines on the held-out units of what `measure` saved.
@@ -42,6 +45,7 @@ fn write(path: &std::path::Path, text: &str) -> Result {
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Measure(options) => measure::run(&options),
+        Command::Applications(options) => applications::run(&options),
         Command::Train(options) => train::run(&options),
         Command::Tuner(options) => tuner::run(&options),
         Command::Placement(options) => placement::run(&options),

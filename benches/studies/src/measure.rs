@@ -17,17 +17,26 @@ enum Device {
 }
 
 #[derive(clap::Args)]
-pub struct Options {
+pub struct Setup {
     /// The file to append to. Processes that share it take turns to time, and build side by side.
     #[arg(value_name = "FILE.gz")]
     output: PathBuf,
-    /// Pipelines, families, `training` or `held-out` [default: all]
-    names: Vec<String>,
     #[arg(long, default_value = "cpu")]
     device: Device,
     /// [default: one for each core]
     #[arg(long, default_value_t = 0, hide_default_value = true)]
     threads: usize,
+    /// Take only this part of the work.
+    #[arg(long, num_args = 2, value_names = ["PART", "PARTS"], default_values_t = [0, 1])]
+    share: Vec<usize>,
+}
+
+#[derive(clap::Args)]
+pub struct Options {
+    #[command(flatten)]
+    setup: Setup,
+    /// Pipelines, families, `training` or `held-out` [default: all]
+    names: Vec<String>,
     /// Which sizes, from 0 (about 512x512) to 3 (about 8192x8192).
     #[arg(long, value_delimiter = ',', default_value = "0,1,2,3", value_parser = clap::value_parser!(u8).range(..4))]
     sizes: Vec<u8>,
@@ -37,18 +46,44 @@ pub struct Options {
     /// Skip a pipeline's larger sizes where one run would take longer. The ten workloads always run.
     #[arg(long, value_name = "MS", default_value_t = 15.0)]
     longest: f64,
-    /// Take only the pipelines whose number is PART modulo PARTS.
-    #[arg(long, num_args = 2, value_names = ["PART", "PARTS"], default_values_t = [0, 1])]
-    share: Vec<usize>,
+}
+
+impl Setup {
+    pub fn open(&self) -> Result<(Runtime, File)> {
+        let wanted = if self.device == Device::Cpu { Devices::Cpu } else { Devices::OpenCl };
+        let runtime = Runtime::builder().devices(wanted).threads(self.threads).learning(false).build()?;
+        let file = File::options().create(true).append(true).open(&self.output);
+        Ok((runtime, file.map_err(|cause| format!("cannot write {}: {cause}", self.output.display()))?))
+    }
+
+    pub fn takes(&self, number: usize) -> bool {
+        number % self.share[1].max(1) == self.share[0]
+    }
+}
+
+/// How one pipeline is measured.
+pub struct Plan<'a> {
+    pub pipeline: &'a Pipeline,
+    pub rounds: usize,
+    pub sample: Option<usize>,
+    /// By the number of a unit, among those that differ.
+    pub takes_unit: &'a dyn Fn(usize) -> bool,
+}
+
+impl Plan<'_> {
+    /// Gives the seconds of the slowest unit, at its best.
+    pub fn sweep(self, (runtime, file): &(Runtime, File), inputs: &Inputs) -> Result<f64> {
+        let (device, pending) = (devices(runtime).remove(0), (self.pipeline.apply)(inputs));
+        let mut sweeper = Sweeper { device, file, plan: self, seconds: 0.0, seen: HashSet::new(), outcome: Ok(()) };
+        measure(runtime, 0, &*pending, &mut sweeper)?;
+        sweeper.outcome.map(|()| sweeper.seconds)
+    }
 }
 
 struct Sweeper<'a> {
     device: Description,
     file: &'a File,
-    pipeline: &'a Pipeline,
-    rounds: usize,
-    sample: Option<usize>,
-    /// Of the slowest unit, at its best.
+    plan: Plan<'a>,
     seconds: f64,
     seen: HashSet<String>,
     outcome: Result,
@@ -56,11 +91,11 @@ struct Sweeper<'a> {
 
 impl Bench for Sweeper<'_> {
     fn wants(&mut self, key: &str) -> bool {
-        self.seen.insert(key.into())
+        self.seen.insert(key.into()) && (self.plan.takes_unit)(self.seen.len())
     }
 
     fn choose(&mut self, mut candidates: Vec<Tuning>) -> Vec<Tuning> {
-        if let Some(count) = self.sample.filter(|_| !self.pipeline.is_held_out) {
+        if let Some(count) = self.plan.sample.filter(|_| !self.plan.pipeline.is_held_out) {
             fastrand::shuffle(&mut candidates);
             candidates.truncate(count);
         }
@@ -70,11 +105,11 @@ impl Bench for Sweeper<'_> {
     fn start(&mut self) -> usize {
         // Without the lock the timings are only noisier.
         let _ = self.file.lock();
-        self.rounds
+        self.plan.rounds
     }
 
     fn finish(&mut self, mut record: Record, mut again: Vec<f64>) {
-        let &Pipeline { name, family, is_held_out, .. } = self.pipeline;
+        let &Pipeline { name, family, is_held_out, .. } = self.plan.pipeline;
         self.seconds = self.seconds.max(record.fastest().map_or(0.0, |timing| timing.seconds));
         again.retain(|_| is_held_out);
         record.timings.iter_mut().for_each(|timing| timing.seconds = (timing.seconds * 1e8).round() / 1e8);
@@ -87,19 +122,16 @@ impl Bench for Sweeper<'_> {
     }
 
     fn is_study(&self) -> bool {
-        self.pipeline.is_held_out
+        self.plan.pipeline.is_held_out
     }
 }
 
 pub fn run(options: &Options) -> Result {
-    let wanted = if options.device == Device::Cpu { Devices::Cpu } else { Devices::OpenCl };
-    let runtime = Runtime::builder().devices(wanted).threads(options.threads).learning(false).build()?;
-    let file = File::options().create(true).append(true).open(&options.output);
-    let file = file.map_err(|cause| format!("cannot write {}: {cause}", options.output.display()))?;
+    let opened = options.setup.open()?;
     let is_wanted = |&(number, pipeline): &(usize, &Pipeline)| {
         let labels = [pipeline.name, pipeline.family, if pipeline.is_held_out { "held-out" } else { "training" }];
         let is_named = options.names.iter().any(|name| labels.contains(&name.as_str()));
-        (is_named || options.names.is_empty()) && number % options.share[1].max(1) == options.share[0]
+        (is_named || options.names.is_empty()) && options.setup.takes(number)
     };
     for (number, pipeline) in TEN.iter().chain(PIPELINES).enumerate().filter(is_wanted) {
         let (is_workload, mut seconds_per_pixel) = (number < TEN.len(), 0.0);
@@ -110,19 +142,9 @@ pub fn run(options: &Options) -> Result {
             if seconds_per_pixel * pixels * 1e3 > options.longest && !is_workload {
                 break;
             }
-            let mut sweeper = Sweeper {
-                device: devices(&runtime).remove(0),
-                file: &file,
-                pipeline,
-                rounds: [5, 3, 3, 2][size] + if options.device == Device::Cpu { 0 } else { 2 },
-                sample: options.sample,
-                seconds: 0.0,
-                seen: HashSet::new(),
-                outcome: Ok(()),
-            };
-            measure(&runtime, 0, &*(pipeline.apply)(&Inputs::of_size([width, height])), &mut sweeper)?;
-            sweeper.outcome?;
-            seconds_per_pixel = sweeper.seconds / pixels;
+            let rounds = [5, 3, 3, 2][size] + if options.setup.device == Device::Cpu { 0 } else { 2 };
+            let plan = Plan { pipeline, rounds, sample: options.sample, takes_unit: &|_| true };
+            seconds_per_pixel = plan.sweep(&opened, &Inputs::of_size([width, height]))? / pixels;
         }
         eprintln!("measured {}", pipeline.name);
     }

@@ -1,8 +1,10 @@
 //! The `tuner` command: each way to pick a tuning, as a share of the oracle's speed.
 
+use crate::applications::FAMILY;
 use crate::baselines::{genetic, nearest, random};
 use crate::sweeps::{self, Sweep};
 use crate::{Result, plot};
+use fastrand::Rng;
 use hcv::__private::learning::{Description, Models, Timing, Tuning, median, rank};
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -90,8 +92,8 @@ fn best_fixed(cases: &[Case]) -> f64 {
 }
 
 fn judge(device: &Description, cases: &[Case]) -> Verdict {
-    let searched = |search: fn(&[Timing], &mut fastrand::Rng) -> Vec<usize>| {
-        let runs = cases.iter().flat_map(|case| (0..SEEDS).map(move |seed| (case, fastrand::Rng::with_seed(seed))));
+    let searched = |search: fn(&[Timing], &mut Rng) -> Vec<usize>| {
+        let runs = cases.iter().flat_map(|case| (0..SEEDS).map(move |seed| (case, Rng::with_seed(seed))));
         mean_curve(runs.map(|(case, mut dice)| case.curve(&search(case.timings, &mut dice))))
     };
     Verdict {
@@ -104,8 +106,11 @@ fn judge(device: &Description, cases: &[Case]) -> Verdict {
     }
 }
 
-fn print(verdict: &Verdict, cases: &[Case], priors: &Models, list_below: f64) {
-    let percent = |share: f64| format!("{:.1}%", 100.0 * share);
+fn percent(share: f64) -> String {
+    format!("{:.1}%", 100.0 * share)
+}
+
+fn print(verdict: &Verdict, cases: &[Case], priors: &Models) {
     let mut firsts = Vec::from_iter(cases.iter().map(|case| case.share(case.ranked[0])));
     firsts.sort_by(f64::total_cmp);
     let workloads = cases.iter().filter(|case| case.sweep.family == "workloads");
@@ -141,11 +146,34 @@ fn print(verdict: &Verdict, cases: &[Case], priors: &Models, list_below: f64) {
     ] {
         println!("  {label:38}{figure:>8}");
     }
-    for case in cases.iter().filter(|case| case.share(case.ranked[0]) < list_below) {
-        let [pick, best] =
-            [case.ranked[0], case.fastest(0..case.timings.len())].map(|index| &case.timings[index].tuning);
-        let (share, Sweep { pipeline, record, .. }) = (percent(case.share(case.ranked[0])), case.sweep);
-        println!("  {pipeline} {:?}: {share} with {pick}; best {best}", record.profile.domain);
+}
+
+fn print_miss(case: &Case) {
+    let [pick, best] = [case.ranked[0], case.fastest(0..case.timings.len())].map(|index| &case.timings[index].tuning);
+    let (share, Sweep { pipeline, record, .. }) = (percent(case.share(case.ranked[0])), case.sweep);
+    println!("  {pipeline} {:?}: {share} with {pick}; best {best}", record.profile.domain);
+}
+
+/// The sum of the times of an application's units, for each way to pick their tunings.
+fn print_totals(cases: &[Case]) {
+    let (sweep, units) = (cases[0].sweep, cases.len());
+    let total =
+        |pick: &dyn Fn(&Case) -> usize| cases.iter().map(|case| case.sweep.again[pick(case)]).sum::<f64>() * 1e3;
+    let evolved = |count: usize| {
+        let best =
+            |case: &Case, seed| case.fastest(genetic(case.timings, &mut Rng::with_seed(seed)).into_iter().take(count));
+        (0..SEEDS).map(|seed| total(&|case| best(case, seed))).sum::<f64>() / SEEDS as f64
+    };
+    println!("{} on {}: {units} units", sweep.pipeline, sweep.device.name);
+    for (label, ms) in [
+        ("naive defaults", total(&|case| case.timings.len())),
+        ("model, first pick", total(&|case| case.ranked[0])),
+        ("model, three trials", total(&|case| case.fastest(case.ranked.iter().copied().take(3)))),
+        ("genetic search, 3 measurements", evolved(3)),
+        ("genetic search, 24 measurements", evolved(24)),
+        ("exhaustive search", total(&|case| case.fastest(0..case.timings.len()))),
+    ] {
+        println!("  {label:38}{ms:8.3} ms");
     }
 }
 
@@ -154,17 +182,25 @@ pub fn run(options: &Options) -> Result {
     sweeps.retain(|sweep| {
         sweep.is_held_out && sweep.record.timings.len() > 1 && sweep.again.len() == sweep.record.timings.len()
     });
-    sweeps.sort_by(|a, b| (&a.device.name, &a.device.version).cmp(&(&b.device.name, &b.device.version)));
+    sweeps.sort_by_key(|sweep| (sweep.device.name.clone(), sweep.device.version.clone(), sweep.pipeline.clone()));
+    if sweeps.is_empty() {
+        return Err("these files have no held-out unit".into());
+    }
     let mut verdicts = Vec::new();
     for own in sweeps.chunk_by(|a, b| a.device == b.device) {
         let priors = Models::priors(own[0].device.kind).ok_or("there are no priors for this kind of device")?;
-        let cases = Vec::from_iter(own.iter().map(|sweep| Case::new(sweep, priors)));
-        let verdict = judge(&own[0].device, &cases);
-        print(&verdict, &cases, priors, options.list_below);
-        verdicts.push(verdict);
-    }
-    if verdicts.is_empty() {
-        return Err("these files have no held-out unit".into());
+        let cases = own.iter().map(|sweep| Case::new(sweep, priors));
+        let (applications, cases): (Vec<_>, Vec<_>) = cases.partition(|case| case.sweep.family == FAMILY);
+        if !cases.is_empty() {
+            verdicts.push(judge(&own[0].device, &cases));
+            print(&verdicts[verdicts.len() - 1], &cases, priors);
+        }
+        applications.chunk_by(|a, b| a.sweep.pipeline == b.sweep.pipeline).for_each(print_totals);
+        cases
+            .iter()
+            .chain(&applications)
+            .filter(|case| case.share(case.ranked[0]) < options.list_below)
+            .for_each(print_miss);
     }
     options.plot.as_ref().map_or(Ok(()), |path| crate::write(path, &plot::searches(&verdicts)))
 }
