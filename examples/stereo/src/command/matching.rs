@@ -15,7 +15,7 @@ pub struct Match {
     /// A .pfm file of disparities, or a 16-bit .png of disparities times 256.
     #[arg(short, long, value_name = "FILE", default_value = "disparity.png")]
     output: PathBuf,
-    /// Also write the map in colour, to look at.
+    /// Also write the left view beside the map in colour, to look at.
     #[arg(long, value_name = "FILE")]
     preview: Option<PathBuf>,
     #[command(flatten, next_help_heading = "Knobs")]
@@ -41,7 +41,7 @@ impl Match {
         }
 
         if let Some(preview) = &mut preview {
-            preview.write_picture(preview::colour::apply(&disparity, self.settings.max_disparity as f32))?;
+            preview.write_picture(preview::draw(pair.views()[0], &disparity, self.settings.max_disparity))?;
         }
         map_file.write(&disparity)?;
         preview.map(Draft::commit).transpose()?;

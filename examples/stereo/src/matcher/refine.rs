@@ -7,7 +7,7 @@ use hcv::prelude::*;
 /// In place of a candidate. It is above them all, so `min` passes over it.
 const UNKNOWN: u16 = u16::MAX;
 /// A vote counts if more than one pixel in this many has a candidate.
-const QUORUM: u16 = 20;
+const QUORUM: u16 = 5;
 
 /// Gives every pixel a candidate, which may be a fraction.
 pub fn dense(winners: &Image<u32>, crosses: &Crosses, candidates: usize, step: usize) -> Image<f32> {

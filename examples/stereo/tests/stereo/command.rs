@@ -71,7 +71,8 @@ fn match_writes_both_formats_and_scores_them() {
     let expected = blocks(SIZE[0], SIZE[1]).disparity(&settings).unwrap().to_vec().unwrap();
     assert_eq!(folder.values("d.pfm"), expected);
     assert_eq!(folder.values("d.png"), Vec::from_iter(expected.iter().map(|d| (256.0 * d).round())));
-    assert_eq!(folder.values("p.png").len(), expected.len());
+    assert_eq!(folder.values("p.png").len(), 2 * expected.len());
+    assert_eq!(folder.values("p.png")[..SIZE[0]], folder.values("l.png")[..SIZE[0]]);
 }
 
 #[test]

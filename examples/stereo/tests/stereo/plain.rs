@@ -103,7 +103,7 @@ fn even_columns(whole: &View, right: &View, settings: &Settings) -> Grid<f32> {
         let code: i32 = (0..12).map(|place| 1 << place).filter(wins).sum();
         let elected = (0..).find(|k| k ^ (k >> 1) == code).unwrap();
         let own = checked.at(x, y);
-        let stands = 20 * ballots.len() <= region(x, y).len() || own.is_some_and(|own| own.abs_diff(elected) <= 1);
+        let stands = 5 * ballots.len() <= region(x, y).len() || own.is_some_and(|own| own.abs_diff(elected) <= 1);
         if stands { own } else { Some(elected.min(count - 1)) }
     });
     let filled = left.map(|x, y| {
