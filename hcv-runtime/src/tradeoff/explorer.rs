@@ -7,6 +7,7 @@ use super::points::{MOST_METRICS, frame_time};
 use super::search::{Known, Search, measured};
 use super::{Better, OperatingPoints, Point, Setting};
 use std::collections::BTreeMap;
+use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -29,7 +30,7 @@ impl Metric<'_> {
     }
 }
 
-/// How far an exploration has come.
+/// How far an exploration has come. It prints as `measured 3 of 24 settings`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Progress {
@@ -37,6 +38,12 @@ pub struct Progress {
     pub done: usize,
     /// What `done` will be at the end.
     pub total: usize,
+}
+
+impl fmt::Display for Progress {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "measured {} of {} settings", self.done, self.total)
+    }
 }
 
 /// Finds the best trade-offs between time and other metrics, by Bayesian optimisation over an application's knobs.

@@ -49,6 +49,11 @@ pub fn read(file: &File) -> Result<Vec<u8>, Cause> {
 
 /// Writes beside `path` and then renames, so that a failure leaves what was there.
 pub fn write_whole(path: &Path, text: &str) -> Result<(), Cause> {
+    // Renaming would replace a link, a pipe or a device itself.
+    let path = path.canonicalize().unwrap_or_else(|_| path.into());
+    if path.exists() && !path.is_file() {
+        return Ok(std::fs::write(path, text)?);
+    }
     // Unlike tempfile's own files, this one gets the user's usual permissions.
     let folder = path.parent().unwrap_or(Path::new("."));
     let mut draft = tempfile::Builder::new().make_in(folder, |draft| File::create_new(draft))?;

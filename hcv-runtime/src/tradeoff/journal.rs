@@ -62,3 +62,10 @@ impl Journal {
         file::about(&self.path, || Ok(self.file.write_all(&line(entry)?)?))
     }
 }
+
+impl Drop for Journal {
+    /// Closing would not unlock it while a process that another thread is starting still shares the handle.
+    fn drop(&mut self) {
+        let _ = self.file.unlock();
+    }
+}

@@ -18,6 +18,8 @@ const FIRST_BAN: u64 = 60;
 const LONGEST_BAN: u64 = 20_000;
 /// A ban does not hold at a load this far below that of the failed attempt.
 const RELIEF: f64 = 0.8;
+/// So many frames in a row on time end a shortfall, however narrowly. Fewer would let the report flicker.
+const CALM: u64 = 200;
 
 /// Why no point meets a goal. It prints as a sentence for the user.
 #[derive(Clone, Debug, PartialEq)]
@@ -120,7 +122,8 @@ impl Manager {
 
     /// Why the goal is not being met, for as long as no point can meet it.
     pub fn shortfall(&self) -> Option<Shortfall> {
-        let late = || Shortfall::Time { needed: self.scaled(0, self.load.ceiling), deadline: self.deadline };
+        let deadline = self.deadline;
+        let late = || Shortfall::Time { needed: self.scaled(0, self.load.ceiling).max(deadline), deadline };
         self.unmet_limit.clone().or_else(|| self.is_too_slow.then(late))
     }
 
@@ -143,7 +146,7 @@ impl Manager {
                 self.switch(best, Some(self.load.typical));
             }
         }
-        let is_calm = self.misses[1].map_or(self.frame, |latest| self.frame - latest) >= MEMORY as u64 / 2;
+        let is_calm = self.misses[1].map_or(self.frame, |latest| self.frame - latest) >= CALM;
         self.is_too_slow &= !(is_calm || self.fits(0, HEADROOM));
     }
 

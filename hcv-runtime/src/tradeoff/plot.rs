@@ -4,7 +4,7 @@ use super::pareto::extent;
 use super::{Better, OperatingPoints, Point};
 
 const WIDTH: f64 = 720.0;
-const TITLE: f64 = 44.0;
+const TITLE: f64 = 60.0;
 const PANEL: f64 = 380.0;
 /// The edges of the plotting area within a panel.
 const LEFT: f64 = 76.0;
@@ -15,7 +15,7 @@ const BLUE: &str = "#2166ac";
 pub fn svg(set: &OperatingPoints) -> String {
     let height = TITLE + PANEL * set.metrics.len() as f64;
     let place = if set.device().is_empty() { String::new() } else { format!(" on {}", set.device()) };
-    let title = escape(&format!("{} operating points of {}{place}", set.points().len(), set.subject()));
+    let (title, subtitle) = (escape(set.subject()), escape(&format!("{} operating points{place}", set.points().len())));
     let panels = String::from_iter(set.metrics.iter().enumerate().map(|(row, (metric, better))| {
         format!("<g transform=\"translate(0 {})\">\n{}</g>\n", TITLE + PANEL * row as f64, panel(set, metric, *better))
     }));
@@ -24,6 +24,7 @@ pub fn svg(set: &OperatingPoints) -> String {
  font-family="sans-serif" font-size="13">
 <rect width="100%" height="100%" fill="white"/>
 <text x="16" y="26" font-weight="bold">{title}</text>
+<text x="16" y="44">{subtitle}</text>
 {panels}</svg>
 "#
     )
@@ -33,7 +34,9 @@ fn panel(set: &OperatingPoints, metric: &str, better: Better) -> String {
     let milliseconds = |point: &Point| point.time.as_secs_f64() * 1e3;
     let all = || set.beaten.iter().chain(set.points());
     let across = padded(extent(all().map(|point| milliseconds(point).log10())));
-    let up = padded(extent(all().map(|point| point.metrics[metric])));
+    // The extent of larger values would overflow.
+    let height = |point: &Point| point.metrics[metric].clamp(-1e30, 1e30);
+    let up = padded(extent(all().map(height)));
     let x = |time: f64| LEFT + (RIGHT - LEFT) * (time.log10() - across[0]) / (across[1] - across[0]);
     let y = |value: f64| BOTTOM * (up[1] - value) / (up[1] - up[0]);
 
@@ -56,7 +59,7 @@ fn panel(set: &OperatingPoints, metric: &str, better: Better) -> String {
         BOTTOM / 2.0
     ));
 
-    let centre = |point: &Point| (x(milliseconds(point)), y(point.metrics[metric]));
+    let centre = |point: &Point| (x(milliseconds(point)), y(height(point)));
     for (x, y) in set.beaten.iter().map(centre) {
         lines.push(format!(r##"<circle cx="{x:.1}" cy="{y:.1}" r="2" fill="#aaa"/>"##));
     }
@@ -75,7 +78,7 @@ fn panel(set: &OperatingPoints, metric: &str, better: Better) -> String {
 }
 
 fn padded([low, high]: [f64; 2]) -> [f64; 2] {
-    let margin = 0.05 * if high > low { high - low } else { low.abs().max(1.0) };
+    let margin = 0.05 * if high - low > 1e-300 { high - low } else { low.abs().max(1.0) };
     [low - margin, high + margin]
 }
 
@@ -97,9 +100,10 @@ fn logarithmic_ticks([low, high]: [f64; 2]) -> Vec<f64> {
     (low.floor() as i32..=high as i32).flat_map(decade).filter(|tick| (low..=high).contains(&tick.log10())).collect()
 }
 
-/// Single precision drops the rounding errors of the ticks' arithmetic.
+/// Single precision drops the rounding errors of the ticks' arithmetic, and adding 0 the sign of -0.
 fn label(value: f64) -> String {
-    (value as f32).to_string()
+    let value = value as f32;
+    if value == 0.0 || (1e-4..1e7).contains(&value.abs()) { (value + 0.0).to_string() } else { format!("{value:e}") }
 }
 
 /// XML has no way to write most control characters.

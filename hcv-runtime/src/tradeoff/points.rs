@@ -13,6 +13,8 @@ use std::time::Duration;
 const FORMAT: &str = "hcv operating points";
 /// Beside the time. The work of comparing trade-offs grows exponentially with their number.
 pub(super) const MOST_METRICS: usize = 3;
+/// In a file. Checking that none beats another takes the square of their number.
+const MOST_POINTS: usize = 10_000;
 
 /// Which way a metric improves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -103,8 +105,9 @@ impl OperatingPoints {
     pub(super) fn new(subject: String, device: String, metrics: BTreeMap<String, Better>, all: Vec<Point>) -> Self {
         let mut set = OperatingPoints { subject, device, metrics, points: Vec::new(), beaten: Vec::new() };
         let front = pareto::front(&Vec::from_iter(all.iter().map(|point| set.costs(point))));
-        set.points = front.into_iter().map(|index| all[index].clone()).collect();
-        set.beaten = all.into_iter().filter(|point| !set.points.contains(point)).collect();
+        let mut rest = Vec::from_iter(all.into_iter().map(Some));
+        set.points = front.into_iter().filter_map(|index| rest[index].take()).collect();
+        set.beaten = rest.into_iter().flatten().collect();
         set
     }
 
@@ -152,7 +155,10 @@ impl OperatingPoints {
         };
         let points = points.into_iter().map(stored).collect();
         let (path, stored) = (path.as_ref(), Stored { header: Header::new(FORMAT), subject, device, metrics, points });
-        file::about(path, || file::write_whole(path, &(serde_json::to_string_pretty(&stored)? + "\n")))
+        file::about(path, || {
+            stored.check_count()?;
+            file::write_whole(path, &(serde_json::to_string_pretty(&stored)? + "\n"))
+        })
     }
 
     /// Reads and checks a file from [`save`](Self::save).
@@ -161,8 +167,10 @@ impl OperatingPoints {
             let bytes = file::read(&File::open(&path)?)?;
             let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
             Header::check(json, FORMAT)?;
-            let read = || serde_json::from_slice::<Stored>(json)?.checked();
-            read().map_err(|cause| format!("it is damaged: {cause}").into())
+            let damaged = |cause: Cause| Cause::from(format!("it is damaged: {cause}"));
+            let stored = serde_json::from_slice::<Stored>(json).map_err(|cause| damaged(cause.into()))?;
+            stored.check_count()?;
+            stored.checked().map_err(damaged)
         })
     }
 
@@ -173,6 +181,15 @@ impl OperatingPoints {
 }
 
 impl Stored {
+    fn check_count(&self) -> Result<(), Cause> {
+        let count = self.points.len();
+        if count > MOST_POINTS {
+            Err(format!("{count} points are over the limit of {MOST_POINTS}").into())
+        } else {
+            Ok(())
+        }
+    }
+
     fn checked(self) -> Result<OperatingPoints, Cause> {
         if !(1..=MOST_METRICS).contains(&self.metrics.len()) {
             return Err(format!("it has {} metrics, not 1 to {MOST_METRICS}", self.metrics.len()).into());

@@ -51,9 +51,29 @@ fn an_exploration_resumes_after_a_kill_in_mid_line() {
     let found = calls.run(explorer, usize::MAX).unwrap();
     assert_eq!([counts(&calls.times), counts(&calls.qualities)], [[20; 2]; 2]);
     assert_eq!(*reports.borrow(), Vec::from_iter((9..=20).map(|done| Progress { done, total: 20 })));
+    assert_eq!(reports.borrow()[0].to_string(), "measured 9 of 20 settings");
     let best = Vec::from_iter((1..=6).map(|size| format!("mix=0.30000000000000004 size={size}")));
     assert_eq!(Vec::from_iter(found.points().iter().map(|point| point.setting.to_string())), best);
     assert_eq!(calls.run(calls.explorer("a", &journal), 20).unwrap().points(), found.points());
+}
+
+#[test]
+fn a_journal_cut_at_any_byte_resumes_and_repeats_only_what_was_lost() {
+    let folder = tempfile::tempdir().unwrap();
+    let journal = folder.path().join("journal");
+    let measurements = || {
+        let calls = Calls::default();
+        calls.run(calls.explorer("größe", &journal).budget(2), usize::MAX).unwrap();
+        counts(&calls.times)[0] + counts(&calls.qualities)[0]
+    };
+    assert_eq!(measurements(), 4);
+    let whole = std::fs::read(&journal).unwrap();
+    for cut in 0..=whole.len() {
+        std::fs::write(&journal, &whole[..cut]).unwrap();
+        let kept = whole[..cut].iter().filter(|&&byte| byte == b'\n').count().saturating_sub(1);
+        assert_eq!(measurements(), 4 - kept, "{cut}");
+        assert_eq!(std::fs::read(&journal).unwrap(), whole, "{cut}");
+    }
 }
 
 #[test]

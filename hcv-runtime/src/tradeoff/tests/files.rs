@@ -38,8 +38,20 @@ fn saving_loses_nothing_and_a_failure_leaves_nothing() {
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2);
 }
 
+#[cfg(unix)]
+#[test]
+fn saving_through_a_link_keeps_the_link() {
+    let folder = tempfile::tempdir().unwrap();
+    let [target, link] = ["target.json", "link.json"].map(|name| folder.path().join(name));
+    fs::write(&target, "").unwrap();
+    std::os::unix::fs::symlink(&target, &link).unwrap();
+    load(VERSION_1).unwrap().save(&link).unwrap();
+    assert!(link.is_symlink() && fs::read_to_string(target).unwrap() == VERSION_1);
+}
+
 #[test]
 fn damage_and_later_versions_are_named() {
+    let many = format!("\"points\": [{}", r#"{"knobs":{},"seconds":1,"metrics":{}},"#.repeat(10_000));
     for (text, cause) in [
         (String::new(), "damaged"),
         (VERSION_1[..300].into(), "damaged"),
@@ -49,6 +61,7 @@ fn damage_and_later_versions_are_named() {
         (VERSION_1.replace("\"passes\": 4.0,", ""), "point 2 has other knobs"),
         (VERSION_1.replace("\"error\": 9.5,", ""), "point 1 has other metrics"),
         (VERSION_1.replace("\"points\": [", "\"points\": [], \"old\": ["), "no points"),
+        (VERSION_1.replace("\"points\": [", &many), "10002 points are over the limit"),
         (VERSION_1.replace("higher", "wider"), "wider"),
     ] {
         let message = load(&text).unwrap_err().to_string();

@@ -96,6 +96,25 @@ fn a_point_that_is_slower_than_explored_is_tried_ever_more_rarely() {
 }
 
 #[test]
+fn a_load_that_flickers_is_not_followed() {
+    for half_period in [5, 15, 40] {
+        let frames = simulate(4000, |number, _, seconds| seconds * [1.0, 2.0][number / half_period % 2]);
+        let (switches, on_time) = (switches(&frames[1000..]), on_time(&frames[1000..]));
+        assert!(switches <= 30 && on_time > 0.97, "{half_period}: {switches} switches, {on_time} on time");
+    }
+}
+
+#[test]
+fn a_deadline_on_the_edge_of_the_fastest_point_does_not_make_the_report_flicker() {
+    for slowdown in [14.0, 15.0, 15.5, 16.0, 17.0] {
+        let dice = &mut fastrand::Rng::with_seed(1);
+        let frames = simulate(2000, |_, _, seconds| slowdown * seconds * noise(dice, 0.04));
+        let changes = frames.windows(2).filter(|pair| pair[0].is_short != pair[1].is_short).count();
+        assert!(changes <= 10 && (on_time(&frames) > 0.95 || frames[1999].is_short), "{slowdown}: {changes}");
+    }
+}
+
+#[test]
 fn a_faster_machine_gets_a_better_point() {
     assert_eq!(simulate(60, |_, _, seconds| seconds / 3.0)[59].level, 27);
 }

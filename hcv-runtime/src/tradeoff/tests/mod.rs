@@ -3,6 +3,7 @@
 mod exploring;
 mod files;
 mod managing;
+mod random_files;
 mod search_quality;
 
 use super::{Better, Explorer, OperatingPoints};
