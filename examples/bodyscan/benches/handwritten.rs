@@ -3,14 +3,14 @@
 //! `cargo bench -p bodyscan -- [GEOMETRY]`
 
 use bodyscan::Result;
-use bodyscan::backprojection::{backproject, scaled_places};
-use bodyscan::compression::{Envelopes, compress, envelopes, span};
+use bodyscan::backprojection::{Sums, scaled_places};
+use bodyscan::compression::{Bins, Envelopes, envelopes, profiles};
 use bodyscan::geometry::{Geometry, Grid, SAMPLE};
 use bodyscan::phantom::phantom;
 use bodyscan::scan::{Knobs, Scan};
 use bodyscan::simulation::simulate;
 use bodyscan::views::Views;
-use hcv::{Devices, Runtime};
+use hcv::{Devices, Image, Runtime};
 use opencl3::command_queue::CommandQueue;
 use opencl3::context::Context;
 use opencl3::device::{CL_DEVICE_TYPE_ALL, Device};
@@ -22,10 +22,10 @@ use std::time::Instant;
 
 const ROUNDS: usize = 21;
 /// The hand-written kernels are tuned over every combination of these.
-const LAYERS: [usize; 4] = [2, 4, 8, 16];
+const LAYERS: [usize; 4] = [1, 2, 4, 8];
 const PATCHES: [usize; 2] = [4, 8];
-const UNROLLS: [usize; 3] = [1, 2, 4];
-const GROUPS: [usize; 4] = [64, 128, 256, 512];
+const UNROLLS: [usize; 2] = [2, 4];
+const GROUPS: [usize; 3] = [128, 256, 512];
 /// Of the brightest voxel.
 const TOLERANCE: f32 = 0.01;
 
@@ -36,6 +36,8 @@ struct Method {
     table_width: usize,
     antennas: Buffer<[f32; 4]>,
     numbers: Vec<f32>,
+    /// For the kernel that uses local memory: the most bins between neighbouring voxels.
+    bins_per_voxel: Option<f64>,
 }
 
 struct Peer {
@@ -71,8 +73,14 @@ fn median(mut times: Vec<f64>) -> f64 {
 
 impl Peer {
     fn new(device_name: &str, size: [usize; 3], antennas: usize) -> Result<Peer> {
-        if size.iter().any(|axis| axis % 16 != 0) || size[0] * size[1] % 512 != 0 {
-            return Err("the hand-written kernels need a multiple of 16 voxels on each axis, and 512 in a slice".into());
+        if size.iter().any(|axis| !axis.is_multiple_of(16))
+            || !(size[0] * size[1]).is_multiple_of(512)
+            || !antennas.is_multiple_of(8)
+        {
+            return Err(
+                "the hand-written kernels need multiples of 16 voxels on an axis, 512 in a slice, and 8 antennas"
+                    .into(),
+            );
         }
         let platforms = opencl3::platform::get_platforms()?;
         let ids = platforms.iter().flat_map(|platform| platform.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default());
@@ -92,6 +100,11 @@ impl Peer {
             launch.set_arg::<cl_mem>(&method.table.get()).set_arg(&(method.table_width as i32));
             launch.set_arg::<cl_mem>(&method.antennas.get()).set_arg(&(self.antennas as i32));
             method.numbers.iter().for_each(|number| _ = launch.set_arg(number));
+            if let Some(bins) = method.bins_per_voxel {
+                let diagonal = 15f64.hypot(15.0).hypot((tuned.layers - 1) as f64);
+                let row_length = (bins * diagonal) as usize + 4;
+                launch.set_arg_local_buffer(8 * row_length * size_of::<u64>()).set_arg(&(row_length as i32));
+            }
             launch.set_global_work_sizes(&[width * height, depth / tuned.layers]);
             launch.set_local_work_sizes(&[tuned.group, 1]).enqueue_nd_range(&self.queue)?;
         }
@@ -109,7 +122,7 @@ impl Peer {
             let program =
                 Program::create_and_build_from_source(&self.context, include_str!("handwritten.cl"), &options)?;
             for (method, trials) in methods.iter().zip(&mut trials) {
-                for group in GROUPS {
+                for group in GROUPS.into_iter().filter(|&group| group == 256 || method.bins_per_voxel.is_none()) {
                     let kernel = Kernel::create(&program, method.kernel)?;
                     if kernel.get_work_group_size(self.context.default_device())? >= group {
                         let tuned = Tuned { kernel, layers, group, name: format!("{defines}, groups of {group}") };
@@ -133,7 +146,8 @@ impl Peer {
     }
 
     fn usual_method(&self, envelopes: &Envelopes, antennas: &[[f64; 3]], grid: &Grid) -> Result<Method> {
-        let (samples, [first, step]) = (envelopes.samples.pixels()?, envelopes.axis);
+        let ((re, im), [first, step]) = (&envelopes.samples, envelopes.axis);
+        let samples = Vec::from_iter(re.pixels()?.iter().zip(im.pixels()?).map(|(&re, &im)| [re, im]));
         let pair = |[re, im]: [f32; 2]| u64::from(im.to_bits()) << 32 | u64::from(re.to_bits());
         let line = |(a, b): (&[f32; 2], &[f32; 2])| {
             [pair([0, 1].map(|part| a[part].midpoint(b[part]))), pair([0, 1].map(|part| b[part] - a[part]))]
@@ -142,55 +156,58 @@ impl Peer {
         Ok(Method {
             kernel: "native_trigonometry",
             table: upload(&self.context, samples.iter().zip(&samples[1..]).flat_map(line).collect())?,
-            table_width: envelopes.samples.shape().width,
+            table_width: re.shape().width,
             antennas: upload(&self.context, antennas.iter().map(place).collect())?,
             numbers: vec![grid.pitch as f32 / step, first / step, envelopes.carrier * step],
+            bins_per_voxel: None,
         })
     }
 }
 
-/// Both sides start from profiles on the device, and are timed from the call until the voxels are done.
+/// The time from recording `pending` until its voxels are done.
+fn time_on_device(runtime: &Runtime, pending: &dyn Fn() -> Result<Image<f32>>) -> Result<f64> {
+    // Evaluation returns when the device has finished, since it has to report faults.
+    milliseconds(|| Ok(runtime.eval(&pending()?)?))
+}
+
+/// Both sides start from the table that the hand-written kernel reads, on the device.
 fn compare(runtime: &Runtime, scan: &Scan) -> Result {
-    let Geometry { sweep, volume, .. } = &scan.geometry;
-    let (grid, (antennas, echoes)) = (volume.grid(volume.pitch)?, scan.subsampled(1)?);
-    let span = span(volume, &antennas);
-    let (profiles, envelopes) = (compress(&echoes, sweep, span)?, envelopes(&echoes, sweep, span));
-    runtime.eval((&profiles.lines, &envelopes.samples))?;
-    let pending = || backproject(&profiles, &antennas, &grid);
-    let ours = || {
-        let voxels = pending()?;
-        runtime.eval(&voxels)?;
-        // Reading a voxel waits for the device.
-        let corner = voxels.crop([0; 3], [1, 1]);
-        runtime.eval(&corner)?;
-        Ok(corner.pixels().map(drop)?)
-    };
-    milliseconds(ours)?;
-    let first_choice = milliseconds(ours)?.min(milliseconds(ours)?);
-    runtime.tune(&pending()?)?;
-    println!("{}", runtime.explain(&pending()?)?);
-    let expected = pending()?;
+    let Geometry { sweep, aperture, volume, .. } = &scan.geometry;
+    let (grid, bins) = (volume.grid(volume.pitch)?, Bins::of(&scan.geometry)?);
+    let antennas = Vec::from_iter(aperture.antennas(1).into_iter().map(|(_, place)| place));
+    let envelopes = envelopes(&Image::from_vec([sweep.steps, antennas.len()], scan.echoes.clone())?, sweep, &bins);
+    let lines = profiles(&envelopes, &bins);
+    let voxels_of = |lines: &Image<u64>| Ok(Sums::of(lines, &bins, &antennas, &grid)?.magnitudes(&grid));
+    let ours: [&dyn Fn() -> Result<Image<f32>>; 2] =
+        [&|| voxels_of(&lines), &|| voxels_of(&profiles(&envelopes, &bins))];
+    runtime.eval((&lines, &envelopes.samples.0, &envelopes.samples.1))?;
+    let expected = voxels_of(&lines)?;
     runtime.eval(&expected)?;
+    println!("{}", runtime.explain(&ours[1]()?)?);
 
     let peer = Peer::new(&runtime.device_name(), grid.size, antennas.len())?;
-    let places = scaled_places(&profiles, &antennas, &grid).into_iter().map(|[x, y, z]| [x, y, z, 0.0]);
-    let own_method = Method {
-        kernel: "squared_range",
-        table: upload(&peer.context, profiles.lines.to_vec()?)?,
-        table_width: profiles.lines.shape().width,
-        antennas: upload(&peer.context, places.collect())?,
-        numbers: vec![(profiles.scale * grid.pitch) as f32, profiles.first_square as f32],
+    let places = Vec::from_iter(scaled_places(&bins, &antennas, &grid).into_iter().map(|[x, y, z]| [x, y, z, 0.0]));
+    let own_method = |kernel, bins_per_voxel| -> Result<Method> {
+        let (table, antennas) = (upload(&peer.context, lines.to_vec()?)?, upload(&peer.context, places.clone())?);
+        let numbers = vec![(bins.scale * grid.pitch) as f32, bins.first_square as f32];
+        Ok(Method { kernel, table, table_width: bins.count, antennas, numbers, bins_per_voxel })
     };
-    let methods = [own_method, peer.usual_method(&envelopes, &antennas, &grid)?];
-    for (method, tuned) in methods.iter().zip(peer.tune(&methods)?) {
-        let round = |_| Ok((milliseconds(ours)?, milliseconds(|| peer.run(method, &tuned))?));
+    let steepest = 2.0 * (bins.first_square + bins.count as f64).sqrt() * bins.scale * grid.pitch;
+    let methods = [
+        own_method("squared_range", None)?,
+        own_method("local_memory", Some(steepest))?,
+        peer.usual_method(&envelopes, &antennas, &grid)?,
+    ];
+    for ((method, tuned), pending) in methods.iter().zip(peer.tune(&methods)?).zip([ours[0], ours[0], ours[1]]) {
+        println!("{} ({})", method.kernel, tuned.name);
+        let round = |_| Ok((time_on_device(runtime, pending)?, milliseconds(|| peer.run(method, &tuned))?));
         let (own, theirs): (Vec<_>, Vec<_>) = (0..ROUNDS).map(round).collect::<Result<_>>()?;
-        let (own, theirs, difference) = (median(own), median(theirs), peer.difference(expected.pixels()?)?);
-        println!("{} ({}): {theirs:.2} ms, differing by {difference:.1e} of the peak", method.kernel, tuned.name);
-        let [share, first_share] = [own, first_choice].map(|time| 100.0 * theirs / time);
-        println!("  hcv: {own:.2} ms, {share:.0}% of its speed; first choice {first_choice:.2} ms, {first_share:.0}%");
+        let (own, theirs) = (median(own), median(theirs));
+        println!("  {theirs:.2} ms by hand, {own:.2} ms by hcv: {:.0}% of the speed", 100.0 * theirs / own);
+        let difference = peer.difference(expected.pixels()?)?;
+        println!("  the volumes differ by {difference:.1e} of the peak");
         if difference.is_nan() || difference > TOLERANCE {
-            return Err("the volumes differ".into());
+            return Err("that is too much".into());
         }
     }
     Ok(())
@@ -200,7 +217,10 @@ fn main() -> Result {
     // Cargo adds `--bench`.
     let path = std::env::args().skip(1).find(|argument| argument != "--bench");
     let geometry = path.map_or_else(|| Geometry::parse(SAMPLE), |path| Geometry::read(path.as_ref()))?;
-    let (runtime, knobs) = (Runtime::builder().devices(Devices::OpenCl).build()?, Knobs::finest(&geometry));
+    // With nothing stored or tried, it runs the models' first pick.
+    let cache = tempfile::tempdir()?;
+    let runtime = Runtime::builder().devices(Devices::OpenCl).cache_dir(cache.path()).learning(false).build()?;
+    let knobs = Knobs::finest(&geometry);
     let scan = simulate(&geometry, phantom(&geometry.volume)?)?;
     let (antennas, voxels) = (geometry.aperture.size(), geometry.volume.grid(knobs.pitch)?.size);
     println!("{}: {voxels:?} voxels from {antennas:?} antenna positions, simulated", runtime.device_name());

@@ -1,6 +1,7 @@
 //! The description of a scanner, as users write it. Lengths are in metres; x points right, y down and z away.
 
 use crate::Result;
+use crate::compression::Bins;
 use serde::{Deserialize, Serialize};
 use std::io::Read;
 use std::path::Path;
@@ -11,8 +12,12 @@ pub const SAMPLE: &str = include_str!("../planar.toml");
 const VERSION: u32 = 1;
 const LARGEST_FILE: u64 = 1 << 20;
 const MOST_STEPS: usize = 4096;
+const MOST_ANTENNAS: f64 = (1 << 20) as f64;
 const MOST_ECHOES: f64 = (1 << 26) as f64;
 const MOST_VOXELS: f64 = (1 << 27) as f64;
+const LONGEST_AXIS: f64 = 4096.0;
+/// No length or angle is larger.
+pub const LARGEST_NUMBER: f64 = 1000.0;
 const SPEED_OF_LIGHT: f64 = 299_792_458.0;
 
 /// The frequencies, the antenna positions and the space to image.
@@ -105,22 +110,31 @@ impl Geometry {
 
     fn check(&self) -> Result {
         let Sweep { start_ghz, stop_ghz, steps } = self.sweep;
-        let is_rising = 0.0 < start_ghz && start_ghz < stop_ghz && stop_ghz <= 1000.0;
-        require(is_rising, "the sweep needs 0 < start_ghz < stop_ghz <= 1000")?;
+        let is_rising = 0.0 < start_ghz && start_ghz + 0.001 <= stop_ghz && stop_ghz <= 1000.0;
+        require(is_rising, "the sweep must rise by 0.001 GHz or more, from above 0 to at most 1000 GHz")?;
         require((2..=MOST_STEPS).contains(&steps), format!("the sweep needs 2 to {MOST_STEPS} steps, not {steps}"))?;
         let [columns, rows] = self.aperture.size();
         require(columns > 0 && rows > 0, "the aperture needs at least one column and one row")?;
-        let echoes = columns as f64 * rows as f64 * steps as f64;
+        let antennas = columns as f64 * rows as f64;
+        require(antennas <= MOST_ANTENNAS, format!("{antennas} antennas are over the limit of {MOST_ANTENNAS}"))?;
+        let echoes = antennas * steps as f64;
         require(echoes <= MOST_ECHOES, format!("{echoes} echoes are over the limit of {MOST_ECHOES}"))?;
-        if let Aperture::Cylindrical { radius, .. } = self.aperture {
-            require(radius > 0.0, "the aperture's radius must be above 0")?;
+        let aperture = match self.aperture {
+            Aperture::Planar { x, y, .. } => [x, y].concat(),
+            Aperture::Cylindrical { radius, degrees, y, .. } => {
+                require(radius > 0.0, "the aperture's radius must be above 0")?;
+                [&[radius][..], &degrees, &y].concat()
+            }
+        };
+        for number in aperture.iter().chain(self.volume.bounds().as_flattened()) {
+            let rule = format!("{number} is not within ±{LARGEST_NUMBER}; lengths are in metres");
+            require(number.abs() <= LARGEST_NUMBER, rule)?;
         }
-        let is_finite = self.aperture.position(0, 0).iter().all(|place| place.is_finite());
-        require(is_finite, "the aperture's numbers must be finite")?;
         for (axis, [low, high]) in ["x", "y", "z"].into_iter().zip(self.volume.bounds()) {
-            require(low < high && (high - low).is_finite(), format!("the volume's {axis} must be [least, greatest]"))?;
+            require(low < high, format!("the volume's {axis} must be [least, greatest]"))?;
         }
-        self.volume.grid(self.volume.pitch).map(drop)
+        self.volume.grid(self.volume.pitch)?;
+        Bins::of(self).map(drop)
     }
 }
 
@@ -177,12 +191,16 @@ impl Volume {
 
     /// Fails for a pitch that is not a length, or gives too many voxels.
     pub fn grid(&self, pitch: f64) -> Result<Grid> {
-        require(pitch > 0.0 && pitch <= 1000.0, format!("the pitch must be above 0 and at most 1000 m, not {pitch}"))?;
+        let rule = format!("the pitch must be above 0 and at most {LARGEST_NUMBER} m, not {pitch}");
+        require(pitch > 0.0 && pitch <= LARGEST_NUMBER, rule)?;
         let size = self.bounds().map(|[low, high]| ((high - low) / pitch).round().max(1.0));
         let [width, height, depth] = size;
         require(
-            width * height * depth <= MOST_VOXELS,
-            format!("{width}x{height}x{depth} voxels are over the limit of {MOST_VOXELS}; lengths are in metres"),
+            width * height * depth <= MOST_VOXELS && width.max(height).max(depth) <= LONGEST_AXIS,
+            format!(
+                "{width}x{height}x{depth} voxels are over the limit of {MOST_VOXELS}, or of {LONGEST_AXIS} on an axis; \
+                 lengths are in metres"
+            ),
         )?;
         let first = |axis: usize| (self.bounds()[axis].iter().sum::<f64>() - (size[axis] - 1.0) * pitch) / 2.0;
         Ok(Grid { origin: std::array::from_fn(first), pitch, size: size.map(|count| count as usize) })
@@ -191,9 +209,10 @@ impl Volume {
     /// The least and the greatest distance from `point` to the box.
     pub fn ranges(&self, point: [f64; 3]) -> [f64; 2] {
         let gaps = self.bounds().into_iter().zip(point);
-        gaps.fold([0.0f64; 2], |[near, far], ([low, high], at)| {
-            [near.hypot(at - at.clamp(low, high)), far.hypot((at - low).max(high - at))]
-        })
+        let squares = gaps.fold([0.0; 2], |[near, far], ([low, high], at)| {
+            [near + (at - at.clamp(low, high)).powi(2), far + (at - low).max(high - at).powi(2)]
+        });
+        squares.map(f64::sqrt)
     }
 }
 

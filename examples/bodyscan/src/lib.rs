@@ -18,13 +18,13 @@ pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Sen
 pub type Complex = [f32; 2];
 
 #[hcv::helper]
-fn times([a, b]: Complex, [c, d]: Complex) -> Complex {
-    [a.mul_add(c, -b * d), a.mul_add(d, b * c)]
+fn times((a, b): (f32, f32), (c, d): (f32, f32)) -> (f32, f32) {
+    (a.mul_add(c, -b * d), a.mul_add(d, b * c))
 }
 
 /// The complex number of size 1 at this angle.
 #[hcv::helper]
-fn phasor(angle: f32) -> Complex {
+fn phasor(angle: f32) -> (f32, f32) {
     let (sin, cos) = angle.sin_cos();
-    [cos, sin]
+    (cos, sin)
 }

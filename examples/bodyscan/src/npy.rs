@@ -22,7 +22,8 @@ fn echo_shape(geometry: &Geometry) -> [usize; 3] {
 }
 
 fn read_echoes(path: &Path, geometry: &Geometry) -> Result<Vec<Complex>> {
-    let file = NpyFile::new(BufReader::new(File::open(path)?)).map_err(|cause| format!("not a .npy file ({cause})"))?;
+    let file = NpyFile::new(BufReader::new(File::open(path)?));
+    let file = file.map_err(|cause| format!("it is not one array as `numpy.save` writes it ({cause})"))?;
     let [rows, columns, steps] = echo_shape(geometry).map(|count| count as u64);
     let (shape, order, kind) = (file.shape().to_vec(), file.order(), file.dtype().descr());
     if shape != [rows, columns, steps] && shape != [rows * columns, steps] {

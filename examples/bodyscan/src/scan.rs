@@ -1,10 +1,13 @@
 //! From echoes to a volume, at a setting of the knobs.
 
-use crate::backprojection::backproject;
-use crate::compression::{compress, span};
+use crate::backprojection::Sums;
+use crate::compression::{Bins, envelopes, profiles};
 use crate::geometry::{Geometry, Grid};
 use crate::{Complex, Result};
 use hcv::Image;
+
+/// Antennas are taken in batches whose profiles fit in this many bytes.
+const PROFILE_BYTES: usize = 256 << 20;
 
 /// One measurement.
 pub struct Scan {
@@ -39,19 +42,25 @@ impl Knobs {
 }
 
 impl Scan {
-    /// The places of one antenna in `subsample`, and a row of echoes for each.
-    pub fn subsampled(&self, subsample: usize) -> Result<(Vec<[f64; 3]>, Image<Complex>)> {
-        let steps = self.geometry.sweep.steps;
-        let (numbers, places): (Vec<_>, Vec<_>) = self.geometry.aperture.antennas(subsample).into_iter().unzip();
-        let rows = Vec::from_iter(numbers.iter().map(|number| &self.echoes[number * steps..][..steps]));
-        Ok((places, Image::from_vec([steps, rows.len()], rows.concat())?))
+    /// Records range compression and back-projection. The last batch of antennas, which for most scanners is the only
+    /// one, stays pending.
+    pub fn reconstruct(&self, knobs: Knobs) -> Result<Reflectivity> {
+        self.reconstruct_within(knobs, PROFILE_BYTES)
     }
 
-    /// Records range compression and back-projection. Nothing runs until the result is evaluated.
-    pub fn reconstruct(&self, knobs: Knobs) -> Result<Reflectivity> {
-        let Geometry { sweep, volume, .. } = &self.geometry;
-        let (grid, (antennas, echoes)) = (volume.grid(knobs.pitch)?, self.subsampled(knobs.subsample)?);
-        let profiles = compress(&echoes, sweep, span(volume, &antennas))?;
-        Ok(Reflectivity { voxels: backproject(&profiles, &antennas, &grid)?, grid })
+    /// The same with batches of another size.
+    pub fn reconstruct_within(&self, knobs: Knobs, profile_bytes: usize) -> Result<Reflectivity> {
+        let Geometry { sweep, aperture, volume, .. } = &self.geometry;
+        let (grid, bins) = (volume.grid(knobs.pitch)?, Bins::of(&self.geometry)?);
+        let sums_of = |batch: &[(usize, [f64; 3])]| {
+            let row = |(number, place): &(usize, _)| (&self.echoes[number * sweep.steps..][..sweep.steps], *place);
+            let (rows, places): (Vec<_>, Vec<_>) = batch.iter().map(row).unzip();
+            let echoes = Image::from_vec([sweep.steps, rows.len()], rows.concat())?;
+            Sums::of(&profiles(&envelopes(&echoes, sweep, &bins), &bins), &bins, &places, &grid)
+        };
+        let antennas = aperture.antennas(knobs.subsample);
+        let batches = antennas.chunks((profile_bytes / size_of::<u64>() / bins.count).max(1)).map(sums_of);
+        let sums = batches.reduce(|sums, more| sums?.and(more?)).expect("the first antenna is always kept")?;
+        Ok(Reflectivity { voxels: sums.magnitudes(&grid), grid })
     }
 }

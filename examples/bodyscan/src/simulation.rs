@@ -37,12 +37,12 @@ fn reflect(
     for scatterer in 0..scatterers.width() {
         let [x, y, z, strength] = scatterers.get(scatterer);
         let range = ((x - antenna[0]).powi(2) + (y - antenna[1]).powi(2) + (z - antenna[2]).powi(2)).sqrt();
-        let ([cos, sin], turn) = (phasor(-first * range), phasor(-phases[1] * range));
-        let mut echo = [strength * cos, strength * sin];
+        let ((cos, sin), turn) = (phasor(-first * range), phasor(-phases[1] * range));
+        let mut echo = (strength * cos, strength * sin);
         // A literal bound is unrolled.
         for step in 0..16 {
-            sums[2 * step] += echo[0];
-            sums[2 * step + 1] += echo[1];
+            sums[2 * step] += echo.0;
+            sums[2 * step + 1] += echo.1;
             echo = times(echo, turn);
         }
     }

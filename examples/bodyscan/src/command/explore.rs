@@ -2,12 +2,13 @@
 
 use crate::input::{self, Scanner};
 use crate::knobs::{self, ERROR};
+use crate::say;
 use bodyscan::Result;
 use bodyscan::scan::{Knobs, Scan};
 use bodyscan::views::error_percent;
 use hcv::Runtime;
-use hcv::tradeoff::{Better, Explorer, Setting};
-use indicatif::ProgressBar;
+use hcv::tradeoff::{Better, Explorer, OperatingPoints, Setting};
+use std::io::Write;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -28,37 +29,42 @@ pub struct Options {
     /// How many of the 64 settings to measure.
     #[arg(long, value_name = "N", default_value_t = 24)]
     budget: usize,
+    /// Also prints how the most accurate point is fused, tuned and placed.
+    #[arg(long)]
+    explain: bool,
 }
 
 pub fn run(options: &Options) -> Result {
     let scan = input::load(options.echoes.as_deref(), &options.scanner.read()?)?;
-    // It is computed when an error is first measured, and then kept.
-    let truth = scan.reconstruct(Knobs::finest(&scan.geometry))?;
     let names = ["operating-points.json", "operating-points.svg", "journal.jsonl"];
     let inputs = options.echoes.iter().chain(&options.scanner.geometry);
     let [file, plot, journal] = input::output_paths(&options.output, names, false, inputs)?;
-    let bar = ProgressBar::no_length();
-    let points = knobs::declare(Explorer::new(subject(&scan)?))
+    let points = explore(&scan, options.budget, Some(journal))?;
+    points.save(&file)?;
+    points.save_plot(&plot)?;
+    if let Some(best) = points.points().last().filter(|_| options.explain) {
+        knobs::explain(&scan, &best.setting)?;
+    }
+    for point in points.points() {
+        say(format_args!("{:<26} {:>10.2?} {:5.1}% error", point.setting, point.time, point.metric(ERROR)?));
+    }
+    say(format_args!("wrote {} and {}", file.display(), plot.display()));
+    Ok(())
+}
+
+/// Errors are against the finest setting. Progress goes to stderr.
+pub fn explore(scan: &Scan, budget: usize, journal: Option<PathBuf>) -> Result<OperatingPoints> {
+    // It is computed when an error is first measured, and then kept.
+    let truth = scan.reconstruct(Knobs::finest(&scan.geometry))?;
+    let explorer = knobs::declare(Explorer::new(subject(scan)?))
         .portable_metric(ERROR, Better::Lower, |setting| {
             hcv::eval(&truth.voxels)?;
             Ok(error_percent(&scan.reconstruct(knobs::of(setting, &scan.geometry)?)?, &truth)?)
         })
         .device(Runtime::global()?.device_name())
-        .journal(journal)
-        .budget(options.budget)
-        .on_progress(|progress| {
-            bar.set_length(progress.total as u64);
-            bar.set_position(progress.done as u64);
-        })
-        .run(|setting| least_time(&scan, setting))?;
-    bar.finish_and_clear();
-    for point in points.points() {
-        println!("{:<26} {:>10.2?} {:5.1}% error", point.setting, point.time, point.metric(ERROR)?);
-    }
-    points.save(&file)?;
-    points.save_plot(&plot)?;
-    println!("wrote {} and {}", file.display(), plot.display());
-    Ok(())
+        .budget(budget)
+        .on_progress(|progress| _ = writeln!(std::io::stderr(), "{progress}"));
+    Ok(journal.into_iter().fold(explorer, Explorer::journal).run(|setting| least_time(scan, setting))?)
 }
 
 /// Other echoes or another geometry give another name, and so are measured afresh.

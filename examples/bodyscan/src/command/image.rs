@@ -1,6 +1,7 @@
 //! Images one scan.
 
 use crate::input::{self, Scanner};
+use crate::say;
 use bodyscan::geometry::Grid;
 use bodyscan::scan::Knobs;
 use bodyscan::views::Views;
@@ -39,21 +40,22 @@ pub struct Options {
 pub fn run(options: &Options) -> Result {
     let geometry = options.scanner.read()?;
     let knobs = Knobs { pitch: options.pitch.unwrap_or(geometry.volume.pitch), subsample: options.subsample.into() };
+    let [width, height, depth] = geometry.volume.grid(knobs.pitch)?.size;
     let scan = input::load(options.echoes.as_deref(), &geometry)?;
-    let volume = scan.reconstruct(knobs)?;
     let names = ["projection.png", "depth.pfm", "points.ply", "volume.npy"];
     let inputs = options.echoes.iter().chain(&options.scanner.geometry);
     let paths = input::output_paths(&options.output, names, scan.geometry.simulated, inputs)?;
 
+    let start = Instant::now();
+    let volume = scan.reconstruct(knobs)?;
     let views = Views::of(&volume, options.threshold.into());
     let results = (&volume.voxels, &views.projection, &views.depth, &views.surfaces);
     if options.explain {
-        println!("{}", Runtime::global()?.explain(results)?);
+        say(Runtime::global()?.explain(results)?);
     }
-    let start = Instant::now();
     hcv::eval(results)?;
-    let (surfaces, [width, height, depth]) = (views.surfaces.pixels()?, volume.grid.size);
-    println!("{width}x{height}x{depth} voxels of {} m in {:.2?}", knobs.pitch, start.elapsed());
+    let surfaces = views.surfaces.pixels()?;
+    say(format_args!("{width}x{height}x{depth} voxels of {} m in {:.2?}", knobs.pitch, start.elapsed()));
     input::write_all(
         &paths,
         [

@@ -1,5 +1,6 @@
 //! Where a scan comes from, and where results go.
 
+use crate::say;
 use bodyscan::geometry::{Geometry, SAMPLE};
 use bodyscan::scan::Scan;
 use bodyscan::{Result, npy, phantom, simulation};
@@ -27,7 +28,7 @@ pub fn load(echoes: Option<&Path>, geometry: &Geometry) -> Result<Scan> {
     };
     let ([columns, rows], steps) = (geometry.aperture.size(), geometry.sweep.steps);
     let kind = if scan.geometry.simulated { "simulated echoes" } else { "echoes" };
-    println!("{kind} from {columns}x{rows} antenna positions at {steps} frequencies");
+    say(format_args!("{kind} from {columns}x{rows} antenna positions at {steps} frequencies"));
     Ok(scan)
 }
 
@@ -54,7 +55,7 @@ pub fn write_all<const N: usize>(paths: &[PathBuf; N], contents: [&dyn Fn(&mut D
     }
     for (draft, path) in drafts {
         draft.commit()?;
-        println!("wrote {}", path.display());
+        say(format_args!("wrote {}", path.display()));
     }
     Ok(())
 }

@@ -1,10 +1,12 @@
 //! The knobs and the frame as the explorer and the manager see them.
 
 use crate::image::THRESHOLD_DB;
+use crate::say;
 use bodyscan::Result;
 use bodyscan::geometry::Geometry;
 use bodyscan::scan::{Knobs, Scan};
 use bodyscan::views::Views;
+use hcv::Runtime;
 use hcv::tradeoff::{Explorer, Setting};
 use std::time::{Duration, Instant};
 
@@ -25,10 +27,21 @@ pub fn of(setting: &Setting, geometry: &Geometry) -> Result<Knobs> {
     Ok(Knobs { pitch: pitch * geometry.volume.pitch, subsample: subsample as usize })
 }
 
+fn views(scan: &Scan, setting: &Setting) -> Result<Views> {
+    Ok(Views::of(&scan.reconstruct(of(setting, &scan.geometry)?)?, THRESHOLD_DB.into()))
+}
+
+/// Prints how a frame would run.
+pub fn explain(scan: &Scan, setting: &Setting) -> Result {
+    let views = views(scan, setting)?;
+    say(Runtime::global()?.explain((&views.projection, &views.depth))?);
+    Ok(())
+}
+
 /// Times one frame: from echoes on the host to a projection and a depth map on the host.
 pub fn frame(scan: &Scan, setting: &Setting) -> Result<(Views, Duration)> {
     let start = Instant::now();
-    let views = Views::of(&scan.reconstruct(of(setting, &scan.geometry)?)?, THRESHOLD_DB.into());
+    let views = views(scan, setting)?;
     hcv::eval((&views.projection, &views.depth))?;
     views.projection.pixels()?;
     views.depth.pixels()?;

@@ -8,6 +8,7 @@ mod run;
 mod simulate;
 
 use clap::Parser;
+use std::io::Write;
 use std::process::ExitCode;
 
 /// Images a body with near-field radar: range compression, then back-projection into voxels.
@@ -30,6 +31,11 @@ enum Command {
     Explore(explore::Options),
     /// Holds a rate over a sequence of scans, with the least error that it allows.
     Run(run::Options),
+}
+
+/// As `println!`, but a closed pipe neither panics nor keeps the files from being written.
+fn say(line: impl std::fmt::Display) {
+    let _ = writeln!(std::io::stdout(), "{line}");
 }
 
 fn main() -> ExitCode {

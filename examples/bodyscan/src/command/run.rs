@@ -1,10 +1,19 @@
 //! Holds a soft deadline over a sequence of scans.
 
+use crate::explore::explore;
 use crate::input::{self, Scanner};
 use crate::knobs::{self, ERROR};
+use crate::say;
 use bodyscan::Result;
+use bodyscan::scan::Scan;
 use hcv::tradeoff::{Goal, Manager, OperatingPoints};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+/// Where `explore` writes unless told otherwise.
+const USUAL_POINTS: &str = "scan/operating-points.json";
+/// The settings that are measured when there is no file of points.
+const BRIEF_BUDGET: usize = 12;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -13,11 +22,11 @@ pub struct Options {
     echoes: Vec<PathBuf>,
     #[command(flatten)]
     scanner: Scanner,
-    /// The file that `explore` wrote.
-    #[arg(long, value_name = "FILE", default_value = "scan/operating-points.json")]
-    points: PathBuf,
+    /// From `explore` [default: scan/operating-points.json if it exists, or else a brief exploration]
+    #[arg(long, value_name = "FILE")]
+    points: Option<PathBuf>,
     /// The scans that are due each second.
-    #[arg(long, default_value_t = 10.0)]
+    #[arg(long, value_name = "F", default_value_t = 10.0, value_parser = rate)]
     fps: f64,
     /// Uses no point with more error than this, even if scans are then late.
     #[arg(long, value_name = "PERCENT")]
@@ -28,15 +37,43 @@ pub struct Options {
     /// A folder for each scan's projection and depth map.
     #[arg(short, long, value_name = "FOLDER")]
     output: Option<PathBuf>,
+    /// Also prints how the first scan is fused, tuned and placed.
+    #[arg(long)]
+    explain: bool,
+}
+
+fn rate(text: &str) -> Result<f64> {
+    Ok(Some(text.parse()?).filter(|rate| (1e-3..=1e6).contains(rate)).ok_or("a rate is from 0.001 to 1000000")?)
+}
+
+fn operating_points(path: Option<&Path>, first: &Scan) -> Result<OperatingPoints> {
+    let Some(path) = path.or(Some(Path::new(USUAL_POINTS)).filter(|usual| usual.exists())) else {
+        say("there are no operating points, so the first scan is explored briefly");
+        return explore(first, BRIEF_BUDGET, None);
+    };
+    let points = OperatingPoints::load(path)?;
+    for point in points.points() {
+        knobs::of(&point.setting, &first.geometry)
+            .map_err(|cause| format!("cannot use {}: {cause}", path.display()))?;
+    }
+    say(format_args!("using {}: {}, on {}", path.display(), points.subject(), points.device()));
+    Ok(points)
 }
 
 pub fn run(options: &Options) -> Result {
-    let points = OperatingPoints::load(&options.points).map_err(|error| format!("{error}; `explore` writes it"))?;
-    let goal = Goal::best(ERROR).at_rate(options.fps).no_worse_than(ERROR, options.max_error.unwrap_or(f64::INFINITY));
-    let (mut manager, geometry, files) = (Manager::new(&points, &goal)?, options.scanner.read()?, &options.echoes);
+    let (geometry, files) = (options.scanner.read()?, &options.echoes);
     let frames = options.frames.unwrap_or(if files.len() > 1 { files.len() } else { 100 });
     let mut scan = input::load(files.first().map(PathBuf::as_path), &geometry)?;
-    let (mut on_time, mut last_point, mut was_short) = (0, None, false);
+    let goal = Goal::best(ERROR).at_rate(options.fps).no_worse_than(ERROR, options.max_error.unwrap_or(f64::INFINITY));
+    let mut manager = Manager::new(&operating_points(options.points.as_deref(), &scan)?, &goal)?;
+    if options.explain {
+        knobs::explain(&scan, &manager.point().setting)?;
+    }
+    // Starting a device and building its programs are no part of a scan's time.
+    knobs::frame(&scan, &manager.point().setting)?;
+
+    let period = Duration::from_secs_f64(1.0 / options.fps);
+    let (mut due, mut on_time, mut last_point, mut was_short) = (Instant::now(), 0, None, false);
     for frame in 0..frames {
         if frame > 0 && files.len() > 1 {
             scan = bodyscan::npy::read_scan(&files[frame % files.len()], &geometry)?;
@@ -44,16 +81,20 @@ pub fn run(options: &Options) -> Result {
         let (point, shortfall) = (manager.point(), manager.shortfall());
         if last_point.replace(point.clone()).as_ref() != Some(&point) {
             let (error, time) = (point.metric(ERROR)?, manager.expected_time());
-            println!("from scan {frame}: {}, {error:.1}% error, about {time:.1?}", point.setting);
+            say(format_args!("from scan {frame}: {}, {error:.1}% error, about {time:.1?}", point.setting));
         }
         if let Some(shortfall) = shortfall.as_ref().filter(|_| !was_short) {
-            println!("from scan {frame}: {shortfall}");
+            say(format_args!("from scan {frame}: {shortfall}"));
         }
         was_short = shortfall.is_some();
 
+        // A late scan delays the later ones: none is dropped or hurried.
+        due = due.max(Instant::now());
+        std::thread::sleep(due.saturating_duration_since(Instant::now()));
+        due += period;
         let (views, time) = knobs::frame(&scan, &point.setting)?;
         manager.record(&point, time);
-        on_time += usize::from(time.as_secs_f64() * options.fps <= 1.0);
+        on_time += usize::from(time <= period);
         if let Some(folder) = &options.output {
             let names = [&format!("{frame:05}-projection.png")[..], &format!("{frame:05}-depth.pfm")];
             let [projection, depth] = input::output_paths(folder, names, scan.geometry.simulated, files)?;
@@ -61,6 +102,6 @@ pub fn run(options: &Options) -> Result {
             hcv_io::write(depth, views.depth)?;
         }
     }
-    println!("{on_time} of {frames} scans on time at {} a second", options.fps);
+    say(format_args!("{on_time} of {frames} scans on time at {} a second", options.fps));
     Ok(())
 }

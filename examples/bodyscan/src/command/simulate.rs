@@ -1,6 +1,7 @@
 //! Writes simulated echoes.
 
 use crate::input::{self, Scanner};
+use bodyscan::geometry::LARGEST_NUMBER;
 use bodyscan::simulation::{Scatterer, simulate};
 use bodyscan::{Result, npy, phantom};
 use std::io::Write;
@@ -20,8 +21,8 @@ pub struct Options {
 
 fn point(text: &str) -> Result<Scatterer> {
     match text.split(',').map(|part| Ok(part.trim().parse()?)).collect::<Result<Vec<f32>>>()?[..] {
-        [x, y, z] if [x, y, z].iter().all(|at| at.abs() <= 1000.0) => Ok([x, y, z, 1.0]),
-        _ => Err("a point is three numbers from -1000 to 1000".into()),
+        [x, y, z] if [x, y, z].iter().all(|at| at.abs() <= LARGEST_NUMBER as f32) => Ok([x, y, z, 1.0]),
+        _ => Err(format!("a point is three numbers within ±{LARGEST_NUMBER}").into()),
     }
 }
 
