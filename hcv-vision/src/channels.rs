@@ -5,24 +5,33 @@ use hcv::prelude::*;
 
 /// An operator on two images that has a kernel for whole pixels, which spares it the split and the merge.
 pub trait Pairwise {
-    fn scalars<T: Scalar>(self, a: &Image<T>, b: &Image<T>) -> Image<T>;
-    fn arrays<T: Scalar, const N: usize>(self, a: &Image<[T; N]>, b: &Image<[T; N]>) -> Image<[T; N]>;
+    fn scalars<T: Channel>(self, a: &Image<T>, b: &Image<T>) -> Image<T>;
+    fn arrays<T: Channel, const N: usize>(self, a: &Image<[T; N]>, b: &Image<[T; N]>) -> Image<[T; N]>;
 }
 
 /// The type of a channel: any [`Scalar`]. Generic code that calls operators uses this bound.
 pub trait Channel: Scalar {
     /// The signed type that derivatives have: `i16` for 8 bits, `i32` for 16, `i64` for other integers, or the float.
     type Wide: Channel;
+    /// The float that weighted sums are computed in: `f32` for 8 and 16 bits and for `f32`, and otherwise `f64`.
+    type Real: Channel;
+    #[doc(hidden)]
+    const IS_FLOAT: bool;
 }
 
 macro_rules! channels {
-    ($($wide:ty: $($ty:ty)+;)+) => {$($(
+    ($($wide:ty, $real:ty: $($ty:ty)+;)+) => {$($(
         impl Channel for $ty {
             type Wide = $wide;
+            type Real = $real;
+            const IS_FLOAT: bool = 0.5 as $ty != 0 as $ty;
         }
     )+)+};
 }
-channels!(i16: u8 i8; i32: u16 i16; i64: u32 i32 u64 i64; f32: f32; f64: f64;);
+channels!(i16, f32: u8 i8; i32, f32: u16 i16; i64, f64: u32 i32 u64 i64; f32, f32: f32; f64, f64: f64;);
+
+pub(crate) type Wide<P> = <<P as Channels>::Channel as Channel>::Wide;
+pub(crate) type Real<P> = <<P as Channels>::Channel as Channel>::Real;
 
 /// A [`Channel`], or an array of one to four of them. Sealed.
 pub trait Channels: Pixel {

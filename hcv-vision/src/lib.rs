@@ -6,8 +6,8 @@
 //! - Reads outside an image follow its [border](hcv::Border), and the result inherits that border.
 //! - An argument that cannot be used gives an image whose evaluation is an error that names it.
 //! - An operator that takes [`Channels`] treats each channel by itself.
-//! - Weighted sums are computed in `f32`, whatever the pixel type. Operators that only compare or move pixels are
-//!   exact for all types.
+//! - Weighted sums are computed in the channels' [`Real`](Channel::Real) type. Operators that only compare or move
+//!   pixels are exact for all types.
 //! - Integer results are rounded to the nearest, with ties to even, and saturate.
 
 #![warn(missing_docs)]

@@ -43,6 +43,7 @@ class Case:
     judge: Run
     tolerance: float
     opencv: Run | None
+    is_timed: bool
 
 
 CASES: dict[str, Case] = {}
@@ -55,9 +56,11 @@ def case(
     scipy: Run | None = None,
     skimage: Run | None = None,
     numpy: Run | None = None,
+    padded: Run | None = None,
     tolerance: float = 0,
+    is_timed: bool = True,
 ) -> None:
     """OpenCV is timed. It also judges the result, within the absolute tolerance, unless another peer is given."""
-    peers = {"SciPy": scipy, "scikit-image": skimage, "NumPy": numpy, "OpenCV": opencv}
+    peers = {"SciPy": scipy, "scikit-image": skimage, "NumPy": numpy, "OpenCV, padded": padded, "OpenCV": opencv}
     judge_name, judge = next((peer, run) for peer, run in peers.items() if run)
-    CASES[name] = Case(judge_name, judge, tolerance, opencv)
+    CASES[name] = Case(judge_name, judge, tolerance, opencv, is_timed)

@@ -25,12 +25,12 @@ def zoomed(image: Array, shape: tuple[int, ...], order: int) -> Array:
     return ndimage.zoom(image.astype(float), factors, order=order, mode="nearest", grid_mode=True)
 
 
-def linear(name: str, source: str, percent: int) -> None:
+def linear(name: str, source: str, percent: int, tolerance: float = ROUNDED) -> None:
     case(
         name,
         opencv=lambda i: resized(getattr(i, source), percent, cv2.INTER_LINEAR),
         scipy=lambda i: zoomed(getattr(i, source), size(i.gray, percent)[::-1], 1),
-        tolerance=ROUNDED,
+        tolerance=tolerance,
     )
 
 
@@ -40,17 +40,6 @@ def warped(image: Array, interpolation: int) -> Array:
 
 def transformed(image: Array, matrix: Array) -> Array:
     return ndimage.affine_transform(image.astype(float), matrix[::-1, -2::-1], matrix[::-1, -1], order=1, mode="nearest")
-
-
-def covered(old: int, new: int) -> Array:
-    """The share that each old pixel has in each new one."""
-    edges, pixels = np.arange(new + 1)[:, None] * old / new, np.arange(old)
-    return (np.minimum(edges[1:], pixels + 1) - np.maximum(edges[:-1], pixels)).clip(0) * new / old
-
-
-def by_area(image: Array, percent: int) -> Array:
-    width, height = size(image, percent)
-    return covered(image.shape[0], height) @ image @ covered(image.shape[1], width).T
 
 
 def doubled(image: Array, shape: tuple[int, ...]) -> Array:
@@ -68,9 +57,9 @@ def laplacian_pyramid(image: Array, count: int) -> tuple[Array, ...]:
 
 
 case("pyramid_down", opencv=lambda i: cv2.pyrDown(i.gray))
-case("pyramid_up", opencv=lambda i: cv2.pyrUp(i.gray), numpy=lambda i: doubled(i.gray, size(i.gray, 200)[::-1]))
+case("pyramid_up", opencv=lambda i: cv2.pyrUp(i.gray), padded=lambda i: doubled(i.gray, size(i.gray, 200)[::-1]))
 case("gaussian_pyramid", opencv=lambda i: gaussian_pyramid(i.float, 5), tolerance=1e-6)
-case("laplacian_pyramid", numpy=lambda i: laplacian_pyramid(i.gray, 4), tolerance=1e-4)
+case("laplacian_pyramid", padded=lambda i: laplacian_pyramid(i.gray, 4), tolerance=1e-4)
 case("collapse_pyramid", numpy=lambda i: i.gray, tolerance=1e-4)
 case(
     "resize_nearest",
@@ -80,13 +69,12 @@ case(
 linear("resize_linear_down", "gray", 60)
 linear("resize_linear_up", "gray", 130)
 linear("resize_linear_rgb", "rgb", 60)
+linear("resize_linear_half", "gray", 50)
+# A 16-bit value leaves an f32 only 8 bits for its fraction.
+linear("resize_linear_u16", "deep", 60, 0.51)
+case("resize_cubic_up", opencv=lambda i: resized(i.gray, 130, cv2.INTER_CUBIC), tolerance=1)
 case("resize_cubic_f32", opencv=lambda i: resized(i.float, 60, cv2.INTER_CUBIC), tolerance=1e-6)
-case(
-    "resize_area",
-    opencv=lambda i: resized(i.gray, 30, cv2.INTER_AREA),
-    numpy=lambda i: by_area(i.gray, 30),
-    tolerance=ROUNDED,
-)
+case("resize_area", opencv=lambda i: resized(i.gray, 30, cv2.INTER_AREA))
 case("resize_3d", scipy=lambda i: zoomed(i.volume, (60, 70, 50), 1), tolerance=1e-6)
 case("warp_affine_nearest", opencv=lambda i: warped(i.gray, cv2.INTER_NEAREST))
 case(

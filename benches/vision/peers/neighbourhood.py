@@ -44,11 +44,11 @@ def gaussian(name: str, sigma: int, source: str, tolerance: float) -> None:
     )
 
 
-def box(side: int) -> None:
+def box(name: str, side: int, source: str) -> None:
     case(
-        f"box_filter_{side}x{side}",
-        opencv=lambda i: cv2.blur(i.gray, (side, side), borderType=CLAMP),
-        scipy=lambda i: np.rint(ndimage.uniform_filter(i.gray.astype(float), side, mode="nearest")),
+        name,
+        opencv=lambda i: cv2.blur(getattr(i, source), (side, side), borderType=CLAMP),
+        scipy=lambda i: np.rint(ndimage.uniform_filter(getattr(i, source).astype(float), side, mode="nearest")),
     )
 
 
@@ -79,7 +79,7 @@ def ones(side: int) -> Array:
     return np.ones((side, side), np.uint8)
 
 
-for n in (3, 5, 7, 9, 11, 15):
+for n in (3, 5, 7, 9, 11, 13, 15):
     square(f"correlate_{n}x{n}", n, "gray")
 square("correlate_5x5_rgb", 5, "rgb")
 case("correlate_5x5_f32", opencv=lambda i: cv2.filter2D(i.float, -1, mask(5, 5), borderType=CLAMP), tolerance=1e-6)
@@ -89,12 +89,18 @@ case(
     opencv=lambda i: cv2.sepFilter2D(i.gray, -1, TAPS, TAPS, borderType=CLAMP),
     scipy=lambda i: np.rint(correlated(i.gray, np.outer(TAPS, TAPS))),
 )
-box(5)
-box(21)
+for n in (5, 21, 61):
+    box(f"box_filter_{n}x{n}", n, "gray")
+box("box_filter_9x9_u16", 9, "deep")
 gaussian("gaussian_1", 1, "gray", ROUNDED)
 gaussian("gaussian_3", 3, "gray", ROUNDED)
 gaussian("gaussian_2_f32", 2, "float", 1e-6)
 gaussian("gaussian_1_rgb", 1, "rgb", ROUNDED)
+case(
+    "gaussian_2_f64",
+    scipy=lambda i: ndimage.gaussian_filter(i.float.astype(float), 2, mode="constant", cval=0.5),
+    tolerance=1e-14,
+)
 case("gaussian_3d", scipy=lambda i: ndimage.gaussian_filter(i.volume, (0.7, 1.5, 2), mode="reflect"), tolerance=1e-6)
 case("sobel", opencv=lambda i: cv2.spatialGradient(i.gray, borderType=CLAMP))
 case("sobel_3d", scipy=lambda i: tuple(ndimage.sobel(i.volume, a, mode="nearest") for a in (2, 1, 0)), tolerance=1e-5)

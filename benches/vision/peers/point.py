@@ -5,7 +5,7 @@ import warnings
 import cv2
 import numpy as np
 from cases import case
-from skimage import color
+from skimage import color, util
 
 LEVELS = np.arange(256)
 SQUARES = (LEVELS * LEVELS // 255).astype(np.uint8)
@@ -16,7 +16,7 @@ GRAY = np.array([0, 0.5, 0.5])
 # Colours outside sRGB are meant.
 warnings.filterwarnings("ignore", "Conversion from CIE-LAB")
 
-case("convert", numpy=lambda i: i.gray.astype(np.float32))
+case("convert", skimage=lambda i: np.rint(255 * util.img_as_float64(i.gray)))
 case("rescale", opencv=lambda i: cv2.convertScaleAbs(i.float, alpha=300, beta=2))
 case("add", opencv=lambda i: cv2.add(i.gray, i.other))
 case("add_rgb", opencv=lambda i: cv2.add(i.rgb, i.rgb))
@@ -29,7 +29,7 @@ case("divide", opencv=lambda i: cv2.divide(i.gray, i.other, scale=64))
 case("blend", opencv=lambda i: cv2.addWeighted(i.gray, 0.75, i.other, 0.375, 0))
 case("threshold", opencv=lambda i: cv2.threshold(i.gray, 127, 255, cv2.THRESH_BINARY)[1])
 case("in_range", opencv=lambda i: cv2.inRange(i.rgb, (40, 60, 80), (160, 180, 200)))
-case("select", numpy=lambda i: np.where(i.mask, i.gray, i.other))
+case("select", opencv=lambda i: cv2.copyTo(i.gray, i.mask, i.other.copy()))
 case("channel", opencv=lambda i: cv2.extractChannel(i.rgb, 1))
 case("lookup", opencv=lambda i: cv2.LUT(i.gray, SQUARES))
 case("palette", opencv=lambda i: cv2.applyColorMap(i.gray, COLOURS[:, None]))

@@ -74,7 +74,7 @@ def main() -> None:
         elif "race" in request:
             answer = race(case, inputs, np.load(request["race"]))
         else:
-            answer = median_ms(case.opencv, inputs, request["runs"]) if case.opencv else None
+            answer = median_ms(case.opencv, inputs, request["runs"]) if case.opencv and case.is_timed else None
         print(json.dumps(answer), flush=True)
 
 

@@ -2,7 +2,7 @@
 
 use crate::Result;
 use crate::cases::Filter;
-use crate::inputs::{Inputs, SMALL};
+use crate::inputs::{Inputs, SMALL, UHD};
 use std::hash::{DefaultHasher, Hasher};
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
@@ -11,6 +11,9 @@ use std::process::{Command, Stdio};
 pub struct Options {
     #[command(flatten)]
     filter: Filter,
+    /// Use the large images of `speed`, which get other tunings.
+    #[arg(long)]
+    large: bool,
 }
 
 fn digest(numbers: &[f64]) -> String {
@@ -22,7 +25,7 @@ fn digest(numbers: &[f64]) -> String {
 
 /// One line for each case, also if it fails.
 pub fn print_digests(options: &Options) -> Result {
-    let inputs = Inputs::new(SMALL)?;
+    let inputs = Inputs::new(if options.large { UHD } else { SMALL })?;
     for case in options.filter.cases()? {
         match case.run(&inputs).and_then(|outcome| outcome.numbers()) {
             Ok(numbers) => println!("{}", digest(&numbers)),
@@ -37,7 +40,8 @@ pub fn compare(options: &Options) -> Result {
     let cases = options.filter.cases()?;
     let start = |device| {
         let mut command = Command::new(std::env::current_exe()?);
-        command.arg("digests").args(&options.filter.names).env("HCV_DEVICE", device).stdout(Stdio::piped()).spawn()
+        command.arg("digests").args(&options.filter.names).args(options.large.then_some("--large"));
+        command.env("HCV_DEVICE", device).stdout(Stdio::piped()).spawn()
     };
     let mut children = [start("cpu")?, start("opencl")?];
     let [cpu, opencl] = children.each_mut().map(|child| BufReader::new(child.stdout.take().expect("piped")).lines());

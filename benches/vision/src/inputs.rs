@@ -33,33 +33,36 @@ pub struct Inputs {
     pub map_y: Image<f32>,
 }
 
-fn blobs(shape: impl Into<Shape>, seed: u64) -> Vec<f32> {
-    let (shape, mut random, phase) = (shape.into(), fastrand::Rng::with_seed(seed), seed as f32);
-    let blobs = Image::from_fn(shape, |x, y, z| {
+fn blobs(shape: impl Into<Shape>, seed: u64) -> Image<f32> {
+    let (mut random, phase) = (fastrand::Rng::with_seed(seed), seed as f32);
+    Image::from_fn(shape, |x, y, z| {
         let (x, y, z) = (x as f32, y as f32, z as f32);
         let waves = (0.081 * x + 0.023 * y + 0.11 * z + phase).sin() * (0.067 * y - 0.019 * x + 0.17 * z).sin();
         0.5 + 0.44 * waves + 0.12 * (random.f32() - 0.5)
-    });
-    blobs.into_vec().expect("the pixels are computed")
+    })
+}
+
+/// Made by `from_fn`, which asks for huge pages as NumPy does.
+fn mapped<P: Pixel, const N: usize>(images: [&Image<f32>; N], pixel: impl Fn([f32; N]) -> P) -> Image<P> {
+    let (shape, planes) = (images[0].shape(), images.map(|image| image.pixels().expect("the pixels are computed")));
+    Image::from_fn(shape, |x, y, z| pixel(planes.map(|plane| plane[(z * shape.height + y) * shape.width + x])))
 }
 
 impl Inputs {
     pub fn new([width, height]: [usize; 2]) -> Result<Inputs> {
         let (flat, solid) = ([width, height], [width / 8, height / 8, 48]);
         let ([first, second, third], volume) = ([0, 2, 4].map(|seed| blobs(flat, seed)), blobs(solid, 0));
-        let bytes = |values: &[f32]| Vec::from_iter(values.iter().map(|v| (v * 255.0).round() as u8));
-        let bright = |values: &[f32]| Vec::from_iter(values.iter().map(|&v| if v > 0.6 { 255 } else { 0 }));
-        let [red, green, blue] = [&first, &second, &third].map(|values| bytes(values));
+        let (byte, bright) = (|v: f32| (v * 255.0).round() as u8, |[v]: [f32; 1]| if v > 0.6 { 255 } else { 0 });
         let ripple = |along: usize, across: usize| along as f32 + 9.0 * (0.03 * across as f32).sin();
         Ok(Inputs {
-            rgb: Image::from_vec(flat, (0..red.len()).map(|i| [red[i], green[i], blue[i]]).collect())?,
-            gray: Image::from_vec(flat, red)?,
-            other: Image::from_vec(flat, green)?,
-            deep: Image::from_vec(flat, first.iter().map(|v| (v * 65535.0).round() as u16).collect())?,
-            mask: Image::from_vec(flat, bright(&first))?,
-            float: Image::from_vec(flat, first)?,
-            volume_mask: Image::from_vec(solid, bright(&volume))?,
-            volume: Image::from_vec(solid, volume)?,
+            rgb: mapped([&first, &second, &third], |rgb| rgb.map(byte)),
+            gray: mapped([&first], |[v]| byte(v)),
+            other: mapped([&second], |[v]| byte(v)),
+            deep: mapped([&first], |[v]| (v * 65535.0).round() as u16),
+            mask: mapped([&first], bright),
+            float: first,
+            volume_mask: mapped([&volume], bright),
+            volume,
             map_x: Image::from_fn(flat, |x, y, _| ripple(x, y)),
             map_y: Image::from_fn(flat, |x, y, _| ripple(y, x)),
         })

@@ -5,7 +5,7 @@ use hcv::prelude::*;
 use hcv_vision::Channels;
 
 pub trait Outcome {
-    /// Brings the result to the host. This is what is timed, with the call that made it.
+    /// Computes the result, which stays on its device. This is what is timed, with the call that made it.
     fn evaluate(&self) -> Result;
 
     /// Every number, in the order of a flattened NumPy array.
@@ -18,7 +18,7 @@ fn numbers<P: Channels>(pixels: &[P]) -> Vec<f64> {
 
 impl<P: Channels> Outcome for Image<P> {
     fn evaluate(&self) -> Result {
-        Ok(self.pixels().map(drop)?)
+        Ok(hcv::eval(self)?)
     }
 
     fn numbers(&self) -> Result<Vec<f64>> {
@@ -28,7 +28,7 @@ impl<P: Channels> Outcome for Image<P> {
 
 impl<P: Channels> Outcome for Value<P> {
     fn evaluate(&self) -> Result {
-        Ok(self.get().map(drop)?)
+        Ok(hcv::eval(self)?)
     }
 
     fn numbers(&self) -> Result<Vec<f64>> {
@@ -39,8 +39,7 @@ impl<P: Channels> Outcome for Value<P> {
 /// Images that are evaluated together. The peer returns a tuple.
 impl<P: Channels> Outcome for Vec<Image<P>> {
     fn evaluate(&self) -> Result {
-        hcv::eval(&Vec::from_iter(self)[..])?;
-        self.iter().try_for_each(Outcome::evaluate)
+        Ok(hcv::eval(&Vec::from_iter(self)[..])?)
     }
 
     fn numbers(&self) -> Result<Vec<f64>> {

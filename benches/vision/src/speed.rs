@@ -23,6 +23,8 @@ pub struct Options {
 
 pub fn run(options: &Options) -> Result {
     let (cases, inputs) = (options.filter.cases()?, Inputs::new(UHD)?);
+    // Host stages run on rayon's pool.
+    rayon::ThreadPoolBuilder::new().num_threads(threads()?).build_global()?;
     let mut peer = (!options.no_peers).then(|| Peer::start(&options.python, &inputs)).transpose()?;
     println!("{}x{}, {} threads\n", UHD[0], UHD[1], threads()?);
     println!("| case | hcv ms | OpenCV ms | ratio |\n|---|--:|--:|--:|");
@@ -37,11 +39,11 @@ pub fn run(options: &Options) -> Result {
         }
         let (name, own) = (&case.name, median(own));
         if other.is_empty() {
-            println!("| {name} | {own:.2} | - | - |");
+            println!("| {name} | {own:.3} | - | - |");
             continue;
         }
         let other = median(other);
-        println!("| {name} | {own:.2} | {other:.2} | {:.2}x |", other / own);
+        println!("| {name} | {own:.3} | {other:.3} | {:.2}x |", other / own);
         ratios.push((other / own, name));
     }
     if let Some((lowest, name)) = ratios.iter().min_by(|a, b| a.0.total_cmp(&b.0)) {

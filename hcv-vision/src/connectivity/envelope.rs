@@ -1,5 +1,7 @@
 //! Squared distances along one line: the lower envelope of a parabola at each position.
 
+use crate::order::lesser;
+
 /// A parabola of the envelope, as `line(x) + x²`, where `line` has the height `lift` at 0 and the slope `-2 * centre`.
 #[derive(Clone, Copy)]
 struct Parabola {
@@ -14,15 +16,21 @@ impl Parabola {
     }
 }
 
+/// Up to this length, trying every pair of a run's positions as vectors beats the envelope's branches.
+const SHORT: usize = 40;
+
 /// Working memory for lines whose positions are `spacing` apart.
 pub(super) struct Envelope {
     spacing: f64,
     lowest: Vec<Parabola>,
+    /// The squares of the steps from `-SHORT` to `SHORT`.
+    steps: [f64; 2 * SHORT + 1],
 }
 
 impl Envelope {
     pub fn new(spacing: f64) -> Envelope {
-        Envelope { spacing, lowest: Vec::new() }
+        let steps = std::array::from_fn(|index| (index.abs_diff(SHORT) as f64 * spacing).powi(2));
+        Envelope { spacing, lowest: Vec::new(), steps }
     }
 
     /// Gives `store` the least of `square(line[j]) + ((i - j) * spacing)²` over all `j`, for each `i` where
@@ -39,7 +47,13 @@ impl Envelope {
             let start = end + gap;
             end = start + line[start..].iter().position(|&v| v == zero).unwrap_or(line.len() - start);
             let first = start.saturating_sub(1);
-            self.build(line[first..line.len().min(end + 1)].iter().map(|&v| square(v)));
+            let heights = line[first..line.len().min(end + 1)].iter().map(|&v| square(v));
+            if heights.len() <= SHORT {
+                let least = self.try_all(heights);
+                (start..end).for_each(|index| store(index, least[index - first]));
+                continue;
+            }
+            self.build(heights);
             let mut current = 0;
             for index in start..end {
                 let x = (index - first) as i32 as f64 * self.spacing;
@@ -51,6 +65,16 @@ impl Envelope {
                 store(index, least);
             }
         }
+    }
+
+    fn try_all(&self, heights: impl ExactSizeIterator<Item = f64>) -> [f64; SHORT] {
+        let (mut least, length) = ([f64::INFINITY; SHORT], heights.len().next_multiple_of(4));
+        for (centre, height) in heights.enumerate() {
+            for (least, step) in least[..length].iter_mut().zip(&self.steps[SHORT - centre..]) {
+                *least = lesser(*least, height + step);
+            }
+        }
+        least
     }
 
     fn build(&mut self, heights: impl Iterator<Item = f64>) {

@@ -1,6 +1,6 @@
 //! Values between pixels.
 
-use crate::rounding::saturate;
+use crate::rounding::{multiply_add, rounded};
 use hcv::prelude::*;
 
 /// How a value between pixels is found.
@@ -18,24 +18,23 @@ pub enum Interpolation {
     Area,
 }
 
-/// The weights of the pixels at -1, 0, 1 and 2, for a position from 0 to 1.
+/// The weights of the pixels at -1, 1 and 2, for a position from 0 to 1. The pixel at 0 has the rest.
 #[helper]
-pub(super) fn cubic_weights(t: f32) -> [f32; 4] {
+pub(super) fn cubic_weights(t: f32) -> [f32; 3] {
     const A: f32 = -0.75;
     let u = 1.0 - t;
-    let (before, after) = (A * t * u * u, A * u * t * t);
-    let near = t.mul_add(A + 2.0, -A - 3.0).mul_add(t * t, 1.0);
-    [before, near, 1.0 - before - near - after, after]
+    [A * t * u * u, u.mul_add(A + 2.0, -A - 3.0).mul_add(u * u, 1.0), A * u * t * t]
 }
 
 #[helper]
-pub(super) fn mix(a: f32, b: f32, share: f32) -> f32 {
-    (b - a).mul_add(share, a)
+pub(super) fn mix<R: Scalar>(a: R, b: R, share: f32) -> R {
+    multiply_add(b - a, share.cast(), a)
 }
 
+/// As steps from `b`, so that the weights' rounding leaves a flat image flat.
 #[helper]
-pub(super) fn mix_four(weights: [f32; 4], a: f32, b: f32, c: f32, d: f32) -> f32 {
-    d.mul_add(weights[3], c.mul_add(weights[2], b.mul_add(weights[1], a * weights[0])))
+pub(super) fn mix_four<R: Scalar>([before, next, after]: [f32; 3], a: R, b: R, c: R, d: R) -> R {
+    multiply_add(d - b, after.cast(), multiply_add(c - b, next.cast(), multiply_add(a - b, before.cast(), b)))
 }
 
 /// The pixel at or before a coordinate, and the distance from it. NaN lies far before the image.
@@ -55,61 +54,62 @@ fn closest(at: f32) -> i32 {
 }
 
 #[helper]
-fn bilinear<T: Scalar>(source: Table<T>, x: f32, y: f32, z: i32) -> f32 {
+fn bilinear<T: Scalar, R: Scalar>(source: Table<T>, x: f32, y: f32, z: i32) -> R {
     let ((x, across), (y, down)) = (locate(x), locate(y));
-    let upper = mix(source.at3(x, y, z).cast(), source.at3(x + 1, y, z).cast(), across);
-    let lower = mix(source.at3(x, y + 1, z).cast(), source.at3(x + 1, y + 1, z).cast(), across);
+    let upper = mix::<R>(source.at3(x, y, z).cast(), source.at3(x + 1, y, z).cast(), across);
+    let lower = mix::<R>(source.at3(x, y + 1, z).cast(), source.at3(x + 1, y + 1, z).cast(), across);
     mix(upper, lower, down)
 }
 
 #[helper]
-fn bicubic<T: Scalar>(source: Table<T>, x: f32, y: f32, z: i32) -> f32 {
-    let ((x, across), (y, down)) = (locate(x), locate(y));
-    let (across, down) = (cubic_weights(across), cubic_weights(down));
-    let mut sum = 0.0;
-    for row in 0..4 {
-        let y = y + row - 1;
-        let (a, b) = (source.at3(x - 1, y, z).cast(), source.at3(x, y, z).cast());
-        let (c, d) = (source.at3(x + 1, y, z).cast(), source.at3(x + 2, y, z).cast());
-        sum = mix_four(across, a, b, c, d).mul_add(down[row as usize], sum);
-    }
-    sum
+fn cubic_row<T: Scalar, R: Scalar>(source: Table<T>, x: i32, y: i32, z: i32, weights: [f32; 3]) -> R {
+    let (a, b) = (source.at3(x - 1, y, z).cast(), source.at3(x, y, z).cast());
+    mix_four::<R>(weights, a, b, source.at3(x + 1, y, z).cast(), source.at3(x + 2, y, z).cast())
 }
 
 #[helper]
-pub(super) fn nearest<T: Scalar>(source: Table<T>, x: f32, y: f32, slice: i32) -> T {
+fn bicubic<T: Scalar, R: Scalar>(source: Table<T>, x: f32, y: f32, z: i32) -> R {
+    let ((x, across), (y, down)) = (locate(x), locate(y));
+    let across = cubic_weights(across);
+    let (a, b) = (cubic_row(source, x, y - 1, z, across), cubic_row(source, x, y, z, across));
+    let (c, d) = (cubic_row(source, x, y + 1, z, across), cubic_row(source, x, y + 2, z, across));
+    mix_four::<R>(cubic_weights(down), a, b, c, d)
+}
+
+#[helper]
+#[allow(clippy::extra_unused_type_parameters)]
+pub(super) fn nearest<T: Scalar, R: Scalar>(source: Table<T>, x: f32, y: f32, slice: i32) -> T {
     source.at3(closest(x), closest(y), slice)
 }
 
 #[helper]
-pub(super) fn linear<T: Scalar>(source: Table<T>, x: f32, y: f32, slice: i32) -> T {
-    saturate(bilinear(source, x, y, slice))
+pub(super) fn linear<T: Scalar, R: Scalar>(source: Table<T>, x: f32, y: f32, slice: i32) -> T {
+    rounded(bilinear::<T, R>(source, x, y, slice))
 }
 
 #[helper]
-pub(super) fn cubic<T: Scalar>(source: Table<T>, x: f32, y: f32, slice: i32) -> T {
-    saturate(bicubic(source, x, y, slice))
+pub(super) fn cubic<T: Scalar, R: Scalar>(source: Table<T>, x: f32, y: f32, slice: i32) -> T {
+    rounded(bicubic::<T, R>(source, x, y, slice))
 }
 
 #[helper]
-pub(super) fn nearest_3d<T: Scalar>(source: Table<T>, x: f32, y: f32, z: f32) -> T {
-    nearest(source, x, y, closest(z))
+pub(super) fn nearest_3d<T: Scalar, R: Scalar>(source: Table<T>, x: f32, y: f32, z: f32) -> T {
+    nearest::<T, R>(source, x, y, closest(z))
 }
 
 #[helper]
-pub(super) fn linear_3d<T: Scalar>(source: Table<T>, x: f32, y: f32, z: f32) -> T {
+pub(super) fn linear_3d<T: Scalar, R: Scalar>(source: Table<T>, x: f32, y: f32, z: f32) -> T {
     let (z, through) = locate(z);
-    saturate(mix(bilinear(source, x, y, z), bilinear(source, x, y, z + 1), through))
+    rounded(mix::<R>(bilinear(source, x, y, z), bilinear(source, x, y, z + 1), through))
 }
 
 #[helper]
-pub(super) fn cubic_3d<T: Scalar>(source: Table<T>, x: f32, y: f32, z: f32) -> T {
+pub(super) fn cubic_3d<T: Scalar, R: Scalar>(source: Table<T>, x: f32, y: f32, z: f32) -> T {
     let (z, through) = locate(z);
-    let (weights, mut sum, mut slice) = (cubic_weights(through), 0.0, 0);
+    let (mut a, mut b, mut c, mut d, mut slice) = (R::ZERO, R::ZERO, R::ZERO, R::ZERO, z - 1);
     // Not `for`, which would be unrolled into 64 reads.
-    while slice < 4 {
-        sum = bicubic(source, x, y, z + slice - 1).mul_add(weights[slice as usize], sum);
-        slice += 1;
+    while slice <= z + 2 {
+        (a, b, c, d, slice) = (b, c, d, bicubic(source, x, y, slice), slice + 1);
     }
-    saturate(sum)
+    rounded(mix_four(cubic_weights(through), a, b, c, d))
 }

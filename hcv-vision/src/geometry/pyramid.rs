@@ -2,22 +2,24 @@
 
 use crate::arguments::{refuse, require};
 use crate::border::scaled_border;
-use crate::channels::{Channel, Channels, each_channel};
+use crate::channels::{Channels, Wide, each_channel};
 use crate::point::{add, convert, subtract};
 use crate::rounding::is_float;
 use hcv::prelude::*;
-
-type Wide<P> = <<P as Channels>::Channel as Channel>::Wide;
 
 #[helper]
 fn binomial<W: Scalar>(a: W, b: W, c: W, d: W, e: W) -> W {
     (a + e) + (b + d) * 4.cast() + c * 6.cast()
 }
 
-/// Ties go up, as they do in fixed point.
+/// `sum / 2^bits`, where ties go up. A sum of bytes may have wrapped in its `i16`, but not in the bits that are kept.
 #[helper]
-fn round_up<T: Scalar>(value: f32) -> T {
-    if is_float::<T>() { value.cast() } else { (value + 0.5).floor().cast() }
+fn shifted<W: Scalar, T: Scalar>(sum: W, bits: i32) -> T {
+    if is_float::<T>() {
+        (sum * (1.0 / (1 << bits) as f32).cast()).cast()
+    } else {
+        ((sum.cast::<i64>() + (1 << (bits - 1))) >> bits).cast()
+    }
 }
 
 #[stencil(radius = (0, 2), stride = (1, 2))]
@@ -27,14 +29,7 @@ fn halve_height<T: Scalar, W: Scalar>(w: Window<T>) -> W {
 
 #[stencil(radius = (2, 0), stride = (2, 1))]
 fn halve_width<W: Scalar, T: Scalar>(w: Window<W>) -> T {
-    let sum = binomial::<f32>(
-        w.at(-2, 0).cast(),
-        w.at(-1, 0).cast(),
-        w.center().cast(),
-        w.at(1, 0).cast(),
-        w.at(2, 0).cast(),
-    );
-    round_up(sum * (1.0 / 256.0))
+    shifted(binomial(w.at(-2, 0), w.at(-1, 0), w.center(), w.at(1, 0), w.at(2, 0)), 8)
 }
 
 /// Blurs, and keeps the even columns and rows: half the width and height, rounded up. Integer ties round up.
@@ -61,7 +56,7 @@ fn double_width<T: Scalar, W: Scalar>(w: Window<T>, p: Pos) -> W {
 
 #[stencil(radius = (0, 1), upsample = (1, 2))]
 fn double_height<W: Scalar, T: Scalar>(w: Window<W>, p: Pos) -> T {
-    round_up(spread::<f32>(w.at(0, -1).cast(), w.center().cast(), w.at(0, 1).cast(), p.y) * (1.0 / 64.0))
+    shifted(spread(w.at(0, -1), w.center(), w.at(0, 1), p.y), 6)
 }
 
 /// Interpolates to a shape that [`pyramid_down`] would halve to the image's. Integer ties round up.

@@ -1,78 +1,84 @@
 //! Resizing, axis by axis.
 
 use super::interpolation::{Interpolation, cubic_weights, mix, mix_four};
+use super::line::{Line, centres, edges, holders, locate};
+use super::packed;
 use crate::arguments::require;
 use crate::border::scaled_border;
-use crate::channels::{Channels, each_channel};
+use crate::channels::{Channels, Real, each_channel};
 use crate::order::{greater, lesser};
-use crate::rounding::saturate;
+use crate::rounding::{multiply_add, rounded};
 use hcv::prelude::*;
 
-/// The line `index * scale + offset`, as `[scale, what rounding took from it, offset]`.
-type Line = [f32; 3];
-
-fn line(scale: f64, offset: f64) -> Line {
-    [scale as f32, (scale - f64::from(scale as f32)) as f32, offset as f32]
-}
-
-/// A line's value as a pixel and the distance from it. One `f32` would leave too few bits for the distance.
-#[helper]
-fn locate(index: i32, [scale, lost, offset]: Line) -> (i32, f32) {
-    let index = index as f32;
-    let whole = (index * scale).floor();
-    let rest = index.mul_add(scale, -whole) + index.mul_add(lost, offset);
-    ((whole + rest.floor()) as i32, rest - rest.floor())
-}
-
 #[map]
-fn nearest<T: Scalar>(source: Table<T>, p: Pos, #[param] lines: [Line; 3]) -> T {
+fn nearest<P: Pixel>(source: Table<P>, p: Pos, #[param] lines: [Line; 3]) -> P {
     source.at3(locate(p.x, lines[0]).0, locate(p.y, lines[1]).0, locate(p.z, lines[2]).0)
 }
 
+/// Halving by lines or by area, which fuses and has no scattered reads.
+#[stencil(radius = 1, stride = 2)]
+fn halved<T: Scalar, R: Scalar>(w: Window<T>) -> T {
+    let (upper, lower) = (w.center().cast::<R>() + w.at(1, 0).cast(), w.at(0, 1).cast::<R>() + w.at(1, 1).cast());
+    rounded((upper + lower) * 0.25f32.cast())
+}
+
+/// The reads are written out in each kernel, where those at `p.x` become vector loads.
 macro_rules! passes {
-    ($p:ident $at:ident: $($axis:ident $index:tt $read:ident ($($coordinates:tt)+) $linear:ident $cubic:ident $area:ident;)+) => {
+    ($p:ident $at:ident: $($axis:ident $index:tt $coordinates:tt $linear:ident $cubic:ident $area:ident;)+) => {
         $(
-            #[helper]
-            fn $read<T: Scalar>(source: Table<T>, $p: Pos, $at: i32) -> f32 {
-                source.at3($($coordinates)+).cast()
+            #[map]
+            fn $linear<T: Scalar, R: Scalar, U: Scalar>(source: Table<T>, $p: Pos, #[param] line: Line) -> U {
+                let ((first, share), mut v) = (locate($p.$axis, line), [R::ZERO; 2]);
+                for tap in 0..2 {
+                    let $at = first + tap;
+                    v[tap as usize] = source.at3 $coordinates.cast();
+                }
+                rounded(mix(v[0], v[1], share))
             }
 
             #[map]
-            fn $linear<T: Scalar, U: Scalar>(source: Table<T>, p: Pos, #[param] line: Line) -> U {
-                let (at, share) = locate(p.$axis, line);
-                saturate(mix($read(source, p, at), $read(source, p, at + 1), share))
+            fn $cubic<T: Scalar, R: Scalar, U: Scalar>(source: Table<T>, $p: Pos, #[param] line: Line) -> U {
+                let ((second, share), mut v) = (locate($p.$axis, line), [R::ZERO; 4]);
+                for tap in 0..4 {
+                    let $at = second - 1 + tap;
+                    v[tap as usize] = source.at3 $coordinates.cast();
+                }
+                rounded(mix_four(cubic_weights(share), v[0], v[1], v[2], v[3]))
             }
 
             #[map]
-            fn $cubic<T: Scalar, U: Scalar>(source: Table<T>, p: Pos, #[param] line: Line) -> U {
-                let (at, share) = locate(p.$axis, line);
-                let (a, b) = ($read(source, p, at - 1), $read(source, p, at));
-                saturate(mix_four(cubic_weights(share), a, b, $read(source, p, at + 1), $read(source, p, at + 2)))
-            }
-
-            #[map]
-            fn $area<T: Scalar, U: Scalar>(source: Table<T>, p: Pos, #[param] line: Line, #[param] taps: i32) -> U {
-                let (first, start) = locate(p.$axis, line);
-                let mut sum = 0.0;
+            fn $area<T: Scalar, R: Scalar, U: Scalar>(
+                source: Table<T>,
+                $p: Pos,
+                #[param] line: Line,
+                #[param] taps: i32,
+            ) -> U {
+                let (first, start) = locate($p.$axis, line);
+                let (mut sum, mut total) = (R::ZERO, R::ZERO);
                 for tap in 0..taps {
                     let covered = lesser(start + line[0], (tap + 1) as f32) - greater(start, tap as f32);
-                    sum = $read(source, p, first + tap).mul_add(greater(covered, 0.0), sum);
+                    let ($at, covered) = (first + tap, greater(covered, 0.0).cast::<R>());
+                    sum = multiply_add(source.at3 $coordinates.cast(), covered, sum);
+                    total += covered;
                 }
-                saturate(sum / line[0])
+                rounded(sum / total)
             }
         )+
 
         /// Resizes one axis, by any method but the nearest pixel.
-        fn pass<T: Scalar, U: Scalar, const AXIS: usize>(plane: &Image<T>, size: usize, how: Interpolation) -> Image<U> {
+        fn pass<T: Scalar, R: Scalar, U: Scalar, const AXIS: usize>(
+            plane: &Image<T>,
+            size: usize,
+            how: Interpolation,
+        ) -> Image<U> {
             let mut shape = axes(plane.shape());
-            let (from, scale) = (shape[AXIS], shape[AXIS] as f64 / size as f64);
-            let (centres, taps) = (line(scale, 0.5 * scale - 0.5), from.div_ceil(size) + usize::from(from % size != 0));
-            shape[AXIS] = size;
+            let from = std::mem::replace(&mut shape[AXIS], size);
+            let taps = from.div_ceil(size) + usize::from(from % size != 0);
             let resized = match AXIS {
                 $($index => match how {
-                    Interpolation::Cubic => $cubic::<T, U>::apply(shape, plane, centres),
-                    Interpolation::Area => $area::<T, U>::apply(shape, plane, line(scale, 0.0), taps as i32),
-                    _ => $linear::<T, U>::apply(shape, plane, centres),
+                    Interpolation::Cubic => $cubic::<T, R, U>::apply(shape, plane, centres(from, size)),
+                    Interpolation::Area => $area::<T, R, U>::apply(shape, plane, edges(from, size), taps as i32),
+                    _ => $linear::<T, R, U>::apply(shape, plane, centres(from, size)),
                 },)+
                 _ => unreachable!("an image has three axes"),
             };
@@ -82,9 +88,9 @@ macro_rules! passes {
 }
 passes! {
     p at:
-    x 0 read_x (at, p.y, p.z) linear_x cubic_x area_x;
-    y 1 read_y (p.x, at, p.z) linear_y cubic_y area_y;
-    z 2 read_z (p.x, p.y, at) linear_z cubic_z area_z;
+    x 0 (at, p.y, p.z) linear_x cubic_x area_x;
+    y 1 (p.x, at, p.z) linear_y cubic_y area_y;
+    z 2 (p.x, p.y, at) linear_z cubic_z area_z;
 }
 
 fn axes(shape: Shape) -> [usize; 3] {
@@ -105,20 +111,25 @@ pub fn resize<P: Channels>(image: &Image<P>, shape: impl Into<Shape>, interpolat
         "`resize` needs 1 to 2^20 pixels on each axis, but has {} and {shape}",
         image.shape()
     );
-    let resized = |plane: &Image<P::Channel>| {
-        if interpolation == Interpolation::Nearest {
-            // Centres lie on multiples of `0.5 / to`, so half of that settles a tie whichever way it was rounded.
-            let lines = [0, 1, 2].map(|axis| (from[axis] as f64, to[axis] as f64));
-            return nearest::apply(shape, plane, lines.map(|(from, to)| line(from / to, (0.5 * from + 0.25) / to)));
+    let is_halving = from == [2 * to[0], 2 * to[1], to[2]];
+    let resized = match interpolation {
+        Interpolation::Nearest => nearest::apply(shape, image, [0, 1, 2].map(|axis| holders(from[axis], to[axis]))),
+        Interpolation::Linear | Interpolation::Area if is_halving => each_channel(image, halved::<_, Real<P>>::apply),
+        Interpolation::Linear if const { size_of::<P::Channel>() == 1 } && from[2] == to[2] => {
+            each_channel(image, |plane| packed::resize(plane, shape))
         }
-        // Only reads along x are gathered one by one, so that pass goes where there are fewest rows.
-        let through =
-            |flat: Image<f32>| if from[2] == to[2] { flat } else { pass::<_, _, 2>(&flat, to[2], interpolation) };
-        if to[1] <= from[1] {
-            pass::<_, _, 0>(&through(pass::<_, _, 1>(plane, to[1], interpolation)), to[0], interpolation)
-        } else {
-            pass::<_, _, 1>(&through(pass::<_, _, 0>(plane, to[0], interpolation)), to[1], interpolation)
-        }
+        _ => each_channel(image, |plane| axis_by_axis::<_, Real<P>>(plane, to, interpolation)),
     };
-    each_channel::<P, P>(image, resized).with_border(image.border())
+    resized.with_border(image.border())
+}
+
+fn axis_by_axis<T: Scalar, R: Scalar>(plane: &Image<T>, to: [usize; 3], how: Interpolation) -> Image<T> {
+    let from = axes(plane.shape());
+    let through = |flat: Image<R>| if from[2] == to[2] { flat } else { pass::<R, R, R, 2>(&flat, to[2], how) };
+    // Only reads along x are gathered one by one, so that pass goes where there are fewest rows.
+    if to[1] <= from[1] {
+        pass::<R, R, T, 0>(&through(pass::<T, R, R, 1>(plane, to[1], how)), to[0], how)
+    } else {
+        pass::<R, R, T, 1>(&through(pass::<T, R, R, 0>(plane, to[0], how)), to[1], how)
+    }
 }

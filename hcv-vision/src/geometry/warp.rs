@@ -2,7 +2,7 @@
 
 use super::interpolation::{Interpolation, cubic, cubic_3d, linear, linear_3d, nearest, nearest_3d};
 use crate::arguments::{refuse, require};
-use crate::channels::{Channels, each_channel};
+use crate::channels::{Channels, Real, each_channel};
 use hcv::prelude::*;
 
 #[helper]
@@ -18,18 +18,18 @@ fn project_3d([x, y, z, shift]: [f32; 4], p: Pos) -> f32 {
 macro_rules! kernels {
     ($($flat:ident $deep:ident: $affine:ident $affine_3d:ident $mapped:ident;)+) => {$(
         #[map]
-        fn $affine<T: Scalar>(source: Table<T>, p: Pos, #[param] matrix: [[f32; 3]; 2]) -> T {
-            $flat(source, project(matrix[0], p), project(matrix[1], p), p.z)
+        fn $affine<T: Scalar, R: Scalar>(source: Table<T>, p: Pos, #[param] matrix: [[f32; 3]; 2]) -> T {
+            $flat::<T, R>(source, project(matrix[0], p), project(matrix[1], p), p.z)
         }
 
         #[map]
-        fn $affine_3d<T: Scalar>(source: Table<T>, p: Pos, #[param] matrix: [[f32; 4]; 3]) -> T {
-            $deep(source, project_3d(matrix[0], p), project_3d(matrix[1], p), project_3d(matrix[2], p))
+        fn $affine_3d<T: Scalar, R: Scalar>(source: Table<T>, p: Pos, #[param] matrix: [[f32; 4]; 3]) -> T {
+            $deep::<T, R>(source, project_3d(matrix[0], p), project_3d(matrix[1], p), project_3d(matrix[2], p))
         }
 
         #[map]
-        fn $mapped<T: Scalar>(source: Table<T>, x: f32, y: f32, p: Pos) -> T {
-            $flat(source, x, y, p.z)
+        fn $mapped<T: Scalar, R: Scalar>(source: Table<T>, x: f32, y: f32, p: Pos) -> T {
+            $flat::<T, R>(source, x, y, p.z)
         }
     )+};
 }
@@ -72,7 +72,8 @@ pub fn warp_affine<P: Channels>(
     let shape = Shape { width, height, depth: image.shape().depth };
     let is_finite = matrix.as_flattened().iter().all(|v| v.is_finite());
     require!(is_finite, shape, "`warp_affine` needs a finite matrix, but has {matrix:?}");
-    let kernels = [affine_nearest::apply, affine_linear::apply, affine_cubic::apply];
+    let kernels =
+        [affine_nearest::<_, Real<P>>::apply, affine_linear::<_, Real<P>>::apply, affine_cubic::<_, Real<P>>::apply];
     sample("warp_affine", (image, shape), interpolation, kernels, |kernel, plane| kernel(shape, plane, matrix))
 }
 
@@ -87,7 +88,11 @@ pub fn warp_affine_3d<P: Channels>(
 ) -> Image<P> {
     let (shape, is_finite) = (shape.into(), matrix.as_flattened().iter().all(|v| v.is_finite()));
     require!(is_finite, shape, "`warp_affine_3d` needs a finite matrix, but has {matrix:?}");
-    let kernels = [affine_nearest_3d::apply, affine_linear_3d::apply, affine_cubic_3d::apply];
+    let kernels = [
+        affine_nearest_3d::<_, Real<P>>::apply,
+        affine_linear_3d::<_, Real<P>>::apply,
+        affine_cubic_3d::<_, Real<P>>::apply,
+    ];
     sample("warp_affine_3d", (image, shape), interpolation, kernels, |kernel, plane| kernel(shape, plane, matrix))
 }
 
@@ -104,6 +109,7 @@ pub fn remap<P: Channels>(image: &Image<P>, x: &Image<f32>, y: &Image<f32>, inte
         "`remap` needs coordinates of one shape and a depth of {depth}, but has {shape} and {}",
         y.shape()
     );
-    let kernels = [mapped_nearest::apply, mapped_linear::apply, mapped_cubic::apply];
+    let kernels =
+        [mapped_nearest::<_, Real<P>>::apply, mapped_linear::<_, Real<P>>::apply, mapped_cubic::<_, Real<P>>::apply];
     sample("remap", (image, shape), interpolation, kernels, |kernel, plane| kernel(plane, x, y))
 }

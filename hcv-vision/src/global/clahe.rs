@@ -40,10 +40,9 @@ pub fn clahe<T: Level>(image: &Image<T>, tiles: [usize; 2], clip_limit: f32) -> 
     let (grid, size) = (tiles.map(|count| count as i32), size.map(|size| size as i32));
     let inverse = size.map(|size| 1.0 / size as f32);
     let counts = by_tile::apply([bins, 1], &cover, grid, size, inverse);
-    let cells = [(across + 1) * (down + 1) * shape.depth * levels, 1];
-    let curves = counts.on_host(cells, move |counts: &[u32], cells: &mut [[T; 4]]| {
-        let curves: Vec<Vec<T>> = counts.par_chunks(levels).map(|counts| curve(counts, clip_limit)).collect();
-        fill_cells(&curves, tiles, cells);
+    let curves = counts.on_host([bins, 1], move |counts: &[u32], curves: &mut [T]| {
+        let tiles = counts.par_chunks(levels).zip(curves.par_chunks_mut(levels));
+        tiles.for_each(|(counts, curve)| fill_curve(counts, clip_limit, curve));
     });
     blended::apply(image, &curves, grid, inverse)
 }
@@ -74,40 +73,31 @@ fn by_tile<T: Scalar>(
 }
 
 /// One tile's new value for each level. What is clipped from the bins is dealt out evenly among them.
-fn curve<T: Level>(counts: &[u32], clip_limit: f32) -> Vec<T> {
+fn fill_curve<T: Level>(counts: &[u32], clip_limit: f32, curve: &mut [T]) {
     let (area, levels) = (counts.iter().sum::<u32>(), counts.len() as u32);
     let limit = ((clip_limit as f64 * area as f64 / levels as f64) as u32).max(1);
     let clipped: u32 = counts.iter().map(|count| count.saturating_sub(limit)).sum();
     let (share, rest) = (clipped / levels, clipped % levels);
-    let mut lucky = (0..levels).step_by((levels / rest.max(1)) as usize).take(rest as usize).peekable();
-    let (scale, mut rank) = ((levels - 1) as f32 / area as f32, 0);
-    let value = |(&count, level): (&u32, u32)| {
-        rank += count.min(limit) + share + u32::from(lucky.next_if_eq(&level).is_some());
-        nearest_value(rank as f32 * scale)
-    };
-    counts.iter().zip(0..).map(value).collect()
-}
-
-/// A cell lies between the centres of four tiles, and holds their curves side by side, so a pixel needs one read.
-fn fill_cells<T: Level>(curves: &[Vec<T>], [across, down]: [usize; 2], cells: &mut [[T; 4]]) {
-    cells.par_chunks_mut(level_count::<T>()).enumerate().for_each(|(index, cell)| {
-        let (x, row) = (index % (across + 1), index / (across + 1));
-        let (y, z) = (row % (down + 1), row / (down + 1));
-        let corners = [[x, y], [x + 1, y], [x, y + 1], [x + 1, y + 1]]
-            .map(|[x, y]| &curves[(z * down + y.clamp(1, down) - 1) * across + x.clamp(1, across) - 1]);
-        for (level, values) in cell.iter_mut().enumerate() {
-            *values = corners.map(|curve| curve[level]);
-        }
-    });
+    let (gap, scale) = (levels / rest.max(1), (levels - 1) as f32 / area as f32);
+    let (mut rank, mut next_lucky) = (0, 0);
+    for ((value, &count), level) in curve.iter_mut().zip(counts).zip(0..) {
+        let is_lucky = u32::from((level == next_lucky) & (level < gap * rest));
+        next_lucky += gap * is_lucky;
+        rank += count.min(limit) + share + is_lucky;
+        *value = nearest_value(rank as f32 * scale);
+    }
 }
 
 #[map]
-fn blended<T: Scalar>(v: T, p: Pos, cells: Table<[T; 4]>, #[param] grid: [i32; 2], #[param] inverse: [f32; 2]) -> T {
+fn blended<T: Scalar>(v: T, p: Pos, curves: Table<T>, #[param] grid: [i32; 2], #[param] inverse: [f32; 2]) -> T {
     let (x, y) = (p.x as f32 * inverse[0] - 0.5, p.y as f32 * inverse[1] - 0.5);
-    let (right, below) = (x - x.floor(), y - y.floor());
-    let cell = (p.z * (grid[1] + 1) + y.floor() as i32 + 1) * (grid[0] + 1) + x.floor() as i32 + 1;
-    let [a, b, c, d] = cells.get(cell * (level(T::MAX) + 1) + level(v));
-    let upper = a.cast::<f32>() * (1.0 - right) + b.cast::<f32>() * right;
-    let lower = c.cast::<f32>() * (1.0 - right) + d.cast::<f32>() * right;
-    crate::saturate(upper * (1.0 - below) + lower * below)
+    let (right, below, column, row) = (x - x.floor(), y - y.floor(), x.floor() as i32, y.floor() as i32);
+    let (columns, mut rows) = ([column.max(0), (column + 1).min(grid[0] - 1)], [0.0; 2]);
+    for lower in 0..2 {
+        let first = (p.z * grid[1] + (row + lower).max(0).min(grid[1] - 1)) * grid[0];
+        let a = curves.get((first + columns[0]) * (level(T::MAX) + 1) + level(v));
+        let b = curves.get((first + columns[1]) * (level(T::MAX) + 1) + level(v));
+        rows[lower as usize] = a.cast::<f32>() * (1.0 - right) + b.cast::<f32>() * right;
+    }
+    crate::saturate(rows[0] * (1.0 - below) + rows[1] * below)
 }

@@ -29,7 +29,9 @@ pub(super) fn level<T: Scalar>(v: T) -> i32 {
 
 /// The value nearest to a place among those of its type.
 pub(super) fn nearest_value<T: Scalar>(level: f32) -> T {
-    (level.round_ties_even() + T::MIN.cast::<f32>()).cast()
+    // The sum's last bits are the nearest whole number. `round_ties_even` would be a library call on the host.
+    const ROUNDER: f32 = (1 << 23) as f32;
+    (((level + ROUNDER).to_bits() - ROUNDER.to_bits()) as i32 + T::MIN.cast::<i32>()).cast()
 }
 
 #[mapreduce(sum, by_key)]

@@ -9,9 +9,31 @@ use hcv::prelude::*;
 /// fits. The border is 0, so the corners of a box that starts at the edge need no special case.
 #[must_use]
 pub fn integral<S: Channel, T: Channel>(image: &Image<T>) -> Image<S> {
-    let areas = sum_down::apply(&sum_across::<T, S>::apply(image));
+    let bands = sum_down::apply(&band::<T, S>::apply(image)).with_border(Border::Constant(0.0));
+    let areas = sum_across::<S, S>::apply(&column::apply(image.shape(), image, &bands));
     let sums = if image.shape().depth > 1 { sum_through::apply(&areas) } else { areas };
     sums.with_border(Border::Constant(0.0))
+}
+
+/// Sums down the columns are stored for only one row in this many. The rest fuse with the scan along x.
+const BAND: i32 = 8;
+
+#[stencil(radius = (0, BAND), stride = (1, BAND))]
+fn band<T: Scalar, S: Scalar>(w: Window<T>) -> S {
+    let mut sum = S::ZERO;
+    for dy in 0..BAND {
+        sum += w.at(0, dy).cast();
+    }
+    sum
+}
+
+#[map]
+fn column<T: Scalar, S: Scalar>(image: Table<T>, bands: Table<S>, p: Pos) -> S {
+    let mut sum = bands.at3(p.x, p.y / BAND - 1, p.z);
+    for y in p.y / BAND * BAND..=p.y {
+        sum += image.at3(p.x, y, p.z).cast();
+    }
+    sum
 }
 
 #[scan(axis = x, init = S::ZERO)]

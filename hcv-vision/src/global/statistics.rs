@@ -27,9 +27,10 @@ pub fn statistics<T: Channel>(image: &Image<T>) -> Statistics<T> {
     let count = pixel_count(image.shape()) as f64;
     let sum = total::apply(image);
     let mean = quotient::apply([1, 1], &sum, count);
-    // A second pass, since the mean of squares less the square of the mean cancels where the mean is large.
-    let variance = quotient::apply([1, 1], &squared_distance::apply(image, &mean), count);
-    let deviation = root::apply([1, 1], &variance);
+    // The mean of squares less the square of the mean cancels where the mean is large, so both count from a pixel.
+    let origin = total::apply(&image.crop([0; 3], [usize::from(count > 0.0); 3]));
+    let (offsets, squares) = (offset::apply(image, &origin), squared_offset::apply(image, &origin));
+    let deviation = spread::apply([1, 1], &offsets, &squares, count);
     Statistics { min: least::apply(image), max: greatest::apply(image), sum, mean, deviation }
 }
 
@@ -49,8 +50,13 @@ fn total<T: Scalar>(v: T) -> f64 {
 }
 
 #[mapreduce(sum)]
-fn squared_distance<T: Scalar>(v: T, #[param] mean: f64) -> f64 {
-    (v.cast::<f64>() - mean) * (v.cast::<f64>() - mean)
+fn offset<T: Scalar>(v: T, #[param] origin: f64) -> f64 {
+    v.cast::<f64>() - origin
+}
+
+#[mapreduce(sum)]
+fn squared_offset<T: Scalar>(v: T, #[param] origin: f64) -> f64 {
+    (v.cast::<f64>() - origin) * (v.cast::<f64>() - origin)
 }
 
 // A sum over one position turns values into a value.
@@ -61,6 +67,7 @@ fn quotient(#[param] sum: f64, #[param] count: f64) -> f64 {
 }
 
 #[mapreduce(sum)]
-fn root(#[param] square: f64) -> f64 {
-    square.sqrt()
+fn spread(#[param] offsets: f64, #[param] squares: f64, #[param] count: f64) -> f64 {
+    let variance = (squares - offsets * (offsets / count)) / count;
+    if variance < 0.0 { 0.0 } else { variance.sqrt() }
 }

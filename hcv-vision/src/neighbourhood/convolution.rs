@@ -1,8 +1,9 @@
 //! Linear filters with any mask.
 
 use crate::arguments::{LONGEST_RADIUS, refuse, require};
-use crate::channels::{Channels, each_channel};
+use crate::channels::{Channels, Real, each_channel};
 use crate::point::convert_plane;
+use crate::rounding::multiply_add;
 use hcv::prelude::*;
 
 /// Small masks keep their weights in registers, and fuse on a GPU too.
@@ -33,24 +34,49 @@ macro_rules! unrolled {
 }
 unrolled!(1 sum_3x3 2 sum_5x5);
 
-#[stencil(radius = (rx, ry, rz))]
-fn any_sum<T: Scalar>(w: Window<T>, weights: Table<f32>, #[param] rx: i32, #[param] ry: i32, #[param] rz: i32) -> f32 {
-    let (mut sum, mut index) = (0.0, 0);
+/// The sums of an even row and of the next, which share their loads. `reach` is one more than the mask's radius in y.
+#[stencil(radius = (rx, reach, rz), stride = (1, 2))]
+fn two_sums<R: Scalar>(
+    w: Window<R>,
+    weights: Table<f32>,
+    #[param] rx: i32,
+    #[param] reach: i32,
+    #[param] rz: i32,
+) -> (R, R) {
+    let (mut even, mut odd, mut index, columns) = (R::ZERO, R::ZERO, 0, 2 * rx + 1);
     for dz in -rz..=rz {
-        for dy in -ry..=ry {
-            for dx in -rx..=rx {
-                sum = w.at3(dx, dy, dz).cast::<f32>().mul_add(weights.get(index), sum);
-                index += 1;
+        for dy in -reach..=reach {
+            if dy == 1 - reach {
+                for dx in -rx..=rx {
+                    even = multiply_add(w.at3(dx, dy, dz), weights.get(index).cast(), even);
+                    index += 1;
+                }
+            } else if dy == reach {
+                for dx in -rx..=rx {
+                    odd = multiply_add(w.at3(dx, dy, dz), weights.get(index - columns + rx + dx).cast(), odd);
+                }
+            } else if dy > -reach {
+                for dx in -rx..=rx {
+                    let v = w.at3(dx, dy, dz);
+                    even = multiply_add(v, weights.get(index).cast(), even);
+                    odd = multiply_add(v, weights.get(index - columns).cast(), odd);
+                    index += 1;
+                }
             }
         }
     }
-    sum
+    (even, odd)
+}
+
+#[stencil(radius = 0, upsample = (1, 2))]
+fn interleaved<T: Scalar>(even: Window<T>, odd: Window<T>, p: Pos) -> T {
+    if p.y & 1 == 0 { even.center() } else { odd.center() }
 }
 
 #[track_caller]
 fn filter<P: Channels>(name: &str, image: &Image<P>, mask: &Image<f32>, flips: bool) -> Image<P> {
     let (shape, Shape { width, height, depth }) = (image.shape(), mask.shape());
-    let most = 2 * LONGEST_RADIUS + 1;
+    let most = 2 * LONGEST_RADIUS - 1;
     require!(
         [width, height, depth].iter().all(|side| (1..=most).contains(side)),
         shape,
@@ -75,10 +101,13 @@ fn filter<P: Channels>(name: &str, image: &Image<P>, mask: &Image<f32>, flips: b
     }
     let (table, [rx, ry, rz]) = (Image::from_fn([weights.len(), 1], |i, _, _| weights[i]), radius.map(|r| r as i32));
     let sum = |plane: &Image<P::Channel>| {
-        let plane = convert_plane(plane);
-        convert_plane(
-            &small_sum(&plane, radius, &weights).unwrap_or_else(|| any_sum::apply(&plane, &table, rx, ry, rz)),
-        )
+        if const { size_of::<Real<P>>() == 4 }
+            && let Some(sum) = small_sum(&convert_plane(plane), radius, &weights)
+        {
+            return convert_plane(&sum);
+        }
+        let (even, odd) = two_sums::<Real<P>>::apply(&convert_plane(plane), &table, rx, ry + 1, rz);
+        interleaved::<P::Channel>::apply(shape, &convert_plane(&even), &convert_plane(&odd))
     };
     each_channel::<P, P>(image, sum).with_border(image.border())
 }

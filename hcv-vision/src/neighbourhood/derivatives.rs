@@ -1,9 +1,8 @@
 //! First and second derivatives, in the channels' wide type. Integers of up to 32 bits are exact.
 
-use crate::channels::{Channel, Channels, each_channel};
+use crate::channels::{Channels, Wide, each_channel};
 use hcv::prelude::*;
 
-type Wide<P> = <<P as Channels>::Channel as Channel>::Wide;
 type Derivative<P> = Image<<P as Channels>::With<Wide<P>>>;
 
 #[helper]

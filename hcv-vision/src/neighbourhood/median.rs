@@ -2,9 +2,8 @@
 
 use super::element::{LARGEST_WINDOW, is_small};
 use crate::arguments::{PerAxis, require};
-use crate::channels::{Channels, each_channel};
+use crate::channels::{Channel, Channels, each_channel};
 use crate::order::{greater, lesser};
-use crate::rounding::is_float;
 use hcv::prelude::*;
 
 #[helper]
@@ -101,12 +100,12 @@ macro_rules! searches {
 }
 searches!(search_integers nth_integer search_f32 nth_f32 search_f64 nth_f64);
 
-fn search<T: Scalar>(plane: &Image<T>, radius: [usize; 3]) -> Image<T> {
+fn search<T: Channel>(plane: &Image<T>, radius: [usize; 3]) -> Image<T> {
     let (bits, [rx, ry, rz]) = (8 * size_of::<T>() as u32, radius.map(|radius| radius as i32));
-    // A constant, so that narrow types compile only their own kernel.
-    match const { size_of::<T>() } {
-        4 if is_float::<T>() => search_f32::apply(plane, bits, rx, ry, rz),
-        8 if is_float::<T>() => search_f64::apply(plane, bits, rx, ry, rz),
+    // A constant, so that each type compiles only its own kernel.
+    match const { if T::IS_FLOAT { size_of::<T>() } else { 0 } } {
+        4 => search_f32::apply(plane, bits, rx, ry, rz),
+        8 => search_f64::apply(plane, bits, rx, ry, rz),
         _ => search_integers::apply(plane, bits, rx, ry, rz),
     }
 }

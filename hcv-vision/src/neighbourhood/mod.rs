@@ -1,6 +1,7 @@
 //! Operators that read a window around each position.
 
 mod bilateral;
+mod box_mean;
 mod canny;
 mod convolution;
 mod derivatives;
@@ -12,6 +13,7 @@ mod morphology;
 mod separable;
 
 pub use bilateral::bilateral;
+pub use box_mean::box_filter;
 pub use canny::canny;
 pub use convolution::{convolve, correlate};
 pub use derivatives::{laplacian, laplacian_3d, sobel, sobel_3d};
@@ -20,4 +22,4 @@ pub use element::ball;
 pub use harris::harris;
 pub use median::median;
 pub use morphology::{close, dilate, dilate_with, erode, erode_with, open};
-pub use separable::{box_filter, gaussian, separable};
+pub use separable::{gaussian, separable};

@@ -2,8 +2,9 @@
 
 use crate::arguments::{LONGEST_RADIUS, PerAxis, require};
 use crate::border::scaled_border;
-use crate::channels::{Channels, each_channel};
+use crate::channels::{Channels, Real, each_channel};
 use crate::point::convert_plane;
+use crate::rounding::multiply_add;
 use hcv::prelude::*;
 
 /// The Gaussian's radius in standard deviations.
@@ -33,8 +34,9 @@ macro_rules! unrolled {
         )+
 
         #[inline]
-        fn short_pass(plane: &Image<f32>, axis: usize, taps: &[f32]) -> Option<Image<f32>> {
-            $(if let Ok(taps) = <[f32; 2 * $radius + 1]>::try_from(taps) {
+        fn short_pass(plane: &Image<f32>, axis: usize, taps: &[f64]) -> Option<Image<f32>> {
+            $(if let Ok(taps) = <[f64; 2 * $radius + 1]>::try_from(taps) {
+                let taps = taps.map(|tap| tap as f32);
                 return match axis {
                     0 => Some($across::apply(plane, taps)),
                     1 => Some($down::apply(plane, taps)),
@@ -55,10 +57,10 @@ unrolled! {
 macro_rules! looped {
     ($reach:ident $d:ident: $($name:ident $radius:tt ($($offset:tt),+);)+) => {$(
         #[stencil(radius = $radius)]
-        fn $name<T: Scalar>(w: Window<T>, taps: Table<f32>, #[param] $reach: i32) -> f32 {
-            let mut sum = 0.0;
+        fn $name<R: Scalar>(w: Window<R>, taps: Table<R>, #[param] $reach: i32) -> R {
+            let mut sum = R::ZERO;
             for $d in -$reach..=$reach {
-                sum = w.at3($($offset),+).cast::<f32>().mul_add(taps.get($d + $reach), sum);
+                sum = multiply_add(w.at3($($offset),+), taps.get($d + $reach), sum);
             }
             sum
         }
@@ -71,16 +73,26 @@ looped! {
     through (0, 0, reach) (0, 0, d);
 }
 
-#[inline]
-fn pass(plane: &Image<f32>, axis: usize, taps: &[f32]) -> Image<f32> {
+fn pass<R: Scalar>(plane: &Image<R>, axis: usize, taps: &[f64]) -> Image<R> {
     let reach = taps.len() / 2;
     let mut taps = taps.to_vec();
     taps.resize(2 * reach + 1, 0.0);
-    let filtered = short_pass(plane, axis, &taps).unwrap_or_else(|| {
-        let (table, reach) = (Image::from_fn([taps.len(), 1], |i, _, _| taps[i]), reach as i32);
-        [across::apply, down::apply, through::apply][axis](plane, &table, reach)
-    });
-    filtered.with_border(scaled_border(plane, taps.iter().copied().map(f64::from).sum()))
+    let filtered = if const { size_of::<R>() == 4 }
+        && let Some(filtered) = short_pass(&convert_plane(plane), axis, &taps)
+    {
+        convert_plane(&filtered)
+    } else {
+        let table = Image::from_fn([taps.len(), 1], |i, _, _| taps[i].cast::<R>());
+        [across::apply, down::apply, through::apply][axis](plane, &table, reach as i32)
+    };
+    filtered.with_border(scaled_border(plane, taps.iter().sum()))
+}
+
+pub(super) fn filter<P: Channels>(image: &Image<P>, taps: &[Vec<f64>; 3]) -> Image<P> {
+    // The outer axes go first: a fused stage repeats its work in the margin that later ones read, and x's is cheapest.
+    let axes = (0..3).rev().filter(|&axis| !matches!(taps[axis][..], [] | [1.0]));
+    let passes = |plane| axes.clone().fold(plane, |plane, axis| pass::<Real<P>>(&plane, axis, &taps[axis]));
+    each_channel::<P, P>(image, |plane| convert_plane(&passes(convert_plane(plane)))).with_border(image.border())
 }
 
 /// Correlates with a row of taps along each axis. Tap `len / 2` lies on the position, and no taps skip an axis.
@@ -94,26 +106,7 @@ pub fn separable<P: Channels>(image: &Image<P>, x: &[f32], y: &[f32], z: &[f32])
         require!(taps.len() <= most, image.shape(), "`separable` takes up to {most} taps, but has {}", taps.len());
         require!(taps.iter().all(|tap| tap.is_finite()), image.shape(), "`separable` needs finite taps");
     }
-    // The outer axes go first: a fused stage repeats its work in the margin that later ones read, and x's is cheapest.
-    let passes = [(2, z), (1, y), (0, x)].into_iter().filter(|(_, taps)| !matches!(taps, [] | [1.0]));
-    let filter = |plane: &Image<P::Channel>| {
-        convert_plane(&passes.clone().fold(convert_plane(plane), |plane, (axis, taps)| pass(&plane, axis, taps)))
-    };
-    each_channel::<P, P>(image, filter).with_border(image.border())
-}
-
-/// The mean of the box that reaches `radius` pixels each way.
-#[must_use]
-#[track_caller]
-pub fn box_filter<P: Channels>(image: &Image<P>, radius: impl PerAxis<usize>) -> Image<P> {
-    let radius = radius.per_axis();
-    require!(
-        radius.iter().all(|&radius| radius <= LONGEST_RADIUS),
-        image.shape(),
-        "`box_filter` takes a radius up to {LONGEST_RADIUS}, but has {radius:?}"
-    );
-    let [x, y, z] = radius.map(|radius| vec![1.0 / (2 * radius + 1) as f32; 2 * radius + 1]);
-    separable(image, &x, &y, &z)
+    filter(image, &[x, y, z].map(|taps| taps.iter().copied().map(f64::from).collect()))
 }
 
 /// A Gaussian blur with these standard deviations in pixels, cut off at four of them. 0 skips an axis.
@@ -134,11 +127,10 @@ pub fn gaussian<P: Channels>(image: &Image<P>, sigma: impl PerAxis<f32>) -> Imag
         image.shape(),
         "`gaussian` needs a sigma from 0 to {widest}, but has {sigma:?}"
     );
-    let [x, y, z] = sigma.map(|sigma| gaussian_taps(sigma.into()));
-    separable(image, &x, &y, &z)
+    filter(image, &sigma.map(|sigma| gaussian_taps(sigma.into())))
 }
 
-fn gaussian_taps(sigma: f64) -> Vec<f32> {
+fn gaussian_taps(sigma: f64) -> Vec<f64> {
     let reach = (TRUNCATION * sigma).round() as i32;
     if reach == 0 {
         return Vec::new();
@@ -146,5 +138,5 @@ fn gaussian_taps(sigma: f64) -> Vec<f32> {
     // Not the standard library's `exp`, whose last bit depends on the system.
     let bell = Vec::from_iter((-reach..=reach).map(|d| libm::exp(-0.5 * f64::from(d * d) / (sigma * sigma))));
     let total: f64 = bell.iter().sum();
-    bell.iter().map(|height| (height / total) as f32).collect()
+    bell.iter().map(|height| height / total).collect()
 }

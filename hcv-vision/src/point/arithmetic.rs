@@ -1,29 +1,33 @@
 //! Arithmetic on two images of one shape.
 
 use crate::arguments::require;
-use crate::channels::{Channels, Pairwise};
+use crate::channels::{Channel, Channels, Pairwise};
 use crate::order::{greater, lesser};
-use crate::rounding::{is_float, saturate};
+use crate::rounding::{is_float, multiply_add, rounded};
 use hcv::prelude::*;
 
-/// Makes a [`Pairwise`] of a formula in two channels and two factors.
+/// Makes a [`Pairwise`] of a formula in two channels of `T` and two factors of its real type `R`.
 macro_rules! pairwise {
     ($($name:ident = |$a:ident, $b:ident, $factors:pat_param| $formula:expr;)+) => {$(
         struct $name([f32; 2]);
 
         const _: () = {
             #[helper]
-            fn formula<T: Scalar>($a: T, $b: T, $factors: [f32; 2]) -> T {
+            fn formula<T: Scalar, R: Scalar>($a: T, $b: T, $factors: [R; 2]) -> T {
                 $formula
             }
 
             #[map]
-            fn combine<T: Scalar>(a: T, b: T, #[param] factors: [f32; 2]) -> T {
+            fn combine<T: Scalar, R: Scalar>(a: T, b: T, #[param] factors: [R; 2]) -> T {
                 formula(a, b, factors)
             }
 
             #[map]
-            fn combine_channels<T: Scalar, const N: usize>(a: [T; N], b: [T; N], #[param] factors: [f32; 2]) -> [T; N] {
+            fn combine_channels<T: Scalar, R: Scalar, const N: usize>(
+                a: [T; N],
+                b: [T; N],
+                #[param] factors: [R; 2],
+            ) -> [T; N] {
                 let mut result = a;
                 // Only a literal range is unrolled.
                 for channel in 0..4usize {
@@ -35,12 +39,12 @@ macro_rules! pairwise {
             }
 
             impl Pairwise for $name {
-                fn scalars<T: Scalar>(self, a: &Image<T>, b: &Image<T>) -> Image<T> {
-                    combine::apply(a, b, self.0)
+                fn scalars<T: Channel>(self, a: &Image<T>, b: &Image<T>) -> Image<T> {
+                    combine::<T, T::Real>::apply(a, b, self.0.map(Scalar::cast::<T::Real>))
                 }
 
-                fn arrays<T: Scalar, const N: usize>(self, a: &Image<[T; N]>, b: &Image<[T; N]>) -> Image<[T; N]> {
-                    combine_channels::apply(a, b, self.0)
+                fn arrays<T: Channel, const N: usize>(self, a: &Image<[T; N]>, b: &Image<[T; N]>) -> Image<[T; N]> {
+                    combine_channels::<T, T::Real, N>::apply(a, b, self.0.map(Scalar::cast::<T::Real>))
                 }
             }
         };
@@ -52,12 +56,12 @@ pairwise! {
     Distance = |a, b, _| saturating_sub(greater(b, a), lesser(a, b));
     Least = |a, b, _| lesser(a, b);
     Greatest = |a, b, _| greater(a, b);
-    Product = |a, b, [scale, _]| saturate(a.cast::<f32>() * b.cast::<f32>() * scale);
+    Product = |a, b, [scale, _]| rounded(a.cast::<R>() * b.cast::<R>() * scale);
     Quotient = |a, b, [scale, _]| {
-        let ratio = a.cast::<f32>() * scale / b.cast::<f32>();
-        saturate(if (b == T::ZERO) & !is_float::<T>() { 0.0 } else { ratio })
+        let ratio = a.cast::<R>() * scale / b.cast::<R>();
+        rounded(if (b == T::ZERO) & !is_float::<T>() { R::ZERO } else { ratio })
     };
-    Blend = |a, b, [weight_a, weight_b]| saturate(a.cast::<f32>().mul_add(weight_a, b.cast::<f32>() * weight_b));
+    Blend = |a, b, [weight_a, weight_b]| rounded(multiply_add(a.cast::<R>(), weight_a, b.cast::<R>() * weight_b));
 }
 
 const NO_FACTORS: [f32; 2] = [0.0; 2];
@@ -126,7 +130,7 @@ pub fn maximum<P: Channels>(a: &Image<P>, b: &Image<P>) -> Image<P> {
     each_pair("maximum", a, b, Greatest(NO_FACTORS))
 }
 
-/// `a * b * scale`, computed in `f32`.
+/// `a * b * scale`.
 #[must_use]
 #[track_caller]
 pub fn multiply<P: Channels>(a: &Image<P>, b: &Image<P>, scale: f32) -> Image<P> {
@@ -134,7 +138,7 @@ pub fn multiply<P: Channels>(a: &Image<P>, b: &Image<P>, scale: f32) -> Image<P>
     each_pair("multiply", a, b, Product([scale; 2]))
 }
 
-/// `a * scale / b`, computed in `f32`. An integer divided by 0 gives 0.
+/// `a * scale / b`. An integer divided by 0 gives 0.
 #[must_use]
 #[track_caller]
 pub fn divide<P: Channels>(a: &Image<P>, b: &Image<P>, scale: f32) -> Image<P> {
@@ -142,7 +146,7 @@ pub fn divide<P: Channels>(a: &Image<P>, b: &Image<P>, scale: f32) -> Image<P> {
     each_pair("divide", a, b, Quotient([scale; 2]))
 }
 
-/// `a * weight_a + b * weight_b`, computed in `f32`.
+/// `a * weight_a + b * weight_b`.
 #[must_use]
 #[track_caller]
 pub fn blend<P: Channels>(a: &Image<P>, weight_a: f32, b: &Image<P>, weight_b: f32) -> Image<P> {

@@ -2,8 +2,8 @@
 
 use crate::arguments::require;
 use crate::border::scaled_border;
-use crate::channels::{Channel, Channels, each_channel};
-use crate::rounding::{is_float, saturate};
+use crate::channels::{Channel, Channels, Real, each_channel};
+use crate::rounding::{is_float, multiply_add, rounded};
 use hcv::prelude::*;
 use std::any::Any;
 
@@ -11,13 +11,8 @@ use std::any::Any;
 fn converted<T: Scalar, U: Scalar>(v: T) -> U {
     if is_float::<U>() {
         v.cast()
-    } else if is_float::<T>() && T::MAX.cast::<f32>().is_finite() {
-        saturate(v.cast())
     } else if is_float::<T>() {
-        // Adding 2^52 rounds an `f64`. `T` has no `round`, and naming `f64` would shut some devices out for every `T`.
-        let whole = (1u64 << 52).cast::<T>();
-        let shift = if v < T::ZERO { T::ZERO - whole } else { whole };
-        if v < whole && v > T::ZERO - whole { (v + shift - shift).cast() } else { v.cast() }
+        rounded(v)
     } else {
         // The ends of `U`, where `T` reaches them.
         let low = if U::MIN.cast::<i64>() > T::MIN.cast::<i64>() { U::MIN.cast() } else { T::MIN };
@@ -48,11 +43,11 @@ pub fn convert<U: Channel, P: Channels>(image: &Image<P>) -> Image<P::With<U>> {
 }
 
 #[map]
-fn rescaled<T: Scalar, U: Scalar>(v: T, #[param] gain: f32, #[param] offset: f32) -> U {
-    saturate(v.cast::<f32>().mul_add(gain, offset))
+fn rescaled<T: Scalar, R: Scalar, U: Scalar>(v: T, #[param] gain: R, #[param] offset: R) -> U {
+    rounded(multiply_add(v.cast::<R>(), gain, offset))
 }
 
-/// `gain * v + offset` for each channel, computed in `f32`, as a `U`.
+/// `gain * v + offset` for each channel, as a `U`.
 #[must_use]
 #[track_caller]
 pub fn rescale<U: Channel, P: Channels>(image: &Image<P>, gain: f32, offset: f32) -> Image<P::With<U>> {
@@ -61,5 +56,7 @@ pub fn rescale<U: Channel, P: Channels>(image: &Image<P>, gain: f32, offset: f32
         image.shape(),
         "`rescale` needs a finite gain and offset, but has {gain} and {offset}"
     );
-    each_channel(image, |plane| rescaled::<_, U>::apply(plane, gain, offset))
+    each_channel(image, |plane| {
+        rescaled::<_, Real<P>, U>::apply(plane, gain.cast::<Real<P>>(), offset.cast::<Real<P>>())
+    })
 }

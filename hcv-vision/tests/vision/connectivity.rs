@@ -97,7 +97,8 @@ fn a_hole_has_no_path_to_the_edge() {
 
 #[test]
 fn distances_are_those_of_a_search_of_every_pixel() {
-    for (shape, density) in [([19, 14, 1], 250), ([9, 7, 5], 250), ([12, 9, 2], 150), ([1, 9, 1], 200), ([0, 2, 2], 9)]
+    for (shape, density) in
+        [([19, 14, 1], 250), ([9, 7, 5], 250), ([12, 9, 2], 150), ([120, 2, 1], 252), ([1, 9, 1], 200), ([0, 2, 2], 9)]
     {
         for spacing in [[1.0, 1.0, 0.0], [1.0; 3], [0.7, 1.3, 2.5f32]] {
             let (mask, all) = (speckle(shape, density), positions(shape));

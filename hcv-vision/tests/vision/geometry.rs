@@ -49,6 +49,17 @@ fn resizing_aligns_the_outer_edges() {
 }
 
 #[test]
+fn signed_bytes_are_resized_as_floats_are() {
+    for border in [Border::Wrap, Border::Constant(-7.0)] {
+        for (from, to) in [([66, 14, 2], [67, 23, 2]), ([9, 20, 1], [5, 7, 1]), ([66, 18, 1], [33, 9, 1])] {
+            let bytes = noise::<i8>(from, 1).with_border(border);
+            let exact = convert::<f64, _>(&resize(&convert::<f32, _>(&bytes), to, Linear));
+            assert_near(resize(&bytes, to, Linear).pixels().unwrap(), exact.pixels().unwrap(), 0.501);
+        }
+    }
+}
+
+#[test]
 fn the_nearest_pixel_is_exact_along_a_long_row() {
     let (from, to) = (30_000, 7_001);
     let found = resize(&Image::from_fn([from, 1], |x, _, _| x as u8), [to, 1], Nearest).into_vec().unwrap();
@@ -59,6 +70,7 @@ fn the_nearest_pixel_is_exact_along_a_long_row() {
 fn resizing_by_area_takes_the_mean_of_what_is_covered() {
     let image = Image::from_vec([5, 2], vec![0u8, 10, 20, 30, 40, 100, 110, 120, 130, 140]).unwrap();
     assert_eq!(resize(&image, [2, 1], Area).pixels().unwrap(), [58, 82]);
+    assert_eq!(resize(&image.crop([0; 3], [4, 2]), [2, 1], Area).pixels().unwrap(), [55, 75]);
     assert_eq!(resize(&row(&[0u8, 100]), [5, 1], Area).pixels().unwrap(), [0, 0, 50, 100, 100]);
 }
 
@@ -76,6 +88,17 @@ fn warps_read_where_their_coordinates_lead() {
         let matrix = [[0.0, 1.0, 0.0, 0.25], [0.0, 0.0, 1.5, 0.0], [0.875, 0.0, 0.0, -0.5]];
         assert_near(warp_affine_3d(image, [4, 3, 2], matrix, how).pixels().unwrap(), &expected, 0.501);
     });
+}
+
+#[test]
+fn wide_pixels_keep_their_low_bits() {
+    let flat = Image::from_fn([5, 4], |_, _, _| -2_000_000_001i32);
+    for how in [Linear, Cubic, Area] {
+        assert_eq!(resize(&flat, [3, 1], how).pixels().unwrap(), [-2_000_000_001; 3]);
+    }
+    let warped = warp_affine(&flat, [3, 1], [[0.7, 0.1, 0.3], [0.2, 0.9, 0.6]], Cubic);
+    assert_eq!(warped.pixels().unwrap(), [-2_000_000_001; 3]);
+    assert_eq!(pyramid_up(&pyramid_down(&flat), [5, 4]).pixels().unwrap(), flat.pixels().unwrap());
 }
 
 #[test]

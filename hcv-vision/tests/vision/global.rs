@@ -51,7 +51,7 @@ fn equalising_spreads_ranks_over_the_type() {
     assert_eq!(equalize(&row(&[9u8, 9, 12, 10, 200, 12, 12])).pixels().unwrap(), [0, 0, 204, 51, 255, 204, 204]);
     assert_eq!(equalize(&row(&[5i8, -3, 6, 7])).pixels().unwrap(), [-43, -128, 42, 127]);
     assert_eq!(equalize(&row(&[9u8; 2])).pixels().unwrap(), [9; 2]);
-    assert_eq!(equalize(&row::<u8>(&[])).pixels().unwrap(), []);
+    assert!(equalize(&row::<u8>(&[])).pixels().unwrap().is_empty());
 }
 
 fn weave(shape: [usize; 3]) -> Image<u8> {
@@ -95,12 +95,13 @@ fn statistics_keep_a_small_spread_around_a_large_mean() {
     assert_eq!([found.min.get().unwrap(), found.max.get().unwrap()], [4_000_000_002, 4_000_000_009]);
     let moments = [found.sum, found.mean, found.deviation].map(|value| value.get().unwrap());
     assert_eq!(moments, [32_000_000_040.0, 4_000_000_005.0, 2.0]);
-    assert!(statistics(&row::<u32>(&[])).mean.get().unwrap().is_nan());
+    let empty = statistics(&row::<u32>(&[]));
+    assert!(empty.mean.get().unwrap().is_nan() && empty.deviation.get().unwrap().is_nan());
 }
 
 #[test]
 fn an_integral_sums_the_box_from_the_origin() {
-    for shape in [[9, 5, 1], [4, 3, 3]] {
+    for shape in [[5, 19, 1], [2, 9, 3]] {
         let image = noise::<u8>(shape, 3);
         let expected = Image::from_fn(shape, |x, y, z| {
             let part = image.crop([0, 0, 0], [x + 1, y + 1, z + 1]);

@@ -3,7 +3,7 @@ use hcv::prelude::*;
 use hcv_vision::*;
 
 /// Wide enough for the lane form, and with fewer rows than some windows.
-const SHAPE: [usize; 3] = [66, 4, 2];
+const SHAPE: [usize; 3] = [66, 3, 2];
 
 fn each_border(check: impl Fn(&Image<u8>)) {
     BORDERS.into_iter().for_each(|border| check(&noise(SHAPE, 1).with_border(border)));
@@ -78,6 +78,31 @@ fn box_and_gaussian_have_their_weights_on_each_axis() {
     let expected = Vec::from_iter(weighted(&image, &mask, 1).iter().map(|sum| sum / f64::from(total)));
     assert_near(gaussian(&image, [1.5, 0.0, 0.6]).pixels().unwrap(), &expected, 1e-3);
     assert_eq!(gaussian(&image, 0.0).pixels().unwrap(), image.pixels().unwrap());
+}
+
+#[test]
+fn a_box_of_integers_is_rounded_from_its_exact_sum() {
+    fn check<T: Channel>(image: &Image<T>, radius: [usize; 3]) {
+        let ones = convert::<f32, _>(&cuboid(radius));
+        let count = ones.pixels().unwrap().len() as f64;
+        let expected = Vec::from_iter(weighted(image, &ones, 1).iter().map(|sum| (sum / count).round()));
+        assert_near(box_filter(image, radius).pixels().unwrap(), &expected, 0.0);
+    }
+    // Small boxes go tap by tap, and the last through an integral image.
+    each_border(|image| [[2, 1, 1], [5, 5, 0], [32, 1, 0]].into_iter().for_each(|radius| check(image, radius)));
+    let mut random = fastrand::Rng::with_seed(3);
+    let deep = Image::from_fn([30, 19], |_, _, _| random.i16(..-30_000)).with_border(Border::Constant(7.0));
+    [[1, 2, 0], [9, 8, 0]].into_iter().for_each(|radius| check(&deep, radius));
+    check(&noise::<u8>([40, 2, 5], 2).with_border(Border::Mirror), [30, 0, 1]);
+}
+
+#[test]
+fn wide_pixels_keep_their_low_bits() {
+    let image = Image::from_fn([9, 4], |x, y, _| 2_000_000_001 - (x * x + 3 * y) as i32);
+    let mask = Image::from_fn([3, 3], |x, y, _| (x * y) as f32 - 1.0);
+    assert_near(correlate(&image, &mask).pixels().unwrap(), &weighted(&image, &mask, 1), 0.0);
+    let flat = row(&[1e9 + 0.125f64; 3]);
+    assert_near(gaussian(&flat, 1.0).pixels().unwrap(), flat.pixels().unwrap(), 1e-6);
 }
 
 #[test]

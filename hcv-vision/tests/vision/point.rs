@@ -14,6 +14,7 @@ fn conversion_rounds_ties_to_even_and_saturates() {
 #[test]
 fn rescaling_is_linear_and_refuses_nan() {
     assert_eq!(rescale::<u8, _>(&row(&[0u16, 100, 900]), 0.5, 3.0).pixels().unwrap(), [3, 53, 255]);
+    assert_eq!(rescale::<u32, _>(&row(&[4_000_000_001u32]), 1.0, 2.0).pixels().unwrap(), [4_000_000_003]);
     assert_refused(&rescale::<u8, _>(&row(&[0u16]), f32::NAN, 0.0), "finite gain");
 }
 
@@ -42,6 +43,7 @@ fn other_arithmetic_goes_channel_by_channel() {
     assert_eq!(multiply(&a, &b, 0.5).pixels().unwrap(), [[15, 255], [0, 0]]);
     assert_eq!(divide(&a, &b, 2.0).pixels().unwrap(), [[7, 4], [0, 0]]);
     assert_eq!(blend(&a, 1.5, &b, -1.0).pixels().unwrap(), [[12, 200], [10, 0]]);
+    assert_eq!(multiply(&row(&[40_001i32]), &row(&[-40_001]), 1.0).pixels().unwrap(), [-1_600_080_001]);
     assert_eq!(channel(&a, 1).pixels().unwrap(), [200, 0]);
     assert_refused(&channel(&a, 2), "an index below 2");
     assert_refused(&add(&a, &row(&[[1, 2]])), "2x1 and 1x1");

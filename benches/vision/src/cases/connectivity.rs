@@ -33,7 +33,8 @@ pub fn cases() -> Vec<Case> {
         case("watershed_volume", |i| basins(&i.volume, Some(&i.volume_mask), TwentySix)),
     ];
     for (neighbours, connectivity) in [(4, Four), (8, Eight), (6, Six), (26, TwentySix)] {
-        let mask = move |i: &Inputs| if matches!(connectivity, Four | Eight) { &i.mask } else { &i.volume_mask }.clone();
+        let mask =
+            move |i: &Inputs| if matches!(connectivity, Four | Eight) { &i.mask } else { &i.volume_mask }.clone();
         cases.push(case(format!("label_{neighbours}"), move |i| label(&mask(i), connectivity)));
         let iterated = move |i: &Inputs| label_iteratively(Runtime::global()?, &mask(i), connectivity);
         cases.push(case(format!("label_iteratively_{neighbours}"), iterated));

@@ -11,14 +11,8 @@ use crate::Result;
 use crate::inputs::Inputs;
 use crate::outcome::Outcome;
 
-const GROUPS: &[fn() -> Vec<Case>] = &[
-    point::cases,
-    neighbourhood::cases,
-    geometry::cases,
-    global::cases,
-    connectivity::cases,
-    vessels::cases,
-];
+const GROUPS: &[fn() -> Vec<Case>] =
+    &[point::cases, neighbourhood::cases, geometry::cases, global::cases, connectivity::cases, vessels::cases];
 
 type Build = dyn Fn(&Inputs) -> Box<dyn Outcome>;
 

@@ -11,7 +11,7 @@ fn mask(shape: [usize; 3]) -> Image<f32> {
 const TAPS: [f32; 7] = [0.03125, 0.125, 0.25, 0.3125, 0.1875, 0.0625, 0.03125];
 
 pub fn cases() -> Vec<Case> {
-    let squares = [3, 5, 7, 9, 11, 15].into_iter().map(|side| {
+    let squares = [3, 5, 7, 9, 11, 13, 15].into_iter().map(|side| {
         let mask = mask([side, side, 1]);
         case(format!("correlate_{side}x{side}"), move |i| correlate(&i.gray, &mask))
     });
@@ -22,10 +22,13 @@ pub fn cases() -> Vec<Case> {
         case("separable_7", |i| separable(&i.gray, &TAPS, &TAPS, &[])),
         case("box_filter_5x5", |i| box_filter(&i.gray, 2)),
         case("box_filter_21x21", |i| box_filter(&i.gray, 10)),
+        case("box_filter_61x61", |i| box_filter(&i.gray, 30)),
+        case("box_filter_9x9_u16", |i| box_filter(&i.deep, 4)),
         case("gaussian_1", |i| gaussian(&i.gray, 1.0)),
         case("gaussian_3", |i| gaussian(&i.gray, 3.0)),
         case("gaussian_2_f32", |i| gaussian(&i.float, 2.0)),
         case("gaussian_1_rgb", |i| gaussian(&i.rgb, 1.0)),
+        case("gaussian_2_f64", |i| gaussian(&convert::<f64, _>(&i.float).with_border(Border::Constant(0.5)), 2.0)),
         case("gaussian_3d", |i| gaussian(&i.volume.with_border(Border::Reflect), [2.0, 1.5, 0.7])),
         case("sobel", |i| sobel(&i.gray).to_vec()),
         case("sobel_3d", |i| sobel_3d(&i.volume).to_vec()),
