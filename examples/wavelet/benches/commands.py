@@ -71,7 +71,7 @@ def unequal(bench: Bench, groups: int, threads: list[int], rounds: int) -> None:
     pins = []
     for rank, count in enumerate(threads):
         own = ",".join(map(str, cores[sum(threads[:rank]) :][:count]))
-        pins.append(["env", "HCV_DEVICE=cpu", f"HCV_THREADS={count}", f"RAYON_NUM_THREADS={count}", "taskset", "-c", own])
+        pins.append(["env", "HCV_DEVICE=cpu", f"HCV_THREADS={count}", "taskset", "-c", own])
 
     def alone(rank: int, length: int) -> subprocess.Popen[str]:
         return start([*MPIRUN, "-n", "1", *pins[rank], *bench.encode(bench.clip(length), f"{rank}.hcvw")])

@@ -22,7 +22,7 @@ fn restore_plane(plane: &CodedPlane, shape: Shape, levels: usize) -> Option<Imag
 }
 
 /// Pending.
-fn restore(coded: &CodedGroup, header: &Header) -> Result<Group> {
+pub fn restore(coded: &CodedGroup, header: &Header) -> Result<Group> {
     let video = header.video()?;
     let shapes = plane_shapes(&video, coded.frames as usize);
     let planes =
@@ -39,12 +39,12 @@ pub fn run(input: &Path, output: &Path, ranks: &mut Ranks) -> Result {
         Ok((group.work(), |_| Ok(group)))
     };
     if !ranks.is_root() {
-        return ranks.stream([], process).try_for_each(|none| none.map(drop));
+        return ranks.stream(std::iter::empty(), process).try_for_each(|none| none.map(drop));
     }
 
     hcv_io::check_distinct([input], Some(output).filter(|output| !files::is_standard(output)))?;
     let mut reader = format::Reader::new(BufReader::new(files::open(input)?)).map_err(reading(input))?;
-    let (header, progress, mut frames) = (reader.header.clone(), Progress::new(output, 0, None), 0);
+    let (header, mut progress, mut frames) = (reader.header.clone(), Progress::new(output, 0, None), 0);
     let groups = std::iter::from_fn(|| reader.read_group().map_err(reading(input)).transpose());
     files::write_video(output, &header.video().map_err(reading(input))?, |writer| {
         for group in ranks.stream(groups.map(|group| Ok((group?, header.clone()))), process) {

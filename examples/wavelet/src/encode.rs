@@ -3,12 +3,13 @@
 use crate::Result;
 use crate::entropy::CodedBand;
 use crate::format::{self, CodedGroup, CodedPlane, Header};
-use crate::group::{plane_shapes, samples};
+use crate::group::samples_in_frame;
 use crate::partial::Partial;
 use crate::progress::Progress;
 use crate::ranks::Ranks;
 use crate::source::{self, Frames, Source};
 use hcv::{Image, Value};
+use hcv_io::y4m;
 use rayon::prelude::*;
 use std::path::{Path, PathBuf};
 use wavelet::{quantiser, transform};
@@ -27,9 +28,9 @@ pub struct Options {
     /// How many times the transform halves x, y and time.
     #[arg(long, default_value_t = 2, value_parser = clap::value_parser!(u8).range(1..=i64::from(format::MOST_LEVELS)))]
     levels: u8,
-    /// How many frames are transformed together.
-    #[arg(long, value_name = "FRAMES", default_value_t = 16, value_parser = clap::value_parser!(u32).range(1..))]
-    group: u32,
+    /// How many frames are transformed together [default: 16, or fewer for frames above 1080p]
+    #[arg(long, value_name = "FRAMES", value_parser = clap::value_parser!(u32).range(1..))]
+    group: Option<u32>,
 }
 
 fn fraction(text: &str) -> Result<f64> {
@@ -63,20 +64,21 @@ fn process(
 pub fn run(options: &Options, ranks: &mut Ranks) -> Result {
     let (input, output) = (options.input.as_deref(), options.output.as_deref().unwrap_or(Path::new("sample.hcvw")));
     let identity = input.and_then(source::identity);
-    let is_shared = ranks.agree(identity)? && identity.is_some();
+    let is_shared = ranks.gather(identity)?.iter().all(|other| other.is_some() && *other == identity);
     let own_input = options.input.clone();
     let process = move |job| process(own_input.as_deref(), job);
     if !ranks.is_root() {
-        return ranks.stream([], process).try_for_each(|none| none.map(drop));
+        return ranks.stream(std::iter::empty(), process).try_for_each(|none| none.map(drop));
     }
 
+    let Options { levels, group, keep, .. } = *options;
+    let frames_in_group = |video: &y4m::Header| group.unwrap_or_else(|| format::usual_group(video));
     let Source { video, frames, groups } = match input {
-        None => Source::sample(options.group as usize)?,
-        Some(path) if is_shared => Source::shared(path, options.group as usize)?,
-        Some(path) => Source::piped(path, options.group as usize)?,
+        None => Source::sample(frames_in_group)?,
+        Some(path) if is_shared => Source::shared(path, frames_in_group)?,
+        Some(path) => Source::piped(path, frames_in_group)?,
     };
-    let Options { levels, group: frames_in_group, keep, .. } = *options;
-    let header = Header { video: format::video_line(&video)?, levels, frames_in_group, keep };
+    let header = Header { video: format::video_line(&video)?, levels, frames_in_group: frames_in_group(&video), keep };
     header.video().map_err(|cause| format!("{cause}; give a smaller --group"))?;
 
     let (mut partial, mut groups) = (Partial::open(output, input)?, groups.peekable());
@@ -93,7 +95,7 @@ pub fn run(options: &Options, ranks: &mut Ranks) -> Result {
         eprintln!("resuming at group {} from {}", partial.groups, partial.path.display());
     }
 
-    let progress = Progress::new(output, partial.frames, frames);
+    let mut progress = Progress::new(output, partial.frames, frames);
     let jobs = (partial.groups..).zip(groups).map(|(number, frames)| Ok((number, frames?, header.clone())));
     for group in ranks.stream(jobs, process) {
         partial.append(group?)?;
@@ -101,7 +103,7 @@ pub fn run(options: &Options, ranks: &mut Ranks) -> Result {
     }
     let (frames, bytes) = (partial.frames, partial.commit()?);
     progress.finish(ranks);
-    let samples: usize = plane_shapes(&video, frames as usize).into_iter().map(samples).sum();
+    let samples = samples_in_frame(&video) as u64 * frames;
     eprintln!("wrote {}: {bytes} bytes, {:.3} bits a sample", output.display(), 8.0 * bytes as f64 / samples as f64);
     Ok(())
 }

@@ -9,7 +9,7 @@ use serde_bytes::ByteBuf;
 const DEFLATE_LEVEL: u8 = 1;
 const LONGEST_VARINT: usize = 5;
 
-#[derive(Serialize, Deserialize)]
+#[derive(PartialEq, Serialize, Deserialize)]
 pub struct CodedBand {
     /// The zeros before each value.
     gaps: ByteBuf,

@@ -3,7 +3,7 @@
 
 use crate::Result;
 use crate::entropy::CodedBand;
-use crate::group::{plane_shapes, samples};
+use crate::group::samples_in_frame;
 use hcv_io::y4m;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -17,6 +17,7 @@ const VERSION: u16 = 1;
 pub const MOST_LEVELS: u8 = 6;
 /// A group's counts then fit 32 bits, even where odd axes are extended.
 const MOST_SAMPLES: usize = 1 << 29;
+const USUAL_SAMPLES: usize = 1 << 26;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Header {
@@ -28,7 +29,7 @@ pub struct Header {
     pub keep: f64,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(PartialEq, Serialize, Deserialize)]
 pub struct CodedGroup {
     pub number: u64,
     pub frames: u32,
@@ -37,7 +38,7 @@ pub struct CodedGroup {
     pub planes: Vec<CodedPlane>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(PartialEq, Serialize, Deserialize)]
 pub struct CodedPlane {
     pub step: f32,
     pub bands: Vec<CodedBand>,
@@ -53,6 +54,13 @@ pub fn video_line(video: &y4m::Header) -> Result<ByteBuf> {
     Ok(y4m::Writer::new(Vec::new(), video)?.finish()?.into())
 }
 
+/// Large frames get shorter groups, since memory follows a group's samples.
+pub fn usual_group(video: &y4m::Header) -> u32 {
+    let choices = [(16, USUAL_SAMPLES), (8, USUAL_SAMPLES), (4, MOST_SAMPLES), (2, MOST_SAMPLES)];
+    let fitting = choices.into_iter().find(|&(frames, most)| samples_in_frame(video) <= most / frames as usize);
+    fitting.map_or(1, |(frames, _)| frames)
+}
+
 /// Groups count from 0, as frames do.
 pub fn damaged(group: u64, cause: impl Display) -> String {
     format!("group {group} is damaged: {cause}")
@@ -65,7 +73,7 @@ impl Header {
         if !(1..=MOST_LEVELS).contains(&self.levels) || frames == 0 {
             return Err(format!("{} levels in groups of {frames} frames are not supported", self.levels).into());
         }
-        let most = MOST_SAMPLES / plane_shapes(&video, 1).into_iter().map(samples).sum::<usize>().max(1);
+        let most = MOST_SAMPLES / samples_in_frame(&video).max(1);
         if frames > most {
             return Err(format!("a group holds 2^29 samples: {most} frames of {}, not {frames}", video.shape()).into());
         }
@@ -78,10 +86,13 @@ impl Header {
     }
 }
 
-/// The length has a checksum of its own, so that damage to it cannot ask for the rest of the file as one record.
 pub fn write_record(output: &mut impl Write, record: &impl Serialize) -> Result {
-    let body = postcard::to_allocvec(record)?;
-    for part in [&(body.len() as u64).to_le_bytes()[..], &body] {
+    write_checked(output, &postcard::to_allocvec(record)?)
+}
+
+/// The length has a checksum of its own, so that damage to it cannot ask for the rest of the file as one record.
+pub fn write_checked(output: &mut impl Write, body: &[u8]) -> Result {
+    for part in [&(body.len() as u64).to_le_bytes()[..], body] {
         output.write_all(part)?;
         output.write_all(&crc32fast::hash(part).to_le_bytes())?;
     }

@@ -41,6 +41,10 @@ pub fn samples(shape: Shape) -> usize {
     shape.width * shape.height * shape.depth
 }
 
+pub fn samples_in_frame(video: &Header) -> usize {
+    plane_shapes(video, 1).into_iter().map(samples).sum()
+}
+
 fn read_volumes<T: Sample>(reader: &mut Reader<impl Read>, most: usize) -> Result<Vec<Image<T>>> {
     let shapes = plane_shapes(reader.header(), most);
     let (mut volumes, mut frames) = (Vec::from_iter(shapes.iter().map(|&shape| Vec::with_capacity(samples(shape)))), 0);

@@ -1,6 +1,8 @@
 //! Compresses video with the 3-D Daubechies-4 transform, on every device of one machine or of many.
 
 mod compare;
+#[cfg(test)]
+mod damage_tests;
 mod decode;
 mod encode;
 mod entropy;
@@ -54,6 +56,13 @@ enum Command {
     },
 }
 
+/// The entropy coder's threads follow the runtime's setting, which the runtime checks.
+fn start_threads() -> Result {
+    let wanted = std::env::var("HCV_THREADS").ok().and_then(|threads| threads.trim().parse().ok()).unwrap_or(0);
+    let threads = std::thread::available_parallelism()?.get().min(wanted);
+    Ok(rayon::ThreadPoolBuilder::new().num_threads(threads).build_global()?)
+}
+
 fn run(command: Command, ranks: &mut Ranks) -> Result {
     match command {
         Command::Encode(options) => encode::run(&options, ranks),
@@ -72,14 +81,14 @@ fn fail(error: Error) -> ExitCode {
 fn main() -> ExitCode {
     let command =
         if std::env::args_os().len() > 1 { Command::parse() } else { Command::parse_from(["wavelet", "encode"]) };
-    let mut ranks = match Ranks::join() {
+    let mut ranks = match start_threads().and_then(|()| Ranks::join()) {
         Ok(ranks) => ranks,
         Err(error) => return fail(error),
     };
     // The root speaks for all, and before it leaves the job: `mpirun` kills the rest once any rank has failed.
     match run(command, &mut ranks) {
         Ok(()) => ExitCode::SUCCESS,
-        Err(error) if ranks.is_root() => fail(error),
+        Err(error) if ranks.is_root() => fail(ranks.with_rank(error)),
         Err(_) => ExitCode::FAILURE,
     }
 }

@@ -1,13 +1,17 @@
-//! A bar while frames are written, and then the speed and each device's share.
+//! A bar while frames are written, or lines where there is no terminal, and then the speed and each device's share.
 
 use crate::files::is_standard;
 use crate::ranks::Ranks;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 use std::path::Path;
+use std::time::{Duration, Instant};
+
+const BETWEEN_LINES: Duration = Duration::from_secs(10);
 
 pub struct Progress {
     bar: ProgressBar,
     first: u64,
+    last_line: Option<Instant>,
 }
 
 impl Progress {
@@ -18,11 +22,15 @@ impl Progress {
             if frames.is_some() { "{bar:40} {pos}/{len} frames, {eta} left" } else { "{spinner} {pos} frames" };
         let bar = ProgressBar::with_draw_target(frames.map(|frames| frames as u64), target)
             .with_style(ProgressStyle::with_template(template).expect("the templates are valid"));
-        Progress { bar: bar.with_position(first).with_finish(ProgressFinish::AndClear), first }
+        Progress { bar: bar.with_position(first).with_finish(ProgressFinish::AndClear), first, last_line: None }
     }
 
-    pub fn reach(&self, frame: u64) {
+    pub fn reach(&mut self, frame: u64) {
         self.bar.set_position(frame);
+        if self.bar.is_hidden() && self.last_line.is_none_or(|last| last.elapsed() >= BETWEEN_LINES) {
+            eprintln!("{frame}{} frames", self.bar.length().map(|all| format!("/{all}")).unwrap_or_default());
+            self.last_line = Some(Instant::now());
+        }
     }
 
     pub fn finish(self, ranks: &Ranks) {

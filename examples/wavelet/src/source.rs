@@ -26,8 +26,11 @@ impl Frames {
         let read = || -> Result<Group> {
             let mut file = File::open(path)?;
             file.seek(SeekFrom::Start(offset))?;
-            let group = Group::read(&mut y4m::Reader::new(video.chain(file))?, count).ok();
-            Ok(group.filter(|group| group.frames() == count).ok_or("it failed or changed during the encode")?)
+            match Group::read(&mut y4m::Reader::new(video.chain(file))?, count) {
+                Ok(group) if group.frames() == count => Ok(group),
+                Ok(_) => Err(format!("it now ends in the group at byte {offset}").into()),
+                Err(cause) => Err(format!("in the group at byte {offset}, {cause}").into()),
+            }
         };
         read().map_err(reading(path))
     }
@@ -47,17 +50,18 @@ pub struct Source {
 }
 
 impl Source {
-    pub fn sample(group: usize) -> Result<Source> {
+    pub fn sample(frames_in_group: impl Fn(&y4m::Header) -> u32) -> Result<Source> {
         let video = sample::header(sample::SIZE)?;
-        let groups = sample::groups(&video, sample::FRAMES, group).map(|group| Ok(Frames::Loaded(group)));
+        let groups = sample::groups(&video, sample::FRAMES, frames_in_group(&video) as usize)
+            .map(|group| Ok(Frames::Loaded(group)));
         Ok(Source { video, frames: Some(sample::FRAMES), groups: Box::new(groups) })
     }
 
     /// Reads no samples: it only finds where each group starts.
-    pub fn shared(path: &Path, group: usize) -> Result<Source> {
+    pub fn shared(path: &Path, frames_in_group: impl Fn(&y4m::Header) -> u32) -> Result<Source> {
         let mut reader = y4m::Reader::new(File::open(path).map_err(reading(path))?).map_err(reading(path))?;
         let (video, frames) = (reader.header().clone(), reader.frame_count().map_err(reading(path))?);
-        let reading = reading(path);
+        let (group, reading) = (frames_in_group(&video) as usize, reading(path));
         let groups = (0..frames).step_by(group).map(move |first| {
             let offset = reader.seek(first).and_then(|()| reader.position()).map_err(&reading)?;
             Ok(Frames::InFile { offset, count: group.min(frames - first) })
@@ -65,9 +69,9 @@ impl Source {
         Ok(Source { video, frames: Some(frames), groups: Box::new(groups) })
     }
 
-    pub fn piped(path: &Path, group: usize) -> Result<Source> {
+    pub fn piped(path: &Path, frames_in_group: impl Fn(&y4m::Header) -> u32) -> Result<Source> {
         let (mut reader, reading) = (files::open_video(path)?, reading(path));
-        let video = reader.header().clone();
+        let (video, group) = (reader.header().clone(), frames_in_group(reader.header()) as usize);
         let groups = std::iter::from_fn(move || match Group::read(&mut reader, group) {
             Ok(group) if group.frames() == 0 => None,
             group => Some(group.map(Frames::Loaded).map_err(&reading)),

@@ -59,6 +59,16 @@ fn with_nothing_dropped_every_byte_comes_back() {
 }
 
 #[test]
+fn large_frames_get_shorter_groups_unless_told_otherwise() {
+    for (size, frames) in [("W1920 H1080", 16), ("W3840 H2160", 4), ("W7680 H4320", 4), ("W16000 H16000", 1)] {
+        let folder = Folder::with("in.y4m", &video(&format!("{size} F1:1 C420"), 0, 8, 0));
+        succeeds(folder.run("encode in.y4m -o usual.hcvw"));
+        succeeds(folder.run(&format!("encode in.y4m -o told.hcvw --group {frames}")));
+        assert_eq!(folder.read("usual.hcvw"), folder.read("told.hcvw"), "{size}");
+    }
+}
+
+#[test]
 fn files_of_version_1_open() {
     for (file, expected) in [(EXACT_VERSION_1, &odd_colour(5)[..]), LOSSY_VERSION_1.into()] {
         let folder = Folder::with("old.hcvw", file);
@@ -72,7 +82,10 @@ fn pipes_give_the_same_bytes_as_files_and_shares_are_shown() {
     let tagged = [&gray(0)[..], b"FRAME Ip\n", &gray(5)[gray(0).len() + 6..]].concat();
     let folder = Folder::with("in.y4m", &tagged);
     let report = succeeds(folder.run("encode in.y4m -o file.hcvw --keep 1 --group 2 --levels 1"));
-    assert!(report.contains("5 frames in") && report.contains("100.0%  rank 0  "), "{report}");
+    assert!(
+        report.starts_with("2/5 frames\n") && report.contains("5 frames in") && report.contains("100.0%  rank 0  "),
+        "{report}"
+    );
     succeeds(feed(folder.command(BINARY, "encode - -o pipe.hcvw --keep 1 --group 2 --levels 1"), &gray(5)));
     assert_eq!(folder.read("pipe.hcvw"), folder.read("file.hcvw"));
     assert_eq!(feed(folder.command(BINARY, "decode - -o -"), &folder.read("file.hcvw")).stdout, gray(5));
@@ -178,7 +191,7 @@ fn bad_input_is_named_and_nothing_is_lost() {
         ("encode notes.part -o out.hcvw", "not a Y4M"),
         ("encode - -o out.hcvw", "cannot read the standard input"),
         ("encode cut.y4m -o out.hcvw", "truncated in frame 1"),
-        ("encode huge.y4m -o out.hcvw", "2 frames of 16000x16000, not 16"),
+        ("encode huge.y4m -o out.hcvw --group 16", "2 frames of 16000x16000, not 16"),
         ("encode in.y4m -o ./in.y4m", "also an input"),
         ("encode in.y4m -o absent/out.hcvw", "cannot write absent/out.hcvw"),
         ("encode in.y4m -o .", "needs a regular file"),
