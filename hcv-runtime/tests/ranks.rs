@@ -16,18 +16,27 @@ fn total(v: i32) -> i32 {
     v
 }
 
+fn is_a_rank() -> bool {
+    std::env::var_os("OMPI_COMM_WORLD_RANK").is_some()
+}
+
+/// Whether the job succeeded, and what it printed.
+fn mpirun(size: usize) -> (bool, String) {
+    let mut mpirun = Command::new("mpirun");
+    mpirun.args(["--allow-run-as-root", "--oversubscribe", "--timeout", "60", "-n", &size.to_string()]);
+    mpirun.args(["--mca", "pml", "ob1", "--mca", "btl", "self,vader", "--mca", "oob_tcp_if_include", "lo"]);
+    mpirun.arg(std::env::current_exe().unwrap()).args(["--exact", std::thread::current().name().unwrap()]);
+    let output = mpirun.output().expect("these tests need Open MPI's mpirun");
+    (output.status.success(), String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into())
+}
+
 fn job(sizes: &[usize], rank: impl FnOnce(Cluster)) {
-    if std::env::var_os("OMPI_COMM_WORLD_RANK").is_some() {
+    if is_a_rank() {
         return rank(Cluster::join().unwrap());
     }
-    for size in sizes {
-        let mut mpirun = Command::new("mpirun");
-        mpirun.args(["--allow-run-as-root", "--oversubscribe", "--timeout", "60", "-n", &size.to_string()]);
-        mpirun.args(["--mca", "pml", "ob1", "--mca", "btl", "self,vader", "--mca", "oob_tcp_if_include", "lo"]);
-        mpirun.arg(std::env::current_exe().unwrap()).args(["--exact", std::thread::current().name().unwrap()]);
-        let output = mpirun.output().expect("these tests need Open MPI's mpirun");
-        let [report, errors] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
-        assert!(output.status.success() && report.matches(" 1 passed").count() == *size, "{report}{errors}");
+    for &size in sizes {
+        let (has_succeeded, report) = mpirun(size);
+        assert!(has_succeeded && report.matches(" 1 passed").count() == size, "{report}");
     }
 }
 
@@ -130,6 +139,30 @@ fn a_panic_ends_the_stream() {
             }));
             assert_eq!((rank, message), (failing, format!("rank {failing}: it panicked: out of luck")));
         }
+    });
+}
+
+#[test]
+fn a_rank_that_dies_ends_the_job() {
+    if !is_a_rank() {
+        let (has_succeeded, report) = mpirun(3);
+        return assert!(!has_succeeded && report.contains("rank 2 with PID"), "{report}");
+    }
+    let mut cluster = Cluster::join().unwrap();
+    let dies = cluster.rank() == 2;
+    cluster.stream(0.., move |n| if dies { std::process::abort() } else { total::apply(&level(n)) }).for_each(drop);
+}
+
+#[test]
+fn a_slow_rank_gets_fewer_items() {
+    job(&[2], |mut cluster| {
+        let rank = cluster.rank();
+        let owners = cluster.try_stream((0..100).map(Ok::<_, Error>), move |n| {
+            std::thread::sleep(Duration::from_millis(if rank == 1 { 300 } else { 0 }));
+            Ok((level(n), move |_| Ok(rank)))
+        });
+        let slow = owners.filter(|owner| *owner.as_ref().unwrap() == 1).count();
+        assert!(rank == 1 || (1..25).contains(&slow), "{slow}");
     });
 }
 

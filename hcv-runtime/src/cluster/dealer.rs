@@ -58,7 +58,7 @@ impl Dealer {
         if self.dealt < self.ranks.len() {
             return Some(self.dealt);
         }
-        let window = WINDOW_PER_ROOM * self.ranks.iter().map(|rank| rank.room).sum::<usize>();
+        let window = WINDOW_PER_ROOM * self.room();
         if self.dealt - self.taken >= window {
             return None;
         }
@@ -82,6 +82,15 @@ impl Dealer {
         let has_room = |index: usize| self.ranks[index].held.len() < self.ranks[index].room;
         let takers = finishes.filter(|&(index, finish)| has_room(index) && finish <= deadline.max(earliest));
         takers.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(index, _)| index)
+    }
+
+    fn room(&self) -> usize {
+        self.ranks.iter().map(|rank| rank.room).sum()
+    }
+
+    /// Whether the items that are out or wait for their turn would fill the ranks.
+    pub fn is_well_ahead(&self) -> bool {
+        self.dealt - self.taken >= self.room()
     }
 
     /// The seconds between results, for each rank that has made an offer.

@@ -129,7 +129,7 @@ fn a_rank_gets_one_item_until_it_has_made_an_offer() {
         assert_eq!(dealer.choose(None), Some(rank));
         dealer.deal(rank, now);
     }
-    assert_eq!(dealer.choose(None), None);
+    assert_eq!((dealer.choose(None), dealer.is_well_ahead()), (None, true));
     dealer.offer(1, 1.0, ROOM);
-    assert_eq!(dealer.choose(None), Some(1));
+    assert_eq!((dealer.choose(None), dealer.is_well_ahead()), (Some(1), false));
 }

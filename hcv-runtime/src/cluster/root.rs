@@ -110,8 +110,10 @@ impl<T: Serialize, E: Display, I: Iterator<Item = Result<T, E>>, U: DeserializeO
             if let Some(&rank) = self.cluster.departed.first() {
                 return Err(Failure::left(rank));
             }
-            // Taking turns keeps the ranks fed behind a slow reader, and results flowing behind a slow source.
-            let has_dealt = self.deal();
+            // Taking turns keeps the ranks fed behind a slow reader, and results flowing behind a slow source. The
+            // rest of the window is for late items: behind a slow reader it would only fill with results.
+            let is_backed_up = self.places.front().is_some_and(Option::is_some) && self.dealer.is_well_ahead();
+            let has_dealt = !is_backed_up && self.deal();
             if let Some(result) = self.places.pop_front_if(|place| place.is_some()).flatten() {
                 self.dealer.take();
                 return result?.body().map(Some);
