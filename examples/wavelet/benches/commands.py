@@ -55,12 +55,12 @@ def peak_megabytes(command: Command) -> float:
     return usage.ru_maxrss / 1e3
 
 
-def memory(bench: Bench, groups: int, ranks: int) -> None:
+def memory(bench: Bench, groups: int, ranks: int, rounds: int) -> None:
     launcher = [*MPIRUN, "-n", str(ranks)] if ranks > 1 else []
     for length in groups, 10 * groups:
-        encode = peak_megabytes(launcher + bench.encode(bench.clip(length)))
-        decode = peak_megabytes([*launcher, bench.binary, "decode", "out.hcvw", "-o", os.devnull])
-        print(f"{length * GROUP} frames: encode {encode:.0f} MB, decode {decode:.0f} MB")
+        for command in bench.encode(bench.clip(length)), [bench.binary, "decode", "out.hcvw", "-o", os.devnull]:
+            peaks = [peak_megabytes(launcher + command) for _ in range(rounds)]
+            print(f"{length * GROUP} frames, {command[1]}: {min(peaks):.0f} to {max(peaks):.0f} MB")
 
 
 def unequal(bench: Bench, groups: int, threads: list[int], rounds: int) -> None:
@@ -103,14 +103,14 @@ def main() -> None:
     parser.add_argument("--groups", type=int, default=40, help=f"the clip's length, in groups of {GROUP} frames")
     parser.add_argument("--ranks", type=int, default=1, help="for memory")
     parser.add_argument("--threads", type=int, nargs="+", default=[1, 2, 4, 8], help="for unequal: of each rank")
-    parser.add_argument("--rounds", type=int, default=3, help="for unequal")
+    parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     bench = Bench(options.binary, options.size)
     os.environ.update(THIS_MACHINE_ONLY)
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         if options.study == "memory":
-            memory(bench, options.groups, options.ranks)
+            memory(bench, options.groups, options.ranks, options.rounds)
         else:
             unequal(bench, options.groups, options.threads, options.rounds)
 

@@ -3,7 +3,7 @@
 use clap::Parser;
 use hcv::prelude::*;
 use hcv::{Evaluate, Runtime};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
 use wavelet::transform::forward;
@@ -52,7 +52,7 @@ fn median_ms<R: Evaluate>(record: impl Fn() -> R) -> Result<f64> {
 }
 
 /// Gives its milliseconds, and the largest difference over the largest coefficient.
-fn ask_pywavelets(python: &PathBuf, volume: &Image<f32>) -> Result<(f64, f64)> {
+fn ask_pywavelets(python: &Path, volume: &Image<f32>) -> Result<(f64, f64)> {
     let mut file = tempfile::NamedTempFile::new()?;
     for image in [volume.clone()].into_iter().chain(forward(volume, LEVELS)) {
         std::io::Write::write_all(&mut file, bytemuck::cast_slice(image.pixels()?))?;

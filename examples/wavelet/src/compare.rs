@@ -2,11 +2,12 @@
 
 use crate::Result;
 use crate::files::{self, is_standard, reading};
-use crate::group::{peak, plane_shapes, planes_of, samples};
+use crate::group::{peak, plane_shapes, planes_of};
 use hcv::prelude::*;
 use hcv_io::y4m::Header;
 use std::io::Write;
 use std::path::Path;
+use wavelet::transform::samples;
 
 #[mapreduce(sum)]
 fn squared_error(a: u16, b: u16) -> u64 {

@@ -3,21 +3,21 @@
 use crate::Result;
 use crate::files::{self, reading, writing};
 use crate::format::{self, CodedGroup, CodedPlane, Header};
-use crate::group::{Group, plane_shapes, samples};
+use crate::group::{Group, plane_shapes};
 use crate::progress::Progress;
 use crate::ranks::Ranks;
 use hcv::{Image, Shape};
 use rayon::prelude::*;
 use std::io::BufReader;
 use std::path::Path;
-use wavelet::{quantiser, transform};
+use wavelet::transform::{self, samples};
 
 /// Pending. None if the bands are not those of this shape.
 fn restore_plane(plane: &CodedPlane, shape: Shape, levels: usize) -> Option<Image<f32>> {
     let shapes = Vec::from_iter(transform::band_shapes(shape, levels));
     let bands = (plane.bands.len() == shapes.len()).then_some(&plane.bands)?.par_iter().zip(shapes);
-    let bands = bands.map(|(band, shape)| Image::from_vec(shape, band.decode(samples(shape))?).ok());
-    let bands: Option<Vec<_>> = bands.map(|band| Some(quantiser::restore(&band?, plane.step))).collect();
+    let bands: Option<Vec<_>> =
+        bands.map(|(band, shape)| band.decode(samples(shape))?.restore(shape, plane.step)).collect();
     Some(transform::inverse(&bands?, shape))
 }
 

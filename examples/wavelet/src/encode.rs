@@ -12,7 +12,7 @@ use hcv::{Image, Value};
 use hcv_io::y4m;
 use rayon::prelude::*;
 use std::path::{Path, PathBuf};
-use wavelet::{quantiser, transform};
+use wavelet::quantiser::{self, Sparse};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -25,9 +25,9 @@ pub struct Options {
     /// The share of each plane's coefficients to keep. 1 gives back every sample exactly.
     #[arg(long, value_name = "FRACTION", default_value_t = 0.05, value_parser = fraction)]
     keep: f64,
-    /// How many times the transform halves x, y and time.
-    #[arg(long, default_value_t = 2, value_parser = clap::value_parser!(u8).range(1..=i64::from(format::MOST_LEVELS)))]
-    levels: u8,
+    /// How many times the transform halves x, y and time [default: 2, or more where under 1/32 is kept]
+    #[arg(long, value_parser = clap::value_parser!(u8).range(1..=i64::from(format::MOST_LEVELS)))]
+    levels: Option<u8>,
     /// How many frames are transformed together [default: 16, or fewer for frames above 1080p]
     #[arg(long, value_name = "FRAMES", value_parser = clap::value_parser!(u32).range(1..))]
     group: Option<u32>,
@@ -37,25 +37,36 @@ fn fraction(text: &str) -> Result<f64> {
     Ok(text.parse().ok().filter(|&keep| keep > 0.0 && keep <= 1.0).ok_or("it takes a number above 0 and up to 1")?)
 }
 
+/// The lowest band holds the picture's brightness, so it should take at most half of what is kept.
+fn usual_levels(keep: f64) -> u8 {
+    (2..format::MOST_LEVELS).find(|&levels| keep * 8f64.powi(levels.into()) >= 2.0).unwrap_or(format::MOST_LEVELS)
+}
+
 /// The root's header goes with each group, so that no rank's own options can change the file.
 type Job = (u64, Frames, Header);
-/// For each plane: its bands, and their threshold.
-type Quantised = Vec<(Vec<Image<i32>>, Value<f32>)>;
+/// Its bands, and their threshold.
+type Plane = (Vec<Image<f32>>, Value<f32>);
+type Planes = Vec<Plane>;
 
-fn code_plane((bands, threshold): &(Vec<Image<i32>>, Value<f32>)) -> Result<CodedPlane> {
-    let bands = bands.par_iter().map(|band| CodedBand::new(band.pixels()?)).collect::<Result<_>>()?;
-    Ok(CodedPlane { step: quantiser::step_for(threshold.get()?), bands })
+fn code_plane((bands, threshold): &Plane) -> Result<CodedPlane> {
+    let threshold = threshold.get()?;
+    let bands =
+        bands.par_iter().map(|band| CodedBand::new(&Sparse::of(band.pixels()?, threshold))).collect::<Result<_>>()?;
+    Ok(CodedPlane { step: quantiser::step_for(threshold), bands })
 }
 
 /// The pending work of one group, and what turns it into its record.
 fn process(
     input: Option<&Path>,
     (number, frames, header): Job,
-) -> Result<(Quantised, impl FnOnce(Quantised) -> Result<CodedGroup> + use<>)> {
+) -> Result<(Planes, impl FnOnce(Planes) -> Result<CodedGroup> + use<>)> {
     let group = frames.load(input, &header.video)?;
-    let quantise = |plane| quantiser::quantise(&transform::forward(&plane, header.levels.into()), header.keep);
+    let planes = group.bands(header.levels.into()).into_iter().map(|bands| {
+        let threshold = quantiser::threshold(&bands, header.keep);
+        (bands, threshold)
+    });
     let (frames, source_checksum) = (group.frames() as u32, group.checksum()?);
-    Ok((group.to_floats().into_iter().map(quantise).collect(), move |planes: Quantised| {
+    Ok((planes.collect(), move |planes: Planes| {
         let planes = planes.par_iter().map(code_plane).collect::<Result<_>>()?;
         Ok(CodedGroup { number, frames, source_checksum, planes })
     }))
@@ -72,6 +83,7 @@ pub fn run(options: &Options, ranks: &mut Ranks) -> Result {
     }
 
     let Options { levels, group, keep, .. } = *options;
+    let levels = levels.unwrap_or_else(|| usual_levels(keep));
     let frames_in_group = |video: &y4m::Header| group.unwrap_or_else(|| format::usual_group(video));
     let Source { video, frames, groups } = match input {
         None => Source::sample(frames_in_group)?,

@@ -4,6 +4,7 @@ use crate::Result;
 use hcv::prelude::*;
 use hcv_io::y4m::{Frame, Header, Reader, Sample, Writer};
 use std::io::{Read, Write};
+use wavelet::transform::{forward, samples};
 
 #[derive(Clone)]
 #[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
@@ -11,11 +12,6 @@ pub enum Group {
     /// Of 8 bits.
     Narrow(Vec<Image<u8>>),
     Wide(Vec<Image<u16>>),
-}
-
-#[map]
-fn to_float<T: Scalar>(v: T) -> f32 {
-    v.cast()
 }
 
 #[map]
@@ -35,10 +31,6 @@ pub fn planes_of<T>(frame: &Frame<T>) -> impl Iterator<Item = &Image<T>> {
 
 pub fn peak(video: &Header) -> u16 {
     u16::MAX >> (16 - video.bits())
-}
-
-pub fn samples(shape: Shape) -> usize {
-    shape.width * shape.height * shape.depth
 }
 
 pub fn samples_in_frame(video: &Header) -> usize {
@@ -96,10 +88,11 @@ impl Group {
         }
     }
 
-    pub fn to_floats(&self) -> Vec<Image<f32>> {
+    /// Of each plane, pending.
+    pub fn bands(&self, levels: usize) -> Vec<Vec<Image<f32>>> {
         match self {
-            Group::Narrow(volumes) => volumes.iter().map(to_float::apply).collect(),
-            Group::Wide(volumes) => volumes.iter().map(to_float::apply).collect(),
+            Group::Narrow(volumes) => volumes.iter().map(|volume| forward(volume, levels)).collect(),
+            Group::Wide(volumes) => volumes.iter().map(|volume| forward(volume, levels)).collect(),
         }
     }
 

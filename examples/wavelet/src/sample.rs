@@ -26,8 +26,7 @@ fn paint(p: Pos, #[param] plane: usize, #[param] first_frame: i32) -> u8 {
     let (x, y, t) = (p.x as f32 / p.height as f32, p.y as f32 / p.height as f32, (first_frame + p.z) as f32);
     let checks = (bounce(8.0 * x + 0.02 * t) - 0.5) * (bounce(8.0 * y) - 0.5);
     let mut v = if plane == 0 { 90.0 + 70.0 * y + (600.0 * checks).clamp(-25.0, 25.0) } else { 128.0 };
-    for ball in 0..3 {
-        let (across, down, colour) = BALLS[ball];
+    for (ball, (across, down, colour)) in BALLS.into_iter().enumerate() {
         let dx = x - bounce(0.3 + across * t) * p.width as f32 / p.height as f32;
         let dy = y - bounce(0.6 * ball as f32 + down * t);
         v += (colour[plane] - v) * (15.0 - 1500.0 * (dx * dx + dy * dy)).clamp(0.0, 1.0);

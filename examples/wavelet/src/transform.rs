@@ -20,13 +20,14 @@ fn split(a: f32, b: f32, c: f32, d: f32) -> (f32, f32) {
 }
 
 #[helper]
-fn split_row(w: Window<f32>, dy: i32, dz: i32) -> (f32, f32) {
-    split(w.at3(-1, dy, dz), w.at3(0, dy, dz), w.at3(1, dy, dz), w.at3(2, dy, dz))
+fn split_row<T: Scalar>(w: Window<T>, dy: i32, dz: i32) -> (f32, f32) {
+    let [a, b, c, d] = [w.at3(-1, dy, dz), w.at3(0, dy, dz), w.at3(1, dy, dz), w.at3(2, dy, dz)];
+    split(a.cast::<f32>(), b.cast::<f32>(), c.cast::<f32>(), d.cast::<f32>())
 }
 
 /// A band's name says whether it is low or high in each axis, with x last.
 #[helper]
-fn split_frame(w: Window<f32>, dz: i32) -> (f32, f32, f32, f32) {
+fn split_frame<T: Scalar>(w: Window<T>, dz: i32) -> (f32, f32, f32, f32) {
     let (a, b, c, d) = (split_row(w, -1, dz), split_row(w, 0, dz), split_row(w, 1, dz), split_row(w, 2, dz));
     let ((ll, hl), (lh, hh)) = (split(a.0, b.0, c.0, d.0), split(a.1, b.1, c.1, d.1));
     (ll, lh, hl, hh)
@@ -35,7 +36,7 @@ fn split_frame(w: Window<f32>, dz: i32) -> (f32, f32, f32, f32) {
 /// A whole level in one pass over memory. A stage for each axis would take three, as nothing fuses into a window that
 /// wraps.
 #[stencil(radius = (2, 2, 2), stride = (2, 2, 2))]
-fn split_volume(w: Window<f32>) -> (f32, f32, f32, f32, f32, f32, f32, f32) {
+fn split_volume<T: Scalar>(w: Window<T>) -> (f32, f32, f32, f32, f32, f32, f32, f32) {
     let (a, b, c, d) = (split_frame(w, -1), split_frame(w, 0), split_frame(w, 1), split_frame(w, 2));
     let ((lll, hll), (llh, hlh)) = (split(a.0, b.0, c.0, d.0), split(a.1, b.1, c.1, d.1));
     let ((lhl, hhl), (lhh, hhh)) = (split(a.2, b.2, c.2, d.2), split(a.3, b.3, c.3, d.3));
@@ -43,7 +44,7 @@ fn split_volume(w: Window<f32>) -> (f32, f32, f32, f32, f32, f32, f32, f32) {
 }
 
 #[map]
-fn extend(volume: Table<f32>, p: Pos) -> f32 {
+fn extend<T: Scalar>(volume: Table<T>, p: Pos) -> T {
     volume.at3(p.x, p.y, p.z)
 }
 
@@ -71,6 +72,11 @@ fn merge_z(low: Window<f32>, high: Window<f32>, p: Pos) -> f32 {
     merge(p.z, lows, [high.at3(0, 0, -1), high.center(), high.at3(0, 0, 1)])
 }
 
+/// How many a volume has.
+pub fn samples(shape: Shape) -> usize {
+    shape.width * shape.height * shape.depth
+}
+
 fn each_axis(Shape { width, height, depth }: Shape, change: impl Fn(usize) -> usize) -> Shape {
     [width, height, depth].map(change).into()
 }
@@ -79,15 +85,20 @@ fn at_level(shape: Shape, level: usize) -> Shape {
     each_axis(shape, |size| size.div_ceil(1 << level))
 }
 
+fn one_level<T: Scalar>(volume: &Image<T>) -> [Image<f32>; DETAILS + 1] {
+    let even = each_axis(volume.shape(), |size| size.next_multiple_of(2));
+    let volume =
+        if volume.shape() == even { volume } else { &extend::<T>::apply(even, &volume.with_border(Border::Clamp)) };
+    split_volume::<T>::apply(&volume.with_border(Border::Wrap)).into()
+}
+
 /// The lowest band, and then seven for each level from the coarsest. Among those, bit 0 of a band's number from 1 says
-/// that it is high in x, bit 1 in y, and bit 2 in z. An odd axis repeats its last sample.
-pub fn forward(volume: &Image<f32>, levels: usize) -> Vec<Image<f32>> {
-    let mut bands = vec![volume.clone()];
-    for _ in 0..levels {
-        let (low, even) = (&bands[0], each_axis(bands[0].shape(), |size| size.next_multiple_of(2)));
-        let low = if low.shape() == even { low } else { &extend::apply(even, &low.with_border(Border::Clamp)) };
-        let finer: [_; DETAILS + 1] = split_volume::apply(&low.with_border(Border::Wrap)).into();
-        bands.splice(..1, finer);
+/// that it is high in x, bit 1 in y, and bit 2 in z. An odd axis repeats its last sample. There is at least
+/// one level.
+pub fn forward<T: Scalar>(volume: &Image<T>, levels: usize) -> Vec<Image<f32>> {
+    let mut bands = Vec::from(one_level(volume));
+    for _ in 1..levels {
+        bands.splice(..1, one_level(&bands[0]));
     }
     bands
 }

@@ -115,8 +115,8 @@ fn a_killed_encode_goes_on_from_its_last_whole_group() {
     let third_group = records(&whole)[3];
 
     // The pipe stays open, so it is still running when it is killed.
-    let mut encode =
-        folder.command(BINARY, &format!("encode - -o out.hcvw {options}")).stdin(Stdio::piped()).spawn().unwrap();
+    let mut piped = folder.command(BINARY, &format!("encode - -o out.hcvw {options}"));
+    let mut encode = piped.stdin(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
     encode.stdin.as_ref().unwrap().write_all(&gray(16)).unwrap();
     let start = Instant::now();
     while fs::read(folder.path("out.hcvw.part")).unwrap_or_default().len() <= third_group {
@@ -230,6 +230,16 @@ fn the_sample_clip_moves_and_survives_compression() {
     succeeds(folder.run("decode out.hcvw -o out.y4m"));
     assert!(folder.read("out.hcvw").len() < clip.len());
     assert!((30.0..50.0).contains(&folder.psnr("in.y4m", "out.y4m")[0]));
+}
+
+#[test]
+fn keeping_very_little_takes_more_levels() {
+    let folder = Folder::with("in.y4m", &gray(0));
+    for (keep, levels) in [(0.05, 2), (0.01, 3), (0.001, 4)] {
+        succeeds(folder.run(&format!("encode in.y4m -o usual.hcvw --keep {keep}")));
+        succeeds(folder.run(&format!("encode in.y4m -o told.hcvw --keep {keep} --levels {levels}")));
+        assert_eq!(folder.read("usual.hcvw"), folder.read("told.hcvw"));
+    }
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! The kernels against plain loops, and against figures from PyWavelets.
 
 use hcv::prelude::*;
-use wavelet::quantiser::{quantise, restore, step_for};
+use wavelet::quantiser::{Sparse, step_for, threshold};
 use wavelet::transform::{band_shapes, forward, inverse};
 
 fn volume(size: [usize; 3]) -> Image<f32> {
@@ -78,10 +78,10 @@ fn the_largest_coefficients_are_kept_to_within_half_a_step() {
     let bands = [0, 500].map(|first| Image::from_fn([50, 10], |x, y, _| value(first + 50 * y + x)));
     // The 100th largest is 901, and 900 is the edge of its bin.
     for (keep, least, step) in [(0.1, 900.0, 112.5), (0.9, 101.0, 12.625), (1.0, 0.0, 0.1)] {
-        let (steps, threshold) = quantise(&bands, keep);
-        hcv::eval((&steps, &threshold)).unwrap();
-        assert_eq!((threshold.get().unwrap(), step_for(least)), (least, step));
-        let restored = all(&Vec::from_iter(steps.iter().map(|band| restore(band, step))));
+        assert_eq!((threshold(&bands, keep).get().unwrap(), step_for(least)), (least, step));
+        let sparse = |band: &Image<f32>| Sparse::of(band.pixels().unwrap(), least);
+        assert!(sparse(&bands[0]).restore([50, 9].into(), step).is_none());
+        let restored = all(&bands.each_ref().map(|band| sparse(band).restore(band.shape(), step).unwrap()));
         for (given, back) in all(&bands).into_iter().zip(restored) {
             assert!(if given.abs() < least.into() {
                 back == 0.0
