@@ -179,6 +179,8 @@ unsafe fn sweep<K: Body>(span: &Span, row: usize, planes: &Planes, tables_clamp:
             let vector = const { pixels_per_vector(<K::Store as Store<K::Output>>::PLANES) };
             let (mut x, mut end) = (0, if length < vector { length } else { length - length % vector });
             loop {
+                // Without this LLVM merges the two loops, and may part them again inside out.
+                std::hint::black_box(());
                 while x < end {
                     cursor.x = x;
                     K::pixel(&inputs, &mut cursor, &mut result);
