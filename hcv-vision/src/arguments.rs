@@ -1,8 +1,5 @@
 //! How operators take their arguments, and how they refuse them.
 
-use hcv::prelude::*;
-use std::fmt::Display;
-
 /// A setting for x, y and z. One number sets x and y, and z is 0 unless given, so a volume goes slice by slice.
 pub trait PerAxis<T> {
     /// The values for x, y and z.
@@ -33,18 +30,13 @@ per_axis!(f32 usize);
 /// The longest radius that `hcv` takes. Operators check it before they allocate for one.
 pub(crate) const LONGEST_RADIUS: usize = 1 << 14;
 
-/// An image whose evaluation is an error. With `#[track_caller]` on the operator, it names the user's line.
-#[track_caller]
-pub(crate) fn refuse<T: Pixel>(shape: impl Into<Shape>, cause: impl Display) -> Image<T> {
-    Image::refused(shape, cause)
-}
-
 /// `require!(condition, shape, "`operator` needs …, but has {value}")` returns a refusal unless the condition holds.
+/// With `#[track_caller]` on the operator, it names the user's line.
 macro_rules! require {
     ($condition:expr, $shape:expr, $($cause:tt)+) => {
         let holds: bool = $condition;
         if !holds {
-            return $crate::arguments::refuse($shape, format_args!($($cause)+));
+            return hcv::Image::refused($shape, format_args!($($cause)+));
         }
     };
 }

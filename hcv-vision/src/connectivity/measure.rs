@@ -1,6 +1,5 @@
 //! The size, place, shape and brightness of each label.
 
-use crate::arguments::refuse;
 use crate::channels::Channel;
 use crate::counting::pixel_count;
 use hcv::Error;
@@ -57,7 +56,7 @@ pub fn measure<T: Channel>(labels: &Image<u32>, intensity: &Image<T>) -> Result<
     let (shape, other) = (labels.shape(), intensity.shape());
     if shape != other || u32::try_from(pixel_count(shape)).is_err() {
         let cause = format!("`measure` needs images of one shape, below 2^32 pixels, but has {shape} and {other}");
-        refuse::<u8>(shape, cause).pixels()?;
+        Image::<u8>::refused(shape, cause).pixels()?;
     }
     hcv::eval((labels, intensity))?;
     let width = shape.width.max(1);

@@ -1,6 +1,6 @@
 //! Halving and doubling with the binomial filter 1 4 6 4 1, slice by slice.
 
-use crate::arguments::{refuse, require};
+use crate::arguments::require;
 use crate::border::scaled_border;
 use crate::channels::{Channels, Wide, each_channel};
 use crate::point::{add, convert, subtract};
@@ -92,7 +92,9 @@ pub fn laplacian_pyramid<P: Channels>(image: &Image<P>, levels: usize) -> Vec<Im
 #[must_use]
 #[track_caller]
 pub fn collapse_pyramid<P: Channels<Channel = f32>>(levels: &[Image<P>]) -> Image<P> {
-    let Some((last, details)) = levels.split_last() else { return refuse([0, 0], "`collapse_pyramid` needs a level") };
+    let Some((last, details)) = levels.split_last() else {
+        return Image::refused([0, 0], "`collapse_pyramid` needs a level");
+    };
     let mut image = last.clone();
     for detail in details.iter().rev() {
         image = add(detail, &pyramid_up(&image, detail.shape()));

@@ -1,7 +1,7 @@
 //! Reading an image at computed coordinates.
 
 use super::interpolation::{Interpolation, cubic, cubic_3d, linear, linear_3d, nearest, nearest_3d};
-use crate::arguments::{refuse, require};
+use crate::arguments::require;
 use crate::channels::{Channels, Real, each_channel};
 use hcv::prelude::*;
 
@@ -53,7 +53,7 @@ fn sample<P: Channels, K: Copy>(
         Interpolation::Nearest => nearest,
         Interpolation::Linear => linear,
         Interpolation::Cubic => cubic,
-        Interpolation::Area => return refuse(shape, format_args!("`{name}` cannot interpolate by area")),
+        Interpolation::Area => return Image::refused(shape, format_args!("`{name}` cannot interpolate by area")),
     };
     each_channel::<P, P>(image, |plane| apply(kernel, plane)).with_border(image.border())
 }

@@ -1,7 +1,7 @@
 //! The bilateral filter.
 
 use super::element::{ball, offsets};
-use crate::arguments::{PerAxis, refuse, require};
+use crate::arguments::{PerAxis, require};
 use crate::channels::Channels;
 use crate::order::greater;
 use crate::point::convert_plane;
@@ -75,7 +75,7 @@ pub fn bilateral<P: Channels>(
     let radius = radius.per_axis();
     let mut neighbours = match offsets(&ball(radius)) {
         Ok(offsets) => offsets,
-        Err(cause) => return refuse(image.shape(), format_args!("`bilateral` {cause}")),
+        Err(cause) => return Image::refused(image.shape(), format_args!("`bilateral` {cause}")),
     };
     neighbours.retain(|&offset| offset != [0; 3]);
     let table = Image::from_fn([neighbours.len(), 1], |index, _, _| neighbours[index]);

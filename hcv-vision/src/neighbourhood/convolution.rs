@@ -1,6 +1,6 @@
 //! Linear filters with any mask.
 
-use crate::arguments::{LONGEST_RADIUS, refuse, require};
+use crate::arguments::{LONGEST_RADIUS, require};
 use crate::channels::{Channels, Real, each_channel};
 use crate::point::convert_plane;
 use crate::rounding::multiply_add;
@@ -34,32 +34,36 @@ macro_rules! unrolled {
 }
 unrolled!(1 sum_3x3 2 sum_5x5);
 
-/// The sums of an even row and of the next, which share their loads. `reach` is one more than the mask's radius in y.
+/// The sums of an even row and of the next, which share their loads. `reach` is one more than the mask's radius in y,
+/// and `weights` has both rows' weights for each pixel that is read.
 #[stencil(radius = (rx, reach, rz), stride = (1, 2))]
 fn two_sums<R: Scalar>(
     w: Window<R>,
-    weights: Table<f32>,
+    weights: Table<[f32; 2]>,
     #[param] rx: i32,
     #[param] reach: i32,
     #[param] rz: i32,
 ) -> (R, R) {
-    let (mut even, mut odd, mut index, columns) = (R::ZERO, R::ZERO, 0, 2 * rx + 1);
+    let (mut even, mut odd, mut index) = (R::ZERO, R::ZERO, 0);
     for dz in -rz..=rz {
         for dy in -reach..=reach {
+            // The first and the last row serve one sum each. A weight of 0 would spread a NaN to the other.
             if dy == 1 - reach {
                 for dx in -rx..=rx {
-                    even = multiply_add(w.at3(dx, dy, dz), weights.get(index).cast(), even);
+                    even = multiply_add(w.at3(dx, dy, dz), weights.get(index)[0].cast(), even);
                     index += 1;
                 }
             } else if dy == reach {
                 for dx in -rx..=rx {
-                    odd = multiply_add(w.at3(dx, dy, dz), weights.get(index - columns + rx + dx).cast(), odd);
+                    odd = multiply_add(w.at3(dx, dy, dz), weights.get(index)[1].cast(), odd);
+                    index += 1;
                 }
             } else if dy > -reach {
                 for dx in -rx..=rx {
+                    let [for_even, for_odd] = weights.get(index);
                     let v = w.at3(dx, dy, dz);
-                    even = multiply_add(v, weights.get(index).cast(), even);
-                    odd = multiply_add(v, weights.get(index - columns).cast(), odd);
+                    even = multiply_add(v, for_even.cast(), even);
+                    odd = multiply_add(v, for_odd.cast(), odd);
                     index += 1;
                 }
             }
@@ -85,7 +89,7 @@ fn filter<P: Channels>(name: &str, image: &Image<P>, mask: &Image<f32>, flips: b
     );
     let given = match mask.pixels() {
         Ok(given) => given,
-        Err(error) => return refuse(shape, format_args!("`{name}` has no mask: {error}")),
+        Err(error) => return Image::refused(shape, format_args!("`{name}` has no mask: {error}")),
     };
     require!(given.iter().all(|weight| weight.is_finite()), shape, "`{name}` needs a mask of finite weights");
 
@@ -99,7 +103,11 @@ fn filter<P: Channels>(name: &str, image: &Image<P>, mask: &Image<f32>, flips: b
     if flips {
         weights.reverse();
     }
-    let (table, [rx, ry, rz]) = (Image::from_fn([weights.len(), 1], |i, _, _| weights[i]), radius.map(|r| r as i32));
+    let table = Image::from_fn([columns * (rows + 1) * slices, 1], |index, _, _| {
+        let (x, y, z) = (index % columns, index / columns % (rows + 1), index / columns / (rows + 1));
+        [y.min(rows - 1), y.max(1) - 1].map(|y| weights[(z * rows + y) * columns + x])
+    });
+    let [rx, ry, rz] = radius.map(|radius| radius as i32);
     let sum = |plane: &Image<P::Channel>| {
         if const { size_of::<Real<P>>() == 4 }
             && let Some(sum) = small_sum(&convert_plane(plane), radius, &weights)

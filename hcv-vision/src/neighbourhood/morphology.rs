@@ -1,7 +1,7 @@
 //! Gray-scale morphology, which on a mask is binary morphology.
 
 use super::element::offsets;
-use crate::arguments::{LONGEST_RADIUS, PerAxis, refuse, require};
+use crate::arguments::{LONGEST_RADIUS, PerAxis, require};
 use crate::channels::{Channels, each_channel};
 use crate::order::extreme;
 use hcv::prelude::*;
@@ -107,7 +107,7 @@ fn in_runs<T: Scalar, const GREATEST: bool>(
 fn in_element<P: Channels, const GREATEST: bool>(name: &str, image: &Image<P>, element: &Image<u8>) -> Image<P> {
     let offsets = match offsets(element) {
         Ok(offsets) => offsets,
-        Err(cause) => return refuse(image.shape(), format_args!("`{name}` {cause}")),
+        Err(cause) => return Image::refused(image.shape(), format_args!("`{name}` {cause}")),
     };
     let mirrored = offsets.iter().rev().map(|offset| offset.map(|along| -along));
     let offsets = if GREATEST { mirrored.collect() } else { offsets };

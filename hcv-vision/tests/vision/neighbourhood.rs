@@ -54,6 +54,13 @@ fn masks_of_any_size_match_the_plain_sum() {
 }
 
 #[test]
+fn a_nan_reaches_no_further_than_the_mask() {
+    let column = Image::from_fn([1, 8], |_, y, _| if y == 3 { f32::NAN } else { 1.0 });
+    let sums = correlate(&column, &Image::from_fn([1, 3], |_, _, _| 1.0)).into_vec().unwrap();
+    assert_eq!(Vec::from_iter((0..8).filter(|&y| sums[y].is_nan())), [2, 3, 4]);
+}
+
+#[test]
 fn separate_passes_equal_the_product_mask_under_every_border() {
     each_border(|image| {
         for lengths in [[3, 5, 1], [5, 2, 3], [7, 9, 1], [9, 7, 1], [12, 1, 2], [1, 11, 1]] {
@@ -234,7 +241,10 @@ fn bad_windows_are_refused_at_once() {
     assert_refused(&dilate_with(&image, &ball(usize::MAX)), "`ball` spans");
     assert_refused(&median(&image, [100, 100, 100]), "`median` takes");
     assert_refused(&bilateral(&noise::<f32>([4, 4], 0), 1, 0.0, 1.0), "sigmas above 0");
-    assert!(gaussian(&noise::<u8>([0, 3], 0), 2.0).pixels().unwrap().is_empty());
+    let empty = noise::<u8>([0, 3], 0);
+    for filtered in [gaussian(&empty, 2.0), box_filter(&empty, 40), correlate(&empty, &row(&[1.0; 7]))] {
+        assert!(filtered.pixels().unwrap().is_empty());
+    }
 }
 
 #[test]
