@@ -129,6 +129,21 @@ fn the_errors_of_items_of_process_and_of_finish_name_their_rank() {
 }
 
 #[test]
+fn a_rank_whose_runtime_cannot_start_is_named_even_if_it_is_a_call_ahead() {
+    if std::env::var("OMPI_COMM_WORLD_RANK").as_deref() == Ok("1") {
+        // SAFETY: a rank runs this test alone, and has not yet started MPI or a runtime.
+        unsafe { std::env::set_var("HCV_THREADS", "many") };
+    }
+    job(&[3], |mut cluster| {
+        // The root is still gathering when rank 1 starts its stream.
+        std::thread::sleep(Duration::from_millis(if cluster.rank() == 2 { 200 } else { 0 }));
+        cluster.gather(()).unwrap();
+        let (_, _, message) = until_error(cluster.stream(0.., |n| total::apply(&level(n))));
+        assert!(message.starts_with("rank 1: HCV_THREADS is `many`"), "{message}");
+    });
+}
+
+#[test]
 fn a_panic_ends_the_stream() {
     job(&[2], |mut cluster| {
         for failing in [1, 0] {

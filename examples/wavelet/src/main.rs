@@ -64,6 +64,7 @@ fn start_threads() -> Result {
 }
 
 fn run(command: Command, ranks: &mut Ranks) -> Result {
+    ranks.check_runtimes()?;
     match command {
         Command::Encode(options) => encode::run(&options, ranks),
         Command::Decode { input, output } => decode::run(&input, &output, ranks),

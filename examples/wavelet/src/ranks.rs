@@ -47,6 +47,13 @@ impl Ranks {
         }
     }
 
+    /// A rank that cannot run fails the job at once, even one too short to give it a group.
+    pub fn check_runtimes(&mut self) -> Result {
+        let causes = self.gather(Runtime::global().err().map(|cause| cause.to_string()))?;
+        let failure = causes.into_iter().enumerate().find_map(|(rank, cause)| Some(format!("rank {rank}: {}", cause?)));
+        failure.map_or(Ok(()), |failure| Err(failure.into()))
+    }
+
     /// `process` gives a job's pending work, and what finishes it. The caller stops at the first error.
     pub fn stream<'a, T: Sent + 'a, R: Evaluate + 'a, F: FnOnce(R) -> Result<U> + 'a, U: Sent + 'a>(
         &'a mut self,
@@ -78,7 +85,7 @@ impl Ranks {
 
     /// In a job, an error of the root's own names it too.
     pub fn with_rank(&self, error: Error) -> Error {
-        let names_one = matches!(error.downcast_ref(), Some(hcv::Error::Rank { .. }));
+        let names_one = error.to_string().starts_with("rank ");
         if names_one || matches!(self, Ranks::Alone(_)) { error } else { format!("rank 0: {error}").into() }
     }
 }

@@ -41,7 +41,15 @@ impl Worker<'_> {
         runtime: Result<Runtime, Error>,
         process: impl FnMut(T) -> Result<(R, F), E>,
     ) -> Result<(), Failure> {
-        let runtime = runtime.map_err(|cause| self.give_up(Failure::new(self.rank, cause)))?;
+        let runtime = match runtime {
+            Ok(runtime) => runtime,
+            // Until it has dealt an item, the root may be in an earlier call, and would ignore the cause.
+            Err(cause) => {
+                return self
+                    .next_item(true)
+                    .map_or_else(|end| end, |_| Err(self.give_up(Failure::new(self.rank, cause))));
+            }
+        };
         catch_unwind(AssertUnwindSafe(|| self.run(&runtime, process))).unwrap_or_else(|panic| {
             let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
             Err(self.give_up(Failure::new(self.rank, format!("it panicked: {}", text.unwrap_or("no message")))))
