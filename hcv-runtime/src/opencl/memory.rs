@@ -13,7 +13,9 @@ use std::sync::{Arc, Mutex};
 
 /// Rows start at multiples of this many pixels, so that any tile can use 16-byte accesses.
 const ROW_ALIGNMENT: usize = 16;
-const MOST_IDLE: usize = 32;
+const MOST_IDLE_CHANNELS: usize = 32;
+/// A long pipeline has dozens of images in each frame, and a stream several frames.
+const MOST_IDLE_BUFFERS: usize = 512;
 /// Pinned memory cannot be paged out, so this bounds all of it, in use or idle.
 const MOST_PINNED_BYTES: usize = 1 << 30;
 
@@ -144,7 +146,7 @@ impl Reusable for Pinned {
 impl Reusable for Channel {
     fn put_back(self, memory: &Memory) {
         let mut channels = lock(&memory.channels);
-        if self.queue.finish().is_ok() && channels.len() < MOST_IDLE {
+        if self.queue.finish().is_ok() && channels.len() < MOST_IDLE_CHANNELS {
             channels.push(self);
         }
     }
@@ -188,7 +190,7 @@ impl Memory {
 
     fn trim(&self, most_bytes: usize) {
         let mut idle = lock(&self.buffers);
-        while idle.len() > MOST_IDLE || idle.iter().map(|buffer| buffer.bytes).sum::<usize>() > most_bytes {
+        while idle.len() > MOST_IDLE_BUFFERS || idle.iter().map(|buffer| buffer.bytes).sum::<usize>() > most_bytes {
             idle.remove(0);
         }
     }
