@@ -1,6 +1,6 @@
 //! Reads pairs and truths, and writes disparity maps.
 
-use crate::{Pair, Result, Truth};
+use crate::{Pair, Result, Truth, computed};
 use hcv::prelude::*;
 use hcv_io::{Draft, Format};
 use std::path::Path;
@@ -50,7 +50,7 @@ impl MapFile {
     /// Writes the map and gives the file its name.
     pub fn write(mut self, disparity: &Image<f32>) -> Result {
         match self.format {
-            Format::Png => self.draft.write_picture(fixed_point::apply(disparity))?,
+            Format::Png => self.draft.write_picture(computed(fixed_point::apply(disparity))?)?,
             _ => self.draft.write_picture(disparity.clone())?,
         }
         Ok(self.draft.commit()?)

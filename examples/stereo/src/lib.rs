@@ -6,10 +6,12 @@ pub mod files;
 pub mod knobs;
 mod matcher;
 pub mod pace;
+mod runtime;
 pub mod scene;
 mod score;
 
 pub use matcher::{Pair, Settings};
+pub use runtime::{computed, runtime};
 pub use score::Truth;
 
 /// Errors are only shown to the user.

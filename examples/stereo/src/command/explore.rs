@@ -2,11 +2,10 @@
 
 use crate::input::Input;
 use crate::{say, say_plan, tell};
-use hcv::Runtime;
 use hcv::tradeoff::{Explorer, OperatingPoints};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
-use stereo::{Pair, Result, Settings, Truth, knobs, pace};
+use stereo::{Pair, Result, Settings, Truth, computed, knobs, pace, runtime};
 
 pub const POINTS_FILE: &str = "points.json";
 
@@ -73,7 +72,7 @@ pub fn explore(
     let mut shown = None;
     let explorer = knobs::explorer(&subject(pair, &truth)?, max_disparity, |at| knobs::error(pair, &truth, at));
     let points = configure(explorer)
-        .device(Runtime::global()?.device_name())
+        .device(runtime()?.device_name())
         .on_progress(move |progress| {
             let twentieths = 20 * progress.done / progress.total;
             if shown.replace(twentieths) != Some(twentieths) {
@@ -90,6 +89,6 @@ fn subject(pair: &Pair, truth: &Truth) -> Result<String> {
     for view in pair.views() {
         view.pixels()?.hash(&mut digest);
     }
-    truth.image().pixels()?.iter().for_each(|disparity| disparity.to_bits().hash(&mut digest));
+    computed(truth.image().clone())?.pixels()?.iter().for_each(|disparity| disparity.to_bits().hash(&mut digest));
     Ok(format!("stereo {}, {} pair {:016x}", env!("CARGO_PKG_VERSION"), pair.shape(), digest.finish()))
 }

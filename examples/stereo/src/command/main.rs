@@ -8,10 +8,9 @@ mod run;
 mod sequence;
 
 use clap::Parser;
-use hcv::Runtime;
 use std::io::Write;
 use std::process::ExitCode;
-use stereo::{Pair, Result, Settings};
+use stereo::{Pair, Result, Settings, runtime};
 
 /// Cross-based stereo matching. With no files, each command works on a simulated scene; with no command, that
 /// scene is matched.
@@ -45,7 +44,7 @@ fn tell(line: impl std::fmt::Display) {
 }
 
 fn say_plan(pair: &Pair, settings: &Settings) -> Result {
-    say(Runtime::global()?.explain(&pair.disparity(settings)?)?);
+    say(runtime()?.explain(&pair.disparity(settings)?)?);
     Ok(())
 }
 

@@ -5,7 +5,7 @@ use crate::{preview, say, say_plan};
 use hcv_io::Draft;
 use std::path::PathBuf;
 use stereo::files::MapFile;
-use stereo::{Result, Settings, pace};
+use stereo::{Result, Settings, computed, pace};
 
 /// Finds the disparity of each pixel of the left view.
 #[derive(clap::Parser)]
@@ -41,7 +41,11 @@ impl Match {
         }
 
         if let Some(preview) = &mut preview {
-            preview.write_picture(preview::draw(pair.views()[0], &disparity, self.settings.max_disparity))?;
+            preview.write_picture(computed(preview::draw(
+                pair.views()[0],
+                &disparity,
+                self.settings.max_disparity,
+            ))?)?;
         }
         map_file.write(&disparity)?;
         preview.map(Draft::commit).transpose()?;

@@ -24,7 +24,7 @@ impl Sequence {
             return Ok(Sequence::Repeated(vec![files::read_pair(left, right)?]));
         }
         let (lefts, rights) = (pictures(left)?, pictures(right)?);
-        if lefts.len() != rights.len() || lefts.is_empty() {
+        if lefts.len() != rights.len() {
             let (left, right, counts) = (left.display(), right.display(), [lefts.len(), rights.len()]);
             return Err(format!("{left} has {} pictures and {right} has {}", counts[0], counts[1]).into());
         }
@@ -48,11 +48,7 @@ impl Sequence {
 
 /// Shorter names come first, so that `9.png` precedes `10.png`.
 fn pictures(folder: &Path) -> Result<Vec<PathBuf>> {
-    let entries = folder.read_dir().and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
-    let entries = entries.map_err(|cause| format!("cannot read the folder {}: {cause}", folder.display()))?;
-    let visible = entries.iter().filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
-    let mut paths = Vec::from_iter(visible.map(|entry| entry.path()));
-    paths.retain(|path| hcv_io::Format::for_output(path).is_ok());
-    paths.sort_by_key(|path| (path.as_os_str().len(), path.clone()));
+    let mut paths = hcv_io::list_images(folder, &[])?;
+    paths.sort_by_key(|path| path.as_os_str().len());
     Ok(paths)
 }
