@@ -39,7 +39,8 @@ def warped(image: Array, interpolation: int) -> Array:
 
 
 def transformed(image: Array, matrix: Array) -> Array:
-    return ndimage.affine_transform(image.astype(float), matrix[::-1, -2::-1], matrix[::-1, -1], order=1, mode="nearest")
+    turn, shift = matrix[::-1, -2::-1], matrix[::-1, -1]
+    return ndimage.affine_transform(image.astype(float), turn, shift, order=1, mode="nearest")
 
 
 def doubled(image: Array, shape: tuple[int, ...]) -> Array:

@@ -1,4 +1,4 @@
-//! The mean of a box. Integers are summed exactly: tap by tap in a small box, and from an integral image in a large one.
+//! The mean of a box. Integers are summed exactly: tap by tap, or for a large box from an integral image.
 
 use super::separable::filter;
 use crate::arguments::{LONGEST_RADIUS, PerAxis, require};

@@ -17,7 +17,7 @@ fn strength<W: Scalar>(gx: W, gy: W) -> f32 {
     gx.cast::<f32>().mul_add(gx.cast(), gy.cast::<f32>() * gy.cast::<f32>())
 }
 
-/// Keeps what is stronger than both neighbours along its gradient. Of a level or upright pair that ties, the first wins.
+/// Keeps what is stronger than both neighbours along its gradient. In a level or upright tie, the first wins.
 #[stencil(radius = 1)]
 fn thin<W: Scalar>(gx: W, gy: W, w: Window<f32>, #[param] low: f32, #[param] high: f32) -> u8 {
     let (own, gx, gy) = (w.center(), gx.cast::<f32>(), gy.cast::<f32>());
