@@ -111,7 +111,7 @@ fn modulate(
     let step = (re.at(first + 1, antenna) - start.0, im.at(first + 1, antenna) - start.1);
     let (mut value_re, mut value_im, mut slope_re, mut slope_im) = (0.0, 0.0, 0.0, 0.0);
     let mut side = -1.0f32;
-    // Unrolled, as a `for` would be, these sines are not vectorised.
+    // The line goes through the node on each side.
     while side <= 1.0 {
         let range = (side.mul_add(GAUSS_NODE, centre) * squares[1]).sqrt();
         let share = (range - axis[0]) / axis[1] - first as f32;
