@@ -87,12 +87,11 @@ def unequal(bench: Bench, groups: int, threads: list[int], rounds: int) -> None:
         apart = [rate(report_of(alone(rank, part))) for rank, part in enumerate(parts)]
         report = report_of(start(MPIRUN + together))
         equal = len(threads) * min(at_once([groups // len(threads)] * len(threads)))
-        # What is left of the separate throughputs once the ranks compete for memory and caches.
-        crowded = sum(at_once(parts))
-        ratios.append([each / sum(apart) for each in (rate(report), equal, crowded)])
-        print(f"frames a second: apart {apart}, dealt {rate(report)} as", *re.findall(r"[\d.]+%", report))
-    dealt, equal, crowded = map(statistics.median, zip(*ratios))
-    print(f"of the sum apart: dealt {dealt:.0%}, split equally {equal:.0%}, separate jobs at once {crowded:.0%}")
+        ratios.append([each / sum(apart) for each in (rate(report), equal)])
+        shares = " ".join(re.findall(r"[\d.]+%", report))
+        print(f"frames a second: apart {apart}, dealt {rate(report)} as {shares}, split equally {equal:.1f}")
+    dealt, equal = map(statistics.median, zip(*ratios))
+    print(f"of the sum apart: dealt {dealt:.0%}, split equally {equal:.0%}")
 
 
 def main() -> None:
