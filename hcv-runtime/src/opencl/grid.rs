@@ -40,6 +40,8 @@ pub struct Grid {
     pub groups: u32,
     across_shift: u32,
     pub first_partial: u32,
+    /// Groups go along x, z and then y.
+    is_z_first: u32,
 }
 
 /// Each pixel or window read, with the buffer and its footprint.
@@ -61,6 +63,13 @@ fn interior(unit: &Unit, region: &Region) -> Region {
         }
     }
     inner
+}
+
+/// Whether the slices that tiles share would leave the cache before the next layer of tiles.
+fn rereads_large_slices(unit: &Unit) -> bool {
+    let is_large =
+        |buffer: &crate::graph::Buffer| buffer.shape.width * buffer.shape.height * buffer.ty.size() >= 4 << 20;
+    reads(unit).any(|(input, at)| at.margin[2] > 0 && is_large(&unit.graph.buffers[input.buffer]))
 }
 
 impl Grid {
@@ -99,7 +108,9 @@ impl Grid {
         }
         let frame_groups = frame_positions.div_ceil(settings.group);
         let groups = i32::try_from(frame_groups + counts.iter().product::<usize>()).ok()?;
-        let grid = Grid::without_frame(settings, region, &inner, [counts[0], counts[1]], groups as u32);
+        let is_z_first = u32::from(has_frame && sink == Sink::Images && rereads_large_slices(unit));
+        let counts = [counts[0], counts[1 + is_z_first as usize]];
+        let grid = Grid { is_z_first, ..Grid::without_frame(settings, region, &inner, counts, groups as u32) };
         Some(Grid { frame_positions: frame_positions as u64, frame_groups: frame_groups as u32, ..grid })
     }
 
@@ -125,6 +136,7 @@ impl Grid {
             groups_down: Divisor::new(counts[1]),
             across_shift: settings.across.ilog2(),
             first_partial: 0,
+            is_z_first: 0,
         }
     }
 }

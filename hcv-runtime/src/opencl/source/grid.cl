@@ -11,7 +11,7 @@ typedef struct {
     ulong frame_positions;
     Point low, high, inner_low, inner_high;
     Divisor groups_across, groups_down;
-    uint frame_groups, groups, across_shift, first_partial;
+    uint frame_groups, groups, across_shift, first_partial, is_z_first;
 } Grid;
 
 INLINE int skip(int at, int low, int inner_low, int inner_high) {
@@ -40,7 +40,8 @@ INLINE Point frame_position(Grid grid, ulong index) {
 
 INLINE Point group_position(Grid grid, uint group) {
     uint row = divide(group, grid.groups_across), slice = divide(row, grid.groups_down);
-    Point at = { group - row * grid.groups_across.value, row - slice * grid.groups_down.value, slice };
+    uint down = row - slice * grid.groups_down.value;
+    Point at = { group - row * grid.groups_across.value, grid.is_z_first ? slice : down, grid.is_z_first ? down : slice };
     return at;
 }
 
