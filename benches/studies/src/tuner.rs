@@ -52,7 +52,7 @@ impl<'a> Case<'a> {
     fn new(sweep: &'a Sweep, priors: &Models) -> Case<'a> {
         let timings = &sweep.record.timings[..sweep.record.timings.len() - 1];
         let tunings = timings.iter().map(|timing| timing.tuning.clone()).collect();
-        let ranked = rank(&[&priors.tuner], &sweep.device, &sweep.record.profile, tunings);
+        let ranked = rank(priors, None, &sweep.device, &sweep.record.profile, tunings);
         let index = |tuning: &Tuning| timings.iter().position(|timing| timing.tuning == *tuning);
         Case { sweep, timings, ranked: ranked.iter().filter_map(index).collect() }
     }

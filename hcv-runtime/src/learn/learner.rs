@@ -62,8 +62,7 @@ impl Learner {
     /// As `tuner::rank`.
     pub fn rank(&self, profile: &Profile, candidates: Vec<Tuning>) -> Vec<Tuning> {
         let refined = lock(self.refined()).clone();
-        let tuners = [&self.priors().tuner].into_iter().chain(refined.as_ref().map(|models| &models.tuner));
-        rank(&Vec::from_iter(tuners), &self.device, profile, candidates)
+        rank(self.priors(), refined.as_deref(), &self.device, profile, candidates)
     }
 
     /// The time of the first in rank.

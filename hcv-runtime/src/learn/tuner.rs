@@ -1,6 +1,8 @@
 //! Ranks a unit's candidates, by a model of the logarithm of their times.
 
 use super::features::Features;
+use super::median;
+use super::models::Models;
 use super::profile::{Pattern, Profile};
 use super::record::{Description, Record, Timing};
 use super::regressor::{Examples, Recipe, Regressor};
@@ -17,6 +19,7 @@ const WORST: f64 = 0.7;
 const DIVERSE_PLACES: usize = 4;
 const TWIN_HANDICAP: f64 = 0.1;
 const FADE: f64 = 0.7;
+const HALF_TRUSTED_UNITS: f64 = 100.0;
 
 /// One model for each pattern, on top of a part that they share: much of what is fast holds for all three.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -62,17 +65,31 @@ impl Tuner {
     }
 }
 
+/// What refined models add to the priors' score of each row. A few units say little of others, and a fit to them can
+/// go far astray there, so the correction is bounded by how many it has seen.
+fn corrections(refined: &Models, pattern: Pattern, rows: &[Vec<f64>]) -> Vec<f64> {
+    let raw = Vec::from_iter(rows.iter().map(|row| predict(&[&refined.tuner], pattern, row)));
+    let (middle, units) = (median(raw.iter().copied()).unwrap_or(0.0), refined.units as f64);
+    let bound = WORST * units / (units + HALF_TRUSTED_UNITS);
+    raw.iter().map(|correction| (correction - middle).clamp(-bound, bound)).collect()
+}
+
 /// The candidates in the order in which to try them.
-pub fn rank(tuners: &[&Tuner], device: &Description, profile: &Profile, candidates: Vec<Tuning>) -> Vec<Tuning> {
+pub fn rank(
+    priors: &Models,
+    refined: Option<&Models>,
+    device: &Description,
+    profile: &Profile,
+    candidates: Vec<Tuning>,
+) -> Vec<Tuning> {
     if candidates.first().is_some_and(is_ranked_by_rule) {
         return candidates;
     }
     let features = Features::new(profile, device);
-    let scored = |tuning: Tuning| {
-        let score = predict(tuners, profile.pattern, &features.of_tuning(&tuning));
-        (tuning, score)
-    };
-    let mut ranked = Vec::from_iter(candidates.into_iter().map(scored));
+    let rows = Vec::from_iter(candidates.iter().map(|tuning| features.of_tuning(tuning)));
+    let corrections = refined.map_or(vec![0.0; rows.len()], |refined| corrections(refined, profile.pattern, &rows));
+    let scores = rows.iter().zip(corrections).map(|(row, more)| predict(&[&priors.tuner], profile.pattern, row) + more);
+    let mut ranked = Vec::from_iter(candidates.into_iter().zip(scores));
     ranked.sort_by(|a, b| a.1.total_cmp(&b.1));
     for place in 1..ranked.len().min(DIVERSE_PLACES) {
         let (earlier, rest) = ranked.split_at_mut(place);
