@@ -25,6 +25,7 @@ mod runtime {
     mod slabs;
     mod splits;
     mod streams;
+    mod survival;
     mod threads;
     mod transfers;
     mod workloads;

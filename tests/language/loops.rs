@@ -244,7 +244,8 @@ fn an_unsigned_start_wraps() {
 #[test]
 fn a_large_copy_of_a_constant_is_not_made_for_every_lane() {
     #[allow(clippy::large_const_arrays)]
-    const ONES: [u32; 16384] = [1; 16384];
+    // An NVIDIA GPU holds 64 KiB of constants.
+    const ONES: [u32; 16000] = [1; 16000];
     #[map]
     fn marks(v: u8) -> u32 {
         let (mut seen, mut rest) = (ONES, v as usize);

@@ -11,7 +11,19 @@ pub fn role() -> Option<String> {
 
 /// Runs the calling test again with these variables, and no other `HCV_` setting.
 pub fn run(role: &str, variables: &[(&str, &str)]) {
-    let mut command = Command::new(std::env::current_exe().unwrap());
+    start(Command::new(std::env::current_exe().unwrap()), role, variables);
+}
+
+/// The same after a shell's `ulimit` with these arguments. A file that is too large then fails to grow, as on a full disk.
+#[cfg(unix)]
+pub fn run_within(limit: &str, variables: &[(&str, &str)]) {
+    let mut command = Command::new("sh");
+    command.args(["-c", &format!("trap '' XFSZ; ulimit {limit} && exec \"$0\" \"$@\"")]);
+    command.arg(std::env::current_exe().unwrap());
+    start(command, limit, variables);
+}
+
+fn start(mut command: Command, role: &str, variables: &[(&str, &str)]) {
     command.args(["--exact", std::thread::current().name().unwrap()]).env(ROLE, role);
     for name in ["HCV_DEVICE", "HCV_THREADS", "HCV_CACHE_DIR", "HCV_TRACE"] {
         command.env_remove(name);

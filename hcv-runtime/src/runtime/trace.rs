@@ -64,8 +64,16 @@ impl Trace {
             },
         });
         // A full disk must not fail the evaluation that is being traced.
-        let _ = file
-            .seek(SeekFrom::End(-(END.len() as i64)))
-            .and_then(|_| file.write_all(format!("{text},\n{event}{END}").as_bytes()));
+        let _ = append(file, &format!("{text},\n{event}"));
     }
+}
+
+/// What does not fit whole is taken out again.
+fn append(file: &mut File, events: &str) -> std::io::Result<()> {
+    let start = file.seek(SeekFrom::End(-(END.len() as i64)))?;
+    file.write_all([events, END].concat().as_bytes()).or_else(|_| {
+        file.seek(SeekFrom::Start(start))?;
+        file.write_all(END.as_bytes())?;
+        file.set_len(start + END.len() as u64)
+    })
 }
