@@ -4,10 +4,12 @@ use super::derivatives::slopes;
 use crate::arguments::require;
 use crate::channels::Channel;
 use hcv::prelude::*;
+use rayon::prelude::*;
 
 const WEAK: u8 = 1;
 const STRONG: u8 = 2;
 const EDGE: u8 = 255;
+const STRIP_ROWS: usize = 128;
 
 /// tan(22.5°) in 15 bits, so that its products with the slopes of bytes are exact.
 const TANGENT: f32 = 13573.0 / 32768.0;
@@ -33,18 +35,27 @@ fn thin<W: Scalar>(gx: W, gy: W, w: Window<f32>, #[param] low: f32, #[param] hig
     is_peak as u8 * WEAK + (is_peak & (own > high)) as u8 * (STRONG - WEAK)
 }
 
-/// Marks the strong pixels of one slice, and the weak ones that a chain of 8-neighbours joins to them.
+/// Marks the strong pixels of one slice, and the weak ones that a chain of 8-neighbours joins to them: in each strip,
+/// and then from the seams.
 fn trace(peaks: &[u8], edges: &mut [u8], width: usize) {
+    let strips = peaks.par_chunks(STRIP_ROWS * width).zip(edges.par_chunks_mut(STRIP_ROWS * width));
+    strips.for_each(|(peaks, edges)| {
+        for (edge, &peak) in edges.iter_mut().zip(peaks) {
+            *edge = if peak == STRONG { EDGE } else { 0 };
+        }
+        extend(peaks, edges, width, 0..peaks.len() / width);
+    });
+    extend(peaks, edges, width, (STRIP_ROWS..peaks.len() / width).step_by(STRIP_ROWS).flat_map(|y| [y - 1, y]));
+}
+
+/// Follows the weak pixels of these rows that touch an edge. A strong pixel costs nothing here.
+fn extend(peaks: &[u8], edges: &mut [u8], width: usize, seed_rows: impl Iterator<Item = usize>) {
     let (height, mut open) = (peaks.len() / width, Vec::new());
-    for (edge, &peak) in edges.iter_mut().zip(peaks) {
-        *edge = if peak == STRONG { EDGE } else { 0 };
-    }
-    // The search starts from the weak pixels, so a strong one costs nothing more.
-    for (y, row) in peaks.chunks(width).enumerate() {
-        for x in memchr::memchr_iter(WEAK, row) {
+    for y in seed_rows {
+        for x in memchr::memchr_iter(WEAK, &peaks[y * width..][..width]) {
             let around = |x: usize, y: usize| (x.max(1) - 1..width.min(x + 2), y.max(1) - 1..height.min(y + 2));
             let (columns, mut rows) = around(x, y);
-            if edges[y * width + x] == EDGE || !rows.any(|y| peaks[y * width..][columns.clone()].contains(&STRONG)) {
+            if edges[y * width + x] == EDGE || !rows.any(|y| edges[y * width..][columns.clone()].contains(&EDGE)) {
                 continue;
             }
             edges[y * width + x] = EDGE;
@@ -79,4 +90,18 @@ pub fn canny<T: Channel>(image: &Image<T>, low: f32, high: f32) -> Image<u8> {
         let slice = (shape.width * shape.height).max(1);
         peaks.chunks(slice).zip(edges.chunks_mut(slice)).for_each(|(peaks, edges)| trace(peaks, edges, shape.width));
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_edge_is_followed_across_seams() {
+        let mut peaks = [[WEAK, 0, WEAK]; 3 * STRIP_ROWS];
+        peaks[STRIP_ROWS + 5][0] = STRONG;
+        let mut edges = [[0; 3]; 3 * STRIP_ROWS];
+        trace(peaks.as_flattened(), edges.as_flattened_mut(), 3);
+        assert!(edges == [[EDGE, 0, 0]; 3 * STRIP_ROWS]);
+    }
 }
