@@ -7,7 +7,7 @@ use crate::arguments::require;
 use crate::border::scaled_border;
 use crate::channels::{Channels, Real, each_channel};
 use crate::order::{greater, lesser};
-use crate::rounding::{multiply_add, rounded};
+use crate::rounding::{is_float, multiply_add, rounded};
 use hcv::prelude::*;
 
 #[map]
@@ -19,7 +19,9 @@ fn nearest<P: Pixel>(source: Table<P>, p: Pos, #[param] lines: [Line; 3]) -> P {
 #[stencil(radius = 1, stride = 2)]
 fn halved<T: Scalar, R: Scalar>(w: Window<T>) -> T {
     let (upper, lower) = (w.center().cast::<R>() + w.at(1, 0).cast(), w.at(0, 1).cast::<R>() + w.at(1, 1).cast());
-    rounded((upper + lower) * 0.25f32.cast())
+    // The eighth sends an integer's ties up, as OpenCV does.
+    let mean = (upper + lower) * 0.25f32.cast();
+    rounded(if is_float::<T>() { mean } else { mean + 0.125f32.cast() })
 }
 
 /// The reads are written out in each kernel, where those at `p.x` become vector loads.
@@ -99,7 +101,7 @@ fn axes(shape: Shape) -> [usize; 3] {
 
 /// The image stretched or shrunk to a shape, on all three axes. The outer edges of the two coincide.
 ///
-/// Only [`Interpolation::Area`] smooths when it shrinks.
+/// A shape of two numbers has one slice, so give a volume all three. Only [`Interpolation::Area`] smooths when it shrinks.
 #[must_use]
 #[track_caller]
 pub fn resize<P: Channels>(image: &Image<P>, shape: impl Into<Shape>, interpolation: Interpolation) -> Image<P> {

@@ -71,6 +71,8 @@ fn resizing_by_area_takes_the_mean_of_what_is_covered() {
     let image = Image::from_vec([5, 2], vec![0u8, 10, 20, 30, 40, 100, 110, 120, 130, 140]).unwrap();
     assert_eq!(resize(&image, [2, 1], Area).pixels().unwrap(), [58, 82]);
     assert_eq!(resize(&image.crop([0; 3], [4, 2]), [2, 1], Area).pixels().unwrap(), [55, 75]);
+    let ties = Image::from_vec([4, 2], vec![2u8, 3, 2, 2, 2, 3, 2, 3]).unwrap();
+    assert_eq!(resize(&ties, [2, 1], Area).pixels().unwrap(), [3, 2]);
     assert_eq!(resize(&row(&[0u8, 100]), [5, 1], Area).pixels().unwrap(), [0, 0, 50, 100, 100]);
 }
 

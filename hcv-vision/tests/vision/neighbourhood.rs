@@ -240,7 +240,9 @@ fn bad_windows_are_refused_at_once() {
     assert_refused(&erode_with(&image, &row(&[0, 0])), "not 0");
     assert_refused(&dilate_with(&image, &ball(usize::MAX)), "`ball` spans");
     assert_refused(&median(&image, [100, 100, 100]), "`median` takes");
-    assert_refused(&bilateral(&noise::<f32>([4, 4], 0), 1, 0.0, 1.0), "sigmas above 0");
+    let image = noise::<f32>([4, 4], 0);
+    assert_refused(&bilateral(&image, 1, 0.0, 1.0), "sigmas above 0");
+    assert_eq!(bilateral(&image, 0, 1.0, 1.0).pixels().unwrap(), image.pixels().unwrap());
     let empty = noise::<u8>([0, 3], 0);
     for filtered in [gaussian(&empty, 2.0), box_filter(&empty, 40), correlate(&empty, &row(&[1.0; 7]))] {
         assert!(filtered.pixels().unwrap().is_empty());
