@@ -3,7 +3,6 @@
 use crate::input::Input;
 use crate::{say, say_plan, tell};
 use hcv::tradeoff::{Explorer, OperatingPoints};
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
 use stereo::{Pair, Result, Settings, Truth, computed, knobs, pace, runtime};
 
@@ -76,7 +75,7 @@ pub fn explore(
         .on_progress(move |progress| {
             let twentieths = 20 * progress.done / progress.total;
             if shown.replace(twentieths) != Some(twentieths) {
-                tell(format_args!("measured {} of {} settings", progress.done, progress.total));
+                tell(progress);
             }
         })
         .run(|setting| knobs::frame_time(pair, &knobs::settings(setting)?));
@@ -85,10 +84,10 @@ pub fn explore(
 
 /// Names the pixels rather than the files, so that a journal never answers for other content.
 fn subject(pair: &Pair, truth: &Truth) -> Result<String> {
-    let mut digest = DefaultHasher::new();
+    let mut digest = crc32fast::Hasher::new();
     for view in pair.views() {
-        view.pixels()?.hash(&mut digest);
+        digest.update(view.pixels()?.as_flattened());
     }
-    computed(truth.image().clone())?.pixels()?.iter().for_each(|disparity| disparity.to_bits().hash(&mut digest));
-    Ok(format!("stereo {}, {} pair {:016x}", env!("CARGO_PKG_VERSION"), pair.shape(), digest.finish()))
+    computed(truth.image().clone())?.pixels()?.iter().for_each(|disparity| digest.update(&disparity.to_le_bytes()));
+    Ok(format!("stereo {}, {} pair {:08x}", env!("CARGO_PKG_VERSION"), pair.shape(), digest.finalize()))
 }

@@ -1,7 +1,7 @@
 //! `stereo match`
 
 use crate::input::Input;
-use crate::{preview, say, say_plan};
+use crate::{preview, say, say_plan, tell};
 use hcv_io::Draft;
 use std::path::PathBuf;
 use stereo::files::MapFile;
@@ -38,6 +38,10 @@ impl Match {
         say(format_args!("matched {} pixels in {time:.2?}, with start-up", pair.shape()));
         if let Some(truth) = truth {
             say(format_args!("{:.2}% of the scored pixels are off by more than 1", truth.error(&disparity)?));
+            let largest = computed(truth.image().clone())?.pixels()?.iter().copied().fold(0.0, f32::max);
+            if largest > self.settings.max_disparity as f32 + 1.0 {
+                tell(format_args!("warning: the truth reaches {largest}; check --scale and --max-disparity"));
+            }
         }
 
         if let Some(preview) = &mut preview {

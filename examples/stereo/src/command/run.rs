@@ -18,6 +18,7 @@ use stereo::{Pair, Result, Settings, knobs};
 const BRIEF_BUDGET: usize = 40;
 /// The frames that may wait to be matched, and the maps that may wait to be written.
 const QUEUE: usize = 4;
+const USUAL_FPS: f64 = 30.0;
 
 /// Matches a sequence at a fixed rate, as accurately as the load on the machine allows.
 #[derive(clap::Args)]
@@ -27,8 +28,8 @@ pub struct Run {
     left: Option<PathBuf>,
     /// The right views.
     right: Option<PathBuf>,
-    /// Frames a second.
-    #[arg(long, value_name = "F", value_parser = positive, required_unless_present = "max_error")]
+    /// Frames a second [default: 30, or unpaced with --max-error]
+    #[arg(long, value_name = "F", value_parser = positive)]
     fps: Option<f64>,
     /// Use no point whose error was above this percentage, even if frames are then late. Alone: the fastest such point.
     #[arg(long, value_name = "PERCENT")]
@@ -64,7 +65,11 @@ impl Run {
             }
         };
         let first = sequence.frame(0)?;
-        let pacer = Pacer::new(&self.operating_points(&first)?, self.fps, self.max_error, &first)?;
+        if let Some(folder) = &self.output {
+            std::fs::create_dir_all(folder).map_err(|cause| format!("cannot make {}: {cause}", folder.display()))?;
+        }
+        let fps = self.fps.or(self.max_error.is_none().then_some(USUAL_FPS));
+        let pacer = Pacer::new(&self.operating_points(&first)?, fps, self.max_error, &first)?;
 
         // Files are read and written beside the matching, as a camera and a consumer would be.
         let ((camera, pairs), (maps, results)) = (sync_channel(QUEUE), sync_channel(QUEUE));
@@ -88,14 +93,15 @@ impl Run {
             knobs::settings(&point.setting).map_err(|cause| format!("cannot use {}: {cause}", path.display()))?;
         }
         say(format_args!("using {}: {}, on {}", path.display(), points.subject(), points.device()));
+        if !points.subject().contains(&format!(" {} ", first.shape())) {
+            tell(format_args!("warning: these views are {}, so its disparities may not suit them", first.shape()));
+        }
         Ok(points)
     }
 
     fn write(&self, maps: impl IntoIterator<Item = Image<f32>>) -> Result {
         for (number, map) in maps.into_iter().enumerate() {
             if let Some(folder) = &self.output {
-                std::fs::create_dir_all(folder)
-                    .map_err(|cause| format!("cannot make {}: {cause}", folder.display()))?;
                 MapFile::create(&folder.join(format!("{number:06}.pfm")), 0)?.write(&map)?;
             }
         }

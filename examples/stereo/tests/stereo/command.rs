@@ -160,7 +160,7 @@ fn run_takes_the_point_that_the_rate_allows_and_says_when_none_does() {
     assert!(folder.succeeds("run l.png r.png --fps 1000000 --frames 1 --max-error 5").contains("step=1"));
     assert!(folder.succeeds("run l.png r.png --frames 1 --max-error 40").contains("step=4"));
     assert!(folder.succeeds("run l.png r.png --frames 1 --max-error 1").contains("the best error is 2"));
-    folder.fails("run l.png r.png", "--fps");
+    assert!(folder.succeeds("run l.png r.png --frames 2").contains("2 frames at"));
 
     write_points(&folder, 4.5);
     folder.fails("run l.png r.png --fps 10", "points.json: arm is 4.5");
