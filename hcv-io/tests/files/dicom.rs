@@ -181,3 +181,11 @@ fn variants_and_damage_are_named() {
     assert_refused(with(text(tags::NUMBER_OF_FRAMES, 2)), ErrorKind::Invalid, "has 4 bytes");
     assert_refused(with(text(tags::NUMBER_OF_FRAMES, 2_000_000_000)), ErrorKind::Limit, "4 GiB");
 }
+
+#[test]
+fn a_length_beyond_the_file_is_refused_before_it_is_allocated() {
+    let mut content = plain([]);
+    let length = content.len() - 8;
+    content[length..][..4].copy_from_slice(&4_000_000_000u32.to_le_bytes());
+    assert_refused(read_bytes(&content), ErrorKind::Invalid, "claims 4000000000 bytes");
+}

@@ -132,3 +132,16 @@ fn variants_and_damage_are_named() {
     assert_refused(with(&[&huge[..], &[(Tag::BitsPerSample, &[16])]].concat()), ErrorKind::Limit, "4 GiB");
     assert_no_cut_misleads(&encoded("a.tif", ramp(SHAPE, |v| v as u16)));
 }
+
+#[test]
+fn a_description_that_is_cut_off_is_an_error() {
+    // OME writers put it last, and without it channels would pass for slices.
+    let description = "ImageJ=1\nimages=2\nchannels=2\n\0";
+    let mut file = pages(&[&[1], &[2]], description.trim_end_matches('\0'), &[]);
+    let entry = [&270u16.to_ne_bytes()[..], &2u16.to_ne_bytes(), &(description.len() as u32).to_ne_bytes()].concat();
+    let (offset, end) = (file.windows(8).position(|bytes| bytes == entry).unwrap() + 8, file.len() as u32);
+    file[offset..][..4].copy_from_slice(&end.to_ne_bytes());
+    file.extend(description.bytes());
+    assert_refused(read_bytes(&file), ErrorKind::Several, "channels");
+    assert_refused(read_bytes(&file[..file.len() - 5]), ErrorKind::Invalid, "truncated");
+}

@@ -1,11 +1,12 @@
 //! One DICOM file and its attributes.
 
+use super::lengths;
 use crate::error::{Error, Result, error};
 use crate::raster::{Layout, Number};
 use crate::read::load;
 use dicom_dictionary_std::tags;
 use dicom_object::file::ReadPreamble;
-use dicom_object::{DefaultDicomObject, FileMetaTableBuilder, InMemDicomObject, OpenFileOptions, Tag};
+use dicom_object::{DefaultDicomObject, FileMetaTable, FileMetaTableBuilder, InMemDicomObject, OpenFileOptions, Tag};
 use dicom_transfer_syntax_registry::entries::{EXPLICIT_VR_LITTLE_ENDIAN, IMPLICIT_VR_LITTLE_ENDIAN};
 use std::borrow::Cow;
 use std::io::{self, Read};
@@ -46,11 +47,16 @@ pub fn parse(content: &[u8], options: OpenFileOptions) -> Result<DefaultDicomObj
             let is_explicit = content.get(4..6).is_some_and(|kind| kind.iter().all(u8::is_ascii_uppercase));
             let syntax =
                 if is_explicit { EXPLICIT_VR_LITTLE_ENDIAN.erased() } else { IMPLICIT_VR_LITTLE_ENDIAN.erased() };
+            lengths::check(content, syntax.uid())?;
             let set = InMemDicomObject::read_dataset_with_ts(content, &syntax).map_err(|error| failure(&error))?;
             let meta = FileMetaTableBuilder::new().transfer_syntax(syntax.uid());
             return set.with_meta(meta).map_err(|error| failure(&error));
         }
     };
+    let mut file = b"DICM".chain(rest);
+    if let Ok(meta) = FileMetaTable::from_reader(&mut file) {
+        lengths::check(file.into_inner().1, meta.transfer_syntax())?;
+    }
     options.read_preamble(ReadPreamble::Never).from_reader(b"DICM".chain(rest)).map_err(|error| failure(&error))
 }
 

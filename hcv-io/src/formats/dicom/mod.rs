@@ -2,6 +2,7 @@
 
 mod folder;
 mod instance;
+mod lengths;
 mod samples;
 mod slice;
 mod stack;

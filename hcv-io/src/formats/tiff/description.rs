@@ -4,6 +4,7 @@ use super::{Decoder, unsigned};
 use crate::error::{Result, error};
 use crate::picture::{Orientation, Picture, Space, usable};
 use std::str::FromStr;
+use tiff::TiffError;
 use tiff::decoder::ifd::Value;
 use tiff::tags::Tag;
 
@@ -43,17 +44,24 @@ fn parsed<T: FromStr>(text: Option<&str>) -> Option<T> {
     text?.trim().parse().ok()
 }
 
+/// A tag that is absent or malformed says nothing about the pixels, but one that is cut off may have.
+fn optional<T>(value: Result<T, TiffError>) -> Result<Option<T>> {
+    match value {
+        Err(TiffError::IoError(error)) => Err(error.into()),
+        value => Ok(value.ok()),
+    }
+}
+
 /// The reciprocal of a resolution.
-fn pitch(decoder: &mut Decoder, tag: Tag) -> Option<f64> {
-    let Value::Rational(pixels, length) = decoder.find_tag(tag).ok()?? else { return None };
-    Some(f64::from(length) / f64::from(pixels))
+fn pitch(decoder: &mut Decoder, tag: Tag) -> Result<Option<f64>> {
+    let Some(Value::Rational(pixels, length)) = optional(decoder.get_tag(tag))? else { return Ok(None) };
+    Ok(Some(f64::from(length) / f64::from(pixels)))
 }
 
 impl Description {
     pub fn read(decoder: &mut Decoder) -> Result<Description> {
-        // A description that is not text says nothing about the pixels.
-        let text = decoder.get_tag_ascii_string(Tag::ImageDescription).unwrap_or_default();
-        let pitch = pitch(decoder, Tag::XResolution).zip(pitch(decoder, Tag::YResolution));
+        let text = optional(decoder.get_tag_ascii_string(Tag::ImageDescription))?.unwrap_or_default();
+        let pitch = pitch(decoder, Tag::XResolution)?.zip(pitch(decoder, Tag::YResolution)?);
         let mut description = if text.starts_with("ImageJ=") {
             Description::of_imagej(&text, pitch)
         } else if let Some((_, pixels)) = text.split_once("<OME").and_then(|(_, xml)| xml.split_once("<Pixels")) {
