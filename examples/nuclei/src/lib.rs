@@ -6,6 +6,7 @@
 #![warn(missing_docs)]
 
 mod field;
+mod frame;
 mod level;
 mod mask;
 mod merge;

@@ -70,7 +70,7 @@ fn analyse(pixels: &Pixels, options: &Options) -> Result<Analysis> {
     let signal = Signal::new(pixels, options.stain)?;
     let field = Field::new(&signal.brightness());
     let diameter = options.diameter.map_or_else(|| field.diameter(), Ok)?;
-    Ok(Analysis { signal, diameter, labels: field.segment(diameter) })
+    Ok(Analysis { labels: signal.place(&field.segment(diameter)), signal, diameter })
 }
 
 /// Writes the job's images, once both are encoded.
@@ -105,7 +105,7 @@ fn describe(picture: &Picture, analysis: &Analysis, count: usize, options: &Opti
         text += &format!("\nmedian of {TIMED_RUNS} runs: {:.2} ms", times[TIMED_RUNS / 2].as_secs_f64() * 1e3);
     }
     if options.explain {
-        let pending = Field::new(&signal.brightness()).segment(*diameter);
+        let pending = signal.place(&Field::new(&signal.brightness()).segment(*diameter));
         text += &format!("\n{}", hcv::Runtime::global()?.explain(&pending)?);
     }
     Ok(text)

@@ -1,5 +1,6 @@
 //! From a file's pixels to one plane in which nuclei are bright.
 
+use crate::frame::Frame;
 use crate::{quantile, spread};
 use hcv::prelude::*;
 use hcv_io::Pixels;
@@ -31,6 +32,7 @@ pub struct Signal {
     pub intensity: Image<f32>,
     /// The values that show as black and as white.
     pub range: [f32; 2],
+    frame: Frame,
 }
 
 impl Signal {
@@ -41,15 +43,19 @@ impl Signal {
         }
         if pixels.channels() < 3 && matches!(stain, None | Some(Stain::Bright | Stain::Dark)) {
             let intensity = pixels.to_gray_f32()?;
-            let mut grays: Vec<_> = spread(intensity.pixels()?).filter(|v| v.is_finite()).collect();
+            let frame = Frame::find(&intensity)?;
+            let mut grays: Vec<_> = spread(frame.cut(&intensity).pixels()?).filter(|v| v.is_finite()).collect();
             return Ok(Signal {
                 stain: stain.unwrap_or_else(|| polarity(&mut grays)),
                 intensity,
                 range: range(&mut grays),
+                frame,
             });
         }
         let colours = pixels.to_rgb_f32()?;
-        let sample: Vec<_> = spread(colours.pixels()?).filter(|colour| colour.iter().all(|v| v.is_finite())).collect();
+        let frame = Frame::find(&colours)?;
+        let sample: Vec<_> =
+            spread(frame.cut(&colours).pixels()?).filter(|colour| colour.iter().all(|v| v.is_finite())).collect();
         let (stain, range) = (stain.unwrap_or_else(|| detect(&sample)), range(&mut sample.concat()));
         let intensity = match stain {
             Stain::Bright | Stain::Dark => pixels.to_gray_f32()?,
@@ -61,12 +67,17 @@ impl Signal {
                 channel(&separate_stains(&transmitted, Stains::HED), 0)
             }
         };
-        Ok(Signal { stain, intensity, range })
+        Ok(Signal { stain, intensity, range, frame })
     }
 
-    /// The plane in which nuclei are bright. What is not finite becomes 0.
+    /// The plane in which nuclei are bright, without any margin of one value. What is not finite becomes 0.
     pub fn brightness(&self) -> Image<f32> {
-        signed::apply(&self.intensity, if self.stain == Stain::Dark { -1.0 } else { 1.0 })
+        signed::apply(&self.frame.cut(&self.intensity), if self.stain == Stain::Dark { -1.0 } else { 1.0 })
+    }
+
+    /// Puts the labels of [`brightness`](Self::brightness) on the file's grid, with 0 in the margin.
+    pub fn place(&self, labels: &Image<u32>) -> Image<u32> {
+        self.frame.pad(labels, self.intensity.shape())
     }
 }
 

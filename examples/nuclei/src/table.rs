@@ -3,18 +3,26 @@
 use crate::Result;
 use hcv_io::Draft;
 use hcv_vision::Region;
-use std::path::Path;
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
 
 const COLUMNS: [&str; 11] =
     ["file", "label", "x", "y", "area", "major_axis", "minor_axis", "mean", "min", "max", "area_um2"];
 
-pub struct Table(csv::Writer<Draft>);
+pub struct Table {
+    writer: csv::Writer<Draft>,
+    path: PathBuf,
+}
+
+fn unwritten(path: &Path, cause: impl Display) -> String {
+    format!("cannot write {}: {cause}", path.display())
+}
 
 impl Table {
     pub fn create(path: &Path) -> Result<Table> {
         let mut writer = csv::Writer::from_writer(Draft::create(path)?);
         writer.write_record(COLUMNS)?;
-        Ok(Table(writer))
+        Ok(Table { writer, path: path.into() })
     }
 
     /// `spacing` is in millimetres.
@@ -26,12 +34,13 @@ impl Table {
             let [x, y, major, minor] = [x, y, major, minor].map(|length| format!("{length:.2}"));
             let [mean, min, max] = [nucleus.mean, nucleus.min, nucleus.max].map(|value| value as f32);
             let true_area = spacing.map(|[x, y, _]| (nucleus.area as f64 * x * y * 1e6) as f32);
-            self.0.serialize((&name, nucleus.label, x, y, nucleus.area, major, minor, mean, min, max, true_area))?;
+            let row = (&name, nucleus.label, x, y, nucleus.area, major, minor, mean, min, max, true_area);
+            self.writer.serialize(row).map_err(|error| unwritten(&self.path, error))?;
         }
         Ok(())
     }
 
     pub fn commit(self) -> Result {
-        Ok(self.0.into_inner().map_err(csv::IntoInnerError::into_error)?.commit()?)
+        Ok(self.writer.into_inner().map_err(|error| unwritten(&self.path, error.error()))?.commit()?)
     }
 }

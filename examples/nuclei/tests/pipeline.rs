@@ -54,6 +54,33 @@ fn hot_pixels_do_not_hide_the_nuclei() {
 }
 
 #[test]
+fn a_margin_of_one_value_changes_no_label() {
+    let labels = |image: Image<f32>| {
+        let signal = Signal::new(&image.into(), None).unwrap();
+        signal.place(&Field::new(&signal.brightness()).segment(18.0))
+    };
+    fn framed<T: Pixel>(image: &Image<T>, left: usize, margin: T) -> Image<T> {
+        let pixels = image.pixels().unwrap();
+        Image::from_fn([150, 130], |x, y, _| match (x.wrapping_sub(left), y) {
+            (x @ ..112, ..112) => pixels[y * 112 + x],
+            _ => margin,
+        })
+    }
+    let dark = recoloured(|v| 2.0 - v);
+    let plain = labels(dark.clone());
+    assert!(plain.pixels().unwrap().contains(&(sample::count(TILES) as u32)));
+    for (left, margin) in [(20, 0.0), (0, f32::NAN)] {
+        assert!(labels(framed(&dark, left, margin)).pixels().unwrap() == framed(&plain, left, 0).pixels().unwrap());
+    }
+}
+
+#[test]
+fn a_clean_background_is_no_margin() {
+    let disc = |x: usize, y: usize| (x as f32 - 30.0).hypot(y as f32 - 30.0) < 20.0;
+    assert_eq!(find(Image::from_fn([70, 64], |x, y, _| if disc(x, y) { 200 + x as u16 } else { 0 })).1, 1);
+}
+
+#[test]
 fn a_bright_ring_does_not_swallow_the_nucleus_within() {
     let is_lit = |distance: f32| distance < 8.0 || (26.0..32.0).contains(&distance);
     let ring = Image::from_fn([80, 80], |x, y, _| f32::from(is_lit((x as f32 - 40.0).hypot(y as f32 - 40.0))));
