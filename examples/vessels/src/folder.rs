@@ -9,6 +9,11 @@ use std::collections::HashMap;
 use std::io::{Write, stdout};
 use std::path::Path;
 
+/// Whether this is a folder that itself holds images other than DICOM and earlier results.
+pub fn has_own_images(path: &Path) -> bool {
+    hcv_io::list_images(path, &[".dcm", FLAT_ENDING, VOLUME_ENDING, PROJECTION_ENDING]).is_ok()
+}
+
 /// A file that fails is named, and the rest go on.
 pub fn run(folder: &Path, options: &Options) -> Result {
     let endings = [FLAT_ENDING, VOLUME_ENDING, &format!("vessels{PROJECTION_ENDING}")].map(|end| format!(".{end}"));

@@ -27,6 +27,10 @@ pub fn usual_ending(picture: &Picture) -> &'static str {
     if picture.pixels.shape().depth == 1 { FLAT_ENDING } else { VOLUME_ENDING }
 }
 
+pub fn holds_volumes(format: Format) -> bool {
+    matches!(format, Format::Nifti | Format::Tiff)
+}
+
 fn projection_beside(output: &Path) -> PathBuf {
     let is_zipped = output.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("gz"));
     let plain = if is_zipped { output.with_extension("") } else { output.into() };
@@ -46,7 +50,7 @@ impl Job {
         let is_flat = shape.depth == 1;
         let view = options.projection.clone().or_else(|| (!is_flat).then(|| projection_beside(&output)));
         view.as_ref().map(Format::for_output).transpose()?;
-        if !matches!(Format::for_output(&output)?, Format::Nifti | Format::Tiff) && !is_flat {
+        if !holds_volumes(Format::for_output(&output)?) && !is_flat {
             let name = output.display();
             return Err(format!("cannot write {name}: a volume of {shape} needs .nii, .nii.gz or .tif").into());
         }

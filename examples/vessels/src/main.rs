@@ -6,8 +6,9 @@ mod options;
 mod projection;
 
 use clap::Parser;
-use hcv_io::{ErrorKind, Picture};
-use job::{Job, usual_ending};
+use hcv_io::{ErrorKind, Format, Picture};
+use hcv_vision::{Axis, project_max, rescale};
+use job::{Job, holds_volumes, usual_ending};
 use options::Options;
 use std::io::{Write, stdout};
 use std::path::Path;
@@ -19,8 +20,12 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 const SAMPLE_SHAPE: [usize; 3] = [160, 128, 40];
 
-fn simulated() -> Picture {
-    let mut picture = Picture::from(sample::draw(SAMPLE_SHAPE));
+/// A volume or, if the output cannot hold one, its shadow, in which vessels are dark.
+fn simulated(output: Option<&Path>) -> Picture {
+    let volume = sample::draw(SAMPLE_SHAPE);
+    let is_flat = output.is_some_and(|output| Format::for_output(output).is_ok_and(|format| !holds_volumes(format)));
+    let mut picture =
+        Picture::from(if is_flat { rescale::<f32, _>(&project_max(&volume, Axis::Z), -1.0, 0.0) } else { volume });
     picture.spacing = Some(sample::SPACING.map(f64::from));
     picture
 }
@@ -37,15 +42,24 @@ fn read(path: &Path, index: Option<usize>) -> Result<Picture> {
 
 fn run(options: &Options) -> Result {
     let input = options.input.as_deref();
+    let output = options.output.as_deref();
+    let with_images = input.filter(|path| folder::has_own_images(path));
+    if let (Some(path), Some(Err(_))) = (with_images, output.map(Format::for_output)) {
+        return folder::run(path, options);
+    }
     let picture = match input.map(|path| (path, read(path, options.index))) {
-        None => simulated(),
+        None => simulated(output),
         // A folder without DICOM slices may hold images.
         Some((path, Err(error))) if error.downcast_ref().map(hcv_io::Error::kind) == Some(ErrorKind::Empty) => {
             return folder::run(path, options);
         }
+        Some((path, _)) if with_images.is_some() && output.is_none() => {
+            let choice = "give -o FILE.nii.gz for the first, or -o FOLDER for the others";
+            return Err(format!("{} holds both DICOM and other images: {choice}", path.display()).into());
+        }
         Some((_, picture)) => picture?,
     };
-    let output = options.output.clone().unwrap_or(usual_ending(&picture).into());
+    let output = output.unwrap_or(usual_ending(&picture).as_ref()).into();
     let job = Job::new(picture, input, output, options)?;
     let start = Instant::now();
     job.response.pixels()?;

@@ -8,7 +8,7 @@ use vessels::Settings;
 /// Enhances the vessels in a fundus photograph or an angiography volume.
 #[derive(clap::Parser)]
 pub struct Options {
-    /// An image, a NIfTI or TIFF volume, a DICOM file or folder, or a folder of images [default: a simulated volume]
+    /// An image, a NIfTI or TIFF volume, a DICOM file or folder, or a folder of images [default: a simulated sample]
     pub input: Option<PathBuf>,
     /// The vesselness: 0 to 1 in NIfTI, TIFF or PFM, else 0 to 255; or the folder for results [default:
     /// vessels.png, vessels.nii.gz or vessels]

@@ -70,6 +70,28 @@ fn a_folder_goes_on_past_a_bad_file_and_leaves_earlier_results_alone() {
 }
 
 #[test]
+fn the_output_chooses_between_images_and_dicom_below_them() {
+    let folder = tempdir().unwrap();
+    let at = |name: &str| folder.path().join(name);
+    std::fs::create_dir(at("series")).unwrap();
+    std::fs::write(at("series/slice.dcm"), "").unwrap();
+    hcv_io::write(at("eye.png"), Image::from_fn([9, 3], |x, _, _| x as u8)).unwrap();
+    let errors = |args| String::from_utf8(vessels(folder.path(), args).stderr).unwrap();
+    assert!(errors(&["."]).contains("both DICOM and other images"));
+    assert!(errors(&[".", "-o", "scan.nii"]).contains("slice.dcm"));
+    assert!(errors(&[".", "-o", "results"]).is_empty() && at("results/eye.png.vessels.png").exists());
+}
+
+#[test]
+fn the_sample_is_flat_for_a_flat_format() {
+    let folder = tempdir().unwrap();
+    assert!(vessels(folder.path(), &["-o", "sample.png", "--sigmas", "1", "--steps", "0"]).status.success());
+    let Pixels::U8(response) = hcv_io::read(folder.path().join("sample.png")).unwrap().pixels else { panic!() };
+    let y = (128.0 * vessels::sample::course(1, 0.5)[0]).round() as usize;
+    assert!(response.pixels().unwrap()[y * 160 + 80] > 200);
+}
+
+#[test]
 fn mistakes_are_named_and_leave_nothing() {
     let folder = tempdir().unwrap();
     hcv_io::write(folder.path().join("scan.nii"), angiogram()).unwrap();
