@@ -42,7 +42,7 @@ pub fn run(input: &Path, output: &Path, ranks: &mut Ranks) -> Result {
         return ranks.stream(std::iter::empty(), process).try_for_each(|none| none.map(drop));
     }
 
-    hcv_io::check_distinct([input], Some(output).filter(|output| !files::is_standard(output)))?;
+    files::check_distinct(Some(input), [output])?;
     let mut reader = format::Reader::new(BufReader::new(files::open(input)?)).map_err(reading(input))?;
     let (header, mut progress, mut frames) = (reader.header.clone(), Progress::new(output, 0, None), 0);
     let groups = std::iter::from_fn(|| reader.read_group().map_err(reading(input)).transpose());

@@ -1,6 +1,7 @@
 //! `wavelet encode`.
 
 use crate::Result;
+use crate::budget;
 use crate::entropy::CodedBand;
 use crate::format::{self, CodedGroup, CodedPlane, Header};
 use crate::group::samples_in_frame;
@@ -25,7 +26,7 @@ pub struct Options {
     /// The share of each plane's coefficients to keep. 1 gives back every sample exactly.
     #[arg(long, value_name = "FRACTION", default_value_t = 0.05, value_parser = fraction)]
     keep: f64,
-    /// How many times the transform halves x, y and time [default: 2, or more where under 1/32 is kept]
+    /// How many times the transform halves x, y and time [default: 2, or more where little is kept]
     #[arg(long, value_parser = clap::value_parser!(u8).range(1..=i64::from(format::MOST_LEVELS)))]
     levels: Option<u8>,
     /// How many frames are transformed together [default: 16, or fewer for frames above 1080p]
@@ -35,11 +36,6 @@ pub struct Options {
 
 fn fraction(text: &str) -> Result<f64> {
     Ok(text.parse().ok().filter(|&keep| keep > 0.0 && keep <= 1.0).ok_or("it takes a number above 0 and up to 1")?)
-}
-
-/// The lowest band holds the picture's brightness, so it should take at most half of what is kept.
-fn usual_levels(keep: f64) -> u8 {
-    (2..format::MOST_LEVELS).find(|&levels| keep * 8f64.powi(levels.into()) >= 2.0).unwrap_or(format::MOST_LEVELS)
 }
 
 /// The root's header goes with each group, so that no rank's own options can change the file.
@@ -61,8 +57,9 @@ fn process(
     (number, frames, header): Job,
 ) -> Result<(Planes, impl FnOnce(Planes) -> Result<CodedGroup> + use<>)> {
     let group = frames.load(input, &header.video)?;
+    let keep = budget::kept_in(group.frames(), &header);
     let planes = group.bands(header.levels.into()).into_iter().map(|bands| {
-        let threshold = quantiser::threshold(&bands, header.keep);
+        let threshold = quantiser::threshold(&bands, keep);
         (bands, threshold)
     });
     let (frames, source_checksum) = (group.frames() as u32, group.checksum()?);
@@ -83,14 +80,15 @@ pub fn run(options: &Options, ranks: &mut Ranks) -> Result {
     }
 
     let Options { levels, group, keep, .. } = *options;
-    let levels = levels.unwrap_or_else(|| usual_levels(keep));
     let frames_in_group = |video: &y4m::Header| group.unwrap_or_else(|| format::usual_group(video));
     let Source { video, frames, groups } = match input {
         None => Source::sample(frames_in_group)?,
         Some(path) if is_shared => Source::shared(path, frames_in_group)?,
         Some(path) => Source::piped(path, frames_in_group)?,
     };
-    let header = Header { video: format::video_line(&video)?, levels, frames_in_group: frames_in_group(&video), keep };
+    let frames_in_group = frames_in_group(&video);
+    let levels = levels.unwrap_or_else(|| budget::usual_levels(keep, frames_in_group as usize));
+    let header = Header { video: format::video_line(&video)?, levels, frames_in_group, keep };
     header.video().map_err(|cause| format!("{cause}; give a smaller --group"))?;
 
     let (mut partial, mut groups) = (Partial::open(output, input)?, groups.peekable());
@@ -116,6 +114,7 @@ pub fn run(options: &Options, ranks: &mut Ranks) -> Result {
     let (frames, bytes) = (partial.frames, partial.commit()?);
     progress.finish(ranks);
     let samples = samples_in_frame(&video) as u64 * frames;
-    eprintln!("wrote {}: {bytes} bytes, {:.3} bits a sample", output.display(), 8.0 * bytes as f64 / samples as f64);
+    let density = (samples > 0).then(|| format!(", {:.3} bits a sample", 8.0 * bytes as f64 / samples as f64));
+    eprintln!("wrote {}: {bytes} bytes{}", output.display(), density.unwrap_or_default());
     Ok(())
 }

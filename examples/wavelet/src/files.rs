@@ -11,6 +11,12 @@ pub fn is_standard(path: &Path) -> bool {
     path == Path::new("-")
 }
 
+/// Refuses to replace the input, even where the shell has opened it as the standard input.
+pub fn check_distinct<'a>(input: Option<&Path>, outputs: impl IntoIterator<Item = &'a Path>) -> Result {
+    let input = input.map(|input| if is_standard(input) { Path::new("/dev/stdin") } else { input });
+    Ok(hcv_io::check_distinct(input, outputs.into_iter().filter(|output| !is_standard(output)))?)
+}
+
 /// Adds the file's name to a cause.
 pub fn reading<E: Display>(path: &Path) -> impl Fn(E) -> Error + use<E> {
     let name = if is_standard(path) { "the standard input".into() } else { path.display().to_string() };

@@ -1,5 +1,6 @@
 //! Compresses video with the 3-D Daubechies-4 transform, on every device of one machine or of many.
 
+mod budget;
 mod compare;
 #[cfg(test)]
 mod damage_tests;

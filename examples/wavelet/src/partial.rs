@@ -1,7 +1,7 @@
 //! The file that an encode grows beside its output, and finds again after it was killed.
 
 use crate::Result;
-use crate::files::{is_standard, writing};
+use crate::files::{check_distinct, is_standard, writing};
 use crate::format::{self, CodedGroup, Header, Record};
 use std::fs::{self, File, TryLockError};
 use std::io::{BufReader, Read, Seek, SeekFrom};
@@ -21,7 +21,8 @@ pub struct Partial {
 impl Partial {
     pub fn open(output: &Path, input: Option<&Path>) -> Result<Partial> {
         let existing = fs::metadata(output).ok();
-        if is_standard(output) || existing.as_ref().is_some_and(|existing| !existing.is_file()) {
+        let names_a_folder = output.to_string_lossy().ends_with(std::path::is_separator);
+        if is_standard(output) || names_a_folder || existing.as_ref().is_some_and(|existing| !existing.is_file()) {
             return Err(writing(output)("an encode needs a regular file, from which it can resume"));
         }
         if existing.is_some_and(|existing| existing.permissions().readonly()) {
@@ -30,7 +31,7 @@ impl Partial {
         // A symbolic link is followed, not replaced.
         let output = if output.is_symlink() { output.canonicalize().map_err(writing(output))? } else { output.into() };
         let path = output.with_added_extension("part");
-        hcv_io::check_distinct(input, [&output, &path])?;
+        check_distinct(input, [&*output, &*path])?;
         let file = Partial::lock(&path).map_err(writing(&path))?;
         Ok(Partial { file, path, output, groups: 0, frames: 0, is_resumed: false })
     }

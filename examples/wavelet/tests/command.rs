@@ -195,6 +195,7 @@ fn bad_input_is_named_and_nothing_is_lost() {
         ("encode in.y4m -o ./in.y4m", "also an input"),
         ("encode in.y4m -o absent/out.hcvw", "cannot write absent/out.hcvw"),
         ("encode in.y4m -o .", "needs a regular file"),
+        ("encode in.y4m -o absent/", "needs a regular file"),
         ("encode in.y4m -o notes", "notes.part: no encode left it"),
         ("encode in.y4m -o out.hcvw --keep 0", "above 0 and up to 1"),
         ("encode in.y4m -o out.hcvw --keep NaN", "above 0 and up to 1"),
@@ -207,6 +208,10 @@ fn bad_input_is_named_and_nothing_is_lost() {
         assert_fails_with(cause, folder.run(arguments));
     }
     assert_fails_with("truncated in frame 1", feed(folder.command(BINARY, "encode - -o x"), &folder.read("cut.y4m")));
+    for arguments in ["encode - -o in.y4m", "decode - -o in.y4m"] {
+        let redirected = fs::File::open(folder.path("in.y4m")).unwrap();
+        assert_fails_with("also an input", folder.command(BINARY, arguments).stdin(redirected).output().unwrap());
+    }
     assert_eq!(folder.names(), before);
     assert_eq!((folder.read("in.y4m"), folder.read("notes.part")), (gray(2), b"precious".to_vec()));
 }
@@ -239,6 +244,17 @@ fn keeping_very_little_takes_more_levels() {
         succeeds(folder.run(&format!("encode in.y4m -o usual.hcvw --keep {keep}")));
         succeeds(folder.run(&format!("encode in.y4m -o told.hcvw --keep {keep} --levels {levels}")));
         assert_eq!(folder.read("usual.hcvw"), folder.read("told.hcvw"));
+    }
+}
+
+#[test]
+fn short_groups_keep_their_picture() {
+    for (frames, options) in [(9, "--keep 0.004 --group 8"), (1, "--keep 0.004 --group 1")] {
+        let frame = [&b"FRAME\n"[..], &Vec::from_iter((0..32 * 32).map(|at| 100 + (at % 32 + at / 32) as u8))].concat();
+        let folder = Folder::with("in.y4m", &[video("W32 H32 F1:1 Cmono", 0, 8, 0), frame.repeat(frames)].concat());
+        succeeds(folder.run(&format!("encode in.y4m -o out.hcvw {options}")));
+        succeeds(folder.run("decode out.hcvw -o out.y4m"));
+        assert!(folder.read("out.y4m").iter().rev().take(32 * 32).all(|&sample| sample > 60), "{options}");
     }
 }
 
