@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use std::io::Read;
 use std::path::Path;
 
-/// The description that is used when none is given.
+/// A planar scanner, with 128x256x64 voxels from 4,096 antenna positions.
 pub const SAMPLE: &str = include_str!("../planar.toml");
 
 const VERSION: u32 = 1;

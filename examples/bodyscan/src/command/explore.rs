@@ -14,7 +14,7 @@ use std::time::Duration;
 
 const RUNS: usize = 5;
 /// A setting is not timed again once its runs have taken this long.
-const ENOUGH: Duration = Duration::from_secs(2);
+const ENOUGH: Duration = Duration::from_millis(250);
 
 #[derive(clap::Args)]
 pub struct Options {

@@ -11,7 +11,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::time::Instant;
 
-pub const THRESHOLD_DB: u8 = 20;
+pub const THRESHOLD_DB: f32 = 20.0;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -30,11 +30,15 @@ pub struct Options {
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..))]
     subsample: u16,
     /// How far below the brightest voxel a surface may be.
-    #[arg(long, value_name = "DB", default_value_t = THRESHOLD_DB)]
-    threshold: u8,
+    #[arg(long, value_name = "DB", default_value_t = THRESHOLD_DB, value_parser = decibels)]
+    threshold: f32,
     /// Also prints how the work is fused, tuned and placed.
     #[arg(long)]
     explain: bool,
+}
+
+fn decibels(text: &str) -> Result<f32> {
+    Ok(Some(text.parse()?).filter(|level| (0.0..=255.0).contains(level)).ok_or("a threshold is from 0 to 255")?)
 }
 
 pub fn run(options: &Options) -> Result {
@@ -48,7 +52,7 @@ pub fn run(options: &Options) -> Result {
 
     let start = Instant::now();
     let volume = scan.reconstruct(knobs)?;
-    let views = Views::of(&volume, options.threshold.into());
+    let views = Views::of(&volume, options.threshold);
     let results = (&volume.voxels, &views.projection, &views.depth, &views.surfaces);
     if options.explain {
         say(Runtime::global()?.explain(results)?);

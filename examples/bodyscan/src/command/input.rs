@@ -9,15 +9,22 @@ use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct Scanner {
-    /// The description of the scanner, in TOML [default: a planar one with 4,096 antenna positions]
+    /// The description of the scanner, in TOML [default: a planar one with 4,096 antenna positions and 8 mm voxels]
     #[arg(short, long, value_name = "FILE")]
     pub geometry: Option<PathBuf>,
 }
 
 impl Scanner {
     pub fn read(&self) -> Result<Geometry> {
-        self.geometry.as_deref().map_or_else(|| Geometry::parse(SAMPLE), Geometry::read)
+        self.geometry.as_deref().map_or_else(quick_sample, Geometry::read)
     }
+}
+
+/// An eighth of the sample's voxels, so that a first try is quick without a GPU.
+fn quick_sample() -> Result<Geometry> {
+    let mut geometry = Geometry::parse(SAMPLE)?;
+    geometry.volume.pitch *= 2.0;
+    Ok(geometry)
 }
 
 /// Reads echoes, or simulates the phantom.
@@ -32,6 +39,11 @@ pub fn load(echoes: Option<&Path>, geometry: &Geometry) -> Result<Scan> {
     Ok(scan)
 }
 
+pub fn make_folder(folder: &Path) -> Result {
+    std::fs::create_dir_all(folder)
+        .map_err(|cause| format!("cannot make the folder {}: {cause}", folder.display()).into())
+}
+
 /// Makes the folder, and gives the paths in it. The names of simulated results say so.
 pub fn output_paths<'a, const N: usize>(
     folder: &Path,
@@ -40,7 +52,7 @@ pub fn output_paths<'a, const N: usize>(
     inputs: impl IntoIterator<Item = &'a PathBuf>,
 ) -> Result<[PathBuf; N]> {
     let paths = names.map(|name| folder.join(format!("{}{name}", if is_simulated { "simulated-" } else { "" })));
-    std::fs::create_dir_all(folder).map_err(|cause| format!("cannot make the folder {}: {cause}", folder.display()))?;
+    make_folder(folder)?;
     hcv_io::check_distinct(inputs, &paths)?;
     Ok(paths)
 }

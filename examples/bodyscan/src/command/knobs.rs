@@ -28,7 +28,7 @@ pub fn of(setting: &Setting, geometry: &Geometry) -> Result<Knobs> {
 }
 
 fn views(scan: &Scan, setting: &Setting) -> Result<Views> {
-    Ok(Views::of(&scan.reconstruct(of(setting, &scan.geometry)?)?, THRESHOLD_DB.into()))
+    Ok(Views::of(&scan.reconstruct(of(setting, &scan.geometry)?)?, THRESHOLD_DB))
 }
 
 /// Prints how a frame would run.

@@ -15,7 +15,7 @@ use std::process::ExitCode;
 ///
 /// Without input it simulates a body with a hidden object. HCV_DEVICE picks the device: auto, cpu or opencl.
 #[derive(Parser)]
-#[command(args_conflicts_with_subcommands = true)]
+#[command(version, args_conflicts_with_subcommands = true)]
 #[group(skip)]
 struct Options {
     #[command(subcommand)]

@@ -64,6 +64,11 @@ pub fn run(options: &Options) -> Result {
     let (geometry, files) = (options.scanner.read()?, &options.echoes);
     let frames = options.frames.unwrap_or(if files.len() > 1 { files.len() } else { 100 });
     let mut scan = input::load(files.first().map(PathBuf::as_path), &geometry)?;
+    // These would otherwise fail after the exploration, or many scans.
+    for file in files {
+        std::fs::metadata(file).map_err(|cause| format!("cannot read {}: {cause}", file.display()))?;
+    }
+    options.output.as_deref().map(input::make_folder).transpose()?;
     let goal = Goal::best(ERROR).at_rate(options.fps).no_worse_than(ERROR, options.max_error.unwrap_or(f64::INFINITY));
     let mut manager = Manager::new(&operating_points(options.points.as_deref(), &scan)?, &goal)?;
     if options.explain {

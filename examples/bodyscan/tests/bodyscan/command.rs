@@ -38,7 +38,7 @@ fn names(folder: &Path) -> Vec<String> {
 #[test]
 fn a_point_is_at_its_place_in_every_output() {
     let folder = folder();
-    check(&folder, "echoes.npy -g scanner.toml --threshold 0 --explain", 0, &["8x6x8 voxels", "focus"]);
+    check(&folder, "echoes.npy -g scanner.toml --threshold 0.01 --explain", 0, &["8x6x8 voxels", "focus"]);
     let out = folder.path().join("scan");
     assert_eq!(names(&out), ["depth.pfm", "points.ply", "projection.png", "volume.npy"]);
     let picture = |name: &str| hcv_io::read(out.join(name)).unwrap().pixels.to_gray_f32().unwrap().into_vec().unwrap();
@@ -112,6 +112,9 @@ fn bad_input_is_named_and_nothing_is_written_or_lost() {
         ("echoes.npy -g scanner.toml -o echoes.npy", 1, "cannot make the folder"),
         ("--pitch 0.00001", 1, "over the limit"),
         ("--subsample 0", 2, "--subsample"),
+        ("--threshold nan", 2, "a threshold is"),
+        ("run echoes.npy absent.npy -g scanner.toml -o views", 1, "cannot read absent.npy"),
+        ("run echoes.npy -g scanner.toml --frames 0 -o echoes.npy", 1, "cannot make the folder"),
         ("simulate --point 1,2", 2, "three numbers"),
         ("run --fps 0", 2, "a rate is"),
         ("run echoes.npy -g scanner.toml --points scanner.toml", 1, "cannot use scanner.toml"),
