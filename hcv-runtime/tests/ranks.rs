@@ -22,7 +22,9 @@ fn is_a_rank() -> bool {
 
 /// Whether the job succeeded, and what it printed.
 fn mpirun(size: usize) -> (bool, String) {
-    let mut mpirun = Command::new("mpirun");
+    // Jobs that start together race to make one session folder.
+    let (mut mpirun, session) = (Command::new("mpirun"), tempfile::tempdir().unwrap());
+    mpirun.env("OMPI_MCA_orte_tmpdir_base", session.path());
     mpirun.args(["--allow-run-as-root", "--oversubscribe", "--timeout", "60", "-n", &size.to_string()]);
     mpirun.args(["--mca", "pml", "ob1", "--mca", "btl", "self,vader", "--mca", "oob_tcp_if_include", "lo"]);
     mpirun.arg(std::env::current_exe().unwrap()).args(["--exact", std::thread::current().name().unwrap()]);

@@ -73,6 +73,8 @@ impl Folder {
         let mut command = Command::new(program);
         command.args(arguments.split_whitespace()).current_dir(self.0.path());
         command.envs([("OMPI_MCA_pml", "ob1"), ("OMPI_MCA_btl", "self,vader"), ("OMPI_MCA_oob_tcp_if_include", "lo")]);
+        // Jobs that start together race to make one session folder.
+        command.env("OMPI_MCA_orte_tmpdir_base", self.0.path());
         command
     }
 
