@@ -55,13 +55,11 @@ impl Scan {
         let sums_of = |batch: &[(usize, [f64; 3])]| {
             let row = |(number, place): &(usize, _)| (&self.echoes[number * sweep.steps..][..sweep.steps], *place);
             let (rows, places): (Vec<_>, Vec<_>) = batch.iter().map(row).unzip();
-            let (mut echoes, even) = (rows.concat(), rows.len().next_multiple_of(2));
-            echoes.resize(even * sweep.steps, [0.0; 2]);
-            let echoes = Image::from_vec([sweep.steps, even], echoes)?;
+            let echoes = Image::from_vec([sweep.steps, rows.len()], rows.concat())?;
             Sums::of(&profiles(&envelopes(&echoes, sweep, &bins), &bins), &bins, &places, &grid)
         };
         let antennas = aperture.antennas(knobs.subsample);
-        let batches = antennas.chunks((profile_bytes / size_of::<u64>() / bins.count / 2).max(1) * 2).map(sums_of);
+        let batches = antennas.chunks((profile_bytes / size_of::<u64>() / bins.count).max(1)).map(sums_of);
         let sums = batches.reduce(|sums, more| sums?.and(more?)).expect("the first antenna is always kept")?;
         Ok(Reflectivity { voxels: sums.magnitudes(&grid), grid })
     }
