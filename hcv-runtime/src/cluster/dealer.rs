@@ -3,13 +3,9 @@
 use std::collections::VecDeque;
 use std::time::Instant;
 
-/// The window is the items that are out or wait for their turn. At its widest it is this multiple of what the ranks
-/// have room for.
+/// The most items that are out or wait for their turn, as a multiple of what the ranks have room for.
 const WINDOW_PER_ROOM: usize = 3;
-/// A late item fills the window with results, so it is no wider than the ranks' room, or than what all of them finish
-/// while the slowest finishes this many.
-const WINDOW_IN_SLOWEST_ITEMS: f64 = 3.0;
-/// An item must be expected back before the other ranks are this far through the widest window. The rest is for
+/// An item must be expected back before the other ranks are this far through the window. The rest is for
 /// items that are late, since the ranks stall at its end.
 const WINDOW_AHEAD: f64 = 0.5;
 /// The weight that earlier timings keep at each new one.
@@ -62,16 +58,15 @@ impl Dealer {
         if self.dealt < self.ranks.len() {
             return Some(self.dealt);
         }
-        let (paces, room) = (self.paces(), self.room());
-        let rate: f64 = paces.iter().map(|(_, seconds)| 1.0 / seconds).sum();
-        let slowest = paces.iter().map(|&(_, seconds)| seconds).reduce(f64::max)?;
-        let widest = WINDOW_PER_ROOM * room;
-        if self.dealt - self.taken >= ((WINDOW_IN_SLOWEST_ITEMS * slowest * rate) as usize).clamp(room, widest) {
+        let window = WINDOW_PER_ROOM * self.room();
+        if self.dealt - self.taken >= window {
             return None;
         }
+        let paces = self.paces();
+        let rate: f64 = paces.iter().map(|(_, seconds)| 1.0 / seconds).sum();
         let held: usize = self.ranks.iter().map(|rank| rank.held.len()).sum();
         let until_end = left.map_or(f64::INFINITY, |left| left.saturating_add(held) as f64 / rate);
-        let deadline = until_end.min(WINDOW_AHEAD * widest as f64 / rate);
+        let deadline = until_end.min(WINDOW_AHEAD * window as f64 / rate);
 
         let is_due_a_retrial = |&&(index, seconds): &&(usize, f64)| {
             let rank = &self.ranks[index];

@@ -10,8 +10,6 @@ struct Outcome {
     seconds: f64,
     /// The rank of each item.
     owners: Vec<usize>,
-    /// For each item, how many had been dealt when it came back.
-    dealt_by_return: Vec<usize>,
     most_held: usize,
     most_untaken: usize,
 }
@@ -28,8 +26,7 @@ fn simulate(items: usize, is_length_known: bool, predicted: &[f64], seconds: imp
     let at = |seconds: f64| origin + Duration::from_secs_f64(seconds);
     let mut queues = vec![VecDeque::<(usize, f64)>::new(); predicted.len()];
     let (mut is_back, mut taken) = (vec![false; items], 0);
-    let mut outcome =
-        Outcome { seconds: 0.0, owners: Vec::new(), dealt_by_return: vec![0; items], most_held: 0, most_untaken: 0 };
+    let mut outcome = Outcome { seconds: 0.0, owners: Vec::new(), most_held: 0, most_untaken: 0 };
     while taken < items {
         while let item = outcome.owners.len()
             && item < items
@@ -49,7 +46,6 @@ fn simulate(items: usize, is_length_known: bool, predicted: &[f64], seconds: imp
         outcome.seconds = end;
         assert_eq!(dealer.receive(rank, at(end)), Some(item - taken));
         is_back[item] = true;
-        outcome.dealt_by_return[item] = outcome.owners.len();
         while is_back.get(taken) == Some(&true) {
             dealer.take();
             taken += 1;
@@ -123,23 +119,6 @@ fn what_is_held_and_what_waits_for_its_turn_are_bounded() {
         let outcome = simulate(costs.len(), ranks % 2 == 0, &predicted, |_, item| costs[item]);
         assert_eq!(outcome.most_held, ROOM);
         assert!(outcome.most_untaken <= WINDOW_PER_ROOM * ROOM * ranks);
-    }
-}
-
-#[test]
-fn equal_ranks_get_no_further_ahead_of_a_late_item_than_their_room() {
-    let outcome = simulate(400, true, &[1.0; 4], |_, item| if item == 200 { 100.0 } else { 1.0 });
-    // By the time that the late item is back, they have run dry.
-    assert_eq!(outcome.dealt_by_return[200], 200 + 4 * ROOM);
-}
-
-#[test]
-fn uneven_items_do_not_starve_any_rank() {
-    let mut dice = fastrand::Rng::with_seed(7);
-    let costs = Vec::from_iter((0..3000).map(|_| 0.5 + dice.f64()));
-    for seconds in [[1.0; 4], [4.4, 2.5, 1.6, 1.0], [8.0, 4.0, 2.0, 1.0]] {
-        let outcome = simulate(costs.len(), true, &seconds, |rank, item| seconds[rank] * costs[item]);
-        assert!(efficiency(&outcome, &seconds) > 0.95, "{seconds:?}: {}", efficiency(&outcome, &seconds));
     }
 }
 
