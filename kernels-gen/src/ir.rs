@@ -3,7 +3,7 @@
 use crate::operations::Operation;
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use syn::{Expr, ExprPath, Ident, Lit, Type};
 
 /// An index into [`Function::variables`].
@@ -147,6 +147,13 @@ impl Function {
     pub fn add_variable(&mut self, variable: Variable) -> Var {
         self.variables.push(variable);
         Var(self.variables.len() - 1)
+    }
+
+    /// How often the body names each variable.
+    pub fn mentions(&self) -> Vec<usize> {
+        let mut counts = vec![0; self.variables.len()];
+        mentioned(&self.body).for_each(|var| counts[var.0] += 1);
+        counts
     }
 
     pub fn add_label(&mut self) -> Label {
@@ -314,7 +321,7 @@ impl Stmt {
         }
     }
 
-    pub fn variables_mut(&mut self) -> Vec<&mut Var> {
+    fn variables_mut(&mut self) -> Vec<&mut Var> {
         match self {
             Stmt::Let(var, value) => value.operands_mut().into_iter().chain([var]).collect(),
             Stmt::Assign(place, var) => place.variables_mut().into_iter().chain([var]).collect(),
@@ -340,4 +347,24 @@ pub fn walk(statements: &[Stmt]) -> Vec<&Stmt> {
 pub fn defined(statements: &[Stmt]) -> BTreeSet<Var> {
     let definition = |statement: &Stmt| if let Stmt::Let(var, _) = statement { Some(*var) } else { None };
     walk(statements).into_iter().filter_map(definition).collect()
+}
+
+/// The variables that these statements name, at any depth and once for each mention.
+pub fn mentioned(statements: &[Stmt]) -> impl Iterator<Item = Var> {
+    walk(statements).into_iter().flat_map(Stmt::variables)
+}
+
+/// Whether one of these statements, at any depth, leaves the block.
+pub fn leaves(statements: &[Stmt], label: Label) -> bool {
+    walk(statements).iter().any(|statement| matches!(statement, Stmt::Break(to) if *to == label))
+}
+
+/// A copy of the statements, with these variables replaced.
+pub fn renamed(statements: &[Stmt], names: &BTreeMap<Var, Var>) -> Vec<Stmt> {
+    let mut copy = statements.to_vec();
+    for statement in &mut copy {
+        statement.variables_mut().into_iter().for_each(|var| *var = *names.get(var).unwrap_or(var));
+        statement.children_mut().into_iter().for_each(|child| *child = renamed(child, names));
+    }
+    copy
 }

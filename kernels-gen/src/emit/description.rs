@@ -5,15 +5,14 @@
 
 use super::scalar::{Scalar, callee_slot_name, local, scalar_name, slot_name};
 use super::{compiled_type, gated, opencl, tally};
-use crate::ir::{Function, Stmt, Var, walk};
+use crate::ir::{Function, Var, mentioned};
 use crate::syntax::Signature;
 use proc_macro2::TokenStream;
 use quote::quote;
 use std::collections::BTreeSet;
 
 pub fn code(signature: &Signature, function: &Function) -> TokenStream {
-    let live: BTreeSet<Var> =
-        walk(&function.body).into_iter().flat_map(Stmt::variables).chain(function.parameters.clone()).collect();
+    let live: BTreeSet<Var> = mentioned(&function.body).chain(function.parameters.clone()).collect();
     let callees: Vec<_> = (0..function.callees.len()).map(callee_slot_name).collect();
     let slots = live.iter().map(|&var| slot_name(var)).chain(callees.clone());
     let variables = (0..function.variables.len()).map(Var).map(|var| {

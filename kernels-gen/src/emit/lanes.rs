@@ -5,7 +5,7 @@
 //! lane arrays. A lane that jumps alone waits, under the mask, for the end of the block that it left.
 
 use super::scalar::{Scalar, label_name, lanes_name, local, scalar_name, site, tap_name};
-use crate::ir::{Function, Label, Stmt, Value, Var, defined, walk};
+use crate::ir::{Function, Label, Stmt, Value, Var, defined, mentioned, walk};
 use crate::operations::Kind;
 use crate::passes::{Uniformity, read_along_rows};
 use proc_macro2::TokenStream;
@@ -55,10 +55,6 @@ struct LaneForm<'a> {
     labels: u32,
 }
 
-fn mentioned(statements: &[Stmt]) -> BTreeSet<Var> {
-    walk(statements).into_iter().flat_map(Stmt::variables).collect()
-}
-
 /// The blocks outside these statements that they can leave.
 fn escapes(statements: &[Stmt]) -> BTreeSet<Label> {
     let all = walk(statements);
@@ -81,7 +77,7 @@ impl LaneForm<'_> {
                 continue;
             }
             if !segment.is_empty() && !self.can_precede(statement, &segment) {
-                let needed = &mentioned(&statements[index..]) | kept;
+                let needed = mentioned(&statements[index..]).chain(kept.iter().copied()).collect();
                 code.extend(self.segment(&std::mem::take(&mut segment), &needed));
             }
             code.extend(self.structural(statement));
@@ -215,7 +211,7 @@ impl LaneForm<'_> {
                 written.extend(place.variable().filter(|_| matches!(statement, Stmt::Assign(..))));
             }
         }
-        let cached = &(&mentioned(statements) & &self.in_lanes) - &in_place;
+        let cached = &(&BTreeSet::from_iter(mentioned(statements)) & &self.in_lanes) - &in_place;
         let names =
             |vars: &BTreeSet<Var>| vars.iter().map(|&var| (scalar_name(var), lanes_name(var))).collect::<Vec<_>>();
         let loads = names(&cached).into_iter().map(|(scalar, lanes)| quote!(let mut #scalar = #lanes.get(#lane);));

@@ -37,9 +37,8 @@ pub fn variable_text(function: &Function, var: Var) -> String {
 
 /// The variables whose one use is in a sum. A narrow product there need not be wrapped, since the sum is.
 fn addends(function: &Function) -> BTreeSet<usize> {
-    let (mut mentions, mut added) = (vec![0; function.variables.len()], BTreeSet::new());
+    let (mentions, mut added) = (function.mentions(), BTreeSet::new());
     for statement in walk(&function.body) {
-        statement.variables().into_iter().for_each(|Var(var)| mentions[var] += 1);
         if let Stmt::Let(_, Value::Apply(operation, operands)) = statement
             && matches!(operation.name, "add" | "sub")
         {

@@ -7,7 +7,7 @@ mod facts;
 mod loops;
 mod patterns;
 
-use crate::ir::{Function, Label, Place, Stmt, Value, Var, Variable, walk};
+use crate::ir::{Function, Label, Place, Stmt, Value, Var, Variable, leaves};
 use crate::operations;
 use crate::syntax::{Role, Signature};
 use proc_macro2::Span;
@@ -116,10 +116,8 @@ impl Lowering {
             statements.retain(|statement| !matches!(statement, Stmt::Let(var, Value::Zero) if mentions[var.0] == 1));
             statements.iter_mut().flat_map(Stmt::children_mut).for_each(|child| prune(child, mentions));
         }
-        let mut mentions = vec![0; self.function.variables.len()];
-        for var in walk(&self.function.body).into_iter().flat_map(Stmt::variables).chain([self.function.result]) {
-            mentions[var.0] += 1;
-        }
+        let mut mentions = self.function.mentions();
+        mentions[self.function.result.0] += 1;
         prune(&mut self.function.body, &mentions);
         self.function
     }
@@ -182,7 +180,7 @@ impl Lowering {
     /// Lowers into a block that `label` leaves, or in line when nothing does.
     fn labelled(&mut self, label: Label, lower: impl FnOnce(&mut Self) -> Lowered) -> Lowered {
         let (statements, reaches_end) = self.nested(lower)?;
-        if walk(&statements).iter().any(|statement| matches!(statement, Stmt::Break(to) if *to == label)) {
+        if leaves(&statements, label) {
             self.push(Stmt::Block(label, statements));
             return Ok(());
         }

@@ -3,8 +3,7 @@
 //! LLVM keeps the order that it is given. Taking turns hides the latency of a long sum, and a load that rows share
 //! is used again before its register is needed.
 
-use super::unroll::rename;
-use crate::ir::{Function, Stmt, Var, defined, walk};
+use crate::ir::{Function, Stmt, Var, defined, leaves, renamed};
 use std::collections::BTreeMap;
 
 /// The parameters are each copy's in turn. Also gives each copy's result.
@@ -16,9 +15,7 @@ pub fn interleave(function: &Function, copies: usize) -> (Function, Vec<Var>) {
     for _ in 0..copies {
         let names: BTreeMap<Var, Var> =
             own.iter().map(|&var| (var, all.add_variable(function.variable(var).clone()))).collect();
-        let mut copy = body.clone();
-        rename(&mut copy, &names);
-        bodies.push(copy);
+        bodies.push(renamed(&body, &names));
         all.parameters.extend(function.parameters.iter().map(|var| names[var]));
         results.push(names[&function.result]);
     }
@@ -29,11 +26,7 @@ pub fn interleave(function: &Function, copies: usize) -> (Function, Vec<Var>) {
 /// Opens the blocks that nothing leaves early, as those of unrolled loops are.
 fn flatten(statements: Vec<Stmt>) -> Vec<Stmt> {
     let open = |statement: Stmt| match statement {
-        Stmt::Block(label, body)
-            if !walk(&body).iter().any(|inner| matches!(inner, Stmt::Break(to) if *to == label)) =>
-        {
-            flatten(body)
-        }
+        Stmt::Block(label, body) if !leaves(&body, label) => flatten(body),
         other => vec![other],
     };
     statements.into_iter().flat_map(open).collect()

@@ -1,6 +1,6 @@
 //! Which variables and jumps are the same for all lanes of a block of pixels.
 
-use crate::ir::{Function, Label, Stmt, Value, Var, walk};
+use crate::ir::{Function, Label, Stmt, Value, Var, mentioned, walk};
 use crate::operations::Kind;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -103,7 +103,7 @@ pub fn steering_variables(function: &Function) -> BTreeSet<Var> {
     let mut steering = BTreeSet::new();
     for statement in &statements {
         match statement {
-            Stmt::Loop { latch, .. } => steering.extend(walk(latch).into_iter().flat_map(Stmt::variables)),
+            Stmt::Loop { latch, .. } => steering.extend(mentioned(latch)),
             Stmt::Let(_, Value::Load(place)) | Stmt::Assign(place, _) => steering.extend(place.indices()),
             Stmt::Let(_, Value::Apply(operation, operands)) if operation.kind == Kind::Read => {
                 steering.extend(operands)

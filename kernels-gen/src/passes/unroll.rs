@@ -1,6 +1,6 @@
 //! Expands short literal loops: LLVM vectorises only innermost loops, and the pixel loop must be that one.
 
-use crate::ir::{Function, Stmt, Trips, Value, Var, Variable, defined};
+use crate::ir::{Function, Stmt, Trips, Value, Var, Variable, defined, renamed};
 use crate::operations::Kind;
 use std::collections::BTreeMap;
 
@@ -62,14 +62,5 @@ fn copy(function: &mut Function, body: &[Stmt], counter: Var, value: Var) -> Vec
     for var in defined(body) {
         names.insert(var, function.add_variable(function.variable(var).clone()));
     }
-    let mut copy = body.to_vec();
-    rename(&mut copy, &names);
-    copy
-}
-
-pub(super) fn rename(statements: &mut [Stmt], names: &BTreeMap<Var, Var>) {
-    for statement in statements {
-        statement.variables_mut().into_iter().for_each(|var| *var = *names.get(var).unwrap_or(var));
-        statement.children_mut().into_iter().for_each(|child| rename(child, names));
-    }
+    renamed(body, &names)
 }
