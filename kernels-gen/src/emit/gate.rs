@@ -5,7 +5,7 @@
 //! not compile, the aliases stand for rustc's error type, about which it says nothing more.
 
 use crate::Macro;
-use crate::syntax::{Attribute, Combine, Role, Signature, integer_literal, is_spelled_out};
+use crate::syntax::{Attribute, Combine, Role, Signature, is_spelled_out};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{Block, Expr, spanned::Spanned};
@@ -55,8 +55,7 @@ pub fn aliases(attribute: &Attribute, signature: &Signature, body: &Block) -> To
 fn extents(attribute: &Attribute, signature: &Signature) -> TokenStream {
     let radii = attribute.radius.iter().flatten().map(|axis| (axis, "radius", 0));
     let axes = radii.chain(attribute.factors().map(|(axis, name)| (axis, name, 1)));
-    let constants =
-        axes.filter(|(axis, ..)| integer_literal(axis).is_none() && signature.parameter_named(axis).is_none());
+    let constants = axes.filter(|(axis, ..)| signature.is_left_to_rustc(axis));
     let checks = constants.map(|(axis, name, least)| {
         let (value, message) = (extent(axis), format!("a {name} is an integer from {least}"));
         quote_spanned!(axis.span()=> ::core::assert!(#value >= #least, #message);)

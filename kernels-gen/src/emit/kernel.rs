@@ -6,7 +6,7 @@ use super::{gated, implementation};
 use crate::Macro;
 use crate::ir::Function;
 use crate::passes::{literal_offsets, speculate_reads, unroll};
-use crate::syntax::{Attribute, Combine, Parameter, Role, Signature, integer_literal};
+use crate::syntax::{Attribute, Combine, Parameter, Role, Signature};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 use syn::parse_quote;
@@ -182,9 +182,8 @@ impl Kernel<'_> {
         else {
             return TokenStream::new();
         };
-        let is_constant =
-            |radius| integer_literal(radius).is_none() && self.signature.parameter_named(radius).is_none();
-        let offsets = literal_offsets(function).into_iter().filter(|&(axis, ..)| is_constant(&radius[axis]));
+        let offsets =
+            literal_offsets(function).into_iter().filter(|&(axis, ..)| self.signature.is_left_to_rustc(&radius[axis]));
         let checks = offsets.map(|(axis, distance, span)| {
             let (radius, message) =
                 (extent(&radius[axis]), format!("this reads {distance} away, beyond the radius; widen `radius`"));

@@ -3,9 +3,9 @@
 use super::gate::extent;
 use super::kernel::Kernel;
 use super::scalar::{Scalar, lanes_name, local, scalar_name};
-use super::{compiled_type, gated, has_loops, implementation, lanes, may_need_lanes};
+use super::{compiled_type, gated, has_loops, implementation, lanes, may_need_lanes, varying_parameters};
 use crate::Macro;
-use crate::ir::{Function, Var, walk};
+use crate::ir::{Function, walk};
 use crate::passes::interleave;
 use crate::syntax::{Role, integer_literal};
 use proc_macro2::TokenStream;
@@ -20,8 +20,7 @@ impl Kernel<'_> {
         let (cursor, mask, binder, inputs) = (local("cursor"), local("mask"), local("binder"), local("inputs"));
         let (output, result, stride) = (local("output"), gated(&signature.result), extent(&attribute.stride[0]));
         let radius = self.radius(|radius| quote!(#radius), |axis, _| quote!(#binder.radius(#axis)));
-        let (mut types, mut bindings, mut for_pixel, mut for_block, mut varying) =
-            (vec![], vec![], vec![], vec![], Vec::<Var>::new());
+        let (mut types, mut bindings, mut for_pixel, mut for_block) = (vec![], vec![], vec![], vec![]);
         for (index, (parameter, &var)) in signature.parameters.iter().zip(&function.parameters).enumerate() {
             let (ty, index, scalar, lanes) =
                 (compiled_type(parameter), syn::Index::from(index), scalar_name(var), lanes_name(var));
@@ -31,7 +30,6 @@ impl Kernel<'_> {
                 bindings.push(if is_serial { quote!(#binder.carried()) } else { quote!(#binder.plane(#stride)) });
                 for_pixel.push(quote!(let #scalar = unsafe { #inputs.#index.pixel(#cursor) };));
                 for_block.push(quote!(let #lanes = unsafe { #inputs.#index.block(#cursor) };));
-                varying.push(var);
                 continue;
             }
             types.push(ty);
@@ -43,6 +41,7 @@ impl Kernel<'_> {
             for_pixel.push(quote!(let #scalar = #inputs.#index;));
             for_block.push(quote!(let #scalar = #inputs.#index;));
         }
+        let varying = varying_parameters(signature, function);
         let block = may_need_lanes(function, &varying).then(|| {
             let body = lanes::body(function, &varying);
             quote! {

@@ -1,7 +1,7 @@
 //! The parameters and the result of an annotated function.
 
 use super::types::{bare, check_pixel_type, is_spelled_float, is_spelled_out};
-use super::{Attribute, Combine, check_value_type, handle_of, refuse};
+use super::{Attribute, Combine, check_value_type, handle_of, integer_literal, refuse};
 use crate::Macro;
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
@@ -92,6 +92,11 @@ impl Signature {
             _ => return None,
         };
         self.parameters.iter().position(|parameter| parameter.name() == Some(name))
+    }
+
+    /// Whether only rustc can evaluate an attribute's argument, which is then neither a literal nor a parameter.
+    pub fn is_left_to_rustc(&self, expression: &Expr) -> bool {
+        integer_literal(expression).is_none() && self.parameter_named(expression).is_none()
     }
 
     fn mentions_parameter(&self, tokens: TokenStream) -> bool {
