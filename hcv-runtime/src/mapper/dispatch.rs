@@ -47,8 +47,8 @@ impl Dispatch<'_> {
 
     /// Downloads what a queue lacks, so that a failure is laid at the right device's door.
     fn gather(&self, queue: usize, inputs: &Buffers) -> Result<(), Failure> {
-        let absent = inputs.iter().flatten().filter(|input| !self.planners[queue].backend.has(input));
-        absent.into_iter().try_for_each(|input| self.bring_to_host(input))
+        let mut absent = inputs.iter().flatten().filter(|input| !self.planners[queue].backend.has(input));
+        absent.try_for_each(|input| self.bring_to_host(input))
     }
 
     fn run_graph(&self, queue: usize, graph: &Graph, sources: &Buffers) -> Ending {
@@ -75,16 +75,17 @@ impl Dispatch<'_> {
     }
 
     fn run_tasks(&self, route: &Route, work: &Work, mapping: &Mapping) -> Ending {
-        let reads = |step: &Step| Vec::from_iter(step.unit.sources().map(|(own, _)| step.buffers[own]));
         let mut readers = Vec::from_iter(work.graph.buffers.iter().map(|buffer| usize::from(buffer.kept)));
-        route.tasks.steps.iter().flat_map(reads).for_each(|buffer| readers[buffer] += 1);
+        route.tasks.steps.iter().flat_map(Step::reads).for_each(|buffer| readers[buffer] += 1);
         let (board, changed) = (Mutex::new(Board { state: Ok(Some(work.sources.clone())), readers }), Condvar::new());
-        let owner = |way: &Way| if let Way::On(queue) = way { *queue } else { HOST };
         let tasks = || route.tasks.steps.iter().zip(mapping.placement.choices.iter().map(|choice| &choice.way));
 
         let serve = |queue: usize| {
-            for (step, way) in tasks().filter(|(_, way)| owner(way) == queue) {
-                let is_waiting = |board: &mut Board| matches!(&board.state, Ok(Some(buffers)) if reads(step).iter().any(|&at| buffers[at].is_none()));
+            for (step, way) in tasks().filter(|(_, way)| way.owner() == queue) {
+                let is_waiting = |board: &mut Board| match &board.state {
+                    Ok(Some(buffers)) => step.reads().any(|at| buffers[at].is_none()),
+                    _ => false,
+                };
                 let ready = changed.wait_while(lock(&board), is_waiting).unwrap_or_else(PoisonError::into_inner);
                 let Ok(Some(buffers)) = &ready.state else { return };
                 let inputs = step.inputs(buffers);
@@ -94,7 +95,7 @@ impl Dispatch<'_> {
                 match (ending, &mut *state) {
                     (Ok(Some(own)), Ok(Some(buffers))) => {
                         step.unit.kept().for_each(|(index, _)| buffers[step.buffers[index]].clone_from(&own[index]));
-                        for buffer in reads(step) {
+                        for buffer in step.reads() {
                             readers[buffer] -= 1;
                             buffers[buffer].take_if(|_| readers[buffer] == 0);
                         }
@@ -106,7 +107,7 @@ impl Dispatch<'_> {
             }
         };
         std::thread::scope(|scope| {
-            for queue in (HOST + 1..self.planners.len()).filter(|&queue| tasks().any(|(_, way)| owner(way) == queue)) {
+            for queue in (HOST + 1..self.planners.len()).filter(|&queue| tasks().any(|(_, way)| way.owner() == queue)) {
                 let thread = std::thread::Builder::new().name("hcv-queue".into()).stack_size(crate::cpu::STACK_BYTES);
                 if let Err(cause) = thread.spawn_scoped(scope, move || serve(queue)) {
                     lock(&board).state = Err(Failure { queue, error: error!(Limit, "cannot start a thread: {cause}") });

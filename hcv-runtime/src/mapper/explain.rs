@@ -42,10 +42,7 @@ impl Mapper {
             format!("{}: {verdict}", self.name(queue))
         });
         let reason = format!("finishes first, at {} ({})", milliseconds(*finish), Vec::from_iter(others).join("; "));
-        let (queue, shares) = match way {
-            Way::On(queue) => (*queue, None),
-            Way::Shared(shares) => (HOST, Some(shares)),
-        };
+        let (queue, shares) = (way.owner(), if let Way::Shared(shares) = way { Some(shares) } else { None });
         let planner = &*devices.get(queue).unwrap_or(&devices[HOST]).planner;
         let partition = shares.and_then(|_| Partition::of_one(planner, &step.unit)).map(std::sync::Arc::new);
         let mut units =

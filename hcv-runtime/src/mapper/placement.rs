@@ -79,6 +79,11 @@ pub struct Placement {
 }
 
 impl Way {
+    /// The queue that starts the task and holds its results.
+    pub fn owner(&self) -> usize {
+        if let Way::On(queue) = self { *queue } else { HOST }
+    }
+
     pub fn queues(&self) -> Vec<usize> {
         match self {
             Way::On(queue) => vec![*queue],
@@ -125,7 +130,7 @@ impl Placer<'_> {
         let rivals = alone.iter().map(|choice| Some(choice.as_ref()?.finish)).collect();
         let choices = alone.into_iter().flatten().chain(self.shared(task));
         let choice = choices.min_by(|a, b| a.finish.total_cmp(&b.finish)).expect("the host can do every task");
-        let place = if let Way::On(queue) = choice.way { queue } else { HOST };
+        let place = choice.way.owner();
         choice.way.queues().into_iter().for_each(|queue| self.free[queue] = choice.finish);
         choice.moved.iter().for_each(|&datum| self.data[datum].places.extend([HOST, place]));
         for &datum in &task.writes {

@@ -153,8 +153,8 @@ impl Route {
             in_pieces: vec![None; offers.len()],
         };
         let tasks = self.tasks.steps.iter().enumerate().filter(|_| terms.may_mix).map(|(index, step)| Task {
-            reads: step.unit.sources().map(|(own, _)| step.buffers[own]).collect(),
-            writes: step.unit.kept().map(|(own, _)| step.buffers[own]).collect(),
+            reads: step.reads().collect(),
+            writes: step.writes().collect(),
             alone: offers.iter().map(|offer| offer.tasks[index][0]).collect(),
             in_pieces: offers.iter().map(|offer| offer.tasks[index][1].filter(|_| step.unit.is_divisible())).collect(),
         });

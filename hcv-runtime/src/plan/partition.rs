@@ -23,6 +23,16 @@ pub(crate) struct Step {
 }
 
 impl Step {
+    /// The graph's buffers that the unit reads.
+    pub fn reads(&self) -> impl Iterator<Item = usize> {
+        self.unit.sources().map(|(own, _)| self.buffers[own])
+    }
+
+    /// The graph's buffers that the unit gives, in the order of its outputs.
+    pub fn writes(&self) -> impl Iterator<Item = usize> {
+        self.unit.kept().map(|(own, _)| self.buffers[own])
+    }
+
     /// The unit's own buffers, from the graph's.
     pub fn inputs(&self, buffers: &Buffers) -> Buffers {
         self.buffers.iter().map(|&buffer| buffers[buffer].clone()).collect()
@@ -99,9 +109,7 @@ impl Partition {
                     Outcome::Faulted(_) => return Ok(None),
                 }
             };
-            for ((buffer, _), output) in step.unit.kept().zip(outputs) {
-                buffers[step.buffers[buffer]] = Some(Arc::new(output));
-            }
+            step.writes().zip(outputs).for_each(|(buffer, output)| buffers[buffer] = Some(Arc::new(output)));
             step.released.iter().for_each(|&buffer| buffers[buffer] = None);
         }
         Ok(Some(buffers))
