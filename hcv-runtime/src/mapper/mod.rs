@@ -3,6 +3,7 @@
 mod dispatch;
 mod explain;
 mod fleet;
+mod offer;
 mod placement;
 mod route;
 mod savings;

@@ -1,7 +1,8 @@
 //! What the mapper knows of one graph, and the placement problem that follows from it.
 
 use super::fleet::{Device, Fleet};
-use super::placement::{Cost, Datum, HOST, Placement, Queue, Task, place};
+use super::offer::{Offer, Outlook};
+use super::placement::{Datum, HOST, Placement, Queue, Task, place};
 use crate::error::lock;
 use crate::graph::{Graph, Work};
 use crate::learn::gauge::Gauge;
@@ -9,15 +10,11 @@ use crate::learn::models::Models;
 use crate::learn::profile::Profile;
 use crate::learn::record::{Description, Kind};
 use crate::plan::partition::Partition;
-use crate::plan::search::Search;
 use std::collections::HashMap;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 
-/// After this many runs, a time that is not confirmed is taken at `OPTIMISM` of its best case, so that close rivals
-/// get measured.
 const RUNS_BEFORE_EXPLORING: usize = 3;
-const OPTIMISM: f64 = 0.7;
 /// A placement that lost may have met a passing load, so it gets another chance this often, for a few runs.
 const RUNS_BETWEEN_RETRIALS: usize = 1024;
 const RETRIAL_RUNS: usize = 16;
@@ -85,7 +82,7 @@ pub(super) struct Terms {
 }
 
 pub(super) struct Problem {
-    pub queues: Vec<Queue>,
+    queues: Vec<Queue>,
     whole: Task,
     tasks: Vec<Task>,
     data: Vec<Datum>,
@@ -93,6 +90,14 @@ pub(super) struct Problem {
 }
 
 impl History {
+    fn outlook(&self) -> Outlook {
+        match self.runs {
+            ..RUNS_BEFORE_EXPLORING => Outlook::AsMeasured,
+            runs if runs % RUNS_BETWEEN_RETRIALS >= RUNS_BETWEEN_RETRIALS - RETRIAL_RUNS => Outlook::Retrying,
+            _ => Outlook::Exploring,
+        }
+    }
+
     pub fn count_run(&mut self, mixed_factor: Option<f64>) {
         self.runs += 1;
         match mixed_factor {
@@ -117,12 +122,6 @@ impl Problem {
     }
 }
 
-/// One queue's costs: for the whole graph, and for each task alone and in pieces.
-struct Offer {
-    whole: Option<Cost>,
-    tasks: Vec<[Option<Cost>; 2]>,
-}
-
 impl Route {
     pub fn mark(&self, queue: usize, standing: Standing) {
         let mut history = lock(&self.history);
@@ -142,7 +141,7 @@ impl Route {
         if !is_awake {
             let guesses = Arc::clone(lock(&self.history).guesses.get_or_insert_with(|| self.guesses_for_a_gpu()));
             queues.push(Queue { backlog: 0.0, link: fleet.sleepers.link });
-            offers.push(self.guessed(&guesses, fleet.sleepers.start_up_seconds, fleet.sleepers.build_seconds));
+            offers.push(Offer::guessed(&guesses, fleet.sleepers.start_up_seconds, fleet.sleepers.build_seconds));
         }
 
         let buffers = || work.graph.buffers.iter().enumerate();
@@ -155,8 +154,11 @@ impl Route {
         let tasks = self.tasks.steps.iter().enumerate().filter(|_| terms.may_mix).map(|(index, step)| Task {
             reads: step.reads().collect(),
             writes: step.writes().collect(),
-            alone: offers.iter().map(|offer| offer.tasks[index][0]).collect(),
-            in_pieces: offers.iter().map(|offer| offer.tasks[index][1].filter(|_| step.unit.is_divisible())).collect(),
+            alone: offers.iter().map(|offer| offer.tasks[index].alone).collect(),
+            in_pieces: offers
+                .iter()
+                .map(|offer| offer.tasks[index].in_pieces.filter(|_| step.unit.is_divisible()))
+                .collect(),
         });
         let data = work.graph.buffers.iter().zip(&work.sources).map(|(buffer, source)| {
             let holds =
@@ -180,13 +182,6 @@ impl Route {
         self.tasks.steps.iter().map(|step| time.seconds(&gpu, &Profile::of(&step.unit))).collect()
     }
 
-    fn guessed(&self, guesses: &[f64], start_up: f64, build: f64) -> Offer {
-        Offer {
-            whole: Some(Cost { run: guesses.iter().sum(), warm_up: start_up + build * guesses.len() as f64 }),
-            tasks: guesses.iter().map(|&run| [Some(Cost { run, warm_up: start_up + build }); 2]).collect(),
-        }
-    }
-
     fn offer(&self, queue: usize, device: &Device, graph: &Graph, terms: Terms) -> Offer {
         let (planner, steps, mut history) = (&*device.planner, &self.tasks.steps, lock(&self.history));
         let guess = || Standing::Guessed(steps.iter().map(|step| planner.guess(&step.unit)).collect());
@@ -195,42 +190,20 @@ impl Route {
             _ if device.is_lost() => Standing::Barred,
             _ => history.standings.entry(queue).or_insert_with(guess).clone(),
         };
-        let explores = terms.is_learning && history.runs >= RUNS_BEFORE_EXPLORING;
-        let is_retrial = explores && history.runs % RUNS_BETWEEN_RETRIALS >= RUNS_BETWEEN_RETRIALS - RETRIAL_RUNS;
+        let outlook = if terms.is_learning { history.outlook() } else { Outlook::AsMeasured };
         drop(history);
         let build = if queue == HOST { 0.0 } else { planner.backend.traits().build_seconds };
-        let cost = |search: &Mutex<Search>, may_explore: bool| {
-            let search = lock(search);
-            let run = match may_explore {
-                true if !search.is_confirmed() => OPTIMISM * search.hope(),
-                true if is_retrial => search.hope(),
-                _ => search.seconds(),
-            };
-            Cost { run, warm_up: if search.is_prepared() { 0.0 } else { build } }
-        };
-        let total = |graph: &Graph| {
-            let (partition, sum) = (planner.schedule(graph).best(), |a: Cost, b: Cost| Cost {
-                run: a.run + b.run,
-                warm_up: a.warm_up + b.warm_up,
-            });
-            partition.steps.iter().map(|step| cost(&step.search, explores)).reduce(sum)
-        };
         match standing {
-            Standing::Barred => Offer { whole: None, tasks: vec![[None; 2]; steps.len()] },
+            Standing::Barred => Offer::barred(steps.len()),
             Standing::Guessed(guesses) => {
-                let mut offer = self.guessed(&guesses, 0.0, if terms.were_built { PLANNING_SECONDS } else { build });
-                for ([_, in_pieces], step) in offer.tasks.iter_mut().zip(steps) {
-                    in_pieces.take_if(|_| !step.unit.suits(&planner.backend.traits()));
+                let mut offer = Offer::guessed(&guesses, 0.0, if terms.were_built { PLANNING_SECONDS } else { build });
+                for (task, step) in offer.tasks.iter_mut().zip(steps) {
+                    task.in_pieces.take_if(|_| !step.unit.suits(&planner.backend.traits()));
                 }
                 offer
             }
             Standing::Planned => {
-                let whole = total(graph);
-                let task = |step: &crate::plan::partition::Step| {
-                    let alone = if steps.len() == 1 { whole } else { total(&step.unit.graph) };
-                    [alone, planner.search(&step.unit).map(|search| cost(&search, false))]
-                };
-                Offer { whole, tasks: steps.iter().filter(|_| terms.may_mix).map(task).collect() }
+                Offer::planned(planner, graph, if terms.may_mix { steps } else { &[] }, build, outlook)
             }
         }
     }
