@@ -139,7 +139,7 @@ impl Route {
         let offer = |(queue, device): (usize, &&Device)| self.offer(queue, device, &work.graph, terms);
         let mut offers = Vec::from_iter(devices.iter().enumerate().map(offer));
         if !is_awake {
-            let guesses = Arc::clone(lock(&self.history).guesses.get_or_insert_with(|| self.guesses_for_a_gpu()));
+            let guesses = self.guesses_for_a_gpu();
             queues.push(Queue { backlog: 0.0, link: fleet.sleepers.link });
             offers.push(Offer::guessed(&guesses, fleet.sleepers.start_up_seconds, fleet.sleepers.build_seconds));
         }
@@ -176,10 +176,14 @@ impl Route {
         Problem { queues, whole, tasks: tasks.collect(), data: data.collect(), mixed_factor }
     }
 
+    /// The seconds of each task on a GPU that is still asleep.
     pub fn guesses_for_a_gpu(&self) -> Arc<[f64]> {
-        let gpu = Description { name: String::new(), kind: Kind::Gpu, cores: 132, isa: 0, version: String::new() };
-        let time = &Models::priors(Kind::Gpu).expect("GPUs have priors").time;
-        self.tasks.steps.iter().map(|step| time.seconds(&gpu, &Profile::of(&step.unit))).collect()
+        let guess = || {
+            let gpu = Description { name: String::new(), kind: Kind::Gpu, cores: 132, isa: 0, version: String::new() };
+            let time = &Models::priors(Kind::Gpu).expect("GPUs have priors").time;
+            self.tasks.steps.iter().map(|step| time.seconds(&gpu, &Profile::of(&step.unit))).collect()
+        };
+        Arc::clone(lock(&self.history).guesses.get_or_insert_with(guess))
     }
 
     fn offer(&self, queue: usize, device: &Device, graph: &Graph, terms: Terms) -> Offer {
