@@ -29,6 +29,7 @@ use std::time::Instant;
 
 /// No other device could have results back sooner.
 const ROUND_TRIP_SECONDS: f64 = 50e-6;
+/// A decision for work that is shorter than this is reused, this many times.
 const SHORT_SECONDS: f64 = 500e-6;
 const REUSES: usize = 15;
 

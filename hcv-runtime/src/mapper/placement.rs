@@ -106,6 +106,16 @@ impl Placement {
     }
 }
 
+/// A queue that could take a share of the host's task.
+struct Helper {
+    share: Share,
+    /// How long after the host it can start.
+    delay: f64,
+    /// The host's seconds that each of its seconds saves.
+    relief: f64,
+    warm_up: f64,
+}
+
 struct Placer<'a> {
     queues: &'a [Queue],
     data: Vec<Datum>,
@@ -186,20 +196,18 @@ impl Placer<'_> {
             let share =
                 Share { queue, fraction: 0.0, seconds: cost.run.max(up).max(down), latency: up + cost.run + down };
             let delay = (self.free[queue] - start).max(0.0) + self.warm_up_weight * cost.warm_up;
-            // The host's seconds that each of this queue's seconds saves.
             let relief = (host - link.host_share * (up + down)) / share.seconds;
-            (relief > 0.0 && delay < host).then_some((share, delay, relief, cost.warm_up))
+            (relief > 0.0 && delay < host).then_some(Helper { share, delay, relief, warm_up: cost.warm_up })
         };
         let helpers = Vec::from_iter((HOST + 1..self.queues.len()).filter_map(helper));
-        let sum = |of: &dyn Fn(&Share, f64, f64) -> f64| -> f64 {
-            helpers.iter().map(|(share, delay, relief, _)| of(share, *delay, *relief)).sum()
-        };
-        let with_host = (host + sum(&|_, delay, relief| delay * relief)) / (1.0 + sum(&|_, _, relief| relief));
+        let sum = |of: &dyn Fn(&Helper) -> f64| -> f64 { helpers.iter().map(of).sum() };
+        let with_host = (host + sum(&|helper| helper.delay * helper.relief)) / (1.0 + sum(&|helper| helper.relief));
         // The others cannot take more than all of it, and then the host only copies.
-        let without = (1.0 + sum(&|share, delay, _| delay / share.seconds)) / sum(&|share, _, _| 1.0 / share.seconds);
-        let copying = sum(&|share, delay, relief| (without - delay) * (host / share.seconds - relief));
+        let without =
+            (1.0 + sum(&|helper| helper.delay / helper.share.seconds)) / sum(&|helper| 1.0 / helper.share.seconds);
+        let copying = sum(&|helper| (without - helper.delay) * (host / helper.share.seconds - helper.relief));
         let seconds = if without < with_host { without.max(copying) } else { with_host };
-        let fraction = |(share, delay, ..): &(Share, f64, f64, f64)| Share {
+        let fraction = |Helper { share, delay, .. }: &Helper| Share {
             fraction: (with_host.min(without) - delay).max(0.0) / share.seconds,
             ..share.clone()
         };
@@ -210,7 +218,7 @@ impl Placer<'_> {
         }
         Some(Choice {
             finish: start + SHARING_FACTOR * seconds + SHARING_SECONDS,
-            warm_up: helpers.iter().map(|helper| helper.3).sum(),
+            warm_up: sum(&|helper| helper.warm_up),
             moved: self.absent(task, HOST).collect(),
             rivals: Vec::new(),
             load: shares.iter().map(|share| (share.queue, seconds)).collect(),

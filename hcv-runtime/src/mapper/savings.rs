@@ -101,6 +101,7 @@ impl Mapper {
                     Partition::of_one(planner, &step.unit).map_or(Ok(()), |one| one.prepare(&*planner.backend))
                 }
             });
+            // Every offer prices the whole graph, which must not be left for a run to plan.
             planner.schedule(graph);
             route.mark(queue, if built.is_ok() { Standing::Planned } else { Standing::Barred });
         }

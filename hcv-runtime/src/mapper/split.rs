@@ -6,7 +6,7 @@ use crate::backend::{Outcome, Piece};
 use crate::cpu::{GROUP_ROWS, combine_pieces};
 use crate::data::host::HostBuffer;
 use crate::data::storage::Storage;
-use crate::error::{error, lock};
+use crate::error::{Error, error, lock};
 use crate::plan::partition::Buffers;
 use crate::plan::unit::Unit;
 use crate::plan::{Planner, Report, Reporter};
@@ -118,7 +118,18 @@ pub(crate) fn run_pieces(
         return Ok(Outcome::Faulted(None));
     }
 
-    let mut partials = Vec::from_iter(partials.iter().map(|results| std::mem::take(&mut *lock(results)).into_iter()));
+    let partials = partials.iter().map(|results| std::mem::take(&mut *lock(results))).collect();
+    let outputs = assemble(unit, images, partials).map_err(on_host)?;
+    Ok(outputs.map_or(Outcome::Faulted(None), |outputs| Outcome::Done(outputs, start.elapsed())))
+}
+
+/// The unit's outputs, from the images that the pieces filled and each piece's reductions. None if a combiner faulted.
+fn assemble(
+    unit: &Unit,
+    images: Vec<Option<HostBuffer>>,
+    partials: Vec<Vec<Storage>>,
+) -> Result<Option<Vec<Storage>>, Error> {
+    let mut partials = Vec::from_iter(partials.into_iter().map(Vec::into_iter));
     let mut outputs = Vec::new();
     for (buffer, image) in unit.graph.buffers.iter().zip(images).filter(|(buffer, _)| buffer.kept) {
         let whole = match image {
@@ -127,11 +138,11 @@ pub(crate) fn run_pieces(
                 let stage = &unit.graph.stages[buffer.producer.expect("a kept buffer is produced")];
                 let results =
                     partials.iter_mut().map(|results| results.next().expect("every piece has every reduction"));
-                combine_pieces(stage, buffer, &Vec::from_iter(results)).map_err(on_host)?
+                combine_pieces(stage, buffer, &Vec::from_iter(results))?
             }
         };
-        let Some(whole) = whole else { return Ok(Outcome::Faulted(None)) };
+        let Some(whole) = whole else { return Ok(None) };
         outputs.push(Storage::on_host(whole));
     }
-    Ok(Outcome::Done(outputs, start.elapsed()))
+    Ok(Some(outputs))
 }
