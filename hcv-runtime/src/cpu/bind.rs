@@ -262,7 +262,7 @@ impl Tile<'_> {
     /// Adds a trail for each source that this stage is the first to read.
     fn note_sources(&mut self, index: usize, z: usize) {
         let stage = &self.unit.graph.stages[index];
-        for input in stage.reads().filter(|input| matches!(input.role, Role::Pixel | Role::Window)) {
+        for input in stage.reads().filter(|input| input.role.follows_position()) {
             if self.unit.is_source(input.buffer)
                 && self.unit.readers[input.buffer][0].0 == index
                 && stage.upsample() == [1; 3]

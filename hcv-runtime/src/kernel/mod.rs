@@ -38,6 +38,17 @@ pub enum Role {
     State,
 }
 
+impl Role {
+    pub(crate) const fn is_image(self) -> bool {
+        matches!(self, Role::Pixel | Role::Window | Role::Table)
+    }
+
+    /// Whether it is an image that is read at or around the kernel's position, so that a tile needs only part of it.
+    pub(crate) fn follows_position(self) -> bool {
+        matches!(self, Role::Pixel | Role::Window)
+    }
+}
+
 /// A kernel that goes along whole lines of its positions.
 pub(crate) struct Line {
     pub axis: usize,

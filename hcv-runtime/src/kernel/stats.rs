@@ -154,7 +154,7 @@ pub const fn stats(
     };
     while let [(role, ty), rest @ ..] = inputs {
         stats.loads += matches!(role, Role::Pixel) as u64;
-        stats.bytes_in += if matches!(role, Role::Pos | Role::Param | Role::State) { 0 } else { ty.size() };
+        stats.bytes_in += if role.is_image() { ty.size() } else { 0 };
         inputs = rest;
     }
     let mut axis = 0;

@@ -123,8 +123,7 @@ impl StageProfile {
             operations.divisions += count(Operation::Divide);
             operations.math += count(Operation::Math);
         }
-        let images =
-            || stage.kernel.inputs.iter().filter(|(role, _)| !matches!(role, Role::Pos | Role::Param | Role::State));
+        let images = || stage.kernel.inputs.iter().filter(|(role, _)| role.is_image());
         let pixels = images().filter(|(role, _)| *role == Role::Pixel).count() as f64;
         let reads = stats.loads as f64 - pixels;
         // Only a loop that walks a window or a table reads on every trip.

@@ -158,8 +158,7 @@ impl Fusion<'_> {
     fn skips_positions(&self, group: usize) -> bool {
         self.groups[group].stages.iter().map(|&stage| &self.graph.stages[stage]).any(|stage| {
             stage.reads().any(|input| {
-                matches!(input.role, Role::Pixel | Role::Window)
-                    && (0..3).any(|axis| stage.stride()[axis] > stage.reach(input)[axis] + 1)
+                input.role.follows_position() && (0..3).any(|axis| stage.stride()[axis] > stage.reach(input)[axis] + 1)
             })
         })
     }
@@ -170,7 +169,7 @@ impl Fusion<'_> {
         if self.cuts == Cuts::Everywhere || stage.kernel.line.is_some() {
             return None;
         }
-        let shared = stage.reads().filter(|input| matches!(input.role, Role::Pixel | Role::Window)).flat_map(|input| {
+        let shared = stage.reads().filter(|input| input.role.follows_position()).flat_map(|input| {
             let producer = self.graph.buffers[input.buffer].producer;
             producer.map_or(input.buffer..input.buffer + 1, |producer| self.graph.stages[producer].outputs.clone())
         });

@@ -104,7 +104,7 @@ impl Unit {
     pub fn streamed(&self) -> impl Iterator<Item = &Buffer> {
         let is_streamed = |&(index, buffer): &(usize, &Buffer)| {
             buffer.shape.pixels() >= self.domain.pixels()
-                && self.readers[index].iter().all(|(_, input)| matches!(input.role, Role::Pixel | Role::Window))
+                && self.readers[index].iter().all(|(_, input)| input.role.follows_position())
         };
         self.sources().chain(self.kept()).filter(is_streamed).map(|(_, buffer)| buffer)
     }

@@ -26,7 +26,7 @@ fn key_of(buffer: usize, at: Footprint) -> Key {
 pub(super) fn footprints(unit: &Unit) -> BTreeMap<Key, Footprint> {
     let mut all = BTreeMap::new();
     for (stage, &footprint) in unit.graph.stages.iter().zip(&unit.footprints) {
-        let read = stage.reads().filter(|input| matches!(input.role, Role::Pixel | Role::Window));
+        let read = stage.reads().filter(|input| input.role.follows_position());
         let written = stage.outputs.clone().filter(|_| stage.kernel.reduction.is_none());
         for (buffer, at) in read
             .map(|input| (input.buffer, footprint.through(stage, input)))
@@ -117,7 +117,7 @@ impl Tile<'_, '_> {
         let ([sx, sy, sz], left) = (stage.stride().map(|stride| stride as isize), -(footprint.margin[0] as isize));
         let ([ux, uy, uz], mut reads) = (stage.upsample().map(|factor| factor as isize), Vec::new());
         let centre = [(y * sy).div_euclid(uy), (z * sz).div_euclid(uz)];
-        for input in stage.reads().filter(|input| matches!(input.role, Role::Pixel | Role::Window)) {
+        for input in stage.reads().filter(|input| input.role.follows_position()) {
             let (key, [_, ry, rz]) =
                 (key_of(input.buffer, footprint.through(stage, input)), stage.reach(input).map(|reach| reach as isize));
             for row in (-rz..=rz).flat_map(|dz| (-ry..=ry).map(move |dy| [centre[0] + dy, centre[1] + dz])) {
