@@ -134,6 +134,9 @@ impl Pass {
     }
 
     /// Gives the number of rows that it has done.
+    ///
+    /// # Safety
+    /// As for `step`, and the rows from `y` to `due_end` are due.
     #[inline]
     unsafe fn row(&mut self, y: usize, due_end: usize) -> Result<usize, Stop> {
         let (row, isa) = (y - self.rows.start, self.isa);
@@ -219,6 +222,9 @@ impl Pass {
 
 impl Loader {
     /// Brings in the windows of some rows, which start at the entry `first`.
+    ///
+    /// # Safety
+    /// The loader was bound with this span, and the rows are among its pass's.
     #[inline]
     unsafe fn load(&mut self, first: usize, rows: usize, span: &Span) {
         let [across, down] = self.upsample;
@@ -246,6 +252,9 @@ impl Loader {
 
 impl Store {
     /// Copies up to the end of a part. Between parts it stops at a cache line, so that each line is written whole.
+    ///
+    /// # Safety
+    /// The row is computed up to the end of the part, and the processor has the instruction set.
     #[inline]
     unsafe fn copy(&self, row: usize, part: Range<usize>, own: &Range<usize>, streaming_isa: Option<usize>) {
         // SAFETY: both lists have the row, and the bytes are within the tile's own columns, which are computed.

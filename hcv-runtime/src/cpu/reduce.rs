@@ -26,6 +26,11 @@ pub fn checked(fault: Option<Fault>) -> Combined {
     fault.map_or(Ok(()), |fault| Err(Located { fault, position: None }))
 }
 
+fn identities(reduction: &Reduction, count: usize) -> Result<HostBuffer> {
+    // SAFETY: the identity is an item.
+    unsafe { HostBuffer::filled(reduction.item, count, (reduction.identity)().as_ptr()) }
+}
+
 /// Combines what can be after a row, or an aligned run of rows as one, has been written. The last of a group leaves the
 /// whole group in slot 0.
 ///
@@ -84,9 +89,9 @@ pub unsafe fn finish_value(
     is_piece: bool,
 ) -> Result<Combined<HostBuffer>> {
     let (size, spare) = (reduction.item.size(), HostBuffer::allocate(reduction.item, groups.max(strips))?);
+    let value = identities(reduction, 1)?;
     // SAFETY: a group's result moves to the front, over partials that have been used.
     unsafe {
-        let value = HostBuffer::filled(reduction.item, 1, (reduction.identity)().as_ptr())?;
         let fold = || {
             for group in 0..groups {
                 let result = fold_pairs(reduction, isa, partials.add(group * pitch * size), spare.as_ptr(), strips)?;
@@ -107,9 +112,9 @@ pub unsafe fn finish_value(
 pub fn combine_pieces(stage: &Stage, result: &Buffer, pieces: &[Storage]) -> Result<Option<HostBuffer>> {
     let (reduction, isa) = (stage.kernel.reduction.as_ref().expect("the stage reduces"), isa::best());
     let (item, count) = (reduction.item, if stage.is_keyed() { result.shape.pixels() } else { pieces.len() });
+    let all = identities(reduction, count)?;
     // SAFETY: each piece holds all the bins, or one item, and `all` has room for the bins, or for an item of each.
     unsafe {
-        let all = HostBuffer::filled(item, count, (reduction.identity)().as_ptr())?;
         for (index, piece) in pieces.iter().enumerate() {
             if stage.is_keyed() {
                 (reduction.zip)(isa, all.as_ptr(), piece.host()?.as_ptr(), count);
@@ -138,10 +143,7 @@ impl Histogram {
     pub fn new(reduction: &Reduction, count: usize) -> Result<Histogram> {
         let copies = if count * reduction.item.size() <= 4 << 10 { 4 } else { 1 };
         let spare = 128usize.div_ceil(reduction.item.size());
-        // SAFETY: the identity is an item.
-        let memory = unsafe {
-            HostBuffer::filled(reduction.item, copies * (count + 1) + 2 * spare, (reduction.identity)().as_ptr())
-        }?;
+        let memory = identities(reduction, copies * (count + 1) + 2 * spare)?;
         Ok(Histogram { memory, padding: spare * reduction.item.size(), count, copies })
     }
 
@@ -157,17 +159,13 @@ pub fn merge<'a>(
     count: usize,
     parts: impl Iterator<Item = &'a Histogram>,
 ) -> Result<HostBuffer> {
-    // SAFETY: every copy holds `count` items and then its spare bin; the built-in combiners cannot fault.
-    unsafe {
-        let merged = HostBuffer::filled(reduction.item, count, (reduction.identity)().as_ptr())?;
-        for (part, copy) in parts.flat_map(|part| (0..part.copies).map(move |copy| (part, copy))) {
-            (reduction.zip)(
-                isa,
-                merged.as_ptr(),
-                part.bins().first.add(copy * (count + 1) * reduction.item.size()),
-                count,
-            );
+    let merged = identities(reduction, count)?;
+    for part in parts {
+        for copy in 0..part.copies {
+            let bins = part.bins().first.wrapping_add(copy * (count + 1) * reduction.item.size());
+            // SAFETY: every copy holds `count` items and then its spare bin; the built-in combiners cannot fault.
+            unsafe { (reduction.zip)(isa, merged.as_ptr(), bins, count) };
         }
-        Ok(merged)
     }
+    Ok(merged)
 }
