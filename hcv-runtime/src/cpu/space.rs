@@ -135,20 +135,10 @@ pub fn candidates(unit: &Unit, cores: usize) -> Vec<Tuning> {
 /// Equal static shares of whole rows.
 pub fn naive(unit: &Unit, cores: usize) -> Tuning {
     let (space, [width, height, depth]) = (space(unit, cores), unit.domain.axes());
-    let whole = space.near(&[isa::best(), usize::MAX, 1, 1, usize::MAX, 0, 0, cores, 0]);
-    let rows = if depth > 1 { height } else { height.div_ceil(cores) };
+    let near = |strip, rows| space.near(&[isa::best(), strip, rows, 1, usize::MAX, 0, 0, cores, 0]);
     if unit.line().is_some() {
-        return space.near(&[
-            isa::best(),
-            if unit.goes_along(1) { width / cores } else { usize::MAX },
-            height / cores,
-            1,
-            usize::MAX,
-            0,
-            0,
-            cores,
-            0,
-        ]);
+        return near(if unit.goes_along(1) { width / cores } else { usize::MAX }, height / cores);
     }
-    whole.with("rows", rows.next_multiple_of(GROUP_ROWS)).with("slices", depth.div_ceil(cores))
+    let rows = if depth > 1 { height } else { height.div_ceil(cores) };
+    near(usize::MAX, 1).with("rows", rows.next_multiple_of(GROUP_ROWS)).with("slices", depth.div_ceil(cores))
 }

@@ -66,10 +66,6 @@ impl Regressor {
         self.intercept + dot(&self.weights, row) + self.trees.iter().map(|tree| tree.predict(row)).sum::<f64>()
     }
 
-    pub fn trees(&self) -> usize {
-        self.trees.len()
-    }
-
     pub fn fit(examples: &Examples, recipe: Recipe) -> Regressor {
         let Examples { rows, targets, weights: row_weights, .. } = examples;
         let column = |feature: usize| examples.for_least_squares(rows.iter().map(|row| row[feature]).collect());

@@ -1,4 +1,4 @@
-//! The CPU meaning of every operation of the kernel language. `opencl::operations` has the same list in C.
+//! The CPU meaning of every operation of the kernel language. `opencl::source::operations` has the same list in C.
 //!
 //! None panics or branches: one that can fault tells the cursor and goes on with a harmless operand.
 
