@@ -85,11 +85,10 @@ impl Module {
         }
         // The suffix keeps a user's name clear of OpenCL's own and of other functions'.
         let stem = code.name.trim_start_matches("r#").replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-        let fresh =
-            format!("{}_fn{}", stem.trim_start_matches('_').trim_start_matches(char::is_numeric), self.bodies.len());
-        let name = self.bodies.entry(text.clone()).or_insert(fresh).clone();
+        let stem = format!("{}_fn", stem.trim_start_matches('_').trim_start_matches(char::is_numeric));
+        let name = self.define_numbered(&stem, text.trim_end());
         self.functions.insert((code as *const Code, place), name.clone());
-        self.define(name, |_, name| text.trim_end().replace(OWN_NAME, name))
+        name
     }
 
     /// An expression for the value at `value`.
@@ -102,9 +101,13 @@ impl Module {
         if let Form::Number(_) | Form::Bool = ty.form {
             return initialiser;
         }
-        let text = format!("__constant {name} {OWN_NAME} = {initialiser};");
-        let fresh = format!("CONSTANT{}", self.bodies.len());
-        let name = self.bodies.entry(text.clone()).or_insert(fresh).clone();
+        self.define_numbered("CONSTANT", &format!("__constant {name} {OWN_NAME} = {initialiser};"))
+    }
+
+    /// Equal texts share one name, which is the stem and a number.
+    fn define_numbered(&mut self, stem: &str, text: &str) -> String {
+        let fresh = format!("{stem}{}", self.bodies.len());
+        let name = self.bodies.entry(text.into()).or_insert(fresh).clone();
         self.define(name, |_, name| text.replace(OWN_NAME, name))
     }
 }

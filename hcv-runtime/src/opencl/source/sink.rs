@@ -2,7 +2,7 @@
 
 use super::put;
 use super::types::{Place, channel, number_name, unsigned_name};
-use super::unit::Writer;
+use super::unit::{Argument, Writer};
 use crate::cpu::GROUP_ROWS;
 use crate::kernel::fold::{Combine, Reduction};
 use crate::kernel::ty::Ty;
@@ -60,6 +60,10 @@ impl Writer<'_> {
         self.unit.reductions().find_map(|(_, stage)| stage.kernel.reduction.as_ref()).expect("the unit has a sink")
     }
 
+    fn identity(&self) -> String {
+        Self::value("identity_value", self.reduction().item)
+    }
+
     /// The names of the item's type and of the combiner.
     fn combiner(&mut self) -> (String, String) {
         let reduction = self.reduction();
@@ -108,11 +112,7 @@ impl Writer<'_> {
         match self.sink {
             Sink::Images | Sink::Bins { is_local: false } => String::new(),
             Sink::Unordered | Sink::Ordered => {
-                format!(
-                    "const {0} identity = {1};\n{0} total = identity;\n",
-                    self.combiner().0,
-                    Self::value("identity_value", self.reduction().item)
-                )
+                format!("const {0} identity = {1};\n{0} total = identity;\n", self.combiner().0, self.identity())
             }
             Sink::Bins { is_local: true } => {
                 let (word, (_, neutral), each) = (self.accumulator_type(), self.atomic(), self.each_local_bin());
@@ -191,7 +191,7 @@ impl Writer<'_> {
     /// for `tree`.
     fn group_total(&mut self, target: &str, exists: &str) -> String {
         // A fault ends only its own work-item's loops, so no other may be handed its made-up total.
-        let ((item, combine), identity) = (self.combiner(), Self::value("identity_value", self.reduction().item));
+        let ((item, combine), identity) = (self.combiner(), self.identity());
         format!(
             "__local {item}* totals = (__local {item}*)scratch;
 totals[get_local_id(0)] = fault_word ? {identity} : total;
@@ -227,12 +227,7 @@ if (get_local_id(0) == 0) {target} = totals[0];\n"
             return String::new();
         }
         let ((item, combine), ty, word) = (self.combiner(), self.reduction().item, self.accumulator_type());
-        let value = Self::value("identity_value", ty);
-        let identity = if value.starts_with('*') {
-            format!("const __global {item}* identity_value")
-        } else {
-            format!("{item} identity_value")
-        };
+        let (value, identity) = (self.identity(), self.parameter(Argument::value(None, ty)));
         let mut text = format!(
             "\n__kernel void finish(const __global {word}* from, uint count, __global {item}* to, Layout layout,\n"
         );

@@ -36,23 +36,28 @@ pub enum Argument {
     LocalMemory,
 }
 
+impl Argument {
+    pub(super) fn value(buffer: Option<usize>, ty: &'static Ty) -> Argument {
+        Argument::Value { buffer, ty, by_pointer: goes_by_pointer(ty) }
+    }
+}
+
+fn goes_by_pointer(ty: &Ty) -> bool {
+    !(1..=LARGEST_BY_VALUE).contains(&ty.size())
+}
+
 pub struct Source {
     pub text: String,
     pub needs: Needs,
 }
 
 pub fn arguments(unit: &Unit) -> Vec<Argument> {
-    let value = |buffer, ty: &'static Ty| Argument::Value {
-        buffer,
-        ty,
-        by_pointer: !(1..=LARGEST_BY_VALUE).contains(&ty.size()),
-    };
     let mut arguments = vec![Argument::Grid, Argument::FaultFlag];
     for (index, buffer) in unit.graph.buffers.iter().enumerate() {
         match buffer.producer.map(|stage| &unit.graph.stages[stage]) {
-            None if unit.is_param(index) => arguments.push(value(Some(index), buffer.ty)),
+            None if unit.is_param(index) => arguments.push(Argument::value(Some(index), buffer.ty)),
             Some(stage) if stage.kernel.reduction.is_some() => {
-                arguments.extend([Argument::Accumulators, value(None, buffer.ty)])
+                arguments.extend([Argument::Accumulators, Argument::value(None, buffer.ty)])
             }
             Some(_) if !buffer.kept => {}
             _ => arguments.push(Argument::Image(index)),
@@ -110,7 +115,7 @@ impl Writer<'_> {
         text + "}\n" + &self.sink_kernel()
     }
 
-    fn parameter(&mut self, argument: Argument) -> String {
+    pub fn parameter(&mut self, argument: Argument) -> String {
         match argument {
             Argument::Image(index) => {
                 let constness = if self.unit.is_source(index) { "const " } else { "" };
@@ -173,7 +178,7 @@ impl Writer<'_> {
     }
 
     pub fn value(name: &str, ty: &Ty) -> String {
-        if (1..=LARGEST_BY_VALUE).contains(&ty.size()) { name.into() } else { format!("*{name}") }
+        if goes_by_pointer(ty) { format!("*{name}") } else { name.into() }
     }
 
     pub fn domain(&self, stage: usize) -> String {
