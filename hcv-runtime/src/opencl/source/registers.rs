@@ -55,11 +55,17 @@ pub fn live_words(unit: &Unit, tile: [usize; 3]) -> usize {
     footprints(unit).iter().map(words).sum()
 }
 
+#[derive(PartialEq, Eq, Hash)]
+enum Origin {
+    Stage(usize),
+    Source(Key),
+}
+
 struct Tile<'a, 'b> {
     writer: &'a mut Writer<'b>,
     arrays: BTreeMap<Key, Footprint>,
-    /// The rows that exist, by stage or by source.
-    done: HashSet<(Result<usize, Key>, [isize; 2])>,
+    /// The rows that exist.
+    done: HashSet<(Origin, [isize; 2])>,
     text: String,
 }
 
@@ -109,7 +115,7 @@ impl Tile<'_, '_> {
     }
 
     fn stage_row(&mut self, index: usize, [y, z]: [isize; 2]) {
-        if !self.done.insert((Ok(index), [y, z])) {
+        if !self.done.insert((Origin::Stage(index), [y, z])) {
             return;
         }
         let unit = self.writer.unit;
@@ -181,7 +187,7 @@ impl Tile<'_, '_> {
     }
 
     fn load_row(&mut self, key: Key, row: [isize; 2]) {
-        if !self.done.insert((Err(key), row)) {
+        if !self.done.insert((Origin::Source(key), row)) {
             return;
         }
         let (ty, columns, widest) = (self.writer.unit.graph.buffers[key.0].ty, self.columns(key), self.alignment(key));
@@ -191,10 +197,10 @@ impl Tile<'_, '_> {
         let leftwards = chunks(before, widest).map(|(offset, length)| (-((offset + length) as isize), length));
         for (start, length) in chunks(after, widest).map(|(offset, length)| (offset as isize, length)).chain(leftwards)
         {
-            let (words, word_size) = Words::of(length, size);
+            let (words, word_size) = access_type(length, size);
             let mut line = format!("    {{ {words} v = *(const __global {words}*)(bytes + ({start}));");
             for (offset, element) in self.channels(key, row, start, length) {
-                let word = Words::field(length, word_size, offset / word_size);
+                let word = if length == word_size { String::new() } else { format!(".s{}", offset / word_size) };
                 let read = if size < 4 { "wrap" } else { "as" };
                 line += &match ty.number() {
                     Number::U8 if length > 1 => format!(" {element} = byte_of(v{word}, {});", offset % word_size),
@@ -211,7 +217,7 @@ impl Tile<'_, '_> {
         let size = ty.number().size();
         self.open_row(key, row, "");
         for (start, length) in chunks(self.writer.settings.tile[0] * ty.size(), self.alignment(key)) {
-            let (words, word_size) = Words::of(length, size);
+            let (words, word_size) = access_type(length, size);
             let bits = |(offset, element): &(usize, String)| {
                 let unsigned = unsigned_name(size);
                 match size {
@@ -238,24 +244,10 @@ fn chunks(bytes: usize, widest: usize) -> impl Iterator<Item = (usize, usize)> {
     (0..bytes).step_by(widest).map(move |offset| (offset, (bytes - offset).next_power_of_two().min(widest)))
 }
 
-/// Narrow channels move in whole words: compilers split a vector of bytes into several accesses.
-struct Words;
-
-impl Words {
-    /// The type of one access, and the size of its words.
-    fn of(length: usize, channel_size: usize) -> (String, usize) {
-        let size = length.min(4).max(channel_size);
-        (
-            if length == size {
-                unsigned_name(size).into()
-            } else {
-                format!("{}{}", unsigned_name(size), length / size)
-            },
-            size,
-        )
-    }
-
-    fn field(length: usize, word_size: usize, index: usize) -> String {
-        if length == word_size { String::new() } else { format!(".s{index}") }
-    }
+/// The type of one access, and the size of its words. Narrow channels move in whole words: compilers split a vector of
+/// bytes into several accesses.
+fn access_type(length: usize, channel_size: usize) -> (String, usize) {
+    let size = length.min(4).max(channel_size);
+    let count = if length == size { String::new() } else { (length / size).to_string() };
+    (format!("{}{count}", unsigned_name(size)), size)
 }
