@@ -17,6 +17,25 @@ macro_rules! floats {
                 pairs(&Vec::from_iter(signed.chain([$ty::NAN])))
             }
 
+            /// A device's compiler folds these, and must not meet a conversion that overflows on the way.
+            #[test]
+            fn constants_too_large_for_an_integer_are_rounded() {
+                #[helper]
+                fn each(a: $ty, v: $ty) -> [$ty; 8] {
+                    [a, v.floor(), v.ceil(), v.trunc(), v.fract(), v.round(), v.round_ties_even(), v % 3.0]
+                }
+                #[map]
+                fn rounded([a, b]: [$ty; 2]) -> [$ty; 8] {
+                    match b as i8 {
+                        0 => each(a, 1e22),
+                        1 => each(a, $ty::NEG_INFINITY),
+                        2 => each(a, $ty::NAN),
+                        _ => each(a, b),
+                    }
+                }
+                assert_maps(&edges(), &rounded::apply(&edges()), rounded);
+            }
+
             #[test]
             fn exact_operations_equal_rusts() {
                 #[map]

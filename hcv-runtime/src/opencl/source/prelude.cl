@@ -27,6 +27,13 @@ INLINE int byte_of(uint word, uint index) {
 #define byte_of(word, index) wrap_uchar((word) >> 8 * (index))
 #endif
 
+// PoCL rounds by way of an `int`. Where its compiler sees a number that is too large for one, it drops the whole branch.
+#ifdef POCL_DEVICE_ADDRESS_BITS
+#define ROUNDED(how, value) (fabs(value) < (sizeof(value) == 4 ? 0x1p23f : 0x1p52f) ? how(value) : (value))
+#else
+#define ROUNDED(how, value) how(value)
+#endif
+
 enum { CLAMP, MIRROR, REFLECT, WRAP, CONSTANT };
 
 typedef struct { int x, y, z; } Point;
