@@ -68,8 +68,10 @@ pub fn gpus() -> Vec<&'static Driver> {
     found().into_iter().flatten().enumerate().filter(|(_, found)| found.is_gpu).flat_map(open).collect()
 }
 
-/// False where the kernel has no GPU driver, which spares such a machine the loading of OpenCL.
+/// False where the kernel has no GPU driver and the user names no library, which spares the loading of OpenCL.
 pub fn may_have_a_gpu() -> bool {
     let nodes = ["nvidiactl", "dri", "kfd", "dxg", "mali0", "kgsl-3d0", "galcore", "nvgpu", "nvhost-gpu"];
-    !cfg!(target_os = "linux") || nodes.iter().any(|node| std::path::Path::new("/dev").join(node).exists())
+    !cfg!(target_os = "linux")
+        || std::env::var_os("OPENCL_DYLIB_PATH").is_some()
+        || nodes.iter().any(|node| std::path::Path::new("/dev").join(node).exists())
 }

@@ -117,7 +117,9 @@ impl Programs {
             }
             Arc::clone(built.entry(key.clone()).or_default())
         };
-        slot.get_or_init(|| self.load_or_build(&key, &source.text, options).map(Arc::new)).clone()
+        let program = slot.get_or_init(|| self.load_or_build(&key, &source.text, options).map(Arc::new)).clone();
+        // The cause may pass, as a lack of memory does.
+        program.inspect_err(|_| drop(lock(&self.built).remove(&key)))
     }
 
     fn load_or_build(&self, key: &str, text: &str, options: &CStr) -> Result<Program> {
