@@ -4,12 +4,22 @@ use super::node::{Cell, Node, Recipe, State};
 use super::{Buffer, Graph, Input, Stage};
 use crate::data::host::HostBuffer;
 use crate::data::storage::Storage;
-use crate::error::Result;
+use crate::error::{Result, error};
 use crate::kernel::Role;
 use crate::{Border, Shape};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
+
+/// A call takes about 2 kB to plan. Far more than a pipeline has, so it is most likely a loop that never evaluates.
+const MOST_CALLS: usize = 1 << 18;
+
+pub(super) fn check_size(calls: usize) -> Result<()> {
+    if calls > MOST_CALLS {
+        return Err(error!(Limit, "a result needs over {MOST_CALLS} pending calls; evaluate some on the way to it"));
+    }
+    Ok(())
+}
 
 /// A graph, with what ties it to this evaluation.
 #[derive(Default)]
@@ -48,6 +58,7 @@ impl Work {
                 State::Pending(Recipe::Node(node, _)) if !nodes.contains_key(&node.order) => {
                     unseen.extend(node.input_cells().cloned());
                     nodes.insert(node.order, Arc::clone(node));
+                    check_size(nodes.len())?;
                 }
                 _ => {}
             }

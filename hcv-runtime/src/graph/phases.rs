@@ -1,5 +1,6 @@
 //! Cuts work at its host stages. All that one needs is evaluated before it, as a graph of its own.
 
+use super::collect::check_size;
 use super::host::HostStage;
 use super::node::{Cell, Recipe, State};
 use crate::error::Result;
@@ -42,6 +43,7 @@ fn pending(roots: &[Arc<Cell>]) -> Result<Pending> {
         {
             unseen.extend(recipe.inputs().into_iter().cloned());
             pending.entry(recipe.order()?).or_default().push((cell, recipe));
+            check_size(pending.len())?;
         }
     }
     Ok(pending)
