@@ -3,6 +3,7 @@
 use crate::Result;
 use crate::catalog::Group;
 use crate::report::{FIRST_CHOICE, Report, Row, SEARCHED};
+use hcv_bench::svg::{document, escaped};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -40,14 +41,7 @@ pub fn svg(reports: &[Report]) -> String {
         chart.caption(&report.title(), r#"font-weight="bold" font-size="15""#);
         Group::ALL.into_iter().for_each(|group| chart.panel(report, group));
     }
-    let (height, body) = (chart.y + LINE, chart.body);
-    format!(
-        r#"<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}" viewBox="0 0 {WIDTH} {height}"
- font-family="sans-serif" font-size="13">
-<rect width="100%" height="100%" fill="white"/>
-{body}</svg>
-"#
-    )
+    document([WIDTH, chart.y + LINE], 13, &chart.body)
 }
 
 struct Chart {
@@ -67,7 +61,7 @@ impl Chart {
     }
 
     fn text(&mut self, x: f64, text: &str, style: &str) {
-        let text = text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace(char::is_control, "");
+        let text = escaped(text);
         self.element(format!(r#"<text x="{x}" y="{}" {style}>{text}</text>"#, self.y));
     }
 

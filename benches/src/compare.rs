@@ -7,17 +7,12 @@ use crate::report::{Report, Row};
 use crate::timing::{RUNS, median_ms};
 use crate::{Result, chart};
 use clap::builder::PossibleValuesParser;
-use hcv::{Devices, Runtime, RuntimeBuilder};
+use hcv::{Runtime, RuntimeBuilder};
+use hcv_bench::Device;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::time::Instant;
 use tempfile::TempDir;
-
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Device {
-    Cpu,
-    Opencl,
-}
 
 /// What to run, where, and how large.
 #[derive(clap::Args)]
@@ -34,7 +29,7 @@ pub struct Target {
 
 impl Target {
     pub fn builder(&self) -> RuntimeBuilder {
-        Runtime::builder().devices(if self.device == Device::Cpu { Devices::Cpu } else { Devices::OpenCl })
+        self.device.builder()
     }
 
     pub fn inputs(&self) -> Inputs {
@@ -149,7 +144,7 @@ impl<'a> Bench<'a> {
             inputs: options.target.inputs(),
             // Sides that no vector or tile divides.
             small_inputs: Inputs::new([523, 131], [131, 37, 19]),
-            reference: Runtime::builder().devices(Devices::Cpu).threads(1).learning(false).build()?,
+            reference: Device::Cpu.builder().threads(1).learning(false).build()?,
             first_choice: builder(0).learning(false).build()?,
             searching: if options.no_search { None } else { Some(builder(1).build()?) },
             _caches: caches,

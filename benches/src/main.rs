@@ -4,6 +4,7 @@ mod accuracy;
 mod catalog;
 mod chart;
 mod compare;
+mod endurance;
 mod general;
 mod inputs;
 mod latency;
@@ -12,6 +13,7 @@ mod patterns;
 mod peers;
 mod rebuild;
 mod report;
+mod resident;
 mod scaling;
 mod stream;
 mod sweep;
@@ -20,10 +22,8 @@ mod timing;
 mod workloads;
 
 use clap::Parser;
-use std::path::Path;
+use hcv_bench::{Result, exit_code, write};
 use std::process::ExitCode;
-
-type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// Times hcv beside its peers.
 #[derive(Parser)]
@@ -42,6 +42,8 @@ enum Command {
     Scaling,
     /// Peak memory of harris_f32 on the CPU, at 4K and at ten times the pixels.
     Memory(memory::Options),
+    /// Resident memory along streams of 100,000 frames, on the global runtime.
+    Endurance(endurance::Options),
     /// 4K f32 frames from the host through OpenCL and back, against the pinned link's speed.
     Stream(stream::Options),
     /// The time to rebuild the ten workloads in release.
@@ -50,12 +52,8 @@ enum Command {
     Accuracy(accuracy::Options),
 }
 
-fn write(path: &Path, text: &str) -> Result {
-    Ok(std::fs::write(path, text).map_err(|error| format!("cannot write {}: {error}", path.display()))?)
-}
-
 fn main() -> ExitCode {
-    let outcome = match Command::parse() {
+    exit_code(match Command::parse() {
         Command::Workloads(options) => compare::run(&options),
         Command::Sweep(options) => sweep::run(&options),
         Command::Chart(options) => chart::run(&options),
@@ -63,13 +61,9 @@ fn main() -> ExitCode {
         Command::Latency => latency::run(),
         Command::Scaling => scaling::run(),
         Command::Memory(options) => memory::run(&options),
+        Command::Endurance(options) => endurance::run(&options),
         Command::Stream(options) => stream::run(&options),
         Command::Accuracy(options) => accuracy::run(&options),
         Command::Rebuild => rebuild::run(),
-    };
-    if let Err(error) = outcome {
-        eprintln!("error: {error}");
-        return ExitCode::FAILURE;
-    }
-    ExitCode::SUCCESS
+    })
 }

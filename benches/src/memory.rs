@@ -3,6 +3,7 @@
 use crate::Result;
 use crate::catalog::{Pending, image_bytes};
 use crate::inputs::{Inputs, UHD, format_size, parse_size};
+use crate::resident::megabytes;
 use crate::workloads::harris_f32;
 use hcv::{Devices, Runtime};
 use std::process::Command;
@@ -35,15 +36,9 @@ fn measure(size: [usize; 2]) -> Result {
     for _ in 0..5 {
         harris_f32(&inputs.image(0)).eval_on(&runtime)?;
     }
-    let (peak, images) = (peak_megabytes()?, 2.0 * image_bytes(&inputs.image::<f32>(0)) as f64 / 1e6);
+    let (peak, images) = (megabytes("VmHWM")?, 2.0 * image_bytes(&inputs.image::<f32>(0)) as f64 / 1e6);
     let (size, budget) = (format_size(&size), 1.1 * images + 16.0);
     let verdict = if peak <= budget { "within" } else { "OVER" };
     println!("harris_f32 at {size}: peak {peak:.1} MB, {verdict} {budget:.1} MB (images {images:.1} MB + 10% + 16 MB)");
     Ok(())
-}
-
-fn peak_megabytes() -> Result<f64> {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
-    Ok(peak.ok_or("/proc/self/status gives no peak memory here")?.trim().parse::<f64>()? * 1024.0 / 1e6)
 }

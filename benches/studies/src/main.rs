@@ -15,9 +15,8 @@ mod tuner;
 mod workloads;
 
 use clap::Parser;
+use hcv_bench::{Result, exit_code, write};
 use std::process::ExitCode;
-
-type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// Trains hcv's models, and judges its tuner and its mapper.
 #[derive(Parser)]
@@ -38,12 +37,8 @@ enum Command {
     StartUp(start_up::Options),
 }
 
-fn write(path: &std::path::Path, text: &str) -> Result {
-    Ok(std::fs::write(path, text).map_err(|error| format!("cannot write {}: {error}", path.display()))?)
-}
-
 fn main() -> ExitCode {
-    let outcome = match Command::parse() {
+    exit_code(match Command::parse() {
         Command::Measure(options) => measure::run(&options),
         Command::Applications(options) => applications::run(&options),
         Command::Train(options) => train::run(&options),
@@ -51,10 +46,5 @@ fn main() -> ExitCode {
         Command::Placement(options) => placement::run(&options),
         Command::Sharing(options) => sharing::run(&options),
         Command::StartUp(options) => start_up::run(&options),
-    };
-    if let Err(error) = outcome {
-        eprintln!("error: {error}");
-        return ExitCode::FAILURE;
-    }
-    ExitCode::SUCCESS
+    })
 }

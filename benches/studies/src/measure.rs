@@ -4,17 +4,12 @@ use crate::Result;
 use crate::sweeps::Sweep;
 use crate::ten::TEN;
 use hcv::__private::learning::{Bench, Description, Record, Tuning, devices, measure};
-use hcv::{Devices, Runtime};
+use hcv::Runtime;
+use hcv_bench::Device;
 use hcv_corpus::{Inputs, PIPELINES, Pipeline, SIZES};
 use std::collections::HashSet;
 use std::fs::File;
 use std::path::PathBuf;
-
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Device {
-    Cpu,
-    Opencl,
-}
 
 #[derive(clap::Args)]
 pub struct Setup {
@@ -50,8 +45,7 @@ pub struct Options {
 
 impl Setup {
     pub fn open(&self) -> Result<(Runtime, File)> {
-        let wanted = if self.device == Device::Cpu { Devices::Cpu } else { Devices::OpenCl };
-        let runtime = Runtime::builder().devices(wanted).threads(self.threads).learning(false).build()?;
+        let runtime = self.device.builder().threads(self.threads).learning(false).build()?;
         let file = File::options().create(true).append(true).open(&self.output);
         Ok((runtime, file.map_err(|cause| format!("cannot write {}: {cause}", self.output.display()))?))
     }

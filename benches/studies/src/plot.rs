@@ -2,27 +2,21 @@
 
 use crate::placement::Row;
 use crate::tuner::{MOST_MEASUREMENTS, Verdict};
+use hcv_bench::svg::{document, escaped};
 
+const FONT_SIZE: u8 = 12;
 const PANEL: [f64; 2] = [320.0, 300.0];
 const MARGIN: f64 = 46.0;
 const COLOURS: [&str; 5] = ["#0072b2", "#d55e00", "#009e73", "#555555", "#999999"];
 
 fn text([x, y]: [f64; 2], anchor: &str, colour: &str, content: &str) -> String {
-    let content = content.replace('&', "&amp;").replace('<', "&lt;");
+    let content = escaped(content);
     format!("<text x=\"{x:.1}\" y=\"{y:.1}\" text-anchor=\"{anchor}\" fill=\"{colour}\">{content}</text>\n")
 }
 
 fn line(points: impl IntoIterator<Item = [f64; 2]>, colour: &str, width: f64) -> String {
     let points = String::from_iter(points.into_iter().map(|[x, y]| format!("{x:.1},{y:.1} ")));
     format!("<polyline points=\"{points}\" fill=\"none\" stroke=\"{colour}\" stroke-width=\"{width}\"/>\n")
-}
-
-fn document([width, height]: [f64; 2], body: &str) -> String {
-    let attributes =
-        format!("viewBox=\"0 0 {width} {height}\" width=\"{width}\" font-family=\"sans-serif\" font-size=\"12\"");
-    format!(
-        "<svg xmlns=\"http://www.w3.org/2000/svg\" {attributes}>\n<rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n{body}</svg>\n"
-    )
 }
 
 /// One panel for each device.
@@ -52,7 +46,7 @@ pub fn searches(verdicts: &[Verdict]) -> String {
     for (place, (label, colour)) in labels.into_iter().zip(COLOURS).enumerate() {
         body += &text([MARGIN + 70.0 * place as f64, PANEL[1] + 12.0], "start", colour, label);
     }
-    document([(PANEL[0] * verdicts.len() as f64).max(500.0), PANEL[1] + 24.0], &body)
+    document([(PANEL[0] * verdicts.len() as f64).max(500.0), PANEL[1] + 24.0], FONT_SIZE, &body)
 }
 
 /// Each device's speed as a multiple of the better of the CPU's and the GPU's.
@@ -79,5 +73,5 @@ pub fn placements(rows: &[Row]) -> String {
     {
         body += &text([left + 50.0 * place as f64, 20.0], "start", colour, label);
     }
-    document([left + 2.0 * scale + 30.0, bottom + 28.0], &body)
+    document([left + 2.0 * scale + 30.0, bottom + 28.0], FONT_SIZE, &body)
 }

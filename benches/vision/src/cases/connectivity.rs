@@ -8,7 +8,7 @@ use hcv_vision::*;
 /// A row for each label: the area, the bounding box, the centroid, the ellipse's axes and the intensities.
 fn measures(i: &Inputs) -> Result<Image<f64>, Error> {
     let row = |region: &Region| {
-        let ([left, top, _], Shape { width, height, .. }) = (region.origin, region.extent);
+        let ([left, top, _], Shape { width, height, .. }) = (region.origin, region.shape);
         let ([x, y, _], [major, minor]) = (region.centroid, region.ellipse_axes());
         let [left, top, right, bottom] = [left, top, left + width, top + height].map(|edge| edge as f64);
         [region.area as f64, top, left, bottom, right, y, x, major, minor, region.min, region.max, region.mean]

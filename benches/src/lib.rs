@@ -1,0 +1,28 @@
+//! What the benchmarks and the studies share.
+
+pub mod svg;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Device {
+    Cpu,
+    Opencl,
+}
+
+impl Device {
+    pub fn builder(self) -> hcv::RuntimeBuilder {
+        hcv::Runtime::builder().devices(if self == Device::Cpu { hcv::Devices::Cpu } else { hcv::Devices::OpenCl })
+    }
+}
+
+pub fn write(path: &Path, text: &str) -> Result {
+    Ok(std::fs::write(path, text).map_err(|error| format!("cannot write {}: {error}", path.display()))?)
+}
+
+pub fn exit_code(outcome: Result) -> ExitCode {
+    outcome.inspect_err(|error| eprintln!("error: {error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
