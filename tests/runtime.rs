@@ -11,11 +11,16 @@ mod runtime {
     mod combiners;
     mod conversions;
     mod devices;
+    #[cfg(target_os = "linux")]
+    mod driver_failures;
     mod environment;
     mod faults;
     mod host_stages;
     mod kernels;
+    mod limits;
     mod lines;
+    #[cfg(target_os = "linux")]
+    mod oclgrind;
     mod pipelines;
     mod planning;
     mod program_cache;

@@ -11,9 +11,15 @@ pub enum Command {
     /// List the built-in priors, and what is stored for each device.
     Show,
     /// Write all timings and models to one file, for `import` or `RuntimeBuilder::import`.
-    Export { file: PathBuf },
+    Export {
+        /// The file to write.
+        file: PathBuf,
+    },
     /// Add an exported file's timings to the store, and fit the models again.
-    Import { file: PathBuf },
+    Import {
+        /// A file from `export`.
+        file: PathBuf,
+    },
     /// Delete all stored timings and models. The priors and built programs stay.
     Reset,
 }

@@ -28,9 +28,8 @@ fn stored_units(cache: &Path) -> u64 {
     rows.iter().filter(|row| row["source"] == "stored").map(|row| row["units"].as_u64().unwrap()).sum()
 }
 
-/// It was written by the first version of the format, and must always open.
 fn fixture() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/tuning-1.json")
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../hcv-runtime/src/learn/tuning-1.json")
 }
 
 fn files(folder: &Path) -> Vec<(PathBuf, Vec<u8>)> {

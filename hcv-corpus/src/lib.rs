@@ -1,4 +1,6 @@
 //! Generated pipelines over the three patterns, on which `hcv`'s models are trained and judged.
+//!
+//! It is an internal part of the `hcv` command, and changes without notice.
 
 mod inputs;
 

@@ -95,6 +95,16 @@ impl Write for Draft {
 }
 
 /// Fails if an output is one of the inputs or another of the outputs, however the paths are spelt.
+///
+/// ```
+/// # let temporary = tempfile::tempdir()?;
+/// # let folder = temporary.path();
+/// # let photo = folder.join("photo.png");
+/// # std::fs::write(&photo, "")?;
+/// assert!(hcv_io::check_distinct([&photo], [folder.join("mask.png")]).is_ok());
+/// assert!(hcv_io::check_distinct([&photo], [folder.join("./photo.png")]).is_err());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn check_distinct(
     inputs: impl IntoIterator<Item = impl AsRef<Path>>,
     outputs: impl IntoIterator<Item = impl AsRef<Path>>,

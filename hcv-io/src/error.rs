@@ -6,6 +6,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
 /// Why a file could not be read or written. Its text names the cause, and the file if there is one.
+///
+/// ```
+/// let error = hcv_io::read("absent.png").unwrap_err();
+/// assert_eq!(error.kind(), hcv_io::ErrorKind::Io(std::io::ErrorKind::NotFound));
+/// assert!(error.to_string().contains("absent.png"));
+/// ```
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{message}")]
 pub struct Error {
@@ -27,7 +33,7 @@ pub enum ErrorKind {
     Several,
     /// A folder holds no image of the kind that was asked for.
     Empty,
-    /// The content is larger than [`MAX_BYTES`](crate::MAX_BYTES).
+    /// The content is larger than the limit of 4 GiB.
     Limit,
     /// A pending image could not be evaluated.
     Evaluation,

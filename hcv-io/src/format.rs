@@ -4,6 +4,11 @@ use crate::error::{Error, Result, error};
 use std::path::Path;
 
 /// A format of images or volumes.
+///
+/// ```
+/// assert_eq!(hcv_io::Format::for_output("mask.PNG")?, hcv_io::Format::Png);
+/// # Ok::<(), hcv_io::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Format {
@@ -19,7 +24,7 @@ pub enum Format {
     Tiff,
     /// `.nii`, `.nii.gz`
     Nifti,
-    /// It is only read.
+    /// DICOM, which is only read.
     Dicom,
 }
 

@@ -39,6 +39,5 @@ pub use format::Format;
 pub use list::list_images;
 pub use picture::{Orientation, Picture, Space};
 pub use pixels::Pixels;
-pub use raster::MAX_BYTES;
 pub use read::{read, read_all, read_nth};
 pub use write::write;

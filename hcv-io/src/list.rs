@@ -11,6 +11,16 @@ const OTHER_ENDINGS: [&str; 8] = [".pbm", ".pam", ".dcm", ".bmp", ".gif", ".webp
 ///
 /// It passes over subfolders, hidden files, and names with one of the `skipped` endings, in lower case. Give those of
 /// your own results, so that a second run does not take them for inputs.
+///
+/// ```
+/// # let temporary = tempfile::tempdir()?;
+/// # let folder = temporary.path();
+/// for name in ["b.png", "a.png", "a.labels.png"] {
+///     hcv_io::write(folder.join(name), hcv::Image::from_fn([2, 2], |_, _, _| 0u8))?;
+/// }
+/// assert_eq!(hcv_io::list_images(folder, &[".labels.png"])?, [folder.join("a.png"), folder.join("b.png")]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn list_images(folder: impl AsRef<Path>, skipped: &[&str]) -> Result<Vec<PathBuf>, Error> {
     let folder = folder.as_ref();
     images(folder, skipped).map_err(|error| error.reading(folder))

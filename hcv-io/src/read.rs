@@ -19,6 +19,16 @@ pub fn read(path: impl AsRef<Path>) -> Result<Picture, Error> {
 
 /// As [`read`], for what may hold several pictures: the volumes of a 4-D NIfTI file, the channels and time points of a
 /// TIFF stack, or the series of a DICOM folder. There is at least one.
+///
+/// ```
+/// # let temporary = tempfile::tempdir()?;
+/// # let folder = temporary.path();
+/// # let path = folder.join("photo.png");
+/// # hcv_io::write(&path, hcv::Image::from_fn([2, 2], |_, _, _| 0u8))?;
+/// assert_eq!(hcv_io::read_all(&path)?.len(), 1);
+/// assert!(hcv_io::read_nth(&path, 1).unwrap_err().to_string().contains("there is no 1"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn read_all(path: impl AsRef<Path>) -> Result<Vec<Picture>, Error> {
     pictures(path.as_ref(), Wanted::All)
 }

@@ -1,6 +1,20 @@
 //! The one error type.
 
 /// Why an image could not be made or evaluated.
+///
+/// ```
+/// use hcv::prelude::*;
+///
+/// #[map]
+/// fn share(v: i32) -> i32 {
+///     60 / v
+/// }
+///
+/// let error = share::apply(&Image::from_vec([2, 1], vec![5, 0])?).to_vec().unwrap_err();
+/// assert!(matches!(error, hcv::Error::Fault { .. }));
+/// assert!(error.to_string().starts_with("kernel `share` faulted at position (1, 0)"));
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -32,7 +46,7 @@ pub enum Error {
         /// The device and the cause.
         message: String,
     },
-    /// An image or a window is too large to hold.
+    /// An image, a window or a graph is too large to hold, or a thread cannot be started.
     #[error("{message}")]
     #[non_exhaustive]
     Limit {
@@ -48,7 +62,7 @@ pub enum Error {
         /// The rank and the cause.
         message: String,
     },
-    /// An `HCV_` variable or a builder's setting has a value that cannot be used.
+    /// An `HCV_` variable or a builder's setting has a value that cannot be used, or MPI was started before.
     #[error("{message}")]
     #[non_exhaustive]
     Setting {

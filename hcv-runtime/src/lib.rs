@@ -27,6 +27,9 @@
 //! assert_eq!(mask.pixels()?, [0, 0, 255, 255, 0]);
 //! # Ok::<(), hcv::Error>(())
 //! ```
+//!
+//! Images convert to and from the buffers of `image` 0.25. The cargo feature `ndarray` adds the same for `ndarray`
+//! 0.16, and `mpi` adds `Cluster`, for streams over many machines.
 
 #![warn(missing_docs)]
 

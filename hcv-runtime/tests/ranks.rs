@@ -94,7 +94,7 @@ fn calls_follow_each_other_even_when_a_stream_is_empty_or_dropped() {
         assert!(PULLED.load(Ordering::Relaxed) <= 3 + 15 * cluster.ranks());
 
         assert_eq!(cluster.gather(10 * rank as i32).unwrap(), on_root(&[0, 10, 20]));
-        let finished = cluster.try_stream((1..=3).map(Ok::<_, Error>), move |n| {
+        let finished = cluster.try_stream_then((1..=3).map(Ok::<_, Error>), move |n| {
             Ok((sum(n), move |sum: Value<i32>| Ok(sum.get()? + 100 * rank as i32)))
         });
         assert_eq!(Vec::from_iter(finished.map(Result::unwrap)), on_root(&[6, 112, 218]));
@@ -120,7 +120,7 @@ fn the_errors_of_items_of_process_and_of_finish_name_their_rank() {
     job(&[2], |mut cluster| {
         for (failing, expected) in [("item", 0), ("process", 1), ("finish", 1)] {
             let check = move |step: &str, n: i32| if (step, n) == (failing, 1) { Err(step.to_owned()) } else { Ok(n) };
-            let results = cluster.try_stream((0..50).map(|n| check("item", n)), move |n| {
+            let results = cluster.try_stream_then((0..50).map(|n| check("item", n)), move |n| {
                 Ok((total::apply(&level(check("process", n)?)), move |_| check("finish", n)))
             });
             let (before, rank, message) = until_error(results);
@@ -174,7 +174,7 @@ fn a_rank_that_dies_ends_the_job() {
 fn a_slow_rank_gets_fewer_items() {
     job(&[2], |mut cluster| {
         let rank = cluster.rank();
-        let owners = cluster.try_stream((0..100).map(Ok::<_, Error>), move |n| {
+        let owners = cluster.try_stream_then((0..100).map(Ok::<_, Error>), move |n| {
             std::thread::sleep(Duration::from_millis(if rank == 1 { 300 } else { 0 }));
             Ok((level(n), move |_| Ok(rank)))
         });

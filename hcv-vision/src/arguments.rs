@@ -1,24 +1,30 @@
 //! How operators take their arguments, and how they refuse them.
 
 /// A setting for x, y and z. One number sets x and y, and z is 0 unless given, so a volume goes slice by slice.
-pub trait PerAxis<T> {
-    /// The values for x, y and z.
+///
+/// It is a `T`, a `[T; 2]` or a `[T; 3]`, and is sealed.
+pub trait PerAxis<T>: Axes<T> {}
+
+pub trait Axes<T> {
     fn per_axis(self) -> [T; 3];
 }
 
 macro_rules! per_axis {
     ($($ty:ty)+) => {$(
-        impl PerAxis<$ty> for $ty {
+        impl PerAxis<$ty> for $ty {}
+        impl PerAxis<$ty> for [$ty; 2] {}
+        impl PerAxis<$ty> for [$ty; 3] {}
+        impl Axes<$ty> for $ty {
             fn per_axis(self) -> [$ty; 3] {
                 [self, self].per_axis()
             }
         }
-        impl PerAxis<$ty> for [$ty; 2] {
+        impl Axes<$ty> for [$ty; 2] {
             fn per_axis(self) -> [$ty; 3] {
                 [self[0], self[1], 0 as $ty]
             }
         }
-        impl PerAxis<$ty> for [$ty; 3] {
+        impl Axes<$ty> for [$ty; 3] {
             fn per_axis(self) -> [$ty; 3] {
                 self
             }

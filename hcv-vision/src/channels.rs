@@ -10,12 +10,15 @@ pub trait Pairwise {
 }
 
 /// The type of a channel: any [`Scalar`]. Generic code that calls operators uses this bound.
-pub trait Channel: Scalar {
+pub trait Channel: Scalar + Kind {
     /// The signed type that derivatives have: `i16` for 8 bits, `i32` for 16, `i64` for other integers, or the float.
     type Wide: Channel;
     /// The float that weighted sums are computed in: `f32` for 8 and 16 bits and for `f32`, and otherwise `f64`.
     type Real: Channel;
-    #[doc(hidden)]
+}
+
+/// Like `Paired`, it is not exported, which keeps its item out of the public trait.
+pub trait Kind {
     const IS_FLOAT: bool;
 }
 
@@ -24,6 +27,8 @@ macro_rules! channels {
         impl Channel for $ty {
             type Wide = $wide;
             type Real = $real;
+        }
+        impl Kind for $ty {
             const IS_FLOAT: bool = 0.5 as $ty != 0 as $ty;
         }
     )+)+};
@@ -34,7 +39,7 @@ pub(crate) type Wide<P> = <<P as Channels>::Channel as Channel>::Wide;
 pub(crate) type Real<P> = <<P as Channels>::Channel as Channel>::Real;
 
 /// A [`Channel`], or an array of one to four of them. Sealed.
-pub trait Channels: Pixel {
+pub trait Channels: Pixel + Paired {
     /// The type of one channel.
     type Channel: Channel;
     /// The pixel with as many channels of `U`.
@@ -48,8 +53,9 @@ pub trait Channels: Pixel {
 
     /// The image whose channel number `i` is `plane(i)`, with the border of the first.
     fn merge(plane: impl FnMut(usize) -> Image<Self::Channel>) -> Image<Self>;
+}
 
-    #[doc(hidden)]
+pub trait Paired: Sized {
     fn pairwise(a: &Image<Self>, b: &Image<Self>, operator: impl Pairwise) -> Image<Self>;
 }
 
@@ -68,7 +74,15 @@ impl<T: Channel> Channels for T {
     fn merge(mut plane: impl FnMut(usize) -> Image<T>) -> Image<T> {
         plane(0)
     }
+}
 
+impl<T: Channel, const N: usize> Paired for [T; N] {
+    fn pairwise(a: &Image<Self>, b: &Image<Self>, operator: impl Pairwise) -> Image<Self> {
+        operator.arrays(a, b)
+    }
+}
+
+impl<T: Channel> Paired for T {
     fn pairwise(a: &Image<T>, b: &Image<T>, operator: impl Pairwise) -> Image<T> {
         operator.scalars(a, b)
     }
@@ -103,10 +117,6 @@ macro_rules! array {
                 fn merge(mut plane: impl FnMut(usize) -> Image<T>) -> Image<Self> {
                     merge::apply($(&plane($index)),+)
                 }
-
-                fn pairwise(a: &Image<Self>, b: &Image<Self>, operator: impl Pairwise) -> Image<Self> {
-                    operator.arrays(a, b)
-                }
             }
         };
     };
@@ -117,6 +127,15 @@ array!(3: a T 0 b T 1 c T 2);
 array!(4: a T 0 b T 1 c T 2 d T 3);
 
 /// One channel of a colour image, counted from 0.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::channel;
+///
+/// let colours = Image::from_vec([2, 1], vec![[1u8, 2, 3], [4, 5, 6]])?;
+/// assert_eq!(channel(&colours, 1).pixels()?, [2, 5]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 #[track_caller]
 pub fn channel<P: Channels>(image: &Image<P>, index: usize) -> Image<P::Channel> {

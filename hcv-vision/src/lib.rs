@@ -4,11 +4,26 @@
 //! kernels, and gives the same bits on every device.
 //!
 //! - Reads outside an image follow its [border](hcv::Border), and the result inherits that border.
-//! - An argument that cannot be used gives an image whose evaluation is an error that names it.
+//! - An argument that cannot be used gives an image whose evaluation is an [`hcv::Error::Argument`] that names it.
+//! - [`measure`] and [`label_iteratively`] evaluate their inputs at once, and operators that take a mask or a
+//!   structuring element evaluate that.
 //! - An operator that takes [`Channels`] treats each channel by itself.
 //! - Weighted sums are computed in the channels' [`Real`](Channel::Real) type. Operators that only compare or move
 //!   pixels are exact for all types.
 //! - Integer results are rounded to the nearest, with ties to even, and saturate.
+//!
+//! ```
+//! use hcv::Image;
+//! use hcv_vision::{Connectivity, gaussian, label, measure, otsu, threshold};
+//!
+//! let is_spot = |x: usize, y: usize| (x % 16).abs_diff(8) < 4 && y.abs_diff(8) < 4;
+//! let photo = Image::from_fn([32, 16], |x, y, _| if is_spot(x, y) { 200u8 } else { 20 });
+//! let smooth = gaussian(&photo, 1.0);
+//! let labels = label(&threshold(&smooth, &otsu(&smooth)), Connectivity::Eight);
+//! let spots = measure(&labels, &photo)?;
+//! assert_eq!((spots.len(), spots[1].centroid), (2, [24.0, 8.0, 0.0]));
+//! # Ok::<(), hcv::Error>(())
+//! ```
 
 #![warn(missing_docs)]
 

@@ -16,3 +16,9 @@ pub(crate) fn greater<T: Scalar>(a: T, b: T) -> T {
 pub(crate) fn extreme<T: Scalar, const GREATEST: bool>(a: T, b: T) -> T {
     if GREATEST { greater(a, b) } else { lesser(a, b) }
 }
+
+#[helper]
+#[allow(clippy::eq_op)]
+pub(crate) fn is_nan<T: Scalar>(v: T) -> bool {
+    v != v
+}

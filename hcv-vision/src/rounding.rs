@@ -9,6 +9,10 @@ pub(crate) fn is_float<T: Scalar>() -> bool {
 }
 
 /// The nearest `T`, with ties to even. NaN gives an integer 0. Your own kernels can call it.
+///
+/// ```
+/// assert_eq!([-3.0, 2.5, 300.0].map(hcv_vision::saturate::<u8>), [0, 2, 255]);
+/// ```
 #[helper]
 pub fn saturate<T: Scalar>(value: f32) -> T {
     if is_float::<T>() { value.cast() } else { value.round_ties_even().cast() }

@@ -1,4 +1,4 @@
-//! The kernel compiler of `hcv`.
+//! The kernel compiler of `hcv`. It is an internal part, which changes without notice.
 //!
 //! An annotated function goes through four steps: `syntax` reads the attribute and the signature, `lower` checks the
 //! body and turns it into the `ir`, `passes` analyse and rewrite that, and `emit` writes the statistics, the CPU code

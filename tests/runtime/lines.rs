@@ -84,7 +84,7 @@ pub fn plain_scan(image: &Image<f32>, axis: usize, is_reversed: bool) -> (Image<
 }
 
 /// Each reads a fused stencil, which is also kept in the first.
-fn cases(shape: [usize; 3], axis: usize, border: Border) -> [Case; 4] {
+pub fn cases(shape: [usize; 3], axis: usize, border: Border) -> [Case; 4] {
     let input = floats(shape, border);
     let skewed = filter(&input, skew);
     let count = |values: Vec<f32>| values.into_iter().map(count_x).fold(0, u8::wrapping_add);

@@ -43,7 +43,7 @@ pub fn larger(input: Shape, factors: [usize; 3], short: usize) -> Shape {
     [0, 1, 2].map(|axis| sizes[axis] * factors[axis] - short.min(factors[axis] - 1)).into()
 }
 
-fn enlarged_then_filtered(shape: Shape, border: Border) -> Case {
+pub fn enlarged_then_filtered(shape: Shape, border: Border) -> Case {
     let (input, large) = (floats(shape, border), larger(shape, [2, 2, 1], shape.width % 2));
     let enlarged = upsampled(&input, large, [2, 2, 1], |at, p| enlarge(window(&input, at), pixel(&input, at), p));
     Case::new(input, filter(&enlarged, skew), move |input| skew::apply(&enlarge::apply(large, input, input)))

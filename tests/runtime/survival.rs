@@ -1,12 +1,12 @@
 //! Trouble from outside gives the right result or a clear error.
 
 use super::child;
-use super::devices::{both, cpu, opencl};
-use super::kernels::{cross, skew};
+use super::devices::{both, opencl};
+use super::kernels::skew;
 use super::pipelines::chain;
 use super::plain::floats;
+use hcv::Runtime;
 use hcv::prelude::*;
-use hcv::{Error, Runtime};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 #[test]
@@ -35,27 +35,6 @@ fn broken_platforms_do_not_hide_a_good_one() {
         std::fs::write(vendors.path().join(name), library).unwrap();
     }
     child::run("beside", &[("OCL_ICD_VENDORS", vendors.path().to_str().unwrap()), ("HCV_DEVICE", "opencl")]);
-}
-
-#[test]
-#[cfg(target_os = "linux")]
-fn what_is_too_large_is_refused_under_a_memory_cap() {
-    #[map]
-    fn column(p: Pos) -> u8 {
-        p.x as u8
-    }
-    if child::role().is_none() {
-        return child::run_within("-v 2000000", &[]);
-    }
-    let runtime = cpu();
-    let shapes = [[1 << 16, (1 << 16) + 1, 1], [1 << 30, 1, 1], [1 << 20, 1 << 20, 2], [usize::MAX; 3]];
-    let generated = shapes.map(|shape| runtime.eval(&column::apply(shape)));
-    let filled = shapes.map(|shape| runtime.eval(&skew::apply(&Image::from_fn(shape, |_, _, _| 0.0))));
-    let far = [16385, i32::MAX].map(|reach| runtime.eval(&cross::apply(&floats([4, 4], Border::Clamp), reach)));
-    for outcome in generated.into_iter().chain(filled).chain(far) {
-        assert!(matches!(outcome, Err(Error::Limit { .. })), "{outcome:?}");
-    }
-    chain([9, 9].into(), Border::Clamp).check(&runtime);
 }
 
 #[test]

@@ -8,7 +8,13 @@ struct Readme;
 #[doc = include_str!("../../docs/tutorial.md")]
 struct Tutorial;
 
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/language.md")]
+struct Language;
+
 mod bits;
+#[cfg(target_os = "linux")]
+pub mod flaky;
 pub mod plain;
 
 pub use bits::{Bits, Output};
@@ -16,14 +22,19 @@ use hcv::{Devices, Runtime, RuntimeBuilder};
 use std::io::Write;
 use std::process::Command;
 
-/// An OpenCL runtime. Without a device, says that `test` is skipped, or fails if `HCV_REQUIRE_OPENCL` is set.
+/// Says that a test on OpenCL is skipped, or fails if `HCV_REQUIRE_OPENCL` is set.
+pub fn skip(test: &str, cause: &dyn std::fmt::Display) {
+    assert!(
+        std::env::var_os("HCV_REQUIRE_OPENCL").is_none(),
+        "HCV_REQUIRE_OPENCL is set, but {test} cannot run: {cause}"
+    );
+    // Not `eprintln!`, which the harness hides for a test that passes.
+    std::io::stderr().write_all(format!("SKIPPED on OpenCL: {test} ({cause})\n").as_bytes()).unwrap();
+}
+
+/// An OpenCL runtime. Without a device, `test` is skipped.
 pub fn opencl(test: &str, builder: RuntimeBuilder) -> Option<Runtime> {
-    let missing = |cause: &hcv::Error| {
-        assert!(std::env::var_os("HCV_REQUIRE_OPENCL").is_none(), "HCV_REQUIRE_OPENCL is set, but {cause}");
-        // Not `eprintln!`, which the harness hides for a test that passes.
-        std::io::stderr().write_all(format!("SKIPPED on OpenCL: {test} ({cause})\n").as_bytes()).unwrap();
-    };
-    builder.devices(Devices::OpenCl).build().inspect_err(missing).ok()
+    builder.devices(Devices::OpenCl).build().inspect_err(|cause| skip(test, cause)).ok()
 }
 
 /// Runs every other test of this binary again, in a process whose global runtime is on OpenCL.

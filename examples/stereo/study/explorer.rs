@@ -1,6 +1,7 @@
 //! How much of the exhaustive Pareto set the explorer finds.
 
 use crate::mean;
+use hcv::__private::testing::hypervolume_share;
 use hcv::tradeoff::{Explorer, OperatingPoints};
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
@@ -65,7 +66,7 @@ impl Hypervolume {
 }
 
 fn shares(table: &Table, best: &OperatingPoints, configure: impl Fn(Explorer) -> Explorer) -> Result<String> {
-    let share = |seed| Ok(100.0 * table.search(|explorer| configure(explorer).seed(seed))?.hypervolume_share(best)?);
+    let share = |seed| Ok(100.0 * hypervolume_share(&table.search(|explorer| configure(explorer).seed(seed))?, best));
     let mut shares = (0..SEEDS).map(share).collect::<Result<Vec<_>>>()?;
     shares.sort_by(f64::total_cmp);
     Ok(format!("{:.1} ({:.1} to {:.1})", mean(&shares), shares[0], shares[shares.len() - 1]))

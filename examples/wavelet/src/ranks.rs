@@ -71,7 +71,7 @@ impl Ranks {
                 Box::new(results.map(move |work| work.and_then(|work| finishes.recv()?(work))))
             }
             #[cfg(feature = "mpi")]
-            Ranks::Job(cluster) => Box::new(cluster.try_stream(jobs, process).map(|result| Ok(result?))),
+            Ranks::Job(cluster) => Box::new(cluster.try_stream_then(jobs, process).map(|result| Ok(result?))),
         }
     }
 

@@ -24,11 +24,14 @@ const ROOT: usize = 0;
 
 /// This process's place in an MPI job. It needs the cargo feature `mpi`.
 ///
-/// Every rank runs the same program, and makes the same calls to [`stream`](Self::stream),
-/// [`try_stream`](Self::try_stream) and [`gather`](Self::gather) in the same order. Rank 0, the root, supplies the
-/// items and gets the results. Dropping the cluster leaves the job, and waits for the other ranks to leave.
+/// Every rank runs the same program, and makes the same calls to [`stream`](Self::stream), its two other forms and
+/// [`gather`](Self::gather) in the same order. Rank 0, the root, supplies the items and gets the results. Dropping the
+/// cluster leaves the job, and waits for the other ranks to leave.
 ///
-/// ```no_run
+/// Items and results are `serde` values of up to 2 GiB each. Their format does not describe itself, so untagged enums,
+/// `flatten` and `serde_json::Value` are errors.
+///
+/// ```
 /// use hcv::prelude::*;
 ///
 /// #[mapreduce(sum)]
@@ -37,9 +40,9 @@ const ROOT: usize = 0;
 /// }
 ///
 /// let mut cluster = hcv::Cluster::join()?;
-/// let frames = (0..=255).map(|level| Image::from_fn([1920, 1080], |_, _, _| level));
-/// for sum in cluster.stream(frames, |frame: Image<u8>| total::apply(&frame)) {
-///     println!("{}", sum?.get()?); // on the root, in order
+/// let frames = (1..=3).map(|level| Image::from_fn([4, 4], |_, _, _| level));
+/// for (sum, expected) in cluster.stream(frames, |frame: Image<u8>| total::apply(&frame)).zip([16, 32, 48]) {
+///     assert_eq!(sum?.get()?, expected); // on the root, in order
 /// }
 /// # Ok::<(), hcv::Error>(())
 /// ```
@@ -99,15 +102,30 @@ impl Cluster {
         R: Evaluate + Serialize + DeserializeOwned,
         P: FnMut(I::Item) -> R + Send + 'static,
     {
-        self.try_stream(items.into_iter().map(Ok::<_, Infallible>), move |item| Ok((process(item), Ok)))
+        self.try_stream(items, move |item| Ok::<_, Infallible>(process(item)))
     }
 
-    /// As [`stream`](Self::stream), for items and a `process` that can fail, and for results that are finished where
-    /// they were computed.
+    /// As [`stream`](Self::stream), for a `process` that can fail. Its error arrives as the text of an [`Error::Rank`].
+    pub fn try_stream<I, R, E, P>(
+        &mut self,
+        items: I,
+        mut process: P,
+    ) -> impl Iterator<Item = Result<R, Error>> + use<'_, I, R, E, P>
+    where
+        I: IntoIterator<Item: Serialize + DeserializeOwned>,
+        R: Evaluate + Serialize + DeserializeOwned,
+        P: FnMut(I::Item) -> Result<R, E> + Send + 'static,
+        E: Display,
+    {
+        self.try_stream_then(items.into_iter().map(Ok::<_, E>), move |item| Ok((process(item)?, Ok)))
+    }
+
+    /// As [`try_stream`](Self::try_stream), for items that can fail too, and for results that are finished where they
+    /// were computed.
     ///
     /// `process` gives the pending work and a function. The same rank calls that function with the work once it is
     /// evaluated, and only what it returns goes to the root. `Ok` sends the work as it is.
-    pub fn try_stream<I, T, P, R, F, U, E>(
+    pub fn try_stream_then<I, T, P, R, F, U, E>(
         &mut self,
         items: I,
         process: P,

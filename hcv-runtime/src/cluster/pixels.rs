@@ -1,12 +1,14 @@
 //! Images and values as `serde` values, so that items and results can hold them.
 
 use crate::data::host::HostBuffer;
+use crate::data::value::IntoValue;
 use crate::graph::node::Cell;
 use crate::kernel::ty::Data;
-use crate::{Border, Image, Param, Pixel, Shape, Value};
+use crate::{Border, Image, Pixel, Shape, Value};
 use serde::de::{self, Deserializer};
 use serde::ser::{self, Serializer};
 use serde::{Deserialize, Serialize};
+use std::any::type_name;
 use std::borrow::Cow;
 
 #[derive(Serialize, Deserialize)]
@@ -21,6 +23,8 @@ enum SentBorder {
 
 #[derive(Serialize, Deserialize)]
 struct Sent<'a> {
+    /// The pixel's type, as Rust writes it.
+    pixel: Cow<'a, str>,
     shape: [usize; 3],
     #[serde(with = "SentBorder")]
     border: Border,
@@ -28,20 +32,23 @@ struct Sent<'a> {
     pixels: Cow<'a, [u8]>,
 }
 
-/// For sending to another rank, and not for storing: the pixels are in this machine's byte order, and the form may
-/// change. A pending image is evaluated on the global runtime.
+/// For sending to another rank, and not for storing: the pixels are in this machine's byte order. A pending image is evaluated on the global runtime.
 impl<T: Pixel> Serialize for Image<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let pixels = self.pixels().map_err(ser::Error::custom)?;
         // SAFETY: a pixel is made of numbers, with no padding.
         let bytes = unsafe { std::slice::from_raw_parts(pixels.as_ptr().cast(), size_of_val(pixels)) };
-        Sent { shape: self.shape().axes(), border: self.border(), pixels: Cow::Borrowed(bytes) }.serialize(serializer)
+        let (pixel, pixels) = (type_name::<T>().into(), bytes.into());
+        Sent { pixel, shape: self.shape().axes(), border: self.border(), pixels }.serialize(serializer)
     }
 }
 
 impl<'de, T: Pixel> Deserialize<'de> for Image<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Image<T>, D::Error> {
-        let Sent { shape, border, pixels } = Sent::deserialize(deserializer)?;
+        let Sent { pixel, shape, border, pixels } = Sent::deserialize(deserializer)?;
+        if pixel != type_name::<T>() {
+            return Err(de::Error::invalid_type(de::Unexpected::Other(&pixel), &type_name::<T>()));
+        }
         let shape = Shape::from(shape).checked().map_err(de::Error::custom)?;
         if shape.pixels().checked_mul(size_of::<T>()) != Some(pixels.len()) {
             return Err(de::Error::invalid_length(pixels.len(), &"the bytes of every pixel"));
@@ -62,6 +69,6 @@ impl<T: Data + Serialize> Serialize for Value<T> {
 
 impl<'de, T: Data + Deserialize<'de>> Deserialize<'de> for Value<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Value<T>, D::Error> {
-        T::deserialize(deserializer).map(Param::into_value)
+        T::deserialize(deserializer).map(IntoValue::into_value)
     }
 }

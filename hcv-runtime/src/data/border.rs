@@ -4,6 +4,16 @@ use crate::Number;
 use crate::kernel::ty::Ty;
 
 /// What a window or a table reads outside an image, shown here to the left of the pixels `a b c`.
+///
+/// ```
+/// use hcv::prelude::*;
+///
+/// let row = Image::from_vec([3, 1], vec![1u8, 2, 3])?;
+/// for (border, left) in [(Border::Clamp, 1), (Border::Mirror, 2), (Border::Wrap, 3), (Border::Constant(9.0), 9)] {
+///     assert_eq!(row.with_border(border).table()?.get(-1), left);
+/// }
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub enum Border {

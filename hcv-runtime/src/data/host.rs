@@ -156,7 +156,7 @@ impl HostBuffer {
 
     /// # Safety
     /// The buffer holds `T`s.
-    pub unsafe fn as_slice<T: Data>(&self) -> &[T] {
+    pub unsafe fn as_slice<T>(&self) -> &[T] {
         // SAFETY: the buffer was filled with `count` of them.
         unsafe { std::slice::from_raw_parts(self.as_ptr().cast(), self.count) }
     }

@@ -19,6 +19,9 @@ use std::sync::Arc;
 /// let ramp = Image::from_fn([3, 2], |x, y, _| (10 * y + x) as u8).with_border(Border::Wrap);
 /// assert_eq!(ramp.pixels()?, [0, 1, 2, 10, 11, 12]);
 /// assert_eq!(ramp.window(0, 1, 0)?.at(-1, 0), 12);
+///
+/// let buffer = image::GrayImage::try_from(ramp)?;
+/// assert_eq!(Image::from(buffer).shape(), [3, 2].into());
 /// # Ok::<(), hcv::Error>(())
 /// ```
 pub struct Image<T> {

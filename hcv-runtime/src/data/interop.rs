@@ -19,6 +19,7 @@ fn grouped<T: Scalar, const N: usize>(mut channels: Vec<T>) -> Vec<[T; N]> {
 
 macro_rules! conversions {
     ($($colour:ident $pixel:ty, $group:expr, $flatten:expr;)+) => {$(
+        /// Takes over the buffer without copying it.
         impl<T: Scalar> From<ImageBuffer<$colour<T>, Vec<T>>> for Image<$pixel>
         where
             $colour<T>: image::Pixel<Subpixel = T>,
@@ -32,6 +33,7 @@ macro_rules! conversions {
             }
         }
 
+        /// Evaluates the image, as [`Image::into_vec`] does. A volume is an [`Error::Shape`].
         impl<T: Scalar> TryFrom<Image<$pixel>> for ImageBuffer<$colour<T>, Vec<T>>
         where
             $colour<T>: image::Pixel<Subpixel = T>,

@@ -10,7 +10,7 @@ mod interop;
 mod pixel;
 mod shape;
 pub(crate) mod storage;
-mod value;
+pub(crate) mod value;
 mod views;
 
 pub use self::image::Image;

@@ -6,6 +6,18 @@ use std::fmt::Debug;
 use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Rem, RemAssign, Sub, SubAssign};
 
 /// A [`Scalar`], or an array of one. Sealed.
+///
+/// ```
+/// use hcv::prelude::*;
+///
+/// #[stencil(radius = 1)]
+/// fn shift<P: Pixel>(w: Window<P>) -> P {
+///     w.at(1, 0)
+/// }
+///
+/// assert_eq!(shift::apply(&Image::from_vec([2, 1], vec![[1u8, 2], [3, 4]])?).pixels()?, [[3, 4]; 2]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a pixel type",
     label = "a pixel is one of `u8` to `i64`, `f32` and `f64`, or an array of one"
@@ -13,6 +25,19 @@ use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Rem, RemAssign, S
 pub trait Pixel: Reducible + PartialEq + Debug {}
 
 /// One of `u8`, `i8`, `u16`, `i16`, `u32`, `i32`, `u64`, `i64`, `f32` and `f64`. Sealed.
+///
+/// ```
+/// use hcv::prelude::*;
+///
+/// #[map]
+/// fn share_of_max<T: Scalar>(v: T) -> f32 {
+///     v.cast::<f32>() / T::MAX.cast::<f32>()
+/// }
+///
+/// assert_eq!(share_of_max::apply(&Image::from_vec([2, 1], vec![0u8, 255])?).pixels()?, [0.0, 1.0]);
+/// assert_eq!(share_of_max::apply(&Image::from_vec([1, 1], vec![i16::MAX])?).pixels()?, [1.0]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 pub trait Scalar:
     Pixel
     + PartialOrd

@@ -4,6 +4,11 @@ use crate::error::{Result, error};
 use std::fmt;
 
 /// The extent of an image in pixels. Made from `[width, height]`, `[width, height, depth]` or its fields.
+///
+/// ```
+/// let flat = hcv::Shape::from([640, 480]);
+/// assert_eq!(hcv::Shape { depth: 9, ..flat }.to_string(), "640x480x9");
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Shape {
     /// The extent in x, which runs fastest in memory.

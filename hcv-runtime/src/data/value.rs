@@ -10,6 +10,26 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 /// The result of a reduction, pending or computed. It is immutable and cheap to clone.
+///
+/// ```
+/// use hcv::prelude::*;
+///
+/// #[mapreduce(max)]
+/// fn peak(v: f32) -> f32 {
+///     v
+/// }
+///
+/// #[map]
+/// fn scale(v: f32, #[param] peak: f32) -> f32 {
+///     v / peak
+/// }
+///
+/// let row = Image::from_vec([2, 1], vec![1.0, 4.0])?;
+/// let highest: Value<f32> = peak::apply(&row);
+/// assert_eq!(scale::apply(&row, &highest).pixels()?, [0.25, 1.0]); // a `Param`, while it is still pending
+/// assert_eq!(highest.get()?, 4.0);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 pub struct Value<T> {
     pub(crate) cell: Arc<Cell>,
     value: PhantomData<T>,
@@ -21,7 +41,9 @@ impl<T: Data> Value<T> {
         assert!(cell.ty == T::TY);
         Value { cell, value: PhantomData }
     }
+}
 
+impl<T: Copy> Value<T> {
     /// The value. Evaluates on the global runtime if it is pending.
     ///
     /// # Errors
@@ -44,19 +66,23 @@ impl<T> fmt::Debug for Value<T> {
     }
 }
 
-/// What `apply` takes for a `#[param]` of type `T`: a `T`, or a `&Value<T>` from a reduction.
-pub trait Param<T> {
-    #[doc(hidden)]
+/// What `apply` takes for a `#[param]` of type `T`: a `T`, or a `&Value<T>` from a reduction. Sealed.
+pub trait Param<T>: IntoValue<T> {}
+
+impl<T: Data> Param<T> for T {}
+impl<T: Data> Param<T> for &Value<T> {}
+
+pub trait IntoValue<T> {
     fn into_value(self) -> Value<T>;
 }
 
-impl<T: Data> Param<T> for T {
+impl<T: Data> IntoValue<T> for T {
     fn into_value(self) -> Value<T> {
         Value::new(Cell::computed(Shape::POINT, T::TY, HostBuffer::from_vec(vec![self])))
     }
 }
 
-impl<T: Data> Param<T> for &Value<T> {
+impl<T: Data> IntoValue<T> for &Value<T> {
     fn into_value(self) -> Value<T> {
         self.clone()
     }

@@ -3,6 +3,19 @@
 use super::{Border, Pixel, Shape};
 
 /// Any pixel of an image, by its coordinates. Reads outside follow the image's border.
+///
+/// ```
+/// use hcv::prelude::*;
+///
+/// #[map]
+/// fn transpose(source: Table<u8>, p: Pos) -> u8 {
+///     source.at(p.y, p.x)
+/// }
+///
+/// let image = Image::from_vec([3, 2], vec![1, 2, 3, 4, 5, 6])?;
+/// assert_eq!(transpose::apply([2, 3], &image).pixels()?, [1, 4, 2, 5, 3, 6]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Table<'a, T> {
     pixels: &'a [T],
@@ -62,6 +75,20 @@ impl<'a, T: Pixel> Table<'a, T> {
 }
 
 /// The pixels around a position, by their offsets. Reads outside the image follow its border.
+///
+/// ```
+/// use hcv::prelude::*;
+///
+/// #[stencil(radius = 1)]
+/// fn rise(w: Window<i32>) -> i32 {
+///     w.at(1, 0) - w.center()
+/// }
+///
+/// let row = Image::from_vec([3, 1], vec![1, 4, 9])?;
+/// assert_eq!(rise::apply(&row).pixels()?, [3, 5, 0]);
+/// assert_eq!(rise(row.window(1, 0, 0)?), 5); // the plain function, as in a unit test
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Window<'a, T> {
     table: Table<'a, T>,
@@ -94,6 +121,19 @@ impl<'a, T: Pixel> Window<'a, T> {
 }
 
 /// One of the positions that a kernel runs over, with the extent of them all.
+///
+/// ```
+/// use hcv::prelude::*;
+///
+/// #[map]
+/// fn ramp(p: Pos) -> f32 {
+///     p.x as f32 / p.width as f32
+/// }
+///
+/// assert_eq!(ramp::apply([4, 1]).pixels()?, [0.0, 0.25, 0.5, 0.75]);
+/// assert_eq!(ramp(Pos::new([1, 0, 0], [4, 1])), 0.25);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Pos {

@@ -4,9 +4,9 @@
 
 use super::node::{Cell, Node, Recipe, next_order};
 use crate::error::{Result, error};
+use crate::kernel::Kernel;
 use crate::kernel::rows::Planes;
 use crate::kernel::ty::{Data, Ty, for_each_tuple};
-use crate::kernel::{Kernel, Role};
 use crate::{Border, Image, Param, Pixel, Shape, Value};
 use std::panic::Location;
 use std::sync::Arc;
@@ -83,7 +83,7 @@ impl Call {
     /// The pixel and window inputs, which share one shape.
     fn aligned(&self) -> impl Iterator<Item = &(Arc<Cell>, Border)> {
         let inputs = self.kernel.inputs.iter().zip(&self.inputs);
-        inputs.filter(|((role, _), _)| matches!(role, Role::Pixel | Role::Window)).flat_map(|(_, input)| input)
+        inputs.filter(|((role, _), _)| role.follows_position()).flat_map(|(_, input)| input)
     }
 
     fn record(self) -> Recorded {

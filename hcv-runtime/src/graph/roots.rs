@@ -5,12 +5,14 @@ use crate::kernel::ty::for_each_tuple;
 use crate::{Image, Value};
 use std::sync::Arc;
 
-/// An [`Image`] or a [`Value`], or a reference, tuple, array, slice or `Vec` of them. Sealed.
-pub trait Evaluate {
-    #[doc(hidden)]
+/// An [`Image`] or a [`Value`], or a reference, tuple, array, slice, `Vec` or `Option` of them. Sealed.
+///
+/// See [`eval`](crate::eval) for an example.
+pub trait Evaluate: Roots {}
+
+pub trait Roots {
     fn add_cells(&self, cells: &mut Vec<Arc<Cell>>);
 
-    #[doc(hidden)]
     fn cells(&self) -> Vec<Arc<Cell>> {
         let mut cells = Vec::new();
         self.add_cells(&mut cells);
@@ -20,7 +22,8 @@ pub trait Evaluate {
 
 macro_rules! evaluate {
     ($(impl[$($generics:tt)+] $ty:ty, |$this:ident, $cells:ident| $body:expr;)+) => {$(
-        impl<$($generics)+> Evaluate for $ty {
+        impl<$($generics)+> Evaluate for $ty {}
+        impl<$($generics)+> Roots for $ty {
             fn add_cells(&self, $cells: &mut Vec<Arc<Cell>>) {
                 let $this = self;
                 $body;
@@ -35,6 +38,7 @@ evaluate! {
     impl[E: Evaluate] [E], |items, cells| items.iter().for_each(|item| item.add_cells(cells));
     impl[E: Evaluate, const N: usize] [E; N], |items, cells| items[..].add_cells(cells);
     impl[E: Evaluate] Vec<E>, |items, cells| items[..].add_cells(cells);
+    impl[E: Evaluate] Option<E>, |item, cells| item.as_slice().add_cells(cells);
 }
 
 macro_rules! tuple {

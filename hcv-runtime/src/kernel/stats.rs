@@ -42,15 +42,25 @@ pub enum Operation {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Number {
+    /// `u8`
     U8,
+    /// `i8`
     I8,
+    /// `u16`
     U16,
+    /// `i16`
     I16,
+    /// `u32`
     U32,
+    /// `i32`
     I32,
+    /// `u64`
     U64,
+    /// `i64`
     I64,
+    /// `f32`
     F32,
+    /// `f64`
     F64,
 }
 
@@ -76,10 +86,24 @@ impl Number {
     }
 }
 
-/// What one position of a kernel costs, helpers included.
+/// What one position of a kernel costs, helpers included. Each kernel has one, as `name::STATS`.
 ///
 /// Both sides of every branch count. A loop's body counts once for each trip when the bounds are constant, and once
 /// in all when they are not.
+///
+/// ```
+/// use hcv::prelude::*;
+/// use hcv::{Number, Operation, Pattern};
+///
+/// #[stencil(radius = (1, 0))]
+/// fn mean(w: Window<f32>) -> f32 {
+///     (w.at(-1, 0) + w.at(1, 0)) * 0.5
+/// }
+///
+/// const STATS: Stats = mean::STATS;
+/// assert_eq!((STATS.pattern, STATS.loads, STATS.total_operations()), (Pattern::Stencil, 2, 2));
+/// assert_eq!(STATS.operations(Operation::Multiply, Number::F32), 1);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Stats {

@@ -9,6 +9,8 @@ pub(crate) mod learner;
 mod linear;
 pub mod models;
 pub mod profile;
+#[cfg(test)]
+mod random_files;
 pub mod record;
 mod regressor;
 pub mod store;

@@ -3,7 +3,7 @@
 use super::source::{Sink, other_axes};
 use super::space::{Memory, Settings};
 use crate::backend::Region;
-use crate::kernel::{Line, Role};
+use crate::kernel::Line;
 use crate::plan::footprint::Footprint;
 use crate::plan::unit::Unit;
 use std::ops::Range;
@@ -47,7 +47,7 @@ pub struct Grid {
 /// Each pixel or window read, with the buffer and its footprint.
 pub fn reads(unit: &Unit) -> impl Iterator<Item = (&crate::graph::Input, Footprint)> {
     unit.graph.stages.iter().zip(&unit.footprints).flat_map(|(stage, footprint)| {
-        let inputs = stage.reads().filter(|input| matches!(input.role, Role::Pixel | Role::Window));
+        let inputs = stage.reads().filter(|input| input.role.follows_position());
         inputs.map(move |input| (input, footprint.through(stage, input)))
     })
 }

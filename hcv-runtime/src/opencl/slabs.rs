@@ -6,7 +6,6 @@ use crate::Border;
 use crate::backend::Region;
 use crate::cpu::GROUP_ROWS;
 use crate::error::{Result, error};
-use crate::kernel::Role;
 use crate::plan::unit::Unit;
 use std::ops::Range;
 
@@ -14,7 +13,7 @@ use std::ops::Range;
 pub fn is_divisible(unit: &Unit, buffer: usize) -> bool {
     match unit.graph.buffers[buffer].producer {
         Some(stage) => unit.graph.stages[stage].kernel.reduction.is_none() && !unit.goes_along(unit.split_axis()),
-        None => unit.readers[buffer].iter().all(|(_, input)| matches!(input.role, Role::Pixel | Role::Window)),
+        None => unit.readers[buffer].iter().all(|(_, input)| input.role.follows_position()),
     }
 }
 

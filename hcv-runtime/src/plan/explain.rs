@@ -10,6 +10,21 @@ use std::panic::Location;
 use std::time::Duration;
 
 /// How an evaluation would run. It prints as a table.
+///
+/// ```
+/// use hcv::prelude::*;
+///
+/// #[map]
+/// fn invert(v: u8) -> u8 {
+///     255 - v
+/// }
+///
+/// let twice = invert::apply(&invert::apply(&Image::from_fn([64, 64], |x, _, _| x as u8)));
+/// let plan = hcv::Runtime::global()?.explain(&twice)?;
+/// println!("{plan}");
+/// assert_eq!(plan.units[0].kernels, ["invert", "invert"]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Plan {
@@ -22,7 +37,7 @@ pub struct Plan {
 #[non_exhaustive]
 pub struct PlannedUnit {
     /// Their names, producers first.
-    pub kernels: Vec<&'static str>,
+    pub kernels: Vec<String>,
     /// The positions that the unit runs over.
     pub shape: Shape,
     /// The device's name, or each device's with its share.
@@ -60,7 +75,7 @@ pub(crate) fn describe(
             |&(index, _): &(usize, _)| !unit.is_param(index) && std::mem::take(&mut is_away[step.buffers[index]]);
         let moved: Vec<usize> = unit.sources().filter(moves).map(|(_, buffer)| buffer.bytes()).collect();
         PlannedUnit {
-            kernels: unit.names(),
+            kernels: unit.names().into_iter().map(String::from).collect(),
             shape: unit.domain,
             device: planner.backend.name().to_owned(),
             reason: reason.into(),
@@ -76,7 +91,7 @@ pub(crate) fn describe(
 impl PlannedUnit {
     pub(crate) fn on_host(shape: Shape, device: &str, location: &Location) -> PlannedUnit {
         PlannedUnit {
-            kernels: vec!["on_host"],
+            kernels: vec!["on_host".into()],
             shape,
             device: device.into(),
             reason: format!("it is plain Rust, at {location}, whose time is not predicted"),

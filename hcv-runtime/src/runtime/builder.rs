@@ -84,7 +84,7 @@ impl RuntimeBuilder {
         RuntimeBuilder { import: Some(path.into()), ..self }
     }
 
-    /// Whether runs are timed and stored, and repeated work may lose a twentieth of its time to trials of other
+    /// Whether runs are timed and stored, and repeated work may lose a little of its time to trials of other
     /// tunings. The default is true. What is already stored is used either way, and no result depends on it.
     #[must_use]
     pub fn learning(self, learning: bool) -> RuntimeBuilder {

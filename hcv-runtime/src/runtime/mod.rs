@@ -72,6 +72,21 @@ pub(crate) fn global() -> Result<&'static Runtime> {
 ///
 /// # Errors
 /// The first [`Error`] of any of the work.
+///
+/// ```
+/// use hcv::prelude::*;
+///
+/// #[map]
+/// fn invert(v: u8) -> u8 {
+///     255 - v
+/// }
+///
+/// let negative = invert::apply(&Image::from_vec([2, 1], vec![0, 55])?);
+/// let again = invert::apply(&negative);
+/// hcv::eval((&negative, &again))?; // one pass over memory writes both
+/// assert_eq!((negative.pixels()?[1], again.pixels()?[1]), (200, 55));
+/// # Ok::<(), hcv::Error>(())
+/// ```
 pub fn eval(pending: impl Evaluate + Copy) -> Result<()> {
     global()?.eval(pending)
 }
@@ -114,7 +129,7 @@ impl Runtime {
         }
     }
 
-    /// Tries the models' best dozen tunings of pending work now, on every device that the runtime may use. The work
+    /// Tries the models' best tunings of pending work now, on every device that the runtime may use. The work
     /// stays pending, and later work of the same structure and shapes runs the fastest way that was found. Only
     /// [`on_host`](crate::Image::on_host) stages and their inputs are evaluated.
     ///
@@ -144,10 +159,11 @@ impl Runtime {
         Ok(())
     }
 
-    /// The name of the device that runs the work. Under [`Devices::Auto`] it is the CPU's.
+    /// Where work may run, for people to read.
     #[must_use]
     pub fn device_name(&self) -> String {
-        self.planner().backend.name().to_owned()
+        let others = if matches!(self.0.target, Target::Any(_)) { " and any GPU" } else { "" };
+        format!("{}{others}", self.planner().backend.name())
     }
 
     pub(crate) fn new(cpu: Arc<Planner>, target: Target, learning: bool, trace: Option<Trace>) -> Runtime {

@@ -6,6 +6,20 @@ use crate::plan::Report;
 use std::sync::Mutex;
 
 /// One device's part of the work.
+///
+/// ```
+/// use hcv::prelude::*;
+///
+/// #[map]
+/// fn invert(v: u8) -> u8 {
+///     255 - v
+/// }
+///
+/// let runtime = hcv::Runtime::builder().devices(hcv::Devices::Cpu).build()?;
+/// runtime.eval(&invert::apply(&Image::from_fn([8, 8], |_, _, _| 0)))?;
+/// assert_eq!(runtime.shares()[0].fraction, 1.0);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Share {

@@ -35,6 +35,19 @@ pub fn stream<I: IntoIterator, R: Evaluate>(
 }
 
 /// [`Runtime::try_stream`] on the global runtime.
+///
+/// ```
+/// use hcv::prelude::*;
+///
+/// #[map]
+/// fn invert(v: u8) -> u8 {
+///     255 - v
+/// }
+///
+/// let frames = [vec![0, 1], vec![2], vec![3, 4]];
+/// let results = hcv::try_stream(frames, |pixels| Image::from_vec([2, 1], pixels).map(|frame| invert::apply(&frame)));
+/// assert_eq!(Vec::from_iter(results.map(|result| result.is_ok())), [true, false, true]);
+/// ```
 pub fn try_stream<I: IntoIterator, R: Evaluate, E: From<Error>>(
     frames: I,
     process: impl FnMut(I::Item) -> Result<R, E>,
@@ -45,7 +58,7 @@ pub fn try_stream<I: IntoIterator, R: Evaluate, E: From<Error>>(
 impl Runtime {
     /// Calls `process` once for each frame, in order, on the caller's thread, and yields what it returns, evaluated.
     ///
-    /// At most four frames are in flight, and nine more for each GPU that `Auto` has started. A frame that fails gives an error in its place, and the stream goes on.
+    /// A bounded number of frames is in flight. A frame that fails gives an error in its place, and the stream goes on.
     pub fn stream<I: IntoIterator, R: Evaluate, F: FnMut(I::Item) -> R>(
         &self,
         frames: I,

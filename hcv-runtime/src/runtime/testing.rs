@@ -7,6 +7,7 @@ use crate::graph::{Evaluate, Work};
 use crate::kernel::cursor::Cursor;
 use crate::mapper::split::{pieces_of, run_pieces};
 use crate::plan::fusion::Cuts;
+pub use crate::tradeoff::points::hypervolume_share;
 use std::sync::atomic::Ordering;
 
 /// The ways to cut a graph. 0 is the first choice, and the last leaves it unfused.

@@ -31,7 +31,7 @@ impl Metric<'_> {
 }
 
 /// How far an exploration has come. It prints as `measured 3 of 24 settings`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Progress {
     /// The settings measured, with those that the journal already had.

@@ -35,7 +35,7 @@ mod load;
 mod manager;
 mod pareto;
 mod plot;
-mod points;
+pub(crate) mod points;
 mod search;
 mod surrogate;
 #[cfg(test)]

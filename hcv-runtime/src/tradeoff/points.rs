@@ -1,6 +1,6 @@
 //! Settings, operating points and their file.
 
-use super::error::{Cause, Result, declaration, unknown};
+use super::error::{Cause, Result, unknown};
 use super::file::{self, Header};
 use super::{pareto, plot};
 use serde::{Deserialize, Serialize};
@@ -132,19 +132,6 @@ impl OperatingPoints {
         &self.device
     }
 
-    /// The hypervolume of these points as a share of that of `best`, such as the result of an exhaustive search.
-    ///
-    /// Time is on a logarithmic axis, and the metrics on linear ones. On each, the volume ends a tenth of the extent of
-    /// `best` beyond its worst point, or 1 beyond it if there is no extent. Both sets must have the same metrics.
-    pub fn hypervolume_share(&self, best: &OperatingPoints) -> Result<f64> {
-        if self.metrics != best.metrics {
-            return Err(declaration(format!("the metrics {:?} and {:?} differ", self.metrics, best.metrics)));
-        }
-        let [own, best] = [self, best].map(|set| Vec::from_iter(set.points.iter().map(|point| set.costs(point))));
-        let corner = pareto::corner(&best, &best);
-        Ok(pareto::hypervolume(&own, &corner) / pareto::hypervolume(&best, &corner))
-    }
-
     /// Writes the points as versioned JSON, whole or not at all.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let OperatingPoints { subject, device, metrics, points, .. } = self.clone();
@@ -208,4 +195,11 @@ impl Stored {
         let points = self.points.into_iter().zip(1..).map(point).collect::<Result<_, _>>()?;
         Ok(OperatingPoints::new(self.subject, self.device, self.metrics, points))
     }
+}
+
+/// The hypervolume of some points as a share of that of `best`, which has the same metrics.
+pub fn hypervolume_share(found: &OperatingPoints, best: &OperatingPoints) -> f64 {
+    let [found, best] = [found, best].map(|set| Vec::from_iter(set.points.iter().map(|point| set.costs(point))));
+    let corner = pareto::corner(&best, &best);
+    pareto::hypervolume(&found, &corner) / pareto::hypervolume(&best, &corner)
 }

@@ -14,6 +14,15 @@ const NEVER: u32 = u32::MAX;
 ///
 /// `spacing` is the size of a pixel: `1.0` measures in pixels, and keeps a volume's slices apart. `[x, y, z]` measures
 /// through them. The last step is a host stage.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::distance_transform;
+///
+/// let mask = Image::from_vec([5, 1], vec![0u8, 1, 1, 1, 0])?;
+/// assert_eq!(distance_transform(&mask, 0.5).pixels()?, [0.0, 0.5, 1.0, 0.5, 0.0]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 #[track_caller]
 pub fn distance_transform<T: Channel>(mask: &Image<T>, spacing: impl PerAxis<f32>) -> Image<f32> {

@@ -9,6 +9,15 @@ use hcv::prelude::*;
 /// 255 on the foreground and on all background that has no path to the image's edge, and 0 elsewhere.
 ///
 /// `connectivity` is that of the paths through the background, so `Four` and `Six` fill the most. This is a host stage.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::{Connectivity, fill_holes};
+///
+/// let ring = Image::from_fn([3, 3], |x, y, _| u8::from((x, y) != (1, 1)));
+/// assert_eq!(fill_holes(&ring, Connectivity::Four).pixels()?, [255; 9]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 #[track_caller]
 pub fn fill_holes<T: Channel>(mask: &Image<T>, connectivity: Connectivity) -> Image<u8> {

@@ -10,6 +10,16 @@ use hcv::prelude::*;
 /// 0, and the greatest label is the number of parts.
 ///
 /// This is a host stage. [`label_iteratively`](crate::label_iteratively) gives the same labels on a GPU.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::{Connectivity, label};
+///
+/// let diagonal = Image::from_vec([2, 2], vec![1u8, 0, 0, 1])?;
+/// assert_eq!(label(&diagonal, Connectivity::Four).pixels()?, [1, 0, 0, 2]);
+/// assert_eq!(label(&diagonal, Connectivity::Eight).pixels()?, [1, 0, 0, 1]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 #[track_caller]
 pub fn label<T: Channel>(mask: &Image<T>, connectivity: Connectivity) -> Image<u32> {

@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 const STRIP: usize = 1 << 16;
 
 /// The measures of one label. Positions are `[x, y, z]` in pixels, and a pixel's centre is a whole number.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Region {
     /// The label, which is never 0.
@@ -21,8 +21,8 @@ pub struct Region {
     pub area: u64,
     /// The first corner of the bounding box.
     pub origin: [usize; 3],
-    /// The extent of the bounding box, so that `image.crop(region.origin, region.extent)` cuts it out.
-    pub extent: Shape,
+    /// The extent of the bounding box, so that `image.crop(region.origin, region.shape)` cuts it out.
+    pub shape: Shape,
     /// The mean position.
     pub centroid: [f64; 3],
     /// The covariance of the positions.
@@ -50,7 +50,18 @@ impl Region {
 /// Both images are evaluated on the global runtime if they are pending, and read on the host.
 ///
 /// # Errors
-/// Whatever stops the evaluation, or an error if the shapes differ or have 2^32 pixels or more.
+/// Whatever stops the evaluation, or [`Error::Argument`] if the shapes differ or have 2^32 pixels or more.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::measure;
+///
+/// let labels = Image::from_vec([3, 1], vec![0u32, 7, 7])?;
+/// let photo = Image::from_vec([3, 1], vec![9u8, 10, 20])?;
+/// let region = &measure(&labels, &photo)?[0];
+/// assert_eq!((region.label, region.area, region.centroid[0], region.mean), (7, 2, 1.5, 15.0));
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[track_caller]
 pub fn measure<T: Channel>(labels: &Image<u32>, intensity: &Image<T>) -> Result<Vec<Region>, Error> {
     let (shape, other) = (labels.shape(), intensity.shape());
@@ -145,7 +156,7 @@ impl Sums {
             label,
             area: self.area,
             origin: self.first,
-            extent: array::from_fn::<_, 3, _>(|axis| self.last[axis] - self.first[axis] + 1).into(),
+            shape: array::from_fn::<_, 3, _>(|axis| self.last[axis] - self.first[axis] + 1).into(),
             centroid: self.positions.map(|sum| sum as f64 / area),
             covariance: array::from_fn(|a| array::from_fn(|b| covariance(a, b))),
             min: self.min,

@@ -22,6 +22,16 @@ const OUTSIDE: u32 = u32::MAX;
 ///
 /// Heights are compared as `f32`, with NaN as infinity. Of equal heights the one reached earlier spreads first, and
 /// markers count as reached in raster order. This is a host stage, which floods separate parts of the mask in parallel.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::{Connectivity, watershed};
+///
+/// let relief = Image::from_vec([5, 1], vec![0u8, 1, 2, 9, 5])?;
+/// let markers = Image::from_vec([5, 1], vec![1u32, 0, 0, 0, 2])?;
+/// assert_eq!(watershed(&relief, &markers, None, Connectivity::Four).pixels()?, [1, 1, 1, 1, 2]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 #[track_caller]
 pub fn watershed<T: Channel>(

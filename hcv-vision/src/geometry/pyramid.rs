@@ -81,6 +81,17 @@ pub fn gaussian_pyramid<P: Channels>(image: &Image<P>, levels: usize) -> Vec<Ima
 }
 
 /// What each level of the [`gaussian_pyramid`] adds to the [`pyramid_up`] of the next, and then the last level itself.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::{collapse_pyramid, laplacian_pyramid};
+///
+/// let ramp = Image::from_fn([8, 8], |x, _, _| x as f32);
+/// let levels = laplacian_pyramid(&ramp, 3);
+/// assert_eq!(levels[2].shape(), [2, 2].into());
+/// assert_eq!(collapse_pyramid(&levels).pixels()?, ramp.pixels()?);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 pub fn laplacian_pyramid<P: Channels>(image: &Image<P>, levels: usize) -> Vec<Image<P::With<f32>>> {
     let levels = gaussian_pyramid(&convert::<f32, _>(image), levels);

@@ -102,6 +102,15 @@ fn axes(shape: Shape) -> [usize; 3] {
 /// The image stretched or shrunk to a shape, on all three axes. The outer edges of the two coincide.
 ///
 /// A shape of two numbers has one slice, so give a volume all three. Only [`Interpolation::Area`] smooths when it shrinks.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::{Interpolation, resize};
+///
+/// let row = Image::from_vec([2, 1], vec![0u8, 100])?;
+/// assert_eq!(resize(&row, [4, 1], Interpolation::Linear).pixels()?, [0, 25, 75, 100]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 #[track_caller]
 pub fn resize<P: Channels>(image: &Image<P>, shape: impl Into<Shape>, interpolation: Interpolation) -> Image<P> {

@@ -61,6 +61,16 @@ fn sample<P: Channels, K: Copy>(
 /// An image of `[width, height]` whose pixel (x, y) is read at `matrix` times (x, y, 1), slice by slice.
 ///
 /// So the matrix leads from the result back to the image. Coordinates are computed in `f32`.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::{Interpolation, warp_affine};
+///
+/// let row = Image::from_vec([3, 1], vec![10u8, 20, 30])?;
+/// let from_the_right = [[1.0, 0.0, 0.5], [0.0, 1.0, 0.0]];
+/// assert_eq!(warp_affine(&row, [2, 1], from_the_right, Interpolation::Linear).pixels()?, [15, 25]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 #[track_caller]
 pub fn warp_affine<P: Channels>(
@@ -99,6 +109,16 @@ pub fn warp_affine_3d<P: Channels>(
 /// Reads the image at the coordinates that `x` and `y` hold, slice by slice. The result has their shape.
 ///
 /// A coordinate that is NaN counts as far before the image.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::{Interpolation, remap};
+///
+/// let row = Image::from_vec([3, 1], vec![10u8, 20, 30])?;
+/// let (x, y) = (Image::from_vec([2, 1], vec![2.0, 0.5])?, Image::from_vec([2, 1], vec![0.0; 2])?);
+/// assert_eq!(remap(&row, &x, &y, Interpolation::Linear).pixels()?, [30, 15]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 #[track_caller]
 pub fn remap<P: Channels>(image: &Image<P>, x: &Image<f32>, y: &Image<f32>, interpolation: Interpolation) -> Image<P> {

@@ -10,6 +10,15 @@ fn equalized<T: Scalar>(v: T, curve: Table<T>) -> T {
 
 /// Spreads the values over the whole of `T` by their rank: the least becomes `T::MIN` and the greatest `T::MAX`. An
 /// image of one value stays as it is.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::equalize;
+///
+/// let row = Image::from_vec([4, 1], vec![10u8, 11, 12, 99])?;
+/// assert_eq!(equalize(&row).pixels()?, [0, 85, 170, 255]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 #[track_caller]
 pub fn equalize<T: Level>(image: &Image<T>) -> Image<T> {

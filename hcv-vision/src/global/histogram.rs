@@ -63,6 +63,15 @@ fn by_interval<T: Scalar>(v: T, #[param] bins: u32, #[param] range: [f64; 2]) ->
 
 /// The number of pixels in each of `bins` equal parts of `range`, as a row. A bin holds its lower edge, and the last
 /// holds both. NaN and values outside the range are not counted.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::histogram_between;
+///
+/// let row = Image::from_vec([5, 1], vec![0u8, 4, 5, 10, 11])?;
+/// assert_eq!(histogram_between(&row, 2, 0.0..=10.0).pixels()?, [2, 2]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 #[track_caller]
 pub fn histogram_between<T: Channel>(image: &Image<T>, bins: usize, range: RangeInclusive<f64>) -> Image<u32> {

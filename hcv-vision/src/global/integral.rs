@@ -7,6 +7,15 @@ use hcv::prelude::*;
 ///
 /// Sums are of type `S`, as in `integral::<u32, _>(&image)`. Integers wrap, which leaves the sum of any box right if it
 /// fits. The border is 0, so the corners of a box that starts at the edge need no special case.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::integral;
+///
+/// let square = Image::from_vec([2, 2], vec![1u8, 2, 3, 4])?;
+/// assert_eq!(integral::<u32, _>(&square).pixels()?, [1, 3, 4, 10]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 pub fn integral<S: Channel, T: Channel>(image: &Image<T>) -> Image<S> {
     let bands = sum_down::apply(&band::<T, S>::apply(image)).with_border(Border::Constant(0.0));

@@ -53,6 +53,15 @@ pub fn project_max<P: Channels>(image: &Image<P>, axis: Axis) -> Image<P> {
 }
 
 /// The sum along `axis` in the type `S`, as in `project_sum::<u32, _>(&image, Axis::Z)`. Integers wrap.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::{Axis, project_sum};
+///
+/// let square = Image::from_vec([2, 2], vec![200u8, 2, 100, 4])?;
+/// assert_eq!(project_sum::<u32, _>(&square, Axis::Y).pixels()?, [300, 6]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 pub fn project_sum<S: Channel, P: Channels>(image: &Image<P>, axis: Axis) -> Image<P::With<S>> {
     each_channel(image, |plane| total(plane, axis))

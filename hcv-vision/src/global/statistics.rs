@@ -22,6 +22,16 @@ pub struct Statistics<T> {
 }
 
 /// The extremes, sum, mean and standard deviation of all pixels.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::statistics;
+///
+/// let all = statistics(&Image::from_vec([2, 1], vec![2u8, 6])?);
+/// hcv::eval((&all.max, &all.mean))?;
+/// assert_eq!((all.max.get()?, all.mean.get()?), (6, 4.0));
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 pub fn statistics<T: Channel>(image: &Image<T>) -> Statistics<T> {
     let count = pixel_count(image.shape()) as f64;

@@ -104,6 +104,15 @@ fn exact_mean<T: Channel, S: Channel>(plane: &Image<T>, radius: [usize; 3]) -> I
 
 /// The mean of the box that reaches `radius` pixels each way. Integers of up to 32 bits are rounded from their exact
 /// sum.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::box_filter;
+///
+/// let row = Image::from_vec([5, 1], vec![0u8, 0, 90, 0, 0])?;
+/// assert_eq!(box_filter(&row, [1, 0]).pixels()?, [0, 30, 30, 30, 0]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 #[track_caller]
 pub fn box_filter<P: Channels>(image: &Image<P>, radius: impl PerAxis<usize>) -> Image<P> {
@@ -117,7 +126,7 @@ pub fn box_filter<P: Channels>(image: &Image<P>, radius: impl PerAxis<usize>) ->
     let count = sides.iter().product();
     let weighted = || filter(image, &sides.map(|side| vec![1.0 / side as f64; side]));
     // A constant, so that floats compile none of the kernels above.
-    if const { <P::Channel>::IS_FLOAT } {
+    if const { <P::Channel as crate::channels::Kind>::IS_FLOAT } {
         return weighted();
     }
     let mean = if holds::<P::Channel, Wide<P>>(count) {

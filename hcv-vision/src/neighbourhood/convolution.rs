@@ -130,6 +130,16 @@ pub fn correlate<P: Channels>(image: &Image<P>, mask: &Image<f32>) -> Image<P> {
 }
 
 /// As [`correlate`], with the mask mirrored on every axis.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::convolve;
+///
+/// let row = Image::from_vec([5, 1], vec![0u8, 0, 10, 0, 0])?;
+/// let mask = Image::from_vec([3, 1], vec![1.0, 2.0, 3.0])?;
+/// assert_eq!(convolve(&row, &mask).pixels()?, [0, 10, 20, 30, 0]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 #[track_caller]
 pub fn convolve<P: Channels>(image: &Image<P>, mask: &Image<f32>) -> Image<P> {

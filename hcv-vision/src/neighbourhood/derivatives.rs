@@ -24,6 +24,15 @@ pub(super) fn slopes<T: Scalar, W: Scalar>(w: Window<T>) -> (W, W) {
 }
 
 /// The 3x3 Sobel derivatives along x and y, slice by slice. A slope of 1 a pixel gives 8.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::sobel;
+///
+/// let [along_x, along_y] = sobel(&Image::from_fn([3, 3], |x, _, _| x as u8));
+/// assert_eq!((along_x.pixels()?[4], along_y.pixels()?[4]), (8i16, 0));
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 pub fn sobel<P: Channels>(image: &Image<P>) -> [Derivative<P>; 2] {
     let planes = Vec::from_iter(P::split(image).iter().map(|plane| <[_; 2]>::from(slopes::<_, Wide<P>>::apply(plane))));

@@ -68,6 +68,15 @@ pub fn dilate<P: Channels>(image: &Image<P>, radius: impl PerAxis<usize>) -> Ima
 }
 
 /// [`erode`], then [`dilate`]: removes bright details that the box does not fit in.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::open;
+///
+/// let row = Image::from_vec([6, 1], vec![0u8, 9, 0, 7, 7, 7])?;
+/// assert_eq!(open(&row, 1).pixels()?, [0, 0, 0, 7, 7, 7]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 #[track_caller]
 pub fn open<P: Channels>(image: &Image<P>, radius: impl PerAxis<usize>) -> Image<P> {
@@ -128,6 +137,15 @@ pub fn erode_with<P: Channels>(image: &Image<P>, element: &Image<u8>) -> Image<P
 }
 
 /// The greatest pixel under the mirrored `element`, so that after [`erode_with`] it gives an opening.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::{ball, dilate_with};
+///
+/// let dot = Image::from_fn([3, 3], |x, y, _| u8::from((x, y) == (1, 1)));
+/// assert_eq!(dilate_with(&dot, &ball(1)).pixels()?, [0, 1, 0, 1, 1, 1, 0, 1, 0]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 #[track_caller]
 pub fn dilate_with<P: Channels>(image: &Image<P>, element: &Image<u8>) -> Image<P> {

@@ -98,6 +98,15 @@ pub(super) fn filter<P: Channels>(image: &Image<P>, taps: &[Vec<f64>; 3]) -> Ima
 /// Correlates with a row of taps along each axis. Tap `len / 2` lies on the position, and no taps skip an axis.
 ///
 /// The result is that of one mask which is their product, also under a constant border.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::separable;
+///
+/// let row = Image::from_vec([5, 1], vec![0u8, 0, 40, 0, 0])?;
+/// assert_eq!(separable(&row, &[0.25, 0.5, 0.25], &[], &[]).pixels()?, [0, 10, 20, 10, 0]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 #[track_caller]
 pub fn separable<P: Channels>(image: &Image<P>, x: &[f32], y: &[f32], z: &[f32]) -> Image<P> {

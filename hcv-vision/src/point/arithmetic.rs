@@ -2,7 +2,7 @@
 
 use crate::arguments::require;
 use crate::channels::{Channel, Channels, Pairwise};
-use crate::order::{greater, lesser};
+use crate::order::{greater, is_nan, lesser};
 use crate::rounding::{is_float, multiply_add, rounded};
 use hcv::prelude::*;
 
@@ -54,8 +54,8 @@ pairwise! {
     Sum = |a, b, _| saturating_add(a, b);
     Difference = |a, b, _| saturating_sub(a, b);
     Distance = |a, b, _| saturating_sub(greater(b, a), lesser(a, b));
-    Least = |a, b, _| lesser(a, b);
-    Greatest = |a, b, _| greater(a, b);
+    Least = |a, b, _| if is_nan(b) { a } else { lesser(a, b) };
+    Greatest = |a, b, _| if is_nan(b) { a } else { greater(a, b) };
     Product = |a, b, [scale, _]| rounded(a.cast::<R>() * b.cast::<R>() * scale);
     Quotient = |a, b, [scale, _]| {
         let ratio = a.cast::<R>() * scale / b.cast::<R>();
@@ -96,6 +96,15 @@ fn each_pair<P: Channels>(name: &str, a: &Image<P>, b: &Image<P>, operator: impl
 }
 
 /// `a + b`. Integers saturate.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::add;
+///
+/// let row = Image::from_vec([2, 1], vec![1u8, 200])?;
+/// assert_eq!(add(&row, &row).pixels()?, [2, 255]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 #[track_caller]
 pub fn add<P: Channels>(a: &Image<P>, b: &Image<P>) -> Image<P> {
@@ -116,14 +125,24 @@ pub fn abs_diff<P: Channels>(a: &Image<P>, b: &Image<P>) -> Image<P> {
     each_pair("abs_diff", a, b, Distance(NO_FACTORS))
 }
 
-/// The lesser of `a` and `b`, and `b` if either is NaN.
+/// The lesser of `a` and `b`, skipping NaN.
 #[must_use]
 #[track_caller]
 pub fn minimum<P: Channels>(a: &Image<P>, b: &Image<P>) -> Image<P> {
     each_pair("minimum", a, b, Least(NO_FACTORS))
 }
 
-/// The greater of `a` and `b`, and `b` if either is NaN.
+/// The greater of `a` and `b`, skipping NaN.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::maximum;
+///
+/// let a = Image::from_vec([3, 1], vec![1.0, f32::NAN, 3.0])?;
+/// let b = Image::from_vec([3, 1], vec![2.0, 2.0, f32::NAN])?;
+/// assert_eq!(maximum(&a, &b).pixels()?, [2.0, 2.0, 3.0]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 #[track_caller]
 pub fn maximum<P: Channels>(a: &Image<P>, b: &Image<P>) -> Image<P> {

@@ -115,6 +115,15 @@ fn of_hsv<T: Scalar>(hsv: [f32; 3]) -> [T; 3] {
 }
 
 /// The inverse of [`rgb_to_hsv`]. The hue wraps round.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::{hsv_to_rgb, rgb_to_hsv};
+///
+/// let colours = Image::from_vec([2, 1], vec![[255u8, 0, 0], [20, 90, 200]])?;
+/// assert_eq!(hsv_to_rgb::<u8>(&rgb_to_hsv(&colours)).pixels()?, colours.pixels()?);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 pub fn hsv_to_rgb<T: Channel>(image: &Image<[f32; 3]>) -> Image<[T; 3]> {
     of_hsv::<T>::apply(image)

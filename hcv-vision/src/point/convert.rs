@@ -48,6 +48,15 @@ fn rescaled<T: Scalar, R: Scalar, U: Scalar>(v: T, #[param] gain: R, #[param] of
 }
 
 /// `gain * v + offset` for each channel, as a `U`.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::rescale;
+///
+/// let row = Image::from_vec([2, 1], vec![0u8, 200])?;
+/// assert_eq!(rescale::<f32, _>(&row, 0.5, -1.0).pixels()?, [-1.0, 99.0]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 #[track_caller]
 pub fn rescale<U: Channel, P: Channels>(image: &Image<P>, gain: f32, offset: f32) -> Image<P::With<U>> {

@@ -21,6 +21,16 @@ fn is_row(Shape { width, height, depth }: Shape) -> bool {
 /// Replaces each channel by the entry of a one-row table that it indexes.
 ///
 /// An index outside the table follows the table's border, and a float index loses its fraction.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::lookup;
+///
+/// let squares = Image::from_fn([256, 1], |v, _, _| (v * v) as u16);
+/// let row = Image::from_vec([2, 1], vec![3u8, 255])?;
+/// assert_eq!(lookup(&row, &squares).pixels()?, [9, 65025]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 #[track_caller]
 pub fn lookup<P: Channels, U: Channel>(image: &Image<P>, table: &Image<U>) -> Image<P::With<U>> {

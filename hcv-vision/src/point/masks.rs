@@ -11,6 +11,15 @@ fn above<T: Scalar>(v: T, #[param] level: T) -> u8 {
 }
 
 /// 255 where the pixel is above `level`, and 0 elsewhere. The level is a number, or a pending `&Value`.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::threshold;
+///
+/// let row = Image::from_vec([3, 1], vec![99u8, 100, 101])?;
+/// assert_eq!(threshold(&row, 100).pixels()?, [0, 0, 255]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 pub fn threshold<T: Channel>(image: &Image<T>, level: impl Param<T>) -> Image<u8> {
     above::<T>::apply(image, level)

@@ -40,6 +40,16 @@ fn amounts<T: Scalar>(rgb: [T; 3], #[param] unmix: [[f32; 3]; 3]) -> [f32; 3] {
 }
 
 /// The amount of each stain in a bright-field image, from 0. An amount of 1 lets a millionth of the light through.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::{Stains, separate_stains};
+///
+/// let purple = Image::from_vec([1, 1], vec![[70u8, 60, 140]])?;
+/// let [haematoxylin, eosin, _] = separate_stains(&purple, Stains::HED).pixels()?[0];
+/// assert!(haematoxylin > 10.0 * eosin);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 #[track_caller]
 pub fn separate_stains<T: Channel>(image: &Image<[T; 3]>, stains: Stains) -> Image<[f32; 3]> {

@@ -20,7 +20,7 @@ pub enum Ridges {
 }
 
 /// The settings of [`frangi`]. The defaults are scikit-image's.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Frangi {
     /// Dark by default.

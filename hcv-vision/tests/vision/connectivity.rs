@@ -170,7 +170,7 @@ fn measures_are_those_of_each_label_s_pixels() {
             all.filter(|&(_, &label)| label == region.label).map(|((at, &v), _)| (at, v as f64)).collect();
         let mean =
             |of: &dyn Fn([usize; 3], f64) -> f64| own.iter().map(|&(at, v)| of(at, v)).sum::<f64>() / own.len() as f64;
-        assert_eq!((region.area, region.origin, region.extent), (own.len() as u64, [271, 81, 0], [29, 39, 2].into()));
+        assert_eq!((region.area, region.origin, region.shape), (own.len() as u64, [271, 81, 0], [29, 39, 2].into()));
         assert_eq!(region.mean, mean(&|_, v| v));
         assert_eq!(
             [region.min, region.max],

@@ -5,30 +5,30 @@ use crate::kernel::code::{Code, Described, Helper};
 use crate::math;
 
 family!(impl Arithmetic for f32 f64 => {
-    fn add(a: T, b: T) -> T { a + b }
-    fn sub(a: T, b: T) -> T { a - b }
-    fn mul(a: T, b: T) -> T { a * b }
-    fn neg(a: T) -> T { -a }
+    fn hcv_add(a: T, b: T) -> T { a + b }
+    fn hcv_sub(a: T, b: T) -> T { a - b }
+    fn hcv_mul(a: T, b: T) -> T { a * b }
+    fn hcv_neg(a: T) -> T { -a }
     // Equal operands differ at most in the sign of zero, which their bits then settle.
-    fn min(a: T, b: T) -> T {
+    fn hcv_min(a: T, b: T) -> T {
         let lesser = if a < b { a } else { b };
         let lesser = if b.is_nan() { a } else { lesser };
         if a == b { T::from_bits(a.to_bits() | b.to_bits()) } else { lesser }
     }
-    fn max(a: T, b: T) -> T {
+    fn hcv_max(a: T, b: T) -> T {
         let greater = if a > b { a } else { b };
         let greater = if b.is_nan() { a } else { greater };
         if a == b { T::from_bits(a.to_bits() & b.to_bits()) } else { greater }
     }
-    fn midpoint(a: T, b: T) -> T {
+    fn hcv_midpoint(a: T, b: T) -> T {
         let sum = a + b;
         if sum.is_finite() { sum * 0.5 } else { a * 0.5 + b * 0.5 }
     }
-    fn fast_mul_add(a: T, b: T, c: T) -> T { a.mul_add(b, c) }
-    fn div<E>(a: T, b: T, _: Site, _: &mut Cursor<E>) -> T { a / b }
-    fn rem<E>(a: T, b: T, _: Site, _: &mut Cursor<E>) -> T { a % b }
-    fn div_euclid<E>(a: T, b: T, _: Site, _: &mut Cursor<E>) -> T { a.div_euclid(b) }
-    fn rem_euclid<E>(a: T, b: T, _: Site, _: &mut Cursor<E>) -> T { a.rem_euclid(b) }
+    fn hcv_fast_mul_add(a: T, b: T, c: T) -> T { a.mul_add(b, c) }
+    fn hcv_div<E>(a: T, b: T, _: Site, _: &mut Cursor<E>) -> T { a / b }
+    fn hcv_rem<E>(a: T, b: T, _: Site, _: &mut Cursor<E>) -> T { a % b }
+    fn hcv_div_euclid<E>(a: T, b: T, _: Site, _: &mut Cursor<E>) -> T { a.div_euclid(b) }
+    fn hcv_rem_euclid<E>(a: T, b: T, _: Site, _: &mut Cursor<E>) -> T { a.rem_euclid(b) }
 });
 
 family!(impl Sign for f32 f64 => {

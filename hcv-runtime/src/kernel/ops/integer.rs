@@ -16,20 +16,20 @@ macro_rules! divisor {
 }
 
 family!(impl Arithmetic for u8 i8 u16 i16 u32 i32 u64 i64 usize isize => {
-    fn add(a: T, b: T) -> T { a.wrapping_add(b) }
-    fn sub(a: T, b: T) -> T { a.wrapping_sub(b) }
-    fn mul(a: T, b: T) -> T { a.wrapping_mul(b) }
-    fn neg(a: T) -> T { a.wrapping_neg() }
-    fn min(a: T, b: T) -> T { if b < a { b } else { a } }
-    fn max(a: T, b: T) -> T { if b > a { b } else { a } }
-    fn midpoint(a: T, b: T) -> T { a.midpoint(b) }
-    fn fast_mul_add(a: T, b: T, c: T) -> T { a.wrapping_mul(b).wrapping_add(c) }
-    fn div<E>(a: T, b: T, site: Site, cursor: &mut Cursor<E>) -> T { a.wrapping_div(divisor!(a / b, site, cursor)) }
-    fn rem<E>(a: T, b: T, site: Site, cursor: &mut Cursor<E>) -> T { a.wrapping_rem(divisor!(a / b, site, cursor)) }
-    fn div_euclid<E>(a: T, b: T, site: Site, cursor: &mut Cursor<E>) -> T {
+    fn hcv_add(a: T, b: T) -> T { a.wrapping_add(b) }
+    fn hcv_sub(a: T, b: T) -> T { a.wrapping_sub(b) }
+    fn hcv_mul(a: T, b: T) -> T { a.wrapping_mul(b) }
+    fn hcv_neg(a: T) -> T { a.wrapping_neg() }
+    fn hcv_min(a: T, b: T) -> T { if b < a { b } else { a } }
+    fn hcv_max(a: T, b: T) -> T { if b > a { b } else { a } }
+    fn hcv_midpoint(a: T, b: T) -> T { a.midpoint(b) }
+    fn hcv_fast_mul_add(a: T, b: T, c: T) -> T { a.wrapping_mul(b).wrapping_add(c) }
+    fn hcv_div<E>(a: T, b: T, site: Site, cursor: &mut Cursor<E>) -> T { a.wrapping_div(divisor!(a / b, site, cursor)) }
+    fn hcv_rem<E>(a: T, b: T, site: Site, cursor: &mut Cursor<E>) -> T { a.wrapping_rem(divisor!(a / b, site, cursor)) }
+    fn hcv_div_euclid<E>(a: T, b: T, site: Site, cursor: &mut Cursor<E>) -> T {
         a.wrapping_div_euclid(divisor!(a / b, site, cursor))
     }
-    fn rem_euclid<E>(a: T, b: T, site: Site, cursor: &mut Cursor<E>) -> T {
+    fn hcv_rem_euclid<E>(a: T, b: T, site: Site, cursor: &mut Cursor<E>) -> T {
         a.wrapping_rem_euclid(divisor!(a / b, site, cursor))
     }
 });

@@ -74,20 +74,26 @@ macro_rules! family {
 }
 use family;
 
+// `Scalar` has this trait, so without the prefix a user's `T::add` or `T::max` would find these.
 family!(Arithmetic {
-    fn add(a: T, b: T) -> T;
-    fn sub(a: T, b: T) -> T;
-    fn mul(a: T, b: T) -> T;
-    fn neg(a: T) -> T;
-    fn min(a: T, b: T) -> T;
-    fn max(a: T, b: T) -> T;
-    fn midpoint(a: T, b: T) -> T;
-    fn fast_mul_add(a: T, b: T, c: T) -> T;
-    fn div<E>(a: T, b: T, site: Site, cursor: &mut Cursor<E>) -> T;
-    fn rem<E>(a: T, b: T, site: Site, cursor: &mut Cursor<E>) -> T;
-    fn div_euclid<E>(a: T, b: T, site: Site, cursor: &mut Cursor<E>) -> T;
-    fn rem_euclid<E>(a: T, b: T, site: Site, cursor: &mut Cursor<E>) -> T;
+    fn hcv_add(a: T, b: T) -> T;
+    fn hcv_sub(a: T, b: T) -> T;
+    fn hcv_mul(a: T, b: T) -> T;
+    fn hcv_neg(a: T) -> T;
+    fn hcv_min(a: T, b: T) -> T;
+    fn hcv_max(a: T, b: T) -> T;
+    fn hcv_midpoint(a: T, b: T) -> T;
+    fn hcv_fast_mul_add(a: T, b: T, c: T) -> T;
+    fn hcv_div<E>(a: T, b: T, site: Site, cursor: &mut Cursor<E>) -> T;
+    fn hcv_rem<E>(a: T, b: T, site: Site, cursor: &mut Cursor<E>) -> T;
+    fn hcv_div_euclid<E>(a: T, b: T, site: Site, cursor: &mut Cursor<E>) -> T;
+    fn hcv_rem_euclid<E>(a: T, b: T, site: Site, cursor: &mut Cursor<E>) -> T;
 });
+pub use {
+    hcv_add as add, hcv_div as div, hcv_div_euclid as div_euclid, hcv_fast_mul_add as fast_mul_add, hcv_max as max,
+    hcv_midpoint as midpoint, hcv_min as min, hcv_mul as mul, hcv_neg as neg, hcv_rem as rem,
+    hcv_rem_euclid as rem_euclid, hcv_sub as sub,
+};
 
 family!(Sign {
     fn abs(a: T) -> T;

@@ -87,7 +87,7 @@ impl Application {
                     true => explorer.seed(seed).random_starts(usize::MAX),
                     false => explorer.seed(seed),
                 });
-                found.hypervolume_share(&best).unwrap()
+                crate::tradeoff::points::hypervolume_share(&found, &best)
             }));
             [shares.iter().sum::<f64>() / seeds as f64, shares.into_iter().fold(f64::INFINITY, f64::min)]
         })

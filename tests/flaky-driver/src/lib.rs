@@ -1,0 +1,178 @@
+//! An OpenCL library for `OPENCL_DYLIB_PATH`. It passes each call on to the real one, but reports a large GPU, fails the
+//! calls that a test chooses, and aborts the process if a call overlaps its exit.
+
+#![cfg(target_os = "linux")]
+
+use std::ffi::{CStr, c_void};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::sync::{LazyLock, Mutex};
+
+const CL_DEVICE_TYPE: u32 = 0x1000;
+const CL_DEVICE_MAX_COMPUTE_UNITS: u32 = 0x1002;
+const CL_DEVICE_SINGLE_FP_CONFIG: u32 = 0x101b;
+const CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT: u64 = 1 << 7;
+const CL_DEVICE_TYPE_GPU: u64 = 4;
+const COMPUTE_UNITS: u32 = 128;
+
+struct Plan {
+    calls: u64,
+    failing: std::ops::Range<u64>,
+    code: i32,
+}
+
+static PLAN: Mutex<Plan> = Mutex::new(Plan { calls: 0, failing: 0..0, code: 0 });
+static RUNNING: AtomicUsize = AtomicUsize::new(0);
+static WAS_CALLED_IN_BACKGROUND: AtomicBool = AtomicBool::new(false);
+static IS_EXITING: AtomicBool = AtomicBool::new(false);
+
+/// Counts the calls that can fail from 0 again, and makes `first..end` of them return `code`. Gives the last count.
+#[unsafe(no_mangle)]
+extern "C" fn fail_calls(first: u64, end: u64, code: i32) -> u64 {
+    std::mem::replace(&mut *PLAN.lock().unwrap(), Plan { calls: 0, failing: first..end, code }).calls
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn was_called_in_background() -> bool {
+    WAS_CALLED_IN_BACKGROUND.load(SeqCst)
+}
+
+fn failure() -> Option<i32> {
+    let mut plan = PLAN.lock().unwrap();
+    plan.calls += 1;
+    plan.failing.contains(&(plan.calls - 1)).then_some(plan.code)
+}
+
+/// A real driver takes its state apart here.
+extern "C" fn at_exit() {
+    IS_EXITING.store(true, SeqCst);
+    assert_eq!(RUNNING.load(SeqCst), 0, "a driver call is running at exit");
+}
+
+fn symbol(name: &CStr) -> *mut c_void {
+    // SAFETY: neither call has a condition.
+    WAS_CALLED_IN_BACKGROUND.fetch_or(unsafe { libc::gettid() != libc::getpid() }, SeqCst);
+    // SAFETY: the name ends in a zero, and the handler lives as long as the process.
+    static LIBRARY: LazyLock<usize> = LazyLock::new(|| unsafe {
+        libc::atexit(at_exit);
+        libc::dlopen(c"libOpenCL.so.1".as_ptr(), libc::RTLD_NOW) as usize
+    });
+    // SAFETY: the library is never closed.
+    unsafe { libc::dlsym(*LIBRARY as *mut c_void, name.as_ptr()) }
+}
+
+/// Every argument of these functions is an integer or a pointer, and so travels as one word.
+macro_rules! real {
+    ($name:ident($($argument:ident)*) -> $result:ty) => {{
+        RUNNING.fetch_add(1, SeqCst);
+        assert!(!IS_EXITING.load(SeqCst), "the driver is called after exit");
+        let name = CStr::from_bytes_with_nul(concat!(stringify!($name), "\0").as_bytes()).unwrap();
+        type Function = extern "C" fn($($argument: usize),*) -> $result;
+        // SAFETY: this is the function's signature, in words.
+        let result = unsafe { std::mem::transmute::<*mut c_void, Function>(symbol(name)) }($($argument),*);
+        RUNNING.fetch_sub(1, SeqCst);
+        result
+    }};
+}
+
+macro_rules! export {
+    ($($kind:ident $name:ident($($argument:ident)*);)+) => {$( export!(@$kind $name $($argument)*); )+};
+    (@sound $name:ident $($argument:ident)*) => {
+        #[unsafe(no_mangle)]
+        extern "C" fn $name($($argument: usize),*) -> i32 {
+            real!($name($($argument)*) -> i32)
+        }
+    };
+    (@command $name:ident $($argument:ident)*) => {
+        #[unsafe(no_mangle)]
+        extern "C" fn $name($($argument: usize),*) -> i32 {
+            failure().unwrap_or_else(|| real!($name($($argument)*) -> i32))
+        }
+    };
+    // It waits first, since a device that has failed touches no memory afterwards.
+    (@wait $name:ident $($argument:ident)*) => {
+        #[unsafe(no_mangle)]
+        extern "C" fn $name($($argument: usize),*) -> i32 {
+            let status = real!($name($($argument)*) -> i32);
+            failure().unwrap_or(status)
+        }
+    };
+    (@maker $name:ident $($argument:ident)*) => {
+        #[unsafe(no_mangle)]
+        extern "C" fn $name($($argument: usize,)* status: usize) -> usize {
+            let Some(code) = failure() else { return real!($name($($argument)* status) -> usize) };
+            // SAFETY: the caller gives a place for the status.
+            unsafe { *(status as *mut i32) = code };
+            0
+        }
+    };
+}
+
+export! {
+    sound clGetPlatformIDs(a b c);
+    sound clGetDeviceIDs(a b c d e);
+    sound clGetProgramBuildInfo(a b c d e f);
+    sound clReleaseCommandQueue(a);
+    sound clReleaseContext(a);
+    sound clReleaseEvent(a);
+    sound clReleaseKernel(a);
+    sound clReleaseMemObject(a);
+    sound clReleaseProgram(a);
+    maker clCreateBuffer(a b c d);
+    maker clCreateCommandQueue(a b c);
+    maker clCreateContext(a b c d e);
+    maker clCreateKernel(a b);
+    maker clCreateProgramWithBinary(a b c d e f);
+    maker clCreateProgramWithSource(a b c d);
+    maker clEnqueueMapBuffer(a b c d e f g h i);
+    command clBuildProgram(a b c d e f);
+    command clEnqueueFillBuffer(a b c d e f g h i);
+    command clEnqueueReadBuffer(a b c d e f g h i);
+    command clEnqueueReadBufferRect(a b c d e f g h i j k l m n);
+    command clEnqueueUnmapMemObject(a b c d e f);
+    command clEnqueueWriteBuffer(a b c d e f g h i);
+    command clEnqueueWriteBufferRect(a b c d e f g h i j k l m n);
+    command clGetKernelWorkGroupInfo(a b c d e f);
+    command clGetProgramInfo(a b c d e);
+    command clSetKernelArg(a b c d);
+    wait clFinish(a);
+    wait clFlush(a);
+    wait clWaitForEvents(a b);
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn clGetDeviceInfo(device: usize, name: usize, size: usize, value: usize, length: usize) -> i32 {
+    let status = real!(clGetDeviceInfo(device name size value length) -> i32);
+    // SAFETY: the real call has just written a value of this type there.
+    unsafe {
+        match name as u32 {
+            _ if status != 0 || value == 0 => {}
+            CL_DEVICE_TYPE => *(value as *mut u64) = CL_DEVICE_TYPE_GPU,
+            CL_DEVICE_MAX_COMPUTE_UNITS => *(value as *mut u32) = COMPUTE_UNITS,
+            // Oclgrind divides as the host does, but does not say so.
+            CL_DEVICE_SINGLE_FP_CONFIG => *(value as *mut u64) |= CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
+            _ => {}
+        }
+    }
+    status
+}
+
+/// Launches take turns here, as `hcv` has them do on PoCL when it is not taken for a GPU.
+#[unsafe(no_mangle)]
+extern "C" fn clEnqueueNDRangeKernel(
+    queue: usize,
+    kernel: usize,
+    axes: usize,
+    origin: usize,
+    items: usize,
+    group: usize,
+    waits: usize,
+    list: usize,
+    event: usize,
+) -> i32 {
+    static TURN: Mutex<()> = Mutex::new(());
+    let _turn = TURN.lock().unwrap();
+    failure().unwrap_or_else(|| {
+        let status = real!(clEnqueueNDRangeKernel(queue kernel axes origin items group waits list event) -> i32);
+        status.min(real!(clFinish(queue) -> i32))
+    })
+}
