@@ -1,6 +1,7 @@
 //! What the benchmarks and the studies share.
 
 pub mod svg;
+pub mod timing;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -17,6 +18,11 @@ impl Device {
     pub fn builder(self) -> hcv::RuntimeBuilder {
         hcv::Runtime::builder().devices(if self == Device::Cpu { hcv::Devices::Cpu } else { hcv::Devices::OpenCl })
     }
+}
+
+pub fn geometric_mean(values: impl IntoIterator<Item = f64>) -> f64 {
+    let logarithms = Vec::from_iter(values.into_iter().map(f64::ln));
+    (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp()
 }
 
 pub fn write(path: &Path, text: &str) -> Result {

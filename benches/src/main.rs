@@ -17,12 +17,11 @@ mod resident;
 mod scaling;
 mod stream;
 mod sweep;
-mod timing;
 #[path = "../../tests/programs/workloads.rs"]
 mod workloads;
 
 use clap::Parser;
-use hcv_bench::{Result, exit_code, write};
+use hcv_bench::{Result, exit_code, timing, write};
 use std::process::ExitCode;
 
 /// Times hcv beside its peers.

@@ -100,7 +100,7 @@ impl Report {
         let score = |(label, tuning): (&str, Tuning)| {
             let ratios: Vec<_> = self.rows_of(group).filter_map(|row| Some((row.ratio(tuning)?, &row.name))).collect();
             let (worst, name) = ratios.iter().min_by(|a, b| a.0.total_cmp(&b.0))?;
-            let mean = (ratios.iter().map(|(ratio, _)| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp();
+            let mean = hcv_bench::geometric_mean(ratios.iter().map(|(ratio, _)| *ratio));
             let (title, scored, run) = (group.title(), ratios.len(), self.rows_of(group).count());
             Some(format!("{title}, {label}: score {mean:.2}x over {scored} of {run} run, worst {worst:.2}x ({name})"))
         };

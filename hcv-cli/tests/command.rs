@@ -121,3 +121,15 @@ fn calibrate_refuses_a_bad_budget_and_a_folder_that_it_cannot_write() {
     }
     assert!(refusal(&fixture(), &["calibrate"]).contains("cannot write"));
 }
+
+#[test]
+#[cfg(unix)]
+fn a_full_disk_leaves_only_whole_files_in_the_store() {
+    let cache = tempfile::tempdir().unwrap();
+    let mut command = Command::new("sh");
+    command.args(["-c", "trap '' XFSZ; ulimit -f 2 && exec \"$0\" models import \"$1\"", env!("CARGO_BIN_EXE_hcv")]);
+    let output = command.arg(fixture()).env("HCV_CACHE_DIR", cache.path()).output().unwrap();
+    assert!(!output.status.success() && String::from_utf8_lossy(&output.stderr).contains("cannot write"), "{output:?}");
+    let files = files(cache.path());
+    assert!(!files.is_empty() && files.iter().all(|(_, bytes)| serde_json::from_slice::<Value>(bytes).is_ok()));
+}

@@ -33,6 +33,17 @@ macro_rules! per_axis {
 }
 per_axis!(f32 usize);
 
+/// The sides of a pixel that count: two where slices are kept apart. None unless all are finite and above 0.
+pub(crate) fn used_sides(spacing: &[f32; 3], shape: hcv::Shape) -> Option<&[f32]> {
+    let used = &spacing[..if spacing[2] == 0.0 || shape.depth == 1 { 2 } else { 3 }];
+    used.iter().all(is_positive).then_some(used)
+}
+
+/// Also false where its square is out of range.
+pub(crate) fn is_positive(value: &f32) -> bool {
+    *value > 0.0 && (value * value).is_normal()
+}
+
 /// The longest radius that `hcv` takes. Operators check it before they allocate for one.
 pub(crate) const LONGEST_RADIUS: usize = 1 << 14;
 

@@ -11,7 +11,12 @@ pub fn role() -> Option<String> {
 
 /// Runs the calling test again with these variables, and no other `HCV_` setting.
 pub fn run(role: &str, variables: &[(&str, &str)]) {
-    start(Command::new(std::env::current_exe().unwrap()), role, variables);
+    errors_of(role, variables);
+}
+
+/// The same, giving what it wrote to stderr.
+pub fn errors_of(role: &str, variables: &[(&str, &str)]) -> String {
+    start(Command::new(std::env::current_exe().unwrap()), role, variables)
 }
 
 /// The same after a shell's `ulimit` with these arguments. A file that is too large then fails to grow, as on a full disk.
@@ -23,7 +28,7 @@ pub fn run_within(limit: &str, variables: &[(&str, &str)]) {
     start(command, limit, variables);
 }
 
-fn start(mut command: Command, role: &str, variables: &[(&str, &str)]) {
+fn start(mut command: Command, role: &str, variables: &[(&str, &str)]) -> String {
     command.args(["--exact", std::thread::current().name().unwrap()]).env(ROLE, role);
     for name in ["HCV_DEVICE", "HCV_THREADS", "HCV_CACHE_DIR", "HCV_TRACE"] {
         command.env_remove(name);
@@ -31,4 +36,5 @@ fn start(mut command: Command, role: &str, variables: &[(&str, &str)]) {
     let output = command.envs(variables.iter().copied()).output().unwrap();
     let [report, errors] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
     assert!(output.status.success() && report.contains(" 1 passed"), "with {variables:?}: {report}{errors}");
+    errors.into_owned()
 }

@@ -4,6 +4,7 @@ use super::child;
 use super::devices::{cpu, opencl};
 use super::kernels::{energy, skew, tally};
 use super::plain::floats;
+use hcv::__private::testing::activity;
 use hcv::prelude::*;
 use hcv::{Devices, Error, Runtime, RuntimeBuilder};
 use hcv_tests::Bits;
@@ -14,8 +15,9 @@ pub fn flaky_driver() -> String {
     std::env::current_exe().unwrap().with_file_name("libflaky_driver.so").to_str().unwrap().to_owned()
 }
 
+/// With many threads the CPU would rightly keep all the work.
 fn on(devices: Devices) -> Runtime {
-    RuntimeBuilder::from_environment().unwrap().devices(devices).learning(false).build().unwrap()
+    RuntimeBuilder::from_environment().unwrap().devices(devices).threads(2).learning(false).build().unwrap()
 }
 
 /// The parent's part of a test. False in the child.
@@ -54,9 +56,9 @@ fn a_failure_at_any_call_gives_the_right_result_or_an_error_and_passes() {
         flaky::recover()
     });
     let mut errors = 0;
-    for first in 0..calls {
-        // One allocation that fails, or a device that is gone for good, in turn.
-        let (end, code) = if first % 2 == 0 { (first + 1, OUT_OF_MEMORY) } else { (u64::MAX, LOST) };
+    // One allocation that fails, or a device that is gone for good.
+    for (first, end, code) in (0..calls).flat_map(|first| [(first, first + 1, OUT_OF_MEMORY), (first, u64::MAX, LOST)])
+    {
         let runtime = on(Devices::OpenCl);
         flaky::fail(first..end, code);
         match results(&runtime, &input) {
@@ -69,7 +71,7 @@ fn a_failure_at_any_call_gives_the_right_result_or_an_error_and_passes() {
         flaky::recover();
         assert!(results(&runtime, &input).unwrap() == expected, "wrong pixels once call {first} was over");
     }
-    assert!(errors > calls / 2 && calls > 50, "{errors} errors from {calls} calls");
+    assert!(errors > calls && calls > 50, "{errors} errors from {calls} calls");
 }
 
 #[test]
@@ -79,8 +81,12 @@ fn a_build_that_fails_names_its_kernel_and_auto_does_without() {
     }
     let (runtime, input) = (on(Devices::OpenCl), Image::from_fn([1024, 512], |_, _, _| 1.0));
     flaky::fail(0..u64::MAX, BUILD_FAILURE);
-    let error = runtime.eval(&costly::apply(&input, false)).unwrap_err().to_string();
-    assert!(error.contains("`costly`") && error.contains("CL_BUILD_PROGRAM_FAILURE"), "{error}");
+    let [first, again] = [(); 2].map(|()| {
+        let error = runtime.eval(&costly::apply(&input, false)).unwrap_err().to_string();
+        assert!(error.contains("`costly`") && error.contains("build a program: CL_BUILD_PROGRAM_FAILURE"), "{error}");
+        activity(&runtime).builds
+    });
+    assert!(first > 0 && again == first, "a source that does not compile was built again");
 
     flaky::fail(0..u64::MAX, BUILD_FAILURE);
     let (runtime, result) = (on(Devices::Auto), costly::apply(&input, false));
@@ -97,7 +103,7 @@ fn a_device_that_is_lost_in_mid_stream_costs_auto_no_frame() {
     for devices in [Devices::Auto, Devices::OpenCl] {
         flaky::recover();
         let (runtime, mut failed) = (on(devices), 0);
-        for (level, result) in (0..).zip(runtime.stream(0..20, frame)) {
+        for (level, result) in (0..).zip(runtime.stream(0..40, frame)) {
             if level == 1 {
                 assert!(flaky::fail(7..u64::MAX, LOST) > 10, "the device took no frame");
             }
@@ -114,10 +120,15 @@ fn a_device_that_is_lost_in_mid_stream_costs_auto_no_frame() {
 /// The driver aborts a process that ends while it is at work.
 #[test]
 fn a_process_may_end_during_a_warm_up() {
-    let Some(_) = opencl() else { return };
+    let (Some(_), cache) = (opencl(), tempfile::tempdir().unwrap()) else { return };
     for run in 0..if cfg!(debug_assertions) { 4 } else { 200 } {
         let mut command = Command::new(env!("CARGO_BIN_EXE_early-exit"));
-        let output = command.arg(run.to_string()).env("OPENCL_DYLIB_PATH", flaky_driver()).output().unwrap();
+        let output = command
+            .arg(run.to_string())
+            .env("HCV_CACHE_DIR", cache.path())
+            .env("OPENCL_DYLIB_PATH", flaky_driver())
+            .output()
+            .unwrap();
         assert!(output.status.success(), "run {run}: {output:?}");
     }
 }

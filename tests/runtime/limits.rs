@@ -4,9 +4,10 @@ use super::child;
 use super::devices::{both, cpu};
 use super::kernels::{cross, skew};
 use super::pipelines::chain;
-use super::plain::floats;
+use super::plain::{filter, floats};
 use hcv::Error;
 use hcv::prelude::*;
+use hcv_tests::Bits;
 
 /// Just over 2^32 pixels.
 const VAST: [usize; 2] = [1 << 16, (1 << 16) + 3];
@@ -19,6 +20,11 @@ fn column(p: Pos) -> u8 {
 #[map]
 fn next(v: u32) -> u32 {
     v + 1
+}
+
+#[stencil(radius = (0, reach, reach))]
+fn through_slices(w: Window<f32>, #[param] reach: i32) -> f32 {
+    w.at3(0, reach, -reach)
 }
 
 fn after(image: Image<u32>, calls: u32) -> Image<u32> {
@@ -40,13 +46,25 @@ fn what_is_too_large_is_refused_under_a_memory_cap() {
     let generated = shapes.map(|shape| runtime.eval(&column::apply(shape)));
     let filled = shapes.map(|shape| runtime.eval(&skew::apply(&Image::from_fn(shape, |_, _, _| 0.0))));
     let far = [16385, i32::MAX].map(|reach| runtime.eval(&cross::apply(&floats([4, 4], Border::Clamp), reach)));
+    let deep = [runtime.eval(&through_slices::apply(&floats([4, 4], Border::Clamp), 256))];
     let half = counted(1 << 17);
     let behind_a_host_stage = half.on_host([2, 2], |input, output: &mut [u32]| output.copy_from_slice(input));
     let long = [half, behind_a_host_stage].map(|half| runtime.eval(&after(half, (1 << 17) + 1)));
-    for outcome in generated.into_iter().chain(filled).chain(far).chain(long) {
+    for outcome in generated.into_iter().chain(filled).chain(far).chain(deep).chain(long) {
         assert!(matches!(outcome, Err(Error::Limit { .. })), "{outcome:?}");
     }
     chain([9, 9].into(), Border::Clamp).check(&runtime);
+}
+
+#[test]
+fn the_largest_windows_work() {
+    let input = floats([3, 2], Border::Mirror);
+    let results = (cross::apply(&input, 16384), through_slices::apply(&input, 255));
+    cpu().eval(&results).unwrap();
+    assert_eq!(
+        results.bits(),
+        (filter(&input, |w| cross(w, 16384)), filter(&input, |w| through_slices(w, 255))).bits()
+    );
 }
 
 #[test]

@@ -17,13 +17,16 @@ fn simulate(check: impl FnOnce()) {
         assert!(opencl().unwrap().device_name().contains("Oclgrind"));
         return check();
     }
-    if !std::path::Path::new(LIBRARY).exists() {
-        return hcv_tests::skip("a test in Oclgrind", &"it is not installed");
+    // SAFETY: the name ends in a zero, and the loader starts no driver yet.
+    let has_loader = !unsafe { libc::dlopen(c"libOpenCL.so.1".as_ptr(), libc::RTLD_NOW) }.is_null();
+    if !has_loader || !std::path::Path::new(LIBRARY).exists() {
+        return hcv_tests::skip("a test in Oclgrind", &"it or the OpenCL loader is not installed");
     }
     let folder = tempfile::tempdir().unwrap();
     let log = folder.path().join("log");
+    std::fs::write(folder.path().join("oclgrind.icd"), LIBRARY).unwrap();
     let variables = [
-        ("OCL_ICD_VENDORS", LIBRARY),
+        ("OCL_ICD_VENDORS", folder.path().to_str().unwrap()),
         ("OCL_ICD_FILENAMES", ""),
         ("OPENCL_DYLIB_PATH", &flaky_driver()),
         ("XDG_CACHE_HOME", folder.path().to_str().unwrap()),
@@ -36,9 +39,8 @@ fn simulate(check: impl FnOnce()) {
         // Inlining leaves marks that it does not know.
         ("OCLGRIND_BUILD_OPTIONS", "-cl-opt-disable -Dalways_inline=noinline"),
     ];
-    child::run("simulated", &variables);
-    let log = std::fs::read_to_string(log).unwrap();
-    assert!(log.is_empty(), "{log}");
+    let (errors, log) = (child::errors_of("simulated", &variables), std::fs::read_to_string(log).unwrap());
+    assert!(log.is_empty() && !errors.contains("Oclgrind"), "{log}{errors}");
 }
 
 fn tiles(memory: usize, local_bins: usize) -> [(&'static str, usize); 7] {

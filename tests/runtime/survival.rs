@@ -52,6 +52,26 @@ fn a_full_disk_leaves_the_results_right_and_the_trace_whole() {
 }
 
 #[test]
+#[cfg(unix)]
+fn a_full_disk_spares_the_operating_points_that_were_there() {
+    use hcv::tradeoff::{Better, Explorer};
+    if child::role().is_none() {
+        return child::run_within("-f 2", &[]);
+    }
+    let points = |count: u8| {
+        let explorer = Explorer::new("steps").knob("steps", 1..=count).budget(count.into()).random_starts(count.into());
+        let explorer = explorer.portable_metric("quality", Better::Higher, |setting| Ok(setting.get("steps")?));
+        explorer.run(|setting| Ok(std::time::Duration::from_secs_f64(setting.get("steps")?))).unwrap()
+    };
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("points.json");
+    points(1).save(&path).unwrap();
+    let before = std::fs::read(&path).unwrap();
+    assert!(points(40).save(&path).unwrap_err().to_string().contains("points.json"));
+    assert_eq!((std::fs::read(&path).unwrap(), folder.path().read_dir().unwrap().count()), (before, 1));
+}
+
+#[test]
 fn eight_processes_share_one_cache() {
     if child::role().is_some() {
         return chain([9, 9].into(), Border::Clamp).check(Runtime::global().unwrap());

@@ -6,8 +6,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     use hcv_tests::flaky::{costly, was_called_in_background};
 
     let run: u64 = std::env::args().nth(1).ok_or("it takes a number")?.parse()?;
-    let (runtime, input) =
-        (hcv::Runtime::builder().learning(false).build()?, hcv::Image::from_fn([128; 2], |_, _, _| 1.0));
+    let (runtime, input) = (
+        hcv::RuntimeBuilder::from_environment()?.devices(hcv::Devices::Auto).threads(2).learning(false).build()?,
+        hcv::Image::from_fn([128; 2], |_, _, _| 1.0),
+    );
     let start = std::time::Instant::now();
     while !was_called_in_background() {
         runtime.eval(&costly::apply(&input, false))?;

@@ -6,6 +6,7 @@ use crate::sweeps::{self, Sweep};
 use crate::{Result, plot};
 use fastrand::Rng;
 use hcv::__private::learning::{Description, Models, Timing, Tuning, median, rank};
+use hcv_bench::geometric_mean;
 use std::collections::HashSet;
 use std::path::PathBuf;
 
@@ -41,11 +42,6 @@ pub struct Verdict {
     pub model: Vec<f64>,
     pub genetic: Vec<f64>,
     pub random: Vec<f64>,
-}
-
-fn geometric_mean(values: impl IntoIterator<Item = f64>) -> f64 {
-    let logarithms = Vec::from_iter(values.into_iter().map(f64::ln));
-    (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp()
 }
 
 impl<'a> Case<'a> {

@@ -8,13 +8,10 @@ mod outcome;
 mod peer;
 mod results;
 mod speed;
-#[path = "../../src/timing.rs"]
-mod timing;
 
 use clap::Parser;
+use hcv_bench::{Result, exit_code, timing};
 use std::process::ExitCode;
-
-type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// Compares hcv-vision with OpenCV, SciPy and scikit-image, on simulated images.
 #[derive(Parser)]
@@ -32,16 +29,11 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let outcome = match Command::parse() {
+    exit_code(match Command::parse() {
         Command::Results(options) => results::run(&options),
         Command::Speed(options) => speed::run(&options),
         Command::Frangi(options) => frangi::run(&options),
         Command::Devices(options) => devices::compare(&options),
         Command::Digests(options) => devices::print_digests(&options),
-    };
-    if let Err(error) = outcome {
-        eprintln!("error: {error}");
-        return ExitCode::FAILURE;
-    }
-    ExitCode::SUCCESS
+    })
 }

@@ -47,7 +47,7 @@ pub fn run(options: &Options) -> Result {
         ratios.push((other / own, name));
     }
     if let Some((lowest, name)) = ratios.iter().min_by(|a, b| a.0.total_cmp(&b.0)) {
-        let mean = (ratios.iter().map(|(ratio, _)| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp();
+        let mean = hcv_bench::geometric_mean(ratios.iter().map(|(ratio, _)| *ratio));
         println!(
             "\nThe geometric mean of {} ratios is {mean:.2}x. The lowest is {lowest:.2}x, for {name}.",
             ratios.len()

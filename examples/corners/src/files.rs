@@ -2,7 +2,6 @@
 
 use crate::Result;
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, RgbImage};
-use std::fs::File;
 use std::io::{Cursor, Write};
 use std::path::Path;
 
@@ -27,18 +26,10 @@ pub fn output_format(path: &Path) -> Result<ImageFormat> {
     }
 }
 
-/// Writes beside `path` and then renames, so that a failure leaves no partial file.
+/// A failure leaves no partial file.
 pub fn write(picture: &RgbImage, path: &Path, format: ImageFormat) -> Result {
-    let replace = || -> Result {
-        let mut encoded = Cursor::new(Vec::new());
-        picture.write_to(&mut encoded, format)?;
-        // Unlike tempfile's own files, this one gets the user's usual permissions.
-        let folder = path.parent().unwrap_or(Path::new("."));
-        let mut draft = tempfile::Builder::new().make_in(folder, |draft| File::create_new(draft))?;
-        draft.write_all(encoded.get_ref())?;
-        draft.as_file().sync_all()?;
-        draft.persist(path).map_err(|failure| failure.error)?;
-        Ok(())
-    };
-    replace().map_err(|error| format!("cannot write {}: {error}", path.display()).into())
+    let (mut encoded, mut draft) = (Cursor::new(Vec::new()), hcv_io::Draft::create(path)?);
+    let written = picture.write_to(&mut encoded, format).and_then(|()| Ok(draft.write_all(encoded.get_ref())?));
+    written.map_err(|error| format!("cannot write {}: {error}", path.display()))?;
+    Ok(draft.commit()?)
 }

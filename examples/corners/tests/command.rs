@@ -69,3 +69,21 @@ fn an_output_that_cannot_be_written_is_named_and_leaves_nothing() {
         assert_fails_naming(name, folder.path(), &["box.png", "-o", name]);
     }
 }
+
+#[test]
+#[cfg(unix)]
+fn a_full_disk_spares_the_file_that_was_there() {
+    let folder = tempdir().unwrap();
+    white_box().save(folder.path().join("box.png")).unwrap();
+    fs::write(folder.path().join("corners.png"), "old").unwrap();
+    let mut command = Command::new("sh");
+    command.args([
+        "-c",
+        "trap '' XFSZ; ulimit -f 0 && exec \"$0\" box.png --device cpu",
+        env!("CARGO_BIN_EXE_corners"),
+    ]);
+    let output = command.current_dir(&folder).output().unwrap();
+    assert!(String::from_utf8_lossy(&output.stderr).contains("error: cannot write corners.png"), "{output:?}");
+    assert_eq!(fs::read_to_string(folder.path().join("corners.png")).unwrap(), "old");
+    assert_eq!(folder.path().read_dir().unwrap().count(), 2);
+}

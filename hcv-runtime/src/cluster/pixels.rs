@@ -32,7 +32,8 @@ struct Sent<'a> {
     pixels: Cow<'a, [u8]>,
 }
 
-/// For sending to another rank, and not for storing: the pixels are in this machine's byte order. A pending image is evaluated on the global runtime.
+/// For sending to another rank, and not for storing: the pixels are in this machine's byte order. A pending image is
+/// evaluated on the global runtime.
 impl<T: Pixel> Serialize for Image<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let pixels = self.pixels().map_err(ser::Error::custom)?;

@@ -10,10 +10,12 @@ use std::sync::Arc;
 /// See [`eval`](crate::eval) for an example.
 pub trait Evaluate: Roots {}
 
+/// Not exported, but a bound on `Evaluate` still brings its methods into scope.
+#[doc(hidden)]
 pub trait Roots {
     fn add_cells(&self, cells: &mut Vec<Arc<Cell>>);
 
-    fn cells(&self) -> Vec<Arc<Cell>> {
+    fn hcv_cells(&self) -> Vec<Arc<Cell>> {
         let mut cells = Vec::new();
         self.add_cells(&mut cells);
         cells

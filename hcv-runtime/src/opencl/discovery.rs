@@ -4,7 +4,7 @@ use super::driver::Driver;
 use crate::data::storage::MOST_DEVICES;
 use crate::error::{Error, Result, error};
 use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_GPU, Device};
-use opencl3::error_codes::ClError;
+use opencl3::error_codes::{ClError, DLOPEN_RUNTIME_LOAD_FAILED};
 use std::sync::OnceLock;
 
 struct Found {
@@ -21,7 +21,10 @@ fn none(cause: impl std::fmt::Display) -> Error {
 fn found() -> Result<&'static [Found]> {
     static FOUND: OnceLock<Result<Vec<Found>>> = OnceLock::new();
     let find = || {
-        let platforms = opencl3::platform::get_platforms().map_err(none)?;
+        let platforms = opencl3::platform::get_platforms().map_err(|cause| match cause.0 {
+            DLOPEN_RUNTIME_LOAD_FAILED => none("the OpenCL library cannot be loaded; a GPU's driver installs it"),
+            _ => none(cause),
+        })?;
         let ids = platforms.iter().flat_map(|platform| platform.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default());
         let is_gpu = |device: &Device| device.dev_type().is_ok_and(|kind| kind & CL_DEVICE_TYPE_GPU != 0);
         let describe = |device| Found { is_gpu: is_gpu(&device), device, driver: OnceLock::new() };

@@ -3,6 +3,7 @@
 use super::driver::{Driver, Handle, Queue, failed};
 use super::source::Source;
 use crate::error::{Result, error, lock};
+use opencl3::error_codes::CL_BUILD_PROGRAM_FAILURE;
 use opencl3::{kernel, program};
 use sha2::{Digest, Sha256};
 use std::collections::HashMap;
@@ -70,7 +71,9 @@ impl Kernel {
     }
 }
 
-type Slot = Arc<OnceLock<Result<Arc<Program>>>>;
+/// The inner error is the compiler's verdict on the source, which stands. The outer may pass, as a lack of memory does.
+type Attempt = Result<Result<Arc<Program>>>;
+type Slot = Arc<OnceLock<Attempt>>;
 
 pub struct Programs {
     driver: &'static Driver,
@@ -117,28 +120,27 @@ impl Programs {
             }
             Arc::clone(built.entry(key.clone()).or_default())
         };
-        let program = slot.get_or_init(|| self.load_or_build(&key, &source.text, options).map(Arc::new)).clone();
-        // The cause may pass, as a lack of memory does.
-        program.inspect_err(|_| drop(lock(&self.built).remove(&key)))
+        let attempt = slot.get_or_init(|| self.load_or_build(&key, &source.text, options)).clone();
+        attempt.inspect_err(|_| lock(&self.built).retain(|_, kept| !Arc::ptr_eq(kept, &slot)))?
     }
 
-    fn load_or_build(&self, key: &str, text: &str, options: &CStr) -> Result<Program> {
+    fn load_or_build(&self, key: &str, text: &str, options: &CStr) -> Attempt {
         let (driver, path) = (self.driver, self.folder.as_ref().map(|folder| folder.join(key)));
         let cached = path.as_deref().and_then(read_binary).and_then(|binary| {
             // SAFETY: the binary is what this driver gave, as its key and its checksum show.
             let raw =
                 unsafe { program::create_program_with_binary(driver.context.raw, &[driver.device.id()], &[&binary]) };
-            self.build(&Handle::new(raw.ok()?, program::release_program), text, options).ok()
+            self.build(&Handle::new(raw.ok()?, program::release_program), text, options).flatten().ok()
         });
         if let Some(program) = cached {
-            return Ok(program);
+            return Ok(Ok(program));
         }
         self.builds.fetch_add(1, Ordering::Relaxed);
         let raw =
             program::create_program_with_source(driver.context.raw, &[text]).map_err(failed("create a program"))?;
         let handle = Handle::new(raw, program::release_program);
         let built = self.build(&handle, text, options)?;
-        if let Some(path) = path
+        if let Some(path) = path.filter(|_| built.is_ok())
             && let Ok(binaries) = program::get_program_info(handle.raw, program::CL_PROGRAM_BINARIES)
             && let Some(binary) = Vec::<Vec<u8>>::from(binaries).first()
         {
@@ -148,15 +150,16 @@ impl Programs {
         Ok(built)
     }
 
-    fn build(&self, handle: &Handle, text: &str, options: &CStr) -> Result<Program> {
+    fn build(&self, handle: &Handle, text: &str, options: &CStr) -> Attempt {
         let device = self.driver.device.id();
         if let Err(code) = program::build_program(handle.raw, &[device], options, None, null_mut()) {
             let log =
                 program::get_program_build_info(handle.raw, device, program::CL_PROGRAM_BUILD_LOG).map(String::from);
-            return Err(error!(Device, "{}\n{}", failed("build a program")(code), log.unwrap_or_default().trim()));
+            let error = error!(Device, "{}\n{}", failed("build a program")(code), log.unwrap_or_default().trim());
+            return if code == CL_BUILD_PROGRAM_FAILURE { Ok(Err(error)) } else { Err(error) };
         }
         let finish = text.contains("__kernel void finish(").then(|| Kernel::new(self.driver, handle, c"finish"));
-        Ok(Program { unit: Kernel::new(self.driver, handle, c"unit")?, finish: finish.transpose()? })
+        Ok(Ok(Arc::new(Program { unit: Kernel::new(self.driver, handle, c"unit")?, finish: finish.transpose()? })))
     }
 }
 

@@ -111,7 +111,7 @@ impl Runtime {
     /// # Errors
     /// The first [`Error`] of any of the work.
     pub fn eval(&self, pending: impl Evaluate + Copy) -> Result<()> {
-        self.eval_cells(&pending.cells(), false)
+        self.eval_cells(&pending.hcv_cells(), false)
     }
 
     /// How [`eval`](Self::eval) would run now. Nothing is run or built.
@@ -119,7 +119,7 @@ impl Runtime {
     /// # Errors
     /// Those that `apply` recorded, such as [`Error::Shape`].
     pub fn explain(&self, pending: impl Evaluate + Copy) -> Result<Plan> {
-        self.explain_phases(&pending.cells())
+        self.explain_phases(&pending.hcv_cells())
     }
 
     fn explain_work(&self, work: &Work) -> Plan {
@@ -136,7 +136,7 @@ impl Runtime {
     /// # Errors
     /// The first [`Error`] of any of the work.
     pub fn tune(&self, pending: impl Evaluate + Copy) -> Result<()> {
-        self.tune_work(&self.unblock(&pending.cells(), false, |work| self.tune_work(work))?)
+        self.tune_work(&self.unblock(&pending.hcv_cells(), false, |work| self.tune_work(work))?)
     }
 
     fn tune_work(&self, work: &Work) -> Result<()> {
@@ -159,7 +159,8 @@ impl Runtime {
         Ok(())
     }
 
-    /// Where work may run, for people to read.
+    /// The device's name. Under [`Devices::Auto`] on a machine that may have a GPU, it is the CPU's and ` and any GPU`.
+    /// It is the same in every run with these settings, so it can label stored timings.
     #[must_use]
     pub fn device_name(&self) -> String {
         let others = if matches!(self.0.target, Target::Any(_)) { " and any GPU" } else { "" };

@@ -181,11 +181,11 @@ impl<P: Iterator<Item = Result<R, E>>, R: Evaluate, E: From<Error>> Stream<P, R,
     }
 
     fn submit(&mut self, result: &R) -> Result<Receiver<Done>, Error> {
-        let mut work = Work::collect(&result.cells())?;
+        let mut work = Work::collect(&result.hcv_cells())?;
         if work.revisits() {
             // It builds on an earlier frame, whose results spare it computing them again.
             self.in_flight.iter_mut().for_each(Frame::wait);
-            work = Work::collect(&result.cells())?;
+            work = Work::collect(&result.hcv_cells())?;
         }
         work.mark_visited();
         let (done, receiver) = channel();

@@ -35,7 +35,7 @@ pub fn activity(runtime: &Runtime) -> Activity {
 
 /// The knobs of the first choice's last unit, with their values.
 pub fn knobs(runtime: &Runtime, pending: impl Evaluate) -> Result<Vec<(&'static str, Vec<usize>)>> {
-    let partition = runtime.planner().schedule(&Work::collect(&pending.cells())?.graph).best();
+    let partition = runtime.planner().schedule(&Work::collect(&pending.hcv_cells())?.graph).best();
     let knobs = partition.steps.last().map(|step| runtime.planner().backend.space(&step.unit).knobs);
     Ok(knobs.into_iter().flatten().map(|knob| (knob.name, knob.values)).collect())
 }
@@ -49,7 +49,7 @@ pub fn eval_as(
     cuts: usize,
     settings: &[(&str, usize)],
 ) -> Result<Option<(usize, f64)>> {
-    let (work, backend) = (runtime.unblock(&pending.cells(), false, |_| Ok(()))?, &runtime.planner().backend);
+    let (work, backend) = (runtime.unblock(&pending.hcv_cells(), false, |_| Ok(()))?, &runtime.planner().backend);
     let Some(partition) = runtime.planner().partition(&work.graph, Cuts::ALL[cuts]) else { return Ok(None) };
     let (mut changed, mut seconds) = (0, 0.0);
     let buffers = partition.execute(&work.sources, |step, inputs| {
@@ -75,7 +75,7 @@ pub fn eval_split(
     is_on_cpu: impl Fn(usize) -> bool + Sync,
 ) -> Result<usize> {
     let (work, members) =
-        (runtime.unblock(&pending.cells(), false, |_| Ok(()))?, [(0, &*runtime.0.cpu), (1, runtime.planner())]);
+        (runtime.unblock(&pending.hcv_cells(), false, |_| Ok(()))?, [(0, &*runtime.0.cpu), (1, runtime.planner())]);
     let mut split = 0;
     let buffers = runtime.0.cpu.schedule(&work.graph).best().execute(&work.sources, |step, inputs| {
         if !step.unit.is_divisible() || runtime.planner().search(&step.unit).is_none() {

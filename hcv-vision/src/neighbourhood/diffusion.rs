@@ -1,6 +1,6 @@
 //! Smoothing that stops at edges.
 
-use crate::arguments::{PerAxis, require};
+use crate::arguments::{PerAxis, require, used_sides};
 use crate::channels::{Channels, each_channel};
 use crate::point::convert_plane;
 use hcv::prelude::*;
@@ -58,13 +58,13 @@ pub fn anisotropic_diffusion<P: Channels>(
     spacing: impl PerAxis<f32>,
 ) -> Image<P> {
     let (shape, spacing) = (image.shape(), spacing.per_axis());
-    let used = &spacing[..if spacing[2] == 0.0 || shape.depth == 1 { 2 } else { 3 }];
     require!(steps <= MOST_STEPS, shape, "`anisotropic_diffusion` takes up to {MOST_STEPS} steps, but has {steps}");
-    require!(
-        used.iter().all(|&side| side > 0.0 && (side * side).is_normal()),
-        shape,
-        "`anisotropic_diffusion` needs a finite spacing above 0, but has {spacing:?}"
-    );
+    let Some(used) = used_sides(&spacing, shape) else {
+        return Image::refused(
+            shape,
+            format!("`anisotropic_diffusion` needs a finite spacing above 0, but has {spacing:?}"),
+        );
+    };
     require!(
         used.iter().all(|side| kappa * side >= f32::MIN_POSITIVE),
         shape,

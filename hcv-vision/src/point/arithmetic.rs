@@ -125,14 +125,14 @@ pub fn abs_diff<P: Channels>(a: &Image<P>, b: &Image<P>) -> Image<P> {
     each_pair("abs_diff", a, b, Distance(NO_FACTORS))
 }
 
-/// The lesser of `a` and `b`, skipping NaN.
+/// The lesser of `a` and `b`, skipping NaN. Of two zeros it gives `b`.
 #[must_use]
 #[track_caller]
 pub fn minimum<P: Channels>(a: &Image<P>, b: &Image<P>) -> Image<P> {
     each_pair("minimum", a, b, Least(NO_FACTORS))
 }
 
-/// The greater of `a` and `b`, skipping NaN.
+/// The greater of `a` and `b`, skipping NaN. Of two zeros it gives `b`.
 ///
 /// ```
 /// use hcv::Image;

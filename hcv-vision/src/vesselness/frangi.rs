@@ -2,7 +2,7 @@
 
 use super::hessian::{TRUNCATION, hessian};
 use super::tubes::{decay, line, tube};
-use crate::arguments::{LONGEST_RADIUS, PerAxis, require};
+use crate::arguments::{LONGEST_RADIUS, PerAxis, is_positive, require, used_sides};
 use crate::channels::Channel;
 use crate::point::{convert_plane, maximum};
 use hcv::prelude::*;
@@ -78,10 +78,10 @@ pub fn frangi<T: Channel>(
     settings: &Frangi,
 ) -> Image<f32> {
     let (shape, spacing) = (image.shape(), spacing.per_axis());
-    let used = &spacing[..if spacing[2] == 0.0 || shape.depth == 1 { 2 } else { 3 }];
     let Frangi { ridges, alpha, beta, gamma, normalize_scales } = *settings;
-    let is_positive = |value: &f32| *value > 0.0 && (value * value).is_normal();
-    require!(used.iter().all(is_positive), shape, "`frangi` needs a finite spacing above 0, but has {spacing:?}");
+    let Some(used) = used_sides(&spacing, shape) else {
+        return Image::refused(shape, format!("`frangi` needs a finite spacing above 0, but has {spacing:?}"));
+    };
     require!(
         (1..=MOST_SCALES).contains(&sigmas.len()),
         shape,

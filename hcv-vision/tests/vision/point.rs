@@ -40,6 +40,7 @@ fn other_arithmetic_goes_channel_by_channel() {
     let (a, b) = (row(&[[10u8, 200], [7, 0]]), row(&[[3, 100], [0, 9]]));
     assert_eq!(minimum(&a, &b).pixels().unwrap(), [[3, 100], [0, 0]]);
     assert_eq!(maximum(&a, &b).pixels().unwrap(), [[10, 200], [7, 9]]);
+    assert_eq!(minimum(&row(&[f32::NAN, 1.0]), &row(&[2.0, f32::NAN])).pixels().unwrap(), [2.0, 1.0]);
     assert_eq!(multiply(&a, &b, 0.5).pixels().unwrap(), [[15, 255], [0, 0]]);
     assert_eq!(divide(&a, &b, 2.0).pixels().unwrap(), [[7, 4], [0, 0]]);
     assert_eq!(blend(&a, 1.5, &b, -1.0).pixels().unwrap(), [[12, 200], [10, 0]]);

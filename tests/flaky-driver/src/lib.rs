@@ -7,6 +7,7 @@ use std::ffi::{CStr, c_void};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{LazyLock, Mutex};
 
+const CL_BUILD_PROGRAM_FAILURE: i32 = -11;
 const CL_DEVICE_TYPE: u32 = 0x1000;
 const CL_DEVICE_MAX_COMPUTE_UNITS: u32 = 0x1002;
 const CL_DEVICE_SINGLE_FP_CONFIG: u32 = 0x101b;
@@ -36,10 +37,11 @@ extern "C" fn was_called_in_background() -> bool {
     WAS_CALLED_IN_BACKGROUND.load(SeqCst)
 }
 
-fn failure() -> Option<i32> {
+fn failure(call: &str) -> Option<i32> {
     let mut plan = PLAN.lock().unwrap();
     plan.calls += 1;
-    plan.failing.contains(&(plan.calls - 1)).then_some(plan.code)
+    let can_return_it = plan.code != CL_BUILD_PROGRAM_FAILURE || call == "clBuildProgram";
+    (plan.failing.contains(&(plan.calls - 1)) && can_return_it).then_some(plan.code)
 }
 
 /// A real driver takes its state apart here.
@@ -85,7 +87,7 @@ macro_rules! export {
     (@command $name:ident $($argument:ident)*) => {
         #[unsafe(no_mangle)]
         extern "C" fn $name($($argument: usize),*) -> i32 {
-            failure().unwrap_or_else(|| real!($name($($argument)*) -> i32))
+            failure(stringify!($name)).unwrap_or_else(|| real!($name($($argument)*) -> i32))
         }
     };
     // It waits first, since a device that has failed touches no memory afterwards.
@@ -93,13 +95,13 @@ macro_rules! export {
         #[unsafe(no_mangle)]
         extern "C" fn $name($($argument: usize),*) -> i32 {
             let status = real!($name($($argument)*) -> i32);
-            failure().unwrap_or(status)
+            failure(stringify!($name)).unwrap_or(status)
         }
     };
     (@maker $name:ident $($argument:ident)*) => {
         #[unsafe(no_mangle)]
         extern "C" fn $name($($argument: usize,)* status: usize) -> usize {
-            let Some(code) = failure() else { return real!($name($($argument)* status) -> usize) };
+            let Some(code) = failure(stringify!($name)) else { return real!($name($($argument)* status) -> usize) };
             // SAFETY: the caller gives a place for the status.
             unsafe { *(status as *mut i32) = code };
             0
@@ -171,7 +173,7 @@ extern "C" fn clEnqueueNDRangeKernel(
 ) -> i32 {
     static TURN: Mutex<()> = Mutex::new(());
     let _turn = TURN.lock().unwrap();
-    failure().unwrap_or_else(|| {
+    failure("clEnqueueNDRangeKernel").unwrap_or_else(|| {
         let status = real!(clEnqueueNDRangeKernel(queue kernel axes origin items group waits list event) -> i32);
         status.min(real!(clFinish(queue) -> i32))
     })

@@ -72,11 +72,7 @@ fn no_volume_grows_with_the_range() {
 
 #[test]
 fn opencl_gives_the_same_bits() {
-    let runtime = match Runtime::builder().devices(Devices::OpenCl).learning(false).build() {
-        Ok(runtime) => runtime,
-        Err(cause) if std::env::var_os("HCV_REQUIRE_OPENCL").is_none() => return skip(format!("on OpenCL ({cause})")),
-        Err(cause) => panic!("HCV_REQUIRE_OPENCL is set, but {cause}"),
-    };
+    let Some(runtime) = hcv_tests::opencl("stereo", Runtime::builder().learning(false)) else { return };
     let (pair, settings) = (blocks(70, 8), Settings { max_disparity: 7, arm: 5, ..Settings::DEFAULT });
     let [on_opencl, on_cpu] = [(); 2].map(|()| pair.disparity(&settings).unwrap());
     runtime.eval(&on_opencl).unwrap();
