@@ -52,7 +52,10 @@ impl fmt::Display for Shortfall {
             Shortfall::Time { needed, deadline } => {
                 write!(out, "the fastest needs {needed:.2?}, and a frame is due in {deadline:.2?}")
             }
-            Shortfall::Metric { name, best, limit } => write!(out, "the best {name} is {best}, and the limit {limit}"),
+            Shortfall::Metric { name, best, limit } => {
+                // Seven digits are plenty to read.
+                write!(out, "the best {name} is {}, and the limit {limit}", *best as f32)
+            }
         }
     }
 }
