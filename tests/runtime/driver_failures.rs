@@ -20,6 +20,18 @@ fn on(devices: Devices) -> Runtime {
     RuntimeBuilder::from_environment().unwrap().devices(devices).threads(2).learning(false).build().unwrap()
 }
 
+/// Evaluates rightly, again and again: how soon `Auto` starts a GPU depends on what it predicts for this CPU.
+fn repeat_until(runtime: &Runtime, is_done: impl Fn() -> bool) {
+    let input = Image::from_fn([1024, 512], |_, _, _| 1.0);
+    let has_ended = (0..200).any(|_| {
+        let result = costly::apply(&input, false);
+        runtime.eval(&result).unwrap();
+        assert!(result.pixels().unwrap().iter().all(|&v| v == 2.0));
+        is_done()
+    });
+    assert!(has_ended, "the GPU was never tried");
+}
+
 /// The parent's part of a test. False in the child.
 fn has_run_in_a_child() -> bool {
     let is_parent = child::role().is_none();
@@ -89,9 +101,10 @@ fn a_build_that_fails_names_its_kernel_and_auto_does_without() {
     assert!(first > 0 && again == first, "a source that does not compile was built again");
 
     flaky::fail(0..u64::MAX, BUILD_FAILURE);
-    let (runtime, result) = (on(Devices::Auto), costly::apply(&input, false));
-    runtime.eval(&result).unwrap();
-    assert!(flaky::recover() > 0 && result.pixels().unwrap().iter().all(|&v| v == 2.0));
+    let runtime = on(Devices::Auto);
+    repeat_until(&runtime, || activity(&runtime).builds > 0);
+    repeat_until(&runtime, || true);
+    assert_eq!(activity(&runtime).launches, 0);
 }
 
 #[test]
@@ -103,6 +116,8 @@ fn a_device_that_is_lost_in_mid_stream_costs_auto_no_frame() {
     for devices in [Devices::Auto, Devices::OpenCl] {
         flaky::recover();
         let (runtime, mut failed) = (on(devices), 0);
+        repeat_until(&runtime, || activity(&runtime).launches > 0);
+        flaky::recover();
         for (level, result) in (0..).zip(runtime.stream(0..40, frame)) {
             if level == 1 {
                 assert!(flaky::fail(7..u64::MAX, LOST) > 10, "the device took no frame");
