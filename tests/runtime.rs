@@ -31,6 +31,7 @@ mod runtime {
     mod splits;
     mod streams;
     mod survival;
+    mod table_rows;
     mod threads;
     mod transfers;
     mod workloads;

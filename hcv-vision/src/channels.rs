@@ -3,10 +3,10 @@
 use crate::arguments::require;
 use hcv::prelude::*;
 
-/// An operator on two images that has a kernel for whole pixels, which spares it the split and the merge.
-pub trait Pairwise {
-    fn scalars<T: Channel>(self, a: &Image<T>, b: &Image<T>) -> Image<T>;
-    fn arrays<T: Channel, const N: usize>(self, a: &Image<[T; N]>, b: &Image<[T; N]>) -> Image<[T; N]>;
+/// An operator on `K` images that has a kernel for whole pixels, which spares it the split and the merge.
+pub trait Unsplit<const K: usize> {
+    fn scalars<T: Channel>(self, images: [&Image<T>; K]) -> Image<T>;
+    fn arrays<T: Channel, const N: usize>(self, images: [&Image<[T; N]>; K]) -> Image<[T; N]>;
 }
 
 /// The type of a channel: any [`Scalar`]. Generic code that calls operators uses this bound.
@@ -17,7 +17,7 @@ pub trait Channel: Scalar + Kind {
     type Real: Channel;
 }
 
-/// Like `Paired`, it is not exported, which keeps its item out of the public trait.
+/// Like `Whole`, it is not exported, which keeps its item out of the public trait.
 pub trait Kind {
     const IS_FLOAT: bool;
 }
@@ -39,7 +39,7 @@ pub(crate) type Wide<P> = <<P as Channels>::Channel as Channel>::Wide;
 pub(crate) type Real<P> = <<P as Channels>::Channel as Channel>::Real;
 
 /// A [`Channel`], or an array of one to four of them. Sealed.
-pub trait Channels: Pixel + Paired {
+pub trait Channels: Pixel + Whole {
     /// The type of one channel.
     type Channel: Channel;
     /// The pixel with as many channels of `U`.
@@ -55,8 +55,8 @@ pub trait Channels: Pixel + Paired {
     fn merge(plane: impl FnMut(usize) -> Image<Self::Channel>) -> Image<Self>;
 }
 
-pub trait Paired: Sized {
-    fn pairwise(a: &Image<Self>, b: &Image<Self>, operator: impl Pairwise) -> Image<Self>;
+pub trait Whole: Sized {
+    fn unsplit<const K: usize>(images: [&Image<Self>; K], operator: impl Unsplit<K>) -> Image<Self>;
 }
 
 impl<T: Channel> Channels for T {
@@ -76,15 +76,15 @@ impl<T: Channel> Channels for T {
     }
 }
 
-impl<T: Channel, const N: usize> Paired for [T; N] {
-    fn pairwise(a: &Image<Self>, b: &Image<Self>, operator: impl Pairwise) -> Image<Self> {
-        operator.arrays(a, b)
+impl<T: Channel, const N: usize> Whole for [T; N] {
+    fn unsplit<const K: usize>(images: [&Image<Self>; K], operator: impl Unsplit<K>) -> Image<Self> {
+        operator.arrays(images)
     }
 }
 
-impl<T: Channel> Paired for T {
-    fn pairwise(a: &Image<T>, b: &Image<T>, operator: impl Pairwise) -> Image<T> {
-        operator.scalars(a, b)
+impl<T: Channel> Whole for T {
+    fn unsplit<const K: usize>(images: [&Image<T>; K], operator: impl Unsplit<K>) -> Image<T> {
+        operator.scalars(images)
     }
 }
 

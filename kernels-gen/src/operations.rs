@@ -82,7 +82,7 @@ static BUILT_IN: &[Operation] = operations! {
     Logic 1 None: not;
     Logic 2 None: and or xor shl shr;
     Convert 1 None: cast convert;
-    Read 4 Read: read read_within;
+    Read 4 Read: read read_within read_in_row;
     Read 5 Read: read_along;
     Free 1 Cursor: pos_x;
     Free 1 None: pos_y pos_z pos_width pos_height pos_depth;

@@ -1,9 +1,9 @@
-//! Upsampling, crops, and tables that are read along the row.
+//! Upsampling and crops.
 
-use super::case::{Bits, Case};
+use super::case::Case;
 use super::devices::{FUSED, GLOBAL, LOCAL, REGISTERS, both, cpu, opencl};
 use super::kernels::skew;
-use super::plain::{BORDERS, each, filter, floats, noise, pixel, window};
+use super::plain::{BORDERS, filter, floats, noise, pixel, window};
 use hcv::Error;
 use hcv::prelude::*;
 
@@ -103,36 +103,4 @@ fn a_crop_fuses_with_its_readers() {
 fn a_crop_far_outside_is_an_error() {
     let error = floats([4, 3], Border::Clamp).crop([usize::MAX, 0, 0], [2, 2]).to_vec().unwrap_err();
     assert!(matches!(error, Error::Shape { .. }) && error.to_string().contains("reshaping.rs"), "{error}");
-}
-
-#[helper]
-fn below(table: Table<u16>, p: Pos, shift: i32) -> u16 {
-    table.at(shift + p.x, p.y + 1)
-}
-
-#[map]
-fn shifted(v: u16, table: Table<u16>, p: Pos, #[param] shift: i32, #[param] count: i32) -> u16 {
-    let left = p.x - shift;
-    let mut sum = table.at3(left, p.y - 1, p.z) ^ below(table, p, shift);
-    for step in 0..count {
-        if v % 7 == step as u16 {
-            break;
-        }
-        sum = sum.wrapping_mul(3).wrapping_add(table.at(left + 40 * step, step));
-    }
-    if v.is_multiple_of(2) { sum ^ table.get(p.x + 1) } else { sum }
-}
-
-#[test]
-fn a_table_that_is_read_along_the_row_follows_its_border() {
-    let runtime = cpu();
-    for border in BORDERS {
-        for (size, shift) in [([200, 4], 3), ([200, 4], -150), ([70, 2], 500), ([5, 3], 0), ([300, 1], 1 << 29)] {
-            let (input, table) = (noise([200, 4], border, |bits| bits as u16), noise(size, border, |bits| bits as u16));
-            let plain = |at| shifted(pixel(&input, at), table.table().unwrap(), Pos::new(at, input.shape()), shift, 4);
-            let result = shifted::apply(&input, &table, shift, 4);
-            runtime.eval(&result).unwrap();
-            assert!(result.bits() == each(&input, plain).bits(), "{border:?}, {size:?}, {shift}");
-        }
-    }
 }

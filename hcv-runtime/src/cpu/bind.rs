@@ -83,6 +83,7 @@ impl Tile<'_> {
                     radius: stage.radius.map(|radius| radius as i32),
                     row_step: stage.stride()[1],
                     tables_clamp: tables().all(|input| input.border == Border::Clamp),
+                    isa: settings.isa,
                     is_reversed: goes_back(unit, 0),
                 };
                 parts.push(Part { span, loaders: std::mem::take(&mut loaders), hints: Vec::new() });

@@ -30,6 +30,7 @@ pub struct Span {
     /// The input rows that one output row advances by.
     pub(crate) row_step: usize,
     pub(crate) tables_clamp: bool,
+    pub(crate) isa: usize,
     /// For a scan along x.
     pub(crate) is_reversed: bool,
 }

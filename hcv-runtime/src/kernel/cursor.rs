@@ -17,6 +17,8 @@ pub struct Cursor<const EXACT: bool> {
     pub(crate) block: usize,
     /// Every table has the `Clamp` border. It is constant in each copy of a row loop.
     pub(crate) tables_clamp: bool,
+    /// The instruction set that this clone of the row loop was made for.
+    pub(crate) isa: usize,
     /// Hidden from LLVM in the lane form.
     pub(crate) zero: u64,
     pub(crate) trouble: bool,
@@ -24,7 +26,8 @@ pub struct Cursor<const EXACT: bool> {
 }
 
 impl<const EXACT: bool> Cursor<EXACT> {
-    pub(crate) const START: Self = Cursor { x: 0, block: 0, tables_clamp: false, zero: 0, trouble: false, fault: None };
+    pub(crate) const START: Self =
+        Cursor { x: 0, block: 0, tables_clamp: false, isa: 0, zero: 0, trouble: false, fault: None };
 
     #[inline(always)]
     pub fn enter(&mut self, lane: usize) {

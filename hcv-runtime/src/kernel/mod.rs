@@ -13,6 +13,7 @@ pub mod isa;
 pub mod lanes;
 pub mod lookup;
 pub mod ops;
+pub mod pick;
 pub mod require;
 pub mod rows;
 pub mod scan;

@@ -156,7 +156,7 @@ with_planes!(p0 0 p1 1 p2 2 p3 3 p4 4 p5 5 p6 6 p7 7 p8 8 p9 9 p10 10 p11 11);
 #[inline(always)]
 unsafe fn sweep<K: Body>(span: &Span, row: usize, planes: &Planes, tables_clamp: bool) -> bool {
     let mut nearby: Nearby = [MaybeUninit::uninit(); _];
-    let (mut cursor, length) = (Cursor::<false> { tables_clamp, ..Cursor::START }, span.length);
+    let (mut cursor, length) = (Cursor::<false> { tables_clamp, isa: span.isa, ..Cursor::START }, span.length);
     // SAFETY: the back end bound the span, and every `x` below is less than its length.
     unsafe {
         let (inputs, mut result) = (K::bind(&mut Binder::new(span, row, &mut nearby)), K::Output::BLANK);

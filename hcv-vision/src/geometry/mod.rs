@@ -1,8 +1,8 @@
 //! Operators that move pixels. A pixel's centre has whole coordinates.
 
+mod bilinear;
 mod interpolation;
 mod line;
-mod packed;
 mod pyramid;
 mod resize;
 mod warp;

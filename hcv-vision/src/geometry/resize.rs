@@ -1,8 +1,8 @@
 //! Resizing, axis by axis.
 
+use super::bilinear::Bilinear;
 use super::interpolation::{Interpolation, cubic_weights, mix, mix_four};
 use super::line::{Line, centres, edges, holders, locate};
-use super::packed;
 use crate::arguments::require;
 use crate::border::scaled_border;
 use crate::channels::{Channels, Real, each_channel};
@@ -126,9 +126,7 @@ pub fn resize<P: Channels>(image: &Image<P>, shape: impl Into<Shape>, interpolat
     let resized = match interpolation {
         Interpolation::Nearest => nearest::apply(shape, image, [0, 1, 2].map(|axis| holders(from[axis], to[axis]))),
         Interpolation::Linear | Interpolation::Area if is_halving => each_channel(image, halved::<_, Real<P>>::apply),
-        Interpolation::Linear if const { size_of::<P::Channel>() == 1 } && from[2] == to[2] => {
-            each_channel(image, |plane| packed::resize(plane, shape))
-        }
+        Interpolation::Linear if from[2] == to[2] => P::unsplit([image], Bilinear::new(image.shape(), shape)),
         _ => each_channel(image, |plane| axis_by_axis::<_, Real<P>>(plane, to, interpolation)),
     };
     resized.with_border(image.border())
@@ -137,7 +135,7 @@ pub fn resize<P: Channels>(image: &Image<P>, shape: impl Into<Shape>, interpolat
 fn axis_by_axis<T: Scalar, R: Scalar>(plane: &Image<T>, to: [usize; 3], how: Interpolation) -> Image<T> {
     let from = axes(plane.shape());
     let through = |flat: Image<R>| if from[2] == to[2] { flat } else { pass::<R, R, R, 2>(&flat, to[2], how) };
-    // Only reads along x are gathered one by one, so that pass goes where there are fewest rows.
+    // Reads along x cost the most, so that pass goes where there are fewest rows.
     if to[1] <= from[1] {
         pass::<R, R, T, 0>(&through(pass::<T, R, R, 1>(plane, to[1], how)), to[0], how)
     } else {

@@ -1,12 +1,12 @@
 //! Arithmetic on two images of one shape.
 
 use crate::arguments::require;
-use crate::channels::{Channel, Channels, Pairwise};
+use crate::channels::{Channel, Channels, Unsplit};
 use crate::order::{greater, is_nan, lesser};
 use crate::rounding::{is_float, multiply_add, rounded};
 use hcv::prelude::*;
 
-/// Makes a [`Pairwise`] of a formula in two channels of `T` and two factors of its real type `R`.
+/// Makes an [`Unsplit`] of a formula in two channels of `T` and two factors of its real type `R`.
 macro_rules! pairwise {
     ($($name:ident = |$a:ident, $b:ident, $factors:pat_param| $formula:expr;)+) => {$(
         struct $name([f32; 2]);
@@ -38,12 +38,12 @@ macro_rules! pairwise {
                 result
             }
 
-            impl Pairwise for $name {
-                fn scalars<T: Channel>(self, a: &Image<T>, b: &Image<T>) -> Image<T> {
+            impl Unsplit<2> for $name {
+                fn scalars<T: Channel>(self, [a, b]: [&Image<T>; 2]) -> Image<T> {
                     combine::<T, T::Real>::apply(a, b, self.0.map(Scalar::cast::<T::Real>))
                 }
 
-                fn arrays<T: Channel, const N: usize>(self, a: &Image<[T; N]>, b: &Image<[T; N]>) -> Image<[T; N]> {
+                fn arrays<T: Channel, const N: usize>(self, [a, b]: [&Image<[T; N]>; 2]) -> Image<[T; N]> {
                     combine_channels::<T, T::Real, N>::apply(a, b, self.0.map(Scalar::cast::<T::Real>))
                 }
             }
@@ -89,10 +89,10 @@ fn saturating_sub<T: Scalar>(a: T, b: T) -> T {
 }
 
 #[track_caller]
-fn each_pair<P: Channels>(name: &str, a: &Image<P>, b: &Image<P>, operator: impl Pairwise) -> Image<P> {
+fn each_pair<P: Channels>(name: &str, a: &Image<P>, b: &Image<P>, operator: impl Unsplit<2>) -> Image<P> {
     let (shape, other) = (a.shape(), b.shape());
     require!(shape == other, shape, "`{name}` needs images of one shape, but has {shape} and {other}");
-    P::pairwise(a, b, operator)
+    P::unsplit([a, b], operator)
 }
 
 /// `a + b`. Integers saturate.

@@ -63,6 +63,22 @@ fn escapes(statements: &[Stmt]) -> BTreeSet<Label> {
     jumps.filter(|label| !is_inner(label)).collect()
 }
 
+/// The result and the operands of a `read_in_row`.
+fn as_pick(statement: &Stmt) -> Option<(Var, [Var; 4])> {
+    let Stmt::Let(var, Value::Apply(operation, operands)) = statement else { return None };
+    Some((*var, operands[..].try_into().ok().filter(|_| operation.name == "read_in_row")?))
+}
+
+/// Makes the read for the whole block. The segment that holds it then fetches each lane's pixel.
+fn pick(var: Var, [table, x, y, z]: [Var; 4]) -> TokenStream {
+    let ([table, y, z], columns) = ([table, y, z].map(scalar_name), lanes_name(x));
+    let (tap, room, cursor) = (tap_name(var), local(format!("room{}", var.0)), local("cursor"));
+    quote! {
+        let mut #room = ::core::mem::MaybeUninit::uninit();
+        let #tap = __ops::locate_in_row(#table, &#columns, #y, #z, &mut #room, #cursor);
+    }
+}
+
 impl LaneForm<'_> {
     fn varies(&self, var: Var) -> bool {
         self.uniformity.varying.contains(&var)
@@ -72,15 +88,23 @@ impl LaneForm<'_> {
     fn list(&mut self, statements: &[Stmt], kept: &BTreeSet<Var>) -> TokenStream {
         let (mut code, mut segment) = (TokenStream::new(), Vec::new());
         for (index, statement) in statements.iter().enumerate() {
-            if self.fits_segment(statement) {
+            let needed = || mentioned(&statements[index..]).chain(kept.iter().copied()).collect();
+            if let Some((var, operands)) = as_pick(statement) {
+                // Earlier picks that nothing has used yet stay in their rooms.
+                let used = Vec::from_iter(mentioned(&segment).chain([operands[1]]));
+                let is_unused = |(var, _)| used.iter().filter(|&&other| other == var).count() == 1;
+                let due = Vec::from_iter(segment.extract_if(.., |earlier| !as_pick(earlier).is_some_and(is_unused)));
+                code.extend((!due.is_empty()).then(|| self.segment(&due, &needed())));
+                code.extend(pick(var, operands));
                 segment.push(statement.clone());
-                continue;
+            } else if self.fits_segment(statement) {
+                segment.push(statement.clone());
+            } else {
+                if !segment.is_empty() && !self.can_precede(statement, &segment) {
+                    code.extend(self.segment(&std::mem::take(&mut segment), &needed()));
+                }
+                code.extend(self.structural(statement));
             }
-            if !segment.is_empty() && !self.can_precede(statement, &segment) {
-                let needed = mentioned(&statements[index..]).chain(kept.iter().copied()).collect();
-                code.extend(self.segment(&std::mem::take(&mut segment), &needed));
-            }
-            code.extend(self.structural(statement));
         }
         if !segment.is_empty() {
             code.extend(self.segment(&segment, kept));
@@ -252,10 +276,10 @@ impl LaneForm<'_> {
     fn locate_reads(&self, statements: &[Stmt]) -> (BTreeSet<Var>, TokenStream) {
         let (mut located, mut code, cursor) = (BTreeSet::new(), TokenStream::new(), local("cursor"));
         for statement in statements.iter().take_while(|statement| escapes(std::slice::from_ref(statement)).is_empty()) {
-            if let Stmt::Let(var, Value::Apply(operation, operands)) = statement
-                && operation.kind == Kind::Read
-                && !self.uniformity.any_varies(operands.iter().copied())
-            {
+            let Stmt::Let(var, Value::Apply(operation, operands)) = statement else { continue };
+            if as_pick(statement).is_some() {
+                located.insert(*var);
+            } else if operation.kind == Kind::Read && !self.uniformity.any_varies(operands.iter().copied()) {
                 let (tap, site) = (tap_name(*var), site(self.function.variable(*var).span));
                 let operands = operands.iter().map(|&operand| scalar_name(operand));
                 let locate = format_ident!("{}", operation.name.replace("read", "locate"));

@@ -1,5 +1,6 @@
-//! Finds the table reads that follow the row, such as `t.at(p.x - shift, p.y)`. A block of lanes then loads
-//! neighbours together, where any other read of a table is a gather.
+//! Finds the table reads that stay in one row. Where the column is `p.x` and a shift, a block of lanes loads neighbours
+//! together. Where it is another function of the position, as in a resize, the block picks from runs of the row. Any
+//! other read of a table is a gather.
 
 use super::Uniformity;
 use crate::ir::{Function, Place, Root, Stmt, Value, Var, Variable, walk};
@@ -16,30 +17,35 @@ struct Column {
 struct Rewriter {
     function: Function,
     uniformity: Uniformity,
+    by_pixels: Uniformity,
     columns: BTreeMap<Var, Column>,
     has_found: bool,
 }
 
-/// The function with each such read as a `read_along`. None if it has none.
+/// The function with each such read as a `read_along` or a `read_in_row`. None if it has none.
 pub fn read_along_rows(function: &Function, varying_parameters: &[Var]) -> Option<Function> {
     let is_x =
         |statement: &Stmt| matches!(statement, Stmt::Let(_, Value::Apply(operation, _)) if operation.name == "pos_x");
     walk(&function.body).into_iter().any(is_x).then_some(())?;
     let uniformity = Uniformity::of(function, varying_parameters.iter().copied());
-    let mut rewriter = Rewriter { function: function.clone(), uniformity, columns: BTreeMap::new(), has_found: false };
-    let body = rewriter.statements(function.body.clone());
+    let by_pixels = Uniformity::in_one_column(function, varying_parameters);
+    let mut rewriter =
+        Rewriter { function: function.clone(), uniformity, by_pixels, columns: BTreeMap::new(), has_found: false };
+    let body = rewriter.statements(function.body.clone(), true);
     rewriter.has_found.then_some(Function { body, ..rewriter.function })
 }
 
 impl Rewriter {
-    fn statements(&mut self, statements: Vec<Stmt>) -> Vec<Stmt> {
+    /// `together` says that no branch or jump can have parted the lanes.
+    fn statements(&mut self, statements: Vec<Stmt>, together: bool) -> Vec<Stmt> {
         let mut rewritten = Vec::new();
         for mut statement in statements {
+            let parts_lanes = self.uniformity.parts_lanes(&statement);
             for child in statement.children_mut() {
-                *child = self.statements(std::mem::take(child));
+                *child = self.statements(std::mem::take(child), together && !parts_lanes);
             }
             if let Stmt::Let(var, value) = &mut statement {
-                self.rewrite_read(value);
+                self.rewrite_read(value, together);
                 rewritten.extend(self.note_column(*var, value));
             }
             rewritten.push(statement);
@@ -47,14 +53,19 @@ impl Rewriter {
         rewritten
     }
 
-    fn rewrite_read(&mut self, value: &mut Value) {
+    fn rewrite_read(&mut self, value: &mut Value, together: bool) {
         if let Value::Apply(operation, operands) = value
             && let ("read", &[table, x, y, z]) = (operation.name, &operands[..])
-            && let Some(&Column { position, offset }) = self.columns.get(&x)
             && !self.function.variable(table).spatial
             && !self.uniformity.any_varies([table, y, z])
         {
-            *value = Value::Apply(named("read_along"), vec![table, position, offset, y, z]);
+            if let Some(&Column { position, offset }) = self.columns.get(&x) {
+                *value = Value::Apply(named("read_along"), vec![table, position, offset, y, z]);
+            } else if together && self.uniformity.any_varies([x]) && !self.by_pixels.any_varies([x]) {
+                *operation = named("read_in_row");
+            } else {
+                return;
+            }
             self.has_found = true;
         }
     }

@@ -20,20 +20,40 @@ struct Level {
 struct Analysis<'a> {
     function: &'a Function,
     found: Uniformity,
+    column_varies: bool,
     levels: Vec<Level>,
     declared_at: BTreeMap<Var, usize>,
 }
 
 impl Uniformity {
     pub fn of(function: &Function, varying_parameters: impl IntoIterator<Item = Var>) -> Uniformity {
-        let found = Uniformity { varying: varying_parameters.into_iter().collect(), divergent: BTreeSet::new() };
-        let mut analysis = Analysis { function, found, levels: Vec::new(), declared_at: BTreeMap::new() };
+        Uniformity::analyse(function, varying_parameters.into_iter().collect(), true)
+    }
+
+    /// As if all lanes had one `x`, so that only what depends on pixels varies.
+    pub fn in_one_column(function: &Function, varying_parameters: &[Var]) -> Uniformity {
+        Uniformity::analyse(function, varying_parameters.iter().copied().collect(), false)
+    }
+
+    fn analyse(function: &Function, varying: BTreeSet<Var>, column_varies: bool) -> Uniformity {
+        let found = Uniformity { varying, divergent: BTreeSet::new() };
+        let mut analysis =
+            Analysis { function, found, column_varies, levels: Vec::new(), declared_at: BTreeMap::new() };
         loop {
             let before = analysis.found.varying.len() + analysis.found.divergent.len();
             analysis.statements(&function.body);
             if analysis.found.varying.len() + analysis.found.divergent.len() == before {
                 return analysis.found;
             }
+        }
+    }
+
+    /// Whether only some lanes may run what the statement holds.
+    pub fn parts_lanes(&self, statement: &Stmt) -> bool {
+        match statement {
+            Stmt::If { condition, .. } => self.varying.contains(condition),
+            Stmt::Block(label, _) => self.divergent.contains(label),
+            _ => false,
         }
     }
 
@@ -64,15 +84,14 @@ impl Analysis<'_> {
                         self.found.divergent.insert(*label);
                     }
                 }
-                Stmt::If { condition, .. } => self.nested(statement, None, self.found.varying.contains(condition)),
-                Stmt::Block(label, _) => self.nested(statement, Some(*label), self.found.divergent.contains(label)),
-                Stmt::Loop { .. } => self.nested(statement, None, false),
+                Stmt::If { .. } | Stmt::Loop { .. } => self.nested(statement, None),
+                Stmt::Block(label, _) => self.nested(statement, Some(*label)),
             }
         }
     }
 
-    fn nested(&mut self, statement: &Stmt, label: Option<Label>, splits_lanes: bool) {
-        self.levels.push(Level { label, splits_lanes });
+    fn nested(&mut self, statement: &Stmt, label: Option<Label>) {
+        self.levels.push(Level { label, splits_lanes: self.found.parts_lanes(statement) });
         statement.children().into_iter().for_each(|child| self.statements(child));
         self.levels.pop();
     }
@@ -87,7 +106,9 @@ impl Analysis<'_> {
         let reads_position = match value {
             Value::Literal(_) => return false,
             Value::Apply(operation, _) if operation.name == "len" => return false,
-            Value::Apply(operation, _) => operation.kind == Kind::Read || operation.name == "pos_x",
+            Value::Apply(operation, _) => {
+                operation.kind == Kind::Read || self.column_varies && operation.name == "pos_x"
+            }
             other => matches!(other, Value::Call(..)),
         };
         (reads_position && operands.iter().any(|&var| self.function.variable(var).spatial))

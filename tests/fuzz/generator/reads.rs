@@ -68,6 +68,10 @@ impl Body<'_> {
         let (axes, follows_the_row) = (self.dice.usize(..3), self.has_position && self.dice.bool());
         let coordinates = ["p.x", "p.y", "p.z"][..=axes].iter().map(|own| match self.dice.usize(..6) {
             0 => self.small_number(),
+            1 | 5 if follows_the_row && *own == "p.x" => {
+                let (times, over) = (self.dice.i32(-3..9), self.dice.i32(1..4));
+                format!("p.x * {times} / {over} + {}", if times < 0 { 150 } else { -2 })
+            }
             1 | 2 if follows_the_row => format!("{own} - {} % 9", self.small_number()),
             roll if follows_the_row => format!("{own} + {}", roll as i32 - 4),
             _ => format!("{} % 40", self.small_number()),

@@ -4,8 +4,11 @@ use super::{Cursor, Site};
 use crate::Pos;
 use crate::kernel::access::{Fetch, Plane, Readable, Taps};
 use crate::kernel::fold::{Combine, Reducible};
+use crate::kernel::lanes::Lanes;
 use crate::kernel::lookup::{Lookup, Spill};
+use crate::kernel::pick::{Picked, Room};
 use crate::kernel::ty::Data;
+use std::mem::MaybeUninit;
 
 #[inline(always)]
 pub fn zero<T: Data>() -> T {
@@ -141,6 +144,19 @@ pub unsafe fn read_along<T: Data>(
 ) -> T {
     // SAFETY: the table is bound.
     unsafe { read(table, pos_x(position, site, cursor).wrapping_add(offset), y, z, site, cursor) }
+}
+
+#[inline(always)]
+pub unsafe fn locate_in_row<T: Data>(
+    table: Lookup<T>,
+    columns: &Lanes<i32>,
+    y: i32,
+    z: i32,
+    room: &mut MaybeUninit<Room<T>>,
+    cursor: &mut Cursor<false>,
+) -> Picked<T> {
+    // SAFETY: the table is bound.
+    unsafe { table.pick(columns, [y, z], room, cursor) }
 }
 
 /// A `Pos` in generated code is that of the row's first pixel.

@@ -1,0 +1,62 @@
+//! Linear resizing of each slice in one pass, which stores nothing between the axes.
+
+use super::interpolation::mix;
+use super::line::{Line, centres, locate};
+use crate::channels::{Channel, Unsplit};
+use crate::rounding::rounded;
+use hcv::prelude::*;
+
+#[helper]
+fn between<T: Scalar, R: Scalar>([a, b, c, d]: [T; 4], across: f32, down: f32) -> T {
+    rounded(mix(mix::<R>(a.cast(), b.cast(), across), mix::<R>(c.cast(), d.cast(), across), down))
+}
+
+#[map]
+fn bilinear<T: Scalar, R: Scalar>(source: Table<T>, p: Pos, #[param] lines: [Line; 2]) -> T {
+    let ((x, across), (y, down)) = (locate(p.x, lines[0]), locate(p.y, lines[1]));
+    let (next, below) = (x + 1, y + 1);
+    let (a, b) = (source.at3(x, y, p.z), source.at3(next, y, p.z));
+    let (c, d) = (source.at3(x, below, p.z), source.at3(next, below, p.z));
+    between::<T, R>([a, b, c, d], across, down)
+}
+
+#[map]
+fn bilinear_channels<T: Scalar, R: Scalar, const N: usize>(
+    source: Table<[T; N]>,
+    p: Pos,
+    #[param] lines: [Line; 2],
+) -> [T; N] {
+    let ((x, across), (y, down)) = (locate(p.x, lines[0]), locate(p.y, lines[1]));
+    let (next, below) = (x + 1, y + 1);
+    let (a, b) = (source.at3(x, y, p.z), source.at3(next, y, p.z));
+    let (c, d) = (source.at3(x, below, p.z), source.at3(next, below, p.z));
+    let mut pixel = a;
+    // Only a literal range is unrolled.
+    for channel in 0..4usize {
+        if channel < N {
+            pixel[channel] = between::<T, R>([a[channel], b[channel], c[channel], d[channel]], across, down);
+        }
+    }
+    pixel
+}
+
+pub(super) struct Bilinear {
+    shape: Shape,
+    lines: [Line; 2],
+}
+
+impl Bilinear {
+    pub fn new(from: Shape, to: Shape) -> Bilinear {
+        Bilinear { shape: to, lines: [centres(from.width, to.width), centres(from.height, to.height)] }
+    }
+}
+
+impl Unsplit<1> for Bilinear {
+    fn scalars<T: Channel>(self, [image]: [&Image<T>; 1]) -> Image<T> {
+        bilinear::<T, T::Real>::apply(self.shape, image, self.lines)
+    }
+
+    fn arrays<T: Channel, const N: usize>(self, [image]: [&Image<[T; N]>; 1]) -> Image<[T; N]> {
+        bilinear_channels::<T, T::Real, N>::apply(self.shape, image, self.lines)
+    }
+}
