@@ -29,6 +29,10 @@
 
 // Kernels are generic, and functions that are not generic are `#[inline]`, so a build compiles only what it calls.
 
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/vision.md")]
+struct Manual;
+
 mod arguments;
 mod border;
 mod channels;

@@ -116,7 +116,7 @@ impl Tile<'_> {
         if let Some(source) = windows.next().map(|input| &self.unit.graph.buffers[input.buffer])
             && stage.upsample()[0] == 1
             && let edge = radius.div_ceil(stride).next_multiple_of(stage.kernel.rows.shortest)
-            && columns.len() * source.ty.size() * (2 * stage.radius[2] + 1) >= LONG_ROW
+            && columns.len() * stride * source.ty.size() * (2 * stage.radius[2] + 1) >= LONG_ROW
             && columns.len() >= 4 * edge
         {
             cuts.extend((columns.start * stride < radius).then_some(columns.start + edge));

@@ -9,6 +9,7 @@ use crate::error::{error, lock};
 use crate::graph::{Graph, Work};
 use crate::plan::partition::{Buffers, Step};
 use crate::plan::{Planner, Reporter};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
 /// The buffers, None after a fault, or a failure.
@@ -90,7 +91,13 @@ impl Dispatch<'_> {
                 let Ok(Some(buffers)) = &ready.state else { return };
                 let inputs = step.inputs(buffers);
                 drop(ready);
-                let ending = self.run_task(step, way, inputs);
+                let ending = catch_unwind(AssertUnwindSafe(|| self.run_task(step, way, inputs)));
+                let ending = ending.unwrap_or_else(|panic| {
+                    // The other queues would wait for ever for this task's results.
+                    lock(&board).state = Ok(None);
+                    changed.notify_all();
+                    resume_unwind(panic)
+                });
                 let Board { state, readers } = &mut *lock(&board);
                 match (ending, &mut *state) {
                     (Ok(Some(own)), Ok(Some(buffers))) => {

@@ -191,18 +191,28 @@ fn independent_branches_run_on_different_devices_at_once() {
     assert!(branches.iter().all(|branch| branch.pixels().unwrap() == chain(&image(ROW), 1).pixels().unwrap()));
 }
 
-#[test]
-fn branches_meet_again_across_devices() {
+fn two_branches() -> Image<u32> {
     #[map]
     fn difference(a: Table<u32>, b: Table<u32>, p: Pos) -> u32 {
         a.get(p.x).abs_diff(b.get(p.x + 1))
     }
+    difference::apply(ROW, &chain(&image(ROW), 3), &chain(&image(ROW), 2))
+}
+
+#[test]
+#[should_panic(expected = "a scoped thread panicked")]
+fn a_panic_on_one_device_leaves_no_other_waiting() {
+    let broken = Specification { script: Box::new(|_| panic!("a bug in a back end")), ..gpu(1, 1.4) };
+    _ = Rig::awake(Specification::default(), [gpu(0, 1.5), broken]).runtime.eval(&two_branches());
+}
+
+#[test]
+fn branches_meet_again_across_devices() {
     let rig = Rig::awake(Specification::default(), [gpu(0, 1.5), gpu(1, 1.4)]);
-    let both = || difference::apply(ROW, &chain(&image(ROW), 3), &chain(&image(ROW), 2));
-    let result = both();
+    let result = two_branches();
     rig.runtime.eval(&result).unwrap();
     assert!(rig.launches()[1..].iter().all(|&launches| launches > 0), "{:?}", rig.launches());
-    assert_eq!(result.pixels().unwrap(), both().pixels().unwrap());
+    assert_eq!(result.pixels().unwrap(), two_branches().pixels().unwrap());
 }
 
 #[test]

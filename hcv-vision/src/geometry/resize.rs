@@ -24,6 +24,14 @@ fn halved<T: Scalar, R: Scalar>(w: Window<T>) -> T {
     rounded(if is_float::<T>() { mean } else { mean + 0.125f32.cast() })
 }
 
+/// The same for 8 and 16 bits, whose sums need no floats.
+#[stencil(radius = 1, stride = 2)]
+fn halved_narrow<T: Scalar>(w: Window<T>) -> T {
+    let (upper, lower) =
+        (w.center().cast::<i32>() + w.at(1, 0).cast::<i32>(), w.at(0, 1).cast::<i32>() + w.at(1, 1).cast::<i32>());
+    ((upper + lower + 2) >> 2).cast()
+}
+
 /// The reads are written out in each kernel, where those at `p.x` become vector loads.
 macro_rules! passes {
     ($p:ident $at:ident: $($axis:ident $index:tt $coordinates:tt $linear:ident $cubic:ident $area:ident;)+) => {
@@ -125,7 +133,13 @@ pub fn resize<P: Channels>(image: &Image<P>, shape: impl Into<Shape>, interpolat
     let is_halving = from == [2 * to[0], 2 * to[1], to[2]];
     let resized = match interpolation {
         Interpolation::Nearest => nearest::apply(shape, image, [0, 1, 2].map(|axis| holders(from[axis], to[axis]))),
-        Interpolation::Linear | Interpolation::Area if is_halving => each_channel(image, halved::<_, Real<P>>::apply),
+        Interpolation::Linear | Interpolation::Area if is_halving => {
+            if const { size_of::<P::Channel>() <= 2 } {
+                each_channel(image, halved_narrow::apply)
+            } else {
+                each_channel(image, halved::<_, Real<P>>::apply)
+            }
+        }
         Interpolation::Linear if from[2] == to[2] => P::unsplit([image], Bilinear::new(image.shape(), shape)),
         _ => each_channel(image, |plane| axis_by_axis::<_, Real<P>>(plane, to, interpolation)),
     };

@@ -60,6 +60,20 @@ fn signed_bytes_are_resized_as_floats_are() {
 }
 
 #[test]
+fn colours_are_resized_as_their_channels_are() {
+    let planes = [1, 2, 3].map(|seed| noise::<u8>([90, 5, 1], seed).into_vec().unwrap());
+    let colours = Image::from_fn([90, 5], |x, y, _| planes.each_ref().map(|plane| plane[y * 90 + x]));
+    for border in BORDERS {
+        let colours = colours.with_border(border);
+        let resized = resize(&colours, [70, 7], Linear);
+        for index in 0..3 {
+            let alone = resize(&channel(&colours, index), [70, 7], Linear);
+            assert_eq!(channel(&resized, index).pixels().unwrap(), alone.pixels().unwrap());
+        }
+    }
+}
+
+#[test]
 fn the_nearest_pixel_is_exact_along_a_long_row() {
     let (from, to) = (30_000, 7_001);
     let found = resize(&Image::from_fn([from, 1], |x, _, _| x as u8), [to, 1], Nearest).into_vec().unwrap();
