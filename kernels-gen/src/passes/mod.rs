@@ -7,7 +7,7 @@
 //! 5. `speculate` moves window reads out of branches, for the CPU only.
 //! 6. `interleave` writes four rows of a long stencil in turns, for the CPU only.
 //! 7. `uniformity` separates what all lanes share from what they do not.
-//! 8. `along` finds the table reads that follow the row, for the CPU's lane form only.
+//! 8. `along` finds the table reads that stay in one row, for the CPU's lane form only.
 
 mod along;
 mod fast_math;
