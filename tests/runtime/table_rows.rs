@@ -97,3 +97,16 @@ fn picks_keep_their_order_among_other_statements() {
         Case::new(input, expected, move |input| tangled::apply(input, &table, 4)).check(&runtime);
     }
 }
+
+#[test]
+fn huge_pixels_of_a_table_fit_on_the_stack() {
+    #[map]
+    fn band(table: Table<[u32; 8192]>, p: Pos, #[param] channel: usize) -> u32 {
+        table.at(p.x / 32, p.y)[channel] + table.at(p.x, p.y)[0]
+    }
+    let table = Image::from_fn([3, 1], |x, _, _| std::array::from_fn(|channel| (10_000 * x + channel) as u32));
+    let result = band::apply([70, 1], &table, 5);
+    cpu().eval(&result).unwrap();
+    let expected = Image::from_fn([70, 1], |x, _, _| (10_000 * (x / 32 + x.min(2)) + 5) as u32);
+    assert!(result.bits() == expected.bits());
+}

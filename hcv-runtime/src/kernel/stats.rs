@@ -260,10 +260,10 @@ impl Tally {
         }
     }
 
-    /// An array that is written is held too, wherever it came from.
-    pub const fn assign(&mut self, target: &Ty) {
-        if target.size() > LARGEST_ARRAY_IN_LANES {
-            self.hold(target);
+    /// A value that is written to, or read from an image, is held too.
+    pub const fn copy(&mut self, value: &Ty) {
+        if value.size() > LARGEST_ARRAY_IN_LANES {
+            self.hold(value);
         }
     }
 
@@ -287,6 +287,7 @@ impl Tally {
 
     pub const fn read(&mut self, source: &Ty, reach: [u32; 3], times: u64) {
         add(&mut self.loads, times);
+        self.copy(source.part(0));
         match source.form {
             Form::Window(_) => self.widen(reach),
             _ => self.reads_tables = true,

@@ -30,7 +30,7 @@ fn statement(function: &Function, uniformity: &Uniformity, one: &Stmt) -> TokenS
         Stmt::Let(_, Value::Load(place)) => indices(function, place),
         Stmt::Assign(place, _) => {
             let (checks, target) = (indices(function, place), place.variable().map(slot_name).into_iter());
-            quote!(#checks #(#tally.assign(#target.ty());)*)
+            quote!(#checks #(#tally.copy(#target.ty());)*)
         }
         Stmt::Let(var, Value::Apply(operation, operands)) => {
             apply(function, *var, operation, operands, uniformity.varying.contains(var))
