@@ -2,6 +2,8 @@
 //!
 //! It is an internal part of the `hcv` command, and changes without notice.
 
+#![doc(hidden)]
+
 mod inputs;
 
 use hcv::Evaluate;

@@ -23,6 +23,16 @@ fn colours<S: Scalar, T>(samples: &[S], channels: usize, convert: impl Fn([f64; 
 /// Each conversion runs at once, on the host, and drops alpha.
 impl Pixels {
     /// The file's own values, unscaled. Colour gives its BT.601 luma.
+    ///
+    /// ```
+    /// use hcv::Image;
+    /// use hcv_io::Pixels;
+    ///
+    /// let blue = Pixels::from(Image::from_vec([1, 1], vec![[0u8, 0, 250]])?);
+    /// assert_eq!(blue.to_gray_f32()?.pixels()?, [28.5]);
+    /// assert_eq!(blue.to_rgb_f32()?.pixels()?, [[0.0, 0.0, 250.0]]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn to_gray_f32(&self) -> Result<Image<f32>, Error> {
         match self {
             Pixels::F32(image) => Ok(image.clone()),
@@ -49,6 +59,16 @@ impl Pixels {
 
     /// `u8` samples are kept and `u16` are divided by 257. Other types have no natural white, so they are stretched
     /// from their least finite value to their greatest. Grey is repeated.
+    ///
+    /// ```
+    /// use hcv::Image;
+    /// use hcv_io::Pixels;
+    ///
+    /// let floats = Pixels::from(Image::from_vec([3, 1], vec![-1.0f32, 0.0, 4.0])?);
+    /// assert_eq!(floats.to_rgb8()?.pixels()?, [[0; 3], [51; 3], [255; 3]]);
+    /// assert_eq!(floats.to_gray8()?.pixels()?, [0, 51, 255]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn to_rgb8(&self) -> Result<Image<[u8; 3]>, Error> {
         if let Pixels::Rgb8(image) = self {
             return Ok(image.clone());

@@ -58,6 +58,14 @@ impl Space {
 
 impl Orientation {
     /// An orientation in the scanner's space.
+    ///
+    /// ```
+    /// use hcv_io::{Orientation, Space};
+    ///
+    /// let to_left_back_and_top = [[-1.0, 0.0, 0.0], [0.0, -1.0, 0.0], [0.0, 0.0, 1.0]];
+    /// let axial = Orientation::new([90.0, 120.0, -70.0], to_left_back_and_top);
+    /// assert_eq!((axial.origin[2], axial.space), (-70.0, Space::Scanner));
+    /// ```
     pub fn new(origin: [f64; 3], axes: [[f64; 3]; 3]) -> Orientation {
         Orientation { origin, axes, space: Space::Scanner }
     }

@@ -20,6 +20,17 @@ pub fn write(path: impl AsRef<Path>, picture: impl Into<Picture>) -> Result<(), 
 
 impl Draft {
     /// Encodes as [`write`](crate::write()) does, so that a program can commit its outputs once all are made.
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("mask.png");
+    /// let mut draft = hcv_io::Draft::create(&path)?;
+    /// draft.write_picture(hcv::Image::from_vec([2, 1], vec![0u8, 255])?)?;
+    /// assert!(!path.exists());
+    /// draft.commit()?;
+    /// assert_eq!(hcv_io::read(&path)?.pixels.to_gray8()?.pixels()?, [0, 255]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn write_picture(&mut self, picture: impl Into<Picture>) -> Result<(), Error> {
         let format = Format::for_output(&self.path)?;
         self.encode(&picture.into(), format).map_err(|error| error.writing(&self.path))

@@ -6,6 +6,7 @@
 pub trait PerAxis<T>: Axes<T> {}
 
 pub trait Axes<T> {
+    #[doc(hidden)]
     fn per_axis(self) -> [T; 3];
 }
 

@@ -19,6 +19,7 @@ pub trait Channel: Scalar + Kind {
 
 /// Like `Whole`, it is not exported, which keeps its item out of the public trait.
 pub trait Kind {
+    #[doc(hidden)]
     const IS_FLOAT: bool;
 }
 
@@ -56,6 +57,7 @@ pub trait Channels: Pixel + Whole {
 }
 
 pub trait Whole: Sized {
+    #[doc(hidden)]
     fn unsplit<const K: usize>(images: [&Image<Self>; K], operator: impl Unsplit<K>) -> Image<Self>;
 }
 

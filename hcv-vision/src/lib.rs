@@ -3,14 +3,17 @@
 //! An operator is a function from images to a pending image. So it fuses with other operators and with your own
 //! kernels, and gives the same bits on every device.
 //!
-//! - Reads outside an image follow its [border](hcv::Border), and the result inherits that border.
+//! - Reads outside an image follow its [border](hcv::Border), and the result inherits that border. [`clahe`] always
+//!   mirrors, and the connectivity operators read nothing outside.
 //! - An argument that cannot be used gives an image whose evaluation is an [`hcv::Error::Argument`] that names it.
 //! - [`measure`] and [`label_iteratively`] evaluate their inputs at once, and operators that take a mask or a
 //!   structuring element evaluate that.
 //! - An operator that takes [`Channels`] treats each channel by itself.
-//! - Weighted sums are computed in the channels' [`Real`](Channel::Real) type. Operators that only compare or move
+//! - Weighted sums are computed in the channels' [`Real`](Channel::Real) type. Colour spaces, [`bilateral`], [`canny`],
+//!   [`harris`], [`project_mean`], diffusion and [`frangi`] always use `f32`. Operators that only compare or move
 //!   pixels are exact for all types.
-//! - Integer results are rounded to the nearest, with ties to even, and saturate.
+//! - Integer results are rounded to the nearest, with ties to even, and saturate. Pyramids, [`rgb_to_gray`] of 8 or
+//!   16 bits and [`resize`] to half round ties up, as OpenCV does.
 //!
 //! ```
 //! use hcv::Image;

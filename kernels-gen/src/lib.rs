@@ -17,6 +17,7 @@ use syn::{Item, ItemFn};
 use syntax::{Attribute, Signature};
 
 /// The attribute being expanded.
+#[doc(hidden)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Macro {
     Map,
@@ -27,6 +28,7 @@ pub enum Macro {
 }
 
 /// Gives the function back, followed by its companion type or by the one error that prevents it.
+#[doc(hidden)]
 pub fn expand(kind: Macro, arguments: TokenStream, item: TokenStream) -> TokenStream {
     let mut function = match parse(&item).map_err(syn::Error::into_compile_error) {
         Ok(function) => function,

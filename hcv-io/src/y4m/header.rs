@@ -34,6 +34,15 @@ pub struct Header {
 
 impl Header {
     /// A progressive video of 8, 10 or 12 bits (monochrome: 8 or 12), at `frame_rate.0 / frame_rate.1` frames a second.
+    ///
+    /// ```
+    /// use hcv_io::y4m::{Chroma, Header};
+    ///
+    /// let header = Header::new([5, 3], Chroma::C420, 10, (25, 1))?;
+    /// assert_eq!((header.shape(), header.chroma_shape()), ([5, 3].into(), Some([3, 2].into())));
+    /// assert_eq!((header.chroma(), header.bits(), header.frame_rate()), (Chroma::C420, 10, (25, 1)));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn new(shape: impl Into<Shape>, chroma: Chroma, bits: u32, frame_rate: (u32, u32)) -> Result<Header, Error> {
         let (shape, (frames, seconds)) = (shape.into(), frame_rate);
         if shape.depth != 1 {
@@ -75,6 +84,15 @@ impl Header {
     }
 
     /// The same tags, with this one in place of any of its kind: `"W640"`, `"F30:1"` or `"XCOLORRANGE=FULL"`.
+    ///
+    /// ```
+    /// use hcv_io::y4m::{Chroma, Header};
+    ///
+    /// let header = Header::new([4, 2], Chroma::Mono, 8, (25, 1))?.with_tag("F30:1")?;
+    /// assert_eq!(header.frame_rate(), (30, 1));
+    /// assert_eq!(Vec::from_iter(header.tags()), ["W4", "H2", "F30:1", "Ip", "A1:1", "Cmono"]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn with_tag(&self, tag: &str) -> Result<Header, Error> {
         if tag.is_empty() || tag.contains([' ', '\n']) {
             return Err(error!(Invalid, "a Y4M tag is one word, and {tag:?} is not"));

@@ -50,8 +50,33 @@ impl Sample for u8 {}
 impl Sample for u16 {}
 
 mod sealed {
-    pub trait Sealed: bytemuck::Pod {}
+    pub trait Sealed: Sized {
+        /// A sample for each byte.
+        #[doc(hidden)]
+        fn from_bytes(bytes: Vec<u8>) -> Vec<Self>;
 
-    impl Sealed for u8 {}
-    impl Sealed for u16 {}
+        /// The samples themselves, if they are bytes.
+        #[doc(hidden)]
+        fn as_bytes(samples: &[Self]) -> Option<&[u8]>;
+    }
+
+    impl Sealed for u8 {
+        fn from_bytes(bytes: Vec<u8>) -> Vec<u8> {
+            bytes
+        }
+
+        fn as_bytes(samples: &[u8]) -> Option<&[u8]> {
+            Some(samples)
+        }
+    }
+
+    impl Sealed for u16 {
+        fn from_bytes(bytes: Vec<u8>) -> Vec<u16> {
+            bytes.into_iter().map(u16::from).collect()
+        }
+
+        fn as_bytes(_: &[u16]) -> Option<&[u8]> {
+            None
+        }
+    }
 }

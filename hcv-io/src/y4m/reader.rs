@@ -45,6 +45,14 @@ impl<R: Read> Reader<R> {
     }
 
     /// The next frame, or `None` at the end. A frame that is cut short is an error, and so is `u8` for deeper video.
+    ///
+    /// ```
+    /// let video = b"YUV4MPEG2 W2 H1 F25:1 Cmono\nFRAME\n\x01\x02";
+    /// let mut reader = hcv_io::y4m::Reader::new(&video[..])?;
+    /// assert_eq!(reader.read_frame::<u8>()?.unwrap().luma.pixels()?, [1, 2]);
+    /// assert!(reader.read_frame::<u8>()?.is_none());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn read_frame<T: Sample>(&mut self) -> Result<Option<Frame<T>>, Error> {
         if size_of::<T>() < self.header.sample_size() {
             return Err(error!(Unsupported, "the video has {} bits a sample, and 8 are needed", self.header.bits()));
@@ -97,8 +105,7 @@ impl<R: Read> Reader<R> {
             return Err(self.truncated());
         }
         let samples = match size {
-            1 if size_of::<T>() == 1 => bytemuck::cast_vec(bytes),
-            1 => bytes.into_iter().map(Scalar::cast).collect(),
+            1 => T::from_bytes(bytes),
             _ => bytes.as_chunks().0.iter().map(|&pair| u16::from_le_bytes(pair).cast()).collect(),
         };
         Ok(Image::from_vec(shape, samples)?)
@@ -107,6 +114,15 @@ impl<R: Read> Reader<R> {
 
 impl<R: Read + Seek> Reader<R> {
     /// Makes `frame`, counted from 0, the next one to be read. Seeking to the end is allowed, but not past it.
+    ///
+    /// ```
+    /// let video = b"YUV4MPEG2 W2 H1 F25:1 Cmono\nFRAME\n\x01\x02FRAME\n\x03\x04";
+    /// let mut reader = hcv_io::y4m::Reader::new(std::io::Cursor::new(video))?;
+    /// reader.seek(1)?;
+    /// assert_eq!(reader.read_frame::<u8>()?.unwrap().luma.pixels()?, [3, 4]);
+    /// assert!(reader.seek(3).is_err());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn seek(&mut self, frame: usize) -> Result<(), Error> {
         self.skip_to(frame)?;
         if self.next < frame {

@@ -50,8 +50,8 @@ impl<W: Write> Writer<W> {
 
     fn stored<'a, T: Sample>(&self, samples: &'a [T]) -> Result<Cow<'a, [u8]>, Error> {
         let bits = self.header.bits();
-        if size_of::<T>() == 1 && bits == 8 {
-            return Ok(Cow::Borrowed(bytemuck::cast_slice(samples)));
+        if let (8, Some(bytes)) = (bits, T::as_bytes(samples)) {
+            return Ok(Cow::Borrowed(bytes));
         }
         let wide = samples.iter().map(|sample| sample.cast::<u16>());
         match wide.clone().fold(0, u16::max) {

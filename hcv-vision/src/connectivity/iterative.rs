@@ -28,6 +28,16 @@ type Shifts = [u32; 2];
 ///
 /// # Errors
 /// Whatever stops the evaluation, or an error if the axes, each rounded up to a power of two, span over 2^31 pixels.
+///
+/// ```
+/// use hcv::{Image, Runtime};
+/// use hcv_vision::{Connectivity, label_iteratively};
+///
+/// let mask = Image::from_vec([4, 1], vec![9u8, 0, 9, 9])?;
+/// let labels = label_iteratively(Runtime::global()?, &mask, Connectivity::Four)?;
+/// assert_eq!(labels.pixels()?, [1, 0, 2, 2]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[track_caller]
 pub fn label_iteratively<T: Channel>(
     runtime: &Runtime,

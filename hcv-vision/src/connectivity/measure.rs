@@ -37,6 +37,17 @@ pub struct Region {
 
 impl Region {
     /// The lengths of the major and the minor axis of the ellipse that has the same covariance in x and y.
+    ///
+    /// ```
+    /// use hcv::Image;
+    /// use hcv_vision::measure;
+    ///
+    /// let is_inside = |x: usize, y: usize| (x as f32 - 9.5).hypot(2.0 * (y as f32 - 4.5)) < 10.0;
+    /// let labels = Image::from_fn([20, 10], |x, y, _| u32::from(is_inside(x, y)));
+    /// let ellipse = &measure(&labels, &Image::from_fn([20, 10], |_, _, _| 0u8))?[0];
+    /// assert_eq!(ellipse.ellipse_axes().map(f64::round), [20.0, 10.0]);
+    /// # Ok::<(), hcv::Error>(())
+    /// ```
     #[must_use]
     pub fn ellipse_axes(&self) -> [f64; 2] {
         let [[xx, xy, _], [_, yy, _], _] = self.covariance;

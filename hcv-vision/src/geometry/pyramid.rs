@@ -33,6 +33,15 @@ fn halve_width<W: Scalar, T: Scalar>(w: Window<W>) -> T {
 }
 
 /// Blurs, and keeps the even columns and rows: half the width and height, rounded up. Integer ties round up.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::pyramid_down;
+///
+/// let row = Image::from_vec([5, 1], vec![0u8, 0, 16, 0, 0])?;
+/// assert_eq!(pyramid_down(&row).pixels()?, [1, 6, 1]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 pub fn pyramid_down<P: Channels>(image: &Image<P>) -> Image<P> {
     let halve = |plane: &Image<P::Channel>| {
@@ -60,6 +69,15 @@ fn double_height<W: Scalar, T: Scalar>(w: Window<W>, p: Pos) -> T {
 }
 
 /// Interpolates to a shape that [`pyramid_down`] would halve to the image's. Integer ties round up.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::pyramid_up;
+///
+/// let row = Image::from_vec([3, 1], vec![0u8, 8, 0])?;
+/// assert_eq!(pyramid_up(&row, [5, 1]).pixels()?, [1, 4, 6, 4, 1]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 #[track_caller]
 pub fn pyramid_up<P: Channels>(image: &Image<P>, shape: impl Into<Shape>) -> Image<P> {
@@ -74,6 +92,16 @@ pub fn pyramid_up<P: Channels>(image: &Image<P>, shape: impl Into<Shape>) -> Ima
 }
 
 /// The image, and then each [`pyramid_down`] of the one before: `levels` in all, or fewer if one pixel is left.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::gaussian_pyramid;
+///
+/// let levels = gaussian_pyramid(&Image::from_vec([5, 1], vec![7u8; 5])?, 10);
+/// assert_eq!(Vec::from_iter(levels.iter().map(|level| level.shape().width)), [5, 3, 2, 1]);
+/// assert_eq!(levels[3].pixels()?, [7]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 pub fn gaussian_pyramid<P: Channels>(image: &Image<P>, levels: usize) -> Vec<Image<P>> {
     let next = |level: &Image<P>| (level.shape().width.max(level.shape().height) > 1).then(|| pyramid_down(level));

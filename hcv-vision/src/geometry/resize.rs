@@ -109,7 +109,8 @@ fn axes(shape: Shape) -> [usize; 3] {
 
 /// The image stretched or shrunk to a shape, on all three axes. The outer edges of the two coincide.
 ///
-/// A shape of two numbers has one slice, so give a volume all three. Only [`Interpolation::Area`] smooths when it shrinks.
+/// A shape of two numbers has one slice, so give a volume all three. Only [`Interpolation::Area`] smooths when it
+/// shrinks.
 ///
 /// ```
 /// use hcv::Image;

@@ -88,6 +88,16 @@ pub fn warp_affine<P: Channels>(
 }
 
 /// A volume whose pixel (x, y, z) is read at `matrix` times (x, y, z, 1).
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::{Interpolation, warp_affine_3d};
+///
+/// let slices = Image::from_vec([1, 1, 2], vec![10u8, 20])?;
+/// let half_steps_in_z = [[1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0], [0.0, 0.0, 0.5, 0.0]];
+/// assert_eq!(warp_affine_3d(&slices, [1, 1, 3], half_steps_in_z, Interpolation::Linear).pixels()?, [10, 15, 20]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 #[track_caller]
 pub fn warp_affine_3d<P: Channels>(

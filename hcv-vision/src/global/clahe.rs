@@ -16,6 +16,16 @@ const MOST_BINS: usize = 1 << 26;
 /// next multiple on each, as in OpenCV.
 ///
 /// All tiles of all slices may have 2^26 bins, which is 262144 tiles of 8 bits or 1024 of 16.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::clahe;
+///
+/// let dark_and_bright = Image::from_vec([6, 1], vec![10u8, 11, 12, 202, 201, 200])?;
+/// let even = clahe(&dark_and_bright, [2, 1], f32::INFINITY).into_vec()?;
+/// assert_eq!((even[0], even[5]), (85, 85)); // each is the darkest third of its own tile
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 #[track_caller]
 pub fn clahe<T: Level>(image: &Image<T>, tiles: [usize; 2], clip_limit: f32) -> Image<T> {

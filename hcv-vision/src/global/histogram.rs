@@ -40,6 +40,15 @@ fn by_level<T: Scalar>(v: T) -> (u32, u32) {
 }
 
 /// The number of pixels with each value of `T`, as a row of 256 or 65536 bins that starts at `T::MIN`.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::histogram;
+///
+/// let row = Image::from_vec([4, 1], vec![2u8, 0, 2, 2])?;
+/// assert_eq!(histogram(&row).pixels()?[..4], [1, 0, 3, 0]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 #[track_caller]
 pub fn histogram<T: Level>(image: &Image<T>) -> Image<u32> {

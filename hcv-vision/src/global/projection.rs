@@ -47,6 +47,16 @@ pub fn project_min<P: Channels>(image: &Image<P>, axis: Axis) -> Image<P> {
 }
 
 /// The greatest value along `axis`, skipping NaN: the maximum-intensity projection.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::{Axis, project_max, project_min};
+///
+/// let slices = Image::from_vec([2, 1, 2], vec![1u8, 9, 5, 3])?;
+/// assert_eq!(project_max(&slices, Axis::Z).pixels()?, [5, 9]);
+/// assert_eq!(project_min(&slices, Axis::Z).pixels()?, [1, 3]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 pub fn project_max<P: Channels>(image: &Image<P>, axis: Axis) -> Image<P> {
     each_channel(image, |plane| greatest(plane, axis))
@@ -73,6 +83,15 @@ fn divided(sum: f32, #[param] count: f32) -> f32 {
 }
 
 /// The mean along `axis`, summed in `f32`. NaN if that axis is empty.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::{Axis, project_mean};
+///
+/// let square = Image::from_vec([2, 2], vec![1u8, 2, 200, 100])?;
+/// assert_eq!(project_mean(&square, Axis::X).pixels()?, [1.5, 150.0]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 pub fn project_mean<P: Channels>(image: &Image<P>, axis: Axis) -> Image<P::With<f32>> {
     let count = match axis {

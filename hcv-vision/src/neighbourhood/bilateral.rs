@@ -58,6 +58,15 @@ kernel!(of_4: a va sum_a f32, b vb sum_b f32, c vc sum_c f32, d vd sum_d f32);
 ///
 /// `sigma_space` is in pixels. `sigma_value` is in the image's own units, and applies to the sum of the channels'
 /// absolute differences from the centre.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::bilateral;
+///
+/// let noisy_step = Image::from_vec([6, 1], vec![10u8, 16, 10, 200, 206, 200])?;
+/// assert_eq!(bilateral(&noisy_step, [1, 0], 10.0, 20.0).pixels()?, [12, 12, 13, 203, 202, 202]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 #[track_caller]
 pub fn bilateral<P: Channels>(

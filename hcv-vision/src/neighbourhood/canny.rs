@@ -79,6 +79,16 @@ fn extend(peaks: &[u8], edges: &mut [u8], width: usize, seed_rows: impl Iterator
 ///
 /// An edge's [`sobel`](crate::sobel) gradient is longer than `low` all along it, and longer than `high` somewhere.
 /// Edges are traced on the host.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::canny;
+///
+/// let step = Image::from_vec([5, 1], vec![0u8, 0, 50, 100, 100])?; // gradients of 0, 200, 400, 200 and 0
+/// assert_eq!(canny(&step, 100.0, 300.0).pixels()?, [0, 0, 255, 0, 0]);
+/// assert_eq!(canny(&step, 100.0, 500.0).pixels()?, [0; 5]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 #[track_caller]
 pub fn canny<T: Channel>(image: &Image<T>, low: f32, high: f32) -> Image<u8> {

@@ -123,6 +123,16 @@ fn filter<P: Channels>(name: &str, image: &Image<P>, mask: &Image<f32>, flips: b
 /// The sum of the window's pixels times the mask's, with weight `side / 2` of each axis on the position.
 ///
 /// The mask has any shape, and reaches across slices if it has depth. A pending mask is evaluated at once.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::correlate;
+///
+/// let row = Image::from_vec([5, 1], vec![0u8, 0, 10, 0, 0])?;
+/// let mask = Image::from_vec([3, 1], vec![1.0, 2.0, 3.0])?;
+/// assert_eq!(correlate(&row, &mask).pixels()?, [0, 30, 20, 10, 0]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 #[track_caller]
 pub fn correlate<P: Channels>(image: &Image<P>, mask: &Image<f32>) -> Image<P> {

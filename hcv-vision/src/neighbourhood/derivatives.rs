@@ -54,6 +54,15 @@ fn slopes_3d<T: Scalar, W: Scalar>(w: Window<T>) -> (W, W, W) {
 }
 
 /// The 3x3x3 Sobel derivatives along x, y and z. A slope of 1 a pixel gives 32.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::sobel_3d;
+///
+/// let [along_x, _, along_z] = sobel_3d(&Image::from_fn([3, 3, 3], |_, _, z| z as u8));
+/// assert_eq!((along_x.pixels()?[13], along_z.pixels()?[13]), (0i16, 32));
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 pub fn sobel_3d<P: Channels>(image: &Image<P>) -> [Derivative<P>; 3] {
     let planes =
@@ -72,6 +81,15 @@ fn bends<T: Scalar, W: Scalar>(w: Window<T>) -> W {
 }
 
 /// The sum of the four nearest pixels less four times the centre, slice by slice.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::laplacian;
+///
+/// let dot = Image::from_fn([3, 3], |x, y, _| u8::from((x, y) == (1, 1)));
+/// assert_eq!(laplacian(&dot).pixels()?, [0i16, 1, 0, 1, -4, 1, 0, 1, 0]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 pub fn laplacian<P: Channels>(image: &Image<P>) -> Derivative<P> {
     each_channel(image, bends::<_, Wide<P>>::apply)
@@ -85,6 +103,15 @@ fn bends_3d<T: Scalar, W: Scalar>(w: Window<T>) -> W {
 }
 
 /// The sum of the six nearest pixels less six times the centre.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::laplacian_3d;
+///
+/// let dot = Image::from_fn([3, 3, 3], |x, y, z| u8::from((x, y, z) == (1, 1, 1)));
+/// assert_eq!(laplacian_3d(&dot).pixels()?[9..18], [0i16, 1, 0, 1, -6, 1, 0, 1, 0]); // the middle slice
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 pub fn laplacian_3d<P: Channels>(image: &Image<P>) -> Derivative<P> {
     each_channel(image, bends_3d::<_, Wide<P>>::apply)

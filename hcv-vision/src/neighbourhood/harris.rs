@@ -22,6 +22,17 @@ fn response<T: Scalar>(xx: T, yy: T, xy: T, #[param] k: T) -> T {
 ///
 /// `M` holds the means, over the box of this radius, of the products of a quarter of each [`sobel`](crate::sobel)
 /// derivative. A usual `k` is 0.04.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::harris;
+///
+/// let quadrant = Image::from_fn([8, 8], |x, y, _| u8::from(x >= 4 && y >= 4));
+/// let response = harris(&quadrant, 1, 0.04).into_vec()?;
+/// let (corner, edge, flat) = (response[4 * 8 + 4], response[7 * 8 + 4], response[0]);
+/// assert!(corner > 0.0 && edge < 0.0 && flat == 0.0);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 #[track_caller]
 pub fn harris<T: Channel>(image: &Image<T>, radius: usize, k: f32) -> Image<f32> {

@@ -81,7 +81,13 @@ fn nth_f64<T: Scalar>(number: u64) -> T {
 macro_rules! searches {
     ($($name:ident $nth:ident)+) => {$(
         #[stencil(radius = (rx, ry, rz))]
-        fn $name<T: Scalar>(w: Window<T>, #[param] bits: u32, #[param] rx: i32, #[param] ry: i32, #[param] rz: i32) -> T {
+        fn $name<T: Scalar>(
+            w: Window<T>,
+            #[param] bits: u32,
+            #[param] rx: i32,
+            #[param] ry: i32,
+            #[param] rz: i32,
+        ) -> T {
             let (mut number, half) = (0u64, ((2 * rx + 1) * (2 * ry + 1) * (2 * rz + 1) / 2) as u16);
             for bit in (0..bits).rev() {
                 let (trial, mut reaching) = ($nth::<T>(number | 1 << bit), 0u16);
@@ -111,6 +117,15 @@ fn search<T: Channel>(plane: &Image<T>, radius: [usize; 3]) -> Image<T> {
 }
 
 /// The median of the box that reaches `radius` pixels each way. A window that holds a NaN has no defined median.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::median;
+///
+/// let speck_and_step = Image::from_vec([6, 1], vec![1u8, 255, 1, 1, 7, 7])?;
+/// assert_eq!(median(&speck_and_step, 1).pixels()?, [1, 1, 1, 1, 7, 7]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 #[track_caller]
 pub fn median<P: Channels>(image: &Image<P>, radius: impl PerAxis<usize>) -> Image<P> {

@@ -54,6 +54,16 @@ fn in_box<P: Channels, const GREATEST: bool>(image: &Image<P>, radius: [usize; 3
 }
 
 /// The least pixel of the box that reaches `radius` pixels each way.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::{dilate, erode};
+///
+/// let row = Image::from_vec([7, 1], vec![0u8, 0, 7, 9, 7, 0, 0])?;
+/// assert_eq!(erode(&row, 1).pixels()?, [0, 0, 0, 7, 0, 0, 0]);
+/// assert_eq!(dilate(&row, 1).pixels()?, [0, 7, 9, 9, 9, 7, 0]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 #[track_caller]
 pub fn erode<P: Channels>(image: &Image<P>, radius: impl PerAxis<usize>) -> Image<P> {
@@ -85,6 +95,15 @@ pub fn open<P: Channels>(image: &Image<P>, radius: impl PerAxis<usize>) -> Image
 }
 
 /// [`dilate`], then [`erode`]: removes dark details that the box does not fit in.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::close;
+///
+/// let row = Image::from_vec([6, 1], vec![7u8, 0, 7, 2, 2, 2])?;
+/// assert_eq!(close(&row, 1).pixels()?, [7, 7, 7, 2, 2, 2]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 #[track_caller]
 pub fn close<P: Channels>(image: &Image<P>, radius: impl PerAxis<usize>) -> Image<P> {
@@ -130,6 +149,15 @@ fn in_element<P: Channels, const GREATEST: bool>(name: &str, image: &Image<P>, e
 /// The least pixel under the pixels of `element` that are not 0, with its pixel `side / 2` on the position.
 ///
 /// The element may have depth; [`ball`](crate::ball) makes round ones. A pending element is evaluated at once.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::{ball, erode_with};
+///
+/// let hole = Image::from_fn([3, 3], |x, y, _| u8::from((x, y) != (1, 1)));
+/// assert_eq!(erode_with(&hole, &ball(1)).pixels()?, [1, 0, 1, 0, 0, 0, 1, 0, 1]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 #[track_caller]
 pub fn erode_with<P: Channels>(image: &Image<P>, element: &Image<u8>) -> Image<P> {

@@ -112,6 +112,16 @@ pub fn add<P: Channels>(a: &Image<P>, b: &Image<P>) -> Image<P> {
 }
 
 /// `a - b`. Integers saturate.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::{abs_diff, subtract};
+///
+/// let (a, b) = (Image::from_vec([2, 1], vec![9u8, 2])?, Image::from_vec([2, 1], vec![4, 5])?);
+/// assert_eq!(subtract(&a, &b).pixels()?, [5, 0]);
+/// assert_eq!(abs_diff(&a, &b).pixels()?, [5, 3]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 #[track_caller]
 pub fn subtract<P: Channels>(a: &Image<P>, b: &Image<P>) -> Image<P> {
@@ -126,6 +136,15 @@ pub fn abs_diff<P: Channels>(a: &Image<P>, b: &Image<P>) -> Image<P> {
 }
 
 /// The lesser of `a` and `b`, skipping NaN. Of two zeros it gives `b`.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::minimum;
+///
+/// let (a, b) = (Image::from_vec([2, 1], vec![9u8, 2])?, Image::from_vec([2, 1], vec![4, 5])?);
+/// assert_eq!(minimum(&a, &b).pixels()?, [4, 2]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 #[track_caller]
 pub fn minimum<P: Channels>(a: &Image<P>, b: &Image<P>) -> Image<P> {
@@ -150,6 +169,15 @@ pub fn maximum<P: Channels>(a: &Image<P>, b: &Image<P>) -> Image<P> {
 }
 
 /// `a * b * scale`.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::multiply;
+///
+/// let (a, b) = (Image::from_vec([2, 1], vec![4u8, 200])?, Image::from_vec([2, 1], vec![3, 3])?);
+/// assert_eq!(multiply(&a, &b, 0.5).pixels()?, [6, 255]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 #[track_caller]
 pub fn multiply<P: Channels>(a: &Image<P>, b: &Image<P>, scale: f32) -> Image<P> {
@@ -158,6 +186,15 @@ pub fn multiply<P: Channels>(a: &Image<P>, b: &Image<P>, scale: f32) -> Image<P>
 }
 
 /// `a * scale / b`. An integer divided by 0 gives 0.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::divide;
+///
+/// let (a, b) = (Image::from_vec([2, 1], vec![3u8, 3])?, Image::from_vec([2, 1], vec![4, 0])?);
+/// assert_eq!(divide(&a, &b, 100.0).pixels()?, [75, 0]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 #[track_caller]
 pub fn divide<P: Channels>(a: &Image<P>, b: &Image<P>, scale: f32) -> Image<P> {
@@ -166,6 +203,15 @@ pub fn divide<P: Channels>(a: &Image<P>, b: &Image<P>, scale: f32) -> Image<P> {
 }
 
 /// `a * weight_a + b * weight_b`.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::blend;
+///
+/// let (a, b) = (Image::from_vec([2, 1], vec![100u8, 0])?, Image::from_vec([2, 1], vec![0, 100])?);
+/// assert_eq!(blend(&a, 0.75, &b, 0.25).pixels()?, [75, 25]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 #[track_caller]
 pub fn blend<P: Channels>(a: &Image<P>, weight_a: f32, b: &Image<P>, weight_b: f32) -> Image<P> {

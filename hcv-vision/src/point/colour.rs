@@ -36,6 +36,15 @@ fn luma<T: Scalar>([r, g, b]: [T; 3]) -> T {
 }
 
 /// The luma of ITU-R BT.601: `0.299 r + 0.587 g + 0.114 b`. Integers of 8 and 16 bits use 15-bit fixed point.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::rgb_to_gray;
+///
+/// let primaries = Image::from_vec([3, 1], vec![[100u8, 0, 0], [0, 100, 0], [0, 0, 100]])?;
+/// assert_eq!(rgb_to_gray(&primaries).pixels()?, [30, 59, 11]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 pub fn rgb_to_gray<T: Channel>(image: &Image<[T; 3]>) -> Image<T> {
     luma::apply(image)
@@ -47,6 +56,15 @@ fn thrice<T: Scalar>(v: T) -> [T; 3] {
 }
 
 /// The same value in three channels.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::gray_to_rgb;
+///
+/// let row = Image::from_vec([2, 1], vec![7u8, 200])?;
+/// assert_eq!(gray_to_rgb(&row).pixels()?, [[7, 7, 7], [200, 200, 200]]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 pub fn gray_to_rgb<T: Channel>(image: &Image<T>) -> Image<[T; 3]> {
     thrice::apply(image)
@@ -60,6 +78,16 @@ fn ycbcr_of<T: Scalar>(rgb: [T; 3]) -> [f32; 3] {
 }
 
 /// Full-range YCbCr as in JPEG. Each channel runs from 0 to 1, and gray has 0.5 for Cb and Cr.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::{rgb_to_ycbcr, ycbcr_to_rgb};
+///
+/// let red = rgb_to_ycbcr(&Image::from_vec([1, 1], vec![[255u8, 0, 0]])?);
+/// assert_eq!(red.pixels()?[0].map(|v| (100.0 * v).round()), [30.0, 33.0, 100.0]);
+/// assert_eq!(ycbcr_to_rgb::<u8>(&red).pixels()?, [[255, 0, 0]]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 pub fn rgb_to_ycbcr<T: Channel>(image: &Image<[T; 3]>) -> Image<[f32; 3]> {
     ycbcr_of::apply(image)
@@ -184,6 +212,16 @@ fn lab_of<T: Scalar>(rgb: [T; 3]) -> [f32; 3] {
 }
 
 /// CIE L\*a\*b\* of sRGB under D65, with L\* from 0 to 100.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::{lab_to_rgb, rgb_to_lab};
+///
+/// let red = rgb_to_lab(&Image::from_vec([1, 1], vec![[255u8, 0, 0]])?);
+/// assert_eq!(red.pixels()?[0].map(f32::round), [53.0, 80.0, 67.0]);
+/// assert_eq!(lab_to_rgb::<u8>(&red).pixels()?, [[255, 0, 0]]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 pub fn rgb_to_lab<T: Channel>(image: &Image<[T; 3]>) -> Image<[f32; 3]> {
     lab_of::apply(image)

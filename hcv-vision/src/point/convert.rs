@@ -37,6 +37,15 @@ pub(crate) fn convert_plane<T: Scalar, U: Scalar>(plane: &Image<T>) -> Image<U> 
 }
 
 /// The nearest value of type `U` for each channel, as in `convert::<f32, _>(&image)`. Nothing is scaled.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::convert;
+///
+/// let row = Image::from_vec([4, 1], vec![-3.0f32, 2.5, 3.5, 300.0])?;
+/// assert_eq!(convert::<u8, _>(&row).pixels()?, [0, 2, 4, 255]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 pub fn convert<U: Channel, P: Channels>(image: &Image<P>) -> Image<P::With<U>> {
     each_channel(image, convert_plane::<_, U>).with_border(image.border())

@@ -39,6 +39,16 @@ pub fn lookup<P: Channels, U: Channel>(image: &Image<P>, table: &Image<U>) -> Im
 }
 
 /// As [`lookup`], from one channel to any pixel: a colour map.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::palette;
+///
+/// let black_and_red = Image::from_vec([2, 1], vec![[0u8, 0, 0], [255, 0, 0]])?;
+/// let classes = Image::from_vec([2, 1], vec![1u8, 0])?;
+/// assert_eq!(palette(&classes, &black_and_red).pixels()?, [[255, 0, 0], [0, 0, 0]]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 #[track_caller]
 pub fn palette<T: Channel, Q: Pixel>(image: &Image<T>, table: &Image<Q>) -> Image<Q> {

@@ -31,6 +31,15 @@ fn between<T: Scalar>(v: T, #[param] low: T, #[param] high: T) -> u8 {
 }
 
 /// 255 where every channel is from `low` to `high` inclusive, and 0 elsewhere.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::in_range;
+///
+/// let row = Image::from_vec([4, 1], vec![9u8, 10, 20, 21])?;
+/// assert_eq!(in_range(&row, 10, 20).pixels()?, [0, 255, 255, 0]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 pub fn in_range<P: Channels>(image: &Image<P>, low: P, high: P) -> Image<u8> {
     let bounds = low.channels().iter().zip(high.channels());
@@ -44,6 +53,16 @@ fn chosen<P: Pixel>(inside: P, outside: P, mask: u8) -> P {
 }
 
 /// `inside` where the mask is not 0, and `outside` elsewhere. The result has the border of `inside`.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::select;
+///
+/// let mask = Image::from_vec([2, 1], vec![255u8, 0])?;
+/// let (a, b) = (Image::from_vec([2, 1], vec![1u8, 2])?, Image::from_vec([2, 1], vec![8, 9])?);
+/// assert_eq!(select(&mask, &a, &b).pixels()?, [1, 9]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
 #[must_use]
 #[track_caller]
 pub fn select<P: Pixel>(mask: &Image<u8>, inside: &Image<P>, outside: &Image<P>) -> Image<P> {

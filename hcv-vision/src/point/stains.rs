@@ -20,12 +20,29 @@ impl Stains {
     pub const HDX: Stains = Stains::pair([0.650, 0.704, 0.286], [0.268, 0.570, 0.776]);
 
     /// Three stains, of which none is a mixture of the others.
+    ///
+    /// ```
+    /// use hcv::Image;
+    /// use hcv_vision::{Stains, separate_stains};
+    ///
+    /// let cyan_magenta_yellow = Stains::new([1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]);
+    /// let blue = Image::from_vec([1, 1], vec![[0u8, 0, 255]])?;
+    /// assert_eq!(separate_stains(&blue, cyan_magenta_yellow).pixels()?[0].map(f32::round), [1.0, 1.0, 0.0]);
+    /// # Ok::<(), hcv::Error>(())
+    /// ```
     #[must_use]
     pub const fn new(first: [f32; 3], second: [f32; 3], third: [f32; 3]) -> Stains {
         Stains([first, second, third])
     }
 
     /// Two stains. The third channel holds what neither explains.
+    ///
+    /// ```
+    /// use hcv_vision::Stains;
+    ///
+    /// let [cyan, magenta, yellow] = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]];
+    /// assert_eq!(Stains::pair(cyan, magenta), Stains::new(cyan, magenta, yellow));
+    /// ```
     #[must_use]
     pub const fn pair(first: [f32; 3], second: [f32; 3]) -> Stains {
         Stains::new(first, second, cross(first, second))
