@@ -35,6 +35,13 @@ fn name_of(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
+fn check_ending(path: &Path, unfit: [&str; 2], content: &str) -> Result {
+    match unfit.into_iter().find(|ending| name_of(path).to_lowercase().ends_with(ending)) {
+        Some(ending) => Err(format!("cannot write {}: a {ending} file cannot hold {content}", path.display()).into()),
+        None => Ok(()),
+    }
+}
+
 /// Refuses outputs that would replace an input or each other, before any work is done.
 pub fn list(options: &Options) -> Result<Vec<Job>> {
     let jobs = match options.image.as_deref().filter(|path| path.is_dir()) {
@@ -44,7 +51,11 @@ pub fn list(options: &Options) -> Result<Vec<Job>> {
             if Format::for_output(&labels)? == Format::Jpeg {
                 return Err(format!("cannot write {}: JPEG would change the labels", labels.display()).into());
             }
-            options.overlay.as_ref().map(Format::for_output).transpose()?;
+            check_ending(&labels, [".pfm", ".ppm"], "labels, which are grey integers")?;
+            if let Some(overlay) = &options.overlay {
+                Format::for_output(overlay)?;
+                check_ending(overlay, [".pfm", ".pgm"], "the overlay, which is RGB bytes")?;
+            }
             vec![Job { input: options.image.clone(), labels, overlay: options.overlay.clone() }]
         }
     };

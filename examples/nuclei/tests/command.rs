@@ -86,6 +86,11 @@ fn a_refusal_names_its_cause_and_leaves_nothing() {
         (&["cells.tif", "-o", "./cells.tif"], "also an input"),
         (&["cells.tif", "-o", "out.png", "--overlay", "out.png"], "also another output"),
         (&["cells.tif", "-o", "out.jpg"], "JPEG would change"),
+        // Before the input is even read.
+        (&["absent.png", "-o", "out.pfm"], ".pfm file cannot hold labels"),
+        (&["absent.png", "-o", "out.PPM"], ".ppm file cannot hold labels"),
+        (&["absent.png", "--overlay", "out.pfm"], ".pfm file cannot hold the overlay"),
+        (&["absent.png", "--overlay", "out.pgm"], ".pgm file cannot hold the overlay"),
         (&["cells.tif", "--overlay", "absent/out.png"], "absent/out.png"),
         (&["cells.tif", "--channel", "1"], "from 0 to 0"),
         (&["cells.tif", "--diameter", "nan"], "from 3 to 500"),

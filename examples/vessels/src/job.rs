@@ -31,6 +31,13 @@ pub fn holds_volumes(format: Format) -> bool {
     matches!(format, Format::Nifti | Format::Tiff)
 }
 
+fn check_ending(path: &Path, unfit: &[&str], content: &str) -> Result {
+    match unfit.iter().find(|&ending| path.to_string_lossy().to_lowercase().ends_with(ending)) {
+        Some(ending) => Err(format!("cannot write {}: a {ending} file cannot hold {content}", path.display()).into()),
+        None => Ok(()),
+    }
+}
+
 fn projection_beside(output: &Path) -> PathBuf {
     let is_zipped = output.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("gz"));
     let plain = if is_zipped { output.with_extension("") } else { output.into() };
@@ -54,6 +61,9 @@ impl Job {
             let name = output.display();
             return Err(format!("cannot write {name}: a volume of {shape} needs .nii, .nii.gz or .tif").into());
         }
+        check_ending(&output, &[".ppm"], "vesselness, which is grey")?;
+        view.iter()
+            .try_for_each(|view| check_ending(view, &[".pfm", ".ppm"], "the projection, which is grey bytes"))?;
         let paths = Vec::from_iter([output].into_iter().chain(view));
         hcv_io::check_distinct(input, &paths)?;
         let outputs = paths.into_iter().map(|path| Ok((path.clone(), Draft::create(path)?))).collect::<Result<_>>()?;

@@ -95,7 +95,7 @@ fn the_sample_is_flat_for_a_flat_format() {
 fn mistakes_are_named_and_leave_nothing() {
     let folder = tempdir().unwrap();
     hcv_io::write(folder.path().join("scan.nii"), angiogram()).unwrap();
-    let cases: [(&[&str], &str); 9] = [
+    let cases: [(&[&str], &str); 12] = [
         (&["absent.nii"], "cannot read absent.nii"),
         (&[".", "--projection", "view.png"], "a folder of images"),
         (&["scan.nii", "-o", "./scan.nii"], "also an input"),
@@ -104,6 +104,10 @@ fn mistakes_are_named_and_leave_nothing() {
         (&["scan.nii", "--index", "1"], "from 0 to 0"),
         (&["scan.nii", "--sigmas", "1,0"], "above 0"),
         (&["scan.nii", "--sigmas", "1e6"], "sigmas"),
+        // Before the work, which these sigmas would stop.
+        (&["--sigmas", "1e6", "-o", "out.ppm"], ".ppm file cannot hold vesselness"),
+        (&["scan.nii", "--sigmas", "1e6", "--projection", "view.PPM"], ".ppm file cannot hold the projection"),
+        (&["scan.nii", "--sigmas", "1e6", "--projection", "view.pfm"], ".pfm file cannot hold the projection"),
         (&["scan.nii", "--window", "5,-5"], "the lower first"),
     ];
     for (args, words) in cases {

@@ -10,9 +10,11 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 use std::fmt::Display;
 use std::io::{ErrorKind, Read, Write};
+use std::sync::LazyLock;
 
 pub const SIGNATURE: &[u8; 4] = b"HCVW";
 const VERSION: u16 = 1;
+pub static START: LazyLock<Vec<u8>> = LazyLock::new(|| [&SIGNATURE[..], &VERSION.to_le_bytes()].concat());
 
 pub const MOST_LEVELS: u8 = 6;
 /// A group's counts then fit 32 bits, even where odd axes are extended.
@@ -81,7 +83,7 @@ impl Header {
     }
 
     pub fn write(&self, output: &mut impl Write) -> Result {
-        output.write_all(&[&SIGNATURE[..], &VERSION.to_le_bytes()].concat())?;
+        output.write_all(&START)?;
         write_record(output, self)
     }
 }

@@ -43,8 +43,12 @@ impl Partial {
             return Err("another encode is writing it".into());
         }
         let mut start = Vec::new();
-        (&file).take(format::SIGNATURE.len() as u64).read_to_end(&mut start)?;
-        if format::SIGNATURE.starts_with(&start) { Ok(file) } else { Err("no encode left it; move it away".into()) }
+        (&file).take(format::START.len() as u64).read_to_end(&mut start)?;
+        if format::START.starts_with(&start) {
+            return Ok(file);
+        }
+        let author = if start.starts_with(format::SIGNATURE) { "another version's" } else { "no" };
+        Err(format!("{author} encode left it; move it away").into())
     }
 
     /// Keeps the whole groups of an earlier encode with this header, as long as `is_unchanged` holds for them.

@@ -183,6 +183,7 @@ fn bad_input_is_named_and_nothing_is_lost() {
     let folder = Folder::with("in.y4m", &gray(2));
     folder.write("cut.y4m", &gray(2)[..gray(2).len() - 1]);
     folder.write("notes.part", b"precious");
+    folder.write("later.part", b"HCVW\x02\0groups");
     folder.write("huge.y4m", b"YUV4MPEG2 W16000 H16000 F25:1 Cmono\n");
     folder.write("short.y4m", &gray(1));
     let before = folder.names();
@@ -197,6 +198,7 @@ fn bad_input_is_named_and_nothing_is_lost() {
         ("encode in.y4m -o .", "needs a regular file"),
         ("encode in.y4m -o absent/", "needs a regular file"),
         ("encode in.y4m -o notes", "notes.part: no encode left it"),
+        ("encode in.y4m -o later", "later.part: another version's encode left it"),
         ("encode in.y4m -o out.hcvw --keep 0", "above 0 and up to 1"),
         ("encode in.y4m -o out.hcvw --keep NaN", "above 0 and up to 1"),
         ("encode in.y4m -o out.hcvw --levels 7", "1..=6"),
@@ -214,6 +216,7 @@ fn bad_input_is_named_and_nothing_is_lost() {
     }
     assert_eq!(folder.names(), before);
     assert_eq!((folder.read("in.y4m"), folder.read("notes.part")), (gray(2), b"precious".to_vec()));
+    assert_eq!(folder.read("later.part"), b"HCVW\x02\0groups");
 }
 
 #[test]

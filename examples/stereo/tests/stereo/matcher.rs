@@ -103,7 +103,7 @@ fn middlebury_pairs_have_fewer_errors_than_with_sgbm() {
         return skip("on the Middlebury pairs: HCV_DATA is not set".into());
     };
     for (name, scale, max_disparity, sgbm) in
-        [("tsukuba", 16.0, 15, 3.7), ("venus", 8.0, 19, 2.5), ("teddy", 4.0, 59, 6.5)]
+        [("tsukuba", 16.0, 15, 3.59), ("venus", 8.0, 19, 0.75), ("teddy", 4.0, 59, 6.45)]
     {
         let file = |file: &str| data.join("stereo").join(name).join(file);
         let pair = files::read_pair(&file("left.png"), &file("right.png")).unwrap();
