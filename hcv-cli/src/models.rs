@@ -1,7 +1,9 @@
 //! `hcv models`
 
 use crate::{Result, output, store};
-use hcv::__private::learning::{Kind, Knowledge, Models, Record, Shelf, Store, export, median, read_export};
+use hcv::__private::learning::{
+    Kind, Knowledge, Models, Record, Shelf, Store, export, median, read_export, write_whole,
+};
 use serde::Serialize;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -73,21 +75,6 @@ pub fn unwritable(path: &Path) -> impl Fn(std::io::Error) -> String {
 
 pub fn refit(store: &Store, shelf: &Shelf) -> Result {
     Ok(shelf.refit().map_or(Ok(()), |(_, written)| written).map_err(unwritable(store.folder()))?)
-}
-
-/// The file is replaced whole or not at all.
-fn write_whole(path: &Path, text: &str) -> std::io::Result<()> {
-    // Such as `/dev/stdout`.
-    if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
-        return std::fs::write(path, text);
-    }
-    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-    let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-    let mut file = builder.tempfile_in(path.parent().unwrap_or(&path))?;
-    file.write_all(text.as_bytes())?;
-    Ok(file.persist(path).map(drop)?)
 }
 
 pub fn run(command: &Command, json: bool) -> Result {

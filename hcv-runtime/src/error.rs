@@ -80,8 +80,3 @@ macro_rules! error {
     };
 }
 pub(crate) use error;
-
-/// Takes a lock even after a panic elsewhere: everything guarded in this crate is valid between any two statements.
-pub(crate) fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
-}

@@ -58,7 +58,9 @@ mod plan;
 mod runtime;
 #[cfg(test)]
 mod simulated;
+mod sync;
 pub mod tradeoff;
+mod whole_file;
 
 #[cfg(feature = "mpi")]
 pub use cluster::Cluster;

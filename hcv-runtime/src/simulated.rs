@@ -4,11 +4,12 @@ use crate::backend::{Activity, Backend, Link, Outcome, Piece, Prepared, Traits};
 use crate::cpu::{Cpu, Workers};
 use crate::data::host::HostBuffer;
 use crate::data::storage::{Resident, Storage};
-use crate::error::{Result, error, lock};
+use crate::error::{Result, error};
 use crate::graph::Buffer;
 use crate::learn::record::{Description, Kind};
 use crate::plan::space::{Space, Tuning};
 use crate::plan::unit::Unit;
+use crate::sync::lock;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 

@@ -8,7 +8,7 @@ use hcv::__private::testing::activity;
 use hcv::prelude::*;
 use hcv::{Devices, Error, Runtime, RuntimeBuilder};
 use hcv_tests::Bits;
-use hcv_tests::flaky::{self, BUILD_FAILURE, LOST, OUT_OF_MEMORY, costly};
+use hcv_tests::flaky::{self, ABORTED, BUILD_FAILURE, LOST, OUT_OF_MEMORY, costly};
 use std::process::Command;
 
 pub fn flaky_driver() -> String {
@@ -84,6 +84,19 @@ fn a_failure_at_any_call_gives_the_right_result_or_an_error_and_passes() {
         assert!(results(&runtime, &input).unwrap() == expected, "wrong pixels once call {first} was over");
     }
     assert!(errors > calls && calls > 50, "{errors} errors from {calls} calls");
+}
+
+#[test]
+fn a_launch_that_fails_after_it_was_accepted_is_an_error() {
+    if has_run_in_a_child() {
+        return;
+    }
+    let (runtime, input) = (on(Devices::OpenCl), floats([300, 220], Border::Clamp).into_vec().unwrap());
+    flaky::fail(0..u64::MAX, ABORTED);
+    let outcome = results(&runtime, &input).map(drop);
+    assert!(matches!(outcome, Err(Error::Device { .. })), "{outcome:?}");
+    flaky::recover();
+    assert!(results(&runtime, &input).unwrap() == results(&cpu(), &input).unwrap());
 }
 
 #[test]

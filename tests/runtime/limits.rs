@@ -1,7 +1,7 @@
 //! What is at a limit works, and what is past it is refused.
 
 use super::child;
-use super::devices::{both, cpu};
+use super::devices::{both, cpu, opencl};
 use super::kernels::{cross, skew};
 use super::pipelines::chain;
 use super::plain::{filter, floats};
@@ -65,6 +65,27 @@ fn the_largest_windows_work() {
         results.bits(),
         (filter(&input, |w| cross(w, 16384)), filter(&input, |w| through_slices(w, 255))).bits()
     );
+}
+
+#[mapreduce(sum)]
+fn spread<const N: usize>(v: f32) -> [f32; N] {
+    let mut bins = [0.0; N];
+    bins[v.to_bits() as usize % N] = v;
+    bins
+}
+
+#[test]
+fn a_large_value_is_reduced_in_small_groups_and_a_huge_one_is_refused_on_opencl() {
+    let Some(runtime) = opencl() else { return };
+    let input = floats([70, 19], Border::Clamp);
+    let [found, expected] = [&runtime, &cpu()].map(|runtime| {
+        let values = (spread::<512>::apply(&input), spread::<4080>::apply(&input));
+        runtime.eval(&values).unwrap();
+        values.bits()
+    });
+    assert!(found == expected);
+    let outcome = runtime.eval(&spread::<8192>::apply(&input));
+    assert!(matches!(&outcome, Err(Error::Limit { message, .. }) if message.contains("`spread`")), "{outcome:?}");
 }
 
 #[test]

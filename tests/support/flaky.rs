@@ -7,6 +7,8 @@ pub const OUT_OF_MEMORY: i32 = -4;
 /// What NVIDIA's driver returns for every call once its device is gone.
 pub const LOST: i32 = -5;
 pub const BUILD_FAILURE: i32 = -11;
+/// A launch is accepted, and only its event says that it failed.
+pub const ABORTED: i32 = -14;
 
 /// Its statistics promise far more work than it does, so that `Auto` wants a GPU for it.
 #[map]

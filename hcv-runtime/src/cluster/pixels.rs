@@ -11,6 +11,8 @@ use serde::{Deserialize, Serialize};
 use std::any::type_name;
 use std::borrow::Cow;
 
+const VERSION: u8 = 1;
+
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "Border")]
 enum SentBorder {
@@ -23,6 +25,7 @@ enum SentBorder {
 
 #[derive(Serialize, Deserialize)]
 struct Sent<'a> {
+    version: u8,
     /// The pixel's type, as Rust writes it.
     pixel: Cow<'a, str>,
     shape: [usize; 3],
@@ -40,13 +43,19 @@ impl<T: Pixel> Serialize for Image<T> {
         // SAFETY: a pixel is made of numbers, with no padding.
         let bytes = unsafe { std::slice::from_raw_parts(pixels.as_ptr().cast(), size_of_val(pixels)) };
         let (pixel, pixels) = (type_name::<T>().into(), bytes.into());
-        Sent { pixel, shape: self.shape().axes(), border: self.border(), pixels }.serialize(serializer)
+        Sent { version: VERSION, pixel, shape: self.shape().axes(), border: self.border(), pixels }
+            .serialize(serializer)
     }
 }
 
 impl<'de, T: Pixel> Deserialize<'de> for Image<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Image<T>, D::Error> {
-        let Sent { pixel, shape, border, pixels } = Sent::deserialize(deserializer)?;
+        let Sent { version, pixel, shape, border, pixels } = Sent::deserialize(deserializer)?;
+        if version != VERSION {
+            return Err(de::Error::custom(format!(
+                "an image of version {version}, where this release reads {VERSION}"
+            )));
+        }
         if pixel != type_name::<T>() {
             return Err(de::Error::invalid_type(de::Unexpected::Other(&pixel), &type_name::<T>()));
         }

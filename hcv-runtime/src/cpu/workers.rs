@@ -4,8 +4,8 @@
 //! and it never runs a stolen job, which makes evaluation safe inside a user's own rayon jobs.
 
 use super::memory::{fence, stream};
-use crate::error::lock;
 use crate::kernel::isa;
+use crate::sync::lock;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize, Ordering};

@@ -1,7 +1,8 @@
 //! Host memory for pixels, and the pool that spares a pipeline the page faults of fresh allocations.
 
-use crate::error::{Result, error, lock};
+use crate::error::{Result, error};
 use crate::kernel::ty::{Data, Ty};
+use crate::sync::lock;
 use std::alloc::{self, Layout};
 use std::mem::ManuallyDrop;
 use std::ptr::NonNull;

@@ -73,6 +73,7 @@ impl<T: Data> Param<T> for T {}
 impl<T: Data> Param<T> for &Value<T> {}
 
 pub trait IntoValue<T> {
+    #[doc(hidden)]
     fn into_value(self) -> Value<T>;
 }
 

@@ -140,6 +140,8 @@ pub trait Outputs: Data {
     type Images;
     const PLANES: &'static [&'static Ty];
     fn images(recorded: &Recorded) -> Self::Images;
+    /// # Safety
+    /// The planes are rows of the types in `PLANES`, with room at `x`.
     unsafe fn store(&self, planes: &Planes, x: usize);
 }
 

@@ -3,7 +3,8 @@
 use super::node::{Cell, Recipe, next_order, release};
 use crate::data::host::HostBuffer;
 use crate::data::storage::Storage;
-use crate::error::{Result, error, lock};
+use crate::error::{Result, error};
+use crate::sync::lock;
 use crate::{Image, Pixel, Shape};
 use std::panic::{AssertUnwindSafe, Location, catch_unwind};
 use std::sync::{Arc, Mutex};

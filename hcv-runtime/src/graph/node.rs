@@ -3,9 +3,10 @@
 use super::host::HostStage;
 use crate::data::host::HostBuffer;
 use crate::data::storage::Storage;
-use crate::error::{Error, Result, lock};
+use crate::error::{Error, Result};
 use crate::kernel::Kernel;
 use crate::kernel::ty::Ty;
+use crate::sync::lock;
 use crate::{Border, Shape};
 use std::panic::Location;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};

@@ -91,8 +91,10 @@ impl Reduction {
 /// it can fault.
 type Exact = Cursor<true>;
 
+/// # Safety
+/// The processor has `isa`, and the rows are separate, with `length` items each.
 unsafe fn zip<K: Fold>(isa: usize, left: *mut u8, right: *const u8, length: usize) -> Option<Fault> {
-    // SAFETY: the caller gives two separate rows of `length` items.
+    // SAFETY: as the caller promises.
     unsafe { zip_rows::clone::<K>(isa, from_raw_parts_mut(left.cast(), length), from_raw_parts(right.cast(), length)) }
 }
 
@@ -107,8 +109,10 @@ unsafe fn zip_rows<K: Fold>(left: &mut [K::Item], right: &[K::Item]) -> Option<F
     cursor.fault
 }
 
+/// # Safety
+/// The processor has `isa`, `to` has room for `length` items, and `from` holds twice as many elsewhere.
 unsafe fn pair_up<K: Fold>(isa: usize, to: *mut u8, from: *const u8, length: usize) -> Option<Fault> {
-    // SAFETY: the caller gives room for `length` items, and twice as many elsewhere.
+    // SAFETY: as the caller promises.
     unsafe { pair_rows::clone::<K>(isa, from_raw_parts_mut(to.cast(), length), from_raw_parts(from.cast(), length)) }
 }
 

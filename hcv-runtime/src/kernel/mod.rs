@@ -1,7 +1,7 @@
 //! The contract between generated code and the runtime.
 //!
-//! Every `unsafe fn` here has one condition: its inputs were bound by the CPU back end for a row, and the cursor is
-//! inside that row. Generated code keeps to it.
+//! Unless it states another, an `unsafe fn` here has one condition: its inputs were bound by the CPU back end for a
+//! row, and the cursor is inside that row. Generated code keeps to it.
 
 #![allow(missing_docs, clippy::missing_safety_doc)]
 

@@ -5,9 +5,8 @@ use super::profile::Profile;
 use super::record::{Description, Record, Timing};
 use super::store::{Knowledge, Shelf, Store};
 use super::tuner::rank;
-use crate::error::lock;
 use crate::plan::space::Tuning;
-use std::sync::atomic::{AtomicBool, Ordering};
+use crate::sync::{OneAtATime, lock};
 use std::sync::{Arc, Mutex, OnceLock};
 
 /// Up to this many records, a fit is over in milliseconds.
@@ -26,7 +25,7 @@ pub(crate) struct Learner {
     imported: Arc<[Knowledge]>,
     /// Read on first use.
     refined: OnceLock<Mutex<Option<Arc<Models>>>>,
-    is_fitting: AtomicBool,
+    fits: OneAtATime,
 }
 
 impl Learner {
@@ -36,7 +35,7 @@ impl Learner {
             shelf: library.store.as_ref().map(|store| store.shelf(device)),
             imported: Arc::clone(&library.imported),
             refined: OnceLock::new(),
-            is_fitting: AtomicBool::new(false),
+            fits: OneAtATime::default(),
         })
     }
 
@@ -51,7 +50,10 @@ impl Learner {
     fn refined(&self) -> &Mutex<Option<Arc<Models>>> {
         self.refined.get_or_init(|| {
             let is_current = |models: &Models| models.priors == self.priors().priors;
-            let stored = self.shelf.as_ref().and_then(Shelf::models).filter(is_current);
+            let stored = self.shelf.as_ref().and_then(|shelf| {
+                let refit = || self.priors().refined(&self.device, &shelf.records());
+                shelf.models().map(|models| Some(models).filter(is_current).unwrap_or_else(refit))
+            });
             let imported = self.imported().map(|Knowledge { records, models, .. }| {
                 models.clone().filter(is_current).unwrap_or_else(|| self.priors().refined(&self.device, records))
             });
@@ -86,11 +88,8 @@ impl Learner {
         // The store only saves time, so a folder that cannot be written is no error.
         let Some(Ok(records)) = self.shelf.as_ref().map(|shelf| shelf.add(record)) else { return };
         let fitted = lock(self.refined()).as_ref().map_or(0, |models| models.units);
-        if (records > QUICK_FIT && records < fitted.saturating_add(fitted / 4))
-            || self.is_fitting.swap(true, Ordering::Acquire)
-        {
-            return;
-        }
+        let is_due = records <= QUICK_FIT || records >= fitted.saturating_add(fitted / 4);
+        let Some(turn) = is_due.then(|| self.fits.try_turn()).flatten() else { return };
         let learner = Arc::clone(self);
         let refit = move || {
             if let Some((models, _)) = learner.shelf.as_ref().and_then(Shelf::refit) {
@@ -100,7 +99,7 @@ impl Learner {
                     *refined = Some(Arc::new(models));
                 }
             }
-            learner.is_fitting.store(false, Ordering::Release);
+            drop(turn);
         };
         if records <= QUICK_FIT {
             refit();

@@ -5,10 +5,11 @@ use super::route::{Mapping, Route};
 use super::{Failure, Request, split, unfit};
 use crate::backend::Outcome;
 use crate::data::storage::Storage;
-use crate::error::{error, lock};
+use crate::error::error;
 use crate::graph::{Graph, Work};
 use crate::plan::partition::{Buffers, Step};
 use crate::plan::{Planner, Reporter};
+use crate::sync::lock;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 

@@ -1,9 +1,10 @@
 //! The devices that `Auto` may use: the CPU, and the GPUs once they have been woken.
 
 use crate::backend::{Backend, Link};
-use crate::error::{Error, lock};
+use crate::error::Error;
 use crate::learn::learner::Library;
 use crate::plan::Planner;
+use crate::sync::lock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 

@@ -15,11 +15,12 @@ mod warm_up;
 pub(crate) use fleet::{Fleet, Sleepers};
 pub(crate) use warm_up::IS_JOINED;
 
-use crate::error::{Error, Result, error, lock};
+use crate::error::{Error, Result, error};
 use crate::graph::Work;
 use crate::plan::cache::Cache;
 use crate::plan::partition::Buffers;
 use crate::plan::{Effort, Planner, Reporter};
+use crate::sync::lock;
 use dispatch::Dispatch;
 use placement::HOST;
 use route::{Decision, Recent, Route, Standing, Terms};

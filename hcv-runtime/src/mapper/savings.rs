@@ -4,13 +4,12 @@ use super::Mapper;
 use super::placement::{HOST, Way};
 use super::route::{Mapping, Route, Standing};
 use super::warm_up::WarmUp;
-use crate::error::lock;
 use crate::graph::Graph;
 use crate::plan::Planner;
 use crate::plan::partition::Partition;
+use crate::sync::{OneAtATime, lock};
 use std::collections::HashMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 const MOST_ACCOUNTS: usize = 4096;
@@ -26,7 +25,7 @@ struct Account {
 pub(super) struct Savings {
     /// By kernels and not by graph, so that images of many sizes add up.
     accounts: Mutex<HashMap<u64, Account>>,
-    is_warming: AtomicBool,
+    warm_ups: OneAtATime,
 }
 
 impl Savings {
@@ -57,23 +56,17 @@ impl Mapper {
         lost: f64,
         ideal: Arc<Mapping>,
     ) -> Option<WarmUp> {
-        let is_due = self.savings.update(graph, |account| {
+        let turn = self.savings.update(graph, |account| {
             account.seconds += lost;
-            let is_due =
-                account.seconds >= ideal.placement.warm_up() && !self.savings.is_warming.swap(true, Ordering::Acquire);
-            if is_due {
-                account.seconds = 0.0;
-            }
-            is_due
-        });
-        if !is_due {
-            return None;
-        }
+            let turn = (account.seconds >= ideal.placement.warm_up()).then(|| self.savings.warm_ups.try_turn())??;
+            account.seconds = 0.0;
+            Some(turn)
+        })?;
         let (mapper, route, graph) = (Arc::clone(self), Arc::clone(route), graph.clone());
         WarmUp::start(move || {
             mapper.warm_up(&route, &graph, &ideal);
             mapper.savings.note_built(&graph);
-            mapper.savings.is_warming.store(false, Ordering::Release);
+            drop(turn);
         })
     }
 

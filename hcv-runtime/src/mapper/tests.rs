@@ -2,12 +2,13 @@
 
 use super::{Fleet, Mapper, Sleepers};
 use crate::backend::{Backend, Link};
-use crate::error::{error, lock};
+use crate::error::error;
 use crate::learn::learner::Library;
 use crate::plan::Planner;
 use crate::prelude::*;
 use crate::runtime::Target;
 use crate::simulated::{Script, Simulated, Specification};
+use crate::sync::lock;
 use crate::{Error, Evaluate, Runtime};
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;

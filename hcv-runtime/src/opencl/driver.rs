@@ -1,14 +1,15 @@
 //! The device, and thin wrappers of the driver's objects that never panic, even after the device is lost.
 
-use crate::error::{Error, Result, error, lock};
+use crate::error::{Error, Result, error};
 use crate::learn::record::{Description, Kind};
+use crate::sync::lock;
 use opencl3::command_queue as commands;
 use opencl3::device::{self, Device};
 use opencl3::error_codes::{CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY, ClError};
 use opencl3::types::cl_int;
 use std::ffi::c_void;
 use std::ptr::{null, null_mut};
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 /// An embedded profile may lack any of these.
 const IEEE_SINGLES: u64 = device::CL_FP_DENORM | device::CL_FP_INF_NAN | device::CL_FP_ROUND_TO_NEAREST;
@@ -132,7 +133,8 @@ impl Driver {
     pub fn queue(&self) -> Result<Queue> {
         // SAFETY: the device is the context's.
         let raw = unsafe { commands::create_command_queue(self.context.raw, self.device.id(), 0) };
-        Ok(Queue(Handle::new(raw.map_err(failed("create a queue"))?, commands::release_command_queue)))
+        let handle = Handle::new(raw.map_err(failed("create a queue"))?, commands::release_command_queue);
+        Ok(Queue { handle, unchecked: Mutex::default() })
     }
 }
 
@@ -152,11 +154,15 @@ impl Rows {
 }
 
 /// Commands run in order, and none is waited for unless it says so.
-pub struct Queue(Handle);
+pub struct Queue {
+    handle: Handle,
+    /// A command that fails after it was queued says so only through its event.
+    unchecked: Mutex<Vec<Arc<Handle>>>,
+}
 
 macro_rules! copy {
     ($queue:expr, $buffer:ident, $rows:ident, $host:expr, $linear:ident, $rectangular:ident) => {{
-        let (Rows { first, count, bytes, pitch }, queue) = ($rows, $queue);
+        let (Rows { first, count, bytes, pitch }, queue) = ($rows, $queue.handle.raw);
         let (origin, start, region) = ([0, first, 0], [0; 3], [bytes, count, 1]);
         let event = if bytes == pitch {
             commands::$linear(queue, $buffer.raw, 0, first * pitch, count * bytes, $host, 0, null())
@@ -177,32 +183,38 @@ macro_rules! copy {
                 null(),
             )
         };
-        let event = Handle::event(event.map_err(failed("start a transfer"))?);
+        let event = $queue.track(event.map_err(failed("start a transfer"))?);
         commands::flush(queue).map_err(failed("start a transfer")).map(|()| event)
     }};
 }
 
 impl Queue {
+    fn track(&self, event: *mut c_void) -> Arc<Handle> {
+        let event = Arc::new(Handle::event(event));
+        lock(&self.unchecked).push(Arc::clone(&event));
+        event
+    }
+
     /// # Safety
     /// `from` holds the rows, of which there is at least one byte, until the event is complete.
-    pub unsafe fn write(&self, buffer: &Handle, rows: Rows, from: *const u8) -> Result<Handle> {
+    pub unsafe fn write(&self, buffer: &Handle, rows: Rows, from: *const u8) -> Result<Arc<Handle>> {
         // SAFETY: as the caller promises; the driver checks the device's side.
-        unsafe { copy!(self.0.raw, buffer, rows, from.cast(), enqueue_write_buffer, enqueue_write_buffer_rect) }
+        unsafe { copy!(self, buffer, rows, from.cast(), enqueue_write_buffer, enqueue_write_buffer_rect) }
     }
 
     /// # Safety
     /// `to` has room for the rows, of which there is at least one byte, until the event is complete.
-    pub unsafe fn read(&self, buffer: &Handle, rows: Rows, to: *mut u8) -> Result<Handle> {
+    pub unsafe fn read(&self, buffer: &Handle, rows: Rows, to: *mut u8) -> Result<Arc<Handle>> {
         // SAFETY: as the caller promises; the driver checks the device's side.
-        unsafe { copy!(self.0.raw, buffer, rows, to.cast(), enqueue_read_buffer, enqueue_read_buffer_rect) }
+        unsafe { copy!(self, buffer, rows, to.cast(), enqueue_read_buffer, enqueue_read_buffer_rect) }
     }
 
     pub fn fill(&self, buffer: &Handle, word: u32, bytes: usize) -> Result<()> {
         // SAFETY: the driver copies the pattern before it returns.
         let event = unsafe {
-            commands::enqueue_fill_buffer(self.0.raw, buffer.raw, (&raw const word).cast(), 4, 0, bytes, 0, null())
+            commands::enqueue_fill_buffer(self.handle.raw, buffer.raw, (&raw const word).cast(), 4, 0, bytes, 0, null())
         };
-        event.map(|event| drop(Handle::event(event))).map_err(failed("clear memory"))
+        event.map(|event| drop(self.track(event))).map_err(failed("clear memory"))
     }
 
     /// Waits, and gives the host's address of a buffer that was allocated to be mapped.
@@ -210,7 +222,7 @@ impl Queue {
         let (mut address, access) = (null_mut(), opencl3::memory::CL_MAP_READ | opencl3::memory::CL_MAP_WRITE);
         // SAFETY: the call blocks, so `address` outlives it.
         let event = unsafe {
-            commands::enqueue_map_buffer(self.0.raw, buffer.raw, 1, access, 0, bytes, &mut address, 0, null())
+            commands::enqueue_map_buffer(self.handle.raw, buffer.raw, 1, access, 0, bytes, &mut address, 0, null())
         };
         drop(Handle::event(event.map_err(failed("pin memory"))?));
         Ok(address.cast())
@@ -220,7 +232,8 @@ impl Queue {
     /// `address` came from `map` for this buffer, and is not used again.
     pub unsafe fn unmap(&self, buffer: &Handle, address: *mut u8) -> Result<()> {
         // SAFETY: as the caller promises.
-        let event = unsafe { commands::enqueue_unmap_mem_object(self.0.raw, buffer.raw, address.cast(), 0, null()) };
+        let event =
+            unsafe { commands::enqueue_unmap_mem_object(self.handle.raw, buffer.raw, address.cast(), 0, null()) };
         Handle::event(event.map_err(failed("unpin memory"))?).wait()
     }
 
@@ -229,12 +242,24 @@ impl Queue {
     pub unsafe fn launch(&self, kernel: &Handle, groups: usize, group: usize) -> Result<()> {
         // SAFETY: as the caller promises.
         let event = unsafe {
-            commands::enqueue_nd_range_kernel(self.0.raw, kernel.raw, 1, null(), &(groups * group), &group, 0, null())
+            commands::enqueue_nd_range_kernel(
+                self.handle.raw,
+                kernel.raw,
+                1,
+                null(),
+                &(groups * group),
+                &group,
+                0,
+                null(),
+            )
         };
-        event.map(|event| drop(Handle::event(event))).map_err(failed("launch a kernel"))
+        event.map(|event| drop(self.track(event))).map_err(failed("launch a kernel"))
     }
 
     pub fn finish(&self) -> Result<()> {
-        commands::finish(self.0.raw).map_err(failed("run a kernel"))
+        let unchecked = std::mem::take(&mut *lock(&self.unchecked));
+        let events = Vec::from_iter(unchecked.iter().map(|event| event.raw));
+        let check = |()| if events.is_empty() { Ok(()) } else { opencl3::event::wait_for_events(&events) };
+        commands::finish(self.handle.raw).and_then(check).map_err(failed("run a kernel"))
     }
 }

@@ -56,7 +56,7 @@ pub fn space(unit: &Unit, line: &Line, driver: &Driver) -> Space {
             space.seeds.push(tuning);
         }
     }
-    // Whatever a single stage cannot fit, the driver then refuses by name.
+    // For a single stage that does not fit, `prepare` makes the groups smaller still.
     space.seeds.extend((space.seeds.is_empty() && unit.graph.stages.len() == 1).then_some(last_resort));
     space
 }

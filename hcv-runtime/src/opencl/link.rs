@@ -1,9 +1,9 @@
 //! How fast images reach a device and come back.
 
 use crate::backend::Link;
-use crate::error::lock;
 use crate::learn::gauge::Gauge;
 use crate::overlap::{Overlap, Turn};
+use crate::sync::lock;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};

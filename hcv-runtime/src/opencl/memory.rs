@@ -4,11 +4,12 @@ use super::driver::{Driver, Handle, Queue, Rows};
 use super::link::Direction;
 use crate::Shape;
 use crate::cpu::Workers;
-use crate::error::{Result, error, lock};
+use crate::error::{Result, error};
 use crate::kernel::ty::Ty;
+use crate::sync::lock;
 use opencl3::memory::{CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_WRITE};
 use std::ptr::NonNull;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 /// Rows start at multiples of this many pixels, so that any tile can use 16-byte accesses.
@@ -108,6 +109,8 @@ pub struct Channel {
     pub fault_flag: Handle,
     /// For the flag and for a reduction's last partial results: small reads into pageable memory are slow.
     pub mailbox: Pinned,
+    /// A launch failed, and may have left the flag set.
+    pub is_spoilt: AtomicBool,
 }
 
 pub const MAILBOX_BYTES: usize = 16 << 10;
@@ -145,8 +148,9 @@ impl Reusable for Pinned {
 
 impl Reusable for Channel {
     fn put_back(self, memory: &Memory) {
+        let is_sound = self.queue.finish().is_ok() && !self.is_spoilt.load(Ordering::Relaxed);
         let mut channels = lock(&memory.channels);
-        if self.queue.finish().is_ok() && channels.len() < MOST_IDLE_CHANNELS {
+        if is_sound && channels.len() < MOST_IDLE_CHANNELS {
             channels.push(self);
         }
     }
@@ -243,6 +247,11 @@ impl Memory {
         }
         let (queue, fault_flag) = (self.driver.queue()?, self.driver.allocate(CL_MEM_READ_WRITE, 4)?);
         queue.fill(&fault_flag, 0, 4)?;
-        Ok(self.pooled(Channel { mailbox: self.pin(&queue, MAILBOX_BYTES)?, queue, fault_flag }))
+        Ok(self.pooled(Channel {
+            mailbox: self.pin(&queue, MAILBOX_BYTES)?,
+            queue,
+            fault_flag,
+            is_spoilt: AtomicBool::new(false),
+        }))
     }
 }

@@ -27,6 +27,7 @@ use crate::plan::unit::Unit;
 use driver::Driver;
 use memory::Memory;
 use programs::Programs;
+use run::LARGEST_VALUE;
 use space::Settings;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -52,6 +53,23 @@ impl OpenCl {
     ) -> OpenCl {
         let memory = Arc::new(Memory::new(driver, workers, memory_limit));
         OpenCl { driver, memory, programs: Programs::new(driver, cache), launches: Arc::default() }
+    }
+
+    /// Halves the group until the device holds it. A driver that is asked for more may abort, or count as lost.
+    fn with_room(&self, unit: &Unit, settings: Settings) -> Result<Settings> {
+        let names = || unit.names().join(" + ");
+        let values = unit.reductions().filter(|(_, stage)| !stage.is_keyed());
+        let sizes = values.map(|(_, stage)| unit.graph.buffers[stage.outputs.start].ty.size());
+        if let Some(size) = sizes.max().filter(|&size| size > LARGEST_VALUE) {
+            return Err(error!(
+                Limit,
+                "`{}` reduces to {size} bytes, but the limit on OpenCL is {LARGEST_VALUE}",
+                names()
+            ));
+        }
+        let smaller = (1..settings.group.ilog2()).rev().map(|power| settings.in_groups_of_at_most(1 << power));
+        let held = [settings].into_iter().chain(smaller).find(|settings| settings.has_room(unit, self.driver));
+        held.ok_or_else(|| error!(Limit, "the arrays of `{}` are too large for {}", names(), self.driver.name()))
     }
 }
 
@@ -95,7 +113,7 @@ impl Backend for OpenCl {
     }
 
     fn prepare(&self, unit: &Arc<Unit>, tuning: &Tuning) -> Result<Arc<dyn Prepared>> {
-        let mut settings = Settings::of(unit, tuning);
+        let settings = self.with_room(unit, Settings::of(unit, tuning))?;
         let program = self.programs.get(&source::generate(unit, &settings));
         let program = program.map_err(|cause| error!(Device, "`{}`: {cause}", unit.names().join(" + ")))?;
         let largest = 1 << program.unit.largest_group.ilog2();
@@ -103,7 +121,7 @@ impl Backend for OpenCl {
         if settings.group > largest && settings.memory == space::Memory::Local {
             return Err(error!(Device, "{} runs this kernel in groups of at most {largest}", self.driver.name()));
         }
-        (settings.group, settings.across) = (settings.group.min(largest), settings.across.min(largest));
+        let settings = settings.in_groups_of_at_most(largest);
         let (unit, memory, launches) = (Arc::clone(unit), Arc::clone(&self.memory), Arc::clone(&self.launches));
         Ok(Arc::new(run::Job { arguments: source::arguments(&unit), unit, settings, program, memory, launches }))
     }

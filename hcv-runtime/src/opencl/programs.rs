@@ -2,7 +2,8 @@
 
 use super::driver::{Driver, Handle, Queue, failed};
 use super::source::Source;
-use crate::error::{Result, error, lock};
+use crate::error::{Result, error};
+use crate::sync::lock;
 use opencl3::error_codes::CL_BUILD_PROGRAM_FAILURE;
 use opencl3::{kernel, program};
 use sha2::{Digest, Sha256};

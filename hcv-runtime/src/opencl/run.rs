@@ -24,6 +24,8 @@ use std::time::{Duration, Instant};
 const RESIDENT_ITEMS: usize = 8192;
 /// The mailbox starts with the fault flag.
 const PARTIALS_OFFSET: usize = 64;
+/// The room for partial results, of which there is at least one.
+pub const LARGEST_VALUE: usize = MAILBOX_BYTES - PARTIALS_OFFSET;
 
 pub struct Job {
     pub unit: Arc<Unit>,
@@ -89,7 +91,8 @@ impl Prepared for Job {
         let gathered = gathered.collect::<Result<Vec<_>>>()?;
         for (index, (region, (grid, groups))) in regions.iter().zip(&grids).enumerate() {
             absent.iter().try_for_each(|&buffer| run.place(buffer, in_slabs.then_some(region)))?;
-            if run.launch(grid, *groups, index + 1 == regions.len())? {
+            let launched = run.launch(grid, *groups, index + 1 == regions.len());
+            if launched.inspect_err(|_| run.channel.is_spoilt.store(true, Ordering::Relaxed))? {
                 return Ok(Outcome::Faulted(None));
             }
             let shared = piece.iter().flat_map(|piece| piece.images.iter().enumerate());
@@ -187,14 +190,15 @@ impl Run<'_> {
     fn upload_values(&mut self) -> Result<()> {
         for argument in &self.job.arguments {
             if let source::Argument::Value { buffer, ty, by_pointer: true } = *argument {
-                let copy = self.job.memory.buffer(ty.size())?;
+                // Kept first, so that a write that fails half way is over before the pool has the buffer again.
+                self.values.push((buffer, self.job.memory.buffer(ty.size())?));
+                let (_, copy) = self.values.last().expect("it was just kept");
                 if ty.size() > 0 {
                     // SAFETY: the value has this size, and outlives the channel.
                     unsafe {
                         self.channel.queue.write(&copy.handle, Rows::flat(ty.size()), self.value_address(buffer)?)
                     }?;
                 }
-                self.values.push((buffer, copy));
             }
         }
         Ok(())
@@ -266,7 +270,7 @@ impl Run<'_> {
         if is_last && self.reduction.is_some() {
             self.finish_reduction()?;
         }
-        let (Channel { queue, fault_flag, mailbox }, may_fault) = (&*self.channel, unit.may_fault());
+        let (Channel { queue, fault_flag, mailbox, .. }, may_fault) = (&*self.channel, unit.may_fault());
         if may_fault {
             // SAFETY: the mailbox lives as long as the queue.
             unsafe { queue.read(fault_flag, Rows::flat(4), mailbox.first.as_ptr()) }?;
@@ -310,11 +314,7 @@ impl Run<'_> {
         if let Some(bins) = &self.images[output] {
             return pass(self, &bins.buffer, (self.reducing().count as usize).div_ceil(group).max(1));
         }
-        let room = MAILBOX_BYTES - PARTIALS_OFFSET;
-        if size > room {
-            return Err(error!(Limit, "a reduction's value has {size} bytes, but the limit on OpenCL is {room}"));
-        }
-        while self.reducing().count as usize * size > room {
+        while self.reducing().count as usize * size > LARGEST_VALUE {
             let groups = (self.reducing().count as usize).div_ceil(group * FOLD_PER_ITEM);
             let to = self.job.memory.buffer(groups * size)?;
             pass(self, &to, groups)?;

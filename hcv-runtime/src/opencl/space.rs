@@ -109,15 +109,22 @@ impl Settings {
                 unit.reductions().next().is_none() && stages.iter().any(has_window) && !could_hang
             }
         };
+        fits_memory && self.group <= driver.largest_group && self.has_room(unit, driver)
+    }
+
+    pub fn in_groups_of_at_most(self, most: usize) -> Settings {
+        Settings { group: self.group.min(most), across: self.across.min(most), ..self }
+    }
+
+    /// Whether the device holds a group's local and private memory.
+    pub fn has_room(&self, unit: &Unit, driver: &Driver) -> bool {
+        let stages = &unit.graph.stages;
         // A CPU device holds the private arrays of a whole group on one stack.
         let runs = unit.line().and_then(|line| Some(stack_depth(unit, line) * line.reduction()?.item.size()));
         let private_bytes: usize = stages.iter().map(|stage| stage.kernel.code.tally.largest_array).chain(runs).sum();
         let fits_stack = driver.is_gpu() || private_bytes * self.group * self.tile.iter().product::<usize>() <= 1 << 20;
         // Drivers keep a little local memory for themselves.
-        fits_memory
-            && fits_stack
-            && self.group <= driver.largest_group
-            && self.local_bytes(unit) <= driver.local_memory.min(48 << 10).saturating_sub(256)
+        fits_stack && self.local_bytes(unit) <= driver.local_memory.min(48 << 10).saturating_sub(256)
     }
 }
 
@@ -194,8 +201,8 @@ pub fn space(unit: &Unit, driver: &Driver) -> Space {
         .into_iter()
         .find_map(|[x, y, z]| held(space.near(&[2, x, y, z, 16, 256, 32, 0])));
     let global = space.near(&[0, 1, 1, 1, 16, 128, 128, 1]);
-    // Whatever a single stage cannot fit, such as a huge item, the driver then refuses by name.
-    let global = held(global.clone()).or((unit.graph.stages.len() == 1).then_some(global));
+    // For a single stage that does not fit, as with a huge item, `prepare` makes the groups smaller still.
+    let global = held(global.clone()).or((unit.graph.stages.len() == 1).then(|| global.with("local_bins", 0)));
     // A small image is over before a tile's build would be, and a CPU device builds them very slowly.
     let is_worth_tiles = unit.domain.pixels() >= if driver.is_gpu() { 1 << 16 } else { 1 << 22 };
     let seeds = if is_worth_tiles { [registers, local, global] } else { [global, registers, local] };

@@ -6,9 +6,10 @@ use super::link::Transfer;
 use super::memory::{DeviceBuffer, Layout, Memory, Pinned, Pooled};
 use crate::data::host::HostBuffer;
 use crate::data::storage::{Resident, Storage};
-use crate::error::{Result, lock};
+use crate::error::Result;
 use crate::graph::Buffer;
 use crate::kernel::ty::Ty;
+use crate::sync::lock;
 use std::sync::Arc;
 
 /// Threads fill one staging buffer of this size while the other is on the link.
@@ -91,7 +92,7 @@ impl DeviceImage {
     /// Copies the part that this holds from the whole image, and waits.
     pub fn upload(&self, queue: &Queue, whole: &HostBuffer) -> Result<()> {
         let transfer = self.memory.uploads.start();
-        let (staged, mut events) = (self.staged(queue), [None::<Handle>, None]);
+        let (staged, mut events) = (self.staged(queue), [None::<Arc<Handle>>, None]);
         // SAFETY: the runs lie within the image, a staging buffer is refilled only after its last transfer, and
         // `finish` waits for all of them.
         let sent = unsafe {
@@ -101,7 +102,7 @@ impl DeviceImage {
                 }),
                 Some((staging, pieces)) => pieces.iter().enumerate().try_for_each(|(index, &(rows, offset))| {
                     let (pinned, event) = (staging[index % 2].first.as_ptr(), &mut events[index % 2]);
-                    event.as_ref().map_or(Ok(()), Handle::wait)?;
+                    event.as_deref().map_or(Ok(()), Handle::wait)?;
                     self.memory.workers.copy(pinned, whole.as_ptr().add(offset), rows.count * rows.bytes);
                     queue.write(&self.buffer.handle, rows, pinned).map(|sent| *event = Some(sent))
                 }),

@@ -3,8 +3,8 @@
 use super::partition::Partition;
 use super::planner::Planner;
 use crate::Shape;
-use crate::error::lock;
 use crate::graph::Work;
+use crate::sync::lock;
 use std::fmt;
 use std::panic::Location;
 use std::time::Duration;

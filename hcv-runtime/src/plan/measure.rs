@@ -6,11 +6,12 @@ use super::space::Tuning;
 use super::unit::Unit;
 use crate::backend::{Outcome, Prepared};
 use crate::data::storage::Storage;
-use crate::error::{Result, error, lock};
+use crate::error::{Result, error};
 use crate::graph::Work;
 use crate::learn::median;
 use crate::learn::profile::Profile;
 use crate::learn::record::{Record, Timing};
+use crate::sync::lock;
 use std::sync::Arc;
 
 /// A candidate that is this much slower than the best is not run again.

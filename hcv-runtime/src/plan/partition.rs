@@ -5,8 +5,9 @@ use super::search::Search;
 use super::unit::Unit;
 use crate::backend::{Backend, Outcome};
 use crate::data::storage::Storage;
-use crate::error::{Result, lock};
+use crate::error::Result;
 use crate::graph::Graph;
+use crate::sync::lock;
 use std::sync::{Arc, Mutex};
 
 /// One entry for each buffer of a graph.

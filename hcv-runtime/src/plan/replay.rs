@@ -4,9 +4,10 @@ use super::fusion::Cuts;
 use super::partition::Partition;
 use super::planner::Planner;
 use crate::backend::{Located, Outcome};
-use crate::error::{Error, error, lock};
+use crate::error::{Error, error};
 use crate::graph::Work;
 use crate::graph::node::Node;
+use crate::sync::lock;
 
 /// Runs the stages one by one on the CPU, in the order of their `apply` calls, until one faults.
 pub(crate) fn find_fault(cpu: &Planner, work: &Work) -> Error {

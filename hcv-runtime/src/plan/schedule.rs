@@ -7,8 +7,9 @@ use super::search::{TRIED_ON_REPEATS, TRIED_ON_REQUEST};
 use super::space::Tuning;
 use super::unit::Unit;
 use crate::backend::Outcome;
-use crate::error::{Result, lock};
+use crate::error::Result;
 use crate::graph::Graph;
+use crate::sync::lock;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 

@@ -1,8 +1,8 @@
 //! How much of a runtime's work each device has done.
 
 use super::Runtime;
-use crate::error::lock;
 use crate::plan::Report;
+use crate::sync::lock;
 use std::sync::Mutex;
 
 /// One device's part of the work.

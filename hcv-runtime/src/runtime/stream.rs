@@ -1,9 +1,11 @@
 //! Evaluates a sequence of frames, several at a time, so that uploads, kernels and the caller's own work overlap.
 
 use super::{Runtime, Target, global};
-use crate::error::{Error, error, lock};
+use crate::error::{Error, error};
 use crate::graph::{Evaluate, Work};
+use crate::sync::lock;
 use std::collections::VecDeque;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
@@ -128,10 +130,11 @@ impl Evaluators {
             let thread = thread.spawn(move || {
                 crate::mapper::IS_JOINED.set(true);
                 while let Ok((work, wants_host, done)) = { lock(&queue).recv() } {
-                    let outcome = runtime.run(&work, wants_host, true);
+                    let outcome = catch_unwind(AssertUnwindSafe(|| runtime.run(&work, wants_host, true)));
                     // The consumer must find itself with the last handles.
                     drop(work);
-                    let _ = done.send(outcome);
+                    // After a panic the frame gets no answer, and this thread lives on for the next.
+                    let _ = outcome.map(|outcome| done.send(outcome));
                 }
             });
             self.threads.push(thread.map_err(|cause| error!(Limit, "cannot start a thread for a stream: {cause}"))?);

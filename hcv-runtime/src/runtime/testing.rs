@@ -2,11 +2,12 @@
 
 use super::{Runtime, RuntimeBuilder};
 pub use crate::backend::Activity;
-use crate::error::{Result, lock};
+use crate::error::Result;
 use crate::graph::{Evaluate, Work};
 use crate::kernel::cursor::Cursor;
 use crate::mapper::split::{pieces_of, run_pieces};
 use crate::plan::fusion::Cuts;
+use crate::sync::lock;
 pub use crate::tradeoff::points::hypervolume_share;
 use std::sync::atomic::Ordering;
 

@@ -1,7 +1,8 @@
 //! A timeline of the units that ran, in the JSON trace format that Perfetto opens. Each device is a process in it.
 
-use crate::error::{Result, error, lock};
+use crate::error::{Result, error};
 use crate::plan::Report;
+use crate::sync::lock;
 use serde_json::{Value, json};
 use std::fs::File;
 use std::io::{Seek, SeekFrom, Write};

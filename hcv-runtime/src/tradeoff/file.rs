@@ -3,11 +3,11 @@
 use super::error::{Cause, Error, Result};
 use serde::{Deserialize, Serialize};
 use std::fs::File;
-use std::io::{Read, Write};
+use std::io::Read;
 use std::path::Path;
 
 const VERSION: u32 = 1;
-const LARGEST_FILE: u64 = 64 << 20;
+pub const LARGEST_FILE: u64 = 64 << 20;
 
 /// The fields that every version of a format has.
 #[derive(Serialize, Deserialize)]
@@ -45,20 +45,4 @@ pub fn read(file: &File) -> Result<Vec<u8>, Cause> {
         return Err(format!("it is over the limit of {} MiB", LARGEST_FILE >> 20).into());
     }
     Ok(bytes)
-}
-
-/// Writes beside `path` and then renames, so that a failure leaves what was there.
-pub fn write_whole(path: &Path, text: &str) -> Result<(), Cause> {
-    // Renaming would replace a link, a pipe or a device itself.
-    let path = path.canonicalize().unwrap_or_else(|_| path.into());
-    if path.exists() && !path.is_file() {
-        return Ok(std::fs::write(path, text)?);
-    }
-    // Unlike tempfile's own files, this one gets the user's usual permissions.
-    let folder = path.parent().unwrap_or(Path::new("."));
-    let mut draft = tempfile::Builder::new().make_in(folder, |draft| File::create_new(draft))?;
-    draft.write_all(text.as_bytes())?;
-    draft.as_file().sync_all()?;
-    draft.persist(path).map_err(|failure| failure.error)?;
-    Ok(())
 }

@@ -1,7 +1,7 @@
 //! Every measurement, one JSON line each, appended as it is made.
 
 use super::error::{Cause, Result};
-use super::file::{self, Header};
+use super::file::{self, Header, LARGEST_FILE};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::fs::{File, TryLockError};
@@ -44,22 +44,37 @@ impl Journal {
                 file.write_all(missing)?;
                 bytes = header;
             }
-            // What follows the last line's end was being written at a kill.
-            let whole = bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1);
-            let mut lines = bytes[..whole].split_inclusive(|&byte| byte == b'\n');
-            Header::check(lines.next().unwrap_or_default(), FORMAT)?;
+            // A last line that has no end and is no entry was being written at a kill.
+            if let Some(end) = bytes.iter().rposition(|&byte| byte == b'\n')
+                && serde_json::from_slice::<Entry>(&bytes[end..]).is_err()
+            {
+                bytes.truncate(end + 1);
+            }
+            let lines = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).split(|&byte| byte == b'\n');
+            let mut lines = lines.zip(1usize..).filter(|(line, _)| !line.trim_ascii().is_empty());
+            Header::check(lines.next().unwrap_or_default().0, FORMAT)?;
             let entry = |(line, number)| {
                 serde_json::from_slice(line).map_err(|cause| format!("line {number} is damaged ({cause})"))
             };
-            let entries = lines.zip(2usize..).map(entry).collect::<Result<_, _>>()?;
-            file.set_len(whole as u64)?;
+            let entries = lines.map(entry).collect::<Result<_, _>>()?;
+            file.set_len(bytes.len() as u64)?;
             file.seek(SeekFrom::End(0))?;
+            if !bytes.ends_with(b"\n") {
+                file.write_all(b"\n")?;
+            }
             Ok((Journal { path: path.clone(), file }, entries))
         })
     }
 
+    /// Never lets the file grow too large to open.
     pub fn append(&mut self, entry: &Entry) -> Result<()> {
-        file::about(&self.path, || Ok(self.file.write_all(&line(entry)?)?))
+        file::about(&self.path, || {
+            let line = line(entry)?;
+            if self.file.stream_position()? + line.len() as u64 > LARGEST_FILE {
+                return Err(format!("it has reached the limit of {} MiB", LARGEST_FILE >> 20).into());
+            }
+            Ok(self.file.write_all(&line)?)
+        })
     }
 }
 

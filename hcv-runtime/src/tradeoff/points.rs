@@ -3,6 +3,7 @@
 use super::error::{Cause, Result, unknown};
 use super::file::{self, Header};
 use super::{pareto, plot};
+use crate::whole_file::write_whole;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::fmt;
@@ -144,7 +145,7 @@ impl OperatingPoints {
         let (path, stored) = (path.as_ref(), Stored { header: Header::new(FORMAT), subject, device, metrics, points });
         file::about(path, || {
             stored.check_count()?;
-            file::write_whole(path, &(serde_json::to_string_pretty(&stored)? + "\n"))
+            Ok(write_whole(path, &(serde_json::to_string_pretty(&stored)? + "\n"))?)
         })
     }
 
@@ -163,7 +164,7 @@ impl OperatingPoints {
 
     /// Draws each metric against time as SVG. Straight after exploration, the points that lost are drawn too.
     pub fn save_plot(&self, path: impl AsRef<Path>) -> Result<()> {
-        file::about(path.as_ref(), || file::write_whole(path.as_ref(), &plot::svg(self)))
+        file::about(path.as_ref(), || Ok(write_whole(path.as_ref(), &plot::svg(self))?))
     }
 }
 

@@ -8,6 +8,8 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{LazyLock, Mutex};
 
 const CL_BUILD_PROGRAM_FAILURE: i32 = -11;
+const CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST: i32 = -14;
+const CL_QUEUE_CONTEXT: usize = 0x1090;
 const CL_DEVICE_TYPE: u32 = 0x1000;
 const CL_DEVICE_MAX_COMPUTE_UNITS: u32 = 0x1002;
 const CL_DEVICE_SINGLE_FP_CONFIG: u32 = 0x101b;
@@ -40,7 +42,11 @@ extern "C" fn was_called_in_background() -> bool {
 fn failure(call: &str) -> Option<i32> {
     let mut plan = PLAN.lock().unwrap();
     plan.calls += 1;
-    let can_return_it = plan.code != CL_BUILD_PROGRAM_FAILURE || call == "clBuildProgram";
+    let can_return_it = match plan.code {
+        CL_BUILD_PROGRAM_FAILURE => call == "clBuildProgram",
+        CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST => call == "clEnqueueNDRangeKernel",
+        _ => true,
+    };
     (plan.failing.contains(&(plan.calls - 1)) && can_return_it).then_some(plan.code)
 }
 
@@ -173,8 +179,23 @@ extern "C" fn clEnqueueNDRangeKernel(
 ) -> i32 {
     static TURN: Mutex<()> = Mutex::new(());
     let _turn = TURN.lock().unwrap();
-    failure("clEnqueueNDRangeKernel").unwrap_or_else(|| {
-        let status = real!(clEnqueueNDRangeKernel(queue kernel axes origin items group waits list event) -> i32);
-        status.min(real!(clFinish(queue) -> i32))
-    })
+    match failure("clEnqueueNDRangeKernel") {
+        Some(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) => accept_and_abort(queue, event),
+        Some(code) => code,
+        None => {
+            let status = real!(clEnqueueNDRangeKernel(queue kernel axes origin items group waits list event) -> i32);
+            status.min(real!(clFinish(queue) -> i32))
+        }
+    }
+}
+
+/// Succeeds, but runs nothing and gives an event that has failed.
+fn accept_and_abort(queue: usize, event: usize) -> i32 {
+    let mut context = 0usize;
+    let (name, size, place, null) = (CL_QUEUE_CONTEXT, size_of::<usize>(), (&raw mut context).expose_provenance(), 0);
+    real!(clGetCommandQueueInfo(queue name size place null) -> i32);
+    let (aborted, status) = (real!(clCreateUserEvent(context null) -> usize), usize::MAX);
+    // SAFETY: the caller gives a place for the event.
+    unsafe { *(event as *mut usize) = aborted };
+    real!(clSetUserEventStatus(aborted status) -> i32)
 }

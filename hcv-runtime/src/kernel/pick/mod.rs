@@ -25,6 +25,8 @@ const fn fits_word<T>() -> bool {
 }
 
 impl<T: Copy> Room<T> {
+    /// # Safety
+    /// `room` can be written, and `lane` is below `LANES`.
     #[inline(always)]
     unsafe fn put(room: *mut Self, lane: usize, pixel: &T) {
         // SAFETY: there is room for every lane, in the form that `Picked` reads.

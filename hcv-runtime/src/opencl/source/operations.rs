@@ -10,6 +10,9 @@ use crate::Number;
 use crate::kernel::ops::math_code;
 use crate::kernel::ty::{Form, Ty};
 
+/// An operation on a longer array is a loop: written out, it can take a driver many minutes to build.
+const LONGEST_WRITTEN_OUT: usize = 64;
+
 fn any_pattern(name: &str) -> Option<&'static str> {
     Some(match name {
         "eq" => "$a == $b",
@@ -213,10 +216,16 @@ impl Module {
 
     /// The pattern of an operation on arrays or tuples.
     fn by_parts(&mut self, name: &str, result: &'static Ty, ty: &'static Ty) -> String {
+        let is_looped = matches!(ty.form, Form::Array(_, length) if length > LONGEST_WRITTEN_OUT);
+        let each = match is_looped {
+            true => format!("_Pragma(\"unroll 1\") for (int i = 0; i < {}; i++) ", ty.length()),
+            false => String::new(),
+        };
         let parts = |ty: &'static Ty| match ty.form {
             Form::Tuple(fields) => {
                 fields.iter().enumerate().map(|(index, &(ty, _))| (format!(".f{index}"), ty)).collect()
             }
+            _ if is_looped => vec![(".e[i]".into(), ty.part(0))],
             _ => Vec::from_iter((0..ty.length()).map(|index| (format!(".e[{index}]"), ty.part(0)))),
         };
         let mut apply = |name, result, (path, ty): &(String, &'static Ty)| {
@@ -228,13 +237,17 @@ impl Module {
             let steps = own
                 .iter()
                 .map(|part| format!("if ({}) return {}; ", apply("ne", result, part), apply(name, result, part)));
-            return format!("{}return {};", String::from_iter(steps), u8::from(matches!(name, "eq" | "le" | "ge")));
+            return format!(
+                "{each}{}return {};",
+                String::from_iter(steps),
+                u8::from(matches!(name, "eq" | "le" | "ge"))
+            );
         }
         let value = |(part, (path, _)): (&(String, &'static Ty), &(String, _))| match name {
             "convert" => format!("r{path} = $a{}; ", part.0),
             _ => format!("r{path} = {}; ", apply(name, part.1, part)),
         };
-        format!("$R r; {}return r;", String::from_iter(own.iter().zip(&results).map(value)))
+        format!("$R r; {each}{}return r;", String::from_iter(own.iter().zip(&results).map(value)))
     }
 }
 

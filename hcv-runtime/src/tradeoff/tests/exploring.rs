@@ -70,7 +70,8 @@ fn a_journal_cut_at_any_byte_resumes_and_repeats_only_what_was_lost() {
     let whole = std::fs::read(&journal).unwrap();
     for cut in 0..=whole.len() {
         std::fs::write(&journal, &whole[..cut]).unwrap();
-        let kept = whole[..cut].iter().filter(|&&byte| byte == b'\n').count().saturating_sub(1);
+        // A line that lacks only its end is whole.
+        let kept = whole.iter().take(cut + 1).filter(|&&byte| byte == b'\n').count().saturating_sub(1);
         assert_eq!(measurements(), 4 - kept, "{cut}");
         assert_eq!(std::fs::read(&journal).unwrap(), whole, "{cut}");
     }
@@ -118,12 +119,25 @@ fn a_foreign_damaged_or_busy_journal_is_refused_and_left_alone() {
 }
 
 #[test]
-fn a_journal_of_version_1_is_read() {
+fn a_journal_of_version_1_is_read_also_as_editors_save_it() {
     let (folder, calls) = (tempfile::tempdir().unwrap(), Calls::default());
-    let journal = folder.path().join("journal");
-    std::fs::write(&journal, include_str!("journal-1.jsonl")).unwrap();
-    let found = calls.run(calls.explorer("a", &journal).device("one").budget(1), 0).unwrap();
-    assert_eq!((found.points()[0].time.as_millis(), found.points()[0].metric("quality").unwrap()), (40, 1.9));
+    let (journal, clean) = (folder.path().join("journal"), include_str!("journal-1.jsonl"));
+    for text in [clean, clean.trim_end(), &format!("\u{feff}{}", clean.replace('\n', "\r\n\r\n"))] {
+        std::fs::write(&journal, text).unwrap();
+        let found = calls.run(calls.explorer("a", &journal).device("one").budget(1), 0).unwrap();
+        assert_eq!((found.points()[0].time.as_millis(), found.points()[0].metric("quality").unwrap()), (40, 1.9));
+        assert!(std::fs::read_to_string(&journal).unwrap().starts_with(text));
+    }
+}
+
+#[test]
+fn a_full_journal_takes_no_more_and_still_opens() {
+    let (folder, calls) = (tempfile::tempdir().unwrap(), Calls::default());
+    let (journal, clean) = (folder.path().join("journal"), include_str!("journal-1.jsonl"));
+    std::fs::write(&journal, format!("{}{clean}", " ".repeat((64 << 20) - clean.len()))).unwrap();
+    let explore = |budget| calls.run(calls.explorer("a", &journal).device("one").budget(budget), usize::MAX);
+    assert!(explore(2).unwrap_err().to_string().contains("reached the limit of 64 MiB"));
+    assert_eq!(explore(1).unwrap().points().len(), 1);
 }
 
 #[test]

@@ -49,6 +49,21 @@ fn saving_through_a_link_keeps_the_link() {
     assert!(link.is_symlink() && fs::read_to_string(target).unwrap() == VERSION_1);
 }
 
+#[cfg(unix)]
+#[test]
+fn saving_keeps_permissions_and_refuses_a_read_only_file() {
+    use std::os::unix::fs::PermissionsExt;
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("points.json");
+    fs::write(&path, "").unwrap();
+    fs::set_permissions(&path, PermissionsExt::from_mode(0o600)).unwrap();
+    load(VERSION_1).unwrap().save(&path).unwrap();
+    assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    fs::set_permissions(&path, PermissionsExt::from_mode(0o400)).unwrap();
+    assert!(levels().save(&path).unwrap_err().to_string().contains("read-only"));
+    assert_eq!(fs::read_to_string(&path).unwrap(), VERSION_1);
+}
+
 #[test]
 fn damage_and_later_versions_are_named() {
     let many = format!("\"points\": [{}", r#"{"knobs":{},"seconds":1,"metrics":{}},"#.repeat(10_000));
