@@ -12,6 +12,14 @@ struct Tutorial;
 #[doc = include_str!("../../docs/language.md")]
 struct Language;
 
+#[cfg(doctest)]
+#[doc = include_str!("../../hcv-macros/docs/map.md")]
+#[doc = include_str!("../../hcv-macros/docs/stencil.md")]
+#[doc = include_str!("../../hcv-macros/docs/mapreduce.md")]
+#[doc = include_str!("../../hcv-macros/docs/scan.md")]
+#[doc = include_str!("../../hcv-macros/docs/helper.md")]
+struct Macros;
+
 mod bits;
 #[cfg(target_os = "linux")]
 pub mod flaky;
