@@ -79,12 +79,12 @@ fn a_large_value_is_reduced_in_small_groups_and_a_huge_one_is_refused_on_opencl(
     let Some(runtime) = opencl() else { return };
     let input = floats([70, 19], Border::Clamp);
     let [found, expected] = [&runtime, &cpu()].map(|runtime| {
-        let values = (spread::<512>::apply(&input), spread::<4080>::apply(&input));
+        let values = spread::<512>::apply(&input);
         runtime.eval(&values).unwrap();
         values.bits()
     });
     assert!(found == expected);
-    let outcome = runtime.eval(&spread::<8192>::apply(&input));
+    let outcome = runtime.eval(&spread::<513>::apply(&input));
     assert!(matches!(&outcome, Err(Error::Limit { message, .. }) if message.contains("`spread`")), "{outcome:?}");
 }
 

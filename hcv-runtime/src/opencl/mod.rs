@@ -27,7 +27,6 @@ use crate::plan::unit::Unit;
 use driver::Driver;
 use memory::Memory;
 use programs::Programs;
-use run::LARGEST_VALUE;
 use space::Settings;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -36,6 +35,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 /// Typical of a recent GPU's driver.
 pub(crate) const START_UP_SECONDS: f64 = 0.3;
 pub(crate) const BUILD_SECONDS: f64 = 0.4;
+
+/// A work-item holds a tile of a reduction's values, and a large GPU reserves 5 GB for each KB of the value.
+const LARGEST_VALUE: usize = 2048;
 
 pub(crate) struct OpenCl {
     driver: &'static Driver,

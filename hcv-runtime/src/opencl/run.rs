@@ -24,8 +24,7 @@ use std::time::{Duration, Instant};
 const RESIDENT_ITEMS: usize = 8192;
 /// The mailbox starts with the fault flag.
 const PARTIALS_OFFSET: usize = 64;
-/// The room for partial results, of which there is at least one.
-pub const LARGEST_VALUE: usize = MAILBOX_BYTES - PARTIALS_OFFSET;
+const PARTIALS_BYTES: usize = MAILBOX_BYTES - PARTIALS_OFFSET;
 
 pub struct Job {
     pub unit: Arc<Unit>,
@@ -314,7 +313,7 @@ impl Run<'_> {
         if let Some(bins) = &self.images[output] {
             return pass(self, &bins.buffer, (self.reducing().count as usize).div_ceil(group).max(1));
         }
-        while self.reducing().count as usize * size > LARGEST_VALUE {
+        while self.reducing().count as usize * size > PARTIALS_BYTES {
             let groups = (self.reducing().count as usize).div_ceil(group * FOLD_PER_ITEM);
             let to = self.job.memory.buffer(groups * size)?;
             pass(self, &to, groups)?;
