@@ -19,11 +19,12 @@ pub struct Models {
 impl Models {
     /// None for a kind of device that is tuned by rule.
     pub fn priors(kind: Kind) -> Option<&'static Models> {
-        fn parse(text: &str) -> Models {
-            serde_json::from_str(text).expect("the priors are what `hcv-study train` wrote")
+        // The store is read from bytes too, and each kind of source compiles the whole parser again.
+        fn parse(json: &[u8]) -> Models {
+            serde_json::from_slice(json).expect("the priors are what `hcv-study train` wrote")
         }
-        static CPU: LazyLock<Models> = LazyLock::new(|| parse(include_str!("priors/cpu.json")));
-        static GPU: LazyLock<Models> = LazyLock::new(|| parse(include_str!("priors/gpu.json")));
+        static CPU: LazyLock<Models> = LazyLock::new(|| parse(include_bytes!("priors/cpu.json")));
+        static GPU: LazyLock<Models> = LazyLock::new(|| parse(include_bytes!("priors/gpu.json")));
         match kind {
             Kind::Cpu => Some(&CPU),
             Kind::Gpu => Some(&GPU),

@@ -140,16 +140,16 @@ pub fn read_export(path: &Path) -> Result<Vec<Knowledge>> {
     {
         return Err(refusal(&format_args!("it is over the limit of {} MiB", LARGEST_EXPORT >> 20)));
     }
-    let text = text.trim_start_matches('\u{feff}');
+    let json = text.trim_start_matches('\u{feff}').as_bytes();
     let foreign = |cause| refusal(&format_args!("it is not a whole file from `hcv models export` ({cause})"));
-    let header: Export<serde::de::IgnoredAny> = serde_json::from_str(text).map_err(foreign)?;
+    let header: Export<serde::de::IgnoredAny> = serde_json::from_slice(json).map_err(foreign)?;
     if (header.format.as_str(), header.version) != (FORMAT, VERSION) {
         let Export { format, version, .. } = header;
         return Err(refusal(&format_args!(
             "it is `{format}` version {version}; this hcv reads `{FORMAT}` version {VERSION}"
         )));
     }
-    let devices = serde_json::from_str::<Export<Vec<Knowledge>>>(text).map_err(foreign)?.devices;
+    let devices = serde_json::from_slice::<Export<Vec<Knowledge>>>(json).map_err(foreign)?.devices;
     match devices.iter().flat_map(|device| &device.records).find(|record| !record.is_sound()) {
         Some(record) => Err(refusal(&format_args!("the record {:?} is damaged", record.key))),
         None => Ok(devices),
