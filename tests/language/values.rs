@@ -59,6 +59,19 @@ fn arrays_and_tuples_cross_loops() {
 }
 
 #[test]
+fn a_store_is_kept_where_the_border_makes_its_index_a_constant() {
+    #[map]
+    fn tally(v: u32, keys: Table<u32>) -> [u32; 3] {
+        let mut bins = [v, 2, 3];
+        bins[keys.at((v % 200) as i32, 1) as usize % 3] += v;
+        bins[1] += 1;
+        bins
+    }
+    let input = noise(3, |bits| bits).with_border(Border::Constant(7.0));
+    assert_maps(&input, &tally::apply(&input, &input), |v| tally(v, input.table().unwrap()));
+}
+
+#[test]
 fn a_large_local_array_fits_on_a_cpu_workers_stack() {
     #[map]
     fn marks(v: u8) -> u32 {

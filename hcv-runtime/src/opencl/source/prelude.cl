@@ -3,7 +3,7 @@
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")
 #define LENGTH(array) (sizeof((array).e) / sizeof((array).e[0]))
-#define ELEMENT(array, index) (array).e[checked(index, LENGTH(array), fault)]
+#define ELEMENT(array, index) (array).e[disguised(checked(index, LENGTH(array), fault))]
 #define FILL(array, value) for (int i = 0; i < LENGTH(array); i++) (array).e[i] = value
 
 // Integers wrap to their type. The narrow ones stay in an `int`.
@@ -25,6 +25,17 @@ INLINE int byte_of(uint word, uint index) {
 }
 #else
 #define byte_of(word, index) wrap_uchar((word) >> 8 * (index))
+#endif
+
+// Where an index is a constant on one path only, NVIDIA's compiler misses the stores to that element. It cannot follow
+// a number through a float's mantissa, yet still folds one that is constant on all paths. No array has 2^23 elements.
+#ifdef __NV_CL_C_VERSION
+INLINE uint disguised(uint index) {
+    float shifted = as_float(as_uint(0x1p23f) | index);
+    return as_uint(shifted + shifted) & 0x7fffff;
+}
+#else
+#define disguised(index) (index)
 #endif
 
 // PoCL rounds by way of an `int`. Where its compiler sees a number that is too large for one, it drops the whole branch.
