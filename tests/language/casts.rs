@@ -57,6 +57,20 @@ fn floats_cast_to_every_type() {
 }
 
 #[test]
+fn a_float_becomes_a_narrow_integer_by_way_of_a_wide_one() {
+    #[map]
+    fn raised(v: i16, #[param] level: f32) -> [i16; 2] {
+        let (short, byte) = (level as i16, level as i8);
+        if v > 0 { [short.max(3), byte.max(3).into()] } else { [short, byte.into()] }
+    }
+    let input = noise(2, |bits| bits as i16);
+    assert_maps(&input, &raised::apply(&input, -300.5), |v| raised(v, -300.5));
+    // Whether NVIDIA's assembler loses the sign of a direct conversion depends on the code around it.
+    let source = raised::opencl();
+    assert!(!source.contains("convert_short") && !source.contains("convert_char"), "{source}");
+}
+
+#[test]
 fn bools_literals_and_generics_convert() {
     #[helper]
     fn tenth<T: Scalar, U: Scalar>(v: T) -> U {

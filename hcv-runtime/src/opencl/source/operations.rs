@@ -157,6 +157,9 @@ fn cast_pattern(from: Number, to: Number) -> &'static str {
     match (from.is_float(), to.is_float()) {
         // Devices disagree about NaN, whatever the specification says, so it never reaches their conversion.
         (true, false) if !to.is_signed() && to.size() < 4 => "(int)fmin(fmax($a, ($T)0), ($T)($R)-1)",
+        // NVIDIA's assembler can lose the sign of a direct conversion to a narrow integer.
+        (true, false) if to == Number::I16 => "$a != $a ? 0 : (int)fmin(fmax($a, ($T)SHRT_MIN), ($T)SHRT_MAX)",
+        (true, false) if to == Number::I8 => "$a != $a ? 0 : (int)fmin(fmax($a, ($T)CHAR_MIN), ($T)CHAR_MAX)",
         (true, false) => "$a != $a ? 0 : convert_$R_sat_rtz($a)",
         (false, true) if from.size() < 4 => "($R)$a",
         (_, true) => "convert_$R_rte(($T)$a)",
