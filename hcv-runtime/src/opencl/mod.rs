@@ -36,7 +36,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 pub(crate) const START_UP_SECONDS: f64 = 0.3;
 pub(crate) const BUILD_SECONDS: f64 = 0.4;
 
-/// A work-item holds a tile of a reduction's values, and a large GPU reserves memory for them all: 5 GB at 1 KB.
+/// A work-item holds a tile of a reduction's values, for which an H100 reserves 5 GB at 1 KB and 35 GB at 2 KB.
 const LARGEST_VALUE: usize = 2048;
 
 pub(crate) struct OpenCl {

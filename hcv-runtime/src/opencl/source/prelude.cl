@@ -3,7 +3,7 @@
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")
 #define LENGTH(array) (sizeof((array).e) / sizeof((array).e[0]))
-#define ELEMENT(array, index) (array).e[disguised(checked(index, LENGTH(array), fault))]
+#define ELEMENT(array, index) (array).e[disguised(checked(index, LENGTH(array), fault), LENGTH(array))]
 #define FILL(array, value) for (int i = 0; i < LENGTH(array); i++) (array).e[i] = value
 
 // Integers wrap to their type. The narrow ones stay in an `int`.
@@ -28,14 +28,15 @@ INLINE int byte_of(uint word, uint index) {
 #endif
 
 // Where an index is a constant on one path only, NVIDIA's compiler misses the stores to that element. It cannot follow
-// a number through a float's mantissa, yet still folds one that is constant on all paths. No array has 2^23 elements.
+// a number through a float's mantissa, yet still folds one that is constant on all paths.
 #ifdef __NV_CL_C_VERSION
-INLINE uint disguised(uint index) {
+INLINE uint through_mantissa(uint index) {
     float shifted = as_float(as_uint(0x1p23f) | index);
     return as_uint(shifted + shifted) & 0x7fffff;
 }
+#define disguised(index, length) ((length) > 0x800000 ? (index) : through_mantissa(index))
 #else
-#define disguised(index) (index)
+#define disguised(index, length) (index)
 #endif
 
 // PoCL rounds by way of an `int`. Where its compiler sees a number that is too large for one, it drops the whole branch.
