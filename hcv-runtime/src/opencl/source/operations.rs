@@ -191,6 +191,9 @@ impl Module {
             (_, Form::Array(..) | Form::Tuple(_)) => &self.by_parts(name, result, ty),
             ("cast" | "cast_like" | "convert", _) => cast_pattern(number, result.number()),
             ("not", Form::Bool) => "!$a",
+            // `byte_of` hides a byte's range from the compiler, which would mask each result that a tuple holds.
+            ("min", Form::Number(Number::U8)) => "(int)min((uint)wrap_uchar($a), (uint)wrap_uchar($b))",
+            ("max", Form::Number(Number::U8)) => "(int)max((uint)wrap_uchar($a), (uint)wrap_uchar($b))",
             _ => any_pattern(name).unwrap_or_else(|| match number.is_float() {
                 true => float_pattern(name, number == Number::F32),
                 false => integer_pattern(name, number.is_signed()),
