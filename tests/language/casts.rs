@@ -1,6 +1,6 @@
 //! `as` between all types, and the other ways to convert.
 
-use super::images::{WIDTH, assert_maps, noise};
+use super::images::{WIDTH, assert_maps, noise, pairs};
 use hcv::prelude::*;
 
 /// A kernel that casts each source to every type.
@@ -68,6 +68,30 @@ fn a_float_becomes_a_narrow_integer_by_way_of_a_wide_one() {
     // Whether NVIDIA's assembler loses the sign of a direct conversion depends on the code around it.
     let source = raised::opencl();
     assert!(!source.contains("convert_short") && !source.contains("convert_char"), "{source}");
+}
+
+#[test]
+fn a_loop_steps_by_a_difference_that_only_the_wider_type_holds() {
+    macro_rules! steps {
+        ($($narrow:ty => $wide:ty),+) => {$({
+            #[map]
+            fn walk([from, to]: [$narrow; 2], #[param] count: u32) -> [$wide; 3] {
+                const SPARE: u32 = <$wide>::BITS - <$narrow>::BITS + 1;
+                let (mut fixed, mut open, mut shifted) = (0, 0, 0);
+                for _ in 0..3 {
+                    fixed += (to as $wide - from as $wide) << 1;
+                }
+                for _ in 0..count {
+                    open += <$wide>::from(to) - <$wide>::from(from);
+                    shifted += ((to as $wide) << SPARE >> SPARE) - ((from as $wide) << SPARE >> SPARE);
+                }
+                [fixed, open, shifted]
+            }
+            let input = pairs(&[<$narrow>::MIN, <$narrow>::MIN / 2, -1, 0, <$narrow>::MAX / 2, <$narrow>::MAX]);
+            assert_maps(&input, &walk::apply(&input, 9), |v| walk(v, 9));
+        })+};
+    }
+    steps!(i8 => i16, i8 => i32, i16 => i32, i16 => i64, i32 => i64);
 }
 
 #[test]

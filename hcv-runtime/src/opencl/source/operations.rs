@@ -81,6 +81,9 @@ fn integer_pattern(name: &str, is_signed: bool) -> &'static str {
         "ilog2" => "*fault |= $a < 1; return $BITS - 1 - clz(($U)$a);",
         "not" => "wrap_$T(~$a)",
         "shl" | "wrapping_shl" => "wrap_$T(($W)$a << ($b & ($BITS - 1)))",
+        "shr" | "wrapping_shr" if is_signed => {
+            "($V)extended(($W)($a >> ($b & ($BITS - 1))), ($W)2 << (~$b & ($BITS - 1)))"
+        }
         "shr" | "wrapping_shr" => "$a >> ($b & ($BITS - 1))",
         "rotate_left" => "($T)rotate(($U)$a, ($U)($b & ($BITS - 1)))",
         "rotate_right" => "($T)rotate(($U)$a, ($U)(-$b & ($BITS - 1)))",
@@ -164,6 +167,11 @@ fn cast_pattern(from: Number, to: Number) -> &'static str {
         (false, true) if from.size() < 4 => "($R)$a",
         (_, true) => "convert_$R_rte(($T)$a)",
         (false, false) if to.size() == 2 && from == Number::U8 => "$a",
+        (false, false) if from.is_signed() && to.size() > from.size() => match (from.size(), to.size()) {
+            (4, _) => "wrap_$R(extended_to_long($a))",
+            (_, 8) => "wrap_$R(extended_to_long((int)extended((uint)$a, 1u << $BITS)))",
+            _ => "wrap_$R(extended((uint)$a, 1u << $BITS))",
+        },
         (false, false) => "wrap_$R($a)",
     }
 }
