@@ -89,6 +89,9 @@ fn a_loop_steps_by_a_difference_that_only_the_wider_type_holds() {
             }
             let input = pairs(&[<$narrow>::MIN, <$narrow>::MIN / 2, -1, 0, <$narrow>::MAX / 2, <$narrow>::MAX]);
             assert_maps(&input, &walk::apply(&input, 9), |v| walk(v, 9));
+            // Only NVIDIA's compiler gets the plain form wrong.
+            let source = walk::opencl();
+            assert!(source.lines().any(|line| line.contains(" = wrap_") && line.contains("extended")), "{source}");
         })+};
     }
     steps!(i8 => i16, i8 => i32, i16 => i32, i16 => i64, i32 => i64);

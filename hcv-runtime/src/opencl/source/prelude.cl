@@ -41,13 +41,8 @@ INLINE uint through_mantissa(uint index) {
 
 // Where a loop steps by the difference of two sign extensions, NVIDIA's compiler subtracts before it extends. It sees
 // no extension in these, yet folds constants. The sign's lowest copy is the one to hide, as higher ones may go unused.
-#ifdef __NV_CL_C_VERSION
 #define extended(bits, lowest_copy) ((bits) & ((bits) << 1 | ~(lowest_copy)))
 #define extended_to_long(value) upsample((int)(value) >> 31, (uint)(value))
-#else
-#define extended(bits, lowest_copy) (bits)
-#define extended_to_long(value) (value)
-#endif
 
 // PoCL rounds by way of an `int`. Where its compiler sees a number that is too large for one, it drops the whole branch.
 #ifdef POCL_DEVICE_ADDRESS_BITS
