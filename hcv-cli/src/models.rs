@@ -1,9 +1,8 @@
 //! `hcv models`
 
 use crate::{Result, output, store};
-use hcv::__private::learning::{
-    Kind, Knowledge, Models, Record, Shelf, Store, export, median, read_export, write_whole,
-};
+use hcv::__private::learning::{Kind, Knowledge, Models, Record, Shelf, Store, export, median, read_export};
+use hcv::__private::write_whole;
 use serde::Serialize;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};

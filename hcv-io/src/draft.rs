@@ -1,10 +1,10 @@
 //! Files that appear whole or not at all.
 
 use crate::error::{Error, Result, error};
-use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use hcv::__private::{WholeFile, resolved};
+use std::fs;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use tempfile::TempPath;
 
 /// A buffered file that takes its name only on [`commit`](Draft::commit). Dropped before that, it leaves nothing
 /// behind, and a file that had the name is untouched.
@@ -26,61 +26,21 @@ use tempfile::TempPath;
 #[derive(Debug)]
 #[must_use = "the file appears only on `commit`"]
 pub struct Draft {
-    file: BufWriter<File>,
-    /// The temporary name, and the one that it replaces.
-    rename: Option<(TempPath, PathBuf)>,
+    file: WholeFile,
     pub(crate) path: PathBuf,
-}
-
-fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
-
-/// The same for every spelling of a path, whether or not the file exists yet.
-fn resolved(path: &Path) -> io::Result<PathBuf> {
-    path.canonicalize().or_else(|absent| match path.file_name() {
-        Some(name) => Ok(folder_of(path).canonicalize()?.join(name)),
-        None => Err(absent),
-    })
 }
 
 impl Draft {
     /// Starts a file beside `path`. Call it before long work, to learn early that the folder is not writable.
     pub fn create(path: impl AsRef<Path>) -> Result<Draft, Error> {
         let path = path.as_ref();
-        Draft::open(path).map_err(|error| error.writing(path))
-    }
-
-    fn open(path: &Path) -> Result<Draft> {
-        let existing = fs::metadata(path).ok();
-        if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
-            let file = BufWriter::new(File::options().write(true).open(path)?);
-            return Ok(Draft { file, rename: None, path: path.into() });
-        }
-        let permissions = existing.map(|existing| existing.permissions());
-        if permissions.as_ref().is_some_and(fs::Permissions::readonly) {
-            return Err(io::Error::new(io::ErrorKind::PermissionDenied, "the file is read-only").into());
-        }
-        let target = resolved(path)?;
-        // tempfile's own files are readable by their owner alone.
-        let draft = tempfile::Builder::new().prefix(".hcv-").make_in(folder_of(&target), |name| File::create_new(name));
-        let (file, name) = draft?.into_parts();
-        if let Some(permissions) = permissions {
-            file.set_permissions(permissions)?;
-        }
-        Ok(Draft { file: BufWriter::new(file), rename: Some((name, target)), path: path.into() })
+        let file = WholeFile::create(path).map_err(|error| Error::from(error).writing(path))?;
+        Ok(Draft { file, path: path.into() })
     }
 
     /// Puts the file on the disk, and then gives it its name.
     pub fn commit(self) -> Result<(), Error> {
-        let Draft { file, rename, path } = self;
-        let finish = || -> io::Result<()> {
-            let file = file.into_inner()?;
-            let Some((name, target)) = rename else { return Ok(()) };
-            file.sync_all()?;
-            Ok(name.persist(target)?)
-        };
-        finish().map_err(|error| Error::from(error).writing(&path))
+        self.file.commit().map_err(|error| Error::from(error).writing(&self.path))
     }
 }
 

@@ -78,7 +78,7 @@ pub mod prelude {
     pub use crate::{helper, map, mapreduce, scan, stencil};
 }
 
-/// What generated code and this project's own tests use. It changes without notice.
+/// What generated code and this project's own crates use. It changes without notice.
 #[doc(hidden)]
 pub mod __private {
     pub use crate::graph::call::{Call, Keyed, Outputs};
@@ -98,4 +98,5 @@ pub mod __private {
     pub use crate::kernel::{Kernel, Role, ops, require};
     pub use crate::opencl::opencl_source;
     pub use crate::runtime::{learning, testing};
+    pub use crate::whole_file::{WholeFile, resolved, write_whole};
 }

@@ -14,7 +14,6 @@ pub use crate::learn::store::{Knowledge, Shelf, Store, export, read_export};
 pub use crate::learn::tuner::rank;
 pub use crate::plan::measure::Bench;
 pub use crate::plan::space::Tuning;
-pub use crate::whole_file::write_whole;
 
 /// Wakes and describes every device that the runtime may use.
 pub fn devices(runtime: &Runtime) -> Vec<Description> {
