@@ -6,7 +6,9 @@ use dicom_core::{DataElement, PrimitiveValue, Tag, VR};
 use dicom_dictionary_std::{tags, uids};
 use dicom_object::mem::InMemElement;
 use dicom_object::{FileMetaTableBuilder, InMemDicomObject};
+use flate2::read::{DeflateDecoder, DeflateEncoder};
 use hcv_io::{Error, ErrorKind, Picture};
+use std::io::Read;
 use std::path::PathBuf;
 
 fn text(tag: Tag, value: impl ToString) -> InMemElement {
@@ -188,4 +190,22 @@ fn a_length_beyond_the_file_is_refused_before_it_is_allocated() {
     let length = content.len() - 8;
     content[length..][..4].copy_from_slice(&4_000_000_000u32.to_le_bytes());
     assert_refused(read_bytes(&content), ErrorKind::Invalid, "claims 4000000000 bytes");
+}
+
+#[test]
+fn a_deflated_file_is_held_to_its_inflated_length() {
+    let wide = [short(tags::COLUMNS, 5000), words(&[7; 5000])];
+    let content = image(uids::DEFLATED_EXPLICIT_VR_LITTLE_ENDIAN, wide);
+    assert!(content.len() < 5000);
+    assert_eq!(gray(&read_bytes(&content).unwrap()), [7.0; 5000]);
+
+    let meta_length = u32::from_le_bytes(content[140..144].try_into().unwrap());
+    let (meta, deflated) = content.split_at(144 + meta_length as usize);
+    let mut data_set = Vec::new();
+    DeflateDecoder::new(deflated).read_to_end(&mut data_set).unwrap();
+    let length = data_set.len() - 10_004;
+    data_set[length..][..4].copy_from_slice(&4_000_000_000u32.to_le_bytes());
+    let mut damaged = meta.to_vec();
+    DeflateEncoder::new(&data_set[..], Default::default()).read_to_end(&mut damaged).unwrap();
+    assert_refused(read_bytes(&damaged), ErrorKind::Invalid, "claims 4000000000 bytes");
 }
