@@ -226,6 +226,41 @@ fn generators_and_reductions_loop_too() {
 }
 
 #[test]
+fn a_branch_takes_an_element_before_it_overwrites_it() {
+    #[map]
+    fn takes(v: u32, #[param] n: u32) -> [u32; 4] {
+        let mut row = [v, v + 1, v / 3, v * 5];
+        for i in 0..n {
+            row[i as usize % 4] = v / 7 + i;
+        }
+        let mut taken = row[0];
+        if v & 2 == 0 {
+            (taken, row[1]) = (row[1], row[2]);
+        }
+        row[0] = taken;
+        row
+    }
+    #[map]
+    fn takes_either(v: u32, #[param] n: u32) -> [u32; 4] {
+        let mut row = [v, v + 1, v / 3, v * 5];
+        for i in 0..n {
+            row[i as usize % 4] = v / 7 + i;
+        }
+        let taken;
+        if v & 2 == 0 {
+            (taken, row[1]) = (row[1], row[2]);
+        } else {
+            (taken, row[3]) = (row[3], row[0]);
+        }
+        row[2] = taken;
+        row
+    }
+    let input = noise(1, |bits| bits);
+    assert_maps(&input, &takes::apply(&input, 1), |v| takes(v, 1));
+    assert_maps(&input, &takes_either::apply(&input, 1), |v| takes_either(v, 1));
+}
+
+#[test]
 fn an_unsigned_start_wraps() {
     #[map]
     fn late(v: u8) -> u8 {

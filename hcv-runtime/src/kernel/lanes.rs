@@ -20,6 +20,18 @@ impl<T: Data> Lanes<T> {
         value
     }
 
+    /// Reads what a later statement may overwrite. In a branch that is a masked load, which LLVM 22 moves past the
+    /// store if its value goes straight to the branch's end. So it is mixed with a zero, and one that differs between
+    /// reads, or LLVM would mix once after the branch.
+    #[inline(always)]
+    pub fn get_old(&self, lane: usize, is_in_branch: bool, read: usize, cursor: &Cursor<false>) -> T {
+        let mut value = self.get(lane);
+        if is_in_branch {
+            T::mix(&mut value, cursor.zero >> (read % 56));
+        }
+        value
+    }
+
     #[inline(always)]
     pub fn set(&mut self, lane: usize, value: T) {
         T::write_lane(&mut self.0, lane, &value, 0);

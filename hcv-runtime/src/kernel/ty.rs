@@ -124,6 +124,8 @@ pub trait Data: Copy + Send + Sync + 'static {
     /// The value is mixed with `zero`, for the reason that `Lanes::update` gives.
     #[doc(hidden)]
     fn write_lane(spread: &mut Self::Spread, lane: usize, value: &Self, zero: u64);
+    #[doc(hidden)]
+    fn mix(value: &mut Self, zero: u64);
 }
 
 macro_rules! indivisible {
@@ -141,6 +143,10 @@ macro_rules! indivisible {
             #[inline(always)]
             fn write_lane(spread: &mut Self::Spread, lane: usize, value: &Self, zero: u64) {
                 spread[lane] = $mix(*value, zero);
+            }
+            #[inline(always)]
+            fn mix(value: &mut Self, zero: u64) {
+                *value = $mix(*value, zero);
             }
         }
     )+};
@@ -195,6 +201,15 @@ impl<T: Data, const N: usize> Data for [T; N] {
             index += 1;
         }
     }
+
+    #[inline(always)]
+    fn mix(value: &mut Self, zero: u64) {
+        let mut index = 0;
+        while index < N {
+            T::mix(&mut value[index], zero);
+            index += 1;
+        }
+    }
 }
 
 /// Calls a macro with the type names and field numbers of each tuple from 1 to 12 fields.
@@ -225,6 +240,10 @@ macro_rules! tuple {
             #[inline(always)]
             fn write_lane(spread: &mut Self::Spread, lane: usize, value: &Self, zero: u64) {
                 $($name::write_lane(&mut spread.$field.0, lane, &value.$field, zero);)+
+            }
+            #[inline(always)]
+            fn mix(value: &mut Self, zero: u64) {
+                $($name::mix(&mut value.$field, zero);)+
             }
         }
     };

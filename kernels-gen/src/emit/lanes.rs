@@ -228,11 +228,11 @@ impl LaneForm<'_> {
         });
 
         // Whole values are loaded and stored around the mask test, which leaves selects in place of masked accesses.
-        let (mut in_place, mut written) = (BTreeSet::new(), declared.clone());
+        let (mut in_place, mut assigned) = (BTreeSet::new(), BTreeSet::new());
         for statement in walk(statements) {
             if let Stmt::Let(_, Value::Load(place)) | Stmt::Assign(place, _) = statement {
                 in_place.extend(place.variable().filter(|var| !place.steps.is_empty() && self.in_lanes.contains(var)));
-                written.extend(place.variable().filter(|_| matches!(statement, Stmt::Assign(..))));
+                assigned.extend(place.variable().filter(|_| matches!(statement, Stmt::Assign(..))));
             }
         }
         let cached = &(&BTreeSet::from_iter(mentioned(statements)) & &self.in_lanes) - &in_place;
@@ -241,15 +241,23 @@ impl LaneForm<'_> {
         let loads = names(&cached).into_iter().map(|(scalar, lanes)| quote!(let mut #scalar = #lanes.get(#lane);));
         let jumps = |statement: &&Stmt| matches!(statement, Stmt::If { .. } | Stmt::Break(_));
         let (masked, branches) = (self.is_masked(), walk(statements).iter().any(jumps));
-        let stores = names(&(&cached & &written)).into_iter().map(|(scalar, lanes)| {
-            quote!(if const { #masked || #branches } { #lanes.update(#lane, #scalar, #cursor) } else { #lanes.set(#lane, #scalar) })
+        let may_skip = quote!(const { #masked || #branches });
+        let stores = names(&(&cached & &(&assigned | &declared))).into_iter().map(|(scalar, lanes)| {
+            quote!(if #may_skip { #lanes.update(#lane, #scalar, #cursor) } else { #lanes.set(#lane, #scalar) })
         });
 
         let (located, locations) = self.locate_reads(statements);
         let awaited = escapes(statements);
         let update = (!awaited.is_empty()).then(|| quote!(#mask.update(#lane, #waiting, #cursor);));
-        let scalar =
-            Scalar { in_lanes: in_place, declared: declared.clone(), located, awaited, ..Scalar::new(self.function) };
+        let scalar = Scalar {
+            overwritten: &in_place & &assigned,
+            may_skip: may_skip.clone(),
+            in_lanes: in_place,
+            declared: declared.clone(),
+            located,
+            awaited,
+            ..Scalar::new(self.function)
+        };
         let (code, skip) = (scalar.statements(statements), self.skip_if_idle(statements));
         let segment = label_name(Label(0));
         quote! {

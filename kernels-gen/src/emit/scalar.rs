@@ -71,6 +71,9 @@ pub struct Scalar<'a> {
     pub witness: bool,
     /// Variables that are accessed in their lane arrays, at `lane`.
     pub in_lanes: BTreeSet<Var>,
+    /// Those of them that these statements also assign, and whether some lanes may skip a statement.
+    pub overwritten: BTreeSet<Var>,
+    pub may_skip: TokenStream,
     /// Variables that were declared before these statements, so their `Let` only assigns.
     pub declared: BTreeSet<Var>,
     /// Reads whose address was worked out before these statements.
@@ -81,9 +84,8 @@ pub struct Scalar<'a> {
 
 impl<'a> Scalar<'a> {
     pub fn new(function: &'a Function) -> Scalar<'a> {
-        let none = BTreeSet::new();
-        let (in_lanes, declared, located) = (none.clone(), none.clone(), none);
-        Scalar { function, witness: false, in_lanes, declared, located, awaited: BTreeSet::new() }
+        let (in_lanes, overwritten, may_skip, declared, located, awaited) = Default::default();
+        Scalar { function, witness: false, in_lanes, overwritten, may_skip, declared, located, awaited }
     }
 
     /// The statements and then the result.
@@ -143,7 +145,7 @@ impl<'a> Scalar<'a> {
     }
 
     pub fn operand(&self, var: Var) -> TokenStream {
-        self.load(&Place::of(var))
+        self.load(&Place::of(var), var)
     }
 
     /// The helper as a value. A function without `#[helper]` has no type to import, so the alias shows through.
@@ -172,7 +174,7 @@ impl<'a> Scalar<'a> {
                     None => quote!(#sign #token),
                 }
             }
-            Value::Load(place) => self.load(place),
+            Value::Load(place) => self.load(place, var),
             Value::Apply(..) if self.located.contains(&var) => {
                 let tap = tap_name(var);
                 quote!(__ops::fetch(#tap, #cursor))
@@ -205,9 +207,13 @@ impl<'a> Scalar<'a> {
         place.variable().is_some_and(|var| self.in_lanes.contains(&var))
     }
 
-    fn load(&self, place: &Place) -> TokenStream {
-        let (path, lane) = (self.path(place, false), local("lane"));
-        if self.is_in_lanes(place) { quote!(#path.get(#lane)) } else { path }
+    fn load(&self, place: &Place, Var(read): Var) -> TokenStream {
+        let (path, lane, cursor, may_skip) = (self.path(place, false), local("lane"), local("cursor"), &self.may_skip);
+        match place.variable() {
+            Some(var) if self.overwritten.contains(&var) => quote!(#path.get_old(#lane, #may_skip, #read, #cursor)),
+            _ if self.is_in_lanes(place) => quote!(#path.get(#lane)),
+            _ => path,
+        }
     }
 
     fn store(&self, place: &Place, value: TokenStream) -> TokenStream {
