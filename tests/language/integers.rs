@@ -1,6 +1,6 @@
 //! Every integer operation, for every type, at the edges of its range.
 
-use super::images::pairs;
+use super::images::{assert_maps, pairs};
 use hcv::prelude::*;
 
 macro_rules! reference {
@@ -91,3 +91,19 @@ macro_rules! unsigned {
     )+};
 }
 unsigned!(u8 u16 u32 u64 usize);
+
+#[test]
+fn the_lowest_integer_is_its_own_absolute_value() {
+    #[map]
+    fn magnitudes(v: [i32; 2]) -> (f32, f32, i32, i64) {
+        let by_hand = if v[0] < 0 { v[0].wrapping_neg() } else { v[0] };
+        let wide = ((v[1] as i64) << 32).wrapping_abs();
+        (v[0].unsigned_abs() as f32, v[1].abs_diff(0) as f32, by_hand % (v[1] & 6 | 3), wide.min(0))
+    }
+    let input = pairs(&[i32::MIN, i32::MIN + 1, -7, 0, 7, i32::MAX]);
+    let (unsigned, distance, remainder, least) = magnitudes::apply(&input);
+    assert_maps(&input, &unsigned, |v| magnitudes(v).0);
+    assert_maps(&input, &distance, |v| magnitudes(v).1);
+    assert_maps(&input, &remainder, |v| magnitudes(v).2);
+    assert_maps(&input, &least, |v| magnitudes(v).3);
+}

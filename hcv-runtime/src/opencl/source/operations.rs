@@ -40,13 +40,15 @@ fn integer_pattern(name: &str, is_signed: bool) -> &'static str {
         "sub" => "wrap_$T(($W)$a - ($W)$b)",
         "mul" => "wrap_$T(($W)$a * ($W)$b)",
         "mul_in_sum" => "($V)(($W)$a * ($W)$b)",
-        "neg" => "wrap_$T(-($W)$a)",
+        "neg" => "wrap_$T(negated(($W)$a))",
         "fast_mul_add" => "wrap_$T(($W)$a * ($W)$b + ($W)$c)",
         "fast_mul_sub" => "wrap_$T(($W)$a * ($W)$b - ($W)$c)",
         "div" | "fast_div" => dividing!("return $a / $b;"),
         "rem" => dividing!("return $a % $b;"),
         "div_euclid" => dividing!("$T q = $a / $b; return $a % $b < 0 ? ($b > 0 ? q - 1 : q + 1) : q;"),
-        "rem_euclid" => dividing!("$T r = $a % $b; return r < 0 ? ($T)(($W)r + ($b < 0 ? -($W)$b : ($W)$b)) : r;"),
+        "rem_euclid" => {
+            dividing!("$T r = $a % $b; return r < 0 ? ($T)(($W)r + ($b < 0 ? negated(($W)$b) : ($W)$b)) : r;")
+        }
         "div_ceil" => dividing!("return $a / $b + ($a % $b != 0);"),
         "wrapping_div" => "*fault |= $b == 0; return $b == 0 ? 0 : $MIN != 0 && $b == ($T)-1 ? ($T)-($W)$a : $a / $b;",
         "wrapping_rem" => "*fault |= $b == 0; return $b == 0 || ($MIN != 0 && $b == ($T)-1) ? 0 : $a % $b;",
@@ -57,7 +59,8 @@ fn integer_pattern(name: &str, is_signed: bool) -> &'static str {
             "$T floor = ($a & $b) + (($a ^ $b) >> 1); return floor + (floor < 0 ? ($a ^ $b) & 1 : 0);"
         }
         "midpoint" => "($a & $b) + (($a ^ $b) >> 1)",
-        "abs" | "unsigned_abs" => "wrap_$R($a < 0 ? -($W)$a : ($W)$a)",
+        "abs" | "unsigned_abs" => "wrap_$R(magnitude(($W)$a))",
+        "abs_diff" if is_signed => "wrap_$R(($W)max(($V)$a, ($V)$b) - ($W)min(($V)$a, ($V)$b))",
         "abs_diff" => "wrap_$R($a < $b ? ($W)$b - ($W)$a : ($W)$a - ($W)$b)",
         "signum" => "($a > 0) - ($a < 0)",
         "is_negative" => "$a < 0",

@@ -44,6 +44,11 @@ INLINE uint through_mantissa(uint index) {
 #define extended(bits, lowest_copy) ((bits) & ((bits) << 1 | ~(lowest_copy)))
 #define extended_to_long(value) upsample((int)(value) >> 31, (uint)(value))
 
+// NVIDIA's compiler takes an absolute value for never negative, which that of the lowest integer is. It sees none in
+// these, which take unsigned bits. Negation keeps the lowest bit.
+#define magnitude(bits) min((bits), -(bits))
+#define negated(bits) (-(bits) | (bits) & 1)
+
 // PoCL rounds by way of an `int`. Where its compiler sees a number that is too large for one, it drops the whole branch.
 #ifdef POCL_DEVICE_ADDRESS_BITS
 #define ROUNDED(how, value) (fabs(value) < (sizeof(value) == 4 ? 0x1p23f : 0x1p52f) ? how(value) : (value))
