@@ -54,18 +54,40 @@ impl Body<'_> {
         }
     }
 
-    fn assignment(&mut self) -> String {
+    fn mutable(&mut self) -> (String, Ty) {
         let targets = Vec::from_iter(self.variables.iter().filter(|variable| variable.is_mutable));
-        let Variable { name: mut place, mut ty, .. } = pick(self.dice, &targets).clone();
-        if let Ty::Array(_, length) = ty
-            && one_in(self.dice, 8)
-        {
-            let [first, second] = [(); 2].map(|()| self.index(length));
-            return format!("{{ let (i, j) = ({first}, {second}); {place}.swap(i, j); }}");
-        }
+        let Variable { name, ty, .. } = pick(self.dice, &targets).clone();
+        (name, ty)
+    }
+
+    /// A mutable variable, or mostly a part of one.
+    fn place(&mut self) -> (String, Ty) {
+        let (mut place, mut ty) = self.mutable();
         while matches!(ty, Ty::Array(..) | Ty::Tuple(_)) && !one_in(self.dice, 5) {
             (place, ty) = self.part(place, &ty);
         }
+        (place, ty)
+    }
+
+    /// Moves values unchanged, which compilers treat apart from computed ones. None if it finds no two places alike.
+    fn exchange(&mut self) -> Option<String> {
+        if let (array, Ty::Array(_, length)) = self.mutable()
+            && one_in(self.dice, 3)
+        {
+            let [first, second] = [(); 2].map(|()| self.index(length));
+            return Some(format!("{{ let (i, j) = ({first}, {second}); {array}.swap(i, j); }}"));
+        }
+        let (first, ty) = self.place();
+        let (second, _) = (0..8).map(|_| self.place()).find(|(place, own)| *own == ty && *place != first)?;
+        let last = if self.dice.bool() { first.clone() } else { self.expression(&ty, 1) };
+        Some(format!("({first}, {second}) = ({second}, {last});"))
+    }
+
+    fn assignment(&mut self) -> String {
+        if let Some(exchange) = one_in(self.dice, 3).then(|| self.exchange()).flatten() {
+            return exchange;
+        }
+        let (place, ty) = self.place();
         let operators: &[&str] = match ty {
             Ty::Number(_) if ty.is_float() => &["=", "+=", "+=", "+=", "-=", "*="],
             Ty::Number(_) => &["=", "+=", "+=", "+=", "-=", "*=", "^=", "^=", "|=", ">>="],
