@@ -27,7 +27,7 @@ impl<T: Data> Lanes<T> {
     pub fn get_old(&self, lane: usize, is_in_branch: bool, read: usize, cursor: &Cursor<false>) -> T {
         let mut value = self.get(lane);
         if is_in_branch {
-            T::mix(&mut value, cursor.zero >> (read % 56));
+            T::mix(&mut value, ((cursor.zero as i64).wrapping_add(read as i64) >> 32) as u64);
         }
         value
     }
