@@ -8,7 +8,7 @@ use dicom_object::mem::InMemElement;
 use dicom_object::{FileMetaTableBuilder, InMemDicomObject};
 use flate2::read::{DeflateDecoder, DeflateEncoder};
 use hcv_io::{Error, ErrorKind, Picture};
-use std::io::Read;
+use std::io::{Read, Write};
 use std::path::PathBuf;
 
 fn text(tag: Tag, value: impl ToString) -> InMemElement {
@@ -203,6 +203,11 @@ fn a_deflated_file_is_held_to_its_inflated_length() {
     let (meta, deflated) = content.split_at(144 + meta_length as usize);
     let mut data_set = Vec::new();
     DeflateDecoder::new(deflated).read_to_end(&mut data_set).unwrap();
+    // Some writers flush the stream and never end it.
+    let mut unended = flate2::write::DeflateEncoder::new(meta.to_vec(), Default::default());
+    unended.write_all(&data_set).and_then(|()| unended.flush()).unwrap();
+    assert_eq!(gray(&read_bytes(unended.get_ref()).unwrap()), [7.0; 5000]);
+
     let length = data_set.len() - 10_004;
     data_set[length..][..4].copy_from_slice(&4_000_000_000u32.to_le_bytes());
     let mut damaged = meta.to_vec();

@@ -1,6 +1,5 @@
 //! The library fills as much memory as an element claims before it reads it, so one damaged length costs gigabytes.
 
-use super::instance::failure;
 use crate::error::{Result, error};
 use crate::raster::MAX_BYTES;
 use dicom_dictionary_std::tags;
@@ -18,7 +17,11 @@ pub fn check(data_set: &[u8], syntax: &str) -> Result {
     };
     let Ok(tokens) = DataSetReader::new_with_ts(inflated(), syntax) else { return Ok(()) };
     let size = match syntax.codec() {
-        Codec::Dataset(_) => io::copy(&mut inflated().take(MAX_BYTES), &mut io::sink()).map_err(|e| failure(&e))?,
+        Codec::Dataset(_) => {
+            let mut rest = inflated().take(MAX_BYTES);
+            _ = io::copy(&mut rest, &mut io::sink());
+            MAX_BYTES - rest.limit()
+        }
         _ => data_set.len() as u64,
     };
     for token in tokens.map_while(Result::ok) {
