@@ -126,3 +126,14 @@ fn bools_literals_and_generics_convert() {
     let input = noise(1, |bits| bits as i16 / 32);
     assert_maps(&input, &convert::apply(&input), convert);
 }
+
+#[test]
+fn a_chosen_minus_one_saturates_to_zero() {
+    #[map]
+    fn chosen(v: u32) -> [u32; 3] {
+        let step: f32 = if v >= 3 { 0.0 } else { -1.0 };
+        [v, step as u32, -((v > 9) as i32) as f32 as u32]
+    }
+    let input = noise(1, |bits| bits % 16);
+    assert_maps(&input, &chosen::apply(&input), chosen);
+}

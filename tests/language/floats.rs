@@ -161,3 +161,28 @@ fn fast_math_stays_close_and_leaves_integers_exact() {
         assert_eq!(actual[3], expected[3]);
     }
 }
+
+#[test]
+fn a_chosen_zero_keeps_its_sign() {
+    #[map]
+    fn zeros(v: [f32; 2]) -> [f32; 3] {
+        let mut least = 0.0;
+        if v[0] < least {
+            least = v[0];
+        }
+        let step = if v[1] > 1.0 { 0.0 } else { 1.0 };
+        [least, -step, if v[0] < v[1] { -0.0 } else { 1.0 }]
+    }
+    let input = pairs(&[-2.0, -0.0, 0.0, 2.0, f32::NAN]);
+    assert_maps(&input, &zeros::apply(&input), zeros);
+}
+
+#[test]
+fn the_absolute_value_of_nan_passes_no_test() {
+    #[map]
+    fn passes(v: [f32; 2]) -> [u8; 2] {
+        [(v[0].abs() >= 0.0) as u8, ((v[1] as f64).abs() > -1.0) as u8]
+    }
+    let input = pairs(&[-2.0, 0.0, f32::NAN]);
+    assert_maps(&input, &passes::apply(&input), passes);
+}

@@ -107,3 +107,15 @@ fn the_lowest_integer_is_its_own_absolute_value() {
     assert_maps(&input, &remainder, |v| magnitudes(v).2);
     assert_maps(&input, &least, |v| magnitudes(v).3);
 }
+
+#[test]
+fn a_16_bit_negation_wraps() {
+    #[map]
+    fn negations(v: [u16; 3]) -> [i32; 3] {
+        let quotient = (v[2] as i16).wrapping_div(-1).min((v[0] as i16).max(4));
+        [(v[0].wrapping_neg() > 32767) as i32, (0u16.wrapping_sub(v[1]) > 32767) as i32, quotient as i32]
+    }
+    let values = [0, 1, 32767, 32768, 32769, 65535];
+    let input = Image::from_fn([216, 1], |x, _, _| [values[x % 6], values[x / 6 % 6], values[x / 36]]);
+    assert_maps(&input, &negations::apply(&input), negations);
+}

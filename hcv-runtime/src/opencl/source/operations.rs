@@ -50,7 +50,9 @@ fn integer_pattern(name: &str, is_signed: bool) -> &'static str {
             dividing!("$T r = $a % $b; return r < 0 ? ($T)(($W)r + ($b < 0 ? negated(($W)$b) : ($W)$b)) : r;")
         }
         "div_ceil" => dividing!("return $a / $b + ($a % $b != 0);"),
-        "wrapping_div" => "*fault |= $b == 0; return $b == 0 ? 0 : $MIN != 0 && $b == ($T)-1 ? ($T)-($W)$a : $a / $b;",
+        "wrapping_div" => {
+            "*fault |= $b == 0; return $b == 0 ? 0 : $MIN != 0 && $b == ($T)-1 ? ($T)(unseen(0u) - ($W)$a) : $a / $b;"
+        }
         "wrapping_rem" => "*fault |= $b == 0; return $b == 0 || ($MIN != 0 && $b == ($T)-1) ? 0 : $a % $b;",
         "is_multiple_of" => "$b == 0 ? $a == 0 : $a % $b == 0",
         "min" | "least" => "min(($V)$a, ($V)$b)",
@@ -129,7 +131,7 @@ fn float_pattern(name: &str, is_single: bool) -> &'static str {
         "min" | "least" => "return $a == $b ? as_$T(as_$U($a) | as_$U($b)) : $a < $b || $b != $b ? $a : $b;",
         "max" | "greatest" => "return $a == $b ? as_$T(as_$U($a) & as_$U($b)) : $a > $b || $b != $b ? $a : $b;",
         "midpoint" => "$T sum = $a + $b; return isfinite(sum) ? sum * ($T)0.5f : $a * ($T)0.5f + $b * ($T)0.5f;",
-        "abs" => "fabs($a)",
+        "abs" => "as_$T(without_sign(as_$U($a)))",
         "signum" => "$a != $a ? $a : copysign(($T)1, $a)",
         "copysign" => "copysign($a, $b)",
         "sqrt" => "sqrt($a)",
@@ -152,7 +154,7 @@ fn float_pattern(name: &str, is_single: bool) -> &'static str {
         "is_sign_negative" => "as_$U($a) >> ($BITS - 1)",
         "is_sign_positive" => "!(as_$U($a) >> ($BITS - 1))",
         "powi" => {
-            "$T product = 1; for (uint rest = $b < 0 ? -(uint)$b : $b; rest != 0; rest >>= 1, $a *= $a) if (rest & 1) product *= $a; \
+            "$T product = 1; for (uint rest = magnitude((uint)$b); rest != 0; rest >>= 1, $a *= $a) if (rest & 1) product *= $a; \
              return $b < 0 ? 1 / product : product;"
         }
         _ => unreachable!("rustc allows no `{name}` on floats"),
@@ -166,6 +168,8 @@ fn cast_pattern(from: Number, to: Number) -> &'static str {
         // NVIDIA's assembler can lose the sign of a direct conversion to a narrow integer.
         (true, false) if to == Number::I16 => "$a != $a ? 0 : (int)fmin(fmax($a, ($T)SHRT_MIN), ($T)SHRT_MAX)",
         (true, false) if to == Number::I8 => "$a != $a ? 0 : (int)fmin(fmax($a, ($T)CHAR_MIN), ($T)CHAR_MAX)",
+        // It can also drop the saturation of a chosen -1.
+        (true, false) if !to.is_signed() => "$a > 0 ? convert_$R_sat_rtz($a) : 0",
         (true, false) => "$a != $a ? 0 : convert_$R_sat_rtz($a)",
         (false, true) if from.size() < 4 => "($R)$a",
         (_, true) => "convert_$R_rte(($T)$a)",
@@ -202,6 +206,14 @@ impl Module {
             (_, Form::Array(..) | Form::Tuple(_)) => &self.by_parts(name, result, ty),
             ("cast" | "cast_like" | "convert", _) => cast_pattern(number, result.number()),
             ("not", Form::Bool) => "!$a",
+            // The driver would make these a negation without the guards of `neg`.
+            ("sub", _) if matches!(first.as_str(), "0" | "0u" | "0l" | "0ul") => {
+                return self.operation("neg", result, &operands[1..], place);
+            }
+            ("mul", _) if let Some(at) = operands.iter().position(|(text, _)| text == "(-1)" || text == "(-1l)") => {
+                return self.operation("neg", result, &operands[1 - at..][..1], place);
+            }
+            ("neg", Form::Number(Number::U16 | Number::I16)) => "wrap_$T(unseen(0u) - $a)",
             // `byte_of` hides a byte's range from the compiler, which would mask each result that a tuple holds.
             ("min", Form::Number(Number::U8)) => "(int)min((uint)wrap_uchar($a), (uint)wrap_uchar($b))",
             ("max", Form::Number(Number::U8)) => "(int)max((uint)wrap_uchar($a), (uint)wrap_uchar($b))",

@@ -44,10 +44,19 @@ INLINE uint through_mantissa(uint index) {
 #define extended(bits, lowest_copy) ((bits) & ((bits) << 1 | ~(lowest_copy)))
 #define extended_to_long(value) upsample((int)(value) >> 31, (uint)(value))
 
-// NVIDIA's compiler takes an absolute value for never negative, which that of the lowest integer is. It sees none in
-// these, which take unsigned bits. Negation keeps the lowest bit.
+// NVIDIA's compiler takes an absolute value for at least zero, even that of NaN or of the lowest integer. It sees none
+// in these, which take unsigned bits. Negation leaves bit 0 as it is.
 #define magnitude(bits) min((bits), -(bits))
 #define negated(bits) (-(bits) | (bits) & 1)
+#define without_sign(bits) ((bits) << 1 >> 1)
+
+// NVIDIA's compiler loses the sign of a constant zero that a branch chooses, and does not wrap a 16-bit negation. It
+// cannot know that every launch has one dimension.
+#ifdef __NV_CL_C_VERSION
+#define unseen(bits) ((bits) ^ (get_work_dim() - 1))
+#else
+#define unseen(bits) (bits)
+#endif
 
 // PoCL rounds by way of an `int`. Where its compiler sees a number that is too large for one, it drops the whole branch.
 #ifdef POCL_DEVICE_ADDRESS_BITS
