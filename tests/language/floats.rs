@@ -178,10 +178,37 @@ fn a_chosen_zero_keeps_its_sign() {
 }
 
 #[test]
+fn a_zero_from_a_default_a_helper_or_a_loop_keeps_its_sign() {
+    #[helper]
+    fn nothing() -> f32 {
+        0.0
+    }
+    #[map]
+    fn chosen(v: [f32; 2]) -> [f32; 2] {
+        let mut least = f32::default();
+        if v[0] < least {
+            least = v[0];
+        }
+        [least, -(if v[1] > 1.0 { nothing() } else { 1.0 })]
+    }
+    #[map]
+    fn looped(v: [f32; 2]) -> f32 {
+        let mut step: f32 = 0.0;
+        for _ in 0..v[0] as i32 {
+            step = 1.0;
+        }
+        -step
+    }
+    let input = pairs(&[-2.0, -0.0, 0.0, 2.0, f32::NAN]);
+    assert_maps(&input, &chosen::apply(&input), chosen);
+    assert_maps(&input, &looped::apply(&input), looped);
+}
+
+#[test]
 fn the_absolute_value_of_nan_passes_no_test() {
     #[map]
-    fn passes(v: [f32; 2]) -> [u8; 2] {
-        [(v[0].abs() >= 0.0) as u8, ((v[1] as f64).abs() > -1.0) as u8]
+    fn passes(v: [f32; 2]) -> [u8; 3] {
+        [(v[0].abs() >= 0.0) as u8, ((v[1] as f64).abs() > -1.0) as u8, (v[1].copysign(1.0) >= 0.0) as u8]
     }
     let input = pairs(&[-2.0, 0.0, f32::NAN]);
     assert_maps(&input, &passes::apply(&input), passes);

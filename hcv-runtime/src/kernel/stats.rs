@@ -203,7 +203,7 @@ pub struct Tally {
     /// Those that each pixel pays for: not what folds away or is the same along a row, such as an index's arithmetic.
     pub(crate) paid: [[u64; NUMBERS]; OPERATIONS],
     loads: u64,
-    pub(crate) branches: u64,
+    branches: u64,
     loops: u64,
     open_loops: u64,
     /// The bytes of the largest local array, here or in a helper.

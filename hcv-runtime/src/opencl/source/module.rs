@@ -68,12 +68,16 @@ impl Module {
             text += &match words[0] {
                 "name" => OWN_NAME.into(),
                 "helper" => self.function(code.helpers[numbers[0]], place),
-                "var" => hide_zero(code, variable(code, numbers[0])),
+                "var" => hide_zero(variable(code, numbers[0])),
                 "type" => self.held(ty(), place),
-                "zero" => if matches!(ty().form, Form::Number(_) | Form::Bool) { "0" } else { "{}" }.into(),
+                "zero" => match ty().form {
+                    Form::Number(number) if number.is_float() => hide_zero(types::literal(ty(), "0")),
+                    Form::Number(_) | Form::Bool => "0".into(),
+                    _ => "{}".into(),
+                },
                 // SAFETY: a datum is a value of its type.
                 "constant" => {
-                    hide_zero(code, unsafe { self.constant(constants[numbers[0]].ty, constants[numbers[0]].as_ptr()) })
+                    hide_zero(unsafe { self.constant(constants[numbers[0]].ty, constants[numbers[0]].as_ptr()) })
                 }
                 "unroll" if code.tally.size() <= MOST_UNROLLED => "UNROLL ".into(),
                 "unroll" => String::new(),
@@ -119,10 +123,9 @@ fn variable(code: &Code, var: usize) -> String {
     if text.starts_with(|c: char| c == '-' || c.is_ascii_digit()) { types::literal(ty, text) } else { text.into() }
 }
 
-/// For a value that a branch may choose; see `unseen` in the prelude. It costs a register, so plain sums go without.
-fn hide_zero(code: &Code, text: String) -> String {
+/// For a value that a branch may choose, here or in a caller; see `unseen` in the prelude.
+fn hide_zero(text: String) -> String {
     match text.as_str() {
-        _ if code.tally.branches == 0 => text,
         "0.0f" | "(-0.0f)" => format!("as_float(unseen(as_uint({text})))"),
         "0.0" | "(-0.0)" => format!("as_double(unseen(as_ulong({text})))"),
         _ => text,

@@ -133,7 +133,7 @@ fn float_pattern(name: &str, is_single: bool) -> &'static str {
         "midpoint" => "$T sum = $a + $b; return isfinite(sum) ? sum * ($T)0.5f : $a * ($T)0.5f + $b * ($T)0.5f;",
         "abs" => "as_$T(without_sign(as_$U($a)))",
         "signum" => "$a != $a ? $a : copysign(($T)1, $a)",
-        "copysign" => "copysign($a, $b)",
+        "copysign" => "as_$T(without_sign(as_$U($a)) | as_$U($b) >> ($BITS - 1) << ($BITS - 1))",
         "sqrt" => "sqrt($a)",
         "recip" => "($T)1 / $a",
         "floor" => "ROUNDED(floor, $a)",
