@@ -1,6 +1,6 @@
 //! Arrays, tuples and parameters in the lane form.
 
-use super::images::{assert_at, assert_maps, noise, pairs, window};
+use super::images::{assert_at, assert_maps, at, noise, pairs, window};
 use hcv::prelude::*;
 use hcv::{Devices, Runtime};
 
@@ -69,6 +69,27 @@ fn a_store_is_kept_where_the_border_makes_its_index_a_constant() {
     }
     let input = noise(3, |bits| bits).with_border(Border::Constant(7.0));
     assert_maps(&input, &tally::apply(&input, &input), |v| tally(v, input.table().unwrap()));
+}
+
+#[test]
+fn a_pixel_and_a_local_array_keep_their_own_memory() {
+    #[map]
+    fn picks(pixel: [u64; 3], key: u32) -> u32 {
+        let (level, index) = (key as f32, key as usize);
+        let levels = [level, 2.0, level + 1.0, 3.0, level * 5.0, 7.0];
+        let mut sum = 0;
+        if key & 6 != 0 {
+            sum = (pixel[index % 3] >> 2) as u32;
+        }
+        sum + levels[(index + sum as usize) % 6] as u32
+    }
+    #[map]
+    fn picks_again(v: u32) -> u32 {
+        [v as u64, v as u64 / 3, 7][v as usize % 3] as u32
+    }
+    let (pixels, keys) = (noise(1, |bits| [bits, bits / 3, bits + 7].map(u64::from)), noise(2, |bits| bits));
+    let actual = picks_again::apply(&picks::apply(&pixels, &keys));
+    assert_at(&actual, |x, y| picks_again(picks(at(&pixels, x, y), at(&keys, x, y))));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")
 #define LENGTH(array) (sizeof((array).e) / sizeof((array).e[0]))
-#define ELEMENT(array, index) (array).e[disguised(checked(index, LENGTH(array), fault), LENGTH(array))]
+#define ELEMENT(array, index) (array).e[disguised(checked(index, LENGTH(array), fault), array)]
 #define FILL(array, value) for (int i = 0; i < LENGTH(array); i++) (array).e[i] = value
 
 // Integers wrap to their type. The narrow ones stay in an `int`.
@@ -29,14 +29,17 @@ INLINE int byte_of(uint word, uint index) {
 
 // Where an index is a constant on one path only, NVIDIA's compiler misses the stores to that element. It cannot follow
 // a number through a float's mantissa, yet still folds one that is constant on all paths.
+// It can also put two live arrays in one place, but leaves alone one whose address is compared. A constant index folds
+// that comparison away too, so its array stays in registers.
 #ifdef __NV_CL_C_VERSION
-INLINE uint through_mantissa(uint index) {
+INLINE uint through_mantissa(uint index, ulong address) {
     float shifted = as_float(as_uint(0x1p23f) | index);
-    return as_uint(shifted + shifted) & 0x7fffff;
+    uint same = as_uint(shifted + shifted) & 0x7fffff;
+    return same + ((same != index) & (address == index));
 }
-#define disguised(index, length) ((length) > 0x800000 ? (index) : through_mantissa(index))
+#define disguised(index, array) (LENGTH(array) > 0x800000 ? (index) : through_mantissa(index, (size_t)(array).e))
 #else
-#define disguised(index, length) (index)
+#define disguised(index, array) (index)
 #endif
 
 // Where a loop steps by the difference of two sign extensions, NVIDIA's compiler subtracts before it extends. It sees
