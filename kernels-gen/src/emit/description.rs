@@ -26,7 +26,7 @@ pub fn code(signature: &Signature, function: &Function) -> TokenStream {
     let types = signature.parameters.iter().map(compiled_type);
     let body = Scalar { witness: true, ..Scalar::new(function) }.body();
     let (name, template, tally) =
-        (function.name.to_string(), opencl::template(function), tally::tally(signature, function));
+        (function.name.to_string(), opencl::template(signature, function), tally::tally(signature, function));
     let (constants, bindings) = (&function.constants, &function.match_bindings);
     quote! {
         &{

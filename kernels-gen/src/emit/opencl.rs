@@ -9,10 +9,14 @@
 //! | `$(unroll)` | a pragma, if the function is small enough |
 
 use crate::ir::{Function, Place, Root, Step, Stmt, Trips, Value, Var, walk};
+use crate::syntax::{Role, Signature};
 use std::collections::BTreeSet;
 
-pub fn template(function: &Function) -> String {
-    let mut writer = Writer { result: function.result.0, addends: addends(function), text: String::new(), depth: 0 };
+pub fn template(signature: &Signature, function: &Function) -> String {
+    let roles = function.parameters.iter().zip(&signature.parameters);
+    let params = roles.filter(|(_, parameter)| parameter.role == Role::Param).map(|(var, _)| var.0).collect();
+    let mut writer =
+        Writer { result: function.result.0, params, addends: addends(function), text: String::new(), depth: 0 };
     let parameters = function.parameters.iter().map(|Var(var)| format!("$(type {var}) $(var {var}), "));
     let result = writer.result;
     writer.line(format!("INLINE $(type {result}) $(name)({}int* fault) {{", String::from_iter(parameters)));
@@ -51,6 +55,8 @@ fn addends(function: &Function) -> BTreeSet<usize> {
 
 struct Writer {
     result: usize,
+    /// The variables of the `#[param]`s, which nothing assigns.
+    params: BTreeSet<usize>,
     addends: BTreeSet<usize>,
     text: String,
     depth: usize,
@@ -60,20 +66,21 @@ fn list(vars: &[Var], format: impl Fn(usize, usize) -> String) -> String {
     vars.iter().enumerate().map(|(index, var)| format(index, var.0)).collect()
 }
 
-fn place(place: &Place) -> String {
-    let root = match place.root {
-        Root::Variable(Var(var)) => format!("$(var {var})"),
-        Root::Constant(index) => format!("$(constant {index})"),
-    };
-    place.steps.iter().fold(root, |path, step| match step {
-        Step::Field(field) => format!("{path}.f{field}"),
-        Step::Element(element) => format!("{path}.e[{element}]"),
-        Step::ElementFromEnd(back) => format!("{path}.e[LENGTH({path}) - {back}]"),
-        Step::Index(Var(index), _) => format!("ELEMENT({path}, $(var {index}))"),
-    })
-}
-
 impl Writer {
+    fn place(&self, place: &Place) -> String {
+        let (root, is_fixed) = match place.root {
+            Root::Variable(Var(var)) => (format!("$(var {var})"), self.params.contains(&var)),
+            Root::Constant(index) => (format!("$(constant {index})"), true),
+        };
+        let indexing = if is_fixed { "FIXED_ELEMENT" } else { "ELEMENT" };
+        place.steps.iter().fold(root, |path, step| match step {
+            Step::Field(field) => format!("{path}.f{field}"),
+            Step::Element(element) => format!("{path}.e[{element}]"),
+            Step::ElementFromEnd(back) => format!("{path}.e[LENGTH({path}) - {back}]"),
+            Step::Index(Var(index), _) => format!("{indexing}({path}, $(var {index}))"),
+        })
+    }
+
     fn line(&mut self, text: impl AsRef<str>) {
         self.text.extend([&"    ".repeat(self.depth), text.as_ref(), "\n"]);
     }
@@ -87,7 +94,7 @@ impl Writer {
     fn statement(&mut self, statement: &Stmt) {
         match statement {
             Stmt::Let(var, value) => self.definition(var.0, value),
-            Stmt::Assign(target, Var(value)) => self.line(format!("{} = $(var {value});", place(target))),
+            Stmt::Assign(target, Var(value)) => self.line(format!("{} = $(var {value});", self.place(target))),
             Stmt::If { condition: Var(condition), then, otherwise } => {
                 let (negation, first, second) =
                     if then.is_empty() { ("!", otherwise, then) } else { ("", then, otherwise) };
@@ -123,7 +130,7 @@ impl Writer {
             Value::Literal(_) => return,
             Value::Zero => format!("$(zero {var})"),
             Value::Tuple(fields) if fields.is_empty() => format!("$(zero {var})"),
-            Value::Load(source) => place(source),
+            Value::Load(source) => self.place(source),
             Value::Apply(operation, operands) => {
                 let name =
                     if operation.name == "mul" && self.addends.contains(&var) { "mul_in_sum" } else { operation.name };

@@ -3,7 +3,9 @@
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")
 #define LENGTH(array) (sizeof((array).e) / sizeof((array).e[0]))
-#define ELEMENT(array, index) (array).e[disguised(checked(index, LENGTH(array), fault), array)]
+#define ELEMENT(array, index) (array).e[pinned(checked(index, LENGTH(array), fault), LENGTH(array), (size_t)(array).e)]
+// Of a constant or a param. Pinning a param would copy it for each pixel.
+#define FIXED_ELEMENT(array, index) (array).e[disguised(checked(index, LENGTH(array), fault), LENGTH(array))]
 #define FILL(array, value) for (int i = 0; i < LENGTH(array); i++) (array).e[i] = value
 
 // Integers wrap to their type. The narrow ones stay in an `int`.
@@ -29,17 +31,25 @@ INLINE int byte_of(uint word, uint index) {
 
 // Where an index is a constant on one path only, NVIDIA's compiler misses the stores to that element. It cannot follow
 // a number through a float's mantissa, yet still folds one that is constant on all paths.
-// It can also put two live arrays in one place, but leaves alone one whose address is compared. A constant index folds
-// that comparison away too, so its array stays in registers.
 #ifdef __NV_CL_C_VERSION
-INLINE uint through_mantissa(uint index, ulong address) {
+INLINE uint through_mantissa(uint index) {
     float shifted = as_float(as_uint(0x1p23f) | index);
-    uint same = as_uint(shifted + shifted) & 0x7fffff;
-    return same + ((same != index) & (address == index));
+    return as_uint(shifted + shifted) & 0x7fffff;
 }
-#define disguised(index, array) (LENGTH(array) > 0x800000 ? (index) : through_mantissa(index, (size_t)(array).e))
+#define disguised(index, length) ((length) > 0x800000 ? (index) : through_mantissa(index))
 #else
-#define disguised(index, array) (index)
+#define disguised(index, length) (index)
+#endif
+
+// NVIDIA's compiler can put two live arrays in one place, but leaves alone one whose address is compared. A constant
+// index folds the comparison away, so its array stays in registers.
+#ifdef __NV_CL_C_VERSION
+INLINE ulong pinned(ulong index, ulong length, size_t address) {
+    uint same = through_mantissa(index);
+    return length > 0x800000 ? index : same + ((same != (uint)index) & (address == (uint)index));
+}
+#else
+#define pinned(index, length, address) (index)
 #endif
 
 // Where a loop steps by the difference of two sign extensions, NVIDIA's compiler subtracts before it extends. It sees
