@@ -75,8 +75,8 @@ impl Module {
                     Form::Number(_) | Form::Bool => "0".into(),
                     _ => "{}".into(),
                 },
-                // SAFETY: a datum is a value of its type.
                 "constant" => {
+                    // SAFETY: a datum is a value of its type.
                     hide_zero(unsafe { self.constant(constants[numbers[0]].ty, constants[numbers[0]].as_ptr()) })
                 }
                 "unroll" if code.tally.size() <= MOST_UNROLLED => "UNROLL ".into(),
