@@ -13,8 +13,7 @@ use crate::syntax::{Role, Signature};
 use std::collections::BTreeSet;
 
 pub fn template(signature: &Signature, function: &Function) -> String {
-    let roles = function.parameters.iter().zip(&signature.parameters);
-    let params = roles.filter(|(_, parameter)| parameter.role == Role::Param).map(|(var, _)| var.0).collect();
+    let params = super::parameters_by_role(signature, function, |role| role == Role::Param);
     let mut writer =
         Writer { result: function.result.0, params, addends: addends(function), text: String::new(), depth: 0 };
     let parameters = function.parameters.iter().map(|Var(var)| format!("$(type {var}) $(var {var}), "));
@@ -56,7 +55,7 @@ fn addends(function: &Function) -> BTreeSet<usize> {
 struct Writer {
     result: usize,
     /// The variables of the `#[param]`s, which nothing assigns.
-    params: BTreeSet<usize>,
+    params: Vec<Var>,
     addends: BTreeSet<usize>,
     text: String,
     depth: usize,
@@ -69,7 +68,7 @@ fn list(vars: &[Var], format: impl Fn(usize, usize) -> String) -> String {
 impl Writer {
     fn place(&self, place: &Place) -> String {
         let (root, is_fixed) = match place.root {
-            Root::Variable(Var(var)) => (format!("$(var {var})"), self.params.contains(&var)),
+            Root::Variable(Var(var)) => (format!("$(var {var})"), self.params.contains(&Var(var))),
             Root::Constant(index) => (format!("$(constant {index})"), true),
         };
         let indexing = if is_fixed { "FIXED_ELEMENT" } else { "ELEMENT" };
