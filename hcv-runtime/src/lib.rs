@@ -64,6 +64,7 @@ mod whole_file;
 
 #[cfg(feature = "mpi")]
 pub use cluster::Cluster;
+pub use data::host::reserve;
 pub use data::{Border, Image, Param, Pixel, Pos, Scalar, Shape, Table, Value, Window};
 pub use error::Error;
 pub use graph::Evaluate;

@@ -70,6 +70,25 @@ impl Block {
     }
 }
 
+/// `Vec::try_reserve`, after the runtime has given back its idle memory if there is no other.
+///
+/// # Errors
+/// [`Error::Limit`](crate::Error::Limit) if there is still no room for `additional` more values.
+///
+/// ```
+/// let mut counts = Vec::<u32>::new();
+/// hcv::reserve(&mut counts, 256)?;
+/// assert!(matches!(hcv::reserve(&mut counts, usize::MAX / 8), Err(hcv::Error::Limit { .. })));
+/// # Ok::<(), hcv::Error>(())
+/// ```
+pub fn reserve<T>(vector: &mut Vec<T>, additional: usize) -> Result<()> {
+    if vector.try_reserve(additional).is_err() {
+        lock(&POOL).clear();
+    }
+    let cause = |_| error!(Limit, "there is no memory for {additional} values of {} bytes", size_of::<T>());
+    vector.try_reserve(additional).map_err(cause)
+}
+
 /// Strips touch a new 4 KB page on every row, which the TLB cannot keep up with.
 #[cfg(target_os = "linux")]
 pub(super) fn ask_for_huge_pages(first: NonNull<u8>, size: usize) {

@@ -10,7 +10,7 @@ use std::panic::{AssertUnwindSafe, Location, catch_unwind};
 use std::sync::{Arc, Mutex};
 
 /// Takes the input and the zeroed output.
-type Function = Box<dyn FnOnce(&HostBuffer, &mut HostBuffer) + Send>;
+type Function = Box<dyn FnMut(&HostBuffer, &mut HostBuffer) -> Result<()> + Send>;
 
 pub(crate) struct HostStage {
     pub order: u64,
@@ -50,9 +50,25 @@ impl<T: Pixel> Image<T> {
         shape: impl Into<Shape>,
         function: impl FnOnce(&[T], &mut [U]) + Send + 'static,
     ) -> Image<U> {
+        let mut function = Some(function);
+        self.try_on_host(shape, move |input, output| {
+            function.take().expect("only an error brings a second call")(input, output);
+            Ok(())
+        })
+    }
+
+    /// As [`on_host`](Self::on_host), for a function that can fail, such as one that calls [`reserve`](crate::reserve).
+    /// Its error is the evaluation's. A later evaluation calls it again, with a new zeroed output.
+    #[must_use = "nothing runs until the result is evaluated"]
+    #[track_caller]
+    pub fn try_on_host<U: Pixel>(
+        &self,
+        shape: impl Into<Shape>,
+        mut function: impl FnMut(&[T], &mut [U]) -> Result<()> + Send + 'static,
+    ) -> Image<U> {
         let (shape, location) = (shape.into(), Location::caller());
         // SAFETY: the input's cell holds `T`s, and the output's `U`s, for which zero bytes are a value.
-        let function: Function = Box::new(|input, output| unsafe { function(input.as_slice(), output.as_mut_slice()) });
+        let function: Function = Box::new(move |input, output| unsafe { function(input.as_slice(), output.as_mut_slice()) });
         let (input, progress) = (Some(Arc::clone(&self.cell)), Mutex::new(Progress::Waiting(function)));
         let recipe = match shape.checked() {
             Ok(_) => Recipe::Host(Arc::new(HostStage { order: next_order(), location, input, progress })),
@@ -76,21 +92,23 @@ impl HostStage {
         // Whatever fails up to here leaves the function for another try.
         let (input, pool) = (self.input().evaluated()?.host()?, own_pool()?);
         let mut output = HostBuffer::zeroed(cell.ty, cell.shape.pixels())?;
-        let Progress::Waiting(function) = std::mem::replace(&mut *progress, Progress::Ended(Ok(()))) else {
-            unreachable!("it has not ended")
-        };
-        let call = || function(input, &mut output);
+        let Progress::Waiting(function) = &mut *progress else { unreachable!("it has not ended") };
+        let mut call = || function(input, &mut output);
         let ending = catch_unwind(AssertUnwindSafe(|| match pool {
             Some(pool) => std::thread::scope(|scope| scope.spawn(|| pool.install(call)).join()),
-            None => {
-                call();
+            None => Ok(call()),
+        }));
+        let ending = match ending.flatten() {
+            Ok(outcome) => {
+                outcome?;
+                cell.publish(Arc::new(Storage::on_host(output)));
                 Ok(())
             }
-        }));
-        let ending = ending.flatten().map(|()| cell.publish(Arc::new(Storage::on_host(output)))).map_err(|panic| {
-            let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
-            error!(Fault, "`on_host` at {} panicked: {}", self.location, text.unwrap_or("no message"))
-        });
+            Err(panic) => {
+                let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
+                Err(error!(Fault, "`on_host` at {} panicked: {}", self.location, text.unwrap_or("no message")))
+            }
+        };
         *progress = Progress::Ended(ending.clone());
         ending
     }
