@@ -47,6 +47,7 @@ mod data;
 #[path = "cluster/dealer.rs"]
 mod dealer;
 mod error;
+mod float_mode;
 mod graph;
 mod kernel;
 mod learn;
@@ -67,6 +68,7 @@ pub use cluster::Cluster;
 pub use data::host::reserve;
 pub use data::{Border, Image, Param, Pixel, Pos, Scalar, Shape, Table, Value, Window};
 pub use error::Error;
+pub use float_mode::in_default_float_mode;
 pub use graph::Evaluate;
 pub use hcv_macros::{helper, map, mapreduce, scan, stencil};
 pub use kernel::stats::{Number, Operation, Pattern, Stats};

@@ -68,7 +68,8 @@ impl<T: Pixel> Image<T> {
     ) -> Image<U> {
         let (shape, location) = (shape.into(), Location::caller());
         // SAFETY: the input's cell holds `T`s, and the output's `U`s, for which zero bytes are a value.
-        let function: Function = Box::new(move |input, output| unsafe { function(input.as_slice(), output.as_mut_slice()) });
+        let function: Function =
+            Box::new(move |input, output| unsafe { function(input.as_slice(), output.as_mut_slice()) });
         let (input, progress) = (Some(Arc::clone(&self.cell)), Mutex::new(Progress::Waiting(function)));
         let recipe = match shape.checked() {
             Ok(_) => Recipe::Host(Arc::new(HostStage { order: next_order(), location, input, progress })),

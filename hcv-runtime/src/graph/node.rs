@@ -91,7 +91,7 @@ impl Cell {
 
     pub(crate) fn evaluated(self: &Arc<Cell>) -> Result<&Storage> {
         if self.storage.get().is_none() {
-            crate::runtime::global()?.eval_cells(std::slice::from_ref(self), true)?;
+            crate::Runtime::global()?.eval_cells(std::slice::from_ref(self), true)?;
         }
         Ok(self.storage.get().expect("evaluation publishes its roots"))
     }

@@ -48,7 +48,7 @@ impl Default for RuntimeBuilder {
         RuntimeBuilder {
             devices: Devices::Auto,
             threads: 0,
-            cache_dir: None,
+            cache_dir: default_cache_dir(),
             import: None,
             learning: true,
             trace: None,
@@ -75,6 +75,12 @@ impl RuntimeBuilder {
     #[must_use]
     pub fn cache_dir(self, path: impl Into<PathBuf>) -> RuntimeBuilder {
         RuntimeBuilder { cache_dir: Some(path.into()), ..self }
+    }
+
+    /// Keeps nothing on disk, and reads no cache folder. Each process then builds its OpenCL programs and learns anew.
+    #[must_use]
+    pub fn no_cache(self) -> RuntimeBuilder {
+        RuntimeBuilder { cache_dir: None, ..self }
     }
 
     /// Starts from the timings and models in a file that `hcv models export` wrote, such as one that ships with an
@@ -105,7 +111,7 @@ impl RuntimeBuilder {
             }
         };
         let workers = Arc::new(Workers::new(threads));
-        let cache = self.cache_dir.clone().or_else(default_cache_dir);
+        let cache = self.cache_dir.clone();
         let imported = self.import.as_deref().map(read_export).transpose()?.unwrap_or_default().into();
         let library = Library { store: cache.as_deref().map(Store::new), imported };
         let cpu = Arc::new(Planner::new(Arc::new(Cpu::new(Arc::clone(&workers))), &library));

@@ -1,6 +1,7 @@
-//! Evaluation: the runtime, and the global one behind `pixels` and `get`.
+//! Evaluation: the runtime, and what it does with pending work.
 
 mod builder;
+mod global;
 mod host_stages;
 pub mod learning;
 mod shares;
@@ -9,6 +10,7 @@ pub mod testing;
 mod trace;
 
 pub use builder::{Devices, RuntimeBuilder};
+pub use global::eval;
 pub use shares::Share;
 #[cfg(feature = "mpi")]
 pub(crate) use shares::Tally;
@@ -22,7 +24,7 @@ use crate::plan::partition::Buffers;
 use crate::plan::{Effort, Plan, Planner, Report, find_fault};
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Once, OnceLock};
+use std::sync::{Arc, Once};
 use trace::Trace;
 
 /// Devices, threads and plans. It is cheap to clone, and any number of threads may evaluate on it at once.
@@ -63,34 +65,6 @@ pub(crate) enum Target {
     Any(Arc<Mapper>),
 }
 
-pub(crate) fn global() -> Result<&'static Runtime> {
-    static GLOBAL: OnceLock<Result<Runtime>> = OnceLock::new();
-    GLOBAL.get_or_init(|| RuntimeBuilder::from_environment()?.build()).as_ref().map_err(Error::clone)
-}
-
-/// Evaluates a reference, or a tuple or slice of references, together on the global runtime.
-///
-/// # Errors
-/// The first [`Error`] of any of the work.
-///
-/// ```
-/// use hcv::prelude::*;
-///
-/// #[map]
-/// fn invert(v: u8) -> u8 {
-///     255 - v
-/// }
-///
-/// let negative = invert::apply(&Image::from_vec([2, 1], vec![0, 55])?);
-/// let again = invert::apply(&negative);
-/// hcv::eval((&negative, &again))?; // one pass over memory writes both
-/// assert_eq!((negative.pixels()?[1], again.pixels()?[1]), (200, 55));
-/// # Ok::<(), hcv::Error>(())
-/// ```
-pub fn eval(pending: impl Evaluate + Copy) -> Result<()> {
-    global()?.eval(pending)
-}
-
 impl Runtime {
     /// Settings that start at their defaults, whatever the environment says.
     #[must_use]
@@ -98,12 +72,10 @@ impl Runtime {
         RuntimeBuilder::default()
     }
 
-    /// The runtime behind [`eval`], `pixels` and `get`, which takes its settings from the `HCV_` variables.
-    ///
-    /// # Errors
-    /// [`Error::Setting`] or [`Error::Device`], if they ask for what cannot be had.
-    pub fn global() -> Result<&'static Runtime> {
-        global()
+    /// How many threads share one unit or one host stage.
+    #[must_use]
+    pub fn threads(&self) -> usize {
+        self.0.cpu.backend.description().cores
     }
 
     /// Evaluates a reference, or a tuple or slice of references, together. Results stay on the device that made them.

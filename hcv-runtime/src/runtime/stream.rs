@@ -1,6 +1,6 @@
 //! Evaluates a sequence of frames, several at a time, so that uploads, kernels and the caller's own work overlap.
 
-use super::{Runtime, Target, global};
+use super::{Runtime, Target};
 use crate::error::{Error, error};
 use crate::graph::{Evaluate, Work};
 use crate::sync::lock;
@@ -54,7 +54,7 @@ pub fn try_stream<I: IntoIterator, R: Evaluate, E: From<Error>>(
     frames: I,
     process: impl FnMut(I::Item) -> Result<R, E>,
 ) -> impl Iterator<Item = Result<R, E>> {
-    Stream::new(global().cloned(), frames.into_iter().map(process).fuse())
+    Stream::new(Runtime::global().cloned(), frames.into_iter().map(process).fuse())
 }
 
 impl Runtime {

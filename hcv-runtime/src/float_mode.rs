@@ -1,0 +1,100 @@
+//! The processor's floating-point mode, which belongs to a thread and which a new thread inherits.
+
+/// Calls `job` with denormals kept, rounding to nearest and no traps, and then puts the thread's own mode back.
+///
+/// Evaluation does this by itself. Use it where an operator of yours computes weights or tables on the caller's
+/// thread, since audio and game libraries leave flush-to-zero set there.
+///
+/// ```
+/// let half = hcv::in_default_float_mode(|| std::hint::black_box(f32::MIN_POSITIVE) / 2.0);
+/// assert_eq!(half.to_bits(), 0x40_0000);
+/// ```
+#[inline]
+pub fn in_default_float_mode<T>(job: impl FnOnce() -> T) -> T {
+    let (mut job, mut result) = (Some(job), None);
+    between_mode_changes(&mut || result = job.take().map(|job| job()));
+    result.expect("the job has run")
+}
+
+/// The compiler assumes one mode, so it would move inlined arithmetic across the changes.
+#[inline(never)]
+fn between_mode_changes(job: &mut dyn FnMut()) {
+    let _callers = Restore(register::read());
+    reset();
+    std::hint::black_box(job)();
+}
+
+/// Gives this thread the default mode for good.
+pub(crate) fn reset() {
+    if register::read() & register::CONTROLS != register::DEFAULT {
+        register::write(register::DEFAULT);
+    }
+}
+
+struct Restore(register::Word);
+
+impl Drop for Restore {
+    fn drop(&mut self) {
+        if (register::read() ^ self.0) & register::CONTROLS != 0 {
+            register::write(self.0);
+        }
+    }
+}
+
+/// MXCSR, which holds the mode and the flags.
+#[cfg(target_arch = "x86_64")]
+mod register {
+    use std::arch::asm;
+
+    pub type Word = u32;
+    pub const CONTROLS: Word = 0xffc0;
+    pub const DEFAULT: Word = 0x1f80;
+
+    pub fn read() -> Word {
+        let mut word = 0;
+        // SAFETY: it writes four bytes to `word`.
+        unsafe { asm!("stmxcsr [{}]", in(reg) &raw mut word, options(nostack, preserves_flags)) };
+        word
+    }
+
+    pub fn write(word: Word) {
+        // SAFETY: the mode is the default, or the one that this thread had before.
+        unsafe { asm!("ldmxcsr [{}]", in(reg) &raw const word, options(nostack)) };
+    }
+}
+
+/// FPCR, and FPSR for the flags.
+#[cfg(target_arch = "aarch64")]
+mod register {
+    use std::arch::asm;
+
+    pub type Word = u64;
+    pub const CONTROLS: Word = Word::MAX;
+    pub const DEFAULT: Word = 0;
+
+    pub fn read() -> Word {
+        let word;
+        // SAFETY: it only reads the register.
+        unsafe { asm!("mrs {}, fpcr", out(reg) word, options(nostack, preserves_flags)) };
+        word
+    }
+
+    pub fn write(word: Word) {
+        // SAFETY: the mode is the default, or the one that this thread had before.
+        unsafe { asm!("msr fpcr, {}", in(reg) word, options(nostack, preserves_flags)) };
+    }
+}
+
+/// On other processors the mode is left as it is.
+#[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+mod register {
+    pub type Word = u32;
+    pub const CONTROLS: Word = 0;
+    pub const DEFAULT: Word = 0;
+
+    pub fn read() -> Word {
+        DEFAULT
+    }
+
+    pub fn write(_: Word) {}
+}
