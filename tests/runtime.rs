@@ -15,6 +15,8 @@ mod runtime {
     mod driver_failures;
     mod environment;
     mod faults;
+    #[cfg(target_arch = "x86_64")]
+    mod float_mode;
     mod host_stages;
     mod kernels;
     mod limits;
@@ -29,12 +31,15 @@ mod runtime {
     mod same_bits;
     mod slabs;
     mod splits;
+    mod stacks;
     mod streams;
     mod survival;
     mod table_rows;
     mod threads;
     mod transfers;
     mod workloads;
+    #[cfg(target_os = "linux")]
+    mod wrong_programs;
 
     use hcv_tests::plain;
 }

@@ -4,6 +4,7 @@ use crate::Result;
 use crate::inputs::Inputs;
 use crate::timing::median_ms;
 use hcv::prelude::*;
+use std::time::{Duration, Instant};
 
 #[map]
 fn normalise(v: u8) -> f32 {
@@ -20,13 +21,34 @@ fn threshold(v: f32, #[param] level: f32) -> u8 {
     if v > level { 255 } else { 0 }
 }
 
+#[map]
+fn long(p: Pos, #[param] trips: u32) -> f32 {
+    let mut v = (p.x + p.y) as f32;
+    for _ in 0..trips {
+        v = (v + 2.0).sqrt();
+    }
+    v
+}
+
 pub fn run() -> Result {
     let inputs = Inputs::of_size([64, 64]);
-    let ms = median_ms(10_001, || {
+    let small = || {
         let mask = threshold::apply(&smooth::apply(&normalise::apply(&inputs.image(0))), 0.5);
         std::hint::black_box(mask.pixels()?);
         Ok(mask)
-    })?;
-    println!("map, stencil, map on 64x64, apply to pixels: {:.1} us", ms * 1e3);
+    };
+    println!("map, stencil, map on 64x64, apply to pixels: {:.1} us", median_ms(10_001, small)? * 1e3);
+
+    let start = Instant::now();
+    let other = std::thread::spawn(|| hcv::eval(&long::apply([4096, 4096], 2000)));
+    let mut slowest = Duration::ZERO;
+    while !other.is_finished() {
+        let start = Instant::now();
+        small()?;
+        slowest = slowest.max(start.elapsed());
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    other.join().map_err(|_| "the long evaluation panicked")??;
+    println!("at worst {slowest:.1?} beside another thread's evaluation of {:.1?}", start.elapsed());
     Ok(())
 }

@@ -5,7 +5,9 @@ mod catalog;
 mod chart;
 mod compare;
 mod endurance;
+mod first_run;
 mod general;
+mod graphs;
 mod inputs;
 mod latency;
 mod memory;
@@ -35,12 +37,17 @@ enum Command {
     Chart(chart::Options),
     /// Scans, axis reductions, upsampling and crops on the global runtime, against a copy.
     Patterns(patterns::Options),
-    /// A warm three-stage pipeline on 64x64 pixels, from `apply` to pixels, on the global runtime.
+    /// A warm three-stage pipeline on 64x64 pixels, from `apply` to pixels, on the global runtime: alone, and
+    /// beside a long evaluation.
     Latency,
     /// harris_f32 at 4K on all cores against one.
     Scaling,
     /// Peak memory of harris_f32 on the CPU, at 4K and at ten times the pixels.
     Memory(memory::Options),
+    /// Peak memory of graphs of a hundred steps or branches, and what stays resident after results are dropped.
+    Graphs(graphs::Options),
+    /// The share of a cold evaluation on OpenCL that goes to comparing new programs with the CPU.
+    FirstRun(compare::Target),
     /// Resident memory along streams of 100,000 frames, on the global runtime.
     Endurance(endurance::Options),
     /// 4K f32 frames from the host through OpenCL and back, against the pinned link's speed.
@@ -60,6 +67,8 @@ fn main() -> ExitCode {
         Command::Latency => latency::run(),
         Command::Scaling => scaling::run(),
         Command::Memory(options) => memory::run(&options),
+        Command::Graphs(options) => graphs::run(&options),
+        Command::FirstRun(target) => first_run::run(&target),
         Command::Endurance(options) => endurance::run(&options),
         Command::Stream(options) => stream::run(&options),
         Command::Accuracy(options) => accuracy::run(&options),

@@ -54,6 +54,11 @@ pub(crate) trait Prepared: Send + Sync {
     ///
     /// For a piece, the outputs are those of the reductions alone, and a value is not yet combined with its identity.
     fn run(&self, buffers: &[Option<Arc<Storage>>], piece: Option<&Piece>) -> Result<Outcome>;
+
+    /// Whether its results have differed from the CPU's. Its runs then fail, and the unit must be prepared again.
+    fn is_wrong(&self) -> bool {
+        false
+    }
 }
 
 /// Positions of a unit, by axis.
@@ -145,4 +150,6 @@ pub struct Activity {
     pub launches: u64,
     /// Programs compiled from source.
     pub builds: u64,
+    /// The time spent comparing programs with the CPU. Nothing else here counts that work.
+    pub checking: Duration,
 }

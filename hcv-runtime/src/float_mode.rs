@@ -31,6 +31,13 @@ pub(crate) fn reset() {
     }
 }
 
+/// Whether an operation in `job` made a NaN from numbers. Processors differ in the sign and payload that it gets.
+pub(crate) fn makes_nan<T>(job: impl FnOnce() -> T) -> (T, bool) {
+    register::clear_invalid();
+    let result = in_default_float_mode(job);
+    (result, register::was_invalid())
+}
+
 struct Restore(register::Word);
 
 impl Drop for Restore {
@@ -49,6 +56,7 @@ mod register {
     pub type Word = u32;
     pub const CONTROLS: Word = 0xffc0;
     pub const DEFAULT: Word = 0x1f80;
+    const INVALID: Word = 1;
 
     pub fn read() -> Word {
         let mut word = 0;
@@ -61,6 +69,14 @@ mod register {
         // SAFETY: the mode is the default, or the one that this thread had before.
         unsafe { asm!("ldmxcsr [{}]", in(reg) &raw const word, options(nostack)) };
     }
+
+    pub fn clear_invalid() {
+        write(read() & !INVALID);
+    }
+
+    pub fn was_invalid() -> bool {
+        read() & INVALID != 0
+    }
 }
 
 /// FPCR, and FPSR for the flags.
@@ -71,6 +87,7 @@ mod register {
     pub type Word = u64;
     pub const CONTROLS: Word = Word::MAX;
     pub const DEFAULT: Word = 0;
+    const INVALID: Word = 1;
 
     pub fn read() -> Word {
         let word;
@@ -82,6 +99,22 @@ mod register {
     pub fn write(word: Word) {
         // SAFETY: the mode is the default, or the one that this thread had before.
         unsafe { asm!("msr fpcr, {}", in(reg) word, options(nostack, preserves_flags)) };
+    }
+
+    fn flags() -> Word {
+        let word;
+        // SAFETY: it only reads the register.
+        unsafe { asm!("mrs {}, fpsr", out(reg) word, options(nostack, preserves_flags)) };
+        word
+    }
+
+    pub fn clear_invalid() {
+        // SAFETY: the flags only record what has happened.
+        unsafe { asm!("msr fpsr, {}", in(reg) flags() & !INVALID, options(nostack)) };
+    }
+
+    pub fn was_invalid() -> bool {
+        flags() & INVALID != 0
     }
 }
 
@@ -97,4 +130,10 @@ mod register {
     }
 
     pub fn write(_: Word) {}
+
+    pub fn clear_invalid() {}
+
+    pub fn was_invalid() -> bool {
+        true
+    }
 }

@@ -47,6 +47,7 @@ mod data;
 #[path = "cluster/dealer.rs"]
 mod dealer;
 mod error;
+mod exit;
 mod float_mode;
 mod graph;
 mod kernel;
@@ -56,10 +57,12 @@ mod math;
 mod opencl;
 mod overlap;
 mod plan;
+mod pool;
 mod runtime;
 #[cfg(test)]
 mod simulated;
 mod sync;
+mod threads;
 pub mod tradeoff;
 mod whole_file;
 

@@ -57,6 +57,8 @@ impl Default for Specification {
 pub struct Log {
     pub activity: Activity,
     pub tunings: Vec<Tuning>,
+    /// The thread of each build.
+    pub builders: Vec<std::thread::ThreadId>,
     /// After a failure, what the device holds is gone too.
     has_failed: bool,
 }
@@ -145,6 +147,7 @@ impl Backend for Simulated {
 
     fn prepare(&self, unit: &Arc<Unit>, tuning: &Tuning) -> Result<Arc<dyn Prepared>> {
         self.log().activity.builds += 1;
+        self.log().builders.push(std::thread::current().id());
         if !self.0.specification.can_build {
             return Err(error!(Device, "it lacks a feature"));
         }

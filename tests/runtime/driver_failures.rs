@@ -4,7 +4,7 @@ use super::child;
 use super::devices::{cpu, opencl};
 use super::kernels::{energy, skew, tally};
 use super::plain::floats;
-use hcv::__private::testing::activity;
+use hcv::__private::testing::{activity, wait_for_background};
 use hcv::prelude::*;
 use hcv::{Devices, Error, Runtime, RuntimeBuilder};
 use hcv_tests::Bits;
@@ -16,7 +16,7 @@ pub fn flaky_driver() -> String {
 }
 
 /// With many threads the CPU would rightly keep all the work.
-fn on(devices: Devices) -> Runtime {
+pub fn on(devices: Devices) -> Runtime {
     RuntimeBuilder::from_environment().unwrap().devices(devices).threads(2).learning(false).build().unwrap()
 }
 
@@ -26,6 +26,7 @@ fn repeat_until(runtime: &Runtime, is_done: impl Fn() -> bool) {
     let has_ended = (0..200).any(|_| {
         let result = costly::apply(&input, false);
         runtime.eval(&result).unwrap();
+        wait_for_background(runtime);
         assert!(result.pixels().unwrap().iter().all(|&v| v == 2.0));
         is_done()
     });
@@ -68,13 +69,18 @@ fn a_failure_at_any_call_gives_the_right_result_or_an_error_and_passes() {
         flaky::recover()
     });
     let mut errors = 0;
-    // One allocation that fails, or a device that is gone for good.
-    for (first, end, code) in (0..calls).flat_map(|first| [(first, first + 1, OUT_OF_MEMORY), (first, u64::MAX, LOST)])
-    {
+    let mut recoveries = 0;
+    // One allocation that fails, memory that stays short, or a device that is gone for good.
+    let failures =
+        |first| [(first, first + 1, OUT_OF_MEMORY), (first, u64::MAX, OUT_OF_MEMORY), (first, u64::MAX, LOST)];
+    for (first, end, code) in (0..calls).flat_map(failures) {
         let runtime = on(Devices::OpenCl);
         flaky::fail(first..end, code);
         match results(&runtime, &input) {
-            Ok(found) => assert!(found == expected, "wrong pixels after call {first} failed"),
+            Ok(found) => {
+                assert!(found == expected, "wrong pixels after call {first} failed");
+                recoveries += u64::from(end == first + 1);
+            }
             Err(error @ (Error::Device { .. } | Error::Limit { .. })) if error.to_string().contains("CL_") => {
                 errors += 1
             }
@@ -84,6 +90,7 @@ fn a_failure_at_any_call_gives_the_right_result_or_an_error_and_passes() {
         assert!(results(&runtime, &input).unwrap() == expected, "wrong pixels once call {first} was over");
     }
     assert!(errors > calls && calls > 50, "{errors} errors from {calls} calls");
+    assert!(recoveries > calls * 3 / 4, "a run is tried again once the pools are empty, but only {recoveries} were");
 }
 
 #[test]
@@ -147,9 +154,9 @@ fn a_device_that_is_lost_in_mid_stream_costs_auto_no_frame() {
 
 /// The driver aborts a process that ends while it is at work.
 #[test]
-fn a_process_may_end_during_a_warm_up() {
+fn any_thread_may_end_the_process_during_a_warm_up_or_a_stream() {
     let (Some(_), cache) = (opencl(), tempfile::tempdir().unwrap()) else { return };
-    for run in 0..if cfg!(debug_assertions) { 4 } else { 200 } {
+    for run in 0..if cfg!(debug_assertions) { 6 } else { 204 } {
         let mut command = Command::new(env!("CARGO_BIN_EXE_early-exit"));
         let output = command
             .arg(run.to_string())

@@ -103,3 +103,22 @@ fn a_file_that_cannot_be_imported_is_an_error_that_names_it() {
     let error = Runtime::builder().import("absent-tuning.json").build().unwrap_err();
     assert!(matches!(error, Error::Setting { .. }) && error.to_string().contains("absent-tuning.json"), "{error}");
 }
+
+#[test]
+fn an_installed_runtime_serves_pixels_and_get_and_writes_no_file() {
+    if child::role().is_some() {
+        assert!(matches!(Runtime::global(), Err(Error::Setting { .. })));
+        let own = Runtime::builder().threads(3).no_cache().build().unwrap().install().unwrap();
+        // Large enough for the models, and repeated until its timings would be stored.
+        let input = floats([300, 256], Border::Clamp);
+        (0..8).for_each(|_| _ = energy::apply(&wide::apply(&input)).get().unwrap());
+        assert_eq!(hcv::__private::testing::activity(own).units, 8);
+        assert!(own.clone().install().is_ok());
+        assert!(matches!(Runtime::builder().build().unwrap().install(), Err(Error::Setting { .. })));
+        return;
+    }
+    let home = tempfile::tempdir().unwrap();
+    let folders = ["HOME", "XDG_CACHE_HOME", "HCV_CACHE_DIR"].map(|name| (name, home.path().to_str().unwrap()));
+    child::run("own", &[&folders[..], &[("HCV_THREADS", "many")]].concat());
+    assert!(!home.path().join("hcv").exists() && !home.path().join("tuning-1").exists());
+}

@@ -1,12 +1,13 @@
 //! `on_host`: what runs around it, how often, and what a panic in it does.
 
-use super::devices::{both, cpu};
+use super::devices::{both, builder, cpu};
 use hcv::__private::testing::activity;
 use hcv::Error;
 use hcv::prelude::*;
 use rayon::prelude::*;
-use std::sync::Arc;
+use std::collections::HashSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Barrier, Mutex};
 
 #[map]
 fn add(a: i32, b: i32) -> i32 {
@@ -85,4 +86,106 @@ fn rayon_jobs_share_one_run_of_a_stage_that_uses_rayon_too() {
         assert!((0..64).into_par_iter().with_max_len(1).all(|at| squares.pixels().unwrap()[at] == 25));
         assert_eq!(runs.load(Ordering::Relaxed), round);
     }
+}
+
+/// Fails where a plain call would never return.
+fn within_two_minutes(job: impl FnOnce() + Send + 'static) {
+    let (sender, receiver) = std::sync::mpsc::channel();
+    std::thread::spawn(move || {
+        job();
+        sender.send(())
+    });
+    receiver.recv_timeout(std::time::Duration::from_secs(120)).expect("it hangs, or has panicked");
+}
+
+fn squared(image: &Image<i32>) -> Image<i32> {
+    image.on_host(image.shape(), |input, output: &mut [i32]| {
+        output.par_iter_mut().zip(input).with_max_len(8).for_each(|(square, v)| *square = v * v);
+    })
+}
+
+#[test]
+fn streams_of_host_stages_end_inside_every_thread_of_the_global_rayon_pool() {
+    within_two_minutes(|| {
+        rayon::broadcast(|_| {
+            let results = hcv::stream(0..9, |level| squared(&row(&[level; 999])));
+            assert!(results.map(|result| result.unwrap().pixels().unwrap()[998]).eq((0..9).map(|level| level * level)));
+        });
+    });
+}
+
+#[test]
+fn a_plain_thread_and_rayon_jobs_read_one_pending_stage() {
+    within_two_minutes(|| {
+        for _ in 0..50 {
+            let squares = squared(&row(&[5; 4096]));
+            std::thread::scope(|scope| {
+                scope.spawn(|| assert_eq!(squares.pixels().unwrap()[0], 25));
+                rayon::broadcast(|_| assert_eq!(squares.pixels().unwrap()[1], 25));
+            });
+        }
+    });
+}
+
+#[test]
+fn a_stage_may_evaluate_another_in_its_parallel_loop() {
+    within_two_minutes(|| {
+        for _ in 0..20 {
+            let inner = squared(&row(&[3; 512]));
+            let outer = row(&[1; 512]).on_host([512, 1], move |_, output: &mut [i32]| {
+                output.par_iter_mut().with_max_len(1).for_each(|pixel| *pixel = inner.pixels().unwrap()[7]);
+            });
+            assert_eq!(outer.to_vec().unwrap(), [9; 512]);
+        }
+    });
+}
+
+#[test]
+fn a_stage_that_waits_holds_up_no_other() {
+    within_two_minutes(|| {
+        let runtime = builder().threads(1).build().unwrap();
+        let barrier = Arc::new(Barrier::new(5));
+        std::thread::scope(|scope| {
+            for barrier in std::iter::repeat_n(barrier, 5) {
+                scope.spawn(|| {
+                    runtime.eval(&row(&[1]).on_host([1, 1], move |_, _: &mut [u8]| _ = barrier.wait())).unwrap()
+                });
+            }
+        });
+    });
+}
+
+#[test]
+fn stages_share_a_few_threads_of_the_runtime_and_obey_its_setting() {
+    for threads in [1, 3, 8] {
+        let runtime = builder().threads(threads).build().unwrap();
+        let seen = Arc::new(Mutex::new(HashSet::new()));
+        let evaluate = || {
+            let seen = Arc::clone(&seen);
+            let width = row(&[0]).on_host([1, 1], move |_, output: &mut [u32]| {
+                rayon::broadcast(|_| {
+                    assert!(std::thread::current().name().unwrap().starts_with("hcv-"));
+                    seen.lock().unwrap().insert(std::thread::current().id());
+                });
+                output[0] = rayon::current_num_threads() as u32;
+            });
+            runtime.eval(&width).unwrap();
+            width.pixels().unwrap()[0] as usize
+        };
+        assert_eq!(evaluate(), threads);
+        let users = rayon::ThreadPoolBuilder::new().num_threads(6).build().unwrap();
+        assert!(users.install(|| (0..300).into_par_iter().all(|_| evaluate() <= threads)));
+        assert!(seen.lock().unwrap().len() < 2 * threads + 6);
+    }
+}
+
+#[test]
+fn a_stage_that_fails_gives_its_error_and_is_tried_again() {
+    let mut wanted = [usize::MAX, 1].into_iter();
+    let result = row(&[4]).try_on_host([1, 1], move |input, output: &mut [i32]| {
+        output[0] += input[0];
+        hcv::reserve(&mut Vec::<u8>::new(), wanted.next().unwrap())
+    });
+    assert!(matches!(result.pixels(), Err(Error::Limit { .. })));
+    assert_eq!(result.pixels().unwrap(), [4]);
 }

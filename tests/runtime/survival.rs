@@ -90,5 +90,5 @@ fn eight_processes_share_one_cache() {
         }
     });
     let files = Vec::from_iter(cache.path().join("programs").read_dir().unwrap().map(|file| file.unwrap().path()));
-    assert!(!files.is_empty() && files.iter().all(|file| std::fs::read(file).unwrap().starts_with(b"hcv program 1\n")));
+    assert!(!files.is_empty() && files.iter().all(|file| std::fs::read(file).unwrap().starts_with(b"hcv program 2\n")));
 }

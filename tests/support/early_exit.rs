@@ -1,23 +1,45 @@
-//! Ends while `Auto` warms a GPU up. Only a main thread leaves a warm-up running, and no test runs on one.
+//! Ends while OpenCL is at work in the background: in a warm-up of `Auto`, or for a stream.
 
-/// Its argument spreads the moment over the warm-up. An odd one calls `exit`, and an even one returns.
+/// Its argument chooses the work and the way to end, and spreads the moment.
 #[cfg(target_os = "linux")]
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    use hcv_tests::flaky::{costly, was_called_in_background};
+    use hcv::Devices;
+    use hcv_tests::flaky::{costly, was_called};
+    use std::time::{Duration, Instant};
 
     let run: u64 = std::env::args().nth(1).ok_or("it takes a number")?.parse()?;
-    let (runtime, input) = (
-        hcv::RuntimeBuilder::from_environment()?.devices(hcv::Devices::Auto).threads(2).learning(false).build()?,
-        hcv::Image::from_fn([128; 2], |_, _, _| 1.0),
-    );
-    let start = std::time::Instant::now();
-    while !was_called_in_background() {
-        runtime.eval(&costly::apply(&input, false))?;
-        assert!(start.elapsed().as_secs() < 60, "no warm-up has started");
-    }
-    std::thread::sleep(std::time::Duration::from_micros(run * 7919 % 50_000));
-    if run % 2 == 1 {
-        std::process::exit(0);
+    let devices = if run.is_multiple_of(2) { Devices::Auto } else { Devices::OpenCl };
+    let runtime = hcv::RuntimeBuilder::from_environment()?.devices(devices).threads(2).learning(false).build()?;
+    let work = move || {
+        let frames = std::iter::repeat_with(|| hcv::Image::from_fn([128; 2], |_, _, _| 1.0));
+        runtime.stream(frames, |frame| costly::apply(&frame, false)).for_each(|result| drop(result.unwrap().to_vec()));
+    };
+    let wait = move || {
+        let start = Instant::now();
+        while !was_called() {
+            assert!(start.elapsed().as_secs() < 60, "no warm-up has started");
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        std::thread::sleep(Duration::from_micros(5_000 + run * 7919 % 200_000));
+    };
+    match run / 2 % 3 {
+        0 => {
+            std::thread::spawn(work);
+            wait();
+        }
+        1 => {
+            std::thread::spawn(work);
+            wait();
+            std::process::exit(0);
+        }
+        // This thread has never used `hcv`.
+        _ => {
+            std::thread::spawn(move || {
+                wait();
+                std::process::exit(0);
+            });
+            work();
+        }
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! Controls `tests/flaky-driver`, in a process that has it as its OpenCL library.
 
 use hcv::prelude::*;
-use std::ffi::{CStr, CString, c_void};
+use std::ffi::{CStr, CString, c_char, c_void};
 
 pub const OUT_OF_MEMORY: i32 = -4;
 /// What NVIDIA's driver returns for every call once its device is gone.
@@ -42,9 +42,17 @@ pub fn recover() -> u64 {
     fail(0..0, 0)
 }
 
-/// Whether any thread but the main one has called the driver.
-pub fn was_called_in_background() -> bool {
+/// Has the driver replace a text in the sources of the next `programs` that have it.
+pub fn miscompile(text: &str, replacement: &str, programs: usize) {
+    let [text, replacement] = [text, replacement].map(|own| CString::new(own).unwrap());
     // SAFETY: this is its signature.
-    let was_called: extern "C" fn() -> bool = unsafe { std::mem::transmute(symbol(c"was_called_in_background")) };
+    let miscompile: extern "C" fn(*const c_char, *const c_char, usize) =
+        unsafe { std::mem::transmute(symbol(c"miscompile")) };
+    miscompile(text.as_ptr(), replacement.as_ptr(), programs);
+}
+
+pub fn was_called() -> bool {
+    // SAFETY: this is its signature.
+    let was_called: extern "C" fn() -> bool = unsafe { std::mem::transmute(symbol(c"was_called")) };
     was_called()
 }

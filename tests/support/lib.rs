@@ -56,4 +56,6 @@ pub fn run_suite_on_opencl(suite: &str, this_test: &str) {
     let output = command.args(["--skip", this_test]).env("HCV_DEVICE", "opencl").envs(platforms).output().unwrap();
     let [report, errors] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
     assert!(output.status.success() && !report.contains(" 0 passed"), "{report}{errors}");
+    // Another program may have done the work of a wrong one.
+    assert!(!errors.contains("differ from the CPU"), "{errors}");
 }

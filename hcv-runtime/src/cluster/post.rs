@@ -36,8 +36,7 @@ pub(super) struct Joined(Option<JoinHandle<()>>);
 
 impl Joined {
     pub fn spawn(name: &str, job: impl FnOnce() + Send + 'static) -> Result<Joined> {
-        let thread = std::thread::Builder::new().name(name.into()).stack_size(crate::cpu::STACK_BYTES).spawn(job);
-        Ok(Joined(Some(thread.map_err(|cause| error!(Limit, "cannot start a thread for a cluster: {cause}"))?)))
+        Ok(Joined(Some(crate::threads::spawn(name, job)?)))
     }
 }
 

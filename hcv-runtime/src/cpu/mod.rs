@@ -14,7 +14,7 @@ mod workers;
 
 pub(crate) use lines::RUN_LENGTH;
 pub(crate) use reduce::{GROUP_ROWS, combine_pieces, finish_value};
-pub(crate) use workers::{STACK_BYTES, Workers};
+pub(crate) use workers::Workers;
 
 use crate::backend::{Backend, Prepared, Traits};
 use crate::data::storage::Storage;
@@ -77,12 +77,7 @@ impl Backend for Cpu {
     }
 
     fn prepare(&self, unit: &Arc<Unit>, tuning: &Tuning) -> Result<Arc<dyn Prepared>> {
-        Ok(Arc::new(run::Job::new(
-            unit,
-            space::Settings::of(tuning),
-            &self.workers,
-            unit.domain.axes().map(|size| 0..size),
-        )))
+        Ok(Arc::new(run::Job::new(unit, space::Settings::of(tuning), &self.workers, unit.region())))
     }
 
     fn has(&self, storage: &Storage) -> bool {

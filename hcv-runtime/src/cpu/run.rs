@@ -14,6 +14,7 @@ use crate::graph::Stage;
 use crate::kernel::lanes::LANES;
 use crate::plan::unit::Unit;
 use crate::sync::lock;
+use crate::threads::with_stack;
 use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
@@ -122,7 +123,7 @@ impl Job {
         };
         // Each thread clears and merges bins of its own, which must not outweigh its share of the pixels.
         let most_for_bins = self.keyed().map(|(.., bins)| self.unit.domain.pixels() / bins.max(1)).min();
-        self.workers.share(self.settings.threads.min(tiles).min(most_for_bins.unwrap_or(tiles)), &|| {
+        let take_tiles = || {
             let mut scratch = SCRATCH.try_with(Cell::take).unwrap_or_default();
             work(&mut scratch);
             super::memory::fence();
@@ -131,7 +132,10 @@ impl Job {
             scratch.lists.trim();
             // A thread that is exiting has no cache to return it to.
             let _ = SCRATCH.try_with(|cache| cache.set(scratch));
-        });
+        };
+        // The caller has the stack already, and takes the tiles of a helper that cannot get it.
+        let threads = self.settings.threads.min(tiles).min(most_for_bins.unwrap_or(tiles));
+        self.workers.share(threads, &|| _ = with_stack(self.unit.stack_bytes, take_tiles));
         let (stop, histograms) = (lock(&stop).take(), std::mem::take(&mut *lock(&histograms)));
         stop.map_or(Ok(histograms), |stop| Err(stop.in_scan_order(&self.unit)))
     }
@@ -193,7 +197,7 @@ impl Prepared for Job {
         let sources = buffers.iter().map(|storage| storage.as_ref().map(|storage| storage.host()).transpose());
         let (sources, start) = (sources.collect::<Result<Vec<_>>>()?, Instant::now());
         let own = piece.map(|piece| Job::new(&self.unit, self.settings, &self.workers, piece.region.clone()));
-        match own.as_ref().unwrap_or(self).compute(&sources, piece) {
+        match with_stack(self.unit.stack_bytes, || own.as_ref().unwrap_or(self).compute(&sources, piece))? {
             Ok(outputs) => Ok(Outcome::Done(outputs, start.elapsed())),
             Err(Stop::Fault(located)) => Ok(Outcome::Faulted(Some(located))),
             Err(Stop::Error(error)) => Err(error),

@@ -6,15 +6,13 @@
 use super::memory::{fence, stream};
 use crate::kernel::isa;
 use crate::sync::lock;
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use rayon::ThreadPool;
 use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::thread::Thread;
 use std::time::{Duration, Instant};
 
-/// Lane arrays live on the stack, and unoptimised code has many.
-pub(crate) const STACK_BYTES: usize = 16 << 20;
 /// Helpers finish at about the same time as the caller, and waking a sleeping thread takes longer than this.
 const SPIN: Duration = Duration::from_micros(200);
 const LINGER: Duration = Duration::from_micros(150);
@@ -68,10 +66,7 @@ impl Workers {
     }
 
     fn call_crew(&self, threads: usize, is_urgent: bool, task: &(dyn Fn() + Sync)) {
-        let start_pool = || {
-            let builder = ThreadPoolBuilder::new().num_threads(self.count - 1).stack_size(STACK_BYTES);
-            builder.thread_name(|index| format!("hcv-{index}")).build().ok()
-        };
+        let start_pool = || crate::threads::rayon_pool("hcv", self.count - 1).ok();
         let helpers = threads.min(self.count).saturating_sub(1);
         let Some(pool) = (helpers > 0).then(|| self.pool.get_or_init(start_pool).as_ref()).flatten() else {
             return task();

@@ -1,12 +1,12 @@
 //! Host memory for pixels, and the pool that spares a pipeline the page faults of fresh allocations.
 
-use crate::error::{Result, error};
+use crate::error::{Error, Result, error};
 use crate::kernel::ty::{Data, Ty};
-use crate::sync::lock;
+use crate::pool::{Pool, with_idle_memory};
 use std::alloc::{self, Layout};
 use std::mem::ManuallyDrop;
 use std::ptr::NonNull;
-use std::sync::Mutex;
+use std::sync::LazyLock;
 
 /// Below this the allocator keeps freed memory itself.
 const SMALLEST_POOLED: usize = 64 << 10;
@@ -14,8 +14,10 @@ const MOST_POOLED_BYTES: usize = 2 << 30;
 /// Enough for a stream whose frames store about a hundred images each.
 const MOST_POOLED_BLOCKS: usize = 512;
 
-/// Freed blocks, oldest first.
-static POOL: Mutex<Vec<Block>> = Mutex::new(Vec::new());
+/// A new block makes the pool give back as much, down to this, so that the pool does not raise the peak by much.
+const BYTES_POOLED_BESIDE_NEW: usize = 128 << 20;
+
+static POOL: LazyLock<Pool<Block>> = LazyLock::new(Pool::default);
 
 /// Memory from the global allocator, which a `Vec` can therefore take over.
 struct Block {
@@ -36,44 +38,47 @@ impl Drop for Block {
 }
 
 impl Block {
-    fn allocate(layout: Layout) -> Option<Block> {
+    fn new(layout: Layout, allocator: unsafe fn(Layout) -> *mut u8) -> Option<Block> {
         if layout.size() == 0 {
             return Some(Block { first: layout.dangling_ptr(), layout });
         }
-        if layout.size() >= SMALLEST_POOLED {
-            let mut pool = lock(&POOL);
-            if let Some(index) = pool.iter().rposition(|block| block.layout == layout) {
-                return Some(pool.remove(index));
-            }
-            // Giving back as much as is taken keeps the pool from raising the peak by much.
-            let mut freed = 0;
-            while freed < layout.size() && pool.iter().map(|block| block.layout.size()).sum::<usize>() > 128 << 20 {
-                freed += pool.remove(0).layout.size();
-            }
-        }
         // SAFETY: the size is not zero.
-        let first = NonNull::new(unsafe { alloc::alloc(layout) })?;
-        ask_for_huge_pages(first, layout.size());
-        Some(Block { first, layout })
+        Some(Block { first: NonNull::new(unsafe { allocator(layout) })?, layout })
+    }
+
+    fn pooled(layout: Layout) -> Option<Block> {
+        if layout.size() >= SMALLEST_POOLED {
+            if let Some(block) = POOL.take(|block| block.layout == layout) {
+                return Some(block);
+            }
+            POOL.trim(MOST_POOLED_BLOCKS, POOL.bytes().saturating_sub(layout.size()).max(BYTES_POOLED_BESIDE_NEW));
+        }
+        Block::new(layout, alloc::alloc).inspect(|block| ask_for_huge_pages(block.first, layout.size()))
     }
 
     fn recycle(self) {
-        if self.layout.size() >= SMALLEST_POOLED {
-            let mut pool = lock(&POOL);
-            pool.push(self);
-            while pool.len() > MOST_POOLED_BLOCKS
-                || pool.iter().map(|block| block.layout.size()).sum::<usize>() > MOST_POOLED_BYTES
-            {
-                pool.remove(0);
-            }
+        let bytes = self.layout.size();
+        if bytes >= SMALLEST_POOLED {
+            POOL.put(self, bytes);
+            POOL.trim(MOST_POOLED_BLOCKS, MOST_POOLED_BYTES);
         }
     }
+
+    /// A block for `count` items, from `source`.
+    fn for_items(item: Layout, count: usize, source: impl Fn(Layout) -> Option<Block>) -> Result<Block> {
+        let layout = item.size().checked_mul(count).and_then(|size| Layout::from_size_align(size, item.align()).ok());
+        with_idle_memory(|| layout.and_then(&source).ok_or_else(|| no_memory(count, item.size())))
+    }
+}
+
+fn no_memory(count: usize, size: usize) -> Error {
+    error!(Limit, "there is no memory for {count} values of {size} bytes")
 }
 
 /// `Vec::try_reserve`, after the runtime has given back its idle memory if there is no other.
 ///
 /// # Errors
-/// [`Error::Limit`](crate::Error::Limit) if there is still no room for `additional` more values.
+/// [`Error::Limit`] if there is still no room for `additional` more values.
 ///
 /// ```
 /// let mut counts = Vec::<u32>::new();
@@ -82,11 +87,15 @@ impl Block {
 /// # Ok::<(), hcv::Error>(())
 /// ```
 pub fn reserve<T>(vector: &mut Vec<T>, additional: usize) -> Result<()> {
-    if vector.try_reserve(additional).is_err() {
-        lock(&POOL).clear();
-    }
-    let cause = |_| error!(Limit, "there is no memory for {additional} values of {} bytes", size_of::<T>());
-    vector.try_reserve(additional).map_err(cause)
+    with_idle_memory(|| vector.try_reserve(additional).map_err(|_| no_memory(additional, size_of::<T>())))
+}
+
+/// `to_vec`, with an error where that would abort.
+pub(super) fn copied<T: Copy>(values: &[T]) -> Result<Vec<T>> {
+    let mut copy = Vec::new();
+    reserve(&mut copy, values.len())?;
+    copy.extend_from_slice(values);
+    Ok(copy)
 }
 
 /// Strips touch a new 4 KB page on every row, which the TLB cannot keep up with.
@@ -107,8 +116,8 @@ pub(super) fn ask_for_huge_pages(_: NonNull<u8>, _: usize) {}
 
 enum Owner {
     Pool(Block),
-    /// A user's `Vec`. It is not pooled: a stream of frames would fill the pool with blocks that nothing asks for.
-    User(Block),
+    /// Such as a user's `Vec`: a stream of frames would fill the pool with blocks that nothing asks for.
+    Unpooled(Block),
     /// Memory that a device lent, and takes back when this is dropped.
     Device(#[allow(dead_code)] Box<dyn Send + Sync>),
     Gone,
@@ -132,11 +141,14 @@ impl HostBuffer {
     }
 
     pub fn with_layout(item: Layout, count: usize) -> Result<HostBuffer> {
-        let layout = item.size().checked_mul(count).and_then(|size| Layout::from_size_align(size, item.align()).ok());
-        let block = layout.and_then(Block::allocate);
-        let block =
-            block.ok_or_else(|| error!(Limit, "there is no memory for {count} values of {} bytes", item.size()))?;
+        let block = Block::for_items(item, count, Block::pooled)?;
         Ok(HostBuffer { first: block.first, count, owner: Owner::Pool(block) })
+    }
+
+    /// Zeros that take memory only where they are written, for an image of which only parts are wanted.
+    pub fn sparse(ty: &Ty, count: usize) -> Result<HostBuffer> {
+        let block = Block::for_items(ty.layout, count, |layout| Block::new(layout, alloc::alloc_zeroed))?;
+        Ok(HostBuffer { first: block.first, count, owner: Owner::Unpooled(block) })
     }
 
     pub fn zeroed(ty: &Ty, count: usize) -> Result<HostBuffer> {
@@ -161,7 +173,7 @@ impl HostBuffer {
         let mut pixels = ManuallyDrop::new(pixels);
         let layout = Layout::array::<T>(pixels.capacity()).expect("the vector has this layout");
         let first = NonNull::new(pixels.as_mut_ptr().cast()).expect("a vector's pointer is never null");
-        HostBuffer { first, count: pixels.len(), owner: Owner::User(Block { first, layout }) }
+        HostBuffer { first, count: pixels.len(), owner: Owner::Unpooled(Block { first, layout }) }
     }
 
     /// # Safety
@@ -190,15 +202,15 @@ impl HostBuffer {
 
     /// # Safety
     /// The buffer holds `T`s.
-    pub unsafe fn into_vec<T: Data>(mut self) -> Vec<T> {
+    pub unsafe fn into_vec<T: Data>(mut self) -> Result<Vec<T>> {
         match std::mem::replace(&mut self.owner, Owner::Gone) {
-            Owner::Pool(block) | Owner::User(block) => {
+            Owner::Pool(block) | Owner::Unpooled(block) => {
                 let capacity = ManuallyDrop::new(block).layout.size() / size_of::<T>();
                 // SAFETY: the block is from the global allocator, with the layout of that many `T`s.
-                unsafe { Vec::from_raw_parts(self.as_ptr().cast(), self.count, capacity) }
+                Ok(unsafe { Vec::from_raw_parts(self.as_ptr().cast(), self.count, capacity) })
             }
             // SAFETY: the lender lives until the copy is made.
-            _lender => unsafe { self.as_slice() }.to_vec(),
+            _lender => copied(unsafe { self.as_slice() }),
         }
     }
 }

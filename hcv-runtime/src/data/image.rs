@@ -1,10 +1,10 @@
 //! The image handle.
 
-use super::host::{HostBuffer, ask_for_huge_pages};
+use super::host::{HostBuffer, ask_for_huge_pages, copied, reserve};
 use super::storage::Storage;
 use super::{Border, Pixel, Shape, Table, Window};
 use crate::error::{Error, error};
-use crate::graph::node::Cell;
+use crate::graph::node::{Cell, Handle};
 use std::fmt;
 use std::marker::PhantomData;
 use std::panic::Location;
@@ -25,7 +25,7 @@ use std::sync::Arc;
 /// # Ok::<(), hcv::Error>(())
 /// ```
 pub struct Image<T> {
-    pub(crate) cell: Arc<Cell>,
+    pub(crate) cell: Handle,
     border: Border,
     pixel: PhantomData<T>,
 }
@@ -34,7 +34,7 @@ impl<T: Pixel> Image<T> {
     /// The cell must hold `T`s.
     pub(crate) fn new(cell: Arc<Cell>, border: Border) -> Image<T> {
         assert!(cell.ty == T::TY);
-        Image { cell, border, pixel: PhantomData }
+        Image { cell: Handle::new(cell), border, pixel: PhantomData }
     }
 
     /// For the constructors that cannot fail: their error surfaces at evaluation.
@@ -84,7 +84,7 @@ impl<T: Pixel> Image<T> {
 
     fn from_rows(shape: Shape, mut append: impl FnMut(usize, &mut Vec<T>)) -> Result<Image<T>, Error> {
         let (count, mut pixels) = (shape.checked()?.pixels(), Vec::new());
-        pixels.try_reserve_exact(count).map_err(|_| error!(Limit, "there is no memory for an image of {shape}"))?;
+        reserve(&mut pixels, count).map_err(|_| error!(Limit, "there is no memory for an image of {shape}"))?;
         ask_for_huge_pages(NonNull::from(pixels.spare_capacity_mut()).cast(), count * size_of::<T>());
         (0..count / shape.width.max(1)).for_each(|row| append(row, &mut pixels));
         Image::from_vec(shape, pixels)
@@ -120,9 +120,9 @@ impl<T: Pixel> Image<T> {
     /// A copy of [`pixels`](Self::pixels).
     ///
     /// # Errors
-    /// Whatever stops the evaluation.
+    /// Whatever stops the evaluation, or [`Error::Limit`] if there is no memory for the copy.
     pub fn to_vec(&self) -> Result<Vec<T>, Error> {
-        self.pixels().map(<[T]>::to_vec)
+        copied(self.pixels()?)
     }
 
     /// The pixels, without a copy if this is their last handle and they are in ordinary host memory.
@@ -131,15 +131,17 @@ impl<T: Pixel> Image<T> {
     /// Whatever stops the evaluation.
     pub fn into_vec(self) -> Result<Vec<T>, Error> {
         self.pixels()?;
-        let storage = match Arc::try_unwrap(self.cell) {
+        let (cell, border) = (Arc::clone(&self.cell), self.border);
+        drop(self);
+        let storage = match Arc::try_unwrap(cell) {
             Ok(cell) => cell.into_storage(),
-            Err(cell) => return Image::<T>::new(cell, self.border).to_vec(),
+            Err(cell) => return Image::<T>::new(cell, border).to_vec(),
         };
         // SAFETY: the cell held `T`s.
         unsafe {
             match Arc::try_unwrap(storage) {
-                Ok(Storage { host, .. }) => Ok(host.into_inner().expect("`pixels` made the host's copy").into_vec()),
-                Err(shared) => Ok(shared.host()?.as_slice().to_vec()),
+                Ok(Storage { host, .. }) => host.into_inner().expect("`pixels` made the host's copy").into_vec(),
+                Err(shared) => copied(shared.host()?.as_slice()),
             }
         }
     }
@@ -199,7 +201,7 @@ fn check_rows(shape: Shape, row_stride: usize, length: usize) -> Result<(), Erro
 
 impl<T> Clone for Image<T> {
     fn clone(&self) -> Image<T> {
-        Image { cell: Arc::clone(&self.cell), border: self.border, pixel: PhantomData }
+        Image { cell: self.cell.clone(), border: self.border, pixel: PhantomData }
     }
 }
 

@@ -3,8 +3,8 @@
 use super::host::HostBuffer;
 use crate::error::Result;
 use std::any::Any;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, OnceLock};
 
 /// The devices that one process can use, beside the CPU. Each has a slot.
 pub(crate) const MOST_DEVICES: usize = 16;
@@ -28,6 +28,11 @@ pub(crate) struct Storage {
 impl Storage {
     pub fn on_host(buffer: HostBuffer) -> Storage {
         Storage { host: buffer.into(), ..Storage::default() }
+    }
+
+    /// For planning work whose input is not there yet. It must not be read.
+    pub fn stand_in() -> Arc<Storage> {
+        Arc::new(Storage::on_host(HostBuffer::from_vec::<u8>(Vec::new())))
     }
 
     pub fn on_device(slot: usize, resident: impl Resident) -> Storage {

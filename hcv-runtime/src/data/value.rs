@@ -3,7 +3,7 @@
 use super::Shape;
 use super::host::HostBuffer;
 use crate::Error;
-use crate::graph::node::Cell;
+use crate::graph::node::{Cell, Handle};
 use crate::kernel::ty::Data;
 use std::fmt;
 use std::marker::PhantomData;
@@ -31,7 +31,7 @@ use std::sync::Arc;
 /// # Ok::<(), hcv::Error>(())
 /// ```
 pub struct Value<T> {
-    pub(crate) cell: Arc<Cell>,
+    pub(crate) cell: Handle,
     value: PhantomData<T>,
 }
 
@@ -39,7 +39,7 @@ impl<T: Data> Value<T> {
     /// The cell must hold one `T`.
     pub(crate) fn new(cell: Arc<Cell>) -> Value<T> {
         assert!(cell.ty == T::TY);
-        Value { cell, value: PhantomData }
+        Value { cell: Handle::new(cell), value: PhantomData }
     }
 }
 
@@ -56,7 +56,7 @@ impl<T: Copy> Value<T> {
 
 impl<T> Clone for Value<T> {
     fn clone(&self) -> Value<T> {
-        Value { cell: Arc::clone(&self.cell), value: PhantomData }
+        Value { cell: self.cell.clone(), value: PhantomData }
     }
 }
 

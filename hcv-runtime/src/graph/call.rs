@@ -62,7 +62,7 @@ impl Call {
     }
 
     pub fn param<T: Data>(mut self, param: impl Param<T>) -> Call {
-        self.inputs.push(Some((param.into_value().cell, Border::Clamp)));
+        self.inputs.push(Some((Arc::clone(&param.into_value().cell), Border::Clamp)));
         self
     }
 

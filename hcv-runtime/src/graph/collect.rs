@@ -2,12 +2,11 @@
 
 use super::node::{Cell, Node, Recipe, State};
 use super::{Buffer, Graph, Input, Stage};
-use crate::data::host::HostBuffer;
 use crate::data::storage::Storage;
 use crate::error::{Result, error};
 use crate::kernel::Role;
 use crate::{Border, Shape};
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
@@ -37,20 +36,21 @@ pub(crate) struct Work {
 
 impl Work {
     pub fn collect(roots: &[Arc<Cell>]) -> Result<Work> {
-        Work::collect_after(roots, &HashSet::new())
+        Work::collect_with(roots, |_| None)
     }
 
-    /// As if the `given` cells were computed, for planning only.
-    pub fn collect_after(roots: &[Arc<Cell>], given: &HashSet<*const Cell>) -> Result<Work> {
+    /// As if each pending cell were computed for which `given` has pixels.
+    pub fn collect_with(roots: &[Arc<Cell>], given: impl Fn(&Arc<Cell>) -> Option<Arc<Storage>>) -> Result<Work> {
         // Each cell is looked at once: another thread may publish it at any moment.
         let (mut states, mut nodes, mut blocked) = (HashMap::new(), BTreeMap::new(), None);
         let mut unseen: Vec<Arc<Cell>> = roots.iter().rev().cloned().collect();
         while let Some(cell) = unseen.pop() {
             let look = || match cell.snapshot() {
-                State::Pending(recipe) if matches!(recipe, Recipe::Host(_)) || given.contains(&Arc::as_ptr(&cell)) => {
+                State::Pending(Recipe::Host(_)) => {
                     blocked.get_or_insert_with(|| roots.to_vec());
-                    State::Computed(Arc::new(Storage::on_host(HostBuffer::from_vec::<u8>(Vec::new()))))
+                    State::Computed(Storage::stand_in())
                 }
+                pending @ State::Pending(_) => given(&cell).map_or(pending, State::Computed),
                 state => state,
             };
             match states.entry(Arc::as_ptr(&cell)).or_insert_with(look) {

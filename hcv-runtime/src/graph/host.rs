@@ -1,5 +1,6 @@
 //! A stage of any Rust, from `Image::on_host`.
 
+use super::host_threads::HostThreads;
 use super::node::{Cell, Recipe, next_order, release};
 use crate::data::host::HostBuffer;
 use crate::data::storage::Storage;
@@ -29,6 +30,8 @@ enum Progress {
 impl<T: Pixel> Image<T> {
     /// A pending stage of any Rust. `function` runs once, on the CPU, when a result first needs it. It gets this
     /// image's pixels and a zeroed output of `shape`, which is then kept. The result has this image's border.
+    ///
+    /// It runs on the runtime's threads, and rayon's parallel loops inside it use those too.
     ///
     /// If `function` panics, every evaluation that needs it is an [`Error::Fault`](crate::Error::Fault).
     ///
@@ -84,43 +87,40 @@ impl HostStage {
         self.input.as_ref().expect("it is there until the drop")
     }
 
-    /// Computes the stage's own cell from its input, which is evaluated.
-    pub fn run(&self, cell: &Cell) -> Result<()> {
+    /// Computes the stage's own cell from the pixels of its input.
+    pub fn run(&self, cell: &Cell, input: Arc<Storage>, threads: &HostThreads) -> Result<()> {
         let mut progress = lock(&self.progress);
         if let Progress::Ended(ending) = &*progress {
             return ending.clone();
         }
         // Whatever fails up to here leaves the function for another try.
-        let (input, pool) = (self.input().evaluated()?.host()?, own_pool()?);
+        input.host()?;
         let mut output = HostBuffer::zeroed(cell.ty, cell.shape.pixels())?;
-        let Progress::Waiting(function) = &mut *progress else { unreachable!("it has not ended") };
-        let mut call = || function(input, &mut output);
-        let ending = catch_unwind(AssertUnwindSafe(|| match pool {
-            Some(pool) => std::thread::scope(|scope| scope.spawn(|| pool.install(call)).join()),
-            None => Ok(call()),
-        }));
-        let ending = match ending.flatten() {
-            Ok(outcome) => {
-                outcome?;
+        let lease = threads.lease()?;
+        let Progress::Waiting(mut function) = std::mem::replace(&mut *progress, Progress::Ended(Ok(()))) else {
+            unreachable!("it has not ended")
+        };
+        let (function, outcome) = lease.run(move || {
+            let outcome = catch_unwind(AssertUnwindSafe(|| function(input.host()?, &mut output).map(|()| output)));
+            (function, outcome)
+        });
+        match outcome {
+            Ok(Ok(output)) => {
                 cell.publish(Arc::new(Storage::on_host(output)));
                 Ok(())
             }
+            Ok(Err(error)) => {
+                *progress = Progress::Waiting(function);
+                Err(error)
+            }
             Err(panic) => {
                 let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
-                Err(error!(Fault, "`on_host` at {} panicked: {}", self.location, text.unwrap_or("no message")))
+                let fault = error!(Fault, "`on_host` at {} panicked: {}", self.location, text.unwrap_or("no message"));
+                *progress = Progress::Ended(Err(fault.clone()));
+                Err(fault)
             }
-        };
-        *progress = Progress::Ended(ending.clone());
-        ending
+        }
     }
-}
-
-/// Inside a user's rayon job, the function gets a pool of its own. In the user's, its parallel loops could take on
-/// another job that waits for this very stage.
-fn own_pool() -> Result<Option<rayon::ThreadPool>> {
-    let pool = |_| rayon::ThreadPoolBuilder::new().num_threads(rayon::current_num_threads()).build();
-    let pool = rayon::current_thread_index().map(pool).transpose();
-    pool.map_err(|cause| error!(Limit, "cannot start threads for `on_host`: {cause}"))
 }
 
 impl Drop for HostStage {

@@ -2,7 +2,9 @@
 
 pub mod call;
 mod collect;
+pub(crate) mod flow;
 mod host;
+pub(crate) mod host_threads;
 pub mod node;
 pub(crate) mod phases;
 mod roots;

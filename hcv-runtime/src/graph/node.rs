@@ -9,7 +9,7 @@ use crate::kernel::ty::Ty;
 use crate::sync::lock;
 use crate::{Border, Shape};
 use std::panic::Location;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 /// One image or value, shared by its handles and by the nodes that read it.
@@ -19,6 +19,37 @@ pub struct Cell {
     storage: OnceLock<Arc<Storage>>,
     /// Cleared once the storage is set, so that a result lets go of its inputs.
     recipe: Mutex<Option<Recipe>>,
+    handles: AtomicUsize,
+}
+
+/// A user's reference to a cell. They are counted, since pixels that are stored in a cell live as long as it does.
+pub(crate) struct Handle(Arc<Cell>);
+
+impl Handle {
+    pub fn new(cell: Arc<Cell>) -> Handle {
+        cell.handles.fetch_add(1, Ordering::Relaxed);
+        Handle(cell)
+    }
+}
+
+impl Clone for Handle {
+    fn clone(&self) -> Handle {
+        Handle::new(Arc::clone(&self.0))
+    }
+}
+
+impl Drop for Handle {
+    fn drop(&mut self) {
+        self.0.handles.fetch_sub(1, Ordering::Relaxed);
+    }
+}
+
+impl std::ops::Deref for Handle {
+    type Target = Arc<Cell>;
+
+    fn deref(&self) -> &Arc<Cell> {
+        &self.0
+    }
 }
 
 #[derive(Clone)]
@@ -64,15 +95,30 @@ impl Node {
 
 impl Cell {
     pub(crate) fn computed(shape: Shape, ty: &'static Ty, pixels: HostBuffer) -> Arc<Cell> {
-        Arc::new(Cell { shape, ty, storage: Arc::new(Storage::on_host(pixels)).into(), recipe: Mutex::new(None) })
+        let storage = Arc::new(Storage::on_host(pixels)).into();
+        Arc::new(Cell { shape, ty, storage, recipe: Mutex::new(None), handles: AtomicUsize::new(0) })
     }
 
     pub(crate) fn pending(shape: Shape, ty: &'static Ty, recipe: Recipe) -> Arc<Cell> {
-        Arc::new(Cell { shape, ty, storage: OnceLock::new(), recipe: Mutex::new(Some(recipe)) })
+        Arc::new(Cell {
+            shape,
+            ty,
+            storage: OnceLock::new(),
+            recipe: Mutex::new(Some(recipe)),
+            handles: AtomicUsize::new(0),
+        })
     }
 
     pub(crate) fn failed(shape: Shape, ty: &'static Ty, error: Error) -> Arc<Cell> {
         Cell::pending(shape, ty, Recipe::Failed(error))
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.shape.pixels().saturating_mul(self.ty.size())
+    }
+
+    pub(crate) fn has_handles(&self) -> bool {
+        self.handles.load(Ordering::Relaxed) > 0
     }
 
     pub(crate) fn snapshot(&self) -> State {
@@ -94,6 +140,10 @@ impl Cell {
             crate::Runtime::global()?.eval_cells(std::slice::from_ref(self), true)?;
         }
         Ok(self.storage.get().expect("evaluation publishes its roots"))
+    }
+
+    pub(crate) fn storage(&self) -> Option<Arc<Storage>> {
+        self.storage.get().cloned()
     }
 
     pub(crate) fn into_storage(self) -> Arc<Storage> {

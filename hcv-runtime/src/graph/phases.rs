@@ -1,6 +1,7 @@
 //! Cuts work at its host stages. All that one needs is evaluated before it, as a graph of its own.
 
 use super::collect::check_size;
+use super::flow::{Flow, MODEST_BYTES, Walk};
 use super::host::HostStage;
 use super::node::{Cell, Recipe, State};
 use crate::error::Result;
@@ -8,14 +9,25 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 pub(crate) struct Phase {
-    /// The stage's input, and whatever is computed on the way to it and needed again later.
+    /// What is computed before the stage, and read by it or by a later phase.
     pub roots: Vec<Arc<Cell>>,
     pub stage: Arc<HostStage>,
     pub result: Arc<Cell>,
+    /// The cells that no later phase reads.
+    pub finished: Vec<*const Cell>,
 }
 
-/// Cells with their recipes, by the order of their calls.
-type Pending = BTreeMap<u64, Vec<(Arc<Cell>, Recipe)>>;
+/// Pending calls as the tasks of a flow, in the order in which they were made.
+struct Calls {
+    flow: Flow,
+    /// For each task.
+    recipes: Vec<Recipe>,
+    /// For each buffer.
+    cells: Vec<Arc<Cell>>,
+}
+
+/// The phase of the calls that no host stage needs or brings forward. It follows all the others.
+const LAST: usize = usize::MAX;
 
 impl Recipe {
     fn order(&self) -> Result<u64> {
@@ -35,48 +47,111 @@ impl Recipe {
     }
 }
 
-fn pending(roots: &[Arc<Cell>]) -> Result<Pending> {
-    let (mut pending, mut seen, mut unseen) = (Pending::new(), HashSet::new(), roots.to_vec());
-    while let Some(cell) = unseen.pop() {
-        if let State::Pending(recipe) = cell.snapshot()
-            && seen.insert(Arc::as_ptr(&cell))
-        {
-            unseen.extend(recipe.inputs().into_iter().cloned());
-            pending.entry(recipe.order()?).or_default().push((cell, recipe));
-            check_size(pending.len())?;
+impl Calls {
+    fn pending(roots: &[Arc<Cell>]) -> Result<Calls> {
+        let mut by_order = BTreeMap::<u64, (Recipe, Vec<Arc<Cell>>)>::new();
+        let mut seen = HashSet::new();
+        let mut unseen = roots.to_vec();
+        while let Some(cell) = unseen.pop() {
+            if let State::Pending(recipe) = cell.snapshot()
+                && seen.insert(Arc::as_ptr(&cell))
+            {
+                unseen.extend(recipe.inputs().into_iter().cloned());
+                by_order.entry(recipe.order()?).or_insert((recipe, Vec::new())).1.push(cell);
+                check_size(by_order.len())?;
+            }
         }
+        let asked_for = HashSet::<_>::from_iter(roots.iter().map(Arc::as_ptr));
+        let mut calls = Calls { flow: Flow::default(), recipes: Vec::new(), cells: Vec::new() };
+        let mut buffers = HashMap::new();
+        for (recipe, outputs) in by_order.into_values() {
+            let first = calls.cells.len();
+            for cell in outputs {
+                let address = Arc::as_ptr(&cell);
+                buffers.insert(address, calls.flow.add_buffer(cell.bytes(), asked_for.contains(&address)));
+                calls.cells.push(cell);
+            }
+            let reads = recipe.inputs().into_iter().filter_map(|input| buffers.get(&Arc::as_ptr(input)).copied());
+            calls.flow.add_task(reads, first..calls.cells.len());
+            calls.recipes.push(recipe);
+        }
+        Ok(calls)
     }
-    Ok(pending)
+
+    /// The phase of each call, and the host stage of each phase.
+    ///
+    /// A call waits for the first host stage that needs it, so that it can fuse with its readers. But the stored images
+    /// that it reads wait with it, so once those pile up, all the calls that are waiting are brought forward.
+    fn assign(&self) -> (Vec<usize>, Vec<usize>) {
+        let flow = &self.flow;
+        let most_piled_up = (MODEST_BYTES / 2).max(flow.largest_bytes());
+        let mut phase_of = vec![LAST; flow.tasks.len()];
+        let mut stages = Vec::new();
+        let mut walk = Walk::new(flow);
+        let mut waiting = Vec::new();
+        // These would be dead if no call had waited.
+        let mut overdue = Vec::new();
+        let mut overdue_bytes = 0;
+        for task in flow.frugal_order().0 {
+            if let Recipe::Host(_) = self.recipes[task] {
+                let mut needed = vec![task];
+                while let Some(task) = needed.pop() {
+                    if phase_of[task] == LAST {
+                        phase_of[task] = stages.len();
+                        needed.extend(flow.producers(task));
+                    }
+                }
+                if overdue_bytes > most_piled_up {
+                    let is_waiting = |task: &usize| phase_of[*task] == LAST;
+                    overdue.retain(|&buffer: &usize| flow.buffers[buffer].readers.iter().any(is_waiting));
+                    overdue_bytes = flow.bytes(&overdue);
+                    let stored =
+                        overdue.iter().filter(|&&buffer| !flow.buffers[buffer].producer.iter().any(is_waiting));
+                    if flow.bytes(stored) > most_piled_up {
+                        waiting.drain(..).for_each(|task: usize| phase_of[task] = phase_of[task].min(stages.len()));
+                    }
+                }
+                stages.push(task);
+            } else {
+                waiting.push(task);
+            }
+            let dead = walk.run(task);
+            overdue_bytes += flow.bytes(&dead);
+            overdue.extend(dead);
+        }
+        (phase_of, stages)
+    }
 }
 
-/// One for each pending host stage, in the order of their calls.
+/// One for each pending host stage. They are in the order of their calls, unless another needs less memory.
 pub(crate) fn phases(roots: &[Arc<Cell>]) -> Result<Vec<Phase>> {
-    let pending = pending(roots)?;
-    // Phases go by their stages' orders. Each cell has the first and the last that read it.
-    let mut readers: HashMap<_, _> = roots.iter().map(|root| (Arc::as_ptr(root), [u64::MAX; 2])).collect();
-    let mut phases = BTreeMap::new();
-    for (&order, cells) in pending.iter().rev() {
-        let (result, recipe) = &cells[0];
-        let own = if let Recipe::Host(stage) = recipe {
-            let (roots, stage, result) = (vec![Arc::clone(stage.input())], Arc::clone(stage), Arc::clone(result));
-            phases.insert(order, Phase { roots, stage, result });
-            order
-        } else {
-            let read_in = |cell: &Arc<Cell>| readers[&Arc::as_ptr(cell)];
-            let first = cells.iter().map(|(cell, _)| read_in(cell)[0]).min().expect("a call has a cell");
-            let outliving = cells.iter().map(|(cell, _)| cell).filter(|cell| read_in(cell)[1] > first);
-            phases.entry(first).and_modify(|phase: &mut Phase| phase.roots.extend(outliving.cloned()));
-            first
-        };
-        for input in recipe.inputs() {
-            let [first, last] = readers.entry(Arc::as_ptr(input)).or_insert([own; 2]);
-            (*first, *last) = (own.min(*first), own.max(*last));
+    let calls = Calls::pending(roots)?;
+    let (phase_of, stages) = calls.assign();
+    let phase = |&task: &usize| {
+        let Recipe::Host(stage) = &calls.recipes[task] else { unreachable!("it is a host stage") };
+        let result = Arc::clone(&calls.cells[calls.flow.tasks[task].writes[0]]);
+        Phase { roots: vec![Arc::clone(stage.input())], stage: Arc::clone(stage), result, finished: Vec::new() }
+    };
+    let mut phases = Vec::from_iter(stages.iter().map(phase));
+    for (buffer, cell) in calls.flow.buffers.iter().zip(&calls.cells) {
+        let producer = buffer.producer.expect("a pending cell has a call");
+        let reading = buffer.readers.iter().map(|&reader| phase_of[reader]);
+        let last = reading.max().filter(|_| !buffer.kept).unwrap_or(LAST);
+        if last > phase_of[producer] && matches!(calls.recipes[producer], Recipe::Node(..)) {
+            phases[phase_of[producer]].roots.push(Arc::clone(cell));
+        }
+        if last != LAST {
+            phases[last].finished.push(Arc::as_ptr(cell));
         }
     }
-    Ok(phases.into_values().collect())
+    Ok(phases)
 }
 
-/// What the roots still need of the calls that were made before a stage's.
-pub(crate) fn pending_before(roots: &[Arc<Cell>], stage: &HostStage) -> Result<Vec<Arc<Cell>>> {
-    Ok(pending(roots)?.range(..stage.order).flat_map(|(_, cells)| cells).map(|(cell, _)| Arc::clone(cell)).collect())
+/// Cells whose evaluation runs every pending call of the roots that was made before the call of this order.
+pub(crate) fn pending_before(roots: &[Arc<Cell>], order: u64) -> Result<Vec<Arc<Cell>>> {
+    let Calls { flow, recipes, cells } = Calls::pending(roots)?;
+    let earlier = recipes.partition_point(|recipe| recipe.order().is_ok_and(|own| own < order));
+    let written = flow.tasks[..earlier].iter().flat_map(|task| &task.writes);
+    let ends = written.filter(|&&buffer| flow.buffers[buffer].readers.iter().all(|&reader| reader >= earlier));
+    Ok(ends.map(|&buffer| Arc::clone(&cells[buffer])).collect())
 }

@@ -18,6 +18,7 @@ pub mod require;
 pub mod rows;
 pub mod scan;
 mod stack;
+mod stack_size;
 pub mod stats;
 pub mod ty;
 

@@ -215,6 +215,10 @@ pub struct Tally {
     /// Other than by reading a window or a table.
     pub may_fault: bool,
     pub(crate) reads_tables: bool,
+    /// It can tell one NaN from another. The math functions do not count, since they treat all alike.
+    pub reads_float_bits: bool,
+    /// It has an `f32` division under `fast_math`, the one operation whose result differs between devices.
+    pub divides_approximately: bool,
     /// A bound on the window offsets by axis; `u32::MAX` when there is none.
     pub(crate) reach: [u32; 3],
 }
@@ -242,6 +246,8 @@ impl Tally {
         helpers_loop: false,
         may_fault: false,
         reads_tables: false,
+        reads_float_bits: false,
+        divides_approximately: false,
         reach: [0; 3],
     };
 
@@ -332,6 +338,7 @@ impl Tally {
         self.helpers_loop |= callee.needs_lanes;
         self.may_fault |= callee.may_fault;
         self.reads_tables |= callee.reads_tables;
+        self.reads_float_bits |= callee.reads_float_bits;
         self.widen(callee.reach);
     }
 

@@ -56,7 +56,11 @@ impl Ty {
     }
 
     pub const fn has_floats(&self) -> bool {
-        self.holds(Number::F32) || self.holds(Number::F64)
+        self.has_singles() || self.holds(Number::F64)
+    }
+
+    pub const fn has_singles(&self) -> bool {
+        self.holds(Number::F32)
     }
 
     pub(crate) const fn holds(&self, wanted: Number) -> bool {

@@ -9,7 +9,7 @@ use crate::plan::space::Tuning;
 use crate::sync::{OneAtATime, lock};
 use std::sync::{Arc, Mutex, OnceLock};
 
-/// Up to this many records, a fit is over in milliseconds.
+/// Up to this many records, a fit is so quick that each new one gets its own.
 const QUICK_FIT: usize = 32;
 
 /// Where a runtime's devices find and keep what they learn.
@@ -83,7 +83,7 @@ impl Learner {
         stored.into_iter().chain(imported.cloned()).flat_map(|record| record.timings).collect()
     }
 
-    /// Stores timings, and fits the models again once there are a quarter more records than they have seen.
+    /// Stores timings, and fits the models again in the background once there are a quarter more records than they have seen.
     pub fn remember(self: &Arc<Learner>, record: Record) {
         // The store only saves time, so a folder that cannot be written is no error.
         let Some(Ok(records)) = self.shelf.as_ref().map(|shelf| shelf.add(record)) else { return };
@@ -101,11 +101,11 @@ impl Learner {
             }
             drop(turn);
         };
-        if records <= QUICK_FIT {
-            refit();
-        } else {
-            // It calls no driver and replaces one file, so the process may end at any point of it.
-            let _ = std::thread::Builder::new().name("hcv-fit".into()).spawn(refit);
-        }
+        // It replaces one file, so the process may end at any point of it.
+        let _ = crate::threads::spawn("hcv-fit", refit);
+    }
+
+    pub fn is_fitting(&self) -> bool {
+        self.fits.is_taken()
     }
 }

@@ -11,6 +11,7 @@ use crate::simulated::{Event, Simulated, Specification};
 use crate::{Runtime, learn::record::Kind};
 use std::path::Path;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 #[stencil(radius = 1)]
 fn blur(w: Window<f32>) -> f32 {
@@ -20,11 +21,16 @@ fn blur(w: Window<f32>) -> f32 {
 /// One run of a program.
 struct Process {
     runtime: Runtime,
+    planner: Arc<Planner>,
     device: Simulated,
 }
 
 fn in_folder(folder: &Path) -> Library {
     Library { store: Some(Store::new(folder)), ..Library::default() }
+}
+
+fn specification() -> Specification {
+    Specification { kind: Kind::Cpu, operations_per_second: 1e9, ..Specification::default() }
 }
 
 fn pending(width: usize) -> Image<f32> {
@@ -34,14 +40,14 @@ fn pending(width: usize) -> Image<f32> {
 impl Process {
     fn start(library: &Library, learning: bool, factor: impl Fn(Event) -> f64 + Send + Sync + 'static) -> Process {
         let script = Box::new(move |event: Event| Ok(factor(event)));
-        let device = Simulated::new(Specification {
-            kind: Kind::Cpu,
-            operations_per_second: 1e9,
-            script,
-            ..Specification::default()
-        });
+        Process::on(Specification { script, ..specification() }, library, learning)
+    }
+
+    fn on(specification: Specification, library: &Library, learning: bool) -> Process {
+        let device = Simulated::new(specification);
         let planner = Arc::new(Planner::new(Arc::new(device.clone()), library));
-        Process { runtime: Runtime::new(Arc::clone(&planner), Target::One(planner, ""), learning, None), device }
+        let runtime = Runtime::new(Arc::clone(&planner), Target::One(Arc::clone(&planner), ""), learning, None);
+        Process { runtime, planner, device }
     }
 
     /// The `place`th tuning that it ever meets is twice as fast as the others.
@@ -57,7 +63,10 @@ impl Process {
     }
 
     fn run(&self, width: usize, times: usize) -> &Process {
-        (0..times).for_each(|_| self.runtime.eval(&pending(width)).unwrap());
+        for _ in 0..times {
+            self.runtime.eval(&pending(width)).unwrap();
+            crate::runtime::testing::wait_for_background(&self.runtime);
+        }
         self
     }
 
@@ -189,4 +198,55 @@ fn damaged_files_count_as_absent_and_are_written_again() {
         let best = next.run(2048, 40).choice(2048);
         assert_eq!(Process::favouring(&in_folder(folder.path()), 0).choice(2048), best);
     }
+}
+
+#[test]
+fn a_timed_run_holds_up_no_other_and_its_timing_is_dropped() {
+    let (started, has_started) = std::sync::mpsc::channel();
+    let (end, may_end) = std::sync::mpsc::channel();
+    let may_end = Mutex::new(may_end);
+    let process = Process::start(&Library::default(), true, move |event| {
+        if event.number == 0 {
+            started.send(()).unwrap();
+            may_end.lock().unwrap().recv_timeout(Duration::from_secs(60)).expect("the small run waits for this one");
+        }
+        1.0
+    });
+    std::thread::scope(|scope| {
+        scope.spawn(|| process.run(2048, 1));
+        has_started.recv().unwrap();
+        process.run(8, 1).run(2048, 10);
+        end.send(()).unwrap();
+    });
+    assert!(process.choice(2048).ends_with("(model)"));
+    assert!(process.run(2048, 6).choice(2048).ends_with("(measured)"));
+}
+
+#[test]
+fn tune_ends_while_other_work_keeps_the_device_busy() {
+    let process = Process::start(&Library::default(), true, |_| 1.0);
+    let _other = process.planner.runs.start();
+    process.runtime.tune(&pending(2048)).unwrap();
+    assert!(process.choice(2048).ends_with("(model)"));
+}
+
+#[test]
+fn a_stream_learns_although_its_frames_overlap() {
+    let process = Process::start(&Library::default(), true, |_| {
+        std::thread::sleep(Duration::from_millis(2));
+        1.0
+    });
+    let frames = Vec::from_iter((0..60).map(|_| pending(1024)));
+    process.runtime.stream(frames, |frame| frame).for_each(|frame| drop(frame.unwrap()));
+    assert!(process.choice(1024).ends_with("(measured)"));
+}
+
+#[test]
+fn a_slow_build_of_a_trial_is_not_made_on_the_callers_thread() {
+    let slow_to_build = Specification { operations_per_second: 1e8, build_seconds: 0.02, ..specification() };
+    let process = Process::on(slow_to_build, &Library::default(), true);
+    process.run(2048, 200);
+    let builders = process.device.log().builders.clone();
+    let own = builders.iter().filter(|&&thread| thread == std::thread::current().id()).count();
+    assert_eq!((process.tried().len(), builders.len(), own), (3, 3, 1));
 }

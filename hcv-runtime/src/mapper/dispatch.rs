@@ -5,7 +5,6 @@ use super::route::{Mapping, Route};
 use super::{Failure, Request, split, unfit};
 use crate::backend::Outcome;
 use crate::data::storage::Storage;
-use crate::error::error;
 use crate::graph::{Graph, Work};
 use crate::plan::partition::{Buffers, Step};
 use crate::plan::{Planner, Reporter};
@@ -19,7 +18,7 @@ pub(super) type Ending = Result<Option<Buffers>, Failure>;
 pub(super) struct Dispatch<'a> {
     /// By queue.
     pub planners: Vec<&'a Planner>,
-    pub request: Request,
+    pub request: Request<'a>,
     pub report: Reporter<'a>,
 }
 
@@ -56,10 +55,15 @@ impl Dispatch<'_> {
     fn run_graph(&self, queue: usize, graph: &Graph, sources: &Buffers) -> Ending {
         let (planner, schedule) = (self.planners[queue], self.planners[queue].schedule(graph));
         self.gather(queue, sources)?;
-        schedule.best().prepare(&*planner.backend).map_err(|cause| Failure { queue, error: unfit(&cause) })?;
-        schedule
-            .run(planner, graph, sources, self.request.effort, self.report)
-            .map_err(|error| Failure { queue, error })
+        let prepare =
+            || schedule.best().prepare(&*planner.backend).map_err(|cause| Failure { queue, error: unfit(&cause) });
+        prepare()?;
+        let Request { effort, frame, .. } = self.request;
+        schedule.run(planner, graph, sources, effort, frame, self.report).or_else(|error| {
+            // The run may have found every program of a unit wrong, which is no failure of the device.
+            prepare()?;
+            Err(Failure { queue, error })
+        })
     }
 
     /// Gives the unit's own buffers.
@@ -116,9 +120,8 @@ impl Dispatch<'_> {
         };
         std::thread::scope(|scope| {
             for queue in (HOST + 1..self.planners.len()).filter(|&queue| tasks().any(|(_, way)| way.owner() == queue)) {
-                let thread = std::thread::Builder::new().name("hcv-queue".into()).stack_size(crate::cpu::STACK_BYTES);
-                if let Err(cause) = thread.spawn_scoped(scope, move || serve(queue)) {
-                    lock(&board).state = Err(Failure { queue, error: error!(Limit, "cannot start a thread: {cause}") });
+                if let Err(error) = crate::threads::spawn_scoped(scope, "hcv-queue", 0, move || serve(queue)) {
+                    lock(&board).state = Err(Failure { queue, error });
                     changed.notify_all();
                 }
             }

@@ -1,7 +1,7 @@
 //! The devices that `Auto` may use: the CPU, and the GPUs once they have been woken.
 
 use crate::backend::{Backend, Link};
-use crate::error::Error;
+use crate::error::{Error, warn};
 use crate::learn::learner::Library;
 use crate::plan::Planner;
 use crate::sync::lock;
@@ -54,7 +54,7 @@ impl Device {
     /// Stops using it, with one warning.
     pub fn give_up(&self, cause: &Error) {
         if !self.is_lost.swap(true, Ordering::Relaxed) {
-            eprintln!("hcv: {} failed and is no longer used: {cause}", self.planner.backend.name());
+            warn(format_args!("{} failed and is no longer used: {cause}", self.planner.backend.name()));
         }
     }
 }

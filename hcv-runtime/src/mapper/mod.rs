@@ -10,14 +10,13 @@ mod savings;
 pub(crate) mod split;
 #[cfg(test)]
 mod tests;
-mod warm_up;
 
 pub(crate) use fleet::{Fleet, Sleepers};
-pub(crate) use warm_up::IS_JOINED;
 
 use crate::error::{Error, Result, error};
 use crate::graph::Work;
 use crate::plan::cache::Cache;
+use crate::plan::frames::Frame;
 use crate::plan::partition::Buffers;
 use crate::plan::{Effort, Planner, Reporter};
 use crate::sync::lock;
@@ -35,12 +34,12 @@ const SHORT_SECONDS: f64 = 500e-6;
 const REUSES: usize = 15;
 
 #[derive(Clone, Copy)]
-pub(crate) struct Request {
+pub(crate) struct Request<'a> {
     pub effort: Effort,
     /// The results are about to be read.
     pub wants_host: bool,
     /// Devices share a stream by whole frames.
-    pub is_frame: bool,
+    pub frame: Option<Frame<'a>>,
 }
 
 pub(crate) struct Failure {
@@ -55,7 +54,7 @@ pub(crate) struct Mapper {
     savings: Savings,
 }
 
-/// A device that cannot build one program, as for want of `f64`, may well run others.
+/// A device that has no right program for one unit, as for want of `f64`, may well run others.
 fn unfit(cause: &Error) -> Error {
     error!(Limit, "{cause}")
 }
@@ -122,19 +121,27 @@ impl Mapper {
     pub fn run(self: &Arc<Mapper>, work: &Work, request: Request, report: Reporter) -> Result<Option<Buffers>> {
         if self.reason_to_stay(work).is_some() {
             let host = &*self.fleet.host().planner;
-            return host.schedule(&work.graph).run(host, &work.graph, &work.sources, request.effort, report);
+            return host.schedule(&work.graph).run(
+                host,
+                &work.graph,
+                &work.sources,
+                request.effort,
+                request.frame,
+                report,
+            );
         }
         let route = self.route(work);
         loop {
             let was_awake = self.fleet.is_awake();
-            let Decision { mapping, ideal } = self.decide_or_reuse(&route, work, request.is_frame);
+            let Decision { mapping, ideal } = self.decide_or_reuse(&route, work, request.frame.is_some());
             let queues = Vec::from_iter(mapping.placement.choices.iter().flat_map(|choice| choice.way.queues()));
             if !was_awake && queues.iter().any(|&queue| queue != HOST) {
                 self.fleet.wake();
                 continue;
             }
-            let _warm_up =
-                ideal.and_then(|ideal| self.save_up(&route, &work.graph, mapping.seconds - ideal.seconds, ideal));
+            if let Some(ideal) = ideal {
+                self.save_up(&route, &work.graph, mapping.seconds - ideal.seconds, ideal);
+            }
             let devices = self.fleet.devices();
             let was_idle = devices.iter().all(|device| device.backlog() == 0.0);
             let bookings =

@@ -63,7 +63,7 @@ impl Offer {
     pub fn planned(planner: &Planner, graph: &Graph, tasks: &[Step], build: f64, outlook: Outlook) -> Offer {
         let cost = |search: &Search, outlook: Outlook| Cost {
             run: outlook.seconds(search),
-            warm_up: if search.is_prepared() { 0.0 } else { build },
+            warm_up: if search.is_prepared(0) { 0.0 } else { build },
         };
         let total = |graph: &Graph| {
             let partition = planner.schedule(graph).best();

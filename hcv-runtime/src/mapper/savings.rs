@@ -3,7 +3,6 @@
 use super::Mapper;
 use super::placement::{HOST, Way};
 use super::route::{Mapping, Route, Standing};
-use super::warm_up::WarmUp;
 use crate::graph::Graph;
 use crate::plan::Planner;
 use crate::plan::partition::Partition;
@@ -48,26 +47,26 @@ impl Savings {
 }
 
 impl Mapper {
-    /// Starts the warm-up for a better mapping once the runs without it have lost as much as it costs.
-    pub(super) fn save_up(
-        self: &Arc<Mapper>,
-        route: &Arc<Route>,
-        graph: &Graph,
-        lost: f64,
-        ideal: Arc<Mapping>,
-    ) -> Option<WarmUp> {
+    /// Starts the warm-up for a better mapping in the background, once the runs without it have lost as much as it costs.
+    pub(super) fn save_up(self: &Arc<Mapper>, route: &Arc<Route>, graph: &Graph, lost: f64, ideal: Arc<Mapping>) {
         let turn = self.savings.update(graph, |account| {
             account.seconds += lost;
             let turn = (account.seconds >= ideal.placement.warm_up()).then(|| self.savings.warm_ups.try_turn())??;
             account.seconds = 0.0;
             Some(turn)
-        })?;
+        });
+        let Some(turn) = turn else { return };
         let (mapper, route, graph) = (Arc::clone(self), Arc::clone(route), graph.clone());
-        WarmUp::start(move || {
+        // Without the thread, the savings add up again.
+        let _ = crate::threads::spawn("hcv-warm-up", move || {
             mapper.warm_up(&route, &graph, &ideal);
             mapper.savings.note_built(&graph);
             drop(turn);
-        })
+        });
+    }
+
+    pub fn is_warming_up(&self) -> bool {
+        self.savings.warm_ups.is_taken()
     }
 
     fn warm_up(&self, route: &Route, graph: &Graph, ideal: &Mapping) {

@@ -8,9 +8,11 @@ use crate::data::host::HostBuffer;
 use crate::data::storage::Storage;
 use crate::error::{Error, error};
 use crate::plan::partition::Buffers;
+use crate::plan::search::Search;
 use crate::plan::unit::Unit;
 use crate::plan::{Planner, Report, Reporter};
 use crate::sync::lock;
+use crate::threads::{spawn_scoped, with_stack};
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
@@ -68,26 +70,27 @@ pub(crate) fn run_pieces(
     report: Reporter,
 ) -> Result<Outcome, Failure> {
     let (on_host, start) = (|error| Failure { queue: HOST, error }, Instant::now());
-    let image = |buffer: &crate::graph::Buffer| {
-        let is_image =
-            buffer.kept && buffer.producer.is_some_and(|at| unit.graph.stages[at].kernel.reduction.is_none());
-        is_image.then(|| HostBuffer::allocate(buffer.ty, buffer.shape.pixels())).transpose()
+    let image = |(index, buffer): (usize, &crate::graph::Buffer)| {
+        unit.is_image(index).then(|| HostBuffer::allocate(buffer.ty, buffer.shape.pixels())).transpose()
     };
-    let images = unit.graph.buffers.iter().map(image).collect::<Result<Vec<_>, _>>().map_err(on_host)?;
+    let images = unit.graph.buffers.iter().enumerate().map(image).collect::<Result<Vec<_>, _>>().map_err(on_host)?;
     let partials = Vec::from_iter(pieces.iter().map(|_| Mutex::new(Vec::new())));
     let (has_faulted, failure) = (AtomicBool::new(false), Mutex::new(None));
 
     let work = |queue: usize, planner: &Planner| {
         let (backend, axis) = (&*planner.backend, unit.split_axis());
         let search = planner.search(unit).ok_or_else(|| error!(Limit, "{} cannot hold the unit", backend.name()))?;
-        let (tuning, prepared) = lock(&search).next(backend, 0).map_err(|cause| unfit(&cause))?;
-        let (_turn, seconds) = (planner.take_turn(false), lock(&search).seconds());
+        let (tuning, prepared) = Search::next(&search, backend, 0).map_err(|cause| unfit(&cause))?;
+        let _running = planner.runs.start();
+        let seconds = lock(&search).seconds();
         while let Some(index) = deal(queue).filter(|_| !has_faulted.load(Ordering::Relaxed) && lock(&failure).is_none())
         {
-            let (mut region, rows, start) = (unit.domain.axes().map(|size| 0..size), &pieces[index], Instant::now());
+            let (mut region, rows, start) = (unit.region(), &pieces[index], Instant::now());
             let predicted = seconds * rows.len() as f64 / region[axis].len() as f64;
             region[axis] = rows.clone();
-            let Outcome::Done(results, time) = prepared.run(inputs, Some(&Piece { region, images: &images }))? else {
+            let outcome = prepared.run(inputs, Some(&Piece { region, images: &images }));
+            let outcome = outcome.map_err(|cause| if prepared.is_wrong() { unfit(&cause) } else { cause });
+            let Outcome::Done(results, time) = outcome? else {
                 has_faulted.store(true, Ordering::Relaxed);
                 break;
             };
@@ -106,9 +109,8 @@ pub(crate) fn run_pieces(
         let feeders =
             members.iter().flat_map(|member| std::iter::repeat_n(member, if member.0 == HOST { 0 } else { FEEDERS }));
         for member in feeders {
-            let thread = std::thread::Builder::new().stack_size(crate::cpu::STACK_BYTES);
             // Without its threads, a device is left to the caller.
-            let _ = thread.name("hcv-feed".into()).spawn_scoped(scope, || run(member));
+            let _ = spawn_scoped(scope, "hcv-feed", 0, || run(member));
         }
         members.iter().for_each(run);
     });
@@ -120,7 +122,8 @@ pub(crate) fn run_pieces(
     }
 
     let partials = partials.iter().map(|results| std::mem::take(&mut *lock(results))).collect();
-    let outputs = assemble(unit, images, partials).map_err(on_host)?;
+    let outputs =
+        with_stack(unit.combining_stack_bytes, || assemble(unit, images, partials)).flatten().map_err(on_host)?;
     Ok(outputs.map_or(Outcome::Faulted(None), |outputs| Outcome::Done(outputs, start.elapsed())))
 }
 

@@ -85,6 +85,7 @@ impl Rig {
     fn check(&self, shape: [usize; 2], stages: usize) {
         let result = chain(&image(shape), stages);
         self.runtime.eval(&result).unwrap();
+        crate::runtime::testing::wait_for_background(&self.runtime);
         assert_eq!(result.pixels().unwrap(), chain(&image(shape), stages).pixels().unwrap());
     }
 }

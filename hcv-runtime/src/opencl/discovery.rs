@@ -1,8 +1,11 @@
 //! Finds the OpenCL devices, and opens each at most once in a process.
 
 use super::driver::Driver;
+use super::programs::COMPILER_STACK_BYTES;
 use crate::data::storage::MOST_DEVICES;
 use crate::error::{Error, Result, error};
+use crate::exit::while_loading;
+use crate::threads::with_stack;
 use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_GPU, Device};
 use opencl3::error_codes::{ClError, DLOPEN_RUNTIME_LOAD_FAILED};
 use std::sync::OnceLock;
@@ -56,19 +59,27 @@ fn flaw(device: &Device) -> std::result::Result<Option<&'static str>, ClError> {
     Ok(flaws.into_iter().find_map(|(has_it, flaw)| has_it.then_some(flaw)))
 }
 
+/// Gives `choose` the devices, for it to open some.
+fn starting<T: Send>(choose: impl FnOnce(&'static [Found]) -> Result<T> + Send) -> Result<T> {
+    with_stack(COMPILER_STACK_BYTES, || while_loading(|| choose(found()?)))?
+}
+
 /// A GPU if one opens, or else any device.
 pub fn first_device() -> Result<&'static Driver> {
     let mut cause = none("no platform has a device");
-    found()?.iter().enumerate().find_map(|found| open(found).map_err(|error| cause = error).ok()).ok_or(cause)
+    starting(|all| {
+        all.iter().enumerate().find_map(|found| open(found).map_err(|error| cause = error).ok()).ok_or(cause)
+    })
 }
 
 pub fn all_devices() -> Vec<&'static Driver> {
-    found().into_iter().flatten().enumerate().flat_map(open).collect()
+    starting(|all| Ok(all.iter().enumerate().flat_map(open).collect())).unwrap_or_default()
 }
 
 /// Another OpenCL device would only share the CPU's cores.
 pub fn gpus() -> Vec<&'static Driver> {
-    found().into_iter().flatten().enumerate().filter(|(_, found)| found.is_gpu).flat_map(open).collect()
+    starting(|all| Ok(all.iter().enumerate().filter(|(_, found)| found.is_gpu).flat_map(open).collect()))
+        .unwrap_or_default()
 }
 
 /// False where the kernel has no GPU driver and the user names no library, which spares the loading of OpenCL.

@@ -1,15 +1,17 @@
 //! The device, and thin wrappers of the driver's objects that never panic, even after the device is lost.
 
+use crate::backend::Region;
 use crate::error::{Error, Result, error};
+use crate::exit::InDriver;
 use crate::learn::record::{Description, Kind};
-use crate::sync::lock;
+use crate::sync::{FairGuard, FairLock, lock};
 use opencl3::command_queue as commands;
 use opencl3::device::{self, Device};
 use opencl3::error_codes::{CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY, ClError};
 use opencl3::types::cl_int;
 use std::ffi::c_void;
 use std::ptr::{null, null_mut};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex};
 
 /// An embedded profile may lack any of these.
 const IEEE_SINGLES: u64 = device::CL_FP_DENORM | device::CL_FP_INF_NAN | device::CL_FP_ROUND_TO_NEAREST;
@@ -51,6 +53,8 @@ impl Handle {
 
 impl Drop for Handle {
     fn drop(&mut self) {
+        // At the end of the process the object is left to the driver.
+        let Some(_inside) = InDriver::try_enter() else { return };
         // SAFETY: this is the object's one reference of ours. Nothing can be done about a failure.
         let _ = unsafe { (self.release)(self.raw) };
     }
@@ -73,7 +77,7 @@ pub struct Driver {
     pub has_exact_division: bool,
     pub has_doubles: bool,
     pub has_wide_atomics: bool,
-    launches: Mutex<()>,
+    launches: FairLock,
 }
 
 impl Driver {
@@ -105,7 +109,7 @@ impl Driver {
             has_wide_atomics: ["base", "extended"]
                 .iter()
                 .all(|set| extensions.contains(&format!("cl_khr_int64_{set}_atomics"))),
-            launches: Mutex::default(),
+            launches: FairLock::default(),
             device,
             slot,
         })
@@ -120,8 +124,8 @@ impl Driver {
     }
 
     /// PoCL can abort when one kernel runs in two queues at once, and a CPU gains nothing from that anyway.
-    pub fn turn_to_launch(&self) -> Option<MutexGuard<'_, ()>> {
-        (!self.is_gpu()).then(|| lock(&self.launches))
+    pub fn turn_to_launch(&self) -> Option<FairGuard<'_>> {
+        (!self.is_gpu()).then(|| self.launches.lock())
     }
 
     pub fn allocate(&self, flags: u64, bytes: usize) -> Result<Handle> {
@@ -207,6 +211,41 @@ impl Queue {
     pub unsafe fn read(&self, buffer: &Handle, rows: Rows, to: *mut u8) -> Result<Arc<Handle>> {
         // SAFETY: as the caller promises; the driver checks the device's side.
         unsafe { copy!(self, buffer, rows, to.cast(), enqueue_read_buffer, enqueue_read_buffer_rect) }
+    }
+
+    /// Reads a box, whose x is in bytes, of an image with these rows and this many in each slice.
+    ///
+    /// # Safety
+    /// `to` has room for the whole image until the queue has finished, and the box is not empty.
+    pub unsafe fn read_box(
+        &self,
+        buffer: &Handle,
+        rows: Rows,
+        height: usize,
+        part: &Region,
+        to: *mut u8,
+    ) -> Result<()> {
+        let origin = part.each_ref().map(|range| range.start);
+        let size = part.each_ref().map(|range| range.len());
+        // SAFETY: as the caller promises; the driver checks the device's side.
+        let event = unsafe {
+            commands::enqueue_read_buffer_rect(
+                self.handle.raw,
+                buffer.raw,
+                0,
+                origin.as_ptr(),
+                origin.as_ptr(),
+                size.as_ptr(),
+                rows.pitch,
+                rows.pitch * height,
+                rows.bytes,
+                rows.bytes * height,
+                to.cast(),
+                0,
+                null(),
+            )
+        };
+        event.map(|event| drop(self.track(event))).map_err(failed("start a transfer"))
     }
 
     pub fn fill(&self, buffer: &Handle, word: u32, bytes: usize) -> Result<()> {

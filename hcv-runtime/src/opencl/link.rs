@@ -2,10 +2,9 @@
 
 use crate::backend::Link;
 use crate::learn::gauge::Gauge;
-use crate::overlap::{Overlap, Turn};
+use crate::overlap::{Overlap, Use};
 use crate::sync::lock;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 /// A bad time keeps work off the link, and so would never be corrected unless it expired.
@@ -20,7 +19,6 @@ pub fn expected(threads: usize) -> Link {
 /// The transfers in one direction.
 #[derive(Default)]
 pub struct Direction {
-    pub count: AtomicU64,
     overlap: Overlap,
     /// By class of size: seconds, per byte, and when they were last measured.
     gauges: Mutex<[Option<(Gauge, Instant)>; Link::CLASSES]>,
@@ -28,14 +26,13 @@ pub struct Direction {
 
 pub struct Transfer<'a> {
     direction: &'a Direction,
-    turn: Turn<'a>,
+    link: Use<'a>,
     start: Instant,
 }
 
 impl Direction {
     pub fn start(&self) -> Transfer<'_> {
-        self.count.fetch_add(1, Ordering::Relaxed);
-        Transfer { direction: self, turn: self.overlap.beside_others(), start: Instant::now() }
+        Transfer { direction: self, link: self.overlap.start(), start: Instant::now() }
     }
 
     /// Puts what has been measured in the place of what was expected.
@@ -51,7 +48,7 @@ impl Direction {
 impl Transfer<'_> {
     /// For a whole image. A slab's time depends on what the CPU is doing meanwhile.
     pub fn record(self, bytes: usize) {
-        if bytes > 0 && self.turn.is_alone() {
+        if bytes > 0 && self.link.is_alone() {
             let (now, class) = (Instant::now(), Link::class(bytes as f64));
             let seconds = (now.duration_since(self.start).as_secs_f64() - expected(1).latency).max(0.0);
             let mut gauges = lock(&self.direction.gauges);

@@ -5,12 +5,14 @@ use super::link::Direction;
 use crate::Shape;
 use crate::cpu::Workers;
 use crate::error::{Result, error};
+use crate::exit::InDriver;
 use crate::kernel::ty::Ty;
-use crate::sync::lock;
+use crate::pool::Pool;
 use opencl3::memory::{CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_WRITE};
 use std::ptr::NonNull;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 /// Rows start at multiples of this many pixels, so that any tile can use 16-byte accesses.
 const ROW_ALIGNMENT: usize = 16;
@@ -88,6 +90,8 @@ pub struct Pinned {
     pub first: NonNull<u8>,
     bytes: usize,
     driver: &'static Driver,
+    /// The count of pinned bytes that includes these, if one does.
+    total: Option<Arc<AtomicUsize>>,
 }
 
 // SAFETY: it owns the mapping, as a `Vec` owns its memory.
@@ -97,6 +101,10 @@ unsafe impl Sync for Pinned {}
 
 impl Drop for Pinned {
     fn drop(&mut self) {
+        if let Some(total) = &self.total {
+            total.fetch_sub(self.bytes, Ordering::Relaxed);
+        }
+        let Some(_inside) = InDriver::try_enter() else { return };
         // SAFETY: the address is this buffer's mapping, and goes with it.
         let _ = self.driver.queue().and_then(|queue| unsafe { queue.unmap(&self.buffer, self.first.as_ptr()) });
     }
@@ -115,6 +123,15 @@ pub struct Channel {
 
 pub const MAILBOX_BYTES: usize = 16 << 10;
 
+/// What has been asked of a device, for tests.
+#[derive(Default)]
+pub struct Counters {
+    pub uploads: AtomicU64,
+    pub downloads: AtomicU64,
+    pub launches: AtomicU64,
+    pub checking: Mutex<Duration>,
+}
+
 pub struct Memory {
     pub driver: &'static Driver,
     pub workers: Arc<Workers>,
@@ -125,61 +142,56 @@ pub struct Memory {
     pub downloads: Direction,
     /// The sizes of the latest downloads.
     pub recent: Mutex<[usize; 8]>,
+    pub counters: Arc<Counters>,
     in_use: AtomicUsize,
-    pinned_bytes: AtomicUsize,
-    buffers: Mutex<Vec<DeviceBuffer>>,
-    pinned: Mutex<Vec<Pinned>>,
-    channels: Mutex<Vec<Channel>>,
+    pinned_bytes: Arc<AtomicUsize>,
+    buffers: Pool<DeviceBuffer>,
+    pinned: Pool<Pinned>,
+    channels: Pool<Channel>,
 }
 
 impl Reusable for DeviceBuffer {
     fn put_back(self, memory: &Memory) {
-        memory.in_use.fetch_sub(self.bytes, Ordering::Relaxed);
-        lock(&memory.buffers).push(self);
-        memory.trim(memory.budget / 4);
+        let bytes = self.bytes;
+        memory.in_use.fetch_sub(bytes, Ordering::Relaxed);
+        memory.buffers.put(self, bytes);
+        memory.buffers.trim(MOST_IDLE_BUFFERS, memory.budget / 4);
     }
 }
 
 impl Reusable for Pinned {
     fn put_back(self, memory: &Memory) {
-        lock(&memory.pinned).push(self);
+        let bytes = self.bytes;
+        memory.pinned.put(self, bytes);
     }
 }
 
 impl Reusable for Channel {
     fn put_back(self, memory: &Memory) {
-        let is_sound = self.queue.finish().is_ok() && !self.is_spoilt.load(Ordering::Relaxed);
-        let mut channels = lock(&memory.channels);
-        if is_sound && channels.len() < MOST_IDLE_CHANNELS {
-            channels.push(self);
+        if self.queue.finish().is_ok() && !self.is_spoilt.load(Ordering::Relaxed) {
+            memory.channels.put(self, MAILBOX_BYTES);
+            memory.channels.trim(MOST_IDLE_CHANNELS, usize::MAX);
         }
     }
-}
-
-fn take<T>(pool: &Mutex<Vec<T>>, fits: impl Fn(&T) -> bool) -> Option<T> {
-    let mut pool = lock(pool);
-    pool.iter().rposition(fits).map(|index| pool.remove(index))
 }
 
 impl Memory {
     pub fn new(driver: &'static Driver, workers: Arc<Workers>, limit: Option<usize>) -> Memory {
         let budget = limit.unwrap_or(driver.memory / 4 * 3);
-        let (uploads, downloads, in_use, pinned_bytes) = Default::default();
-        let (recent, buffers, pinned, channels) = Default::default();
-        let largest = driver.largest_allocation.min(budget);
         Memory {
             driver,
             workers,
             budget,
-            largest,
-            uploads,
-            downloads,
-            recent,
-            in_use,
-            pinned_bytes,
-            buffers,
-            pinned,
-            channels,
+            largest: driver.largest_allocation.min(budget),
+            uploads: Direction::default(),
+            downloads: Direction::default(),
+            recent: Mutex::default(),
+            counters: Arc::default(),
+            in_use: AtomicUsize::new(0),
+            pinned_bytes: Arc::default(),
+            buffers: Pool::default(),
+            pinned: Pool::default(),
+            channels: Pool::default(),
         }
     }
 
@@ -192,13 +204,6 @@ impl Memory {
         Pooled { item: Some(item), memory: Arc::clone(self) }
     }
 
-    fn trim(&self, most_bytes: usize) {
-        let mut idle = lock(&self.buffers);
-        while idle.len() > MOST_IDLE_BUFFERS || idle.iter().map(|buffer| buffer.bytes).sum::<usize>() > most_bytes {
-            idle.remove(0);
-        }
-    }
-
     pub fn buffer(self: &Arc<Self>, bytes: usize) -> Result<Pooled<DeviceBuffer>> {
         if bytes > self.largest {
             return Err(error!(
@@ -209,9 +214,9 @@ impl Memory {
             ));
         }
         let bytes = bytes.max(1).next_multiple_of(256);
-        let buffer = take(&self.buffers, |buffer| buffer.bytes == bytes).map_or_else(
+        let buffer = self.buffers.take(|buffer| buffer.bytes == bytes).map_or_else(
             || {
-                self.trim(self.available().saturating_sub(bytes));
+                self.buffers.trim(MOST_IDLE_BUFFERS, self.available().saturating_sub(bytes));
                 self.driver.allocate(CL_MEM_READ_WRITE, bytes).map(|handle| DeviceBuffer { handle, bytes })
             },
             Ok,
@@ -224,25 +229,27 @@ impl Memory {
         let buffer = self.driver.allocate(CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes)?;
         let first =
             NonNull::new(queue.map(&buffer, bytes)?).ok_or_else(|| error!(Device, "OpenCL mapped memory to null"))?;
-        Ok(Pinned { buffer, first, bytes, driver: self.driver })
+        Ok(Pinned { buffer, first, bytes, driver: self.driver, total: None })
     }
 
     /// None when no more may be pinned, in which case transfers go through pageable memory.
     pub fn pinned(self: &Arc<Self>, queue: &Queue, bytes: usize) -> Option<Pooled<Pinned>> {
-        if let Some(idle) = take(&self.pinned, |idle| idle.bytes == bytes) {
+        if let Some(idle) = self.pinned.take(|idle| idle.bytes == bytes) {
             return Some(self.pooled(idle));
         }
         let reserve = |total: usize| Some(total + bytes).filter(|&total| total <= MOST_PINNED_BYTES);
         while self.pinned_bytes.fetch_update(Ordering::Relaxed, Ordering::Relaxed, reserve).is_err() {
-            self.pinned_bytes.fetch_sub(take(&self.pinned, |_| true)?.bytes, Ordering::Relaxed);
+            drop(self.pinned.take(|_| true)?);
         }
         let pinned = self.pin(queue, bytes).inspect_err(|_| _ = self.pinned_bytes.fetch_sub(bytes, Ordering::Relaxed));
-        Some(self.pooled(pinned.ok()?))
+        let mut pinned = pinned.ok()?;
+        pinned.total = Some(Arc::clone(&self.pinned_bytes));
+        Some(self.pooled(pinned))
     }
 
     /// Each run has a queue of its own, so that runs on different threads overlap. Dropping it waits for the queue.
     pub fn channel(self: &Arc<Self>) -> Result<Pooled<Channel>> {
-        if let Some(idle) = take(&self.channels, |_| true) {
+        if let Some(idle) = self.channels.take(|_| true) {
             return Ok(self.pooled(idle));
         }
         let (queue, fault_flag) = (self.driver.queue()?, self.driver.allocate(CL_MEM_READ_WRITE, 4)?);

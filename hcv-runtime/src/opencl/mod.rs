@@ -1,11 +1,14 @@
 //! The OpenCL back end. The library is loaded at run time, and only by a runtime that asks for it.
 
+mod check;
 mod discovery;
 mod driver;
 mod grid;
+mod job;
 mod line_space;
 mod link;
 mod memory;
+mod program_file;
 mod programs;
 mod run;
 mod slabs;
@@ -24,13 +27,16 @@ use crate::error::{Result, error};
 use crate::learn::record::Description;
 use crate::plan::space::{Space, Tuning};
 use crate::plan::unit::Unit;
+use crate::sync::lock;
+use crate::threads::with_stack;
 use driver::Driver;
-use memory::Memory;
-use programs::Programs;
+use job::Job;
+use memory::{Counters, Memory};
+use programs::{COMPILER_STACK_BYTES, Program, Programs};
 use space::Settings;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::Ordering;
 
 /// Typical of a recent GPU's driver.
 pub(crate) const START_UP_SECONDS: f64 = 0.3;
@@ -43,7 +49,6 @@ pub(crate) struct OpenCl {
     driver: &'static Driver,
     memory: Arc<Memory>,
     programs: Programs,
-    launches: Arc<AtomicU64>,
 }
 
 impl OpenCl {
@@ -54,24 +59,37 @@ impl OpenCl {
         memory_limit: Option<usize>,
     ) -> OpenCl {
         let memory = Arc::new(Memory::new(driver, workers, memory_limit));
-        OpenCl { driver, memory, programs: Programs::new(driver, cache), launches: Arc::default() }
+        OpenCl { driver, memory, programs: Programs::new(driver, cache) }
     }
 
     /// Halves the group until the device holds it. A driver that is asked for more may abort, or count as lost.
     fn with_room(&self, unit: &Unit, settings: Settings) -> Result<Settings> {
-        let names = || unit.names().join(" + ");
         let values = unit.reductions().filter(|(_, stage)| !stage.is_keyed());
         let sizes = values.map(|(_, stage)| unit.graph.buffers[stage.outputs.start].ty.size());
         if let Some(size) = sizes.max().filter(|&size| size > LARGEST_VALUE) {
             return Err(error!(
                 Limit,
-                "`{}` reduces to {size} bytes, but the limit on OpenCL is {LARGEST_VALUE}",
-                names()
+                "{} reduces to {size} bytes, but the limit on OpenCL is {LARGEST_VALUE}",
+                unit.title()
             ));
         }
         let smaller = (1..settings.group.ilog2()).rev().map(|power| settings.in_groups_of_at_most(1 << power));
         let held = [settings].into_iter().chain(smaller).find(|settings| settings.has_room(unit, self.driver));
-        held.ok_or_else(|| error!(Limit, "the arrays of `{}` are too large for {}", names(), self.driver.name()))
+        held.ok_or_else(|| error!(Limit, "the arrays of {} are too large for {}", unit.title(), self.driver.name()))
+    }
+
+    /// Also says whether it divides approximately. Such a program cannot be told from a wrong one once its results
+    /// stray far, so then the exact one takes its place.
+    fn program(&self, unit: &Unit, settings: &Settings) -> Result<(Arc<Program>, bool)> {
+        let mut source = source::generate(unit, settings);
+        if unit.any_code(|tally| tally.divides_approximately) {
+            if let Ok(program) = self.programs.get(&source) {
+                return Ok((program, true));
+            }
+            source.text.insert_str(0, "#undef native_divide\n#define native_divide(a, b) ((a) / (b))\n");
+            source.needs.exact_division = true;
+        }
+        Ok((self.programs.get(&source)?, false))
     }
 }
 
@@ -116,16 +134,22 @@ impl Backend for OpenCl {
 
     fn prepare(&self, unit: &Arc<Unit>, tuning: &Tuning) -> Result<Arc<dyn Prepared>> {
         let settings = self.with_room(unit, Settings::of(unit, tuning))?;
-        let program = self.programs.get(&source::generate(unit, &settings));
-        let program = program.map_err(|cause| error!(Device, "`{}`: {cause}", unit.names().join(" + ")))?;
+        let built = with_stack(COMPILER_STACK_BYTES.max(unit.stack_bytes), || self.program(unit, &settings))?;
+        let (program, is_approximate) = built.map_err(|cause| error!(Device, "{}: {cause}", unit.title()))?;
         let largest = 1 << program.unit.largest_group.ilog2();
         // Only a tile in local memory has the group's size in its source.
         if settings.group > largest && settings.memory == space::Memory::Local {
             return Err(error!(Device, "{} runs this kernel in groups of at most {largest}", self.driver.name()));
         }
-        let settings = settings.in_groups_of_at_most(largest);
-        let (unit, memory, launches) = (Arc::clone(unit), Arc::clone(&self.memory), Arc::clone(&self.launches));
-        Ok(Arc::new(run::Job { arguments: source::arguments(&unit), unit, settings, program, memory, launches }))
+        Ok(Arc::new(Job {
+            unit: Arc::clone(unit),
+            settings: settings.in_groups_of_at_most(largest),
+            arguments: source::arguments(unit),
+            program,
+            is_approximate,
+            memory: Arc::clone(&self.memory),
+            counters: Arc::clone(&self.memory.counters),
+        }))
     }
 
     fn has(&self, storage: &Storage) -> bool {
@@ -140,9 +164,9 @@ impl Backend for OpenCl {
     }
 
     fn activity(&self) -> Activity {
+        let Counters { uploads, downloads, launches, checking } = &*self.memory.counters;
         let [uploads, downloads, launches, builds] =
-            [&self.memory.uploads.count, &self.memory.downloads.count, &*self.launches, &self.programs.builds]
-                .map(|count| count.load(Ordering::Relaxed));
-        Activity { uploads, downloads, launches, builds, ..Activity::default() }
+            [uploads, downloads, launches, &self.programs.builds].map(|count| count.load(Ordering::Relaxed));
+        Activity { uploads, downloads, launches, builds, checking: *lock(checking), ..Activity::default() }
     }
 }

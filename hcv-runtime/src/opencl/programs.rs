@@ -1,21 +1,23 @@
 //! Builds programs, and keeps them in memory and on disk.
 
 use super::driver::{Driver, Handle, Queue, failed};
+use super::program_file::{self, Verdict};
 use super::source::Source;
-use crate::error::{Result, error};
+use crate::error::{Error, Result, error};
+use crate::exit::while_loading;
 use crate::sync::lock;
 use opencl3::error_codes::CL_BUILD_PROGRAM_FAILURE;
 use opencl3::{kernel, program};
-use sha2::{Digest, Sha256};
 use std::collections::HashMap;
 use std::ffi::{CStr, c_void};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::ptr::{null, null_mut};
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
+use std::time::{Duration, Instant};
 
-/// A cached file is this, the SHA-256 of the driver's binary, and the binary. Any other is built again.
-const HEADER: &[u8] = b"hcv program 1\n";
+/// A driver's compiler recurses on its caller's stack, and a kernel's constants pass through it.
+pub const COMPILER_STACK_BYTES: usize = 4 << 20;
 const MOST_IN_MEMORY: usize = 512;
 
 pub struct Kernel {
@@ -27,6 +29,32 @@ pub struct Kernel {
 pub struct Program {
     pub unit: Kernel,
     pub finish: Option<Kernel>,
+    /// From its source or from its file.
+    pub build_time: Duration,
+    /// In this process.
+    pub has_run: AtomicBool,
+    verdict: AtomicU8,
+    path: Option<PathBuf>,
+}
+
+impl Program {
+    pub fn verdict(&self) -> Verdict {
+        Verdict::from_byte(self.verdict.load(Ordering::Relaxed)).expect("only verdicts are stored")
+    }
+
+    pub fn judge(&self, verdict: Verdict) {
+        self.verdict.fetch_max(verdict as u8, Ordering::Relaxed);
+        self.path.iter().for_each(|path| program_file::record(path, verdict));
+    }
+
+    /// The next process checks it again, perhaps on an input that tells more.
+    pub fn trust_in_this_process(&self) {
+        self.verdict.fetch_max(Verdict::Right as u8, Ordering::Relaxed);
+    }
+}
+
+pub fn wrong_results(driver: &Driver) -> Error {
+    error!(Device, "the driver of {} built a program whose results differ from the CPU's", driver.name())
 }
 
 pub enum Argument<'a> {
@@ -72,7 +100,8 @@ impl Kernel {
     }
 }
 
-/// The inner error is the compiler's verdict on the source, which stands. The outer may pass, as a lack of memory does.
+/// The inner error stands: the source does not compile, or its program is wrong.
+/// The outer may pass, as a lack of memory does.
 type Attempt = Result<Result<Arc<Program>>>;
 type Slot = Arc<OnceLock<Attempt>>;
 
@@ -117,41 +146,52 @@ impl Programs {
         let slot = {
             let mut built = lock(&self.built);
             if built.len() >= MOST_IN_MEMORY {
-                built.clear();
+                let is_wrong = |program: &Arc<Program>| program.verdict() == Verdict::Wrong;
+                built.retain(|_, slot| matches!(slot.get(), Some(Ok(Ok(program))) if is_wrong(program)));
             }
             Arc::clone(built.entry(key.clone()).or_default())
         };
-        let attempt = slot.get_or_init(|| self.load_or_build(&key, &source.text, options)).clone();
-        attempt.inspect_err(|_| lock(&self.built).retain(|_, kept| !Arc::ptr_eq(kept, &slot)))?
+        let attempt = slot.get_or_init(|| while_loading(|| self.load_or_build(&key, &source.text, options))).clone();
+        let program = attempt.inspect_err(|_| lock(&self.built).retain(|_, kept| !Arc::ptr_eq(kept, &slot)))??;
+        if program.verdict() == Verdict::Wrong { Err(wrong_results(driver)) } else { Ok(program) }
     }
 
     fn load_or_build(&self, key: &str, text: &str, options: &CStr) -> Attempt {
-        let (driver, path) = (self.driver, self.folder.as_ref().map(|folder| folder.join(key)));
-        let cached = path.as_deref().and_then(read_binary).and_then(|binary| {
+        let (driver, start) = (self.driver, Instant::now());
+        let path = self.folder.as_ref().map(|folder| folder.join(key));
+        let program = |(unit, finish), verdict: Verdict| {
+            let (build_time, path) = (start.elapsed(), path.clone());
+            Arc::new(Program { unit, finish, build_time, has_run: false.into(), verdict: (verdict as u8).into(), path })
+        };
+        if let Some((verdict, binary)) = path.as_deref().and_then(program_file::read) {
+            if verdict == Verdict::Wrong {
+                return Ok(Err(wrong_results(driver)));
+            }
             // SAFETY: the binary is what this driver gave, as its key and its checksum show.
             let raw =
                 unsafe { program::create_program_with_binary(driver.context.raw, &[driver.device.id()], &[&binary]) };
-            self.build(&Handle::new(raw.ok()?, program::release_program), text, options).flatten().ok()
-        });
-        if let Some(program) = cached {
-            return Ok(Ok(program));
+            if let Ok(raw) = raw
+                && let Ok(Ok(kernels)) = self.build(&Handle::new(raw, program::release_program), text, options)
+            {
+                return Ok(Ok(program(kernels, verdict)));
+            }
         }
         self.builds.fetch_add(1, Ordering::Relaxed);
         let raw =
             program::create_program_with_source(driver.context.raw, &[text]).map_err(failed("create a program"))?;
         let handle = Handle::new(raw, program::release_program);
         let built = self.build(&handle, text, options)?;
-        if let Some(path) = path.filter(|_| built.is_ok())
+        if let Some(path) = path.as_deref().filter(|_| built.is_ok())
             && let Ok(binaries) = program::get_program_info(handle.raw, program::CL_PROGRAM_BINARIES)
             && let Some(binary) = Vec::<Vec<u8>>::from(binaries).first()
         {
-            // The cache only saves time, so a folder that cannot be written is no error.
-            let _ = crate::cache_folder::replace(&path, &[HEADER, &Sha256::digest(binary)[..], binary].concat());
+            program_file::write(path, Verdict::Unchecked, binary);
         }
-        Ok(built)
+        Ok(built.map(|kernels| program(kernels, Verdict::Unchecked)))
     }
 
-    fn build(&self, handle: &Handle, text: &str, options: &CStr) -> Attempt {
+    /// Gives the unit's kernel and the one that finishes its reduction. The errors are those of an `Attempt`.
+    fn build(&self, handle: &Handle, text: &str, options: &CStr) -> Result<Result<(Kernel, Option<Kernel>)>> {
         let device = self.driver.device.id();
         if let Err(code) = program::build_program(handle.raw, &[device], options, None, null_mut()) {
             let log =
@@ -160,13 +200,6 @@ impl Programs {
             return if code == CL_BUILD_PROGRAM_FAILURE { Ok(Err(error)) } else { Err(error) };
         }
         let finish = text.contains("__kernel void finish(").then(|| Kernel::new(self.driver, handle, c"finish"));
-        Ok(Ok(Arc::new(Program { unit: Kernel::new(self.driver, handle, c"unit")?, finish: finish.transpose()? })))
+        Ok(Ok((Kernel::new(self.driver, handle, c"unit")?, finish.transpose()?)))
     }
-}
-
-/// Drivers may crash on a damaged binary, so none reaches them.
-fn read_binary(path: &Path) -> Option<Vec<u8>> {
-    let file = std::fs::read(path).ok()?;
-    let (checksum, binary) = file.strip_prefix(HEADER)?.split_at_checked(Sha256::output_size())?;
-    (Sha256::digest(binary)[..] == *checksum).then(|| binary.to_vec())
 }

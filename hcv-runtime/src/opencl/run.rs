@@ -2,22 +2,21 @@
 
 use super::driver::Rows;
 use super::grid::Grid;
-use super::memory::{Channel, DeviceBuffer, Layout, MAILBOX_BYTES, Memory, Pooled};
-use super::programs::{Argument, Program};
+use super::job::Job;
+use super::memory::{Channel, DeviceBuffer, Layout, MAILBOX_BYTES, Pooled};
+use super::programs::Argument;
 use super::slabs;
 use super::source::{self, FOLD_PER_ITEM, Sink, accumulator_bytes};
-use super::space::Settings;
 use super::transfer::DeviceImage;
-use crate::backend::{Outcome, Piece, Prepared, Region};
+use crate::backend::{Outcome, Piece, Region};
 use crate::data::host::HostBuffer;
 use crate::data::storage::Storage;
 use crate::error::{Result, error};
 use crate::graph::Buffer;
 use crate::kernel::code::Datum;
 use crate::kernel::fold::{Combine, Reduction};
-use crate::plan::unit::Unit;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 /// Work-items for each compute unit when they loop over tiles: enough to fill it a few times over.
@@ -25,15 +24,6 @@ const RESIDENT_ITEMS: usize = 8192;
 /// The mailbox starts with the fault flag.
 const PARTIALS_OFFSET: usize = 64;
 const PARTIALS_BYTES: usize = MAILBOX_BYTES - PARTIALS_OFFSET;
-
-pub struct Job {
-    pub unit: Arc<Unit>,
-    pub settings: Settings,
-    pub arguments: Vec<source::Argument>,
-    pub program: Arc<Program>,
-    pub memory: Arc<Memory>,
-    pub launches: Arc<AtomicU64>,
-}
 
 /// The state of one run. The channel is first, so that its drop waits for the queue before any memory is reused.
 struct Run<'a> {
@@ -59,8 +49,9 @@ struct Reducing {
     across: u32,
 }
 
-impl Prepared for Job {
-    fn run(&self, sources: &[Option<Arc<Storage>>], piece: Option<&Piece>) -> Result<Outcome> {
+impl Job {
+    /// As `Prepared::run`, with no check.
+    pub fn execute(&self, sources: &[Option<Arc<Storage>>], piece: Option<&Piece>) -> Result<Outcome> {
         let unit = &*self.unit;
         let is_absent = |buffer: &usize| {
             sources[*buffer].as_deref().and_then(|source| DeviceImage::of(&self.memory, source)).is_none()
@@ -71,8 +62,7 @@ impl Prepared for Job {
             .filter_map(|argument| if let source::Argument::Image(buffer) = argument { Some(*buffer) } else { None });
         let absent: Vec<usize> = images.filter(is_absent).collect();
         let slabs = slabs::cut(unit, &self.memory, &absent, piece.map(|piece| &piece.region))?;
-        let (in_slabs, regions) =
-            (slabs.is_some(), slabs.unwrap_or_else(|| vec![unit.domain.axes().map(|size| 0..size)]));
+        let (in_slabs, regions) = (slabs.is_some(), slabs.unwrap_or_else(|| vec![unit.region()]));
         let mut grids = regions.iter().map(|region| self.grid(region)).collect::<Result<Vec<_>>>()?;
         let (images, values, time) = (sources.iter().map(|_| None).collect(), Vec::new(), Duration::ZERO);
         let mut run =
@@ -97,14 +87,13 @@ impl Prepared for Job {
             let shared = piece.iter().flat_map(|piece| piece.images.iter().enumerate());
             let shared = shared.filter_map(|(buffer, whole)| Some((buffer, whole.as_ref()?)));
             for (buffer, whole) in gathered.iter().map(|(buffer, whole)| (*buffer, whole)).chain(shared) {
+                self.counters.downloads.fetch_add(1, Ordering::Relaxed);
                 run.images[buffer].take().expect("it was placed").download_into(&run.channel.queue, whole, false)?;
             }
         }
         run.outputs(gathered, piece)
     }
-}
 
-impl Job {
     fn sink(&self) -> Sink {
         Sink::of(&self.unit, &self.settings)
     }
@@ -122,7 +111,7 @@ impl Job {
     }
 
     fn too_many_groups(&self) -> crate::Error {
-        error!(Limit, "`{}` at {} needs over 2^31 work-groups", self.unit.names().join(" + "), self.unit.domain)
+        error!(Limit, "{} at {} needs over 2^31 work-groups", self.unit.title(), self.unit.domain)
     }
 }
 
@@ -214,8 +203,9 @@ impl Run<'_> {
     fn place(&mut self, index: usize, slab: Option<&Region>) -> Result<()> {
         let (Job { unit, memory, .. }, queue) = (self.job, &self.channel.queue);
         let (buffer, slab) = (&unit.graph.buffers[index], slab.filter(|_| slabs::is_divisible(unit, index)));
-        if unit.is_source(index) && slab.is_none() {
-            return DeviceImage::ensure(memory, queue, self.source(index), buffer).map(drop);
+        let is_whole_source = unit.is_source(index) && slab.is_none();
+        if is_whole_source && DeviceImage::of(memory, self.source(index)).is_some() {
+            return Ok(());
         }
         self.images[index] = None;
         let image = DeviceImage::allocate(
@@ -224,9 +214,15 @@ impl Run<'_> {
             slab.map_or(Layout::whole(buffer.shape), |slab| slabs::layout(unit, index, slab)),
         )?;
         if unit.is_source(index) {
+            self.job.counters.uploads.fetch_add(1, Ordering::Relaxed);
             image.upload(queue, self.source(index).host()?)?;
         }
-        self.images[index] = Some(image);
+        if is_whole_source {
+            // The copy stays for as long as the image does.
+            self.source(index).keep(memory.driver.slot, image);
+        } else {
+            self.images[index] = Some(image);
+        }
         Ok(())
     }
 
@@ -263,7 +259,7 @@ impl Run<'_> {
                 source::Argument::LocalMemory => arguments.push(Argument::Local(settings.local_bytes(unit))),
             }
         }
-        self.job.launches.fetch_add(1, Ordering::Relaxed);
+        self.job.counters.launches.fetch_add(1, Ordering::Relaxed);
         // SAFETY: these are the arguments that the source was written from, and the grid lies within the images.
         unsafe { self.job.program.unit.launch(&self.channel.queue, &arguments, groups, settings.group) }?;
         if is_last && self.reduction.is_some() {

@@ -34,7 +34,7 @@ pub fn layout(unit: &Unit, buffer: usize, slab: &Region) -> Layout {
 
 /// Cuts a piece, or the whole. None for the whole if the buffers that are not yet on the device fit there.
 pub fn cut(unit: &Unit, memory: &Memory, absent: &[usize], piece: Option<&Region>) -> Result<Option<Vec<Region>>> {
-    let (axis, whole) = (unit.split_axis(), piece.cloned().unwrap_or_else(|| unit.domain.axes().map(|size| 0..size)));
+    let (axis, whole) = (unit.split_axis(), piece.cloned().unwrap_or_else(|| unit.region()));
     let fits = |room: usize, layout: &dyn Fn(usize) -> Layout| {
         let sizes: Vec<usize> =
             absent.iter().map(|&buffer| layout(buffer).bytes(unit.graph.buffers[buffer].ty)).collect();
@@ -68,10 +68,10 @@ pub fn cut(unit: &Unit, memory: &Memory, absent: &[usize], piece: Option<&Region
         }
         thickness /= 2;
     }
-    let (kernels, device) = (unit.names().join(" + "), memory.driver.name());
+    let (kernels, device) = (unit.title(), memory.driver.name());
     Err(error!(
         Limit,
-        "the thinnest slab of `{kernels}` at {}, with its tables and bins, exceeds the {room} bytes free on {device}",
+        "the thinnest slab of {kernels} at {}, with its tables and bins, exceeds the {room} bytes free on {device}",
         unit.domain
     ))
 }

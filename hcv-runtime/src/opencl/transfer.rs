@@ -4,13 +4,16 @@
 use super::driver::{Handle, Queue, Rows};
 use super::link::Transfer;
 use super::memory::{DeviceBuffer, Layout, Memory, Pinned, Pooled};
+use crate::backend::Region;
 use crate::data::host::HostBuffer;
 use crate::data::storage::{Resident, Storage};
 use crate::error::Result;
-use crate::graph::Buffer;
+use crate::exit::InDriver;
 use crate::kernel::ty::Ty;
+use crate::pool::with_idle_memory;
 use crate::sync::lock;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 /// Threads fill one staging buffer of this size while the other is on the link.
 const STAGING_BYTES: usize = 8 << 20;
@@ -36,21 +39,6 @@ impl DeviceImage {
 
     pub fn of<'a>(memory: &Memory, storage: &'a Storage) -> Option<&'a DeviceImage> {
         storage.resident(memory.driver.slot)
-    }
-
-    /// The device's copy of an image, which stays for as long as the image does.
-    pub fn ensure<'a>(
-        memory: &Arc<Memory>,
-        queue: &Queue,
-        storage: &'a Storage,
-        buffer: &Buffer,
-    ) -> Result<&'a DeviceImage> {
-        if DeviceImage::of(memory, storage).is_none() {
-            let image = DeviceImage::allocate(memory, buffer.ty, Layout::whole(buffer.shape))?;
-            image.upload(queue, storage.host()?)?;
-            storage.keep(memory.driver.slot, image);
-        }
-        Ok(DeviceImage::of(memory, storage).expect("it was just kept"))
     }
 
     fn runs(&self) -> Runs {
@@ -143,11 +131,23 @@ impl DeviceImage {
         };
         queue.finish().and(received).map(|()| self.record(transfer))
     }
-}
 
-impl Resident for DeviceImage {
+    /// Copies a box of a whole image to the same place in the host's, and waits.
+    pub fn download_part(&self, queue: &Queue, part: &Region, whole: &HostBuffer) -> Result<()> {
+        if part.iter().any(|range| range.is_empty()) {
+            return Ok(());
+        }
+        let (rows, size) = (self.layout.rows(self.ty), self.ty.size());
+        let in_bytes = [part[0].start * size..part[0].end * size, part[1].clone(), part[2].clone()];
+        // SAFETY: the box lies within the image, and `finish` waits for it.
+        let started = unsafe {
+            queue.read_box(&self.buffer.handle, rows, self.layout.size[1] as usize, &in_bytes, whole.as_ptr())
+        };
+        queue.finish().and(started)
+    }
+
     /// A size that comes again is probably a stream's, so its result stays in the pinned memory that it arrives in.
-    fn download(&self) -> Result<HostBuffer> {
+    fn download_whole(&self) -> Result<HostBuffer> {
         let (channel, rows) = (self.memory.channel()?, self.layout.rows(self.ty));
         let (bytes, count) = (rows.count * rows.bytes, rows.count * self.layout.size[0] as usize);
         let is_repeated = (SMALLEST_PINNED..=LARGEST_PINNED).contains(&bytes) && {
@@ -164,5 +164,13 @@ impl Resident for DeviceImage {
             None => HostBuffer::allocate(self.ty, count)?,
         };
         self.download_into(&channel.queue, &whole, is_pinned).map(|()| whole)
+    }
+}
+
+impl Resident for DeviceImage {
+    fn download(&self) -> Result<HostBuffer> {
+        let _inside = InDriver::enter()?;
+        self.memory.counters.downloads.fetch_add(1, Ordering::Relaxed);
+        with_idle_memory(|| self.download_whole())
     }
 }

@@ -2,17 +2,25 @@
 //!
 //! Stages are placed from last to first. Each unit has a level, and reads only from units of higher levels, so no
 //! grouping can make a cycle.
+//!
+//! A unit needs all its inputs and outputs at once. Where that would take far more memory than running the stages one by
+//! one, they are placed again: in an order that frees images early, and with few stored images for each unit.
 
 use super::footprint::Footprint;
 use super::unit::{Unit, cost};
 use crate::Border;
 use crate::backend::Traits;
+use crate::graph::flow::{Flow, MODEST_BYTES};
 use crate::graph::{Graph, Input, Stage};
 use crate::kernel::{Line, Role};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 const MOST_STAGES: usize = 32;
 const COARSEST_SCALE: usize = 4;
+/// Fusion may raise the peak of memory by this many of the largest image.
+const EXTRA_IMAGES: u128 = 3;
+/// The bounds on a unit's stored intermediates that are tried in turn to stay within that, in the same measure.
+const IMAGES_PER_UNIT: [u128; 3] = [4, 2, 0];
 
 /// How readily stages are fused.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -53,6 +61,9 @@ struct Fusion<'a> {
     graph: &'a Graph,
     traits: &'a Traits,
     cuts: Cuts,
+    /// A unit takes no stage that brings its stored intermediates over this.
+    most_bytes: Option<u128>,
+    /// For each buffer, in the order of the stages.
     readers: Vec<Vec<(usize, Input)>>,
     groups: Vec<Group>,
     places: BTreeMap<usize, (usize, Footprint)>,
@@ -60,9 +71,48 @@ struct Fusion<'a> {
 
 /// The units in an order in which they can run.
 pub(crate) fn fuse(graph: &Graph, traits: &Traits, cuts: Cuts) -> Vec<Part> {
-    let mut fusion =
-        Fusion { graph, traits, cuts, readers: graph.readers(), groups: Vec::new(), places: BTreeMap::new() };
-    (0..graph.stages.len()).rev().for_each(|stage| fusion.place(stage));
+    let attempt = |order: &[usize], most_bytes| in_frugal_order(graph, group(graph, traits, cuts, order, most_bytes));
+    let (mut parts, mut peak) = attempt(&Vec::from_iter(0..graph.stages.len()), None);
+    if peak <= MODEST_BYTES {
+        return parts;
+    }
+    let mut stages = Flow::over(graph);
+    for stage in &graph.stages {
+        stages.add_task(stage.reads().map(|input| input.buffer), stage.outputs.clone());
+    }
+    let (order, unfused_peak) = stages.frugal_order();
+    let image = stages.largest_bytes();
+    for images in IMAGES_PER_UNIT {
+        if peak <= MODEST_BYTES.max(unfused_peak + EXTRA_IMAGES * image) {
+            break;
+        }
+        let (narrower, own_peak) = attempt(&order, Some(images * image));
+        if own_peak < peak {
+            (parts, peak) = (narrower, own_peak);
+        }
+    }
+    parts
+}
+
+/// Also gives the peak of memory in that order.
+fn in_frugal_order(graph: &Graph, parts: Vec<Part>) -> (Vec<Part>, u128) {
+    let mut flow = Flow::over(graph);
+    for Part { unit, buffers, .. } in &parts {
+        flow.add_task(unit.sources().map(|(own, _)| buffers[own]), unit.kept().map(|(own, _)| buffers[own]));
+    }
+    let (order, peak) = flow.frugal_order();
+    let mut parts = Vec::from_iter(parts.into_iter().map(Some));
+    (order.into_iter().filter_map(|index| parts[index].take()).collect(), peak)
+}
+
+/// `order` has every stage, each after its producers.
+fn group(graph: &Graph, traits: &Traits, cuts: Cuts, order: &[usize], most_bytes: Option<u128>) -> Vec<Part> {
+    let mut readers = vec![Vec::new(); graph.buffers.len()];
+    for &stage in order {
+        graph.stages[stage].reads().for_each(|input| readers[input.buffer].push((stage, *input)));
+    }
+    let mut fusion = Fusion { graph, traits, cuts, most_bytes, readers, groups: Vec::new(), places: BTreeMap::new() };
+    order.iter().rev().for_each(|&stage| fusion.place(stage));
     let is_stored = |(buffer, readers): (&crate::graph::Buffer, &Vec<(usize, Input)>)| {
         let group = buffer.producer.map(|stage| fusion.places[&stage].0);
         buffer.kept || readers.iter().any(|(reader, _)| Some(fusion.places[reader].0) != group)
@@ -88,7 +138,8 @@ impl Fusion<'_> {
             readers.iter().copied().filter(|&(reader, _)| Some(self.level(reader)) == earliest).collect();
         let is_stored =
             nearest.len() < readers.len() || stage.outputs.clone().any(|buffer| self.graph.buffers[buffer].kept);
-        let place = self.among_readers(stage, &nearest, is_stored).unwrap_or_else(|| {
+        let joined = self.among_readers(stage, &nearest, is_stored).filter(|&(group, _)| self.has_memory(group, index));
+        let place = joined.unwrap_or_else(|| {
             let level = earliest.map_or(0, |level| level + 1);
             let group = self.beside_sibling(index, level).unwrap_or_else(|| {
                 self.groups.push(Group { level, stages: Vec::new() });
@@ -102,6 +153,25 @@ impl Fusion<'_> {
 
     fn level(&self, stage: usize) -> usize {
         self.groups[self.places[&stage].0].level
+    }
+
+    /// Whether the group stays within the bound with one more stage, or at least needs no more than before.
+    fn has_memory(&self, group: usize, stage: usize) -> bool {
+        self.most_bytes.is_none_or(|most| {
+            let stages = &self.groups[group].stages;
+            self.intermediate_bytes(&[stages, &[stage][..]].concat()) <= most.max(self.intermediate_bytes(stages))
+        })
+    }
+
+    /// Of the images that a unit of these stages gets from other units or stores for them.
+    fn intermediate_bytes(&self, members: &[usize]) -> u128 {
+        let stages = || members.iter().map(|&stage| &self.graph.stages[stage]);
+        let read = stages().flat_map(Stage::reads).map(|input| input.buffer);
+        let read = read.filter(|&buffer| self.graph.buffers[buffer].producer.is_some_and(|at| !members.contains(&at)));
+        let written = stages().flat_map(|stage| stage.outputs.clone());
+        let stored = written.filter(|&buffer| self.readers[buffer].iter().any(|(reader, _)| !members.contains(reader)));
+        let buffers = BTreeSet::from_iter(read.chain(stored)).into_iter().map(|buffer| &self.graph.buffers[buffer]);
+        buffers.filter(|buffer| !buffer.kept).map(|buffer| buffer.bytes() as u128).sum()
     }
 
     /// Joins the unit of the readers that run first, if they are all in one and can take the stage in.
@@ -174,7 +244,7 @@ impl Fusion<'_> {
             producer.map_or(input.buffer..input.buffer + 1, |producer| self.graph.stages[producer].outputs.clone())
         });
         let siblings = shared.flat_map(|buffer| {
-            let later = self.readers[buffer].partition_point(|(reader, _)| *reader <= index);
+            let later = self.readers[buffer].partition_point(|(reader, _)| !self.places.contains_key(reader));
             self.readers[buffer][later..].iter().take(MOST_STAGES)
         });
         siblings.map(|(sibling, _)| self.places[sibling].0).find(|&group| {
@@ -186,6 +256,7 @@ impl Fusion<'_> {
                 && self.graph.stages[stages[0]].domain == stage.domain
                 && stages.len() < MOST_STAGES / 2
                 && reductions.count() <= self.traits.most_reductions
+                && self.has_memory(group, index)
         })
     }
 }

@@ -2,6 +2,7 @@
 
 use super::fusion::Cuts;
 use super::planner::Planner;
+use super::search::Search;
 use super::space::Tuning;
 use super::unit::Unit;
 use crate::backend::{Outcome, Prepared};
@@ -11,7 +12,6 @@ use crate::graph::Work;
 use crate::learn::median;
 use crate::learn::profile::Profile;
 use crate::learn::record::{Record, Timing};
-use crate::sync::lock;
 use std::sync::Arc;
 
 /// A candidate that is this much slower than the best is not run again.
@@ -56,7 +56,7 @@ pub(crate) fn measure(planner: &Planner, work: &Work, bench: &mut dyn Bench) -> 
                 // Nothing reads its outputs.
                 return Ok(Outcome::Done(Vec::new(), std::time::Duration::ZERO));
             }
-            let (_, prepared) = lock(&step.search).next(backend, 0)?;
+            let (_, prepared) = Search::next(&step.search, backend, 0)?;
             prepared.run(inputs, None)
         })?;
     }
@@ -81,7 +81,7 @@ fn time_candidates(
     let (jobs, tunings): (Vec<Arc<dyn Prepared>>, Vec<Tuning>) = built.unzip();
     let run = |job: &Arc<dyn Prepared>| match job.run(inputs, None)? {
         Outcome::Done(_, time) => Ok(time.as_secs_f64()),
-        Outcome::Faulted(_) => Err(error!(Fault, "`{}` faulted while it was measured", unit.names().join(" + "))),
+        Outcome::Faulted(_) => Err(error!(Fault, "{} faulted while it was measured", unit.title())),
     };
     let (rounds, series) = (bench.start(), 1 + usize::from(bench.is_study()));
     // Candidates take turns in a changing order, so that a change of load reaches all alike.

@@ -3,6 +3,7 @@
 pub(crate) mod cache;
 mod explain;
 pub(crate) mod footprint;
+pub(crate) mod frames;
 pub(crate) mod fusion;
 pub(crate) mod measure;
 pub(crate) mod partition;

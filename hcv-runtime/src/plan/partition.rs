@@ -62,19 +62,14 @@ impl Partition {
         Some(Partition::new(&unit.graph, vec![step]))
     }
 
-    /// The steps whose best tuning is still to be built.
-    pub fn unbuilt(&self) -> impl Iterator<Item = &Step> {
-        self.steps.iter().filter(|step| step.unit.domain.pixels() > 0 && !lock(&step.search).is_prepared())
+    /// The steps that still need a build to run at this depth of trials.
+    pub fn unbuilt(&self, depth: usize) -> impl Iterator<Item = &Step> {
+        self.steps.iter().filter(move |step| step.unit.domain.pixels() > 0 && !lock(&step.search).is_prepared(depth))
     }
 
     /// Builds the best tunings.
     pub fn prepare(&self, backend: &dyn Backend) -> Result<()> {
-        self.unbuilt().try_for_each(|step| {
-            // The back end keeps the build, and meanwhile the search stays open to those who only ask for its time.
-            let tuning = lock(&step.search).best().clone();
-            let _ = backend.prepare(&step.unit, &tuning);
-            lock(&step.search).next(backend, 0).map(drop)
-        })
+        self.unbuilt(0).try_for_each(|step| Search::next(&step.search, backend, 0).map(drop))
     }
 
     /// As measured, or else as predicted.

@@ -10,7 +10,8 @@ use crate::backend::Backend;
 use crate::graph::Graph;
 use crate::learn::learner::{Learner, Library};
 use crate::learn::profile::Profile;
-use crate::overlap::{Overlap, Turn};
+use crate::overlap::Overlap;
+use crate::sync::OneAtATime;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
@@ -18,9 +19,12 @@ pub(crate) struct Planner {
     pub backend: Arc<dyn Backend>,
     pub learner: Arc<Learner>,
     pub plans_made: AtomicU64,
+    /// The runs of units, and how many of their timings were dropped because they overlapped.
+    pub runs: Overlap,
+    pub timings_dropped: AtomicU64,
+    pub trial_builds: OneAtATime,
     schedules: Cache<Arc<Schedule>>,
     searches: Cache<Option<Arc<Mutex<Search>>>>,
-    runs: Overlap,
 }
 
 impl Planner {
@@ -33,6 +37,8 @@ impl Planner {
             schedules: Cache::new(),
             searches: Cache::new(),
             runs: Overlap::default(),
+            timings_dropped: AtomicU64::new(0),
+            trial_builds: OneAtATime::default(),
         }
     }
 
@@ -69,8 +75,14 @@ impl Planner {
         }
     }
 
-    /// A run whose time is wanted has the device to itself.
-    pub fn take_turn(&self, is_timed: bool) -> Turn<'_> {
-        if is_timed { self.runs.alone() } else { self.runs.beside_others() }
+    /// Starts to build these searches' next trials in the background, unless others are being built.
+    pub fn build_trials(&self, searches: Vec<Arc<Mutex<Search>>>, depth: usize) -> bool {
+        let Some(turn) = self.trial_builds.try_turn() else { return false };
+        let backend = Arc::clone(&self.backend);
+        let build = move || {
+            searches.iter().for_each(|search| _ = Search::next(search, &*backend, depth));
+            drop(turn);
+        };
+        crate::threads::spawn("hcv-build", build).is_ok()
     }
 }

@@ -1,26 +1,32 @@
 //! Finds the fault to report. A fused run only knows that there is one.
 
 use super::fusion::Cuts;
-use super::partition::Partition;
 use super::planner::Planner;
+use super::search::Search;
 use crate::backend::{Located, Outcome};
-use crate::error::{Error, error};
+use crate::error::{Error, Result, error};
 use crate::graph::Work;
 use crate::graph::node::Node;
-use crate::sync::lock;
+use std::time::Duration;
 
-/// Runs the stages one by one on the CPU, in the order of their `apply` calls, until one faults.
-pub(crate) fn find_fault(cpu: &Planner, work: &Work) -> Error {
-    let mut steps = cpu.partition(&work.graph, Cuts::Everywhere).expect("a device holds any single stage").steps;
-    steps.sort_by_key(|step| step.stages[0]);
-    let replayed = Partition::new(&work.graph, steps).execute(&work.sources, |step, inputs| {
-        let (_, prepared) = lock(&step.search).next(&*cpu.backend, 0)?;
-        match prepared.run(inputs, None)? {
-            Outcome::Faulted(Some(located)) => Err(describe(&work.nodes[step.stages[0]], located)),
-            outcome => Ok(outcome),
+/// Runs the stages one by one on the CPU. Gives the fault of the one that was applied first, with that call's order.
+pub(crate) fn find_fault(cpu: &Planner, work: &Work) -> Result<(u64, Error)> {
+    let partition = cpu.partition(&work.graph, Cuts::Everywhere).expect("a device holds any single stage");
+    let mut first: Option<(usize, Located)> = None;
+    partition.execute(&work.sources, |step, inputs| {
+        // Whatever reads a faulted stage was applied after it, and so is skipped too.
+        if first.is_none_or(|(stage, _)| step.stages[0] < stage) {
+            let (_, prepared) = Search::next(&step.search, &*cpu.backend, 0)?;
+            match prepared.run(inputs, None)? {
+                Outcome::Faulted(Some(located)) => first = Some((step.stages[0], located)),
+                outcome => return Ok(outcome),
+            }
         }
-    });
-    replayed.err().unwrap_or_else(|| error!(Device, "a device reported a fault that the CPU does not find"))
+        Ok(Outcome::Done(Vec::new(), Duration::ZERO))
+    })?;
+    let (stage, located) =
+        first.ok_or_else(|| error!(Device, "a device reported a fault that the CPU does not find"))?;
+    Ok((work.nodes[stage].order, describe(&work.nodes[stage], located)))
 }
 
 fn describe(node: &Node, Located { fault, position }: Located) -> Error {

@@ -1,15 +1,17 @@
 //! Runs a graph on one device, and chooses among the ways to cut it.
 
+use super::frames::Frame;
 use super::fusion::Cuts;
-use super::partition::{Buffers, Partition};
+use super::partition::{Buffers, Partition, Step};
 use super::planner::Planner;
-use super::search::{TRIED_ON_REPEATS, TRIED_ON_REQUEST};
+use super::search::{Search, TRIED_ON_REPEATS, TRIED_ON_REQUEST};
 use super::space::Tuning;
 use super::unit::Unit;
 use crate::backend::Outcome;
 use crate::error::Result;
 use crate::graph::Graph;
 use crate::sync::lock;
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -22,6 +24,8 @@ const MEASURED_LEAD: f64 = 0.97;
 const PREDICTED_LEAD: f64 = 0.85;
 /// In a larger graph, planning every way to cut it would hold up the first run.
 const MOST_STAGES_COMPARED: usize = 64;
+/// A trial whose build takes longer than this is built in the background, unless the user asked for the search.
+const LONGEST_AWAITED_BUILD_SECONDS: f64 = 0.01;
 
 /// How much a run may spend on finding a faster way.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -91,63 +95,127 @@ impl Schedule {
         graph: &Graph,
         sources: &Buffers,
         effort: Effort,
+        frame: Option<Frame>,
         report: Reporter,
     ) -> Result<Option<Buffers>> {
-        let (backend, build_seconds) = (&*planner.backend, planner.backend.traits().build_seconds);
         let (best, trial, credit) = {
             let mut progress = lock(&self.0);
-            let depth = match effort {
-                Effort::Trial => TRIED_ON_REQUEST,
-                Effort::Budgeted if progress.credit > build_seconds => TRIED_ON_REPEATS,
-                _ => 0,
-            };
+            let trial = progress.affordable_trial(planner, graph, effort);
             let credit = if effort == Effort::Budgeted { progress.credit } else { f64::INFINITY };
-            let is_paid = |partition: &Arc<Partition>| partition.unbuilt().count() as f64 * build_seconds < credit;
-            let trial = progress.next_trial(planner, graph, depth).filter(is_paid).map(|partition| (partition, depth));
             (Arc::clone(&progress.partitions[0]), trial, credit)
         };
         let (partition, depth) = trial.clone().unwrap_or((Arc::clone(&best), 0));
-        let is_wanted = |search: &super::search::Search| search.is_learned() && (depth > 0 || !search.is_measured());
-        let (turn, mut running, mut building) = (
-            planner.take_turn(effort == Effort::Trial || (effort == Effort::Budgeted && partition.any(is_wanted))),
-            0.0,
-            0.0,
-        );
-        let buffers = partition.execute(sources, |step, inputs| {
-            loop {
-                // A run starts only as many trials as its credit builds.
-                let depth = if building < credit { depth } else { 0 };
-                let (mut search, asked) = (lock(&step.search), Instant::now());
-                let ((tuning, prepared), predicted) = (search.next(backend, depth)?, search.seconds());
-                drop(search);
-                let (start, outcome) = (Instant::now(), prepared.run(inputs, None));
-                building += start.duration_since(asked).as_secs_f64();
-                if let Ok(Outcome::Done(_, time)) = outcome {
-                    running += time.as_secs_f64();
-                    report(Report { planner, unit: &step.unit, tuning: &tuning, piece: None, start, predicted, time });
-                    if effort != Effort::None && turn.is_alone() {
-                        lock(&step.search).record(&tuning, time.as_secs_f64());
-                    }
-                }
-                if outcome.is_ok() || !lock(&step.search).reject(&tuning) {
-                    return outcome;
-                }
-            }
+        let turn = frame.map(|frame| {
+            let is_wanted = |search: &Search| search.is_learned() && (depth > 0 || !search.is_measured());
+            frame.wait_for_turn(planner, effort != Effort::None && partition.any(is_wanted))
         });
-        drop(turn);
+        let mut run = Run { planner, effort, report, running: 0.0, building: 0.0, was_disturbed: false };
+        let may_build = !builds_in_background(planner, effort);
+        let buffers = partition.execute(sources, |step, inputs| {
+            // A run starts only as many trials as its credit builds.
+            let is_at_hand =
+                depth > 0 && (lock(&step.search).is_prepared(depth) || (may_build && run.building < credit));
+            run.step(step, inputs, if is_at_hand { depth } else { 0 })
+        });
+        if let Some(mut turn) = turn {
+            turn.was_disturbed = run.was_disturbed;
+        }
         if buffers.is_err() && lock(&self.0).reject(&partition) {
-            return self.run(planner, graph, sources, Effort::None, report);
+            return self.run(planner, graph, sources, Effort::None, frame, report);
         }
         if effort == Effort::Budgeted {
-            let wasted = if trial.is_some() { building + (running - best.seconds()).max(0.0) } else { 0.0 };
-            let earned = TRIAL_SHARE * running - wasted;
-            lock(&self.0).credit += earned;
+            let wasted = if trial.is_some() { run.building + (run.running - best.seconds()).max(0.0) } else { 0.0 };
+            lock(&self.0).credit += TRIAL_SHARE * run.running - wasted;
         }
         buffers
     }
 }
 
+fn builds_in_background(planner: &Planner, effort: Effort) -> bool {
+    effort == Effort::Budgeted && planner.backend.traits().build_seconds > LONGEST_AWAITED_BUILD_SECONDS
+}
+
+/// One run of a partition.
+struct Run<'a> {
+    planner: &'a Planner,
+    effort: Effort,
+    report: Reporter<'a>,
+    /// Seconds so far.
+    running: f64,
+    building: f64,
+    /// Other work was on the device, so a timing was dropped.
+    was_disturbed: bool,
+}
+
+impl Run<'_> {
+    fn step(&mut self, step: &Step, inputs: &Buffers, mut depth: usize) -> Result<Outcome> {
+        let planner = self.planner;
+        loop {
+            let asked = Instant::now();
+            let (tuning, prepared) = Search::next(&step.search, &*planner.backend, depth)?;
+            let predicted = lock(&step.search).seconds();
+            let start = Instant::now();
+            self.building += start.duration_since(asked).as_secs_f64();
+            let running = planner.runs.start();
+            let outcome = prepared.run(inputs, None);
+            let was_alone = running.is_alone();
+            drop(running);
+            if let Ok(Outcome::Done(_, time)) = outcome {
+                self.running += time.as_secs_f64();
+                (self.report)(Report {
+                    planner,
+                    unit: &step.unit,
+                    tuning: &tuning,
+                    piece: None,
+                    start,
+                    predicted,
+                    time,
+                });
+                if self.effort != Effort::None && was_alone {
+                    lock(&step.search).record(&tuning, time.as_secs_f64());
+                } else if self.effort != Effort::None {
+                    self.was_disturbed = true;
+                    planner.timings_dropped.fetch_add(1, Ordering::Relaxed);
+                }
+            }
+            if outcome.is_ok() || !(lock(&step.search).reject(&tuning) || prepared.is_wrong()) {
+                return outcome;
+            }
+            depth = 0;
+        }
+    }
+}
+
 impl Progress {
+    /// The partition to try now, and the depth of its trials. One that must be built first may be left for a later run.
+    fn affordable_trial(
+        &mut self,
+        planner: &Planner,
+        graph: &Graph,
+        effort: Effort,
+    ) -> Option<(Arc<Partition>, usize)> {
+        let build_seconds = planner.backend.traits().build_seconds;
+        let depth = match effort {
+            Effort::Trial => TRIED_ON_REQUEST,
+            Effort::Budgeted if self.credit > build_seconds => TRIED_ON_REPEATS,
+            _ => return None,
+        };
+        let partition = self.next_trial(planner, graph, depth)?;
+        let unbuilt = partition.unbuilt(0).count();
+        let is_ready = if builds_in_background(planner, effort) {
+            let paid_for = partition.unbuilt(depth).take((self.credit / build_seconds) as usize);
+            let searches = Vec::from_iter(paid_for.map(|step| Arc::clone(&step.search)));
+            let cost = searches.len() as f64 * build_seconds;
+            if !searches.is_empty() && planner.build_trials(searches, depth) {
+                self.credit -= cost;
+            }
+            unbuilt == 0
+        } else {
+            effort == Effort::Trial || unbuilt as f64 * build_seconds < self.credit
+        };
+        is_ready.then_some((partition, depth))
+    }
+
     /// Drops a partition that failed to run, unless it is the best, and says whether it did.
     fn reject(&mut self, failed: &Arc<Partition>) -> bool {
         let is_trial = !Arc::ptr_eq(failed, &self.partitions[0]);

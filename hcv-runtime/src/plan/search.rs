@@ -10,7 +10,8 @@ use crate::learn::gauge::{Gauge, SAMPLES};
 use crate::learn::learner::Learner;
 use crate::learn::profile::Profile;
 use crate::learn::record::{Record, Timing};
-use std::sync::Arc;
+use crate::sync::lock;
+use std::sync::{Arc, Mutex};
 
 /// How many of the first in rank are tried on repeated work, and how many when the user asks for a search.
 pub(crate) const TRIED_ON_REPEATS: usize = 3;
@@ -33,6 +34,8 @@ pub(crate) struct Search {
     learned: Option<(Arc<Learner>, Record)>,
     /// By rank.
     entries: Vec<Entry>,
+    /// The entries that the back end chose by rule and that have not failed. The last is the plainest.
+    fallbacks: Vec<usize>,
     best: usize,
     predicted: f64,
     was_recalled: bool,
@@ -44,13 +47,19 @@ impl Search {
         let seeds =
             unit.suits(&backend.traits()).then(|| backend.space(unit).seeds).filter(|seeds| !seeds.is_empty())?;
         let predicted = unit.estimate(&backend.traits());
-        let (unit, entries) = (Arc::clone(unit), Vec::new());
-        let mut search = Search { unit, learned: None, entries, best: 0, predicted, was_recalled: false };
+        let mut search = Search {
+            unit: Arc::clone(unit),
+            learned: None,
+            entries: Vec::new(),
+            fallbacks: Vec::new(),
+            best: 0,
+            predicted,
+            was_recalled: false,
+        };
         if search.unit.is_worth_tuning(backend) {
             search.consult(backend, learner);
         }
-        // If none of the models' picks builds, one of these will.
-        seeds.into_iter().for_each(|seed| _ = search.entry(seed));
+        search.fallbacks = seeds.into_iter().map(|seed| search.entry(seed)).collect();
         Some(search)
     }
 
@@ -124,8 +133,9 @@ impl Search {
         self.was_recalled
     }
 
-    pub fn is_prepared(&self) -> bool {
-        self.entries[self.best].prepared.is_some()
+    /// Whether `next` has nothing to build at this depth.
+    pub fn is_prepared(&self, depth: usize) -> bool {
+        self.entries[self.choice(depth)].prepared.as_ref().is_some_and(|job| !job.is_wrong())
     }
 
     /// The first among the `depth` highest in rank that is still to be tried.
@@ -138,18 +148,34 @@ impl Search {
         self.is_measured() && self.trial(depth).is_none()
     }
 
+    fn choice(&self, depth: usize) -> usize {
+        self.trial(depth).filter(|_| self.is_measured()).unwrap_or(self.best)
+    }
+
     /// What to run next: a trial if there is one within `depth`, or else the best so far.
-    pub fn next(&mut self, backend: &dyn Backend, depth: usize) -> Result<(Tuning, Arc<dyn Prepared>)> {
+    ///
+    /// The search stays open to other threads during a build.
+    pub fn next(shared: &Mutex<Search>, backend: &dyn Backend, depth: usize) -> Result<(Tuning, Arc<dyn Prepared>)> {
+        let mut search = lock(shared);
         loop {
-            let index = self.trial(depth).filter(|_| self.is_measured()).unwrap_or(self.best);
-            let Entry { tuning, prepared, is_judged, .. } = &mut self.entries[index];
-            match prepared.take().map_or_else(|| backend.prepare(&self.unit, tuning), Ok) {
-                Ok(job) => return Ok((tuning.clone(), Arc::clone(prepared.insert(job)))),
-                // One that does not build, or that exceeds the limits of its built kernel, is skipped.
+            let index = search.choice(depth);
+            let tuning = search.entries[index].tuning.clone();
+            if let Some(job) = search.entries[index].prepared.clone().filter(|job| !job.is_wrong()) {
+                return Ok((tuning, job));
+            }
+            let unit = Arc::clone(&search.unit);
+            drop(search);
+            let built = backend.prepare(&unit, &tuning);
+            search = lock(shared);
+            search.entries[index].prepared = built.as_ref().ok().cloned();
+            match built {
+                Ok(job) => return Ok((tuning, job)),
+                // One that does not build, exceeds the limits of its built kernel or gives wrong results is skipped.
                 Err(error) => {
-                    *is_judged = true;
-                    if index == self.best {
-                        self.best = self.entries.iter().rposition(|entry| !entry.is_judged).ok_or(error)?;
+                    search.entries[index].is_judged = true;
+                    search.fallbacks.retain(|&fallback| fallback != index);
+                    if index == search.best {
+                        search.best = *search.fallbacks.last().ok_or(error)?;
                     }
                 }
             }

@@ -1,14 +1,16 @@
 //! Stages that run together, tile by tile.
 
 use super::footprint::Footprint;
-use crate::backend::{Backend, Traits};
+use crate::backend::{Backend, Region, Traits};
 use crate::cpu::GROUP_ROWS;
 use crate::data::host::HostBuffer;
 use crate::data::storage::Storage;
 use crate::error::Result;
 use crate::graph::{Buffer, Graph, Input, Stage};
-use crate::kernel::{Line, Role};
+use crate::kernel::stats::Tally;
+use crate::kernel::{Kernel, Line, Role};
 use crate::learn::record::Kind;
+use crate::threads::with_stack;
 use crate::{Border, Number, Operation, Shape};
 use std::collections::BTreeMap;
 
@@ -20,6 +22,9 @@ pub(crate) struct Unit {
     /// One for each stage.
     pub footprints: Vec<Footprint>,
     pub readers: Vec<Vec<(usize, Input)>>,
+    /// The stack that the host needs to run the stages, and to combine results that another device has reduced.
+    pub stack_bytes: usize,
+    pub combining_stack_bytes: usize,
 }
 
 impl Unit {
@@ -47,7 +52,9 @@ impl Unit {
             own.stages.push(Stage { inputs, outputs: outputs[0]..outputs[0] + outputs.len(), ..*stage });
         }
         let domain = own.stages.last().expect("a unit has a stage").domain;
-        (Unit { readers: own.readers(), graph: own, domain, footprints }, outer)
+        let most = |bytes: fn(&Kernel) -> usize| own.stages.iter().map(|stage| bytes(stage.kernel)).max().unwrap_or(0);
+        let (stack_bytes, combining_stack_bytes) = (most(Kernel::stack_bytes), most(Kernel::combining_stack_bytes));
+        (Unit { readers: own.readers(), graph: own, domain, footprints, stack_bytes, combining_stack_bytes }, outer)
     }
 
     pub fn kept(&self) -> impl Iterator<Item = (usize, &Buffer)> {
@@ -60,6 +67,25 @@ impl Unit {
 
     pub fn is_source(&self, buffer: usize) -> bool {
         self.graph.buffers[buffer].producer.is_none()
+    }
+
+    /// Whether a buffer is an output with a pixel for each position or line, and not the result of a whole reduction.
+    pub fn is_image(&self, buffer: usize) -> bool {
+        let buffer = &self.graph.buffers[buffer];
+        buffer.kept && buffer.producer.is_some_and(|stage| self.graph.stages[stage].kernel.reduction.is_none())
+    }
+
+    /// All its positions.
+    pub fn region(&self) -> Region {
+        self.domain.axes().map(|size| 0..size)
+    }
+
+    /// Whether something holds of one of its kernels or combiners.
+    pub fn any_code(&self, test: impl Fn(&Tally) -> bool) -> bool {
+        let mut kernels = self.graph.stages.iter().map(|stage| stage.kernel);
+        kernels.any(|kernel| {
+            test(&kernel.code.tally) || kernel.any_reduction().is_some_and(|own| test(&own.combiner.tally))
+        })
     }
 
     /// Whether a source is read only as a param.
@@ -149,7 +175,7 @@ impl Unit {
     }
 
     pub fn reads_tables(&self) -> bool {
-        self.graph.stages.iter().any(|stage| stage.kernel.code.tally.reads_tables)
+        self.any_code(|tally| tally.reads_tables)
     }
 
     /// The one border under which windows in the unit read a stage's outputs.
@@ -160,6 +186,11 @@ impl Unit {
 
     pub fn names(&self) -> Vec<&'static str> {
         self.graph.stages.iter().map(|stage| stage.kernel.name()).collect()
+    }
+
+    /// How messages name it.
+    pub fn title(&self) -> String {
+        format!("`{}`", self.names().join(" + "))
     }
 
     /// The bytes that a run must read and write.
@@ -187,7 +218,7 @@ impl Unit {
             // SAFETY: the buffer holds items, or that field of them.
             unsafe { HostBuffer::filled(buffer.ty, buffer.shape.pixels(), (reduction.identity)().as_ptr().add(offset)) }
         };
-        self.kept().map(|kept| output(kept).map(Storage::on_host)).collect()
+        with_stack(self.combining_stack_bytes, || self.kept().map(|kept| output(kept).map(Storage::on_host)).collect())?
     }
 }
 

@@ -64,7 +64,8 @@ impl RuntimeBuilder {
         RuntimeBuilder { devices, ..self }
     }
 
-    /// How many threads share one unit on the CPU, the caller's included. The default, 0, is one for each core.
+    /// How many threads share one unit on the CPU, the caller's included, or one host stage.
+    /// The default, 0, is one for each core.
     #[must_use]
     pub fn threads(self, threads: usize) -> RuntimeBuilder {
         RuntimeBuilder { threads, ..self }
@@ -110,6 +111,7 @@ impl RuntimeBuilder {
                 return Err(error!(Setting, "{threads} threads were asked for, but the limit is {MOST_THREADS}"));
             }
         };
+        crate::exit::prepare_this_thread();
         let workers = Arc::new(Workers::new(threads));
         let cache = self.cache_dir.clone();
         let imported = self.import.as_deref().map(read_export).transpose()?.unwrap_or_default().into();

@@ -1,13 +1,49 @@
 //! Work that goes through `on_host`: each such stage runs between two graphs.
 
 use super::Runtime;
+use crate::data::storage::Storage;
 use crate::error::{Error, Result};
 use crate::graph::Work;
 use crate::graph::node::Cell;
 use crate::graph::phases::{Phase, pending_before, phases};
-use crate::plan::{Plan, PlannedUnit};
-use std::collections::HashSet;
+use crate::plan::frames::Frame;
+use crate::plan::{Plan, PlannedUnit, find_fault};
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
+
+/// Of the intermediates that the user has handles to, an evaluation leaves this many bytes computed, and one more image.
+const MOST_BYTES_LEFT: usize = 16 << 20;
+
+/// What earlier phases have computed for later ones.
+///
+/// Pixels that go into their cell let go of its inputs, and spare a later evaluation the work. But they live as long as
+/// the user's handle does, so past a bound those are held here instead, until their last reader has run.
+struct Intermediates {
+    asked_for: HashSet<*const Cell>,
+    /// With the cell, so that its address stays its own.
+    held: HashMap<*const Cell, (Arc<Cell>, Arc<Storage>)>,
+    bytes_left: usize,
+}
+
+impl Intermediates {
+    fn get(&self, cell: &Arc<Cell>) -> Option<Arc<Storage>> {
+        self.held.get(&Arc::as_ptr(cell)).map(|(_, storage)| Arc::clone(storage))
+    }
+
+    fn add(&mut self, cell: &Arc<Cell>, storage: Arc<Storage>) {
+        if cell.has_handles() && !self.asked_for.contains(&Arc::as_ptr(cell)) {
+            if self.bytes_left > MOST_BYTES_LEFT {
+                self.held.insert(Arc::as_ptr(cell), (Arc::clone(cell), storage));
+                return;
+            }
+            self.bytes_left += cell.bytes();
+        }
+        cell.publish(storage);
+    }
+}
+
+/// A fault, with the order of its call.
+type Faulted = Option<(u64, Error)>;
 
 impl Runtime {
     /// Runs the host stages that the roots need, and gives the work that is left. Each earlier graph goes to `visit`
@@ -15,33 +51,61 @@ impl Runtime {
     pub(super) fn unblock(
         &self,
         roots: &[Arc<Cell>],
-        is_frame: bool,
+        frame: Option<Frame>,
         mut visit: impl FnMut(&Work) -> Result<()>,
     ) -> Result<Work> {
+        let asked_for = roots.iter().map(Arc::as_ptr).collect();
+        let mut intermediates = Intermediates { asked_for, held: HashMap::new(), bytes_left: 0 };
         for phase in phases(roots)? {
-            let work = Work::collect(&phase.roots)?;
-            work.mark_visited();
-            let ending = visit(&work).and_then(|()| self.run(&work, false, is_frame));
-            drop(work);
-            if let Err(error) = ending.and_then(|()| phase.stage.run(&phase.result)) {
+            if let Some((order, fault)) = self.run_phase(&phase, &mut intermediates, frame, &mut visit)? {
                 // A stage that only a later phase needs may have been applied first, and then its fault is the one.
-                if let Error::Fault { .. } = error {
-                    self.run(&Work::collect(&pending_before(roots, &phase.stage)?)?, false, is_frame)?;
-                }
-                return Err(error);
+                self.run(Work::collect(&pending_before(roots, order)?)?, false, frame)?;
+                return Err(fault);
             }
+            phase.finished.iter().for_each(|cell| _ = intermediates.held.remove(cell));
         }
-        Work::collect(roots)
+        Work::collect_with(roots, |cell| intermediates.get(cell))
+    }
+
+    fn run_phase(
+        &self,
+        Phase { roots, stage, result, .. }: &Phase,
+        intermediates: &mut Intermediates,
+        frame: Option<Frame>,
+        visit: &mut impl FnMut(&Work) -> Result<()>,
+    ) -> Result<Faulted> {
+        let work = Work::collect_with(roots, |cell| intermediates.get(cell))?;
+        work.mark_visited();
+        let computed = match visit(&work).and_then(|()| self.compute(&work, false, frame)) {
+            Err(Error::Fault { .. }) => None,
+            computed => computed?,
+        };
+        let Some(mut buffers) = computed else { return find_fault(&self.0.cpu, &work).map(Some) };
+        for (cell, buffer) in &work.results {
+            intermediates.add(cell, buffers[*buffer].take().expect("a kept buffer is computed"));
+        }
+        drop((work, buffers));
+        let input = intermediates.get(stage.input()).or_else(|| stage.input().storage());
+        match stage.run(result, input.expect("the phase computes its stage's input"), &self.0.host_threads) {
+            Err(fault @ Error::Fault { .. }) => Ok(Some((stage.order, fault))),
+            ending => ending.map(|()| None),
+        }
     }
 
     pub(super) fn explain_phases(&self, roots: &[Arc<Cell>]) -> Result<Plan> {
-        let (mut units, mut given, phases) = (Vec::new(), HashSet::new(), phases(roots)?);
-        for Phase { roots, stage, result } in &phases {
-            units.extend(self.explain_work(&Work::collect_after(roots, &given)?).units);
+        let phases = phases(roots)?;
+        let mut given = HashSet::new();
+        let mut units = Vec::new();
+        let explain = |roots: &[Arc<Cell>], given: &HashSet<*const Cell>| {
+            let work = Work::collect_with(roots, |cell| given.contains(&Arc::as_ptr(cell)).then(Storage::stand_in));
+            work.map(|work| self.explain_work(&work).units)
+        };
+        for Phase { roots, stage, result, .. } in &phases {
+            units.extend(explain(roots, &given)?);
             given.extend(roots.iter().map(Arc::as_ptr));
             units.push(PlannedUnit::on_host(result.shape, self.0.cpu.backend.name(), stage.location));
         }
-        units.extend(self.explain_work(&Work::collect_after(roots, &given)?).units);
+        units.extend(explain(roots, &given)?);
         Ok(Plan { units })
     }
 }

@@ -43,6 +43,6 @@ pub fn opencl_devices() -> Vec<(Description, usize)> {
 /// Times the candidates of each unit of some work, which stays pending, on one of `devices`.
 pub fn measure(runtime: &Runtime, device: usize, pending: impl Evaluate, bench: &mut dyn Bench) -> Result<()> {
     let mut measure = |work: &Work| crate::plan::measure::measure(runtime.planners()[device], work, bench);
-    let rest = runtime.unblock(&pending.hcv_cells(), false, &mut measure)?;
+    let rest = runtime.unblock(&pending.hcv_cells(), None, &mut measure)?;
     measure(&rest)
 }

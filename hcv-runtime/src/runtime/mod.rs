@@ -16,16 +16,22 @@ pub use shares::Share;
 pub(crate) use shares::Tally;
 pub use stream::{stream, try_stream};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, warn};
+use crate::graph::host_threads::HostThreads;
 use crate::graph::node::Cell;
 use crate::graph::{Evaluate, Work};
+use crate::in_default_float_mode;
 use crate::mapper::{Mapper, Request};
+use crate::plan::frames::Frame;
 use crate::plan::partition::Buffers;
 use crate::plan::{Effort, Plan, Planner, Report, find_fault};
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Once};
 use trace::Trace;
+
+/// `tune` stops once other work has disturbed this many of its rounds in a row.
+const MOST_DISTURBED_ROUNDS: usize = 32;
 
 /// Devices, threads and plans. It is cheap to clone, and any number of threads may evaluate on it at once.
 ///
@@ -52,6 +58,7 @@ struct Shared {
     /// It locates faults, wherever they happened.
     cpu: Arc<Planner>,
     target: Target,
+    host_threads: HostThreads,
     learning: bool,
     trace: Option<Trace>,
     units_run: AtomicU64,
@@ -91,7 +98,7 @@ impl Runtime {
     /// # Errors
     /// Those that `apply` recorded, such as [`Error::Shape`].
     pub fn explain(&self, pending: impl Evaluate + Copy) -> Result<Plan> {
-        self.explain_phases(&pending.hcv_cells())
+        in_default_float_mode(|| self.explain_phases(&pending.hcv_cells()))
     }
 
     fn explain_work(&self, work: &Work) -> Plan {
@@ -103,24 +110,32 @@ impl Runtime {
 
     /// Tries the models' best tunings of pending work now, on every device that the runtime may use. The work
     /// stays pending, and later work of the same structure and shapes runs the fastest way that was found. Only
-    /// [`on_host`](crate::Image::on_host) stages and their inputs are evaluated.
+    /// [`on_host`](crate::Image::on_host) stages and what comes before them are evaluated.
+    ///
+    /// Runs that overlap other work on this runtime cannot be timed, so it stops early while a device stays busy.
     ///
     /// # Errors
     /// The first [`Error`] of any of the work.
     pub fn tune(&self, pending: impl Evaluate + Copy) -> Result<()> {
-        self.tune_work(&self.unblock(&pending.hcv_cells(), false, |work| self.tune_work(work))?)
+        crate::exit::prepare_this_thread();
+        in_default_float_mode(|| {
+            self.tune_work(&self.unblock(&pending.hcv_cells(), None, |work| self.tune_work(work))?)
+        })
     }
 
     fn tune_work(&self, work: &Work) -> Result<()> {
         let tune_on = |planner: &Planner| {
             let schedule = planner.schedule(&work.graph);
-            while !schedule.is_fully_tuned() && times_are_telling(planner, work) {
+            let mut disturbed = 0;
+            while !schedule.is_fully_tuned() && times_are_telling(planner, work) && disturbed < MOST_DISTURBED_ROUNDS {
+                let dropped = planner.timings_dropped.load(Ordering::Relaxed);
                 // The best so far is measured in turn with each trial, so that both see the same load.
                 for effort in [Effort::Budgeted, Effort::Trial] {
-                    let buffers =
-                        schedule.run(planner, &work.graph, &work.sources, effort, &|report| self.report(report));
+                    let report = &|report: Report| self.report(report);
+                    let buffers = schedule.run(planner, &work.graph, &work.sources, effort, None, report);
                     buffers?.ok_or_else(|| self.fault(work))?;
                 }
+                disturbed = if planner.timings_dropped.load(Ordering::Relaxed) == dropped { 0 } else { disturbed + 1 };
             }
             Ok(())
         };
@@ -141,7 +156,8 @@ impl Runtime {
 
     pub(crate) fn new(cpu: Arc<Planner>, target: Target, learning: bool, trace: Option<Trace>) -> Runtime {
         let (units_run, buffers_stored, ledger) = Default::default();
-        Runtime(Arc::new(Shared { cpu, target, learning, trace, units_run, buffers_stored, ledger }))
+        let host_threads = HostThreads::new(cpu.backend.description().cores);
+        Runtime(Arc::new(Shared { cpu, target, host_threads, learning, trace, units_run, buffers_stored, ledger }))
     }
 
     fn planner(&self) -> &Planner {
@@ -157,31 +173,37 @@ impl Runtime {
     }
 
     pub(crate) fn eval_cells(&self, roots: &[Arc<Cell>], wants_host: bool) -> Result<()> {
+        crate::exit::prepare_this_thread();
         let work = Work::collect(roots)?;
         work.mark_visited();
-        self.run(&work, wants_host, false)
+        in_default_float_mode(|| self.run(work, wants_host, None))
     }
 
-    fn run(&self, work: &Work, wants_host: bool, is_frame: bool) -> Result<()> {
-        if let Some(roots) = &work.blocked {
-            let rest = self.unblock(roots, is_frame, |_| Ok(()))?;
-            rest.mark_visited();
-            return self.run(&rest, wants_host, is_frame);
+    fn run(&self, mut work: Work, wants_host: bool, frame: Option<Frame>) -> Result<()> {
+        if let Some(roots) = work.blocked.take() {
+            // Its nodes would keep the result of every host stage alive.
+            drop(work);
+            work = self.unblock(&roots, frame, |_| Ok(()))?;
+            work.mark_visited();
         }
+        self.publish(&work, self.compute(&work, wants_host, frame)?)?;
+        work.results.iter().filter(|_| wants_host).try_for_each(|(cell, _)| cell.evaluated()?.host().map(drop))
+    }
+
+    /// Gives every buffer that is kept, or None if a stage faulted. The work must not be blocked.
+    fn compute(&self, work: &Work, wants_host: bool, frame: Option<Frame>) -> Result<Option<Buffers>> {
         if work.results.is_empty() {
-            return Ok(());
+            return Ok(Some(Vec::new()));
         }
         let effort =
             if times_are_telling(self.planner(), work) && self.0.learning { Effort::Budgeted } else { Effort::None };
         let report = &|report: Report| self.report(report);
-        let buffers = match &self.0.target {
+        match &self.0.target {
             Target::One(planner, _) => {
-                planner.schedule(&work.graph).run(planner, &work.graph, &work.sources, effort, report)
+                planner.schedule(&work.graph).run(planner, &work.graph, &work.sources, effort, frame, report)
             }
-            Target::Any(mapper) => mapper.run(work, Request { effort, wants_host, is_frame }, report),
-        };
-        self.publish(work, buffers?)?;
-        work.results.iter().filter(|_| wants_host).try_for_each(|(cell, _)| cell.evaluated()?.host().map(drop))
+            Target::Any(mapper) => mapper.run(work, Request { effort, wants_host, frame }, report),
+        }
     }
 
     fn publish(&self, work: &Work, buffers: Option<Buffers>) -> Result<()> {
@@ -193,7 +215,7 @@ impl Runtime {
     }
 
     fn fault(&self, work: &Work) -> Error {
-        find_fault(&self.0.cpu, work)
+        find_fault(&self.0.cpu, work).map_or_else(|error| error, |(_, fault)| fault)
     }
 
     fn report(&self, report: Report) {
@@ -213,11 +235,11 @@ fn times_are_telling(planner: &Planner, work: &Work) -> bool {
     let Some(stage) = work.graph.stages.iter().find(is_slow) else { return true };
     if stage.domain.pixels() >= 1 << 18 {
         WARNING.call_once(|| {
-            eprintln!(
-                "hcv: kernel `{}` was compiled without optimisation and runs over 100x slower; use `--release`, \
-                     or set `opt-level = 3` under `[profile.dev]` in Cargo.toml",
+            warn(format_args!(
+                "kernel `{}` was compiled without optimisation and runs over 100x slower; use `--release`, \
+                 or set `opt-level = 3` under `[profile.dev]` in Cargo.toml",
                 stage.kernel.name()
-            );
+            ));
         });
     }
     false

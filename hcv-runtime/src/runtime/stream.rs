@@ -3,6 +3,8 @@
 use super::{Runtime, Target};
 use crate::error::{Error, error};
 use crate::graph::{Evaluate, Work};
+use crate::plan::Planner;
+use crate::plan::frames::{self, FrameOrder};
 use crate::sync::lock;
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -93,21 +95,30 @@ impl Runtime {
 }
 
 type Done = Result<(), Error>;
-/// With whether its results will be read on the host.
-type Job = (Work, bool, Sender<Done>);
 
-/// Threads that evaluate frames. Dropping them waits, so that no driver call is left running.
+struct Job {
+    work: Work,
+    number: u64,
+    /// Its results will be read on the host.
+    wants_host: bool,
+    done: Sender<Done>,
+}
+
+/// Threads that evaluate frames. Dropping them waits for the frames in flight.
 struct Evaluators {
     runtime: Runtime,
     jobs: Option<Sender<Job>>,
     queue: Arc<Mutex<Receiver<Job>>>,
     threads: Vec<JoinHandle<()>>,
+    order: Arc<FrameOrder>,
+    submitted: u64,
     /// The device's count when the stream began.
     downloads: u64,
 }
 
 impl Evaluators {
     fn new(runtime: Runtime) -> Evaluators {
+        crate::exit::prepare_this_thread();
         let (jobs, queue) = channel::<Job>();
         Evaluators {
             downloads: runtime.planner().backend.activity().downloads,
@@ -115,33 +126,36 @@ impl Evaluators {
             jobs: Some(jobs),
             queue: Arc::new(Mutex::new(queue)),
             threads: Vec::new(),
+            order: Arc::default(),
+            submitted: 0,
         }
     }
 
-    /// It grows when a GPU wakes.
+    /// It grows when a GPU wakes. Those for the CPU compute, so the runtime's `threads` bounds them.
     fn wanted(&self) -> usize {
-        EVALUATORS_PER_DEVICE * self.runtime.planners().len()
+        let most =
+            |planner: &Planner| if planner.backend.traits().runs_rust { self.runtime.threads() } else { usize::MAX };
+        self.runtime.planners().into_iter().map(|planner| EVALUATORS_PER_DEVICE.min(most(planner))).sum()
     }
 
     fn submit(&mut self, work: Work, done: Sender<Done>) -> Result<(), Error> {
         while self.threads.len() < self.wanted() {
-            let (runtime, queue) = (self.runtime.clone(), Arc::clone(&self.queue));
-            let thread = std::thread::Builder::new().name("hcv-stream".into()).stack_size(crate::cpu::STACK_BYTES);
-            let thread = thread.spawn(move || {
-                crate::mapper::IS_JOINED.set(true);
-                while let Ok((work, wants_host, done)) = { lock(&queue).recv() } {
-                    let outcome = catch_unwind(AssertUnwindSafe(|| runtime.run(&work, wants_host, true)));
-                    // The consumer must find itself with the last handles.
-                    drop(work);
+            let (runtime, queue, order) = (self.runtime.clone(), Arc::clone(&self.queue), Arc::clone(&self.order));
+            self.threads.push(crate::threads::spawn("hcv-stream", move || {
+                while let Ok(Job { work, number, wants_host, done }) = { lock(&queue).recv() } {
+                    let frame = Some(frames::Frame { order: &order, number });
+                    // The run drops the work, so that the consumer finds itself with the last handles.
+                    let outcome = catch_unwind(AssertUnwindSafe(|| runtime.run(work, wants_host, frame)));
                     // After a panic the frame gets no answer, and this thread lives on for the next.
                     let _ = outcome.map(|outcome| done.send(outcome));
                 }
-            });
-            self.threads.push(thread.map_err(|cause| error!(Limit, "cannot start a thread for a stream: {cause}"))?);
+            })?);
         }
         // Once the consumer has read a result, the next ones are fetched ahead of it. `Auto` counts on that from the start.
         let is_read = self.runtime.planner().backend.activity().downloads > self.downloads;
-        let job = (work, is_read || matches!(self.runtime.0.target, Target::Any(_)), done);
+        let wants_host = is_read || matches!(self.runtime.0.target, Target::Any(_));
+        self.submitted += 1;
+        let job = Job { work, number: self.submitted, wants_host, done };
         self.jobs.as_ref().expect("it is there until the drop").send(job).expect("this holds the receiver");
         Ok(())
     }

@@ -1,12 +1,14 @@
 //! Reaches into the planner, for this project's tests and studies.
 
-use super::{Runtime, RuntimeBuilder};
+use super::{Runtime, RuntimeBuilder, Target};
 pub use crate::backend::Activity;
 use crate::error::Result;
 use crate::graph::{Evaluate, Work};
 use crate::kernel::cursor::Cursor;
 use crate::mapper::split::{pieces_of, run_pieces};
+use crate::plan::Planner;
 use crate::plan::fusion::Cuts;
+use crate::plan::search::Search;
 use crate::sync::lock;
 pub use crate::tradeoff::points::hypervolume_share;
 use std::sync::atomic::Ordering;
@@ -34,6 +36,15 @@ pub fn activity(runtime: &Runtime) -> Activity {
     }
 }
 
+/// Returns once no warm-up, build of a trial or fit of the models is running.
+pub fn wait_for_background(runtime: &Runtime) {
+    let is_warming_up = || matches!(&runtime.0.target, Target::Any(mapper) if mapper.is_warming_up());
+    let is_learning = |planner: &&Planner| planner.trial_builds.is_taken() || planner.learner.is_fitting();
+    while is_warming_up() || runtime.planners().iter().any(is_learning) {
+        std::thread::sleep(std::time::Duration::from_micros(200));
+    }
+}
+
 /// The knobs of the first choice's last unit, with their values.
 pub fn knobs(runtime: &Runtime, pending: impl Evaluate) -> Result<Vec<(&'static str, Vec<usize>)>> {
     let partition = runtime.planner().schedule(&Work::collect(&pending.hcv_cells())?.graph).best();
@@ -50,7 +61,7 @@ pub fn eval_as(
     cuts: usize,
     settings: &[(&str, usize)],
 ) -> Result<Option<(usize, f64)>> {
-    let (work, backend) = (runtime.unblock(&pending.hcv_cells(), false, |_| Ok(()))?, &runtime.planner().backend);
+    let (work, backend) = (runtime.unblock(&pending.hcv_cells(), None, |_| Ok(()))?, &runtime.planner().backend);
     let Some(partition) = runtime.planner().partition(&work.graph, Cuts::ALL[cuts]) else { return Ok(None) };
     let (mut changed, mut seconds) = (0, 0.0);
     let buffers = partition.execute(&work.sources, |step, inputs| {
@@ -76,11 +87,11 @@ pub fn eval_split(
     is_on_cpu: impl Fn(usize) -> bool + Sync,
 ) -> Result<usize> {
     let (work, members) =
-        (runtime.unblock(&pending.hcv_cells(), false, |_| Ok(()))?, [(0, &*runtime.0.cpu), (1, runtime.planner())]);
+        (runtime.unblock(&pending.hcv_cells(), None, |_| Ok(()))?, [(0, &*runtime.0.cpu), (1, runtime.planner())]);
     let mut split = 0;
     let buffers = runtime.0.cpu.schedule(&work.graph).best().execute(&work.sources, |step, inputs| {
         if !step.unit.is_divisible() || runtime.planner().search(&step.unit).is_none() {
-            let (_, prepared) = lock(&step.search).next(&*runtime.0.cpu.backend, 0)?;
+            let (_, prepared) = Search::next(&step.search, &*runtime.0.cpu.backend, 0)?;
             return prepared.run(inputs, None);
         }
         split += 1;

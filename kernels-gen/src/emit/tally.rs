@@ -128,5 +128,10 @@ fn apply(function: &Function, result: Var, operation: &Operation, operands: &[Va
             quote!(#tally.operation(::hcv::Operation::#kind, #typed.ty(), #first.ty(), #varies, #times);)
         }
     };
-    quote!(#risk #count)
+    let openness = match operation.name {
+        "to_bits" | "copysign" | "is_sign_negative" | "is_sign_positive" => quote!(#tally.reads_float_bits = true;),
+        "fast_div" => quote!(#tally.divides_approximately |= #first.ty().has_singles();),
+        _ => TokenStream::new(),
+    };
+    quote!(#risk #openness #count)
 }

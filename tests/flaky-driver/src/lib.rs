@@ -1,9 +1,9 @@
 //! An OpenCL library for `OPENCL_DYLIB_PATH`. It passes each call on to the real one, but reports a large GPU, fails the
-//! calls that a test chooses, and aborts the process if a call overlaps its exit.
+//! calls that a test chooses, miscompiles programs, and aborts the process if a call overlaps its exit.
 
 #![cfg(target_os = "linux")]
 
-use std::ffi::{CStr, c_void};
+use std::ffi::{CStr, CString, c_char, c_void};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{LazyLock, Mutex};
 
@@ -24,8 +24,10 @@ struct Plan {
 }
 
 static PLAN: Mutex<Plan> = Mutex::new(Plan { calls: 0, failing: 0..0, code: 0 });
+/// A text, what it is replaced by, and in how many more programs.
+static MISCOMPILATION: Mutex<(String, String, usize)> = Mutex::new((String::new(), String::new(), 0));
 static RUNNING: AtomicUsize = AtomicUsize::new(0);
-static WAS_CALLED_IN_BACKGROUND: AtomicBool = AtomicBool::new(false);
+static WAS_CALLED: AtomicBool = AtomicBool::new(false);
 static IS_EXITING: AtomicBool = AtomicBool::new(false);
 
 /// Counts the calls that can fail from 0 again, and makes `first..end` of them return `code`. Gives the last count.
@@ -34,9 +36,17 @@ extern "C" fn fail_calls(first: u64, end: u64, code: i32) -> u64 {
     std::mem::replace(&mut *PLAN.lock().unwrap(), Plan { calls: 0, failing: first..end, code }).calls
 }
 
+/// Replaces a text in the sources of the next `programs` that have it.
 #[unsafe(no_mangle)]
-extern "C" fn was_called_in_background() -> bool {
-    WAS_CALLED_IN_BACKGROUND.load(SeqCst)
+unsafe extern "C" fn miscompile(text: *const c_char, replacement: *const c_char, programs: usize) {
+    // SAFETY: the caller gives two strings that end in a zero.
+    let [text, replacement] = [text, replacement].map(|own| unsafe { CStr::from_ptr(own) }.to_string_lossy().into());
+    *MISCOMPILATION.lock().unwrap() = (text, replacement, programs);
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn was_called() -> bool {
+    WAS_CALLED.load(SeqCst)
 }
 
 fn failure(call: &str) -> Option<i32> {
@@ -57,8 +67,7 @@ extern "C" fn at_exit() {
 }
 
 fn symbol(name: &CStr) -> *mut c_void {
-    // SAFETY: neither call has a condition.
-    WAS_CALLED_IN_BACKGROUND.fetch_or(unsafe { libc::gettid() != libc::getpid() }, SeqCst);
+    WAS_CALLED.store(true, SeqCst);
     // SAFETY: the name ends in a zero, and the handler lives as long as the process.
     static LIBRARY: LazyLock<usize> = LazyLock::new(|| unsafe {
         libc::atexit(at_exit);
@@ -130,7 +139,6 @@ export! {
     maker clCreateContext(a b c d e);
     maker clCreateKernel(a b);
     maker clCreateProgramWithBinary(a b c d e f);
-    maker clCreateProgramWithSource(a b c d);
     maker clEnqueueMapBuffer(a b c d e f g h i);
     command clBuildProgram(a b c d e f);
     command clEnqueueFillBuffer(a b c d e f g h i);
@@ -162,6 +170,35 @@ extern "C" fn clGetDeviceInfo(device: usize, name: usize, size: usize, value: us
         }
     }
     status
+}
+
+/// `hcv` gives each program as one string.
+#[unsafe(no_mangle)]
+extern "C" fn clCreateProgramWithSource(
+    context: usize,
+    count: usize,
+    texts: usize,
+    lengths: usize,
+    status: usize,
+) -> usize {
+    if let Some(code) = failure("clCreateProgramWithSource") {
+        // SAFETY: the caller gives a place for the status.
+        unsafe { *(status as *mut i32) = code };
+        return 0;
+    }
+    // SAFETY: the caller gives a string and its length.
+    let bytes = unsafe { std::slice::from_raw_parts(*(texts as *const *const u8), *(lengths as *const usize)) };
+    let mut source = String::from_utf8_lossy(bytes).into_owned();
+    if let (text, replacement, programs @ 1..) = &mut *MISCOMPILATION.lock().unwrap()
+        && source.contains(&*text)
+    {
+        source = source.replace(&*text, replacement);
+        *programs -= 1;
+    }
+    let source = CString::new(source).unwrap();
+    let first = source.as_ptr();
+    let (texts, no_lengths) = ((&raw const first).expose_provenance(), 0);
+    real!(clCreateProgramWithSource(context count texts no_lengths status) -> usize)
 }
 
 /// Launches take turns here, as `hcv` has them do on PoCL when it is not taken for a GPU.

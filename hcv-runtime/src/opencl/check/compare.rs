@@ -1,0 +1,66 @@
+//! Compares pixels and values of any type, number by number.
+
+use crate::Number;
+use crate::backend::Region;
+use crate::data::host::HostBuffer;
+use crate::graph::Buffer;
+use crate::kernel::ty::{Form, Ty};
+
+/// `fast_math` divides within a few ULP. This leaves room for what a kernel then does with the quotient.
+const TOLERANCE: f64 = 1.0 / 4096.0;
+
+/// Whether both have the same bits in a region, but for the sign and payload of a NaN. With `roughly`, floats may
+/// differ by the tolerance, and integers by one more.
+///
+/// # Safety
+/// Both hold this buffer's pixels in the region.
+pub unsafe fn agree(buffer: &Buffer, region: &Region, both: [&HostBuffer; 2], roughly: bool) -> bool {
+    all_numbers(buffer, region, &|number, offset| {
+        // SAFETY: there is a number of this type at this offset of the region.
+        let [(bits, value), (other_bits, other)] = both.map(|pixels| unsafe { read(pixels, number, offset) });
+        let allowed = TOLERANCE * value.abs().min(other.abs()) + if number.is_float() { 0.0 } else { 1.0 };
+        bits == other_bits || (value.is_nan() && other.is_nan()) || (roughly && (value - other).abs() <= allowed)
+    })
+}
+
+/// # Safety
+/// `pixels` holds this buffer's in the region.
+pub unsafe fn has_nan(buffer: &Buffer, region: &Region, pixels: &HostBuffer) -> bool {
+    // SAFETY: there is a number of this type at this offset of the region.
+    !all_numbers(buffer, region, &|number, offset| !unsafe { read(pixels, number, offset) }.1.is_nan())
+}
+
+/// Takes a number's type and its offset in bytes.
+type Test<'a> = &'a dyn Fn(Number, usize) -> bool;
+
+fn all_numbers(buffer: &Buffer, [columns, rows, slices]: &Region, test: Test) -> bool {
+    let [width, height, _] = buffer.shape.axes();
+    let mut starts = slices.clone().flat_map(|z| rows.clone().map(move |y| (z * height + y) * width));
+    starts.all(|start| columns.clone().all(|x| all_in_value(buffer.ty, (start + x) * buffer.ty.size(), test)))
+}
+
+/// It passes over a tuple's padding.
+fn all_in_value(ty: &Ty, offset: usize, test: Test) -> bool {
+    match ty.form {
+        Form::Array(part, length) => (0..length).all(|index| all_in_value(part, offset + index * part.size(), test)),
+        Form::Tuple(fields) => fields.iter().all(|&(field, own)| all_in_value(field, offset + own, test)),
+        _ => test(ty.number(), offset),
+    }
+}
+
+/// Gives a number's bits and its value.
+unsafe fn read(pixels: &HostBuffer, number: Number, offset: usize) -> (u64, f64) {
+    let address = pixels.as_ptr().wrapping_add(offset);
+    macro_rules! read {
+        ($($number:ident $ty:ty, $bits:ty;)+) => {
+            match number {
+                // SAFETY: the caller has such a number there.
+                $(Number::$number => unsafe { (address.cast::<$bits>().read() as u64, address.cast::<$ty>().read() as f64) },)+
+            }
+        };
+    }
+    read! {
+        U8 u8, u8; I8 i8, u8; U16 u16, u16; I16 i16, u16; U32 u32, u32; I32 i32, u32; U64 u64, u64; I64 i64, u64;
+        F32 f32, u32; F64 f64, u64;
+    }
+}

@@ -1,0 +1,70 @@
+//! The positions at which a program is compared with the CPU, and the parts of its images that they need.
+
+use crate::Border;
+use crate::backend::Region;
+use crate::cpu::GROUP_ROWS;
+use crate::kernel::lanes::LANES;
+use crate::opencl::grid::reads;
+use crate::opencl::slabs::is_divisible;
+use crate::plan::unit::Unit;
+use std::ops::Range;
+
+/// A unit of no more operations is compared whole from the start.
+const FEW_OPERATIONS: f64 = 1e6;
+
+/// Boxes at both ends and in the middle of each axis, which makes them the corners, the edges and the centre.
+///
+/// Each round doubles their sides, until one box is the whole. With `as_pieces` they are whole rows or slices, which a
+/// device can run by themselves.
+pub fn boxes(unit: &Unit, round: u32, as_pieces: bool) -> Vec<Region> {
+    let is_small = unit.operations() <= FEW_OPERATIONS;
+    // The first size of a box, and what its start is a multiple of.
+    let steps = if as_pieces { [(1, 1), (GROUP_ROWS, GROUP_ROWS), (1, 1)] } else { [(LANES, LANES), (4, 1), (1, 1)] };
+    combinations(std::array::from_fn(|axis| {
+        let (size, (first, alignment)) = (unit.domain.axes()[axis], steps[axis]);
+        let extent = first << round;
+        let is_cut = !is_small && !unit.goes_along(axis) && (!as_pieces || axis == unit.split_axis());
+        if !is_cut || size <= 4 * extent {
+            return Vec::from_iter(Some(0..size));
+        }
+        let [middle, last] = [(size - extent) / 2, size - extent].map(|start| start / alignment * alignment);
+        vec![0..extent, middle..middle + extent, last..size]
+    }))
+}
+
+/// The parts of a source that the positions of a region read.
+pub fn read_from(unit: &Unit, source: usize, region: &Region) -> Vec<Region> {
+    let sizes = unit.graph.buffers[source].shape.axes();
+    if !is_divisible(unit, source) {
+        return vec![sizes.map(|size| 0..size)];
+    }
+    let parts = reads(unit).filter(|(input, _)| input.buffer == source).flat_map(|(input, footprint)| {
+        combinations(std::array::from_fn(|axis| {
+            let (reach, size) = (footprint.reach(axis, &region[axis]), sizes[axis] as isize);
+            // A window that wraps also reads at the far edge. Every other border reads within its reach.
+            let shifts: &[isize] = if input.border == Border::Wrap { &[-size, 0, size] } else { &[0] };
+            let inside = |shift| [reach.start, reach.end].map(|at| isize::clamp(at + shift, 0, size) as usize);
+            shifts.iter().map(inside).map(|[start, end]| start..end).filter(|range| !range.is_empty()).collect()
+        }))
+    });
+    let mut parts = Vec::from_iter(parts);
+    parts.dedup();
+    parts
+}
+
+/// The part of an output that the positions of a region write.
+pub fn written_to(unit: &Unit, output: usize, region: &Region) -> Region {
+    let sizes = unit.graph.buffers[output].shape.axes();
+    let is_whole = |axis: usize| !unit.is_image(output) || unit.goes_along(axis);
+    std::array::from_fn(|axis| if is_whole(axis) { 0..sizes[axis] } else { region[axis].clone() })
+}
+
+fn combinations([columns, rows, slices]: [Vec<Range<usize>>; 3]) -> Vec<Region> {
+    let mut regions = Vec::new();
+    for z in &slices {
+        for y in &rows {
+            regions.extend(columns.iter().map(|x| [x.clone(), y.clone(), z.clone()]));
+        }
+    }
+    regions
+}

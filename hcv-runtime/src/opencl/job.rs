@@ -1,0 +1,99 @@
+//! A unit with its program. No result leaves a program before it has been compared with the CPU.
+
+use super::check::{Finding, check, verdict_if_right};
+use super::memory::{Counters, Memory};
+use super::program_file::Verdict;
+use super::programs::{COMPILER_STACK_BYTES, Program, wrong_results};
+use super::source;
+use super::space::Settings;
+use crate::backend::{Outcome, Piece, Prepared};
+use crate::data::storage::Storage;
+use crate::error::{Error, Result, error};
+use crate::exit::{InDriver, while_loading};
+use crate::plan::unit::Unit;
+use crate::pool::with_idle_memory;
+use crate::sync::lock;
+use crate::threads::with_stack;
+use std::collections::BTreeSet;
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
+
+#[derive(Clone)]
+pub struct Job {
+    pub unit: Arc<Unit>,
+    pub settings: Settings,
+    pub arguments: Vec<source::Argument>,
+    pub program: Arc<Program>,
+    /// The program divides approximately, as `fast_math` allows.
+    pub is_approximate: bool,
+    pub memory: Arc<Memory>,
+    pub counters: Arc<Counters>,
+}
+
+impl Prepared for Job {
+    fn run(&self, sources: &[Option<Arc<Storage>>], piece: Option<&Piece>) -> Result<Outcome> {
+        if self.is_wrong() {
+            return Err(self.refusal());
+        }
+        let is_settled = self.program.has_run.load(Ordering::Relaxed) && !self.needs_check();
+        let outcome = if is_settled {
+            with_stack(self.unit.combining_stack_bytes, || {
+                let _inside = InDriver::enter()?;
+                with_idle_memory(|| self.execute(sources, piece))
+            })
+        } else {
+            // A driver may finish compiling at the first launch.
+            let stack_bytes = COMPILER_STACK_BYTES.max(self.unit.stack_bytes);
+            with_stack(stack_bytes, || while_loading(|| self.first_run(sources, piece)))
+        };
+        // This run may have shown it to be wrong, or one on another thread.
+        if self.is_wrong() { Err(self.refusal()) } else { outcome? }
+    }
+
+    fn is_wrong(&self) -> bool {
+        self.program.verdict() == Verdict::Wrong
+    }
+}
+
+impl Job {
+    fn needs_check(&self) -> bool {
+        self.program.verdict() < verdict_if_right(&self.unit)
+    }
+
+    /// Threads that come here at once each check their own run, so that none waits for another's.
+    fn first_run(&self, sources: &[Option<Arc<Storage>>], piece: Option<&Piece>) -> Result<Outcome> {
+        let start = Instant::now();
+        let outcome = with_idle_memory(|| self.execute(sources, piece))?;
+        self.program.has_run.store(true, Ordering::Relaxed);
+        if self.needs_check() {
+            let run_time = start.elapsed();
+            let cold_time = self.program.build_time + run_time;
+            match with_idle_memory(|| check(self, sources, piece, &outcome, cold_time))? {
+                Finding::Agrees => self.program.judge(verdict_if_right(&self.unit)),
+                Finding::Excused => self.program.trust_in_this_process(),
+                Finding::Faults => {}
+                Finding::Differs => {
+                    self.program.judge(Verdict::Wrong);
+                    self.warn();
+                }
+            }
+            *lock(&self.counters.checking) += start.elapsed() - run_time;
+        }
+        Ok(outcome)
+    }
+
+    fn refusal(&self) -> Error {
+        error!(Device, "{}: {}", self.unit.title(), wrong_results(self.memory.driver))
+    }
+
+    /// Once for these kernels, however many of their programs are wrong.
+    fn warn(&self) {
+        static WARNINGS: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+        let warning = self.refusal().to_string();
+        // An approximate program may differ rightly, and only gives way to the exact one.
+        if !self.is_approximate && lock(&WARNINGS).insert(warning.clone()) {
+            crate::error::warn(format_args!("{warning}; that program is not used"));
+        }
+    }
+}
