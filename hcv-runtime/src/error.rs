@@ -39,14 +39,14 @@ pub enum Error {
         /// The kernel, the cause, the source line, the `apply` line and the position.
         message: String,
     },
-    /// A device is missing, lacks a feature, or failed.
+    /// A device is missing, lacks a feature, failed, or gave results that differ from the CPU's.
     #[error("{message}")]
     #[non_exhaustive]
     Device {
         /// The device and the cause.
         message: String,
     },
-    /// An image, a window or a graph is too large to hold, or a thread cannot be started.
+    /// An image, a window or a graph is too large to hold, memory has run out, or a thread cannot be started.
     #[error("{message}")]
     #[non_exhaustive]
     Limit {
@@ -62,7 +62,8 @@ pub enum Error {
         /// The rank and the cause.
         message: String,
     },
-    /// An `HCV_` variable or a builder's setting has a value that cannot be used, or MPI was started before.
+    /// An `HCV_` variable or a builder's setting has a value that cannot be used, there is a global runtime already,
+    /// or MPI was started before.
     #[error("{message}")]
     #[non_exhaustive]
     Setting {
