@@ -84,7 +84,7 @@ impl Calls {
     /// that it reads wait with it, so once those pile up, all the calls that are waiting are brought forward.
     fn assign(&self) -> (Vec<usize>, Vec<usize>) {
         let flow = &self.flow;
-        let most_piled_up = (MODEST_BYTES / 2).max(flow.largest_bytes());
+        let most_piled_up = (MODEST_BYTES / 4).max(flow.largest_bytes());
         let mut phase_of = vec![LAST; flow.tasks.len()];
         let mut stages = Vec::new();
         let mut walk = Walk::new(flow);

@@ -17,5 +17,5 @@ pub(crate) mod unit;
 pub use explain::{Plan, PlannedUnit};
 pub(crate) use explain::{describe, duration, milliseconds};
 pub(crate) use planner::Planner;
-pub(crate) use replay::find_fault;
+pub(crate) use replay::{find_fault, locate_fault};
 pub(crate) use schedule::{Effort, Report, Reporter};

@@ -1,6 +1,7 @@
 //! Finds the fault to report. A fused run only knows that there is one.
 
 use super::fusion::Cuts;
+use super::partition::Partition;
 use super::planner::Planner;
 use super::search::Search;
 use crate::backend::{Located, Outcome};
@@ -10,10 +11,12 @@ use crate::graph::node::Node;
 use std::time::Duration;
 
 /// Runs the stages one by one on the CPU. Gives the fault of the one that was applied first, with that call's order.
-pub(crate) fn find_fault(cpu: &Planner, work: &Work) -> Result<(u64, Error)> {
-    let partition = cpu.partition(&work.graph, Cuts::Everywhere).expect("a device holds any single stage");
+pub(crate) fn find_fault(cpu: &Planner, work: &Work) -> Result<Option<(u64, Error)>> {
+    let steps = cpu.partition(&work.graph, Cuts::Everywhere).expect("a device holds any single stage").steps;
+    let mut without_results = work.graph.clone();
+    without_results.buffers.iter_mut().for_each(|buffer| buffer.kept = false);
     let mut first: Option<(usize, Located)> = None;
-    partition.execute(&work.sources, |step, inputs| {
+    Partition::new(&without_results, steps).execute(&work.sources, |step, inputs| {
         // Whatever reads a faulted stage was applied after it, and so is skipped too.
         if first.is_none_or(|(stage, _)| step.stages[0] < stage) {
             let (_, prepared) = Search::next(&step.search, &*cpu.backend, 0)?;
@@ -24,9 +27,12 @@ pub(crate) fn find_fault(cpu: &Planner, work: &Work) -> Result<(u64, Error)> {
         }
         Ok(Outcome::Done(Vec::new(), Duration::ZERO))
     })?;
-    let (stage, located) =
-        first.ok_or_else(|| error!(Device, "a device reported a fault that the CPU does not find"))?;
-    Ok((work.nodes[stage].order, describe(&work.nodes[stage], located)))
+    Ok(first.map(|(stage, located)| (work.nodes[stage].order, describe(&work.nodes[stage], located))))
+}
+
+/// As `find_fault`, for work in which a device has reported one.
+pub(crate) fn locate_fault(cpu: &Planner, work: &Work) -> Result<(u64, Error)> {
+    find_fault(cpu, work)?.ok_or_else(|| error!(Device, "a device reported a fault that the CPU does not find"))
 }
 
 fn describe(node: &Node, Located { fault, position }: Located) -> Error {

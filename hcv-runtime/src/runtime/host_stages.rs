@@ -7,7 +7,7 @@ use crate::graph::Work;
 use crate::graph::node::Cell;
 use crate::graph::phases::{Phase, pending_before, phases};
 use crate::plan::frames::Frame;
-use crate::plan::{Plan, PlannedUnit, find_fault};
+use crate::plan::{Plan, PlannedUnit, find_fault, locate_fault};
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
@@ -42,25 +42,23 @@ impl Intermediates {
     }
 }
 
+type Visit<'a> = &'a mut dyn FnMut(&Work) -> Result<()>;
+
 /// A fault, with the order of its call.
 type Faulted = Option<(u64, Error)>;
 
 impl Runtime {
     /// Runs the host stages that the roots need, and gives the work that is left. Each earlier graph goes to `visit`
     /// before it runs.
-    pub(super) fn unblock(
-        &self,
-        roots: &[Arc<Cell>],
-        frame: Option<Frame>,
-        mut visit: impl FnMut(&Work) -> Result<()>,
-    ) -> Result<Work> {
+    pub(super) fn unblock(&self, roots: &[Arc<Cell>], frame: Option<Frame>, visit: Visit) -> Result<Work> {
         let asked_for = roots.iter().map(Arc::as_ptr).collect();
         let mut intermediates = Intermediates { asked_for, held: HashMap::new(), bytes_left: 0 };
         for phase in phases(roots)? {
-            if let Some((order, fault)) = self.run_phase(&phase, &mut intermediates, frame, &mut visit)? {
+            if let Some((order, fault)) = self.run_phase(&phase, &mut intermediates, frame, visit)? {
                 // A stage that only a later phase needs may have been applied first, and then its fault is the one.
-                self.run(Work::collect(&pending_before(roots, order)?)?, false, frame)?;
-                return Err(fault);
+                drop(intermediates);
+                let earlier = self.unblock(&pending_before(roots, order)?, frame, &mut |_| Ok(()))?;
+                return Err(find_fault(&self.0.cpu, &earlier)?.map_or(fault, |(_, earlier)| earlier));
             }
             phase.finished.iter().for_each(|cell| _ = intermediates.held.remove(cell));
         }
@@ -72,7 +70,7 @@ impl Runtime {
         Phase { roots, stage, result, .. }: &Phase,
         intermediates: &mut Intermediates,
         frame: Option<Frame>,
-        visit: &mut impl FnMut(&Work) -> Result<()>,
+        visit: Visit,
     ) -> Result<Faulted> {
         let work = Work::collect_with(roots, |cell| intermediates.get(cell))?;
         work.mark_visited();
@@ -80,7 +78,7 @@ impl Runtime {
             Err(Error::Fault { .. }) => None,
             computed => computed?,
         };
-        let Some(mut buffers) = computed else { return find_fault(&self.0.cpu, &work).map(Some) };
+        let Some(mut buffers) = computed else { return locate_fault(&self.0.cpu, &work).map(Some) };
         for (cell, buffer) in &work.results {
             intermediates.add(cell, buffers[*buffer].take().expect("a kept buffer is computed"));
         }

@@ -24,7 +24,7 @@ use crate::in_default_float_mode;
 use crate::mapper::{Mapper, Request};
 use crate::plan::frames::Frame;
 use crate::plan::partition::Buffers;
-use crate::plan::{Effort, Plan, Planner, Report, find_fault};
+use crate::plan::{Effort, Plan, Planner, Report, locate_fault};
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Once};
@@ -119,7 +119,7 @@ impl Runtime {
     pub fn tune(&self, pending: impl Evaluate + Copy) -> Result<()> {
         crate::exit::prepare_this_thread();
         in_default_float_mode(|| {
-            self.tune_work(&self.unblock(&pending.hcv_cells(), None, |work| self.tune_work(work))?)
+            self.tune_work(&self.unblock(&pending.hcv_cells(), None, &mut |work| self.tune_work(work))?)
         })
     }
 
@@ -183,7 +183,7 @@ impl Runtime {
         if let Some(roots) = work.blocked.take() {
             // Its nodes would keep the result of every host stage alive.
             drop(work);
-            work = self.unblock(&roots, frame, |_| Ok(()))?;
+            work = self.unblock(&roots, frame, &mut |_| Ok(()))?;
             work.mark_visited();
         }
         self.publish(&work, self.compute(&work, wants_host, frame)?)?;
@@ -215,7 +215,7 @@ impl Runtime {
     }
 
     fn fault(&self, work: &Work) -> Error {
-        find_fault(&self.0.cpu, work).map_or_else(|error| error, |(_, fault)| fault)
+        locate_fault(&self.0.cpu, work).map_or_else(|error| error, |(_, fault)| fault)
     }
 
     fn report(&self, report: Report) {

@@ -61,7 +61,7 @@ pub fn eval_as(
     cuts: usize,
     settings: &[(&str, usize)],
 ) -> Result<Option<(usize, f64)>> {
-    let (work, backend) = (runtime.unblock(&pending.hcv_cells(), None, |_| Ok(()))?, &runtime.planner().backend);
+    let (work, backend) = (runtime.unblock(&pending.hcv_cells(), None, &mut |_| Ok(()))?, &runtime.planner().backend);
     let Some(partition) = runtime.planner().partition(&work.graph, Cuts::ALL[cuts]) else { return Ok(None) };
     let (mut changed, mut seconds) = (0, 0.0);
     let buffers = partition.execute(&work.sources, |step, inputs| {
@@ -87,7 +87,7 @@ pub fn eval_split(
     is_on_cpu: impl Fn(usize) -> bool + Sync,
 ) -> Result<usize> {
     let (work, members) =
-        (runtime.unblock(&pending.hcv_cells(), None, |_| Ok(()))?, [(0, &*runtime.0.cpu), (1, runtime.planner())]);
+        (runtime.unblock(&pending.hcv_cells(), None, &mut |_| Ok(()))?, [(0, &*runtime.0.cpu), (1, runtime.planner())]);
     let mut split = 0;
     let buffers = runtime.0.cpu.schedule(&work.graph).best().execute(&work.sources, |step, inputs| {
         if !step.unit.is_divisible() || runtime.planner().search(&step.unit).is_none() {
