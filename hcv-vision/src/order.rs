@@ -1,5 +1,6 @@
-//! `min` and `max` for any `Scalar`. Each is one instruction, and with a NaN gives its second operand.
+//! `min` and `max` for any `Scalar`. The plain two are one instruction, and with a NaN give their second operand.
 
+use crate::finite::is_nan;
 use hcv::prelude::*;
 
 #[helper]
@@ -12,13 +13,14 @@ pub(crate) fn greater<T: Scalar>(a: T, b: T) -> T {
     if a > b { a } else { b }
 }
 
+/// The greater or the lesser, in which a NaN loses to a number.
 #[helper]
 pub(crate) fn extreme<T: Scalar, const GREATEST: bool>(a: T, b: T) -> T {
-    if GREATEST { greater(a, b) } else { lesser(a, b) }
-}
-
-#[helper]
-#[allow(clippy::eq_op)]
-pub(crate) fn is_nan<T: Scalar>(v: T) -> bool {
-    v != v
+    if is_nan(b) {
+        a
+    } else if GREATEST {
+        greater(a, b)
+    } else {
+        lesser(a, b)
+    }
 }

@@ -12,8 +12,8 @@ const MOST_BINS: usize = 1 << 26;
 /// Equalises each of `tiles` across and down, and blends between the tiles' centres. A volume goes slice by slice.
 ///
 /// `clip_limit` is the most that a bin may hold, as a multiple of the mean, and so about the greatest gain in contrast.
-/// 2 is usual, and infinity sets no limit. Unless the tiles divide both axes, they cover the image mirrored up to the
-/// next multiple on each, as in OpenCV.
+/// 2 is usual, and infinity sets no limit. It is rounded down to whole pixels, but to one at least. Unless the tiles
+/// divide both axes, they cover the image mirrored up to the next multiple on each, as in OpenCV.
 ///
 /// All tiles of all slices may have 2^26 bins, which is 262144 tiles of 8 bits or 1024 of 16.
 ///
@@ -87,15 +87,29 @@ fn fill_curve<T: Level>(counts: &[u32], clip_limit: f32, curve: &mut [T]) {
     let (area, levels) = (counts.iter().sum::<u32>(), counts.len() as u32);
     let limit = ((clip_limit as f64 * area as f64 / levels as f64) as u32).max(1);
     let clipped: u32 = counts.iter().map(|count| count.saturating_sub(limit)).sum();
-    let (share, rest) = (clipped / levels, clipped % levels);
-    let (gap, scale) = (levels / rest.max(1), (levels - 1) as f32 / area as f32);
-    let (mut rank, mut next_lucky) = (0, 0);
-    for ((value, &count), level) in curve.iter_mut().zip(counts).zip(0..) {
-        let is_lucky = u32::from((level == next_lucky) & (level < gap * rest));
-        next_lucky += gap * is_lucky;
-        rank += count.min(limit) + share + is_lucky;
-        *value = nearest_value(rank as f32 * scale);
+    let scale = (levels - 1) as f32 / area as f32;
+    let deals_whole = levels == 256 && is_nearly_even(clipped % levels, levels, area);
+    let share = f64::from(clipped) / f64::from(levels);
+    let mut kept = 0;
+    for ((value, &count), bins) in curve.iter_mut().zip(counts).zip(1..) {
+        kept += count.min(limit);
+        let dealt = if deals_whole { dealt_whole(clipped, levels, bins).into() } else { share * f64::from(bins) };
+        *value = nearest_value((f64::from(kept) + dealt) as f32 * scale);
     }
+}
+
+/// What the first `bins` get in whole pixels, as in OpenCV: those that do not divide go to bins a whole gap apart.
+#[inline]
+fn dealt_whole(clipped: u32, levels: u32, bins: u32) -> u32 {
+    let rest = clipped % levels;
+    clipped / levels * bins + rest.min(bins.div_ceil(levels / rest.max(1)))
+}
+
+/// Whole gaps stop short of the last bins, which favours the others. That may cost one pixel or a 64th of the range.
+#[inline]
+fn is_nearly_even(rest: u32, levels: u32, area: u32) -> bool {
+    let passed_over = levels % rest.max(1);
+    rest * passed_over / levels <= (area / 64).max(1)
 }
 
 #[map]

@@ -65,8 +65,10 @@ pub(super) fn count_levels<T: Scalar>(image: &Image<T>) -> Image<u32> {
 #[mapreduce(sum, by_key)]
 fn by_interval<T: Scalar>(v: T, #[param] bins: u32, #[param] range: [f64; 2]) -> (u32, u32) {
     let (v, [low, high]) = (v.cast::<f64>(), range);
+    // A power of two changes no quotient, and keeps the product from overflowing in a vast range.
+    let unit = if high - low > 1.0 { 1.0 / MOST_BINS as f64 } else { 1.0 };
     // A true division, so that an integer on the edge of a bin is never rounded into the one below.
-    let bin = ((v - low) * bins as f64 / (high - low)) as i32 as u32;
+    let bin = ((v - low) * (bins as f64 * unit) / ((high - low) * unit)) as i32 as u32;
     (if low <= v && v <= high { bin.min(bins - 1) } else { bins }, 1)
 }
 
@@ -91,15 +93,6 @@ pub fn histogram_between<T: Channel>(image: &Image<T>, bins: usize, range: Range
         [bins, 1],
         "`histogram_between` needs a finite, rising range, but has {low} to {high}"
     );
-    count_intervals(image, bins, [low, high])
-}
-
-#[track_caller]
-pub(super) fn count_intervals<T: Scalar>(
-    image: &Image<T>,
-    bins: usize,
-    range: impl hcv::Param<[f64; 2]>,
-) -> Image<u32> {
     require_countable!(image.shape(), [bins, 1], "histogram");
-    by_interval::apply([bins, 1], image, bins as u32, range)
+    by_interval::apply([bins, 1], image, bins as u32, [low, high])
 }

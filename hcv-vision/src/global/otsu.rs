@@ -1,25 +1,39 @@
 //! The threshold that best parts a histogram in two.
 
-use super::histogram::{count_intervals, count_levels};
+use super::histogram::count_levels;
 use crate::channels::Channel;
+use crate::counting::require_countable;
+use crate::finite::{is_data, is_finite};
 use crate::rounding::is_float;
 use hcv::prelude::*;
 
-const INTERVALS: usize = 256;
+const BIN_BITS: u64 = 16;
+const BINS: u32 = 1 << BIN_BITS;
+/// In an image whose data comes this near to the values that mark missing data, those are data too.
+const NEARLY_HUGE: f32 = (1u64 << 48) as f32;
 
-/// Otsu's threshold: the one that gives the greatest variance between the pixels above it and the rest.
+/// Otsu's threshold: the greatest pixel of the lower class, of the two classes with the greatest variance between them.
 ///
-/// It is exact for 8 and 16 bits. Other types are counted in 256 bins over their finite values, and a float's threshold
-/// is the middle of a bin. An image of one value gives that value, so nothing is above it.
+/// It is exact for 8 and 16 bits, and for whole numbers of any type that span less than 65536. Other values are counted
+/// in 32768 to 65536 equal bins. Pixels that are not finite are passed over, and so are floats of magnitude 2^64 or more,
+/// unless the rest are all alike or reach 2^48. An image of one value gives that value, so nothing is above it.
 #[must_use]
 #[track_caller]
 pub fn otsu<T: Channel>(image: &Image<T>) -> Value<T> {
     if const { size_of::<T>() <= 2 } {
-        value_of_level::<T>::apply(&last_lower_bin(&count_levels(image)))
-    } else {
-        let range = finite_range::apply(image);
-        value_of_interval::<T>::apply(&last_lower_bin(&count_intervals(image, INTERVALS, &range)), &range)
+        return value_of_level::<T>::apply(&last_lower_bin(&count_levels(image)));
     }
+    let range = counted_range::<T>::apply([1, 1], &lowest::apply(image), &highest::apply(image));
+    let last_bin = last_lower_bin(&count_bins(image, &range));
+    let greatest = greatest_up_to::apply(image, &range, &value_of_bin::apply(&last_bin));
+    zero_if_empty::<T>::apply([1, 1], &greatest, &range)
+}
+
+#[track_caller]
+fn count_bins<T: Scalar>(image: &Image<T>, range: &Value<[T; 2]>) -> Image<u32> {
+    let bins = [BINS as usize, 1];
+    require_countable!(image.shape(), bins, "otsu");
+    by_bin::apply(bins, image, range)
 }
 
 fn last_lower_bin(counts: &Image<u32>) -> Image<i32> {
@@ -45,30 +59,60 @@ fn value_of_level<T: Scalar>(bin: i32) -> T {
     (bin + T::MIN.cast::<i32>()).cast()
 }
 
-#[helper]
-fn enclosing(a: [f64; 2], b: [f64; 2]) -> [f64; 2] {
-    [if a[0] < b[0] { a[0] } else { b[0] }, if a[1] > b[1] { a[1] } else { b[1] }]
+#[mapreduce(max)]
+fn value_of_bin(bin: i32) -> u32 {
+    bin as u32
 }
 
-const NO_RANGE: [f64; 2] = [f64::INFINITY, f64::NEG_INFINITY];
-
-#[mapreduce(combine = enclosing, identity = NO_RANGE)]
-fn finite_range<T: Scalar>(v: T) -> [f64; 2] {
-    // The sum turns -0 into 0, which keeps `enclosing` commutative.
-    let v = v.cast::<f64>() + 0.0;
-    if v.is_finite() { [v, v] } else { NO_RANGE }
+/// Of the finite pixels, and of those that are data.
+#[mapreduce(min)]
+fn lowest<T: Scalar>(v: T) -> (T, T) {
+    (if is_finite(v) { v } else { T::MAX }, if is_data(v) { v } else { T::MAX })
 }
 
 #[mapreduce(max)]
-fn value_of_interval<T: Scalar>(bin: i32, #[param] range: [f64; 2]) -> T {
-    let [low, high] = range;
-    let width = (high - low) / INTERVALS as f64;
-    if low > high {
-        T::ZERO
-    } else if is_float::<T>() {
-        (low + (bin as f64 + 0.5) * width).cast()
+fn highest<T: Scalar>(v: T) -> (T, T) {
+    (if is_finite(v) { v } else { T::MIN }, if is_data(v) { v } else { T::MIN })
+}
+
+#[mapreduce(max)]
+fn counted_range<T: Scalar>(#[param] lowest: (T, T), #[param] highest: (T, T)) -> [T; 2] {
+    let ((finite_low, low), (finite_high, high)) = (lowest, highest);
+    let is_moderate = low.cast::<f32>() > -NEARLY_HUGE && high.cast::<f32>() < NEARLY_HUGE;
+    if low < high && is_moderate { [low, high] } else { [finite_low, finite_high] }
+}
+
+/// In proportion to `v - low`. Halves cannot overflow, and integers keep the low bits in which they differ.
+#[helper]
+fn rise<T: Scalar>(low: T, v: T) -> f64 {
+    if is_float::<T>() {
+        0.5 * v.cast::<f64>() - 0.5 * low.cast::<f64>()
     } else {
-        // The last integer in the bin.
-        ((low + (bin + 1) as f64 * width).ceil() - 1.0).max(low).cast()
+        v.cast::<u64>().wrapping_sub(low.cast::<u64>()) as f64
     }
+}
+
+/// `BINS` outside the range. A bin's width is a power of two, so whole numbers keep their even spacing.
+#[helper]
+fn bin_of<T: Scalar>(v: T, [low, high]: [T; 2]) -> u32 {
+    const BIAS: u64 = 1023;
+    let exponent = rise(low, high).abs().to_bits() >> 52;
+    let scale = f64::from_bits((2 * BIAS + BIN_BITS - 1 - exponent).min(2 * BIAS) << 52);
+    let bin = (rise(low, v) * scale) as i32 as u32;
+    if (low <= v) & (v <= high) { bin } else { BINS }
+}
+
+#[mapreduce(sum, by_key)]
+fn by_bin<T: Scalar>(v: T, #[param] range: [T; 2]) -> (u32, u32) {
+    (bin_of(v, range), 1)
+}
+
+#[mapreduce(max)]
+fn greatest_up_to<T: Scalar>(v: T, #[param] range: [T; 2], #[param] last_bin: u32) -> T {
+    if bin_of(v, range) <= last_bin { v } else { T::MIN }
+}
+
+#[mapreduce(max)]
+fn zero_if_empty<T: Scalar>(#[param] threshold: T, #[param] range: [T; 2]) -> T {
+    if range[0] <= range[1] { threshold } else { T::ZERO }
 }

@@ -2,7 +2,8 @@
 
 use crate::arguments::require;
 use crate::channels::{Channel, Channels, Unsplit};
-use crate::order::{greater, is_nan, lesser};
+use crate::finite::{capped, is_finite, weighed};
+use crate::order::{extreme, greater, lesser};
 use crate::rounding::{is_float, multiply_add, rounded};
 use hcv::prelude::*;
 
@@ -54,14 +55,21 @@ pairwise! {
     Sum = |a, b, _| saturating_add(a, b);
     Difference = |a, b, _| saturating_sub(a, b);
     Distance = |a, b, _| saturating_sub(greater(b, a), lesser(a, b));
-    Least = |a, b, _| if is_nan(b) { a } else { lesser(a, b) };
-    Greatest = |a, b, _| if is_nan(b) { a } else { greater(a, b) };
+    Least = |a, b, _| extreme::<T, false>(a, b);
+    Greatest = |a, b, _| extreme::<T, true>(a, b);
     Product = |a, b, [scale, _]| rounded(a.cast::<R>() * b.cast::<R>() * scale);
     Quotient = |a, b, [scale, _]| {
         let ratio = a.cast::<R>() * scale / b.cast::<R>();
         rounded(if (b == T::ZERO) & !is_float::<T>() { R::ZERO } else { ratio })
     };
-    Blend = |a, b, [weight_a, weight_b]| rounded(multiply_add(a.cast::<R>(), weight_a, b.cast::<R>() * weight_b));
+    Blend = |a, b, [weight_a, weight_b]| {
+        let a = weighed::<T, R>(a, weight_a);
+        let b = weighed::<T, R>(b, weight_b);
+        let sum = multiply_add(a, weight_a, b * weight_b);
+        let is_mean = (weight_a >= R::ZERO) & (weight_b >= R::ZERO)
+            & (weight_a.cast::<f32>() + weight_b.cast::<f32>() <= 1.0);
+        rounded(if is_float::<T>() & is_mean & is_finite(a) & is_finite(b) { capped(sum) } else { sum })
+    };
 }
 
 const NO_FACTORS: [f32; 2] = [0.0; 2];

@@ -17,6 +17,7 @@ fn a_histogram_has_a_bin_for_each_value_from_the_least() {
 fn a_histogram_between_bounds_holds_both_and_nothing_else() {
     let values = row(&[-0.1f32, 0.0, 0.9, 1.0, 2.5, 3.0, 3.1, f32::NAN, f32::INFINITY]);
     assert_eq!(histogram_between(&values, 3, 0.0..=3.0).pixels().unwrap(), [2, 1, 2]);
+    assert_eq!(histogram_between(&row(&[1e307, 6e307]), 4, 0.0..=1.6e308).pixels().unwrap(), [1, 1, 0, 0]);
     assert_refused(&histogram_between(&values, 0, 0.0..=3.0), "bins, but has 0");
     assert_refused(&histogram_between(&values, 3, 1.0..=1.0), "rising range");
     assert_refused(&histogram_between(&values, 3, 0.0..=f64::NAN), "rising range");
@@ -39,11 +40,35 @@ fn otsu_leaves_the_least_variance_within_the_two_classes() {
 fn otsu_takes_any_type_and_a_blank_image() {
     assert_eq!(otsu(&row(&[-900i16, -800, 500, 600])).get().unwrap(), -800);
     assert_eq!(otsu(&row(&[0i32, 3, 3, 9, 10])).get().unwrap(), 3);
-    assert_eq!(otsu(&row(&[0.0f32, 10.2, 250.0, 256.0, f32::NAN, f32::INFINITY])).get().unwrap(), 10.5);
+    assert_eq!(otsu(&row(&[0.0f32, 10.2, 250.0, 256.0, f32::NAN, f32::INFINITY])).get().unwrap(), 10.2);
     assert_eq!(otsu(&row(&[7u8; 3])).get().unwrap(), 7);
     assert_eq!(otsu(&row(&[7i32; 3])).get().unwrap(), 7);
     assert_eq!(otsu(&row(&[0.3f32; 3])).get().unwrap(), 0.3);
     assert_eq!(otsu(&row::<f32>(&[])).get().unwrap(), 0.0);
+}
+
+#[test]
+fn otsu_parts_wide_types_as_it_parts_sixteen_bits() {
+    fn mask<T: Channel>(levels: &Image<u16>, value: impl Fn(u16) -> T) -> Vec<u8> {
+        let image = row(&Vec::from_iter(levels.pixels().unwrap().iter().map(|&level| value(level))));
+        threshold(&image, &otsu(&image)).into_vec().unwrap()
+    }
+    let spot = Image::from_fn([64, 64], |x, y, _| if x < 8 && y < 8 { 4000 } else { 100 + (x + 5 * y) as u16 % 12 });
+    assert_eq!(mask(&spot, f32::from).iter().filter(|&&v| v != 0).count(), 64);
+    // One hot pixel must not put both classes into one bin.
+    let hot = Image::from_fn([300, 300], |x, y, _| if x + y == 0 { 20_000 } else { (x % 9 + y % 2 * 150) as u16 });
+    let mut random = fastrand::Rng::with_seed(1);
+    for levels in [spot, hot, Image::from_fn([50, 50], |_, _, _| random.u16(..))] {
+        let expected = mask(&levels, |level| level);
+        assert!(mask(&levels, f32::from) == expected);
+        assert!(mask(&levels, |level| f32::from(level) * 2f32.powi(100)) == expected);
+        assert!(mask(&levels, |level| (f64::from(level) - 32768.0) * 2f64.powi(1008)) == expected);
+        assert!(mask(&levels, |level| i32::from(level) - 999) == expected);
+        assert!(mask(&levels, |level| u64::MAX - 65535 + u64::from(level)) == expected);
+        assert!(mask(&levels, |level| (i64::from(level) - 32768) << 48) == expected);
+    }
+    assert_eq!(otsu(&row(&[1.0, 1f32.next_up()])).get().unwrap(), 1.0);
+    assert_eq!(otsu(&row(&[0.0, 0.0, f32::MAX])).get().unwrap(), 0.0);
 }
 
 #[test]
@@ -75,6 +100,19 @@ fn clahe_gives_what_opencv_gives() {
             234, 53, 117, 197, 72, 180
         ]
     );
+}
+
+#[test]
+fn clahe_deals_what_it_clips_to_all_bins() {
+    // Nearly all is clipped from three values, so the curve is nearly the identity.
+    fn check<T: Level>(side: usize, values: [T; 3], tolerance: f64) {
+        let image = Image::from_fn([side, side], |x, _, _| values[x % 3]);
+        let expected = convert::<f64, _>(&image);
+        assert_near(clahe(&image, [1, 1], 2.0).pixels().unwrap(), expected.pixels().unwrap(), tolerance);
+    }
+    [64, 160, 220, 330].into_iter().for_each(|side| check(side, [1000u16, 50000, 65000], 40.0));
+    check(220, [-30000i16, 17000, 32000], 40.0);
+    [12, 14, 20].into_iter().for_each(|side| check(side, [10u8, 190, 250], 5.0));
 }
 
 #[test]
