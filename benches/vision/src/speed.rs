@@ -23,8 +23,6 @@ pub struct Options {
 
 pub fn run(options: &Options) -> Result {
     let (cases, inputs) = (options.filter.cases()?, Inputs::new(UHD)?);
-    // Host stages run on rayon's pool.
-    rayon::ThreadPoolBuilder::new().num_threads(threads()?).build_global()?;
     let mut peer = (!options.no_peers).then(|| Peer::start(&options.python, &inputs)).transpose()?;
     println!("{}x{}, {} threads\n", UHD[0], UHD[1], threads()?);
     println!("| case | hcv ms | OpenCV ms | ratio |\n|---|--:|--:|--:|");

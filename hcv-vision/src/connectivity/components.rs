@@ -1,7 +1,8 @@
 //! Connected components on the host. Strips of rows are cut into runs and joined in parallel, and then their seams.
 
 use super::Connectivity;
-use hcv::Shape;
+use crate::memory::{extend, make_room, push};
+use hcv::{Error, Shape};
 use rayon::prelude::*;
 use std::ops::Range;
 
@@ -27,22 +28,23 @@ impl Strip {
         (self.earlier + start, &self.edges.as_chunks().0[start..end])
     }
 
-    fn push_row<T: Copy>(&mut self, row: &[T], is_inside: impl Fn(T) -> bool) {
+    fn push_row<T: Copy>(&mut self, row: &[T], is_inside: impl Fn(T) -> bool) -> Result<(), Error> {
         let mut before = 0;
         for (block, first) in row.chunks(64).zip((0..).step_by(64)) {
             let inside = bits(block, &is_inside);
             let mut changes = inside ^ (inside << 1 | before);
             before = inside >> 63;
-            self.edges.extend((0..changes.count_ones()).map(|_| {
+            let edges = (0..changes.count_ones()).map(|_| {
                 let x = first + changes.trailing_zeros();
                 changes &= changes - 1;
                 x
-            }));
+            });
+            extend(&mut self.edges, edges)?;
         }
         if before == 1 {
-            self.edges.push(row.len() as u32);
+            push(&mut self.edges, row.len() as u32)?;
         }
-        self.row_starts.push(self.edges.len() / 2);
+        push(&mut self.row_starts, self.edges.len() / 2)
     }
 }
 
@@ -114,7 +116,7 @@ impl Components {
         shape: Shape,
         connectivity: Connectivity,
         is_inside: impl Fn(T) -> bool + Sync,
-    ) -> Components {
+    ) -> Result<Components, Error> {
         let seam_rows = if connectivity.joins_slices(shape) { shape.height } else { 1 };
         let share = (shape.height * shape.depth).div_ceil(2 * rayon::current_num_threads());
         let strip_rows = share.max(4 * seam_rows).max(SMALLEST_STRIP / shape.width);
@@ -127,7 +129,7 @@ impl Components {
         shape: Shape,
         connectivity: Connectivity,
         is_inside: impl Fn(T) -> bool + Sync,
-    ) -> Components {
+    ) -> Result<Components, Error> {
         let steps = &connectivity.steps(shape);
         let rows_touching = |row: usize| {
             let backwards = steps.iter().filter(|&&[dx, dy, dz]| dx == 0 && (dz, dy) < (0, 0));
@@ -142,19 +144,21 @@ impl Components {
             let mut strip = Strip { edges: Vec::new(), row_starts: vec![0], earlier: 0 };
             let (mut forest, top) = (Forest { parents: Vec::new(), slack }, index * strip_rows);
             for (row, pixels) in pixels.chunks(shape.width).enumerate() {
-                strip.push_row(pixels, &is_inside);
-                forest.parents.extend(forest.parents.len() as u32..(strip.edges.len() / 2) as u32);
+                strip.push_row(pixels, &is_inside)?;
+                let new_runs = forest.parents.len() as u32..(strip.edges.len() / 2) as u32;
+                extend(&mut forest.parents, new_runs)?;
                 for other in rows_touching(top + row).filter_map(|other| other.checked_sub(top)) {
                     forest.join_rows(strip.row(row), strip.row(other));
                 }
             }
-            (strip, forest)
+            Ok((strip, forest))
         };
         let (mut strips, forests): (Vec<_>, Vec<_>) =
-            pixels.par_chunks(strip_rows * shape.width).enumerate().map(join_strip).unzip();
+            pixels.par_chunks(strip_rows * shape.width).enumerate().map(join_strip).collect::<Result<_, Error>>()?;
 
         let runs = forests.iter().map(|forest| forest.parents.len()).sum();
-        let mut whole = Forest { parents: Vec::with_capacity(runs), slack };
+        let mut whole = Forest { parents: Vec::new(), slack };
+        make_room(&mut whole.parents, runs)?;
         for (strip, forest) in strips.iter_mut().zip(forests) {
             strip.earlier = whole.parents.len();
             whole.parents.extend(forest.parents.iter().map(|parent| parent + strip.earlier as u32));
@@ -166,7 +170,7 @@ impl Components {
             }
         }
         let (numbers, count) = whole.into_numbers();
-        Components { width: shape.width, strip_rows, strips, numbers, count }
+        Ok(Components { width: shape.width, strip_rows, strips, numbers, count })
     }
 
     /// The runs of a row, each with its component's number.
@@ -200,7 +204,8 @@ mod tests {
             (Connectivity::Six, 90),
             (Connectivity::TwentySix, 40),
         ] {
-            let numbers = |rows| Components::in_strips(rows, &pixels, shape, connectivity, |v| v < density).numbers;
+            let numbers =
+                |rows| Components::in_strips(rows, &pixels, shape, connectivity, |v| v < density).unwrap().numbers;
             assert!(numbers(12).contains(&2), "{connectivity:?}");
             (1..12).for_each(|rows| assert_eq!(numbers(rows), numbers(12), "{connectivity:?}, {rows} rows"));
         }

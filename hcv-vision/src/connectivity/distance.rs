@@ -3,6 +3,8 @@
 use super::envelope::Envelope;
 use crate::arguments::{PerAxis, require};
 use crate::channels::Channel;
+use crate::memory::{extend, filled};
+use hcv::Error;
 use hcv::prelude::*;
 use rayon::prelude::*;
 
@@ -35,18 +37,21 @@ pub fn distance_transform<T: Channel>(mask: &Image<T>, spacing: impl PerAxis<f32
     );
     let width = shape.width.max(1);
     if z == 0.0 || shape.depth == 1 {
-        steps_up::apply(&steps_down::apply(mask)).on_host(shape, move |steps: &[u32], distances: &mut [f32]| {
-            steps.par_chunks(width).zip(distances.par_chunks_mut(width)).for_each_init(
+        steps_up::apply(&steps_down::apply(mask)).try_on_host(shape, move |steps: &[u32], distances: &mut [f32]| {
+            steps.par_chunks(width).zip(distances.par_chunks_mut(width)).try_for_each_init(
                 || Envelope::new(x),
                 |across, (steps, row)| finish_row(across, steps, |steps| square(steps, y), row),
-            );
+            )
         })
     } else {
-        steps_back::apply(&steps_through::apply(mask)).on_host(shape, move |steps: &[u32], distances: &mut [f32]| {
-            let area = (width * shape.height).max(1);
-            let slices = steps.par_chunks(area).zip(distances.par_chunks_mut(area));
-            slices.for_each(|(steps, slice)| finish_slice(steps, width, [x, y, z], slice));
-        })
+        steps_back::apply(&steps_through::apply(mask)).try_on_host(
+            shape,
+            move |steps: &[u32], distances: &mut [f32]| {
+                let area = (width * shape.height).max(1);
+                let slices = steps.par_chunks(area).zip(distances.par_chunks_mut(area));
+                slices.try_for_each(|(steps, slice)| finish_slice(steps, width, [x, y, z], slice))
+            },
+        )
     }
 }
 
@@ -55,21 +60,28 @@ fn square(steps: u32, spacing: f64) -> f64 {
     if steps == NEVER { f64::INFINITY } else { (steps as f64 * spacing) * (steps as f64 * spacing) }
 }
 
-fn finish_row<T: Scalar>(across: &mut Envelope, line: &[T], square: impl Fn(T) -> f64, row: &mut [f32]) {
-    across.lower(line, square, |x, square| row[x] = square.sqrt() as f32);
+fn finish_row<T: Scalar>(
+    across: &mut Envelope,
+    line: &[T],
+    square: impl Fn(T) -> f64,
+    row: &mut [f32],
+) -> Result<(), Error> {
+    across.lower(line, square, |x, square| row[x] = square.sqrt() as f32)
 }
 
-fn finish_slice(steps: &[u32], width: usize, [x, y, z]: [f64; 3], slice: &mut [f32]) {
+fn finish_slice(steps: &[u32], width: usize, [x, y, z]: [f64; 3], slice: &mut [f32]) -> Result<(), Error> {
     let (mut across, mut down) = (Envelope::new(x), Envelope::new(y));
-    let (mut squares, mut column) = (vec![0.0; steps.len()], Vec::new());
+    let mut squares = filled(0.0, steps.len())?;
+    let mut column = Vec::new();
     for x in 0..width {
         column.clear();
-        column.extend(steps[x..].iter().step_by(width));
-        down.lower(&column, |steps| square(steps, z), |y, square| squares[y * width + x] = square);
+        extend(&mut column, steps[x..].iter().copied().step_by(width))?;
+        down.lower(&column, |steps| square(steps, z), |y, square| squares[y * width + x] = square)?;
     }
     for (squares, row) in squares.chunks(width).zip(slice.chunks_mut(width)) {
-        finish_row(&mut across, squares, |square| square, row);
+        finish_row(&mut across, squares, |square| square, row)?;
     }
+    Ok(())
 }
 
 /// The steps since the background, and then the fewer of those and the steps until it.

@@ -1,6 +1,8 @@
 //! Squared distances along one line: the lower envelope of a parabola at each position.
 
+use crate::memory::push;
 use crate::order::lesser;
+use hcv::Error;
 
 /// A parabola of the envelope, as `line(x) + x²`, where `line` has the height `lift` at 0 and the slope `-2 * centre`.
 #[derive(Clone, Copy)]
@@ -40,7 +42,7 @@ impl Envelope {
         line: &[T],
         square: impl Fn(T) -> f64,
         mut store: impl FnMut(usize, f64),
-    ) {
+    ) -> Result<(), Error> {
         let (zero, mut end) = (T::default(), 0);
         // A zero hides everything behind it, so each run between two is a problem of its own.
         while let Some(gap) = line[end..].iter().position(|&v| v != zero) {
@@ -53,7 +55,7 @@ impl Envelope {
                 (start..end).for_each(|index| store(index, least[index - first]));
                 continue;
             }
-            self.build(heights);
+            self.build(heights)?;
             let mut current = 0;
             for index in start..end {
                 let x = (index - first) as i32 as f64 * self.spacing;
@@ -65,6 +67,7 @@ impl Envelope {
                 store(index, least);
             }
         }
+        Ok(())
     }
 
     fn try_all(&self, heights: impl ExactSizeIterator<Item = f64>) -> [f64; SHORT] {
@@ -77,7 +80,7 @@ impl Envelope {
         least
     }
 
-    fn build(&mut self, heights: impl Iterator<Item = f64>) {
+    fn build(&mut self, heights: impl Iterator<Item = f64>) -> Result<(), Error> {
         self.lowest.clear();
         for (height, index) in heights.zip(0i32..).filter(|&(height, _)| height < f64::INFINITY) {
             let centre = index as f64 * self.spacing;
@@ -88,7 +91,8 @@ impl Envelope {
             {
                 self.lowest.pop();
             }
-            self.lowest.push(new);
+            push(&mut self.lowest, new)?;
         }
+        Ok(())
     }
 }

@@ -25,9 +25,10 @@ use hcv::prelude::*;
 pub fn label<T: Channel>(mask: &Image<T>, connectivity: Connectivity) -> Image<u32> {
     let shape = mask.shape();
     require_countable!(shape, shape, "label");
-    mask.on_host(shape, move |mask: &[T], labels: &mut [u32]| {
+    mask.try_on_host(shape, move |mask: &[T], labels: &mut [u32]| {
         if !mask.is_empty() {
-            Components::find(mask, shape, connectivity, |v| v != T::ZERO).paint(labels, |number| number);
+            Components::find(mask, shape, connectivity, |v| v != T::ZERO)?.paint(labels, |number| number);
         }
+        Ok(())
     })
 }

@@ -1,15 +1,20 @@
 //! The size, place, shape and brightness of each label.
 
+use super::sums::Sums;
 use crate::channels::Channel;
 use crate::counting::pixel_count;
+use crate::memory::{collected, extend, filled, push};
 use hcv::Error;
 use hcv::prelude::*;
 use rayon::prelude::*;
-use std::array;
-use std::collections::BTreeMap;
+use std::sync::mpsc;
 
-/// The pixels of one task. It does not depend on the threads, so neither does the order of a float sum.
+/// The pixels of one strip. It does not depend on the threads, so neither does the order of a float sum.
 const STRIP: usize = 1 << 16;
+/// With many labels, only this share of them has running sums at a time, which are larger than a [`Region`].
+const SHARE_IN_WORK: usize = 16;
+/// Fewer labels do not repay a task of their own, which may have to read every strip.
+const SMALLEST_BATCH: usize = 1 << 10;
 
 /// The measures of one label. Positions are `[x, y, z]` in pixels, and a pixel's centre is a whole number.
 #[derive(Clone, Debug, PartialEq)]
@@ -36,6 +41,18 @@ pub struct Region {
 }
 
 impl Region {
+    const BLANK: Region = Region {
+        label: 0,
+        area: 0,
+        origin: [0; 3],
+        shape: Shape { width: 0, height: 0, depth: 0 },
+        centroid: [0.0; 3],
+        covariance: [[0.0; 3]; 3],
+        min: 0.0,
+        max: 0.0,
+        mean: 0.0,
+    };
+
     /// The lengths of the major and the minor axis of the ellipse that has the same covariance in x and y.
     ///
     /// ```
@@ -61,7 +78,8 @@ impl Region {
 /// Both images are evaluated on the global runtime if they are pending, and read on the host.
 ///
 /// # Errors
-/// Whatever stops the evaluation, or [`Error::Argument`] if the shapes differ or have 2^32 pixels or more.
+/// Whatever stops the evaluation, [`Error::Argument`] if the shapes differ or have 2^32 pixels or more, or
+/// [`Error::Limit`] if there is no memory for the regions.
 ///
 /// ```
 /// use hcv::Image;
@@ -81,98 +99,100 @@ pub fn measure<T: Channel>(labels: &Image<u32>, intensity: &Image<T>) -> Result<
         Image::<u8>::refused(shape, cause).pixels()?;
     }
     hcv::eval((labels, intensity))?;
-    let width = shape.width.max(1);
-    let rows = STRIP.div_ceil(width);
-    let strips = labels.pixels()?.par_chunks(rows * width).zip(intensity.pixels()?.par_chunks(rows * width));
-    let strips = strips.enumerate().map(|(strip, (labels, values))| sum_strip(labels, values, shape, strip * rows));
-    let mut all = BTreeMap::new();
-    for (label, sums) in strips.collect::<Vec<_>>().into_iter().flatten() {
-        all.entry(label).or_insert(Sums::NONE).add(&sums);
-    }
-    Ok(all.into_iter().map(|(label, sums)| sums.region(label)).collect())
+    intensity.pixels()?;
+    // A host stage has the runtime's threads. Its result is no image, so it leaves through a channel.
+    let (sender, receiver) = mpsc::channel();
+    let intensity = intensity.clone();
+    let stage = labels.try_on_host([1, 1], move |labels: &[u32], _: &mut [u8]| {
+        sender.send(regions(labels, intensity.pixels()?, shape)?).expect("`measure` waits for it");
+        Ok(())
+    });
+    stage.pixels()?;
+    Ok(receiver.try_recv().expect("the stage has run"))
 }
 
-fn sum_strip<T: Scalar>(labels: &[u32], values: &[T], shape: Shape, first_row: usize) -> BTreeMap<u32, Sums> {
-    let mut sums = BTreeMap::new();
-    for ((labels, values), row) in labels.chunks(shape.width).zip(values.chunks(shape.width)).zip(first_row..) {
-        let mut x = 0;
-        for run in labels.chunk_by(PartialEq::eq) {
-            if run[0] != 0 {
-                let run_sums = Sums::of_run([x, row % shape.height, row / shape.height], &values[x..][..run.len()]);
-                sums.entry(run[0]).or_insert(Sums::NONE).add(&run_sums);
+/// Whole rows of both images.
+struct Strip<'a, T> {
+    labels: &'a [u32],
+    values: &'a [T],
+    first_row: usize,
+    /// The labels that occur in it, in rising order.
+    present: Vec<u32>,
+}
+
+fn regions<T: Scalar>(labels: &[u32], values: &[T], shape: Shape) -> Result<Vec<Region>, Error> {
+    let rows = STRIP.div_ceil(shape.width.max(1));
+    let length = rows * shape.width.max(1);
+    let parts = labels.chunks(length).zip(values.chunks(length)).enumerate();
+    let mut strips = collected(parts.map(|(index, (labels, values))| Strip {
+        labels,
+        values,
+        first_row: index * rows,
+        present: Vec::new(),
+    }))?;
+    strips.par_iter_mut().try_for_each_init(Vec::new, |scratch, strip| strip.list_labels(scratch))?;
+    let mut present = Vec::new();
+    strips.iter().try_for_each(|strip| extend(&mut present, strip.present.iter().copied()))?;
+    present.par_sort_unstable();
+    present.dedup();
+
+    let for_each_thread = present.len().div_ceil(rayon::current_num_threads()).max(1);
+    let batch = (for_each_thread / SHARE_IN_WORK).max(SMALLEST_BATCH).min(for_each_thread);
+    let mut regions = filled(Region::BLANK, present.len())?;
+    present.par_chunks(batch).zip(regions.par_chunks_mut(batch)).try_for_each(|(wanted, regions)| {
+        let mut sums = filled(Sums::NONE, wanted.len())?;
+        strips.iter().filter(|strip| strip.has_any(wanted)).for_each(|strip| strip.add_runs(shape, wanted, &mut sums));
+        for ((region, sums), &label) in regions.iter_mut().zip(&sums).zip(wanted) {
+            *region = sums.region(label);
+        }
+        Ok::<(), Error>(())
+    })?;
+    Ok(regions)
+}
+
+impl<T: Scalar> Strip<'_, T> {
+    fn list_labels(&mut self, scratch: &mut Vec<u32>) -> Result<(), Error> {
+        scratch.clear();
+        for (_, label, _) in runs(self.labels) {
+            if scratch.last() != Some(&label) {
+                push(scratch, label)?;
             }
-            x += run.len();
+        }
+        scratch.sort_unstable();
+        scratch.dedup();
+        extend(&mut self.present, scratch.iter().copied())
+    }
+
+    /// `wanted` is a stretch of all labels, in rising order.
+    fn has_any(&self, wanted: &[u32]) -> bool {
+        let first = self.present.partition_point(|&label| label < wanted[0]);
+        self.present.get(first).is_some_and(|&label| label <= wanted[wanted.len() - 1])
+    }
+
+    fn add_runs(&self, shape: Shape, wanted: &[u32], sums: &mut [Sums]) {
+        let range = wanted[0]..=wanted[wanted.len() - 1];
+        let rows = self.labels.chunks(shape.width).zip(self.values.chunks(shape.width));
+        for ((labels, values), row) in rows.zip(self.first_row..) {
+            let (y, z) = (row % shape.height, row / shape.height);
+            for (x, label, length) in runs(labels).filter(|(_, label, _)| range.contains(label)) {
+                let index = wanted.partition_point(|&other| other < label);
+                sums[index].add(&Sums::of_run([x, y, z], &values[x..][..length]), self.first_row);
+            }
         }
     }
-    sums
 }
 
-/// Moments of position are integers, so nothing cancels in the covariance of a small region far from the origin.
-struct Sums {
-    area: u64,
-    first: [usize; 3],
-    last: [usize; 3],
-    positions: [u64; 3],
-    products: [[i128; 3]; 3],
-    min: f64,
-    max: f64,
-    total: f64,
-}
-
-impl Sums {
-    const NONE: Sums = Sums {
-        area: 0,
-        first: [usize::MAX; 3],
-        last: [0; 3],
-        positions: [0; 3],
-        products: [[0; 3]; 3],
-        min: f64::INFINITY,
-        max: f64::NEG_INFINITY,
-        total: 0.0,
-    };
-
-    fn of_run<T: Scalar>(first: [usize; 3], values: &[T]) -> Sums {
-        let ([x, y, z], area) = (first.map(|at| at as u64), values.len() as u64);
-        let positions = [area * x + area * (area - 1) / 2, area * y, area * z];
-        let [along_y, along_z] = [y, z].map(|at| positions.map(|sum| sum as i128 * at as i128));
-        let squares_below = |end: u64| (end as i128 - 1) * end as i128 * (2 * end as i128 - 1) / 6;
-        let along_x = [squares_below(x + area) - squares_below(x), along_y[0], along_z[0]];
-        let last = [first[0] + values.len() - 1, first[1], first[2]];
-        let mut sums = Sums { area, first, last, positions, products: [along_x, along_y, along_z], ..Sums::NONE };
-        for v in values.iter().map(|v| v.cast::<f64>()) {
-            (sums.min, sums.max, sums.total) = (sums.min.min(v), sums.max.max(v), sums.total + v);
-        }
-        sums
-    }
-
-    fn add(&mut self, other: &Sums) {
-        self.area += other.area;
-        for axis in 0..3 {
-            self.first[axis] = self.first[axis].min(other.first[axis]);
-            self.last[axis] = self.last[axis].max(other.last[axis]);
-            self.positions[axis] += other.positions[axis];
-            self.products[axis].iter_mut().zip(other.products[axis]).for_each(|(sum, product)| *sum += product);
-        }
-        (self.min, self.max, self.total) = (self.min.min(other.min), self.max.max(other.max), self.total + other.total);
-    }
-
-    fn region(&self, label: u32) -> Region {
-        let area = self.area as f64;
-        let covariance = |a: usize, b: usize| {
-            let scaled =
-                self.products[a][b] * self.area as i128 - self.positions[a] as i128 * self.positions[b] as i128;
-            scaled as f64 / (area * area)
-        };
-        Region {
-            label,
-            area: self.area,
-            origin: self.first,
-            shape: array::from_fn::<_, 3, _>(|axis| self.last[axis] - self.first[axis] + 1).into(),
-            centroid: self.positions.map(|sum| sum as f64 / area),
-            covariance: array::from_fn(|a| array::from_fn(|b| covariance(a, b))),
-            min: self.min,
-            max: self.max,
-            mean: self.total / area,
-        }
-    }
+/// The start, the label and the length of each run of a label other than 0.
+#[inline]
+fn runs(labels: &[u32]) -> impl Iterator<Item = (usize, u32, usize)> {
+    let mut end = 0;
+    let all = std::iter::from_fn(move || {
+        let (start, label) = (end, *labels.get(end)?);
+        // Blocks without an early exit are compared as vectors.
+        let is_alike = |block: &&[u32; 16]| block.iter().fold(true, |all, &other| all & (other == label));
+        end += 16 * labels[end..].as_chunks().0.iter().take_while(is_alike).count();
+        end += labels[end..].iter().take_while(|&&other| other == label).count();
+        Some((start, label, end - start))
+    });
+    all.filter(|&(_, label, _)| label != 0)
 }

@@ -3,11 +3,13 @@
 mod components;
 mod distance;
 mod envelope;
+mod front;
 mod holes;
 mod iterative;
 mod label;
 mod measure;
 mod neighbours;
+mod sums;
 mod watershed;
 
 pub use distance::distance_transform;

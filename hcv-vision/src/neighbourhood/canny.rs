@@ -3,6 +3,9 @@
 use super::derivatives::slopes;
 use crate::arguments::require;
 use crate::channels::Channel;
+use crate::memory::push;
+use crate::rounding::is_float;
+use hcv::Error;
 use hcv::prelude::*;
 use rayon::prelude::*;
 
@@ -32,24 +35,26 @@ fn thin<W: Scalar>(gx: W, gy: W, w: Window<f32>, #[param] low: f32, #[param] hig
     let falling = is_falling & (own > w.at(-1, -1)) & (own > w.at(1, 1));
     let rising = !is_falling & (own > w.at(1, -1)) & (own > w.at(-1, 1));
     let is_peak = (across | down | (!(is_level | is_upright) & (falling | rising))) & (own > low);
+    // An infinite gradient would make an edge of every weak chain that touches it.
+    let is_peak = is_peak & (!is_float::<W>() | own.is_finite());
     is_peak as u8 * WEAK + (is_peak & (own > high)) as u8 * (STRONG - WEAK)
 }
 
 /// Marks the strong pixels of one slice, and the weak ones that a chain of 8-neighbours joins to them: in each strip,
 /// and then from the seams.
-fn trace(peaks: &[u8], edges: &mut [u8], width: usize) {
+fn trace(peaks: &[u8], edges: &mut [u8], width: usize) -> Result<(), Error> {
     let strips = peaks.par_chunks(STRIP_ROWS * width).zip(edges.par_chunks_mut(STRIP_ROWS * width));
-    strips.for_each(|(peaks, edges)| {
+    strips.try_for_each(|(peaks, edges)| {
         for (edge, &peak) in edges.iter_mut().zip(peaks) {
             *edge = if peak == STRONG { EDGE } else { 0 };
         }
-        extend(peaks, edges, width, 0..peaks.len() / width);
-    });
-    extend(peaks, edges, width, (STRIP_ROWS..peaks.len() / width).step_by(STRIP_ROWS).flat_map(|y| [y - 1, y]));
+        extend(peaks, edges, width, 0..peaks.len() / width)
+    })?;
+    extend(peaks, edges, width, (STRIP_ROWS..peaks.len() / width).step_by(STRIP_ROWS).flat_map(|y| [y - 1, y]))
 }
 
 /// Follows the weak pixels of these rows that touch an edge. A strong pixel costs nothing here.
-fn extend(peaks: &[u8], edges: &mut [u8], width: usize, seed_rows: impl Iterator<Item = usize>) {
+fn extend(peaks: &[u8], edges: &mut [u8], width: usize, seed_rows: impl Iterator<Item = usize>) -> Result<(), Error> {
     let (height, mut open) = (peaks.len() / width, Vec::new());
     for y in seed_rows {
         for x in memchr::memchr_iter(WEAK, &peaks[y * width..][..width]) {
@@ -59,20 +64,21 @@ fn extend(peaks: &[u8], edges: &mut [u8], width: usize, seed_rows: impl Iterator
                 continue;
             }
             edges[y * width + x] = EDGE;
-            open.push((x, y));
+            push(&mut open, (x, y))?;
             while let Some((x, y)) = open.pop() {
                 let (columns, rows) = around(x, y);
                 for y in rows {
                     for x in columns.clone() {
                         if peaks[y * width + x] == WEAK && edges[y * width + x] != EDGE {
                             edges[y * width + x] = EDGE;
-                            open.push((x, y));
+                            push(&mut open, (x, y))?;
                         }
                     }
                 }
             }
         }
     }
+    Ok(())
 }
 
 /// 255 on edges one pixel thin and 0 elsewhere, slice by slice. Blur a noisy image first.
@@ -96,10 +102,16 @@ pub fn canny<T: Channel>(image: &Image<T>, low: f32, high: f32) -> Image<u8> {
     require!(0.0 <= low && low <= high, shape, "`canny` needs 0 <= low <= high, but has {low} and {high}");
     let (gx, gy) = slopes::<T, T::Wide>::apply(image);
     let strength = strength::apply(&gx, &gy).with_border(Border::Constant(0.0));
-    thin::apply(&gx, &gy, &strength, low * low, high * high).on_host(shape, move |peaks: &[u8], edges: &mut [u8]| {
-        let slice = (shape.width * shape.height).max(1);
-        peaks.chunks(slice).zip(edges.chunks_mut(slice)).for_each(|(peaks, edges)| trace(peaks, edges, shape.width));
-    })
+    thin::apply(&gx, &gy, &strength, low * low, high * high).try_on_host(
+        shape,
+        move |peaks: &[u8], edges: &mut [u8]| {
+            let slice = (shape.width * shape.height).max(1);
+            peaks
+                .chunks(slice)
+                .zip(edges.chunks_mut(slice))
+                .try_for_each(|(peaks, edges)| trace(peaks, edges, shape.width))
+        },
+    )
 }
 
 #[cfg(test)]
@@ -111,7 +123,7 @@ mod tests {
         let mut peaks = [[WEAK, 0, WEAK]; 3 * STRIP_ROWS];
         peaks[STRIP_ROWS + 5][0] = STRONG;
         let mut edges = [[0; 3]; 3 * STRIP_ROWS];
-        trace(peaks.as_flattened(), edges.as_flattened_mut(), 3);
+        trace(peaks.as_flattened(), edges.as_flattened_mut(), 3).unwrap();
         assert!(edges == [[EDGE, 0, 0]; 3 * STRIP_ROWS]);
     }
 }

@@ -156,6 +156,32 @@ fn a_watershed_crosses_nan_last_and_needs_one_shape() {
 }
 
 #[test]
+fn a_watershed_tells_all_heights_apart() {
+    fn check<T: Channel>(height: impl Fn(u8) -> T) {
+        let (relief, markers) = (row(&[0, 1, 2, 3, 9, 4, 0].map(height)), row(&[1, 0, 0, 0, 0, 0, u32::MAX]));
+        for mask in [None, Some(&row(&[1; 7]))] {
+            assert_eq!(watershed(&relief, &markers, mask, Four).pixels().unwrap()[..6], [1, 1, 1, 1, 1, u32::MAX]);
+        }
+    }
+    check(|step| i32::MIN + i32::from(step));
+    check(|step| u64::MAX - 9 + u64::from(step));
+    check(|step| -1.0 + 1e-12 * f64::from(step));
+}
+
+#[test]
+fn many_scattered_labels_are_each_measured() {
+    let labels = Image::from_fn([400, 350], |x, y, _| ((x / 2 + 200 * (y % 175)) * 7919 % 35_000) as u32 * 3);
+    let values = Image::from_fn([400, 350], |x, y, _| (x + y) as f32);
+    let regions = measure(&labels, &values).unwrap();
+    assert!(regions.iter().map(|region| region.label).eq((1..35_000).map(|number| 3 * number)));
+    for Region { label, area, origin: [x, y, _], shape, mean, .. } in regions {
+        assert_eq!((label, area, shape), (labels.pixels().unwrap()[400 * y + x], 4, [2, 176].into()));
+        assert_eq!(mean, (x + y + 88) as f64);
+    }
+    assert_eq!(measure(&row(&[]), &row::<u8>(&[])).unwrap(), []);
+}
+
+#[test]
 fn measures_are_those_of_each_label_s_pixels() {
     // Wide enough for two strips.
     let shape = [300, 120, 2];
