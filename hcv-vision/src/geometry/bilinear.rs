@@ -1,19 +1,21 @@
 //! Linear resizing of each slice in one pass, which stores nothing between the axes.
 
 use super::interpolation::mix;
-use super::line::{Line, centres, locate};
+use super::line::{Line, centres, locate_centre};
 use crate::channels::{Channel, Unsplit};
 use crate::rounding::rounded;
 use hcv::prelude::*;
 
 #[helper]
 fn between<T: Scalar, R: Scalar>([a, b, c, d]: [T; 4], across: f32, down: f32) -> T {
-    rounded(mix(mix::<R>(a.cast(), b.cast(), across), mix::<R>(c.cast(), d.cast(), across), down))
+    let upper = mix::<T, R>(a.cast(), b.cast(), across);
+    let lower = mix::<T, R>(c.cast(), d.cast(), across);
+    rounded(mix::<T, R>(upper, lower, down))
 }
 
 #[map]
 fn bilinear<T: Scalar, R: Scalar>(source: Table<T>, p: Pos, #[param] lines: [Line; 2]) -> T {
-    let ((x, across), (y, down)) = (locate(p.x, lines[0]), locate(p.y, lines[1]));
+    let ((x, across), (y, down)) = (locate_centre::<T>(p.x, lines[0]), locate_centre::<T>(p.y, lines[1]));
     let (next, below) = (x + 1, y + 1);
     let (a, b) = (source.at3(x, y, p.z), source.at3(next, y, p.z));
     let (c, d) = (source.at3(x, below, p.z), source.at3(next, below, p.z));
@@ -26,7 +28,7 @@ fn bilinear_channels<T: Scalar, R: Scalar, const N: usize>(
     p: Pos,
     #[param] lines: [Line; 2],
 ) -> [T; N] {
-    let ((x, across), (y, down)) = (locate(p.x, lines[0]), locate(p.y, lines[1]));
+    let ((x, across), (y, down)) = (locate_centre::<T>(p.x, lines[0]), locate_centre::<T>(p.y, lines[1]));
     let (next, below) = (x + 1, y + 1);
     let (a, b) = (source.at3(x, y, p.z), source.at3(next, y, p.z));
     let (c, d) = (source.at3(x, below, p.z), source.at3(next, below, p.z));

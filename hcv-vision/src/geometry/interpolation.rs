@@ -1,6 +1,7 @@
 //! Values between pixels.
 
-use crate::rounding::{multiply_add, rounded};
+use crate::finite::is_finite;
+use crate::rounding::{is_float, multiply_add, rounded};
 use hcv::prelude::*;
 
 /// How a value between pixels is found.
@@ -20,21 +21,33 @@ pub enum Interpolation {
 
 /// The weights of the pixels at -1, 1 and 2, for a position from 0 to 1. The pixel at 0 has the rest.
 #[helper]
-pub(super) fn cubic_weights(t: f32) -> [f32; 3] {
+fn cubic_weights(t: f32) -> [f32; 3] {
     const A: f32 = -0.75;
     let u = 1.0 - t;
     [A * t * u * u, u.mul_add(A + 2.0, -A - 3.0).mul_add(u * u, 1.0), A * u * t * t]
 }
 
+/// `share` of the way from `a` to `b`, in an image of `C`s. Only one of floats can hold what needs care.
 #[helper]
-pub(super) fn mix<R: Scalar>(a: R, b: R, share: f32) -> R {
-    multiply_add(b - a, share.cast(), a)
+pub(super) fn mix<C: Scalar, R: Scalar>(a: R, b: R, share: f32) -> R {
+    let step = b - a;
+    let stepped = multiply_add(step, share.cast(), a);
+    if !is_float::<C>() {
+        return stepped;
+    }
+    // A step from an infinity, or across the whole range, would give a wrong value.
+    let summed = multiply_add(b, share.cast(), a * (1.0 - share).cast());
+    let mixed = if is_finite(stepped) { stepped } else { summed };
+    if share == 0.0 { a } else { mixed }
 }
 
 /// As steps from `b`, so that the weights' rounding leaves a flat image flat.
 #[helper]
-pub(super) fn mix_four<R: Scalar>([before, next, after]: [f32; 3], a: R, b: R, c: R, d: R) -> R {
-    multiply_add(d - b, after.cast(), multiply_add(c - b, next.cast(), multiply_add(a - b, before.cast(), b)))
+pub(super) fn mix_four<C: Scalar, R: Scalar>(a: R, b: R, c: R, d: R, share: f32) -> R {
+    let [before, next, after] = cubic_weights(share);
+    let mixed =
+        multiply_add(d - b, after.cast(), multiply_add(c - b, next.cast(), multiply_add(a - b, before.cast(), b)));
+    if is_float::<C>() & (share == 0.0) { b } else { mixed }
 }
 
 /// The pixel at or before a coordinate, and the distance from it. NaN lies far before the image.
@@ -56,24 +69,23 @@ fn closest(at: f32) -> i32 {
 #[helper]
 fn bilinear<T: Scalar, R: Scalar>(source: Table<T>, x: f32, y: f32, z: i32) -> R {
     let ((x, across), (y, down)) = (locate(x), locate(y));
-    let upper = mix::<R>(source.at3(x, y, z).cast(), source.at3(x + 1, y, z).cast(), across);
-    let lower = mix::<R>(source.at3(x, y + 1, z).cast(), source.at3(x + 1, y + 1, z).cast(), across);
-    mix(upper, lower, down)
+    let upper = mix::<T, R>(source.at3(x, y, z).cast(), source.at3(x + 1, y, z).cast(), across);
+    let lower = mix::<T, R>(source.at3(x, y + 1, z).cast(), source.at3(x + 1, y + 1, z).cast(), across);
+    mix::<T, R>(upper, lower, down)
 }
 
 #[helper]
-fn cubic_row<T: Scalar, R: Scalar>(source: Table<T>, x: i32, y: i32, z: i32, weights: [f32; 3]) -> R {
+fn cubic_row<T: Scalar, R: Scalar>(source: Table<T>, x: i32, y: i32, z: i32, across: f32) -> R {
     let (a, b) = (source.at3(x - 1, y, z).cast(), source.at3(x, y, z).cast());
-    mix_four::<R>(weights, a, b, source.at3(x + 1, y, z).cast(), source.at3(x + 2, y, z).cast())
+    mix_four::<T, R>(a, b, source.at3(x + 1, y, z).cast(), source.at3(x + 2, y, z).cast(), across)
 }
 
 #[helper]
 fn bicubic<T: Scalar, R: Scalar>(source: Table<T>, x: f32, y: f32, z: i32) -> R {
     let ((x, across), (y, down)) = (locate(x), locate(y));
-    let across = cubic_weights(across);
     let (a, b) = (cubic_row(source, x, y - 1, z, across), cubic_row(source, x, y, z, across));
     let (c, d) = (cubic_row(source, x, y + 1, z, across), cubic_row(source, x, y + 2, z, across));
-    mix_four::<R>(cubic_weights(down), a, b, c, d)
+    mix_four::<T, R>(a, b, c, d, down)
 }
 
 #[helper]
@@ -100,7 +112,7 @@ pub(super) fn nearest_3d<T: Scalar, R: Scalar>(source: Table<T>, x: f32, y: f32,
 #[helper]
 pub(super) fn linear_3d<T: Scalar, R: Scalar>(source: Table<T>, x: f32, y: f32, z: f32) -> T {
     let (z, through) = locate(z);
-    rounded(mix::<R>(bilinear(source, x, y, z), bilinear(source, x, y, z + 1), through))
+    rounded(mix::<T, R>(bilinear(source, x, y, z), bilinear(source, x, y, z + 1), through))
 }
 
 #[helper]
@@ -111,5 +123,5 @@ pub(super) fn cubic_3d<T: Scalar, R: Scalar>(source: Table<T>, x: f32, y: f32, z
     while slice <= z + 2 {
         (a, b, c, d, slice) = (b, c, d, bicubic(source, x, y, slice), slice + 1);
     }
-    rounded(mix_four(cubic_weights(through), a, b, c, d))
+    rounded(mix_four::<T, R>(a, b, c, d, through))
 }

@@ -1,36 +1,48 @@
 //! Where the pixels of a resized axis lie on the old one.
 
+use crate::rounding::is_float;
 use hcv::prelude::*;
 
-/// The line `index * scale + offset`, as `[scale, what rounding took from it, offset]`.
-pub(super) type Line = [f32; 3];
-
-fn line(scale: f64, offset: f64) -> Line {
-    [scale as f32, (scale - f64::from(scale as f32)) as f32, offset as f32]
-}
+/// The line `index * scale + offset`, as `[scale, what rounding took from it, offset, slack]`.
+///
+/// Edges and centres lie on multiples of `0.5 / to`. The slack is half of that, and more than rounding moves them.
+pub(super) type Line = [f32; 4];
 
 /// Each new pixel's first edge, counted from the old axis's.
 pub(super) fn edges(from: usize, to: usize) -> Line {
-    line(from as f64 / to as f64, 0.0)
+    line(from, to, |_, _| 0.0)
 }
 
 /// Each new pixel's centre.
 pub(super) fn centres(from: usize, to: usize) -> Line {
-    let scale = from as f64 / to as f64;
-    line(scale, 0.5 * scale - 0.5)
+    line(from, to, |from, to| 0.5 * (from / to) - 0.5)
 }
 
-/// The old pixel that holds each new centre. Centres lie on multiples of `0.5 / to`, so half of that settles a tie
-/// whichever way it was rounded.
+/// The old pixel that holds each new centre. The slack settles a tie whichever way it was rounded.
 pub(super) fn holders(from: usize, to: usize) -> Line {
-    line(from as f64 / to as f64, (0.5 * from as f64 + 0.25) / to as f64)
+    line(from, to, |from, to| (0.5 * from + 0.25) / to)
+}
+
+fn line(from: usize, to: usize, offset: fn(f64, f64) -> f64) -> Line {
+    let (from, to) = (from as f64, to as f64);
+    let scale = from / to;
+    [scale, scale - f64::from(scale as f32), offset(from, to), 0.25 / to].map(|part| part as f32)
 }
 
 /// A line's value as a pixel and the distance from it. One `f32` would leave too few bits for the distance.
 #[helper]
-pub(super) fn locate(index: i32, [scale, lost, offset]: Line) -> (i32, f32) {
+pub(super) fn locate(index: i32, [scale, lost, offset, _]: Line) -> (i32, f32) {
     let index = index as f32;
     let whole = (index * scale).floor();
     let rest = index.mul_add(scale, -whole) + index.mul_add(lost, offset);
     ((whole + rest.floor()) as i32, rest - rest.floor())
+}
+
+/// As [`locate`]. In an image of floats, a centre that lies on a pixel does so exactly, and gives its neighbours no weight.
+#[helper]
+pub(super) fn locate_centre<C: Scalar>(index: i32, line: Line) -> (i32, f32) {
+    let (pixel, share) = locate(index, line);
+    let is_on_pixel = is_float::<C>() & (share < line[3]);
+    let is_on_next = is_float::<C>() & (share > 1.0 - line[3]);
+    (pixel + is_on_next as i32, if is_on_pixel | is_on_next { 0.0 } else { share })
 }

@@ -7,19 +7,27 @@ use crate::point::{add, convert, subtract};
 use crate::rounding::is_float;
 use hcv::prelude::*;
 
+/// A float is divided by the filter's `total` before it is summed, so that it cannot overflow. An integer is [`shifted`].
 #[helper]
-fn binomial<W: Scalar>(a: W, b: W, c: W, d: W, e: W) -> W {
-    (a + e) + (b + d) * 4.cast() + c * 6.cast()
+fn part<W: Scalar>(v: W, total: f32) -> W {
+    if is_float::<W>() { v * (1.0 / total).cast() } else { v }
 }
 
-/// `sum / 2^bits`, where ties go up. A sum of bytes may have wrapped in its `i16`, but not in the bits that are kept.
+/// What one pass multiplies a flat image by.
+fn gain<T: Scalar>(total: f64) -> f64 {
+    if is_float::<T>() { 1.0 } else { total }
+}
+
+#[helper]
+fn binomial<W: Scalar>(a: W, b: W, c: W, d: W, e: W) -> W {
+    (part(a, 16.0) + part(e, 16.0)) + (part(b, 16.0) + part(d, 16.0)) * 4.cast() + part(c, 16.0) * 6.cast()
+}
+
+/// An integer's `sum / 2^bits`, where ties go up. A sum of bytes may have wrapped in its `i16`, but not in the bits that
+/// are kept.
 #[helper]
 fn shifted<W: Scalar, T: Scalar>(sum: W, bits: i32) -> T {
-    if is_float::<T>() {
-        (sum * (1.0 / (1 << bits) as f32).cast()).cast()
-    } else {
-        ((sum.cast::<i64>() + (1 << (bits - 1))) >> bits).cast()
-    }
+    if is_float::<T>() { sum.cast() } else { ((sum.cast::<i64>() + (1 << (bits - 1))) >> bits).cast() }
 }
 
 #[stencil(radius = (0, 2), stride = (1, 2))]
@@ -45,7 +53,8 @@ fn halve_width<W: Scalar, T: Scalar>(w: Window<W>) -> T {
 #[must_use]
 pub fn pyramid_down<P: Channels>(image: &Image<P>) -> Image<P> {
     let halve = |plane: &Image<P::Channel>| {
-        let short = halve_height::<_, Wide<P>>::apply(plane).with_border(scaled_border(plane, 16.0));
+        let short =
+            halve_height::<_, Wide<P>>::apply(plane).with_border(scaled_border(plane, gain::<P::Channel>(16.0)));
         halve_width::<_, P::Channel>::apply(&short)
     };
     each_channel::<P, P>(image, halve).with_border(image.border())
@@ -54,6 +63,7 @@ pub fn pyramid_down<P: Channels>(image: &Image<P>) -> Image<P> {
 /// The binomial filter over pixels with zeros between them.
 #[helper]
 fn spread<W: Scalar>(before: W, center: W, after: W, at: i32) -> W {
+    let (before, center, after) = (part(before, 8.0), part(center, 8.0), part(after, 8.0));
     let (on_pixel, between) = ((before + after) + center * 6.cast(), (center + after) * 4.cast());
     if at & 1 == 0 { on_pixel } else { between }
 }
@@ -86,7 +96,7 @@ pub fn pyramid_up<P: Channels>(image: &Image<P>, shape: impl Into<Shape>) -> Ima
     require!(halved == small, shape, "`pyramid_up` needs a shape that halves to {small}, but has {shape}");
     let double = |plane: &Image<P::Channel>| {
         let wide = double_width::<_, Wide<P>>::apply(Shape { width: shape.width, ..small }, plane);
-        double_height::<_, P::Channel>::apply(shape, &wide.with_border(scaled_border(plane, 8.0)))
+        double_height::<_, P::Channel>::apply(shape, &wide.with_border(scaled_border(plane, gain::<P::Channel>(8.0))))
     };
     each_channel::<P, P>(image, double).with_border(image.border())
 }

@@ -1,11 +1,12 @@
 //! Resizing, axis by axis.
 
 use super::bilinear::Bilinear;
-use super::interpolation::{Interpolation, cubic_weights, mix, mix_four};
-use super::line::{Line, centres, edges, holders, locate};
+use super::interpolation::{Interpolation, mix, mix_four};
+use super::line::{Line, centres, edges, holders, locate, locate_centre};
 use crate::arguments::require;
 use crate::border::scaled_border;
 use crate::channels::{Channels, Real, each_channel};
+use crate::finite::{is_finite, is_nan};
 use crate::order::{greater, lesser};
 use crate::rounding::{is_float, multiply_add, rounded};
 use hcv::prelude::*;
@@ -19,9 +20,16 @@ fn nearest<P: Pixel>(source: Table<P>, p: Pos, #[param] lines: [Line; 3]) -> P {
 #[stencil(radius = 1, stride = 2)]
 fn halved<T: Scalar, R: Scalar>(w: Window<T>) -> T {
     let (upper, lower) = (w.center().cast::<R>() + w.at(1, 0).cast(), w.at(0, 1).cast::<R>() + w.at(1, 1).cast());
-    // The eighth sends an integer's ties up, as OpenCV does.
-    let mean = (upper + lower) * 0.25f32.cast();
-    rounded(if is_float::<T>() { mean } else { mean + 0.125f32.cast() })
+    let quarter = 0.25f32.cast::<R>();
+    let mean = (upper + lower) * quarter;
+    if !is_float::<T>() {
+        // The eighth sends an integer's ties up, as OpenCV does.
+        return rounded(mean + 0.125f32.cast());
+    }
+    // Quarters cannot overflow, but would lose the last bits of denormals.
+    let upper = multiply_add(w.center().cast(), quarter, w.at(1, 0).cast::<R>() * quarter);
+    let lower = multiply_add(w.at(0, 1).cast(), quarter, w.at(1, 1).cast::<R>() * quarter);
+    rounded(if is_finite(mean) { mean } else { upper + lower })
 }
 
 /// The same for 8 and 16 bits, whose sums need no floats.
@@ -32,32 +40,50 @@ fn halved_narrow<T: Scalar>(w: Window<T>) -> T {
     ((upper + lower + 2) >> 2).cast()
 }
 
+/// How much of the old pixel number `tap` a new one covers, which begins at `start`.
+#[helper]
+fn coverage<C: Scalar>(tap: i32, start: f32, [scale, _, _, slack]: Line) -> f32 {
+    let covered = lesser(start + scale, (tap + 1) as f32) - greater(start, tap as f32);
+    // A sliver that comes of rounding must not let in a float that is huge or not finite.
+    if covered > if is_float::<C>() { slack } else { 0.0 } { covered } else { 0.0 }
+}
+
+/// A pass leads from `T` to `U` in an image of `C`s, and computes in `R`.
+///
 /// The reads are written out in each kernel, where those at `p.x` become vector loads.
 macro_rules! passes {
     ($p:ident $at:ident: $($axis:ident $index:tt $coordinates:tt $linear:ident $cubic:ident $area:ident;)+) => {
         $(
             #[map]
-            fn $linear<T: Scalar, R: Scalar, U: Scalar>(source: Table<T>, $p: Pos, #[param] line: Line) -> U {
-                let ((first, share), mut v) = (locate($p.$axis, line), [R::ZERO; 2]);
+            fn $linear<C: Scalar, T: Scalar, R: Scalar, U: Scalar>(
+                source: Table<T>,
+                $p: Pos,
+                #[param] line: Line,
+            ) -> U {
+                let ((first, share), mut v) = (locate_centre::<C>($p.$axis, line), [R::ZERO; 2]);
                 for tap in 0..2 {
                     let $at = first + tap;
                     v[tap as usize] = source.at3 $coordinates.cast();
                 }
-                rounded(mix(v[0], v[1], share))
+                rounded(mix::<C, R>(v[0], v[1], share))
             }
 
             #[map]
-            fn $cubic<T: Scalar, R: Scalar, U: Scalar>(source: Table<T>, $p: Pos, #[param] line: Line) -> U {
-                let ((second, share), mut v) = (locate($p.$axis, line), [R::ZERO; 4]);
+            fn $cubic<C: Scalar, T: Scalar, R: Scalar, U: Scalar>(
+                source: Table<T>,
+                $p: Pos,
+                #[param] line: Line,
+            ) -> U {
+                let ((second, share), mut v) = (locate_centre::<C>($p.$axis, line), [R::ZERO; 4]);
                 for tap in 0..4 {
                     let $at = second - 1 + tap;
                     v[tap as usize] = source.at3 $coordinates.cast();
                 }
-                rounded(mix_four(cubic_weights(share), v[0], v[1], v[2], v[3]))
+                rounded(mix_four::<C, R>(v[0], v[1], v[2], v[3], share))
             }
 
             #[map]
-            fn $area<T: Scalar, R: Scalar, U: Scalar>(
+            fn $area<C: Scalar, T: Scalar, R: Scalar, U: Scalar>(
                 source: Table<T>,
                 $p: Pos,
                 #[param] line: Line,
@@ -66,17 +92,30 @@ macro_rules! passes {
                 let (first, start) = locate($p.$axis, line);
                 let (mut sum, mut total) = (R::ZERO, R::ZERO);
                 for tap in 0..taps {
-                    let covered = lesser(start + line[0], (tap + 1) as f32) - greater(start, tap as f32);
-                    let ($at, covered) = (first + tap, greater(covered, 0.0).cast::<R>());
-                    sum = multiply_add(source.at3 $coordinates.cast(), covered, sum);
+                    let $at = first + tap;
+                    let covered = coverage::<C>(tap, start, line).cast::<R>();
+                    let more = multiply_add(source.at3 $coordinates.cast(), covered, sum);
+                    sum = if is_float::<C>() & (covered == R::ZERO) { sum } else { more };
                     total += covered;
                 }
-                rounded(sum / total)
+                let mut mean = sum / total;
+                // Near the end of the range the sum may have overflowed, which a running mean cannot.
+                if is_float::<C>() && !is_finite(mean + mean) && !is_nan(mean) {
+                    let mut seen = 0.0;
+                    for tap in 0..taps {
+                        let $at = first + tap;
+                        let covered = coverage::<C>(tap, start, line);
+                        let v = source.at3 $coordinates.cast::<R>();
+                        mean = if seen == 0.0 { v } else { mix::<C, R>(mean, v, covered / (seen + covered)) };
+                        seen += covered;
+                    }
+                }
+                rounded(mean)
             }
         )+
 
         /// Resizes one axis, by any method but the nearest pixel.
-        fn pass<T: Scalar, R: Scalar, U: Scalar, const AXIS: usize>(
+        fn pass<C: Scalar, T: Scalar, R: Scalar, U: Scalar, const AXIS: usize>(
             plane: &Image<T>,
             size: usize,
             how: Interpolation,
@@ -86,9 +125,9 @@ macro_rules! passes {
             let taps = from.div_ceil(size) + usize::from(from % size != 0);
             let resized = match AXIS {
                 $($index => match how {
-                    Interpolation::Cubic => $cubic::<T, R, U>::apply(shape, plane, centres(from, size)),
-                    Interpolation::Area => $area::<T, R, U>::apply(shape, plane, edges(from, size), taps as i32),
-                    _ => $linear::<T, R, U>::apply(shape, plane, centres(from, size)),
+                    Interpolation::Cubic => $cubic::<C, T, R, U>::apply(shape, plane, centres(from, size)),
+                    Interpolation::Area => $area::<C, T, R, U>::apply(shape, plane, edges(from, size), taps as i32),
+                    _ => $linear::<C, T, R, U>::apply(shape, plane, centres(from, size)),
                 },)+
                 _ => unreachable!("an image has three axes"),
             };
@@ -149,11 +188,11 @@ pub fn resize<P: Channels>(image: &Image<P>, shape: impl Into<Shape>, interpolat
 
 fn axis_by_axis<T: Scalar, R: Scalar>(plane: &Image<T>, to: [usize; 3], how: Interpolation) -> Image<T> {
     let from = axes(plane.shape());
-    let through = |flat: Image<R>| if from[2] == to[2] { flat } else { pass::<R, R, R, 2>(&flat, to[2], how) };
+    let through = |flat: Image<R>| if from[2] == to[2] { flat } else { pass::<T, R, R, R, 2>(&flat, to[2], how) };
     // Reads along x cost the most, so that pass goes where there are fewest rows.
     if to[1] <= from[1] {
-        pass::<R, R, T, 0>(&through(pass::<T, R, R, 1>(plane, to[1], how)), to[0], how)
+        pass::<T, R, R, T, 0>(&through(pass::<T, T, R, R, 1>(plane, to[1], how)), to[0], how)
     } else {
-        pass::<R, R, T, 1>(&through(pass::<T, R, R, 0>(plane, to[0], how)), to[1], how)
+        pass::<T, R, R, T, 1>(&through(pass::<T, T, R, R, 0>(plane, to[0], how)), to[1], how)
     }
 }

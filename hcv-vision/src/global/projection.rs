@@ -1,6 +1,7 @@
 //! Reductions along one axis.
 
-use crate::channels::{Channel, Channels, each_channel};
+use crate::channels::{Channel, Channels, Kind, each_channel};
+use crate::finite::capped;
 use hcv::prelude::*;
 
 /// The axis that a projection runs along. The result has an extent of 1 there.
@@ -82,6 +83,42 @@ fn divided(sum: f32, #[param] count: f32) -> f32 {
     sum / count
 }
 
+/// So small that no axis has enough pixels for a sum to overflow. A power of two changes no digit of a large value.
+const SHRINKAGE: f32 = 1.0 / (1u32 << 31) as f32;
+
+/// The plain sum, and one that cannot overflow, in one pass.
+macro_rules! two_totals {
+    ($($name:ident $axis:ident)+) => {$(
+        #[mapreduce(sum, axis = $axis)]
+        fn $name<T: Scalar>(v: T) -> (f32, f32) {
+            let v = v.cast::<f32>();
+            // A small value would become a slow denormal, and is nothing beside a sum that overflows.
+            (v, (if v.abs() < 1.0 { 0.0 } else { v }) * SHRINKAGE)
+        }
+    )+};
+}
+two_totals!(totals_across x totals_down y totals_through z);
+
+#[map]
+fn divided_either(sum: f32, shrunk: f32, #[param] count: f32) -> f32 {
+    if sum.is_finite() {
+        sum / count
+    } else if shrunk.is_finite() {
+        capped(shrunk / (count * SHRINKAGE))
+    } else {
+        shrunk
+    }
+}
+
+fn mean_of_floats<T: Scalar>(plane: &Image<T>, axis: Axis, count: f32) -> Image<f32> {
+    let (sum, shrunk) = match axis {
+        Axis::X => totals_across::apply(plane),
+        Axis::Y => totals_down::apply(plane),
+        Axis::Z => totals_through::apply(plane),
+    };
+    divided_either::apply(&sum, &shrunk, count)
+}
+
 /// The mean along `axis`, summed in `f32`. NaN if that axis is empty.
 ///
 /// ```
@@ -99,5 +136,9 @@ pub fn project_mean<P: Channels>(image: &Image<P>, axis: Axis) -> Image<P::With<
         Axis::Y => image.shape().height,
         Axis::Z => image.shape().depth,
     };
-    each_channel(image, |plane| divided::apply(&total(plane, axis), count as f32))
+    if const { P::Channel::IS_FLOAT } {
+        each_channel(image, |plane| mean_of_floats(plane, axis, count as f32))
+    } else {
+        each_channel(image, |plane| divided::apply(&total(plane, axis), count as f32))
+    }
 }

@@ -3,17 +3,17 @@
 use super::element::{ball, offsets};
 use crate::arguments::{PerAxis, require};
 use crate::channels::Channels;
-use crate::order::greater;
 use crate::point::convert_plane;
 use hcv::prelude::*;
 
-/// 2 to a power that is at most 0, within 4 parts in a million, in half the operations of `exp2`.
+/// A neighbour whose weight is below this power of 2 is left out. Its products could be denormal, which is slow.
+const FAINTEST: f32 = -60.0;
+
+/// 2 to a power from `FAINTEST` to 0, within 4 parts in a million, in half the operations of `exp2`.
 #[helper]
 fn weight(power: f32) -> f32 {
     // The sum's last bits are the nearest whole number, with the bias of an exponent.
     const ROUNDER: f32 = 12582912.0 + 127.0;
-    // Products with a lighter weight could be denormal, which is slow.
-    let power = greater(power, -60.0);
     let rounded = power + ROUNDER;
     let rest = power - (rounded - ROUNDER);
     let near = rest.mul_add(0.009570102, 0.05591786).mul_add(rest, 0.24024744).mul_add(rest, 0.6931218);
@@ -34,18 +34,21 @@ macro_rules! kernel {
             #[param] _ry: i32,
             #[param] _rz: i32,
         ) -> ($($ty,)+) {
-            $(let mut $sum = $w.center().cast::<f32>();)+
+            // Steps from the centre are summed, since sums of the values themselves could overflow.
+            $(let mut $sum = 0.0;)+
             let mut total = 1.0;
             for index in 0..neighbours.width() {
                 let [dx, dy, dz] = neighbours.get(index);
                 let away = (dx * dx + dy * dy + dz * dz) as f32 * falloff[1];
-                $(let $v = $w.at3(dx, dy, dz).cast::<f32>();)+
-                let step = -0.0 $(+ ($v - $w.center().cast::<f32>()).abs())+;
-                let share = weight((step * step).mul_add(falloff[0], away));
-                $($sum = $v.mul_add(share, $sum);)+
+                $(let $v = $w.at3(dx, dy, dz).cast::<f32>() - $w.center().cast::<f32>();)+
+                let step = -0.0 $(+ $v.abs())+;
+                let power = (step * step).mul_add(falloff[0], away);
+                let counts = power > FAINTEST;
+                let share = if counts { weight(power) } else { 0.0 };
+                $($sum = (if counts { $v } else { 0.0 }).mul_add(share, $sum);)+
                 total += share;
             }
-            ($($sum / total,)+)
+            ($($w.center().cast::<f32>() + $sum / total,)+)
         }
     };
 }
@@ -57,7 +60,7 @@ kernel!(of_4: a va sum_a f32, b vb sum_b f32, c vc sum_c f32, d vd sum_d f32);
 /// A blur that keeps edges: the mean of the [`ball`] of this radius, weighted by two Gaussians.
 ///
 /// `sigma_space` is in pixels. `sigma_value` is in the image's own units, and applies to the sum of the channels'
-/// absolute differences from the centre.
+/// absolute differences from the centre. A neighbour that is not finite has no weight.
 ///
 /// ```
 /// use hcv::Image;

@@ -102,6 +102,10 @@ fn exact_mean<T: Channel, S: Channel>(plane: &Image<T>, radius: [usize; 3]) -> I
     quotient::<S, T::Real, T>::apply(&sum, count.cast::<S>(), (count / 2).cast::<S>(), inverse)
 }
 
+pub(super) fn box_taps(radius: [usize; 3]) -> [Vec<f64>; 3] {
+    radius.map(|radius| 2 * radius + 1).map(|side| vec![1.0 / side as f64; side])
+}
+
 /// The mean of the box that reaches `radius` pixels each way. Integers of up to 32 bits are rounded from their exact
 /// sum.
 ///
@@ -122,9 +126,8 @@ pub fn box_filter<P: Channels>(image: &Image<P>, radius: impl PerAxis<usize>) ->
         image.shape(),
         "`box_filter` takes a radius up to {LONGEST_RADIUS}, but has {radius:?}"
     );
-    let sides = radius.map(|radius| 2 * radius + 1);
-    let count = sides.iter().product();
-    let weighted = || filter(image, &sides.map(|side| vec![1.0 / side as f64; side]));
+    let count = radius.iter().map(|radius| 2 * radius + 1).product();
+    let weighted = || filter::<P, false>(image, box_taps(radius));
     // A constant, so that floats compile none of the kernels above.
     if const { <P::Channel as crate::channels::Kind>::IS_FLOAT } {
         return weighted();

@@ -1,32 +1,35 @@
 //! Linear filters with any mask.
 
+use super::weights::{add_weighted, can_overflow, doubled, is_mean};
 use crate::arguments::{LONGEST_RADIUS, require};
-use crate::channels::{Channels, Real, each_channel};
+use crate::channels::{Channels, Kind, Real, each_channel};
 use crate::point::convert_plane;
-use crate::rounding::multiply_add;
 use hcv::prelude::*;
+use std::array::from_fn;
 
 /// Small masks keep their weights in registers, and fuse on a GPU too.
 macro_rules! unrolled {
     ($($radius:literal $name:ident)+) => {
         $(
             #[stencil(radius = $radius)]
-            fn $name<T: Scalar>(w: Window<T>, #[param] weights: [f32; (2 * $radius + 1) * (2 * $radius + 1)]) -> f32 {
+            fn $name<const SKIPS: bool>(
+                w: Window<f32>,
+                #[param] weights: [f32; (2 * $radius + 1) * (2 * $radius + 1)],
+            ) -> f32 {
                 let mut sum = 0.0;
                 for dy in -$radius..=$radius {
                     for dx in -$radius..=$radius {
                         let weight = weights[((dy + $radius) * (2 * $radius + 1) + dx + $radius) as usize];
-                        sum = w.at(dx, dy).cast::<f32>().mul_add(weight, sum);
+                        sum = add_weighted::<f32, SKIPS>(sum, w.at(dx, dy), weight);
                     }
                 }
                 sum
             }
         )+
 
-        #[inline]
-        fn small_sum(plane: &Image<f32>, radius: [usize; 3], weights: &[f32]) -> Option<Image<f32>> {
-            match radius {
-                $([$radius, $radius, 0] => Some($name::apply(plane, *weights.first_chunk()?)),)+
+        fn small_sum<const SKIPS: bool>(plane: &Image<f32>, mask: &Mask) -> Option<Image<f32>> {
+            match mask.radius() {
+                $([$radius, $radius, 0] => Some($name::<SKIPS>::apply(plane, from_fn(|index| mask.weight(index)))),)+
                 _ => None,
             }
         }
@@ -37,7 +40,7 @@ unrolled!(1 sum_3x3 2 sum_5x5);
 /// The sums of an even row and of the next, which share their loads. `reach` is one more than the mask's radius in y,
 /// and `weights` has both rows' weights for each pixel that is read.
 #[stencil(radius = (rx, reach, rz), stride = (1, 2))]
-fn two_sums<R: Scalar>(
+fn two_sums<R: Scalar, const SKIPS: bool>(
     w: Window<R>,
     weights: Table<[f32; 2]>,
     #[param] rx: i32,
@@ -50,20 +53,20 @@ fn two_sums<R: Scalar>(
             // The first and the last row serve one sum each. A weight of 0 would spread a NaN to the other.
             if dy == 1 - reach {
                 for dx in -rx..=rx {
-                    even = multiply_add(w.at3(dx, dy, dz), weights.get(index)[0].cast(), even);
+                    even = add_weighted::<R, SKIPS>(even, w.at3(dx, dy, dz), weights.get(index)[0].cast());
                     index += 1;
                 }
             } else if dy == reach {
                 for dx in -rx..=rx {
-                    odd = multiply_add(w.at3(dx, dy, dz), weights.get(index)[1].cast(), odd);
+                    odd = add_weighted::<R, SKIPS>(odd, w.at3(dx, dy, dz), weights.get(index)[1].cast());
                     index += 1;
                 }
             } else if dy > -reach {
                 for dx in -rx..=rx {
                     let [for_even, for_odd] = weights.get(index);
                     let v = w.at3(dx, dy, dz);
-                    even = multiply_add(v, for_even.cast(), even);
-                    odd = multiply_add(v, for_odd.cast(), odd);
+                    even = add_weighted::<R, SKIPS>(even, v, for_even.cast());
+                    odd = add_weighted::<R, SKIPS>(odd, v, for_odd.cast());
                     index += 1;
                 }
             }
@@ -75,6 +78,61 @@ fn two_sums<R: Scalar>(
 #[stencil(radius = 0, upsample = (1, 2))]
 fn interleaved<T: Scalar>(even: Window<T>, odd: Window<T>, p: Pos) -> T {
     if p.y & 1 == 0 { even.center() } else { odd.center() }
+}
+
+/// The given weights, with a zero after each even axis, which puts weight `side / 2` in the middle.
+struct Mask<'a> {
+    given: &'a [f32],
+    shape: Shape,
+    flips: bool,
+    gain: f32,
+}
+
+impl Mask<'_> {
+    fn radius(&self) -> [usize; 3] {
+        [self.shape.width / 2, self.shape.height / 2, self.shape.depth / 2]
+    }
+
+    fn sides(&self) -> [usize; 3] {
+        self.radius().map(|radius| 2 * radius + 1)
+    }
+
+    /// In raster order.
+    fn weight(&self, index: usize) -> f32 {
+        let [columns, rows, slices] = self.sides();
+        let index = if self.flips { columns * rows * slices - 1 - index } else { index };
+        let (x, y, z) = (index % columns, index / columns % rows, index / columns / rows);
+        let Shape { width, height, depth } = self.shape;
+        if x < width && y < height && z < depth { self.gain * self.given[(z * height + y) * width + x] } else { 0.0 }
+    }
+
+    fn weights(&self) -> impl Iterator<Item = f64> {
+        (0..self.sides().iter().product()).map(|index| self.weight(index).into())
+    }
+}
+
+fn sums<P: Channels, const SKIPS: bool>(image: &Image<P>, mut mask: Mask) -> Image<P> {
+    let is_halved = P::Channel::IS_FLOAT && is_mean(mask.weights()) && can_overflow::<Real<P>>(mask.weights());
+    if is_halved {
+        mask.gain = 0.5;
+    }
+    let [columns, rows, slices] = mask.sides();
+    let table = Image::from_fn([columns * (rows + 1) * slices, 1], |index, _, _| {
+        let (x, y, z) = (index % columns, index / columns % (rows + 1), index / columns / (rows + 1));
+        [y.min(rows - 1), y.max(1) - 1].map(|y| mask.weight((z * rows + y) * columns + x))
+    });
+    let [rx, ry, rz] = mask.radius().map(|radius| radius as i32);
+    let sum = |plane: &Image<P::Channel>| {
+        if const { size_of::<Real<P>>() == 4 }
+            && let Some(sum) = small_sum::<SKIPS>(&convert_plane(plane), &mask)
+        {
+            return convert_plane(&sum);
+        }
+        let (even, odd) = two_sums::<Real<P>, SKIPS>::apply(&convert_plane(plane), &table, rx, ry + 1, rz);
+        interleaved::<P::Channel>::apply(image.shape(), &convert_plane(&even), &convert_plane(&odd))
+    };
+    let restored = |sum| if const { P::Channel::IS_FLOAT } && is_halved { doubled::apply(&sum) } else { sum };
+    each_channel::<P, P>(image, |plane| restored(sum(plane))).with_border(image.border())
 }
 
 #[track_caller]
@@ -93,36 +151,18 @@ fn filter<P: Channels>(name: &str, image: &Image<P>, mask: &Image<f32>, flips: b
     };
     require!(given.iter().all(|weight| weight.is_finite()), shape, "`{name}` needs a mask of finite weights");
 
-    // A zero after each even axis puts weight `side / 2` in the middle.
-    let radius = [width / 2, height / 2, depth / 2];
-    let [columns, rows, slices] = radius.map(|radius| 2 * radius + 1);
-    let mut weights = vec![0.0; columns * rows * slices];
-    for (index, row) in given.chunks(width).enumerate() {
-        weights[(index / height * rows + index % height) * columns..][..width].copy_from_slice(row);
+    let mask = Mask { given, shape: mask.shape(), flips, gain: 1.0 };
+    if const { P::Channel::IS_FLOAT } && mask.weights().any(|weight| weight == 0.0) {
+        sums::<P, true>(image, mask)
+    } else {
+        sums::<P, false>(image, mask)
     }
-    if flips {
-        weights.reverse();
-    }
-    let table = Image::from_fn([columns * (rows + 1) * slices, 1], |index, _, _| {
-        let (x, y, z) = (index % columns, index / columns % (rows + 1), index / columns / (rows + 1));
-        [y.min(rows - 1), y.max(1) - 1].map(|y| weights[(z * rows + y) * columns + x])
-    });
-    let [rx, ry, rz] = radius.map(|radius| radius as i32);
-    let sum = |plane: &Image<P::Channel>| {
-        if const { size_of::<Real<P>>() == 4 }
-            && let Some(sum) = small_sum(&convert_plane(plane), radius, &weights)
-        {
-            return convert_plane(&sum);
-        }
-        let (even, odd) = two_sums::<Real<P>>::apply(&convert_plane(plane), &table, rx, ry + 1, rz);
-        interleaved::<P::Channel>::apply(shape, &convert_plane(&even), &convert_plane(&odd))
-    };
-    each_channel::<P, P>(image, sum).with_border(image.border())
 }
 
 /// The sum of the window's pixels times the mask's, with weight `side / 2` of each axis on the position.
 ///
-/// The mask has any shape, and reaches across slices if it has depth. A pending mask is evaluated at once.
+/// The mask has any shape, and reaches across slices if it has depth. A pending mask is evaluated at once. A weight of
+/// 0 takes nothing from its pixel, even if that is not finite.
 ///
 /// ```
 /// use hcv::Image;

@@ -9,12 +9,18 @@ const MOST_STEPS: usize = 10_000;
 /// The share of the longest stable time step that is taken. At the limit itself a chequerboard would never fade.
 const STABILITY: f32 = 0.8;
 
+/// Nothing flows along a difference that is not finite, as next to nothing does along a huge one.
+#[helper]
+fn flow(difference: f32, steepness: f32) -> f32 {
+    let slope = difference * steepness;
+    let flow = difference / slope.mul_add(slope, 1.0);
+    if flow.is_nan() { 0.0 } else { flow }
+}
+
 /// What flows in from the two neighbours on one axis.
 #[helper]
 fn inflow(before: f32, centre: f32, after: f32, [rate, steepness]: [f32; 2]) -> f32 {
-    let (one, other) = (before - centre, after - centre);
-    let (one_slope, other_slope) = (one * steepness, other * steepness);
-    rate * (one / one_slope.mul_add(one_slope, 1.0) + other / other_slope.mul_add(other_slope, 1.0))
+    rate * (flow(before - centre, steepness) + flow(after - centre, steepness))
 }
 
 #[helper]
@@ -40,7 +46,8 @@ fn diffuse_3d<T: Scalar>(w: Window<T>, #[param] axes: [[f32; 2]; 3]) -> f32 {
 ///
 /// So gradients well under `kappa` are smoothed, and steeper ones stay. `spacing` is the size of a pixel, and `kappa` is
 /// in values per unit of it. `1.0` measures in pixels and keeps a volume's slices apart; `[x, y, z]` joins them. A step
-/// lasts `0.4 / Σ spacing⁻²`, which is stable. Nothing flows through a `Clamp` or `Reflect` border.
+/// lasts `0.4 / Σ spacing⁻²`, which is stable. Nothing flows through a `Clamp` or `Reflect` border, nor to or from
+/// a pixel that is not finite.
 ///
 /// ```
 /// use hcv::prelude::*;

@@ -1,8 +1,9 @@
 //! The Harris corner response.
 
-use super::box_filter;
+use super::box_mean::box_taps;
 use super::derivatives::slopes;
-use crate::arguments::require;
+use super::weighted_sums;
+use crate::arguments::{LONGEST_RADIUS, require};
 use crate::border::scaled_border;
 use crate::channels::Channel;
 use hcv::prelude::*;
@@ -37,11 +38,16 @@ fn response<T: Scalar>(xx: T, yy: T, xy: T, #[param] k: T) -> T {
 #[track_caller]
 pub fn harris<T: Channel>(image: &Image<T>, radius: usize, k: f32) -> Image<f32> {
     require!(k.is_finite(), image.shape(), "`harris` needs a finite `k`, but has {k}");
+    require!(
+        radius <= LONGEST_RADIUS,
+        image.shape(),
+        "`harris` takes a radius up to {LONGEST_RADIUS}, but has {radius}"
+    );
     let (gx, gy) = slopes::<T, T::Wide>::apply(image);
     let (xx, yy, xy) = products::apply(&gx, &gy);
     // A constant border has no slope.
     let border = scaled_border(image, 0.0);
-    let (xx, yy, xy) = (xx.with_border(border), yy.with_border(border), xy.with_border(border));
-    let (xx, yy, xy) = (box_filter(&xx, radius), box_filter(&yy, radius), box_filter(&xy, radius));
+    let taps = box_taps([radius, radius, 0]);
+    let [xx, yy, xy] = [xx, yy, xy].map(|product| weighted_sums::<f32, false>(&product.with_border(border), &taps));
     response::apply(&xx, &yy, &xy, k).with_border(image.border())
 }

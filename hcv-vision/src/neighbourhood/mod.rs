@@ -11,6 +11,7 @@ mod harris;
 mod median;
 mod morphology;
 mod separable;
+mod weights;
 
 pub use bilateral::bilateral;
 pub use box_mean::box_filter;
@@ -22,4 +23,5 @@ pub use element::ball;
 pub use harris::harris;
 pub use median::median;
 pub use morphology::{close, dilate, dilate_with, erode, erode_with, open};
+pub(crate) use separable::weighted_sums;
 pub use separable::{gaussian, separable};

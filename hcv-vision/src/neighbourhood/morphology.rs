@@ -1,4 +1,4 @@
-//! Gray-scale morphology, which on a mask is binary morphology.
+//! Gray-scale morphology, which on a mask is binary morphology. A NaN loses to any number.
 
 use super::element::offsets;
 use crate::arguments::{LONGEST_RADIUS, PerAxis, require};
@@ -53,7 +53,7 @@ fn in_box<P: Channels, const GREATEST: bool>(image: &Image<P>, radius: [usize; 3
     })
 }
 
-/// The least pixel of the box that reaches `radius` pixels each way.
+/// The least pixel of the box that reaches `radius` pixels each way, skipping NaN.
 ///
 /// ```
 /// use hcv::Image;
@@ -70,7 +70,7 @@ pub fn erode<P: Channels>(image: &Image<P>, radius: impl PerAxis<usize>) -> Imag
     in_box::<P, false>(image, radius.per_axis())
 }
 
-/// The greatest pixel of the box that reaches `radius` pixels each way.
+/// The greatest pixel of the box that reaches `radius` pixels each way, skipping NaN.
 #[must_use]
 #[track_caller]
 pub fn dilate<P: Channels>(image: &Image<P>, radius: impl PerAxis<usize>) -> Image<P> {

@@ -1,10 +1,10 @@
 //! Linear filters that go axis by axis.
 
+use super::weights::{add_weighted, can_overflow, doubled, is_mean};
 use crate::arguments::{LONGEST_RADIUS, PerAxis, require};
 use crate::border::scaled_border;
-use crate::channels::{Channels, Real, each_channel};
+use crate::channels::{Channels, Kind, Real, each_channel};
 use crate::point::convert_plane;
-use crate::rounding::multiply_add;
 use hcv::prelude::*;
 
 /// The Gaussian's radius in standard deviations.
@@ -15,31 +15,30 @@ macro_rules! unrolled {
     ($($radius:literal $across:ident $down:ident;)+) => {
         $(
             #[stencil(radius = ($radius, 0))]
-            fn $across<T: Scalar>(w: Window<T>, #[param] taps: [f32; 2 * $radius + 1]) -> f32 {
+            fn $across<const SKIPS: bool>(w: Window<f32>, #[param] taps: [f32; 2 * $radius + 1]) -> f32 {
                 let mut sum = 0.0;
                 for d in -$radius..=$radius {
-                    sum = w.at(d, 0).cast::<f32>().mul_add(taps[(d + $radius) as usize], sum);
+                    sum = add_weighted::<f32, SKIPS>(sum, w.at(d, 0), taps[(d + $radius) as usize]);
                 }
                 sum
             }
 
             #[stencil(radius = (0, $radius))]
-            fn $down<T: Scalar>(w: Window<T>, #[param] taps: [f32; 2 * $radius + 1]) -> f32 {
+            fn $down<const SKIPS: bool>(w: Window<f32>, #[param] taps: [f32; 2 * $radius + 1]) -> f32 {
                 let mut sum = 0.0;
                 for d in -$radius..=$radius {
-                    sum = w.at(0, d).cast::<f32>().mul_add(taps[(d + $radius) as usize], sum);
+                    sum = add_weighted::<f32, SKIPS>(sum, w.at(0, d), taps[(d + $radius) as usize]);
                 }
                 sum
             }
         )+
 
-        #[inline]
-        fn short_pass(plane: &Image<f32>, axis: usize, taps: &[f64]) -> Option<Image<f32>> {
+        fn short_pass<const SKIPS: bool>(plane: &Image<f32>, axis: usize, taps: &[f64]) -> Option<Image<f32>> {
             $(if let Ok(taps) = <[f64; 2 * $radius + 1]>::try_from(taps) {
                 let taps = taps.map(|tap| tap as f32);
                 return match axis {
-                    0 => Some($across::apply(plane, taps)),
-                    1 => Some($down::apply(plane, taps)),
+                    0 => Some($across::<SKIPS>::apply(plane, taps)),
+                    1 => Some($down::<SKIPS>::apply(plane, taps)),
                     _ => None,
                 };
             })+
@@ -57,10 +56,10 @@ unrolled! {
 macro_rules! looped {
     ($reach:ident $d:ident: $($name:ident $radius:tt ($($offset:tt),+);)+) => {$(
         #[stencil(radius = $radius)]
-        fn $name<R: Scalar>(w: Window<R>, taps: Table<R>, #[param] $reach: i32) -> R {
+        fn $name<R: Scalar, const SKIPS: bool>(w: Window<R>, taps: Table<R>, #[param] $reach: i32) -> R {
             let mut sum = R::ZERO;
             for $d in -$reach..=$reach {
-                sum = multiply_add(w.at3($($offset),+), taps.get($d + $reach), sum);
+                sum = add_weighted::<R, SKIPS>(sum, w.at3($($offset),+), taps.get($d + $reach));
             }
             sum
         }
@@ -73,31 +72,52 @@ looped! {
     through (0, 0, reach) (0, 0, d);
 }
 
-fn pass<R: Scalar>(plane: &Image<R>, axis: usize, taps: &[f64]) -> Image<R> {
+fn pass<R: Scalar, const SKIPS: bool>(plane: &Image<R>, axis: usize, taps: &[f64]) -> Image<R> {
     let reach = taps.len() / 2;
     let mut taps = taps.to_vec();
     taps.resize(2 * reach + 1, 0.0);
     let filtered = if const { size_of::<R>() == 4 }
-        && let Some(filtered) = short_pass(&convert_plane(plane), axis, &taps)
+        && let Some(filtered) = short_pass::<SKIPS>(&convert_plane(plane), axis, &taps)
     {
         convert_plane(&filtered)
     } else {
         let table = Image::from_fn([taps.len(), 1], |i, _, _| taps[i].cast::<R>());
-        [across::apply, down::apply, through::apply][axis](plane, &table, reach as i32)
+        let kernels = [across::<R, SKIPS>::apply, down::<R, SKIPS>::apply, through::<R, SKIPS>::apply];
+        kernels[axis](plane, &table, reach as i32)
     };
     filtered.with_border(scaled_border(plane, taps.iter().sum()))
 }
 
-pub(super) fn filter<P: Channels>(image: &Image<P>, taps: &[Vec<f64>; 3]) -> Image<P> {
-    // The outer axes go first: a fused stage repeats its work in the margin that later ones read, and x's is cheapest.
-    let axes = (0..3).rev().filter(|&axis| !matches!(taps[axis][..], [] | [1.0]));
-    let passes = |plane| axes.clone().fold(plane, |plane, axis| pass::<Real<P>>(&plane, axis, &taps[axis]));
-    each_channel::<P, P>(image, |plane| convert_plane(&passes(convert_plane(plane)))).with_border(image.border())
+/// The outer axes go first: a fused stage repeats its work in the margin that later ones read, and x's is cheapest.
+fn axes_in_use(taps: &[Vec<f64>; 3]) -> impl Iterator<Item = usize> {
+    (0..3).rev().filter(|&axis| !matches!(taps[axis][..], [] | [1.0]))
+}
+
+/// The plain passes. Without `SKIPS`, a tap of 0 spreads a pixel that is not finite.
+pub(crate) fn weighted_sums<R: Scalar, const SKIPS: bool>(plane: &Image<R>, taps: &[Vec<f64>; 3]) -> Image<R> {
+    let sums = axes_in_use(taps).fold(plane.clone(), |plane, axis| pass::<R, SKIPS>(&plane, axis, &taps[axis]));
+    sums.with_border(plane.border())
+}
+
+pub(super) fn filter<P: Channels, const SKIPS: bool>(image: &Image<P>, mut taps: [Vec<f64>; 3]) -> Image<P> {
+    let axes = Vec::from_iter(axes_in_use(&taps));
+    let is_halved = P::Channel::IS_FLOAT
+        && axes.iter().all(|&axis| is_mean(taps[axis].iter().copied()))
+        && axes.iter().any(|&axis| can_overflow::<Real<P>>(taps[axis].iter().copied()));
+    if is_halved {
+        taps[axes[0]].iter_mut().for_each(|tap| *tap *= 0.5);
+    }
+    let filter_plane = |plane: &Image<P::Channel>| {
+        let sums = convert_plane(&weighted_sums::<Real<P>, SKIPS>(&convert_plane(plane), &taps));
+        if const { P::Channel::IS_FLOAT } && is_halved { doubled::apply(&sums) } else { sums }
+    };
+    each_channel::<P, P>(image, filter_plane).with_border(image.border())
 }
 
 /// Correlates with a row of taps along each axis. Tap `len / 2` lies on the position, and no taps skip an axis.
 ///
-/// The result is that of one mask which is their product, also under a constant border.
+/// The result is that of one mask which is their product, also under a constant border. A tap of 0 takes nothing
+/// from its pixel, even if that is not finite.
 ///
 /// ```
 /// use hcv::Image;
@@ -115,7 +135,14 @@ pub fn separable<P: Channels>(image: &Image<P>, x: &[f32], y: &[f32], z: &[f32])
         require!(taps.len() <= most, image.shape(), "`separable` takes up to {most} taps, but has {}", taps.len());
         require!(taps.iter().all(|tap| tap.is_finite()), image.shape(), "`separable` needs finite taps");
     }
-    filter(image, &[x, y, z].map(|taps| taps.iter().copied().map(f64::from).collect()))
+    let taps = [x, y, z].map(|taps| Vec::from_iter(taps.iter().copied().map(f64::from)));
+    // An even row gets a tap of 0 at its end.
+    let has_zero = |taps: &Vec<f64>| taps.contains(&0.0) || (!taps.is_empty() && taps.len().is_multiple_of(2));
+    if const { P::Channel::IS_FLOAT } && taps.iter().any(has_zero) {
+        filter::<P, true>(image, taps)
+    } else {
+        filter::<P, false>(image, taps)
+    }
 }
 
 /// A Gaussian blur with these standard deviations in pixels, cut off at four of them. 0 skips an axis.
@@ -136,7 +163,7 @@ pub fn gaussian<P: Channels>(image: &Image<P>, sigma: impl PerAxis<f32>) -> Imag
         image.shape(),
         "`gaussian` needs a sigma from 0 to {widest}, but has {sigma:?}"
     );
-    filter(image, &sigma.map(|sigma| gaussian_taps(sigma.into())))
+    filter::<P, false>(image, sigma.map(|sigma| gaussian_taps(sigma.into())))
 }
 
 fn gaussian_taps(sigma: f64) -> Vec<f64> {

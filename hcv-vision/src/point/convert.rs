@@ -3,6 +3,7 @@
 use crate::arguments::require;
 use crate::border::scaled_border;
 use crate::channels::{Channel, Channels, Real, each_channel};
+use crate::finite::weighed;
 use crate::rounding::{is_float, multiply_add, rounded};
 use hcv::prelude::*;
 use std::any::Any;
@@ -53,7 +54,7 @@ pub fn convert<U: Channel, P: Channels>(image: &Image<P>) -> Image<P::With<U>> {
 
 #[map]
 fn rescaled<T: Scalar, R: Scalar, U: Scalar>(v: T, #[param] gain: R, #[param] offset: R) -> U {
-    rounded(multiply_add(v.cast::<R>(), gain, offset))
+    rounded(multiply_add(weighed::<T, R>(v, gain), gain, offset))
 }
 
 /// `gain * v + offset` for each channel, as a `U`.

@@ -4,10 +4,14 @@ use super::hessian::{TRUNCATION, hessian};
 use super::tubes::{decay, line, tube};
 use crate::arguments::{LONGEST_RADIUS, PerAxis, is_positive, require, used_sides};
 use crate::channels::Channel;
+use crate::finite::is_data;
+use crate::order::greater;
 use crate::point::{convert_plane, maximum};
 use hcv::prelude::*;
 
 const MOST_SCALES: usize = 64;
+/// While the peak of all scales is sought, this many wait for it in memory. The others are computed again.
+const WAITING_SCALES: usize = 3;
 
 /// How vessels differ from their surroundings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,9 +46,26 @@ impl Default for Frangi {
     }
 }
 
+/// The faint ends of a huge value's derivatives would be finite, and pass for the strongest vessel.
+#[map]
+fn data_or_nan<T: Scalar>(v: T) -> f32 {
+    if is_data(v) { v.cast() } else { f32::NAN }
+}
+
+fn data<T: Channel>(image: &Image<T>) -> Image<f32> {
+    if const { !T::IS_FLOAT } {
+        return convert_plane(image);
+    }
+    let border = match image.border() {
+        Border::Constant(v) => Border::Constant(data_or_nan(v.cast::<T>()).into()),
+        other => other,
+    };
+    data_or_nan::apply(image).with_border(border)
+}
+
 #[mapreduce(max)]
-fn strongest<T: Scalar>(strength: T) -> T {
-    strength
+fn strongest<T: Scalar>(strength: T, #[param] so_far: T) -> T {
+    greater(strength, so_far)
 }
 
 /// `strength` is a squared norm, and `peak` that of twice gamma.
@@ -59,6 +80,9 @@ fn response<T: Scalar>(likeness: T, strength: f32, #[param] peak: f32) -> f32 {
 /// `spacing` is the size of a pixel, and `sigmas` are in its unit. `1.0` measures in pixels and looks for lines in each
 /// slice; `[x, y, z]` looks for tubes in a volume. With a `Reflect` border, a spacing of 1 and rising sigmas from 1, this
 /// is scikit-image's `frangi`.
+///
+/// A scale gives 0 within about 7 sigmas of a pixel that is not finite or has a magnitude of 2^64 or more, and the
+/// default gamma comes from the rest. Memory does not grow with the number of scales.
 ///
 /// ```
 /// use hcv::prelude::*;
@@ -100,7 +124,7 @@ pub fn frangi<T: Channel>(
         "`frangi` needs a finite alpha, beta and gamma above 0, but has {settings:?}"
     );
 
-    let plane = convert_plane::<T, f32>(image);
+    let plane = data(image);
     let sign = if ridges == Ridges::Dark { 1.0 } else { -1.0 };
     let mut sigmas = sigmas.to_vec();
     sigmas.sort_by(f32::total_cmp);
@@ -115,18 +139,31 @@ pub fn frangi<T: Channel>(
         let [xx, yy, zz, xy, xz, yz] = hessian(&plane, &widths, [[0, 0], [1, 1], [2, 2], [1, 0], [2, 0], [2, 1]]);
         tube::apply(&plane, &xx, &yy, &zz, &xy, &xz, &yz, settings)
     };
-    let scales = Vec::from_iter(sigmas.iter().map(measures));
+    if let Some(gamma) = gamma {
+        let respond = |(likeness, strength)| response::apply(&likeness, &strength, 4.0 * gamma * gamma);
+        return best(sigmas.iter().map(measures).map(respond)).with_border(image.border());
+    }
 
-    // Blurring only lowers a plain Hessian's peak, so then the other scales need not be stored to wait for it.
-    let candidates = &scales[..if normalize_scales { scales.len() } else { 1 }];
-    let peak = strongest::apply(&best(candidates.iter().map(|(_, strength)| strength.clone())));
-    let responses = scales.iter().map(|(likeness, strength)| match gamma {
-        Some(gamma) => response::apply(likeness, strength, 4.0 * gamma * gamma),
-        None => response::apply(likeness, strength, &peak),
-    });
-    best(responses).with_border(image.border())
+    // Blurring only lowers a plain Hessian's peak, so then the finest scale has it. Otherwise any scale may, and the
+    // widest are the ones that wait, since they cost the most.
+    let (searched, waiting, others) = if normalize_scales {
+        let (finer, widest) = sigmas.split_at(sigmas.len().saturating_sub(WAITING_SCALES));
+        (finer, widest, finer)
+    } else {
+        (&[][..], &sigmas[..1], &sigmas[1..])
+    };
+    let raised = |peak: Option<Value<f32>>, strength: &Image<f32>| match peak {
+        Some(peak) => Some(strongest::apply(strength, &peak)),
+        None => Some(strongest::apply(strength, 0.0)),
+    };
+    let peak = searched.iter().fold(None, |peak, sigma| raised(peak, &measures(sigma).1));
+    let waiting = Vec::from_iter(waiting.iter().map(measures));
+    let peak = waiting.iter().map(|(_, strength)| strength).fold(peak, raised).expect("there is a scale");
+    let scales = waiting.into_iter().chain(others.iter().map(measures));
+    best(scales.map(|(likeness, strength)| response::apply(&likeness, &strength, &peak))).with_border(image.border())
 }
 
+/// Each image is folded in as soon as it is recorded, so none has to wait for a later one.
 fn best(images: impl Iterator<Item = Image<f32>>) -> Image<f32> {
     images.reduce(|best, next| maximum(&best, &next)).expect("there is a scale")
 }

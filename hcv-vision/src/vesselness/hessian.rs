@@ -2,7 +2,7 @@
 //! and then another. Sampled, that is far more accurate near one pixel than the Gaussian's own second derivative.
 
 use crate::border::scaled_border;
-use crate::neighbourhood::separable;
+use crate::neighbourhood::weighted_sums;
 use hcv::prelude::*;
 use std::collections::HashMap;
 
@@ -57,10 +57,12 @@ impl Taps {
     }
 }
 
+/// A slope's tap of 0 may spread a NaN, but only to where the other entries have one too.
 #[inline]
 fn along(plane: &Image<f32>, axis: usize, taps: &[f32]) -> Image<f32> {
-    let [x, y, z] = [0, 1, 2].map(|other| if other == axis { taps } else { &[] });
-    separable(plane, x, y, z)
+    let mut all = [const { Vec::new() }; 3];
+    all[axis].extend(taps.iter().copied().map(f64::from));
+    weighted_sums::<f32, false>(plane, &all)
 }
 
 /// The entries at `pairs` of axes, times `sigma²`. `sigmas` has one width in pixels for each axis in use.

@@ -14,9 +14,11 @@ pub(super) fn decay(x: f32) -> f32 {
     (-x.min(DEEPEST)).exp()
 }
 
+/// 0 where it is not finite, so that it neither responds nor sets the peak.
 #[helper]
 fn strength(value: f32, squared_norm: f32, weight: f32) -> f32 {
-    if squared_norm > (FLAT * value) * (FLAT * value) { weight * squared_norm } else { 0.0 }
+    let strength = weight * squared_norm;
+    if (squared_norm > (FLAT * value) * (FLAT * value)) & (strength < f32::INFINITY) { strength } else { 0.0 }
 }
 
 #[helper]

@@ -4,6 +4,7 @@ mod connectivity;
 mod geometry;
 mod global;
 mod neighbourhood;
+mod not_finite;
 mod point;
 mod support;
 mod vessels;

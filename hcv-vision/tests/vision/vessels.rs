@@ -86,6 +86,17 @@ fn normalised_scales_answer_thin_and_wide_vessels_alike() {
 }
 
 #[test]
+fn the_default_gamma_comes_from_whichever_scale_is_strongest() {
+    let sigmas = [1.0, 1.5, 2.0, 3.0, 4.0, 6.0];
+    let mut settings = Frangi::default();
+    settings.normalize_scales = true;
+    for width in [0.8, 1.5, 4.0] {
+        let image = Image::from_fn([61, 1], |x, _, _| -(-0.5 * ((x as f32 - 30.0) / width).powi(2)).exp());
+        assert_near(&frangi(&image, &sigmas, 1.0, &settings).pixels().unwrap()[30..31], &[1.0 - (-2f64).exp()], 1e-4);
+    }
+}
+
+#[test]
 fn a_flat_image_has_no_vessels() {
     for (value, ridges) in [(0.0, Ridges::Dark), (77.7, Ridges::Dark), (77.7, Ridges::Bright)] {
         let (image, mut settings) = (Image::<f32>::from_fn([6, 5, 3], |_, _, _| value), Frangi::default());
