@@ -6,7 +6,7 @@ use super::line::{Line, centres, edges, holders, locate, locate_centre};
 use crate::arguments::require;
 use crate::border::scaled_border;
 use crate::channels::{Channels, Real, each_channel};
-use crate::finite::{is_finite, is_nan};
+use crate::finite::{is_finite, is_nan, weighed};
 use crate::order::{greater, lesser};
 use crate::rounding::{is_float, multiply_add, rounded};
 use hcv::prelude::*;
@@ -94,8 +94,8 @@ macro_rules! passes {
                 for tap in 0..taps {
                     let $at = first + tap;
                     let covered = coverage::<C>(tap, start, line).cast::<R>();
-                    let more = multiply_add(source.at3 $coordinates.cast(), covered, sum);
-                    sum = if is_float::<C>() & (covered == R::ZERO) { sum } else { more };
+                    let v = source.at3 $coordinates.cast::<R>();
+                    sum = multiply_add(if is_float::<C>() { weighed::<R, R>(v, covered) } else { v }, covered, sum);
                     total += covered;
                 }
                 let mut mean = sum / total;

@@ -1,6 +1,6 @@
 //! Linear filters with any mask.
 
-use super::weights::{add_weighted, can_overflow, doubled, is_mean};
+use super::weights::{add_looped, add_unrolled, can_overflow, doubled, is_mean};
 use crate::arguments::{LONGEST_RADIUS, require};
 use crate::channels::{Channels, Kind, Real, each_channel};
 use crate::point::convert_plane;
@@ -20,7 +20,7 @@ macro_rules! unrolled {
                 for dy in -$radius..=$radius {
                     for dx in -$radius..=$radius {
                         let weight = weights[((dy + $radius) * (2 * $radius + 1) + dx + $radius) as usize];
-                        sum = add_weighted::<f32, SKIPS>(sum, w.at(dx, dy), weight);
+                        sum = add_unrolled::<SKIPS>(sum, w.at(dx, dy), weight);
                     }
                 }
                 sum
@@ -53,20 +53,20 @@ fn two_sums<R: Scalar, const SKIPS: bool>(
             // The first and the last row serve one sum each. A weight of 0 would spread a NaN to the other.
             if dy == 1 - reach {
                 for dx in -rx..=rx {
-                    even = add_weighted::<R, SKIPS>(even, w.at3(dx, dy, dz), weights.get(index)[0].cast());
+                    even = add_looped::<R, SKIPS>(even, w.at3(dx, dy, dz), weights.get(index)[0].cast());
                     index += 1;
                 }
             } else if dy == reach {
                 for dx in -rx..=rx {
-                    odd = add_weighted::<R, SKIPS>(odd, w.at3(dx, dy, dz), weights.get(index)[1].cast());
+                    odd = add_looped::<R, SKIPS>(odd, w.at3(dx, dy, dz), weights.get(index)[1].cast());
                     index += 1;
                 }
             } else if dy > -reach {
                 for dx in -rx..=rx {
                     let [for_even, for_odd] = weights.get(index);
                     let v = w.at3(dx, dy, dz);
-                    even = add_weighted::<R, SKIPS>(even, v, for_even.cast());
-                    odd = add_weighted::<R, SKIPS>(odd, v, for_odd.cast());
+                    even = add_looped::<R, SKIPS>(even, v, for_even.cast());
+                    odd = add_looped::<R, SKIPS>(odd, v, for_odd.cast());
                     index += 1;
                 }
             }

@@ -3,7 +3,7 @@
 use super::element::offsets;
 use crate::arguments::{LONGEST_RADIUS, PerAxis, require};
 use crate::channels::{Channels, each_channel};
-use crate::order::extreme;
+use crate::order::{extreme, greater, lesser};
 use hcv::prelude::*;
 
 #[stencil(radius = (1, 0))]
@@ -121,14 +121,18 @@ fn in_runs<T: Scalar, const GREATEST: bool>(
     #[param] _rz: i32,
 ) -> T {
     let [dx, _, dy, dz] = runs.get(0);
-    let mut best = w.at3(dx, dy, dz);
+    let any = w.at3(dx, dy, dz);
+    // From a start that is no NaN, the plain comparison skips every NaN.
+    let start = if GREATEST { f32::NEG_INFINITY } else { f32::INFINITY }.cast::<T>();
+    let mut best = start;
     for run in 0..runs.width() {
         let [first, last, dy, dz] = runs.get(run);
         for dx in first..=last {
-            best = extreme::<T, GREATEST>(best, w.at3(dx, dy, dz));
+            let v = w.at3(dx, dy, dz);
+            best = if GREATEST { greater(v, best) } else { lesser(v, best) };
         }
     }
-    best
+    if best == start { any } else { best }
 }
 
 #[track_caller]

@@ -1,6 +1,6 @@
 //! Linear filters that go axis by axis.
 
-use super::weights::{add_weighted, can_overflow, doubled, is_mean};
+use super::weights::{add_looped, add_unrolled, can_overflow, doubled, is_mean};
 use crate::arguments::{LONGEST_RADIUS, PerAxis, require};
 use crate::border::scaled_border;
 use crate::channels::{Channels, Kind, Real, each_channel};
@@ -18,7 +18,7 @@ macro_rules! unrolled {
             fn $across<const SKIPS: bool>(w: Window<f32>, #[param] taps: [f32; 2 * $radius + 1]) -> f32 {
                 let mut sum = 0.0;
                 for d in -$radius..=$radius {
-                    sum = add_weighted::<f32, SKIPS>(sum, w.at(d, 0), taps[(d + $radius) as usize]);
+                    sum = add_unrolled::<SKIPS>(sum, w.at(d, 0), taps[(d + $radius) as usize]);
                 }
                 sum
             }
@@ -27,7 +27,7 @@ macro_rules! unrolled {
             fn $down<const SKIPS: bool>(w: Window<f32>, #[param] taps: [f32; 2 * $radius + 1]) -> f32 {
                 let mut sum = 0.0;
                 for d in -$radius..=$radius {
-                    sum = add_weighted::<f32, SKIPS>(sum, w.at(0, d), taps[(d + $radius) as usize]);
+                    sum = add_unrolled::<SKIPS>(sum, w.at(0, d), taps[(d + $radius) as usize]);
                 }
                 sum
             }
@@ -59,7 +59,7 @@ macro_rules! looped {
         fn $name<R: Scalar, const SKIPS: bool>(w: Window<R>, taps: Table<R>, #[param] $reach: i32) -> R {
             let mut sum = R::ZERO;
             for $d in -$reach..=$reach {
-                sum = add_weighted::<R, SKIPS>(sum, w.at3($($offset),+), taps.get($d + $reach));
+                sum = add_looped::<R, SKIPS>(sum, w.at3($($offset),+), taps.get($d + $reach));
             }
             sum
         }

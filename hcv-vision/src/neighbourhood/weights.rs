@@ -1,6 +1,6 @@
 //! What weighted sums of floats need so that they neither spread a NaN nor overflow on their way to a mean.
 
-use crate::finite::{capped, is_finite};
+use crate::finite::{capped, is_finite, weighed};
 use crate::rounding::multiply_add;
 use hcv::prelude::*;
 
@@ -9,9 +9,15 @@ const SLACK: f64 = 1e-4;
 
 /// `sum + v * weight`. With `SKIPS`, a weight of 0 adds nothing even if `v` is not finite.
 #[helper]
-pub(super) fn add_weighted<R: Scalar, const SKIPS: bool>(sum: R, v: R, weight: R) -> R {
-    let more = multiply_add(v, weight, sum);
-    if SKIPS & (weight == R::ZERO) { sum } else { more }
+pub(super) fn add_unrolled<const SKIPS: bool>(sum: f32, v: f32, weight: f32) -> f32 {
+    let more = v.mul_add(weight, sum);
+    if SKIPS & (weight == 0.0) { sum } else { more }
+}
+
+/// The same in a loop, where a choice between sums takes twice as long as one between pixels.
+#[helper]
+pub(super) fn add_looped<R: Scalar, const SKIPS: bool>(sum: R, v: R, weight: R) -> R {
+    multiply_add(if SKIPS { weighed::<R, R>(v, weight) } else { v }, weight, sum)
 }
 
 pub(super) fn is_mean(mut weights: impl Iterator<Item = f64>) -> bool {

@@ -183,7 +183,9 @@ fn outputs_that_do_not_depend_on_a_wild_pixel_keep_their_bits() {
 
 #[test]
 fn a_nan_reaches_exactly_the_pixels_that_weigh_it_at_any_ratio() {
-    for (from, to) in (1..14usize).flat_map(|from| (1..23).map(move |to| (from, to))).chain([(3003, 1287), (1287, 3003)]) {
+    for (from, to) in
+        (1..14usize).flat_map(|from| (1..23).map(move |to| (from, to))).chain([(3003, 1287), (1287, 3003)])
+    {
         // Each row has its NaN in another column. The border repeats no pixel.
         let spot = |y: usize| (y * from.div_ceil(13) % from) as i64;
         let image = Image::from_fn([from, 13], |x, y, _| if x as i64 == spot(y) { f32::NAN } else { 1.0 });
