@@ -12,6 +12,7 @@
 //! - Weighted sums are computed in the channels' [`Real`](Channel::Real) type. Colour spaces, [`bilateral`], [`canny`],
 //!   [`harris`], [`project_mean`], diffusion and [`frangi`] always use `f32`. Operators that only compare or move
 //!   pixels are exact for all types.
+//! - A pixel that is not finite spoils only the outputs that depend on it, and [`otsu`] and [`frangi`] pass over it.
 //! - Integer results are rounded to the nearest, with ties to even, and saturate. Pyramids, [`rgb_to_gray`] of 8 or
 //!   16 bits and [`resize`] to half round ties up, as OpenCV does.
 //!

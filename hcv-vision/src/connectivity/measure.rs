@@ -5,6 +5,7 @@ use crate::channels::Channel;
 use crate::counting::pixel_count;
 use crate::memory::{collected, extend, filled, push};
 use hcv::Error;
+use hcv::in_default_float_mode;
 use hcv::prelude::*;
 use rayon::prelude::*;
 use std::sync::mpsc;
@@ -68,8 +69,10 @@ impl Region {
     #[must_use]
     pub fn ellipse_axes(&self) -> [f64; 2] {
         let [[xx, xy, _], [_, yy, _], _] = self.covariance;
-        let (middle, spread) = ((xx + yy) / 2.0, ((xx - yy) * (xx - yy) / 4.0 + xy * xy).sqrt());
-        [middle + spread, middle - spread].map(|variance| 4.0 * variance.max(0.0).sqrt())
+        in_default_float_mode(|| {
+            let (middle, spread) = ((xx + yy) / 2.0, ((xx - yy) * (xx - yy) / 4.0 + xy * xy).sqrt());
+            [middle + spread, middle - spread].map(|variance| 4.0 * variance.max(0.0).sqrt())
+        })
     }
 }
 

@@ -1,6 +1,7 @@
 //! Where the pixels of a resized axis lie on the old one.
 
 use crate::rounding::is_float;
+use hcv::in_default_float_mode;
 use hcv::prelude::*;
 
 /// The line `index * scale + offset`, as `[scale, what rounding took from it, offset, slack]`.
@@ -24,9 +25,11 @@ pub(super) fn holders(from: usize, to: usize) -> Line {
 }
 
 fn line(from: usize, to: usize, offset: fn(f64, f64) -> f64) -> Line {
-    let (from, to) = (from as f64, to as f64);
-    let scale = from / to;
-    [scale, scale - f64::from(scale as f32), offset(from, to), 0.25 / to].map(|part| part as f32)
+    in_default_float_mode(|| {
+        let (from, to) = (from as f64, to as f64);
+        let scale = from / to;
+        [scale, scale - f64::from(scale as f32), offset(from, to), 0.25 / to].map(|part| part as f32)
+    })
 }
 
 /// A line's value as a pixel and the distance from it. One `f32` would leave too few bits for the distance.

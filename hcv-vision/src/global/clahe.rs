@@ -3,6 +3,7 @@
 use super::histogram::{Level, level, level_count, nearest_value};
 use crate::arguments::require;
 use crate::counting::{pixel_count, require_countable};
+use hcv::in_default_float_mode;
 use hcv::prelude::*;
 use rayon::prelude::*;
 
@@ -48,7 +49,7 @@ pub fn clahe<T: Level>(image: &Image<T>, tiles: [usize; 2], clip_limit: f32) -> 
     let cover = if divides { image.clone() } else { extended::apply(covered, &image.with_border(Border::Mirror)) };
 
     let (grid, size) = (tiles.map(|count| count as i32), size.map(|size| size as i32));
-    let inverse = size.map(|size| 1.0 / size as f32);
+    let inverse = in_default_float_mode(|| size.map(|size| 1.0 / size as f32));
     let counts = by_tile::apply([bins, 1], &cover, grid, size, inverse);
     let curves = counts.on_host([bins, 1], move |counts: &[u32], curves: &mut [T]| {
         let tiles = counts.par_chunks(levels).zip(curves.par_chunks_mut(levels));

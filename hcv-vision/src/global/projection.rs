@@ -2,6 +2,7 @@
 
 use crate::channels::{Channel, Channels, Kind, each_channel};
 use crate::finite::capped;
+use hcv::in_default_float_mode;
 use hcv::prelude::*;
 
 /// The axis that a projection runs along. The result has an extent of 1 there.
@@ -136,9 +137,10 @@ pub fn project_mean<P: Channels>(image: &Image<P>, axis: Axis) -> Image<P::With<
         Axis::Y => image.shape().height,
         Axis::Z => image.shape().depth,
     };
+    let count = in_default_float_mode(|| count as f32);
     if const { P::Channel::IS_FLOAT } {
-        each_channel(image, |plane| mean_of_floats(plane, axis, count as f32))
+        each_channel(image, |plane| mean_of_floats(plane, axis, count))
     } else {
-        each_channel(image, |plane| divided::apply(&total(plane, axis), count as f32))
+        each_channel(image, |plane| divided::apply(&total(plane, axis), count))
     }
 }

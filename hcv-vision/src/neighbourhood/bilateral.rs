@@ -4,6 +4,7 @@ use super::element::{ball, offsets};
 use crate::arguments::{PerAxis, require};
 use crate::channels::Channels;
 use crate::point::convert_plane;
+use hcv::in_default_float_mode;
 use hcv::prelude::*;
 
 /// A neighbour whose weight is below this power of 2 is left out. Its products could be denormal, which is slow.
@@ -78,7 +79,9 @@ pub fn bilateral<P: Channels>(
     sigma_space: f32,
     sigma_value: f32,
 ) -> Image<P> {
-    let falloff = [sigma_value, sigma_space].map(|sigma| -0.5 * std::f32::consts::LOG2_E / (sigma * sigma));
+    let falloff = in_default_float_mode(|| {
+        [sigma_value, sigma_space].map(|sigma| -0.5 * std::f32::consts::LOG2_E / (sigma * sigma))
+    });
     require!(
         sigma_space > 0.0 && sigma_value > 0.0 && falloff.iter().all(|falloff| falloff.is_finite()),
         image.shape(),

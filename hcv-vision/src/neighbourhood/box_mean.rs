@@ -7,6 +7,7 @@ use crate::channels::{Channel, Channels, Wide, each_channel};
 use crate::global::integral;
 use crate::point::convert_plane;
 use crate::rounding::rounded;
+use hcv::in_default_float_mode;
 use hcv::prelude::*;
 
 /// Over all axes. Beyond this, an integral image costs less.
@@ -98,7 +99,7 @@ fn exact_mean<T: Channel, S: Channel>(plane: &Image<T>, radius: [usize; 3]) -> I
         sum_by_taps::<T, S>(plane, radius)
     };
     let count = pixels(sides) as u64;
-    let inverse = (1.0 / count as f64).cast::<T::Real>();
+    let inverse = in_default_float_mode(|| (1.0 / count as f64).cast::<T::Real>());
     quotient::<S, T::Real, T>::apply(&sum, count.cast::<S>(), (count / 2).cast::<S>(), inverse)
 }
 
@@ -127,7 +128,7 @@ pub fn box_filter<P: Channels>(image: &Image<P>, radius: impl PerAxis<usize>) ->
         "`box_filter` takes a radius up to {LONGEST_RADIUS}, but has {radius:?}"
     );
     let count = radius.iter().map(|radius| 2 * radius + 1).product();
-    let weighted = || filter::<P, false>(image, box_taps(radius));
+    let weighted = || in_default_float_mode(|| filter::<P, false>(image, box_taps(radius)));
     // A constant, so that floats compile none of the kernels above.
     if const { <P::Channel as crate::channels::Kind>::IS_FLOAT } {
         return weighted();

@@ -6,6 +6,7 @@ use crate::channels::Channel;
 use crate::memory::push;
 use crate::rounding::is_float;
 use hcv::Error;
+use hcv::in_default_float_mode;
 use hcv::prelude::*;
 use rayon::prelude::*;
 
@@ -102,16 +103,11 @@ pub fn canny<T: Channel>(image: &Image<T>, low: f32, high: f32) -> Image<u8> {
     require!(0.0 <= low && low <= high, shape, "`canny` needs 0 <= low <= high, but has {low} and {high}");
     let (gx, gy) = slopes::<T, T::Wide>::apply(image);
     let strength = strength::apply(&gx, &gy).with_border(Border::Constant(0.0));
-    thin::apply(&gx, &gy, &strength, low * low, high * high).try_on_host(
-        shape,
-        move |peaks: &[u8], edges: &mut [u8]| {
-            let slice = (shape.width * shape.height).max(1);
-            peaks
-                .chunks(slice)
-                .zip(edges.chunks_mut(slice))
-                .try_for_each(|(peaks, edges)| trace(peaks, edges, shape.width))
-        },
-    )
+    let [low, high] = in_default_float_mode(|| [low * low, high * high]);
+    thin::apply(&gx, &gy, &strength, low, high).try_on_host(shape, move |peaks: &[u8], edges: &mut [u8]| {
+        let slice = (shape.width * shape.height).max(1);
+        peaks.chunks(slice).zip(edges.chunks_mut(slice)).try_for_each(|(peaks, edges)| trace(peaks, edges, shape.width))
+    })
 }
 
 #[cfg(test)]

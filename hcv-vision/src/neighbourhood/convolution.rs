@@ -4,6 +4,7 @@ use super::weights::{add_looped, add_unrolled, can_overflow, doubled, is_mean};
 use crate::arguments::{LONGEST_RADIUS, require};
 use crate::channels::{Channels, Kind, Real, each_channel};
 use crate::point::convert_plane;
+use hcv::in_default_float_mode;
 use hcv::prelude::*;
 use std::array::from_fn;
 
@@ -152,11 +153,13 @@ fn filter<P: Channels>(name: &str, image: &Image<P>, mask: &Image<f32>, flips: b
     require!(given.iter().all(|weight| weight.is_finite()), shape, "`{name}` needs a mask of finite weights");
 
     let mask = Mask { given, shape: mask.shape(), flips, gain: 1.0 };
-    if const { P::Channel::IS_FLOAT } && mask.weights().any(|weight| weight == 0.0) {
-        sums::<P, true>(image, mask)
-    } else {
-        sums::<P, false>(image, mask)
-    }
+    in_default_float_mode(|| {
+        if const { P::Channel::IS_FLOAT } && mask.weights().any(|weight| weight == 0.0) {
+            sums::<P, true>(image, mask)
+        } else {
+            sums::<P, false>(image, mask)
+        }
+    })
 }
 
 /// The sum of the window's pixels times the mask's, with weight `side / 2` of each axis on the position.

@@ -3,6 +3,7 @@
 use crate::arguments::{PerAxis, require, used_sides};
 use crate::channels::{Channels, each_channel};
 use crate::point::convert_plane;
+use hcv::in_default_float_mode;
 use hcv::prelude::*;
 
 const MOST_STEPS: usize = 10_000;
@@ -77,8 +78,10 @@ pub fn anisotropic_diffusion<P: Channels>(
         shape,
         "`anisotropic_diffusion` needs a kappa above 0, but has {kappa}"
     );
-    let time_step = STABILITY / used.iter().map(|side| 2.0 / (side * side)).sum::<f32>();
-    let axes = spacing.map(|side| [time_step / (side * side), 1.0 / (kappa * side)]);
+    let axes = in_default_float_mode(|| {
+        let time_step = STABILITY / used.iter().map(|side| 2.0 / (side * side)).sum::<f32>();
+        spacing.map(|side| [time_step / (side * side), 1.0 / (kappa * side)])
+    });
     let step = |plane: Image<f32>, _| match used.len() {
         2 => diffuse::apply(&plane, axes),
         _ => diffuse_3d::apply(&plane, axes),

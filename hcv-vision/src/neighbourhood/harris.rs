@@ -6,6 +6,7 @@ use super::weighted_sums;
 use crate::arguments::{LONGEST_RADIUS, require};
 use crate::border::scaled_border;
 use crate::channels::Channel;
+use hcv::in_default_float_mode;
 use hcv::prelude::*;
 
 #[map]
@@ -47,7 +48,8 @@ pub fn harris<T: Channel>(image: &Image<T>, radius: usize, k: f32) -> Image<f32>
     let (xx, yy, xy) = products::apply(&gx, &gy);
     // A constant border has no slope.
     let border = scaled_border(image, 0.0);
-    let taps = box_taps([radius, radius, 0]);
-    let [xx, yy, xy] = [xx, yy, xy].map(|product| weighted_sums::<f32, false>(&product.with_border(border), &taps));
+    let mean =
+        |product: Image<f32>| weighted_sums::<f32, false>(&product.with_border(border), &box_taps([radius, radius, 0]));
+    let [xx, yy, xy] = in_default_float_mode(|| [xx, yy, xy].map(mean));
     response::apply(&xx, &yy, &xy, k).with_border(image.border())
 }

@@ -5,6 +5,7 @@ use crate::arguments::{LONGEST_RADIUS, PerAxis, require};
 use crate::border::scaled_border;
 use crate::channels::{Channels, Kind, Real, each_channel};
 use crate::point::convert_plane;
+use hcv::in_default_float_mode;
 use hcv::prelude::*;
 
 /// The Gaussian's radius in standard deviations.
@@ -135,14 +136,16 @@ pub fn separable<P: Channels>(image: &Image<P>, x: &[f32], y: &[f32], z: &[f32])
         require!(taps.len() <= most, image.shape(), "`separable` takes up to {most} taps, but has {}", taps.len());
         require!(taps.iter().all(|tap| tap.is_finite()), image.shape(), "`separable` needs finite taps");
     }
-    let taps = [x, y, z].map(|taps| Vec::from_iter(taps.iter().copied().map(f64::from)));
-    // An even row gets a tap of 0 at its end.
-    let has_zero = |taps: &Vec<f64>| taps.contains(&0.0) || (!taps.is_empty() && taps.len().is_multiple_of(2));
-    if const { P::Channel::IS_FLOAT } && taps.iter().any(has_zero) {
-        filter::<P, true>(image, taps)
-    } else {
-        filter::<P, false>(image, taps)
-    }
+    in_default_float_mode(|| {
+        let taps = [x, y, z].map(|taps| Vec::from_iter(taps.iter().copied().map(f64::from)));
+        // An even row gets a tap of 0 at its end.
+        let has_zero = |taps: &Vec<f64>| taps.contains(&0.0) || (!taps.is_empty() && taps.len().is_multiple_of(2));
+        if const { P::Channel::IS_FLOAT } && taps.iter().any(has_zero) {
+            filter::<P, true>(image, taps)
+        } else {
+            filter::<P, false>(image, taps)
+        }
+    })
 }
 
 /// A Gaussian blur with these standard deviations in pixels, cut off at four of them. 0 skips an axis.
@@ -163,7 +166,7 @@ pub fn gaussian<P: Channels>(image: &Image<P>, sigma: impl PerAxis<f32>) -> Imag
         image.shape(),
         "`gaussian` needs a sigma from 0 to {widest}, but has {sigma:?}"
     );
-    filter::<P, false>(image, sigma.map(|sigma| gaussian_taps(sigma.into())))
+    in_default_float_mode(|| filter::<P, false>(image, sigma.map(|sigma| gaussian_taps(sigma.into()))))
 }
 
 fn gaussian_taps(sigma: f64) -> Vec<f64> {

@@ -5,6 +5,7 @@ use crate::channels::{Channel, Channels, Unsplit};
 use crate::finite::{capped, is_finite, weighed};
 use crate::order::{extreme, greater, lesser};
 use crate::rounding::{is_float, multiply_add, rounded};
+use hcv::in_default_float_mode;
 use hcv::prelude::*;
 
 /// Makes an [`Unsplit`] of a formula in two channels of `T` and two factors of its real type `R`.
@@ -100,7 +101,7 @@ fn saturating_sub<T: Scalar>(a: T, b: T) -> T {
 fn each_pair<P: Channels>(name: &str, a: &Image<P>, b: &Image<P>, operator: impl Unsplit<2>) -> Image<P> {
     let (shape, other) = (a.shape(), b.shape());
     require!(shape == other, shape, "`{name}` needs images of one shape, but has {shape} and {other}");
-    P::unsplit([a, b], operator)
+    in_default_float_mode(|| P::unsplit([a, b], operator))
 }
 
 /// `a + b`. Integers saturate.

@@ -5,6 +5,7 @@ use crate::border::scaled_border;
 use crate::channels::{Channel, Channels, Real, each_channel};
 use crate::finite::weighed;
 use crate::rounding::{is_float, multiply_add, rounded};
+use hcv::in_default_float_mode;
 use hcv::prelude::*;
 use std::any::Any;
 
@@ -75,7 +76,6 @@ pub fn rescale<U: Channel, P: Channels>(image: &Image<P>, gain: f32, offset: f32
         image.shape(),
         "`rescale` needs a finite gain and offset, but has {gain} and {offset}"
     );
-    each_channel(image, |plane| {
-        rescaled::<_, Real<P>, U>::apply(plane, gain.cast::<Real<P>>(), offset.cast::<Real<P>>())
-    })
+    let [gain, offset] = in_default_float_mode(|| [gain, offset].map(Scalar::cast::<Real<P>>));
+    each_channel(image, |plane| rescaled::<_, Real<P>, U>::apply(plane, gain, offset))
 }

@@ -4,6 +4,7 @@ use super::colour::{cross, dot, inverse, to_unit};
 use crate::arguments::require;
 use crate::channels::Channel;
 use crate::order::greater;
+use hcv::in_default_float_mode;
 use hcv::prelude::*;
 
 /// The share of light below which a pixel counts as opaque. Its optical density is the unit of the result.
@@ -70,7 +71,7 @@ fn amounts<T: Scalar>(rgb: [T; 3], #[param] unmix: [[f32; 3]; 3]) -> [f32; 3] {
 #[must_use]
 #[track_caller]
 pub fn separate_stains<T: Channel>(image: &Image<[T; 3]>, stains: Stains) -> Image<[f32; 3]> {
-    let inverse = inverse(stains.0);
+    let inverse = in_default_float_mode(|| inverse(stains.0));
     // Stains that mix to one another but for rounding give a huge inverse in place of an infinite one.
     let largest = stains.0.as_flattened().iter().fold(0.0, |largest, v| v.abs().max(largest));
     require!(
@@ -81,5 +82,5 @@ pub fn separate_stains<T: Channel>(image: &Image<[T; 3]>, stains: Stains) -> Ima
     );
     // A literal, since the standard library's `ln` may differ from one system to the next.
     const LN_OPAQUE: f32 = -6.0 * std::f32::consts::LN_10;
-    amounts::apply(image, [0, 1, 2].map(|stain| inverse.map(|row| row[stain] / LN_OPAQUE)))
+    amounts::apply(image, in_default_float_mode(|| [0, 1, 2].map(|stain| inverse.map(|row| row[stain] / LN_OPAQUE))))
 }

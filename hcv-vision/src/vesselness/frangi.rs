@@ -7,6 +7,7 @@ use crate::channels::Channel;
 use crate::finite::is_data;
 use crate::order::greater;
 use crate::point::{convert_plane, maximum};
+use hcv::in_default_float_mode;
 use hcv::prelude::*;
 
 const MOST_SCALES: usize = 64;
@@ -102,7 +103,6 @@ pub fn frangi<T: Channel>(
     settings: &Frangi,
 ) -> Image<f32> {
     let (shape, spacing) = (image.shape(), spacing.per_axis());
-    let Frangi { ridges, alpha, beta, gamma, normalize_scales } = *settings;
     let Some(used) = used_sides(&spacing, shape) else {
         return Image::refused(shape, format!("`frangi` needs a finite spacing above 0, but has {spacing:?}"));
     };
@@ -119,29 +119,34 @@ pub fn frangi<T: Channel>(
         "`frangi` needs sigmas above 0 and up to {widest} pixels, but has {sigmas:?} at a spacing of {used:?}"
     );
     require!(
-        [alpha, beta].iter().chain(&gamma).all(is_positive),
+        [settings.alpha, settings.beta].iter().chain(&settings.gamma).all(is_positive),
         shape,
         "`frangi` needs a finite alpha, beta and gamma above 0, but has {settings:?}"
     );
+    in_default_float_mode(|| best_response(&data(image), sigmas, used, settings)).with_border(image.border())
+}
 
-    let plane = data(image);
+/// `sides` has the spacing of each axis in use.
+#[inline]
+fn best_response(plane: &Image<f32>, sigmas: &[f32], sides: &[f32], settings: &Frangi) -> Image<f32> {
+    let Frangi { ridges, alpha, beta, gamma, normalize_scales } = *settings;
     let sign = if ridges == Ridges::Dark { 1.0 } else { -1.0 };
     let mut sigmas = sigmas.to_vec();
     sigmas.sort_by(f32::total_cmp);
     let measures = |&sigma: &f32| {
         let weight = if normalize_scales { 1.0 } else { (sigma * sigma * sigma * sigma).recip() };
         let settings = [sign, weight, 0.5 / (alpha * alpha), 0.5 / (beta * beta)];
-        let widths = Vec::from_iter(used.iter().map(|&side| f64::from(sigma) / f64::from(side)));
-        if used.len() == 2 {
-            let [xx, yy, xy] = hessian(&plane, &widths, [[0, 0], [1, 1], [1, 0]]);
-            return line::apply(&plane, &xx, &yy, &xy, settings);
+        let widths = Vec::from_iter(sides.iter().map(|&side| f64::from(sigma) / f64::from(side)));
+        if sides.len() == 2 {
+            let [xx, yy, xy] = hessian(plane, &widths, [[0, 0], [1, 1], [1, 0]]);
+            return line::apply(plane, &xx, &yy, &xy, settings);
         }
-        let [xx, yy, zz, xy, xz, yz] = hessian(&plane, &widths, [[0, 0], [1, 1], [2, 2], [1, 0], [2, 0], [2, 1]]);
-        tube::apply(&plane, &xx, &yy, &zz, &xy, &xz, &yz, settings)
+        let [xx, yy, zz, xy, xz, yz] = hessian(plane, &widths, [[0, 0], [1, 1], [2, 2], [1, 0], [2, 0], [2, 1]]);
+        tube::apply(plane, &xx, &yy, &zz, &xy, &xz, &yz, settings)
     };
     if let Some(gamma) = gamma {
         let respond = |(likeness, strength)| response::apply(&likeness, &strength, 4.0 * gamma * gamma);
-        return best(sigmas.iter().map(measures).map(respond)).with_border(image.border());
+        return best(sigmas.iter().map(measures).map(respond));
     }
 
     // Blurring only lowers a plain Hessian's peak, so then the finest scale has it. Otherwise any scale may, and the
@@ -160,7 +165,7 @@ pub fn frangi<T: Channel>(
     let waiting = Vec::from_iter(waiting.iter().map(measures));
     let peak = waiting.iter().map(|(_, strength)| strength).fold(peak, raised).expect("there is a scale");
     let scales = waiting.into_iter().chain(others.iter().map(measures));
-    best(scales.map(|(likeness, strength)| response::apply(&likeness, &strength, &peak))).with_border(image.border())
+    best(scales.map(|(likeness, strength)| response::apply(&likeness, &strength, &peak)))
 }
 
 /// Each image is folded in as soon as it is recorded, so none has to wait for a later one.

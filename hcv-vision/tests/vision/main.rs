@@ -1,6 +1,8 @@
 //! Each group of operators against plain loops and literals.
 
 mod connectivity;
+#[cfg(target_arch = "x86_64")]
+mod float_mode;
 mod geometry;
 mod global;
 mod neighbourhood;
