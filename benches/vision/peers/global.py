@@ -30,9 +30,9 @@ def clahe_of_16_bits(image: Array, tiles: int, clip_limit: float) -> Array:
         curves[row, column] = np.rint(ranks * (np.float32(65535) / np.float32(area)))
 
     y, x = (at * (np.float32(1) / part) - 0.5 for at, part in zip(np.indices(image.shape, np.float32), size))
-    top, bottom, left, right = ((np.floor(at) + step).clip(0, tiles - 1).astype(int) for at in (y, x) for step in (0, 1))
+    rows, (left, right) = ([(np.floor(at) + step).clip(0, tiles - 1).astype(int) for step in (0, 1)] for at in (y, x))
     down, across = y - np.floor(y), x - np.floor(x)
-    upper, lower = (curves[row, left, image] * (1 - across) + curves[row, right, image] * across for row in (top, bottom))
+    upper, lower = (curves[row, left, image] * (1 - across) + curves[row, right, image] * across for row in rows)
     return np.rint(upper * (1 - down) + lower * down)
 
 

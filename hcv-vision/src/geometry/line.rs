@@ -41,7 +41,7 @@ pub(super) fn locate(index: i32, [scale, lost, offset, _]: Line) -> (i32, f32) {
     ((whole + rest.floor()) as i32, rest - rest.floor())
 }
 
-/// As [`locate`]. In an image of floats, a centre that lies on a pixel does so exactly, and gives its neighbours no weight.
+/// As [`locate`]. Among floats, a centre that lies on a pixel does so exactly, and gives its neighbours no weight.
 #[helper]
 pub(super) fn locate_centre<C: Scalar>(index: i32, line: Line) -> (i32, f32) {
     let (pixel, share) = locate(index, line);

@@ -7,7 +7,7 @@ use crate::point::{add, convert, subtract};
 use crate::rounding::is_float;
 use hcv::prelude::*;
 
-/// A float is divided by the filter's `total` before it is summed, so that it cannot overflow. An integer is [`shifted`].
+/// A float is divided by the filter's `total` first, so that its sum cannot overflow. An integer is [`shifted`].
 #[helper]
 fn part<W: Scalar>(v: W, total: f32) -> W {
     if is_float::<W>() { v * (1.0 / total).cast() } else { v }
@@ -23,8 +23,8 @@ fn binomial<W: Scalar>(a: W, b: W, c: W, d: W, e: W) -> W {
     (part(a, 16.0) + part(e, 16.0)) + (part(b, 16.0) + part(d, 16.0)) * 4.cast() + part(c, 16.0) * 6.cast()
 }
 
-/// An integer's `sum / 2^bits`, where ties go up. A sum of bytes may have wrapped in its `i16`, but not in the bits that
-/// are kept.
+/// An integer's `sum / 2^bits`, where ties go up. A sum of bytes may have wrapped in its `i16`, but not in the bits
+/// that are kept.
 #[helper]
 fn shifted<W: Scalar, T: Scalar>(sum: W, bits: i32) -> T {
     if is_float::<T>() { sum.cast() } else { ((sum.cast::<i64>() + (1 << (bits - 1))) >> bits).cast() }

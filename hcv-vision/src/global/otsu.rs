@@ -15,8 +15,8 @@ const NEARLY_HUGE: f32 = (1u64 << 48) as f32;
 /// Otsu's threshold: the greatest pixel of the lower class, of the two classes with the greatest variance between them.
 ///
 /// It is exact for 8 and 16 bits, and for whole numbers of any type that span less than 65536. Other values are counted
-/// in 32768 to 65536 equal bins. Pixels that are not finite are passed over, and so are floats of magnitude 2^64 or more,
-/// unless the rest are all alike or reach 2^48. An image of one value gives that value, so nothing is above it.
+/// in 32768 to 65536 equal bins. Pixels that are not finite are passed over, and so are floats of magnitude 2^64 or
+/// more, unless the rest are all alike or reach 2^48. An image of one value gives that value, so nothing is above it.
 #[must_use]
 #[track_caller]
 pub fn otsu<T: Channel>(image: &Image<T>) -> Value<T> {
