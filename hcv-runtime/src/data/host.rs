@@ -38,12 +38,12 @@ impl Drop for Block {
 }
 
 impl Block {
-    fn new(layout: Layout, allocator: unsafe fn(Layout) -> *mut u8) -> Option<Block> {
+    fn new(layout: Layout) -> Option<Block> {
         if layout.size() == 0 {
             return Some(Block { first: layout.dangling_ptr(), layout });
         }
         // SAFETY: the size is not zero.
-        Some(Block { first: NonNull::new(unsafe { allocator(layout) })?, layout })
+        Some(Block { first: NonNull::new(unsafe { alloc::alloc(layout) })?, layout })
     }
 
     fn pooled(layout: Layout) -> Option<Block> {
@@ -53,7 +53,7 @@ impl Block {
             }
             POOL.trim(MOST_POOLED_BLOCKS, POOL.bytes().saturating_sub(layout.size()).max(BYTES_POOLED_BESIDE_NEW));
         }
-        Block::new(layout, alloc::alloc).inspect(|block| ask_for_huge_pages(block.first, layout.size()))
+        Block::new(layout).inspect(|block| ask_for_huge_pages(block.first, layout.size()))
     }
 
     fn recycle(self) {
@@ -145,9 +145,9 @@ impl HostBuffer {
         Ok(HostBuffer { first: block.first, count, owner: Owner::Pool(block) })
     }
 
-    /// Zeros that take memory only where they are written, for an image of which only parts are wanted.
+    /// Room for an image of which only parts will be written and read. It takes memory only for their pages.
     pub fn sparse(ty: &Ty, count: usize) -> Result<HostBuffer> {
-        let block = Block::for_items(ty.layout, count, |layout| Block::new(layout, alloc::alloc_zeroed))?;
+        let block = Block::for_items(ty.layout, count, Block::new)?;
         Ok(HostBuffer { first: block.first, count, owner: Owner::Unpooled(block) })
     }
 

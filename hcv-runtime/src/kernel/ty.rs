@@ -89,6 +89,11 @@ impl Ty {
         }
     }
 
+    /// Whether it is a number or a flat array of numbers.
+    pub(crate) const fn is_pixel(&self) -> bool {
+        matches!(self.form, Form::Number(_) | Form::Array(Ty { form: Form::Number(_), .. }, _))
+    }
+
     pub(crate) const fn size(&self) -> usize {
         self.layout.size()
     }

@@ -15,12 +15,19 @@ const TOLERANCE: f64 = 1.0 / 4096.0;
 /// # Safety
 /// Both hold this buffer's pixels in the region.
 pub unsafe fn agree(buffer: &Buffer, region: &Region, both: [&HostBuffer; 2], roughly: bool) -> bool {
-    all_numbers(buffer, region, &|number, offset| {
-        // SAFETY: there is a number of this type at this offset of the region.
-        let [(bits, value), (other_bits, other)] = both.map(|pixels| unsafe { read(pixels, number, offset) });
-        let allowed = TOLERANCE * value.abs().min(other.abs()) + if number.is_float() { 0.0 } else { 1.0 };
-        bits == other_bits || (value.is_nan() && other.is_nan()) || (roughly && (value - other).abs() <= allowed)
-    })
+    let row_bytes = region[0].len() * buffer.ty.size();
+    // SAFETY: these are the bytes of a row of the region, and a pixel has no padding.
+    let row =
+        |pixels: &HostBuffer, offset| unsafe { std::slice::from_raw_parts(pixels.as_ptr().add(offset), row_bytes) };
+    let is_identical =
+        buffer.ty.is_pixel() && row_offsets(buffer, region).all(|at| row(both[0], at) == row(both[1], at));
+    is_identical
+        || all_numbers(buffer, region, &|number, offset| {
+            // SAFETY: there is a number of this type at this offset of the region.
+            let [(bits, value), (other_bits, other)] = both.map(|pixels| unsafe { read(pixels, number, offset) });
+            let allowed = TOLERANCE * value.abs().min(other.abs()) + if number.is_float() { 0.0 } else { 1.0 };
+            bits == other_bits || (value.is_nan() && other.is_nan()) || (roughly && (value - other).abs() <= allowed)
+        })
 }
 
 /// # Safety
@@ -33,10 +40,15 @@ pub unsafe fn has_nan(buffer: &Buffer, region: &Region, pixels: &HostBuffer) -> 
 /// Takes a number's type and its offset in bytes.
 type Test<'a> = &'a dyn Fn(Number, usize) -> bool;
 
-fn all_numbers(buffer: &Buffer, [columns, rows, slices]: &Region, test: Test) -> bool {
+fn row_offsets(buffer: &Buffer, [columns, rows, slices]: &Region) -> impl Iterator<Item = usize> {
     let [width, height, _] = buffer.shape.axes();
-    let mut starts = slices.clone().flat_map(|z| rows.clone().map(move |y| (z * height + y) * width));
-    starts.all(|start| columns.clone().all(|x| all_in_value(buffer.ty, (start + x) * buffer.ty.size(), test)))
+    let offset = move |y: usize, z: usize| ((z * height + y) * width + columns.start) * buffer.ty.size();
+    slices.clone().flat_map(move |z| rows.clone().map(move |y| offset(y, z)))
+}
+
+fn all_numbers(buffer: &Buffer, region: &Region, test: Test) -> bool {
+    let in_row = |row: usize| (0..region[0].len()).all(|x| all_in_value(buffer.ty, row + x * buffer.ty.size(), test));
+    row_offsets(buffer, region).all(in_row)
 }
 
 /// It passes over a tuple's padding.

@@ -85,7 +85,12 @@ struct Check<'a> {
     /// The same on the host: whole where they were there, and otherwise in the parts that were fetched.
     host_sources: Buffers,
     is_whole_on_host: Vec<bool>,
+    /// For each buffer that is an image among the outputs: the parts that the CPU and the device have given.
+    expected_images: Images,
+    found_images: Images,
 }
+
+type Images = Vec<Option<HostBuffer>>;
 
 impl<'a> Check<'a> {
     fn new(job: &Job, sources: &'a [Option<Arc<Storage>>]) -> Result<Check<'a>> {
@@ -101,48 +106,66 @@ impl<'a> Check<'a> {
                 is_whole_on_host[index] = false;
             }
         }
-        Ok(Check { job: Job { counters: Arc::default(), ..job.clone() }, cpu, sources, host_sources, is_whole_on_host })
+        let images = || {
+            let image = |(index, buffer)| unit.is_image(index).then(|| sparse(buffer)).transpose();
+            unit.graph.buffers.iter().enumerate().map(image).collect::<Result<Images>>()
+        };
+        Ok(Check {
+            job: Job { counters: Arc::default(), ..job.clone() },
+            cpu,
+            sources,
+            host_sources,
+            is_whole_on_host,
+            expected_images: images()?,
+            found_images: images()?,
+        })
     }
 
     fn fault(&mut self, region: &Region) -> Result<Finding> {
-        let (expected, made_nan) = self.expected(region, *region != self.job.unit.region())?;
-        if expected.is_none() { Ok(Finding::Faults) } else { self.difference(region, made_nan) }
+        match self.run_on_cpu(region, *region != self.job.unit.region())? {
+            (Outcome::Faulted(_), _) => Ok(Finding::Faults),
+            (Outcome::Done(..), made_nan) => self.difference(region, made_nan),
+        }
     }
 
     /// Without `outputs` of the whole unit, the device runs the region as a piece.
     fn region(&mut self, region: &Region, outputs: Option<&[Storage]>) -> Result<Finding> {
-        let is_piece = outputs.is_none() || *region != self.job.unit.region();
-        let (expected, made_nan) = self.expected(region, is_piece)?;
-        let unit = &*self.job.unit;
-        let piece_outputs = match outputs {
-            Some(_) => None,
-            None => results(unit, Some(region), |piece| self.job.execute(self.sources, piece))?,
-        };
-        let (found, expected) = match (outputs.or(piece_outputs.as_deref()), expected) {
-            (Some(found), Some(expected)) => (found, expected),
-            (None, None) => return Ok(Finding::Faults),
+        // A piece's value lacks the identity, which that of the whole has.
+        let is_piece = outputs.is_none() || self.job.unit.reductions().next().is_none();
+        let (expected, made_nan) = self.run_on_cpu(region, is_piece)?;
+        let piece = Piece { region: region.clone(), images: &self.found_images };
+        let again = outputs.is_none().then(|| self.job.execute(self.sources, Some(&piece))).transpose()?;
+        let found = if let Some(Outcome::Done(reduced, _)) = &again { Some(&reduced[..]) } else { outputs };
+        let (mut found, mut expected) = match (found, &expected) {
+            (Some(found), Outcome::Done(expected, _)) => (found.iter(), expected.iter()),
+            (None, Outcome::Faulted(_)) => return Ok(Finding::Faults),
             _ => return self.difference(region, made_nan),
         };
-        for (((index, buffer), found), expected) in unit.kept().zip(found).zip(&expected) {
+        let unit = &*self.job.unit;
+        for (index, buffer) in unit.kept() {
             let part = sample::written_to(unit, index, region);
-            let fetched;
-            let found = if let Some(pixels) = found.host.get() {
-                pixels
-            } else {
-                fetched = sparse(buffer)?;
-                self.fetch(found, &part, &fetched)?;
-                &fetched
+            let expected = match &self.expected_images[index] {
+                Some(image) if is_piece => image,
+                _ => expected.next().expect("a run gives every output").host()?,
+            };
+            let mut bins = None;
+            let found = match &self.found_images[index] {
+                Some(image) if again.is_some() => image,
+                image => {
+                    let room = if let Some(image) = image { image } else { bins.insert(sparse(buffer)?) };
+                    self.on_host(found.next().expect("a run gives every output"), &part, room)?
+                }
             };
             // SAFETY: both hold that part of this output.
-            if !unsafe { compare::agree(buffer, &part, [found, expected.host()?], self.job.is_approximate) } {
+            if !unsafe { compare::agree(buffer, &part, [found, expected], self.job.is_approximate) } {
                 return self.difference(region, made_nan);
             }
         }
         Ok(Finding::Agrees)
     }
 
-    /// The CPU's outputs, or None after a fault, and whether it made a NaN on the way.
-    fn expected(&mut self, region: &Region, is_piece: bool) -> Result<(Option<Vec<Storage>>, bool)> {
+    /// Also says whether the CPU made a NaN on the way.
+    fn run_on_cpu(&mut self, region: &Region, is_piece: bool) -> Result<(Outcome, bool)> {
         let unit = &*self.job.unit;
         for (index, buffer) in unit.sources() {
             if let (false, Some(source), Some(copy)) =
@@ -154,9 +177,14 @@ impl<'a> Check<'a> {
                 }
             }
         }
-        let run = |piece: Option<&Piece>| self.cpu.run(&self.host_sources, piece);
-        let (outputs, made_nan) = makes_nan(|| results(unit, is_piece.then_some(region), run));
-        Ok((outputs?, made_nan))
+        let piece = is_piece.then(|| Piece { region: region.clone(), images: &self.expected_images });
+        let (outcome, made_nan) = makes_nan(|| self.cpu.run(&self.host_sources, piece.as_ref()));
+        Ok((outcome?, made_nan))
+    }
+
+    /// Pixels that hold at least this part: the storage's own, or else `room` once the part has been fetched.
+    fn on_host<'b>(&self, storage: &'b Storage, part: &Region, room: &'b HostBuffer) -> Result<&'b HostBuffer> {
+        storage.host.get().map_or_else(|| self.fetch(storage, part, room).map(|()| room), Ok)
     }
 
     fn fetch(&self, storage: &Storage, part: &Region, whole: &HostBuffer) -> Result<()> {
@@ -184,20 +212,4 @@ impl<'a> Check<'a> {
 
 fn sparse(buffer: &Buffer) -> Result<HostBuffer> {
     HostBuffer::sparse(buffer.ty, buffer.shape.pixels())
-}
-
-/// Every output of a run over a region or over the whole unit, or None after a fault.
-fn results(
-    unit: &Unit,
-    region: Option<&Region>,
-    run: impl FnOnce(Option<&Piece>) -> Result<Outcome>,
-) -> Result<Option<Vec<Storage>>> {
-    let image = |(index, buffer): (usize, &Buffer)| {
-        (region.is_some() && unit.is_image(index)).then(|| sparse(buffer)).transpose()
-    };
-    let mut images = unit.graph.buffers.iter().enumerate().map(image).collect::<Result<Vec<_>>>()?;
-    let piece = region.map(|region| Piece { region: region.clone(), images: &images });
-    let Outcome::Done(rest, _) = run(piece.as_ref())? else { return Ok(None) };
-    let mut rest = rest.into_iter();
-    Ok(unit.kept().map(|(index, _)| images[index].take().map(Storage::on_host).or_else(|| rest.next())).collect())
 }
