@@ -1,6 +1,7 @@
 //! From whatever a file holds to the types that pipelines start from.
 
 use crate::error::{Error, Result};
+use crate::memory;
 use crate::pixels::Pixels;
 use crate::raster::{Layout, Number, Raster};
 use hcv::{Image, Pixel, Scalar};
@@ -12,12 +13,14 @@ fn luma([r, g, b]: [f64; 3]) -> f64 {
 }
 
 /// A loop for each sample type and for grey, so that each vectorises.
-fn colours<S: Scalar, T>(samples: &[S], channels: usize, convert: impl Fn([f64; 3]) -> T) -> Vec<T> {
+fn colours<S: Scalar, T>(samples: &[S], channels: usize, convert: impl Fn([f64; 3]) -> T) -> Result<Vec<T>> {
+    let mut all = memory::room(samples.len() / channels)?;
     match channels {
-        1 => samples.iter().map(|grey| convert([grey.cast(); 3])).collect(),
-        2 => samples.iter().step_by(2).map(|grey| convert([grey.cast(); 3])).collect(),
-        _ => samples.chunks_exact(channels).map(|pixel| convert([0, 1, 2].map(|i| pixel[i].cast()))).collect(),
+        1 => all.extend(samples.iter().map(|grey| convert([grey.cast(); 3]))),
+        2 => all.extend(samples.iter().step_by(2).map(|grey| convert([grey.cast(); 3]))),
+        _ => all.extend(samples.chunks_exact(channels).map(|pixel| convert([0, 1, 2].map(|i| pixel[i].cast())))),
     }
+    Ok(all)
 }
 
 /// Each conversion runs at once, on the host, and drops alpha.
@@ -86,7 +89,7 @@ impl Pixels {
                 }
             };
         }
-        Ok(by_type!(U8 u8, I8 i8, U16 u16, I16 i16, U32 u32, I32 i32, U64 u64, I64 i64, F32 f32, F64 f64))
+        by_type!(U8 u8, I8 i8, U16 u16, I16 i16, U32 u32, I32 i32, U64 u64, I64 i64, F32 f32, F64 f64)
     }
 
     fn mapped<T: Pixel>(&self, convert: impl Fn([f64; 3]) -> T) -> Result<Image<T>> {

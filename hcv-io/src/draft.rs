@@ -1,16 +1,16 @@
 //! Files that appear whole or not at all.
 
-use crate::error::{Error, Result, error};
-use hcv::__private::{WholeFile, resolved};
-use std::fs;
+use crate::error::{Error, Result};
+use hcv::__private::{Stream, WholeFile};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 /// A buffered file that takes its name only on [`commit`](Draft::commit). Dropped before that, it leaves nothing
 /// behind, and a file that had the name is untouched.
 ///
-/// A new file gets the usual permissions, and a replaced one keeps its own. A symbolic link to a file is followed. A
-/// pipe or a device, such as `/dev/null`, cannot be replaced and is written directly.
+/// A new file gets the usual permissions, and a replaced one keeps its own, its owner, its group and its hard links.
+/// Symbolic links are followed, and never replaced. An open descriptor, such as `/dev/stdout`, a pipe or a device is
+/// written through: it gets the bytes at `commit`, at a flush, or once 64 MiB are waiting.
 ///
 /// ```
 /// use std::io::Write;
@@ -38,6 +38,13 @@ impl Draft {
         Ok(Draft { file, path: path.into() })
     }
 
+    /// Writes through the process's standard output.
+    pub fn standard_output() -> Result<Draft, Error> {
+        let path = PathBuf::from("the standard output");
+        let stream = Stream::standard_output().map_err(|error| Error::from(error).writing(&path))?;
+        Ok(Draft { file: stream.into(), path })
+    }
+
     /// Puts the file on the disk, and then gives it its name.
     pub fn commit(self) -> Result<(), Error> {
         self.file.commit().map_err(|error| Error::from(error).writing(&self.path))
@@ -52,32 +59,4 @@ impl Write for Draft {
     fn flush(&mut self) -> io::Result<()> {
         self.file.flush()
     }
-}
-
-/// Fails if an output is one of the inputs or another of the outputs, however the paths are spelt.
-///
-/// ```
-/// # let temporary = tempfile::tempdir()?;
-/// # let folder = temporary.path();
-/// # let photo = folder.join("photo.png");
-/// # std::fs::write(&photo, "")?;
-/// assert!(hcv_io::check_distinct([&photo], [folder.join("mask.png")]).is_ok());
-/// assert!(hcv_io::check_distinct([&photo], [folder.join("./photo.png")]).is_err());
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
-pub fn check_distinct(
-    inputs: impl IntoIterator<Item = impl AsRef<Path>>,
-    outputs: impl IntoIterator<Item = impl AsRef<Path>>,
-) -> Result<(), Error> {
-    let inputs = inputs.into_iter().filter_map(|input| input.as_ref().canonicalize().ok());
-    let mut taken: std::collections::HashMap<_, _> = inputs.map(|input| (input, "an input")).collect();
-    for output in outputs {
-        let output = output.as_ref();
-        // Nothing is lost in a pipe or a device.
-        let replaced = fs::metadata(output).map_or(true, |existing| existing.is_file());
-        if replaced && let Some(role) = resolved(output).ok().and_then(|name| taken.insert(name, "another output")) {
-            return Err(error!(Invalid, "it is also {role}").writing(output));
-        }
-    }
-    Ok(())
 }

@@ -33,7 +33,7 @@ pub enum ErrorKind {
     Several,
     /// A folder holds no image of the kind that was asked for.
     Empty,
-    /// The content is larger than the limit of 4 GiB.
+    /// The content is larger than the limit of 4 GiB, or there is no memory for it.
     Limit,
     /// A pending image could not be evaluated.
     Evaluation,
@@ -81,6 +81,7 @@ impl From<io::Error> for Error {
         match error.kind() {
             io::ErrorKind::UnexpectedEof => Error::truncated(),
             io::ErrorKind::InvalidData | io::ErrorKind::InvalidInput => error!(Invalid, "{error}"),
+            io::ErrorKind::OutOfMemory => error!(Limit, "there is no memory for its content"),
             kind => Error::new(ErrorKind::Io(kind), error.to_string()),
         }
     }

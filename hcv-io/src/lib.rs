@@ -20,11 +20,13 @@
 #![cfg_attr(not(all(feature = "tiff", feature = "nifti", feature = "dicom")), allow(dead_code))]
 
 mod convert;
+mod distinct;
 mod draft;
 mod error;
 mod format;
 mod formats;
 mod list;
+mod memory;
 mod picture;
 mod pixels;
 mod raster;
@@ -33,7 +35,8 @@ mod vector;
 mod write;
 pub mod y4m;
 
-pub use draft::{Draft, check_distinct};
+pub use distinct::check_distinct;
+pub use draft::Draft;
 pub use error::{Error, ErrorKind};
 pub use format::Format;
 pub use list::list_images;

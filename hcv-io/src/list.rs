@@ -9,7 +9,7 @@ const OTHER_ENDINGS: [&str; 8] = [".pbm", ".pam", ".dcm", ".bmp", ".gif", ".webp
 
 /// The files of `folder` that are named as images, sorted by name. There is at least one.
 ///
-/// It passes over subfolders, hidden files, and names with one of the `skipped` endings, in lower case. Give those of
+/// It passes over subfolders, pipes, hidden files, and names with one of the `skipped` endings, in lower case. Give those of
 /// your own results, so that a second run does not take them for inputs.
 ///
 /// ```
@@ -32,7 +32,9 @@ fn images(folder: &Path, skipped: &[&str]) -> Result<Vec<PathBuf>> {
         let (entry, has_any) = (entry?, |path: &Path, endings: &[&str]| endings.iter().any(|end| ends_with(path, end)));
         let (path, is_hidden) = (entry.path(), entry.file_name().as_encoded_bytes().starts_with(b"."));
         let is_image = Format::for_output(&path).is_ok() || has_any(&path, &OTHER_ENDINGS);
-        if is_image && !is_hidden && !has_any(&path, skipped) && !path.is_dir() {
+        // Reading a named pipe could wait for ever. A dangling link is listed, to get its message.
+        let is_special = path.metadata().is_ok_and(|entry| !entry.is_file());
+        if is_image && !is_hidden && !has_any(&path, skipped) && !is_special {
             paths.push(path);
         }
     }

@@ -1,17 +1,22 @@
 //! An image whose pixel type is known only at run time.
 
 use crate::error::{Result, error};
+use crate::memory;
 use crate::raster::{Layout, Number, Raster};
 use bytemuck::Pod;
 use hcv::{Image, Pixel, Shape};
 use std::borrow::Cow;
 
+fn aligned<T: Pod>(bytes: &[u8]) -> Result<Vec<T>> {
+    let mut pixels = memory::zeroed(bytes.len() / size_of::<T>())?;
+    bytemuck::cast_slice_mut(&mut pixels).copy_from_slice(bytes);
+    Ok(pixels)
+}
+
 fn typed<T: Pixel + Pod>(raster: Raster) -> Result<Image<T>> {
     let pixels = match raster.bytes {
-        Cow::Owned(bytes) => {
-            bytemuck::try_cast_vec(bytes).unwrap_or_else(|(_, all)| bytemuck::pod_collect_to_vec(&all))
-        }
-        Cow::Borrowed(bytes) => bytemuck::pod_collect_to_vec(bytes),
+        Cow::Owned(bytes) => bytemuck::try_cast_vec(bytes).or_else(|(_, bytes)| aligned(&bytes))?,
+        Cow::Borrowed(bytes) => aligned(bytes)?,
     };
     Ok(Image::from_vec(raster.layout.shape, pixels)?)
 }

@@ -1,6 +1,7 @@
 //! Samples as bytes, in the machine's byte order: what decoders make and encoders take.
 
 use crate::error::{Result, error};
+use crate::memory;
 use bytemuck::pod_read_unaligned as load;
 use hcv::Shape;
 use std::borrow::Cow;
@@ -125,31 +126,35 @@ impl<'a> Raster<'a> {
     }
 
     /// `slope * value + intercept`, in the type of [`Number::float`].
-    pub fn rescaled(&self, [slope, intercept]: [f64; 2]) -> Raster<'static> {
+    pub fn rescaled(&self, [slope, intercept]: [f64; 2]) -> Result<Raster<'static>> {
         let (values, number) = (self.values().map(|value| slope * value + intercept), self.layout.number.float());
+        let count = self.bytes.len() / self.layout.number.size();
         let bytes = match number {
-            Number::F32 => values.map(|value| (value as f32).to_ne_bytes()).collect::<Vec<_>>().into_flattened(),
-            _ => values.map(f64::to_ne_bytes).collect::<Vec<_>>().into_flattened(),
+            Number::F32 => memory::collected(count, values.map(|value| (value as f32).to_ne_bytes()))?.into_flattened(),
+            _ => memory::collected(count, values.map(f64::to_ne_bytes))?.into_flattened(),
         };
-        Raster::new(Layout { number, ..self.layout }, bytes)
+        Ok(Raster::new(Layout { number, ..self.layout }, bytes))
     }
 
     /// Converts between the machine's byte order and a file's, in either direction.
-    pub fn with_byte_order(mut self, big_endian: bool) -> Raster<'a> {
-        if big_endian != cfg!(target_endian = "big") {
+    pub fn with_byte_order(mut self, big_endian: bool) -> Result<Raster<'a>> {
+        if big_endian != cfg!(target_endian = "big") && self.layout.number.size() > 1 {
+            if let Cow::Borrowed(bytes) = self.bytes {
+                self.bytes = memory::copied(bytes)?.into();
+            }
             self.bytes.to_mut().chunks_exact_mut(self.layout.number.size()).for_each(<[u8]>::reverse);
         }
-        self
+        Ok(self)
     }
 
     /// Interleaves a flat image that is stored one channel after another.
-    pub fn interleaved(self) -> Raster<'a> {
+    pub fn interleaved(self) -> Result<Raster<'a>> {
         let (size, plane) = (self.layout.number.size(), self.bytes.len() / self.layout.channels);
-        let mut bytes = Vec::with_capacity(self.bytes.len());
+        let mut bytes = memory::room(self.bytes.len())?;
         for first in (0..plane).step_by(size) {
             self.bytes.chunks_exact(plane).for_each(|channel| bytes.extend_from_slice(&channel[first..][..size]));
         }
-        Raster::new(self.layout, bytes)
+        Ok(Raster::new(self.layout, bytes))
     }
 
     /// Turns 8-bit YCbCr of the full range, as in JPEG, into RGB.
@@ -161,14 +166,14 @@ impl<'a> Raster<'a> {
     }
 
     /// Turns a flat image as a viewer would, by the orientation code of EXIF and TIFF.
-    pub fn upright(self, code: u8) -> Raster<'a> {
+    pub fn upright(self, code: u8) -> Result<Raster<'a>> {
         if !(2..=8).contains(&code) {
-            return self;
+            return Ok(self);
         }
         let Shape { width, height, .. } = self.layout.shape;
         let (transposed, size) = (code >= 5, self.layout.pixel_size());
         let shape = if transposed { [height, width] } else { [width, height] };
-        let mut bytes = Vec::with_capacity(self.bytes.len());
+        let mut bytes = memory::room(self.bytes.len())?;
         for y in 0..shape[1] {
             for x in 0..shape[0] {
                 let (column, row) = if transposed { (y, x) } else { (x, y) };
@@ -177,6 +182,6 @@ impl<'a> Raster<'a> {
                 bytes.extend_from_slice(&self.bytes[(row * width + column) * size..][..size]);
             }
         }
-        Raster::new(Layout { shape: shape.into(), ..self.layout }, bytes)
+        Ok(Raster::new(Layout { shape: shape.into(), ..self.layout }, bytes))
     }
 }

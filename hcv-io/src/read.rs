@@ -3,6 +3,7 @@
 use crate::error::{Error, Result, error, without_panic};
 use crate::format::{Format, SIGNATURE_LENGTH};
 use crate::formats::{self, Wanted};
+use crate::memory;
 use crate::picture::Picture;
 use crate::raster::MAX_BYTES;
 use std::fs::File;
@@ -78,7 +79,7 @@ pub(crate) fn load(path: &Path) -> Result<(Format, Vec<u8>)> {
     let format = Format::of_content(&content)?;
     let length = file.metadata()?.len();
     if length <= MAX_BYTES {
-        content.reserve_exact(length as usize);
+        memory::grow(&mut content, length as usize)?;
         // A pipe has no length.
         file.take(MAX_BYTES).read_to_end(&mut content)?;
     }

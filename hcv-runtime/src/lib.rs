@@ -55,6 +55,7 @@ mod learn;
 mod mapper;
 mod math;
 mod opencl;
+mod output;
 mod overlap;
 mod plan;
 mod pool;
@@ -64,7 +65,6 @@ mod simulated;
 mod sync;
 mod threads;
 pub mod tradeoff;
-mod whole_file;
 
 #[cfg(feature = "mpi")]
 pub use cluster::Cluster;
@@ -103,6 +103,7 @@ pub mod __private {
     pub use crate::kernel::ty::{Data, Ty};
     pub use crate::kernel::{Kernel, Role, ops, require};
     pub use crate::opencl::opencl_source;
+    pub use crate::output::{Destination, Refusal, Stream, WholeFile};
+    pub use crate::output::{check_distinct, console, files_below, put_in_place, write_whole};
     pub use crate::runtime::{learning, testing};
-    pub use crate::whole_file::{WholeFile, resolved, write_whole};
 }

@@ -2,6 +2,7 @@
 
 use super::lossless::{colour_type, failure};
 use crate::error::{Error, Result, error};
+use crate::memory;
 use crate::raster::{Layout, Number, Raster};
 use image::codecs::jpeg::JpegEncoder;
 use image::metadata::Orientation;
@@ -36,10 +37,13 @@ pub fn decode(content: &[u8]) -> Result<Raster<'static>> {
     if width * height / MOST_PIXELS_IN_A_BYTE > content.len() {
         return Err(Error::truncated());
     }
-    let mut bytes = vec![0; size];
+    let mut bytes = memory::zeroed(size)?;
+    // The library may hold every coefficient, in 16 bits, for blocks that reach past the edges.
+    let components = decoder.info().map_or(4, |info| usize::from(info.components));
+    memory::expect_need(2 * components * (width + 32) * (height + 32))?;
     decoder.decode_into(&mut bytes).map_err(refusal)?;
     let orientation = decoder.exif().and_then(|exif| Orientation::from_exif_chunk(exif));
-    Ok(Raster::new(layout, bytes).upright(orientation.map_or(1, Orientation::to_exif)))
+    Raster::new(layout, bytes).upright(orientation.map_or(1, Orientation::to_exif))
 }
 
 pub fn encode(raster: &Raster, output: &mut dyn Write) -> Result {

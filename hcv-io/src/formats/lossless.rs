@@ -2,6 +2,7 @@
 
 use crate::error::{Error, Result, error};
 use crate::format::Format;
+use crate::memory;
 use crate::raster::{Layout, MAX_BYTES, Number, Raster};
 use image::codecs::png::PngEncoder;
 use image::{ExtendedColorType as Colour, ImageDecoder, ImageEncoder, ImageError, ImageFormat, ImageReader};
@@ -22,10 +23,10 @@ pub fn decode(content: &[u8], format: Format) -> Result<Raster<'static>> {
     let ((width, height), colour) = (decoder.dimensions(), decoder.color_type());
     let number = if colour.bytes_per_pixel() == colour.channel_count() { Number::U8 } else { Number::U16 };
     let layout = Layout::new([width as usize, height as usize], number, colour.channel_count().into());
-    let mut bytes = vec![0; layout.checked_size(1)?];
+    let mut bytes = memory::zeroed(layout.checked_size(1)?)?;
     let orientation = decoder.orientation().map_err(failure)?;
     decoder.read_image(&mut bytes).map_err(failure)?;
-    Ok(Raster::new(layout, bytes).upright(orientation.to_exif()))
+    Raster::new(layout, bytes).upright(orientation.to_exif())
 }
 
 /// For samples of `u8` or `u16`.
@@ -41,10 +42,12 @@ pub fn encode(raster: &Raster, format: Format, output: &mut dyn Write) -> Result
     let layout = raster.layout;
     let (width, height) = (layout.shape.width as u32, layout.shape.height as u32);
     if format == Format::Png {
+        // The library compresses into a growing buffer, and may do it twice. It copies samples of 16 bits first.
+        memory::expect_need((3 + layout.number.size()) * raster.bytes.len())?;
         return PngEncoder::new(output).write_image(&raster.bytes, width, height, colour_type(layout)).map_err(failure);
     }
     // The crate's PNM encoder has no 16-bit colour.
     let (magic, white) = (if layout.channels == 1 { 5 } else { 6 }, (1 << (8 * layout.number.size())) - 1);
     writeln!(output, "P{magic}\n{width} {height}\n{white}")?;
-    Ok(output.write_all(&Raster::new(layout, &*raster.bytes).with_byte_order(true).bytes)?)
+    Ok(output.write_all(&Raster::new(layout, &*raster.bytes).with_byte_order(true)?.bytes)?)
 }

@@ -25,11 +25,11 @@ pub fn decode(content: &[u8]) -> Result<Raster<'_>> {
     let size = layout.checked_size(1)?;
     let line_end = if rest.starts_with(b"\r\n") { 2 } else { 1 };
     let samples = rest.get(line_end..line_end + size).ok_or_else(Error::truncated)?;
-    Ok(Raster::new(layout, samples).upright(BOTTOM_UP).with_byte_order(scale > 0.0))
+    Raster::new(layout, samples).upright(BOTTOM_UP)?.with_byte_order(scale > 0.0)
 }
 
 pub fn encode(raster: Raster, output: &mut dyn Write) -> Result {
     let Layout { shape, channels, .. } = raster.layout;
     writeln!(output, "{}\n{} {}\n-1.0", if channels == 3 { "PF" } else { "Pf" }, shape.width, shape.height)?;
-    Ok(output.write_all(&raster.upright(BOTTOM_UP).with_byte_order(false).bytes)?)
+    Ok(output.write_all(&raster.upright(BOTTOM_UP)?.with_byte_order(false)?.bytes)?)
 }

@@ -53,7 +53,7 @@ mod sealed {
     pub trait Sealed: Sized {
         /// A sample for each byte.
         #[doc(hidden)]
-        fn from_bytes(bytes: Vec<u8>) -> Vec<Self>;
+        fn from_bytes(bytes: Vec<u8>) -> Result<Vec<Self>, crate::Error>;
 
         /// The samples themselves, if they are bytes.
         #[doc(hidden)]
@@ -61,8 +61,8 @@ mod sealed {
     }
 
     impl Sealed for u8 {
-        fn from_bytes(bytes: Vec<u8>) -> Vec<u8> {
-            bytes
+        fn from_bytes(bytes: Vec<u8>) -> Result<Vec<u8>, crate::Error> {
+            Ok(bytes)
         }
 
         fn as_bytes(samples: &[u8]) -> Option<&[u8]> {
@@ -71,8 +71,8 @@ mod sealed {
     }
 
     impl Sealed for u16 {
-        fn from_bytes(bytes: Vec<u8>) -> Vec<u16> {
-            bytes.into_iter().map(u16::from).collect()
+        fn from_bytes(bytes: Vec<u8>) -> Result<Vec<u16>, crate::Error> {
+            crate::memory::collected(bytes.len(), bytes.into_iter().map(u16::from))
         }
 
         fn as_bytes(_: &[u16]) -> Option<&[u8]> {

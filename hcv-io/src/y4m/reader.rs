@@ -3,6 +3,7 @@
 use super::header::{Header, MAGIC};
 use super::{Frame, Sample};
 use crate::error::{Error, error};
+use crate::memory;
 use hcv::{Image, Scalar, Shape};
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 
@@ -98,15 +99,15 @@ impl<R: Read> Reader<R> {
 
     fn plane<T: Sample>(&mut self, shape: Shape) -> Result<Image<T>, Error> {
         let (count, size) = (shape.width * shape.height, self.header.sample_size());
-        let mut bytes = Vec::with_capacity(count * size);
+        let mut bytes = memory::room(count * size)?;
         let read = self.input.by_ref().take((count * size) as u64).read_to_end(&mut bytes);
         self.offset += bytes.len() as u64;
         if read? < count * size {
             return Err(self.truncated());
         }
         let samples = match size {
-            1 => T::from_bytes(bytes),
-            _ => bytes.as_chunks().0.iter().map(|&pair| u16::from_le_bytes(pair).cast()).collect(),
+            1 => T::from_bytes(bytes)?,
+            _ => memory::collected(count, bytes.as_chunks().0.iter().map(|&pair| u16::from_le_bytes(pair).cast()))?,
         };
         Ok(Image::from_vec(shape, samples)?)
     }

@@ -3,6 +3,7 @@
 use super::header::{Header, MAGIC};
 use super::{Frame, Sample};
 use crate::error::{Error, error};
+use crate::memory;
 use hcv::{Image, Shape};
 use std::borrow::Cow;
 use std::io::Write;
@@ -56,8 +57,8 @@ impl<W: Write> Writer<W> {
         let wide = samples.iter().map(|sample| sample.cast::<u16>());
         match wide.clone().fold(0, u16::max) {
             greatest if greatest >> bits != 0 => Err(error!(Invalid, "a sample of {greatest} is past {bits} bits")),
-            _ if bits == 8 => Ok(wide.map(|sample| sample as u8).collect()),
-            _ => Ok(Cow::Owned(wide.map(u16::to_le_bytes).collect::<Vec<_>>().into_flattened())),
+            _ if bits == 8 => Ok(memory::collected(samples.len(), wide.map(|sample| sample as u8))?.into()),
+            _ => Ok(Cow::Owned(memory::collected(samples.len(), wide.map(u16::to_le_bytes))?.into_flattened())),
         }
     }
 }

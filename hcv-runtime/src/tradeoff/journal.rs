@@ -2,6 +2,7 @@
 
 use super::error::{Cause, Result};
 use super::file::{self, Header, LARGEST_FILE};
+use crate::output::{Destination, Stream};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::fs::{File, TryLockError};
@@ -20,10 +21,16 @@ pub struct Entry {
     pub value: f64,
 }
 
-/// It is locked while it is open.
 pub struct Journal {
     path: PathBuf,
-    file: File,
+    sink: Sink,
+}
+
+enum Sink {
+    /// It is locked while it is open.
+    File(File),
+    /// A descriptor or a pipe is only written, since reading it could wait for ever.
+    Stream(Stream),
 }
 
 fn line(value: &impl Serialize) -> Result<Vec<u8>, Cause> {
@@ -34,6 +41,10 @@ impl Journal {
     /// Changes nothing in a file that it refuses.
     pub fn open(path: PathBuf) -> Result<(Journal, Vec<Entry>)> {
         file::about(&path, || {
+            if let Destination::Stream(mut stream) = Destination::of(&path)? {
+                stream.write_all(&line(&Header::new(FORMAT))?)?;
+                return Ok((Journal { path: path.clone(), sink: Sink::Stream(stream) }, Vec::new()));
+            }
             let mut file = File::options().read(true).write(true).create(true).truncate(false).open(&path)?;
             file.try_lock().map_err(|failure| match failure {
                 TryLockError::WouldBlock => "another exploration is using it".into(),
@@ -62,7 +73,7 @@ impl Journal {
             if !bytes.ends_with(b"\n") {
                 file.write_all(b"\n")?;
             }
-            Ok((Journal { path: path.clone(), file }, entries))
+            Ok((Journal { path: path.clone(), sink: Sink::File(file) }, entries))
         })
     }
 
@@ -70,10 +81,14 @@ impl Journal {
     pub fn append(&mut self, entry: &Entry) -> Result<()> {
         file::about(&self.path, || {
             let line = line(entry)?;
-            if self.file.stream_position()? + line.len() as u64 > LARGEST_FILE {
+            let file = match &mut self.sink {
+                Sink::File(file) => file,
+                Sink::Stream(stream) => return Ok(stream.write_all(&line).and_then(|()| stream.flush())?),
+            };
+            if file.stream_position()? + line.len() as u64 > LARGEST_FILE {
                 return Err(format!("it has reached the limit of {} MiB", LARGEST_FILE >> 20).into());
             }
-            Ok(self.file.write_all(&line)?)
+            Ok(file.write_all(&line)?)
         })
     }
 }
@@ -81,6 +96,8 @@ impl Journal {
 impl Drop for Journal {
     /// Closing would not unlock it while a process that another thread is starting still shares the handle.
     fn drop(&mut self) {
-        let _ = self.file.unlock();
+        if let Sink::File(file) = &self.sink {
+            let _ = file.unlock();
+        }
     }
 }

@@ -3,7 +3,7 @@
 use super::error::{Cause, Result, unknown};
 use super::file::{self, Header};
 use super::{pareto, plot};
-use crate::whole_file::write_whole;
+use crate::output::write_whole;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::fmt;

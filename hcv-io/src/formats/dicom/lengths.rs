@@ -1,6 +1,7 @@
 //! The library fills as much memory as an element claims before it reads it, so one damaged length costs gigabytes.
 
 use crate::error::{Result, error};
+use crate::memory;
 use crate::raster::MAX_BYTES;
 use dicom_dictionary_std::tags;
 use dicom_encoding::Codec;
@@ -24,6 +25,8 @@ pub fn check(data_set: &[u8], syntax: &str) -> Result {
         }
         _ => data_set.len() as u64,
     };
+    // The library copies every element.
+    memory::expect_need(size as usize)?;
     for token in tokens.map_while(Result::ok) {
         let (length, is_last) = match token {
             DataToken::ElementHeader(header) => (header.len, header.tag == tags::PIXEL_DATA),

@@ -9,6 +9,7 @@ mod stack;
 
 use super::Wanted;
 use crate::error::{Result, error};
+use crate::memory;
 use crate::picture::Picture;
 use crate::raster::{MAX_BYTES, Raster, UNSCALED};
 use instance::{Instance, Source};
@@ -56,14 +57,12 @@ fn picture<'a>(stack: &Stack<'a>, latest: &mut Option<(&'a Instance, Raster<'sta
         let flat = frames.layout.with_depth(1);
         let size = flat.checked_size(1)?;
         let stored = Raster::new(flat, &frames.bytes[slice.frame * size..][..size]);
-        let frame = if is_scaled { stored.rescaled(slice.scale) } else { stored };
+        let frame = if is_scaled { stored.rescaled(slice.scale)? } else { stored };
         let layout = frame.layout.with_depth(stack.slices.len());
         let size = layout.checked_size(1)?;
-        volume
-            .get_or_insert_with(|| Raster::new(layout, Vec::with_capacity(size)))
-            .bytes
-            .to_mut()
-            .extend(&*frame.bytes);
+        let bytes = volume.get_or_insert_with(|| Raster::new(layout, Vec::new())).bytes.to_mut();
+        memory::grow(bytes, size - bytes.len())?;
+        bytes.extend(&*frame.bytes);
     }
     let (spacing, orientation) = stack.geometry();
     let picture = Picture::from_raster(volume.expect("a stack has a slice"))?;

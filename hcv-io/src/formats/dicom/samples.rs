@@ -2,6 +2,7 @@
 
 use super::instance::{Instance, failure, parse};
 use crate::error::{Error, Result, error};
+use crate::memory;
 use crate::raster::{Layout, Number, Raster};
 use dicom_core::value::{PrimitiveValue, Value};
 use dicom_dictionary_std::{tags, uids};
@@ -68,10 +69,12 @@ pub fn decode(instance: &Instance) -> Result<Raster<'static>> {
 }
 
 /// The library has already put words of 16 bits into the machine's order, and DICOM packs bytes into them low first.
-fn little_endian(value: &PrimitiveValue) -> Vec<u8> {
+fn little_endian(value: &PrimitiveValue) -> Result<Vec<u8>> {
     match value {
-        PrimitiveValue::U16(words) => words.iter().map(|word| word.to_le_bytes()).collect::<Vec<_>>().into_flattened(),
-        _ => value.to_bytes().into(),
+        PrimitiveValue::U16(words) => {
+            Ok(memory::collected(words.len(), words.iter().map(|word| word.to_le_bytes()))?.into_flattened())
+        }
+        _ => memory::copied(&value.to_bytes()),
     }
 }
 
@@ -80,17 +83,19 @@ fn native(instance: &Instance, value: &PrimitiveValue, layout: Layout) -> Result
     if instance.header.meta().transfer_syntax() == BIG_ENDIAN && layout.number.size() > word {
         return Err(unsupported(format_args!("big-endian samples of {} bits", 8 * layout.number.size())));
     }
-    let (mut bytes, size) = (little_endian(value), layout.checked_size(1)?);
+    let (mut bytes, size) = (little_endian(value)?, layout.checked_size(1)?);
     if bytes.len() < size {
         return Err(error!(Invalid, "its pixel data has {} bytes, but {layout} takes {size}", bytes.len()));
     }
     bytes.truncate(size);
     if layout.channels > 1 && instance.integer(tags::PLANAR_CONFIGURATION) == Some(1) {
         let flat = layout.with_depth(1);
-        let frames = bytes.chunks_exact(size / layout.shape.depth);
-        bytes = frames.flat_map(|planes| Raster::new(flat, planes).interleaved().bytes.into_owned()).collect();
+        for frame in bytes.chunks_exact_mut(size / layout.shape.depth) {
+            let pixels = Raster::new(flat, &*frame).interleaved()?.bytes.into_owned();
+            frame.copy_from_slice(&pixels);
+        }
     }
-    Ok(Raster::new(layout, bytes).with_byte_order(false))
+    Raster::new(layout, bytes).with_byte_order(false)
 }
 
 /// Sets `colours` to what the codec gives.
@@ -107,14 +112,16 @@ fn decompressed(file: &DefaultDicomObject, layout: Layout, bits: i64, colours: &
     if matches!(&colours[..], "YBR_RCT" | "YBR_ICT") || is_lossy_jpeg && colours.starts_with("YBR_FULL") {
         *colours = "RGB".into();
     }
-    let mut bytes = Vec::new();
+    let mut bytes = memory::room(layout.checked_size(1)?)?;
+    // A codec holds a frame again, at up to 32 bits a sample, beside its own copy of the result.
+    memory::expect_need(layout.with_depth(1).checked_size(1)? / layout.number.size() * 8)?;
     for frame in 0..layout.shape.depth {
         codec.decode_frame(file, frame as u32, &mut bytes).map_err(|error| failure(&error).within(syntax.name()))?;
     }
     if bytes.len() != layout.checked_size(1)? {
         return Err(error!(Invalid, "its pixel data decodes to {} bytes, which is not {layout}", bytes.len()));
     }
-    Ok(Raster::new(layout, bytes).with_byte_order(false))
+    Raster::new(layout, bytes).with_byte_order(false)
 }
 
 /// The bits above may hold an overlay. Inverting mirrors a value within the range of the stored bits.
@@ -136,7 +143,7 @@ fn keep_stored_bits(raster: &mut Raster, bits: u32, invert: bool) {
 fn looked_up(instance: &Instance, indices: &Raster) -> Result<Raster<'static>> {
     let table = |descriptor: Tag, data: Tag| {
         let [count, first, bits] = instance.header.get(descriptor)?.to_multi_int::<i64>().ok()?.try_into().ok()?;
-        let bytes = little_endian(instance.header.get(data)?.value().primitive()?);
+        let bytes = little_endian(instance.header.get(data)?.value().primitive()?).ok()?;
         let count = if count == 0 { 1 << 16 } else { usize::try_from(count).ok()? };
         // Entries of 8 bits may be packed, or take a word each. All become 16 bits.
         let size = if bytes.len() >= 2 * count { 2 } else { 1 };
@@ -155,7 +162,7 @@ fn looked_up(instance: &Instance, indices: &Raster) -> Result<Raster<'static>> {
         return Err(unsupported("a segmented or missing palette"));
     };
     let layout = Layout::new(indices.layout.shape, Number::U16, 3);
-    let mut bytes = Vec::with_capacity(layout.checked_size(1)?);
+    let mut bytes = memory::room(layout.checked_size(1)?)?;
     for index in indices.values() {
         for (first, entries) in [&red, &green, &blue] {
             bytes.extend(entries[(index as i64 - first).clamp(0, entries.len() as i64 - 1) as usize].to_ne_bytes());

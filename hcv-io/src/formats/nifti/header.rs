@@ -3,7 +3,7 @@
 use super::geometry::Geometry;
 use crate::error::{Result, error};
 use crate::picture::Picture;
-use crate::raster::{Layout, Number, Number::*, Raster};
+use crate::raster::{Layout, Number, Number::*};
 use nifti::{Endianness, NiftiHeader};
 use std::array::from_fn;
 use std::io::Read;
@@ -86,8 +86,11 @@ impl Header {
     fn of_version_2(bytes: &[u8]) -> Header {
         let big_endian = bytes[0] == 0;
         let at = |start: usize, number: Number, index: usize| {
-            let field = &bytes[start + index * number.size()..][..number.size()];
-            number.value(&Raster::new(Layout::new([1, 1], number, 1), field).with_byte_order(big_endian).bytes)
+            let mut field = bytes[start + index * number.size()..][..number.size()].to_vec();
+            if big_endian != cfg!(target_endian = "big") {
+                field.reverse();
+            }
+            number.value(&field)
         };
         Header {
             big_endian,

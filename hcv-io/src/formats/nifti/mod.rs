@@ -6,6 +6,7 @@ mod header;
 use super::Wanted;
 use crate::error::{Error, Result, error};
 use crate::format::GZIP;
+use crate::memory;
 use crate::picture::Picture;
 use crate::raster::{Layout, MAX_BYTES, Raster, UNSCALED};
 use flate2::{Compression, bufread::MultiGzDecoder, write::GzEncoder};
@@ -25,11 +26,11 @@ pub fn decode(content: &[u8], wanted: Wanted) -> Result<Vec<Picture>> {
     io::copy(&mut input.by_ref().take(header.extensions), &mut io::sink())?;
     let (spacing, orientation) = header.geometry.resolve(header.dim[0] < 3.0);
     let mut volume = || {
-        let mut bytes = vec![0; layout.checked_size(1)?];
+        let mut bytes = memory::zeroed(layout.checked_size(1)?)?;
         input.read_exact(&mut bytes)?;
-        let stored = Raster::new(layout, bytes).with_byte_order(header.big_endian);
+        let stored = Raster::new(layout, bytes).with_byte_order(header.big_endian)?;
         let raster = match scale {
-            Some(scale) => stored.rescaled(scale),
+            Some(scale) => stored.rescaled(scale)?,
             None => stored,
         };
         Ok::<_, Error>(Picture { spacing, orientation, ..Picture::from_raster(raster)? })
@@ -43,7 +44,7 @@ pub fn decode(content: &[u8], wanted: Wanted) -> Result<Vec<Picture>> {
 }
 
 pub fn encode(picture: &Picture, gzip: bool, output: &mut dyn Write) -> Result {
-    let (header, raster) = (header::encode(picture)?, picture.pixels.raster()?.with_byte_order(false));
+    let (header, raster) = (header::encode(picture)?, picture.pixels.raster()?.with_byte_order(false)?);
     let write =
         |output: &mut dyn Write| [&header[..], &raster.bytes].iter().try_for_each(|part| output.write_all(part));
     if !gzip {

@@ -2,14 +2,36 @@
 
 use super::{description::describe, failure};
 use crate::error::Result;
+use crate::memory;
 use crate::picture::Picture;
 use crate::pixels::Pixels;
 use bytemuck::Pod;
 use hcv::{Image, Pixel};
-use std::io::{Cursor, Write};
+use std::io::{self, Cursor, Seek, SeekFrom, Write};
 use tiff::encoder::colortype::{self, ColorType};
 use tiff::encoder::{Compression, DeflateLevel, Rational, TiffEncoder, TiffValue};
 use tiff::tags::{ExtraSamples, ResolutionUnit, Tag};
+
+/// The encoder seeks, which a pipe cannot, so the file is made in memory. Running out of that is an error.
+#[derive(Default)]
+struct InMemory(Cursor<Vec<u8>>);
+
+impl Write for InMemory {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        memory::grow(self.0.get_mut(), bytes.len()).map_err(|_| io::ErrorKind::OutOfMemory)?;
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Seek for InMemory {
+    fn seek(&mut self, place: SeekFrom) -> io::Result<u64> {
+        self.0.seek(place)
+    }
+}
 
 /// Pixels per millimetre, with all the digits that two `u32` can hold.
 fn resolution(spacing: f64) -> Rational {
@@ -24,7 +46,7 @@ where
     [C::Inner]: TiffValue,
 {
     let (shape, channels) = (image.shape(), picture.pixels.channels());
-    let mut file = Cursor::new(Vec::new());
+    let mut file = InMemory::default();
     // Compressed also because ImageJ takes the pages of an uncompressed stack to be adjacent.
     let compression = Compression::Deflate(DeflateLevel::Fast);
     let mut encoder = TiffEncoder::new(&mut file).map_err(failure)?.with_compression(compression);
@@ -44,7 +66,7 @@ where
         }
         page.write_data(bytemuck::cast_slice(slice)).map_err(failure)?;
     }
-    Ok(file.into_inner())
+    Ok(file.0.into_inner())
 }
 
 pub fn encode(picture: &Picture, output: &mut dyn Write) -> Result {

@@ -9,6 +9,7 @@ pub use encode::encode;
 
 use super::Wanted;
 use crate::error::{Error, Result, error};
+use crate::memory;
 use crate::picture::Picture;
 use crate::raster::{Layout, MAX_BYTES, Raster};
 use description::Description;
@@ -80,6 +81,10 @@ pub fn decode(mut content: Vec<u8>, wanted: Wanted) -> Result<Vec<Picture>> {
         let mut bands = vec![Vec::new(); first.bands];
         for &slice in &slices {
             let bytes = pages[slice].decode(&mut decoder)?.bytes.into_owned();
+            if first.bands > 1 || !bands[0].is_empty() {
+                let share = bytes.len() / first.bands;
+                bands.iter_mut().try_for_each(|band| memory::grow(band, share * slices.len() - band.len()))?;
+            }
             match &mut bands[..] {
                 [only] if only.is_empty() => *only = bytes,
                 [only] => only.extend(bytes),

@@ -2,6 +2,7 @@
 
 use super::{Decoder, failure, unsigned};
 use crate::error::{Error, Result, error};
+use crate::memory;
 use crate::raster::{Layout, Number, Raster};
 use hcv::Shape;
 use tiff::decoder::{ChunkType, DecodingResult};
@@ -98,22 +99,22 @@ impl Page {
         if self.bits >= 8 && decoder.get_chunk_type() == ChunkType::Tile {
             bytes = assembled_tiles(decoder, self.stored, if self.planar { self.stored.channels } else { 1 })?;
         } else {
-            bytes = vec![0; decoder.image_buffer_layout().map_err(failure)?.complete_len];
+            bytes = memory::zeroed(decoder.image_buffer_layout().map_err(failure)?.complete_len)?;
             decoder.read_image_bytes(&mut bytes).map_err(failure)?;
         }
         if self.bits < 8 {
-            bytes = unpacked(&bytes, self.stored.shape.width, self.bits, !is_palette);
+            bytes = unpacked(&bytes, self.stored.shape.width, self.bits, !is_palette)?;
         }
         let mut raster = Raster::new(self.stored, bytes);
         if self.planar {
-            raster = raster.interleaved();
+            raster = raster.interleaved()?;
         }
         if is_palette {
             raster = looked_up(&raster, &list(decoder, Tag::ColorMap)?, self.bits)?;
         } else if self.photometric == Photometric::YCbCr {
             raster.convert_ycbcr();
         }
-        Ok(raster.upright(self.orientation))
+        raster.upright(self.orientation)
     }
 }
 
@@ -123,7 +124,8 @@ fn assembled_tiles(decoder: &mut Decoder, stored: Layout, planes: usize) -> Resu
     let (Shape { width, height, .. }, size) = (stored.shape, stored.pixel_size() / planes);
     let [tile_width, tile_height] = <[u32; 2]>::from(decoder.chunk_dimensions()).map(|extent| extent as usize);
     let (across, down) = (width.div_ceil(tile_width), height.div_ceil(tile_height));
-    let (mut bytes, mut tile) = (vec![0; stored.checked_size(1)?], DecodingResult::U8(Vec::new()));
+    let mut bytes = memory::zeroed(stored.checked_size(1)?)?;
+    let mut tile = DecodingResult::U8(Vec::new());
     for index in 0..across * down * planes {
         let (left, top, plane) =
             (index % across * tile_width, index / across % down * tile_height, index / across / down);
@@ -136,11 +138,12 @@ fn assembled_tiles(decoder: &mut Decoder, stored: Layout, planes: usize) -> Resu
     Ok(bytes)
 }
 
-fn unpacked(rows: &[u8], width: usize, bits: usize, to_full_range: bool) -> Vec<u8> {
+fn unpacked(rows: &[u8], width: usize, bits: usize, to_full_range: bool) -> Result<Vec<u8>> {
     let mask = (1 << bits) - 1;
     let gain = if to_full_range { 255 / mask } else { 1 };
     let sample = |row: &[u8], x: usize| (row[x * bits / 8] >> (8 - bits - x * bits % 8) & mask) * gain;
-    rows.chunks_exact((width * bits).div_ceil(8)).flat_map(|row| (0..width).map(move |x| sample(row, x))).collect()
+    let rows = rows.chunks_exact((width * bits).div_ceil(8));
+    memory::collected(rows.len() * width, rows.flat_map(|row| (0..width).map(move |x| sample(row, x))))
 }
 
 fn looked_up(indices: &Raster, map: &[u64], bits: usize) -> Result<Raster<'static>> {
@@ -150,8 +153,6 @@ fn looked_up(indices: &Raster, map: &[u64], bits: usize) -> Result<Raster<'stati
     // Entries have 16 bits, but some writers store 8.
     let shift = if map.iter().all(|&entry| entry < 256) { 0 } else { 8 };
     let colour = |index: f64| [0, 1, 2].map(|channel| (map[(channel << bits) + index as usize] >> shift) as u8);
-    Ok(Raster::new(
-        Layout::new(indices.layout.shape, Number::U8, 3),
-        indices.values().flat_map(colour).collect::<Vec<_>>(),
-    ))
+    let layout = Layout::new(indices.layout.shape, Number::U8, 3);
+    Ok(Raster::new(layout, memory::collected(layout.checked_size(1)?, indices.values().flat_map(colour))?))
 }

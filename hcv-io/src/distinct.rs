@@ -1,0 +1,40 @@
+//! Keeps outputs off the inputs and off each other.
+
+use crate::error::Error;
+use crate::format::{Format, ends_with};
+use crate::read::signature;
+use hcv::__private::files_below;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+/// Fails if an output is one of the inputs or another of the outputs, by any name: a link, a hard link or an open
+/// descriptor. An input that is a folder stands for the DICOM files in it and below it.
+///
+/// ```
+/// # let temporary = tempfile::tempdir()?;
+/// # let folder = temporary.path();
+/// # let photo = folder.join("photo.png");
+/// # std::fs::write(&photo, "")?;
+/// assert!(hcv_io::check_distinct([&photo], [folder.join("mask.png")]).is_ok());
+/// assert!(hcv_io::check_distinct([&photo], [folder.join("./photo.png")]).is_err());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn check_distinct(
+    inputs: impl IntoIterator<Item = impl AsRef<Path>>,
+    outputs: impl IntoIterator<Item = impl AsRef<Path>>,
+) -> Result<(), Error> {
+    let files = inputs.into_iter().flat_map(|input| files_of(input.as_ref()));
+    hcv::__private::check_distinct(files, outputs).map_err(|(output, cause)| Error::from(cause).writing(&output))
+}
+
+fn files_of(input: &Path) -> Vec<PathBuf> {
+    if !input.is_dir() {
+        return vec![input.into()];
+    }
+    files_below(input).into_iter().filter(|path| path.is_file() && is_dicom(path)).collect()
+}
+
+fn is_dicom(path: &Path) -> bool {
+    let format = || Format::of_content(&signature(&mut File::open(path)?)?);
+    ends_with(path, ".dcm") || matches!(format(), Ok(Format::Dicom))
+}
