@@ -2,6 +2,7 @@
 
 use crate::models::{Summary, print, refit, unwritable};
 use crate::{Result, store};
+use hcv::__private::console::tell;
 use hcv::__private::learning::{Bench, Kind, Record, Shelf, Tuning, builder, devices, measure};
 use hcv_corpus::{Inputs, PIPELINES, Pipeline, SIZES};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -88,7 +89,7 @@ pub fn run(budget: Duration, json: bool) -> Result {
                 calibration.written.map_err(unwritable(store.folder()))?;
                 bar.set_position(start.elapsed().as_millis() as u64);
                 if let Err(cause) = &measured {
-                    bar.suspend(|| eprintln!("skipped {}: {cause}", pipeline.name));
+                    bar.suspend(|| tell(format_args!("skipped {}: {cause}", pipeline.name)));
                 }
                 if measured.is_err() || calibration.seconds > LONGEST_RUN {
                     break;
@@ -99,7 +100,7 @@ pub fn run(budget: Duration, json: bool) -> Result {
         bar.set_message(format!("{}: fitting the models", device.name));
         refit(&store, &shelf)?;
         let hint = if done < pipelines.len() { "; run it again to go on" } else { "" };
-        bar.suspend(|| eprintln!("{}: {done} of {} pipelines{hint}", device.name, pipelines.len()));
+        bar.suspend(|| tell(format_args!("{}: {done} of {} pipelines{hint}", device.name, pipelines.len())));
     }
     bar.finish_and_clear();
     let own = store.contents().into_iter().filter(|stored| devices.iter().any(|(_, device)| *device == stored.device));

@@ -6,6 +6,7 @@ mod models;
 mod output;
 
 use clap::Parser;
+use hcv::__private::console;
 use hcv::__private::learning::{Store, global_cache_dir};
 use std::process::ExitCode;
 
@@ -51,11 +52,5 @@ fn main() -> ExitCode {
         Command::Calibrate { budget } => calibrate::run(budget, json),
         Command::Models(command) => models::run(&command, json),
     };
-    match outcome {
-        Err(error) if !output::is_closed_pipe(&*error) => {
-            eprintln!("error: {error}");
-            ExitCode::FAILURE
-        }
-        _ => ExitCode::SUCCESS,
-    }
+    console::exit_status(outcome)
 }

@@ -2,9 +2,9 @@
 
 use crate::{Result, output, store};
 use hcv::__private::learning::{Kind, Knowledge, Models, Record, Shelf, Store, export, median, read_export};
-use hcv::__private::write_whole;
+use hcv::__private::{check_distinct, console, files_below, write_whole};
 use serde::Serialize;
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Subcommand)]
@@ -84,11 +84,18 @@ pub fn run(command: &Command, json: bool) -> Result {
             print(&Vec::from_iter(priors.into_iter().chain(stored.iter().map(Summary::of))), json)
         }
         Command::Export { file } => {
-            let contents = store()?.contents();
+            let store = store()?;
+            check_distinct(files_below(store.folder()), [file]).map_err(|(_, cause)| unwritable(file)(cause))?;
+            console::make_way_for(file);
+            let contents = store.contents();
             if contents.is_empty() {
                 return Err("nothing has been learned yet; run your program or `hcv calibrate` first".into());
             }
-            write_whole(file, &export(&contents)).map_err(unwritable(file))?;
+            match write_whole(file, &export(&contents)) {
+                // The reader has seen enough, as `head` does.
+                Err(cause) if cause.kind() == ErrorKind::BrokenPipe => return Ok(()),
+                written => written.map_err(unwritable(file))?,
+            }
             print(&Vec::from_iter(contents.iter().map(Summary::of)), json)
         }
         Command::Import { file } => {
@@ -111,11 +118,11 @@ pub fn run(command: &Command, json: bool) -> Result {
                     Err(format!("cannot delete {}: {cause}", store.folder().display()).into())
                 }
                 _ if json => print(&removed, json),
-                _ => Ok(writeln!(
-                    std::io::stdout(),
-                    "deleted {} stored units",
-                    removed.iter().map(|device| device.units).sum::<usize>()
-                )?),
+                _ => {
+                    let units: usize = removed.iter().map(|device| device.units).sum();
+                    console::say(format_args!("deleted {units} stored units"));
+                    Ok(())
+                }
             }
         }
     }

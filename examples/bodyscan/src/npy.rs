@@ -32,15 +32,18 @@ fn read_echoes(path: &Path, geometry: &Geometry) -> Result<Vec<Complex>> {
         )
         .into());
     }
-    let values: std::io::Result<Vec<Complex>> = match file.try_data::<Complex32>() {
-        Ok(single) => single.map(|value| value.map(|value| [value.re, value.im])).collect(),
+    let count = (rows * columns * steps) as usize;
+    let mut echoes = Vec::new();
+    hcv::reserve(&mut echoes, count)?;
+    let read = match file.try_data::<Complex32>() {
+        Ok(mut single) => single.try_for_each(|value| value.map(|value| echoes.push([value.re, value.im]))),
         Err(file) => {
-            let double =
+            let mut double =
                 file.data::<Complex64>().map_err(|_| format!("it holds {kind}, not complex64 or complex128"))?;
-            double.map(|value| value.map(|value| [value.re as f32, value.im as f32])).collect()
+            double.try_for_each(|value| value.map(|value| echoes.push([value.re as f32, value.im as f32])))
         }
     };
-    let mut echoes = values.map_err(|cause| match cause.kind() {
+    read.map_err(|cause| match cause.kind() {
         ErrorKind::UnexpectedEof => "it is cut short".into(),
         _ => cause.to_string(),
     })?;
@@ -48,7 +51,10 @@ fn read_echoes(path: &Path, geometry: &Geometry) -> Result<Vec<Complex>> {
         // The stored index has the same digits in the opposite order.
         let digit = |(rest, stored): (u64, u64), size: &u64| (rest / size, stored * size + rest % size);
         let stored = |index: u64| shape.iter().rev().fold((index, 0), digit).1 as usize;
-        echoes = (0..rows * columns * steps).map(|index| echoes[stored(index)]).collect();
+        let mut ordered = Vec::new();
+        hcv::reserve(&mut ordered, count)?;
+        ordered.extend((0..count as u64).map(|index| echoes[stored(index)]));
+        echoes = ordered;
     }
     if let Some(index) = echoes.iter().position(|echo| !echo.iter().all(|part| part.abs() < 1e30)) {
         let (antenna, step) = (index as u64 / steps, index as u64 % steps);

@@ -53,9 +53,14 @@ impl Scan {
         let Geometry { sweep, aperture, volume, .. } = &self.geometry;
         let (grid, bins) = (volume.grid(knobs.pitch)?, Bins::of(&self.geometry)?);
         let sums_of = |batch: &[(usize, [f64; 3])]| {
-            let row = |(number, place): &(usize, _)| (&self.echoes[number * sweep.steps..][..sweep.steps], *place);
-            let (rows, places): (Vec<_>, Vec<_>) = batch.iter().map(row).unzip();
-            let echoes = Image::from_vec([sweep.steps, rows.len()], rows.concat())?;
+            let (mut rows, mut places) = (Vec::new(), Vec::new());
+            hcv::reserve(&mut rows, batch.len() * sweep.steps)?;
+            hcv::reserve(&mut places, batch.len())?;
+            for (number, place) in batch {
+                rows.extend_from_slice(&self.echoes[number * sweep.steps..][..sweep.steps]);
+                places.push(*place);
+            }
+            let echoes = Image::from_vec([sweep.steps, batch.len()], rows)?;
             Sums::of(&profiles(&envelopes(&echoes, sweep, &bins), &bins), &bins, &places, &grid)
         };
         let antennas = aperture.antennas(knobs.subsample);

@@ -1,14 +1,15 @@
 //! Finds Harris corners with maps, stencils and reductions, and draws them.
 
-mod files;
 mod harris;
 mod rings;
 mod scene;
 
+use app_support::{Output, check_ending, check_files, say};
 use clap::Parser;
 use hcv::prelude::*;
 use hcv::{Devices, Runtime};
-use std::path::PathBuf;
+use hcv_io::Format;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Instant;
 
@@ -42,10 +43,21 @@ fn pipeline(photo: &Image<[u8; 3]>) -> (Image<[u8; 3]>, Value<u32>) {
     (rings::draw(photo, &mask), harris::count(&mask))
 }
 
+fn read(path: &Path) -> Result<Image<[u8; 3]>> {
+    let pixels = hcv_io::read(path)?.pixels;
+    if pixels.shape().depth != 1 {
+        return Err(format!("{} is a volume of {}, and a flat image is needed", path.display(), pixels.shape()).into());
+    }
+    Ok(pixels.to_rgb8()?)
+}
+
 fn run(options: &Options) -> Result {
-    let format = files::output_format(&options.output)?;
+    Format::for_output(&options.output)?;
+    check_ending(&options.output, &[".pfm", ".pgm"], "the picture, which is RGB bytes")?;
+    check_files(&options.image, [&options.output])?;
+    let mut output = Output::create(&options.output)?;
     let photo = match &options.image {
-        Some(path) => Image::from(files::read(path)?),
+        Some(path) => read(path)?,
         None => scene::draw(),
     };
     let devices = match options.device {
@@ -68,18 +80,15 @@ fn run(options: &Options) -> Result {
     let mut warm = (0..WARM_RUNS).map(|_| Ok(timed_run()?.2)).collect::<Result<Vec<_>>>()?;
     warm.sort();
 
-    println!("{}", runtime.explain(&pipeline(&photo).0)?);
-    println!("{count} corners in {}x{} pixels", photo.shape().width, photo.shape().height);
-    println!("first run {first:.2?}, warm {:.2?} (median of {WARM_RUNS})", warm[WARM_RUNS / 2]);
-    files::write(&image::RgbImage::try_from(picture)?, &options.output, format)?;
-    println!("wrote {}", options.output.display());
+    say(runtime.explain(&pipeline(&photo).0)?);
+    say(format_args!("{count} corners in {}x{} pixels", photo.shape().width, photo.shape().height));
+    say(format_args!("first run {first:.2?}, warm {:.2?} (median of {WARM_RUNS})", warm[WARM_RUNS / 2]));
+    output.write_picture(picture)?;
+    output.commit()?;
+    say(format_args!("wrote {}", options.output.display()));
     Ok(())
 }
 
 fn main() -> ExitCode {
-    if let Err(error) = run(&Options::parse()) {
-        eprintln!("error: {error}");
-        return ExitCode::FAILURE;
-    }
-    ExitCode::SUCCESS
+    app_support::exit_status(run(&Options::parse()))
 }

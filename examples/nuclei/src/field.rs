@@ -68,7 +68,8 @@ impl Field {
         let rough = mask(smooth, smooth, &self.level, ROUGH_HOLE * (width * height) as f32);
         let radii = segment::summit::apply(&distance_transform(&rough, 1.0));
         hcv::eval((&radii, &self.lifted, &self.coarse, &self.level))?;
-        let mut radii: Vec<f32> = radii.pixels()?.iter().copied().filter(|&radius| radius > 0.0).collect();
+        let mut radii = radii.into_vec()?;
+        radii.retain(|&radius| radius > 0.0);
         radii.sort_unstable_by(f32::total_cmp);
         let mut rest = radii.iter().map(|&radius| f64::from(radius * radius)).sum::<f64>() / 2.0;
         Ok(radii.into_iter().find(|radius| {

@@ -1,9 +1,9 @@
 //! Which files are read, and where their results go.
 
 use crate::{Options, Result};
-use hcv_io::{ErrorKind, Format, Picture, check_distinct};
+use app_support::{check_ending, check_files, make_folder};
+use hcv_io::{ErrorKind, Format, Picture};
 use nuclei::sample;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 const SAMPLE_TILES: [usize; 2] = [12, 9];
@@ -35,41 +35,39 @@ fn name_of(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-fn check_ending(path: &Path, unfit: [&str; 2], content: &str) -> Result {
-    match unfit.into_iter().find(|ending| name_of(path).to_lowercase().ends_with(ending)) {
-        Some(ending) => Err(format!("cannot write {}: a {ending} file cannot hold {content}", path.display()).into()),
-        None => Ok(()),
-    }
-}
-
 /// Refuses outputs that would replace an input or each other, before any work is done.
 pub fn list(options: &Options) -> Result<Vec<Job>> {
-    let jobs = match options.image.as_deref().filter(|path| path.is_dir()) {
+    let folder = options.image.as_deref().filter(|path| path.is_dir());
+    let jobs = match folder {
         Some(folder) => in_folder(folder, options)?,
         None => {
             let labels = options.output.clone().unwrap_or("labels.tif".into());
             if Format::for_output(&labels)? == Format::Jpeg {
                 return Err(format!("cannot write {}: JPEG would change the labels", labels.display()).into());
             }
-            check_ending(&labels, [".pfm", ".ppm"], "labels, which are grey integers")?;
+            check_ending(&labels, &[".pfm", ".ppm"], "labels, which are grey integers")?;
             if let Some(overlay) = &options.overlay {
                 Format::for_output(overlay)?;
-                check_ending(overlay, [".pfm", ".pgm"], "the overlay, which is RGB bytes")?;
+                check_ending(overlay, &[".pfm", ".pgm"], "the overlay, which is RGB bytes")?;
             }
             vec![Job { input: options.image.clone(), labels, overlay: options.overlay.clone() }]
         }
     };
     let outputs = jobs.iter().flat_map(|job| job.overlay.iter().chain([&job.labels]));
-    check_distinct(jobs.iter().flat_map(|job| &job.input), outputs.chain(&options.csv))?;
+    check_files(jobs.iter().flat_map(|job| &job.input), outputs.chain(&options.csv))?;
+    if folder.is_some() {
+        options.overlay.iter().chain([&labels_folder(options)]).try_for_each(|folder| make_folder(folder))?;
+    }
     Ok(jobs)
+}
+
+fn labels_folder(options: &Options) -> PathBuf {
+    options.output.clone().unwrap_or("labels".into())
 }
 
 fn in_folder(folder: &Path, options: &Options) -> Result<Vec<Job>> {
     let inputs = hcv_io::list_images(folder, &[LABELS_ENDING, OVERLAY_ENDING])?;
-    let labels = options.output.clone().unwrap_or("labels".into());
-    for folder in options.overlay.iter().chain([&labels]) {
-        fs::create_dir_all(folder).map_err(|error| format!("cannot make the folder {}: {error}", folder.display()))?;
-    }
+    let labels = labels_folder(options);
     let job = |input: PathBuf| {
         // The whole name is kept, so that `a.png` and `a.tif` have results of their own.
         let within = |folder: &PathBuf, ending: &str| {

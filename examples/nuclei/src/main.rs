@@ -4,16 +4,16 @@ mod jobs;
 mod overlay;
 mod table;
 
+use app_support::{Output, complain, say};
 use clap::Parser;
 use hcv::prelude::*;
-use hcv_io::{Draft, Picture, Pixels};
+use hcv_io::{Picture, Pixels};
 use hcv_vision::{Region, convert, measure};
 use indicatif::ProgressBar;
 use jobs::Job;
 use nuclei::{DIAMETERS, Field, Signal, Stain};
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::io::{Write, stdout};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Instant;
@@ -76,16 +76,16 @@ fn analyse(pixels: &Pixels, options: &Options) -> Result<Analysis> {
 /// Writes the job's images, once both are encoded.
 fn save(job: &Job, picture: &Picture, Analysis { signal, labels, .. }: &Analysis) -> Result<Vec<Region>> {
     let nuclei = measure(labels, &signal.intensity)?;
-    let mut drafts = vec![Draft::create(&job.labels)?];
+    let mut outputs = vec![Output::create(&job.labels)?];
     // More programs open 16 bits than 32.
     let is_few = u16::try_from(nuclei.len()).is_ok();
     let stored: Pixels = if is_few { convert::<u16, _>(labels).into() } else { labels.into() };
-    drafts[0].write_picture(picture.with_pixels(stored))?;
+    outputs[0].write_picture(picture.with_pixels(stored))?;
     if let Some(path) = &job.overlay {
-        drafts.push(Draft::create(path)?);
-        drafts[1].write_picture(overlay::draw(&picture.pixels, signal.range, labels)?)?;
+        outputs.push(Output::create(path)?);
+        outputs[1].write_picture(overlay::draw(&picture.pixels, signal.range, labels)?)?;
     }
-    drafts.into_iter().try_for_each(Draft::commit)?;
+    outputs.into_iter().try_for_each(Output::commit)?;
     Ok(nuclei)
 }
 
@@ -137,12 +137,11 @@ fn run(options: &Options) -> Result {
         match finished {
             Ok((text, nuclei, spacing)) => {
                 table.iter_mut().try_for_each(|table| table.add(&job.name(), &nuclei, spacing))?;
-                // A closed pipe must not lose the remaining results.
-                progress.suspend(|| writeln!(stdout(), "{}: {text}", job.name()).ok());
+                progress.suspend(|| say(format_args!("{}: {text}", job.name())));
             }
             Err(error) if !is_folder => return Err(error),
             Err(error) => {
-                progress.suspend(|| eprintln!("error: {error}"));
+                progress.suspend(|| complain(error));
                 failures += 1;
             }
         }
@@ -156,9 +155,5 @@ fn run(options: &Options) -> Result {
 }
 
 fn main() -> ExitCode {
-    if let Err(error) = run(&Options::parse()) {
-        eprintln!("error: {error}");
-        return ExitCode::FAILURE;
-    }
-    ExitCode::SUCCESS
+    app_support::exit_status(run(&Options::parse()))
 }

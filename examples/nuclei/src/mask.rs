@@ -1,6 +1,6 @@
 //! The pixels that belong to some nucleus.
 
-use crate::runs::runs;
+use crate::runs::{by_label, runs};
 use hcv::prelude::*;
 use hcv_vision::{Connectivity, label};
 
@@ -10,13 +10,12 @@ use hcv_vision::{Connectivity, label};
 pub fn mask(brightness: &Image<f32>, surroundings: &Image<f32>, level: &Value<f32>, largest_hole: f32) -> Image<u8> {
     let gaps = label(&unstained::apply(brightness, surroundings, level), Connectivity::Four);
     let shape = gaps.shape();
-    let outside = gaps.on_host(shape, move |gaps: &[u32], outside: &mut [u8]| {
-        let (runs, mut areas) = (runs(gaps, shape.width, |&gap| gap), Vec::new());
-        for (run, gap) in &runs {
-            areas.resize(areas.len().max(gap + 1), 0);
-            areas[*gap] += run.len();
-        }
+    let outside = gaps.try_on_host(shape, move |gaps: &[u32], outside: &mut [u8]| {
+        let runs = runs(gaps, shape.width, |&gap| gap)?;
+        let mut areas = by_label(&runs, |_| 0)?;
+        runs.iter().for_each(|(run, gap)| areas[*gap] += run.len());
         runs.into_iter().for_each(|(run, gap)| outside[run].fill(u8::from(areas[gap] as f32 > largest_hole)));
+        Ok(())
     });
     inside::apply(&outside, brightness, level)
 }

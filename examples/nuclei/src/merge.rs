@@ -1,6 +1,6 @@
 //! A watershed cuts a long nucleus at every ripple of its outline. This keeps only the cuts at a real waist.
 
-use crate::runs::runs;
+use crate::runs::{Run, by_label, runs};
 use hcv::prelude::*;
 use std::ops::Range;
 
@@ -23,14 +23,23 @@ struct Basin {
     label: u32,
 }
 
+/// A place where two basins touch.
+struct Waist {
+    thickness: f32,
+    basins: [usize; 2],
+    /// Its rank in raster order, which settles ties.
+    order: usize,
+}
+
 /// Joins basins that have no waist between them, drops what is then too small, and numbers the rest in raster order.
 pub fn merge_basins(basins: &Image<u32>, thickness: &Image<f32>, smallest_area: f32) -> Image<u32> {
     let shape = basins.shape();
-    site::apply(basins, thickness).on_host(shape, move |sites: &[Site], labels: &mut [u32]| {
-        let runs = runs(sites, shape.width, |site| site[0]);
-        let (mut basins, mut waists) = survey(sites, &runs, shape.width);
-        waists.sort_by(|a, b| b.0.total_cmp(&a.0));
-        for (waist, a, b) in waists {
+    site::apply(basins, thickness).try_on_host(shape, move |sites: &[Site], labels: &mut [u32]| {
+        let runs = runs(sites, shape.width, |site| site[0])?;
+        let (mut basins, mut waists) = survey(sites, &runs, shape.width)?;
+        // A stable sort would need memory of its own.
+        waists.sort_unstable_by(|a, b| b.thickness.total_cmp(&a.thickness).then(a.order.cmp(&b.order)));
+        for Waist { thickness: waist, basins: [a, b], .. } in waists {
             let (a, b) = (root(&mut basins, a), root(&mut basins, b));
             if a != b && waist > WAIST * basins[a].thickness.min(basins[b].thickness) {
                 basins[b].parent = a;
@@ -48,14 +57,15 @@ pub fn merge_basins(basins: &Image<u32>, thickness: &Image<f32>, smallest_area: 
             }
             labels[run].fill(nucleus.label);
         }
+        Ok(())
     })
 }
 
 /// The basins by label, and the thickness at each place where two touch.
-fn survey(sites: &[Site], runs: &[(Range<usize>, usize)], width: usize) -> (Vec<Basin>, Vec<(f32, usize, usize)>) {
-    let (mut basins, mut waists) = (Vec::new(), Vec::new());
+fn survey(sites: &[Site], runs: &[Run], width: usize) -> Result<(Vec<Basin>, Vec<Waist>), hcv::Error> {
+    let mut basins = by_label(runs, |parent| Basin { parent, thickness: 0.0, area: 0, label: 0 })?;
+    let mut waists = Vec::new();
     for &(Range { start, end }, own) in runs {
-        basins.extend((basins.len()..=own).map(|parent| Basin { parent, thickness: 0.0, area: 0, label: 0 }));
         // Thicknesses are not negative, so their bits are in their order.
         let thickest = sites[start..end].iter().fold(0, |thickest, site| site[1].max(thickest));
         basins[own].thickness = basins[own].thickness.max(f32::from_bits(thickest));
@@ -64,11 +74,13 @@ fn survey(sites: &[Site], runs: &[(Range<usize>, usize)], width: usize) -> (Vec<
         let beside = (end % width != 0).then(|| (&sites[end - 1], &sites[end]));
         for (&[basin, bits], &[other, other_bits]) in beside.into_iter().chain(below) {
             if other != basin && other != 0 {
-                waists.push((f32::from_bits(bits.min(other_bits)), own, other as usize));
+                let thickness = f32::from_bits(bits.min(other_bits));
+                hcv::reserve(&mut waists, 1)?;
+                waists.push(Waist { thickness, basins: [own, other as usize], order: waists.len() });
             }
         }
     }
-    (basins, waists)
+    Ok((basins, waists))
 }
 
 fn root(basins: &mut [Basin], mut basin: usize) -> usize {

@@ -2,10 +2,14 @@
 
 use std::ops::Range;
 
+/// Its pixels, and their label.
+pub type Run = (Range<usize>, usize);
+
 /// The stretches of one label within a row, in raster order, without those of label 0.
-pub fn runs<T>(pixels: &[T], width: usize, label_of: impl Fn(&T) -> u32) -> Vec<(Range<usize>, usize)> {
+pub fn runs<T>(pixels: &[T], width: usize, label_of: impl Fn(&T) -> u32) -> Result<Vec<Run>, hcv::Error> {
     let mut runs = Vec::new();
     for (row, first) in pixels.chunks(width.max(1)).zip((0..).step_by(width.max(1))) {
+        hcv::reserve(&mut runs, row.len())?;
         let mut start = 0;
         while let Some(pixel) = row.get(start) {
             let (label, mut end) = (label_of(pixel), start + 1);
@@ -22,5 +26,14 @@ pub fn runs<T>(pixels: &[T], width: usize, label_of: impl Fn(&T) -> u32) -> Vec<
             start = end;
         }
     }
-    runs
+    Ok(runs)
+}
+
+/// An entry for each label from 0 to the greatest of the runs.
+pub fn by_label<T>(runs: &[Run], entry: impl Fn(usize) -> T) -> Result<Vec<T>, hcv::Error> {
+    let count = runs.iter().map(|(_, label)| label + 1).max().unwrap_or(0);
+    let mut entries = Vec::new();
+    hcv::reserve(&mut entries, count)?;
+    entries.extend((0..count).map(entry));
+    Ok(entries)
 }

@@ -1,8 +1,9 @@
 //! Reads pairs and truths, and writes disparity maps.
 
 use crate::{Pair, Result, Truth, computed};
+use app_support::Output;
 use hcv::prelude::*;
-use hcv_io::{Draft, Format};
+use hcv_io::Format;
 use std::path::Path;
 
 /// A PNG holds the disparity times this, in 16 bits, as KITTI's do.
@@ -30,7 +31,7 @@ pub fn read_truth(truth: &Path, scale: f32, mask: Option<&Path>, shape: Shape) -
 
 /// A file for a disparity map. It appears only when it is written.
 pub struct MapFile {
-    draft: Draft,
+    output: Output,
     format: Format,
 }
 
@@ -41,7 +42,7 @@ impl MapFile {
             Ok(Format::Png) if max_disparity * PNG_SCALE > u16::MAX.into() => {
                 "a PNG holds disparities up to 255; use a .pfm file"
             }
-            Ok(format @ (Format::Png | Format::Pfm)) => return Ok(MapFile { draft: Draft::create(path)?, format }),
+            Ok(format @ (Format::Png | Format::Pfm)) => return Ok(MapFile { output: Output::create(path)?, format }),
             _ => "the name must end in .pfm or .png",
         };
         Err(format!("cannot write {}: {refusal}", path.display()).into())
@@ -50,10 +51,10 @@ impl MapFile {
     /// Writes the map and gives the file its name.
     pub fn write(mut self, disparity: &Image<f32>) -> Result {
         match self.format {
-            Format::Png => self.draft.write_picture(computed(fixed_point::apply(disparity))?)?,
-            _ => self.draft.write_picture(disparity.clone())?,
+            Format::Png => self.output.write_picture(computed(fixed_point::apply(disparity))?)?,
+            _ => self.output.write_picture(disparity.clone())?,
         }
-        Ok(self.draft.commit()?)
+        Ok(self.output.commit()?)
     }
 }
 

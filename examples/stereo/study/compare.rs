@@ -2,6 +2,7 @@
 
 use crate::data::{Case, Data};
 use crate::{mean, median};
+use app_support::say;
 use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
@@ -57,16 +58,24 @@ impl Compare {
             }
         }
 
-        println!("{}", runtime()?.device_name());
+        say(runtime()?.device_name());
         let names = String::from_iter(cases.iter().map(|case| format!("{:>11}", case.name)));
-        println!("{:36}{names}{:>11}{:>11}{:>11}", "% off by more than 1", "mean", "median ms", "least ms");
+        say(format_args!("{:36}{names}{:>11}{:>11}{:>11}", "% off by more than 1", "mean", "median ms", "least ms"));
         for (variant, (errors, seconds)) in rows {
             let cells = String::from_iter(errors.iter().map(|error| format!("{error:11.2}")));
             let least = seconds.iter().copied().fold(f64::INFINITY, f64::min);
-            println!("{variant:36}{cells}{:11.2}{:11.2}{:11.2}", mean(&errors), 1e3 * median(&seconds), 1e3 * least);
+            say(format_args!(
+                "{variant:36}{cells}{:11.2}{:11.2}{:11.2}",
+                mean(&errors),
+                1e3 * median(&seconds),
+                1e3 * least
+            ));
         }
         let rates = (0..STREAMS).map(|_| streamed_rate(&cases[0])).collect::<Result<Vec<_>>>()?;
-        println!("the default setting in a stream: {:.0} frames a second, the median of {rates:.0?}", median(&rates));
+        say(format_args!(
+            "the default setting in a stream: {:.0} frames a second, the median of {rates:.0?}",
+            median(&rates)
+        ));
         Ok(())
     }
 }

@@ -1,6 +1,7 @@
 //! How much of the exhaustive Pareto set the explorer finds.
 
 use crate::mean;
+use app_support::say;
 use hcv::__private::testing::hypervolume_share;
 use hcv::tradeoff::{Explorer, OperatingPoints};
 use std::collections::{BTreeMap, HashMap};
@@ -54,12 +55,12 @@ impl Hypervolume {
     pub fn execute(&self) -> Result {
         let table = Table::parse(&std::fs::read_to_string(&self.journal)?)?;
         let (best, size) = (table.search(|explorer| explorer.budget(usize::MAX))?, table.0.len() / 2);
-        println!("{} of {size} settings are in the Pareto set", best.points().len());
-        println!("% of its hypervolume over {SEEDS} seeds: mean (worst to best)");
+        say(format_args!("{} of {size} settings are in the Pareto set", best.points().len()));
+        say(format_args!("% of its hypervolume over {SEEDS} seeds: mean (worst to best)"));
         for budget in [size / 40, size / 20, size / 10] {
             let guided = shares(&table, &best, |explorer| explorer.budget(budget))?;
             let random = shares(&table, &best, |explorer| explorer.budget(budget).random_starts(usize::MAX))?;
-            println!("{budget:4} settings: guided {guided}, random {random}");
+            say(format_args!("{budget:4} settings: guided {guided}, random {random}"));
         }
         Ok(())
     }

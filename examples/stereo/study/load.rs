@@ -2,6 +2,7 @@
 
 use crate::data::{Case, Data};
 use crate::{mean, median};
+use app_support::say;
 use hcv::tradeoff::OperatingPoints;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -45,7 +46,7 @@ impl Load {
         let spinners = self.spinners.unwrap_or(std::thread::available_parallelism()?.get());
         let mut pacer = Pacer::new(&points, Some(self.fps), None, &pair)?;
         let mut unloaded_point = None;
-        println!("phase    back on rate  then on time  switches  median ms  mean error  last error");
+        say("phase    back on rate  then on time  switches  median ms  mean error  last error");
         for (phase, spinners) in [("alone", 0), ("loaded", spinners), ("alone", 0)] {
             let mut last_point = None;
             self.phase(phase, spinners, || {
@@ -76,7 +77,7 @@ impl Load {
             records
         })?;
         for Record { ms, is_late, error } in records.iter().filter(|_| self.verbose) {
-            println!("    {ms:7.2} ms {error:6.2}%{}", if *is_late { " late" } else { "" });
+            say(format_args!("    {ms:7.2} ms {error:6.2}%{}", if *is_late { " late" } else { "" }));
         }
         report(name, &records);
         Ok(())
@@ -91,5 +92,5 @@ fn report(phase: &str, records: &[Record]) {
     let switches = records.windows(2).filter(|two| two[0].error != two[1].error).count();
     let (times, errors): (Vec<_>, Vec<_>) = records.iter().map(|record| (record.ms, record.error)).unzip();
     let (ms, error, last) = (median(&times), mean(&errors), errors[errors.len() - 1]);
-    println!("{phase:8}{regained:>13}{on_time:13.1}%{switches:10}{ms:11.2}{error:11.2}%{last:11.2}%");
+    say(format_args!("{phase:8}{regained:>13}{on_time:13.1}%{switches:10}{ms:11.2}{error:11.2}%{last:11.2}%"));
 }

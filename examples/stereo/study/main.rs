@@ -23,11 +23,7 @@ fn main() -> ExitCode {
         Study::Explorer(study) => study.execute(),
         Study::Load(study) => study.execute(),
     };
-    if let Err(error) = outcome {
-        eprintln!("error: {error}");
-        return ExitCode::FAILURE;
-    }
-    ExitCode::SUCCESS
+    app_support::exit_status(outcome)
 }
 
 fn mean(values: &[f64]) -> f64 {

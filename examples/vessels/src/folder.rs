@@ -1,12 +1,12 @@
 //! A folder of photographs or volumes, as a stream.
 
-use crate::job::{FLAT_ENDING, Job, PROJECTION_ENDING, VOLUME_ENDING, usual_ending};
+use crate::job::{FLAT_ENDING, Job, PROJECTION_ENDING, VOLUME_ENDING, output_paths, projection_beside, usual_ending};
 use crate::options::Options;
 use crate::{Result, read};
+use app_support::{check_files, complain, make_folder, say};
 use indicatif::ProgressBar;
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::io::{Write, stdout};
 use std::path::Path;
 
 /// Whether this is a folder that itself holds images other than DICOM and earlier results.
@@ -22,13 +22,21 @@ pub fn run(folder: &Path, options: &Options) -> Result {
         return Err("--projection names one file, and cannot be used on a folder of images".into());
     }
     let results = options.output.clone().unwrap_or("vessels".into());
-    std::fs::create_dir_all(&results).map_err(|error| format!("cannot make {}: {error}", results.display()))?;
+    let result_of =
+        |input: &Path, ending| results.join(input.file_name().unwrap_or_default()).with_added_extension(ending);
+    // Which of these an input gets is known only once it is read.
+    let candidates = inputs.iter().flat_map(|input| {
+        let volume = result_of(input, VOLUME_ENDING);
+        [result_of(input, FLAT_ENDING), projection_beside(&volume), volume]
+    });
+    check_files(&inputs, candidates)?;
+    make_folder(&results)?;
 
     let (progress, started) = (ProgressBar::new(inputs.len() as u64), RefCell::new(HashMap::new()));
     let responses = hcv::try_stream(&inputs, |input| -> Result<_> {
         let picture = read(input, options.index)?;
-        let output = results.join(input.file_name().unwrap_or_default()).with_added_extension(usual_ending(&picture));
-        let job = Job::new(picture, Some(input), output, options)?;
+        let paths = output_paths(picture.pixels.shape(), result_of(input, usual_ending(&picture)), options)?;
+        let job = Job::new(picture, paths, options)?;
         Ok(started.borrow_mut().entry(input).or_insert(job).response.clone())
     });
     let mut failures = 0;
@@ -40,11 +48,7 @@ pub fn run(folder: &Path, options: &Options) -> Result {
             (None, response) => response.map(|_| String::new()),
         };
         failures += usize::from(outcome.is_err());
-        // A closed pipe must not lose the remaining results.
-        progress.suspend(|| match outcome {
-            Ok(report) => drop(writeln!(stdout(), "{report}")),
-            Err(error) => eprintln!("error: {error}"),
-        });
+        progress.suspend(|| outcome.map_or_else(complain, say));
     }
     progress.finish_and_clear();
     if failures > 0 { Err(format!("{failures} of {} files failed", inputs.len()).into()) } else { Ok(()) }

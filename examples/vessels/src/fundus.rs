@@ -1,6 +1,6 @@
 //! Colour photographs, whose round field of view has a rim that would pass for a vessel.
 
-use crate::pipeline::{Settings, vesselness};
+use crate::pipeline::{Settings, is_data, vesselness};
 use hcv::prelude::*;
 use hcv_vision::{erode, threshold};
 
@@ -17,7 +17,7 @@ fn red_and_green([red, green, _]: [f32; 3]) -> (f32, f32) {
 
 #[mapreduce(max)]
 fn brightest(red: f32) -> f32 {
-    red
+    if is_data(red) { red } else { f32::MIN }
 }
 
 /// Below this, red is surround. A cropped photograph has none, and labels may cover a corner or two.

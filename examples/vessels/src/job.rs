@@ -2,8 +2,9 @@
 
 use crate::options::Options;
 use crate::{Result, projection};
+use app_support::{Output, check_ending};
 use hcv::prelude::*;
-use hcv_io::{Draft, Format, Picture, Pixels};
+use hcv_io::{Format, Picture, Pixels};
 use hcv_vision::{Ridges, rescale};
 use std::path::{Path, PathBuf};
 use vessels::{Settings, fundus_vesselness, vesselness};
@@ -18,7 +19,7 @@ pub struct Job {
     picture: Picture,
     settings: Settings,
     /// The vesselness, and then the picture to look at if there is one.
-    outputs: Vec<(PathBuf, Draft)>,
+    outputs: Vec<(PathBuf, Output)>,
     plan: Option<String>,
 }
 
@@ -31,14 +32,7 @@ pub fn holds_volumes(format: Format) -> bool {
     matches!(format, Format::Nifti | Format::Tiff)
 }
 
-fn check_ending(path: &Path, unfit: &[&str], content: &str) -> Result {
-    match unfit.iter().find(|&ending| path.to_string_lossy().to_lowercase().ends_with(ending)) {
-        Some(ending) => Err(format!("cannot write {}: a {ending} file cannot hold {content}", path.display()).into()),
-        None => Ok(()),
-    }
-}
-
-fn projection_beside(output: &Path) -> PathBuf {
+pub fn projection_beside(output: &Path) -> PathBuf {
     let is_zipped = output.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("gz"));
     let plain = if is_zipped { output.with_extension("") } else { output.into() };
     let mut name = plain.with_extension("").into_os_string();
@@ -50,24 +44,26 @@ fn bytes(response: &Image<f32>) -> Image<u8> {
     rescale::<u8, _>(response, 255.0, 0.0)
 }
 
+/// Where the vesselness goes, and then the picture to look at if there is one. Their formats can hold them.
+pub fn output_paths(shape: Shape, output: PathBuf, options: &Options) -> Result<Vec<PathBuf>> {
+    let is_flat = shape.depth == 1;
+    let view = options.projection.clone().or_else(|| (!is_flat).then(|| projection_beside(&output)));
+    view.as_ref().map(Format::for_output).transpose()?;
+    if !holds_volumes(Format::for_output(&output)?) && !is_flat {
+        let name = output.display();
+        return Err(format!("cannot write {name}: a volume of {shape} needs .nii, .nii.gz or .tif").into());
+    }
+    check_ending(&output, &[".ppm"], "vesselness, which is grey")?;
+    view.iter().try_for_each(|view| check_ending(view, &[".pfm", ".ppm"], "the projection, which is grey bytes"))?;
+    Ok([output].into_iter().chain(view).collect())
+}
+
 impl Job {
-    /// Records the work, once its files are known to be writable.
-    pub fn new(picture: Picture, input: Option<&Path>, output: PathBuf, options: &Options) -> Result<Job> {
+    /// Records the work, once its files are known to be writable. `paths` are from [`output_paths`].
+    pub fn new(picture: Picture, paths: Vec<PathBuf>, options: &Options) -> Result<Job> {
+        let outputs = paths.into_iter().map(|path| Ok((path.clone(), Output::create(path)?))).collect::<Result<_>>()?;
         let shape = picture.pixels.shape();
         let is_flat = shape.depth == 1;
-        let view = options.projection.clone().or_else(|| (!is_flat).then(|| projection_beside(&output)));
-        view.as_ref().map(Format::for_output).transpose()?;
-        if !holds_volumes(Format::for_output(&output)?) && !is_flat {
-            let name = output.display();
-            return Err(format!("cannot write {name}: a volume of {shape} needs .nii, .nii.gz or .tif").into());
-        }
-        check_ending(&output, &[".ppm"], "vesselness, which is grey")?;
-        view.iter()
-            .try_for_each(|view| check_ending(view, &[".pfm", ".ppm"], "the projection, which is grey bytes"))?;
-        let paths = Vec::from_iter([output].into_iter().chain(view));
-        hcv_io::check_distinct(input, &paths)?;
-        let outputs = paths.into_iter().map(|path| Ok((path.clone(), Draft::create(path)?))).collect::<Result<_>>()?;
-
         let spacing = picture.spacing.map_or([1.0; 3], |spacing| spacing.map(|side| side as f32));
         let settings = options.settings(shape, spacing);
         let response = if is_flat && picture.pixels.channels() >= 3 && settings.ridges == Ridges::Dark {
@@ -86,8 +82,8 @@ impl Job {
         let holds_floats = matches!(Format::for_output(&outputs[0].0)?, Format::Nifti | Format::Tiff | Format::Pfm);
         let stored: Pixels = if holds_floats { (&response).into() } else { bytes(&response).into() };
         outputs[0].1.write_picture(picture.with_pixels(stored))?;
-        if let Some((_, draft)) = outputs.get_mut(1) {
-            draft.write_picture(match shape.depth {
+        if let Some((_, output)) = outputs.get_mut(1) {
+            output.write_picture(match shape.depth {
                 1 => bytes(&response),
                 _ => projection::draw(&response, settings.spacing, picture.orientation),
             })?;
@@ -98,8 +94,8 @@ impl Job {
         let unit = if picture.spacing.is_some() { "mm" } else { "pixels" };
         let ridges = format!("{:?}", settings.ridges).to_lowercase();
         lines.push(format!("{ridges} vessels in {shape} at sigmas of {:.3?} {unit}", settings.sigmas));
-        for (path, draft) in outputs {
-            draft.commit()?;
+        for (path, output) in outputs {
+            output.commit()?;
             lines.push(format!("wrote {}", path.display()));
         }
         Ok(lines.join("\n"))

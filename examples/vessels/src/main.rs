@@ -5,12 +5,12 @@ mod job;
 mod options;
 mod projection;
 
+use app_support::{check_files, say};
 use clap::Parser;
 use hcv_io::{ErrorKind, Format, Picture};
 use hcv_vision::{Axis, project_max, rescale};
-use job::{Job, holds_volumes, usual_ending};
+use job::{Job, holds_volumes, output_paths, usual_ending};
 use options::Options;
-use std::io::{Write, stdout};
 use std::path::Path;
 use std::process::ExitCode;
 use std::time::Instant;
@@ -60,18 +60,17 @@ fn run(options: &Options) -> Result {
         Some((_, picture)) => picture?,
     };
     let output = output.unwrap_or(usual_ending(&picture).as_ref()).into();
-    let job = Job::new(picture, input, output, options)?;
+    let paths = output_paths(picture.pixels.shape(), output, options)?;
+    check_files(input, &paths)?;
+    let job = Job::new(picture, paths, options)?;
     let start = Instant::now();
     job.response.pixels()?;
     let (elapsed, report) = (start.elapsed(), job.finish()?);
     let name = input.map_or("simulated sample".into(), Path::to_string_lossy);
-    Ok(writeln!(stdout(), "{report}\n{name}: computed in {elapsed:.1?}")?)
+    say(format_args!("{report}\n{name}: computed in {elapsed:.1?}"));
+    Ok(())
 }
 
 fn main() -> ExitCode {
-    if let Err(error) = run(&Options::parse()) {
-        eprintln!("error: {error}");
-        return ExitCode::FAILURE;
-    }
-    ExitCode::SUCCESS
+    app_support::exit_status(run(&Options::parse()))
 }

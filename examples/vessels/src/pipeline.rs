@@ -5,6 +5,8 @@ use hcv_vision::{Frangi, Ridges, anisotropic_diffusion, frangi};
 
 /// Up to this many pixels across, a photograph's thinnest vessels are about one pixel in radius.
 const PLAIN_WIDTH: f32 = 750.0;
+/// No measurement is this large, and the square of a smaller one fits in `f32`.
+const NO_DATA: f32 = 1e18;
 
 /// What to look for. Contrasts are in standard deviations of the image, so its units do not matter.
 #[derive(Clone, Debug)]
@@ -41,34 +43,46 @@ impl Settings {
     }
 }
 
-/// Masked volumes hold NaN outside, which would spread.
+/// Masked images hold NaN, infinity or a huge number where they have no data.
+#[helper]
+pub(crate) fn is_data(value: f32) -> bool {
+    value.abs() < NO_DATA
+}
+
+/// NaN marks what is no data.
 #[map]
 fn windowed(value: f32, #[param] window: [f32; 2]) -> f32 {
-    (if value.is_finite() { value } else { 0.0 }).max(window[0]).min(window[1])
+    if is_data(value) { value.max(window[0]).min(window[1]) } else { f32::NAN }
 }
 
 #[mapreduce(sum)]
-fn mean(value: f32, #[param] count: f32) -> f32 {
-    value / count
+fn known(value: f32) -> u32 {
+    !value.is_nan() as u32
 }
 
 #[mapreduce(sum)]
-fn variance(value: f32, #[param] mean: f32, #[param] count: f32) -> f32 {
-    (value - mean) * (value - mean) / count
+fn mean(value: f32, #[param] count: u32) -> f32 {
+    if value.is_nan() { 0.0 } else { value / count as f32 }
 }
 
+#[mapreduce(sum)]
+fn variance(value: f32, #[param] mean: f32, #[param] count: u32) -> f32 {
+    if value.is_nan() { 0.0 } else { (value - mean) * (value - mean) / count as f32 }
+}
+
+/// What is no data takes the mean, so that it cannot outshine the vessels.
 #[map]
 fn standardised(value: f32, #[param] mean: f32, #[param] variance: f32) -> f32 {
-    if variance > 0.0 { (value - mean) / variance.sqrt() } else { 0.0 }
+    if variance > 0.0 && !value.is_nan() { (value - mean) / variance.sqrt() } else { 0.0 }
 }
 
 /// From 0 to 1, on the image's grid. It only records the work.
 pub fn vesselness(image: &Image<f32>, settings: &Settings) -> Image<f32> {
     let shape = image.shape();
-    let count = (shape.width * shape.height * shape.depth) as f32;
     let values = windowed::apply(&image.with_border(Border::Reflect), settings.window);
-    let centre = mean::apply(&values, count);
-    let standard = standardised::apply(&values, &centre, &variance::apply(&values, &centre, count));
+    let count = known::apply(&values);
+    let centre = mean::apply(&values, &count);
+    let standard = standardised::apply(&values, &centre, &variance::apply(&values, &centre, &count));
 
     let kappa = settings.kappa / finest(shape, settings.spacing);
     let smooth = anisotropic_diffusion(&standard, settings.steps, kappa, settings.spacing);

@@ -3,9 +3,9 @@
 use crate::Result;
 use crate::files::{self, is_standard, reading};
 use crate::group::{peak, plane_shapes, planes_of};
+use app_support::say;
 use hcv::prelude::*;
 use hcv_io::y4m::Header;
-use std::io::Write;
 use std::path::Path;
 use wavelet::transform::samples;
 
@@ -58,7 +58,7 @@ pub fn run(first: &Path, second: &Path) -> Result {
     let planes = ["Y", "Cb", "Cr"].into_iter().zip(totals).zip(counts.iter().copied());
     for ((name, error), count) in planes.chain([(("all", totals.iter().sum()), counts.iter().sum())]) {
         let decibels = 10.0 * (f64::from(peak(&video)).powi(2) * count as f64 / error).log10();
-        writeln!(std::io::stdout(), "PSNR {name:3} {decibels:6.2} dB")?;
+        say(format_args!("PSNR {name:3} {decibels:6.2} dB"));
     }
     Ok(())
 }

@@ -1,14 +1,17 @@
 //! `wavelet encode`.
 
 use crate::Result;
+use crate::archive::{Archive, Written};
 use crate::budget;
 use crate::entropy::CodedBand;
+use crate::files::{self, is_standard};
 use crate::format::{self, CodedGroup, CodedPlane, Header};
 use crate::group::samples_in_frame;
 use crate::partial::Partial;
 use crate::progress::Progress;
 use crate::ranks::Ranks;
 use crate::source::{self, Frames, Source};
+use app_support::tell;
 use hcv::{Image, Value};
 use hcv_io::y4m;
 use rayon::prelude::*;
@@ -20,7 +23,7 @@ pub struct Options {
     /// A Y4M video, or - for the standard input [default: a simulated sample clip]
     #[arg(requires = "output")]
     input: Option<PathBuf>,
-    /// The .hcvw file to write [default with no input: sample.hcvw]
+    /// The .hcvw file to write, or - for the standard output [default with no input: sample.hcvw]
     #[arg(short, long)]
     output: Option<PathBuf>,
     /// The share of each plane's coefficients to keep. 1 gives back every sample exactly.
@@ -32,6 +35,22 @@ pub struct Options {
     /// How many frames are transformed together [default: 16, or fewer for frames above 1080p]
     #[arg(long, value_name = "FRAMES", value_parser = clap::value_parser!(u32).range(1..))]
     group: Option<u32>,
+}
+
+impl Options {
+    fn output(&self) -> &Path {
+        self.output.as_deref().unwrap_or(Path::new("sample.hcvw"))
+    }
+
+    pub fn check_files(&self) -> Result {
+        let output = self.output();
+        // An output that has no place for a partial file is refused when it is opened.
+        let partial = Partial::path_for(output).ok().filter(|_| !is_standard(output));
+        files::check_files(
+            self.input.as_deref().as_slice(),
+            &Vec::from_iter([output].into_iter().chain(partial.as_deref())),
+        )
+    }
 }
 
 fn fraction(text: &str) -> Result<f64> {
@@ -47,7 +66,7 @@ type Planes = Vec<Plane>;
 fn code_plane((bands, threshold): &Plane) -> Result<CodedPlane> {
     let threshold = threshold.get()?;
     let bands =
-        bands.par_iter().map(|band| CodedBand::new(&Sparse::of(band.pixels()?, threshold))).collect::<Result<_>>()?;
+        bands.par_iter().map(|band| CodedBand::new(&Sparse::of(band.pixels()?, threshold)?)).collect::<Result<_>>()?;
     Ok(CodedPlane { step: quantiser::step_for(threshold), bands })
 }
 
@@ -70,7 +89,7 @@ fn process(
 }
 
 pub fn run(options: &Options, ranks: &mut Ranks) -> Result {
-    let (input, output) = (options.input.as_deref(), options.output.as_deref().unwrap_or(Path::new("sample.hcvw")));
+    let (input, output) = (options.input.as_deref(), options.output());
     let identity = input.and_then(source::identity);
     let is_shared = ranks.gather(identity)?.iter().all(|other| other.is_some() && *other == identity);
     let own_input = options.input.clone();
@@ -91,8 +110,8 @@ pub fn run(options: &Options, ranks: &mut Ranks) -> Result {
     let header = Header { video: format::video_line(&video)?, levels, frames_in_group, keep };
     header.video().map_err(|cause| format!("{cause}; give a smaller --group"))?;
 
-    let (mut partial, mut groups) = (Partial::open(output, input)?, groups.peekable());
-    partial.resume(&header, |stored| {
+    let mut groups = groups.peekable();
+    let mut archive = Archive::open(output, &header, |stored| {
         let group = match groups.peek() {
             Some(Ok(frames)) => frames.load(input, &header.video)?,
             Some(Err(cause)) => return Err(cause.to_string().into()),
@@ -101,20 +120,17 @@ pub fn run(options: &Options, ranks: &mut Ranks) -> Result {
         let is_unchanged = (group.frames(), group.checksum()?) == (stored.frames as usize, stored.source_checksum);
         Ok(groups.next_if(|_| is_unchanged).is_some())
     })?;
-    if partial.groups > 0 {
-        eprintln!("resuming at group {} from {}", partial.groups, partial.path.display());
-    }
 
-    let mut progress = Progress::new(output, partial.frames, frames);
-    let jobs = (partial.groups..).zip(groups).map(|(number, frames)| Ok((number, frames?, header.clone())));
+    let mut progress = Progress::new(output, archive.written.frames, frames);
+    let jobs = (archive.written.groups..).zip(groups).map(|(number, frames)| Ok((number, frames?, header.clone())));
     for group in ranks.stream(jobs, process) {
-        partial.append(group?)?;
-        progress.reach(partial.frames);
+        archive.append(group?)?;
+        progress.reach(archive.written.frames);
     }
-    let (frames, bytes) = (partial.frames, partial.commit()?);
+    let Written { frames, bytes, .. } = archive.commit()?;
     progress.finish(ranks);
     let samples = samples_in_frame(&video) as u64 * frames;
     let density = (samples > 0).then(|| format!(", {:.3} bits a sample", 8.0 * bytes as f64 / samples as f64));
-    eprintln!("wrote {}: {bytes} bytes{}", output.display(), density.unwrap_or_default());
+    tell(format_args!("wrote {}: {bytes} bytes{}", output.display(), density.unwrap_or_default()));
     Ok(())
 }

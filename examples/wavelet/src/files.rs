@@ -1,20 +1,23 @@
 //! Paths on the command line, where `-` is the standard input or output.
 
+use crate::group::Group;
 use crate::{Error, Result};
+use app_support::is_closed_pipe;
 use hcv_io::{Draft, y4m};
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::Path;
 
 pub fn is_standard(path: &Path) -> bool {
     path == Path::new("-")
 }
 
-/// Refuses to replace the input, even where the shell has opened it as the standard input.
-pub fn check_distinct<'a>(input: Option<&Path>, outputs: impl IntoIterator<Item = &'a Path>) -> Result {
-    let input = input.map(|input| if is_standard(input) { Path::new("/dev/stdin") } else { input });
-    Ok(hcv_io::check_distinct(input, outputs.into_iter().filter(|output| !is_standard(output)))?)
+/// Refuses to write to an input, even where the shell has opened the two as the standard input and output.
+pub fn check_files(inputs: &[&Path], outputs: &[&Path]) -> Result {
+    let inputs = inputs.iter().map(|&input| if is_standard(input) { Path::new("/dev/stdin") } else { input });
+    let outputs = outputs.iter().map(|&output| if is_standard(output) { Path::new("/dev/stdout") } else { output });
+    Ok(app_support::check_files(inputs, outputs)?)
 }
 
 /// Adds the file's name to a cause.
@@ -23,10 +26,13 @@ pub fn reading<E: Display>(path: &Path) -> impl Fn(E) -> Error + use<E> {
     move |cause| format!("cannot read {name}: {cause}").into()
 }
 
-/// Adds the file's name to a cause.
-pub fn writing<E: Display>(path: &Path) -> impl Fn(E) -> Error + use<E> {
+/// Adds the file's name to a cause. A closed pipe stays as it is, so that the command can end quietly.
+pub fn writing<E: Into<Error>>(path: &Path) -> impl Fn(E) -> Error + use<E> {
     let name = if is_standard(path) { "the standard output".into() } else { path.display().to_string() };
-    move |cause| format!("cannot write {name}: {cause}").into()
+    move |cause| match cause.into() {
+        cause if is_closed_pipe(&*cause) => cause,
+        cause => format!("cannot write {name}: {cause}").into(),
+    }
 }
 
 pub fn open(path: &Path) -> Result<Box<dyn Read>> {
@@ -37,16 +43,24 @@ pub fn open_video(path: &Path) -> Result<y4m::Reader<Box<dyn Read>>> {
     y4m::Reader::new(open(path)?).map_err(reading(path))
 }
 
-/// A file appears only if `write` succeeds.
+pub fn create(path: &Path) -> Result<Draft> {
+    Ok(if is_standard(path) { Draft::standard_output()? } else { Draft::create(path)? })
+}
+
+/// A file appears only if every group is written. `written` gets the count of frames after each.
 pub fn write_video(
     path: &Path,
     header: &y4m::Header,
-    write: impl FnOnce(&mut y4m::Writer<&mut dyn Write>) -> Result,
+    groups: impl Iterator<Item = Result<Group>>,
+    mut written: impl FnMut(u64),
 ) -> Result {
-    let (mut draft, mut stdout) = ((!is_standard(path)).then(|| Draft::create(path)).transpose()?, io::stdout());
-    let output: &mut dyn Write = if let Some(draft) = &mut draft { draft } else { &mut stdout };
-    let mut writer = y4m::Writer::new(output, header).map_err(writing(path))?;
-    write(&mut writer)?;
-    writer.finish().map_err(writing(path))?;
-    Ok(draft.map_or(Ok(()), Draft::commit)?)
+    let mut writer = y4m::Writer::new(create(path)?, header).map_err(writing(path))?;
+    let mut frames = 0;
+    for group in groups {
+        let group = group?;
+        group.write(&mut writer).map_err(writing(path))?;
+        frames += group.frames() as u64;
+        written(frames);
+    }
+    Ok(writer.finish().map_err(writing(path))?.commit()?)
 }

@@ -2,6 +2,7 @@
 //! from the order and types of the fields here, so a change to them needs a new version.
 
 use crate::Result;
+use crate::bytes::Bytes;
 use crate::entropy::CodedBand;
 use crate::group::samples_in_frame;
 use hcv_io::y4m;
@@ -89,7 +90,7 @@ impl Header {
 }
 
 pub fn write_record(output: &mut impl Write, record: &impl Serialize) -> Result {
-    write_checked(output, &postcard::to_allocvec(record)?)
+    write_checked(output, &Bytes::of(record)?)
 }
 
 /// The length has a checksum of its own, so that damage to it cannot ask for the rest of the file as one record.

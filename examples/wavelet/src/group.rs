@@ -39,9 +39,11 @@ pub fn samples_in_frame(video: &Header) -> usize {
 
 fn read_volumes<T: Sample>(reader: &mut Reader<impl Read>, most: usize) -> Result<Vec<Image<T>>> {
     let shapes = plane_shapes(reader.header(), most);
-    let (mut volumes, mut frames) = (Vec::from_iter(shapes.iter().map(|&shape| Vec::with_capacity(samples(shape)))), 0);
+    let mut volumes = vec![Vec::new(); shapes.len()];
+    let mut frames = 0;
     for frame in reader.frames::<T>().take(most) {
-        for (volume, plane) in volumes.iter_mut().zip(planes_of(&frame?)) {
+        for ((volume, &shape), plane) in volumes.iter_mut().zip(&shapes).zip(planes_of(&frame?)) {
+            hcv::reserve(volume, samples(shape) - volume.len())?;
             volume.extend_from_slice(plane.pixels()?);
         }
         frames += 1;

@@ -1,6 +1,8 @@
 //! Compresses video with the 3-D Daubechies-4 transform, on every device of one machine or of many.
 
+mod archive;
 mod budget;
+mod bytes;
 mod compare;
 #[cfg(test)]
 mod damage_tests;
@@ -16,6 +18,7 @@ mod ranks;
 mod sample;
 mod source;
 
+use app_support::{exit_status, is_closed_pipe};
 use clap::Parser;
 use ranks::Ranks;
 use std::path::PathBuf;
@@ -75,22 +78,28 @@ fn run(command: Command, ranks: &mut Ranks) -> Result {
     }
 }
 
-fn fail(error: Error) -> ExitCode {
-    eprintln!("error: {error}");
-    ExitCode::FAILURE
+fn check_files(command: &Command) -> Result {
+    match command {
+        Command::Encode(options) => options.check_files(),
+        Command::Decode { input, output } => files::check_files(&[input], &[output]),
+        Command::Compare { first, second } => files::check_files(&[first, second], &[]),
+        Command::Sample { output, .. } => files::check_files(&[], &[output]),
+    }
 }
 
 fn main() -> ExitCode {
     let command =
         if std::env::args_os().len() > 1 { Command::parse() } else { Command::parse_from(["wavelet", "encode"]) };
-    let mut ranks = match start_threads().and_then(|()| Ranks::join()) {
+    let mut ranks = match check_files(&command).and_then(|()| start_threads()).and_then(|()| Ranks::join()) {
         Ok(ranks) => ranks,
-        Err(error) => return fail(error),
+        Err(error) => return exit_status(Err(error)),
     };
     // The root speaks for all, and before it leaves the job: `mpirun` kills the rest once any rank has failed.
     match run(command, &mut ranks) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) if ranks.is_root() => fail(ranks.with_rank(error)),
+        Ok(()) => exit_status(Result::Ok(())),
+        // A command has one output, so nothing is left to do once its reader has gone.
+        Err(error) if is_closed_pipe(&*error) => ExitCode::SUCCESS,
+        Err(error) if ranks.is_root() => exit_status(Err(ranks.with_rank(error))),
         Err(_) => ExitCode::FAILURE,
     }
 }

@@ -1,39 +1,48 @@
 //! The file that an encode grows beside its output, and finds again after it was killed.
 
 use crate::Result;
-use crate::files::{check_distinct, is_standard, writing};
-use crate::format::{self, CodedGroup, Header, Record};
+use crate::archive::Written;
+use crate::files::writing;
+use crate::format::{self, CodedGroup, Header};
+use hcv::__private::{Destination, put_in_place};
+use hcv_io::Draft;
 use std::fs::{self, File, TryLockError};
 use std::io::{BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 pub struct Partial {
     /// Locked, and not buffered: a group is with the system as soon as it is written.
-    file: File,
+    pub file: File,
     pub path: PathBuf,
     output: PathBuf,
-    pub groups: u64,
-    pub frames: u64,
-    /// It has a header, and nothing from an earlier encode that is still to be checked.
-    is_resumed: bool,
+    /// Up to this length it has no group. None while it may hold those of an earlier encode, which are still unchecked.
+    header_length: Option<u64>,
+}
+
+/// The file at the end of the path's links, since no link may be replaced.
+fn followed(path: &Path) -> Result<PathBuf> {
+    match Destination::of(path) {
+        Ok(Destination::File(target)) => Ok(if path.is_symlink() { target } else { path.into() }),
+        Ok(Destination::Stream(_)) => Err(writing(path)("an encode can resume only from a regular file")),
+        Err(cause) if cause.kind() == std::io::ErrorKind::IsADirectory => {
+            Err(writing(path)("it names a folder, and an encode needs a regular file, a pipe or a descriptor"))
+        }
+        Err(cause) => Err(writing(path)(cause)),
+    }
 }
 
 impl Partial {
-    pub fn open(output: &Path, input: Option<&Path>) -> Result<Partial> {
-        let existing = fs::metadata(output).ok();
-        let names_a_folder = output.to_string_lossy().ends_with(std::path::is_separator);
-        if is_standard(output) || names_a_folder || existing.as_ref().is_some_and(|existing| !existing.is_file()) {
-            return Err(writing(output)("an encode needs a regular file, from which it can resume"));
-        }
-        if existing.is_some_and(|existing| existing.permissions().readonly()) {
-            return Err(writing(output)("the file is read-only"));
-        }
-        // A symbolic link is followed, not replaced.
-        let output = if output.is_symlink() { output.canonicalize().map_err(writing(output))? } else { output.into() };
-        let path = output.with_added_extension("part");
-        check_distinct(input, [&*output, &*path])?;
+    /// Where the encode to `output` grows.
+    pub fn path_for(output: &Path) -> Result<PathBuf> {
+        Ok(followed(output)?.with_added_extension("part"))
+    }
+
+    pub fn open(output: &Path) -> Result<Partial> {
+        let path = followed(&Partial::path_for(output)?)?;
+        // An output that cannot be replaced is refused before the work.
+        drop(Draft::create(output)?);
         let file = Partial::lock(&path).map_err(writing(&path))?;
-        Ok(Partial { file, path, output, groups: 0, frames: 0, is_resumed: false })
+        Ok(Partial { file, path, output: followed(output)?, header_length: None })
     }
 
     fn lock(path: &Path) -> Result<File> {
@@ -52,8 +61,12 @@ impl Partial {
     }
 
     /// Keeps the whole groups of an earlier encode with this header, as long as `is_unchanged` holds for them.
-    pub fn resume(&mut self, header: &Header, mut is_unchanged: impl FnMut(&CodedGroup) -> Result<bool>) -> Result {
-        let mut length = 0;
+    pub fn resume(
+        &mut self,
+        header: &Header,
+        mut is_unchanged: impl FnMut(&CodedGroup) -> Result<bool>,
+    ) -> Result<Written> {
+        let mut kept = Written::default();
         self.file.rewind()?;
         if let Ok(mut earlier) = format::Reader::new(BufReader::new(&self.file))
             && earlier.header == *header
@@ -61,41 +74,28 @@ impl Partial {
             while let Ok(Some(group)) = earlier.read_group()
                 && is_unchanged(&group)?
             {
-                length = earlier.input.stream_position()?;
-                (self.groups, self.frames) = (self.groups + 1, self.frames + u64::from(group.frames));
+                kept.bytes = earlier.input.stream_position()?;
+                kept.groups += 1;
+                kept.frames += u64::from(group.frames);
             }
         }
-        self.file.set_len(length).and_then(|()| self.file.seek(SeekFrom::End(0))).map_err(writing(&self.path))?;
-        self.is_resumed = true;
-        if length == 0 { header.write(&mut self.file).map_err(writing(&self.path)) } else { Ok(()) }
+        self.file.set_len(kept.bytes).and_then(|()| self.file.seek(SeekFrom::End(0))).map_err(writing(&self.path))?;
+        let mut start = Vec::new();
+        header.write(&mut start)?;
+        self.header_length = Some(start.len() as u64);
+        Ok(kept)
     }
 
-    pub fn append(&mut self, group: CodedGroup) -> Result {
-        let frames = u64::from(group.frames);
-        format::write_record(&mut self.file, &Record::Group(group)).map_err(writing(&self.path))?;
-        (self.groups, self.frames) = (self.groups + 1, self.frames + frames);
-        Ok(())
-    }
-
-    /// Makes it the output, and gives its size.
-    pub fn commit(mut self) -> Result<u64> {
-        let mut commit = || -> Result<u64> {
-            format::write_record(&mut self.file, &Record::End { groups: self.groups })?;
-            if let Ok(existing) = fs::metadata(&self.output) {
-                self.file.set_permissions(existing.permissions())?;
-            }
-            self.file.sync_all()?;
-            fs::rename(&self.path, &self.output)?;
-            Ok(self.file.stream_position()?)
-        };
-        commit().map_err(writing(&self.output))
+    /// Makes it the output. If that fails, it stays for the next encode.
+    pub fn commit(self) -> Result {
+        put_in_place(&self.file, &self.path, &self.output).map(drop).map_err(writing(&self.output))
     }
 }
 
 /// With no group in it, there is nothing to resume from.
 impl Drop for Partial {
     fn drop(&mut self) {
-        if self.is_resumed && self.groups == 0 {
+        if self.file.metadata().is_ok_and(|file| Some(file.len()) <= self.header_length) {
             let _ = fs::remove_file(&self.path);
         }
     }

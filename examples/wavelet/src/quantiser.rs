@@ -63,13 +63,15 @@ pub struct Sparse {
 
 impl Sparse {
     /// Only the few that are kept are rounded, so the band is never stored a second time.
-    pub fn of(band: &[f32], threshold: f32) -> Sparse {
+    pub fn of(band: &[f32], threshold: f32) -> Result<Sparse, hcv::Error> {
         let (mut sparse, mut next, scale) = (Sparse::default(), 0, step_for(threshold).recip());
         let least = threshold.max(LEAST_COUNTED);
         // Most blocks keep nothing, and testing a whole one takes a few vector instructions.
         let keeps_any = |block: &[f32]| block.iter().fold(false, |any, v| any | (v.abs() >= least));
         for (index, block) in band.chunks(32).enumerate().filter(|(_, block)| keeps_any(block)) {
             let mut kept = block.iter().rev().fold(0u32, |mask, v| mask << 1 | u32::from(v.abs() >= least));
+            hcv::reserve(&mut sparse.gaps, block.len())?;
+            hcv::reserve(&mut sparse.values, block.len())?;
             while kept != 0 {
                 let at = 32 * index + kept.trailing_zeros() as usize;
                 let steps = (band[at] * scale).round_ties_even() as i32;
@@ -81,7 +83,7 @@ impl Sparse {
                 kept &= kept - 1;
             }
         }
-        sparse
+        Ok(sparse)
     }
 
     /// The band again, pending. None if it does not fit `shape`.

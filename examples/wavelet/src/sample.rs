@@ -1,7 +1,7 @@
 //! A simulated clip: balls that bounce over a drifting checkerboard, with a little sensor noise.
 
 use crate::Result;
-use crate::files::{self, writing};
+use crate::files;
 use crate::group::{Group, plane_shapes};
 use hcv::prelude::*;
 use hcv_io::y4m::{Chroma, Header};
@@ -51,8 +51,5 @@ pub fn groups(video: &Header, frames: usize, group: usize) -> impl Iterator<Item
 
 pub fn write(output: &Path, size: [usize; 2], frames: usize) -> Result {
     let video = header(size)?;
-    files::write_video(output, &video, |writer| {
-        groups(&video, frames, FRAMES_PAINTED_AT_ONCE)
-            .try_for_each(|group| group.write(writer).map_err(writing(output)))
-    })
+    files::write_video(output, &video, groups(&video, frames, FRAMES_PAINTED_AT_ONCE).map(Ok), drop)
 }

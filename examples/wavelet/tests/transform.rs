@@ -79,7 +79,7 @@ fn the_largest_coefficients_are_kept_to_within_half_a_step() {
     // The 100th largest is 901, and 900 is the edge of its bin.
     for (keep, least, step) in [(0.1, 900.0, 112.5), (0.9, 101.0, 12.625), (1.0, 0.0, 0.1)] {
         assert_eq!((threshold(&bands, keep).get().unwrap(), step_for(least)), (least, step));
-        let sparse = |band: &Image<f32>| Sparse::of(band.pixels().unwrap(), least);
+        let sparse = |band: &Image<f32>| Sparse::of(band.pixels().unwrap(), least).unwrap();
         assert!(sparse(&bands[0]).restore([50, 9].into(), step).is_none());
         let restored = all(&bands.each_ref().map(|band| sparse(band).restore(band.shape(), step).unwrap()));
         for (given, back) in all(&bands).into_iter().zip(restored) {

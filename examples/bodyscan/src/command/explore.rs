@@ -2,13 +2,12 @@
 
 use crate::input::{self, Scanner};
 use crate::knobs::{self, ERROR};
-use crate::say;
+use app_support::{check_files, say, tell, unless_closed};
 use bodyscan::Result;
 use bodyscan::scan::{Knobs, Scan};
 use bodyscan::views::error_percent;
 use hcv::Runtime;
 use hcv::tradeoff::{Better, Explorer, OperatingPoints, Setting};
-use std::io::Write;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -35,13 +34,16 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result {
+    let paths =
+        ["operating-points.json", "operating-points.svg", "journal.jsonl"].map(|name| options.output.join(name));
+    check_files(options.echoes.iter().chain(&options.scanner.geometry), &paths)?;
     let scan = input::load(options.echoes.as_deref(), &options.scanner.read()?)?;
-    let names = ["operating-points.json", "operating-points.svg", "journal.jsonl"];
-    let inputs = options.echoes.iter().chain(&options.scanner.geometry);
-    let [file, plot, journal] = input::output_paths(&options.output, names, false, inputs)?;
+    // Fails before the long search if either result cannot be written.
+    input::create_all(&options.output, &paths[..2])?;
+    let [file, plot, journal] = paths;
     let points = explore(&scan, options.budget, Some(journal))?;
-    points.save(&file)?;
-    points.save_plot(&plot)?;
+    unless_closed(points.save(&file))?;
+    unless_closed(points.save_plot(&plot))?;
     if let Some(best) = points.points().last().filter(|_| options.explain) {
         knobs::explain(&scan, &best.setting)?;
     }
@@ -63,7 +65,7 @@ pub fn explore(scan: &Scan, budget: usize, journal: Option<PathBuf>) -> Result<O
         })
         .device(Runtime::global()?.device_name())
         .budget(budget)
-        .on_progress(|progress| _ = writeln!(std::io::stderr(), "{progress}"));
+        .on_progress(tell);
     Ok(journal.into_iter().fold(explorer, Explorer::journal).run(|setting| least_time(scan, setting))?)
 }
 

@@ -1,7 +1,7 @@
 //! Images one scan.
 
 use crate::input::{self, Scanner};
-use crate::say;
+use app_support::{check_files, say};
 use bodyscan::geometry::Grid;
 use bodyscan::scan::Knobs;
 use bodyscan::views::Views;
@@ -45,10 +45,12 @@ pub fn run(options: &Options) -> Result {
     let geometry = options.scanner.read()?;
     let knobs = Knobs { pitch: options.pitch.unwrap_or(geometry.volume.pitch), subsample: options.subsample.into() };
     let [width, height, depth] = geometry.volume.grid(knobs.pitch)?.size;
-    let scan = input::load(options.echoes.as_deref(), &geometry)?;
+    let is_simulated = options.echoes.is_none() || geometry.simulated;
     let names = ["projection.png", "depth.pfm", "points.ply", "volume.npy"];
-    let inputs = options.echoes.iter().chain(&options.scanner.geometry);
-    let paths = input::output_paths(&options.output, names, scan.geometry.simulated, inputs)?;
+    let paths = names.map(|name| options.output.join(input::labelled(name, is_simulated)));
+    check_files(options.echoes.iter().chain(&options.scanner.geometry), &paths)?;
+    let scan = input::load(options.echoes.as_deref(), &geometry)?;
+    let mut outputs = input::create_all(&options.output, &paths)?;
 
     let start = Instant::now();
     let volume = scan.reconstruct(knobs)?;
@@ -60,15 +62,11 @@ pub fn run(options: &Options) -> Result {
     hcv::eval(results)?;
     let surfaces = views.surfaces.pixels()?;
     say(format_args!("{width}x{height}x{depth} voxels of {} m in {:.2?}", knobs.pitch, start.elapsed()));
-    input::write_all(
-        &paths,
-        [
-            &|out| Ok(out.write_picture(&views.projection)?),
-            &|out| Ok(out.write_picture(&views.depth)?),
-            &|out| write_points(out, surfaces, &volume.grid, scan.geometry.simulated),
-            &|out| npy::write_volume(out, &volume),
-        ],
-    )
+    outputs[0].write_picture(&views.projection)?;
+    outputs[1].write_picture(&views.depth)?;
+    write_points(&mut outputs[2], surfaces, &volume.grid, is_simulated).map_err(input::unwritten(&paths[2]))?;
+    npy::write_volume(&mut outputs[3], &volume).map_err(input::unwritten(&paths[3]))?;
+    input::commit_all(outputs, &paths)
 }
 
 /// PLY, with a vertex for each voxel that is not 0.

@@ -1,10 +1,10 @@
 //! Where a scan comes from, and where results go.
 
-use crate::say;
+use app_support::{Output, make_folder, say};
 use bodyscan::geometry::{Geometry, SAMPLE};
 use bodyscan::scan::Scan;
 use bodyscan::{Result, npy, phantom, simulation};
-use hcv_io::Draft;
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
@@ -39,34 +39,26 @@ pub fn load(echoes: Option<&Path>, geometry: &Geometry) -> Result<Scan> {
     Ok(scan)
 }
 
-pub fn make_folder(folder: &Path) -> Result {
-    std::fs::create_dir_all(folder)
-        .map_err(|cause| format!("cannot make the folder {}: {cause}", folder.display()).into())
+/// The names of simulated results say so.
+pub fn labelled(name: &str, is_simulated: bool) -> String {
+    format!("{}{name}", if is_simulated { "simulated-" } else { "" })
 }
 
-/// Makes the folder, and gives the paths in it. The names of simulated results say so.
-pub fn output_paths<'a, const N: usize>(
-    folder: &Path,
-    names: [&str; N],
-    is_simulated: bool,
-    inputs: impl IntoIterator<Item = &'a PathBuf>,
-) -> Result<[PathBuf; N]> {
-    let paths = names.map(|name| folder.join(format!("{}{name}", if is_simulated { "simulated-" } else { "" })));
+/// Makes the folder and starts the files in it, so that one that cannot be written is known before the work.
+pub fn create_all(folder: &Path, paths: &[PathBuf]) -> Result<Vec<Output>> {
     make_folder(folder)?;
-    hcv_io::check_distinct(inputs, &paths)?;
-    Ok(paths)
+    paths.iter().map(|path| Ok(Output::create(path)?)).collect()
 }
 
-/// Writes the contents of each path. No file appears unless all could be written.
-pub fn write_all<const N: usize>(paths: &[PathBuf; N], contents: [&dyn Fn(&mut Draft) -> Result; N]) -> Result {
-    let mut drafts = Vec::new();
-    for (path, write) in paths.iter().zip(contents) {
-        let mut draft = Draft::create(path)?;
-        write(&mut draft)?;
-        drafts.push((draft, path));
-    }
-    for (draft, path) in drafts {
-        draft.commit()?;
+/// Adds the file's name to a cause.
+pub fn unwritten<E: Display>(path: &Path) -> impl Fn(E) -> String {
+    move |cause| format!("cannot write {}: {cause}", path.display())
+}
+
+/// It comes after all are written, so that no file appears unless all could be.
+pub fn commit_all(outputs: Vec<Output>, paths: &[PathBuf]) -> Result {
+    for (output, path) in outputs.into_iter().zip(paths) {
+        output.commit()?;
         say(format_args!("wrote {}", path.display()));
     }
     Ok(())

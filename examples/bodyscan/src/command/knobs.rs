@@ -1,7 +1,7 @@
 //! The knobs and the frame as the explorer and the manager see them.
 
 use crate::image::THRESHOLD_DB;
-use crate::say;
+use app_support::say;
 use bodyscan::Result;
 use bodyscan::geometry::Geometry;
 use bodyscan::scan::{Knobs, Scan};

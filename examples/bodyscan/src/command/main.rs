@@ -8,7 +8,6 @@ mod run;
 mod simulate;
 
 use clap::Parser;
-use std::io::Write;
 use std::process::ExitCode;
 
 /// Images a body with near-field radar: range compression, then back-projection into voxels.
@@ -34,11 +33,6 @@ enum Command {
     Run(run::Options),
 }
 
-/// As `println!`, but a closed pipe neither panics nor keeps the files from being written.
-fn say(line: impl std::fmt::Display) {
-    let _ = writeln!(std::io::stdout(), "{line}");
-}
-
 fn main() -> ExitCode {
     let options = Options::parse();
     let outcome = match &options.command {
@@ -47,9 +41,5 @@ fn main() -> ExitCode {
         Some(Command::Explore(options)) => explore::run(options),
         Some(Command::Run(options)) => run::run(options),
     };
-    if let Err(error) = outcome {
-        eprintln!("error: {error}");
-        return ExitCode::FAILURE;
-    }
-    ExitCode::SUCCESS
+    app_support::exit_status(outcome)
 }

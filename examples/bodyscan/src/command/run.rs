@@ -3,7 +3,7 @@
 use crate::explore::explore;
 use crate::input::{self, Scanner};
 use crate::knobs::{self, ERROR};
-use crate::say;
+use app_support::{Output, check_files, entries_named, is_unread, make_folder, say};
 use bodyscan::Result;
 use bodyscan::scan::Scan;
 use hcv::tradeoff::{Goal, Manager, OperatingPoints};
@@ -47,7 +47,7 @@ fn rate(text: &str) -> Result<f64> {
 }
 
 fn operating_points(path: Option<&Path>, first: &Scan) -> Result<OperatingPoints> {
-    let Some(path) = path.or(Some(Path::new(USUAL_POINTS)).filter(|usual| usual.exists())) else {
+    let Some(path) = path else {
         say("there are no operating points, so the first scan is explored briefly");
         return explore(first, BRIEF_BUDGET, None);
     };
@@ -60,17 +60,29 @@ fn operating_points(path: Option<&Path>, first: &Scan) -> Result<OperatingPoints
     Ok(points)
 }
 
+fn view_names(frame: usize, is_simulated: bool) -> [String; 2] {
+    ["projection.png", "depth.pfm"].map(|name| input::labelled(&format!("{frame:05}-{name}"), is_simulated))
+}
+
 pub fn run(options: &Options) -> Result {
     let (geometry, files) = (options.scanner.read()?, &options.echoes);
     let frames = options.frames.unwrap_or(if files.len() > 1 { files.len() } else { 100 });
+    let points_file = options.points.as_deref().or(Some(Path::new(USUAL_POINTS)).filter(|usual| usual.exists()));
+    let is_simulated = files.is_empty() || geometry.simulated;
+    let is_view = |name: &str| {
+        let frame = name.split('-').find_map(|part| part.parse().ok());
+        frame.is_some_and(|frame| frame < frames && view_names(frame, is_simulated).contains(&name.into()))
+    };
+    let inputs = files.iter().chain(&options.scanner.geometry).map(PathBuf::as_path).chain(points_file);
+    check_files(inputs, options.output.iter().flat_map(|folder| entries_named(folder, is_view)))?;
     let mut scan = input::load(files.first().map(PathBuf::as_path), &geometry)?;
     // These would otherwise fail after the exploration, or many scans.
     for file in files {
         std::fs::metadata(file).map_err(|cause| format!("cannot read {}: {cause}", file.display()))?;
     }
-    options.output.as_deref().map(input::make_folder).transpose()?;
+    options.output.as_deref().map(make_folder).transpose()?;
     let goal = Goal::best(ERROR).at_rate(options.fps).no_worse_than(ERROR, options.max_error.unwrap_or(f64::INFINITY));
-    let mut manager = Manager::new(&operating_points(options.points.as_deref(), &scan)?, &goal)?;
+    let mut manager = Manager::new(&operating_points(points_file, &scan)?, &goal)?;
     if options.explain {
         knobs::explain(&scan, &manager.point().setting)?;
     }
@@ -80,6 +92,10 @@ pub fn run(options: &Options) -> Result {
     let period = Duration::from_secs_f64(1.0 / options.fps);
     let (mut due, mut on_time, mut last_point, mut was_short) = (Instant::now(), 0, None, false);
     for frame in 0..frames {
+        // With no views to write, only the report is left to work for.
+        if options.output.is_none() && is_unread() {
+            break;
+        }
         if frame > 0 && files.len() > 1 {
             scan = bodyscan::npy::read_scan(&files[frame % files.len()], &geometry)?;
         }
@@ -101,10 +117,12 @@ pub fn run(options: &Options) -> Result {
         manager.record(&point, time);
         on_time += usize::from(time <= period);
         if let Some(folder) = &options.output {
-            let names = [&format!("{frame:05}-projection.png")[..], &format!("{frame:05}-depth.pfm")];
-            let [projection, depth] = input::output_paths(folder, names, scan.geometry.simulated, files)?;
-            hcv_io::write(projection, views.projection)?;
-            hcv_io::write(depth, views.depth)?;
+            let [projection, depth] = view_names(frame, is_simulated).map(|name| Output::create(folder.join(name)));
+            let (mut projection, mut depth) = (projection?, depth?);
+            projection.write_picture(views.projection)?;
+            depth.write_picture(views.depth)?;
+            projection.commit()?;
+            depth.commit()?;
         }
     }
     say(format_args!("{on_time} of {frames} scans on time at {} a second", options.fps));

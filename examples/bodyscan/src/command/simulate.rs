@@ -1,6 +1,7 @@
 //! Writes simulated echoes.
 
 use crate::input::{self, Scanner};
+use app_support::check_files;
 use bodyscan::geometry::LARGEST_NUMBER;
 use bodyscan::simulation::{Scatterer, simulate};
 use bodyscan::{Result, npy, phantom};
@@ -28,9 +29,12 @@ fn point(text: &str) -> Result<Scatterer> {
 
 pub fn run(options: &Options) -> Result {
     let geometry = options.scanner.read()?;
-    let paths = input::output_paths(&options.output, ["echoes.npy", "geometry.toml"], true, &options.scanner.geometry)?;
+    let paths = ["echoes.npy", "geometry.toml"].map(|name| options.output.join(input::labelled(name, true)));
+    check_files(&options.scanner.geometry, &paths)?;
+    let mut outputs = input::create_all(&options.output, &paths)?;
     let points = if options.points.is_empty() { phantom::phantom(&geometry.volume)? } else { options.points.clone() };
     let scan = simulate(&geometry, points)?;
-    let description = toml::to_string(&scan.geometry)?;
-    input::write_all(&paths, [&|out| npy::write_echoes(out, &scan), &|out| Ok(out.write_all(description.as_bytes())?)])
+    npy::write_echoes(&mut outputs[0], &scan).map_err(input::unwritten(&paths[0]))?;
+    outputs[1].write_all(toml::to_string(&scan.geometry)?.as_bytes()).map_err(input::unwritten(&paths[1]))?;
+    input::commit_all(outputs, &paths)
 }

@@ -1,7 +1,8 @@
 //! `stereo explore`
 
 use crate::input::Input;
-use crate::{say, say_plan, tell};
+use crate::say_plan;
+use app_support::{Output, check_files, is_stream, say, tell, unless_closed};
 use hcv::tradeoff::{Explorer, OperatingPoints};
 use std::path::PathBuf;
 use stereo::{Pair, Result, Settings, Truth, computed, knobs, pace, runtime};
@@ -31,16 +32,18 @@ pub struct Explore {
 
 impl Explore {
     pub fn execute(&self, explain: bool) -> Result {
-        let [plot, journal] = ["svg", "journal"].map(|ending| self.output.with_extension(ending));
-        hcv_io::check_distinct(self.input.paths(), [&self.output, &plot, &journal])?;
+        let beside = |ending| (!is_stream(&self.output)).then(|| self.output.with_extension(ending));
+        let [plot, journal] = ["svg", "journal"].map(beside);
+        let results = || std::iter::once(&self.output).chain(&plot);
+        check_files(self.input.paths(), results().chain(&journal))?;
         // Fails before the long search if either cannot be written.
-        [&self.output, &plot].into_iter().try_for_each(|path| hcv_io::Draft::create(path).map(drop))?;
+        results().try_for_each(|path| Output::create(path).map(drop))?;
         let (pair, truth) = self.input.read()?;
         let points = explore(&pair, truth, self.max_disparity, |explorer| {
-            explorer.budget(self.budget).seed(self.seed).journal(journal)
+            journal.into_iter().fold(explorer.budget(self.budget).seed(self.seed), Explorer::journal)
         })?;
-        points.save(&self.output)?;
-        points.save_plot(&plot)?;
+        unless_closed(points.save(&self.output))?;
+        plot.iter().try_for_each(|plot| unless_closed(points.save_plot(plot)))?;
 
         if let Some(best) = points.points().last().filter(|_| explain) {
             say_plan(&pair, &knobs::settings(&best.setting)?)?;
@@ -50,7 +53,8 @@ impl Explore {
             let (milliseconds, error) = (1e3 * point.time.as_secs_f64(), point.metric(knobs::ERROR)?);
             say(format_args!("{milliseconds:8.2} {error:8.2}  {}", point.setting));
         }
-        say(format_args!("wrote {} and {}", self.output.display(), plot.display()));
+        let names = Vec::from_iter(results().map(|path| path.to_string_lossy()));
+        say(format_args!("wrote {}", names.join(" and ")));
         Ok(())
     }
 }

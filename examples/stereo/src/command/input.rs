@@ -33,7 +33,7 @@ impl Input {
 
     pub fn read(&self) -> Result<(Pair, Option<Truth>)> {
         let (Some(left), Some(right)) = (&self.left, &self.right) else {
-            crate::say("no views were given, so the scene is simulated");
+            app_support::say("no views were given, so the scene is simulated");
             let (pair, truth) = scene::frame(scene::SIZE, 0);
             return Ok((pair.copy_on_host()?, Some(truth)));
         };

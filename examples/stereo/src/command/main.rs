@@ -7,8 +7,8 @@ mod preview;
 mod run;
 mod sequence;
 
+use app_support::say;
 use clap::Parser;
-use std::io::Write;
 use std::process::ExitCode;
 use stereo::{Pair, Result, Settings, runtime};
 
@@ -33,16 +33,6 @@ enum Command {
     Run(run::Run),
 }
 
-/// As `println!`, but a closed pipe neither panics nor keeps the files from being written.
-fn say(line: impl std::fmt::Display) {
-    let _ = writeln!(std::io::stdout(), "{line}");
-}
-
-/// As `say`, on stderr.
-fn tell(line: impl std::fmt::Display) {
-    let _ = writeln!(std::io::stderr(), "{line}");
-}
-
 fn say_plan(pair: &Pair, settings: &Settings) -> Result {
     say(runtime()?.explain(&pair.disparity(settings)?)?);
     Ok(())
@@ -56,9 +46,5 @@ fn main() -> ExitCode {
         Some(Command::Explore(command)) => command.execute(explain),
         Some(Command::Run(command)) => command.execute(explain),
     };
-    if let Err(error) = outcome {
-        tell(format_args!("error: {error}"));
-        return ExitCode::FAILURE;
-    }
-    ExitCode::SUCCESS
+    app_support::exit_status(outcome)
 }

@@ -1,8 +1,9 @@
 //! `stereo match`
 
 use crate::input::Input;
-use crate::{preview, say, say_plan, tell};
-use hcv_io::Draft;
+use crate::{preview, say_plan};
+use app_support::{Output, check_ending, check_files, say, tell};
+use hcv_io::Format;
 use std::path::PathBuf;
 use stereo::files::MapFile;
 use stereo::{Result, Settings, computed, pace};
@@ -26,9 +27,13 @@ impl Match {
     pub fn execute(&self, explain: bool) -> Result {
         self.settings.check()?;
         let outputs = || std::iter::once(&self.output).chain(&self.preview);
-        hcv_io::check_distinct(self.input.paths(), outputs())?;
+        check_files(self.input.paths(), outputs())?;
+        if let Some(preview) = &self.preview {
+            Format::for_output(preview)?;
+            check_ending(preview, &[".pfm", ".pgm"], "the preview, which is RGB bytes")?;
+        }
         let map_file = MapFile::create(&self.output, self.settings.max_disparity)?;
-        let mut preview = self.preview.as_ref().map(Draft::create).transpose()?;
+        let mut preview = self.preview.as_ref().map(Output::create).transpose()?;
         let (pair, truth) = self.input.read()?;
 
         let (disparity, time) = pace::timed_match(&pair, &self.settings)?;
@@ -52,7 +57,7 @@ impl Match {
             ))?)?;
         }
         map_file.write(&disparity)?;
-        preview.map(Draft::commit).transpose()?;
+        preview.map(Output::commit).transpose()?;
         outputs().for_each(|path| say(format_args!("wrote {}", path.display())));
         Ok(())
     }

@@ -2,13 +2,15 @@
 
 use crate::explore::{POINTS_FILE, explore};
 use crate::input::positive;
+use crate::say_plan;
 use crate::sequence::Sequence;
-use crate::{say, say_plan, tell};
+use app_support::{check_files, entries_named, is_unread, make_folder, say, tell};
 use hcv::Image;
 use hcv::tradeoff::OperatingPoints;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{SyncSender, sync_channel};
+use std::sync::mpsc::sync_channel;
+use std::thread::Builder;
 use std::time::Instant;
 use stereo::files::MapFile;
 use stereo::pace::Pacer;
@@ -19,6 +21,9 @@ const BRIEF_BUDGET: usize = 40;
 /// The frames that may wait to be matched, and the maps that may wait to be written.
 const QUEUE: usize = 4;
 const USUAL_FPS: f64 = 30.0;
+
+/// A map, after the number of its frame.
+type Numbered = (usize, Image<f32>);
 
 /// Matches a sequence at a fixed rate, as accurately as the load on the machine allows.
 #[derive(clap::Args)]
@@ -57,33 +62,53 @@ impl Run {
             return Err(format!("cannot write into {}: it is also an input", output.display()).into());
         }
         let asked = self.frames.map(NonZeroUsize::get);
-        let sequence = match (&self.left, &self.right) {
-            (Some(left), Some(right)) => Sequence::open(left, right)?,
-            _ => {
+        let opened = self.left.as_ref().zip(self.right.as_ref()).map(|(left, right)| Sequence::open(left, right));
+        let opened = opened.transpose()?;
+        self.check_files(opened.as_ref())?;
+        let sequence = match opened {
+            Some(sequence) => sequence,
+            None => {
                 say("no views were given, so the scene is simulated");
                 Sequence::simulated(asked)?
             }
         };
         let first = sequence.frame(0)?;
-        if let Some(folder) = &self.output {
-            std::fs::create_dir_all(folder).map_err(|cause| format!("cannot make {}: {cause}", folder.display()))?;
-        }
+        self.output.as_deref().map(make_folder).transpose()?;
         let fps = self.fps.or(self.max_error.is_none().then_some(USUAL_FPS));
         let pacer = Pacer::new(&self.operating_points(&first)?, fps, self.max_error, &first)?;
+        let pairs = (0..sequence.length(asked)).map(|number| sequence.frame(number));
+        // With no maps to write, only the report is left to work for.
+        let pairs = pairs.take_while(|_| self.output.is_some() || !is_unread());
 
         // Files are read and written beside the matching, as a camera and a consumer would be.
-        let ((camera, pairs), (maps, results)) = (sync_channel(QUEUE), sync_channel(QUEUE));
+        let (camera, queued) = sync_channel(QUEUE);
+        let (maps, results) = sync_channel(QUEUE);
         std::thread::scope(|scope| {
-            scope.spawn(move || (0..sequence.length(asked)).all(|number| camera.send(sequence.frame(number)).is_ok()));
-            let writer = scope.spawn(|| self.write(results));
-            let outcome = hold(pacer, pairs, maps, explain);
+            Builder::new().spawn_scoped(scope, move || { pairs }.all(|pair| camera.send(pair).is_ok()))?;
+            let writer =
+                Builder::new().spawn_scoped(scope, || results.into_iter().try_for_each(|map| self.write(map)))?;
+            // If the writer has stopped, its own error comes first.
+            let outcome = hold(pacer, queued, move |map| Ok(maps.send(map)?), explain);
             writer.join().expect("the writer does not panic").and(outcome)
         })
     }
 
-    fn operating_points(&self, first: &Pair) -> Result<OperatingPoints> {
+    fn check_files(&self, sequence: Option<&Sequence>) -> Result {
+        let views = [&self.left, &self.right].into_iter().flatten().map(PathBuf::as_path).filter(|path| !path.is_dir());
+        let inputs = views.chain(sequence.into_iter().flat_map(Sequence::paths)).chain(self.points_file());
+        let is_map = |name: &str| {
+            name.strip_suffix(".pfm").and_then(|number| number.parse().ok()).map(map_name) == Some(name.into())
+        };
+        Ok(check_files(inputs, self.output.iter().flat_map(|folder| entries_named(folder, is_map)))?)
+    }
+
+    fn points_file(&self) -> Option<&Path> {
         let usual = Some(Path::new(POINTS_FILE)).filter(|path| path.exists() && self.max_disparity.is_none());
-        let Some(path) = self.points.as_deref().or(usual) else {
+        self.points.as_deref().or(usual)
+    }
+
+    fn operating_points(&self, first: &Pair) -> Result<OperatingPoints> {
+        let Some(path) = self.points_file() else {
             say(format_args!("exploring {BRIEF_BUDGET} settings on the first frame, against the default setting"));
             let max_disparity = self.max_disparity.unwrap_or(Settings::DEFAULT.max_disparity);
             return explore(first, None, max_disparity, |explorer| explorer.budget(BRIEF_BUDGET));
@@ -99,21 +124,21 @@ impl Run {
         Ok(points)
     }
 
-    fn write(&self, maps: impl IntoIterator<Item = Image<f32>>) -> Result {
-        for (number, map) in maps.into_iter().enumerate() {
-            if let Some(folder) = &self.output {
-                MapFile::create(&folder.join(format!("{number:06}.pfm")), 0)?.write(&map)?;
-            }
-        }
-        Ok(())
+    fn write(&self, (number, map): Numbered) -> Result {
+        let Some(folder) = &self.output else { return Ok(()) };
+        MapFile::create(&folder.join(map_name(number)), 0)?.write(&map)
     }
+}
+
+fn map_name(number: usize) -> String {
+    format!("{number:06}.pfm")
 }
 
 /// Reports each switch of point, and each time that the goal goes out of reach.
 fn hold(
     mut pacer: Pacer,
     pairs: impl IntoIterator<Item = Result<Pair>>,
-    maps: SyncSender<Image<f32>>,
+    mut deliver: impl FnMut(Numbered) -> Result,
     explain: bool,
 ) -> Result {
     let (start, mut count, mut late) = (Instant::now(), 0, 0);
@@ -134,10 +159,8 @@ fn hold(
             tell(format_args!("warning: frame {count}: {shortfall}"));
         }
         (last, was_short) = (Some(frame.point.setting), shortfall.is_some());
+        deliver((count, frame.disparity))?;
         (count, late) = (count + 1, late + usize::from(frame.is_late));
-        if maps.send(frame.disparity).is_err() {
-            return Ok(()); // The writer has the error.
-        }
     }
     pacer.wait();
     let rate = count as f64 / start.elapsed().as_secs_f64();

@@ -31,6 +31,12 @@ impl Sequence {
         Ok(Sequence::Files(lefts.into_iter().zip(rights).collect()))
     }
 
+    /// The files of the folders. None is left to read of a pair that repeats.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        let pairs = if let Sequence::Files(pairs) = self { &pairs[..] } else { &[] };
+        pairs.iter().flat_map(|(left, right)| [&**left, &**right])
+    }
+
     pub fn length(&self, asked: Option<usize>) -> usize {
         match self {
             Sequence::Repeated(_) => asked.unwrap_or(REPEATED_FRAMES),

@@ -1,0 +1,13 @@
+//! What the applications share, so that all treat their files and their pipes alike.
+//!
+//! A command calls [`check_files`] before any work, writes through [`Output`], prints with [`say`] and [`tell`], and
+//! ends with [`exit_status`].
+
+#![warn(missing_docs)]
+
+mod output;
+mod paths;
+
+pub use hcv::__private::console::{complain, exit_status, is_unread, say, stdout_is_taken, tell};
+pub use output::{Output, is_closed_pipe, unless_closed};
+pub use paths::{check_ending, check_files, entries_named, is_stream, make_folder};
