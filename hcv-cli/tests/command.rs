@@ -133,3 +133,27 @@ fn a_full_disk_leaves_only_whole_files_in_the_store() {
     let files = files(cache.path());
     assert!(!files.is_empty() && files.iter().all(|(_, bytes)| serde_json::from_slice::<Value>(bytes).is_ok()));
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn an_export_goes_through_a_descriptor_and_never_into_the_store() {
+    let (cache, folder) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    let [plain, link, hard] = ["plain", "link", "hard"].map(|name| folder.path().join(name).display().to_string());
+    json(cache.path(), &["models", "import", fixture().to_str().unwrap()]);
+    json(cache.path(), &["models", "export", &plain]);
+    std::os::unix::fs::symlink("/proc/self/fd/1", &link).unwrap();
+    let piped = hcv(cache.path(), &["models", "export", &link]).output().unwrap();
+    assert_eq!(piped.stdout, std::fs::read(plain).unwrap());
+
+    for arguments in [&["models", "export", &link][..], &["models", "show"], &["models", "show", "--json"]] {
+        let output = hcv(cache.path(), arguments).stdout(std::io::pipe().unwrap().1).output().unwrap();
+        assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
+    }
+    let failed = hcv(cache.path(), &["models", "import", "absent"]).stderr(std::io::pipe().unwrap().1).status();
+    assert_eq!(failed.unwrap().code(), Some(1));
+
+    let before = files(cache.path());
+    std::fs::hard_link(&before[0].0, &hard).unwrap();
+    assert!(refusal(cache.path(), &["models", "export", &hard]).contains("also an input"));
+    assert_eq!(files(cache.path()), before);
+}

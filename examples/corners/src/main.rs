@@ -7,7 +7,7 @@ mod scene;
 use app_support::{Output, check_ending, check_files, say};
 use clap::Parser;
 use hcv::prelude::*;
-use hcv::{Devices, Runtime};
+use hcv::{Devices, RuntimeBuilder};
 use hcv_io::Format;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -25,9 +25,9 @@ struct Options {
     /// Where to write the picture, as PNG or JPEG.
     #[arg(short, long, default_value = "corners.png")]
     output: PathBuf,
-    /// Where the kernels run.
-    #[arg(long, env = "HCV_DEVICE", default_value = "auto")]
-    device: Device,
+    /// Where the kernels run [default: HCV_DEVICE, or else auto]
+    #[arg(long)]
+    device: Option<Device>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -43,6 +43,16 @@ fn pipeline(photo: &Image<[u8; 3]>) -> (Image<[u8; 3]>, Value<u32>) {
     (rings::draw(photo, &mask), harris::count(&mask))
 }
 
+fn builder(device: Option<Device>) -> Result<RuntimeBuilder> {
+    let builder = RuntimeBuilder::from_environment()?;
+    Ok(match device {
+        None => builder,
+        Some(Device::Auto) => builder.devices(Devices::Auto),
+        Some(Device::Cpu) => builder.devices(Devices::Cpu),
+        Some(Device::Opencl) => builder.devices(Devices::OpenCl),
+    })
+}
+
 fn read(path: &Path) -> Result<Image<[u8; 3]>> {
     let pixels = hcv_io::read(path)?.pixels;
     if pixels.shape().depth != 1 {
@@ -56,16 +66,11 @@ fn run(options: &Options) -> Result {
     check_ending(&options.output, &[".pfm", ".pgm"], "the picture, which is RGB bytes")?;
     check_files(&options.image, [&options.output])?;
     let mut output = Output::create(&options.output)?;
+    let runtime = builder(options.device)?.build()?.install()?;
     let photo = match &options.image {
         Some(path) => read(path)?,
         None => scene::draw(),
     };
-    let devices = match options.device {
-        Device::Auto => Devices::Auto,
-        Device::Cpu => Devices::Cpu,
-        Device::Opencl => Devices::OpenCl,
-    };
-    let runtime = Runtime::builder().devices(devices).build()?;
     // The test scene is pending too, and drawing it is no part of the times.
     runtime.eval(&photo)?;
 

@@ -87,3 +87,44 @@ fn a_full_disk_spares_the_file_that_was_there() {
     assert_eq!(fs::read_to_string(folder.path().join("corners.png")).unwrap(), "old");
     assert_eq!(folder.path().read_dir().unwrap().count(), 2);
 }
+
+#[test]
+fn the_flag_outranks_the_variable_for_the_device() {
+    let folder = tempdir().unwrap();
+    white_box().save(folder.path().join("box.png")).unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_corners"));
+    let output = command.args(["box.png", "--device", "cpu"]).env("HCV_DEVICE", "opencl").current_dir(&folder).output();
+    assert!(String::from_utf8_lossy(&output.unwrap().stdout).contains("CPU ("));
+}
+
+#[test]
+fn a_cut_photo_is_refused() {
+    let folder = tempdir().unwrap();
+    let path = folder.path().join("cut.jpg");
+    texture().save(&path).unwrap();
+    let whole = fs::read(&path).unwrap();
+    fs::write(&path, &whole[..whole.len() * 3 / 4]).unwrap();
+    assert_fails_naming("cut.jpg", folder.path(), &["cut.jpg"]);
+}
+
+/// It has many corners of nearly equal strength, among which the last bits decide.
+fn texture() -> RgbImage {
+    RgbImage::from_fn(37, 23, |x, y| Rgb([3, 5, 7].map(|step| (x * x * step + y * y * 11 + x * y) as u8)))
+}
+
+#[cfg(target_os = "linux")]
+fn write_texture(folder: &Path) {
+    texture().save(folder.join("in.png")).unwrap();
+}
+
+#[cfg(target_os = "linux")]
+app_checks::check!(
+    one_picture,
+    app_checks::Case {
+        binary: env!("CARGO_BIN_EXE_corners"),
+        arguments: "in.png",
+        prepare: write_texture,
+        inputs: &["in.png"],
+        outputs: &["corners.png"],
+    }
+);

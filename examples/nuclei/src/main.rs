@@ -119,7 +119,7 @@ fn run(options: &Options) -> Result {
 
     // The stream evaluates only the labels, so the rest of each image waits beside it.
     let started = RefCell::new(HashMap::new());
-    let outcomes = hcv::try_stream(&jobs, |job| -> Result<_> {
+    let outcomes = app_support::try_stream(&jobs, |job| -> Result<_> {
         let picture = job.read(options.channel)?;
         let analysis = analyse(&picture.pixels, options).map_err(|error| format!("{}: {error}", job.name()))?;
         let labels = analysis.labels.clone();

@@ -100,3 +100,34 @@ fn a_refusal_names_its_cause_and_leaves_nothing() {
         assert_eq!(names(folder.path()), before, "{args:?}");
     }
 }
+
+#[cfg(target_os = "linux")]
+fn write_plate(folder: &Path) {
+    fs::create_dir_all(folder.join("plate")).unwrap();
+    for (name, size) in [("plate/a.png", 36), ("plate/b.png", 20)] {
+        let disc =
+            |x: usize, y: usize, _| if x.abs_diff(20).pow(2) + y.abs_diff(12).pow(2) < size { 200 } else { x as u8 };
+        hcv_io::write(folder.join(name), Image::from_fn([40, 24], disc)).unwrap();
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_run_that_fails_appends_nothing() {
+    let folder = tempdir().unwrap();
+    std::os::unix::fs::symlink("/proc/self/fd/1", folder.path().join("out")).unwrap();
+    let output = nuclei(folder.path(), &["absent.png", "--csv", "out"]);
+    assert!(output.status.code() == Some(1) && output.stdout.is_empty(), "{output:?}");
+}
+
+#[cfg(target_os = "linux")]
+app_checks::check!(
+    a_folder,
+    app_checks::Case {
+        binary: env!("CARGO_BIN_EXE_nuclei"),
+        arguments: "plate --csv all.csv --overlay seen --diameter 12",
+        prepare: write_plate,
+        inputs: &["plate/a.png", "plate/b.png"],
+        outputs: &["all.csv", "labels/a.png.labels.tif", "seen/b.png.overlay.png"],
+    }
+);

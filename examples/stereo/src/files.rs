@@ -1,6 +1,6 @@
 //! Reads pairs and truths, and writes disparity maps.
 
-use crate::{Pair, Result, Truth, computed};
+use crate::{Pair, Result, Truth};
 use app_support::Output;
 use hcv::prelude::*;
 use hcv_io::Format;
@@ -51,7 +51,7 @@ impl MapFile {
     /// Writes the map and gives the file its name.
     pub fn write(mut self, disparity: &Image<f32>) -> Result {
         match self.format {
-            Format::Png => self.output.write_picture(computed(fixed_point::apply(disparity))?)?,
+            Format::Png => self.output.write_picture(fixed_point::apply(disparity))?,
             _ => self.output.write_picture(disparity.clone())?,
         }
         Ok(self.output.commit()?)

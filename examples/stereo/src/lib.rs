@@ -11,7 +11,7 @@ pub mod scene;
 mod score;
 
 pub use matcher::{Pair, Settings};
-pub use runtime::{computed, runtime};
+pub use runtime::start_runtime;
 pub use score::Truth;
 
 /// Errors are only shown to the user.

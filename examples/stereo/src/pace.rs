@@ -1,6 +1,6 @@
 //! Times frames, and holds a rate over a sequence of them.
 
-use crate::{Pair, Result, Settings, computed, knobs};
+use crate::{Pair, Result, Settings, knobs};
 use hcv::Image;
 use hcv::tradeoff::{Goal, Manager, OperatingPoints, Point, Shortfall};
 use std::time::{Duration, Instant};
@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 /// Matches the pair, and times it until the map is on the host.
 pub fn timed_match(pair: &Pair, settings: &Settings) -> Result<(Image<f32>, Duration)> {
     let start = Instant::now();
-    let disparity = computed(pair.disparity(settings)?)?;
+    let disparity = pair.disparity(settings)?;
     disparity.pixels()?;
     Ok((disparity, start.elapsed()))
 }

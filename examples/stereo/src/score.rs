@@ -1,6 +1,6 @@
 //! Compares a disparity map with the truth.
 
-use crate::{Result, runtime};
+use crate::Result;
 use hcv::prelude::*;
 
 const UNSCORED: f32 = -1.0;
@@ -30,7 +30,6 @@ impl Truth {
     /// The percentage of scored pixels that are off by more than 1.
     pub fn error(&self, disparity: &Image<f32>) -> Result<f64> {
         let counts = bad_and_scored::apply(disparity, &self.0);
-        runtime()?.eval(&counts)?;
         match counts.get()? {
             [_, 0] => Err("no pixel can be scored: the truth is 0 or the mask is below 255 everywhere".into()),
             [bad, scored] => Ok(100.0 * bad as f64 / scored as f64),

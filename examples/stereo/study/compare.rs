@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::Instant;
 use stereo::pace::timed_match;
-use stereo::{Result, Settings, knobs, runtime};
+use stereo::{Result, Settings, knobs};
 
 /// The longest arm and the step. The first is the default.
 const POINTS: [(usize, usize); 4] = [(Settings::DEFAULT.arm, 1), (16, 1), (12, 1), (16, 2)];
@@ -58,7 +58,7 @@ impl Compare {
             }
         }
 
-        say(runtime()?.device_name());
+        say(hcv::Runtime::global()?.device_name());
         let names = String::from_iter(cases.iter().map(|case| format!("{:>11}", case.name)));
         say(format_args!("{:36}{names}{:>11}{:>11}{:>11}", "% off by more than 1", "mean", "median ms", "least ms"));
         for (variant, (errors, seconds)) in rows {
@@ -112,7 +112,9 @@ impl Sgbm {
 fn streamed_rate(case: &Case) -> Result<f64> {
     let settings = settings(case, POINTS[0]);
     let start = Instant::now();
-    for disparity in runtime()?.try_stream(0..STREAMED_FRAMES, |_| case.pair.copy_on_host()?.disparity(&settings)) {
+    for disparity in
+        hcv::Runtime::global()?.try_stream(0..STREAMED_FRAMES, |_| case.pair.copy_on_host()?.disparity(&settings))
+    {
         disparity?.pixels()?;
     }
     Ok(STREAMED_FRAMES as f64 / start.elapsed().as_secs_f64())

@@ -18,11 +18,12 @@ enum Study {
 }
 
 fn main() -> ExitCode {
-    let outcome = match Study::parse() {
+    let study = Study::parse();
+    let outcome = stereo::start_runtime().and_then(|()| match study {
         Study::Compare(study) => study.execute(),
         Study::Explorer(study) => study.execute(),
         Study::Load(study) => study.execute(),
-    };
+    });
     app_support::exit_status(outcome)
 }
 

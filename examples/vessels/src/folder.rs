@@ -33,7 +33,7 @@ pub fn run(folder: &Path, options: &Options) -> Result {
     make_folder(&results)?;
 
     let (progress, started) = (ProgressBar::new(inputs.len() as u64), RefCell::new(HashMap::new()));
-    let responses = hcv::try_stream(&inputs, |input| -> Result<_> {
+    let responses = app_support::try_stream(&inputs, |input| -> Result<_> {
         let picture = read(input, options.index)?;
         let paths = output_paths(picture.pixels.shape(), result_of(input, usual_ending(&picture)), options)?;
         let job = Job::new(picture, paths, options)?;

@@ -117,3 +117,35 @@ fn mistakes_are_named_and_leave_nothing() {
         assert_eq!(folder.path().read_dir().unwrap().count(), 1, "{args:?}");
     }
 }
+
+#[cfg(target_os = "linux")]
+fn write_photos(folder: &Path) {
+    for (name, place) in [("eyes/a.png", 4), ("eyes/b.png", 6)] {
+        hcv_io::write(folder.join(name), Image::from_fn([12, 5], |x, _, _| if x == place { 50u8 } else { 200 }))
+            .unwrap();
+    }
+}
+
+#[cfg(target_os = "linux")]
+app_checks::check!(
+    a_folder,
+    app_checks::Case {
+        binary: env!("CARGO_BIN_EXE_vessels"),
+        arguments: "eyes --sigmas 1 --steps 1",
+        prepare: write_photos,
+        inputs: &["eyes/a.png", "eyes/b.png"],
+        outputs: &["vessels/a.png.vessels.png", "vessels/b.png.vessels.png"],
+    }
+);
+
+#[cfg(target_os = "linux")]
+app_checks::check!(
+    one_picture,
+    app_checks::Case {
+        binary: env!("CARGO_BIN_EXE_vessels"),
+        arguments: "eyes/a.png --sigmas 1 --steps 1 -o out.tif --projection view.png",
+        prepare: write_photos,
+        inputs: &["eyes/a.png"],
+        outputs: &["out.tif", "view.png"],
+    }
+);

@@ -30,3 +30,21 @@ fn opencl_gives_the_same_bits() {
     });
     assert!(on_cpu == on_opencl && on_cpu.iter().any(|&bits| f32::from_bits(bits) > 0.1));
 }
+
+#[test]
+fn a_pixel_with_no_data_does_not_dim_a_vessel_far_from_it() {
+    let on_vessel = |hole: f32| {
+        let value = |x, y| if (x, y) == (1, 1) { hole } else { 1000.0 - 9.0 * f32::from(x == 30) };
+        let gray = hcv::Image::from_fn([40, 6], |x, y, _| value(x, y));
+        let colour = hcv::Image::from_fn([40, 6], |x, y, _| [value(x, y); 3]);
+        let settings = Settings { steps: 1, sigmas: vec![1.0], ..Settings::new(gray.shape(), [1.0; 3]) };
+        let responses = [vesselness(&gray, &settings), vessels::fundus_vesselness(&colour, &settings)];
+        responses.map(|response| response.pixels().unwrap()[3 * 40 + 30])
+    };
+    let clean = on_vessel(1000.0);
+    assert!(clean.iter().all(|&response| response > 0.9), "{clean:?}");
+    for hole in [f32::NAN, f32::INFINITY, f32::NEG_INFINITY, f32::MAX, f32::MIN, 1e20] {
+        let found = on_vessel(hole);
+        assert!(found.iter().zip(clean).all(|(found, clean)| (found - clean).abs() < 1e-3), "{hole}: {found:?}");
+    }
+}

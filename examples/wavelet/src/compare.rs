@@ -43,10 +43,11 @@ pub fn run(first: &Path, second: &Path) -> Result {
             Err(format!("{} ends after {frames} frames, and the other goes on", names[usize::from(a.is_some())]).into())
         }
     };
-    let errors = hcv::try_stream(std::iter::from_fn(|| next_pair().transpose()), |pair: Result<_>| -> Result<_> {
-        let (a, b) = pair?;
-        Ok(Vec::from_iter(planes_of(&a).zip(planes_of(&b)).map(|(a, b)| squared_error::apply(a, b))))
-    });
+    let errors =
+        app_support::try_stream(std::iter::from_fn(|| next_pair().transpose()), |pair: Result<_>| -> Result<_> {
+            let (a, b) = pair?;
+            Ok(Vec::from_iter(planes_of(&a).zip(planes_of(&b)).map(|(a, b)| squared_error::apply(a, b))))
+        });
     let mut totals = [0.0; 3];
     for planes in errors {
         for (total, plane) in totals.iter_mut().zip(planes?) {

@@ -60,15 +60,16 @@ enum Command {
     },
 }
 
-/// The entropy coder's threads follow the runtime's setting, which the runtime checks.
+/// The entropy coder has as many threads as the runtime, whose own failure is left for the root to report.
 fn start_threads() -> Result {
-    let wanted = std::env::var("HCV_THREADS").ok().and_then(|threads| threads.trim().parse().ok()).unwrap_or(0);
-    let threads = std::thread::available_parallelism()?.get().min(wanted);
+    let wanted = hcv::Runtime::global().map_or(1, hcv::Runtime::threads);
+    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(wanted);
     Ok(rayon::ThreadPoolBuilder::new().num_threads(threads).build_global()?)
 }
 
 fn run(command: Command, ranks: &mut Ranks) -> Result {
     ranks.check_runtimes()?;
+    start_threads()?;
     match command {
         Command::Encode(options) => encode::run(&options, ranks),
         Command::Decode { input, output } => decode::run(&input, &output, ranks),
@@ -90,7 +91,7 @@ fn check_files(command: &Command) -> Result {
 fn main() -> ExitCode {
     let command =
         if std::env::args_os().len() > 1 { Command::parse() } else { Command::parse_from(["wavelet", "encode"]) };
-    let mut ranks = match check_files(&command).and_then(|()| start_threads()).and_then(|()| Ranks::join()) {
+    let mut ranks = match check_files(&command).and_then(|()| Ranks::join()) {
         Ok(ranks) => ranks,
         Err(error) => return exit_status(Err(error)),
     };

@@ -61,9 +61,9 @@ impl Ranks {
         mut process: impl FnMut(T) -> Result<(R, F)> + Send + 'static,
     ) -> Box<dyn Iterator<Item = Result<U>> + 'a> {
         match self {
-            Ranks::Alone(runtime) => {
+            Ranks::Alone(_) => {
                 let (queue, finishes) = channel();
-                let results = runtime.try_stream(jobs, move |job| -> Result<R> {
+                let results = app_support::try_stream(jobs, move |job| -> Result<R> {
                     let (work, finish) = process(job?)?;
                     let _ = queue.send(finish);
                     Ok(work)

@@ -277,3 +277,68 @@ fn public_videos_come_back_and_match_the_psnr_of_pywavelets() {
     // With its frames rounded to 8 bits, PyWavelets gives 40.385.
     assert!((folder.psnr("in.y4m", "out.y4m")[0] - 40.385).abs() < 0.03);
 }
+
+#[test]
+fn an_encode_goes_down_a_pipe() {
+    let folder = Folder::with("in.y4m", &gray(3));
+    succeeds(folder.run("encode in.y4m -o out.hcvw --levels 1 --group 2"));
+    assert_eq!(folder.run("encode in.y4m -o - --levels 1 --group 2").stdout, folder.read("out.hcvw"));
+    assert_eq!(folder.names(), ["in.y4m", "out.hcvw"]);
+}
+
+#[test]
+#[cfg(unix)]
+fn an_encode_replaces_no_link_and_appends_to_no_input() {
+    let folder = Folder::with("in.y4m", &gray(1));
+    let links = [("out.hcvw", "made"), ("made.part", "elsewhere"), ("in.part", "in.y4m")];
+    links.iter().for_each(|(link, target)| std::os::unix::fs::symlink(target, folder.path(link)).unwrap());
+    succeeds(folder.run("encode in.y4m -o out.hcvw --levels 1"));
+    assert!(links.iter().all(|(link, _)| folder.path(link).is_symlink()) && !folder.path("made").is_symlink());
+    let first = folder.read("made");
+
+    fs::hard_link(folder.path("made"), folder.path("other")).unwrap();
+    succeeds(folder.run("encode in.y4m -o other --levels 1 --keep 1"));
+    assert!(folder.read("made") == folder.read("other") && folder.read("made") != first);
+    assert!(!folder.path("other.part").exists());
+
+    assert_fails_with("also an input", folder.run("encode in.y4m -o in"));
+    let appended = fs::File::options().append(true).open(folder.path("made")).unwrap();
+    assert_fails_with("also an input", folder.command(BINARY, "decode made -o -").stdout(appended).output().unwrap());
+}
+
+#[test]
+fn an_endless_sample_stops_quietly_when_its_reader_has_gone() {
+    let folder = Folder::with("empty", &[]);
+    let mut command = folder.command(BINARY, "sample -o - --width 8 --height 8 --frames 1000000000");
+    assert_eq!(succeeds(command.stdout(std::io::pipe().unwrap().1).output().unwrap()), "");
+}
+
+#[cfg(target_os = "linux")]
+fn write_inputs(folder: &Path) {
+    fs::write(folder.join("in.y4m"), gray(4)).unwrap();
+    fs::write(folder.join("in.hcvw"), LOSSY_VERSION_1[0]).unwrap();
+}
+
+#[cfg(target_os = "linux")]
+app_checks::check!(
+    encoding,
+    app_checks::Case {
+        binary: env!("CARGO_BIN_EXE_wavelet"),
+        arguments: "encode in.y4m -o out.hcvw --group 2 --levels 1",
+        prepare: write_inputs,
+        inputs: &["in.y4m"],
+        outputs: &["out.hcvw"],
+    }
+);
+
+#[cfg(target_os = "linux")]
+app_checks::check!(
+    decoding,
+    app_checks::Case {
+        binary: env!("CARGO_BIN_EXE_wavelet"),
+        arguments: "decode in.hcvw -o out.y4m",
+        prepare: write_inputs,
+        inputs: &["in.hcvw"],
+        outputs: &["out.y4m"],
+    }
+);

@@ -6,6 +6,8 @@ mod drafts;
 mod images;
 #[cfg(feature = "nifti")]
 mod nifti;
+#[cfg(target_os = "linux")]
+mod outputs;
 #[cfg(all(feature = "tiff", feature = "nifti", feature = "dicom"))]
 mod public;
 mod support;

@@ -8,11 +8,15 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use tempfile::TempDir;
 
+fn write_inputs(folder: &Path) {
+    for (name, bytes) in [("scanner.toml", GEOMETRY_1.as_bytes()), ("echoes.npy", ECHOES)] {
+        fs::write(folder.join(name), bytes).unwrap();
+    }
+}
+
 fn folder() -> TempDir {
     let folder = tempfile::tempdir().unwrap();
-    for (name, bytes) in [("scanner.toml", GEOMETRY_1.as_bytes()), ("echoes.npy", ECHOES)] {
-        fs::write(folder.path().join(name), bytes).unwrap();
-    }
+    write_inputs(folder.path());
     folder
 }
 
@@ -124,3 +128,56 @@ fn bad_input_is_named_and_nothing_is_written_or_lost() {
     assert_eq!(names(folder.path()), ["echoes.npy", "scanner.toml", "volume.npy"]);
     assert_eq!(fs::read(folder.path().join("volume.npy")).unwrap(), ECHOES);
 }
+
+#[cfg(target_os = "linux")]
+fn write_inputs_and_a_point(folder: &Path) {
+    write_inputs(folder);
+    let points = r#"{"format": "hcv operating points", "version": 1, "subject": "a point", "device": "any",
+        "metrics": {"error %": "lower"},
+        "points": [{"knobs": {"pitch": 1, "subsample": 1}, "seconds": 0.001, "metrics": {"error %": 0}}]}"#;
+    fs::write(folder.join("points.json"), points).unwrap();
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_run_that_writes_no_views_stops_when_its_reader_has_gone() {
+    let folder = tempfile::tempdir().unwrap();
+    write_inputs_and_a_point(folder.path());
+    let mut command = bodyscan(&folder, "run echoes.npy -g scanner.toml --points points.json --frames 1000000000");
+    assert!(command.stdout(std::io::pipe().unwrap().1).status().unwrap().success());
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_journal_goes_down_a_pipe_and_is_not_read_from_it() {
+    let folder = folder();
+    std::os::unix::fs::symlink("/proc/self/fd/1", folder.path().join("journal.jsonl")).unwrap();
+    let output = bodyscan(&folder, "explore echoes.npy -g scanner.toml --budget 1 -o .").output().unwrap();
+    let journal = String::from_utf8_lossy(&output.stdout);
+    assert!(output.status.success() && journal.lines().all(|line| line.starts_with('{')), "{output:?}");
+    assert_eq!(journal.lines().count(), 3);
+}
+
+#[cfg(target_os = "linux")]
+app_checks::check!(
+    one_scan,
+    app_checks::Case {
+        binary: env!("CARGO_BIN_EXE_bodyscan"),
+        arguments: "echoes.npy -g scanner.toml",
+        prepare: write_inputs,
+        inputs: &["echoes.npy", "scanner.toml"],
+        outputs: &["scan/projection.png", "scan/depth.pfm", "scan/points.ply", "scan/volume.npy"],
+    }
+);
+
+#[cfg(target_os = "linux")]
+app_checks::check!(
+    a_sequence,
+    app_checks::Case {
+        binary: env!("CARGO_BIN_EXE_bodyscan"),
+        arguments: "run echoes.npy -g scanner.toml --points points.json --frames 1 -o views",
+        prepare: write_inputs_and_a_point,
+        inputs: &["echoes.npy", "scanner.toml", "points.json"],
+        outputs: &["views/00000-projection.png", "views/00000-depth.pfm"],
+    }
+);

@@ -5,7 +5,7 @@ use crate::say_plan;
 use app_support::{Output, check_files, is_stream, say, tell, unless_closed};
 use hcv::tradeoff::{Explorer, OperatingPoints};
 use std::path::PathBuf;
-use stereo::{Pair, Result, Settings, Truth, computed, knobs, pace, runtime};
+use stereo::{Pair, Result, Settings, Truth, knobs, pace, start_runtime};
 
 pub const POINTS_FILE: &str = "points.json";
 
@@ -38,6 +38,7 @@ impl Explore {
         check_files(self.input.paths(), results().chain(&journal))?;
         // Fails before the long search if either cannot be written.
         results().try_for_each(|path| Output::create(path).map(drop))?;
+        start_runtime()?;
         let (pair, truth) = self.input.read()?;
         let points = explore(&pair, truth, self.max_disparity, |explorer| {
             journal.into_iter().fold(explorer.budget(self.budget).seed(self.seed), Explorer::journal)
@@ -75,7 +76,7 @@ pub fn explore(
     let mut shown = None;
     let explorer = knobs::explorer(&subject(pair, &truth)?, max_disparity, |at| knobs::error(pair, &truth, at));
     let points = configure(explorer)
-        .device(runtime()?.device_name())
+        .device(hcv::Runtime::global()?.device_name())
         .on_progress(move |progress| {
             let twentieths = 20 * progress.done / progress.total;
             if shown.replace(twentieths) != Some(twentieths) {
@@ -92,6 +93,6 @@ fn subject(pair: &Pair, truth: &Truth) -> Result<String> {
     for view in pair.views() {
         digest.update(view.pixels()?.as_flattened());
     }
-    computed(truth.image().clone())?.pixels()?.iter().for_each(|disparity| digest.update(&disparity.to_le_bytes()));
+    truth.image().pixels()?.iter().for_each(|disparity| digest.update(&disparity.to_le_bytes()));
     Ok(format!("stereo {}, {} pair {:08x}", env!("CARGO_PKG_VERSION"), pair.shape(), digest.finalize()))
 }

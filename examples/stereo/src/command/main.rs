@@ -10,7 +10,7 @@ mod sequence;
 use app_support::say;
 use clap::Parser;
 use std::process::ExitCode;
-use stereo::{Pair, Result, Settings, runtime};
+use stereo::{Pair, Result, Settings};
 
 /// Cross-based stereo matching. With no files, each command works on a simulated scene; with no command, that
 /// scene is matched.
@@ -34,7 +34,7 @@ enum Command {
 }
 
 fn say_plan(pair: &Pair, settings: &Settings) -> Result {
-    say(runtime()?.explain(&pair.disparity(settings)?)?);
+    say(hcv::Runtime::global()?.explain(&pair.disparity(settings)?)?);
     Ok(())
 }
 

@@ -6,7 +6,7 @@ use app_support::{Output, check_ending, check_files, say, tell};
 use hcv_io::Format;
 use std::path::PathBuf;
 use stereo::files::MapFile;
-use stereo::{Result, Settings, computed, pace};
+use stereo::{Result, Settings, pace, start_runtime};
 
 /// Finds the disparity of each pixel of the left view.
 #[derive(clap::Parser)]
@@ -34,6 +34,7 @@ impl Match {
         }
         let map_file = MapFile::create(&self.output, self.settings.max_disparity)?;
         let mut preview = self.preview.as_ref().map(Output::create).transpose()?;
+        start_runtime()?;
         let (pair, truth) = self.input.read()?;
 
         let (disparity, time) = pace::timed_match(&pair, &self.settings)?;
@@ -43,18 +44,14 @@ impl Match {
         say(format_args!("matched {} pixels in {time:.2?}, with start-up", pair.shape()));
         if let Some(truth) = truth {
             say(format_args!("{:.2}% of the scored pixels are off by more than 1", truth.error(&disparity)?));
-            let largest = computed(truth.image().clone())?.pixels()?.iter().copied().fold(0.0, f32::max);
+            let largest = truth.image().pixels()?.iter().copied().fold(0.0, f32::max);
             if largest > self.settings.max_disparity as f32 + 1.0 {
                 tell(format_args!("warning: the truth reaches {largest}; check --scale and --max-disparity"));
             }
         }
 
         if let Some(preview) = &mut preview {
-            preview.write_picture(computed(preview::draw(
-                pair.views()[0],
-                &disparity,
-                self.settings.max_disparity,
-            ))?)?;
+            preview.write_picture(preview::draw(pair.views()[0], &disparity, self.settings.max_disparity))?;
         }
         map_file.write(&disparity)?;
         preview.map(Output::commit).transpose()?;

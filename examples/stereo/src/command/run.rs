@@ -4,7 +4,7 @@ use crate::explore::{POINTS_FILE, explore};
 use crate::input::positive;
 use crate::say_plan;
 use crate::sequence::Sequence;
-use app_support::{check_files, entries_named, is_unread, make_folder, say, tell};
+use app_support::{check_files, entries_named, is_unread, make_folder, may_overlap, say, tell};
 use hcv::Image;
 use hcv::tradeoff::OperatingPoints;
 use std::num::NonZeroUsize;
@@ -14,7 +14,7 @@ use std::thread::Builder;
 use std::time::Instant;
 use stereo::files::MapFile;
 use stereo::pace::Pacer;
-use stereo::{Pair, Result, Settings, knobs};
+use stereo::{Pair, Result, Settings, knobs, start_runtime};
 
 /// The settings that are measured when there is no file of points.
 const BRIEF_BUDGET: usize = 40;
@@ -65,6 +65,7 @@ impl Run {
         let opened = self.left.as_ref().zip(self.right.as_ref()).map(|(left, right)| Sequence::open(left, right));
         let opened = opened.transpose()?;
         self.check_files(opened.as_ref())?;
+        start_runtime()?;
         let sequence = match opened {
             Some(sequence) => sequence,
             None => {
@@ -79,6 +80,9 @@ impl Run {
         let pairs = (0..sequence.length(asked)).map(|number| sequence.frame(number));
         // With no maps to write, only the report is left to work for.
         let pairs = pairs.take_while(|_| self.output.is_some() || !is_unread());
+        if !may_overlap() {
+            return hold(pacer, pairs, |map| self.write(map), explain);
+        }
 
         // Files are read and written beside the matching, as a camera and a consumer would be.
         let (camera, queued) = sync_channel(QUEUE);

@@ -12,7 +12,7 @@ mod view;
 
 pub use settings::Settings;
 
-use crate::{Result, computed};
+use crate::Result;
 use cost::Features;
 use cross::Crosses;
 use hcv::prelude::*;
@@ -45,9 +45,7 @@ impl Pair {
 
     /// The same pixels as a camera would deliver them: computed, and on no other device yet.
     pub fn copy_on_host(&self) -> Result<Pair> {
-        let copy = |view: &Image<[u8; 3]>| -> Result<_> {
-            Ok(Image::from_vec(view.shape(), computed(view.clone())?.to_vec()?)?)
-        };
+        let copy = |view: &Image<[u8; 3]>| Image::from_vec(view.shape(), view.to_vec()?);
         Ok(Pair { left: copy(&self.left)?, right: copy(&self.right)? })
     }
 

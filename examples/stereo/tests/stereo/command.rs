@@ -186,3 +186,61 @@ fn run_takes_folders_in_the_order_of_their_numbers() {
     fs::remove_file(folder.path("b/10.png")).unwrap();
     folder.fails("run a b --fps 100", "a has 2 pictures and b has 1");
 }
+
+/// A pair, which is also a sequence of one frame, and one operating point.
+#[cfg(target_os = "linux")]
+fn write_sequence(folder: &Path) {
+    for (name, view) in ["l/0.png", "r/0.png"].into_iter().zip(blocks(24, 4).views()) {
+        hcv_io::write(folder.join(name), view.clone()).unwrap();
+    }
+    let knobs = serde_json::json!({"max-disparity": 3, "step": 1, "arm": 2, "threshold": 16, "cost-limit": 30});
+    let file = serde_json::json!({
+        "format": "hcv operating points", "version": 1, "subject": "blocks", "device": "any",
+        "metrics": {"error": "lower"}, "points": [{"knobs": knobs, "seconds": 1e-3, "metrics": {"error": 2.0}}],
+    });
+    fs::write(folder.join("points.json"), file.to_string()).unwrap();
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn explore_sends_only_its_points_down_a_pipe() {
+    let folder = Folder::new();
+    std::os::unix::fs::symlink("/proc/self/fd/1", folder.path("out")).unwrap();
+    let output = folder.output("explore l.png r.png --max-disparity 3 --budget 1 -o out");
+    let points: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!(points["points"].as_array().unwrap().len(), 1);
+    assert_eq!(folder.0.path().read_dir().unwrap().count(), 4);
+}
+
+#[test]
+fn a_run_that_writes_no_maps_stops_when_its_reader_has_gone() {
+    let folder = Folder::new();
+    write_points(&folder, 4.0);
+    let mut command = Command::new(env!("CARGO_BIN_EXE_stereo"));
+    command.args("run l.png r.png --fps 1000 --frames 1000000000".split(' ')).current_dir(&folder.0);
+    assert!(command.stdout(std::io::pipe().unwrap().1).output().unwrap().status.success());
+}
+
+#[cfg(target_os = "linux")]
+app_checks::check!(
+    one_pair,
+    app_checks::Case {
+        binary: env!("CARGO_BIN_EXE_stereo"),
+        arguments: "match l/0.png r/0.png --max-disparity 3 --arm 2 --preview p.png",
+        prepare: write_sequence,
+        inputs: &["l/0.png", "r/0.png"],
+        outputs: &["disparity.png", "p.png"],
+    }
+);
+
+#[cfg(target_os = "linux")]
+app_checks::check!(
+    a_sequence,
+    app_checks::Case {
+        binary: env!("CARGO_BIN_EXE_stereo"),
+        arguments: "run l r --fps 1000 -o maps",
+        prepare: write_sequence,
+        inputs: &["l/0.png", "r/0.png", "points.json"],
+        outputs: &["maps/000000.pfm"],
+    }
+);
