@@ -61,11 +61,17 @@ impl Header {
     pub(super) fn parse(tags: Vec<u8>) -> Result<Header, Error> {
         let text = String::from_utf8_lossy(&tags);
         let tag = |name: char| text.rsplit(' ').find_map(|tag| tag.strip_prefix(name)).unwrap_or_default();
-        if let (Ok(width), Ok(height)) = (tag('W').parse(), tag('H').parse()) {
-            // Before the library multiplies them.
+        let size = ['W', 'H'].map(|name| tag(name).parse::<usize>().ok());
+        if let [Some(width), Some(height)] = size {
             Layout::new([width, height], Number::U16, 3).checked_size(1)?;
         }
-        let line = [MAGIC.as_bytes(), &tags, b"\n"].concat();
+        // The library allocates a frame as it reads a header, so it is shown one of a single pixel.
+        let shrunk = tags.split(|&byte| byte == b' ').map(|tag| match tag {
+            [b'W', ..] if size[0].is_some() => b"W1",
+            [b'H', ..] if size[1].is_some() => b"H1",
+            _ => tag,
+        });
+        let line = [MAGIC.as_bytes(), &Vec::from_iter(shrunk).join(&b' '), b"\n"].concat();
         let decoder = without_panic(|| {
             y4m::Decoder::new_with_limits(&line[..], y4m::Limits { bytes: usize::MAX }).map_err(|error| match error {
                 y4m::Error::UnknownColorspace => error!(Unsupported, "Y4M colour space C{} is not supported", tag('C')),
@@ -78,7 +84,7 @@ impl Header {
             Colours::C444 | Colours::C444p10 | Colours::C444p12 => Chroma::C444,
             _ => Chroma::C420,
         };
-        let (shape, rate) = ([decoder.get_width(), decoder.get_height()].into(), decoder.get_framerate());
+        let (shape, rate) = (size.map(Option::unwrap_or_default).into(), decoder.get_framerate());
         let (bits, frame_rate) = (decoder.get_bit_depth() as u32, (rate.num as u32, rate.den as u32));
         Ok(Header { tags, shape, chroma, bits, frame_rate })
     }
