@@ -28,6 +28,11 @@ fn stored_units(cache: &Path) -> u64 {
     rows.iter().filter(|row| row["source"] == "stored").map(|row| row["units"].as_u64().unwrap()).sum()
 }
 
+#[cfg(target_os = "linux")]
+fn closed_pipe() -> std::io::PipeWriter {
+    std::io::pipe().unwrap().1
+}
+
 fn fixture() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../hcv-runtime/src/learn/tuning-1.json")
 }
@@ -146,10 +151,10 @@ fn an_export_goes_through_a_descriptor_and_never_into_the_store() {
     assert_eq!(piped.stdout, std::fs::read(plain).unwrap());
 
     for arguments in [&["models", "export", &link][..], &["models", "show"], &["models", "show", "--json"]] {
-        let output = hcv(cache.path(), arguments).stdout(std::io::pipe().unwrap().1).output().unwrap();
+        let output = hcv(cache.path(), arguments).stdout(closed_pipe()).output().unwrap();
         assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
     }
-    let failed = hcv(cache.path(), &["models", "import", "absent"]).stderr(std::io::pipe().unwrap().1).status();
+    let failed = hcv(cache.path(), &["models", "import", "absent"]).stderr(closed_pipe()).status();
     assert_eq!(failed.unwrap().code(), Some(1));
 
     let before = files(cache.path());

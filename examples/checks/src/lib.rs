@@ -5,6 +5,7 @@
 mod outputs;
 mod settings;
 
+pub use outputs::closed_pipe;
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};

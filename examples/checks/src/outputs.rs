@@ -7,7 +7,8 @@ use std::os::unix::fs::symlink;
 use std::process::Command;
 use tempfile::TempDir;
 
-fn closed_pipe() -> PipeWriter {
+/// A pipe whose reader has gone.
+pub fn closed_pipe() -> PipeWriter {
     std::io::pipe().unwrap().1
 }
 

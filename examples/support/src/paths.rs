@@ -1,6 +1,7 @@
 //! What is checked of a command's paths before any work.
 
 use hcv::__private::{Destination, console};
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 /// Refuses an output that is an input or another output, and keeps the report out of those that go to a standard stream.
@@ -36,8 +37,15 @@ pub fn make_folder(folder: &Path) -> Result<(), String> {
     std::fs::create_dir_all(folder).map_err(|cause| format!("cannot make the folder {}: {cause}", folder.display()))
 }
 
-/// What a folder already has of a run's numbered outputs, of which there may be too many to list.
+/// Those of a run's numbered outputs that could clash, since there may be too many to list: the ones that the folder
+/// has already, and the ones that a link among these leads to.
 pub fn entries_named(folder: &Path, is_output: impl Fn(&str) -> bool) -> Vec<PathBuf> {
+    let is_output = |path: &PathBuf| path.file_name().and_then(OsStr::to_str).is_some_and(&is_output);
     let entries = folder.read_dir().into_iter().flatten().flatten();
-    entries.filter(|entry| entry.file_name().to_str().is_some_and(&is_output)).map(|entry| entry.path()).collect()
+    let present = Vec::from_iter(entries.map(|entry| entry.path()).filter(is_output));
+    let absent = present.iter().filter(|path| !path.exists()).filter_map(|link| match Destination::of(link) {
+        Ok(Destination::File(target)) if target.parent() == folder.canonicalize().ok().as_deref() => Some(target),
+        _ => None,
+    });
+    absent.filter(is_output).chain(present.iter().cloned()).collect()
 }

@@ -307,10 +307,11 @@ fn an_encode_replaces_no_link_and_appends_to_no_input() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn an_endless_sample_stops_quietly_when_its_reader_has_gone() {
     let folder = Folder::with("empty", &[]);
     let mut command = folder.command(BINARY, "sample -o - --width 8 --height 8 --frames 1000000000");
-    assert_eq!(succeeds(command.stdout(std::io::pipe().unwrap().1).output().unwrap()), "");
+    assert_eq!(succeeds(command.stdout(app_checks::closed_pipe()).output().unwrap()), "");
 }
 
 #[cfg(target_os = "linux")]

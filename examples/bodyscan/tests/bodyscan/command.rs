@@ -144,7 +144,7 @@ fn a_run_that_writes_no_views_stops_when_its_reader_has_gone() {
     let folder = tempfile::tempdir().unwrap();
     write_inputs_and_a_point(folder.path());
     let mut command = bodyscan(&folder, "run echoes.npy -g scanner.toml --points points.json --frames 1000000000");
-    assert!(command.stdout(std::io::pipe().unwrap().1).status().unwrap().success());
+    assert!(command.stdout(app_checks::closed_pipe()).status().unwrap().success());
 }
 
 #[test]

@@ -213,12 +213,13 @@ fn explore_sends_only_its_points_down_a_pipe() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn a_run_that_writes_no_maps_stops_when_its_reader_has_gone() {
     let folder = Folder::new();
     write_points(&folder, 4.0);
     let mut command = Command::new(env!("CARGO_BIN_EXE_stereo"));
     command.args("run l.png r.png --fps 1000 --frames 1000000000".split(' ')).current_dir(&folder.0);
-    assert!(command.stdout(std::io::pipe().unwrap().1).output().unwrap().status.success());
+    assert!(command.stdout(app_checks::closed_pipe()).output().unwrap().status.success());
 }
 
 #[cfg(target_os = "linux")]
