@@ -74,9 +74,8 @@ pub enum Error {
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 
-/// Writes a line to stderr. Unlike `eprintln!`, it does not panic if that is a closed pipe.
 pub(crate) fn warn(message: std::fmt::Arguments) {
-    let _ = std::io::Write::write_all(&mut std::io::stderr(), format!("hcv: {message}\n").as_bytes());
+    crate::output::console::tell(format_args!("hcv: {message}"));
 }
 
 /// `error!(Shape, "…")` is that variant with a formatted message.

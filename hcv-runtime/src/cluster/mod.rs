@@ -7,7 +7,7 @@ mod post;
 mod root;
 mod worker;
 
-use crate::runtime::{Tally, global};
+use crate::runtime::Tally;
 use crate::{Error, Evaluate, Runtime, Share};
 use letter::{Failure, Letter, Note};
 use post::{Joined, Post};
@@ -140,7 +140,7 @@ impl Cluster {
         E: Display,
     {
         self.calls += 1;
-        let runtime = self.runtime.clone().map_or_else(|| global().cloned(), Ok);
+        let runtime = self.runtime.clone().map_or_else(|| crate::Runtime::global().cloned(), Ok);
         let results = if self.rank() == ROOT {
             let (call, outbox, (own_share, inbox)) = (self.calls, self.post.outbox.clone(), channel());
             let worker =

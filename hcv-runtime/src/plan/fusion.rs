@@ -3,7 +3,7 @@
 //! Stages are placed from last to first. Each unit has a level, and reads only from units of higher levels, so no
 //! grouping can make a cycle.
 //!
-//! A unit needs all its inputs and outputs at once. Where that would take far more memory than running the stages one by
+//! A unit needs all its inputs and outputs at once. Where that would take more memory than running the stages one by
 //! one, they are placed again: in an order that frees images early, and with few stored images for each unit.
 
 use super::footprint::Footprint;
@@ -17,9 +17,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 const MOST_STAGES: usize = 32;
 const COARSEST_SCALE: usize = 4;
-/// Fusion may raise the peak of memory by this many of the largest image.
-const EXTRA_IMAGES: u128 = 3;
-/// The bounds on a unit's stored intermediates that are tried in turn to stay within that, in the same measure.
+/// Fusion may raise the peak of memory by one image, the largest. These bounds on the images that a unit gets from
+/// other units or stores for them are tried in turn to stay within that.
 const IMAGES_PER_UNIT: [u128; 3] = [4, 2, 0];
 
 /// How readily stages are fused.
@@ -83,7 +82,7 @@ pub(crate) fn fuse(graph: &Graph, traits: &Traits, cuts: Cuts) -> Vec<Part> {
     let (order, unfused_peak) = stages.frugal_order();
     let image = stages.largest_bytes();
     for images in IMAGES_PER_UNIT {
-        if peak <= MODEST_BYTES.max(unfused_peak + EXTRA_IMAGES * image) {
+        if peak <= MODEST_BYTES.max(unfused_peak + image) {
             break;
         }
         let (narrower, own_peak) = attempt(&order, Some(images * image));
