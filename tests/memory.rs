@@ -150,6 +150,21 @@ fn sums_that_only_follow_a_host_stage_do_not_pile_up_before_it() {
 
 #[test]
 #[cfg_attr(debug_assertions, ignore = "too slow without optimisation")]
+fn a_pending_handle_does_not_keep_the_inputs_of_host_stages_alive() {
+    let (_turn, runtime) = alone();
+    let mut handles = vec![copied(&zeros())];
+    let mut sums = Vec::new();
+    for index in 0..STEPS {
+        let between = step::apply(&handles[index], 1.0);
+        sums.push(total::apply(&copied(&between)));
+        handles.push(step::apply(&between, 0.0));
+    }
+    assert_frugal(&runtime, &sums);
+    assert_eq!(sums[STEPS - 1].get().unwrap(), 4e8);
+}
+
+#[test]
+#[cfg_attr(debug_assertions, ignore = "too slow without optimisation")]
 fn folds_keep_few_images_alive() {
     type Fold = fn(&[Image<f32>]) -> Image<f32>;
     let folds: [Fold; 7] = [

@@ -189,3 +189,19 @@ fn a_stage_that_fails_gives_its_error_and_is_tried_again() {
     assert!(matches!(result.pixels(), Err(Error::Limit { .. })));
     assert_eq!(result.pixels().unwrap(), [4]);
 }
+
+#[test]
+fn state_that_only_feeds_host_stages_costs_the_same_for_every_frame() {
+    let runtime = cpu();
+    let mut state = row(&[0, 1]);
+    for frame in 1..=20 {
+        let fed = add::apply(&state, &row(&[1, 1]));
+        let result = reversed(&fed);
+        state = add::apply(&fed, &row(&[0, 0]));
+        drop(fed);
+        let kernels: usize = runtime.explain(&result).unwrap().units.iter().map(|unit| unit.kernels.len()).sum();
+        runtime.eval(&result).unwrap();
+        assert_eq!(result.pixels().unwrap(), [frame + 1, frame]);
+        assert!(kernels <= 6, "frame {frame} runs {kernels} kernels");
+    }
+}

@@ -170,3 +170,27 @@ fn the_bits_of_a_nan_may_differ() {
     assert!(results.0.pixels().unwrap()[0].is_nan());
     assert_eq!(results.1.pixels().unwrap()[0] & 1, 1, "the driver gives another payload");
 }
+
+#[mapreduce(max)]
+fn highest(v: f32) -> f32 {
+    v
+}
+
+#[mapreduce(sum)]
+fn energy(v: f32) -> f32 {
+    v * v
+}
+
+#[test]
+fn rows_of_nothing_but_nan_raise_no_alarm_and_a_wrong_last_pass_does() {
+    if errors_of_children(["only"]).is_some() || child::role().is_none() {
+        return;
+    }
+    let peak = highest::apply(&Image::from_fn([1500, 700], |x, y, _| if y < 40 { f32::NAN } else { x as f32 }));
+    on(Devices::OpenCl).eval(&peak).unwrap();
+    assert_eq!(peak.get().unwrap(), 1499.0);
+
+    // This sum is too small to need the pass, but a later one would.
+    miscompile("__kernel void finish(", "#define get_local_id(axis) 1\n__kernel void finish(", usize::MAX);
+    assert_refused(on(Devices::OpenCl).eval(&energy::apply(&Image::from_fn([300, 99], |_, _, _| 2.0))), "`energy`");
+}

@@ -83,6 +83,11 @@ impl Work {
         self.nodes.iter().any(|node| node.visited.load(Ordering::Relaxed))
     }
 
+    /// Whether an earlier evaluation went through the node that writes this buffer.
+    pub fn recomputes(&self, buffer: usize) -> bool {
+        self.graph.buffers[buffer].producer.is_some_and(|stage| self.nodes[stage].visited.load(Ordering::Relaxed))
+    }
+
     pub fn mark_visited(&self) {
         // Blocked work is collected again.
         self.nodes

@@ -15,6 +15,8 @@ pub(crate) struct Phase {
     pub result: Arc<Cell>,
     /// The cells that no later phase reads.
     pub finished: Vec<*const Cell>,
+    /// The roots that this phase computes from the result of a host stage, which lives until they let go of it.
+    pub after_host_stages: HashSet<*const Cell>,
 }
 
 /// Pending calls as the tasks of a flow, in the order in which they were made.
@@ -130,15 +132,29 @@ pub(crate) fn phases(roots: &[Arc<Cell>]) -> Result<Vec<Phase>> {
     let phase = |&task: &usize| {
         let Recipe::Host(stage) = &calls.recipes[task] else { unreachable!("it is a host stage") };
         let result = Arc::clone(&calls.cells[calls.flow.tasks[task].writes[0]]);
-        Phase { roots: vec![Arc::clone(stage.input())], stage: Arc::clone(stage), result, finished: Vec::new() }
+        Phase {
+            roots: vec![Arc::clone(stage.input())],
+            stage: Arc::clone(stage),
+            result,
+            finished: Vec::new(),
+            after_host_stages: HashSet::new(),
+        }
     };
     let mut phases = Vec::from_iter(stages.iter().map(phase));
+    let is_host_stage = |task: usize| matches!(calls.recipes[task], Recipe::Host(_));
+    let mut follows_host_stage = Vec::new();
+    for task in 0..calls.recipes.len() {
+        let leads_to_one = |at: usize| is_host_stage(at) || (phase_of[at] == phase_of[task] && follows_host_stage[at]);
+        follows_host_stage.push(calls.flow.producers(task).any(leads_to_one));
+    }
     for (buffer, cell) in calls.flow.buffers.iter().zip(&calls.cells) {
         let producer = buffer.producer.expect("a pending cell has a call");
         let reading = buffer.readers.iter().map(|&reader| phase_of[reader]);
         let last = reading.max().filter(|_| !buffer.kept).unwrap_or(LAST);
-        if last > phase_of[producer] && matches!(calls.recipes[producer], Recipe::Node(..)) {
-            phases[phase_of[producer]].roots.push(Arc::clone(cell));
+        if last > phase_of[producer] && !is_host_stage(producer) {
+            let phase = &mut phases[phase_of[producer]];
+            phase.roots.push(Arc::clone(cell));
+            phase.after_host_stages.extend(follows_host_stage[producer].then_some(Arc::as_ptr(cell)));
         }
         if last != LAST {
             phases[last].finished.push(Arc::as_ptr(cell));

@@ -27,6 +27,9 @@ pub struct Job {
     pub program: Arc<Program>,
     /// The program divides approximately, as `fast_math` allows.
     pub is_approximate: bool,
+    /// A reduction runs as that of a large image does, with several tiles for a work-item and a pass over the partial
+    /// results, so that a small sample checks that code too.
+    pub takes_long_paths: bool,
     pub memory: Arc<Memory>,
     pub counters: Arc<Counters>,
 }

@@ -147,6 +147,7 @@ impl Backend for OpenCl {
             arguments: source::arguments(unit),
             program,
             is_approximate,
+            takes_long_paths: false,
             memory: Arc::clone(&self.memory),
             counters: Arc::clone(&self.memory.counters),
         }))

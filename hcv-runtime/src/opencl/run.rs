@@ -103,6 +103,7 @@ impl Job {
         let grid = Grid::new(&self.unit, &self.settings, region).ok_or_else(|| self.too_many_groups())?;
         let most = match self.sink() {
             Sink::Images | Sink::Ordered => usize::MAX,
+            _ if self.takes_long_paths => grid.groups.div_ceil(3) as usize,
             Sink::Unordered | Sink::Bins { .. } => {
                 self.memory.driver.description.cores * RESIDENT_ITEMS / self.settings.group
             }
@@ -309,7 +310,8 @@ impl Run<'_> {
         if let Some(bins) = &self.images[output] {
             return pass(self, &bins.buffer, (self.reducing().count as usize).div_ceil(group).max(1));
         }
-        while self.reducing().count as usize * size > PARTIALS_BYTES {
+        let mut owes_a_pass = self.job.takes_long_paths;
+        while std::mem::take(&mut owes_a_pass) || self.reducing().count as usize * size > PARTIALS_BYTES {
             let groups = (self.reducing().count as usize).div_ceil(group * FOLD_PER_ITEM);
             let to = self.job.memory.buffer(groups * size)?;
             pass(self, &to, groups)?;

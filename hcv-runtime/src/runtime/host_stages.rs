@@ -16,8 +16,8 @@ const MOST_BYTES_LEFT: usize = 16 << 20;
 
 /// What earlier phases have computed for later ones.
 ///
-/// Pixels that go into their cell let go of its inputs, and spare a later evaluation the work. But they live as long as
-/// the user's handle does, so past a bound those are held here instead, until their last reader has run.
+/// Pixels that go into their cell live as long as any handle that leads to it. So they are held here instead, until
+/// their last reader has run, unless the cell must let go of a host stage's result or the user may want them again.
 struct Intermediates {
     asked_for: HashSet<*const Cell>,
     /// With the cell, so that its address stays its own.
@@ -30,15 +30,21 @@ impl Intermediates {
         self.held.get(&Arc::as_ptr(cell)).map(|(_, storage)| Arc::clone(storage))
     }
 
-    fn add(&mut self, cell: &Arc<Cell>, storage: Arc<Storage>) {
-        if cell.has_handles() && !self.asked_for.contains(&Arc::as_ptr(cell)) {
-            if self.bytes_left > MOST_BYTES_LEFT {
-                self.held.insert(Arc::as_ptr(cell), (Arc::clone(cell), storage));
-                return;
-            }
-            self.bytes_left += cell.bytes();
+    fn add(&mut self, cell: &Arc<Cell>, storage: Arc<Storage>, follows_host_stage: bool) {
+        let is_published = if self.asked_for.contains(&Arc::as_ptr(cell)) {
+            true
+        } else if cell.has_handles() {
+            let fits = self.bytes_left <= MOST_BYTES_LEFT;
+            self.bytes_left = self.bytes_left.saturating_add(cell.bytes());
+            fits
+        } else {
+            follows_host_stage
+        };
+        if is_published {
+            cell.publish(storage);
+        } else {
+            self.held.insert(Arc::as_ptr(cell), (Arc::clone(cell), storage));
         }
-        cell.publish(storage);
     }
 }
 
@@ -67,20 +73,27 @@ impl Runtime {
 
     fn run_phase(
         &self,
-        Phase { roots, stage, result, .. }: &Phase,
+        Phase { roots, stage, result, after_host_stages, .. }: &Phase,
         intermediates: &mut Intermediates,
         frame: Option<Frame>,
         visit: Visit,
     ) -> Result<Faulted> {
         let work = Work::collect_with(roots, |cell| intermediates.get(cell))?;
+        let were_computed_before = Vec::from_iter(work.results.iter().map(|(_, buffer)| work.recomputes(*buffer)));
         work.mark_visited();
         let computed = match visit(&work).and_then(|()| self.compute(&work, false, frame)) {
             Err(Error::Fault { .. }) => None,
             computed => computed?,
         };
         let Some(mut buffers) = computed else { return locate_fault(&self.0.cpu, &work).map(Some) };
-        for (cell, buffer) in &work.results {
-            intermediates.add(cell, buffers[*buffer].take().expect("a kept buffer is computed"));
+        for ((cell, buffer), was_computed_before) in work.results.iter().zip(were_computed_before) {
+            let storage = buffers[*buffer].take().expect("a kept buffer is computed");
+            if was_computed_before {
+                // What one evaluation after another needs, such as a stream's state, is kept from its second time on.
+                cell.publish(storage);
+            } else {
+                intermediates.add(cell, storage, after_host_stages.contains(&Arc::as_ptr(cell)));
+            }
         }
         drop((work, buffers));
         let input = intermediates.get(stage.input()).or_else(|| stage.input().storage());

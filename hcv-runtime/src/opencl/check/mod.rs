@@ -11,7 +11,7 @@ use super::program_file::Verdict;
 use super::transfer::DeviceImage;
 use crate::Border;
 use crate::backend::{Backend, Outcome, Piece, Prepared, Region};
-use crate::cpu::{Cpu, Workers};
+use crate::cpu::{Cpu, Workers, finish_value};
 use crate::data::host::HostBuffer;
 use crate::data::storage::Storage;
 use crate::error::Result;
@@ -33,13 +33,15 @@ pub fn verdict_if_right(unit: &Unit) -> Verdict {
     if unit.domain.pixels() < FEWEST_TELLING_POSITIONS { Verdict::RightWhenSmall } else { Verdict::Right }
 }
 
+/// Over several boxes, the later of these counts.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Finding {
     Agrees,
-    Differs,
-    /// Both fault, so nothing was compared.
-    Faults,
     /// They differ, but a kernel may have looked at the sign or payload of a NaN, which are open.
     Excused,
+    /// Both fault, so nothing was compared.
+    Faults,
+    Differs,
 }
 
 /// `outcome` is that of the job's run over these sources, and `cold_time` what the build and that run took.
@@ -60,25 +62,29 @@ pub fn check(
         // A reduction's result says nothing of a part, so the device runs the parts again.
         let as_pieces = outputs.is_none() || job.unit.reductions().next().is_some();
         let growth = if job.unit.domain.depth > 1 { 8 } else { 4 };
+        let mut overall = Finding::Agrees;
         for round in 0.. {
-            let (round_start, boxes) = (Instant::now(), sample::boxes(&job.unit, round, as_pieces));
+            let round_start = Instant::now();
+            let boxes = sample::boxes(&job.unit, round, as_pieces.then_some(job.settings.tile[2]));
             let is_whole = boxes.len() == 1;
-            for region in &boxes {
-                match check.region(region, outputs.filter(|_| is_whole || !as_pieces))? {
-                    Finding::Agrees => {}
-                    finding => return Ok(finding),
-                }
+            let pieces = boxes.iter().filter(|_| as_pieces && (round == 0 || !is_whole || outputs.is_none()));
+            let parts = boxes.iter().filter(|_| outputs.is_some() && (is_whole || !as_pieces));
+            for (region, outputs) in pieces.map(|piece| (piece, None)).chain(parts.map(|part| (part, outputs))) {
+                overall = overall.max(check.region(region, outputs)?);
             }
-            if is_whole || start.elapsed() + growth * round_start.elapsed() > cold_time.mul_f64(TIME_SHARE) {
+            if is_whole
+                || overall == Finding::Differs
+                || start.elapsed() + growth * round_start.elapsed() > cold_time.mul_f64(TIME_SHARE)
+            {
                 break;
             }
         }
-        Ok(Finding::Agrees)
+        Ok(overall)
     })?
 }
 
 struct Check<'a> {
-    /// The job, with counters of its own.
+    /// The job, as it runs pieces for the check.
     job: Job,
     cpu: Arc<dyn Prepared>,
     sources: &'a [Option<Arc<Storage>>],
@@ -111,7 +117,7 @@ impl<'a> Check<'a> {
             unit.graph.buffers.iter().enumerate().map(image).collect::<Result<Images>>()
         };
         Ok(Check {
-            job: Job { counters: Arc::default(), ..job.clone() },
+            job: Job { counters: Arc::default(), takes_long_paths: true, ..job.clone() },
             cpu,
             sources,
             host_sources,
@@ -156,8 +162,10 @@ impl<'a> Check<'a> {
                     self.on_host(found.next().expect("a run gives every output"), &part, room)?
                 }
             };
+            let settled = (with_identity(unit, index, found)?, with_identity(unit, index, expected)?);
+            let both = [settled.0.as_ref().unwrap_or(found), settled.1.as_ref().unwrap_or(expected)];
             // SAFETY: both hold that part of this output.
-            if !unsafe { compare::agree(buffer, &part, [found, expected], self.job.is_approximate) } {
+            if !unsafe { compare::agree(buffer, &part, both, self.job.is_approximate) } {
                 return self.difference(region, made_nan);
             }
         }
@@ -212,4 +220,15 @@ impl<'a> Check<'a> {
 
 fn sparse(buffer: &Buffer) -> Result<HostBuffer> {
     HostBuffer::sparse(buffer.ty, buffer.shape.pixels())
+}
+
+/// For a value that is reduced in any order. A device may have met the identity in a piece, where the CPU has not, and
+/// that shows in the `max` of nothing but NaN.
+fn with_identity(unit: &Unit, output: usize, value: &HostBuffer) -> Result<Option<HostBuffer>> {
+    let stage =
+        unit.reductions().map(|(_, stage)| stage).find(|stage| stage.outputs.start == output && !stage.is_keyed());
+    let reduction = stage.and_then(|stage| stage.kernel.reduction.as_ref()).filter(|own| own.is_order_free());
+    // SAFETY: the value is one item, which a fold of one leaves as it is.
+    let finished = reduction.map(|own| unsafe { finish_value(own, 0, value.as_ptr(), 1, 1, 1, false) });
+    Ok(finished.transpose()?.and_then(std::result::Result::ok))
 }

@@ -14,16 +14,19 @@ const FEW_OPERATIONS: f64 = 1e6;
 
 /// Boxes at both ends and in the middle of each axis, which makes them the corners, the edges and the centre.
 ///
-/// Each round doubles their sides, until one box is the whole. With `as_pieces` they are whole rows or slices, which a
-/// device can run by themselves.
-pub fn boxes(unit: &Unit, round: u32, as_pieces: bool) -> Vec<Region> {
+/// Each round doubles their sides, until one box is the whole. With `piece_depth` they are whole rows or at least that
+/// many whole slices, which a device can run by themselves.
+pub fn boxes(unit: &Unit, round: u32, piece_depth: Option<usize>) -> Vec<Region> {
     let is_small = unit.operations() <= FEW_OPERATIONS;
     // The first size of a box, and what its start is a multiple of.
-    let steps = if as_pieces { [(1, 1), (GROUP_ROWS, GROUP_ROWS), (1, 1)] } else { [(LANES, LANES), (4, 1), (1, 1)] };
+    let steps = match piece_depth {
+        Some(depth) => [(1, 1), (GROUP_ROWS, GROUP_ROWS), (depth, 1)],
+        None => [(LANES, LANES), (4, 1), (1, 1)],
+    };
     combinations(std::array::from_fn(|axis| {
         let (size, (first, alignment)) = (unit.domain.axes()[axis], steps[axis]);
         let extent = first << round;
-        let is_cut = !is_small && !unit.goes_along(axis) && (!as_pieces || axis == unit.split_axis());
+        let is_cut = !is_small && !unit.goes_along(axis) && (piece_depth.is_none() || axis == unit.split_axis());
         if !is_cut || size <= 4 * extent {
             return Vec::from_iter(Some(0..size));
         }
@@ -67,4 +70,32 @@ fn combinations([columns, rows, slices]: [Vec<Range<usize>>; 3]) -> Vec<Region> 
         }
     }
     regions
+}
+
+#[cfg(test)]
+mod tests {
+    use super::boxes;
+    use crate::backend::Backend;
+    use crate::cpu::{Cpu, Workers};
+    use crate::graph::Work;
+    use crate::plan::fusion::{Cuts, fuse};
+    use crate::prelude::*;
+
+    #[map]
+    fn column(p: Pos) -> i32 {
+        p.x
+    }
+
+    #[test]
+    fn the_first_boxes_are_small_and_hold_every_corner_edge_and_the_centre() {
+        let work = Work::collect(&[(*column::apply([2001, 1003, 7]).cell).clone()]).unwrap();
+        let unit = fuse(&work.graph, &Cpu::new(Workers::new(1).into()).traits(), Cuts::Everywhere).remove(0).unit;
+        let first = boxes(&unit, 0, None);
+        for place in 0..27 {
+            let at = [[0, 1000, 2000][place % 3], [0, 501, 1002][place / 3 % 3], [0, 3, 6][place / 9]];
+            assert!(first.iter().any(|own| (0..3).all(|axis| own[axis].contains(&at[axis]))), "{at:?}");
+        }
+        assert!(first.iter().map(|own| own.iter().map(|range| range.len()).product::<usize>()).sum::<usize>() < 10_000);
+        assert_eq!(boxes(&unit, 9, None), [unit.region()]);
+    }
 }
