@@ -13,7 +13,9 @@ mod language {
     mod integers;
     mod loops;
     mod names;
+    mod negations;
     mod values;
+    mod zeros;
 }
 
 #[test]

@@ -91,7 +91,7 @@ fn a_loop_steps_by_a_difference_that_only_the_wider_type_holds() {
             assert_maps(&input, &walk::apply(&input, 9), |v| walk(v, 9));
             // Only NVIDIA's compiler gets the plain form wrong.
             let source = walk::opencl();
-            assert!(source.lines().any(|line| line.contains(" = wrap_") && line.contains("extended")), "{source}");
+            assert!(source.contains("(veiled_int(to_") || source.contains("(extended_to_long(to_"), "{source}");
         })+};
     }
     steps!(i8 => i16, i8 => i32, i16 => i32, i16 => i64, i32 => i64);

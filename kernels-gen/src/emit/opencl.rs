@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `$(name)`, `$(helper 2)` | this function's name, or that of a call site's helper |
 //! | `$(var 5)`, `$(type 5)`, `$(zero 5)` | a variable's name or literal, its type, or that type's zero |
+//! | `$(stored 5)` | a variable that goes into an array or a tuple, or to the caller |
 //! | `$(constant 1)` | a constant |
 //! | `$(apply add 7 5 6)` | an operation, given its result and then its operands |
 //! | `$(unroll)` | a pragma, if the function is small enough |
@@ -20,7 +21,7 @@ pub fn template(signature: &Signature, function: &Function) -> String {
     let result = writer.result;
     writer.line(format!("INLINE $(type {result}) $(name)({}int* fault) {{", String::from_iter(parameters)));
     writer.nested(&function.body);
-    writer.line(format!("    return $(var {result});"));
+    writer.line(format!("    return $(stored {result});"));
     writer.line("}");
     writer.text
 }
@@ -90,19 +91,45 @@ impl Writer {
         self.depth -= 1;
     }
 
+    /// Statements that run on some paths only.
+    fn arm(&mut self, statements: &[Stmt]) {
+        self.line("    KEEP_BRANCH;");
+        self.nested(statements);
+    }
+
+    /// The test and the step of a `for`. A driver must see through them to unroll the loop.
+    fn latch(&mut self, statements: &[Stmt], trips: &Trips) {
+        self.depth += 1;
+        for statement in statements {
+            match statement {
+                Stmt::Let(Var(var), Value::Apply(test, operands))
+                    if test.name == "eq" && !matches!(trips, Trips::Open) =>
+                {
+                    self.line(format!("int $(var {var}) = $(var {}) == $(var {});", operands[0].0, operands[1].0))
+                }
+                Stmt::If { condition: Var(condition), then, .. } => {
+                    self.line(format!("if ($(var {condition})) {{"));
+                    self.nested(then);
+                    self.line("}");
+                }
+                step => self.statement(step),
+            }
+        }
+        self.depth -= 1;
+    }
+
     fn statement(&mut self, statement: &Stmt) {
         match statement {
             Stmt::Let(var, value) => self.definition(var.0, value),
-            Stmt::Assign(target, Var(value)) => self.line(format!("{} = $(var {value});", self.place(target))),
+            Stmt::Assign(target, Var(value)) => {
+                let hole = if target.steps.is_empty() { "var" } else { "stored" };
+                self.line(format!("{} = $({hole} {value});", self.place(target)));
+            }
             Stmt::If { condition: Var(condition), then, otherwise } => {
-                let (negation, first, second) =
-                    if then.is_empty() { ("!", otherwise, then) } else { ("", then, otherwise) };
-                self.line(format!("if ({negation}$(var {condition})) {{"));
-                self.nested(first);
-                if !second.is_empty() {
-                    self.line("} else {");
-                    self.nested(second);
-                }
+                self.line(format!("if ($(var {condition})) {{"));
+                self.arm(then);
+                self.line("} else {");
+                self.arm(otherwise);
                 self.line("}");
             }
             Stmt::Block(label, body) => {
@@ -117,8 +144,11 @@ impl Writer {
                     let condition = condition.map(|index| format!("$(constant {index}) && ")).unwrap_or_default();
                     self.line(format!("    if ({condition}*fault) return $(var {});", self.result));
                 }
-                self.nested(body);
-                self.nested(latch);
+                match trips {
+                    Trips::Open => self.arm(body),
+                    _ => self.nested(body),
+                }
+                self.latch(latch, trips);
                 self.line("}");
             }
         }
@@ -139,14 +169,14 @@ impl Writer {
                 format!("$(helper {call})({}fault)", list(operands, |_, operand| format!("$(var {operand}), ")))
             }
             Value::Tuple(fields) => {
-                format!("{{ {}}}", list(fields, |field, var| format!(".f{field} = $(var {var}), ")))
+                format!("{{ {}}}", list(fields, |field, var| format!(".f{field} = $(stored {var}), ")))
             }
             Value::Array(elements) => {
-                format!("{{{{ {}}}}}", list(elements, |_, element| format!("$(var {element}), ")))
+                format!("{{{{ {}}}}}", list(elements, |_, element| format!("$(stored {element}), ")))
             }
             Value::Repeat(Var(element), _) => {
                 self.line(format!("$(type {var}) $(var {var});"));
-                return self.line(format!("FILL($(var {var}), $(var {element}));"));
+                return self.line(format!("FILL($(var {var}), $(stored {element}));"));
             }
         };
         self.line(format!("$(type {var}) $(var {var}) = {initialiser};"));

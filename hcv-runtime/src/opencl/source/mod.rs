@@ -1,7 +1,7 @@
 //! Writes OpenCL C. Nothing here touches a device.
 //!
-//! `module` fills the holes that the macros left in each function, with `types` and `operations`. `unit` wraps those
-//! functions in a kernel, whose tiles are in `registers` or `staged`, and whose reductions are in `sink`.
+//! `module` fills the holes that the macros left in each function, with `types`, `operations` and `veils`. `unit` wraps
+//! those functions in a kernel, whose tiles are in `registers` or `staged`, and whose reductions are in `sink`.
 //! Scans and reductions along an axis are in `lines`.
 
 mod lines;
@@ -12,6 +12,7 @@ mod sink;
 mod staged;
 mod types;
 mod unit;
+mod veils;
 
 pub use lines::{other_axes, stack_depth};
 pub use registers::live_words;

@@ -49,7 +49,7 @@ impl Module {
             .iter()
             .filter(|(needed, _)| *needed)
             .map(|(_, name)| format!("#pragma OPENCL EXTENSION {name} : enable\n"));
-        String::from_iter(pragmas) + include_str!("prelude.cl") + &self.text
+        String::from_iter(pragmas) + include_str!("prelude.cl") + "\n" + include_str!("remedies.cl") + &self.text
     }
 
     /// The name of a function, which is defined on first use. Its last parameter is `int* fault`.
@@ -68,16 +68,16 @@ impl Module {
             text += &match words[0] {
                 "name" => OWN_NAME.into(),
                 "helper" => self.function(code.helpers[numbers[0]], place),
-                "var" => hide_zero(variable(code, numbers[0])),
+                "var" => variable(code, numbers[0]),
+                "stored" => self.stored(&(variable(code, numbers[0]), ty())),
                 "type" => self.held(ty(), place),
                 "zero" => match ty().form {
-                    Form::Number(number) if number.is_float() => hide_zero(types::literal(ty(), "0")),
                     Form::Number(_) | Form::Bool => "0".into(),
                     _ => "{}".into(),
                 },
                 "constant" => {
                     // SAFETY: a datum is a value of its type.
-                    hide_zero(unsafe { self.constant(constants[numbers[0]].ty, constants[numbers[0]].as_ptr()) })
+                    unsafe { self.constant(constants[numbers[0]].ty, constants[numbers[0]].as_ptr()) }
                 }
                 "unroll" if code.tally.size() <= MOST_UNROLLED => "UNROLL ".into(),
                 "unroll" => String::new(),
@@ -121,13 +121,4 @@ impl Module {
 fn variable(code: &Code, var: usize) -> String {
     let (text, ty) = code.variables[var];
     if text.starts_with(|c: char| c == '-' || c.is_ascii_digit()) { types::literal(ty, text) } else { text.into() }
-}
-
-/// For a value that a branch may choose, here or in a caller; see `unseen` in the prelude.
-fn hide_zero(text: String) -> String {
-    match text.as_str() {
-        "0.0f" | "(-0.0f)" => format!("as_float(unseen(as_uint({text})))"),
-        "0.0" | "(-0.0)" => format!("as_double(unseen(as_ulong({text})))"),
-        _ => text,
-    }
 }

@@ -40,18 +40,18 @@ fn integer_pattern(name: &str, is_signed: bool) -> &'static str {
         "sub" => "wrap_$T(($W)$a - ($W)$b)",
         "mul" => "wrap_$T(($W)$a * ($W)$b)",
         "mul_in_sum" => "($V)(($W)$a * ($W)$b)",
-        "neg" => "wrap_$T(negated(($W)$a))",
+        "neg" => "wrap_$T(-($W)$a)",
         "fast_mul_add" => "wrap_$T(($W)$a * ($W)$b + ($W)$c)",
         "fast_mul_sub" => "wrap_$T(($W)$a * ($W)$b - ($W)$c)",
         "div" | "fast_div" => dividing!("return $a / $b;"),
         "rem" => dividing!("return $a % $b;"),
         "div_euclid" => dividing!("$T q = $a / $b; return $a % $b < 0 ? ($b > 0 ? q - 1 : q + 1) : q;"),
         "rem_euclid" => {
-            dividing!("$T r = $a % $b; return r < 0 ? ($T)(($W)r + ($b < 0 ? negated(($W)$b) : ($W)$b)) : r;")
+            dividing!("$T r = $a % $b; return r < 0 ? ($T)(($W)r + ($MIN != 0 ? magnitude(($W)$b) : $b)) : r;")
         }
         "div_ceil" => dividing!("return $a / $b + ($a % $b != 0);"),
         "wrapping_div" => {
-            "*fault |= $b == 0; return $b == 0 ? 0 : $MIN != 0 && $b == ($T)-1 ? ($T)(unseen(0u) - ($W)$a) : $a / $b;"
+            "*fault |= $b == 0; return $b == 0 ? 0 : $MIN != 0 && $b == ($T)-1 ? ($T)veiled_$W(-($W)$a) : $a / $b;"
         }
         "wrapping_rem" => "*fault |= $b == 0; return $b == 0 || ($MIN != 0 && $b == ($T)-1) ? 0 : $a % $b;",
         "is_multiple_of" => "$b == 0 ? $a == 0 : $a % $b == 0",
@@ -71,9 +71,9 @@ fn integer_pattern(name: &str, is_signed: bool) -> &'static str {
         "saturating_sub" => "sub_sat(($T)$a, ($T)$b)",
         "saturating_neg" => "sub_sat(($T)0, ($T)$a)",
         "saturating_abs" => "$a < 0 ? sub_sat(($T)0, ($T)$a) : $a",
-        "saturating_add_signed" => "$b < 0 ? sub_sat(($T)$a, ($T)-($W)$b) : add_sat(($T)$a, ($T)$b)",
+        "saturating_add_signed" => "$b < 0 ? sub_sat(($T)$a, ($T)veiled_$W(-($W)$b)) : add_sat(($T)$a, ($T)$b)",
         "saturating_mul" if is_signed => {
-            "$T low = ($T)(($W)$a * ($W)$b); return mul_hi($a, $b) == (low < 0 ? -1 : 0) ? low : ($a < 0) != ($b < 0) ? $MIN : $MAX;"
+            "$T low = ($T)veiled_$W(($W)$a * ($W)$b); return mul_hi($a, $b) == (low < 0 ? -1 : 0) ? low : ($a < 0) != ($b < 0) ? $MIN : $MAX;"
         }
         "saturating_mul" => "return mul_hi($a, $b) == 0 ? ($T)(($W)$a * ($W)$b) : $MAX;",
         "pow" => {
@@ -86,9 +86,6 @@ fn integer_pattern(name: &str, is_signed: bool) -> &'static str {
         "ilog2" => "*fault |= $a < 1; return $BITS - 1 - clz(($U)$a);",
         "not" => "wrap_$T(~$a)",
         "shl" | "wrapping_shl" => "wrap_$T(($W)$a << ($b & ($BITS - 1)))",
-        "shr" | "wrapping_shr" if is_signed => {
-            "($V)extended(($W)($a >> ($b & ($BITS - 1))), ($W)2 << (~$b & ($BITS - 1)))"
-        }
         "shr" | "wrapping_shr" => "$a >> ($b & ($BITS - 1))",
         "rotate_left" => "($T)rotate(($U)$a, ($U)($b & ($BITS - 1)))",
         "rotate_right" => "($T)rotate(($U)$a, ($U)(-$b & ($BITS - 1)))",
@@ -109,7 +106,7 @@ fn integer_pattern(name: &str, is_signed: bool) -> &'static str {
         "range_step" => "*fault |= $a == 0; return $a == 0 ? 1 : $a;",
         "range_last" => {
             "$W distance = ($U)($a <= $b ? ($W)$b - ($W)$a : ($W)$a - ($W)$b) / $c * $c; \
-             return $a <= $b ? ($W)$a + distance : ($W)$a - distance;"
+             return $a <= $b ? ($W)$a + distance : veiled_$W(($W)$a - distance);"
         }
         _ => unreachable!("rustc allows no `{name}` on integers"),
     }
@@ -174,11 +171,7 @@ fn cast_pattern(from: Number, to: Number) -> &'static str {
         (false, true) if from.size() < 4 => "($R)$a",
         (_, true) => "convert_$R_rte(($T)$a)",
         (false, false) if to.size() == 2 && from == Number::U8 => "$a",
-        (false, false) if from.is_signed() && to.size() > from.size() => match (from.size(), to.size()) {
-            (4, _) => "wrap_$R(extended_to_long($a))",
-            (_, 8) => "wrap_$R(extended_to_long((int)extended((uint)$a, 1u << $BITS)))",
-            _ => "wrap_$R(extended((uint)$a, 1u << $BITS))",
-        },
+        (false, false) if from.is_signed() && from.size() < 8 && to.size() == 8 => "wrap_$R(extended_to_long($a))",
         (false, false) => "wrap_$R($a)",
     }
 }
@@ -188,6 +181,7 @@ pub type Operand = (String, &'static Ty);
 impl Module {
     /// An expression for one operation.
     pub fn operation(&mut self, name: &str, result: &'static Ty, operands: &[Operand], place: Place) -> String {
+        let operands = &Vec::from_iter(operands.iter().map(|operand| self.operand(name, result, operand)));
         let (first, ty) = (&operands[0].0, operands[0].1);
         let arguments = String::from_iter(operands.iter().map(|(text, _)| format!("{text}, ")));
         let number = ty.number();
@@ -206,14 +200,6 @@ impl Module {
             (_, Form::Array(..) | Form::Tuple(_)) => &self.by_parts(name, result, ty),
             ("cast" | "cast_like" | "convert", _) => cast_pattern(number, result.number()),
             ("not", Form::Bool) => "!$a",
-            // The driver would make these a negation without the guards of `neg`.
-            ("sub", _) if matches!(first.as_str(), "0" | "0u" | "0l" | "0ul") => {
-                return self.operation("neg", result, &operands[1..], place);
-            }
-            ("mul", _) if let Some(at) = operands.iter().position(|(text, _)| text == "(-1)" || text == "(-1l)") => {
-                return self.operation("neg", result, &operands[1 - at..][..1], place);
-            }
-            ("neg", Form::Number(Number::U16 | Number::I16)) => "wrap_$T(unseen(0u) - $a)",
             // `byte_of` hides a byte's range from the compiler, which would mask each result that a tuple holds.
             ("min", Form::Number(Number::U8)) => "(int)min((uint)wrap_uchar($a), (uint)wrap_uchar($b))",
             ("max", Form::Number(Number::U8)) => "(int)max((uint)wrap_uchar($a), (uint)wrap_uchar($b))",

@@ -29,55 +29,6 @@ INLINE int byte_of(uint word, uint index) {
 #define byte_of(word, index) wrap_uchar((word) >> 8 * (index))
 #endif
 
-// Where an index is a constant on one path only, NVIDIA's compiler misses the stores to that element. It cannot follow
-// a number through a float's mantissa, yet still folds one that is constant on all paths.
-#ifdef __NV_CL_C_VERSION
-INLINE uint through_mantissa(uint index) {
-    float shifted = as_float(as_uint(0x1p23f) | index);
-    return as_uint(shifted + shifted) & 0x7fffff;
-}
-#define disguised(index, length) ((length) > 0x800000 ? (index) : through_mantissa(index))
-#else
-#define disguised(index, length) (index)
-#endif
-
-// NVIDIA's compiler can put two live arrays in one place, but leaves alone one whose address is compared. A constant
-// index folds the comparison away, so its array stays in registers.
-#ifdef __NV_CL_C_VERSION
-INLINE ulong pinned(ulong index, ulong length, size_t address) {
-    uint same = through_mantissa(index);
-    return length > 0x800000 ? index : same + ((same != (uint)index) & (address == (uint)index));
-}
-#else
-#define pinned(index, length, address) (index)
-#endif
-
-// Where a loop steps by the difference of two sign extensions, NVIDIA's compiler subtracts before it extends. It sees
-// no extension in these, yet folds constants. The sign's lowest copy is the one to hide, as higher ones may go unused.
-#define extended(bits, lowest_copy) ((bits) & ((bits) << 1 | ~(lowest_copy)))
-#define extended_to_long(value) upsample((int)(value) >> 31, (uint)(value))
-
-// NVIDIA's compiler takes an absolute value for at least zero, even that of NaN or of the lowest integer. It sees none
-// in these, which take unsigned bits. Negation leaves bit 0 as it is.
-#define magnitude(bits) min((bits), -(bits))
-#define negated(bits) (-(bits) | (bits) & 1)
-#define without_sign(bits) ((bits) << 1 >> 1)
-
-// NVIDIA's compiler loses the sign of a constant zero that a branch chooses, and does not wrap a 16-bit negation. It
-// cannot know that every launch has one dimension.
-#ifdef __NV_CL_C_VERSION
-#define unseen(bits) ((bits) ^ (get_work_dim() - 1))
-#else
-#define unseen(bits) (bits)
-#endif
-
-// PoCL rounds by way of an `int`. Where its compiler sees a number that is too large for one, it drops the whole branch.
-#ifdef POCL_DEVICE_ADDRESS_BITS
-#define ROUNDED(how, value) (fabs(value) < (sizeof(value) == 4 ? 0x1p23f : 0x1p52f) ? how(value) : (value))
-#else
-#define ROUNDED(how, value) how(value)
-#endif
-
 enum { CLAMP, MIRROR, REFLECT, WRAP, CONSTANT };
 
 typedef struct { int x, y, z; } Point;

@@ -1,0 +1,56 @@
+//! Which values are veiled from NVIDIA's optimiser. `remedies.cl` says what a veil is, and why it is needed.
+
+use super::module::Module;
+use super::operations::Operand;
+use super::types::Place;
+use crate::Number;
+use crate::kernel::ty::{Form, Ty};
+
+/// Whether an operation that gives `result` must not see where an operand of type `ty` comes from.
+fn needs_veil(operation: &str, result: &Ty, ty: &Ty) -> bool {
+    let is_cast = matches!(operation, "cast" | "cast_like" | "convert");
+    match ty.form {
+        // These choose between floats without a branch.
+        Form::Number(number) if number.is_float() => {
+            matches!(operation, "clamp" | "min" | "max" | "least" | "greatest")
+        }
+        // A choice between two integers would become one between two floats.
+        Form::Number(_) | Form::Bool if is_cast && result.has_floats() => true,
+        // These extend a sign, or show that a value has only 16 bits.
+        Form::Number(Number::I8 | Number::I16 | Number::U16) if is_cast => result.size() > 1,
+        Form::Number(Number::I8) => matches!(operation, "shr" | "wrapping_shr"),
+        Form::Number(_) if is_cast => false,
+        Form::Number(_) => may_narrow(operation, ty.size()),
+        _ => false,
+    }
+}
+
+/// Whether the optimiser could tell from this operation that only 16 bits of an integer matter. Sums and products stay
+/// in the open, so that it drops the masks between their terms, and so do the tests by which it counts a loop's trips.
+fn may_narrow(operation: &str, bytes: usize) -> bool {
+    match operation {
+        "add" | "total" | "wrapping_add_signed" | "sub" | "neg" | "not" | "xor" => false,
+        "mul" | "mul_in_sum" | "fast_mul_add" | "fast_mul_sub" => false,
+        "read" | "read_within" => false,
+        "eq" | "ne" | "lt" | "le" | "gt" | "ge" => bytes == 2,
+        _ => bytes >= 2,
+    }
+}
+
+impl Module {
+    /// An operand as its operation takes it.
+    pub(super) fn operand(&mut self, operation: &str, result: &Ty, operand: &Operand) -> Operand {
+        let (text, ty) = operand;
+        (if needs_veil(operation, result, ty) { self.veiled(operand) } else { text.clone() }, ty)
+    }
+
+    /// A value that leaves its variable for an array, a tuple or a caller, where it may be cut to its own width.
+    pub(super) fn stored(&mut self, operand: &Operand) -> String {
+        let (text, ty) = operand;
+        if matches!(ty.form, Form::Number(_)) && ty.size() == 2 { self.veiled(operand) } else { text.clone() }
+    }
+
+    fn veiled(&mut self, (text, ty): &Operand) -> String {
+        format!("veiled_{}({text})", self.held(ty, Place::Private))
+    }
+}
