@@ -210,7 +210,7 @@ impl Literal {
         if self.negative { format!("-{digits}") } else { digits }
     }
 
-    fn integer(&self) -> Option<i128> {
+    pub fn integer(&self) -> Option<i128> {
         matches!(&self.token, Lit::Int(int) if !int.suffix().starts_with('f')).then(|| self.text().parse().ok())?
     }
 }

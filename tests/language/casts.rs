@@ -137,3 +137,20 @@ fn a_chosen_minus_one_saturates_to_zero() {
     let input = noise(1, |bits| bits % 16);
     assert_maps(&input, &chosen::apply(&input), chosen);
 }
+
+#[test]
+fn the_bits_of_a_converted_comparison_are_a_floats() {
+    #[map]
+    fn bits([a, b]: [f32; 2]) -> [u64; 4] {
+        let ordered = [
+            f32::from(a != 0.0).to_bits() as u64,
+            ((b < 1.0) as u16 as f32).to_bits() as f64 as u64,
+            ((a < b) as i32 as f32).to_bits() as u16 as u64,
+            f64::from(a > b).to_bits() as f32 as u64,
+        ];
+        // The fault needs a branch somewhere in the kernel.
+        if a == 7.0 { [(b / a) as u64; 4] } else { ordered }
+    }
+    let input = pairs(&[-2.0, 0.0, 1.0, 7.0]);
+    assert_maps(&input, &bits::apply(&input), bits);
+}

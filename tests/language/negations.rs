@@ -81,3 +81,14 @@ fn an_absolute_value_that_is_made_of_one() {
     let input = Image::from_fn([150, 1], |x, _, _| [[i32::MIN, i32::MIN + 1, -7, 0, i32::MAX][x % 5]; 4]);
     assert_maps(&input, &magnitudes::apply(&input), magnitudes);
 }
+
+#[test]
+fn a_negation_wraps_before_it_saturates() {
+    #[map]
+    fn saturated(v: [i32; 4]) -> [i32; 4] {
+        let [a, b, c, d] = [v[0].wrapping_neg(), (!v[1]).wrapping_add(1), v[2].wrapping_neg(), v[3].wrapping_neg()];
+        [a.saturating_sub(0), b.saturating_add(0), c.saturating_neg(), d.saturating_abs()]
+    }
+    let input = Image::from_fn([150, 1], |x, _, _| [[i32::MIN, i32::MIN + 1, -7, 0, i32::MAX][x % 5]; 4]);
+    assert_maps(&input, &saturated::apply(&input), saturated);
+}

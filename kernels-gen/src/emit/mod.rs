@@ -6,6 +6,7 @@ mod gate;
 mod helper;
 mod kernel;
 mod lanes;
+mod limits;
 mod opencl;
 mod rows;
 mod scalar;

@@ -9,14 +9,21 @@
 //! | `$(apply add 7 5 6)` | an operation, given its result and then its operands |
 //! | `$(unroll)` | a pragma, if the function is small enough |
 
+use super::limits::Limits;
 use crate::ir::{Function, Place, Root, Step, Stmt, Trips, Value, Var, walk};
 use crate::syntax::{Role, Signature};
 use std::collections::BTreeSet;
 
 pub fn template(signature: &Signature, function: &Function) -> String {
     let params = super::parameters_by_role(signature, function, |role| role == Role::Param);
-    let mut writer =
-        Writer { result: function.result.0, params, addends: addends(function), text: String::new(), depth: 0 };
+    let mut writer = Writer {
+        result: function.result.0,
+        params,
+        addends: addends(function),
+        limits: Limits::of(function),
+        text: String::new(),
+        depth: 0,
+    };
     let parameters = function.parameters.iter().map(|Var(var)| format!("$(type {var}) $(var {var}), "));
     let result = writer.result;
     writer.line(format!("INLINE $(type {result}) $(name)({}int* fault) {{", String::from_iter(parameters)));
@@ -53,11 +60,12 @@ fn addends(function: &Function) -> BTreeSet<usize> {
     added
 }
 
-struct Writer {
+struct Writer<'a> {
     result: usize,
     /// The variables of the `#[param]`s, which nothing assigns.
     params: Vec<Var>,
     addends: BTreeSet<usize>,
+    limits: Limits<'a>,
     text: String,
     depth: usize,
 }
@@ -66,7 +74,7 @@ fn list(vars: &[Var], format: impl Fn(usize, usize) -> String) -> String {
     vars.iter().enumerate().map(|(index, var)| format(index, var.0)).collect()
 }
 
-impl Writer {
+impl Writer<'_> {
     fn place(&self, place: &Place) -> String {
         let (root, is_fixed) = match place.root {
             Root::Variable(Var(var)) => (format!("$(var {var})"), self.params.contains(&Var(var))),
@@ -91,27 +99,31 @@ impl Writer {
         self.depth -= 1;
     }
 
-    /// Statements that run on some paths only.
-    fn arm(&mut self, statements: &[Stmt]) {
-        self.line("    KEEP_BRANCH;");
-        self.nested(statements);
+    fn branch(&mut self, Var(condition): Var, then: &[Stmt], otherwise: &[Stmt], is_kept: bool) {
+        let mark = if is_kept { " KEEP_BRANCH;" } else { "" };
+        self.line(format!("if ($(var {condition})) {{{mark}"));
+        self.nested(then);
+        if is_kept || !otherwise.is_empty() {
+            self.line(format!("}} else {{{mark}"));
+            self.nested(otherwise);
+        }
+        self.line("}");
     }
 
-    /// The test and the step of a `for`. A driver must see through them to unroll the loop.
+    /// The test and the step of a `for`. A driver must see through them to unroll the loop, so they have no guards.
     fn latch(&mut self, statements: &[Stmt], trips: &Trips) {
+        let is_open = matches!(trips, Trips::Open);
         self.depth += 1;
+        if is_open && !statements.is_empty() {
+            // Such a loop chooses between the values of one trip and of the next.
+            self.line("KEEP_BRANCH;");
+        }
         for statement in statements {
             match statement {
-                Stmt::Let(Var(var), Value::Apply(test, operands))
-                    if test.name == "eq" && !matches!(trips, Trips::Open) =>
-                {
+                Stmt::Let(Var(var), Value::Apply(test, operands)) if test.name == "eq" && !is_open => {
                     self.line(format!("int $(var {var}) = $(var {}) == $(var {});", operands[0].0, operands[1].0))
                 }
-                Stmt::If { condition: Var(condition), then, .. } => {
-                    self.line(format!("if ($(var {condition})) {{"));
-                    self.nested(then);
-                    self.line("}");
-                }
+                Stmt::If { condition, then, otherwise } => self.branch(*condition, then, otherwise, false),
                 step => self.statement(step),
             }
         }
@@ -125,12 +137,8 @@ impl Writer {
                 let hole = if target.steps.is_empty() { "var" } else { "stored" };
                 self.line(format!("{} = $({hole} {value});", self.place(target)));
             }
-            Stmt::If { condition: Var(condition), then, otherwise } => {
-                self.line(format!("if ($(var {condition})) {{"));
-                self.arm(then);
-                self.line("} else {");
-                self.arm(otherwise);
-                self.line("}");
+            Stmt::If { condition, then, otherwise } => {
+                self.branch(*condition, then, otherwise, !self.limits.include(*condition, then, otherwise))
             }
             Stmt::Block(label, body) => {
                 self.line("{");
@@ -144,10 +152,7 @@ impl Writer {
                     let condition = condition.map(|index| format!("$(constant {index}) && ")).unwrap_or_default();
                     self.line(format!("    if ({condition}*fault) return $(var {});", self.result));
                 }
-                match trips {
-                    Trips::Open => self.arm(body),
-                    _ => self.nested(body),
-                }
+                self.nested(body);
                 self.latch(latch, trips);
                 self.line("}");
             }

@@ -29,7 +29,8 @@ fn any_pattern(name: &str) -> Option<&'static str> {
     })
 }
 
-fn integer_pattern(name: &str, is_signed: bool) -> &'static str {
+fn integer_pattern(name: &str, number: Number) -> &'static str {
+    let is_signed = number.is_signed();
     macro_rules! dividing {
         ($rest:literal) => {
             concat!("if ($b == 0 || ($MIN != 0 && $a == $MIN && $b == ($T)-1)) { *fault = 1; return 0; } ", $rest)
@@ -67,10 +68,17 @@ fn integer_pattern(name: &str, is_signed: bool) -> &'static str {
         "signum" => "($a > 0) - ($a < 0)",
         "is_negative" => "$a < 0",
         "is_positive" => "$a > 0",
+        // NVIDIA's assembler folds a negation into its own saturation of an `int`, and so does not wrap it first.
+        "saturating_add" if number == Number::I32 => {
+            "int sum = (uint)$a + $b; return (($a ^ sum) & ($b ^ sum)) < 0 ? $a >> 31 ^ INT_MAX : sum;"
+        }
+        "saturating_sub" if number == Number::I32 => {
+            "int rest = (uint)$a - $b; return (($a ^ rest) & ($a ^ $b)) < 0 ? $a >> 31 ^ INT_MAX : rest;"
+        }
         "saturating_add" => "add_sat(($T)$a, ($T)$b)",
         "saturating_sub" => "sub_sat(($T)$a, ($T)$b)",
-        "saturating_neg" => "sub_sat(($T)0, ($T)$a)",
-        "saturating_abs" => "$a < 0 ? sub_sat(($T)0, ($T)$a) : $a",
+        "saturating_neg" => "$a == $MIN ? $MAX : -$a",
+        "saturating_abs" => "min(magnitude(($W)$a), ($W)$MAX)",
         "saturating_add_signed" => "$b < 0 ? sub_sat(($T)$a, ($T)veiled_$W(-($W)$b)) : add_sat(($T)$a, ($T)$b)",
         "saturating_mul" if is_signed => {
             "$T low = ($T)veiled_$W(($W)$a * ($W)$b); return mul_hi($a, $b) == (low < 0 ? -1 : 0) ? low : ($a < 0) != ($b < 0) ? $MIN : $MAX;"
@@ -143,6 +151,7 @@ fn float_pattern(name: &str, is_single: bool) -> &'static str {
         "round_ties_even" => "ROUNDED(rint, $a)",
         "to_degrees" => "$a * $DEGREES",
         "to_radians" => "$a * $RADIANS",
+        "to_bits" if is_single => "bits_of($a)",
         "to_bits" => "as_$U($a)",
         "is_nan" => "$a != $a",
         "is_finite" => "isfinite($a) != 0",
@@ -181,7 +190,7 @@ pub type Operand = (String, &'static Ty);
 impl Module {
     /// An expression for one operation.
     pub fn operation(&mut self, name: &str, result: &'static Ty, operands: &[Operand], place: Place) -> String {
-        let operands = &Vec::from_iter(operands.iter().map(|operand| self.operand(name, result, operand)));
+        let operands = &self.guarded(name, result, operands);
         let (first, ty) = (&operands[0].0, operands[0].1);
         let arguments = String::from_iter(operands.iter().map(|(text, _)| format!("{text}, ")));
         let number = ty.number();
@@ -205,7 +214,7 @@ impl Module {
             ("max", Form::Number(Number::U8)) => "(int)max((uint)wrap_uchar($a), (uint)wrap_uchar($b))",
             _ => any_pattern(name).unwrap_or_else(|| match number.is_float() {
                 true => float_pattern(name, number == Number::F32),
-                false => integer_pattern(name, number.is_signed()),
+                false => integer_pattern(name, number),
             }),
         };
         self.needs.exact_division |= number == Number::F32 && (pattern.contains('/') || name == "sqrt");

@@ -64,6 +64,18 @@ INLINE ulong veiled_ulong(ulong bits) {
 #define veiled_float(value) as_float(veiled_uint(as_uint(value)))
 #define veiled_double(value) as_double(veiled_ulong(as_ulong(value)))
 
+// NVIDIA's assembler takes the bits of a 1.0 that a comparison gave for the integer 1, if they are converted at once. It
+// drops this product only after that step.
+#ifdef __NV_CL_C_VERSION
+INLINE uint bits_of(float value) {
+    uint bits;
+    asm("{ .reg .u64 wide; mul.wide.u32 wide, %1, 1; cvt.u32.u64 %0, wide; }" : "=r"(bits) : "r"(as_uint(value)));
+    return bits;
+}
+#else
+#define bits_of(value) as_uint(value)
+#endif
+
 // PoCL rounds by way of an `int`. Where its compiler sees a number that is too large for one, it drops the whole branch.
 #ifdef POCL_DEVICE_ADDRESS_BITS
 #define ROUNDED(how, value) (fabs(value) < (sizeof(value) == 4 ? 0x1p23f : 0x1p52f) ? how(value) : (value))

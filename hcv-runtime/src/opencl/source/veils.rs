@@ -37,11 +37,23 @@ fn may_narrow(operation: &str, bytes: usize) -> bool {
     }
 }
 
+/// Whether a `u16` is shifted down by less than a byte. Its top bit then reaches no byte, and all wider uses are veiled.
+/// A veil here would keep a mask alive in each average of a few bytes.
+fn is_short_shift(operation: &str, operands: &[Operand]) -> bool {
+    let [(_, ty), (count, _)] = operands else { return false };
+    operation == "shr" && ty.form == Form::Number(Number::U16) && count.parse::<u8>().is_ok_and(|count| count < 8)
+}
+
 impl Module {
-    /// An operand as its operation takes it.
-    pub(super) fn operand(&mut self, operation: &str, result: &Ty, operand: &Operand) -> Operand {
-        let (text, ty) = operand;
-        (if needs_veil(operation, result, ty) { self.veiled(operand) } else { text.clone() }, ty)
+    /// The operands as their operation takes them.
+    pub(super) fn guarded(&mut self, operation: &str, result: &Ty, operands: &[Operand]) -> Vec<Operand> {
+        if is_short_shift(operation, operands) {
+            return operands.to_vec();
+        }
+        let guarded = |operand @ (text, ty): &Operand| {
+            (if needs_veil(operation, result, ty) { self.veiled(operand) } else { text.clone() }, *ty)
+        };
+        operands.iter().map(guarded).collect()
     }
 
     /// A value that leaves its variable for an array, a tuple or a caller, where it may be cut to its own width.
