@@ -19,6 +19,7 @@ impl Body<'_> {
                 let [early, late] = [(); 2].map(|()| self.expression(ty, below));
                 format!("({label}: {{ if {test} {{ break {label} {early}; }} {late} }})")
             }
+            7 if matches!(ty, Ty::Number(_)) => self.derived(ty, below),
             _ => ty.assemble(|_, part| self.expression(part, below)).unwrap_or_else(|| self.operation(ty, below)),
         }
     }

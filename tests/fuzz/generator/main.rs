@@ -1,5 +1,6 @@
 //! Writes one random pipeline for each seed in `HCV_FUZZ_SEEDS`, such as `100..200`.
 
+mod derived;
 mod expressions;
 mod functions;
 mod operations;

@@ -23,7 +23,9 @@ fn scalar<T: Scalar>(dice: &mut Rng) -> T {
     match dice.usize(..256) {
         0 => edges[dice.usize(..edges.len())].cast(),
         1 => [T::MIN, T::MAX][dice.usize(..2)],
-        2..40 => (dice.i64(..) >> dice.u32(..64)).cast(),
+        // A derived zero or a 16-bit negation goes wrong only at these.
+        2..10 => [0.0, -0.0, 32768.0, -32768.0][dice.usize(..4)].cast(),
+        10..40 => (dice.i64(..) >> dice.u32(..64)).cast(),
         40..150 => dice.i32(-8..200).cast(),
         _ => (dice.f64() * 12.0 - 4.0).cast(),
     }
@@ -64,7 +66,8 @@ impl Inputs {
     }
 
     pub fn border(&mut self) -> Border {
-        BORDERS[self.borders.usize(..BORDERS.len())]
+        let borders = [&BORDERS[..], &[Border::Constant(0.0), Border::Constant(-0.0)]].concat();
+        borders[self.borders.usize(..borders.len())]
     }
 
     /// A shape that these factors upsample `shape` to.
