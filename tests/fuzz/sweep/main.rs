@@ -39,9 +39,10 @@ struct Findings {
     chains: usize,
     /// The results that were compared, which leaves out those that fault or are open.
     results: usize,
-    differences: Vec<String>,
+    differences: usize,
 }
 
+/// Prints each difference as it is found, since a whole run is long.
 fn check(device: &Device, chains: &[Chain], inputs: &Inputs) -> Result<Findings> {
     let mut findings = Findings { chains: chains.len(), ..Findings::default() };
     for batch in chains.chunks(CHAINS_PER_KERNEL) {
@@ -49,7 +50,10 @@ fn check(device: &Device, chains: &[Chain], inputs: &Inputs) -> Result<Findings>
         for (chain, found) in batch.iter().zip(results.chunks(inputs.rows)) {
             let expected = chain.plain(inputs);
             findings.results += expected.iter().flatten().count();
-            findings.differences.extend(difference(chain, inputs, &expected, found));
+            if let Some(difference) = difference(chain, inputs, &expected, found) {
+                println!("{difference}");
+                findings.differences += 1;
+            }
         }
     }
     Ok(findings)
@@ -77,9 +81,8 @@ fn main() -> Result<ExitCode> {
     }
     let device = Device::first()?;
     let Findings { chains, results, differences } = check(&device, &chains, &inputs)?;
-    differences.iter().for_each(|difference| println!("{difference}"));
-    println!("{chains} chains, {results} results, {} chains differ on {}", differences.len(), device.name);
-    Ok(if differences.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    println!("{chains} chains, {results} results, {differences} chains differ on {}", device.name);
+    Ok(if differences == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 #[test]
@@ -90,7 +93,7 @@ fn a_slice_of_the_chains_gives_the_bits_of_plain_rust() {
     let inputs = Inputs::of_edges();
     // A prime step falls on different links each time.
     let findings = check(&device, &Vec::from_iter(chains.all().step_by(499)), &inputs).unwrap();
-    assert!(findings.differences.is_empty(), "{:#?}", findings.differences);
+    assert_eq!(findings.differences, 0);
     assert!(findings.chains > 500 && 2 * findings.results > findings.chains * inputs.rows, "most chains show nothing");
 }
 

@@ -13,7 +13,7 @@ pub fn source(chains: &[Chain], inputs: &Inputs) -> String {
     let mut writer = Writer { inputs, template: String::new(), variables: Vec::new(), helpers: Vec::new() };
     // Each store may change the inputs, so the driver loads them again and shares no work between chains.
     writer.template += "__kernel void sweep(__global ulong* inputs, __global ulong* results) {\n";
-    writer.template += "int fault_word = 0, *fault = &fault_word;\nconst uint row = get_global_id(0);\n";
+    writer.template += "int fault_word = 0, *fault = &fault_word;\ninputs += get_global_id(0), results += get_global_id(0);\n";
     chains.iter().enumerate().for_each(|(index, chain)| writer.chain(chain, index));
     writer.template += "}\n";
     opencl_source(Box::leak(Box::new(Code {
@@ -44,7 +44,7 @@ impl Writer<'_> {
             "f64" => self.define(u64::TYPE, &to_bits),
             _ => last,
         };
-        self.template += &format!("results[{} + row] = $(var {word});\n", index * self.inputs.rows);
+        self.template += &format!("results[{}] = $(var {word});\n", index * self.inputs.rows);
     }
 
     /// Each of these methods gives the number of the variable that it defines.
@@ -69,7 +69,7 @@ impl Writer<'_> {
     }
 
     fn input(&mut self, ty: &Type, index: usize) -> usize {
-        self.define(ty, &format!("*(__global {}*)(inputs + {} + row)", ty.c_name, self.inputs.start(ty, index)))
+        self.define(ty, &format!("*(__global {}*)(inputs + {})", ty.c_name, self.inputs.start(ty, index)))
     }
 
     fn constant(&mut self, ty: &Type, word: u64) -> usize {

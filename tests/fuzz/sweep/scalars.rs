@@ -34,7 +34,11 @@ impl Type {
 
     /// A NaN's sign and payload are open, so all NaNs count as one.
     pub fn is_same(&self, a: u64, b: u64) -> bool {
-        a == b || self.is_float && (self.show)(a) == (self.show)(b)
+        let is_nan = |word: u64| match self.name {
+            "f32" => f32::from_word(word).is_nan(),
+            _ => self.is_float && f64::from_word(word).is_nan(),
+        };
+        a == b || is_nan(a) && is_nan(b)
     }
 }
 
