@@ -57,6 +57,16 @@ fn a_saturating_product_with_minus_one() {
 }
 
 #[test]
+fn a_negation_whose_top_half_a_product_drops() {
+    #[map]
+    fn tested([a, b]: [u32; 2]) -> u32 {
+        if (((!a).wrapping_add(1) ^ 5).wrapping_mul(65536) as i32) < 0 { b } else { 7 }
+    }
+    let input = pairs(&[0, 1, 32767, 32768, 32769, 65535]);
+    assert_maps(&input, &tested::apply(&input), tested);
+}
+
+#[test]
 fn the_item_of_a_reduction() {
     #[mapreduce(max, axis = y)]
     fn greatest(v: i16) -> i16 {
@@ -69,16 +79,18 @@ fn the_item_of_a_reduction() {
 #[test]
 fn an_absolute_value_that_is_made_of_one() {
     #[map]
-    fn magnitudes(v: [i32; 4]) -> [f32; 4] {
-        let sign = v[3] >> 31;
+    fn magnitudes(v: [i32; 5]) -> [f32; 5] {
+        let shifted = v[3] >> 31;
+        let compared = -((v[4] < 0) as i32);
         [
             (if v[0] < 0 { (!v[0]).wrapping_add(1) } else { v[0] }) as u32 as f32,
             (if v[1] < 0 { v[1].wrapping_mul(2 - 3) } else { v[1] }) as u32 as f32,
             v[2].max((!v[2]).wrapping_add(1)) as u32 as f32,
-            (v[3] ^ sign).wrapping_sub(sign) as u32 as f32,
+            (v[3] ^ shifted).wrapping_sub(shifted) as u32 as f32,
+            (v[4] ^ compared).wrapping_sub(compared) as u32 as f32,
         ]
     }
-    let input = Image::from_fn([150, 1], |x, _, _| [[i32::MIN, i32::MIN + 1, -7, 0, i32::MAX][x % 5]; 4]);
+    let input = Image::from_fn([150, 1], |x, _, _| [[i32::MIN, i32::MIN + 1, -7, 0, i32::MAX][x % 5]; 5]);
     assert_maps(&input, &magnitudes::apply(&input), magnitudes);
 }
 

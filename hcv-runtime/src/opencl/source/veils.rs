@@ -20,16 +20,17 @@ fn needs_veil(operation: &str, result: &Ty, ty: &Ty) -> bool {
         Form::Number(Number::I8 | Number::I16 | Number::U16) if is_cast => result.size() > 1,
         Form::Number(Number::I8) => matches!(operation, "shr" | "wrapping_shr"),
         Form::Number(_) if is_cast => false,
-        Form::Number(_) => may_narrow(operation, ty.size()),
+        Form::Number(_) => reveals_bits(operation, ty.size()),
         _ => false,
     }
 }
 
-/// Whether the optimiser could tell from this operation that only 16 bits of an integer matter. Sums and products stay
-/// in the open, so that it drops the masks between their terms, and so do the tests by which it counts a loop's trips.
-fn may_narrow(operation: &str, bytes: usize) -> bool {
+/// Whether this operation could show the optimiser that only 16 bits of an integer matter, or be part of an absolute
+/// value. Sums and products stay in the open, so that it drops the masks between their terms, and so do the tests by
+/// which it counts a loop's trips.
+fn reveals_bits(operation: &str, bytes: usize) -> bool {
     match operation {
-        "add" | "total" | "wrapping_add_signed" | "sub" | "neg" | "not" | "xor" => false,
+        "add" | "total" | "wrapping_add_signed" | "sub" | "neg" | "not" => false,
         "mul" | "mul_in_sum" | "fast_mul_add" | "fast_mul_sub" => false,
         "read" | "read_within" => false,
         "eq" | "ne" | "lt" | "le" | "gt" | "ge" => bytes == 2,
