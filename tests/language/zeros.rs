@@ -141,8 +141,9 @@ macro_rules! zeros {
                     [if v < above { v } else { above }, -ones.at(1, 0)]
                 }
                 for outside in [0.0, -0.0] {
-                    let input = Image::from_fn([150, 2], |x, _, _| VALUES[x % VALUES.len()]).with_border(Border::Constant(outside));
-                    let ones = Image::from_fn([150, 2], |_, _, _| 1.0).with_border(Border::Constant(outside));
+                    let border = Border::Constant(outside);
+                    let input = Image::from_fn([150, 2], |x, _, _| VALUES[x % VALUES.len()]).with_border(border);
+                    let ones = Image::from_fn([150, 2], |_, _, _| 1.0).with_border(border);
                     let result = chosen::apply(&input, &one::apply(&input));
                     assert_at(&result, |x, y| chosen(window(&input, x, y), window(&ones, x, y)));
                 }

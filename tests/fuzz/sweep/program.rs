@@ -13,7 +13,8 @@ pub fn source(chains: &[Chain], inputs: &Inputs) -> String {
     let mut writer = Writer { inputs, template: String::new(), variables: Vec::new(), helpers: Vec::new() };
     // Each store may change the inputs, so the driver loads them again and shares no work between chains.
     writer.template += "__kernel void sweep(__global ulong* inputs, __global ulong* results) {\n";
-    writer.template += "int fault_word = 0, *fault = &fault_word;\ninputs += get_global_id(0), results += get_global_id(0);\n";
+    writer.template += "int fault_word = 0, *fault = &fault_word;\n";
+    writer.template += "inputs += get_global_id(0), results += get_global_id(0);\n";
     chains.iter().enumerate().for_each(|(index, chain)| writer.chain(chain, index));
     writer.template += "}\n";
     opencl_source(Box::leak(Box::new(Code {
