@@ -150,6 +150,8 @@ pub struct Activity {
     pub launches: u64,
     /// Programs compiled from source.
     pub builds: u64,
+    /// Programs whose results differed from the CPU's.
+    pub wrong_programs: u64,
     /// The time spent comparing programs with the CPU. Nothing else here counts that work.
     pub checking: Duration,
 }

@@ -78,6 +78,7 @@ impl Job {
                 Finding::Faults => {}
                 Finding::Differs => {
                     self.program.judge(Verdict::Wrong);
+                    self.counters.wrong_programs.fetch_add(1, Ordering::Relaxed);
                     self.warn();
                 }
             }

@@ -129,6 +129,7 @@ pub struct Counters {
     pub uploads: AtomicU64,
     pub downloads: AtomicU64,
     pub launches: AtomicU64,
+    pub wrong_programs: AtomicU64,
     pub checking: Mutex<Duration>,
 }
 

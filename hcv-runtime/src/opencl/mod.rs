@@ -165,9 +165,18 @@ impl Backend for OpenCl {
     }
 
     fn activity(&self) -> Activity {
-        let Counters { uploads, downloads, launches, checking } = &*self.memory.counters;
-        let [uploads, downloads, launches, builds] =
-            [uploads, downloads, launches, &self.programs.builds].map(|count| count.load(Ordering::Relaxed));
-        Activity { uploads, downloads, launches, builds, checking: *lock(checking), ..Activity::default() }
+        let Counters { uploads, downloads, launches, wrong_programs, checking } = &*self.memory.counters;
+        let [uploads, downloads, launches, builds, wrong_programs] =
+            [uploads, downloads, launches, &self.programs.builds, wrong_programs]
+                .map(|count| count.load(Ordering::Relaxed));
+        Activity {
+            uploads,
+            downloads,
+            launches,
+            builds,
+            wrong_programs,
+            checking: *lock(checking),
+            ..Activity::default()
+        }
     }
 }

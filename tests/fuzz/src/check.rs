@@ -3,7 +3,7 @@
 use crate::inputs::Inputs;
 use crate::twins::fault;
 use fastrand::Rng;
-use hcv::__private::testing::{CUTS, eval_as, eval_split};
+use hcv::__private::testing::{CUTS, activity, eval_as, eval_split};
 use hcv::Runtime;
 use hcv_tests::{Bits, Output};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -95,6 +95,7 @@ impl Case {
     fn run(&self, runtime: &Runtime, way: &Way, mut inputs: Inputs) -> Outcome {
         let results = (self.apply)(&mut inputs);
         let pending = Vec::from_iter(results.iter().map(|result| &**result));
+        let wrong_programs = activity(runtime).wrong_programs;
         let is_done = match way {
             Way::Tuned { cuts, settings } => eval_as(runtime, &pending, *cuts, settings).map(|held| held.is_some()),
             Way::Split { thickness, on_cpu } => {
@@ -102,6 +103,9 @@ impl Case {
             }
         };
         is_done.and_then(|is_done| if is_done { Ok(()) } else { runtime.eval(&pending) }).map_err(|e| e.to_string())?;
+        if activity(runtime).wrong_programs > wrong_programs {
+            return Err("a program differed from the CPU, and another did its work".into());
+        }
         Ok(results.iter().map(|result| result.bits()).collect())
     }
 }
