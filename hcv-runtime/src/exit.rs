@@ -76,16 +76,24 @@ pub fn while_loading<T>(calls: impl FnOnce() -> Result<T>) -> Result<T> {
     let is_first = LOADING.fetch_add(1, SeqCst) == 0;
     let _loading = Loading;
     if cfg!(unix) && is_first && RENEWALS.load(SeqCst) < MOST_RENEWALS {
-        // Without the thread, the handler is still renewed when the calls end.
-        let _ = crate::threads::spawn("hcv-exit", || {
-            while LOADING.load(SeqCst) > 0 && RENEWALS.fetch_add(1, SeqCst) < MOST_RENEWALS {
-                register();
-                std::thread::sleep(RENEWAL_PERIOD);
-            }
-        });
+        start_renewing();
     }
     // A library that was built with `-ffast-math` sets flush-to-zero when it is loaded.
     crate::in_default_float_mode(calls)
+}
+
+/// Returns once the thread is running, since a thread cannot start while a library is being loaded. If it cannot be
+/// had, the handler is still renewed when the calls end.
+fn start_renewing() {
+    let (started, has_started) = std::sync::mpsc::channel::<()>();
+    let _ = crate::threads::spawn("hcv-exit", move || {
+        drop(started);
+        while LOADING.load(SeqCst) > 0 && RENEWALS.fetch_add(1, SeqCst) < MOST_RENEWALS {
+            register();
+            std::thread::sleep(RENEWAL_PERIOD);
+        }
+    });
+    let _ = has_started.recv();
 }
 
 /// If this thread ends the process, our handler is then the newest: `exit` drops thread-locals just before it runs them.

@@ -20,7 +20,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             assert!(start.elapsed().as_secs() < 60, "no warm-up has started");
             std::thread::sleep(Duration::from_millis(1));
         }
-        std::thread::sleep(Duration::from_micros(5_000 + run * 7919 % 200_000));
+        std::thread::sleep(Duration::from_micros(20_000 + run * 7919 % 200_000));
     };
     match run / 2 % 3 {
         0 => {
