@@ -1,7 +1,9 @@
 //! From whatever a file holds to the types that pipelines start from.
 
+use crate::display::DisplayHints;
 use crate::error::{Error, Result};
 use crate::memory;
+use crate::picture::Picture;
 use crate::pixels::Pixels;
 use crate::raster::{Layout, Number, Raster};
 use hcv::{Image, Pixel, Scalar};
@@ -51,33 +53,16 @@ impl Pixels {
         }
     }
 
-    /// The BT.601 luma, scaled as by [`to_rgb8`](Self::to_rgb8).
+    /// [`Picture::to_gray8`] without the file's display hints.
+    #[deprecated(note = "call `to_gray8` on the `Picture`, which knows the file's range, inversion and colour table")]
     pub fn to_gray8(&self) -> Result<Image<u8>, Error> {
-        if let Pixels::U8(image) = self {
-            return Ok(image.clone());
-        }
-        let byte = self.byte_scale()?;
-        self.mapped(|colour| byte(luma(colour)))
+        Picture::from(self.clone()).to_gray8()
     }
 
-    /// `u8` samples are kept and `u16` are divided by 257. Other types have no natural white, so they are stretched
-    /// from their least finite value to their greatest. Grey is repeated.
-    ///
-    /// ```
-    /// use hcv::Image;
-    /// use hcv_io::Pixels;
-    ///
-    /// let floats = Pixels::from(Image::from_vec([3, 1], vec![-1.0f32, 0.0, 4.0])?);
-    /// assert_eq!(floats.to_rgb8()?.pixels()?, [[0; 3], [51; 3], [255; 3]]);
-    /// assert_eq!(floats.to_gray8()?.pixels()?, [0, 51, 255]);
-    /// # Ok::<(), Box<dyn std::error::Error>>(())
-    /// ```
+    /// [`Picture::to_rgb8`] without the file's display hints.
+    #[deprecated(note = "call `to_rgb8` on the `Picture`, which knows the file's range, inversion and colour table")]
     pub fn to_rgb8(&self) -> Result<Image<[u8; 3]>, Error> {
-        if let Pixels::Rgb8(image) = self {
-            return Ok(image.clone());
-        }
-        let byte = self.byte_scale()?;
-        self.mapped(|colour| colour.map(&byte))
+        Picture::from(self.clone()).to_rgb8()
     }
 
     fn colours<T>(&self, convert: impl Fn([f64; 3]) -> T) -> Result<Vec<T>> {
@@ -96,20 +81,82 @@ impl Pixels {
         Ok(Image::from_vec(self.shape(), self.colours(convert)?)?)
     }
 
-    fn byte_scale(&self) -> Result<impl Fn(f64) -> u8> {
-        let (black, white) = match self.layout().number {
-            Number::U8 => (0.0, 255.0),
-            Number::U16 => (0.0, 65535.0),
+    /// The values that are black and white where the file names none.
+    fn natural_range(&self) -> Result<[f64; 2]> {
+        match self.layout().number {
+            Number::U8 => Ok([0.0, 255.0]),
+            Number::U16 => Ok([0.0, 65535.0]),
             _ => {
-                let range = Cell::new((f64::MAX, f64::MIN));
-                let widen = |(least, greatest): (f64, f64), value: f64| (least.min(value), greatest.max(value));
+                let range = Cell::new([f64::MAX, f64::MIN]);
+                let widen = |[least, greatest]: [f64; 2], value: f64| [least.min(value), greatest.max(value)];
                 self.colours(|colour| {
                     range.set(colour.into_iter().filter(|v| v.is_finite()).fold(range.get(), widen))
                 })?;
-                range.get()
+                Ok(range.get())
             }
-        };
-        let gain = if white > black { 255.0 / (white - black) } else { 0.0 };
-        Ok(move |value: f64| ((value - black) * gain + 0.5) as u8)
+        }
+    }
+}
+
+/// Each conversion runs at once, on the host, and drops alpha.
+impl Picture {
+    /// The measured values, as by [`Pixels::to_gray_f32`].
+    pub fn to_gray_f32(&self) -> Result<Image<f32>, Error> {
+        self.pixels.to_gray_f32()
+    }
+
+    /// The measured values, as by [`Pixels::to_rgb_f32`].
+    pub fn to_rgb_f32(&self) -> Result<Image<[f32; 3]>, Error> {
+        self.pixels.to_rgb_f32()
+    }
+
+    /// The BT.601 luma of what [`to_rgb8`](Self::to_rgb8) shows.
+    pub fn to_gray8(&self) -> Result<Image<u8>, Error> {
+        match (&self.pixels, self.table()) {
+            (Pixels::U8(image), _) if self.display == DisplayHints::default() => Ok(image.clone()),
+            (_, Some(table)) => self.looked_up(&table.map(|colour| (luma(colour.map(f64::from)) + 0.5) as u8)),
+            (pixels, None) => {
+                let byte = self.byte_scale()?;
+                pixels.mapped(|colour| byte(luma(colour)))
+            }
+        }
+    }
+
+    /// The picture as its [`display`](Self::display) hints show it.
+    ///
+    /// Without a range, `u8` samples are kept and `u16` are divided by 257. Other types have no natural white, so they
+    /// are stretched from their least finite value to their greatest. Without a table, grey is repeated.
+    ///
+    /// ```
+    /// let floats = hcv_io::Picture::from(hcv::Image::from_vec([3, 1], vec![-1.0f32, 0.0, 4.0])?);
+    /// assert_eq!(floats.to_rgb8()?.pixels()?, [[0; 3], [51; 3], [255; 3]]);
+    /// assert_eq!(floats.to_gray8()?.pixels()?, [0, 51, 255]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn to_rgb8(&self) -> Result<Image<[u8; 3]>, Error> {
+        match (&self.pixels, self.table()) {
+            (Pixels::Rgb8(image), _) if self.display == DisplayHints::default() => Ok(image.clone()),
+            (_, Some(table)) => self.looked_up(table),
+            (pixels, None) => {
+                let byte = self.byte_scale()?;
+                pixels.mapped(|colour| colour.map(&byte))
+            }
+        }
+    }
+
+    fn table(&self) -> Option<&[[u8; 3]; 256]> {
+        self.display.table.as_deref().filter(|_| self.pixels.channels() < 3)
+    }
+
+    fn looked_up<T: Pixel>(&self, table: &[T; 256]) -> Result<Image<T>> {
+        let byte = self.byte_scale()?;
+        self.pixels.mapped(|[grey, ..]| table[usize::from(byte(grey))])
+    }
+
+    fn byte_scale(&self) -> Result<impl Fn(f64) -> u8> {
+        let [least, greatest] = self.display.range.map_or_else(|| self.pixels.natural_range(), Ok)?;
+        let gain = if greatest > least { 255.0 / (greatest - least) } else { 0.0 };
+        let flip = if self.display.inverted { u8::MAX } else { 0 };
+        Ok(move |value: f64| ((value - least) * gain + 0.5) as u8 ^ flip)
     }
 }

@@ -7,7 +7,7 @@
 //! # let (input, output) = (folder.path().join("in.png"), folder.path().join("out.pfm"));
 //! # hcv_io::write(&input, hcv::Image::from_vec([2, 1], vec![[9u8, 9, 9], [0, 0, 250]])?)?;
 //! let picture = hcv_io::read(&input)?;
-//! let gray = picture.pixels.to_gray_f32()?;
+//! let gray = picture.to_gray_f32()?;
 //! assert_eq!(gray.pixels()?, [9.0, 28.5]);
 //! hcv_io::write(&output, picture.with_pixels(gray))?; // with the input's spacing and orientation
 //! # Ok::<(), Box<dyn std::error::Error>>(())
@@ -20,6 +20,7 @@
 #![cfg_attr(not(all(feature = "tiff", feature = "nifti", feature = "dicom")), allow(dead_code))]
 
 mod convert;
+mod display;
 mod distinct;
 mod draft;
 mod error;
@@ -29,12 +30,14 @@ mod list;
 mod memory;
 mod picture;
 mod pixels;
+mod planes;
 mod raster;
 mod read;
 mod vector;
 mod write;
 pub mod y4m;
 
+pub use display::DisplayHints;
 pub use distinct::check_distinct;
 pub use draft::Draft;
 pub use error::{Error, ErrorKind};
@@ -42,5 +45,6 @@ pub use format::Format;
 pub use list::list_images;
 pub use picture::{Orientation, Picture, Space};
 pub use pixels::Pixels;
+pub use planes::Index;
 pub use read::{read, read_all, read_nth};
 pub use write::write;

@@ -1,8 +1,12 @@
 //! Pixels with their size and place in the world.
 
+use crate::display::DisplayHints;
 use crate::error::Result;
 use crate::pixels::Pixels;
+use crate::planes::Index;
 use crate::raster::Raster;
+use hcv::Shape;
+use std::array::from_fn;
 
 /// What a file holds. Made from an `Image` or from [`Pixels`] with `into()`.
 #[derive(Clone, Debug)]
@@ -15,8 +19,14 @@ pub struct Picture {
     pub spacing: Option<[f64; 3]>,
     /// Where the grid lies, if the file says.
     pub orientation: Option<Orientation>,
-    /// The number and description of a DICOM series, to tell it from the others in its folder. It is never written.
+    /// Which series, time point and channel of its file it is. It is never written.
+    pub index: Index,
+    /// The name of its series: a DICOM series' number and description, or an OME image's name. It is never written.
     pub series: Option<String>,
+    /// The name of its channel, if the file says. It is never written.
+    pub channel_name: Option<String>,
+    /// How to show the pixels.
+    pub display: DisplayHints,
 }
 
 /// Places a grid in a world whose axes point to the patient's right, front and top (RAS), as NIfTI's do.
@@ -72,10 +82,68 @@ impl Orientation {
 }
 
 impl Picture {
-    /// Other pixels on the same grid: a result that keeps its input's spacing and orientation.
+    /// A result on the same grid, with its input's spacing, orientation, index and names. It has other values, so it
+    /// has no display hints.
+    ///
+    /// Pixels of another shape lie on an unknown grid, and get no spacing and no orientation. Place those with
+    /// [`with_cropped`](Self::with_cropped) or [`with_resized`](Self::with_resized).
     #[must_use]
     pub fn with_pixels(&self, pixels: impl Into<Pixels>) -> Picture {
-        Picture { pixels: pixels.into(), ..self.clone() }
+        let result = Picture { pixels: pixels.into(), display: DisplayHints::default(), ..self.clone() };
+        if result.pixels.shape() == self.pixels.shape() {
+            return result;
+        }
+        Picture { spacing: None, orientation: None, ..result }
+    }
+
+    /// As [`with_pixels`](Self::with_pixels), for a crop whose first pixel is this picture's pixel `first`.
+    ///
+    /// ```
+    /// use hcv_io::{Orientation, Picture};
+    ///
+    /// let image = hcv::Image::from_fn([40, 40], |x, _, _| x as u8);
+    /// let mut scan = Picture::from(&image);
+    /// scan.spacing = Some([0.5; 3]);
+    /// scan.orientation = Some(Orientation::new([0.0; 3], [[-1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]]));
+    /// let part = image.crop([20, 4, 0], [8, 8]);
+    /// assert_eq!(scan.with_pixels(&part).orientation, None);
+    /// assert_eq!(scan.with_cropped([20, 4, 0], &part).orientation.unwrap().origin, [-10.0, 2.0, 0.0]);
+    /// ```
+    #[must_use]
+    pub fn with_cropped(&self, first: [usize; 3], pixels: impl Into<Pixels>) -> Picture {
+        self.on_grid(first.map(|place| place as f64), [1.0; 3], pixels.into())
+    }
+
+    /// As [`with_pixels`](Self::with_pixels), for pixels that cover the same field from edge to edge, as those of
+    /// `hcv_vision::resize` do.
+    ///
+    /// ```
+    /// use hcv_io::{Orientation, Picture};
+    ///
+    /// let mut scan = Picture::from(hcv::Image::from_fn([40, 40], |_, _, _| 0u8));
+    /// scan.spacing = Some([0.5; 3]);
+    /// scan.orientation = Some(Orientation::new([0.0; 3], [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]]));
+    /// let small = scan.with_resized(hcv::Image::from_fn([20, 10], |_, _, _| 0u8));
+    /// assert_eq!(small.spacing, Some([1.0, 2.0, 0.5]));
+    /// assert_eq!(small.orientation.unwrap().origin, [0.25, 0.75, 0.0]);
+    /// ```
+    #[must_use]
+    pub fn with_resized(&self, pixels: impl Into<Pixels>) -> Picture {
+        let pixels = pixels.into();
+        let extents = |Shape { width, height, depth }| [width, height, depth].map(|extent| extent as f64);
+        let (old, new) = (extents(self.pixels.shape()), extents(pixels.shape()));
+        let steps = from_fn(|axis| old[axis] / new[axis]);
+        self.on_grid(steps.map(|step| (step - 1.0) / 2.0), steps, pixels)
+    }
+
+    /// The new grid's first centre and its steps are in this picture's pixels.
+    fn on_grid(&self, first: [f64; 3], steps: [f64; 3], pixels: Pixels) -> Picture {
+        let spacing = self.spacing.map(|spacing| from_fn(|axis| spacing[axis] * steps[axis]));
+        let orientation = self.orientation.zip(self.spacing).map(|(old, spacing)| {
+            let shift = |i: usize| (0..3).map(|axis| first[axis] * spacing[axis] * old.axes[axis][i]).sum::<f64>();
+            Orientation { origin: from_fn(|i| old.origin[i] + shift(i)), ..old }
+        });
+        Picture { spacing, orientation, ..self.with_pixels(pixels) }
     }
 
     pub(crate) fn from_raster(raster: Raster) -> Result<Picture> {
@@ -85,7 +153,15 @@ impl Picture {
 
 impl<T: Into<Pixels>> From<T> for Picture {
     fn from(pixels: T) -> Picture {
-        Picture { pixels: pixels.into(), spacing: None, orientation: None, series: None }
+        Picture {
+            pixels: pixels.into(),
+            spacing: None,
+            orientation: None,
+            index: Index::default(),
+            series: None,
+            channel_name: None,
+            display: DisplayHints::default(),
+        }
     }
 }
 

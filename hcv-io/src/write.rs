@@ -28,7 +28,7 @@ impl Draft {
     /// draft.write_picture(hcv::Image::from_vec([2, 1], vec![0u8, 255])?)?;
     /// assert!(!path.exists());
     /// draft.commit()?;
-    /// assert_eq!(hcv_io::read(&path)?.pixels.to_gray8()?.pixels()?, [0, 255]);
+    /// assert_eq!(hcv_io::read(&path)?.to_gray8()?.pixels()?, [0, 255]);
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn write_picture(&mut self, picture: impl Into<Picture>) -> Result<(), Error> {

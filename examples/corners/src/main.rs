@@ -54,11 +54,12 @@ fn builder(device: Option<Device>) -> Result<RuntimeBuilder> {
 }
 
 fn read(path: &Path) -> Result<Image<[u8; 3]>> {
-    let pixels = hcv_io::read(path)?.pixels;
+    let picture = hcv_io::read(path)?;
+    let pixels = &picture.pixels;
     if pixels.shape().depth != 1 {
         return Err(format!("{} is a volume of {}, and a flat image is needed", path.display(), pixels.shape()).into());
     }
-    Ok(pixels.to_rgb8()?)
+    Ok(picture.to_rgb8()?)
 }
 
 fn run(options: &Options) -> Result {

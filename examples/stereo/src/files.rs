@@ -11,7 +11,7 @@ const PNG_SCALE: usize = 256;
 
 /// Grey and 16-bit files become 8-bit colour.
 pub fn read_pair(left: &Path, right: &Path) -> Result<Pair> {
-    let view = |path| hcv_io::read(path)?.pixels.to_rgb8();
+    let view = |path| hcv_io::read(path)?.to_rgb8();
     Pair::new(view(left)?, view(right)?)
         .map_err(|cause| format!("cannot match {} with {}: {cause}", left.display(), right.display()).into())
 }
@@ -19,11 +19,12 @@ pub fn read_pair(left: &Path, right: &Path) -> Result<Pair> {
 /// Reads the truth for views of `shape`, as [`Truth::new`] takes it.
 pub fn read_truth(truth: &Path, scale: f32, mask: Option<&Path>, shape: Shape) -> Result<Truth> {
     let read = |path: &Path| -> Result<_> {
-        let pixels = hcv_io::read(path)?.pixels;
+        let picture = hcv_io::read(path)?;
+        let pixels = &picture.pixels;
         if pixels.shape() != shape {
             return Err(format!("{} is {}, but the views are {shape}", path.display(), pixels.shape()).into());
         }
-        Ok(pixels)
+        Ok(picture)
     };
     let mask = mask.map(read).transpose()?.map(|mask| mask.to_gray8()).transpose()?;
     Ok(Truth::new(&read(truth)?.to_gray_f32()?, scale, mask.as_ref()))

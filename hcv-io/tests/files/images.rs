@@ -108,13 +108,13 @@ fn conversions_scale_by_type() {
     fn row<T: hcv::Pixel>(values: &[T]) -> Image<T> {
         Image::from_vec([values.len(), 1], values.into()).unwrap()
     }
-    let bytes = |pixels: Pixels| pixels.to_gray8().unwrap().into_vec().unwrap();
+    let bytes = |pixels: Pixels| hcv_io::Picture::from(pixels).to_gray8().unwrap().into_vec().unwrap();
     assert_eq!(bytes(row(&[0u16, 257, 65535]).into()), [0, 1, 255]);
     assert_eq!(bytes(row(&[-100i16, -80, 0]).into()), [0, 51, 255]);
     assert_eq!(bytes(row(&[1.0, f32::NAN, 2.0, f32::INFINITY]).into()), [0, 0, 255, 255]);
     assert_eq!(bytes(row(&[4f32, 4.0]).into()), [0, 0]);
     assert_eq!(bytes(row(&[[255u8, 0, 0, 9], [7, 7, 7, 0]]).into()), [76, 7]);
-    assert_eq!(Pixels::from(row(&[[5u8, 200]])).to_rgb8().unwrap().pixels().unwrap(), [[5; 3]]);
+    assert_eq!(hcv_io::Picture::from(row(&[[5u8, 200]])).to_rgb8().unwrap().pixels().unwrap(), [[5; 3]]);
     assert_eq!(gray(&row(&[[0u16, 1000, 0], [999; 3]]).into()), [587.0, 999.0]);
 }
 

@@ -103,7 +103,7 @@ fn tiles_are_assembled_plane_by_plane() {
         (Tag::StripOffsets, &starts),
         (Tag::StripByteCounts, &[4; 6]),
     ];
-    let colours = read_bytes(&pages(&[&samples], "", &tags)).unwrap().pixels.to_rgb8().unwrap();
+    let colours = read_bytes(&pages(&[&samples], "", &tags)).unwrap().to_rgb8().unwrap();
     assert_eq!(colours.pixels().unwrap(), [[0, 8, 16], [1, 9, 17], [4, 12, 20]]);
 }
 
