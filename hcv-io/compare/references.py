@@ -45,7 +45,7 @@ def by_pillow(path: Path) -> Reference:
 def by_tifffile(path: Path) -> Reference:
     with tifffile.TiffFile(path) as file:
         page, series = file.pages.first, file.series[0]
-        is_plain = page.photometric in (1, 2) and page.bitspersample >= 8 and page.compression != 7
+        is_plain = (page.photometric in (0, 1, 2) or file.is_imagej) and page.bitspersample >= 8 and page.compression != 7
         if not is_plain or page.tags.valueof(274, 1) != 1:
             return by_pillow(path)
         values, axes = series.asarray(), series.axes

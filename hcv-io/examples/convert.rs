@@ -1,7 +1,7 @@
 //! `convert INPUT OUTPUT…` writes an image or volume in other formats. Of several pictures, each gets its number.
 //! A Y4M video gives each plane of each frame.
 
-use hcv_io::{Picture, y4m};
+use hcv_io::{Index, Picture, y4m};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -26,7 +26,10 @@ fn convert(input: &Path, outputs: &[PathBuf]) -> Result {
             let path = if pictures.len() > 1 { output.with_file_name(numbered) } else { output.clone() };
             hcv_io::check_distinct([input], [&path])?;
             hcv_io::write(&path, picture)?;
-            println!("{}: {}", path.display(), picture.pixels.shape());
+            let Index { series, time, channel, .. } = picture.index;
+            let spacing = picture.spacing.map(|[x, y, z]| format!(", spacing {x} {y} {z}")).unwrap_or_default();
+            let shape = picture.pixels.shape();
+            println!("{}: {shape}, series {series}, time {time}, channel {channel}{spacing}", path.display());
         }
     }
     Ok(())

@@ -8,7 +8,8 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 /// Fails if an output is one of the inputs or another of the outputs, by any name: a link, a hard link or an open
-/// descriptor. An input that is a folder stands for the DICOM files in it and below it.
+/// descriptor. An input that is a folder stands for the DICOM files in it and below it, and a file named
+/// `.ome.*` or `.ome` for its whole set.
 ///
 /// ```
 /// # let temporary = tempfile::tempdir()?;
@@ -27,9 +28,13 @@ pub fn check_distinct(
     hcv::__private::check_distinct(files, outputs).map_err(|(output, cause)| Error::from(cause).writing(&output))
 }
 
+#[cfg_attr(not(feature = "tiff"), allow(unused_mut))]
 fn files_of(input: &Path) -> Vec<PathBuf> {
     if !input.is_dir() {
-        return vec![input.into()];
+        let mut files = vec![input.into()];
+        #[cfg(feature = "tiff")]
+        files.extend(crate::formats::tiff::others_of_set(input));
+        return files;
     }
     files_below(input).into_iter().filter(|path| path.is_file() && is_dicom(path)).collect()
 }

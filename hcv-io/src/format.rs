@@ -26,6 +26,10 @@ pub enum Format {
     Nifti,
     /// DICOM, which is only read.
     Dicom,
+    /// BMP, which is only read.
+    Bmp,
+    /// WebP, which is only read.
+    WebP,
 }
 
 const ENDINGS: [(&str, Format); 11] = [
@@ -48,6 +52,11 @@ pub(crate) const GZIP: &[u8] = b"\x1f\x8b";
 
 pub(crate) fn ends_with(path: &Path, ending: &str) -> bool {
     path.to_string_lossy().to_lowercase().ends_with(ending)
+}
+
+pub(crate) fn is_xml(start: &[u8]) -> bool {
+    let text = start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(start);
+    text.starts_with(b"<?xml") || text.starts_with(b"<OME")
 }
 
 impl Format {
@@ -80,11 +89,13 @@ impl Format {
             [2 | 8, 0, _, 0, ..] => Ok(Format::Dicom),
             _ if has(0, b"YUV4MPEG2") => Err(error!(Unsupported, "it is a Y4M video, and not an image")),
             _ if has(0, b"GIF8") => foreign("GIF"),
-            _ if has(0, b"BM") && has(6, &[0; 4]) => foreign("BMP"),
-            _ if has(8, b"WEBP") => foreign("WebP"),
+            _ if has(0, b"BM") && has(6, &[0; 4]) => Ok(Format::Bmp),
+            _ if has(0, b"RIFF") && has(8, b"WEBP") => Ok(Format::WebP),
+            // An OME-TIFF set may keep its XML in a companion file.
+            _ if is_xml(start) => Ok(Format::Tiff),
             _ if has(4, b"ftyp") => foreign("HEIF, AVIF or MP4"),
             _ if has(4, b"jP  ") => foreign("JPEG 2000"),
-            _ => Err(error!(Unsupported, "it is not a PNG, JPEG, PNM, PFM, TIFF, NIfTI or DICOM file")),
+            _ => Err(error!(Unsupported, "it is not a PNG, JPEG, BMP, WebP, PNM, PFM, TIFF, NIfTI or DICOM file")),
         }
     }
 

@@ -1,4 +1,4 @@
-//! Image, volume and video files for `hcv`: PNG, JPEG, PNM, PFM, TIFF, NIfTI, DICOM and Y4M.
+//! Image, volume and video files for `hcv`: PNG, JPEG, BMP, WebP, PNM, PFM, TIFF, NIfTI, DICOM and Y4M.
 //!
 //! A file gives its right values or an error that names the cause, and is written whole or not at all.
 //!

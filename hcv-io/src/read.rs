@@ -6,20 +6,21 @@ use crate::formats::{self, Wanted};
 use crate::memory;
 use crate::picture::Picture;
 use crate::raster::MAX_BYTES;
+use image::ImageFormat;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
 /// Reads an image or a volume from a file, or from a folder of DICOM files. The content decides the format.
 ///
-/// It applies EXIF orientation, palettes, rescale slopes and byte order. Where there are several pictures, the error
+/// It applies EXIF orientation, palettes, calibrations, rescale slopes and byte order. Where there are several pictures, the error
 /// says what they are.
 pub fn read(path: impl AsRef<Path>) -> Result<Picture, Error> {
     Ok(pictures(path.as_ref(), Wanted::One)?.swap_remove(0))
 }
 
-/// As [`read`], for what may hold several pictures: the volumes of a 4-D NIfTI file, the channels and time points of a
-/// TIFF stack, or the series of a DICOM folder. There is at least one.
+/// As [`read`], for what may hold several pictures: the volumes of a 4-D NIfTI file, the positions, time points and
+/// channels of a TIFF stack, the frames of an animation, or the series of a DICOM folder. There is at least one.
 ///
 /// ```
 /// # let temporary = tempfile::tempdir()?;
@@ -42,17 +43,22 @@ pub fn read_nth(path: impl AsRef<Path>, index: usize) -> Result<Picture, Error> 
     pictures.into_iter().nth(index).ok_or_else(absent)
 }
 
-#[cfg_attr(not(any(feature = "tiff", feature = "nifti", feature = "dicom")), allow(unused_variables))]
 fn pictures(path: &Path, wanted: Wanted) -> Result<Vec<Picture>> {
     let decode = || {
         let (format, content) = if path.is_dir() { (Format::Dicom, Vec::new()) } else { load(path)? };
         let one = |raster| Ok(vec![Picture::from_raster(raster)?]);
         match format {
-            Format::Png | Format::Pnm => one(formats::lossless::decode(&content, format)?),
+            Format::Png => match formats::apng::decode(&content, wanted)? {
+                Some(frames) => Ok(frames),
+                None => one(formats::lossless::decode(&content, ImageFormat::Png)?),
+            },
+            Format::Bmp => one(formats::lossless::decode(&content, ImageFormat::Bmp)?),
+            Format::WebP => formats::webp::decode(&content, wanted),
+            Format::Pnm => Ok(vec![formats::pnm::decode(&content)?]),
             Format::Jpeg => one(formats::jpeg::decode(&content)?),
             Format::Pfm => one(formats::pfm::decode(&content)?),
             #[cfg(feature = "tiff")]
-            Format::Tiff => formats::tiff::decode(content, wanted),
+            Format::Tiff => formats::tiff::decode(content, path, wanted),
             #[cfg(feature = "nifti")]
             Format::Nifti => formats::nifti::decode(&content, wanted),
             #[cfg(feature = "dicom")]

@@ -11,7 +11,7 @@ use std::path::Path;
 /// Writes an `Image`, [`Pixels`](crate::Pixels) or a [`Picture`], whole or not at all. The name decides the format.
 ///
 /// A pending image is evaluated. Pixels are never converted: a type that the format cannot hold is an error. TIFF and
-/// NIfTI keep spacing and orientation.
+/// NIfTI keep spacing and orientation, and TIFF keeps the display hints.
 pub fn write(path: impl AsRef<Path>, picture: impl Into<Picture>) -> Result<(), Error> {
     let mut draft = Draft::create(path)?;
     draft.write_picture(picture)?;
@@ -45,14 +45,15 @@ impl Draft {
         }
         let raster = picture.pixels.raster()?;
         match format {
-            Format::Png | Format::Pnm => formats::lossless::encode(&raster, format, self),
+            Format::Png => formats::lossless::encode_png(&raster, self),
+            Format::Pnm => formats::pnm::encode(raster, &picture.display, self),
             Format::Jpeg => formats::jpeg::encode(&raster, self),
             Format::Pfm => formats::pfm::encode(raster, self),
             #[cfg(feature = "tiff")]
             Format::Tiff => formats::tiff::encode(picture, self),
             #[cfg(feature = "nifti")]
             Format::Nifti => formats::nifti::encode(picture, ends_with(&self.path, ".gz"), self),
-            Format::Dicom => unreachable!("no name stands for DICOM"),
+            Format::Bmp | Format::WebP | Format::Dicom => unreachable!("no name stands for a format that is only read"),
             #[cfg(not(all(feature = "tiff", feature = "nifti")))]
             _ => Err(format.left_out()),
         }
@@ -69,7 +70,7 @@ fn check_fit(layout: Layout, format: Format, path: &Path) -> Result {
         Format::Pnm if ends_with(path, ".ppm") => (whole && channels == 3, "PPM holds flat RGB images of u8 or u16"),
         Format::Pnm => (whole && opaque, "PNM holds flat grey or RGB images of u8 or u16"),
         Format::Pfm => (number == Number::F32 && opaque, "PFM holds flat images of f32 or [f32; 3]"),
-        Format::Tiff | Format::Nifti | Format::Dicom => return Ok(()),
+        Format::Tiff | Format::Nifti | Format::Bmp | Format::WebP | Format::Dicom => return Ok(()),
     };
     if fits && shape.depth == 1 {
         return Ok(());

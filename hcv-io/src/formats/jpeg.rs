@@ -15,7 +15,7 @@ const QUALITY: u8 = 95;
 /// A block of 64 pixels takes a bit at least, and subsampling can halve the blocks.
 const MOST_PIXELS_IN_A_BYTE: usize = 1024;
 
-fn refusal(error: DecodeErrors) -> Error {
+pub fn refusal(error: DecodeErrors) -> Error {
     match error {
         _ if error.is_recoverable_eof() => Error::truncated(),
         DecodeErrors::Unsupported(variant) => error!(Unsupported, "JPEG: {variant:?}"),

@@ -1,7 +1,6 @@
-//! PNG and PNM, through the `image` crate.
+//! PNG and BMP, through the `image` crate.
 
 use crate::error::{Error, Result, error};
-use crate::format::Format;
 use crate::memory;
 use crate::raster::{Layout, MAX_BYTES, Number, Raster};
 use image::codecs::png::PngEncoder;
@@ -17,9 +16,11 @@ pub fn failure(error: ImageError) -> Error {
     }
 }
 
-pub fn decode(content: &[u8], format: Format) -> Result<Raster<'static>> {
-    let format = if format == Format::Png { ImageFormat::Png } else { ImageFormat::Pnm };
-    let mut decoder = ImageReader::with_format(Cursor::new(content), format).into_decoder().map_err(failure)?;
+pub fn decode(content: &[u8], format: ImageFormat) -> Result<Raster<'static>> {
+    raster(ImageReader::with_format(Cursor::new(content), format).into_decoder().map_err(failure)?)
+}
+
+pub fn raster(mut decoder: impl ImageDecoder) -> Result<Raster<'static>> {
     let ((width, height), colour) = (decoder.dimensions(), decoder.color_type());
     let number = if colour.bytes_per_pixel() == colour.channel_count() { Number::U8 } else { Number::U16 };
     let layout = Layout::new([width as usize, height as usize], number, colour.channel_count().into());
@@ -38,16 +39,10 @@ pub fn colour_type(layout: Layout) -> Colour {
     by_channels[layout.channels - 1]
 }
 
-pub fn encode(raster: &Raster, format: Format, output: &mut dyn Write) -> Result {
+pub fn encode_png(raster: &Raster, output: &mut dyn Write) -> Result {
     let layout = raster.layout;
     let (width, height) = (layout.shape.width as u32, layout.shape.height as u32);
-    if format == Format::Png {
-        // The library compresses into a growing buffer, and may do it twice. It copies samples of 16 bits first.
-        memory::expect_need((3 + layout.number.size()) * raster.bytes.len())?;
-        return PngEncoder::new(output).write_image(&raster.bytes, width, height, colour_type(layout)).map_err(failure);
-    }
-    // The crate's PNM encoder has no 16-bit colour.
-    let (magic, white) = (if layout.channels == 1 { 5 } else { 6 }, (1 << (8 * layout.number.size())) - 1);
-    writeln!(output, "P{magic}\n{width} {height}\n{white}")?;
-    Ok(output.write_all(&Raster::new(layout, &*raster.bytes).with_byte_order(true)?.bytes)?)
+    // The library compresses into a growing buffer, and may do it twice. It copies samples of 16 bits first.
+    memory::expect_need((3 + layout.number.size()) * raster.bytes.len())?;
+    PngEncoder::new(output).write_image(&raster.bytes, width, height, colour_type(layout)).map_err(failure)
 }

@@ -1,5 +1,7 @@
 //! One module for each format library.
 
+mod animation;
+pub mod apng;
 #[cfg(feature = "dicom")]
 pub mod dicom;
 pub mod jpeg;
@@ -7,8 +9,10 @@ pub mod lossless;
 #[cfg(feature = "nifti")]
 pub mod nifti;
 pub mod pfm;
+pub mod pnm;
 #[cfg(feature = "tiff")]
 pub mod tiff;
+pub mod webp;
 
 use crate::error::{Result, error};
 use std::fmt::Display;

@@ -1,4 +1,4 @@
-//! PNG, JPEG, PNM and PFM, and the conversions.
+//! PNG, JPEG, BMP, WebP, PNM and PFM, and the conversions.
 
 use crate::support::*;
 use hcv::Image;
@@ -128,4 +128,37 @@ fn a_folder_lists_its_images_by_name() {
         std::fs::write(at(name), "").unwrap();
     }
     assert_eq!(hcv_io::list_images(&folder, &[".result.png"]).unwrap(), ["a.nii.gz", "b.TIF", "c.bmp"].map(at));
+}
+
+#[test]
+fn bmp_and_webp_are_read() {
+    let [bmp, webp] = ["discs.bmp", "discs.webp"].map(|name| {
+        assert_no_cut_misleads(&std::fs::read(case(name)).unwrap());
+        hcv_io::read(case(name)).unwrap()
+    });
+    assert_discs(&bmp);
+    assert_same(&webp.pixels, &bmp.pixels);
+}
+
+#[test]
+fn the_maximum_of_a_pnm_scales_only_what_is_shown() {
+    let twelve = hcv_io::read(case("twelve.pgm")).unwrap();
+    assert_eq!(gray(&twelve), [100.0, 4095.0]);
+    assert_eq!(twelve.to_gray8().unwrap().pixels().unwrap(), [6, 255]);
+    assert_eq!(encoded("a.pgm", &twelve), b"P5\n2 1\n4095\n\x00\x64\x0f\xff");
+
+    let pam = b"P7\nWIDTH 1\nHEIGHT 1\nDEPTH 3\nMAXVAL 15\nTUPLTYPE RGB\nENDHDR\n\x01\x05\x0f";
+    for content in [&b"P3\n1 1\n15\n1 5 15\n"[..], b"P6 1 1 15\n\x01\x05\x0f", pam] {
+        let picture = read_bytes(content).unwrap();
+        assert_eq!(picture.to_rgb_f32().unwrap().pixels().unwrap(), [[1.0, 5.0, 15.0]]);
+        assert_eq!(picture.to_rgb8().unwrap().pixels().unwrap(), [[17, 85, 255]]);
+    }
+    assert_refused(read_bytes(b"P2\n1 1\n15\n16\n"), ErrorKind::Invalid, "maximum is 15");
+}
+
+#[test]
+fn a_range_that_some_samples_exceed_is_no_maximum() {
+    let mut picture = hcv_io::Picture::from(Image::from_vec([2, 1], vec![7u16, 5000]).unwrap());
+    picture.display.range = Some([0.0, 4095.0]);
+    assert_eq!(gray(&read_bytes(&encoded("a.pgm", &picture)).unwrap()), [7.0, 5000.0]);
 }

@@ -3,13 +3,18 @@
 #[cfg(feature = "dicom")]
 mod dicom;
 mod drafts;
+mod frames;
 mod images;
 #[cfg(feature = "nifti")]
 mod nifti;
+#[cfg(feature = "tiff")]
+mod ome;
 #[cfg(target_os = "linux")]
 mod outputs;
 #[cfg(all(feature = "tiff", feature = "nifti", feature = "dicom"))]
 mod public;
+#[cfg(feature = "tiff")]
+mod stacks;
 mod support;
 #[cfg(feature = "tiff")]
 mod tiff;

@@ -17,6 +17,18 @@ pub fn data(test: &str) -> Option<PathBuf> {
     folder
 }
 
+/// A simulated file that is laid out as some program or instrument writes it.
+pub fn case(name: &str) -> PathBuf {
+    [env!("CARGO_MANIFEST_DIR"), "tests", "cases", name].iter().collect()
+}
+
+/// The cases of discs have 200 on 10.
+#[track_caller]
+pub fn assert_discs(picture: &Picture) {
+    let levels: std::collections::BTreeSet<_> = gray(picture).into_iter().map(f32::to_bits).collect();
+    assert_eq!((picture.pixels.shape(), levels), ([96, 96].into(), [10.0, 200.0].map(f32::to_bits).into()));
+}
+
 pub fn read_bytes(content: &[u8]) -> Result<Picture, Error> {
     read_bytes_by(hcv_io::read, content)
 }

@@ -1,16 +1,24 @@
 //! Writes TIFF, a page for each slice.
 
-use super::{description::describe, failure};
-use crate::error::Result;
+use super::imagej::describe;
+use crate::error::{Error, Result, error};
 use crate::memory;
 use crate::picture::Picture;
 use crate::pixels::Pixels;
 use bytemuck::Pod;
 use hcv::{Image, Pixel};
 use std::io::{self, Cursor, Seek, SeekFrom, Write};
+use tiff::TiffError;
 use tiff::encoder::colortype::{self, ColorType};
 use tiff::encoder::{Compression, DeflateLevel, Rational, TiffEncoder, TiffValue};
-use tiff::tags::{ExtraSamples, ResolutionUnit, Tag};
+use tiff::tags::{ExtraSamples, PhotometricInterpretation as Photometric, ResolutionUnit, Tag};
+
+fn failure(error: TiffError) -> Error {
+    match error {
+        TiffError::IoError(error) => error.into(),
+        _ => error!(Invalid, "TIFF: {error}"),
+    }
+}
 
 /// The encoder seeks, which a pipe cannot, so the file is made in memory. Running out of that is an error.
 #[derive(Default)]
@@ -41,6 +49,21 @@ fn resolution(spacing: f64) -> Rational {
     if spacing < 1.0 { Rational { n: larger, d: smaller } } else { Rational { n: smaller, d: larger } }
 }
 
+/// The tags that show grey as ImageJ's tables do: the photometric interpretation, and any colour map.
+fn grey_tags(picture: &Picture) -> (Photometric, Option<Vec<u16>>) {
+    let inverted = picture.display.inverted;
+    let Some(table) = &picture.display.table else {
+        return (if inverted { Photometric::WhiteIsZero } else { Photometric::BlackIsZero }, None);
+    };
+    let flip = if inverted { 255 } else { 0 };
+    let map = (0..3 * 256).map(|entry| u16::from(table[(entry % 256) ^ flip][entry / 256]) * 257).collect();
+    // Other readers expect a palette to have an entry for each value.
+    (
+        if matches!(picture.pixels, Pixels::U8(_)) { Photometric::RGBPalette } else { Photometric::BlackIsZero },
+        Some(map),
+    )
+}
+
 fn pages<C: ColorType<Inner: Pod>>(image: &Image<impl Pixel + Pod>, picture: &Picture) -> Result<Vec<u8>>
 where
     [C::Inner]: TiffValue,
@@ -51,10 +74,17 @@ where
     let compression = Compression::Deflate(DeflateLevel::Fast);
     let mut encoder = TiffEncoder::new(&mut file).map_err(failure)?.with_compression(compression);
     let mut description = describe(picture);
+    let (photometric, map) = grey_tags(picture);
     for slice in image.pixels()?.chunks_exact(shape.width * shape.height) {
         let mut page = encoder.new_image::<C>(shape.width as u32, shape.height as u32).map_err(failure)?;
         if channels.is_multiple_of(2) {
             page.extra_samples(&[ExtraSamples::UnassociatedAlpha]).map_err(failure)?;
+        }
+        if channels < 3 {
+            page.encoder().write_tag(Tag::PhotometricInterpretation, photometric.to_u16()).map_err(failure)?;
+            if let Some(map) = &map {
+                page.encoder().write_tag(Tag::ColorMap, &map[..]).map_err(failure)?;
+            }
         }
         if let Some(text) = description.take() {
             page.encoder().write_tag(Tag::ImageDescription, text.as_str()).map_err(failure)?;

@@ -1,104 +1,86 @@
-//! TIFF and BigTIFF, with pages as the slices of a volume.
+//! TIFF and BigTIFF, with the conventions by which microscopy's programs order its pages.
 
-mod description;
+mod calibration;
+mod chunks;
+mod codec;
+mod colour;
+mod directory;
 mod encode;
+mod imagej;
+mod metamorph;
+mod ome;
+mod ome_set;
 mod page;
-mod relabel;
+mod pictures;
+mod plain;
+mod samples;
+mod series;
+mod shaped;
+mod spacing;
 
 pub use encode::encode;
+pub use ome_set::others_of_set;
 
 use super::Wanted;
-use crate::error::{Error, Result, error};
-use crate::memory;
+use crate::error::{Result, error};
+use crate::format::is_xml;
 use crate::picture::Picture;
-use crate::raster::{Layout, MAX_BYTES, Raster};
-use description::Description;
-use hcv::Shape;
-use page::Page;
-use std::collections::HashSet;
-use std::io::Cursor;
-use tiff::TiffError;
-use tiff::decoder::Limits;
+use directory::Directory;
+use page::{ColourMap, Page};
+use series::Series;
+use std::path::Path;
 use tiff::tags::Tag;
 
-type Decoder = tiff::decoder::Decoder<Cursor<Vec<u8>>>;
-
-/// The bits of `NewSubfileType` that mark a thumbnail or a mask.
-const AUXILIARY: u32 = 0b101;
-
-fn failure(error: TiffError) -> Error {
-    match error {
-        TiffError::IoError(error) => error.into(),
-        TiffError::LimitsExceeded => error!(Limit, "a TIFF tag or strip is too large to hold"),
-        TiffError::UnsupportedError(variant) => error!(Unsupported, "TIFF: {variant}"),
-        _ => error!(Invalid, "TIFF: {error}"),
-    }
+/// `content` is that of the file at `path`: a TIFF file, or the XML companion of an OME-TIFF set.
+pub fn decode(content: Vec<u8>, path: &Path, wanted: Wanted) -> Result<Vec<Picture>> {
+    pictures::pictures(series(content, path, wanted)?, wanted)
 }
 
-fn unsigned(decoder: &mut Decoder, tag: Tag, default: u32) -> Result<u32> {
-    Ok(decoder.find_tag_unsigned(tag).map_err(failure)?.unwrap_or(default))
-}
-
-/// Reads every header before any pixel, so that a cut or oversized file is refused at once.
-fn pages(decoder: &mut Decoder, palettes: &HashSet<usize>) -> Result<Vec<Page>> {
-    let mut pages = Vec::new();
-    for index in 0.. {
-        if index == 0 || unsigned(decoder, Tag::NewSubfileType, 0)? & AUXILIARY == 0 {
-            pages.push(Page::describe(decoder, index, palettes.contains(&index))?);
+fn series(content: Vec<u8>, path: &Path, wanted: Wanted) -> Result<Vec<Series>> {
+    if is_xml(&content) {
+        let xml = directory::text(&content);
+        if !ome_set::is_ome(&xml) {
+            return Err(error!(Unsupported, "it is XML, and neither an image nor the companion of an OME-TIFF set"));
         }
-        if !decoder.more_images() {
-            break;
-        }
-        decoder.next_image().map_err(failure)?;
+        return ome::series(&xml, path, Vec::new());
     }
-    let sizes = pages.iter().map(|page| Ok(page.layout.checked_size(1)? as u64));
-    if sizes.sum::<Result<u64>>()? > MAX_BYTES {
-        return Err(error!(Limit, "its {} pages are past the limit of {} GiB", pages.len(), MAX_BYTES >> 30));
+    let chain = directory::directories(content)?;
+    // Micro-Manager also writes ImageJ's description, which knows nothing of positions and other files.
+    if let Some(xml) = ome_set::xml_of(&chain[0])? {
+        return ome::series(&xml, path, chain);
     }
-    Ok(pages)
+    let images = images(&chain)?;
+    let texts = [images[0].texts(Tag::ImageDescription)?, chain[0].texts(Tag::ImageDescription)?].concat();
+    if let Some(text) = texts.iter().find(|text| text.starts_with(imagej::SIGNATURE)) {
+        return Ok(vec![imagej::series(text, &images)?]);
+    } else if images[0].find(metamorph::RECORDS).is_some() {
+        return Ok(vec![metamorph::series(&images)?]);
+    }
+    match shaped::Array::of(&images[0])? {
+        Some(array) if array.describes(&*Page::new(&images[0], ColourMap::Palette)?) => shaped::series(&images),
+        _ => plain::series(&images, wanted),
+    }
 }
 
-pub fn decode(mut content: Vec<u8>, wanted: Wanted) -> Result<Vec<Picture>> {
-    let palettes = relabel::relabel(&mut content)?;
-    let mut limits = Limits::default();
-    limits.intermediate_buffer_size = content.len();
-    let mut decoder = Decoder::new(Cursor::new(content)).map_err(failure)?.with_limits(limits);
-    let description = Description::read(&mut decoder)?;
-    let pages = pages(&mut decoder, &palettes)?;
-
-    let volumes = if pages.iter().all(|page| page.layout == pages[0].layout && page.bands == pages[0].bands) {
-        let volumes = description.volumes(pages.len())?;
-        wanted.allow(volumes.len() * pages[0].bands, "channels or time points of a TIFF stack")?;
-        volumes
-    } else {
-        wanted.allow(pages.len(), "TIFF pages that differ in size or type")?;
-        (0..pages.len()).map(|page| vec![page]).collect()
-    };
-
-    let mut pictures = Vec::new();
-    for slices in volumes {
-        let first = &pages[slices[0]];
-        let mut bands = vec![Vec::new(); first.bands];
-        for &slice in &slices {
-            let bytes = pages[slice].decode(&mut decoder)?.bytes.into_owned();
-            if first.bands > 1 || !bands[0].is_empty() {
-                let share = bytes.len() / first.bands;
-                bands.iter_mut().try_for_each(|band| memory::grow(band, share * slices.len() - band.len()))?;
-            }
-            match &mut bands[..] {
-                [only] if only.is_empty() => *only = bytes,
-                [only] => only.extend(bytes),
-                _ => (bytes.chunks_exact(first.layout.number.size()).zip((0..first.bands).cycle()))
-                    .for_each(|(sample, band)| bands[band].extend_from_slice(sample)),
+/// The directories that are no thumbnail, preview or mask. A preview may have its image as a SubIFD.
+fn images(chain: &[Directory]) -> Result<Vec<Directory>> {
+    let width = |directory: &Directory| directory.integer(Tag::ImageWidth);
+    let mut images = Vec::new();
+    for parent in chain {
+        // Not every writer marks its previews and levels, so the widest of a family is the image.
+        let mut family = Vec::new();
+        for directory in [parent.clone()].into_iter().chain(parent.children()?) {
+            if !directory.is_auxiliary()? {
+                family.push((width(&directory)?, directory));
             }
         }
-        let shape = Shape { depth: slices.len(), ..first.layout.shape };
-        let layout = Layout::new(shape, first.layout.number, first.layout.channels / first.bands);
-        let spacing = description.spacing.map(|[x, y, z]| if first.is_transposed() { [y, x, z] } else { [x, y, z] });
-        for bytes in bands {
-            let picture = Picture::from_raster(Raster::new(layout, bytes))?;
-            pictures.push(Picture { spacing, orientation: description.orientation, ..picture });
+        let widest = family.iter().map(|(width, _)| *width).max();
+        family.retain(|(width, _)| Some(*width) == widest);
+        if family.len() > 1 {
+            return Err(error!(Unsupported, "a TIFF page with several full images in its SubIFDs is not supported"));
         }
+        images.extend(family.into_iter().map(|(_, directory)| directory));
     }
-    Ok(pictures)
+    // A level that was saved on its own keeps its mark.
+    Ok(if images.is_empty() { chain[..1].into() } else { images })
 }

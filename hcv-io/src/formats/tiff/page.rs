@@ -1,158 +1,141 @@
-//! One page of a TIFF file.
+//! One page of a TIFF file, and what its samples mean.
 
-use super::{Decoder, failure, unsigned};
-use crate::error::{Error, Result, error};
-use crate::memory;
+use super::chunks::Chunks;
+use super::codec::Codec;
+use super::colour;
+use super::directory::Directory;
+use super::samples::Coding;
+use crate::display::DisplayHints;
+use crate::error::{Result, error};
 use crate::raster::{Layout, Number, Raster};
-use hcv::Shape;
-use tiff::decoder::{ChunkType, DecodingResult};
-use tiff::tags::{CompressionMethod, PhotometricInterpretation as Photometric, Tag};
+use std::rc::Rc;
+use tiff::tags::{PhotometricInterpretation as Photometric, Tag};
+
+const IMAGE_DEPTH: Tag = Tag::Unknown(32997);
+
+/// What a page's `ColorMap` is.
+#[derive(Clone, Copy, PartialEq)]
+pub enum ColourMap {
+    /// The colours of a picture, whose samples are only indices.
+    Palette,
+    /// A way to show samples that are measurements.
+    Display,
+}
 
 pub struct Page {
-    index: usize,
+    pub chunks: Chunks,
     /// What `decode` gives.
     pub layout: Layout,
-    /// How many grey pictures its samples are: more than one if they are neither colour nor alpha.
-    pub bands: usize,
-    /// What the library gives, once samples of under 8 bits are unpacked.
-    stored: Layout,
-    bits: usize,
-    planar: bool,
+    /// Its samples make no pixel type of grey or colour, so each is a channel.
+    pub has_bands: bool,
     photometric: Photometric,
+    has_palette: bool,
+    is_premultiplied: bool,
     orientation: u8,
 }
 
-fn list(decoder: &mut Decoder, tag: Tag) -> Result<Vec<u64>> {
-    Ok(decoder.find_tag_unsigned_vec(tag).map_err(failure)?.unwrap_or_default())
-}
-
-fn check_length(decoder: &mut Decoder) -> Result {
-    let length = decoder.inner().get_ref().len() as u64;
-    for (starts, sizes) in [(Tag::StripOffsets, Tag::StripByteCounts), (Tag::TileOffsets, Tag::TileByteCounts)] {
-        for (start, size) in list(decoder, starts)?.into_iter().zip(list(decoder, sizes)?) {
-            if start.saturating_add(size) > length {
-                return Err(Error::truncated());
-            } else if size == 0 {
-                return Err(error!(Unsupported, "sparse TIFF, with empty strips or tiles, is not supported"));
-            }
-        }
-    }
-    Ok(())
-}
-
 impl Page {
-    /// Describes the page that the decoder is at.
-    pub fn describe(decoder: &mut Decoder, index: usize, is_palette: bool) -> Result<Page> {
-        let unsupported = |variant: String| error!(Unsupported, "TIFF with {variant} is not supported");
-        let (width, height) = decoder.dimensions().map_err(failure)?;
-        let samples = unsigned(decoder, Tag::SamplesPerPixel, 1)? as usize;
-        let mut first = |tag| Ok::<_, Error>(list(decoder, tag)?.first().copied());
-        let bits = first(Tag::BitsPerSample)?.unwrap_or(1) as usize;
-        let has_alpha = matches!(first(Tag::ExtraSamples)?, Some(1 | 2));
-        let number = match (first(Tag::SampleFormat)?.unwrap_or(1), bits) {
-            (1, 1 | 2 | 4) if samples == 1 => Number::U8,
-            (format @ (1 | 2), _) => {
-                Number::integer(bits, format == 2).ok_or_else(|| unsupported(format!("{bits}-bit samples")))?
+    /// Reads no pixel, but refuses a page that is cut, oversized or of a kind that is not decoded.
+    pub fn new(directory: &Directory, map: ColourMap) -> Result<Rc<Page>> {
+        let unsupported = |variant: &str| Err(error!(Unsupported, "TIFF with {variant} is not supported"));
+        let value = |tag, default| directory.integer(tag).map(|value| value.unwrap_or(default));
+        let common = |tag| match &directory.list(tag)?[..] {
+            [first, others @ ..] if others.iter().any(|other| other != first) => {
+                Err(error!(Unsupported, "TIFF with samples of different types in a pixel is not supported"))
             }
-            (3, 32) => Number::F32,
-            (3, 64) => Number::F64,
-            (3, _) => return Err(unsupported(format!("{bits}-bit floats"))),
-            _ => return Err(unsupported("complex or untyped samples".into())),
+            values => Ok(values.first().copied().unwrap_or(1)),
         };
-        let stored = Layout::new([width as usize, height as usize], number, samples);
+        let (format, bits) = (common(Tag::SampleFormat)?, common(Tag::BitsPerSample)?);
+        let coding = Coding::new(format, bits, value(Tag::Predictor, 1)?, directory.file.big_endian)?;
+        let (width, height) = (value(Tag::ImageWidth, 0)?, value(Tag::ImageLength, 0)?);
+        let stored = Layout::new([width, height], coding.number, value(Tag::SamplesPerPixel, 1)?.min(0xffff));
         stored.checked_size(1)?;
-
-        let code = unsigned(decoder, Tag::PhotometricInterpretation, 1)?;
-        let labelled = Photometric::from_u16(code as u16).unwrap_or(Photometric::BlackIsZero);
-        let photometric = if is_palette { Photometric::RGBPalette } else { labelled };
-        let is_jpeg = unsigned(decoder, Tag::Compression, 1)? == u32::from(CompressionMethod::ModernJPEG.to_u16());
-        let (channels, bands) = match (photometric, samples) {
-            (Photometric::BlackIsZero, 2) if has_alpha => (2, 1),
-            (Photometric::BlackIsZero, _) | (Photometric::WhiteIsZero, 1) => (samples, samples),
-            (Photometric::RGBPalette, 1) if matches!(number, Number::U8 | Number::U16) => (3, 1),
-            (Photometric::RGB, 3) => (3, 1),
-            (Photometric::RGB, 4) if has_alpha || list(decoder, Tag::ExtraSamples)?.is_empty() => (4, 1),
-            (Photometric::YCbCr, 3) if is_jpeg && number == Number::U8 => (3, 1),
-            _ => return Err(unsupported(format!("{photometric:?} colour in {samples} samples"))),
-        };
-        if unsigned(decoder, Tag::FillOrder, 1)? != 1 {
-            return Err(unsupported("reversed fill order".into()));
+        if value(Tag::FillOrder, 1)? != 1 {
+            return unsupported("reversed fill order");
+        } else if value(IMAGE_DEPTH, 1)? > 1 {
+            return unsupported("a volume in one page (ImageDepth)");
         }
-        check_length(decoder)?;
+        let chunks = Chunks::new(directory, stored, coding)?;
 
-        let planar = samples > 1 && unsigned(decoder, Tag::PlanarConfiguration, 1)? == 2;
-        let orientation = unsigned(decoder, Tag::Orientation, 1)? as u8;
-        let mut page = Page { index, layout: stored, bands, stored, bits, planar, photometric, orientation };
-        let shape = if page.is_transposed() { [height as usize, width as usize].into() } else { stored.shape };
-        page.layout = Layout::new(shape, if is_palette { Number::U8 } else { number }, channels);
-        Ok(page)
+        let code = value(Tag::PhotometricInterpretation, 1)?;
+        let Some(photometric) = u16::try_from(code).ok().and_then(Photometric::from_u16) else {
+            return unsupported(&format!("raw sensor data or unknown colours (photometric interpretation {code})"));
+        };
+        let extra = directory.integer(Tag::ExtraSamples)?;
+        let is_whole = matches!(coding.number, Number::U8 | Number::U16);
+        let is_colour_type = is_whole || coding.number == Number::F32;
+        let has_bands = match (photometric, stored.channels) {
+            (Photometric::BlackIsZero | Photometric::WhiteIsZero, 2) => !(is_whole && matches!(extra, Some(1 | 2))),
+            (Photometric::BlackIsZero | Photometric::WhiteIsZero, samples) => samples > 1,
+            (Photometric::RGBPalette, 1) if is_whole || map == ColourMap::Display => false,
+            (Photometric::RGB, 3) => !is_colour_type,
+            (Photometric::RGB, 4) => !(is_colour_type && matches!(extra, None | Some(1 | 2))),
+            (Photometric::RGB, 5..) => true,
+            (Photometric::YCbCr, 3) if chunks.codec == Codec::Jpeg => false,
+            (_, samples) => return unsupported(&format!("{photometric:?} colour in {samples} samples")),
+        };
+        chunks.places()?;
+
+        let has_palette = photometric == Photometric::RGBPalette && map == ColourMap::Palette;
+        let is_premultiplied = !has_bands && stored.channels.is_multiple_of(2) && extra == Some(1);
+        let orientation = value(Tag::Orientation, 1)? as u8;
+        let shape = if (5..=8).contains(&orientation) { [height, width].into() } else { stored.shape };
+        let layout = if has_palette { Layout::new(shape, Number::U8, 3) } else { Layout { shape, ..stored } };
+        Ok(Rc::new(Page { chunks, layout, has_bands, photometric, has_palette, is_premultiplied, orientation }))
+    }
+
+    pub fn directory(&self) -> &Directory {
+        &self.chunks.directory
     }
 
     pub fn is_transposed(&self) -> bool {
         (5..=8).contains(&self.orientation)
     }
 
-    pub fn decode(&self, decoder: &mut Decoder) -> Result<Raster<'static>> {
-        decoder.seek_to_image(self.index).map_err(failure)?;
-        let is_palette = self.photometric == Photometric::RGBPalette;
-        let mut bytes;
-        if self.bits >= 8 && decoder.get_chunk_type() == ChunkType::Tile {
-            bytes = assembled_tiles(decoder, self.stored, if self.planar { self.stored.channels } else { 1 })?;
-        } else {
-            bytes = memory::zeroed(decoder.image_buffer_layout().map_err(failure)?.complete_len)?;
-            decoder.read_image_bytes(&mut bytes).map_err(failure)?;
+    /// The greatest value of an unsigned sample.
+    fn greatest(&self) -> f64 {
+        2f64.powi(self.chunks.coding.bits as i32) - 1.0
+    }
+
+    /// Drawings and documents of a few grey levels are given as they look, from 0 to 255.
+    fn is_drawing(&self) -> bool {
+        matches!(self.chunks.coding.bits, 1 | 2 | 4) && self.layout.channels == 1
+    }
+
+    /// What the page's own tags say.
+    pub fn display(&self, map: ColourMap) -> Result<DisplayHints> {
+        let mut display = DisplayHints::default();
+        if map == ColourMap::Display {
+            display = colour::hints(&colour::palette(&self.directory().list(Tag::ColorMap)?));
         }
-        if self.bits < 8 {
-            bytes = unpacked(&bytes, self.stored.shape.width, self.bits, !is_palette)?;
+        if self.has_palette || self.is_drawing() {
+            return Ok(display);
         }
-        let mut raster = Raster::new(self.stored, bytes);
-        if self.planar {
-            raster = raster.interleaved()?;
+        display.inverted |= self.photometric == Photometric::WhiteIsZero && display.table.is_none();
+        if !self.chunks.coding.bits.is_multiple_of(8) {
+            display.range = Some([0.0, self.greatest()]);
+        } else if self.layout.number == Number::U16 && self.directory().find(Tag::MaxSampleValue).is_some() {
+            // Some writers put 255 for any depth, and some put what is not an integer.
+            let greatest = self.directory().list(Tag::MaxSampleValue).unwrap_or_default().into_iter().max();
+            display.range = greatest.filter(|value| (256..65535).contains(value)).map(|value| [0.0, value as f64]);
         }
-        if is_palette {
-            raster = looked_up(&raster, &list(decoder, Tag::ColorMap)?, self.bits)?;
+        Ok(display)
+    }
+
+    /// The plane that lies `shift` bytes behind the page's own.
+    pub fn decode(&self, shift: usize) -> Result<Raster<'static>> {
+        let mut raster = self.chunks.decode(shift)?;
+        if self.has_palette {
+            raster = colour::looked_up(&raster, &self.directory().list(Tag::ColorMap)?, self.chunks.coding.bits)?;
+        } else if self.is_drawing() {
+            let gain = 255 / self.greatest() as u8;
+            let flip = if self.photometric == Photometric::WhiteIsZero { u8::MAX } else { 0 };
+            raster.bytes.to_mut().iter_mut().for_each(|level| *level = (*level * gain) ^ flip);
         } else if self.photometric == Photometric::YCbCr {
             raster.convert_ycbcr();
+        } else if self.is_premultiplied {
+            colour::unmultiply(&mut raster, if self.layout.number == Number::F32 { 1.0 } else { self.greatest() });
         }
         raster.upright(self.orientation)
     }
-}
-
-/// The library's own assembly lets the bottom tiles of one plane run into the next. It also reads tiles row by row,
-/// which its LZW decoder can mistake for a cut file.
-fn assembled_tiles(decoder: &mut Decoder, stored: Layout, planes: usize) -> Result<Vec<u8>> {
-    let (Shape { width, height, .. }, size) = (stored.shape, stored.pixel_size() / planes);
-    let [tile_width, tile_height] = <[u32; 2]>::from(decoder.chunk_dimensions()).map(|extent| extent as usize);
-    let (across, down) = (width.div_ceil(tile_width), height.div_ceil(tile_height));
-    let mut bytes = memory::zeroed(stored.checked_size(1)?)?;
-    let mut tile = DecodingResult::U8(Vec::new());
-    for index in 0..across * down * planes {
-        let (left, top, plane) =
-            (index % across * tile_width, index / across % down * tile_height, index / across / down);
-        decoder.read_chunk_to_buffer(&mut tile, index as u32, tile_width * size).map_err(failure)?;
-        let length = tile_width.min(width - left) * size;
-        for (y, row) in (top..height).zip(tile.as_buffer(0).as_bytes().chunks_exact(tile_width * size)) {
-            bytes[((plane * height + y) * width + left) * size..][..length].copy_from_slice(&row[..length]);
-        }
-    }
-    Ok(bytes)
-}
-
-fn unpacked(rows: &[u8], width: usize, bits: usize, to_full_range: bool) -> Result<Vec<u8>> {
-    let mask = (1 << bits) - 1;
-    let gain = if to_full_range { 255 / mask } else { 1 };
-    let sample = |row: &[u8], x: usize| (row[x * bits / 8] >> (8 - bits - x * bits % 8) & mask) * gain;
-    let rows = rows.chunks_exact((width * bits).div_ceil(8));
-    memory::collected(rows.len() * width, rows.flat_map(|row| (0..width).map(move |x| sample(row, x))))
-}
-
-fn looked_up(indices: &Raster, map: &[u64], bits: usize) -> Result<Raster<'static>> {
-    if map.len() != 3 << bits {
-        return Err(error!(Invalid, "the TIFF palette has {} entries where {} are needed", map.len(), 3 << bits));
-    }
-    // Entries have 16 bits, but some writers store 8.
-    let shift = if map.iter().all(|&entry| entry < 256) { 0 } else { 8 };
-    let colour = |index: f64| [0, 1, 2].map(|channel| (map[(channel << bits) + index as usize] >> shift) as u8);
-    let layout = Layout::new(indices.layout.shape, Number::U8, 3);
-    Ok(Raster::new(layout, memory::collected(layout.checked_size(1)?, indices.values().flat_map(colour))?))
 }

@@ -1,0 +1,96 @@
+//! Units of length, and which resolutions measure the object.
+
+use super::directory::Directory;
+use crate::error::Result;
+use tiff::tags::Tag;
+
+pub const MICROMETRE: f64 = 1e-3;
+pub const CENTIMETRE: f64 = 10.0;
+pub const INCH: f64 = 25.4;
+
+/// The dots per inch of screens, printers and office scanners.
+const CUSTOMARY: [u16; 20] =
+    [72, 75, 90, 96, 100, 120, 144, 150, 180, 200, 240, 300, 350, 360, 400, 600, 720, 1200, 2400, 4800];
+
+/// Millimetres from one pixel to the next, as far as a file says.
+#[derive(Clone, Copy)]
+pub struct Steps {
+    pub across: [f64; 2],
+    pub z: Option<f64>,
+}
+
+impl Steps {
+    pub fn flat(across: [f64; 2]) -> Steps {
+        Steps { across, z: None }
+    }
+
+    /// A volume has no spacing without its z, since any value for that would be invented.
+    pub fn spacing(self, depth: usize) -> Option<[f64; 3]> {
+        let [x, y] = self.across;
+        let z = self.z.map(f64::abs).filter(|z| z.is_normal()).or((depth == 1).then_some(x))?;
+        Some([x, y, z]).filter(crate::picture::usable)
+    }
+}
+
+/// The millimetres in a unit, by its symbol or its name.
+pub fn millimetres(unit: &str) -> Option<f64> {
+    // OME tells the megametre and the petametre from smaller units by case alone.
+    if matches!(unit.trim(), "Mm" | "Pm") {
+        return None;
+    }
+    let mut name = unit.trim().to_lowercase();
+    // A Latin-1 byte has become U+FFFD, and micro is the only prefix that is not ASCII.
+    for micro in ["µ", "μ", "âµ", "\u{fffd}", "\\u00b5", "\\u03bc", "\\xb5", "&#181;", "&micro;"].into_iter().rev()
+    {
+        name = name.replace(micro, "u");
+    }
+    let name = name.replace("metre", "meter").replace([' ', '-', '.'], "");
+    Some(match name.strip_suffix('s').filter(|singular| singular.len() > 2).unwrap_or(&name) {
+        "pm" | "picometer" => 1e-9,
+        "å" | "\\u00c5" | "\\u212b" | "angstrom" | "ångström" | "angstroem" => 1e-7,
+        "nm" | "nanometer" => 1e-6,
+        "um" | "micron" | "micrometer" | "mikrometer" | "umeter" => MICROMETRE,
+        "mm" | "millimeter" => 1.0,
+        "cm" | "centimeter" => CENTIMETRE,
+        "dm" | "decimeter" => 100.0,
+        "m" | "meter" => 1e3,
+        "km" | "kilometer" => 1e6,
+        "thou" => INCH / 1000.0,
+        "in" | "inch" | "inche" => INCH,
+        "ft" | "foot" | "feet" => 12.0 * INCH,
+        _ => return None,
+    })
+}
+
+/// The reciprocals of the page's resolutions.
+pub fn pitch(directory: &Directory) -> Result<Option<[f64; 2]>> {
+    let resolutions = directory.ratio(Tag::XResolution)?.zip(directory.ratio(Tag::YResolution)?);
+    Ok(resolutions.map(|(x, y)| [x.recip(), y.recip()]))
+}
+
+/// The millimetres in the page's `ResolutionUnit`, if that is metric. tifffile adds the last two.
+pub fn metric_unit(directory: &Directory) -> Result<Option<f64>> {
+    Ok(match directory.integer(Tag::ResolutionUnit)? {
+        Some(3) => Some(CENTIMETRE),
+        Some(4) => Some(1.0),
+        Some(5) => Some(MICROMETRE),
+        _ => None,
+    })
+}
+
+/// Whether a step in millimetres is a printer's dots per inch, perhaps rounded to whole dots per centimetre.
+pub fn is_for_print(step: f64) -> bool {
+    let (per_inch, per_centimetre) = (INCH / step, CENTIMETRE / step);
+    let is_whole = |value: f64| (value - value.round()).abs() < 0.02;
+    let slack = if is_whole(per_centimetre) { 2.54 } else { 0.1 };
+    let is_customary = CUSTOMARY.iter().any(|&dots| (per_inch - f64::from(dots)).abs() < slack);
+    is_customary || (50.0..1200.0).contains(&per_inch) && is_whole(per_inch) && !is_whole(per_centimetre)
+}
+
+/// What the resolution tags alone say. Dots per inch are a wish for the printer, and a resolution of 1 is a writer's
+/// default.
+pub fn of_tags(directory: &Directory) -> Result<Option<Steps>> {
+    let measured = pitch(directory)?.filter(|&pitch| pitch != [1.0; 2]).zip(metric_unit(directory)?);
+    let across = measured.map(|(pitch, unit)| pitch.map(|step| step * unit));
+    Ok(across.filter(|across| !across.iter().all(|&step| is_for_print(step))).map(Steps::flat))
+}
