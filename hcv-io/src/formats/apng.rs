@@ -22,6 +22,7 @@ pub fn decode(content: &[u8], wanted: Wanted) -> Result<Option<Vec<Picture>>> {
     let mut decoder = png::Decoder::new(Cursor::new(content));
     decoder.set_transformations(Transformations::EXPAND);
     decoder.set_ignore_text_chunk(true);
+    decoder.set_ignore_iccp_chunk(true);
     let mut reader = decoder.read_info().map_err(failure)?;
     let info = reader.info();
     let Some(control) = info.animation_control else { return Ok(None) };

@@ -131,6 +131,8 @@ fn calibrations_are_applied() {
     let calibrated = |lines: &str| read_bytes(&pages(&[&[2, 4]], &format!("ImageJ=1\n{lines}"), &[]));
     let line = calibrated("cf=0\nc0=-1\nc1=0.5\nmin=2\nmax=12").unwrap();
     assert_eq!((gray(&line), line.display.range), (vec![0.0, 1.0], Some([0.0, 5.0])));
+    let falling = calibrated("cf=0\nc0=9\nc1=-2").unwrap();
+    assert_eq!((gray(&falling), falling.to_gray8().unwrap().into_vec().unwrap()), (vec![5.0, 1.0], vec![2, 4]));
     assert_eq!(gray(&calibrated("cf=1\nc0=1\nc1=2\nc2=3").unwrap()), [17.0, 57.0]);
     assert_eq!(gray(&calibrated("cf=5\nc0=3\nc1=2").unwrap()), [12.0, 48.0]);
     assert_refused(calibrated("cf=1\nc0=1"), ErrorKind::Invalid, "3 coefficients");

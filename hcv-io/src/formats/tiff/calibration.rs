@@ -9,8 +9,11 @@ const BIAS: f64 = 32768.0;
 /// The code of no function.
 const NONE: usize = 20;
 
+/// From the coefficients and a stored value to the measured one.
+type Function = fn(&[f64], f64) -> f64;
+
 pub struct Calibration {
-    function: fn(&[f64], f64) -> f64,
+    function: Function,
     coefficients: Vec<f64>,
     /// It only takes the bias off.
     is_signed: bool,
@@ -19,7 +22,7 @@ pub struct Calibration {
 impl Calibration {
     /// `code` is the description's `cf`, and the coefficients are its `c0`, `c1` and so on.
     pub fn new(code: usize, mut coefficients: Vec<f64>) -> Result<Option<Calibration>> {
-        let (count, function): (usize, fn(&[f64], f64) -> f64) = match code {
+        let (count, function): (usize, Function) = match code {
             0..=3 => (code + 2, |c, x| c.iter().rfold(0.0, |sum, coefficient| sum * x + coefficient)),
             4 => (2, |c, x| c[0] * (c[1] * x).exp()),
             5 => (2, |c, x| c[0] * x.powf(c[1])),

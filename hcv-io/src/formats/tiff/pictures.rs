@@ -7,7 +7,7 @@ use crate::formats::Wanted;
 use crate::memory;
 use crate::picture::Picture;
 use crate::planes::{self, Volume};
-use crate::raster::{Layout, MAX_BYTES, Raster};
+use crate::raster::{Layout, MAX_BYTES, Number, Raster};
 use std::rc::Rc;
 
 /// Checks every size before it decodes a pixel.
@@ -95,8 +95,11 @@ fn picture(series: &Series, volume: &Volume<Source>, mut raster: Raster<'static>
     let range = channel.range.or(series.range).or(own.range);
     let mut display = DisplayHints { range, ..channel.colours.unwrap_or(own) };
     if let Some(calibration) = series.calibration.as_ref().filter(|function| function.layout(raster.layout).is_some()) {
-        raster = calibration.applied(raster)?;
+        // ImageJ shows the stored values, so the hints follow them through the function.
+        let range = range.or((raster.layout.number == Number::U8).then_some([0.0, 255.0]));
         let ends = range.map(|range| range.map(|stored| calibration.value(stored)));
+        raster = calibration.applied(raster)?;
+        display.inverted ^= calibration.value(1.0) > calibration.value(255.0);
         display.range = ends.map(|[a, b]| [a.min(b), a.max(b)]).filter(|[a, b]| (b - a).is_normal());
     }
     let spacing = series.steps.and_then(|steps| steps.spacing(volume.slices.len()));
