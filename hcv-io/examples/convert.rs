@@ -10,7 +10,8 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 fn planes(video: &Path) -> Result<Vec<Picture>> {
     let frames = y4m::Reader::new(File::open(video)?)?.frames::<u16>().collect::<std::result::Result<Vec<_>, _>>()?;
-    let of_frame = |frame: y4m::Frame<u16>| [frame.luma].into_iter().chain(frame.chroma.into_iter().flatten());
+    let of_frame =
+        |frame: y4m::Frame<u16>| [frame.luma].into_iter().chain(frame.chroma.into_iter().flatten()).chain(frame.alpha);
     Ok(frames.into_iter().flat_map(of_frame).map(Picture::from).collect())
 }
 

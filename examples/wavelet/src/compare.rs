@@ -2,7 +2,7 @@
 
 use crate::Result;
 use crate::files::{self, is_standard, reading};
-use crate::group::{peak, plane_shapes, planes_of};
+use crate::group::{check_layout, peak, plane_shapes, planes_of};
 use app_support::say;
 use hcv::prelude::*;
 use hcv_io::y4m::Header;
@@ -30,6 +30,7 @@ pub fn run(first: &Path, second: &Path) -> Result {
     {
         return Err(format!("{} is {one}, but {} is {other}", names[0], names[1]).into());
     }
+    check_layout(&video)?;
 
     let mut frames = 0;
     let mut next_pair = || match (a.read_frame().map_err(reading(first))?, b.read_frame().map_err(reading(second))?) {

@@ -6,7 +6,7 @@ use crate::budget;
 use crate::entropy::CodedBand;
 use crate::files::{self, is_standard};
 use crate::format::{self, CodedGroup, CodedPlane, Header};
-use crate::group::samples_in_frame;
+use crate::group::{check_layout, samples_in_frame};
 use crate::partial::Partial;
 use crate::progress::Progress;
 use crate::ranks::Ranks;
@@ -105,6 +105,7 @@ pub fn run(options: &Options, ranks: &mut Ranks) -> Result {
         Some(path) if is_shared => Source::shared(path, frames_in_group)?,
         Some(path) => Source::piped(path, frames_in_group)?,
     };
+    check_layout(&video)?;
     let frames_in_group = frames_in_group(&video);
     let levels = levels.unwrap_or_else(|| budget::usual_levels(keep, frames_in_group as usize));
     let header = Header { video: format::video_line(&video)?, levels, frames_in_group, keep };

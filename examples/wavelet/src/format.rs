@@ -4,7 +4,7 @@
 use crate::Result;
 use crate::bytes::Bytes;
 use crate::entropy::CodedBand;
-use crate::group::samples_in_frame;
+use crate::group::{check_layout, samples_in_frame};
 use hcv_io::y4m;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -73,6 +73,7 @@ impl Header {
     /// The video, if these settings suit it.
     pub fn video(&self) -> Result<y4m::Header> {
         let (video, frames) = (y4m::Reader::new(&self.video[..])?.header().clone(), self.frames_in_group as usize);
+        check_layout(&video)?;
         if !(1..=MOST_LEVELS).contains(&self.levels) || frames == 0 {
             return Err(format!("{} levels in groups of {frames} frames are not supported", self.levels).into());
         }

@@ -2,7 +2,7 @@
 
 use crate::Result;
 use hcv::prelude::*;
-use hcv_io::y4m::{Frame, Header, Reader, Sample, Writer};
+use hcv_io::y4m::{Chroma, Frame, Header, Reader, Sample, Writer};
 use std::io::{Read, Write};
 use wavelet::transform::{forward, samples};
 
@@ -17,6 +17,19 @@ pub enum Group {
 #[map]
 fn to_sample<T: Scalar>(v: f32, #[param] peak: f32) -> T {
     v.round_ties_even().min(peak).cast()
+}
+
+/// Deeper samples might not come back exactly from coefficients in `f32`.
+const MOST_BITS: u32 = 12;
+
+pub fn check_layout(video: &Header) -> Result {
+    match (video.chroma(), video.bits()) {
+        (Chroma::C444Alpha, _) => Err("video with alpha is not supported".into()),
+        (_, bits) if bits > MOST_BITS => {
+            Err(format!("video of {bits} bits is not supported, only of 8 to {MOST_BITS}").into())
+        }
+        _ => Ok(()),
+    }
 }
 
 /// Luma first.

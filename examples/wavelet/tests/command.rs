@@ -47,10 +47,24 @@ fn records(file: &[u8]) -> Vec<usize> {
 }
 
 #[test]
+fn alpha_and_more_than_12_bits_are_refused() {
+    for (content, cause) in
+        [(video("W1 H1 C444alpha", 4, 8, 1), "with alpha"), (video("W1 H1 Cmono16", 1, 16, 1), "16 bits")]
+    {
+        let folder = Folder::with("in.y4m", &content);
+        assert_fails_with(cause, folder.run("encode in.y4m -o out.hcvw"));
+        assert_fails_with(cause, folder.run("compare in.y4m in.y4m"));
+        assert_eq!(folder.names(), ["in.y4m"]);
+    }
+}
+
+#[test]
 fn with_nothing_dropped_every_byte_comes_back() {
     for (content, options) in [
         (odd_colour(3), "--group 2 --levels 1"),
         (video("W4 H2 F1:1 C444p12", 24, 12, 2), "--levels 1"),
+        (video("W5 H2 F1:1 C411", 18, 8, 2), "--levels 1"),
+        (video("W2 H3 F1:1 C440p9", 14, 9, 2), "--levels 1"),
         (video("W1 H1 F1:1 Cmono", 1, 8, 1), "--levels 3"),
         (gray(0), ""),
     ] {

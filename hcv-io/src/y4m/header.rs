@@ -1,9 +1,8 @@
 //! The first line of a video.
 
-use crate::error::{Error, error, without_panic};
+use crate::error::{Error, error};
 use crate::raster::{Layout, Number};
 use hcv::Shape;
-use y4m::Colorspace as Colours;
 
 pub(super) const MAGIC: &str = "YUV4MPEG2 ";
 
@@ -19,6 +18,38 @@ pub enum Chroma {
     C422,
     /// At every pixel.
     C444,
+    /// At a quarter of the width, rounded up.
+    C411,
+    /// At half the height, rounded up.
+    C440,
+    /// At every pixel, and followed by a plane of alpha.
+    C444Alpha,
+}
+
+/// The sampling and the bits that the value of a `C` tag stands for.
+fn colour_space(name: &str) -> Option<(Chroma, u32)> {
+    let (family, bits) = match name {
+        "420jpeg" | "420mpeg2" | "420paldv" => return Some((Chroma::C420, 8)),
+        "444alpha" => return Some((Chroma::C444Alpha, 8)),
+        _ if name.starts_with("mono") => name.split_at("mono".len()),
+        _ => name.split_once('p').unwrap_or((name, "")),
+    };
+    let chroma = match family {
+        "mono" => Chroma::Mono,
+        "411" => Chroma::C411,
+        "420" => Chroma::C420,
+        "422" => Chroma::C422,
+        "440" => Chroma::C440,
+        "444" => Chroma::C444,
+        _ => return None,
+    };
+    let bits = if bits.is_empty() { 8 } else { bits.parse().ok().filter(|bits| (9..=16).contains(bits))? };
+    Some((chroma, bits))
+}
+
+fn ratio(text: &str) -> Option<(u32, u32)> {
+    let (above, below) = text.split_once(':')?;
+    Some((above.parse().ok()?, below.parse().ok()?))
 }
 
 /// What all frames of a video share. It keeps every tag as it was read, so a writer given it repeats them.
@@ -33,7 +64,7 @@ pub struct Header {
 }
 
 impl Header {
-    /// A progressive video of 8, 10 or 12 bits (monochrome: 8 or 12), at `frame_rate.0 / frame_rate.1` frames a second.
+    /// A progressive video of 8 to 16 bits (with alpha: 8), at `frame_rate.0 / frame_rate.1` frames a second.
     ///
     /// ```
     /// use hcv_io::y4m::{Chroma, Header};
@@ -52,6 +83,7 @@ impl Header {
             (Chroma::Mono, 8) => "Cmono".into(),
             (Chroma::Mono, _) => format!("Cmono{bits}"),
             (Chroma::C420, 8) => "C420jpeg".into(),
+            (Chroma::C444Alpha, 8) => "C444alpha".into(),
             (_, 8) => format!("{chroma:?}"),
             _ => format!("{chroma:?}p{bits}"),
         };
@@ -60,32 +92,16 @@ impl Header {
 
     pub(super) fn parse(tags: Vec<u8>) -> Result<Header, Error> {
         let text = String::from_utf8_lossy(&tags);
-        let tag = |name: char| text.rsplit(' ').find_map(|tag| tag.strip_prefix(name)).unwrap_or_default();
-        let size = ['W', 'H'].map(|name| tag(name).parse::<usize>().ok());
-        if let [Some(width), Some(height)] = size {
-            Layout::new([width, height], Number::U16, 3).checked_size(1)?;
-        }
-        // The library allocates a frame as it reads a header, so it is shown one of a single pixel.
-        let shrunk = tags.split(|&byte| byte == b' ').map(|tag| match tag {
-            [b'W', ..] if size[0].is_some() => b"W1",
-            [b'H', ..] if size[1].is_some() => b"H1",
-            _ => tag,
-        });
-        let line = [MAGIC.as_bytes(), &Vec::from_iter(shrunk).join(&b' '), b"\n"].concat();
-        let decoder = without_panic(|| {
-            y4m::Decoder::new_with_limits(&line[..], y4m::Limits { bytes: usize::MAX }).map_err(|error| match error {
-                y4m::Error::UnknownColorspace => error!(Unsupported, "Y4M colour space C{} is not supported", tag('C')),
-                _ => error!(Invalid, "the Y4M header {text:?} is not valid"),
-            })
-        })?;
-        let chroma = match decoder.get_colorspace() {
-            Colours::Cmono | Colours::Cmono12 => Chroma::Mono,
-            Colours::C422 | Colours::C422p10 | Colours::C422p12 => Chroma::C422,
-            Colours::C444 | Colours::C444p10 | Colours::C444p12 => Chroma::C444,
-            _ => Chroma::C420,
-        };
-        let (shape, rate) = (size.map(Option::unwrap_or_default).into(), decoder.get_framerate());
-        let (bits, frame_rate) = (decoder.get_bit_depth() as u32, (rate.num as u32, rate.den as u32));
+        let tag = |name: char| text.rsplit(' ').find_map(|tag| tag.strip_prefix(name));
+        let invalid = || error!(Invalid, "the Y4M header {text:?} is not valid");
+        let extent = |name| tag(name)?.parse::<usize>().ok().filter(|&extent| extent > 0);
+        let shape = Shape::from([extent('W').ok_or_else(invalid)?, extent('H').ok_or_else(invalid)?]);
+        Layout::new(shape, Number::U16, 3).checked_size(1)?;
+        tag('A').map_or(Some((1, 1)), ratio).ok_or_else(invalid)?;
+        let frame_rate = tag('F').map_or(Some((25, 1)), ratio).ok_or_else(invalid)?;
+        let colours = tag('C').unwrap_or("420");
+        let (chroma, bits) =
+            colour_space(colours).ok_or_else(|| error!(Unsupported, "Y4M colour space C{colours} is not supported"))?;
         Ok(Header { tags, shape, chroma, bits, frame_rate })
     }
 
@@ -131,8 +147,19 @@ impl Header {
             Chroma::Mono => None,
             Chroma::C420 => Some([width.div_ceil(2), height.div_ceil(2)].into()),
             Chroma::C422 => Some([width.div_ceil(2), height].into()),
-            Chroma::C444 => Some(self.shape),
+            Chroma::C411 => Some([width.div_ceil(4), height].into()),
+            Chroma::C440 => Some([width, height.div_ceil(2)].into()),
+            Chroma::C444 | Chroma::C444Alpha => Some(self.shape),
         }
+    }
+
+    pub(super) fn alpha_shape(&self) -> Option<Shape> {
+        (self.chroma == Chroma::C444Alpha).then_some(self.shape)
+    }
+
+    /// In the order in which a frame stores them.
+    pub(super) fn plane_shapes(&self) -> impl Iterator<Item = Shape> {
+        [Some(self.shape), self.chroma_shape(), self.chroma_shape(), self.alpha_shape()].into_iter().flatten()
     }
 
     /// How densely colour is sampled.
@@ -140,7 +167,7 @@ impl Header {
         self.chroma
     }
 
-    /// The bits of a sample: 8, 10 or 12.
+    /// The bits of a sample: 8 to 16.
     pub fn bits(&self) -> u32 {
         self.bits
     }
@@ -155,7 +182,6 @@ impl Header {
     }
 
     pub(super) fn frame_size(&self) -> u64 {
-        let area = |shape: Shape| shape.width * shape.height;
-        ((area(self.shape) + 2 * self.chroma_shape().map_or(0, area)) * self.sample_size()) as u64
+        self.plane_shapes().map(|shape| (shape.width * shape.height * self.sample_size()) as u64).sum()
     }
 }

@@ -34,12 +34,14 @@ pub struct Frame<T> {
     pub luma: Image<T>,
     /// Cb and Cr, of [`Header::chroma_shape`]. A monochrome video has none.
     pub chroma: Option<[Image<T>; 2]>,
+    /// Opacity, of [`Header::shape`]. Only [`Chroma::C444Alpha`] has it.
+    pub alpha: Option<Image<T>>,
 }
 
 impl<T> Frame<T> {
-    /// A frame of these planes.
+    /// A frame of these planes, with no alpha.
     pub fn new(luma: Image<T>, chroma: Option<[Image<T>; 2]>) -> Frame<T> {
-        Frame { luma, chroma }
+        Frame { luma, chroma, alpha: None }
     }
 }
 

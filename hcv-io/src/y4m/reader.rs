@@ -1,4 +1,4 @@
-//! Reads frames straight into their images. The library's decoder cannot seek, or tell a cut frame from the end.
+//! Reads frames straight into their images.
 
 use super::header::{Header, MAGIC};
 use super::{Frame, Sample};
@@ -66,8 +66,9 @@ impl<R: Read> Reader<R> {
             Some(shape) => Some([self.plane(shape)?, self.plane(shape)?]),
             None => None,
         };
+        let alpha = self.header.alpha_shape().map(|shape| self.plane(shape)).transpose()?;
         (self.next, self.next_offset) = (self.next + 1, self.offset);
-        Ok(Some(Frame { luma, chroma }))
+        Ok(Some(Frame { luma, chroma, alpha }))
     }
 
     /// The remaining frames. It ends after the first error.

@@ -1,10 +1,10 @@
-//! Writes frames. The library's encoder would drop the tags that it does not know, interlacing among them.
+//! Writes frames, under a header that keeps all of its tags.
 
 use super::header::{Header, MAGIC};
 use super::{Frame, Sample};
 use crate::error::{Error, error};
 use crate::memory;
-use hcv::{Image, Shape};
+use hcv::Shape;
 use std::borrow::Cow;
 use std::io::Write;
 
@@ -15,8 +15,8 @@ pub struct Writer<W> {
     header: Header,
 }
 
-fn planes(luma: Shape, chroma: Option<[Shape; 2]>) -> String {
-    chroma.map_or_else(|| luma.to_string(), |[blue, red]| format!("{luma}, {blue} and {red}"))
+fn listed(shapes: &[Shape]) -> String {
+    Vec::from_iter(shapes.iter().map(Shape::to_string)).join(", ")
 }
 
 impl<W: Write> Writer<W> {
@@ -28,13 +28,18 @@ impl<W: Write> Writer<W> {
 
     /// Evaluates a frame and writes it. Nothing is written if its shapes or its samples do not fit the header.
     pub fn write_frame<T: Sample>(&mut self, frame: &Frame<T>) -> Result<(), Error> {
-        let given = (frame.luma.shape(), frame.chroma.as_ref().map(|pair| pair.each_ref().map(Image::shape)));
-        let needed = (self.header.shape(), self.header.chroma_shape().map(|shape| [shape; 2]));
+        let images: Vec<_> =
+            [&frame.luma].into_iter().chain(frame.chroma.iter().flatten()).chain(&frame.alpha).collect();
+        let given = Vec::from_iter(images.iter().map(|image| image.shape()));
+        let needed = Vec::from_iter(self.header.plane_shapes());
         if given != needed {
-            let (given, needed) = (planes(given.0, given.1), planes(needed.0, needed.1));
-            return Err(error!(Invalid, "the frame has planes of {given}, but the video needs {needed}"));
+            return Err(error!(
+                Invalid,
+                "the frame has planes of {}, but the video needs {}",
+                listed(&given),
+                listed(&needed)
+            ));
         }
-        let images: Vec<_> = [&frame.luma].into_iter().chain(frame.chroma.iter().flatten()).collect();
         hcv::eval(&images[..])?;
         let stored = images.into_iter().map(|image| self.stored(image.pixels()?)).collect::<Result<Vec<_>, _>>()?;
         self.output.write_all(b"FRAME\n")?;
@@ -56,7 +61,9 @@ impl<W: Write> Writer<W> {
         }
         let wide = samples.iter().map(|sample| sample.cast::<u16>());
         match wide.clone().fold(0, u16::max) {
-            greatest if greatest >> bits != 0 => Err(error!(Invalid, "a sample of {greatest} is past {bits} bits")),
+            greatest if u32::from(greatest) >> bits != 0 => {
+                Err(error!(Invalid, "a sample of {greatest} is past {bits} bits"))
+            }
             _ if bits == 8 => Ok(memory::collected(samples.len(), wide.map(|sample| sample as u8))?.into()),
             _ => Ok(Cow::Owned(memory::collected(samples.len(), wide.map(u16::to_le_bytes))?.into_flattened())),
         }

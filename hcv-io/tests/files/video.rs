@@ -15,6 +15,11 @@ fn copied(video: &[u8]) -> Vec<u8> {
     writer.finish().unwrap()
 }
 
+fn all_samples(frame: Frame<u16>) -> Vec<u16> {
+    let planes = [frame.luma].into_iter().chain(frame.chroma.into_iter().flatten()).chain(frame.alpha);
+    planes.flat_map(|plane| plane.into_vec().unwrap()).collect()
+}
+
 #[test]
 fn odd_sizes_round_chroma_up_and_tags_are_kept() {
     let mut reader = Reader::new(ODD).unwrap();
@@ -32,6 +37,61 @@ fn deep_samples_are_little_endian_and_never_narrowed() {
     assert_refused(reader.read_frame::<u8>(), ErrorKind::Unsupported, "10 bits");
     assert_eq!(reader.read_frame::<u16>().unwrap().unwrap().luma.pixels().unwrap(), [1023]);
     assert_eq!(copied(video), video);
+}
+
+#[test]
+fn every_layout_has_its_planes_and_is_copied() {
+    let layouts = [
+        (Chroma::Mono, 15, 8..=16),
+        (Chroma::C411, 15 + 2 * 6, 8..=16),
+        (Chroma::C420, 15 + 2 * 6, 8..=16),
+        (Chroma::C422, 15 + 2 * 9, 8..=16),
+        (Chroma::C440, 15 + 2 * 10, 8..=16),
+        (Chroma::C444, 3 * 15, 8..=16),
+        (Chroma::C444Alpha, 4 * 15, 8..=8),
+    ];
+    for (chroma, count, depths) in layouts {
+        for bits in depths {
+            let header = Header::new([5, 3], chroma, bits, (25, 1)).unwrap();
+            assert_eq!((header.chroma(), header.bits()), (chroma, bits));
+            let samples = Vec::from_iter((0..count).map(|index| (u16::MAX >> (16 - bits)) - index));
+            let mut video = Writer::new(Vec::new(), &header).unwrap().finish().unwrap();
+            for _ in 0..2 {
+                video.extend(b"FRAME\n");
+                samples.iter().for_each(|sample| video.extend(&sample.to_le_bytes()[..bits.div_ceil(8) as usize]));
+            }
+            let mut reader = Reader::new(Cursor::new(&video)).unwrap();
+            assert_eq!(reader.frame_count().unwrap(), 2);
+            assert_eq!(all_samples(reader.read_frame().unwrap().unwrap()), samples);
+            assert_eq!(copied(&video), video);
+        }
+    }
+}
+
+#[test]
+fn a_frame_without_alpha_does_not_fit_a_video_with_it() {
+    let mut reader = Reader::new(&b"YUV4MPEG2 W1 H1 C444alpha\nFRAME\nYUVA"[..]).unwrap();
+    let frame = reader.read_frame::<u8>().unwrap().unwrap();
+    assert_eq!(frame.alpha.unwrap().pixels().unwrap(), b"A");
+    let mut writer = Writer::new(Vec::new(), reader.header()).unwrap();
+    assert_refused(
+        writer.write_frame(&Frame::new(frame.luma, frame.chroma)),
+        ErrorKind::Invalid,
+        "needs 1x1, 1x1, 1x1, 1x1",
+    );
+}
+
+#[test]
+fn mono16_and_411_give_their_two_frames() {
+    let cases: [(&[u8], _, _); 2] =
+        [(include_bytes!("../cases/mono16.y4m"), 2, 8), (include_bytes!("../cases/411.y4m"), 1, 12)];
+    for (video, size, count) in cases {
+        let frames = Vec::from_iter(Reader::new(video).unwrap().frames().map(|frame| all_samples(frame.unwrap())));
+        assert_eq!(Vec::from_iter(frames.iter().map(Vec::len)), [count; 2]);
+        let stored = frames[1].iter().flat_map(|sample| sample.to_le_bytes().into_iter().take(size));
+        assert!(video.ends_with(&Vec::from_iter(stored)));
+        assert_eq!(copied(video), video);
+    }
 }
 
 #[test]
@@ -63,7 +123,9 @@ fn frames_are_found_by_number() {
 #[test]
 fn bad_headers_are_named() {
     let open = |tags: &str| Reader::new(Cursor::new(format!("YUV4MPEG2 {tags}")));
-    assert_refused(open("W4 H4 C411\n"), ErrorKind::Unsupported, "C411");
+    assert_refused(open("W4 H4 C410\n"), ErrorKind::Unsupported, "C410");
+    assert_refused(open("W4 H4 Cmono17\n"), ErrorKind::Unsupported, "Cmono17");
+    assert_refused(open("W4 H4 F25\n"), ErrorKind::Invalid, "not valid");
     assert_refused(open("W99999999999 H99999999999\n"), ErrorKind::Limit, "4 GiB");
     assert_refused(open("W4\n"), ErrorKind::Invalid, "not valid");
     assert_refused(open("W4 H4"), ErrorKind::Invalid, "truncated");
