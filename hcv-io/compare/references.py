@@ -67,8 +67,6 @@ def dicom_values(data: pydicom.Dataset) -> Array:
     stored = data.pixel_array
     if data.PhotometricInterpretation == "PALETTE COLOR":
         return apply_color_lut(stored, data)
-    if data.PhotometricInterpretation == "MONOCHROME1":
-        stored = (-1 if data.PixelRepresentation else 2**data.BitsStored - 1) - stored.astype(np.int64)
     return apply_modality_lut(stored, data)
 
 
@@ -87,7 +85,8 @@ def by_pydicom(path: Path) -> Reference:
     values = np.stack([dicom_values(data) for data in files])
     lossy = files[0].file_meta.TransferSyntaxUID == pydicom.uid.JPEGBaseline8Bit
     tolerance = 6 if lossy else 1 if "YBR_FULL" in files[0].PhotometricInterpretation else 1e-7 * np.abs(values).max()
-    return Reference("pydicom", [values], tolerance, affine)
+    is_film = int(files[0].get("NumberOfFrames", 1)) > 1 and "SpacingBetweenSlices" not in files[0]
+    return Reference("pydicom", list(values[0]) if is_film else [values], tolerance, affine)
 
 
 def by_ffmpeg(path: Path) -> Reference:

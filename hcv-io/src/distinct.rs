@@ -2,14 +2,15 @@
 
 use crate::error::Error;
 use crate::format::{Format, ends_with};
+use crate::pair;
 use crate::read::signature;
 use hcv::__private::files_below;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
 /// Fails if an output is one of the inputs or another of the outputs, by any name: a link, a hard link or an open
-/// descriptor. An input that is a folder stands for the DICOM files in it and below it, and a file named
-/// `.ome.*` or `.ome` for its whole set.
+/// descriptor. An input that is a folder stands for the DICOM files in it and below it, either file of a
+/// NIfTI pair for both, and a file named `.ome.*` or `.ome` for its whole set.
 ///
 /// ```
 /// # let temporary = tempfile::tempdir()?;
@@ -28,10 +29,10 @@ pub fn check_distinct(
     hcv::__private::check_distinct(files, outputs).map_err(|(output, cause)| Error::from(cause).writing(&output))
 }
 
-#[cfg_attr(not(feature = "tiff"), allow(unused_mut))]
 fn files_of(input: &Path) -> Vec<PathBuf> {
     if !input.is_dir() {
         let mut files = vec![input.into()];
+        files.extend(pair::header_of(input).or_else(|| pair::samples_of(input)));
         #[cfg(feature = "tiff")]
         files.extend(crate::formats::tiff::others_of_set(input));
         return files;

@@ -28,6 +28,7 @@ mod format;
 mod formats;
 mod list;
 mod memory;
+mod pair;
 mod picture;
 mod pixels;
 mod planes;

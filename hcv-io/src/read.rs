@@ -4,6 +4,7 @@ use crate::error::{Error, Result, error, without_panic};
 use crate::format::{Format, SIGNATURE_LENGTH};
 use crate::formats::{self, Wanted};
 use crate::memory;
+use crate::pair;
 use crate::picture::Picture;
 use crate::raster::MAX_BYTES;
 use image::ImageFormat;
@@ -45,6 +46,8 @@ pub fn read_nth(path: impl AsRef<Path>, index: usize) -> Result<Picture, Error> 
 
 fn pictures(path: &Path, wanted: Wanted) -> Result<Vec<Picture>> {
     let decode = || {
+        let header = pair::header_of(path);
+        let path = header.as_deref().unwrap_or(path);
         let (format, content) = if path.is_dir() { (Format::Dicom, Vec::new()) } else { load(path)? };
         let one = |raster| Ok(vec![Picture::from_raster(raster)?]);
         match format {
@@ -60,7 +63,7 @@ fn pictures(path: &Path, wanted: Wanted) -> Result<Vec<Picture>> {
             #[cfg(feature = "tiff")]
             Format::Tiff => formats::tiff::decode(content, path, wanted),
             #[cfg(feature = "nifti")]
-            Format::Nifti => formats::nifti::decode(&content, wanted),
+            Format::Nifti => formats::nifti::decode(&content, path, wanted),
             #[cfg(feature = "dicom")]
             Format::Dicom if content.is_empty() => formats::dicom::decode_folder(path, wanted),
             #[cfg(feature = "dicom")]

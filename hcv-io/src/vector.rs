@@ -4,6 +4,10 @@ use std::array::from_fn;
 
 pub type Vector = [f64; 3];
 
+pub fn sum(a: Vector, b: Vector) -> Vector {
+    from_fn(|i| a[i] + b[i])
+}
+
 pub fn difference(a: Vector, b: Vector) -> Vector {
     from_fn(|i| a[i] - b[i])
 }

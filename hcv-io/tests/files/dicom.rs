@@ -11,6 +11,11 @@ use hcv_io::{Error, ErrorKind, Picture};
 use std::io::{Read, Write};
 use std::path::PathBuf;
 
+mod codecs;
+mod folders;
+mod frames;
+mod repeats;
+
 fn text(tag: Tag, value: impl ToString) -> InMemElement {
     DataElement::new(tag, VR::LO, value.to_string())
 }
@@ -56,13 +61,18 @@ fn plain(changes: impl IntoIterator<Item = InMemElement>) -> Vec<u8> {
 
 /// Its pixels and its instance number are `value`.
 fn slice(series: u16, left: f64, value: u16) -> Vec<u8> {
-    plain([
+    slice_with(series, left, value, [])
+}
+
+fn slice_with(series: u16, left: f64, value: u16, changes: impl IntoIterator<Item = InMemElement>) -> Vec<u8> {
+    let usual = [
         text(tags::SERIES_INSTANCE_UID, series),
         text(tags::SERIES_NUMBER, series),
         text(tags::INSTANCE_NUMBER, value),
         text(tags::IMAGE_POSITION_PATIENT, format!(r"{left}\7\9")),
         words(&[value; 2]),
-    ])
+    ];
+    plain(usual.into_iter().chain(changes))
 }
 
 /// The files are named 0, 1 and so on, in a subfolder, among what else a disc holds.
@@ -83,13 +93,83 @@ fn first_column(picture: &Picture) -> Vec<f32> {
     gray(picture).into_iter().step_by(2).collect()
 }
 
+fn case(name: &str) -> PathBuf {
+    [env!("CARGO_MANIFEST_DIR"), "tests", "cases", name].iter().collect()
+}
+
+/// For each picture the value of each slice, which must be the same all over it.
+fn levels(pictures: &[Picture]) -> Vec<Vec<f32>> {
+    let of_picture = |picture: &Picture| {
+        let shape = picture.pixels.shape();
+        let values = gray(picture);
+        let slices = values.chunks(shape.width * shape.height);
+        slices.inspect(|slice| assert!(slice.iter().all(|&value| value == slice[0]))).map(|slice| slice[0]).collect()
+    };
+    pictures.iter().map(of_picture).collect()
+}
+
+fn indices(pictures: &[Picture]) -> Vec<[usize; 3]> {
+    pictures.iter().map(|picture| [picture.index.series, picture.index.time, picture.index.channel]).collect()
+}
+
+fn bytes(tag: Tag, kind: VR, value: impl Into<Vec<u8>>) -> InMemElement {
+    DataElement::new(tag, kind, PrimitiveValue::from(value.into()))
+}
+
 #[test]
-fn stored_bits_sign_inversion_and_scale_are_applied() {
+fn monochrome1_and_the_stored_bits_are_display_hints() {
+    let picture = hcv_io::read(case("mono1.dcm")).unwrap();
+    assert_eq!(gray(&picture), [190.0; 24]);
+    assert_eq!((picture.display.inverted, picture.display.range), (true, Some([-10.0, 8180.0])));
+    assert_eq!(picture.to_gray8().unwrap().pixels().unwrap(), [249; 24]);
+    let shown = |changes: &[InMemElement]| read_bytes(&plain(changes.to_vec())).unwrap().to_gray8().unwrap().into_vec();
+    assert_eq!(shown(&[short(tags::BITS_STORED, 12)]).unwrap(), [0, 255]);
+    assert_eq!(shown(&[short(tags::BITS_STORED, 12), text(tags::RESCALE_SLOPE, -1)]).unwrap(), [255, 0]);
+    assert_eq!(shown(&[short(tags::PIXEL_REPRESENTATION, 1)]).unwrap(), [255, 0]);
+}
+
+#[test]
+fn sequences_of_unknown_type_are_read() {
+    assert_eq!(gray(&hcv_io::read(case("un_sequence.dcm")).unwrap()), [7.0; 24]);
+
+    let open = |tag: [u8; 4]| [tag, [0xff; 4]].concat();
+    let item = open([0xfe, 0xff, 0, 0xe0]);
+    let ends = b"\xfe\xff\x0d\xe0\0\0\0\0\xfe\xff\xdd\xe0\0\0\0\0";
+    let slope = b"\x28\0\x53\x10\x02\0\0\x003 ";
+    let nested = [&item[..], &open([0x28, 0, 0x45, 0x91]), &item, slope, ends, ends].concat();
+    let mut content = plain([bytes(tags::SHARED_FUNCTIONAL_GROUPS_SEQUENCE, VR::UN, nested.clone())]);
+    assert_eq!(gray(&read_bytes(&content).unwrap()), [3.0, 196_605.0]);
+    let start = content.windows(nested.len()).position(|window| window == nested).unwrap();
+    content[start - 4..start].fill(0xff);
+    assert_eq!(gray(&read_bytes(&content).unwrap()), [3.0, 196_605.0]);
+    assert_no_cut_misleads(&content);
+}
+
+#[cfg(feature = "nifti")]
+#[test]
+fn a_tilted_gantry_is_saved_with_its_shear_and_with_a_square_qform() {
+    let scan = hcv_io::read(case("tilt")).unwrap();
+    let mut content = encoded("a.nii", &scan);
+    let sheared = read_bytes(&content).unwrap();
+    assert_near(&sheared.spacing.unwrap(), &[0.5, 0.5, 5.0]);
+    assert_near(sheared.orientation.unwrap().axes[1..].as_flattened(), &[0.0, -0.939693, -0.34202, 0.0, 0.0, 1.0]);
+    // Without the sform's code, the qform is read, as ITK does.
+    content[254] = 0;
+    let square = read_bytes(&content).unwrap();
+    assert_near(&square.spacing.unwrap(), &[0.5, 0.5, 5.0 * 0.939693]);
+    assert_near(
+        square.orientation.unwrap().axes[1..].as_flattened(),
+        &[0.0, -0.939693, -0.34202, 0.0, -0.34202, 0.939693],
+    );
+}
+
+#[test]
+fn stored_bits_sign_and_scale_are_applied_and_inversion_is_not() {
     let values =
         |more: &[InMemElement]| gray(&read_bytes(&plain([&[short(tags::BITS_STORED, 12)], more].concat())).unwrap());
     assert_eq!(values(&[]), [1.0, 4095.0]);
     assert_eq!(values(&[short(tags::PIXEL_REPRESENTATION, 1)]), [1.0, -1.0]);
-    assert_eq!(values(&[text(tags::PHOTOMETRIC_INTERPRETATION, "MONOCHROME1")]), [4094.0, 0.0]);
+    assert_eq!(values(&[text(tags::PHOTOMETRIC_INTERPRETATION, "MONOCHROME1")]), [1.0, 4095.0]);
     assert_eq!(values(&[text(tags::RESCALE_SLOPE, "0.5"), text(tags::RESCALE_INTERCEPT, "-10")]), [-9.5, 2037.5]);
 }
 
@@ -162,7 +242,10 @@ fn compressed_frames_are_decoded_or_named() {
     let runs = image(uids::RLE_LOSSLESS, pixels.clone());
     assert_eq!(gray(&read_bytes(&runs).unwrap()), [261.0, 262.0]);
     assert_no_cut_misleads(&runs);
-    assert_refused(read_bytes(&image(uids::JPEGLS_LOSSLESS, pixels)), ErrorKind::Unsupported, "JPEG-LS");
+    assert_refused(read_bytes(&image(uids::JPEGLS_LOSSLESS, pixels.clone())), ErrorKind::Invalid, "JPEG-LS");
+    assert_refused(read_bytes(&image(uids::MPEG2MPML, pixels.clone())), ErrorKind::Unsupported, "MPEG2");
+    let wider = pixels.into_iter().chain([short(tags::COLUMNS, 3)]);
+    assert_refused(read_bytes(&image(uids::RLE_LOSSLESS, wider)), ErrorKind::Invalid, "RLE data does not hold 3x1");
 }
 
 #[test]

@@ -2,6 +2,8 @@
 
 use crate::support::*;
 use hcv_io::{ErrorKind, Orientation, Picture, Pixels, Space};
+use std::io::Read;
+use std::path::Path;
 
 const SHAPE: [usize; 3] = [5, 4, 3];
 
@@ -66,9 +68,60 @@ fn a_time_series_is_its_volumes() {
 }
 
 #[test]
+fn the_fourth_axis_is_time_and_the_fifth_or_a_spectrum_is_channels() {
+    let found = |changes: &[(usize, &[u8])]| {
+        let pictures = read_bytes_by(hcv_io::read_all, &file(changes)).unwrap();
+        Vec::from_iter(pictures.iter().map(|picture| (picture.index.time, picture.index.channel, gray(picture)[0])))
+    };
+    let both = found(&[(40, &[5, 0, 1, 0, 1, 0, 1, 0, 2, 0, 2, 0])]);
+    assert_eq!(both, [(0, 0, 1.0), (0, 1, 3.0), (1, 0, 2.0), (1, 1, 4.0)]);
+    let four_axes = (40, &[4, 0, 2, 0, 1, 0, 1, 0, 2, 0][..]);
+    assert_eq!(found(&[four_axes, (123, &[2 + 8])]), [(0, 0, 1.0), (1, 0, 3.0)]);
+    assert_eq!(found(&[four_axes, (123, &[2 + 40])]), [(0, 0, 1.0), (0, 1, 3.0)]);
+}
+
+fn zipped(content: &[u8]) -> Vec<u8> {
+    let mut zipped = Vec::new();
+    flate2::read::GzEncoder::new(content, Default::default()).read_to_end(&mut zipped).unwrap();
+    zipped
+}
+
+#[test]
+fn a_pair_is_read_by_either_name_plain_or_zipped() {
+    let cases = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases");
+    let expected = hcv::Image::from_fn([2, 3, 4], |x, y, z| (x + 10 * y + 100 * z) as f32);
+    for names in [["a.hdr", "a.img"], ["a.b.hdr.gz", "a.b.img.gz"], ["a.hdr", "a.img.gz"], ["A.HDR", "A.IMG"]] {
+        let folder = tempfile::tempdir().unwrap();
+        let paths = names.map(|name| folder.path().join(name));
+        for (path, source) in paths.iter().zip(["pair.hdr", "pair.img"]) {
+            let content = std::fs::read(cases.join(source)).unwrap();
+            std::fs::write(path, if path.extension().unwrap() == "gz" { zipped(&content) } else { content }).unwrap();
+        }
+        for path in &paths {
+            let picture = hcv_io::read(path).unwrap();
+            assert_eq!((picture.pixels.shape(), &gray(&picture)[..]), (expected.shape(), expected.pixels().unwrap()));
+        }
+        assert!(hcv_io::check_distinct([&paths[0]], [&paths[1]]).is_err());
+    }
+}
+
+#[test]
+fn the_samples_of_a_pair_start_at_its_offset_and_must_be_whole() {
+    let folder = tempfile::tempdir().unwrap();
+    let header = folder.path().join("a.hdr");
+    std::fs::write(&header, &file(&[(344, b"ni1"), (108, &2f32.to_le_bytes())])[..348]).unwrap();
+    let samples = [9, 9, 5, 0, 6, 0, 7, 0, 8, 0];
+    std::fs::write(folder.path().join("a.img"), samples).unwrap();
+    assert_eq!(gray(&hcv_io::read(&header).unwrap()), [5.0, 6.0, 7.0, 8.0]);
+    std::fs::write(folder.path().join("a.img"), &samples[..9]).unwrap();
+    assert_refused(hcv_io::read(&header), ErrorKind::Invalid, "a.img: the file is truncated");
+}
+
+#[test]
 fn variants_and_damage_are_named() {
     assert_refused(read_bytes(&file(&[(70, &[32])])), ErrorKind::Unsupported, "complex");
-    assert_refused(read_bytes(&file(&[(344, b"ni1")])), ErrorKind::Unsupported, ".hdr");
+    assert_refused(read_bytes(&file(&[(344, b"ni1")])), ErrorKind::Invalid, "no .img");
+    assert_refused(read_bytes(&file(&[(344, &[0; 4])])), ErrorKind::Unsupported, "Analyze");
     assert_refused(read_bytes(&file(&[(42, &[0x7f; 6])])), ErrorKind::Limit, "4 GiB");
     let mut zipped = encoded("a.nii.gz", ramp(SHAPE, |v| v));
     assert_no_cut_misleads(&zipped);

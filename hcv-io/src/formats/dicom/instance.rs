@@ -1,16 +1,13 @@
 //! One DICOM file and its attributes.
 
-use super::lengths;
+use super::outline::Outline;
+use super::parse;
 use crate::error::{Error, Result, error};
 use crate::raster::{Layout, Number};
 use crate::read::load;
 use dicom_dictionary_std::tags;
-use dicom_object::file::ReadPreamble;
-use dicom_object::{DefaultDicomObject, FileMetaTable, FileMetaTableBuilder, InMemDicomObject, OpenFileOptions, Tag};
-use dicom_transfer_syntax_registry::entries::{EXPLICIT_VR_LITTLE_ENDIAN, IMPLICIT_VR_LITTLE_ENDIAN};
+use dicom_object::{DefaultDicomObject, Tag};
 use std::borrow::Cow;
-use std::io::{self, Read};
-use std::iter::successors;
 use std::path::PathBuf;
 
 pub enum Source {
@@ -23,41 +20,10 @@ pub struct Instance {
     pub source: Source,
     /// Everything before the pixels.
     pub header: DefaultDicomObject,
-}
-
-/// The library's errors name their cause only in their sources.
-pub fn failure(error: &(dyn std::error::Error + 'static)) -> Error {
-    let causes = successors(Some(error), |error| error.source());
-    if causes
-        .clone()
-        .filter_map(|cause| cause.downcast_ref())
-        .any(|e: &io::Error| e.kind() == io::ErrorKind::UnexpectedEof)
-    {
-        return Error::truncated();
-    }
-    error!(Invalid, "DICOM: {}", causes.map(|cause| cause.to_string()).collect::<Vec<_>>().join(": "))
-}
-
-pub fn parse(content: &[u8], options: OpenFileOptions) -> Result<DefaultDicomObject> {
-    let rest = match content {
-        _ if content.get(128..132) == Some(b"DICM") => &content[132..],
-        [2, ..] => content,
-        // Old archives hold bare data sets, which show their encoding by whether a type follows the first tag.
-        _ => {
-            let is_explicit = content.get(4..6).is_some_and(|kind| kind.iter().all(u8::is_ascii_uppercase));
-            let syntax =
-                if is_explicit { EXPLICIT_VR_LITTLE_ENDIAN.erased() } else { IMPLICIT_VR_LITTLE_ENDIAN.erased() };
-            lengths::check(content, syntax.uid())?;
-            let set = InMemDicomObject::read_dataset_with_ts(content, &syntax).map_err(|error| failure(&error))?;
-            let meta = FileMetaTableBuilder::new().transfer_syntax(syntax.uid());
-            return set.with_meta(meta).map_err(|error| failure(&error));
-        }
-    };
-    let mut file = b"DICM".chain(rest);
-    if let Ok(meta) = FileMetaTable::from_reader(&mut file) {
-        lengths::check(file.into_inner().1, meta.transfer_syntax())?;
-    }
-    options.read_preamble(ReadPreamble::Never).from_reader(b"DICM".chain(rest)).map_err(|error| failure(&error))
+    /// The bytes of its data set.
+    pub size: usize,
+    /// The bytes of its pixel data, unless that is compressed.
+    pub plain_size: Option<usize>,
 }
 
 impl Source {
@@ -70,10 +36,10 @@ impl Source {
 }
 
 impl Instance {
-    pub fn new(source: Source) -> Result<Instance> {
-        let mut header = parse(&source.content()?, OpenFileOptions::new().read_until(tags::PIXEL_DATA))?;
-        header.remove_element(tags::PIXEL_DATA);
-        Ok(Instance { source, header })
+    /// `outline` gets what can be read even if this fails.
+    pub fn new(source: Source, outline: &mut Outline) -> Result<Instance> {
+        let header = parse::header(&source.content()?, outline)?;
+        Ok(Instance { source, header, size: outline.size, plain_size: outline.plain_size })
     }
 
     pub fn blame(&self, error: Error) -> Error {
@@ -93,13 +59,18 @@ impl Instance {
         self.header.get(tag)?.to_int().ok()
     }
 
-    pub fn is_image(&self) -> bool {
-        self.integer(tags::ROWS).is_some()
+    pub fn has(&self, tag: Tag) -> bool {
+        !self.text(tag).is_empty()
     }
 
     pub fn series(&self) -> Option<String> {
         let name = format!("{} {}", self.text(tags::SERIES_NUMBER), self.text(tags::SERIES_DESCRIPTION));
         Some(name.trim().replace(char::is_control, " ")).filter(|name| !name.is_empty())
+    }
+
+    /// How many of a sample's bits hold its value.
+    pub fn stored_bits(&self) -> i64 {
+        self.integer(tags::BITS_STORED).or(self.integer(tags::BITS_ALLOCATED)).unwrap_or(0)
     }
 
     /// All frames, as they are stored.

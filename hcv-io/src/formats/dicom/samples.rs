@@ -1,26 +1,23 @@
-//! The stored values of one file's frames, as grey in which more is brighter, or as RGB.
+//! The stored values of one file's frames, as grey or as RGB.
 
-use super::instance::{Instance, failure, parse};
+use super::compressed;
+use super::instance::Instance;
+use super::parse::{self, unsupported};
 use crate::error::{Error, Result, error};
 use crate::memory;
+use crate::planes::check_placed;
 use crate::raster::{Layout, Number, Raster};
 use dicom_core::value::{PrimitiveValue, Value};
-use dicom_dictionary_std::{tags, uids};
-use dicom_object::{DefaultDicomObject, OpenFileOptions, Tag};
-use dicom_transfer_syntax_registry::{TransferSyntaxIndex, TransferSyntaxRegistry};
+use dicom_dictionary_std::tags;
+use dicom_object::Tag;
 
 const END_OF_FRAGMENTS: &[u8] = b"\xfe\xff\xdd\xe0";
 const BIG_ENDIAN: &str = "1.2.840.10008.1.2.2";
 
-fn unsupported(variant: impl std::fmt::Display) -> Error {
-    error!(Unsupported, "DICOM with {variant} is not supported")
-}
-
 /// Refuses what would decode to wrong values or a wrong picture.
-fn check(instance: &Instance, layout: Layout, stored_bits: i64) -> Result {
+pub fn check(instance: &Instance) -> Result {
     let variants = [
         (tags::MODALITY_LUT_SEQUENCE, "a modality look-up table"),
-        (tags::DOSE_GRID_SCALING, "a dose grid"),
         (tags::FLOAT_PIXEL_DATA, "float samples"),
         (tags::DOUBLE_FLOAT_PIXEL_DATA, "float samples"),
         (tags::TOTAL_PIXEL_MATRIX_COLUMNS, "the tiles of a whole slide"),
@@ -28,40 +25,63 @@ fn check(instance: &Instance, layout: Layout, stored_bits: i64) -> Result {
     if let Some((_, variant)) = variants.into_iter().find(|&(tag, _)| instance.header.get(tag).is_some()) {
         return Err(unsupported(variant));
     }
-    if instance.text(tags::IMAGE_TYPE).contains("MOSAIC") {
-        return Err(unsupported("a mosaic of slices"));
-    }
-    let (bits, high_bit) =
-        (8 * layout.number.size() as i64, instance.integer(tags::HIGH_BIT).unwrap_or(stored_bits - 1));
+    let bits = 8 * instance.layout()?.number.size() as i64;
+    let stored_bits = instance.stored_bits();
+    let high_bit = instance.integer(tags::HIGH_BIT).unwrap_or(stored_bits - 1);
     if !(1..=bits).contains(&stored_bits) || high_bit != stored_bits - 1 {
         return Err(unsupported(format_args!("{stored_bits} of {bits} bits that end at bit {high_bit}")));
     }
-    Ok(())
+    instance.plain_size.map_or(Ok(()), |length| needed_size(instance, length).map(drop))
 }
 
+/// How many of `length` plain bytes are samples. The rest may be padding, but not a frame that the header leaves out.
+fn needed_size(instance: &Instance, length: usize) -> Result<usize> {
+    let layout = instance.layout()?;
+    let mut size = layout.checked_size(1)?;
+    if instance.text(tags::PHOTOMETRIC_INTERPRETATION) == "YBR_FULL_422" {
+        if (layout.number, layout.channels) != (Number::U8, 3) || !layout.shape.width.is_multiple_of(2) {
+            return Err(unsupported(format_args!("colour YBR_FULL_422 in {layout}")));
+        }
+        if length >= size {
+            return Err(error!(Invalid, "its pixel data has chroma for every pixel, but its header says YBR_FULL_422"));
+        }
+        size = size / 3 * 2;
+    }
+    if length < size {
+        return Err(error!(Invalid, "its pixel data has {length} bytes, but {layout} takes {size}"));
+    }
+    if length > size.next_multiple_of(2) {
+        check_placed(length / (size / layout.shape.depth), layout.shape.depth, "its DICOM header")?;
+    }
+    Ok(size)
+}
+
+/// The instance has passed [`check`].
 pub fn decode(instance: &Instance) -> Result<Raster<'static>> {
-    let (layout, content) = (instance.layout()?, instance.source.content()?);
-    let stored_bits = instance.integer(tags::BITS_STORED).unwrap_or(8 * layout.number.size() as i64);
-    check(instance, layout, stored_bits)?;
+    let layout = instance.layout()?;
+    let content = instance.source.content()?;
+    let stored_bits = instance.stored_bits() as u32;
     let mut colours = instance.text(tags::PHOTOMETRIC_INTERPRETATION);
 
-    let file = parse(&content, OpenFileOptions::new())?;
+    let file = parse::whole(&content)?;
     let mut raster = match file.get(tags::PIXEL_DATA).map(|element| element.value()) {
-        Some(Value::Primitive(_)) if colours.ends_with("422") => return Err(unsupported(format!("plain {colours}"))),
+        Some(Value::Primitive(value)) if colours == "YBR_FULL_422" => {
+            with_full_chroma(&plain_samples(instance, value)?, layout)?
+        }
         Some(Value::Primitive(value)) => native(instance, value, layout)?,
         Some(Value::PixelSequence(sequence)) => {
             // The library takes a cut fragment to be complete.
             let last = sequence.fragments().last().ok_or_else(Error::truncated)?;
             let end = [&last[last.len().saturating_sub(16)..], END_OF_FRAGMENTS].concat();
             content.windows(end.len()).rposition(|window| window == end).ok_or_else(Error::truncated)?;
-            decompressed(&file, layout, stored_bits, &mut colours)?
+            compressed::decode(&file, sequence.fragments(), layout, stored_bits, &mut colours)?
         }
         _ => return Err(error!(Invalid, "the file is truncated, or has no pixel data")),
     };
-    keep_stored_bits(&mut raster, stored_bits as u32, colours == "MONOCHROME1");
+    keep_stored_bits(&mut raster, stored_bits);
     match (&colours[..], layout.channels, layout.number) {
         ("MONOCHROME1" | "MONOCHROME2", 1, _) | ("RGB", 3, _) => {}
-        ("YBR_FULL", 3, Number::U8) => raster.convert_ycbcr(),
+        ("YBR_FULL" | "YBR_FULL_422", 3, Number::U8) => raster.convert_ycbcr(),
         ("PALETTE COLOR", 1, Number::U8 | Number::U16) => raster = looked_up(instance, &raster)?,
         _ => return Err(unsupported(format_args!("colour {colours:?} in {layout}"))),
     }
@@ -78,16 +98,25 @@ fn little_endian(value: &PrimitiveValue) -> Result<Vec<u8>> {
     }
 }
 
+fn plain_samples(instance: &Instance, value: &PrimitiveValue) -> Result<Vec<u8>> {
+    let mut bytes = little_endian(value)?;
+    bytes.truncate(needed_size(instance, bytes.len())?);
+    Ok(bytes)
+}
+
+/// Two pixels of a row are stored as their two lumas and the chroma that they share.
+fn with_full_chroma(stored: &[u8], layout: Layout) -> Result<Raster<'static>> {
+    let pairs = stored.as_chunks().0.iter().map(|&[left, right, blue, red]| [left, blue, red, right, blue, red]);
+    Ok(Raster::new(layout, memory::collected(pairs.len(), pairs)?.into_flattened()))
+}
+
 fn native(instance: &Instance, value: &PrimitiveValue, layout: Layout) -> Result<Raster<'static>> {
     let word = if matches!(value, PrimitiveValue::U16(_)) { 2 } else { 1 };
     if instance.header.meta().transfer_syntax() == BIG_ENDIAN && layout.number.size() > word {
         return Err(unsupported(format_args!("big-endian samples of {} bits", 8 * layout.number.size())));
     }
-    let (mut bytes, size) = (little_endian(value)?, layout.checked_size(1)?);
-    if bytes.len() < size {
-        return Err(error!(Invalid, "its pixel data has {} bytes, but {layout} takes {size}", bytes.len()));
-    }
-    bytes.truncate(size);
+    let size = layout.checked_size(1)?;
+    let mut bytes = plain_samples(instance, value)?;
     if layout.channels > 1 && instance.integer(tags::PLANAR_CONFIGURATION) == Some(1) {
         let flat = layout.with_depth(1);
         for frame in bytes.chunks_exact_mut(size / layout.shape.depth) {
@@ -98,40 +127,14 @@ fn native(instance: &Instance, value: &PrimitiveValue, layout: Layout) -> Result
     Raster::new(layout, bytes).with_byte_order(false)
 }
 
-/// Sets `colours` to what the codec gives.
-fn decompressed(file: &DefaultDicomObject, layout: Layout, bits: i64, colours: &mut String) -> Result<Raster<'static>> {
-    let uid = file.meta().transfer_syntax();
-    let syntax = TransferSyntaxRegistry.get(uid).ok_or_else(|| unsupported(uid))?;
-    let codec = syntax.pixel_data_reader().ok_or_else(|| unsupported(syntax.name()))?;
-    let is_lossy_jpeg = matches!(uid, uids::JPEG_BASELINE8_BIT | uids::JPEG_EXTENDED12_BIT);
-    let is_jpeg = is_lossy_jpeg || matches!(uid, uids::JPEG_LOSSLESS | uids::JPEG_LOSSLESS_SV1);
-    // The codec gives bytes or words by the stream's precision, and takes three lossy channels for YCbCr.
-    if is_jpeg && ((bits > 8) != (layout.number.size() > 1) || is_lossy_jpeg && (bits > 8 || colours == "RGB")) {
-        return Err(unsupported(format_args!("{colours} of {bits} bits in {}", syntax.name())));
-    }
-    if matches!(&colours[..], "YBR_RCT" | "YBR_ICT") || is_lossy_jpeg && colours.starts_with("YBR_FULL") {
-        *colours = "RGB".into();
-    }
-    let mut bytes = memory::room(layout.checked_size(1)?)?;
-    // A codec holds a frame again, at up to 32 bits a sample, beside its own copy of the result.
-    memory::expect_need(layout.with_depth(1).checked_size(1)? / layout.number.size() * 8)?;
-    for frame in 0..layout.shape.depth {
-        codec.decode_frame(file, frame as u32, &mut bytes).map_err(|error| failure(&error).within(syntax.name()))?;
-    }
-    if bytes.len() != layout.checked_size(1)? {
-        return Err(error!(Invalid, "its pixel data decodes to {} bytes, which is not {layout}", bytes.len()));
-    }
-    Raster::new(layout, bytes).with_byte_order(false)
-}
-
-/// The bits above may hold an overlay. Inverting mirrors a value within the range of the stored bits.
-fn keep_stored_bits(raster: &mut Raster, bits: u32, invert: bool) {
+/// The bits above may hold an overlay.
+fn keep_stored_bits(raster: &mut Raster, bits: u32) {
     macro_rules! keep {
         ($($number:ident $ty:ty),+) => {
             match raster.layout.number {
                 $(Number::$number => for sample in raster.bytes.to_mut().as_chunks_mut().0 {
-                    let (value, spare) = (<$ty>::from_ne_bytes(*sample), <$ty>::BITS - bits);
-                    *sample = (if invert { !value } else { value } << spare >> spare).to_ne_bytes();
+                    let spare = <$ty>::BITS - bits;
+                    *sample = (<$ty>::from_ne_bytes(*sample) << spare >> spare).to_ne_bytes();
                 },)+
                 Number::F32 | Number::F64 => {}
             }

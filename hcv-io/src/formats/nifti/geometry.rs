@@ -1,7 +1,7 @@
 //! NIfTI says where a grid lies twice: by a matrix (sform), and by a quaternion (qform).
 
 use crate::picture::{Orientation, Space, usable};
-use crate::vector::{Vector, cross, difference, dot, length, scaled, unit};
+use crate::vector::{Vector, cross, dot, length, scaled, unit};
 use std::array::from_fn;
 
 const UNKNOWN_UNIT: u8 = 0;
@@ -51,19 +51,21 @@ fn quaternion([x, y, z]: [Vector; 3]) -> Vector {
 impl Geometry {
     pub fn new(spacing: Option<Vector>, orientation: Option<Orientation>) -> Geometry {
         let (steps, units) = spacing.map_or(([1.0; 3], UNKNOWN_UNIT), |spacing| (spacing, MILLIMETRES));
-        let pixdim = |mirror: f64| [mirror, steps[0], steps[1], steps[2]];
         let Some(Orientation { origin, axes: [x, y, z], space }) = orientation else {
-            return Geometry { pixdim: pixdim(1.0), units, ..Geometry::default() };
+            return Geometry { pixdim: [1.0, steps[0], steps[1], steps[2]], units, ..Geometry::default() };
         };
-        let mirror = dot(cross(x, y), z).signum();
-        let columns = [x, y, scaled(z, mirror)];
-        let quaternion = quaternion(columns);
-        // Oblique axes have no quaternion.
-        let is_rotation = rotation(quaternion).into_iter().zip(columns).all(|(a, b)| length(difference(a, b)) < 1e-3);
+        // ITK opens no file whose only form is oblique, and a quaternion cannot shear. So the qform keeps each slice in
+        // its plane, and lacks only the shift within it.
+        let normal = unit(cross(x, y));
+        let square_y = cross(normal, unit(x));
+        let [rise, lean] = [dot(normal, z), dot(square_y, y)];
+        let quaternion = quaternion([unit(x), square_y, normal]);
+        let has_volume = rise.abs() > 0.0;
+        let depths = if has_volume { [lean, rise.abs()] } else { [1.0; 2] };
         Geometry {
-            pixdim: pixdim(mirror),
+            pixdim: [if rise < 0.0 { -1.0 } else { 1.0 }, steps[0], steps[1] * depths[0], steps[2] * depths[1]],
             units,
-            qform_code: if is_rotation { space as i32 } else { 0 },
+            qform_code: if has_volume { space as i32 } else { 0 },
             sform_code: space as i32,
             quaternion,
             offset: origin,

@@ -3,6 +3,7 @@
 use super::geometry::Geometry;
 use crate::error::{Result, error};
 use crate::picture::Picture;
+use crate::planes::Index;
 use crate::raster::{Layout, Number, Number::*};
 use nifti::{Endianness, NiftiHeader};
 use std::array::from_fn;
@@ -12,6 +13,10 @@ const LENGTH_1: usize = 348;
 const LENGTH_2: usize = 540;
 /// After the header come four bytes that say whether there are extensions.
 const FLAGS: usize = 4;
+/// The bits of `xyzt_units` that are about the fourth axis.
+const FOURTH_UNIT: u8 = 0x38;
+/// Hertz, parts per million, and radians a second.
+const SPECTRAL_UNITS: [u8; 3] = [32, 40, 48];
 
 /// Each `datatype`, with its sample type and channels.
 const TYPES: [(i16, Number, usize); 12] = [
@@ -33,16 +38,18 @@ pub struct Header {
     pub big_endian: bool,
     /// The number of axes, and then their extents.
     pub dim: [f64; 8],
-    /// The bytes between the header and the samples.
-    pub extensions: u64,
+    /// The samples are in a file of their own.
+    pub is_pair: bool,
+    /// The bytes before the samples: after the header, or from the start of their own file.
+    pub skipped: u64,
     pub geometry: Geometry,
     datatype: i16,
     scale: [f64; 2],
 }
 
 /// Old writers leave the offset at 0.
-fn extensions(offset: f64, length: usize) -> u64 {
-    (offset as u64).saturating_sub(length as u64).max(FLAGS as u64)
+fn skipped(offset: f64, length: usize, is_pair: bool) -> u64 {
+    if is_pair { offset as u64 } else { (offset as u64).saturating_sub(length as u64).max(FLAGS as u64) }
 }
 
 impl Header {
@@ -57,18 +64,22 @@ impl Header {
         bytes.resize(length, 0);
         input.read_exact(&mut bytes[4..])?;
         match length {
-            LENGTH_1 if &bytes[344..] == b"n+1\0" => Header::of_version_1(&bytes),
-            LENGTH_2 if &bytes[4..12] == b"n+2\0\r\n\x1a\n" => Ok(Header::of_version_2(&bytes)),
-            _ => Err(error!(Unsupported, "an Analyze or NIfTI pair of .hdr and .img is not supported")),
+            LENGTH_1 if matches!(&bytes[344..], b"n+1\0" | b"ni1\0") => Header::of_version_1(&bytes),
+            LENGTH_2 if matches!(&bytes[4..12], b"n+2\0\r\n\x1a\n" | b"ni2\0\r\n\x1a\n") => {
+                Ok(Header::of_version_2(&bytes))
+            }
+            _ => Err(error!(Unsupported, "Analyze, whose header lacks NIfTI's mark, is not supported")),
         }
     }
 
     fn of_version_1(bytes: &[u8]) -> Result<Header> {
         let header = NiftiHeader::from_reader(bytes).map_err(|error| error!(Invalid, "NIfTI: {error}"))?;
+        let is_pair = bytes[345] == b'i';
         Ok(Header {
             big_endian: header.endianness == Endianness::Big,
             dim: header.dim.map(f64::from),
-            extensions: extensions(header.vox_offset.into(), LENGTH_1),
+            is_pair,
+            skipped: skipped(header.vox_offset.into(), LENGTH_1, is_pair),
             datatype: header.datatype,
             scale: [header.scl_slope, header.scl_inter].map(f64::from),
             geometry: Geometry {
@@ -85,6 +96,7 @@ impl Header {
 
     fn of_version_2(bytes: &[u8]) -> Header {
         let big_endian = bytes[0] == 0;
+        let is_pair = bytes[5] == b'i';
         let at = |start: usize, number: Number, index: usize| {
             let mut field = bytes[start + index * number.size()..][..number.size()].to_vec();
             if big_endian != cfg!(target_endian = "big") {
@@ -95,7 +107,8 @@ impl Header {
         Header {
             big_endian,
             dim: from_fn(|i| at(16, I64, i)),
-            extensions: extensions(at(168, I64, 0), LENGTH_2),
+            is_pair,
+            skipped: skipped(at(168, I64, 0), LENGTH_2, is_pair),
             datatype: at(12, I16, 0) as i16,
             scale: from_fn(|i| at(176, F64, i)),
             geometry: Geometry {
@@ -128,6 +141,13 @@ impl Header {
         };
         let [width, height, depth, others @ ..] = extents;
         Ok((Layout::new([width, height, depth], number, channels), others.into_iter().fold(1, usize::saturating_mul)))
+    }
+
+    /// The fourth axis is time, unless its unit is one of a spectrum. The axes after it count as channels.
+    pub fn index(&self, volume: usize) -> Index {
+        let is_spectrum = SPECTRAL_UNITS.contains(&(self.geometry.units & FOURTH_UNIT));
+        let times = if self.dim[0] < 4.0 || is_spectrum { 1 } else { self.dim[4] as usize };
+        Index { series: 0, time: volume % times, channel: volume / times }
     }
 
     /// A slope of 0 or NaN means that there is none.

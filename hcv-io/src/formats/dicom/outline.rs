@@ -1,0 +1,71 @@
+//! A first pass over a data set, which learns what it is even if it is damaged.
+//!
+//! The library fills as much memory as an element claims before it reads it, so one damaged length costs gigabytes.
+
+use crate::error::{Result, error};
+use crate::memory;
+use dicom_dictionary_std::tags;
+use dicom_encoding::TransferSyntax;
+use dicom_parser::dataset::{DataSetReader, DataToken};
+
+/// As much as could be read.
+#[derive(Default)]
+pub struct Outline {
+    /// The SOP class: what kind of object it is.
+    pub class: Option<String>,
+    pub series: Option<String>,
+    pub has_pixels: bool,
+    /// The bytes that its pixel data claims, unless that is compressed.
+    pub plain_size: Option<usize>,
+    /// The bytes of the data set, once it is inflated.
+    pub size: usize,
+}
+
+impl Outline {
+    /// Refuses an element that is longer than the whole data set. Other faults are left for the parser to name.
+    pub fn fill(&mut self, data_set: &[u8], syntax: &TransferSyntax) -> Result {
+        self.size = data_set.len();
+        let Ok(tokens) = DataSetReader::new_with_ts(data_set, syntax) else { return Ok(()) };
+        // The library copies every element.
+        memory::expect_need(data_set.len())?;
+        let mut depth = 0;
+        let mut top_tag = None;
+        for token in tokens.map_while(Result::ok) {
+            match token {
+                DataToken::ElementHeader(header) => {
+                    top_tag = (depth == 0).then_some(header.tag);
+                    self.has_pixels |= matches!(
+                        top_tag,
+                        Some(tags::PIXEL_DATA | tags::FLOAT_PIXEL_DATA | tags::DOUBLE_FLOAT_PIXEL_DATA)
+                    );
+                    self.check_length(header.len.get())?;
+                    if self.has_pixels {
+                        self.plain_size = header.len.get().map(|length| length as usize);
+                        break;
+                    }
+                }
+                DataToken::PrimitiveValue(value) => match top_tag {
+                    Some(tags::SOP_CLASS_UID) => self.class = Some(value.to_str().into()),
+                    Some(tags::SERIES_INSTANCE_UID) => self.series = Some(value.to_str().into()),
+                    _ => {}
+                },
+                DataToken::PixelSequenceStart => {
+                    self.has_pixels |= depth == 0;
+                    depth += 1;
+                }
+                DataToken::SequenceStart { .. } => depth += 1,
+                DataToken::SequenceEnd => depth -= 1,
+                DataToken::ItemStart { len } => self.check_length(len.get())?,
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn check_length(&self, length: Option<u32>) -> Result {
+        match length.filter(|&length| length as usize > self.size) {
+            Some(length) => Err(error!(Invalid, "the file is truncated or damaged: an element claims {length} bytes")),
+            None => Ok(()),
+        }
+    }
+}

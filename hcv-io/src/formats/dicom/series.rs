@@ -1,0 +1,130 @@
+//! From series to pictures. A series that cannot be read never hides another.
+
+use super::instance::Instance;
+use super::repeats::{self, Repeat, Slices};
+use super::slice::{self, Slice};
+use super::stack::Stack;
+use super::volumes;
+use crate::error::{Error, ErrorKind, Result, error, without_panic};
+use crate::formats::Wanted;
+use crate::picture::Picture;
+use crate::planes::Index;
+use crate::raster::MAX_BYTES;
+use dicom_dictionary_std::tags;
+
+const LISTED: usize = 8;
+
+/// The images with one series identifier and of one class.
+#[derive(Default)]
+pub struct Series {
+    pub images: Vec<Instance>,
+    /// Why one of its files could not be read.
+    pub fault: Option<Error>,
+}
+
+impl Series {
+    /// What series are sorted by.
+    pub fn numbers(&self) -> Option<[Option<i64>; 2]> {
+        self.images.iter().map(|image| [tags::SERIES_NUMBER, tags::INSTANCE_NUMBER].map(|tag| image.integer(tag))).min()
+    }
+
+    fn slices(&self) -> Result<Vec<Slice<'_>>> {
+        if let Some(fault) = &self.fault {
+            return Err(fault.clone());
+        }
+        let mut slices = Vec::new();
+        for image in &self.images {
+            slices.extend(slice::of(image).map_err(|error| image.blame(error))?);
+        }
+        Ok(slices)
+    }
+}
+
+/// A series may hold slices that cannot share a volume, such as a scout in three planes.
+fn alike<'a>(slices: &'a [Slice<'a>]) -> Vec<Slices<'a>> {
+    let mut groups: Vec<Slices> = Vec::new();
+    for slice in slices {
+        match groups.iter_mut().rfind(|group| group[0].is_like(slice)) {
+            Some(group) => group.push(slice),
+            None => groups.push(vec![slice]),
+        }
+    }
+    groups.sort_by_cached_key(|group| group.iter().map(|slice| slice.instance.integer(tags::INSTANCE_NUMBER)).min());
+    groups
+}
+
+fn summary(group: &Slices) -> String {
+    let series = group[0].instance.series().map(|series| format!("series {series}: ")).unwrap_or_default();
+    match group.len() {
+        1 => format!("{series}{}", group[0].name()),
+        count => format!("{series}{} and {} more", group[0].name(), count - 1),
+    }
+}
+
+fn check_count(all: &[Result<Vec<Slices>>], wanted: Wanted) -> Result {
+    let names = |series: &Result<Vec<Slices>>| match series {
+        Ok(groups) => groups.iter().map(summary).collect(),
+        Err(error) => vec![format!("one that cannot be read: {error}")],
+    };
+    let mut names = Vec::from_iter(all.iter().flat_map(names));
+    let count = names.len();
+    names.truncate(LISTED);
+    names.extend((count > LISTED).then(|| "and more".into()));
+    wanted.allow(count, format_args!("DICOM series or unrelated images ({})", names.join("; ")))
+}
+
+fn check_size(all: &[Result<Vec<Slice>>]) -> Result {
+    let mut bytes = 0;
+    for slice in all.iter().flatten().flatten() {
+        bytes += slice.layout.checked_size(1)? as u64;
+    }
+    if bytes > MAX_BYTES {
+        return Err(error!(Limit, "its DICOM images are past the limit of {} GiB", MAX_BYTES >> 30));
+    }
+    Ok(())
+}
+
+/// `Wanted::All` gets the slices that make no grid one by one, each as a series.
+fn sorted<'a>(groups: &[Slices<'a>], next_series: &mut usize, wanted: Wanted) -> Result<Vec<Repeat<'a>>> {
+    let mut all = Vec::new();
+    for group in groups {
+        let alone = |(number, slice)| Repeat {
+            index: Index { series: *next_series + number, ..Index::default() },
+            channel_name: None,
+            stack: Stack { slices: vec![slice] },
+        };
+        match repeats::sort(group, *next_series) {
+            Ok(repeats) => all.extend(repeats),
+            Err(error) if wanted == Wanted::One => return Err(error),
+            Err(_) => all.extend(repeats::places(group).into_iter().flatten().enumerate().map(alone)),
+        }
+        *next_series = all.last().map_or(*next_series, |last| last.index.series + 1);
+    }
+    wanted.allow_indices(all.iter().map(|repeat| repeat.index))?;
+    Ok(all)
+}
+
+/// `Wanted::All` leaves out a series that cannot be read, and skips its index. It fails if no other is left.
+pub fn pictures(all: &[Series], wanted: Wanted) -> Result<Vec<Picture>> {
+    let slices = Vec::from_iter(all.iter().map(Series::slices));
+    let groups = Vec::from_iter(slices.iter().map(|slices| slices.as_deref().map(alike).map_err(Error::clone)));
+    if groups.iter().any(Result::is_ok) {
+        check_count(&groups, wanted)?;
+    }
+    check_size(&slices)?;
+
+    let mut pictures = Vec::new();
+    let mut first_fault = None;
+    let mut next_series = 0;
+    for groups in groups {
+        let is_sound = groups.is_ok();
+        next_series += usize::from(!is_sound);
+        match without_panic(|| volumes::decode(&sorted(&groups?, &mut next_series, wanted)?)) {
+            Ok(more) => pictures.extend(more),
+            // A series must not go missing because the machine is short of memory.
+            Err(error) if is_sound && error.kind() == ErrorKind::Limit => return Err(error),
+            Err(error) => _ = first_fault.get_or_insert(error),
+        }
+    }
+    first_fault.filter(|_| pictures.is_empty()).map_or(Ok(pictures), Err)
+}
