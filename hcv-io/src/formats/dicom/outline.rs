@@ -34,15 +34,12 @@ impl Outline {
             match token {
                 DataToken::ElementHeader(header) => {
                     top_tag = (depth == 0).then_some(header.tag);
-                    self.has_pixels |= matches!(
-                        top_tag,
-                        Some(tags::PIXEL_DATA | tags::FLOAT_PIXEL_DATA | tags::DOUBLE_FLOAT_PIXEL_DATA)
-                    );
-                    self.check_length(header.len.get())?;
-                    if self.has_pixels {
+                    if let Some(tags::PIXEL_DATA | tags::FLOAT_PIXEL_DATA | tags::DOUBLE_FLOAT_PIXEL_DATA) = top_tag {
+                        self.has_pixels = true;
                         self.plain_size = header.len.get().map(|length| length as usize);
-                        break;
+                        return self.check_length(header.len.get());
                     }
+                    self.check_length(header.len.get())?;
                 }
                 DataToken::PrimitiveValue(value) => match top_tag {
                     Some(tags::SOP_CLASS_UID) => self.class = Some(value.to_str().into()),

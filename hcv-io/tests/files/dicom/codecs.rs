@@ -35,6 +35,13 @@ fn jpeg_ls_is_read() {
 }
 
 #[test]
+fn padding_may_follow_compressed_pixels() {
+    let padding = bytes(tags::DATA_SET_TRAILING_PADDING, VR::OB, [0; 2]);
+    let content = image(uids::JPEGLS_LOSSLESS, [fragments(&[&jpeg_ls([3, 4], 16)]), padding]);
+    assert_eq!(gray(&read_bytes(&content).unwrap()), [3.0, 4.0]);
+}
+
+#[test]
 fn frames_may_be_in_several_fragments() {
     let [first, second] = [[1, 1], [2, 2]].map(|samples| jpeg_ls(samples, 16));
     let pixels = fragments(&[&first[..8], &first[8..], &second]);
