@@ -23,6 +23,8 @@ pub fn read(path: impl AsRef<Path>) -> Result<Picture, Error> {
 /// As [`read`], for what may hold several pictures: the volumes of a 4-D NIfTI file, the positions, time points and
 /// channels of a TIFF stack, the frames of an animation, or the series of a DICOM folder. There is at least one.
 ///
+/// A DICOM series that cannot be read is left out, unless the folder has no other.
+///
 /// ```
 /// # let temporary = tempfile::tempdir()?;
 /// # let folder = temporary.path();

@@ -13,7 +13,7 @@ use zune_jpeg::zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options:
 
 const QUALITY: u8 = 95;
 /// A block of 64 pixels takes a bit at least, and subsampling can halve the blocks.
-const MOST_PIXELS_IN_A_BYTE: usize = 1024;
+pub const MOST_PIXELS_IN_A_BYTE: usize = 1024;
 
 pub fn refusal(error: DecodeErrors) -> Error {
     match error {

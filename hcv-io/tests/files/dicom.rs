@@ -93,10 +93,6 @@ fn first_column(picture: &Picture) -> Vec<f32> {
     gray(picture).into_iter().step_by(2).collect()
 }
 
-fn case(name: &str) -> PathBuf {
-    [env!("CARGO_MANIFEST_DIR"), "tests", "cases", name].iter().collect()
-}
-
 /// For each picture the value of each slice, which must be the same all over it.
 fn levels(pictures: &[Picture]) -> Vec<Vec<f32>> {
     let of_picture = |picture: &Picture| {

@@ -3,7 +3,6 @@
 use crate::support::*;
 use hcv_io::{ErrorKind, Orientation, Picture, Pixels, Space};
 use std::io::Read;
-use std::path::Path;
 
 const SHAPE: [usize; 3] = [5, 4, 3];
 
@@ -88,13 +87,12 @@ fn zipped(content: &[u8]) -> Vec<u8> {
 
 #[test]
 fn a_pair_is_read_by_either_name_plain_or_zipped() {
-    let cases = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases");
     let expected = hcv::Image::from_fn([2, 3, 4], |x, y, z| (x + 10 * y + 100 * z) as f32);
     for names in [["a.hdr", "a.img"], ["a.b.hdr.gz", "a.b.img.gz"], ["a.hdr", "a.img.gz"], ["A.HDR", "A.IMG"]] {
         let folder = tempfile::tempdir().unwrap();
         let paths = names.map(|name| folder.path().join(name));
         for (path, source) in paths.iter().zip(["pair.hdr", "pair.img"]) {
-            let content = std::fs::read(cases.join(source)).unwrap();
+            let content = std::fs::read(case(source)).unwrap();
             std::fs::write(path, if path.extension().unwrap() == "gz" { zipped(&content) } else { content }).unwrap();
         }
         for path in &paths {

@@ -2,6 +2,7 @@
 
 use super::parse::{failure, unsupported};
 use crate::error::{Result, error};
+use crate::formats::jpeg::MOST_PIXELS_IN_A_BYTE;
 use crate::memory;
 use crate::raster::Layout;
 use hcv::Shape;
@@ -108,6 +109,11 @@ pub fn jpeg(stream: &[u8], expected: &Expected) -> Result<Decoded> {
     let bits = markers.bits;
     if !markers.is_lossless && bits != 8 {
         return Err(unsupported(format_args!("lossy JPEG of {bits} bits")));
+    }
+    // The library would fill a picture of any size from a scan that has ended. Without loss, a pixel takes a bit.
+    let densest = if markers.is_lossless { 8 } else { MOST_PIXELS_IN_A_BYTE };
+    if markers.size[0] * markers.size[1] / densest > stream.len() {
+        return Err(error!(Invalid, "the codestream is too short for {}", expected.layout));
     }
     let mut decoder = jpeg_decoder::Decoder::new(stream);
     let is_rgb = !markers.is_lossless && markers.channels == 3;

@@ -132,7 +132,9 @@ fn frame_count(instance: &Instance) -> Result<usize> {
     if frames > instance.size {
         return Err(error!(Invalid, "the file is truncated or damaged: it is too short for {frames} frames"));
     }
-    if let Some(described) = instance.header.get(tags::PER_FRAME_FUNCTIONAL_GROUPS_SEQUENCE).and_then(|e| e.items()) {
+    if let Some(described) = instance.header.get(tags::PER_FRAME_FUNCTIONAL_GROUPS_SEQUENCE).and_then(|e| e.items())
+        && !described.is_empty()
+    {
         check_placed(frames, described.len(), "its list of frames")?;
     }
     Ok(frames)

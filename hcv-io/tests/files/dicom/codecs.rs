@@ -97,6 +97,20 @@ fn the_header_names_the_colours_of_a_jpeg_that_does_not() {
 }
 
 #[test]
+fn a_jpeg_that_is_too_short_for_its_size_is_refused() {
+    let mut stream = encoded("a.jpg", hcv::Image::from_fn([2, 1], |_, _, _| 90u8));
+    let frame = stream.windows(2).position(|marker| marker == [0xff, 0xc0]).unwrap();
+    stream[frame + 5..][..4].fill(8);
+    let changes =
+        [short(tags::ROWS, 0x808), short(tags::COLUMNS, 0x808), short(tags::BITS_ALLOCATED, 8), fragments(&[&stream])];
+    assert_refused(
+        read_bytes(&image(uids::JPEG_BASELINE8_BIT, changes)),
+        ErrorKind::Invalid,
+        "too short for 2056x2056",
+    );
+}
+
+#[test]
 fn plain_ybr_422_shares_its_chroma_between_two_pixels() {
     let read = |stored: &[u8]| {
         colour(uids::EXPLICIT_VR_LITTLE_ENDIAN, "YBR_FULL_422", bytes(tags::PIXEL_DATA, VR::OB, stored))
