@@ -6,7 +6,7 @@ use crate::memory;
 use crate::picture::Picture;
 use crate::pixels::Pixels;
 use crate::raster::{Layout, Number, Raster};
-use hcv::{Image, Pixel, Scalar};
+use hcv::{Image, Pixel, Scalar, in_default_float_mode};
 use std::cell::Cell;
 
 /// BT.601. Whole weights keep a grey that is stored as colour exact.
@@ -53,14 +53,22 @@ impl Pixels {
         }
     }
 
-    /// [`Picture::to_gray8`] without the file's display hints.
-    #[deprecated(note = "call `to_gray8` on the `Picture`, which knows the file's range, inversion and colour table")]
+    /// The BT.601 luma of what [`to_rgb8`](Self::to_rgb8) gives. For a file, call [`Picture::to_gray8`].
     pub fn to_gray8(&self) -> Result<Image<u8>, Error> {
         Picture::from(self.clone()).to_gray8()
     }
 
-    /// [`Picture::to_rgb8`] without the file's display hints.
-    #[deprecated(note = "call `to_rgb8` on the `Picture`, which knows the file's range, inversion and colour table")]
+    /// Scales by the type alone, for pixels that have no picture: `u8` is kept, `u16` is divided by 257, and other
+    /// types are stretched from their least finite value to their greatest.
+    ///
+    /// For a file, call [`Picture::to_rgb8`], which obeys its range, inversion and colour table.
+    ///
+    /// ```
+    /// let deep = hcv_io::Pixels::from(hcv::Image::from_vec([2, 1], vec![514u16, 65535])?);
+    /// assert_eq!(deep.to_rgb8()?.pixels()?, [[2; 3], [255; 3]]);
+    /// assert_eq!(deep.to_gray8()?.pixels()?, [2, 255]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn to_rgb8(&self) -> Result<Image<[u8; 3]>, Error> {
         Picture::from(self.clone()).to_rgb8()
     }
@@ -78,7 +86,7 @@ impl Pixels {
     }
 
     fn mapped<T: Pixel>(&self, convert: impl Fn([f64; 3]) -> T) -> Result<Image<T>> {
-        Ok(Image::from_vec(self.shape(), self.colours(convert)?)?)
+        Ok(Image::from_vec(self.shape(), in_default_float_mode(|| self.colours(convert))?)?)
     }
 
     /// The values that are black and white where the file names none.
@@ -112,14 +120,14 @@ impl Picture {
 
     /// The BT.601 luma of what [`to_rgb8`](Self::to_rgb8) shows.
     pub fn to_gray8(&self) -> Result<Image<u8>, Error> {
-        match (&self.pixels, self.table()) {
+        in_default_float_mode(|| match (&self.pixels, self.table()) {
             (Pixels::U8(image), _) if self.display == DisplayHints::default() => Ok(image.clone()),
             (_, Some(table)) => self.looked_up(&table.map(|colour| (luma(colour.map(f64::from)) + 0.5) as u8)),
             (pixels, None) => {
                 let byte = self.byte_scale()?;
                 pixels.mapped(|colour| byte(luma(colour)))
             }
-        }
+        })
     }
 
     /// The picture as its [`display`](Self::display) hints show it.
@@ -134,14 +142,14 @@ impl Picture {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn to_rgb8(&self) -> Result<Image<[u8; 3]>, Error> {
-        match (&self.pixels, self.table()) {
+        in_default_float_mode(|| match (&self.pixels, self.table()) {
             (Pixels::Rgb8(image), _) if self.display == DisplayHints::default() => Ok(image.clone()),
             (_, Some(table)) => self.looked_up(table),
             (pixels, None) => {
                 let byte = self.byte_scale()?;
                 pixels.mapped(|colour| colour.map(&byte))
             }
-        }
+        })
     }
 
     fn table(&self) -> Option<&[[u8; 3]; 256]> {

@@ -47,5 +47,5 @@ pub use list::list_images;
 pub use picture::{Orientation, Picture, Space};
 pub use pixels::Pixels;
 pub use planes::Index;
-pub use read::{read, read_all, read_nth};
+pub use read::{read, read_all, read_each, read_nth};
 pub use write::write;

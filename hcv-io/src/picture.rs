@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::pixels::Pixels;
 use crate::planes::Index;
 use crate::raster::Raster;
-use hcv::Shape;
+use hcv::{Shape, in_default_float_mode};
 use std::array::from_fn;
 
 /// What a file holds. Made from an `Image` or from [`Pixels`] with `into()`.
@@ -111,7 +111,7 @@ impl Picture {
     /// ```
     #[must_use]
     pub fn with_cropped(&self, first: [usize; 3], pixels: impl Into<Pixels>) -> Picture {
-        self.on_grid(first.map(|place| place as f64), [1.0; 3], pixels.into())
+        in_default_float_mode(|| self.on_grid(first.map(|place| place as f64), [1.0; 3], pixels.into()))
     }
 
     /// As [`with_pixels`](Self::with_pixels), for pixels that cover the same field from edge to edge, as those of
@@ -132,8 +132,10 @@ impl Picture {
         let pixels = pixels.into();
         let extents = |Shape { width, height, depth }| [width, height, depth].map(|extent| extent as f64);
         let (old, new) = (extents(self.pixels.shape()), extents(pixels.shape()));
-        let steps = from_fn(|axis| old[axis] / new[axis]);
-        self.on_grid(steps.map(|step| (step - 1.0) / 2.0), steps, pixels)
+        in_default_float_mode(|| {
+            let steps = from_fn(|axis| old[axis] / new[axis]);
+            self.on_grid(steps.map(|step| (step - 1.0) / 2.0), steps, pixels)
+        })
     }
 
     /// The new grid's first centre and its steps are in this picture's pixels.

@@ -33,7 +33,7 @@ impl Draft {
     /// ```
     pub fn write_picture(&mut self, picture: impl Into<Picture>) -> Result<(), Error> {
         let format = Format::for_output(&self.path)?;
-        self.encode(&picture.into(), format).map_err(|error| error.writing(&self.path))
+        hcv::in_default_float_mode(|| self.encode(&picture.into(), format)).map_err(|error| error.writing(&self.path))
     }
 
     fn encode(&mut self, picture: &Picture, format: Format) -> Result {

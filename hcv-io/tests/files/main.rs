@@ -3,6 +3,8 @@
 #[cfg(feature = "dicom")]
 mod dicom;
 mod drafts;
+#[cfg(all(target_arch = "x86_64", feature = "nifti"))]
+mod float_mode;
 mod frames;
 mod images;
 #[cfg(feature = "nifti")]

@@ -8,7 +8,7 @@ use crate::format::{Format, ends_with};
 use crate::formats::Wanted;
 use crate::read::signature;
 use dicom_dictionary_std::tags;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
@@ -17,16 +17,31 @@ struct Found {
     path: PathBuf,
     outline: Outline,
     instance: Result<Instance>,
+    /// Only its name says DICOM, and its content is something else.
+    is_foreign: bool,
+}
+
+/// A series, with its first file and the folders that hold its files.
+#[derive(Default)]
+struct Gathered {
+    series: Series,
+    first: PathBuf,
+    folders: BTreeSet<PathBuf>,
 }
 
 /// A series' identifier and its class of object.
 type Identity = (Option<String>, Option<String>);
 
-fn open(path: &Path, name: &str, outline: &mut Outline) -> Result<Option<Instance>> {
-    match Format::of_content(&signature(&mut File::open(path)?)?) {
+fn open(path: &Path, name: &str, outline: &mut Outline, is_foreign: &mut bool) -> Result<Option<Instance>> {
+    let start = signature(&mut File::open(path)?)?;
+    match Format::of_content(&start) {
         Ok(Format::Dicom) => Instance::new(Source::File(path.into(), name.into()), outline).map(Some),
         // To pass over it might lose the first or last slice unnoticed.
-        _ if ends_with(path, ".dcm") => Err(error!(Invalid, "it is named as DICOM, but is empty or something else")),
+        _ if ends_with(path, ".dcm") => {
+            // A copy that failed leaves nothing, or zeros, or a part of the preamble.
+            *is_foreign = start.iter().take(128).any(|&byte| byte != 0);
+            Err(error!(Invalid, "it is named as DICOM, but is empty or something else"))
+        }
         _ => Ok(None),
     }
 }
@@ -38,62 +53,84 @@ fn scan(folder: &Path, top: &Path, found: &mut Vec<Found>) -> Result {
     for entry in entries {
         let path = entry.path();
         let name = path.strip_prefix(top).unwrap_or(&path).display().to_string();
-        let mut outline = Outline::default();
+        let (mut outline, mut is_foreign) = (Outline::default(), false);
         let instance = match entry.file_type() {
             // Links to folders are not followed, as they can form a ring.
             Ok(kind) if kind.is_dir() => scan(&path, top, found).map(|()| None),
-            _ if path.is_file() => without_panic(|| open(&path, &name, &mut outline)),
+            _ if path.is_file() => without_panic(|| open(&path, &name, &mut outline, &mut is_foreign)),
             _ => Ok(None),
         };
         if let Some(instance) = instance.map_err(|error| error.within(&name)).transpose() {
-            found.push(Found { path, outline, instance });
+            found.push(Found { path, outline, instance, is_foreign });
         }
     }
     Ok(())
 }
 
-/// At least one, by series number. `Wanted::One` fails on a damaged file of which the series is unknown.
-pub fn series(folder: &Path, wanted: Wanted) -> Result<Vec<Series>> {
+/// Marks each series that a damaged file may be a slice of, and says whether there is one.
+fn mark_owners(all: &mut BTreeMap<Identity, Gathered>, folder: &Path, shown: &Outline, error: &Error) -> bool {
+    let is_among_images = all.values().any(|gathered| gathered.folders.contains(folder));
+    let mut is_owned = false;
+    for ((identifier, class), Gathered { series, folders, .. }) in all {
+        let may_own = match shown.series {
+            Some(_) => *identifier == shown.series,
+            None if is_among_images => folders.contains(folder),
+            // Some archives spread a series over many folders.
+            None => folders.len() > 1,
+        };
+        if may_own && (shown.class.is_none() || *class == shown.class) {
+            series.fault.get_or_insert_with(|| match shown.series {
+                Some(_) => error.clone(),
+                None => error.clone().within("a damaged file may be one of its slices"),
+            });
+            is_owned = true;
+        }
+    }
+    is_owned
+}
+
+/// The series by their numbers, and the errors of the damaged files that are of none. Not both are empty.
+///
+/// `Wanted::One` fails on such a file if it may be an image.
+pub fn series(folder: &Path, wanted: Wanted) -> Result<(Vec<Series>, Vec<Error>)> {
     let mut found = Vec::new();
     scan(folder, folder, &mut found)?;
     let (images, others): (Vec<_>, Vec<_>) = found.into_iter().partition(|file| file.outline.has_pixels);
 
-    let mut all = BTreeMap::<Identity, (PathBuf, Series)>::new();
-    for Found { path, outline, instance } in images {
-        let (_, series) = all.entry((outline.series, outline.class)).or_insert_with(|| (path, Series::default()));
+    let mut all = BTreeMap::<Identity, Gathered>::new();
+    for Found { path, outline, instance, .. } in images {
+        let new = || Gathered { first: path.clone(), ..Gathered::default() };
+        let Gathered { series, folders, .. } = all.entry((outline.series, outline.class)).or_insert_with(new);
+        folders.extend(path.parent().map(PathBuf::from));
         match instance {
             Ok(instance) => series.images.push(instance),
             Err(error) => _ = series.fault.get_or_insert(error),
         }
     }
-    let mut stray = None;
-    for Found { path, outline, instance } in others {
+    let mut strays = Vec::new();
+    for Found { path, outline, instance, is_foreign } in others {
         let is_image_class = all.keys().any(|(_, class)| *class == outline.class);
         let error = match instance {
             // The library takes a file that ends between two attributes to be complete.
             Ok(instance) if is_image_class => instance.blame(Error::truncated()),
-            Err(error) if is_image_class || outline.class.is_none() || all.is_empty() => error,
-            _ => continue,
+            Ok(_) => continue,
+            Err(error) => error,
         };
-        let may_own = |(series, class): &Identity, first: &Path| match outline.series {
-            Some(_) => (series, class) == (&outline.series, &outline.class),
-            None => *class == outline.class && first.parent() == path.parent(),
-        };
-        let mut owners = all.iter_mut().filter(|(identity, (first, _))| may_own(identity, first));
-        match (owners.next(), owners.next()) {
-            (Some((_, (_, series))), None) => _ = series.fault.get_or_insert(error),
-            _ => _ = stray.get_or_insert(error),
+        if !is_foreign && mark_owners(&mut all, path.parent().unwrap_or(folder), &outline, &error) {
+            continue;
         }
+        if wanted == Wanted::One && (is_image_class || outline.class.is_none()) {
+            return Err(error);
+        }
+        strays.push(error);
     }
-    if let Some(error) = stray.filter(|_| wanted == Wanted::One || all.is_empty()) {
-        return Err(error);
-    }
-    if all.is_empty() {
+    if all.is_empty() && strays.is_empty() {
         return Err(error!(Empty, "it is a folder with no DICOM image"));
     }
     let mut all = Vec::from_iter(all.into_values());
-    all.sort_by_cached_key(|(first, series)| (series.numbers(), first.clone()));
-    all.into_iter().map(|(_, series)| Ok(Series { images: without_copies(series.images)?, ..series })).collect()
+    all.sort_by_cached_key(|Gathered { series, first, .. }| (series.numbers(), first.clone()));
+    let distinct = |Gathered { series, .. }| Ok(Series { images: without_copies(series.images)?, ..series });
+    Ok((all.into_iter().map(distinct).collect::<Result<_>>()?, strays))
 }
 
 fn without_copies(found: Vec<Instance>) -> Result<Vec<Instance>> {

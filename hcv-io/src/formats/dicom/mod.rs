@@ -34,9 +34,13 @@ pub fn decode_file(content: Vec<u8>, wanted: Wanted) -> Result<Vec<Picture>> {
             "it is a DICOM file with no image, such as a DICOMDIR or a report, or a cut one"
         ));
     }
-    series::pictures(&[Series { images: vec![instance], fault: None }], wanted)
+    series::pictures(&[Series { images: vec![instance], fault: None }], wanted)?.into_iter().collect()
 }
 
-pub fn decode_folder(folder: &Path, wanted: Wanted) -> Result<Vec<Picture>> {
-    series::pictures(&folder::series(folder, wanted)?, wanted)
+/// An error stands for each series that cannot be read, and then for each damaged file that is of no series.
+pub fn decode_folder(folder: &Path, wanted: Wanted) -> Result<Vec<Result<Picture>>> {
+    let (series, strays) = folder::series(folder, wanted)?;
+    let mut outcomes = series::pictures(&series, wanted)?;
+    outcomes.extend(strays.into_iter().map(Err));
+    Ok(outcomes)
 }

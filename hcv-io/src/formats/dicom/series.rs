@@ -104,8 +104,8 @@ fn sorted<'a>(groups: &[Slices<'a>], next_series: &mut usize, wanted: Wanted) ->
     Ok(all)
 }
 
-/// `Wanted::All` leaves out a series that cannot be read, and skips its index. It fails if no other is left.
-pub fn pictures(all: &[Series], wanted: Wanted) -> Result<Vec<Picture>> {
+/// A series that cannot be read gives one error, and its index is skipped.
+pub fn pictures(all: &[Series], wanted: Wanted) -> Result<Vec<Result<Picture>>> {
     let slices = Vec::from_iter(all.iter().map(Series::slices));
     let groups = Vec::from_iter(slices.iter().map(|slices| slices.as_deref().map(alike).map_err(Error::clone)));
     if groups.iter().any(Result::is_ok) {
@@ -113,18 +113,20 @@ pub fn pictures(all: &[Series], wanted: Wanted) -> Result<Vec<Picture>> {
     }
     check_size(&slices)?;
 
-    let mut pictures = Vec::new();
-    let mut first_fault = None;
+    let mut outcomes = Vec::new();
     let mut next_series = 0;
-    for groups in groups {
+    for (series, groups) in all.iter().zip(groups) {
         let is_sound = groups.is_ok();
         next_series += usize::from(!is_sound);
         match without_panic(|| volumes::decode(&sorted(&groups?, &mut next_series, wanted)?)) {
-            Ok(more) => pictures.extend(more),
+            Ok(pictures) => outcomes.extend(pictures.into_iter().map(Ok)),
             // A series must not go missing because the machine is short of memory.
             Err(error) if is_sound && error.kind() == ErrorKind::Limit => return Err(error),
-            Err(error) => _ = first_fault.get_or_insert(error),
+            Err(error) => outcomes.push(Err(match series.images.first().and_then(Instance::series) {
+                Some(name) if all.len() > 1 => error.within(format_args!("series {name}")),
+                _ => error,
+            })),
         }
     }
-    first_fault.filter(|_| pictures.is_empty()).map_or(Ok(pictures), Err)
+    Ok(outcomes)
 }

@@ -43,11 +43,69 @@ fn a_series_that_cannot_be_read_is_left_out_whole() {
     }
 }
 
+/// What `read_each` gives for a folder of these files, with the text of each error.
+fn each_of(files: &[(&str, &[u8])]) -> Vec<Result<Vec<f32>, String>> {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, content) in files {
+        let path = folder.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, content).unwrap();
+    }
+    let each = hcv_io::read_each(folder.path()).unwrap().into_iter();
+    let each = Vec::from_iter(each.map(|one| one.as_ref().map(first_column).map_err(Error::to_string)));
+    let all = hcv_io::read_all(folder.path()).unwrap_or_default();
+    assert!(all.iter().map(first_column).eq(each.iter().flatten().cloned()));
+    each
+}
+
+#[track_caller]
+fn assert_left_out(outcome: &Result<Vec<f32>, String>, words: &[&str]) {
+    assert!(outcome.as_ref().is_err_and(|text| words.iter().all(|word| text.contains(word))), "{outcome:?}");
+}
+
 #[test]
-fn a_file_too_damaged_to_show_its_series_stops_only_read() {
+fn a_slice_cut_anywhere_never_leaves_a_shortened_volume() {
+    let (first, second, last, other) = (slice(1, 2.0, 1), slice(1, 1.0, 2), slice(1, 0.0, 3), slice(2, 0.0, 9));
+    for length in 0..last.len() {
+        let each = each_of(&[("a/1", &first), ("a/2", &second), ("a/3.dcm", &last[..length]), ("b/1", &other)]);
+        assert_left_out(&each[0], &["series 1: ", "3.dcm: "]);
+        assert_eq!(each[1..], [Ok(vec![9.0])], "{length}");
+    }
+}
+
+#[test]
+fn a_file_too_damaged_to_show_its_series_counts_against_each_that_may_own_it() {
     let files = [slice(1, 1.0, 1), slice(1, 0.0, 2), slice(2, 0.0, 3)[..140].into()];
     assert_refused(in_folder(hcv_io::read, &files), ErrorKind::Invalid, "2: the file is truncated");
-    assert_eq!(levels(&in_folder(hcv_io::read_all, &files).unwrap()), [[1.0, 2.0]]);
+    assert_refused(in_folder(hcv_io::read_all, &files), ErrorKind::Invalid, "2: the file is truncated");
+
+    let ([first, second, cut], other) = (&files, slice(2, 0.0, 9));
+    let flat = each_of(&[("1", first), ("2", &other), ("3", cut)]);
+    assert_left_out(&flat[0], &["series 1: a damaged file may be one of its slices: 3: "]);
+    assert_left_out(&flat[1], &["series 2: "]);
+    let spread = each_of(&[("a/1", first), ("b/1", second), ("c/1", cut), ("d/1", &other)]);
+    assert_left_out(&spread[0], &["series 1: "]);
+    assert_eq!(spread[1..], [Ok(vec![9.0])]);
+}
+
+#[test]
+fn a_damaged_file_of_no_series_is_reported_and_hides_none() {
+    let (first, second, other) = (slice(1, 1.0, 1), slice(1, 0.0, 2), slice(2, 0.0, 9));
+    for stray in [("top", &other[..140]), ("a/other", &other[..other.len() - 30]), ("a/notes.dcm", b"Notes")] {
+        let each = each_of(&[("a/1", &first), ("a/2", &second), stray]);
+        assert_eq!((each.len(), &each[0]), (2, &Ok(vec![1.0, 2.0])));
+        assert_left_out(&each[1], &[stray.0.trim_start_matches("a/")]);
+    }
+}
+
+#[test]
+fn each_series_that_is_left_out_has_its_own_error() {
+    let bits = slice_with(1, 0.0, 1, [short(tags::BITS_ALLOCATED, 1)]);
+    let slope = slice_with(3, 0.0, 1, [text(tags::RESCALE_SLOPE, "1,5")]);
+    let each = each_of(&[("a", &slope), ("b", &slice(2, 0.0, 9)), ("c", &bits)]);
+    assert_left_out(&each[0], &["series 1: c: ", "1-bit"]);
+    assert_eq!((each.len(), &each[1]), (3, &Ok(vec![9.0])));
+    assert_left_out(&each[2], &["series 3: a: ", "1,5"]);
 }
 
 #[test]
