@@ -30,3 +30,8 @@ impl DisplayHints {
         DisplayHints { range: Some([0.0, greatest]), ..DisplayHints::default() }
     }
 }
+
+/// Writers put two zeros where they know no range.
+pub(crate) fn range(least: f64, greatest: f64) -> Option<[f64; 2]> {
+    (least < greatest && (greatest - least).is_finite()).then_some([least, greatest])
+}

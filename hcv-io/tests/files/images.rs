@@ -162,3 +162,17 @@ fn a_range_that_some_samples_exceed_is_no_maximum() {
     picture.display.range = Some([0.0, 4095.0]);
     assert_eq!(gray(&read_bytes(&encoded("a.pgm", &picture)).unwrap()), [7.0, 5000.0]);
 }
+
+#[test]
+fn a_png_with_fewer_significant_bits_still_spans_its_type() {
+    let mut content = Vec::new();
+    let mut encoder = png::Encoder::new(&mut content, 2, 1);
+    encoder.set_depth(png::BitDepth::Sixteen);
+    let mut writer = encoder.write_header().unwrap();
+    writer.write_chunk(png::chunk::sBIT, &[12]).unwrap();
+    writer.write_image_data(&[0x80, 0x08, 0xff, 0xff]).unwrap();
+    writer.finish().unwrap();
+    let picture = read_bytes(&content).unwrap();
+    assert_eq!(gray(&picture), [32776.0, 65535.0]);
+    assert_eq!(picture.to_gray8().unwrap().pixels().unwrap(), [128, 255]);
+}

@@ -2,6 +2,8 @@
 
 #[cfg(feature = "dicom")]
 mod dicom;
+#[cfg(feature = "tiff")]
+mod directories;
 mod drafts;
 #[cfg(all(target_arch = "x86_64", feature = "nifti"))]
 mod float_mode;
@@ -15,6 +17,8 @@ mod ome;
 mod outputs;
 #[cfg(all(feature = "tiff", feature = "nifti", feature = "dicom"))]
 mod public;
+#[cfg(feature = "tiff")]
+mod ranges;
 #[cfg(feature = "tiff")]
 mod stacks;
 mod support;

@@ -128,3 +128,19 @@ fn variants_and_damage_are_named() {
     zipped[sum] ^= 1;
     assert_refused(read_bytes(&zipped), ErrorKind::Invalid, "checksum");
 }
+
+#[test]
+fn the_calibrated_range_is_shown_and_saved() {
+    let [slope, greatest, least] = [10f32, 30.0, 10.0].map(f32::to_le_bytes);
+    let picture = read_bytes(&file(&[(112, &slope), (124, &greatest), (128, &least)])).unwrap();
+    assert_eq!(gray(&picture), [10.0, 20.0, 30.0, 40.0]);
+    assert_eq!(picture.to_gray8().unwrap().pixels().unwrap(), [0, 128, 255, 255]);
+    assert_eq!(read_bytes(&encoded("a.nii", &picture)).unwrap().display.range, Some([10.0, 30.0]));
+    assert_eq!(read_bytes(&file(&[])).unwrap().display.range, None);
+
+    let mut second = [&540u32.to_le_bytes()[..], b"n+2\0\r\n\x1a\n\x02\0", &[0; 530], &[7]].concat();
+    (second[16], second[24]) = (1, 1);
+    second[192..208].copy_from_slice([9f64, 5.0].map(f64::to_le_bytes).as_flattened());
+    let picture = read_bytes(&second).unwrap();
+    assert_eq!((gray(&picture), picture.display.range), (vec![7.0], Some([5.0, 9.0])));
+}

@@ -95,6 +95,7 @@ fn planes_that_cannot_be_placed_are_refused() {
         ("ImageJ=1\nimages=6\nslices=6", "6 pages"),
         (r#"{"shape": [2, 2, 1, 1]}"#, "Q of 2, Q of 2"),
         (r#"{"shape": [4, 1, 1], "axes": "HYX"}"#, "H of 4"),
+        ("shape=(2, 2, 1, 1)", "Q of 2, Q of 2"),
         ("state.configPath='a'", "ScanImage"),
     ] {
         assert_refused(read_counted(4, description), ErrorKind::Unsupported, words);
@@ -135,6 +136,15 @@ fn calibrations_are_applied() {
     assert_eq!((gray(&falling), falling.to_gray8().unwrap().into_vec().unwrap()), (vec![5.0, 1.0], vec![2, 4]));
     assert_eq!(gray(&calibrated("cf=1\nc0=1\nc1=2\nc2=3").unwrap()), [17.0, 57.0]);
     assert_eq!(gray(&calibrated("cf=5\nc0=3\nc1=2").unwrap()), [12.0, 48.0]);
+    assert_eq!(gray(&calibrated("cf=0\nc0=-3\nc1=1\nzeroclip=true").unwrap()), [0.0, 1.0]);
+    for (lines, expected) in [
+        ("cf=3\nc0=1\nc1=0\nc2=0\nc3=1\nc4=2", [41.0, 577.0]),
+        ("cf=4\nc0=3\nc1=0.5", [8.154845, 22.167168]),
+        ("cf=6\nc0=3\nc1=0.5", [0.0, 2.0794415]),
+        ("cf=7\nc0=11\nc1=2\nc2=2\nc3=1", [6.0, 3.0]),
+    ] {
+        assert_near(&Vec::from_iter(gray(&calibrated(lines).unwrap()).into_iter().map(f64::from)), &expected);
+    }
     assert_refused(calibrated("cf=1\nc0=1"), ErrorKind::Invalid, "3 coefficients");
     assert_refused(calibrated("cf=21"), ErrorKind::Unsupported, "calibration function 21");
 }
@@ -157,4 +167,17 @@ fn a_spacing_is_right_or_absent() {
     assert_eq!(others.map(spacing), [1e-7, 1e-7, 1e-6, 1.0, 10.0, 25.4].map(Some));
     assert_eq!(["pixel", "", "ms", "1/nm", "um\nyunit=sec"].map(spacing), [None; 5]);
     assert_eq!(read_counted(2, "ImageJ=1\nslices=2\nunit=um\nspacing=0").unwrap()[0].spacing, None);
+}
+
+#[test]
+fn resized_pages_with_their_old_description_never_mix_channels() {
+    let resized = |description| read_bytes(&pages(&[&[1; 3], &[2; 3]], description, &[]));
+    assert_refused(resized(r#"{"shape": [2, 8, 8], "axes": "CYX"}"#), ErrorKind::Invalid, "does not fit its pages");
+    assert_eq!(planes(&[resized(r#"{"shape": [2, 8, 8], "axes": "ZYX"}"#).unwrap()]), [([0; 3], vec![1, 2])]);
+}
+
+#[test]
+fn a_level_that_was_saved_alone_keeps_all_its_planes() {
+    let level = pages(&[&[1, 1], &[2, 2], &[9]], "", &[(Tag::NewSubfileType, &[1])]);
+    assert_eq!(planes(&[read_bytes(&level).unwrap()]), [([0; 3], vec![1, 2])]);
 }

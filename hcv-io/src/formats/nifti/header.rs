@@ -1,6 +1,7 @@
 //! The headers of both versions. The library reads only the first, and writes only to a path of its own choosing.
 
 use super::geometry::Geometry;
+use crate::display::range;
 use crate::error::{Result, error};
 use crate::picture::Picture;
 use crate::planes::Index;
@@ -43,6 +44,8 @@ pub struct Header {
     /// The bytes before the samples: after the header, or from the start of their own file.
     pub skipped: u64,
     pub geometry: Geometry,
+    /// `cal_min` and `cal_max`, which are in the units of the scaled values.
+    pub range: Option<[f64; 2]>,
     datatype: i16,
     scale: [f64; 2],
 }
@@ -80,6 +83,7 @@ impl Header {
             dim: header.dim.map(f64::from),
             is_pair,
             skipped: skipped(header.vox_offset.into(), LENGTH_1, is_pair),
+            range: range(header.cal_min.into(), header.cal_max.into()),
             datatype: header.datatype,
             scale: [header.scl_slope, header.scl_inter].map(f64::from),
             geometry: Geometry {
@@ -109,6 +113,7 @@ impl Header {
             dim: from_fn(|i| at(16, I64, i)),
             is_pair,
             skipped: skipped(at(168, I64, 0), LENGTH_2, is_pair),
+            range: range(at(200, F64, 0), at(192, F64, 0)),
             datatype: at(12, I16, 0) as i16,
             scale: from_fn(|i| at(176, F64, i)),
             geometry: Geometry {
@@ -171,13 +176,15 @@ pub fn encode(picture: &Picture) -> Result<Vec<u8>> {
     let geometry = Geometry::new(picture.spacing, picture.orientation);
     let shorts = |values: &[i16]| values.iter().flat_map(|value| value.to_le_bytes()).collect();
     let floats = |values: &[f64]| values.iter().flat_map(|&value| (value as f32).to_le_bytes()).collect();
-    let fields: [(usize, Vec<u8>); 10] = [
+    let [least, greatest] = picture.display.range.unwrap_or_default();
+    let fields: [(usize, Vec<u8>); 11] = [
         (0, shorts(&[LENGTH_1 as i16])),
         (40, shorts(&[3, width, height, depth, 1, 1, 1, 1])),
         (70, shorts(&[datatype, 8 * layout.pixel_size() as i16])),
         (76, floats(&[geometry.pixdim, [1.0; 4]].concat())),
         (108, floats(&[(LENGTH_1 + FLAGS) as f64, 1.0, 0.0])),
         (123, vec![geometry.units]),
+        (124, floats(&[greatest, least])),
         (252, shorts(&[geometry.qform_code as i16, geometry.sform_code as i16])),
         (256, floats(&[geometry.quaternion, geometry.offset].concat())),
         (280, floats(geometry.rows.as_flattened())),

@@ -4,6 +4,7 @@ mod geometry;
 mod header;
 
 use super::Wanted;
+use crate::display::DisplayHints;
 use crate::error::{Error, Result, error};
 use crate::format::GZIP;
 use crate::memory;
@@ -53,6 +54,7 @@ fn pictures(header: &Header, mut input: impl Read, wanted: Wanted) -> Result<Vec
 
     io::copy(&mut input.by_ref().take(header.skipped), &mut io::sink())?;
     let (spacing, orientation) = header.geometry.resolve(header.dim[0] < 3.0);
+    let display = DisplayHints { range: header.range.filter(|_| layout.channels == 1), ..DisplayHints::default() };
     let mut volume = |number| {
         let mut bytes = memory::zeroed(layout.checked_size(1)?)?;
         input.read_exact(&mut bytes)?;
@@ -61,7 +63,8 @@ fn pictures(header: &Header, mut input: impl Read, wanted: Wanted) -> Result<Vec
             Some(scale) => stored.rescaled(scale)?,
             None => stored,
         };
-        Ok::<_, Error>(Picture { spacing, orientation, index: header.index(number), ..Picture::from_raster(raster)? })
+        let (index, display) = (header.index(number), display.clone());
+        Ok::<_, Error>(Picture { spacing, orientation, index, display, ..Picture::from_raster(raster)? })
     };
     let mut pictures = (0..volumes).map(&mut volume).collect::<Result<Vec<_>>>()?;
     finish(input)?;

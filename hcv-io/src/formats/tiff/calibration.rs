@@ -17,11 +17,13 @@ pub struct Calibration {
     coefficients: Vec<f64>,
     /// It only takes the bias off.
     is_signed: bool,
+    /// Negative results become 0, which ImageJ does only for samples of 8 bits.
+    is_clipped: bool,
 }
 
 impl Calibration {
     /// `code` is the description's `cf`, and the coefficients are its `c0`, `c1` and so on.
-    pub fn new(code: usize, mut coefficients: Vec<f64>) -> Result<Option<Calibration>> {
+    pub fn new(code: usize, mut coefficients: Vec<f64>, is_clipped: bool) -> Result<Option<Calibration>> {
         let (count, function): (usize, Function) = match code {
             0..=3 => (code + 2, |c, x| c.iter().rfold(0.0, |sum, coefficient| sum * x + coefficient)),
             4 => (2, |c, x| c[0] * (c[1] * x).exp()),
@@ -35,7 +37,12 @@ impl Calibration {
             return Err(error!(Invalid, "ImageJ's calibration function {code} needs {count} coefficients"));
         }
         coefficients.truncate(count);
-        Ok(Some(Calibration { function, is_signed: code == 0 && coefficients == [-BIAS, 1.0], coefficients }))
+        Ok(Some(Calibration {
+            function,
+            is_signed: code == 0 && coefficients == [-BIAS, 1.0],
+            is_clipped,
+            coefficients,
+        }))
     }
 
     pub fn value(&self, stored: f64) -> f64 {
@@ -52,7 +59,9 @@ impl Calibration {
     pub fn applied(&self, stored: Raster<'static>) -> Result<Raster<'static>> {
         let Some(layout) = self.layout(stored.layout) else { return Ok(stored) };
         let bias = if stored.layout.number == Number::I16 { BIAS } else { 0.0 };
+        let is_clipped = self.is_clipped && stored.layout.number == Number::U8;
         let values = stored.values().map(|value| self.value(value + bias));
+        let values = values.map(|value| if is_clipped && value < 0.0 { 0.0 } else { value });
         let count = layout.checked_size(1)? / layout.number.size();
         let bytes = match layout.number {
             Number::I16 => memory::collected(count, values.map(|value| (value as i16).to_ne_bytes()))?.into_flattened(),

@@ -6,7 +6,7 @@ use crate::memory;
 use fax::decoder::{DecodeStatus, Group4Decoder};
 use std::convert::Infallible;
 use std::fmt::Display;
-use std::io::Read;
+use std::io::{self, Read};
 use weezl::{BitOrder, LzwStatus, decode::Configuration};
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options::DecoderOptions};
@@ -57,9 +57,7 @@ impl Codec {
     pub fn decompress(self, mut input: &[u8], frame: &Frame, output: &mut [u8]) -> Result {
         match self {
             Codec::None => input.read_exact(output).map_err(|cause| self.damaged(cause)),
-            Codec::Deflate => {
-                flate2::bufread::ZlibDecoder::new(input).read_exact(output).map_err(|cause| self.damaged(cause))
-            }
+            Codec::Deflate => inflate(input, output).map_err(|cause| self.damaged(cause)),
             Codec::Zstd => {
                 // The library's window grows by doubling.
                 memory::expect_need(3 * output.len())?;
@@ -77,6 +75,14 @@ impl Codec {
     fn damaged(self, cause: impl Display) -> Error {
         error!(Invalid, "a TIFF strip or tile with {self:?} compression is damaged: {cause}")
     }
+}
+
+fn inflate(input: &[u8], output: &mut [u8]) -> io::Result<()> {
+    let mut decoder = flate2::bufread::ZlibDecoder::new(input);
+    decoder.read_exact(output)?;
+    let padding = output.len() as u64;
+    // Only the end has the checksum, and padding may come before it.
+    io::copy(&mut decoder.take(padding), &mut io::sink()).map(drop)
 }
 
 fn lzw(mut input: &[u8], mut output: &mut [u8]) -> Result {

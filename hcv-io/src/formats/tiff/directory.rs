@@ -74,15 +74,22 @@ pub fn directories(content: Vec<u8>) -> Result<Vec<Directory>> {
     if all.is_empty() { Err(error!(Invalid, "the TIFF file has no page")) } else { Ok(all) }
 }
 
-/// It ends at a directory that has been `seen`, since a chain may be a ring.
+/// It ends at a directory that an earlier chain has `seen`, since SubIFDs may be both listed and chained.
 fn chain(file: &Rc<File>, mut next: usize, seen: &mut HashSet<usize>) -> Result<Vec<Directory>> {
     let count_size = if file.offset_size == 8 { 8 } else { 2 };
-    let mut all = Vec::new();
+    let mut all = Vec::<Directory>::new();
+    let mut room = file.content.len();
     while next != 0 && seen.insert(next) {
         let length = file.size_at(next, count_size)?.saturating_mul(4 + 2 * file.offset_size);
         let entries = next + count_size..length.saturating_add(next + count_size);
         next = file.size_at(entries.end, file.offset_size)?;
+        room = room.checked_sub(length).ok_or_else(|| error!(Invalid, "its TIFF directories overlap"))?;
+        crate::memory::grow(&mut all, 1)?;
         all.push(Directory { file: file.clone(), entries });
+    }
+    // The link that leads back may have replaced one to further pages.
+    if all.iter().any(|directory| directory.entries.start - count_size == next) {
+        return Err(error!(Invalid, "its TIFF directories form a loop"));
     }
     Ok(all)
 }
@@ -122,9 +129,9 @@ impl Directory {
         self.entries().filter(|entry| entry.code == tag.to_u16()).map(|entry| entry.bytes().map(text)).collect()
     }
 
-    pub fn children(&self) -> Result<Vec<Directory>> {
-        let mut seen = HashSet::new();
-        let chains = self.list(Tag::SubIfd)?.into_iter().map(|first| chain(&self.file, first, &mut seen));
+    /// Its SubIFDs, without those whose offsets have been `seen`.
+    pub fn children(&self, seen: &mut HashSet<usize>) -> Result<Vec<Directory>> {
+        let chains = self.list(Tag::SubIfd)?.into_iter().map(|first| chain(&self.file, first, seen));
         Ok(chains.collect::<Result<Vec<_>>>()?.concat())
     }
 

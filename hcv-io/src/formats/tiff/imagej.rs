@@ -6,6 +6,7 @@ use super::directory::Directory;
 use super::page::{ColourMap, Page};
 use super::series::{Axis, Channel, Order, Series, sources};
 use super::spacing::{self, CENTIMETRE, INCH, MICROMETRE, Steps, millimetres};
+use crate::display::range;
 use crate::error::{Result, error};
 use crate::picture::{Orientation, Picture, Space};
 use crate::planes::check_placed;
@@ -83,13 +84,9 @@ impl Description<'_> {
 
     fn calibration(&self) -> Result<Option<Calibration>> {
         let Some(code) = self.number("cf") else { return Ok(None) };
-        Calibration::new(code, (0..5).map_while(|index| self.number(&format!("c{index}"))).collect())
+        let coefficients = (0..5).map_while(|index| self.number(&format!("c{index}"))).collect();
+        Calibration::new(code, coefficients, self.field("zeroclip") == Some("true"))
     }
-}
-
-/// Writers put two zeros where they know no range.
-fn range(least: f64, greatest: f64) -> Option<[f64; 2]> {
-    (least < greatest && (greatest - least).is_finite()).then_some([least, greatest])
 }
 
 /// The blocks of one kind in ImageJ's own tags. The first block lists the kinds of the others, with their counts.

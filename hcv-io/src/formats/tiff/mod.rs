@@ -13,6 +13,7 @@ mod ome_set;
 mod page;
 mod pictures;
 mod plain;
+mod range;
 mod samples;
 mod series;
 mod shaped;
@@ -28,6 +29,7 @@ use crate::picture::Picture;
 use directory::Directory;
 use page::{ColourMap, Page};
 use series::Series;
+use std::collections::HashSet;
 use std::path::Path;
 use tiff::tags::Tag;
 
@@ -58,6 +60,9 @@ fn series(content: Vec<u8>, path: &Path, wanted: Wanted) -> Result<Vec<Series>> 
     }
     match shaped::Array::of(&images[0])? {
         Some(array) if array.describes(&*Page::new(&images[0], ColourMap::Palette)?) => shaped::series(&images),
+        Some(array) if images.len() > 1 && array.is_more_than_a_volume() => {
+            Err(error!(Invalid, "its tifffile description has times or channels, but does not fit its pages"))
+        }
         _ => plain::series(&images, wanted),
     }
 }
@@ -65,11 +70,11 @@ fn series(content: Vec<u8>, path: &Path, wanted: Wanted) -> Result<Vec<Series>> 
 /// The directories that are no thumbnail, preview or mask. A preview may have its image as a SubIFD.
 fn images(chain: &[Directory]) -> Result<Vec<Directory>> {
     let width = |directory: &Directory| directory.integer(Tag::ImageWidth);
-    let mut images = Vec::new();
+    let (mut images, mut seen) = (Vec::new(), HashSet::new());
     for parent in chain {
         // Not every writer marks its previews and levels, so the widest of a family is the image.
         let mut family = Vec::new();
-        for directory in [parent.clone()].into_iter().chain(parent.children()?) {
+        for directory in [parent.clone()].into_iter().chain(parent.children(&mut seen)?) {
             if !directory.is_auxiliary()? {
                 family.push((width(&directory)?, directory));
             }
@@ -81,6 +86,12 @@ fn images(chain: &[Directory]) -> Result<Vec<Directory>> {
         }
         images.extend(family.into_iter().map(|(_, directory)| directory));
     }
-    // A level that was saved on its own keeps its mark.
-    Ok(if images.is_empty() { chain[..1].into() } else { images })
+    if images.is_empty() {
+        // A level that was saved on its own keeps its mark, on each of its planes.
+        let widths = chain.iter().map(width).collect::<Result<Vec<_>>>()?;
+        let widest = widths.iter().max();
+        images
+            .extend(chain.iter().zip(&widths).filter(|&(_, width)| Some(width) == widest).map(|(one, _)| one.clone()));
+    }
+    Ok(images)
 }

@@ -8,7 +8,6 @@ use super::series::{Axis, Channel, Order, Series, Source};
 use super::spacing::{Steps, millimetres};
 use crate::error::{Result, error};
 use crate::memory;
-use crate::raster::Number;
 use roxmltree::Node;
 use std::path::Path;
 
@@ -150,11 +149,10 @@ fn image(pixels: Node, set: &mut Set) -> Result<Series> {
     // Micro-Manager gives the ranges in ImageJ's tags.
     let mut ranges = imagej::ranges(first.directory())?.into_iter();
     let channels = names.into_iter().map(|name| Channel { name, range: ranges.next().flatten(), colours: None });
-    let bits = number(pixels, "SignificantBits")?.filter(|bits| stored.number == Number::U16 && (1..16).contains(bits));
     Ok(Series {
         name: pixels.parent_element().and_then(name),
         steps: steps(pixels),
-        range: bits.map(|bits| [0.0, f64::from((1 << bits) - 1)]),
+        depth: number(pixels, "SignificantBits")?,
         channels: channels.collect(),
         ..Series::new(planes, ColourMap::Display)?
     })

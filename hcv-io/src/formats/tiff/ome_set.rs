@@ -7,7 +7,7 @@ use crate::planes::check_placed;
 use crate::raster::MAX_BYTES;
 use crate::read::load;
 use roxmltree::{Document, Node};
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
 use tiff::tags::Tag;
 
@@ -71,7 +71,7 @@ pub fn others_of_set(path: &Path) -> Vec<PathBuf> {
 struct Member {
     directories: Vec<Directory>,
     /// The directories that hold a plane.
-    used: HashSet<usize>,
+    used: BTreeSet<usize>,
 }
 
 pub struct Set {
@@ -92,7 +92,7 @@ impl Set {
         let names: HashSet<_> = references.map(|node| node.attribute("FileName")).collect();
         let is_alone = uuid.is_none() && names.len() == 1 && !directories.is_empty();
         let bytes = directories.first().map_or(0, |first| first.file.content.len() as u64);
-        let members = vec![Member { directories, used: HashSet::new() }];
+        let members = vec![Member { directories, used: BTreeSet::new() }];
         Set { path: path.into(), uuid, is_alone, members, by_name: HashMap::new(), bytes }
     }
 
@@ -150,7 +150,7 @@ impl Set {
         {
             return Err(error!(Invalid, "its UUID is that of another set"));
         }
-        Ok(Member { directories, used: HashSet::new() })
+        Ok(Member { directories, used: BTreeSet::new() })
     }
 
     /// How many directories a file has.
@@ -160,7 +160,7 @@ impl Set {
 
     /// The directory after those of the caller's file that hold a plane so far.
     pub fn first_unused(&self) -> usize {
-        self.members[OWN].used.iter().max().map_or(0, |last| last + 1)
+        self.members[OWN].used.last().map_or(0, |last| last + 1)
     }
 
     /// Gives a directory, and notes that it holds a plane.

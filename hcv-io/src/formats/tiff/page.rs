@@ -114,10 +114,6 @@ impl Page {
         display.inverted |= self.photometric == Photometric::WhiteIsZero && display.table.is_none();
         if !self.chunks.coding.bits.is_multiple_of(8) {
             display.range = Some([0.0, self.greatest()]);
-        } else if self.layout.number == Number::U16 {
-            // Some writers put 255 for any depth, and some put what is not an integer.
-            let greatest = self.directory().list(Tag::MaxSampleValue).unwrap_or_default().into_iter().max();
-            display.range = greatest.filter(|value| (256..65535).contains(value)).map(|value| [0.0, value as f64]);
         }
         Ok(display)
     }

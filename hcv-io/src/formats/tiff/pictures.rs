@@ -1,5 +1,6 @@
 //! Decodes the planes of a file's series into pictures.
 
+use super::range;
 use super::series::{Series, Source};
 use crate::display::DisplayHints;
 use crate::error::{Result, error};
@@ -92,7 +93,8 @@ fn picture(series: &Series, volume: &Volume<Source>, mut raster: Raster<'static>
     let page = &volume.slices[0].page;
     let channel = series.channels.get(volume.index.channel).cloned().unwrap_or_default();
     let own = page.display(series.map)?;
-    let range = channel.range.or(series.range).or(own.range);
+    let range =
+        channel.range.or(series.range).or_else(|| range::stated(series.depth, &volume.slices, &raster)).or(own.range);
     let mut display = DisplayHints { range, ..channel.colours.unwrap_or(own) };
     if let Some(calibration) = series.calibration.as_ref().filter(|function| function.layout(raster.layout).is_some()) {
         // ImageJ shows the stored values, so the hints follow them through the function.

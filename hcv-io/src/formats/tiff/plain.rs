@@ -2,6 +2,7 @@
 
 use super::directory::Directory;
 use super::page::{ColourMap, Page};
+use super::range::MICRO_MANAGER;
 use super::series::{Axis, Order, Series, Source};
 use super::spacing;
 use crate::error::{Result, error};
@@ -10,7 +11,7 @@ use std::rc::Rc;
 use tiff::tags::Tag;
 
 const MAKERS_TAGS: [(u16, &str); 4] =
-    [(34412, "Zeiss LSM"), (34361, "Olympus FluoView"), (51123, "Micro-Manager"), (65420, "Hamamatsu NDPI")];
+    [(34412, "Zeiss LSM"), (34361, "Olympus FluoView"), (MICRO_MANAGER, "Micro-Manager"), (65420, "Hamamatsu NDPI")];
 const MAKERS_TEXTS: [(&str, &str); 6] = [
     ("state.configPath", "ScanImage"),
     ("scanimage.SI", "ScanImage"),

@@ -39,6 +39,8 @@ pub struct Series {
     pub calibration: Option<Calibration>,
     /// The range of a channel that has none of its own.
     pub range: Option<[f64; 2]>,
+    /// How many bits of a sample the instrument fills.
+    pub depth: Option<usize>,
     /// It may be shorter than the number of channels.
     pub channels: Vec<Channel>,
 }
@@ -109,6 +111,7 @@ impl Series {
             orientation: None,
             calibration: None,
             range: None,
+            depth: None,
             channels,
         })
     }

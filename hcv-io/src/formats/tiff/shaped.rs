@@ -27,7 +27,10 @@ impl Array {
     }
 
     fn parse(text: &str) -> Option<Array> {
-        let json: Value = serde_json::from_str(text).ok()?;
+        // Early versions wrote only the shape, as a Python tuple.
+        let tuple = text.strip_prefix("shape=(").and_then(|rest| rest.trim_end().strip_suffix(')'));
+        let rewritten = tuple.map(|lengths| format!(r#"{{"shape": [{}]}}"#, lengths.trim_end_matches(',')));
+        let json: Value = serde_json::from_str(rewritten.as_deref().unwrap_or(text)).ok()?;
         let length = |value: &Value| usize::try_from(value.as_u64()?).ok().filter(|&length| length > 0);
         let shape: Vec<_> = json["shape"].as_array()?.iter().map(length).collect::<Option<_>>()?;
         let letters = json["axes"].as_str().filter(|letters| letters.len() == shape.len()).unwrap_or_default();
@@ -74,6 +77,10 @@ impl Array {
         let axes: Option<Vec<_>> = axes.iter().map(place).collect();
         let axes = axes.filter(|axes| axes.iter().filter(|(axis, _)| *axis == Axis::Z).count() < 2);
         Ok((Order(axes.ok_or_else(|| self.unplaced())?), has_planes_as_samples))
+    }
+
+    pub fn is_more_than_a_volume(&self) -> bool {
+        self.axes.iter().any(|(letter, _)| !"XYZSIQ".contains(*letter))
     }
 
     /// Programs that crop or scale a picture copy its description, which then says nothing about it.
