@@ -66,6 +66,7 @@ pub const CHANNEL: &[Key] = &[
     setting(PHILIPS_FRAME, Private(0x2005, "Philips MR Imaging DD 005", 0x29)),
     setting(&[], Private(0x0051, "SIEMENS MR HEADER", 0x0f)).named("coil ", ""),
     standard(&[tags::CTX_RAY_DETAILS_SEQUENCE], tags::KVP).named("", " kV"),
+    standard(&[tags::CT_RECONSTRUCTION_SEQUENCE], tags::CONVOLUTION_KERNEL).named("kernel ", ""),
     listed(tags::ENERGY_WINDOW_VECTOR).named("energy window ", ""),
     listed(tags::DETECTOR_VECTOR).named("detector ", ""),
 ];
@@ -97,6 +98,8 @@ pub const VOLUME: &[Key] = &[
     setting(&[], Private(0x0019, "GEMS_ACQU_01", 0xbd)),
     setting(&[], Private(0x0065, "Image Private Header", 0x37)),
     standard(&[], tags::ACQUISITION_NUMBER),
+    standard(&[tags::MR_TIMING_AND_RELATED_PARAMETERS_SEQUENCE], tags::REPETITION_TIME),
+    standard(&[], tags::FRAME_OF_REFERENCE_UID),
 ];
 
 /// They differ within a volume too, so they only put the images at one position in order.

@@ -94,17 +94,43 @@ fn time_points(slices: Slices) -> Result<Vec<Stack>> {
     Ok(timed.into_iter().map(|(.., stack)| stack).collect())
 }
 
+/// What tells apart the images at one position before their numbers do.
+const TELLING: &[&[Key]] = &[keys::TIME, keys::CLOCK, keys::VOLUME, keys::CHANNEL];
+
+/// Whether the numbers go through one group after another.
+fn is_numbered_by(groups: &[Slices]) -> bool {
+    let span = |group: &Slices| {
+        let numbers = || group.iter().map(|slice| turn(slice, &[keys::NUMBER]));
+        (numbers().min(), numbers().max())
+    };
+    let mut spans = Vec::from_iter(groups.iter().map(span));
+    spans.sort();
+    spans.windows(2).all(|two| two[0].1 <= two[1].0)
+}
+
 /// One volume, or several if every position is repeated equally often.
 fn by_turns<'a>(slices: &Slices<'a>) -> Result<Vec<Stack<'a>>> {
     let mut places = places(slices);
     let repeats = places.iter().map(Vec::len).min().unwrap_or(1);
-    let turn = |slice: &Slice| turn(slice, &[keys::TIME, keys::CLOCK, keys::VOLUME, keys::CHANNEL, keys::NUMBER]);
+    let order = |slice: &Slice| (turn(slice, TELLING).0, turn(slice, &[keys::NUMBER]));
     for place in places.iter_mut().filter(|place| place.len() > 1) {
-        place.sort_by_cached_key(|slice| turn(slice));
-        if place.len() > repeats || place.windows(2).any(|two| turn(two[0]) == turn(two[1])) {
+        place.sort_by_cached_key(|slice| order(slice));
+        if place.len() > repeats || place.windows(2).any(|two| order(two[0]) == order(two[1])) {
             let (one, other) = (place[0].name(), place[1].name());
             return Err(error!(Invalid, "{one} and {other} are different slices at one position"));
         }
     }
-    (0..repeats).map(|turn| Stack { slices: places.iter().map(|place| place[turn]).collect() }.checked()).collect()
+    let volumes = Vec::from_iter((0..repeats).map(|turn| Vec::from_iter(places.iter().map(|place| place[turn]))));
+    let mut pairs = places.iter().flat_map(|place| place.windows(2));
+    if let Some([one, other]) = pairs.find(|two| order(two[0]).0 == order(two[1]).0)
+        && !is_numbered_by(&volumes)
+        && !is_numbered_by(&places)
+    {
+        let (one, other) = (one.name(), other.name());
+        return Err(error!(
+            Invalid,
+            "only their numbers tell {one} from {other}, and these follow neither the volumes nor the positions"
+        ));
+    }
+    volumes.into_iter().map(|slices| Stack { slices }.checked()).collect()
 }

@@ -55,8 +55,8 @@ impl Succession {
         };
         let first = Frame { header: &instance.header, number: 0 };
         let step = distance(first, tags::SPACING_BETWEEN_SLICES);
-        let is_film =
-            [tags::FRAME_TIME, tags::FRAME_TIME_VECTOR, tags::CINE_RATE].into_iter().any(|tag| instance.has(tag));
+        let rates = [tags::FRAME_TIME, tags::FRAME_TIME_VECTOR, tags::CINE_RATE, tags::RECOMMENDED_DISPLAY_FRAME_RATE];
+        let is_film = rates.into_iter().any(|tag| instance.has(tag));
         Ok(match step {
             _ if frames == 1 => Succession::Film,
             _ if instance.has(tags::GRID_FRAME_OFFSET_VECTOR) => {

@@ -60,10 +60,7 @@ fn series(content: Vec<u8>, path: &Path, wanted: Wanted) -> Result<Vec<Series>> 
     }
     match shaped::Array::of(&images[0])? {
         Some(array) if array.describes(&*Page::new(&images[0], ColourMap::Palette)?) => shaped::series(&images),
-        Some(array) if images.len() > 1 && array.is_more_than_a_volume() => {
-            Err(error!(Invalid, "its tifffile description has times or channels, but does not fit its pages"))
-        }
-        _ => plain::series(&images, wanted),
+        _ => shaped::check_unused(&images).and_then(|()| plain::series(&images, wanted)),
     }
 }
 

@@ -79,16 +79,23 @@ impl Array {
         Ok((Order(axes.ok_or_else(|| self.unplaced())?), has_planes_as_samples))
     }
 
-    pub fn is_more_than_a_volume(&self) -> bool {
-        self.axes.iter().any(|(letter, _)| !"XYZSIQ".contains(*letter))
-    }
-
     /// Programs that crop or scale a picture copy its description, which then says nothing about it.
     pub fn describes(&self, page: &Page) -> bool {
         let stored = page.chunks.layout;
         let has = |extent: usize| extent == 1 || self.axes.iter().any(|&(_, length)| length == extent);
         [stored.shape.width, stored.shape.height, stored.channels].into_iter().all(has)
     }
+}
+
+/// Refuses a stack whose description cannot place its pages, but shows that they are no volume.
+pub fn check_unused(directories: &[Directory]) -> Result {
+    for directory in directories.iter().filter(|_| directories.len() > 1) {
+        let axes = Array::of(directory)?.map(|array| array.axes).unwrap_or_default();
+        if axes.iter().any(|&(letter, _)| !"XYZSIQ".contains(letter)) {
+            return Err(error!(Invalid, "{METADATA} has times or channels, but does not fit its pages"));
+        }
+    }
+    Ok(())
 }
 
 pub fn series(directories: &[Directory]) -> Result<Vec<Series>> {

@@ -90,3 +90,12 @@ fn a_siemens_mosaic_gives_its_slices_in_either_direction() {
         assert_eq!(levels(&[volume]), [expected]);
     }
 }
+
+#[test]
+fn a_frame_rate_makes_a_film_despite_a_slice_spacing() {
+    for rate in [tags::CINE_RATE, tags::RECOMMENDED_DISPLAY_FRAME_RATE] {
+        let frames = [text(tags::NUMBER_OF_FRAMES, 2), words(&[1, 1, 2, 2])];
+        let content = plain(frames.into_iter().chain([text(rate, 25), text(tags::SPACING_BETWEEN_SLICES, 2)]));
+        assert_eq!(indices(&read_bytes_by(hcv_io::read_all, &content).unwrap()), [[0, 0, 0], [0, 1, 0]]);
+    }
+}

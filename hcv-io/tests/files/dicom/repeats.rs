@@ -100,3 +100,54 @@ fn enhanced_frames_are_grouped_by_their_own_echo_and_time() {
     assert_eq!(levels(&all), [[0.0, 1.0], [10.0, 11.0], [100.0, 101.0], [110.0, 111.0]]);
     assert_eq!(indices(&all), [[0, 0, 0], [0, 0, 1], [0, 1, 0], [0, 1, 1]]);
 }
+
+#[test]
+fn further_settings_part_volumes() {
+    for (tag, index) in [
+        (tags::FLIP_ANGLE, [0, 0, 1]),
+        (tags::KVP, [0, 0, 1]),
+        (tags::CONVOLUTION_KERNEL, [0, 0, 1]),
+        (tags::ASL_CONTEXT, [0, 0, 1]),
+        (tags::REPETITION_TIME, [0, 1, 0]),
+        (tags::FRAME_OF_REFERENCE_UID, [0, 1, 0]),
+        (tags::NOMINAL_PERCENTAGE_OF_CARDIAC_PHASE, [0, 1, 0]),
+        (tags::NOMINAL_PERCENTAGE_OF_RESPIRATORY_PHASE, [0, 1, 0]),
+    ] {
+        assert_eq!(indices(&jumbled(|volume, _| vec![text(tag, 9 + volume)])), [[0; 3], index], "{tag}");
+    }
+}
+
+#[test]
+fn the_private_attributes_of_each_maker_part_volumes() {
+    let (channels, times) = ([0, 0, 1], [0, 1, 0]);
+    for (group, creator, places, index) in [
+        (0x0043, "GEMS_PARM_01", &[0x2f][..], channels),
+        (0x0043, "GEMS_PARM_01", &[0x39], times),
+        (0x0019, "GEMS_ACQU_01", &[0xbb, 0xbc, 0xbd], times),
+        (0x0051, "SIEMENS MR HEADER", &[0x0f], channels),
+        (0x0019, "SIEMENS MR HEADER", &[0x0c, 0x0e], times),
+        (0x2001, "Philips Imaging DD 001", &[0x03], times),
+        (0x2005, "Philips MR Imaging DD 005", &[0x29], channels),
+        (0x2005, "Philips MR Imaging DD 005", &[0x12, 0x13], times),
+        (0x2005, "Philips MR Imaging DD 006", &[0x96], times),
+        (0x0065, "Image Private Header", &[0x0a, 0x37], times),
+    ] {
+        for place in places {
+            let mark = |volume, _| vec![text(Tag(group, 0x10), creator), text(Tag(group, 0x1000 + place), volume)];
+            assert_eq!(indices(&jumbled(mark)), [[0; 3], index], "{creator} {place:x}");
+        }
+    }
+}
+
+#[test]
+fn numbers_alone_must_follow_the_volumes_or_the_positions() {
+    let numbered = |numbers: [u16; 6]| {
+        Vec::from_iter(numbers.into_iter().zip([2.0, 2.0, 1.0, 1.0, 0.0, 0.0]).map(|(n, left)| slice(1, left, n)))
+    };
+    let read = |numbers| levels(&in_folder(hcv_io::read_all, &numbered(numbers)).unwrap());
+    assert_eq!(read([1, 4, 3, 6, 2, 5]), [[1.0, 3.0, 2.0], [4.0, 6.0, 5.0]]);
+    assert_eq!(read([1, 2, 3, 4, 5, 6]), [[1.0, 3.0, 5.0], [2.0, 4.0, 6.0]]);
+    let jumbled = [1, 2, 3, 5, 4, 6];
+    assert_refused(in_folder(hcv_io::read, &numbered(jumbled)), ErrorKind::Invalid, "only their numbers tell");
+    assert_eq!(read(jumbled).len(), 6);
+}
