@@ -57,7 +57,10 @@ fn scan(folder: &Path, top: &Path, found: &mut Vec<Found>) -> Result {
         let instance = match entry.file_type() {
             // Links to folders are not followed, as they can form a ring.
             Ok(kind) if kind.is_dir() => scan(&path, top, found).map(|()| None),
-            _ if path.is_file() => without_panic(|| open(&path, &name, &mut outline, &mut is_foreign)),
+            // A link whose target is gone may have been a slice.
+            _ if path.is_file() || !path.exists() && ends_with(&path, ".dcm") => {
+                without_panic(|| open(&path, &name, &mut outline, &mut is_foreign))
+            }
             _ => Ok(None),
         };
         if let Some(instance) = instance.map_err(|error| error.within(&name)).transpose() {
@@ -116,7 +119,9 @@ pub fn series(folder: &Path, wanted: Wanted) -> Result<(Vec<Series>, Vec<Error>)
             Ok(_) => continue,
             Err(error) => error,
         };
-        if !is_foreign && mark_owners(&mut all, path.parent().unwrap_or(folder), &outline, &error) {
+        // A subfolder that cannot be listed says nothing of the files beside it.
+        let place = path.parent().filter(|_| !path.is_dir()).unwrap_or(&path);
+        if !is_foreign && mark_owners(&mut all, place, &outline, &error) {
             continue;
         }
         if wanted == Wanted::One && (is_image_class || outline.class.is_none()) {

@@ -114,3 +114,14 @@ fn a_damaged_report_is_passed_over() {
     let files = [slice(1, 0.0, 1), report[..report.len() - 1].into()];
     assert_eq!(first_column(&in_folder(hcv_io::read, &files).unwrap()), [1.0]);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_link_to_a_slice_that_is_gone_fails_its_series() {
+    let with_link = |folder: PathBuf| {
+        std::os::unix::fs::symlink("absent", folder.join("scan/last.dcm")).unwrap();
+        hcv_io::read_all(folder)
+    };
+    let outcome = in_folder(with_link, &[slice(1, 1.0, 1), slice(1, 0.0, 2)]);
+    assert_refused(outcome, ErrorKind::Io(std::io::ErrorKind::NotFound), "last.dcm");
+}
