@@ -4,7 +4,7 @@ mod harris;
 mod rings;
 mod scene;
 
-use app_support::{Output, check_ending, check_files, say};
+use app_support::{Output, check_ending, check_files, measured, say};
 use clap::Parser;
 use hcv::prelude::*;
 use hcv::{Devices, RuntimeBuilder};
@@ -37,10 +37,16 @@ enum Device {
     Opencl,
 }
 
+/// Corners are found in the measured values, and drawn on the picture as its file shows it.
+struct Photo {
+    measured: Image<[u8; 3]>,
+    shown: Image<[u8; 3]>,
+}
+
 /// Only records the work: nothing runs until it is evaluated.
-fn pipeline(photo: &Image<[u8; 3]>) -> (Image<[u8; 3]>, Value<u32>) {
-    let mask = harris::corner_mask(photo);
-    (rings::draw(photo, &mask), harris::count(&mask))
+fn pipeline(photo: &Photo) -> (Image<[u8; 3]>, Value<u32>) {
+    let mask = harris::corner_mask(&photo.measured);
+    (rings::draw(&photo.shown, &mask), harris::count(&mask))
 }
 
 fn builder(device: Option<Device>) -> Result<RuntimeBuilder> {
@@ -53,13 +59,13 @@ fn builder(device: Option<Device>) -> Result<RuntimeBuilder> {
     })
 }
 
-fn read(path: &Path) -> Result<Image<[u8; 3]>> {
+fn read(path: &Path) -> Result<Photo> {
     let picture = hcv_io::read(path)?;
     let pixels = &picture.pixels;
     if pixels.shape().depth != 1 {
         return Err(format!("{} is a volume of {}, and a flat image is needed", path.display(), pixels.shape()).into());
     }
-    Ok(picture.to_rgb8()?)
+    Ok(Photo { measured: measured(&picture).to_rgb8()?, shown: picture.to_rgb8()? })
 }
 
 fn run(options: &Options) -> Result {
@@ -70,10 +76,13 @@ fn run(options: &Options) -> Result {
     let runtime = builder(options.device)?.build()?.install()?;
     let photo = match &options.image {
         Some(path) => read(path)?,
-        None => scene::draw(),
+        None => {
+            let scene = scene::draw();
+            Photo { measured: scene.clone(), shown: scene }
+        }
     };
     // The test scene is pending too, and drawing it is no part of the times.
-    runtime.eval(&photo)?;
+    runtime.eval(&photo.measured)?;
 
     let timed_run = || -> Result<_> {
         let start = Instant::now();
@@ -87,7 +96,7 @@ fn run(options: &Options) -> Result {
     warm.sort();
 
     say(runtime.explain(&pipeline(&photo).0)?);
-    say(format_args!("{count} corners in {}x{} pixels", photo.shape().width, photo.shape().height));
+    say(format_args!("{count} corners in {}x{} pixels", photo.shown.shape().width, photo.shown.shape().height));
     say(format_args!("first run {first:.2?}, warm {:.2?} (median of {WARM_RUNS})", warm[WARM_RUNS / 2]));
     output.write_picture(picture)?;
     output.commit()?;

@@ -1,19 +1,26 @@
 //! Reads pairs and truths, and writes disparity maps.
 
 use crate::{Pair, Result, Truth};
-use app_support::Output;
+use app_support::{Output, measured};
 use hcv::prelude::*;
-use hcv_io::Format;
+use hcv_io::{Format, Picture};
 use std::path::Path;
 
 /// A PNG holds the disparity times this, in 16 bits, as KITTI's do.
 const PNG_SCALE: usize = 256;
 
-/// Grey and 16-bit files become 8-bit colour.
+/// Grey and 16-bit files become 8-bit colour, whatever table or inversion they are shown with.
 pub fn read_pair(left: &Path, right: &Path) -> Result<Pair> {
-    let view = |path| hcv_io::read(path)?.to_rgb8();
-    Pair::new(view(left)?, view(right)?)
-        .map_err(|cause| format!("cannot match {} with {}: {cause}", left.display(), right.display()).into())
+    Ok(read_views(left, right)?.0)
+}
+
+/// As [`read_pair`], with the left picture, which knows how it is to be shown.
+pub fn read_views(left: &Path, right: &Path) -> Result<(Pair, Picture)> {
+    let pictures = [hcv_io::read(left)?, hcv_io::read(right)?];
+    let pair = Pair::new(measured(&pictures[0]).to_rgb8()?, measured(&pictures[1]).to_rgb8()?)
+        .map_err(|cause| format!("cannot match {} with {}: {cause}", left.display(), right.display()))?;
+    let [left, _] = pictures;
+    Ok((pair, left))
 }
 
 /// Reads the truth for views of `shape`, as [`Truth::new`] takes it.
@@ -26,7 +33,7 @@ pub fn read_truth(truth: &Path, scale: f32, mask: Option<&Path>, shape: Shape) -
         }
         Ok(picture)
     };
-    let mask = mask.map(read).transpose()?.map(|mask| mask.to_gray8()).transpose()?;
+    let mask = mask.map(read).transpose()?.map(|mask| measured(&mask).to_gray8()).transpose()?;
     Ok(Truth::new(&read(truth)?.to_gray_f32()?, scale, mask.as_ref()))
 }
 

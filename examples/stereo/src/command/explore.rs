@@ -39,7 +39,7 @@ impl Explore {
         // Fails before the long search if either cannot be written.
         results().try_for_each(|path| Output::create(path).map(drop))?;
         start_runtime()?;
-        let (pair, truth) = self.input.read()?;
+        let (pair, truth, _) = self.input.read()?;
         let points = explore(&pair, truth, self.max_disparity, |explorer| {
             journal.into_iter().fold(explorer.budget(self.budget).seed(self.seed), Explorer::journal)
         })?;

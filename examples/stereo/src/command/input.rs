@@ -1,5 +1,6 @@
 //! The arguments that name a pair and its truth.
 
+use hcv_io::Picture;
 use std::path::PathBuf;
 use stereo::{Pair, Result, Truth, files, scene};
 
@@ -31,15 +32,18 @@ impl Input {
         [&self.left, &self.right, &self.truth, &self.mask].into_iter().flatten()
     }
 
-    pub fn read(&self) -> Result<(Pair, Option<Truth>)> {
+    /// The picture is the left view, to look at.
+    pub fn read(&self) -> Result<(Pair, Option<Truth>, Picture)> {
         let (Some(left), Some(right)) = (&self.left, &self.right) else {
             app_support::say("no views were given, so the scene is simulated");
             let (pair, truth) = scene::frame(scene::SIZE, 0);
-            return Ok((pair.copy_on_host()?, Some(truth)));
+            let pair = pair.copy_on_host()?;
+            let shown = pair.views()[0].into();
+            return Ok((pair, Some(truth), shown));
         };
-        let pair = files::read_pair(left, right)?;
+        let (pair, shown) = files::read_views(left, right)?;
         let read = |truth| files::read_truth(truth, self.scale as f32, self.mask.as_deref(), pair.shape());
         let truth = self.truth.as_deref().map(read).transpose()?;
-        Ok((pair, truth))
+        Ok((pair, truth, shown))
     }
 }

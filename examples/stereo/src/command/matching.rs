@@ -35,7 +35,7 @@ impl Match {
         let map_file = MapFile::create(&self.output, self.settings.max_disparity)?;
         let mut preview = self.preview.as_ref().map(Output::create).transpose()?;
         start_runtime()?;
-        let (pair, truth) = self.input.read()?;
+        let (pair, truth, shown) = self.input.read()?;
 
         let (disparity, time) = pace::timed_match(&pair, &self.settings)?;
         if explain {
@@ -51,7 +51,7 @@ impl Match {
         }
 
         if let Some(preview) = &mut preview {
-            preview.write_picture(preview::draw(pair.views()[0], &disparity, self.settings.max_disparity))?;
+            preview.write_picture(preview::draw(&shown.to_rgb8()?, &disparity, self.settings.max_disparity))?;
         }
         map_file.write(&disparity)?;
         preview.map(Output::commit).transpose()?;
