@@ -62,6 +62,10 @@ def copies(image: Pixels, truth: Pixels) -> dict[str, tuple[Pixels, Pixels, floa
     all_copies["hot pixels"] = (np.where(random.random(image.shape) < 1e-4, 100.0 * image.max(), image), truth, 1.0)
     all_copies["black frame"] = (np.pad(image, 100), np.pad(truth, 100), 1.0)
     all_copies["drawn as H&E"] = (drawn_as_histology(image, random), truth, 1.0)
+    for angle in (5, 30, 45):
+        turned = ndimage.rotate(image, angle, order=1)
+        all_copies[f"turned by {angle}°"] = (turned, ndimage.rotate(truth, angle, order=0), 1.0)
+    all_copies["NaN pixels"] = (np.where(random.random(image.shape) < 0.02, np.nan, image + 1000.0), truth, 1.0)
     return all_copies
 
 
@@ -90,7 +94,7 @@ def main() -> None:
 
     print(f"{'F1 at IoU 0.5':16}{'nuclei':>8}{'scikit-image':>14}")
     for name, (pixels, labels, scale) in copies(image, truth).items():
-        scores = f1_score(ours(options.binary, pixels)[0], labels), f1_score(peer(pixels, scale), labels)
+        scores = f1_score(ours(options.binary, pixels)[0], labels), f1_score(peer(np.nan_to_num(pixels, nan=np.nanmedian(pixels)), scale), labels)
         print(f"{name:16}{scores[0]:8.3f}{scores[1]:14.3f}")
 
     our_times: list[float] = []

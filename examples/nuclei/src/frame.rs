@@ -16,7 +16,7 @@ pub struct Frame {
 }
 
 /// By bits, since padding may be NaN.
-fn is_same<P: Channels<Channel = f32>>(a: P, b: P) -> bool {
+pub fn is_same<P: Channels<Channel = f32>>(a: P, b: P) -> bool {
     a.channels().iter().zip(b.channels()).all(|(a, b)| a.to_bits() == b.to_bits())
 }
 

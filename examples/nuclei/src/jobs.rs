@@ -1,8 +1,8 @@
 //! Which files are read, and where their results go.
 
 use crate::{Options, Result};
-use app_support::{check_ending, check_files, make_folder};
-use hcv_io::{ErrorKind, Format, Picture};
+use app_support::{Choice, check_ending, check_files, make_folder};
+use hcv_io::{Format, Picture};
 use nuclei::sample;
 use std::path::{Path, PathBuf};
 
@@ -22,12 +22,8 @@ impl Job {
         self.input.as_deref().map_or("simulated sample".into(), name_of)
     }
 
-    pub fn read(&self, channel: Option<usize>) -> Result<Picture> {
-        let Some(path) = &self.input else { return Ok(sample::draw(SAMPLE_TILES).into()) };
-        match channel.map_or_else(|| hcv_io::read(path), |channel| hcv_io::read_nth(path, channel)) {
-            Err(error) if error.kind() == ErrorKind::Several => Err(format!("{error}; see --channel").into()),
-            picture => Ok(picture?),
-        }
+    pub fn read(&self, choice: Choice) -> Result<Picture> {
+        self.input.as_ref().map_or_else(|| Ok(sample::draw(SAMPLE_TILES).into()), |path| choice.read(path))
     }
 }
 

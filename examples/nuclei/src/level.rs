@@ -13,26 +13,40 @@ const WITHIN_NOISE: f32 = 2.5;
 /// photon counts have a long tail.
 const CRESTS: f32 = 5.5;
 
-/// `lifted` is the brightness above the background.
-pub fn level(lifted: &Image<f32>) -> Value<f32> {
+/// Heights above the background, which follows the troughs of the noise.
+pub struct Levels {
+    /// The middle of the noise.
+    pub ground: Value<f32>,
+    /// A nucleus is brighter than this.
+    pub nucleus: Value<f32>,
+}
+
+/// `lifted` is the brightness above the background, or NaN where nothing was seen.
+pub fn levels(lifted: &Image<f32>) -> Levels {
     let Shape { width, height, .. } = lifted.shape();
     let count = (width * height).div_ceil(spread_step(width * height));
     let sample = lifted.on_host([count, 1], |values: &[f32], sample: &mut [f32]| {
         sample.iter_mut().zip(spread(values)).for_each(|(place, value)| *place = value);
     });
     let marks = sample.on_host([1, 1], |sample: &[f32], marks: &mut [[f32; 3]]| {
-        let mut sample = sample.to_vec();
+        let mut sample = Vec::from_iter(sample.iter().copied().filter(|v| !v.is_nan()));
         marks[0] = [0.1, 0.5, 1.0 - OUTLIERS].map(|share| quantile(&mut sample, share));
     });
     let [of_most, of_all] = [true, false].map(|is_capped| otsu(&root::apply(&sample, &marks, is_capped)));
-    chosen::apply(&marks, &of_most, &of_all)
+    Levels { ground: ground::apply(&marks), nucleus: chosen::apply(&marks, &of_most, &of_all) }
+}
+
+/// In a crowded image the median lies within nuclei, but the lowest decile is still about halfway up the noise.
+#[mapreduce(max)]
+fn ground([decile, median, _]: [f32; 3]) -> f32 {
+    median.min(2.0 * decile.max(0.0))
 }
 
 /// On roots, a few bright nuclei do not pull the threshold above the dim ones.
 #[map]
 fn root(v: f32, marks: Table<[f32; 3]>, #[param] is_capped: bool) -> f32 {
     let [_, _, cap] = marks.get(0);
-    (if is_capped { v.min(cap) } else { v }).max(0.0).sqrt()
+    if v.is_nan() { v } else { (if is_capped { v.min(cap) } else { v }).max(0.0).sqrt() }
 }
 
 /// If only noise is left without the outliers, then they were the nuclei, or there are none.

@@ -5,11 +5,13 @@
 
 #![warn(missing_docs)]
 
+mod blank;
 mod field;
 mod frame;
 mod level;
 mod mask;
 mod merge;
+mod outline;
 mod runs;
 pub mod sample;
 mod segment;

@@ -4,7 +4,7 @@ mod jobs;
 mod overlay;
 mod table;
 
-use app_support::{Output, complain, say};
+use app_support::{Choice, Output, complain, say, which_picture};
 use clap::Parser;
 use hcv::prelude::*;
 use hcv_io::{Picture, Pixels};
@@ -40,9 +40,8 @@ struct Options {
     /// How the nuclei show [default: detected in each image]
     #[arg(long)]
     stain: Option<Stain>,
-    /// Which one, from 0, holds the nuclei in a TIFF stack of several channels.
-    #[arg(long)]
-    channel: Option<usize>,
+    #[command(flatten)]
+    choice: Choice,
     /// The width of a typical nucleus, in pixels [default: estimated in each image]
     #[arg(long, value_parser = diameter)]
     diameter: Option<f32>,
@@ -66,8 +65,13 @@ struct Analysis {
     labels: Image<u32>,
 }
 
-fn analyse(pixels: &Pixels, options: &Options) -> Result<Analysis> {
-    let signal = Signal::new(pixels, options.stain)?;
+/// The user speaks of the picture as it shows, and the pipeline of its values. This leads from either to the other.
+fn translated(stain: Stain, picture: &Picture) -> Stain {
+    if picture.display.inverted { stain.inverted() } else { stain }
+}
+
+fn analyse(picture: &Picture, options: &Options) -> Result<Analysis> {
+    let signal = Signal::new(&picture.pixels, options.stain.map(|stain| translated(stain, picture)))?;
     let field = Field::new(&signal.brightness());
     let diameter = options.diameter.map_or_else(|| field.diameter(), Ok)?;
     Ok(Analysis { labels: signal.place(&field.segment(diameter)), signal, diameter })
@@ -83,7 +87,7 @@ fn save(job: &Job, picture: &Picture, Analysis { signal, labels, .. }: &Analysis
     outputs[0].write_picture(picture.with_pixels(stored))?;
     if let Some(path) = &job.overlay {
         outputs.push(Output::create(path)?);
-        outputs[1].write_picture(overlay::draw(&picture.pixels, signal.range, labels)?)?;
+        outputs[1].write_picture(overlay::draw(picture, signal.range, labels)?)?;
     }
     outputs.into_iter().try_for_each(Output::commit)?;
     Ok(nuclei)
@@ -91,13 +95,16 @@ fn save(job: &Job, picture: &Picture, Analysis { signal, labels, .. }: &Analysis
 
 fn describe(picture: &Picture, analysis: &Analysis, count: usize, options: &Options) -> Result<String> {
     let Analysis { signal, diameter, .. } = analysis;
-    let stain = format!("{:?}", signal.stain).to_lowercase();
+    let stain = format!("{:?}", translated(signal.stain, picture)).to_lowercase();
     let mut text =
         format!("{count} nuclei in {} pixels (stain {stain}, diameter {diameter:.1})", picture.pixels.shape());
+    if let Some(which) = which_picture(picture, options.choice.is_made()) {
+        text += &format!(" of {which}");
+    }
     if options.time {
         let timed_run = |_| {
             let start = Instant::now();
-            analyse(&picture.pixels, options)?.labels.pixels()?;
+            analyse(picture, options)?.labels.pixels()?;
             Ok(start.elapsed())
         };
         let mut times = (0..TIMED_RUNS).map(timed_run).collect::<Result<Vec<_>>>()?;
@@ -120,8 +127,8 @@ fn run(options: &Options) -> Result {
     // The stream evaluates only the labels, so the rest of each image waits beside it.
     let started = RefCell::new(HashMap::new());
     let outcomes = app_support::try_stream(&jobs, |job| -> Result<_> {
-        let picture = job.read(options.channel)?;
-        let analysis = analyse(&picture.pixels, options).map_err(|error| format!("{}: {error}", job.name()))?;
+        let picture = job.read(options.choice)?;
+        let analysis = analyse(&picture, options).map_err(|error| format!("{}: {error}", job.name()))?;
         let labels = analysis.labels.clone();
         started.borrow_mut().insert(&job.labels, (picture, analysis));
         Ok(labels)
@@ -132,11 +139,11 @@ fn run(options: &Options) -> Result {
         let finished = outcome.and_then(|_| {
             let (picture, analysis) = waiting.expect("what has labels was started");
             let nuclei = save(job, &picture, &analysis)?;
-            Ok((describe(&picture, &analysis, nuclei.len(), options)?, nuclei, picture.spacing))
+            Ok((describe(&picture, &analysis, nuclei.len(), options)?, nuclei, picture))
         });
         match finished {
-            Ok((text, nuclei, spacing)) => {
-                table.iter_mut().try_for_each(|table| table.add(&job.name(), &nuclei, spacing))?;
+            Ok((text, nuclei, picture)) => {
+                table.iter_mut().try_for_each(|table| table.add(&job.name(), &picture, &nuclei))?;
                 progress.suspend(|| say(format_args!("{}: {text}", job.name())));
             }
             Err(error) if !is_folder => return Err(error),

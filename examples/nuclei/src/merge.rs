@@ -5,7 +5,7 @@ use hcv::prelude::*;
 use std::ops::Range;
 
 /// Two basins are two nuclei if the waist between them is below this share of the thinner one's thickness.
-const WAIST: f32 = 0.9;
+const WAIST: f32 = 0.92;
 
 /// A basin's label, and the bits of the thickness there.
 type Site = [u32; 2];

@@ -1,10 +1,10 @@
 //! From a file's pixels to one plane in which nuclei are bright.
 
 use crate::frame::Frame;
-use crate::{quantile, spread};
+use crate::{blank, quantile, spread};
 use hcv::prelude::*;
 use hcv_io::Pixels;
-use hcv_vision::{Stains, channel, rescale, separate_stains};
+use hcv_vision::{Channels, Stains, channel, rescale, separate_stains};
 use std::error::Error;
 
 /// How the nuclei show.
@@ -24,6 +24,17 @@ pub enum Stain {
     Haematoxylin,
 }
 
+impl Stain {
+    /// How the same nuclei show in the picture's negative.
+    pub fn inverted(self) -> Stain {
+        match self {
+            Stain::Bright => Stain::Dark,
+            Stain::Dark => Stain::Bright,
+            coloured => coloured,
+        }
+    }
+}
+
 /// The nuclear stain of one image.
 pub struct Signal {
     /// As given or detected.
@@ -33,6 +44,8 @@ pub struct Signal {
     /// The values that show as black and as white.
     pub range: [f32; 2],
     frame: Frame,
+    /// The field of view within the frame, if some of that is blank.
+    seen: Option<Image<u8>>,
 }
 
 impl Signal {
@@ -43,19 +56,17 @@ impl Signal {
         }
         if pixels.channels() < 3 && matches!(stain, None | Some(Stain::Bright | Stain::Dark)) {
             let intensity = pixels.to_gray_f32()?;
-            let frame = Frame::find(&intensity)?;
-            let mut grays: Vec<_> = spread(frame.cut(&intensity).pixels()?).filter(|v| v.is_finite()).collect();
+            let (frame, seen, mut grays) = survey(&intensity)?;
             return Ok(Signal {
                 stain: stain.unwrap_or_else(|| polarity(&mut grays)),
                 intensity,
                 range: range(&mut grays),
                 frame,
+                seen,
             });
         }
         let colours = pixels.to_rgb_f32()?;
-        let frame = Frame::find(&colours)?;
-        let sample: Vec<_> =
-            spread(frame.cut(&colours).pixels()?).filter(|colour| colour.iter().all(|v| v.is_finite())).collect();
+        let (frame, seen, sample) = survey(&colours)?;
         let (stain, range) = (stain.unwrap_or_else(|| detect(&sample)), range(&mut sample.concat()));
         let intensity = match stain {
             Stain::Bright | Stain::Dark => pixels.to_gray_f32()?,
@@ -67,12 +78,13 @@ impl Signal {
                 channel(&separate_stains(&transmitted, Stains::HED), 0)
             }
         };
-        Ok(Signal { stain, intensity, range, frame })
+        Ok(Signal { stain, intensity, range, frame, seen })
     }
 
-    /// The plane in which nuclei are bright, without any margin of one value. What is not finite becomes 0.
+    /// The plane in which nuclei are bright, without any margin of one value. Other blank parts are NaN.
     pub fn brightness(&self) -> Image<f32> {
-        signed::apply(&self.frame.cut(&self.intensity), if self.stain == Stain::Dark { -1.0 } else { 1.0 })
+        let plane = signed::apply(&self.frame.cut(&self.intensity), if self.stain == Stain::Dark { -1.0 } else { 1.0 });
+        self.seen.iter().fold(plane, |plane, seen| blanked::apply(&plane, seen))
     }
 
     /// Puts the labels of [`brightness`](Self::brightness) on the file's grid, with 0 in the margin.
@@ -83,7 +95,28 @@ impl Signal {
 
 #[map]
 fn signed(v: f32, #[param] sign: f32) -> f32 {
-    if v.is_finite() { sign * v } else { 0.0 }
+    sign * v
+}
+
+#[map]
+fn blanked(v: f32, is_seen: u8) -> f32 {
+    if is_seen == 0 { f32::NAN } else { v }
+}
+
+/// The frame, the field of view within that, and a sample of its finite pixels.
+type Survey<P> = (Frame, Option<Image<u8>>, Vec<P>);
+
+fn survey<P: Channels<Channel = f32>>(image: &Image<P>) -> Result<Survey<P>, hcv::Error> {
+    let frame = Frame::find(image)?;
+    let framed = frame.cut(image);
+    let seen = blank::seen(&framed)?;
+    let mut sample = Vec::from_iter(spread(framed.pixels()?));
+    if let Some(seen) = &seen {
+        let mut flags = spread(seen.pixels()?);
+        sample.retain(|_| flags.next() != Some(0));
+    }
+    sample.retain(|pixel| pixel.channels().iter().all(|v| v.is_finite()));
+    Ok((frame, seen, sample))
 }
 
 /// All but a few outliers.

@@ -3,6 +3,7 @@
 use hcv::prelude::*;
 use hcv_io::{Picture, Pixels};
 use nuclei::sample;
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 use std::process::{Command, Output};
@@ -55,6 +56,71 @@ fn labels_table_and_overlay_agree() {
     }
     let drawn: Vec<_> = labels.iter().zip(overlay.pixels().unwrap()).filter(|(_, [r, g, _])| r != g).collect();
     assert!(drawn.len() > 100 && drawn.iter().all(|&(&label, _)| label != 0));
+}
+
+fn case(name: &str) -> String {
+    format!("{}/../../hcv-io/tests/cases/{name}", env!("CARGO_MANIFEST_DIR"))
+}
+
+#[test]
+fn a_colour_table_shows_in_the_overlay_and_nowhere_else() {
+    let (folder, input) = (tempdir().unwrap(), case("imagej_hot_table.tif"));
+    assert!(nuclei(folder.path(), &[&input, "--csv", "all.csv", "--overlay", "seen.png"]).status.success());
+    let rows = rows(&folder.path().join("all.csv"));
+    assert_eq!(Vec::from_iter(rows.iter().map(|row| [&row[4], &row[7]])), [["197", "200.0"]; 9]);
+    assert_eq!(hcv_io::read(folder.path().join("labels.tif")).unwrap().display, Default::default());
+
+    let mut tinted = hcv_io::read(&input).unwrap();
+    tinted.display.table = Some(Box::new(std::array::from_fn(|value| [value as u8, 0, 40])));
+    hcv_io::write(folder.path().join("tinted.tif"), tinted).unwrap();
+    assert!(nuclei(folder.path(), &["tinted.tif", "--overlay", "seen.png"]).status.success());
+    let overlay = hcv_io::read(folder.path().join("seen.png")).unwrap().to_rgb8().unwrap().into_vec().unwrap();
+    assert_eq!(BTreeSet::from_iter(overlay), [[0, 0, 40], [255, 0, 40], [0, 220, 0]].into());
+}
+
+#[test]
+fn an_inverted_picture_is_named_as_it_shows_and_measured_as_it_is_stored() {
+    let folder = tempdir().unwrap();
+    let mut picture = hcv_io::read(case("imagej_hot_table.tif")).unwrap();
+    picture.display = Default::default();
+    picture.display.inverted = true;
+    hcv_io::write(folder.path().join("negative.tif"), picture).unwrap();
+    for stain in [&[][..], &["--stain", "dark"]] {
+        let output =
+            nuclei(folder.path(), &[&["negative.tif", "--csv", "all.csv", "--overlay", "seen.png"], stain].concat());
+        assert!(String::from_utf8_lossy(&output.stdout).contains("9 nuclei in 96x96 pixels (stain dark"), "{output:?}");
+        assert!(rows(&folder.path().join("all.csv")).iter().all(|row| &row[7] == "200.0"));
+        let overlay = hcv_io::read(folder.path().join("seen.png")).unwrap().to_rgb8().unwrap();
+        assert_eq!(overlay.pixels().unwrap()[0], [255; 3]);
+    }
+}
+
+#[test]
+fn a_picture_is_chosen_and_named_by_series_time_and_channel() {
+    let (folder, input) = (tempdir().unwrap(), case("ome_two_positions.ome.tif"));
+    let said = |flags: &[&str]| {
+        let output = nuclei(folder.path(), &[&[input.as_str()], flags].concat());
+        String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
+    };
+    assert!(said(&[]).contains("--series, --time-point or --channel"));
+    assert!(said(&["--channel", "1"]).contains("series 0 (Image0), time point 0, channel 1"));
+    assert!(said(&["--series", "1", "--channel", "0"]).contains("series 1 (Image1), time point 0, channel 0"));
+    assert!(said(&["--channel", "2"]).contains("its channels go from 0 to 1"));
+
+    // One word of ImageJ's description makes two slices two time points.
+    let path = folder.path().join("times.tif");
+    let is_lit = |x: usize, y: usize| x.abs_diff(20).pow(2) + y.abs_diff(20).pow(2) <= 64;
+    let frames = Image::from_fn([40, 40, 2], |x, y, time| if is_lit(x, y) { 100 + 50 * time as u8 } else { 10 });
+    hcv_io::write(&path, frames).unwrap();
+    let mut content = fs::read(&path).unwrap();
+    let word = content.windows(7).position(|word| word == b"slices=").unwrap();
+    content[word..][..7].copy_from_slice(b"frames=");
+    fs::write(&path, content).unwrap();
+    assert!(nuclei(folder.path(), &["times.tif", "--time-point", "1", "--csv", "all.csv"]).status.success());
+    let table = fs::read_to_string(folder.path().join("all.csv")).unwrap();
+    let [header, row] = Vec::from_iter(table.lines())[..] else { panic!("{table}") };
+    assert!(header.ends_with(",area_um2,series,time_point,channel,series_name,channel_name"), "{table}");
+    assert!(row.contains(",150.0,150.0,150.0,") && row.ends_with(",0,1,0,,"), "{table}");
 }
 
 #[test]
