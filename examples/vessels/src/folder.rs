@@ -34,7 +34,7 @@ pub fn run(folder: &Path, options: &Options) -> Result {
 
     let (progress, started) = (ProgressBar::new(inputs.len() as u64), RefCell::new(HashMap::new()));
     let responses = app_support::try_stream(&inputs, |input| -> Result<_> {
-        let picture = read(input, options.index)?;
+        let picture = read(input, options)?;
         let paths = output_paths(picture.pixels.shape(), result_of(input, usual_ending(&picture)), options)?;
         let job = Job::new(picture, paths, options)?;
         Ok(started.borrow_mut().entry(input).or_insert(job).response.clone())

@@ -1,6 +1,7 @@
 //! Colour photographs, whose round field of view has a rim that would pass for a vessel.
 
-use crate::pipeline::{Settings, is_data, vesselness};
+use crate::contrast::is_data;
+use crate::pipeline::{Settings, vesselness};
 use hcv::prelude::*;
 use hcv_vision::{erode, threshold};
 
@@ -20,16 +21,17 @@ fn brightest(red: f32) -> f32 {
     if is_data(red) { red } else { f32::MIN }
 }
 
-/// Below this, red is surround. A cropped photograph has none, and labels may cover a corner or two.
+/// Below this, red is surround. There is none unless a corner is that dark, as one still is in a crop of the rim.
 #[mapreduce(max)]
 fn surround_level(red: Table<f32>, #[param] brightest: f32) -> f32 {
-    let (level, mut dark_corners) = (SURROUND * brightest, 0);
+    let level = SURROUND * brightest;
+    let mut is_dark = false;
     for x in [0, red.width() - 1] {
         for y in [0, red.height() - 1] {
-            dark_corners += (red.at(x, y) < level) as i32;
+            is_dark |= red.at(x, y) < level;
         }
     }
-    if dark_corners >= 2 { level } else { f32::MIN }
+    if is_dark { level } else { f32::MIN }
 }
 
 #[map]

@@ -2,12 +2,12 @@
 
 use crate::options::Options;
 use crate::{Result, projection};
-use app_support::{Output, check_ending};
+use app_support::{Output, check_ending, which_picture};
 use hcv::prelude::*;
 use hcv_io::{Format, Picture, Pixels};
 use hcv_vision::{Ridges, rescale};
 use std::path::{Path, PathBuf};
-use vessels::{Settings, fundus_vesselness, vesselness};
+use vessels::{Settings, SquareGrid, fundus_vesselness, vesselness};
 
 pub const FLAT_ENDING: &str = "vessels.png";
 pub const VOLUME_ENDING: &str = "vessels.nii.gz";
@@ -21,6 +21,8 @@ pub struct Job {
     /// The vesselness, and then the picture to look at if there is one.
     outputs: Vec<(PathBuf, Output)>,
     plan: Option<String>,
+    /// Which of its file's pictures it is, unless that goes without saying.
+    which: Option<String>,
 }
 
 /// How the name of a picture's vesselness ends, unless the user gives one.
@@ -58,39 +60,47 @@ pub fn output_paths(shape: Shape, output: PathBuf, options: &Options) -> Result<
     Ok([output].into_iter().chain(view).collect())
 }
 
+fn respond(picture: &Picture, settings: &Settings) -> Result<Image<f32>> {
+    if picture.display.inverted {
+        // Vessels are dark or bright as the picture shows, but the window is in the measured values.
+        let [low, high] = settings.window;
+        let negative = rescale::<f32, _>(&picture.to_gray_f32()?, -1.0, 0.0);
+        return Ok(vesselness(&negative, &Settings { window: [-high, -low], ..settings.clone() }));
+    }
+    if picture.pixels.shape().depth == 1 && picture.pixels.channels() >= 3 && settings.ridges == Ridges::Dark {
+        return Ok(fundus_vesselness(&picture.to_rgb_f32()?, settings));
+    }
+    Ok(vesselness(&picture.to_gray_f32()?, settings))
+}
+
 impl Job {
     /// Records the work, once its files are known to be writable. `paths` are from [`output_paths`].
     pub fn new(picture: Picture, paths: Vec<PathBuf>, options: &Options) -> Result<Job> {
         let outputs = paths.into_iter().map(|path| Ok((path.clone(), Output::create(path)?))).collect::<Result<_>>()?;
-        let shape = picture.pixels.shape();
-        let is_flat = shape.depth == 1;
-        let spacing = picture.spacing.map_or([1.0; 3], |spacing| spacing.map(|side| side as f32));
-        let settings = options.settings(shape, spacing);
-        let response = if is_flat && picture.pixels.channels() >= 3 && settings.ridges == Ridges::Dark {
-            fundus_vesselness(&picture.pixels.to_rgb_f32()?, &settings)
-        } else {
-            vesselness(&picture.pixels.to_gray_f32()?, &settings)
-        };
+        let settings = options.settings(&picture);
+        let response = respond(&picture, &settings)?;
+        let which = which_picture(&picture, options.index.is_some() || options.choice.is_made());
         let plan = options.explain.then(|| hcv::Runtime::global()?.explain(&response)).transpose()?;
-        Ok(Job { response, picture, settings, outputs, plan: plan.map(|plan| plan.to_string()) })
+        Ok(Job { response, picture, settings, outputs, plan: plan.map(|plan| plan.to_string()), which })
     }
 
     /// Writes the files, once all are encoded, and says what was done.
     pub fn finish(self) -> Result<String> {
-        let Job { response, picture, settings, mut outputs, plan } = self;
+        let Job { response, picture, settings, mut outputs, plan, which } = self;
         let shape = response.shape();
         let holds_floats = matches!(Format::for_output(&outputs[0].0)?, Format::Nifti | Format::Tiff | Format::Pfm);
         let stored: Pixels = if holds_floats { (&response).into() } else { bytes(&response).into() };
         outputs[0].1.write_picture(picture.with_pixels(stored))?;
         if let Some((_, output)) = outputs.get_mut(1) {
-            output.write_picture(match shape.depth {
-                1 => bytes(&response),
-                _ => projection::draw(&response, settings.spacing, picture.orientation),
-            })?;
+            let view = match SquareGrid::new(shape, settings.spacing, settings.axes) {
+                Some(grid) if shape.depth > 1 => projection::draw(&response, &grid, picture.orientation.is_some()),
+                _ => bytes(&response),
+            };
+            output.write_picture(picture.with_pixels(view))?;
         }
 
         let mut lines = Vec::from_iter(plan);
-        lines.extend(picture.series.map(|series| format!("series {series}")));
+        lines.extend(which);
         let unit = if picture.spacing.is_some() { "mm" } else { "pixels" };
         let ridges = format!("{:?}", settings.ridges).to_lowercase();
         lines.push(format!("{ridges} vessels in {shape} at sigmas of {:.3?} {unit}", settings.sigmas));

@@ -10,9 +10,12 @@
 
 #![warn(missing_docs)]
 
+mod contrast;
 mod fundus;
 mod pipeline;
 pub mod sample;
+mod square;
 
 pub use fundus::fundus_vesselness;
 pub use pipeline::{Settings, vesselness};
+pub use square::SquareGrid;

@@ -30,14 +30,8 @@ fn simulated(output: Option<&Path>) -> Picture {
     picture
 }
 
-fn read(path: &Path, index: Option<usize>) -> Result<Picture> {
-    match index {
-        Some(index) => Ok(hcv_io::read_nth(path, index)?),
-        None => hcv_io::read(path).map_err(|error| match error.kind() {
-            ErrorKind::Several => format!("{error}; choose one with --index").into(),
-            _ => error.into(),
-        }),
-    }
+fn read(path: &Path, options: &Options) -> Result<Picture> {
+    options.index.map_or_else(|| options.choice.read(path), |index| Ok(hcv_io::read_nth(path, index)?))
 }
 
 fn run(options: &Options) -> Result {
@@ -47,7 +41,7 @@ fn run(options: &Options) -> Result {
     if let (Some(path), Some(Err(_))) = (with_images, output.map(Format::for_output)) {
         return folder::run(path, options);
     }
-    let picture = match input.map(|path| (path, read(path, options.index))) {
+    let picture = match input.map(|path| (path, read(path, options))) {
         None => simulated(output),
         // A folder without DICOM slices may hold images.
         Some((path, Err(error))) if error.downcast_ref().map(hcv_io::Error::kind) == Some(ErrorKind::Empty) => {

@@ -1,6 +1,7 @@
 //! The command line.
 
-use hcv::Shape;
+use app_support::Choice;
+use hcv_io::Picture;
 use hcv_vision::Ridges;
 use std::path::PathBuf;
 use vessels::Settings;
@@ -17,8 +18,10 @@ pub struct Options {
     /// A picture to look at: a volume's three projections [default for a volume: OUTPUT-projection.png]
     #[arg(long, value_name = "FILE")]
     pub projection: Option<PathBuf>,
-    /// Which one, from 0, if the input has several series, time points or channels.
-    #[arg(long)]
+    #[command(flatten)]
+    pub choice: Choice,
+    /// Which picture, from 0, counting through series, then time points, then channels.
+    #[arg(long, conflicts_with = "Choice")]
     pub index: Option<usize>,
     /// The vessel radii to look for: millimetres if the file has a spacing, else pixels [default: by the grid]
     #[arg(long, value_delimiter = ',', value_parser = positive)]
@@ -32,7 +35,7 @@ pub struct Options {
     /// Steps of diffusion [default: 5]
     #[arg(long)]
     steps: Option<usize>,
-    /// Diffusion keeps steps well above this, in standard deviations of the image [default: 0.1]
+    /// Diffusion keeps steps well above this, in units of contrast [default: 0.1]
     #[arg(long, value_parser = positive)]
     kappa: Option<f32>,
     /// Fainter vessels fade, in the same unit [default: 0.06 in a flat image, half of the strongest in a volume]
@@ -63,8 +66,13 @@ fn window(text: &str) -> Result<[f32; 2], &'static str> {
 }
 
 impl Options {
-    pub fn settings(&self, shape: Shape, spacing: [f32; 3]) -> Settings {
-        let usual = Settings::new(shape, spacing);
+    pub fn settings(&self, picture: &Picture) -> Settings {
+        let shape = picture.pixels.shape();
+        let spacing = picture.spacing.map_or([1.0; 3], |spacing| spacing.map(|side| side as f32));
+        let usual = match picture.orientation {
+            Some(placed) => Settings::with_axes(shape, spacing, placed.axes.map(|axis| axis.map(|part| part as f32))),
+            None => Settings::new(shape, spacing),
+        };
         Settings {
             sigmas: if self.sigmas.is_empty() { usual.sigmas } else { self.sigmas.clone() },
             ridges: match self.vessels {
@@ -76,7 +84,7 @@ impl Options {
             steps: self.steps.unwrap_or(usual.steps),
             kappa: self.kappa.unwrap_or(usual.kappa),
             gamma: self.gamma.or(usual.gamma),
-            spacing,
+            ..usual
         }
     }
 }

@@ -1,18 +1,25 @@
 //! From grey values to vesselness.
 
+use crate::contrast::in_units;
+use crate::square::SquareGrid;
 use hcv::prelude::*;
 use hcv_vision::{Frangi, Ridges, anisotropic_diffusion, frangi};
 
-/// Up to this many pixels across, a photograph's thinnest vessels are about one pixel in radius.
-const PLAIN_WIDTH: f32 = 750.0;
-/// No measurement is this large, and the square of a smaller one fits in `f32`.
-const NO_DATA: f32 = 1e18;
+/// From this many pixels across, and again from each doubling of it, a flat image is searched at one more scale.
+const LARGE_WIDTH: usize = 2048;
+/// The unit of contrast in a flat image that is no photograph, in standard deviations.
+const FLAT_DEVIATIONS: f32 = 2.0;
 
-/// What to look for. Contrasts are in standard deviations of the image, so its units do not matter.
+/// What to look for.
+///
+/// Dark vessels in a flat image with no value below 0 absorb light, and a contrast of 1 is a step of 0.45 in the
+/// logarithm. In another flat image it is two standard deviations, and in a volume one. A black surround is left out.
 #[derive(Clone, Debug)]
 pub struct Settings {
     /// The size of a pixel.
     pub spacing: [f32; 3],
+    /// The unit vectors along which x, y and z grow. Only the angles between them matter.
+    pub axes: [[f32; 3]; 3],
     /// The radii to look for, in the unit of `spacing`.
     pub sigmas: Vec<f32>,
     /// Whether vessels are dark or bright.
@@ -34,59 +41,41 @@ fn finest(shape: Shape, [x, y, z]: [f32; 3]) -> f32 {
 impl Settings {
     /// For faint dark vessels in a flat image, or for bright ones that stand out in a volume.
     pub fn new(shape: Shape, spacing: [f32; 3]) -> Settings {
+        Settings::with_axes(shape, spacing, [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]])
+    }
+
+    /// As [`new`](Self::new), for a grid whose axes may be oblique.
+    pub fn with_axes(shape: Shape, spacing: [f32; 3], axes: [[f32; 3]; 3]) -> Settings {
         let (ridges, gamma, pixels) = match shape.depth {
-            1 => (Ridges::Dark, Some(0.06), (shape.width.min(shape.height) as f32 / PLAIN_WIDTH).max(1.0)),
-            _ => (Ridges::Bright, None, 1.0),
+            1 => (Ridges::Dark, Some(0.06), octaves(shape.width.min(shape.height))),
+            _ => (Ridges::Bright, None, vec![1.0, 2.0, 3.0]),
         };
-        let sigmas = [1.0, 2.0, 3.0].map(|scale| scale * pixels * finest(shape, spacing)).into();
-        Settings { spacing, sigmas, ridges, window: [f32::MIN, f32::MAX], steps: 5, kappa: 0.1, gamma }
+        let side = finest(shape, SquareGrid::new(shape, spacing, axes).map_or(spacing, |grid| grid.spacing));
+        let sigmas = pixels.into_iter().map(|pixels| pixels * side).collect();
+        Settings { spacing, axes, sigmas, ridges, window: [f32::MIN, f32::MAX], steps: 5, kappa: 0.1, gamma }
     }
 }
 
-/// Masked images hold NaN, infinity or a huge number where they have no data.
-#[helper]
-pub(crate) fn is_data(value: f32) -> bool {
-    value.abs() < NO_DATA
-}
-
-/// NaN marks what is no data.
-#[map]
-fn windowed(value: f32, #[param] window: [f32; 2]) -> f32 {
-    if is_data(value) { value.max(window[0]).min(window[1]) } else { f32::NAN }
-}
-
-#[mapreduce(sum)]
-fn known(value: f32) -> u32 {
-    !value.is_nan() as u32
-}
-
-#[mapreduce(sum)]
-fn mean(value: f32, #[param] count: u32) -> f32 {
-    if value.is_nan() { 0.0 } else { value / count as f32 }
-}
-
-#[mapreduce(sum)]
-fn variance(value: f32, #[param] mean: f32, #[param] count: u32) -> f32 {
-    if value.is_nan() { 0.0 } else { (value - mean) * (value - mean) / count as f32 }
-}
-
-/// What is no data takes the mean, so that it cannot outshine the vessels.
-#[map]
-fn standardised(value: f32, #[param] mean: f32, #[param] variance: f32) -> f32 {
-    if variance > 0.0 && !value.is_nan() { (value - mean) / variance.sqrt() } else { 0.0 }
+/// The finest do not follow the size, since a small image may be a part of a large one.
+fn octaves(width: usize) -> Vec<f32> {
+    let more = (width / LARGE_WIDTH).checked_ilog2().map_or(0, |doublings| doublings + 1);
+    (0..3 + more).map(|octave| (1 << octave) as f32).collect()
 }
 
 /// From 0 to 1, on the image's grid. It only records the work.
 pub fn vesselness(image: &Image<f32>, settings: &Settings) -> Image<f32> {
     let shape = image.shape();
-    let values = windowed::apply(&image.with_border(Border::Reflect), settings.window);
-    let count = known::apply(&values);
-    let centre = mean::apply(&values, &count);
-    let standard = standardised::apply(&values, &centre, &variance::apply(&values, &centre, &count));
+    let Some(grid) = SquareGrid::new(shape, settings.spacing, settings.axes) else {
+        return Image::refused(shape, format!("the axes {:?} lean too far to span a grid", settings.axes));
+    };
+    let is_flat = shape.depth == 1;
+    let deviations = if is_flat { FLAT_DEVIATIONS } else { 1.0 };
+    let absorbs = is_flat && settings.ridges == Ridges::Dark;
+    let contrast = in_units(&image.with_border(Border::Reflect), settings.window, deviations, absorbs);
 
-    let kappa = settings.kappa / finest(shape, settings.spacing);
-    let smooth = anisotropic_diffusion(&standard, settings.steps, kappa, settings.spacing);
+    let kappa = settings.kappa / finest(shape, grid.spacing);
+    let smooth = anisotropic_diffusion(&grid.squared(&contrast), settings.steps, kappa, grid.spacing);
     let mut options = Frangi::default();
     (options.ridges, options.gamma, options.normalize_scales) = (settings.ridges, settings.gamma, true);
-    frangi(&smooth, &settings.sigmas, settings.spacing, &options)
+    grid.restored(&frangi(&smooth, &settings.sigmas, grid.spacing, &options))
 }

@@ -1,7 +1,7 @@
 //! A volume's maximum along each axis, side by side, upright and with square pixels.
 
 use hcv::prelude::*;
-use hcv_io::Orientation;
+use vessels::SquareGrid;
 
 /// The volume's longest side takes about a pixel for each voxel, within these bounds.
 const LONGEST_SIDE: [f32; 2] = [384.0, 2048.0];
@@ -47,16 +47,19 @@ fn pasted(canvas: u8, view: Table<u8>, p: Pos, #[param] place: [i32; 3], #[param
 }
 
 /// The axes that run across and down a view, and whether the second is to be reversed.
-fn arrangement([first, second]: [usize; 2], orientation: Option<Orientation>) -> (usize, usize, bool) {
-    let Some(Orientation { axes, .. }) = orientation else { return (first, second, false) };
+fn arrangement([first, second]: [usize; 2], axes: Option<[[f32; 3]; 3]>) -> (usize, usize, bool) {
+    let Some(axes) = axes else { return (first, second, false) };
     // Up is towards the top of the head or, seen from there, towards the face.
     let up = if axes[first][2].hypot(axes[second][2]) > 0.5 { 2 } else { 1 };
     let (across, down) = if axes[first][up].abs() > axes[second][up].abs() { (second, first) } else { (first, second) };
     (across, down, axes[down][up] > 0.0)
 }
 
-/// The views are along z, y and x, from black at 0 to white at the greatest value.
-pub fn draw(volume: &Image<f32>, spacing: [f32; 3], orientation: Option<Orientation>) -> Image<u8> {
+/// The views are along z, y and x, from black at 0 to white at the greatest value. They are turned upright if
+/// `is_placed`, which says that the grid's axes are in the patient's frame.
+pub fn draw(volume: &Image<f32>, grid: &SquareGrid, is_placed: bool) -> Image<u8> {
+    let volume = grid.squared(&volume.with_border(Border::Constant(0.0)));
+    let spacing = grid.spacing;
     let Shape { width, height, depth } = volume.shape();
     let voxels = [width, height, depth].map(|count| count as f32);
     let lengths = [0, 1, 2].map(|axis| voxels[axis] * spacing[axis]);
@@ -68,7 +71,8 @@ pub fn draw(volume: &Image<f32>, spacing: [f32; 3], orientation: Option<Orientat
     let views =
         [(along_z::apply(&volume), [0, 1]), (along_y::apply(&volume), [0, 2]), (along_x::apply(&volume), [1, 2])];
     let white = highest::apply(&views[0].0);
-    let views = views.map(|(view, axes)| (stretched::apply(&view, &white), arrangement(axes, orientation)));
+    let views =
+        views.map(|(view, axes)| (stretched::apply(&view, &white), arrangement(axes, is_placed.then_some(grid.axes))));
     let shape = views.iter().fold([0, 0], |[width, height], &(_, (across, down, _))| {
         [width + pixels[across] + GAP, pixels[down].max(height)]
     });
@@ -95,12 +99,28 @@ mod tests {
         // 384 x 12 x 24 units, so that a pixel is one unit.
         let volume = Image::from_fn([96, 4, 4], |x, y, z| if (x, y, z) == (1, 0, 3) { 1.0 } else { 0.0 });
         let axes = [[1.0, 0.0, 0.0], [0.0, -1.0, 0.0], [0.0, 0.0, 1.0]];
-        let picture = draw(&volume, [4.0, 3.0, 6.0], Some(Orientation::new([0.0; 3], axes)));
+        let picture = draw(&volume, &SquareGrid::new(volume.shape(), [4.0, 3.0, 6.0], axes).unwrap(), true);
         assert_eq!(picture.shape(), [384 + 8 + 384 + 8 + 12, 24].into());
         let boxes = [(4..8, 0..3), (396..400, 0..6), (784..787, 0..6)];
         for (index, &value) in picture.pixels().unwrap().iter().enumerate() {
             let (x, y) = (index % 796, index / 796);
             assert_eq!(value == 255, boxes.iter().any(|(xs, ys)| xs.contains(&x) && ys.contains(&y)), "{x}, {y}");
         }
+    }
+
+    #[test]
+    fn a_tube_that_crosses_tilted_slices_at_right_angles_is_a_dot_from_above() {
+        // Each slice lies three rows further on, so the tube comes three rows earlier in it.
+        let volume = Image::from_fn([384, 12, 4], |x, y, z| f32::from(x == 5 && y + 3 * z == 10));
+        let axes = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.6, 0.8]];
+        let picture = draw(&volume, &SquareGrid::new(volume.shape(), [1.0, 1.0, 5.0], axes).unwrap(), false);
+        let width = picture.shape().width;
+        let lit = picture.pixels().unwrap().iter().enumerate().filter(|(_, value)| **value > BACKGROUND);
+        let lit = Vec::from_iter(lit.map(|(index, _)| [index % width, index / width]));
+        let in_view =
+            |view: std::ops::Range<usize>| Vec::from_iter(lit.iter().copied().filter(|[x, _]| view.contains(x)));
+        assert_eq!(in_view(0..384), [[5, 10]]);
+        // Four slices, each 4 units thick.
+        assert_eq!(in_view(784..width), Vec::from_iter((0..16).map(|y| [794, y])));
     }
 }

@@ -55,6 +55,70 @@ fn a_photograph_shows_its_vessel_and_not_its_rim() {
 }
 
 #[test]
+fn an_inverted_picture_has_its_vessels_where_they_show() {
+    let folder = tempdir().unwrap();
+    // The higher values show darker.
+    let mut picture = Picture::from(Image::from_fn([30, 3], |x, _, _| match x {
+        8 => 900u16,
+        21 => 100,
+        _ => 500,
+    }));
+    picture.display.inverted = true;
+    hcv_io::write(folder.path().join("film.tif"), picture).unwrap();
+    for (flags, expected) in [
+        (&[][..], [true, false]),
+        (&["--vessels", "bright"], [false, true]),
+        (&["--window", "400,1000"], [true, false]),
+        (&["--window", "0,500"], [false, false]),
+    ] {
+        assert!(
+            vessels(folder.path(), &[&["film.tif", "-o", "out.tif", "--sigmas", "1"], flags].concat()).status.success()
+        );
+        let saved = hcv_io::read(folder.path().join("out.tif")).unwrap();
+        assert_eq!(saved.display, Default::default());
+        let response = saved.to_gray_f32().unwrap().into_vec().unwrap();
+        assert_eq!([8, 21].map(|x| response[x] > 0.9), expected, "{flags:?}");
+    }
+}
+
+#[test]
+fn a_tilted_volume_keeps_its_grid_and_is_projected_upright() {
+    let (folder, mut input) = (tempdir().unwrap(), angiogram());
+    input.orientation = Some(Orientation::new([1.0, 2.0, 3.0], [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.6, 0.8]]));
+    hcv_io::write(folder.path().join("scan.tif"), &input).unwrap();
+    assert!(
+        vessels(folder.path(), &["scan.tif", "-o", "out.tif", "--sigmas", "1", "--projection", "view.tif"])
+            .status
+            .success()
+    );
+    let [scan, saved, view] =
+        ["scan.tif", "out.tif", "view.tif"].map(|name| hcv_io::read(folder.path().join(name)).unwrap());
+    assert_eq!(
+        (saved.pixels.shape(), saved.spacing, saved.orientation),
+        (scan.pixels.shape(), scan.spacing, scan.orientation)
+    );
+    // The 22 rows become 30 of 0.5 mm, which are 384 pixels. The 12 columns are 154, twice over.
+    assert_eq!(
+        (view.pixels.shape(), view.spacing, view.orientation),
+        ([154 + 8 + 154 + 8 + 384, 384].into(), None, None)
+    );
+}
+
+#[test]
+fn the_report_names_the_picture_that_was_chosen() {
+    let folder = tempdir().unwrap();
+    let input = concat!(env!("CARGO_MANIFEST_DIR"), "/../../hcv-io/tests/cases/ome_two_positions.ome.tif");
+    for flags in [&["--index", "3"][..], &["--series", "1", "--channel", "1"]] {
+        let output = vessels(folder.path(), &[&[input, "--sigmas", "1"], flags].concat());
+        assert!(
+            String::from_utf8_lossy(&output.stdout).contains("series 1 (Image1), time point 0, channel 1"),
+            "{output:?}"
+        );
+    }
+    assert_eq!(vessels(folder.path(), &[input, "--index", "1", "--channel", "1"]).status.code(), Some(2));
+}
+
+#[test]
 fn a_folder_goes_on_past_a_bad_file_and_leaves_earlier_results_alone() {
     let folder = tempdir().unwrap();
     let at = |name: &str| folder.path().join(name);
