@@ -29,7 +29,15 @@ impl Choice {
             });
         }
         let part = |Picture { index, .. }: &Picture, part: usize| [index.series, index.time, index.channel][part];
-        let mut pictures = hcv_io::read_all(path)?;
+        let outcomes = hcv_io::read_each(path)?;
+        let left_out = outcomes.iter().find_map(|outcome| outcome.as_ref().err().cloned());
+        let mut pictures = Vec::from_iter(outcomes.into_iter().flatten());
+        // Without a choice of series, another one would silently stand in for the one that cannot be read.
+        let is_at_hand =
+            self.series.is_some_and(|wanted| pictures.iter().any(|picture| picture.index.series == wanted));
+        if let Some(error) = left_out.filter(|_| !is_at_hand) {
+            return Err(error.into());
+        }
         for (which, (wanted, name)) in wanted.into_iter().zip(["series", "time points", "channels"]).enumerate() {
             let Some(wanted) = wanted else { continue };
             let last = pictures.iter().map(|picture| part(picture, which)).max().unwrap_or(0);

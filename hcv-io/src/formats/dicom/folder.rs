@@ -72,12 +72,16 @@ fn scan(folder: &Path, top: &Path, found: &mut Vec<Found>) -> Result {
 
 /// Marks each series that a damaged file may be a slice of, and says whether there is one.
 fn mark_owners(all: &mut BTreeMap<Identity, Gathered>, folder: &Path, shown: &Outline, error: &Error) -> bool {
-    let is_among_images = all.values().any(|gathered| gathered.folders.contains(folder));
+    let neighbours = all.values().filter(|gathered| gathered.folders.contains(folder)).count();
+    // A file that shows nothing of itself would hide every series of a mixed folder, so it is reported on its own.
+    if neighbours > 1 && shown.class.is_none() && shown.series.is_none() {
+        return false;
+    }
     let mut is_owned = false;
     for ((identifier, class), Gathered { series, folders, .. }) in all {
         let may_own = match shown.series {
             Some(_) => *identifier == shown.series,
-            None if is_among_images => folders.contains(folder),
+            None if neighbours > 0 => folders.contains(folder),
             // Some archives spread a series over many folders.
             None => folders.len() > 1,
         };

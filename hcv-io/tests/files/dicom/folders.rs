@@ -74,15 +74,15 @@ fn a_slice_cut_anywhere_never_leaves_a_shortened_volume() {
 }
 
 #[test]
-fn a_file_too_damaged_to_show_its_series_counts_against_each_that_may_own_it() {
+fn a_file_too_damaged_to_show_its_series_counts_against_its_only_neighbour_and_hides_no_other() {
     let files = [slice(1, 1.0, 1), slice(1, 0.0, 2), slice(2, 0.0, 3)[..140].into()];
     assert_refused(in_folder(hcv_io::read, &files), ErrorKind::Invalid, "2: the file is truncated");
     assert_refused(in_folder(hcv_io::read_all, &files), ErrorKind::Invalid, "2: the file is truncated");
 
     let ([first, second, cut], other) = (&files, slice(2, 0.0, 9));
     let flat = each_of(&[("1", first), ("2", &other), ("3", cut)]);
-    assert_left_out(&flat[0], &["series 1: a damaged file may be one of its slices: 3: "]);
-    assert_left_out(&flat[1], &["series 2: "]);
+    assert_eq!(flat[..2], [Ok(vec![1.0]), Ok(vec![9.0])]);
+    assert_left_out(&flat[2], &["3: the file is truncated"]);
     let spread = each_of(&[("a/1", first), ("b/1", second), ("c/1", cut), ("d/1", &other)]);
     assert_left_out(&spread[0], &["series 1: "]);
     assert_eq!(spread[1..], [Ok(vec![9.0])]);
