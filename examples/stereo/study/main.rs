@@ -1,4 +1,4 @@
-//! Measures the figures of docs/stereo.md.
+//! Measures the figures of examples/stereo/README.md.
 
 mod compare;
 mod data;

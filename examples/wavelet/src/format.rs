@@ -1,4 +1,4 @@
-//! The `.hcvw` file: a signature, a version, and checksummed records. `docs/wavelet.md` gives its bytes, which follow
+//! The `.hcvw` file: a signature, a version, and checksummed records. The README gives its bytes, which follow
 //! from the order and types of the fields here, so a change to them needs a new version.
 
 use crate::Result;
