@@ -1,6 +1,6 @@
 //! The `accuracy` command: each `f32` math function in a kernel, against the standard library's `f64` one.
 
-#[path = "../../hcv-runtime/src/math/reference.rs"]
+#[path = "../../hcv-runtime/src/kernel/math/reference.rs"]
 mod reference;
 
 use crate::Result;

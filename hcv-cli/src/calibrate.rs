@@ -2,9 +2,9 @@
 
 use crate::models::{Summary, print, refit, unwritable};
 use crate::{Result, store};
-use hcv::__private::console::tell;
 use hcv::__private::learning::{Bench, Kind, Record, Shelf, Tuning, builder, devices, measure};
 use hcv_corpus::{Inputs, PIPELINES, Pipeline, SIZES};
+use hcv_output::console::tell;
 use indicatif::{ProgressBar, ProgressStyle};
 use std::time::{Duration, Instant};
 

@@ -6,8 +6,8 @@ mod models;
 mod output;
 
 use clap::Parser;
-use hcv::__private::console;
 use hcv::__private::learning::{Store, global_cache_dir};
+use hcv_output::console;
 use std::process::ExitCode;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;

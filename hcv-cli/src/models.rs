@@ -2,7 +2,7 @@
 
 use crate::{Result, output, store};
 use hcv::__private::learning::{Kind, Knowledge, Models, Record, Shelf, Store, export, median, read_export};
-use hcv::__private::{check_distinct, console, files_below, write_whole};
+use hcv_output::{check_distinct, console, files_below, write_whole};
 use serde::Serialize;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};

@@ -1,7 +1,7 @@
 //! Rows as a table, or as JSON.
 
 use crate::Result;
-use hcv::__private::console::say;
+use hcv_output::console::say;
 use serde::Serialize;
 
 pub fn print<Row: Serialize, const N: usize>(

@@ -4,7 +4,7 @@ use crate::error::Error;
 use crate::format::{Format, ends_with};
 use crate::pair;
 use crate::read::signature;
-use hcv::__private::files_below;
+use hcv_output::files_below;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
@@ -26,7 +26,7 @@ pub fn check_distinct(
     outputs: impl IntoIterator<Item = impl AsRef<Path>>,
 ) -> Result<(), Error> {
     let files = inputs.into_iter().flat_map(|input| files_of(input.as_ref()));
-    hcv::__private::check_distinct(files, outputs).map_err(|(output, cause)| Error::from(cause).writing(&output))
+    hcv_output::check_distinct(files, outputs).map_err(|(output, cause)| Error::from(cause).writing(&output))
 }
 
 fn files_of(input: &Path) -> Vec<PathBuf> {

@@ -1,7 +1,7 @@
 //! Files that appear whole or not at all.
 
 use crate::error::{Error, Result};
-use hcv::__private::{Stream, WholeFile};
+use hcv_output::{Stream, WholeFile};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 

@@ -36,47 +36,50 @@
 // Generated code names this crate, and the math functions here are generated code.
 extern crate self as hcv;
 
-mod backend;
-mod cache_folder;
+// The layers, from the bottom up. Each imports only from those before it, which `tests/layers.rs` checks.
+mod base;
+
+mod data;
+
+mod kernel;
+
+mod graph;
+
+mod device;
+
+mod learn;
+
+mod cpu;
+mod opencl;
+
+mod plan;
+
+mod mapper;
+
+mod api;
+
 #[cfg(feature = "mpi")]
 mod cluster;
-mod cpu;
-mod data;
 // Its tests need no MPI.
 #[cfg(all(test, not(feature = "mpi")))]
 #[path = "cluster/dealer.rs"]
 mod dealer;
-mod error;
-mod exit;
-mod float_mode;
-mod graph;
-mod kernel;
-mod learn;
-mod mapper;
-mod math;
-mod opencl;
-mod output;
-mod overlap;
-mod plan;
-mod pool;
-mod runtime;
-#[cfg(test)]
-mod simulated;
-mod sync;
-mod threads;
-pub mod tradeoff;
 
+pub use api::{Devices, Evaluate, Image, Param, Runtime, RuntimeBuilder, Share, Value, eval, stream, try_stream};
+pub use base::error::Error;
+pub use base::float_mode::in_default_float_mode;
 #[cfg(feature = "mpi")]
 pub use cluster::Cluster;
 pub use data::host::reserve;
-pub use data::{Border, Image, Param, Pixel, Pos, Scalar, Shape, Table, Value, Window};
-pub use error::Error;
-pub use float_mode::in_default_float_mode;
-pub use graph::Evaluate;
+pub use data::number::Number;
+pub use data::{Border, Pos, Shape};
 pub use hcv_macros::{helper, map, mapreduce, scan, stencil};
-pub use kernel::stats::{Number, Operation, Pattern, Stats};
+#[doc(inline)]
+pub use hcv_tradeoff as tradeoff;
+pub use kernel::pixel::{Pixel, Scalar};
+pub use kernel::stats::{Operation, Pattern, Stats};
+pub use kernel::views::{Table, Window};
 pub use plan::{Plan, PlannedUnit};
-pub use runtime::{Devices, Runtime, RuntimeBuilder, Share, eval, stream, try_stream};
 
 /// What a file of kernels needs.
 pub mod prelude {
@@ -87,23 +90,23 @@ pub mod prelude {
 /// What generated code and this project's own crates use. It changes without notice.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::graph::call::{Call, Keyed, Outputs};
+    pub use crate::api::lazy::call::{Call, Outputs};
+    pub use crate::api::runtime::{learning, testing};
+    pub use crate::data::ty::Ty;
     pub use crate::kernel::access::{Binder, Plane, Taps};
     pub use crate::kernel::code::{
         Code, ConstantsInPatternsNeedUpperCaseNames, Datum, Described, Helper, Marked, NotHelper, Slot, callee,
     };
     pub use crate::kernel::cursor::Cursor;
+    pub use crate::kernel::data::Data;
     pub use crate::kernel::fold::{Combine, Fold, Reducible, Reduction};
     pub use crate::kernel::lanes::{LANES, Lanes, Mask, Operand, Shared};
     pub use crate::kernel::lookup::Lookup;
+    pub use crate::kernel::outputs::Keyed;
     pub use crate::kernel::require::{Gate, Open};
     pub use crate::kernel::rows::{Body, Split, Whole};
     pub use crate::kernel::scan::{Carry, Scanned};
     pub use crate::kernel::stats::{Tally, stats};
-    pub use crate::kernel::ty::{Data, Ty};
-    pub use crate::kernel::{Kernel, Role, ops, require};
+    pub use crate::kernel::{Kernel, Role, ir, ops, require};
     pub use crate::opencl::opencl_source;
-    pub use crate::output::{Destination, Refusal, Stream, WholeFile};
-    pub use crate::output::{check_distinct, console, files_below, put_in_place, write_whole};
-    pub use crate::runtime::{learning, testing};
 }

@@ -85,6 +85,6 @@ fn succeed(command: &mut Command) -> Output {
 }
 
 fn contents(folder: &Path) -> BTreeMap<PathBuf, Option<Vec<u8>>> {
-    let files = hcv::__private::files_below(folder).into_iter();
+    let files = hcv_output::files_below(folder).into_iter();
     files.map(|path| (path.clone(), fs::read(path).ok())).collect()
 }

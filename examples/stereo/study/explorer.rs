@@ -2,8 +2,8 @@
 
 use crate::mean;
 use app_support::say;
-use hcv::__private::testing::hypervolume_share;
 use hcv::tradeoff::{Explorer, OperatingPoints};
+use hcv_tradeoff::hypervolume_share;
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::time::Duration;

@@ -12,7 +12,7 @@ mod paths;
 mod stream;
 
 pub use choice::{Choice, which_picture};
-pub use hcv::__private::console::{complain, exit_status, is_unread, say, stdout_is_taken, tell};
+pub use hcv_output::console::{complain, exit_status, is_unread, say, stdout_is_taken, tell};
 pub use measured::measured;
 pub use output::{Output, is_closed_pipe, unless_closed};
 pub use paths::{check_ending, check_files, entries_named, is_stream, make_folder};

@@ -1,6 +1,6 @@
 //! What is checked of a command's paths before any work.
 
-use hcv::__private::{Destination, console};
+use hcv_output::{Destination, console};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 

@@ -1,7 +1,7 @@
 //! What the ranks say to each other. The root speaks first in every call, and the others only answer.
 
-use crate::error::{Error, Result, error};
-use crate::runtime::Tally;
+use crate::api::runtime::Tally;
+use crate::base::error::{Error, Result, error};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::fmt::Display;

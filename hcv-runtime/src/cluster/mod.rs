@@ -7,8 +7,9 @@ mod post;
 mod root;
 mod worker;
 
-use crate::runtime::Tally;
-use crate::{Error, Evaluate, Runtime, Share};
+use crate::api::runtime::Tally;
+use crate::api::{Evaluate, Runtime, Share};
+use crate::base::error::Error;
 use letter::{Failure, Letter, Note};
 use post::{Joined, Post};
 use root::Results;
@@ -140,7 +141,7 @@ impl Cluster {
         E: Display,
     {
         self.calls += 1;
-        let runtime = self.runtime.clone().map_or_else(|| crate::Runtime::global().cloned(), Ok);
+        let runtime = self.runtime.clone().map_or_else(|| crate::api::Runtime::global().cloned(), Ok);
         let results = if self.rank() == ROOT {
             let (call, outbox, (own_share, inbox)) = (self.calls, self.post.outbox.clone(), channel());
             let worker =

@@ -1,10 +1,12 @@
 //! Images and values as `serde` values, so that items and results can hold them.
 
+use crate::api::lazy::node::Cell;
+use crate::api::value::IntoValue;
+use crate::api::{Image, Value};
 use crate::data::host::HostBuffer;
-use crate::data::value::IntoValue;
-use crate::graph::node::Cell;
-use crate::kernel::ty::Data;
-use crate::{Border, Image, Pixel, Shape, Value};
+use crate::data::{Border, Shape};
+use crate::kernel::data::Data;
+use crate::kernel::pixel::Pixel;
 use serde::de::{self, Deserializer};
 use serde::ser::{self, Serializer};
 use serde::{Deserialize, Serialize};

@@ -2,7 +2,7 @@
 
 use super::ROOT;
 use super::letter::Letter;
-use crate::error::{Result, error};
+use crate::base::error::{Result, error};
 use mpi::request::{Request, StaticScope};
 use mpi::topology::SimpleCommunicator;
 use mpi::traits::{Communicator, Destination, Equivalence, Source};
@@ -36,7 +36,7 @@ pub(super) struct Joined(Option<JoinHandle<()>>);
 
 impl Joined {
     pub fn spawn(name: &str, job: impl FnOnce() + Send + 'static) -> Result<Joined> {
-        Ok(Joined(Some(crate::threads::spawn(name, job)?)))
+        Ok(Joined(Some(crate::base::threads::spawn(name, job)?)))
     }
 }
 

@@ -1,10 +1,10 @@
 //! The root's part of a stream: it deals the items, and puts the results back in order.
 
 use super::dealer::Dealer;
-use super::letter::{self, Failure, Letter, Note};
+use super::letter::{Failure, Letter, Note};
 use super::post::Joined;
-use super::{Cluster, ROOT};
-use crate::Error;
+use super::{Cluster, ROOT, letter};
+use crate::base::error::Error;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::collections::VecDeque;

@@ -1,9 +1,10 @@
 //! A rank's part of a stream: the root's items go through a stream on its own devices, and the results go back.
 
-use super::ROOT;
-use super::letter::{self, Failure, Letter, Note};
+use super::letter::{Failure, Letter, Note};
 use super::post::Outbox;
-use crate::{Error, Evaluate, Runtime};
+use super::{ROOT, letter};
+use crate::api::{Evaluate, Runtime};
+use crate::base::error::Error;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::cell::RefCell;

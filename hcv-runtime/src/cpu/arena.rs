@@ -1,10 +1,10 @@
 //! Scratch memory for one thread, handed out by bumping a pointer.
 
+use crate::base::error::Result;
 use crate::data::host::HostBuffer;
-use crate::error::Result;
+use crate::device::streaming::LINE;
 use std::alloc::Layout;
 
-pub const LINE: usize = 64;
 /// A thread keeps no more than this between runs.
 const MOST_KEPT: usize = 2 << 20;
 

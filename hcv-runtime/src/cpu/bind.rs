@@ -1,20 +1,22 @@
 //! Works out every address that a pass will use.
 
-use super::arena::{Arena, LINE};
+use super::arena::Arena;
 use super::pass::{Hint, Loader, Part, Pass, Sink, Store};
-use super::reduce::{self, STACK_ROWS};
+use super::reduce;
+use super::reduce::STACK_ROWS;
 use super::run::Scratch;
 use super::tile::{Tile, goes_back};
 use super::view::{List, Padding, View};
+use crate::base::error::Result;
 use crate::data::host::fill;
-use crate::error::Result;
+use crate::data::ty::Ty;
+use crate::data::{Border, Pos};
+use crate::device::streaming::LINE;
+use crate::graph::footprint::Footprint;
 use crate::graph::{Input, Stage};
 use crate::kernel::Role;
 use crate::kernel::access::{Argument, Span};
 use crate::kernel::lookup::Lookup;
-use crate::kernel::ty::Ty;
-use crate::plan::footprint::Footprint;
-use crate::{Border, Pos};
 use std::ops::Range;
 use std::ptr::null_mut;
 

@@ -1,23 +1,18 @@
 //! Scans, and reductions along an axis. A tile spans the whole axis.
-//!
-//! A reduction's order is the same on every device. Along y or z, each aligned run of 16 is combined in sequence, and
-//! then the runs pairwise. Along x, the line is padded to a power of two and its upper half combined into its lower,
-//! again and again. The identity comes last.
 
 use super::arena::Arena;
 use super::bind::Extent;
-use super::reduce::{Combined, checked};
 use super::tile::Tile;
 use super::view::{List, View};
+use crate::base::error::Result;
 use crate::data::host::fill;
-use crate::error::Result;
+use crate::device::combine::{Combined, checked};
+use crate::graph::order::RUN_LENGTH;
 use crate::kernel::access::Argument;
 use crate::kernel::code::Datum;
 use crate::kernel::fold::Reduction;
 use crate::kernel::{Along, Line};
 use std::ops::Range;
-
-pub const RUN_LENGTH: usize = 16;
 
 /// Combines the rows of one pass into their lines.
 pub struct LineFold {

@@ -10,19 +10,15 @@ mod run;
 mod space;
 mod tile;
 mod view;
-mod workers;
 
-pub(crate) use lines::RUN_LENGTH;
-pub(crate) use reduce::{GROUP_ROWS, combine_pieces, finish_value};
-pub(crate) use workers::Workers;
-
-use crate::backend::{Backend, Prepared, Traits};
+use crate::base::error::Result;
 use crate::data::storage::Storage;
-use crate::error::Result;
+use crate::device::backend::{Backend, Prepared, Traits};
+use crate::device::description::{Description, Kind};
+use crate::device::tuning::{Space, Tuning};
+use crate::device::workers::Workers;
+use crate::graph::unit::Unit;
 use crate::kernel::isa;
-use crate::learn::record::{Description, Kind};
-use crate::plan::space::{Space, Tuning};
-use crate::plan::unit::Unit;
 use std::sync::Arc;
 
 pub(crate) struct Cpu {

@@ -1,13 +1,16 @@
 //! One stage going down one slice of a tile. Every address is listed beforehand, which leaves each row little more
 //! than its calls.
 
-use super::arena::LINE;
 use super::lines::LineFold;
-use super::memory::{prefetch, repeat_pixels, stream};
-use super::reduce::{self, GROUP_ROWS, STACK_ROWS};
+use super::memory::{prefetch, repeat_pixels};
+use super::reduce;
+use super::reduce::STACK_ROWS;
 use super::view::{List, Padding};
-use crate::backend::Located;
-use crate::error::Error;
+use crate::base::error::Error;
+use crate::device::backend::Located;
+use crate::device::combine;
+use crate::device::streaming::{LINE, stream};
+use crate::graph::order::GROUP_ROWS;
 use crate::kernel::access::Span;
 use crate::kernel::fold::{Bins, QUAD_ROWS, Reduction};
 use crate::kernel::rows::{Rows, Vector};
@@ -208,7 +211,7 @@ impl Pass {
                     let is_last = end.is_multiple_of(GROUP_ROWS) || end == self.rows.end;
                     reduce::push_rows(reduction, isa, slots, length, y..end, is_last)?;
                     if is_last {
-                        let result = reduce::fold_pairs(reduction, isa, slots[0], slots[1], length)?;
+                        let result = combine::fold_pairs(reduction, isa, slots[0], slots[1], length)?;
                         partials.add(y / GROUP_ROWS * pitch).copy_from_nonoverlapping(result, reduction.item.size());
                     }
                 }

@@ -2,19 +2,21 @@
 
 use super::arena::Arena;
 use super::pass::Stop;
-use super::reduce::{self, GROUP_ROWS, Histogram};
+use super::reduce::Histogram;
 use super::space::{Settings, reduces_to_value};
-use super::tile;
-use super::workers::Workers;
-use crate::backend::{Located, Outcome, Piece, Prepared, Region};
+use super::{reduce, tile};
+use crate::base::error::Result;
+use crate::base::sync::lock;
+use crate::base::threads::with_stack;
 use crate::data::host::HostBuffer;
 use crate::data::storage::Storage;
-use crate::error::Result;
-use crate::graph::Stage;
+use crate::device::backend::{Located, Outcome, Piece, Prepared};
+use crate::device::combine;
+use crate::device::workers::Workers;
+use crate::graph::order::GROUP_ROWS;
+use crate::graph::unit::Unit;
+use crate::graph::{Region, Stage};
 use crate::kernel::lanes::LANES;
-use crate::plan::unit::Unit;
-use crate::sync::lock;
-use crate::threads::with_stack;
 use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
@@ -126,7 +128,7 @@ impl Job {
         let take_tiles = || {
             let mut scratch = SCRATCH.try_with(Cell::take).unwrap_or_default();
             work(&mut scratch);
-            super::memory::fence();
+            crate::device::streaming::fence();
             lock(&histograms).append(&mut scratch.histograms);
             scratch.rings.trim();
             scratch.lists.trim();
@@ -183,7 +185,7 @@ impl Job {
                     let first = slices.start * self.groups_per_slice() + rows.start / GROUP_ROWS;
                     let partials = output.as_ptr().add(first * strips * reduction.item.size());
                     let groups = slices.len() * rows.len().div_ceil(GROUP_ROWS);
-                    reduce::finish_value(reduction, isa, partials, groups, strips, strips, piece.is_some())
+                    combine::finish_value(reduction, isa, partials, groups, strips, strips, piece.is_some())
                 }??,
                 None => output,
             }))

@@ -1,9 +1,9 @@
 //! The CPU's knobs, the candidates among their values, and a choice by rule for units too small to tune.
 
-use super::reduce::GROUP_ROWS;
+use crate::device::tuning::{Knob, Space, Tuning, each};
+use crate::graph::order::GROUP_ROWS;
+use crate::graph::unit::Unit;
 use crate::kernel::isa;
-use crate::plan::space::{Knob, Space, Tuning, each};
-use crate::plan::unit::Unit;
 
 /// What one core does, roughly, in vectorised code.
 pub const OPERATIONS_PER_SECOND: f64 = 50e9;

@@ -9,12 +9,12 @@ use super::pass::Stop;
 use super::reduce::STACK_ROWS;
 use super::run::{Job, Memory, Scratch};
 use super::view::View;
-use crate::Border;
-use crate::error::Error;
+use crate::base::error::Error;
+use crate::data::Border;
 use crate::graph::Stage;
+use crate::graph::footprint::Footprint;
+use crate::graph::unit::Unit;
 use crate::kernel::Role;
-use crate::plan::footprint::Footprint;
-use crate::plan::unit::Unit;
 use std::ops::Range;
 
 /// Whether the unit is a reversed scan along this axis.

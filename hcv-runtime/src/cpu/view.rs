@@ -1,12 +1,13 @@
 //! Rows in images and in rings, and their extension by a border.
 
-use super::arena::{Arena, LINE};
-use crate::Border;
+use super::arena::Arena;
+use crate::base::error::Result;
+use crate::data::Border;
 use crate::data::host::fill;
-use crate::error::Result;
+use crate::data::ty::Ty;
+use crate::device::streaming::LINE;
 use crate::graph::Buffer;
 use crate::kernel::access::Argument;
-use crate::kernel::ty::Ty;
 use std::ops::Range;
 
 /// For each of some rows, the address that x = 0 has or would have. It lives until its arena is reset.

@@ -1,7 +1,7 @@
 //! What lies outside an image.
 
-use crate::Number;
-use crate::kernel::ty::Ty;
+use super::number::Number;
+use super::ty::Ty;
 
 /// What a window or a table reads outside an image, shown here to the left of the pixels `a b c`.
 ///

@@ -1,8 +1,8 @@
 //! Host memory for pixels, and the pool that spares a pipeline the page faults of fresh allocations.
 
-use crate::error::{Error, Result, error};
-use crate::kernel::ty::{Data, Ty};
-use crate::pool::{Pool, with_idle_memory};
+use super::ty::Ty;
+use crate::base::error::{Error, Result, error};
+use crate::base::pool::{Pool, with_idle_memory};
 use std::alloc::{self, Layout};
 use std::mem::ManuallyDrop;
 use std::ptr::NonNull;
@@ -91,7 +91,7 @@ pub fn reserve<T>(vector: &mut Vec<T>, additional: usize) -> Result<()> {
 }
 
 /// `to_vec`, with an error where that would abort.
-pub(super) fn copied<T: Copy>(values: &[T]) -> Result<Vec<T>> {
+pub(crate) fn copied<T: Copy>(values: &[T]) -> Result<Vec<T>> {
     let mut copy = Vec::new();
     reserve(&mut copy, values.len())?;
     copy.extend_from_slice(values);
@@ -100,7 +100,7 @@ pub(super) fn copied<T: Copy>(values: &[T]) -> Result<Vec<T>> {
 
 /// Strips touch a new 4 KB page on every row, which the TLB cannot keep up with.
 #[cfg(target_os = "linux")]
-pub(super) fn ask_for_huge_pages(first: NonNull<u8>, size: usize) {
+pub(crate) fn ask_for_huge_pages(first: NonNull<u8>, size: usize) {
     const HUGE: usize = 2 << 20;
     let skipped = first.align_offset(HUGE);
     if size >= skipped + HUGE {
@@ -112,7 +112,7 @@ pub(super) fn ask_for_huge_pages(first: NonNull<u8>, size: usize) {
 }
 
 #[cfg(not(target_os = "linux"))]
-pub(super) fn ask_for_huge_pages(_: NonNull<u8>, _: usize) {}
+pub(crate) fn ask_for_huge_pages(_: NonNull<u8>, _: usize) {}
 
 enum Owner {
     Pool(Block),
@@ -169,7 +169,7 @@ impl HostBuffer {
         Ok(buffer)
     }
 
-    pub fn from_vec<T: Data>(pixels: Vec<T>) -> HostBuffer {
+    pub fn from_vec<T: Copy + Send + Sync>(pixels: Vec<T>) -> HostBuffer {
         let mut pixels = ManuallyDrop::new(pixels);
         let layout = Layout::array::<T>(pixels.capacity()).expect("the vector has this layout");
         let first = NonNull::new(pixels.as_mut_ptr().cast()).expect("a vector's pointer is never null");
@@ -195,14 +195,14 @@ impl HostBuffer {
 
     /// # Safety
     /// The buffer holds `T`s.
-    pub unsafe fn as_mut_slice<T: Data>(&mut self) -> &mut [T] {
+    pub unsafe fn as_mut_slice<T: Copy + Send + Sync>(&mut self) -> &mut [T] {
         // SAFETY: the buffer was filled with `count` of them, and is not shared.
         unsafe { std::slice::from_raw_parts_mut(self.as_ptr().cast(), self.count) }
     }
 
     /// # Safety
     /// The buffer holds `T`s.
-    pub unsafe fn into_vec<T: Data>(mut self) -> Result<Vec<T>> {
+    pub unsafe fn into_vec<T: Copy + Send + Sync>(mut self) -> Result<Vec<T>> {
         match std::mem::replace(&mut self.owner, Owner::Gone) {
             Owner::Pool(block) | Owner::Unpooled(block) => {
                 let capacity = ManuallyDrop::new(block).layout.size() / size_of::<T>();

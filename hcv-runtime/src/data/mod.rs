@@ -1,21 +1,13 @@
-//! Images, values and the memory behind them.
+//! Types, shapes and borders, and the memory that holds pixels.
 
-#[cfg(feature = "ndarray")]
-mod arrays;
 mod border;
-mod crop;
 pub(crate) mod host;
-mod image;
-mod interop;
-mod pixel;
+pub(crate) mod number;
+mod pos;
 mod shape;
 pub(crate) mod storage;
-pub(crate) mod value;
-mod views;
+pub(crate) mod ty;
 
-pub use self::image::Image;
 pub use border::Border;
-pub use pixel::{Pixel, Scalar};
+pub use pos::Pos;
 pub use shape::Shape;
-pub use value::{Param, Value};
-pub use views::{Pos, Table, Window};

@@ -1,6 +1,6 @@
 //! The extent of an image.
 
-use crate::error::{Result, error};
+use crate::base::error::{Result, error};
 use std::fmt;
 
 /// The extent of an image in pixels. Made from `[width, height]`, `[width, height, depth]` or its fields.

@@ -1,7 +1,7 @@
 //! Computed pixels, wherever they are.
 
 use super::host::HostBuffer;
-use crate::error::Result;
+use crate::base::error::Result;
 use std::any::Any;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -13,6 +13,9 @@ pub(crate) const MOST_DEVICES: usize = 16;
 pub(crate) trait Resident: Any + Send + Sync {
     fn download(&self) -> Result<HostBuffer>;
 }
+
+/// One entry for each buffer of a graph or a unit, set for those that are computed.
+pub(crate) type Buffers = Vec<Option<Arc<Storage>>>;
 
 type Slots = [OnceLock<Box<dyn Resident>>; MOST_DEVICES];
 

@@ -1,22 +1,21 @@
-//! From handles to a plain graph of the work that they still need.
+//! Work as plain data: graphs of stages, and the units that they are cut into.
 
-pub mod call;
-mod collect;
 pub(crate) mod flow;
-mod host;
-pub(crate) mod host_threads;
-pub mod node;
-pub(crate) mod phases;
-mod roots;
+pub(crate) mod footprint;
+pub(crate) mod order;
+pub(crate) mod profile;
+pub(crate) mod unit;
 
-pub(crate) use collect::Work;
-pub use roots::Evaluate;
+pub(crate) use crate::api::lazy::collect::Work;
 
-use crate::kernel::ty::Ty;
+use crate::data::ty::Ty;
+use crate::data::{Border, Shape};
 use crate::kernel::{Kernel, Role};
-use crate::{Border, Shape};
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
+
+/// A box of positions, by axis.
+pub(crate) type Region = [Range<usize>; 3];
 
 /// The structure of some work, without its pixels or params. Equal graphs share a plan.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]

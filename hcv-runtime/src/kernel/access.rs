@@ -1,10 +1,10 @@
 //! How a row function reaches its inputs.
 
 use super::cursor::{Cursor, Site};
+use super::data::Data;
 use super::lanes::{LANES, Lanes};
 use super::rows::Body;
-use super::ty::Data;
-use crate::Pos;
+use crate::data::Pos;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::ptr::null;

@@ -1,7 +1,8 @@
 //! How a function describes itself, and how a caller finds a helper.
 
+use super::data::Data;
 use super::stats::Tally;
-use super::ty::{Data, Ty};
+use crate::data::ty::Ty;
 use std::marker::PhantomData;
 
 /// A kernel's or a helper's OpenCL C, and all that fills its holes.
@@ -13,6 +14,20 @@ pub struct Code {
     pub helpers: &'static [&'static Code],
     pub constants: fn(&mut Vec<Datum>),
     pub tally: Tally,
+}
+
+impl Code {
+    /// Text that is equal for equal code, helpers included, in any process. Stored timings are found by its digest.
+    pub(crate) fn fingerprint(&self) -> String {
+        let mut content = String::new();
+        let mut codes = vec![self];
+        let mut seen = std::collections::HashSet::new();
+        while let Some(code) = codes.pop() {
+            content.extend(code.variables.iter().map(|(name, _)| *name).chain([code.template]));
+            codes.extend(code.helpers.iter().filter(|helper| seen.insert(helper.template)));
+        }
+        content
+    }
 }
 
 pub trait Described {

@@ -3,10 +3,11 @@
 use super::access::{Binder, Nearby, Span};
 use super::code::{Code, Datum, Described};
 use super::cursor::{Cursor, Fault};
+use super::data::{Data, for_each_tuple};
 use super::isa::clones;
 use super::ops;
 use super::rows::{Body, Rows, Whole};
-use super::ty::{Data, Ty, for_each_tuple};
+use crate::data::ty::Ty;
 use std::mem::MaybeUninit;
 use std::slice::{from_raw_parts, from_raw_parts_mut};
 

@@ -1,7 +1,7 @@
 //! Values for a block of pixels, as the lane form holds them.
 
 use super::cursor::Cursor;
-use super::ty::Data;
+use super::data::Data;
 
 /// Four AVX-512 vectors of `f32`, which hides latency, and one of `u8`.
 pub const LANES: usize = 64;

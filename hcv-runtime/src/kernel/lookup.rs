@@ -2,9 +2,9 @@
 
 use super::access::{Fetch, Plane, Readable};
 use super::cursor::{Cursor, Site};
+use super::data::Data;
 use super::lanes::LANES;
-use super::ty::Data;
-use crate::Border;
+use crate::data::Border;
 use std::mem::MaybeUninit;
 use std::ptr::null;
 

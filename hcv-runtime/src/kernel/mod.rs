@@ -8,26 +8,32 @@
 pub mod access;
 pub mod code;
 pub mod cursor;
+pub mod data;
 pub mod fold;
+pub mod ir;
 pub mod isa;
 pub mod lanes;
 pub mod lookup;
+mod math;
 pub mod ops;
+pub mod outputs;
 pub mod pick;
+pub mod pixel;
 pub mod require;
 pub mod rows;
 pub mod scan;
 mod stack;
 mod stack_size;
 pub mod stats;
-pub mod ty;
+pub mod views;
 
-use crate::graph::call::Outputs;
+use crate::data::ty::Ty;
+use crate::kernel::outputs::Storable;
 use code::{Code, Datum};
+use data::Data;
 use fold::{Combine, Fold, Reduction};
 use rows::{Body, Rows, Store, Vector};
 use stats::Stats;
-use ty::{Data, Ty};
 
 /// What a kernel's parameter is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -133,9 +139,9 @@ impl Kernel {
         Kernel { outputs, stacked: None, reduction: Some(reduction), ..self }
     }
 
-    pub const fn reducing_along<K: Fold<Item: Outputs>>(self, axis: usize, combine: Combine) -> Kernel {
+    pub const fn reducing_along<K: Fold<Item: Storable>>(self, axis: usize, combine: Combine) -> Kernel {
         let line = Line { axis, is_reversed: false, work: Along::Reduce(Reduction::new::<K>(combine)) };
-        Kernel { outputs: <K::Item as Outputs>::PLANES, stacked: None, line: Some(line), ..self }
+        Kernel { outputs: <K::Item as Storable>::PLANES, stacked: None, line: Some(line), ..self }
     }
 
     pub const fn scanning(self, axis: usize, is_reversed: bool, init: fn() -> Datum) -> Kernel {

@@ -1,14 +1,14 @@
 //! Bounds that generated code asks of a signature once, so that a bad type is one error.
 
+use super::data::Data;
 use super::fold::Reducible;
+use super::outputs::{Keyed, Storable};
+use super::pixel::Pixel;
 use super::scan::Scanned;
-use super::ty::Data;
-use crate::Pixel;
-use crate::graph::call::{Keyed, Outputs};
 
 pub const fn data<T: Data>() {}
 pub const fn pixel<T: Pixel>() {}
-pub const fn outputs<T: Outputs>() {}
+pub const fn outputs<T: Storable>() {}
 pub const fn reducible<T: Reducible>() {}
 pub const fn scanned<T: Scanned>() {}
 pub const fn carries<T: Carries<S>, S>() {}

@@ -3,10 +3,11 @@
 use super::access::{Binder, Nearby, Span};
 use super::code::Described;
 use super::cursor::{Cursor, Fault};
+use super::data::Data;
 use super::isa::clones;
 use super::lanes::{LANES, Lanes};
-use super::ty::{Data, Ty};
-use crate::graph::call::Outputs;
+use super::outputs::Storable;
+use crate::data::ty::Ty;
 use std::mem::MaybeUninit;
 
 pub trait Body: Described {
@@ -70,7 +71,7 @@ pub struct Split;
 /// The result goes to one plane, for a reduction to combine.
 pub struct Whole;
 
-impl<R: Outputs> Store<R> for Split {
+impl<R: Storable> Store<R> for Split {
     const PLANES: &'static [&'static Ty] = R::PLANES;
 
     #[inline(always)]

@@ -3,20 +3,21 @@
 
 use super::access::{Binder, Nearby, Span};
 use super::cursor::{Cursor, Fault};
+use super::data::Data;
 use super::isa::clones;
+use super::outputs::Storable;
 use super::rows::{Body, MOST_PLANES, Planes, Rows, Store, output};
-use super::ty::{Data, Ty};
-use crate::graph::call::Outputs;
+use crate::data::ty::Ty;
 use std::mem::MaybeUninit;
 
 #[diagnostic::on_unimplemented(message = "a scan returns its next state with its output, `(S, R)`, not `{Self}`")]
 pub trait Scanned: Data {
     type State: Data;
-    type Outputs: Outputs;
+    type Outputs: Storable;
     fn parts(&self) -> (&Self::State, &Self::Outputs);
 }
 
-impl<S: Data, R: Outputs> Scanned for (S, R) {
+impl<S: Data, R: Storable> Scanned for (S, R) {
     type State = S;
     type Outputs = R;
 

@@ -5,7 +5,7 @@ use super::code::{Code, Described};
 use super::cursor::Cursor;
 use super::rows::{Body, MOST_PLANES, Planes, Store, Vector, vector};
 use super::stats::Stats;
-use super::ty::Ty;
+use crate::data::ty::Ty;
 
 /// In operations. Copies of a longer body would not fit in the processor's cache of decoded instructions.
 const LONGEST: u64 = 700;

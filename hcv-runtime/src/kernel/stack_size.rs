@@ -3,7 +3,7 @@
 use super::Kernel;
 use super::code::Code;
 use super::lanes::LANES;
-use super::ty::{Form, Ty};
+use crate::data::ty::{Form, Ty};
 
 /// A number is mostly in a register, but may be spilled as a whole vector.
 const COPIES_OF_A_NUMBER: usize = 4;

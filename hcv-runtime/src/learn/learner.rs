@@ -1,12 +1,13 @@
 //! What is known of one device: the priors, their corrections, and the timings of units that have run on it.
 
 use super::models::Models;
-use super::profile::Profile;
-use super::record::{Description, Record, Timing};
+use super::record::{Record, Timing};
 use super::store::{Knowledge, Shelf, Store};
 use super::tuner::rank;
-use crate::plan::space::Tuning;
-use crate::sync::{OneAtATime, lock};
+use crate::base::sync::{OneAtATime, lock};
+use crate::device::description::Description;
+use crate::device::tuning::Tuning;
+use crate::graph::profile::Profile;
 use std::sync::{Arc, Mutex, OnceLock};
 
 /// Up to this many records, a fit is so quick that each new one gets its own.
@@ -102,7 +103,7 @@ impl Learner {
             drop(turn);
         };
         // It replaces one file, so the process may end at any point of it.
-        let _ = crate::threads::spawn("hcv-fit", refit);
+        let _ = crate::base::threads::spawn("hcv-fit", refit);
     }
 
     pub fn is_fitting(&self) -> bool {

@@ -1,8 +1,9 @@
 //! The priors that ship in the crate, and their corrections for one device.
 
-use super::record::{Description, Kind, Record};
+use super::record::Record;
 use super::time::TimeModel;
 use super::tuner::Tuner;
+use crate::device::description::{Description, Kind};
 use serde::{Deserialize, Serialize};
 use std::sync::LazyLock;
 
@@ -35,7 +36,12 @@ impl Models {
     /// New priors.
     pub fn train(records: &[(&Description, &Record)]) -> Models {
         let (tuner, time) = (Tuner::fit(&[], records), TimeModel::fit(records));
-        Models { priors: super::digest(&format!("{tuner:?} {time:?}")), units: records.len(), tuner, time }
+        Models {
+            priors: crate::base::digest::digest(&format!("{tuner:?} {time:?}")),
+            units: records.len(),
+            tuner,
+            time,
+        }
     }
 
     /// Corrections of these priors. Its tuner adds to theirs, and its time model replaces theirs.

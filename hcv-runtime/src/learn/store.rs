@@ -4,9 +4,10 @@
 //! be read counts as absent. The records are what must last: models are fitted again from them when the priors change.
 
 use super::models::Models;
-use super::record::{Description, Record};
-use crate::cache_folder::replace;
-use crate::error::{Result, error};
+use super::record::Record;
+use crate::base::cache_folder::replace;
+use crate::base::error::{Result, error};
+use crate::device::description::Description;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::io::Read;
@@ -69,7 +70,7 @@ impl Store {
 
     pub fn shelf(&self, device: &Description) -> Shelf {
         let Description { name, kind, cores, isa, version } = device;
-        let name = super::digest(&format!("{name}\n{kind:?}\n{cores}\n{isa}\n{version}"));
+        let name = crate::base::digest::digest(&format!("{name}\n{kind:?}\n{cores}\n{isa}\n{version}"));
         Shelf { folder: self.0.join(name), device: device.clone() }
     }
 

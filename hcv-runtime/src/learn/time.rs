@@ -2,11 +2,12 @@
 
 use super::features::Features;
 use super::linear::{costs, dot};
-use super::median;
-use super::profile::Profile;
-use super::record::{Description, Record};
+use super::record::Record;
 use super::regressor::{Examples, Recipe, Regressor};
 use super::trees::Growth;
+use crate::base::gauge::median;
+use crate::device::description::Description;
+use crate::graph::profile::Profile;
 use serde::{Deserialize, Serialize};
 
 const RECIPE: Recipe = Recipe { penalty: 1000.0, trees: 120, growth: Growth { depth: 4, rate: 0.1, caution: 10.0 } };

@@ -1,13 +1,14 @@
 //! Ranks a unit's candidates, by a model of the logarithm of their times.
 
 use super::features::Features;
-use super::median;
 use super::models::Models;
-use super::profile::{Pattern, Profile};
-use super::record::{Description, Record, Timing};
+use super::record::{Record, Timing};
 use super::regressor::{Examples, Recipe, Regressor};
 use super::trees::Growth;
-use crate::plan::space::Tuning;
+use crate::base::gauge::median;
+use crate::device::description::Description;
+use crate::device::tuning::Tuning;
+use crate::graph::profile::{Pattern, Profile};
 use serde::{Deserialize, Serialize};
 
 const SHARED: Recipe = Recipe { penalty: 300.0, trees: 240, growth: Growth { depth: 6, rate: 0.1, caution: 30.0 } };

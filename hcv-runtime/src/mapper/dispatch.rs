@@ -3,12 +3,12 @@
 use super::placement::{HOST, Way};
 use super::route::{Mapping, Route};
 use super::{Failure, Request, split, unfit};
-use crate::backend::Outcome;
-use crate::data::storage::Storage;
+use crate::base::sync::lock;
+use crate::data::storage::{Buffers, Storage};
+use crate::device::backend::Outcome;
 use crate::graph::{Graph, Work};
-use crate::plan::partition::{Buffers, Step};
+use crate::plan::partition::Step;
 use crate::plan::{Planner, Reporter};
-use crate::sync::lock;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
@@ -120,7 +120,7 @@ impl Dispatch<'_> {
         };
         std::thread::scope(|scope| {
             for queue in (HOST + 1..self.planners.len()).filter(|&queue| tasks().any(|(_, way)| way.owner() == queue)) {
-                if let Err(error) = crate::threads::spawn_scoped(scope, "hcv-queue", 0, move || serve(queue)) {
+                if let Err(error) = crate::base::threads::spawn_scoped(scope, "hcv-queue", 0, move || serve(queue)) {
                     lock(&board).state = Err(Failure { queue, error });
                     changed.notify_all();
                 }

@@ -1,10 +1,11 @@
 //! The devices that `Auto` may use: the CPU, and the GPUs once they have been woken.
 
-use crate::backend::{Backend, Link};
-use crate::error::{Error, warn};
+use crate::base::error::{Error, warn};
+use crate::base::sync::lock;
+use crate::device::backend::Backend;
+use crate::device::link::Link;
 use crate::learn::learner::Library;
 use crate::plan::Planner;
-use crate::sync::lock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 

@@ -8,18 +8,16 @@ mod placement;
 mod route;
 mod savings;
 pub(crate) mod split;
-#[cfg(test)]
-mod tests;
 
 pub(crate) use fleet::{Fleet, Sleepers};
 
-use crate::error::{Error, Result, error};
+use crate::base::error::{Error, Result, error};
+use crate::base::sync::lock;
+use crate::data::storage::Buffers;
 use crate::graph::Work;
 use crate::plan::cache::Cache;
 use crate::plan::frames::Frame;
-use crate::plan::partition::Buffers;
 use crate::plan::{Effort, Planner, Reporter};
-use crate::sync::lock;
 use dispatch::Dispatch;
 use placement::HOST;
 use route::{Decision, Recent, Route, Standing, Terms};

@@ -1,11 +1,11 @@
 //! What one queue would take for a route's work.
 
 use super::placement::Cost;
+use crate::base::sync::lock;
 use crate::graph::Graph;
 use crate::plan::Planner;
 use crate::plan::partition::Step;
 use crate::plan::search::Search;
-use crate::sync::lock;
 
 /// A time that is not confirmed is taken at this share of its best case, so that close rivals get measured.
 const OPTIMISM: f64 = 0.7;

@@ -1,6 +1,6 @@
 //! Earliest-finish placement of tasks on queues. It is arithmetic on plain values, and knows no device.
 
-use crate::backend::Link;
+use crate::device::link::Link;
 
 /// The CPU's queue. Data that is there is on the host.
 pub const HOST: usize = 0;

@@ -3,13 +3,13 @@
 use super::fleet::{Device, Fleet};
 use super::offer::{Offer, Outlook};
 use super::placement::{Datum, HOST, Placement, Queue, Task, place};
+use crate::base::gauge::Gauge;
+use crate::base::sync::lock;
+use crate::device::description::{Description, Kind};
+use crate::graph::profile::Profile;
 use crate::graph::{Graph, Work};
-use crate::learn::gauge::Gauge;
 use crate::learn::models::Models;
-use crate::learn::profile::Profile;
-use crate::learn::record::{Description, Kind};
 use crate::plan::partition::Partition;
-use crate::sync::lock;
 use std::collections::HashMap;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};

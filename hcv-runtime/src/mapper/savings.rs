@@ -3,10 +3,10 @@
 use super::Mapper;
 use super::placement::{HOST, Way};
 use super::route::{Mapping, Route, Standing};
+use crate::base::sync::{OneAtATime, lock};
 use crate::graph::Graph;
 use crate::plan::Planner;
 use crate::plan::partition::Partition;
-use crate::sync::{OneAtATime, lock};
 use std::collections::HashMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::{Arc, Mutex};
@@ -58,7 +58,7 @@ impl Mapper {
         let Some(turn) = turn else { return };
         let (mapper, route, graph) = (Arc::clone(self), Arc::clone(route), graph.clone());
         // Without the thread, the savings add up again.
-        let _ = crate::threads::spawn("hcv-warm-up", move || {
+        let _ = crate::base::threads::spawn("hcv-warm-up", move || {
             mapper.warm_up(&route, &graph, &ideal);
             mapper.savings.note_built(&graph);
             drop(turn);

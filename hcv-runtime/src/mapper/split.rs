@@ -2,17 +2,17 @@
 
 use super::placement::{HOST, Share};
 use super::{Failure, unfit};
-use crate::backend::{Outcome, Piece};
-use crate::cpu::{GROUP_ROWS, combine_pieces};
+use crate::base::error::{Error, error};
+use crate::base::sync::lock;
+use crate::base::threads::{spawn_scoped, with_stack};
 use crate::data::host::HostBuffer;
-use crate::data::storage::Storage;
-use crate::error::{Error, error};
-use crate::plan::partition::Buffers;
+use crate::data::storage::{Buffers, Storage};
+use crate::device::backend::{Outcome, Piece};
+use crate::device::combine::combine_pieces;
+use crate::graph::order::GROUP_ROWS;
+use crate::graph::unit::Unit;
 use crate::plan::search::Search;
-use crate::plan::unit::Unit;
 use crate::plan::{Planner, Report, Reporter};
-use crate::sync::lock;
-use crate::threads::{spawn_scoped, with_stack};
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};

@@ -2,10 +2,10 @@
 
 use super::driver::Driver;
 use super::programs::COMPILER_STACK_BYTES;
+use crate::base::error::{Error, Result, error};
+use crate::base::exit::while_loading;
+use crate::base::threads::with_stack;
 use crate::data::storage::MOST_DEVICES;
-use crate::error::{Error, Result, error};
-use crate::exit::while_loading;
-use crate::threads::with_stack;
 use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_GPU, Device};
 use opencl3::error_codes::{ClError, DLOPEN_RUNTIME_LOAD_FAILED};
 use std::sync::OnceLock;

@@ -1,10 +1,10 @@
 //! The device, and thin wrappers of the driver's objects that never panic, even after the device is lost.
 
-use crate::backend::Region;
-use crate::error::{Error, Result, error};
-use crate::exit::InDriver;
-use crate::learn::record::{Description, Kind};
-use crate::sync::{FairGuard, FairLock, lock};
+use crate::base::error::{Error, Result, error};
+use crate::base::exit::InDriver;
+use crate::base::sync::{FairGuard, FairLock, lock};
+use crate::device::description::{Description, Kind};
+use crate::graph::Region;
 use opencl3::command_queue as commands;
 use opencl3::device::{self, Device};
 use opencl3::error_codes::{CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY, ClError};

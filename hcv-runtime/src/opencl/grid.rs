@@ -1,11 +1,11 @@
 //! Which work-group takes which positions.
 
+use super::settings::{Memory, Settings};
 use super::source::{Sink, other_axes};
-use super::space::{Memory, Settings};
-use crate::backend::Region;
+use crate::graph::Region;
+use crate::graph::footprint::Footprint;
+use crate::graph::unit::Unit;
 use crate::kernel::Line;
-use crate::plan::footprint::Footprint;
-use crate::plan::unit::Unit;
 use std::ops::Range;
 
 /// `Divisor` in the generated code.

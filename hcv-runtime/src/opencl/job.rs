@@ -4,16 +4,16 @@ use super::check::{Finding, check, verdict_if_right};
 use super::memory::{Counters, Memory};
 use super::program_file::Verdict;
 use super::programs::{COMPILER_STACK_BYTES, Program, wrong_results};
+use super::settings::Settings;
 use super::source;
-use super::space::Settings;
-use crate::backend::{Outcome, Piece, Prepared};
+use crate::base::error::{Error, Result, error};
+use crate::base::exit::{InDriver, while_loading};
+use crate::base::pool::with_idle_memory;
+use crate::base::sync::lock;
+use crate::base::threads::with_stack;
 use crate::data::storage::Storage;
-use crate::error::{Error, Result, error};
-use crate::exit::{InDriver, while_loading};
-use crate::plan::unit::Unit;
-use crate::pool::with_idle_memory;
-use crate::sync::lock;
-use crate::threads::with_stack;
+use crate::device::backend::{Backend, Outcome, Piece, Prepared};
+use crate::graph::unit::Unit;
 use std::collections::BTreeSet;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
@@ -32,6 +32,8 @@ pub struct Job {
     pub takes_long_paths: bool,
     pub memory: Arc<Memory>,
     pub counters: Arc<Counters>,
+    /// The device that the first run is compared with. It must run on the calling thread alone.
+    pub reference: Arc<dyn Backend>,
 }
 
 impl Prepared for Job {
@@ -97,7 +99,7 @@ impl Job {
         let warning = self.refusal().to_string();
         // An approximate program may differ rightly, and only gives way to the exact one.
         if !self.is_approximate && lock(&WARNINGS).insert(warning.clone()) {
-            crate::error::warn(format_args!("{warning}; that program is not used"));
+            crate::base::error::warn(format_args!("{warning}; that program is not used"));
         }
     }
 }

@@ -1,10 +1,11 @@
 //! The knobs of a scan or of a reduction along an axis, and their ranking by rule.
 
 use super::driver::Driver;
-use super::space::{Settings, group_knob, takes_arguments};
+use super::settings::Settings;
+use super::space::{group_knob, takes_arguments};
+use crate::device::tuning::{Knob, Space, Tuning};
+use crate::graph::unit::{Unit, cost};
 use crate::kernel::Line;
-use crate::plan::space::{Knob, Space, Tuning};
-use crate::plan::unit::{Unit, cost};
 
 /// The work-items that keep one compute unit busy while they wait for memory.
 const ITEMS_PER_CORE: usize = 2048;

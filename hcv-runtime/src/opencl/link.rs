@@ -1,9 +1,9 @@
 //! How fast images reach a device and come back.
 
-use crate::backend::Link;
-use crate::learn::gauge::Gauge;
-use crate::overlap::{Overlap, Use};
-use crate::sync::lock;
+use crate::base::gauge::Gauge;
+use crate::base::overlap::{Overlap, Use};
+use crate::base::sync::lock;
+use crate::device::link::Link;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 

@@ -2,12 +2,12 @@
 
 use super::driver::{Driver, Handle, Queue, Rows};
 use super::link::Direction;
-use crate::Shape;
-use crate::cpu::Workers;
-use crate::error::{Result, error};
-use crate::exit::InDriver;
-use crate::kernel::ty::Ty;
-use crate::pool::Pool;
+use crate::base::error::{Result, error};
+use crate::base::exit::InDriver;
+use crate::base::pool::Pool;
+use crate::data::Shape;
+use crate::data::ty::Ty;
+use crate::device::workers::Workers;
 use opencl3::memory::{CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_WRITE};
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};

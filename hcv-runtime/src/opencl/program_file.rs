@@ -35,7 +35,7 @@ pub fn read(path: &Path) -> Option<(Verdict, Vec<u8>)> {
 /// Without the file a program is built and checked again, so a folder that cannot be written is no error.
 pub fn write(path: &Path, verdict: Verdict, binary: &[u8]) {
     let rest = [&[verdict as u8], binary].concat();
-    let _ = crate::cache_folder::replace(path, &[HEADER, &Sha256::digest(&rest)[..], &rest].concat());
+    let _ = crate::base::cache_folder::replace(path, &[HEADER, &Sha256::digest(&rest)[..], &rest].concat());
 }
 
 /// A wrong program needs no binary, so that verdict is written even where the driver gave none.

@@ -1,11 +1,12 @@
 //! Builds programs, and keeps them in memory and on disk.
 
 use super::driver::{Driver, Handle, Queue, failed};
-use super::program_file::{self, Verdict};
+use super::program_file;
+use super::program_file::Verdict;
 use super::source::Source;
-use crate::error::{Error, Result, error};
-use crate::exit::while_loading;
-use crate::sync::lock;
+use crate::base::error::{Error, Result, error};
+use crate::base::exit::while_loading;
+use crate::base::sync::lock;
 use opencl3::error_codes::CL_BUILD_PROGRAM_FAILURE;
 use opencl3::{kernel, program};
 use std::collections::HashMap;
@@ -142,7 +143,7 @@ impl Programs {
         } else {
             c"-cl-std=CL1.2 -w"
         };
-        let key = crate::learn::digest(&format!("{:?}\n{options:?}\n{}", driver.description, source.text));
+        let key = crate::base::digest::digest(&format!("{:?}\n{options:?}\n{}", driver.description, source.text));
         let slot = {
             let mut built = lock(&self.built);
             if built.len() >= MOST_IN_MEMORY {

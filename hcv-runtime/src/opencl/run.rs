@@ -5,14 +5,14 @@ use super::grid::Grid;
 use super::job::Job;
 use super::memory::{Channel, DeviceBuffer, Layout, MAILBOX_BYTES, Pooled};
 use super::programs::Argument;
-use super::slabs;
-use super::source::{self, FOLD_PER_ITEM, Sink, accumulator_bytes};
+use super::source::{FOLD_PER_ITEM, Sink, accumulator_bytes};
 use super::transfer::DeviceImage;
-use crate::backend::{Outcome, Piece, Region};
+use super::{slabs, source};
+use crate::base::error::{Result, error};
 use crate::data::host::HostBuffer;
 use crate::data::storage::Storage;
-use crate::error::{Result, error};
-use crate::graph::Buffer;
+use crate::device::backend::{Outcome, Piece};
+use crate::graph::{Buffer, Region};
 use crate::kernel::code::Datum;
 use crate::kernel::fold::{Combine, Reduction};
 use std::sync::Arc;
@@ -111,7 +111,7 @@ impl Job {
         Ok((grid, most.min(grid.groups as usize)))
     }
 
-    fn too_many_groups(&self) -> crate::Error {
+    fn too_many_groups(&self) -> crate::base::error::Error {
         error!(Limit, "{} at {} needs over 2^31 work-groups", self.unit.title(), self.unit.domain)
     }
 }
@@ -348,7 +348,7 @@ impl Run<'_> {
                         if across.is_power_of_two() { [count; 2] } else { [across, across.next_power_of_two()] };
                     // SAFETY: that many partial results have arrived.
                     match unsafe {
-                        crate::cpu::finish_value(
+                        crate::device::combine::finish_value(
                             reduction,
                             0,
                             partials.add(PARTIALS_OFFSET),

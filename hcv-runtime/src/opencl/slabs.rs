@@ -2,11 +2,11 @@
 
 use super::grid::reads;
 use super::memory::{Layout, Memory};
-use crate::Border;
-use crate::backend::Region;
-use crate::cpu::GROUP_ROWS;
-use crate::error::{Result, error};
-use crate::plan::unit::Unit;
+use crate::base::error::{Result, error};
+use crate::data::Border;
+use crate::graph::Region;
+use crate::graph::order::GROUP_ROWS;
+use crate::graph::unit::Unit;
 use std::ops::Range;
 
 /// Whether only a part of the buffer is needed for a part of the positions.

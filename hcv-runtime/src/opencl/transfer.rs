@@ -4,14 +4,14 @@
 use super::driver::{Handle, Queue, Rows};
 use super::link::Transfer;
 use super::memory::{DeviceBuffer, Layout, Memory, Pinned, Pooled};
-use crate::backend::Region;
+use crate::base::error::Result;
+use crate::base::exit::InDriver;
+use crate::base::pool::with_idle_memory;
+use crate::base::sync::lock;
 use crate::data::host::HostBuffer;
 use crate::data::storage::{Resident, Storage};
-use crate::error::Result;
-use crate::exit::InDriver;
-use crate::kernel::ty::Ty;
-use crate::pool::with_idle_memory;
-use crate::sync::lock;
+use crate::data::ty::Ty;
+use crate::graph::Region;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 

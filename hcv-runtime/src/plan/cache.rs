@@ -1,7 +1,7 @@
 //! Values by the structure of their graphs, so that a repeated pipeline plans once.
 
+use crate::base::sync::lock;
 use crate::graph::Graph;
-use crate::sync::lock;
 use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::{Arc, Mutex, OnceLock};

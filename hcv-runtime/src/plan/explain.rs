@@ -2,9 +2,9 @@
 
 use super::partition::Partition;
 use super::planner::Planner;
-use crate::Shape;
+use crate::base::sync::lock;
+use crate::data::Shape;
 use crate::graph::Work;
-use crate::sync::lock;
 use std::fmt;
 use std::panic::Location;
 use std::time::Duration;

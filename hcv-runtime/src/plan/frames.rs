@@ -4,7 +4,7 @@
 //! one or for other work, so each result arrives at least as soon as it would if the frames ran one by one.
 
 use super::Planner;
-use crate::sync::lock;
+use crate::base::sync::lock;
 use std::sync::{Condvar, Mutex, PoisonError};
 
 /// After this many timed runs in a row were disturbed all the same, the stream lets all its frames overlap.

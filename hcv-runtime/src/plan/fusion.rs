@@ -6,11 +6,11 @@
 //! A unit needs all its inputs and outputs at once. Where that would take more memory than running the stages one by
 //! one, they are placed again: in an order that frees images early, and with few stored images for each unit.
 
-use super::footprint::Footprint;
-use super::unit::{Unit, cost};
-use crate::Border;
-use crate::backend::Traits;
+use crate::data::Border;
+use crate::device::backend::Traits;
 use crate::graph::flow::{Flow, MODEST_BYTES};
+use crate::graph::footprint::Footprint;
+use crate::graph::unit::{Unit, cost};
 use crate::graph::{Graph, Input, Stage};
 use crate::kernel::{Line, Role};
 use std::collections::{BTreeMap, BTreeSet};

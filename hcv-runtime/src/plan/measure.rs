@@ -3,14 +3,14 @@
 use super::fusion::Cuts;
 use super::planner::Planner;
 use super::search::Search;
-use super::space::Tuning;
-use super::unit::Unit;
-use crate::backend::{Outcome, Prepared};
+use crate::base::error::{Result, error};
+use crate::base::gauge::median;
 use crate::data::storage::Storage;
-use crate::error::{Result, error};
+use crate::device::backend::{Outcome, Prepared};
+use crate::device::tuning::Tuning;
 use crate::graph::Work;
-use crate::learn::median;
-use crate::learn::profile::Profile;
+use crate::graph::profile::Profile;
+use crate::graph::unit::Unit;
 use crate::learn::record::{Record, Timing};
 use std::sync::Arc;
 

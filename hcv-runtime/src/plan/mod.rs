@@ -2,7 +2,6 @@
 
 pub(crate) mod cache;
 mod explain;
-pub(crate) mod footprint;
 pub(crate) mod frames;
 pub(crate) mod fusion;
 pub(crate) mod measure;
@@ -11,8 +10,6 @@ mod planner;
 mod replay;
 mod schedule;
 pub(crate) mod search;
-pub(crate) mod space;
-pub(crate) mod unit;
 
 pub use explain::{Plan, PlannedUnit};
 pub(crate) use explain::{describe, duration, milliseconds};

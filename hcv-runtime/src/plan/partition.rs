@@ -2,16 +2,15 @@
 
 use super::planner::Planner;
 use super::search::Search;
-use super::unit::Unit;
-use crate::backend::{Backend, Outcome};
-use crate::data::storage::Storage;
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::sync::lock;
+use crate::data::storage::Buffers;
+use crate::device::backend::{Backend, Outcome};
 use crate::graph::Graph;
-use crate::sync::lock;
+use crate::graph::unit::Unit;
 use std::sync::{Arc, Mutex};
 
 /// One entry for each buffer of a graph.
-pub(crate) type Buffers = Vec<Option<Arc<Storage>>>;
 
 pub(crate) struct Step {
     pub unit: Arc<Unit>,

@@ -5,13 +5,13 @@ use super::fusion::{Cuts, Part, fuse};
 use super::partition::{Partition, Step};
 use super::schedule::Schedule;
 use super::search::Search;
-use super::unit::Unit;
-use crate::backend::Backend;
+use crate::base::overlap::Overlap;
+use crate::base::sync::OneAtATime;
+use crate::device::backend::Backend;
 use crate::graph::Graph;
+use crate::graph::profile::Profile;
+use crate::graph::unit::Unit;
 use crate::learn::learner::{Learner, Library};
-use crate::learn::profile::Profile;
-use crate::overlap::Overlap;
-use crate::sync::OneAtATime;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
@@ -83,6 +83,6 @@ impl Planner {
             searches.iter().for_each(|search| _ = Search::next(search, &*backend, depth));
             drop(turn);
         };
-        crate::threads::spawn("hcv-build", build).is_ok()
+        crate::base::threads::spawn("hcv-build", build).is_ok()
     }
 }

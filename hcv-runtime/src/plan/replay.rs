@@ -4,10 +4,10 @@ use super::fusion::Cuts;
 use super::partition::Partition;
 use super::planner::Planner;
 use super::search::Search;
-use crate::backend::{Located, Outcome};
-use crate::error::{Error, Result, error};
+use crate::api::lazy::node::Node;
+use crate::base::error::{Error, Result, error};
+use crate::device::backend::{Located, Outcome};
 use crate::graph::Work;
-use crate::graph::node::Node;
 use std::time::Duration;
 
 /// Runs the stages one by one on the CPU. Gives the fault of the one that was applied first, with that call's order.

@@ -2,15 +2,16 @@
 
 use super::frames::Frame;
 use super::fusion::Cuts;
-use super::partition::{Buffers, Partition, Step};
+use super::partition::{Partition, Step};
 use super::planner::Planner;
 use super::search::{Search, TRIED_ON_REPEATS, TRIED_ON_REQUEST};
-use super::space::Tuning;
-use super::unit::Unit;
-use crate::backend::Outcome;
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::sync::lock;
+use crate::data::storage::Buffers;
+use crate::device::backend::Outcome;
+use crate::device::tuning::Tuning;
 use crate::graph::Graph;
-use crate::sync::lock;
+use crate::graph::unit::Unit;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};

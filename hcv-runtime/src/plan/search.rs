@@ -2,15 +2,15 @@
 //!
 //! Every tuning gives the same bits, so a trial is a real run and its result is used.
 
-use super::space::Tuning;
-use super::unit::Unit;
-use crate::backend::{Backend, Prepared};
-use crate::error::Result;
-use crate::learn::gauge::{Gauge, SAMPLES};
+use crate::base::error::Result;
+use crate::base::gauge::{Gauge, SAMPLES};
+use crate::base::sync::lock;
+use crate::device::backend::{Backend, Prepared};
+use crate::device::tuning::Tuning;
+use crate::graph::profile::Profile;
+use crate::graph::unit::Unit;
 use crate::learn::learner::Learner;
-use crate::learn::profile::Profile;
 use crate::learn::record::{Record, Timing};
-use crate::sync::lock;
 use std::sync::{Arc, Mutex};
 
 /// How many of the first in rank are tried on repeated work, and how many when the user asks for a search.

@@ -2,7 +2,7 @@
 
 use super::{Arithmetic, Cursor, Sign, Site, Unsigned, Width, family};
 use crate::kernel::code::{Code, Described, Helper};
-use crate::math;
+use crate::kernel::math;
 
 family!(impl Arithmetic for f32 f64 => {
     fn hcv_add(a: T, b: T) -> T { a + b }

@@ -1,13 +1,13 @@
 //! Operations on arrays, windows, tables and positions, and those that only steer type inference.
 
 use super::{Cursor, Site};
-use crate::Pos;
+use crate::data::Pos;
 use crate::kernel::access::{Fetch, Plane, Readable, Taps};
+use crate::kernel::data::Data;
 use crate::kernel::fold::{Combine, Reducible};
 use crate::kernel::lanes::Lanes;
 use crate::kernel::lookup::{Lookup, Spill};
 use crate::kernel::pick::{Picked, Room};
-use crate::kernel::ty::Data;
 use std::mem::MaybeUninit;
 
 #[inline(always)]

@@ -6,9 +6,9 @@ mod x86;
 
 use super::access::Fetch;
 use super::cursor::Cursor;
+use super::data::Data;
 use super::lanes::{LANES, Lanes};
 use super::lookup::Lookup;
-use super::ty::Data;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::ops::Range;

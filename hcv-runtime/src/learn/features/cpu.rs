@@ -1,8 +1,8 @@
 //! What decides a tuning's speed on the CPU: halos, rings against the cache, the length of calls, and tasks per core.
 
 use super::{Features, flag, floats, ln, volume};
-use crate::learn::profile::{Operations, StageProfile, Use};
-use crate::plan::space::Tuning;
+use crate::device::tuning::Tuning;
+use crate::graph::profile::{Operations, StageProfile, Use};
 
 /// A vector holds more narrow numbers than wide ones.
 fn integers(Operations { integers: [a, b, c, d], .. }: &Operations) -> f64 {

@@ -1,9 +1,9 @@
 //! What decides a tuning's speed on a GPU: halos, live registers, the width of accesses, and waves of work-groups.
 
 use super::{Features, flag, floats, ln, volume};
-use crate::cpu::GROUP_ROWS;
-use crate::learn::profile::{ImageProfile, Operations, StageProfile, Use};
-use crate::plan::space::Tuning;
+use crate::device::tuning::Tuning;
+use crate::graph::order::GROUP_ROWS;
+use crate::graph::profile::{ImageProfile, Operations, StageProfile, Use};
 
 fn integers(Operations { integers: [a, b, c, d], conversions, .. }: &Operations) -> f64 {
     a + b + c + 2.0 * d + 0.5 * conversions

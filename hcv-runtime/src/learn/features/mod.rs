@@ -6,9 +6,9 @@
 mod cpu;
 mod gpu;
 
-use super::profile::{ImageProfile, Operations, Profile, StageProfile, Use};
-use super::record::{Description, Kind};
-use crate::plan::space::Tuning;
+use crate::device::description::{Description, Kind};
+use crate::device::tuning::Tuning;
+use crate::graph::profile::{ImageProfile, Operations, Profile, StageProfile, Use};
 
 pub struct Features<'a> {
     profile: &'a Profile,

@@ -1,10 +1,9 @@
 //! Compares pixels and values of any type, number by number.
 
-use crate::Number;
-use crate::backend::Region;
 use crate::data::host::HostBuffer;
-use crate::graph::Buffer;
-use crate::kernel::ty::{Form, Ty};
+use crate::data::number::Number;
+use crate::data::ty::{Form, Ty};
+use crate::graph::{Buffer, Region};
 
 /// `fast_math` divides within a few ULP. This leaves room for what a kernel then does with the quotient.
 const TOLERANCE: f64 = 1.0 / 4096.0;

@@ -9,17 +9,16 @@ mod sample;
 use super::job::Job;
 use super::program_file::Verdict;
 use super::transfer::DeviceImage;
-use crate::Border;
-use crate::backend::{Backend, Outcome, Piece, Prepared, Region};
-use crate::cpu::{Cpu, Workers, finish_value};
+use crate::base::error::Result;
+use crate::base::float_mode::makes_nan;
+use crate::base::threads::with_stack;
+use crate::data::Border;
 use crate::data::host::HostBuffer;
-use crate::data::storage::Storage;
-use crate::error::Result;
-use crate::float_mode::makes_nan;
-use crate::graph::{Buffer, Stage};
-use crate::plan::partition::Buffers;
-use crate::plan::unit::Unit;
-use crate::threads::with_stack;
+use crate::data::storage::{Buffers, Storage};
+use crate::device::backend::{Outcome, Piece, Prepared};
+use crate::device::combine::finish_value;
+use crate::graph::unit::Unit;
+use crate::graph::{Buffer, Region, Stage};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -101,9 +100,7 @@ type Images = Vec<Option<HostBuffer>>;
 impl<'a> Check<'a> {
     fn new(job: &Job, sources: &'a [Option<Arc<Storage>>]) -> Result<Check<'a>> {
         let unit = &job.unit;
-        // The flag that tells of a NaN belongs to one thread.
-        let cpu = Cpu::new(Arc::new(Workers::new(1)));
-        let cpu = cpu.prepare(unit, &cpu.space(unit).seeds[0])?;
+        let cpu = job.reference.prepare(unit, &job.reference.space(unit).seeds[0])?;
         let mut host_sources = sources.to_vec();
         let mut is_whole_on_host = vec![true; sources.len()];
         for (index, buffer) in unit.sources() {

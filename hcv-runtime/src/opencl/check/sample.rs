@@ -1,12 +1,12 @@
 //! The positions at which a program is compared with the CPU, and the parts of its images that they need.
 
-use crate::Border;
-use crate::backend::Region;
-use crate::cpu::GROUP_ROWS;
+use crate::data::Border;
+use crate::graph::Region;
+use crate::graph::order::GROUP_ROWS;
+use crate::graph::unit::Unit;
 use crate::kernel::lanes::LANES;
 use crate::opencl::grid::reads;
 use crate::opencl::slabs::is_divisible;
-use crate::plan::unit::Unit;
 use std::ops::Range;
 
 /// A unit of no more operations is compared whole from the start.
@@ -75,8 +75,9 @@ fn combinations([columns, rows, slices]: [Vec<Range<usize>>; 3]) -> Vec<Region> 
 #[cfg(test)]
 mod tests {
     use super::boxes;
-    use crate::backend::Backend;
-    use crate::cpu::{Cpu, Workers};
+    use crate::cpu::Cpu;
+    use crate::device::backend::Backend;
+    use crate::device::workers::Workers;
     use crate::graph::Work;
     use crate::plan::fusion::{Cuts, fuse};
     use crate::prelude::*;

@@ -4,11 +4,11 @@
 use super::put;
 use super::types::Place;
 use super::unit::{AXES, Writer, parts};
-use crate::cpu::RUN_LENGTH;
+use crate::graph::order::RUN_LENGTH;
+use crate::graph::unit::Unit;
 use crate::kernel::code::Datum;
 use crate::kernel::fold::Reduction;
 use crate::kernel::{Along, Line};
-use crate::plan::unit::Unit;
 
 pub fn other_axes(axis: usize) -> [usize; 2] {
     [[1, 2], [0, 2], [0, 1]][axis]

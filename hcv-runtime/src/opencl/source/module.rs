@@ -1,8 +1,9 @@
 //! A program's definitions, each written once and before its first use.
 
-use super::types::{self, Place};
+use super::types;
+use super::types::Place;
+use crate::data::ty::{Form, Ty};
 use crate::kernel::code::Code;
-use crate::kernel::ty::{Form, Ty};
 use std::collections::{HashMap, HashSet};
 
 /// Above this many operations, unrolling costs more in build time than it can win.

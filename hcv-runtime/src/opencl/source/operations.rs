@@ -5,10 +5,11 @@
 //! of a function. Signed overflow is undefined in C, so integers are added and multiplied as `$W`.
 
 use super::module::Module;
-use super::types::{self, Place, number_name, unsigned_name};
-use crate::Number;
+use super::types;
+use super::types::{Place, number_name, unsigned_name};
+use crate::data::number::Number;
+use crate::data::ty::{Form, Ty};
 use crate::kernel::ops::math_code;
-use crate::kernel::ty::{Form, Ty};
 
 /// An operation on a longer array is a loop: written out, it can take a driver many minutes to build.
 const LONGEST_WRITTEN_OUT: usize = 64;

@@ -6,12 +6,12 @@
 use super::put;
 use super::types::{Place, channel, number_name, unsigned_name};
 use super::unit::Writer;
-use crate::Number;
+use crate::data::number::Number;
 use crate::graph::Input;
+use crate::graph::footprint::Footprint;
+use crate::graph::unit::Unit;
 use crate::kernel::Role;
 use crate::opencl::memory::is_padded;
-use crate::plan::footprint::Footprint;
-use crate::plan::unit::Unit;
 use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 

@@ -3,11 +3,11 @@
 use super::put;
 use super::types::{Place, channel, number_name, unsigned_name};
 use super::unit::{Argument, Writer};
-use crate::cpu::GROUP_ROWS;
+use crate::data::ty::Ty;
+use crate::graph::order::GROUP_ROWS;
+use crate::graph::unit::Unit;
 use crate::kernel::fold::{Combine, Reduction};
-use crate::kernel::ty::Ty;
-use crate::opencl::space::{Memory, Settings};
-use crate::plan::unit::Unit;
+use crate::opencl::settings::{Memory, Settings};
 
 /// The partial results that each work-item of the `finish` kernel combines.
 pub const FOLD_PER_ITEM: usize = 4;

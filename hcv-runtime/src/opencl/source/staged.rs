@@ -8,12 +8,12 @@ use super::put;
 use super::registers::{Key, footprints};
 use super::types::Place;
 use super::unit::{AXES, Writer, border_name};
-use crate::Border;
+use crate::data::Border;
 use crate::graph::Input;
+use crate::graph::footprint::Footprint;
+use crate::graph::unit::Unit;
 use crate::kernel::Role;
-use crate::opencl::space::{Memory, Settings};
-use crate::plan::footprint::Footprint;
-use crate::plan::unit::Unit;
+use crate::opencl::settings::{Memory, Settings};
 use std::collections::BTreeMap;
 
 const KNOWN_RADII: [i32; 4] = [1, 2, 3, 4];

@@ -1,8 +1,8 @@
 //! C types and literals. Every type has the layout of its Rust original, so values cross as bytes.
 
 use super::module::Module;
-use crate::Number;
-use crate::kernel::ty::{Form, Ty};
+use crate::data::number::Number;
+use crate::data::ty::{Form, Ty};
 
 /// Where a function's windows point. OpenCL 1.2 has no generic pointers, so each needs its own copy of the function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

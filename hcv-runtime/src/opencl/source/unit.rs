@@ -4,12 +4,12 @@ use super::module::{Module, Needs};
 use super::put;
 use super::sink::Sink;
 use super::types::Place;
+use crate::data::ty::{Form, Ty};
+use crate::data::{Border, Shape};
+use crate::graph::unit::Unit;
 use crate::graph::{Input, Stage};
 use crate::kernel::Role;
-use crate::kernel::ty::{Form, Ty};
-use crate::opencl::space::{Memory, Settings};
-use crate::plan::unit::Unit;
-use crate::{Border, Shape};
+use crate::opencl::settings::{Memory, Settings};
 
 /// A value that is larger goes through a buffer: devices promise only a kilobyte for all arguments.
 const LARGEST_BY_VALUE: usize = 64;

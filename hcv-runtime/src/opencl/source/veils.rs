@@ -3,8 +3,8 @@
 use super::module::Module;
 use super::operations::Operand;
 use super::types::Place;
-use crate::Number;
-use crate::kernel::ty::{Form, Ty};
+use crate::data::number::Number;
+use crate::data::ty::{Form, Ty};
 
 /// Whether an operation that gives `result` must not see where an operand of type `ty` comes from.
 fn needs_veil(operation: &str, result: &Ty, ty: &Ty) -> bool {

@@ -1,0 +1,53 @@
+//! To and from `ndarray`'s arrays, whose last axis is x.
+
+use super::Image;
+use crate::base::error::{Error, error};
+use crate::data::Shape;
+use crate::kernel::pixel::Pixel;
+use ndarray::{Array2, Array3, Axis};
+
+/// Indexed by `[z, y, x]`. An array in standard layout is not copied.
+impl<T: Pixel> From<Array3<T>> for Image<T> {
+    fn from(array: Array3<T>) -> Image<T> {
+        let (depth, height, width) = array.dim();
+        let shape = Shape { width, height, depth };
+        if !array.is_standard_layout() {
+            return Image::from_fn(shape, |x, y, z| array[[z, y, x]]);
+        }
+        // A slice of an array keeps the whole allocation.
+        let (mut pixels, first) = array.into_raw_vec_and_offset();
+        pixels.drain(..first.unwrap_or(0));
+        pixels.truncate(shape.pixels());
+        Image::or_failed(shape, Image::from_vec(shape, pixels))
+    }
+}
+
+/// Indexed by `[y, x]`. An array in standard layout is not copied.
+impl<T: Pixel> From<Array2<T>> for Image<T> {
+    fn from(array: Array2<T>) -> Image<T> {
+        Image::from(array.insert_axis(Axis(0)))
+    }
+}
+
+/// Evaluates the image, and copies only as [`Image::into_vec`] does.
+impl<T: Pixel> TryFrom<Image<T>> for Array3<T> {
+    type Error = Error;
+
+    fn try_from(image: Image<T>) -> Result<Array3<T>, Error> {
+        let shape = image.shape();
+        Array3::from_shape_vec((shape.depth, shape.height, shape.width), image.into_vec()?)
+            .map_err(|cause| error!(Limit, "an array cannot hold an image of {shape}: {cause}"))
+    }
+}
+
+/// Evaluates the image, and copies only as [`Image::into_vec`] does.
+impl<T: Pixel> TryFrom<Image<T>> for Array2<T> {
+    type Error = Error;
+
+    fn try_from(image: Image<T>) -> Result<Array2<T>, Error> {
+        match image.shape() {
+            Shape { depth: 1, .. } => Ok(Array3::try_from(image)?.remove_axis(Axis(0))),
+            shape => Err(error!(Shape, "an `Array2` is flat, and cannot hold a volume of {shape}")),
+        }
+    }
+}

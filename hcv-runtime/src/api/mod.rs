@@ -1,0 +1,17 @@
+//! What users hold and call. All that is lazy or global is here.
+
+#[cfg(feature = "ndarray")]
+mod arrays;
+mod crop;
+mod image;
+mod interop;
+pub(crate) mod lazy;
+pub(crate) mod runtime;
+#[cfg(test)]
+mod tests;
+pub(crate) mod value;
+
+pub use self::image::Image;
+pub use lazy::roots::Evaluate;
+pub use runtime::{Devices, Runtime, RuntimeBuilder, Share, eval, stream, try_stream};
+pub use value::{Param, Value};

@@ -1,0 +1,166 @@
+//! A runtime's settings.
+
+use super::trace::Trace;
+use super::{Runtime, Target};
+use crate::base::cache_folder::{default_cache_dir, global_cache_dir};
+use crate::base::error::{Error, Result, error};
+use crate::cpu::Cpu;
+use crate::device::backend::Backend;
+use crate::device::workers::Workers;
+use crate::learn::learner::Library;
+use crate::learn::store::{Store, read_export};
+use crate::mapper::{Fleet, Mapper, Sleepers};
+use crate::opencl;
+use crate::opencl::OpenCl;
+use crate::plan::Planner;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+const MOST_THREADS: usize = 4096;
+
+/// Where a runtime may run work.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Devices {
+    /// Each unit goes where it finishes first, among the CPU and every GPU. It needs no OpenCL, and starts a GPU only
+    /// once that would pay.
+    #[default]
+    Auto,
+    /// The CPU alone.
+    Cpu,
+    /// A GPU if there is one, or else any OpenCL device. It never falls back to the CPU back end.
+    OpenCl,
+}
+
+/// The settings of a [`Runtime`].
+#[derive(Clone, Debug)]
+pub struct RuntimeBuilder {
+    devices: Devices,
+    threads: usize,
+    cache_dir: Option<PathBuf>,
+    import: Option<PathBuf>,
+    learning: bool,
+    pub(super) trace: Option<PathBuf>,
+    /// Stands in for a device with less memory.
+    pub(super) device_memory: Option<usize>,
+}
+
+impl Default for RuntimeBuilder {
+    fn default() -> RuntimeBuilder {
+        RuntimeBuilder {
+            devices: Devices::Auto,
+            threads: 0,
+            cache_dir: default_cache_dir(),
+            import: None,
+            learning: true,
+            trace: None,
+            device_memory: None,
+        }
+    }
+}
+
+impl RuntimeBuilder {
+    /// Where work may run. The default is [`Devices::Auto`].
+    #[must_use]
+    pub fn devices(self, devices: Devices) -> RuntimeBuilder {
+        RuntimeBuilder { devices, ..self }
+    }
+
+    /// How many threads share one unit on the CPU, the caller's included, or one host stage.
+    /// The default, 0, is one for each core.
+    #[must_use]
+    pub fn threads(self, threads: usize) -> RuntimeBuilder {
+        RuntimeBuilder { threads, ..self }
+    }
+
+    /// Where timings, models and built OpenCL programs are kept. The default is `hcv` in the user's cache folder. A
+    /// folder that cannot be written only costs time.
+    #[must_use]
+    pub fn cache_dir(self, path: impl Into<PathBuf>) -> RuntimeBuilder {
+        RuntimeBuilder { cache_dir: Some(path.into()), ..self }
+    }
+
+    /// Keeps nothing on disk, and reads no cache folder. Each process then builds its OpenCL programs and learns anew.
+    #[must_use]
+    pub fn no_cache(self) -> RuntimeBuilder {
+        RuntimeBuilder { cache_dir: None, ..self }
+    }
+
+    /// Starts from the timings and models in a file that `hcv models export` wrote, such as one that ships with an
+    /// application. The file is only read, and what it holds for other devices is ignored.
+    #[must_use]
+    pub fn import(self, path: impl Into<PathBuf>) -> RuntimeBuilder {
+        RuntimeBuilder { import: Some(path.into()), ..self }
+    }
+
+    /// Whether runs are timed and stored, and repeated work may lose a little of its time to trials of other
+    /// tunings. The default is true. What is already stored is used either way, and no result depends on it.
+    #[must_use]
+    pub fn learning(self, learning: bool) -> RuntimeBuilder {
+        RuntimeBuilder { learning, ..self }
+    }
+
+    /// Starts the runtime.
+    ///
+    /// # Errors
+    /// [`Error::Device`] if [`Devices::OpenCl`] finds no device, and [`Error::Setting`] for over 4096 threads or
+    /// a file that cannot be imported.
+    pub fn build(self) -> std::result::Result<Runtime, Error> {
+        let threads = match self.threads {
+            0 => std::thread::available_parallelism().map_or(1, usize::from),
+            threads @ ..=MOST_THREADS => threads,
+            threads => {
+                return Err(error!(Setting, "{threads} threads were asked for, but the limit is {MOST_THREADS}"));
+            }
+        };
+        crate::base::exit::prepare_this_thread();
+        let workers = Arc::new(Workers::new(threads));
+        let cache = self.cache_dir.clone();
+        let imported = self.import.as_deref().map(read_export).transpose()?.unwrap_or_default().into();
+        let library = Library { store: cache.as_deref().map(Store::new), imported };
+        let cpu = Arc::new(Planner::new(Arc::new(Cpu::new(Arc::clone(&workers))), &library));
+        let memory = self.device_memory;
+        let open = move |driver| -> Arc<dyn Backend> {
+            // A check reads the flag that tells of a NaN, which belongs to one thread.
+            let reference = Arc::new(Cpu::new(Arc::new(Workers::new(1))));
+            Arc::new(OpenCl::open(driver, cache.clone(), Arc::clone(&workers), memory, reference))
+        };
+        let target = match self.devices {
+            Devices::OpenCl => {
+                Target::One(Arc::new(Planner::new(open(opencl::first_device()?), &library)), "it was asked for")
+            }
+            Devices::Cpu => Target::One(Arc::clone(&cpu), "it was asked for"),
+            Devices::Auto if !opencl::may_have_a_gpu() => Target::One(Arc::clone(&cpu), "there is no GPU"),
+            Devices::Auto => {
+                let sleepers = Sleepers {
+                    wake: Box::new(move || opencl::gpus().into_iter().map(&open).collect()),
+                    start_up_seconds: opencl::START_UP_SECONDS,
+                    build_seconds: opencl::BUILD_SECONDS,
+                    link: opencl::expected_link(threads),
+                };
+                Target::Any(Mapper::new(Fleet::new(Arc::clone(&cpu), sleepers, library), self.learning))
+            }
+        };
+        Ok(Runtime::new(cpu, target, self.learning, self.trace.as_deref().map(Trace::create).transpose()?))
+    }
+
+    /// The settings of the global runtime: the defaults, changed by the `HCV_` variables.
+    ///
+    /// # Errors
+    /// [`Error::Setting`], if a variable has a value that cannot be used.
+    pub fn from_environment() -> Result<RuntimeBuilder> {
+        let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
+        let text = |name| variable(name).map(|value| value.to_string_lossy().trim().to_lowercase());
+        let devices = match text("HCV_DEVICE").as_deref() {
+            None | Some("auto") => Devices::Auto,
+            Some("cpu") => Devices::Cpu,
+            Some("opencl") => Devices::OpenCl,
+            Some(other) => return Err(error!(Setting, "HCV_DEVICE is `{other}`, but takes `auto`, `cpu` or `opencl`")),
+        };
+        let threads = text("HCV_THREADS").map_or(Ok(0), |threads| {
+            threads.parse().map_err(|_| error!(Setting, "HCV_THREADS is `{threads}`, but takes a whole number"))
+        })?;
+        let (cache_dir, trace) = (global_cache_dir(), variable("HCV_TRACE").map(PathBuf::from));
+        Ok(RuntimeBuilder { devices, threads, cache_dir, trace, ..RuntimeBuilder::default() })
+    }
+}

@@ -1,0 +1,122 @@
+//! Work that goes through `on_host`: each such stage runs between two graphs.
+
+use super::Runtime;
+use crate::api::lazy::node::Cell;
+use crate::api::lazy::phases::{Phase, pending_before, phases};
+use crate::base::error::{Error, Result};
+use crate::data::storage::Storage;
+use crate::graph::Work;
+use crate::plan::frames::Frame;
+use crate::plan::{Plan, PlannedUnit, find_fault, locate_fault};
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+/// Of the intermediates that the user has handles to, an evaluation leaves this many bytes computed, and one more image.
+const MOST_BYTES_LEFT: usize = 16 << 20;
+
+/// What earlier phases have computed for later ones.
+///
+/// Pixels that go into their cell live as long as any handle that leads to it. So they are held here instead, until
+/// their last reader has run, unless the cell must let go of a host stage's result or the user may want them again.
+struct Intermediates {
+    asked_for: HashSet<*const Cell>,
+    /// With the cell, so that its address stays its own.
+    held: HashMap<*const Cell, (Arc<Cell>, Arc<Storage>)>,
+    bytes_left: usize,
+}
+
+impl Intermediates {
+    fn get(&self, cell: &Arc<Cell>) -> Option<Arc<Storage>> {
+        self.held.get(&Arc::as_ptr(cell)).map(|(_, storage)| Arc::clone(storage))
+    }
+
+    fn add(&mut self, cell: &Arc<Cell>, storage: Arc<Storage>, follows_host_stage: bool) {
+        let is_published = if self.asked_for.contains(&Arc::as_ptr(cell)) {
+            true
+        } else if cell.has_handles() {
+            let fits = self.bytes_left <= MOST_BYTES_LEFT;
+            self.bytes_left = self.bytes_left.saturating_add(cell.bytes());
+            fits
+        } else {
+            follows_host_stage
+        };
+        if is_published {
+            cell.publish(storage);
+        } else {
+            self.held.insert(Arc::as_ptr(cell), (Arc::clone(cell), storage));
+        }
+    }
+}
+
+type Visit<'a> = &'a mut dyn FnMut(&Work) -> Result<()>;
+
+/// A fault, with the order of its call.
+type Faulted = Option<(u64, Error)>;
+
+impl Runtime {
+    /// Runs the host stages that the roots need, and gives the work that is left. Each earlier graph goes to `visit`
+    /// before it runs.
+    pub(super) fn unblock(&self, roots: &[Arc<Cell>], frame: Option<Frame>, visit: Visit) -> Result<Work> {
+        let asked_for = roots.iter().map(Arc::as_ptr).collect();
+        let mut intermediates = Intermediates { asked_for, held: HashMap::new(), bytes_left: 0 };
+        for phase in phases(roots)? {
+            if let Some((order, fault)) = self.run_phase(&phase, &mut intermediates, frame, visit)? {
+                // A stage that only a later phase needs may have been applied first, and then its fault is the one.
+                drop(intermediates);
+                let earlier = self.unblock(&pending_before(roots, order)?, frame, &mut |_| Ok(()))?;
+                return Err(find_fault(&self.0.cpu, &earlier)?.map_or(fault, |(_, earlier)| earlier));
+            }
+            phase.finished.iter().for_each(|cell| _ = intermediates.held.remove(cell));
+        }
+        Work::collect_with(roots, |cell| intermediates.get(cell))
+    }
+
+    fn run_phase(
+        &self,
+        Phase { roots, stage, result, after_host_stages, .. }: &Phase,
+        intermediates: &mut Intermediates,
+        frame: Option<Frame>,
+        visit: Visit,
+    ) -> Result<Faulted> {
+        let work = Work::collect_with(roots, |cell| intermediates.get(cell))?;
+        let were_computed_before = Vec::from_iter(work.results.iter().map(|(_, buffer)| work.recomputes(*buffer)));
+        work.mark_visited();
+        let computed = match visit(&work).and_then(|()| self.compute(&work, false, frame)) {
+            Err(Error::Fault { .. }) => None,
+            computed => computed?,
+        };
+        let Some(mut buffers) = computed else { return locate_fault(&self.0.cpu, &work).map(Some) };
+        for ((cell, buffer), was_computed_before) in work.results.iter().zip(were_computed_before) {
+            let storage = buffers[*buffer].take().expect("a kept buffer is computed");
+            if was_computed_before {
+                // What one evaluation after another needs, such as a stream's state, is kept from its second time on.
+                cell.publish(storage);
+            } else {
+                intermediates.add(cell, storage, after_host_stages.contains(&Arc::as_ptr(cell)));
+            }
+        }
+        drop((work, buffers));
+        let input = intermediates.get(stage.input()).or_else(|| stage.input().storage());
+        match stage.run(result, input.expect("the phase computes its stage's input"), &self.0.host_threads) {
+            Err(fault @ Error::Fault { .. }) => Ok(Some((stage.order, fault))),
+            ending => ending.map(|()| None),
+        }
+    }
+
+    pub(super) fn explain_phases(&self, roots: &[Arc<Cell>]) -> Result<Plan> {
+        let phases = phases(roots)?;
+        let mut given = HashSet::new();
+        let mut units = Vec::new();
+        let explain = |roots: &[Arc<Cell>], given: &HashSet<*const Cell>| {
+            let work = Work::collect_with(roots, |cell| given.contains(&Arc::as_ptr(cell)).then(Storage::stand_in));
+            work.map(|work| self.explain_work(&work).units)
+        };
+        for Phase { roots, stage, result, .. } in &phases {
+            units.extend(explain(roots, &given)?);
+            given.extend(roots.iter().map(Arc::as_ptr));
+            units.push(PlannedUnit::on_host(result.shape, self.0.cpu.backend.name(), stage.location));
+        }
+        units.extend(explain(roots, &given)?);
+        Ok(Plan { units })
+    }
+}

@@ -1,0 +1,253 @@
+//! Evaluation: the runtime, and what it does with pending work.
+
+mod builder;
+mod global;
+mod host_stages;
+pub mod learning;
+mod shares;
+mod stream;
+pub mod testing;
+mod trace;
+
+pub use builder::{Devices, RuntimeBuilder};
+pub use global::eval;
+pub use shares::Share;
+#[cfg(feature = "mpi")]
+pub(crate) use shares::Tally;
+pub use stream::{stream, try_stream};
+
+use super::Evaluate;
+use super::lazy::host_threads::HostThreads;
+use super::lazy::node::Cell;
+use crate::base::error::{Error, Result, warn};
+use crate::base::float_mode::in_default_float_mode;
+use crate::data::storage::Buffers;
+use crate::graph::Work;
+use crate::mapper::{Mapper, Request};
+use crate::plan::frames::Frame;
+use crate::plan::{Effort, Plan, Planner, Report, locate_fault};
+use std::fmt;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Once};
+use trace::Trace;
+
+/// `tune` stops once other work has disturbed this many of its rounds in a row.
+const MOST_DISTURBED_ROUNDS: usize = 32;
+
+/// Devices, threads and plans. It is cheap to clone, and any number of threads may evaluate on it at once.
+///
+/// ```
+/// use hcv::prelude::*;
+/// use hcv::{Devices, Runtime};
+///
+/// #[map]
+/// fn invert(v: u8) -> u8 {
+///     255 - v
+/// }
+///
+/// let runtime = Runtime::builder().devices(Devices::Cpu).threads(2).build()?;
+/// let negative = invert::apply(&Image::from_vec([2, 1], vec![0, 55])?);
+/// println!("{}", runtime.explain(&negative)?);
+/// runtime.eval(&negative)?;
+/// assert_eq!(negative.pixels()?, [255, 200]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Runtime(Arc<Shared>);
+
+struct Shared {
+    /// It locates faults, wherever they happened.
+    cpu: Arc<Planner>,
+    target: Target,
+    host_threads: HostThreads,
+    learning: bool,
+    trace: Option<Trace>,
+    units_run: AtomicU64,
+    buffers_stored: AtomicU64,
+    ledger: shares::Ledger,
+}
+
+pub(crate) enum Target {
+    /// With the reason.
+    One(Arc<Planner>, &'static str),
+    Any(Arc<Mapper>),
+}
+
+impl Runtime {
+    /// Settings that start at their defaults, whatever the environment says.
+    #[must_use]
+    pub fn builder() -> RuntimeBuilder {
+        RuntimeBuilder::default()
+    }
+
+    /// How many threads share one unit or one host stage.
+    #[must_use]
+    pub fn threads(&self) -> usize {
+        self.0.cpu.backend.description().cores
+    }
+
+    /// Evaluates a reference, or a tuple or slice of references, together. Results stay on the device that made them.
+    ///
+    /// # Errors
+    /// The first [`Error`] of any of the work.
+    pub fn eval(&self, pending: impl Evaluate + Copy) -> Result<()> {
+        self.eval_cells(&pending.hcv_cells(), false)
+    }
+
+    /// How [`eval`](Self::eval) would run now. Nothing is run or built.
+    ///
+    /// # Errors
+    /// Those that `apply` recorded, such as [`Error::Shape`].
+    pub fn explain(&self, pending: impl Evaluate + Copy) -> Result<Plan> {
+        in_default_float_mode(|| self.explain_phases(&pending.hcv_cells()))
+    }
+
+    fn explain_work(&self, work: &Work) -> Plan {
+        match &self.0.target {
+            Target::One(planner, reason) => Plan::of(planner, work, reason),
+            Target::Any(mapper) => mapper.explain(work),
+        }
+    }
+
+    /// Tries the models' best tunings of pending work now, on every device that the runtime may use. The work
+    /// stays pending, and later work of the same structure and shapes runs the fastest way that was found. Only
+    /// [`on_host`](crate::api::Image::on_host) stages and what comes before them are evaluated.
+    ///
+    /// Runs that overlap other work on this runtime cannot be timed, so it stops early while a device stays busy.
+    ///
+    /// # Errors
+    /// The first [`Error`] of any of the work.
+    pub fn tune(&self, pending: impl Evaluate + Copy) -> Result<()> {
+        crate::base::exit::prepare_this_thread();
+        in_default_float_mode(|| {
+            self.tune_work(&self.unblock(&pending.hcv_cells(), None, &mut |work| self.tune_work(work))?)
+        })
+    }
+
+    fn tune_work(&self, work: &Work) -> Result<()> {
+        let tune_on = |planner: &Planner| {
+            let schedule = planner.schedule(&work.graph);
+            let mut disturbed = 0;
+            while !schedule.is_fully_tuned() && times_are_telling(planner, work) && disturbed < MOST_DISTURBED_ROUNDS {
+                let dropped = planner.timings_dropped.load(Ordering::Relaxed);
+                // The best so far is measured in turn with each trial, so that both see the same load.
+                for effort in [Effort::Budgeted, Effort::Trial] {
+                    let report = &|report: Report| self.report(report);
+                    let buffers = schedule.run(planner, &work.graph, &work.sources, effort, None, report);
+                    buffers?.ok_or_else(|| self.fault(work))?;
+                }
+                disturbed = if planner.timings_dropped.load(Ordering::Relaxed) == dropped { 0 } else { disturbed + 1 };
+            }
+            Ok(())
+        };
+        tune_on(self.planner())?;
+        if let Target::Any(mapper) = &self.0.target {
+            mapper.try_other_devices(work, tune_on);
+        }
+        Ok(())
+    }
+
+    /// The device's name. Under [`Devices::Auto`] on a machine that may have a GPU, it is the CPU's and ` and any GPU`.
+    /// It is the same in every run with these settings, so it can label stored timings.
+    #[must_use]
+    pub fn device_name(&self) -> String {
+        let others = if matches!(self.0.target, Target::Any(_)) { " and any GPU" } else { "" };
+        format!("{}{others}", self.planner().backend.name())
+    }
+
+    pub(crate) fn new(cpu: Arc<Planner>, target: Target, learning: bool, trace: Option<Trace>) -> Runtime {
+        let (units_run, buffers_stored, ledger) = Default::default();
+        let host_threads = HostThreads::new(cpu.backend.description().cores);
+        Runtime(Arc::new(Shared { cpu, target, host_threads, learning, trace, units_run, buffers_stored, ledger }))
+    }
+
+    fn planner(&self) -> &Planner {
+        if let Target::One(planner, _) = &self.0.target { planner } else { &self.0.cpu }
+    }
+
+    /// Those that are awake, with `planner` first.
+    fn planners(&self) -> Vec<&Planner> {
+        match &self.0.target {
+            Target::One(planner, _) => vec![planner],
+            Target::Any(mapper) => mapper.fleet.devices().into_iter().map(|device| &*device.planner).collect(),
+        }
+    }
+
+    pub(crate) fn eval_cells(&self, roots: &[Arc<Cell>], wants_host: bool) -> Result<()> {
+        crate::base::exit::prepare_this_thread();
+        let work = Work::collect(roots)?;
+        work.mark_visited();
+        in_default_float_mode(|| self.run(work, wants_host, None))
+    }
+
+    fn run(&self, mut work: Work, wants_host: bool, frame: Option<Frame>) -> Result<()> {
+        if let Some(roots) = work.blocked.take() {
+            // Its nodes would keep the result of every host stage alive.
+            drop(work);
+            work = self.unblock(&roots, frame, &mut |_| Ok(()))?;
+            work.mark_visited();
+        }
+        self.publish(&work, self.compute(&work, wants_host, frame)?)?;
+        work.results.iter().filter(|_| wants_host).try_for_each(|(cell, _)| cell.evaluated()?.host().map(drop))
+    }
+
+    /// Gives every buffer that is kept, or None if a stage faulted. The work must not be blocked.
+    fn compute(&self, work: &Work, wants_host: bool, frame: Option<Frame>) -> Result<Option<Buffers>> {
+        if work.results.is_empty() {
+            return Ok(Some(Vec::new()));
+        }
+        let effort =
+            if times_are_telling(self.planner(), work) && self.0.learning { Effort::Budgeted } else { Effort::None };
+        let report = &|report: Report| self.report(report);
+        match &self.0.target {
+            Target::One(planner, _) => {
+                planner.schedule(&work.graph).run(planner, &work.graph, &work.sources, effort, frame, report)
+            }
+            Target::Any(mapper) => mapper.run(work, Request { effort, wants_host, frame }, report),
+        }
+    }
+
+    fn publish(&self, work: &Work, buffers: Option<Buffers>) -> Result<()> {
+        let mut buffers = buffers.ok_or_else(|| self.fault(work))?;
+        for (cell, buffer) in &work.results {
+            cell.publish(buffers[*buffer].take().expect("a kept buffer is computed"));
+        }
+        Ok(())
+    }
+
+    fn fault(&self, work: &Work) -> Error {
+        locate_fault(&self.0.cpu, work).map_or_else(|error| error, |(_, fault)| fault)
+    }
+
+    fn report(&self, report: Report) {
+        self.0.units_run.fetch_add(1, Ordering::Relaxed);
+        self.0.buffers_stored.fetch_add(report.unit.kept().count() as u64, Ordering::Relaxed);
+        self.0.ledger.record(&report);
+        if let Some(trace) = &self.0.trace {
+            trace.record(&report);
+        }
+    }
+}
+
+/// False for CPU kernels that were compiled without optimisation, which get one warning if they are large.
+fn times_are_telling(planner: &Planner, work: &Work) -> bool {
+    static WARNING: Once = Once::new();
+    let is_slow = |stage: &&crate::graph::Stage| !stage.kernel.optimised && planner.backend.traits().runs_rust;
+    let Some(stage) = work.graph.stages.iter().find(is_slow) else { return true };
+    if stage.domain.pixels() >= 1 << 18 {
+        WARNING.call_once(|| {
+            warn(format_args!(
+                "kernel `{}` was compiled without optimisation and runs over 100x slower; use `--release`, \
+                 or set `opt-level = 3` under `[profile.dev]` in Cargo.toml",
+                stage.kernel.name()
+            ));
+        });
+    }
+    false
+}
+
+impl fmt::Debug for Runtime {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Runtime({})", self.device_name())
+    }
+}

@@ -1,0 +1,340 @@
+//! The mapper on simulated devices. The host does a million operations a second, so a test's image takes it about 40 ms.
+
+use super::simulated::{Script, Simulated, Specification};
+use crate::api::runtime::Target;
+use crate::api::{Evaluate, Runtime};
+use crate::base::error::{Error, error};
+use crate::base::sync::lock;
+use crate::device::backend::Backend;
+use crate::device::link::Link;
+use crate::learn::learner::Library;
+use crate::mapper::{Fleet, Mapper, Sleepers};
+use crate::plan::Planner;
+use crate::prelude::*;
+use std::sync::{Arc, Condvar, Mutex};
+use std::time::Duration;
+
+#[stencil(radius = 1)]
+fn blur(w: Window<u32>) -> u32 {
+    (w.at(-1, -1) + w.at(1, 0) + w.center() + w.at(0, 1)) / 4
+}
+
+#[map]
+fn reciprocal(v: u32) -> u32 {
+    1_000_000 / v
+}
+
+#[mapreduce(sum)]
+fn energy(v: u32) -> f32 {
+    (v as f32).sqrt()
+}
+
+/// One row cannot be shared.
+const ROW: [usize; 2] = [2048, 1];
+const TALL: [usize; 2] = [8, 256];
+
+fn image(shape: [usize; 2]) -> Image<u32> {
+    Image::from_fn(shape, |x, y, _| 1 + (x * 37 + y * 101) as u32 % 251)
+}
+
+/// Blurs in units of their own, since nothing fuses through a wrapping window.
+fn chain(input: &Image<u32>, stages: usize) -> Image<u32> {
+    (0..stages).fold(input.clone(), |image, _| blur::apply(&image.with_border(Border::Wrap)))
+}
+
+fn gpu(slot: usize, speed: f64) -> Specification {
+    let name = ["first", "second"][slot];
+    Specification { name, slot: Some(slot), operations_per_second: speed * 1e6, ..Specification::default() }
+}
+
+struct Rig {
+    runtime: Runtime,
+    mapper: Arc<Mapper>,
+    /// The host first.
+    devices: Vec<Simulated>,
+}
+
+impl Rig {
+    fn asleep(host: Specification, others: impl IntoIterator<Item = Specification>, start_up_seconds: f64) -> Rig {
+        let devices = Vec::from_iter([host].into_iter().chain(others).map(Simulated::new));
+        let (library, others) = (Library::default(), devices[1..].to_vec());
+        let host = Arc::new(Planner::new(Arc::new(devices[0].clone()), &library));
+        let wake = Box::new(move || others.iter().map(|device| Arc::new(device.clone()) as Arc<dyn Backend>).collect());
+        let sleepers = Sleepers { wake, start_up_seconds, build_seconds: 0.0, link: Link::default() };
+        let mapper = Mapper::new(Fleet::new(Arc::clone(&host), sleepers, library), true);
+        Rig { runtime: Runtime::new(host, Target::Any(Arc::clone(&mapper)), true, None), mapper, devices }
+    }
+
+    fn awake(host: Specification, others: impl IntoIterator<Item = Specification>) -> Rig {
+        let rig = Rig::asleep(host, others, 0.0);
+        rig.mapper.fleet.wake();
+        rig
+    }
+
+    fn with(other: Specification) -> Rig {
+        Rig::awake(Specification::default(), [other])
+    }
+
+    fn launches(&self) -> Vec<u64> {
+        self.devices.iter().map(|device| device.activity().launches).collect()
+    }
+
+    fn places(&self, pending: impl Evaluate + Copy) -> Vec<String> {
+        self.runtime.explain(pending).unwrap().units.into_iter().map(|unit| unit.device).collect()
+    }
+
+    fn check(&self, shape: [usize; 2], stages: usize) {
+        let result = chain(&image(shape), stages);
+        self.runtime.eval(&result).unwrap();
+        crate::api::runtime::testing::wait_for_background(&self.runtime);
+        assert_eq!(result.pixels().unwrap(), chain(&image(shape), stages).pixels().unwrap());
+    }
+}
+
+/// Scripts whose first runs wait for each other, and fail if they do not all run at once.
+fn meeting<const N: usize>() -> [Script; N] {
+    let place = Arc::new((Mutex::new(0), Condvar::new()));
+    std::array::from_fn(|_| -> Script {
+        let place = Arc::clone(&place);
+        Box::new(move |event| {
+            *lock(&place.0) += usize::from(event.number == 0);
+            place.1.notify_all();
+            let waited = place.1.wait_timeout_while(lock(&place.0), Duration::from_secs(60), |arrived| *arrived < N);
+            assert!(!waited.unwrap().1.timed_out(), "a device never started");
+            Ok(1.0)
+        })
+    })
+}
+
+fn failing_from(first: u64) -> Script {
+    Box::new(move |event| if event.number < first { Ok(1.0) } else { Err(error!(Device, "it fell off the bus")) })
+}
+
+#[test]
+fn a_faster_device_gets_the_work_and_the_plan_says_why() {
+    let rig = Rig::with(gpu(0, 10.0));
+    let plan = rig.runtime.explain(&chain(&image(ROW), 1)).unwrap();
+    let unit = &plan.units[0];
+    assert!(unit.device == "first" && unit.transfers == 1, "{plan}");
+    assert!(unit.reason.starts_with("finishes first") && unit.reason.contains("host: "), "{plan}");
+    rig.check(ROW, 1);
+    assert_eq!(rig.launches(), [0, 1]);
+}
+
+#[test]
+fn a_slow_link_is_crossed_only_for_a_long_chain() {
+    let rig = Rig::with(Specification { bytes_per_second: 1e5, ..gpu(0, 100.0) });
+    rig.check(ROW, 1);
+    assert_eq!(rig.launches(), [1, 0]);
+    rig.check(ROW, 8);
+    let transfers = rig.devices[1].activity();
+    assert_eq!((rig.launches(), transfers.uploads, transfers.downloads), (vec![1, 8], 1, 1));
+}
+
+#[test]
+fn an_image_that_is_read_again_and_again_is_uploaded_once() {
+    let (rig, input) = (Rig::with(Specification { bytes_per_second: 1e5, ..gpu(0, 100.0) }), image(ROW));
+    (0..20).for_each(|_| rig.runtime.eval(&energy::apply(&input)).unwrap());
+    assert!(rig.launches()[0] > 0 && rig.launches()[1] > 12 && rig.devices[1].activity().uploads == 1);
+}
+
+#[test]
+fn short_work_is_not_placed_at_all() {
+    let rig =
+        Rig::asleep(Specification { operations_per_second: 1e10, ..Specification::default() }, [gpu(0, 1e6)], 0.0);
+    (0..50).for_each(|_| rig.check(ROW, 1));
+    assert!(!rig.mapper.fleet.is_awake());
+    assert!(rig.runtime.explain(&chain(&image(ROW), 1)).unwrap().units[0].reason.contains("before a GPU could answer"));
+}
+
+#[test]
+fn a_device_is_woken_once_the_savings_pay_for_it() {
+    let rig = Rig::asleep(Specification::default(), [gpu(0, 1000.0)], 0.3);
+    let plan = rig.runtime.explain(&chain(&image(ROW), 1)).unwrap();
+    assert!(plan.units[0].reason.contains("would save"), "{plan}");
+    let runs_asleep = (0.3 / plan.units[0].predicted.as_secs_f64()) as u64;
+    (0..runs_asleep).for_each(|_| rig.check(ROW, 1));
+    assert!(runs_asleep > 3 && !rig.mapper.fleet.is_awake());
+    (0..10).for_each(|_| rig.check(ROW, 1));
+    assert_eq!(rig.launches(), [runs_asleep + 1, 9]);
+}
+
+#[test]
+fn work_that_pays_for_a_start_up_alone_wakes_the_device_at_once() {
+    let rig = Rig::asleep(Specification::default(), [gpu(0, 1000.0)], 0.01);
+    assert_eq!(rig.places(&chain(&image(ROW), 1)), ["a GPU, not yet started"]);
+    rig.check(ROW, 1);
+    assert_eq!(rig.launches(), [0, 1]);
+}
+
+#[test]
+fn a_build_waits_for_its_savings_whatever_the_sizes() {
+    let rig = Rig::with(Specification { build_seconds: 0.2, ..gpu(0, 1000.0) });
+    (0..3).for_each(|extra| rig.check([2048 + extra, 1], 1));
+    assert_eq!((rig.launches(), rig.devices[1].activity().builds), (vec![3, 0], 0));
+    (3..20).for_each(|extra| rig.check([2048 + extra, 1], 1));
+    assert!(rig.launches()[1] >= 10, "{:?}", rig.launches());
+}
+
+#[test]
+fn without_a_gpu_the_host_does_everything() {
+    let rig = Rig::asleep(Specification::default(), [], 0.0);
+    rig.check(TALL, 2);
+    assert!(rig.launches() == [2] && rig.mapper.fleet.has_only_the_host());
+}
+
+#[test]
+fn independent_branches_run_on_different_devices_at_once() {
+    let [a, b, c] = meeting();
+    let others = [Specification { script: b, ..gpu(0, 1.1) }, Specification { script: c, ..gpu(1, 1.2) }];
+    let rig = Rig::awake(Specification { script: a, ..Specification::default() }, others);
+    let branches = [(); 3].map(|()| chain(&image(ROW), 1));
+    rig.runtime.eval(&branches).unwrap();
+    assert_eq!(rig.launches(), [1, 1, 1]);
+    assert!(branches.iter().all(|branch| branch.pixels().unwrap() == chain(&image(ROW), 1).pixels().unwrap()));
+}
+
+fn two_branches() -> Image<u32> {
+    #[map]
+    fn difference(a: Table<u32>, b: Table<u32>, p: Pos) -> u32 {
+        a.get(p.x).abs_diff(b.get(p.x + 1))
+    }
+    difference::apply(ROW, &chain(&image(ROW), 3), &chain(&image(ROW), 2))
+}
+
+#[test]
+#[should_panic(expected = "a scoped thread panicked")]
+fn a_panic_on_one_device_leaves_no_other_waiting() {
+    let broken = Specification { script: Box::new(|_| panic!("a bug in a back end")), ..gpu(1, 1.4) };
+    _ = Rig::awake(Specification::default(), [gpu(0, 1.5), broken]).runtime.eval(&two_branches());
+}
+
+#[test]
+fn branches_meet_again_across_devices() {
+    let rig = Rig::awake(Specification::default(), [gpu(0, 1.5), gpu(1, 1.4)]);
+    let result = two_branches();
+    rig.runtime.eval(&result).unwrap();
+    assert!(rig.launches()[1..].iter().all(|&launches| launches > 0), "{:?}", rig.launches());
+    assert_eq!(result.pixels().unwrap(), two_branches().pixels().unwrap());
+}
+
+#[test]
+fn a_large_unit_is_shared_by_all_devices_in_proportion_to_their_speeds() {
+    let [a, b, c] = meeting();
+    let others = [Specification { script: b, ..gpu(0, 3.0) }, Specification { script: c, ..gpu(1, 4.0) }];
+    let rig = Rig::awake(Specification { script: a, operations_per_second: 3e6, ..Specification::default() }, others);
+    assert_eq!(rig.places(&chain(&image([16, 1024]), 1)), ["30% host + 30% first + 40% second"]);
+    rig.check([16, 1024], 1);
+    let total = energy::apply(&image([16, 1024]));
+    rig.runtime.eval(&total).unwrap();
+    assert_eq!(total.get().unwrap().to_bits(), energy::apply(&image([16, 1024])).get().unwrap().to_bits());
+}
+
+#[test]
+fn a_stream_is_shared_by_whole_frames() {
+    let [a, b] = meeting();
+    let rig = Rig::awake(
+        Specification { script: a, ..Specification::default() },
+        [Specification { script: b, ..gpu(0, 1.5) }],
+    );
+    let expected = chain(&image(TALL), 1);
+    for frame in rig.runtime.stream(0..40, |_| chain(&image(TALL), 1)) {
+        assert_eq!(frame.unwrap().pixels().unwrap(), expected.pixels().unwrap());
+    }
+    assert_eq!(rig.launches().iter().sum::<u64>(), 40);
+}
+
+#[test]
+fn a_backlog_sends_work_to_a_slower_device() {
+    let rig = Rig::with(gpu(0, 2.0));
+    let booking = rig.mapper.fleet.devices()[1].book(1.0);
+    assert_eq!(rig.places(&chain(&image(ROW), 1)), ["host"]);
+    drop(booking);
+    assert_eq!(rig.places(&chain(&image(ROW), 1)), ["first"]);
+}
+
+#[test]
+fn a_spike_moves_nothing_but_a_lasting_slowdown_does() {
+    let script = Box::new(|event: crate::api::tests::simulated::Event| {
+        Ok(if [3, 9].contains(&event.number) || event.number >= 20 { 100.0 } else { 1.0 })
+    });
+    let rig = Rig::with(Specification { script, ..gpu(0, 4.0) });
+    (0..20).for_each(|_| rig.check(ROW, 1));
+    assert_eq!(rig.launches(), [0, 20]);
+    (0..10).for_each(|_| rig.check(ROW, 1));
+    assert_eq!(rig.launches(), [7, 23]);
+}
+
+#[test]
+fn a_device_that_was_slow_for_a_while_gets_another_chance() {
+    let script = Box::new(|event: crate::api::tests::simulated::Event| Ok(if event.number < 4 { 100.0 } else { 1.0 }));
+    let rig = Rig::with(Specification { script, ..gpu(0, 4.0) });
+    (0..1200).for_each(|_| rig.runtime.eval(&chain(&image([256, 1]), 1)).unwrap());
+    assert!(rig.launches()[0] > 900 && rig.launches()[1] > 150, "{:?}", rig.launches());
+}
+
+#[test]
+fn a_device_that_fails_in_mid_run_is_dropped_and_its_work_is_done_elsewhere() {
+    let rig = Rig::with(Specification { script: failing_from(2), ..gpu(0, 10.0) });
+    (0..3).for_each(|_| rig.check(ROW, 4));
+    assert!(rig.launches() == [12, 3] && rig.mapper.fleet.has_only_the_host());
+}
+
+#[test]
+fn the_other_devices_finish_a_shared_unit_when_one_fails() {
+    let rig =
+        Rig::awake(Specification::default(), [Specification { script: failing_from(0), ..gpu(0, 50.0) }, gpu(1, 2.0)]);
+    (0..200).take_while(|_| !rig.mapper.fleet.devices()[1].is_lost()).for_each(|_| rig.check(TALL, 1));
+    let plan = rig.runtime.explain(&chain(&image(ROW), 1)).unwrap();
+    assert!(plan.units[0].device == "second" && plan.units[0].reason.contains("first: failed"), "{plan}");
+}
+
+#[test]
+fn a_stream_loses_no_frame_with_its_device() {
+    let rig = Rig::with(Specification { script: failing_from(5), ..gpu(0, 100.0) });
+    let expected = chain(&image(ROW), 1);
+    for frame in rig.runtime.stream(0..20, |_| chain(&image(ROW), 1)) {
+        assert_eq!(frame.unwrap().pixels().unwrap(), expected.pixels().unwrap());
+    }
+    assert!(rig.mapper.fleet.has_only_the_host());
+}
+
+#[test]
+fn pixels_that_only_a_failed_device_held_are_an_error() {
+    let rig = Rig::with(Specification { script: failing_from(1), ..gpu(0, 10.0) });
+    let held = chain(&image(ROW), 1);
+    rig.runtime.eval(&held).unwrap();
+    assert!(matches!(rig.runtime.eval(&chain(&held, 1)), Err(Error::Device { .. })));
+    rig.check(ROW, 1);
+}
+
+#[test]
+fn a_device_with_too_little_memory_keeps_the_work_that_fits() {
+    let rig = Rig::with(Specification { memory: 10_000, ..gpu(0, 10.0) });
+    (0..2).for_each(|_| rig.check(ROW, 1));
+    rig.check([1000, 1], 1);
+    assert_eq!(rig.launches(), [2, 1]);
+}
+
+#[test]
+fn a_device_that_cannot_build_a_program_is_not_asked_again() {
+    for shape in [ROW, TALL] {
+        let rig = Rig::with(Specification { can_build: false, ..gpu(0, 10.0) });
+        rig.check(shape, 1);
+        let builds = rig.devices[1].activity().builds;
+        rig.check(shape, 1);
+        assert!(builds > 0 && rig.devices[1].activity().builds == builds && rig.launches()[1] == 0);
+        assert!(!rig.mapper.fleet.has_only_the_host());
+    }
+}
+
+#[test]
+fn a_fault_on_any_device_is_the_kernels_and_not_the_devices() {
+    let rig = Rig::with(gpu(0, 2.0));
+    for shape @ [width, height] in [ROW, TALL] {
+        let input = Image::from_fn(shape, |x, y, _| u32::from((x, y) != (width - 1, height - 1)));
+        let error = rig.runtime.eval(&reciprocal::apply(&input)).unwrap_err();
+        assert!(error.to_string().contains(&format!("({}, {})", width - 1, height - 1)), "{error}");
+    }
+    assert!(!rig.mapper.fleet.has_only_the_host());
+}

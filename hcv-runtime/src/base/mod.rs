@@ -1,0 +1,12 @@
+//! What every layer needs and that knows nothing of images: errors, threads, locks and pools.
+
+pub(crate) mod cache_folder;
+pub(crate) mod digest;
+pub(crate) mod error;
+pub(crate) mod exit;
+pub(crate) mod float_mode;
+pub(crate) mod gauge;
+pub(crate) mod overlap;
+pub(crate) mod pool;
+pub(crate) mod sync;
+pub(crate) mod threads;

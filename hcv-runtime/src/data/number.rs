@@ -1,0 +1,48 @@
+//! The types of number.
+
+/// A type of number in [`Stats`](crate::Stats). `usize` counts as `U64`, and `bool` as `U8`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Number {
+    /// `u8`
+    U8,
+    /// `i8`
+    I8,
+    /// `u16`
+    U16,
+    /// `i16`
+    I16,
+    /// `u32`
+    U32,
+    /// `i32`
+    I32,
+    /// `u64`
+    U64,
+    /// `i64`
+    I64,
+    /// `f32`
+    F32,
+    /// `f64`
+    F64,
+}
+
+pub(crate) const NUMBERS: usize = Number::F64 as usize + 1;
+
+impl Number {
+    pub(crate) const ALL: [Number; NUMBERS] = {
+        use Number::{F32, F64, I8, I16, I32, I64, U8, U16, U32, U64};
+        [U8, I8, U16, I16, U32, I32, U64, I64, F32, F64]
+    };
+
+    pub(crate) const fn size(self) -> usize {
+        [1, 1, 2, 2, 4, 4, 8, 8, 4, 8][self as usize]
+    }
+
+    pub(crate) const fn is_float(self) -> bool {
+        matches!(self, Number::F32 | Number::F64)
+    }
+
+    pub(crate) const fn is_signed(self) -> bool {
+        !matches!(self, Number::U8 | Number::U16 | Number::U32 | Number::U64)
+    }
+}

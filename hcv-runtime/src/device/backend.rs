@@ -1,0 +1,109 @@
+//! What the planner needs of a device.
+
+use super::activity::Activity;
+use super::description::Description;
+use super::link::Link;
+use super::tuning::{Space, Tuning};
+use crate::base::error::Result;
+use crate::data::host::HostBuffer;
+use crate::data::storage::Storage;
+use crate::graph::Region;
+use crate::graph::unit::Unit;
+use crate::kernel::cursor::Fault;
+use std::sync::Arc;
+use std::time::Duration;
+
+pub(crate) trait Backend: Send + Sync {
+    fn description(&self) -> &Description;
+
+    fn name(&self) -> &str {
+        &self.description().name
+    }
+
+    fn traits(&self) -> Traits;
+
+    /// The tunings of a unit. It has no seeds if the device cannot hold the unit, which never happens to one stage.
+    fn space(&self, unit: &Unit) -> Space;
+
+    /// The tunings that the models choose among: those of the space that the device holds and that could be best.
+    fn candidates(&self, unit: &Unit) -> Vec<Tuning>;
+
+    /// What a programmer would write with no tuning, as a baseline for the studies.
+    fn naive(&self, unit: &Unit) -> Tuning;
+
+    /// Whether the device can run the unit with a tuning from its space.
+    fn holds(&self, unit: &Unit, tuning: &Tuning) -> bool;
+
+    /// Builds whatever the runs will share.
+    fn prepare(&self, unit: &Arc<Unit>, tuning: &Tuning) -> Result<Arc<dyn Prepared>>;
+
+    /// Whether the device can read these pixels without a transfer.
+    fn has(&self, storage: &Storage) -> bool;
+
+    /// As measured lately. The CPU's takes no time.
+    fn link(&self) -> Link {
+        Link::default()
+    }
+
+    /// The transfers and device allocations so far.
+    fn activity(&self) -> Activity {
+        Activity::default()
+    }
+}
+
+pub(crate) trait Prepared: Send + Sync {
+    /// `buffers` has one entry for each of the unit's, set for those that it reads and does not make.
+    ///
+    /// For a piece, the outputs are those of the reductions alone, and a value is not yet combined with its identity.
+    fn run(&self, buffers: &[Option<Arc<Storage>>], piece: Option<&Piece>) -> Result<Outcome>;
+
+    /// Whether its results have differed from the CPU's. Its runs then fail, and the unit must be prepared again.
+    fn is_wrong(&self) -> bool {
+        false
+    }
+}
+
+/// A part of a unit that several devices share.
+pub(crate) struct Piece<'a> {
+    /// Whole rows or slices. For a reduction to a value, they are a subtree of its order.
+    pub region: Region,
+    /// For each buffer that is a kept image: all of it, of which the piece writes its own part.
+    pub images: &'a [Option<HostBuffer>],
+}
+
+pub(crate) enum Outcome {
+    /// The kept buffers in order, and the time taken without transfers.
+    Done(Vec<Storage>, Duration),
+    /// Only the CPU says where, and only for a unit of one stage is that the first fault.
+    Faulted(Option<Located>),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Located {
+    pub fault: Fault,
+    /// `z`, `y` and `x`, so that it compares in raster order. None for a fault in a combiner.
+    pub position: Option<[usize; 3]>,
+}
+
+/// A rough description of a device, from which the planner makes its first choice of cuts, and predicts the times
+/// of units that the models do not tune.
+#[derive(Clone, Copy)]
+pub(crate) struct Traits {
+    /// A typical tile, whose halo is computed more than once.
+    pub tile: [usize; 3],
+    /// The most operations worth repeating to save one byte of memory traffic.
+    pub operations_per_byte: f64,
+    /// The widest halo that a fused stage may have.
+    pub widest_margin: [usize; 3],
+    /// Whether a window with a run-time radius can read a fused producer.
+    pub fuses_open_radii: bool,
+    /// Whether scans and reductions along an axis run in tiles, as other units do. If not, they take no fused halo.
+    pub tiles_lines: bool,
+    pub most_reductions: usize,
+    pub bytes_per_second: f64,
+    pub operations_per_second: f64,
+    pub launch_seconds: f64,
+    pub build_seconds: f64,
+    /// Whether its code is compiled in the user's crate, and so is slow when that is not optimised.
+    pub runs_rust: bool,
+}

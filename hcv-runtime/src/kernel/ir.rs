@@ -1,0 +1,1 @@
+//! A function's body as constant data.

@@ -1,0 +1,67 @@
+//! From a unit and its settings to a job with a built program.
+
+use super::job::Job;
+use super::programs::{COMPILER_STACK_BYTES, Program};
+use super::settings::{Memory, Settings};
+use super::{OpenCl, source};
+use crate::base::error::{Result, error};
+use crate::base::threads::with_stack;
+use crate::graph::unit::Unit;
+use std::sync::Arc;
+
+/// A work-item holds a tile of a reduction's values, for which an H100 reserves 5 GB at 1 KB and 35 GB at 2 KB.
+const LARGEST_VALUE: usize = 2048;
+
+impl OpenCl {
+    pub(super) fn build(&self, unit: &Arc<Unit>, settings: Settings) -> Result<Job> {
+        let settings = self.with_room(unit, settings)?;
+        let built = with_stack(COMPILER_STACK_BYTES.max(unit.stack_bytes), || self.program(unit, &settings))?;
+        let (program, is_approximate) = built.map_err(|cause| error!(Device, "{}: {cause}", unit.title()))?;
+        let largest = 1 << program.unit.largest_group.ilog2();
+        // Only a tile in local memory has the group's size in its source.
+        if settings.group > largest && settings.memory == Memory::Local {
+            return Err(error!(Device, "{} runs this kernel in groups of at most {largest}", self.driver.name()));
+        }
+        Ok(Job {
+            unit: Arc::clone(unit),
+            settings: settings.in_groups_of_at_most(largest),
+            arguments: source::arguments(unit),
+            program,
+            is_approximate,
+            takes_long_paths: false,
+            memory: Arc::clone(&self.memory),
+            counters: Arc::clone(&self.memory.counters),
+            reference: Arc::clone(&self.reference),
+        })
+    }
+
+    /// Halves the group until the device holds it. A driver that is asked for more may abort, or count as lost.
+    fn with_room(&self, unit: &Unit, settings: Settings) -> Result<Settings> {
+        let values = unit.reductions().filter(|(_, stage)| !stage.is_keyed());
+        let sizes = values.map(|(_, stage)| unit.graph.buffers[stage.outputs.start].ty.size());
+        if let Some(size) = sizes.max().filter(|&size| size > LARGEST_VALUE) {
+            return Err(error!(
+                Limit,
+                "{} reduces to {size} bytes, but the limit on OpenCL is {LARGEST_VALUE}",
+                unit.title()
+            ));
+        }
+        let smaller = (1..settings.group.ilog2()).rev().map(|power| settings.in_groups_of_at_most(1 << power));
+        let held = [settings].into_iter().chain(smaller).find(|settings| settings.has_room(unit, self.driver));
+        held.ok_or_else(|| error!(Limit, "the arrays of {} are too large for {}", unit.title(), self.driver.name()))
+    }
+
+    /// Also says whether it divides approximately. Such a program cannot be told from a wrong one once its results
+    /// stray far, so then the exact one takes its place.
+    fn program(&self, unit: &Unit, settings: &Settings) -> Result<(Arc<Program>, bool)> {
+        let mut source = source::generate(unit, settings);
+        if unit.any_code(|tally| tally.divides_approximately) {
+            if let Ok(program) = self.programs.get(&source) {
+                return Ok((program, true));
+            }
+            source.text.insert_str(0, "#undef native_divide\n#define native_divide(a, b) ((a) / (b))\n");
+            source.needs.exact_division = true;
+        }
+        Ok((self.programs.get(&source)?, false))
+    }
+}

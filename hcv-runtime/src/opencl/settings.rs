@@ -1,0 +1,144 @@
+//! How one OpenCL unit is laid out on work-items, and whether a device holds that.
+
+use super::driver::Driver;
+use super::grid::reads;
+use super::source;
+use super::source::{Sink, accumulator_bytes, live_words, stack_depth};
+use crate::device::tuning::Tuning;
+use crate::graph::Stage;
+use crate::graph::footprint::Footprint;
+use crate::graph::order::GROUP_ROWS;
+use crate::graph::unit::{Unit, cost};
+use crate::kernel::{Line, Role};
+
+/// A register tile is unrolled whole, so these bound its build time and its spills.
+pub const MOST_TILE_OPERATIONS: f64 = 16_000.0;
+pub const MOST_LIVE_WORDS: usize = 320;
+
+/// Where the stages of a tile keep their pixels.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Memory {
+    /// Nowhere: each work-item reads the images for one position. It holds any window.
+    Global,
+    Registers,
+    Local,
+}
+
+#[derive(Clone, Copy)]
+pub struct Settings {
+    pub memory: Memory,
+    /// The positions of one work-item.
+    pub tile: [usize; 3],
+    /// The widest load or store, in bytes.
+    pub access: usize,
+    /// The work-items of a group, and how many of them are side by side.
+    pub group: usize,
+    pub across: usize,
+    pub local_bins: bool,
+    /// Of the loop along a line.
+    pub unroll: usize,
+}
+
+impl Settings {
+    pub fn of(unit: &Unit, tuning: &Tuning) -> Settings {
+        let [memory, x, y, z, access, group, across, local_bins] =
+            ["memory", "tile_x", "tile_y", "tile_z", "access", "group", "across", "local_bins"]
+                .map(|knob| tuning.get(knob));
+        let memory = [Memory::Global, Memory::Registers, Memory::Local][memory];
+        let tile = if memory == Memory::Global { [1; 3] } else { [x, y, z] };
+        let (across, local_bins, unroll) = (across.min(group), local_bins == 1, tuning.get("unroll"));
+        let settings = Settings { memory, tile, access, group, across, local_bins, unroll };
+        match Sink::of(unit, &settings) {
+            _ if unit.line().is_some_and(|line| line.reduction().is_none()) => Settings { across: group, ..settings },
+            // A work-group must be a subtree of the one order that all devices follow.
+            Sink::Ordered => Settings { tile: [tile[0], GROUP_ROWS, 1], across: group, ..settings },
+            _ => settings,
+        }
+    }
+
+    pub fn group_tile(&self) -> [usize; 3] {
+        [self.tile[0] * self.across, self.tile[1] * (self.group / self.across), self.tile[2]]
+    }
+
+    /// The work-items that share each line of a scan or of a reduction along an axis.
+    pub fn items_per_line(&self, line: &Line) -> usize {
+        if line.axis == 0 && line.reduction().is_some() { self.across } else { self.group / self.across }
+    }
+
+    pub fn local_bytes(&self, unit: &Unit) -> usize {
+        if let Some(line) = unit.line() {
+            let shared = line.reduction().filter(|_| self.items_per_line(line) > 1);
+            return shared.map_or(0, |reduction| self.group * reduction.item.size());
+        }
+        let output = unit.reductions().next().map(|(_, stage)| &unit.graph.buffers[stage.outputs.start]);
+        match (Sink::of(unit, self), output) {
+            (Sink::Images, _) if self.memory == Memory::Local => source::local_bytes(unit, self),
+            (Sink::Unordered | Sink::Ordered, Some(value)) => self.group * value.ty.size(),
+            (Sink::Bins { is_local: true }, Some(bins)) => {
+                bins.shape.pixels() * bins.ty.channels() * accumulator_bytes(bins.ty)
+            }
+            _ => 0,
+        }
+    }
+
+    pub fn suit(&self, unit: &Unit, driver: &Driver) -> bool {
+        let stages = &unit.graph.stages;
+        let fits_memory = match self.memory {
+            Memory::Global => true,
+            Memory::Registers => {
+                // A private array that is indexed at run time lives in memory.
+                let is_indexed = |stage: &Stage| {
+                    stage.has_open_radius()
+                        || (has_window(stage)
+                            && stage.kernel.stats.open_loops > 0
+                            && stage.kernel.code.tally.reach.contains(&u32::MAX))
+                };
+                let starts_on_pixels = |(_, at): (_, Footprint)| {
+                    (0..3).all(|axis| (self.tile[axis] * at.scale[axis]).is_multiple_of(at.divisor[axis]))
+                };
+                !stages.iter().any(is_indexed)
+                    && reads(unit).all(starts_on_pixels)
+                    && tile_operations(unit, self.tile) <= MOST_TILE_OPERATIONS
+                    && live_words(unit, self.tile) <= MOST_LIVE_WORDS
+            }
+            // One work-item's fault would not end another's loop over its made-up values.
+            Memory::Local => {
+                let could_hang = stages.len() > 1
+                    && unit.may_fault()
+                    && stages.iter().any(|stage| stage.kernel.stats.open_loops > 0);
+                unit.reductions().next().is_none() && stages.iter().any(has_window) && !could_hang
+            }
+        };
+        fits_memory && self.group <= driver.largest_group && self.has_room(unit, driver)
+    }
+
+    pub fn in_groups_of_at_most(self, most: usize) -> Settings {
+        Settings { group: self.group.min(most), across: self.across.min(most), ..self }
+    }
+
+    /// Whether the device holds a group's local and private memory.
+    pub fn has_room(&self, unit: &Unit, driver: &Driver) -> bool {
+        let stages = &unit.graph.stages;
+        // A CPU device holds the private arrays of a whole group on one stack.
+        let runs = unit.line().and_then(|line| Some(stack_depth(unit, line) * line.reduction()?.item.size()));
+        let private_bytes: usize = stages.iter().map(|stage| stage.kernel.code.tally.largest_array).chain(runs).sum();
+        let fits_stack = driver.is_gpu() || private_bytes * self.group * self.tile.iter().product::<usize>() <= 1 << 20;
+        // Drivers keep a little local memory for themselves.
+        fits_stack && self.local_bytes(unit) <= driver.local_memory.min(48 << 10).saturating_sub(256)
+    }
+}
+
+fn has_window(stage: &Stage) -> bool {
+    stage.reads().any(|input| input.role == Role::Window)
+}
+
+/// The size of a register tile's code.
+pub fn tile_operations(unit: &Unit, tile: [usize; 3]) -> f64 {
+    let size = |stage: &Stage| if stage.kernel.stats.open_loops > 0 { 4.0 * cost(stage) } else { cost(stage) };
+    unit.graph
+        .stages
+        .iter()
+        .zip(&unit.footprints)
+        .map(|(stage, footprint)| size(stage) * footprint.volume(tile) as f64)
+        .sum()
+}
