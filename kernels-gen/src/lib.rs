@@ -9,6 +9,7 @@ mod ir;
 mod lower;
 mod operations;
 mod passes;
+mod print;
 mod syntax;
 
 use proc_macro2::TokenStream;
@@ -40,6 +41,18 @@ pub fn expand(kind: Macro, arguments: TokenStream, item: TokenStream) -> TokenSt
     quote!(#plain #companion)
 }
 
+/// Prints the IR of each kernel and helper at the top level of a source file, as both back ends receive it.
+#[doc(hidden)]
+pub fn print_ir(source: &str) -> syn::Result<String> {
+    let mut texts = Vec::new();
+    for (kind, arguments, function) in syntax::annotated_functions(source)? {
+        let mut lowered = Lowered::new(kind, arguments, &function)?;
+        lowered.run_shared_passes()?;
+        texts.push(lowered.function.to_string());
+    }
+    Ok(texts.join("\n"))
+}
+
 fn parse(item: &TokenStream) -> syn::Result<ItemFn> {
     match syn::parse2(item.clone())? {
         Item::Fn(function) => Ok(function),
@@ -47,15 +60,37 @@ fn parse(item: &TokenStream) -> syn::Result<ItemFn> {
     }
 }
 
-fn compile(kind: Macro, arguments: TokenStream, function: &ItemFn) -> syn::Result<TokenStream> {
-    let attribute = Attribute::parse(kind, arguments)?;
-    let signature = Signature::parse(&attribute, function)?;
-    let (items, block) = syntax::hoist_items(&function.block)?;
-    let mut body = lower::function(&signature, &block)?;
-    passes::check_literal_offsets(&attribute, &body)?;
-    passes::prove_reads(&attribute, &signature, &mut body);
-    if attribute.fast_math {
-        passes::relax_floats(&mut body);
+fn compile(kind: Macro, arguments: TokenStream, source: &ItemFn) -> syn::Result<TokenStream> {
+    let mut lowered = Lowered::new(kind, arguments, source)?;
+    lowered.run_shared_passes()?;
+    emit::companion(&lowered.attribute, &lowered.signature, source, &lowered.items, &lowered.function)
+}
+
+/// An annotated function whose body has become IR.
+struct Lowered {
+    attribute: Attribute,
+    signature: Signature,
+    /// The items that the body declared.
+    items: Vec<TokenStream>,
+    function: ir::Function,
+}
+
+impl Lowered {
+    fn new(kind: Macro, arguments: TokenStream, source: &ItemFn) -> syn::Result<Lowered> {
+        let attribute = Attribute::parse(kind, arguments)?;
+        let signature = Signature::parse(&attribute, source)?;
+        let (items, block) = syntax::hoist_items(&source.block)?;
+        let function = lower::function(&signature, &block)?;
+        Ok(Lowered { attribute, signature, items, function })
     }
-    emit::companion(&attribute, &signature, function, &items, &body)
+
+    /// Runs the passes that serve both back ends. `emit` runs those that serve only the CPU.
+    fn run_shared_passes(&mut self) -> syn::Result<()> {
+        passes::check_literal_offsets(&self.attribute, &self.function)?;
+        passes::prove_reads(&self.attribute, &self.signature, &mut self.function);
+        if self.attribute.fast_math {
+            passes::relax_floats(&mut self.function);
+        }
+        Ok(())
+    }
 }

@@ -1,12 +1,14 @@
 //! Reads everything about an annotated function but its statements.
 
 mod attribute;
+mod file;
 mod fragments;
 mod items;
 mod signature;
 mod types;
 
 pub use attribute::{Attribute, Combine, integer_literal};
+pub use file::annotated_functions;
 pub use fragments::parenthesise_fragments;
 pub use items::hoist_items;
 pub use signature::{Parameter, Role, Signature, without_param_markers};
