@@ -37,6 +37,18 @@
 #[doc = include_str!("../../docs/vision.md")]
 struct Manual;
 
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct Readme;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/tutorial.md")]
+struct Tutorial;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/files.md")]
+struct Files;
+
 mod arguments;
 mod border;
 mod channels;

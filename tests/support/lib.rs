@@ -1,16 +1,25 @@
 //! What the suites share.
 
-#[cfg(doctest)]
-#[doc = include_str!("../../README.md")]
-struct Readme;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/tutorial.md")]
-struct Tutorial;
-
+// The pages whose programs also need `hcv-vision` or `hcv-io` are listed in `hcv-vision`.
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/language.md")]
-struct Language;
+struct LanguagePage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/laziness.md")]
+struct LazinessPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/runtime.md")]
+struct RuntimePage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/resources.md")]
+struct ResourcesPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/tradeoffs.md")]
+struct TradeoffsPage;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../hcv-macros/docs/map.md")]
@@ -18,7 +27,7 @@ struct Language;
 #[doc = include_str!("../../hcv-macros/docs/mapreduce.md")]
 #[doc = include_str!("../../hcv-macros/docs/scan.md")]
 #[doc = include_str!("../../hcv-macros/docs/helper.md")]
-struct Macros;
+struct MacroPages;
 
 mod bits;
 #[cfg(target_os = "linux")]
