@@ -2,9 +2,6 @@
 //!
 //! A wider OpenCL matrix, which is meant for a GPU, runs with `cargo test --release --test runtime -- --ignored`.
 
-#[path = "programs/workloads.rs"]
-mod programs;
-
 mod runtime {
     mod case;
     mod child;

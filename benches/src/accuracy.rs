@@ -1,12 +1,9 @@
 //! The `accuracy` command: each `f32` math function in a kernel, against the standard library's `f64` one.
 
-#[path = "../../hcv-runtime/src/kernel/math/reference.rs"]
-mod reference;
-
 use crate::Result;
 use hcv::prelude::*;
+use hcv_math_reference::{BOUND, Random, error_f32, reference_acosh, reference_asinh, reference_atanh};
 use rayon::prelude::*;
-use reference::{BOUND, Random, error_f32, reference_acosh, reference_asinh, reference_atanh};
 
 const BLOCK: usize = 1 << 18;
 /// For a function of two arguments.

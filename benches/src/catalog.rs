@@ -1,7 +1,7 @@
 //! Every workload by name, behind one interface.
 
 use crate::inputs::Inputs;
-use crate::{Result, general, workloads};
+use crate::{Result, general};
 use hcv::__private::testing::eval_as;
 use hcv::Runtime;
 use hcv::prelude::*;
@@ -44,16 +44,16 @@ macro_rules! workload {
 }
 
 pub const ALL: &[Workload] = &[
-    workload!(Ten, workloads::gray_u8(image::<[u8; 3]>(0))),
-    workload!(Ten, workloads::gauss5_u8(image::<u8>(0))),
-    workload!(Ten, workloads::gauss5_f32(image::<f32>(0))),
-    workload!(Ten, workloads::median3_u8(image::<u8>(0))),
-    workload!(Ten, workloads::bilateral5_f32(image::<f32>(0))),
-    workload!(Ten, workloads::histogram_u8(image::<u8>(0))),
-    workload!(Ten, workloads::moments_f32(image::<f32>(0))),
-    workload!(Ten, workloads::unsharp_u8(image::<u8>(0))),
-    workload!(Ten, workloads::harris_f32(image::<f32>(0))),
-    workload!(Ten, workloads::diffuse4_f32(image::<f32>(0))),
+    workload!(Ten, hcv_workloads::gray_u8(image::<[u8; 3]>(0))),
+    workload!(Ten, hcv_workloads::gauss5_u8(image::<u8>(0))),
+    workload!(Ten, hcv_workloads::gauss5_f32(image::<f32>(0))),
+    workload!(Ten, hcv_workloads::median3_u8(image::<u8>(0))),
+    workload!(Ten, hcv_workloads::bilateral5_f32(image::<f32>(0))),
+    workload!(Ten, hcv_workloads::histogram_u8(image::<u8>(0))),
+    workload!(Ten, hcv_workloads::moments_f32(image::<f32>(0))),
+    workload!(Ten, hcv_workloads::unsharp_u8(image::<u8>(0))),
+    workload!(Ten, hcv_workloads::harris_f32(image::<f32>(0))),
+    workload!(Ten, hcv_workloads::diffuse4_f32(image::<f32>(0))),
     workload!(General, general::blur25_u8(image::<u8>(0))),
     workload!(General, general::blur25_f32(image::<f32>(0))),
     workload!(General, general::box7_f32(image::<f32>(0))),

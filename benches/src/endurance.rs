@@ -2,8 +2,8 @@
 
 use crate::Result;
 use crate::resident::megabytes;
-use crate::workloads::gauss5_f32;
 use hcv::prelude::*;
+use hcv_workloads::gauss5_f32;
 
 const READINGS: usize = 5;
 

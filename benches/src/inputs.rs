@@ -1,11 +1,6 @@
 //! The sizes of the inputs.
 
-// As a module and not through the crate, whose kernels take a minute to compile.
-#[path = "../../hcv-corpus/src/inputs.rs"]
-#[allow(dead_code)]
-mod noise;
-
-pub use noise::Inputs;
+pub use hcv_corpus::Inputs;
 
 pub const UHD: [usize; 2] = [3840, 2160];
 

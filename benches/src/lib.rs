@@ -1,6 +1,5 @@
 //! What the benchmarks and the studies share.
 
-pub mod svg;
 pub mod timing;
 
 use std::path::Path;

@@ -19,8 +19,6 @@ mod resident;
 mod scaling;
 mod stream;
 mod sweep;
-#[path = "../../tests/programs/workloads.rs"]
-mod workloads;
 
 use clap::Parser;
 use hcv_bench::{Result, exit_code, timing, write};

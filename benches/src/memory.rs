@@ -4,8 +4,8 @@ use crate::Result;
 use crate::catalog::{Pending, image_bytes};
 use crate::inputs::{Inputs, UHD, format_size, parse_size};
 use crate::resident::megabytes;
-use crate::workloads::harris_f32;
 use hcv::{Devices, Runtime};
+use hcv_workloads::harris_f32;
 use std::process::Command;
 
 #[derive(clap::Args)]

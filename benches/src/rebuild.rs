@@ -21,7 +21,7 @@ pub fn run() -> Result {
     crate::write(&folder.join("src/main.rs"), &main_source())?;
 
     let build_seconds = || -> Result<f64> {
-        copy("tests/programs/workloads.rs", "src/workloads.rs")?;
+        copy("tests/workloads/lib.rs", "src/workloads.rs")?;
         let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
         cargo.args(["build", "--release", "--target-dir", "target"]).env("CARGO_INCREMENTAL", "0").current_dir(&folder);
         let start = Instant::now();

@@ -4,8 +4,8 @@ use crate::Result;
 use crate::catalog::Pending;
 use crate::inputs::{Inputs, UHD};
 use crate::timing::{RUNS, median_ms};
-use crate::workloads::harris_f32;
 use hcv::{Devices, Runtime};
+use hcv_workloads::harris_f32;
 
 pub fn run() -> Result {
     let inputs = Inputs::of_size(UHD);

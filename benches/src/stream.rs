@@ -5,9 +5,9 @@ use crate::catalog::{Pending, image_bytes};
 use crate::inputs::{Inputs, UHD};
 use crate::peers::Peers;
 use crate::timing::median;
-use crate::workloads::gauss5_f32;
 use hcv::prelude::*;
 use hcv::{Devices, Runtime};
+use hcv_workloads::gauss5_f32;
 use std::time::Instant;
 
 const ROUNDS: usize = 3;

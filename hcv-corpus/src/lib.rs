@@ -23,6 +23,7 @@ pub const SIZES: [[usize; 2]; 8] =
     [[512, 512], [1920, 1080], [3840, 2160], [8192, 8192], [800, 600], [1280, 1024], [4000, 3000], [6016, 4000]];
 
 // One template serves every type, so it has casts, parentheses and variables that some of them do not need.
+#[cfg(feature = "pipelines")]
 #[allow(clippy::all, unused)]
 mod generated {
     use super::{Evaluate, Inputs, Pipeline};
@@ -31,4 +32,5 @@ mod generated {
     include!(concat!(env!("OUT_DIR"), "/pipelines.rs"));
 }
 
+#[cfg(feature = "pipelines")]
 pub use generated::PIPELINES;

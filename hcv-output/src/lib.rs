@@ -5,6 +5,7 @@ pub mod console;
 mod descriptor;
 mod destination;
 mod distinct;
+pub mod plot;
 mod replace;
 mod stream;
 mod whole_file;

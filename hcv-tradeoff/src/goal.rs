@@ -8,7 +8,7 @@ use std::time::Duration;
 /// One thing to make as good as it can be, under any number of conditions.
 ///
 /// ```
-/// # use hcv::tradeoff::Goal;
+/// # use hcv_tradeoff::Goal;
 /// let least_error_at_30_frames_a_second = Goal::best("error").at_rate(30.0);
 /// let fastest_under_8_percent = Goal::fastest().no_worse_than("error", 8.0);
 /// ```

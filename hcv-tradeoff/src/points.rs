@@ -76,8 +76,8 @@ pub struct OperatingPoints {
     device: String,
     pub(super) metrics: BTreeMap<String, Better>,
     points: Vec<Point>,
-    /// Only plotted, and not stored.
-    pub(super) beaten: Vec<Point>,
+    /// The points that another beats. They are plotted, but not stored.
+    pub(super) dominated: Vec<Point>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -104,11 +104,11 @@ pub(super) fn frame_time(seconds: f64) -> Option<Duration> {
 
 impl OperatingPoints {
     pub(super) fn new(subject: String, device: String, metrics: BTreeMap<String, Better>, all: Vec<Point>) -> Self {
-        let mut set = OperatingPoints { subject, device, metrics, points: Vec::new(), beaten: Vec::new() };
+        let mut set = OperatingPoints { subject, device, metrics, points: Vec::new(), dominated: Vec::new() };
         let front = pareto::front(&Vec::from_iter(all.iter().map(|point| set.costs(point))));
         let mut rest = Vec::from_iter(all.into_iter().map(Some));
         set.points = front.into_iter().filter_map(|index| rest[index].take()).collect();
-        set.beaten = rest.into_iter().flatten().collect();
+        set.dominated = rest.into_iter().flatten().collect();
         set
     }
 
@@ -198,7 +198,9 @@ impl Stored {
     }
 }
 
-/// The hypervolume of some points as a share of that of `best`, which has the same metrics.
+/// Judges a search: the hypervolume of the points that it found, as a share of that of `best`.
+///
+/// It serves this project's studies and is no part of `hcv::tradeoff`. Both sets must have the same metrics.
 pub fn hypervolume_share(found: &OperatingPoints, best: &OperatingPoints) -> f64 {
     let [found, best] = [found, best].map(|set| Vec::from_iter(set.points.iter().map(|point| set.costs(point))));
     let corner = pareto::corner(&best, &best);

@@ -33,8 +33,9 @@
 
 // Kernels are generic, and functions that are not generic are `#[inline]`, so a build compiles only what it calls.
 
+// The file is a link to the manual's page, which `cargo package` copies.
 #[cfg(doctest)]
-#[doc = include_str!("../../docs/vision.md")]
+#[doc = include_str!("../manual.md")]
 struct Manual;
 
 #[cfg(doctest)]

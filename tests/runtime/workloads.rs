@@ -34,7 +34,7 @@ macro_rules! workloads {
     ($($name:ident($input:expr) $stages:literal $most_units:expr;)+) => {$(
         #[test]
         fn $name() {
-            check(crate::programs::$name, $input, $stages, $most_units);
+            check(hcv_workloads::$name, $input, $stages, $most_units);
         }
     )+};
 }

@@ -11,8 +11,6 @@ mod sweeps;
 mod ten;
 mod train;
 mod tuner;
-#[path = "../../../tests/programs/workloads.rs"]
-mod workloads;
 
 use clap::Parser;
 use hcv_bench::{Result, exit_code, write};

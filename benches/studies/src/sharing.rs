@@ -1,7 +1,7 @@
 //! The `sharing` command: a stream of 4K frames under `Auto`, against the sum of the CPU's and the GPU's throughputs.
 
+use crate::Result;
 use crate::placement::rivals;
-use crate::{Result, workloads};
 use hcv::Runtime;
 use hcv::prelude::*;
 use hcv_corpus::{Inputs, Noise};
@@ -59,9 +59,9 @@ fn compare<T: Noise>(runtimes: &[Runtime; 3], name: &str, apply: fn(&Image<T>) -
 pub fn run(&Options { seconds }: &Options) -> Result {
     let (runtimes, _folders) = rivals()?;
     println!("{:16}{:>9}{:>9}{:>9}{:>9}{:>12}", "frames a second", "CPU", "GPU", "apart", "Auto", "of the sum");
-    compare(&runtimes, "bilateral5_f32", workloads::bilateral5_f32, seconds)?;
-    compare(&runtimes, "diffuse4_f32", workloads::diffuse4_f32, seconds)?;
-    compare(&runtimes, "harris_f32", workloads::harris_f32, seconds)?;
-    compare(&runtimes, "gauss5_f32", workloads::gauss5_f32, seconds)?;
-    compare(&runtimes, "unsharp_u8", workloads::unsharp_u8, seconds)
+    compare(&runtimes, "bilateral5_f32", hcv_workloads::bilateral5_f32, seconds)?;
+    compare(&runtimes, "diffuse4_f32", hcv_workloads::diffuse4_f32, seconds)?;
+    compare(&runtimes, "harris_f32", hcv_workloads::harris_f32, seconds)?;
+    compare(&runtimes, "gauss5_f32", hcv_workloads::gauss5_f32, seconds)?;
+    compare(&runtimes, "unsharp_u8", hcv_workloads::unsharp_u8, seconds)
 }

@@ -1,9 +1,9 @@
 //! The `start-up` command: a whole process that blurs one small image under `Auto`, with an empty cache.
 
 use crate::Result;
-use crate::workloads::gauss5_f32;
 use hcv::__private::learning::median;
 use hcv_corpus::Inputs;
+use hcv_workloads::gauss5_f32;
 use std::process::Command;
 use std::time::Instant;
 

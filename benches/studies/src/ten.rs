@@ -1,6 +1,5 @@
 //! The ten workloads as pipelines, which no model is trained on.
 
-use crate::workloads;
 use hcv::prelude::*;
 use hcv::{Error, Evaluate, Runtime};
 use hcv_corpus::{Inputs, Pipeline};
@@ -34,9 +33,9 @@ macro_rules! ten {
             name: stringify!($name),
             family: "workloads",
             is_held_out: true,
-            apply: |inputs| Box::new(workloads::$name(&inputs.image(0))),
+            apply: |inputs| Box::new(hcv_workloads::$name(&inputs.image(0))),
         }),+];
-        pub const ROUND_TRIPS: [RoundTrip; 10] = [$(|runtime, inputs| workloads::$name(&inputs.image(0)).fetch_from(runtime)),+];
+        pub const ROUND_TRIPS: [RoundTrip; 10] = [$(|runtime, inputs| hcv_workloads::$name(&inputs.image(0)).fetch_from(runtime)),+];
     };
 }
 ten!(gray_u8 gauss5_u8 gauss5_f32 median3_u8 bilateral5_f32 histogram_u8 moments_f32 unsharp_u8 harris_f32 diffuse4_f32);

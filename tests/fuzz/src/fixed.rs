@@ -4,8 +4,6 @@ use hcv::__private::{ops, testing::CURSOR};
 
 macro_rules! fixed {
     ($(fn $name:ident($($operand:ident: $ty:ty),*) -> $result:ty = |$this:ident| $body:expr;)+) => {
-        // A few seeds do not call them all.
-        #[allow(dead_code)]
         pub trait Fixed: Sized {
             $(fn $name(self $(, $operand: $ty)*) -> $result;)+
         }

@@ -1,15 +1,15 @@
 //! Compares random kernels and pipelines bit for bit between plain Rust, every instruction set and OpenCL.
 
 mod check;
-mod fixed;
 mod inputs;
 mod twins;
 
 // Random code has every fault of style, and overflows on purpose.
 #[allow(warnings, clippy::all, arithmetic_overflow, unconditional_panic)]
 mod generated {
-    use crate::{check::Case, fixed::Fixed, inputs::Inputs, twins::*};
+    use crate::{check::Case, inputs::Inputs, twins::*};
     use hcv::prelude::*;
+    use hcv_fuzz::Fixed;
     use hcv_tests::plain::{pixel, window};
     use hcv_tests::{Bits, Output};
 

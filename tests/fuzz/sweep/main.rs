@@ -2,8 +2,6 @@
 
 mod chains;
 mod device;
-#[path = "../src/fixed.rs"]
-mod fixed;
 mod inputs;
 mod links;
 mod operations;

@@ -1,9 +1,9 @@
 //! Each operation under the name that the runtime knows it by, with its meaning in plain Rust.
 
-use crate::fixed::Fixed;
 use crate::scalars::{Type, Word};
 use hcv::__private::{Code, Described};
 use hcv::prelude::*;
+use hcv_fuzz::Fixed;
 
 /// The most operands that an operation has.
 pub const MOST_OPERANDS: usize = 4;

@@ -1,7 +1,7 @@
 //! Checks the plain functions against the standard library's `f64` ones.
 
-use super::reference::*;
 use super::*;
+use hcv_math_reference::*;
 
 /// The standard library's own error, which matters only when it judges `f64` results.
 const REFERENCE_ERROR: f64 = 1.0;

@@ -15,8 +15,6 @@ mod hyperbolic;
 mod inverse_trigonometric;
 mod logarithm;
 mod power;
-#[cfg(test)]
-mod reference;
 mod roots;
 mod trigonometric;
 mod wide_reduction;

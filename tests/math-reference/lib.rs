@@ -1,6 +1,6 @@
 //! What the math functions are judged by, in the tests and in `hcv-bench accuracy`.
 
-/// In ULP.
+/// The largest error that a function may have, in units in the last place (ULP).
 pub const BOUND: f64 = 4.0;
 
 // The standard library's inverse hyperbolic functions overflow early or lose digits near 1 and -1.

@@ -1,0 +1,5 @@
+//! What the random kernels and the sweep share.
+
+mod fixed;
+
+pub use fixed::Fixed;
