@@ -98,7 +98,7 @@ pub fn run(budget: Duration, json: bool) -> Result {
             done += 1;
         }
         bar.set_message(format!("{}: fitting the models", device.name));
-        refit(&store, &shelf)?;
+        refit(&store, device)?;
         let hint = if done < pipelines.len() { "; run it again to go on" } else { "" };
         bar.suspend(|| tell(format_args!("{}: {done} of {} pipelines{hint}", device.name, pipelines.len())));
     }

@@ -1,7 +1,9 @@
 //! `hcv models`
 
 use crate::{Result, output, store};
-use hcv::__private::learning::{Kind, Knowledge, Models, Record, Shelf, Store, export, median, read_export};
+use hcv::__private::learning::{
+    Description, Kind, Knowledge, Models, Record, Store, export, median, priors, read_export,
+};
 use hcv_output::{check_distinct, console, files_below, write_whole};
 use serde::Serialize;
 use std::io::ErrorKind;
@@ -38,9 +40,10 @@ pub struct Summary {
 
 impl Summary {
     pub fn of(Knowledge { device, records, models }: &Knowledge) -> Summary {
+        let priors = priors(device.kind);
         let error = |models: &Models| {
             let relative =
-                |record: &Record| Some(models.time.seconds(device, &record.profile) / record.fastest()?.seconds);
+                |record: &Record| Some(priors?.seconds(models, device, &record.profile) / record.fastest()?.seconds);
             median(records.iter().filter_map(relative).map(|relative| (relative - 1.0).abs()))
         };
         Summary {
@@ -48,14 +51,21 @@ impl Summary {
             source: "stored",
             units: records.len(),
             timings: Some(records.iter().map(|record| record.timings.len()).sum()),
-            prior_error: Models::priors(device.kind).and_then(error),
+            prior_error: priors.and_then(|priors| error(priors.models())),
             refined_error: models.as_ref().and_then(error),
         }
     }
 
     fn of_priors((kind, device): (Kind, &str)) -> Summary {
-        let (device, units) = (device.into(), Models::priors(kind).map_or(0, |priors| priors.units));
-        Summary { device, source: "built in", units, timings: None, prior_error: None, refined_error: None }
+        let units = priors(kind).map_or(0, |priors| priors.models().units);
+        Summary {
+            device: device.into(),
+            source: "built in",
+            units,
+            timings: None,
+            prior_error: None,
+            refined_error: None,
+        }
     }
 }
 
@@ -72,8 +82,9 @@ pub fn unwritable(path: &Path) -> impl Fn(std::io::Error) -> String {
     move |cause| format!("cannot write {}: {cause}", path.display())
 }
 
-pub fn refit(store: &Store, shelf: &Shelf) -> Result {
-    Ok(shelf.refit().map_or(Ok(()), |(_, written)| written).map_err(unwritable(store.folder()))?)
+pub fn refit(store: &Store, device: &Description) -> Result {
+    let refitted = priors(device.kind).and_then(|priors| store.shelf(device).refit(priors));
+    Ok(refitted.map_or(Ok(()), |(_, written)| written).map_err(unwritable(store.folder()))?)
 }
 
 pub fn run(command: &Command, json: bool) -> Result {
@@ -106,7 +117,7 @@ pub fn run(command: &Command, json: bool) -> Result {
                     .iter()
                     .try_for_each(|record| shelf.add(record.clone()).map(drop))
                     .map_err(unwritable(store.folder()))?;
-                refit(&store, &shelf)?;
+                refit(&store, device)?;
             }
             print(&Vec::from_iter(contents.iter().map(Summary::of)), json)
         }

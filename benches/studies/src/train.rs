@@ -1,7 +1,7 @@
 //! The `train` command: writes the priors that ship in the crate.
 
 use crate::{Result, sweeps};
-use hcv::__private::learning::{Kind, Models};
+use hcv::__private::learning::{Kind, priors};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -19,7 +19,8 @@ pub fn run(options: &Options) -> Result {
         let training = sweeps.iter().filter(|sweep| sweep.device.kind == kind && !sweep.is_held_out);
         let records = Vec::from_iter(training.map(|sweep| (&sweep.device, &sweep.record)));
         if !records.is_empty() {
-            crate::write(&options.into.join(name), &(serde_json::to_string(&Models::train(&records))? + "\n"))?;
+            let models = priors(kind).expect("both kinds have features").train(&records);
+            crate::write(&options.into.join(name), &(serde_json::to_string(&models)? + "\n"))?;
             let timings: usize = records.iter().map(|(_, record)| record.timings.len()).sum();
             println!("{name}: {} units, {timings} timings", records.len());
         }

@@ -5,7 +5,7 @@ use crate::baselines::{genetic, nearest, random};
 use crate::sweeps::{self, Sweep};
 use crate::{Result, plot};
 use fastrand::Rng;
-use hcv::__private::learning::{Description, Models, Timing, Tuning, median, rank};
+use hcv::__private::learning::{Description, Priors, Timing, Tuning, median, priors};
 use hcv_bench::geometric_mean;
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -45,10 +45,10 @@ pub struct Verdict {
 }
 
 impl<'a> Case<'a> {
-    fn new(sweep: &'a Sweep, priors: &Models) -> Case<'a> {
+    fn new(sweep: &'a Sweep, priors: &Priors) -> Case<'a> {
         let timings = &sweep.record.timings[..sweep.record.timings.len() - 1];
         let tunings = timings.iter().map(|timing| timing.tuning.clone()).collect();
-        let ranked = rank(priors, None, &sweep.device, &sweep.record.profile, tunings);
+        let ranked = priors.rank(None, &sweep.device, &sweep.record.profile, tunings);
         let index = |tuning: &Tuning| timings.iter().position(|timing| timing.tuning == *tuning);
         Case { sweep, timings, ranked: ranked.iter().filter_map(index).collect() }
     }
@@ -106,7 +106,7 @@ fn percent(share: f64) -> String {
     format!("{:.1}%", 100.0 * share)
 }
 
-fn print(verdict: &Verdict, cases: &[Case], priors: &Models) {
+fn print(verdict: &Verdict, cases: &[Case], priors: &Priors) {
     let mut firsts = Vec::from_iter(cases.iter().map(|case| case.share(case.ranked[0])));
     firsts.sort_by(f64::total_cmp);
     let workloads = cases.iter().filter(|case| case.sweep.family == "workloads");
@@ -115,7 +115,7 @@ fn print(verdict: &Verdict, cases: &[Case], priors: &Models) {
         count.map_or(format!("over {MOST_MEASUREMENTS}"), |count| (count + 1).to_string())
     };
     let error = |Case { sweep, ranked, .. }: &Case| {
-        (priors.time.seconds(&sweep.device, &sweep.record.profile) / sweep.again[ranked[0]] - 1.0).abs()
+        (priors.seconds(priors.models(), &sweep.device, &sweep.record.profile) / sweep.again[ranked[0]] - 1.0).abs()
     };
     let candidates = cases.iter().map(|case| case.timings.len()).sum::<usize>() / cases.len();
     println!(
@@ -184,7 +184,7 @@ pub fn run(options: &Options) -> Result {
     }
     let mut verdicts = Vec::new();
     for own in sweeps.chunk_by(|a, b| a.device == b.device) {
-        let priors = Models::priors(own[0].device.kind).ok_or("there are no priors for this kind of device")?;
+        let priors = priors(own[0].device.kind).ok_or("there are no priors for this kind of device")?;
         let cases = own.iter().map(|sweep| Case::new(sweep, priors));
         let (applications, cases): (Vec<_>, Vec<_>) = cases.partition(|case| case.sweep.family == FAMILY);
         if !cases.is_empty() {

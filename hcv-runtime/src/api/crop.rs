@@ -15,7 +15,7 @@ fn crop<T: Pixel>(parent: Table<T>, p: Pos, #[param] origin: [i32; 3]) -> T {
 impl<T: Pixel> Image<T> {
     /// The pending part of this image that starts at `origin`. It has this image's border at its own edges, so stencils
     /// do not see the rest. If it reaches outside this image, its evaluation is an
-    /// [`Error::Shape`](crate::base::error::Error::Shape).
+    /// [`Error::Shape`](crate::Error::Shape).
     ///
     /// ```
     /// use hcv::prelude::*;

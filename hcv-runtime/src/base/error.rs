@@ -25,7 +25,7 @@ pub enum Error {
         /// What did not fit, and in which call.
         message: String,
     },
-    /// An operator was given an argument that it cannot use. See [`Image::refused`](crate::api::Image::refused).
+    /// An operator was given an argument that it cannot use. See [`Image::refused`](crate::Image::refused).
     #[error("{message}")]
     #[non_exhaustive]
     Argument {

@@ -50,7 +50,7 @@ fn arguments(arena: &mut Arena, all: Vec<Argument>) -> Result<*const Argument> {
 
 impl Tile<'_> {
     pub fn bind(&mut self, index: usize, z: usize, scratch: &mut Scratch) -> Result<Pass> {
-        let (unit, settings) = (self.unit, self.job.settings);
+        let (unit, knobs) = (self.unit, self.job.knobs);
         let (stage, footprint) = (&unit.graph.stages[index], unit.footprints[index]);
         let extent = Extent { stage, columns: self.inside(index, 0), rows: self.inside(index, 1), z };
         let tables = || stage.reads().filter(|input| input.role == Role::Table);
@@ -58,7 +58,7 @@ impl Tile<'_> {
         let (state, next_states) = self.bind_states(&extent, &mut scratch.lists)?.unzip();
         planes.extend(next_states);
         let is_serial = state.is_some() && unit.goes_along(0);
-        let chunk_length = if is_serial { usize::MAX } else { settings.chunk };
+        let chunk_length = if is_serial { usize::MAX } else { knobs.chunk };
         let outputs = arguments(&mut scratch.lists, planes.iter().map(|list| list.argument(0, 0)).collect())?;
         let mut parts = Vec::new();
         for section in self.sections(&extent) {
@@ -85,7 +85,7 @@ impl Tile<'_> {
                     radius: stage.radius.map(|radius| radius as i32),
                     row_step: stage.stride()[1],
                     tables_clamp: tables().all(|input| input.border == Border::Clamp),
-                    isa: settings.isa,
+                    isa: knobs.isa,
                     is_reversed: goes_back(unit, 0),
                 };
                 parts.push(Part { span, loaders: std::mem::take(&mut loaders), hints: Vec::new() });
@@ -94,10 +94,10 @@ impl Tile<'_> {
         self.note_sources(index, z);
         Ok(Pass {
             code: &stage.kernel.rows,
-            stacked: stage.kernel.stacked.filter(|_| settings.stacking),
-            isa: settings.isa,
-            streaming: settings.streaming,
-            prefetch: settings.prefetch as isize * if goes_back(unit, 1) { -1 } else { 1 },
+            stacked: stage.kernel.stacked.filter(|_| knobs.stacking),
+            isa: knobs.isa,
+            streaming: knobs.streaming,
+            prefetch: knobs.prefetch as isize * if goes_back(unit, 1) { -1 } else { 1 },
             scale: footprint.scale[1] as isize,
             margin: footprint.margin[1] as isize,
             own: [self.bounds[0].clone(), self.bounds[1].clone()],
@@ -246,7 +246,7 @@ impl Tile<'_> {
             paddings.extend((!padding.is_empty()).then_some((from, padding)));
             if buffer.kept && self.bounds[2].contains(z) {
                 let (image, pixel_bytes) = (self.image(output), buffer.ty.size());
-                if !self.job.settings.streaming {
+                if !self.job.knobs.streaming {
                     self.trails.push(Trail {
                         first: image.at(own.start as isize, 0, *z),
                         step: image.pitch(),
@@ -288,7 +288,7 @@ impl Tile<'_> {
     /// Spreads the trails over a step's calls by their lengths: requests in one burst would stall instead of overlapping.
     pub fn share_trails(&mut self, passes: &mut [Pass]) {
         let total: usize = passes.iter().flat_map(|pass| &pass.parts).map(|part| part.span.length).sum();
-        for trail in self.trails.drain(..).filter(|_| self.job.settings.prefetch > 0) {
+        for trail in self.trails.drain(..).filter(|_| self.job.knobs.prefetch > 0) {
             let (mut covered, mut start) = (0, 0);
             for part in passes.iter_mut().flat_map(|pass| &mut pass.parts) {
                 covered += part.span.length;

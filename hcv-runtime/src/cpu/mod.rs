@@ -2,6 +2,8 @@
 
 mod arena;
 mod bind;
+mod features;
+mod knobs;
 mod lines;
 mod memory;
 mod pass;
@@ -11,11 +13,16 @@ mod space;
 mod tile;
 mod view;
 
+pub(crate) use features::PRIORS;
+pub(crate) use knobs::Knobs;
+
 use crate::base::error::Result;
 use crate::data::storage::Storage;
-use crate::device::backend::{Backend, Prepared, Traits};
+use crate::device::backend::{Backend, Prepared};
 use crate::device::description::{Description, Kind};
-use crate::device::tuning::{Space, Tuning};
+use crate::device::knobs::NamedValues;
+use crate::device::traits::Traits;
+use crate::device::tuning::Tuning;
 use crate::device::workers::Workers;
 use crate::graph::unit::Unit;
 use crate::kernel::isa;
@@ -56,24 +63,29 @@ impl Backend for Cpu {
         }
     }
 
-    fn space(&self, unit: &Unit) -> Space {
-        space::space(unit, self.workers.count())
+    fn knob_values(&self, unit: &Unit) -> Vec<NamedValues> {
+        space::space(unit, self.workers.count()).named_values()
+    }
+
+    fn defaults(&self, unit: &Unit) -> Vec<Tuning> {
+        vec![space::default(unit, self.workers.count()).into()]
     }
 
     fn candidates(&self, unit: &Unit) -> Vec<Tuning> {
-        space::candidates(unit, self.workers.count())
+        space::candidates(unit, self.workers.count()).into_iter().map(Tuning::from).collect()
     }
 
     fn naive(&self, unit: &Unit) -> Tuning {
-        space::naive(unit, self.workers.count())
+        space::naive(unit, self.workers.count()).into()
     }
 
     fn holds(&self, unit: &Unit, tuning: &Tuning) -> bool {
-        space::Settings::of(tuning).suit(unit)
+        Knobs::from_tuning(tuning).is_some_and(|knobs| knobs.suit(unit))
     }
 
     fn prepare(&self, unit: &Arc<Unit>, tuning: &Tuning) -> Result<Arc<dyn Prepared>> {
-        Ok(Arc::new(run::Job::new(unit, space::Settings::of(tuning), &self.workers, unit.region())))
+        let knobs = Knobs::from_tuning(tuning).expect("only the back end's own tunings are run");
+        Ok(Arc::new(run::Job::new(unit, knobs, &self.workers, unit.region())))
     }
 
     fn has(&self, storage: &Storage) -> bool {

@@ -1,9 +1,9 @@
 //! One run of a unit: allocates its outputs, shares its tiles among threads, and finishes its reductions.
 
 use super::arena::Arena;
+use super::knobs::Knobs;
 use super::pass::Stop;
 use super::reduce::Histogram;
-use super::space::{Settings, reduces_to_value};
 use super::{reduce, tile};
 use crate::base::error::Result;
 use crate::base::sync::lock;
@@ -24,7 +24,7 @@ use std::time::Instant;
 
 pub struct Job {
     pub unit: Arc<Unit>,
-    pub settings: Settings,
+    pub knobs: Knobs,
     /// The size of a tile, and their number on each axis.
     pub tile: [usize; 3],
     pub counts: [usize; 3],
@@ -47,21 +47,21 @@ pub struct Scratch {
 thread_local!(static SCRATCH: Cell<Scratch> = Cell::default());
 
 impl Job {
-    pub fn new(unit: &Arc<Unit>, settings: Settings, workers: &Arc<Workers>, region: Region) -> Job {
-        let (size, mut tile) = (region.each_ref().map(|range| range.len()), settings.tile);
+    pub fn new(unit: &Arc<Unit>, knobs: Knobs, workers: &Arc<Workers>, region: Region) -> Job {
+        let (size, mut tile) = (region.each_ref().map(|range| range.len()), knobs.tile());
         // A piece has fewer tiles than the tuning was chosen for.
         while size != unit.domain.axes()
             && tile[1].is_multiple_of(2 * GROUP_ROWS)
-            && (0..3).map(|axis| size[axis].div_ceil(tile[axis])).product::<usize>() < 2 * settings.threads
+            && (0..3).map(|axis| size[axis].div_ceil(tile[axis])).product::<usize>() < 2 * knobs.threads
         {
             tile[1] /= 2;
         }
-        if !reduces_to_value(unit) {
+        if !unit.reduces_to_value() {
             // Equal strips, so that the last is not a sliver.
             tile[0] = tile[0].min(size[0].div_ceil(size[0].div_ceil(tile[0]).max(1)).next_multiple_of(LANES)).max(1);
             // Shorter tiles, until the threads get as many each.
             let [across, down, deep] = std::array::from_fn(|axis| size[axis].div_ceil(tile[axis]));
-            if let Some(even) = (down..=2 * down).find(|down| (across * down * deep).is_multiple_of(settings.threads)) {
+            if let Some(even) = (down..=2 * down).find(|down| (across * down * deep).is_multiple_of(knobs.threads)) {
                 tile[1] = size[1].div_ceil(even.max(1)).max(1);
             }
         }
@@ -69,14 +69,7 @@ impl Job {
             tile[line.axis] = size[line.axis].max(1);
         }
         let (unit, workers) = (Arc::clone(unit), Arc::clone(workers));
-        Job {
-            counts: std::array::from_fn(|axis| size[axis].div_ceil(tile[axis])),
-            unit,
-            settings,
-            tile,
-            region,
-            workers,
-        }
+        Job { counts: std::array::from_fn(|axis| size[axis].div_ceil(tile[axis])), unit, knobs, tile, region, workers }
     }
 
     pub fn groups_per_slice(&self) -> usize {
@@ -136,7 +129,7 @@ impl Job {
             let _ = SCRATCH.try_with(|cache| cache.set(scratch));
         };
         // The caller has the stack already, and takes the tiles of a helper that cannot get it.
-        let threads = self.settings.threads.min(tiles).min(most_for_bins.unwrap_or(tiles));
+        let threads = self.knobs.threads.min(tiles).min(most_for_bins.unwrap_or(tiles));
         self.workers.share(threads, &|| _ = with_stack(self.unit.stack_bytes, take_tiles));
         let (stop, histograms) = (lock(&stop).take(), std::mem::take(&mut *lock(&histograms)));
         stop.map_or(Ok(histograms), |stop| Err(stop.in_scan_order(&self.unit)))
@@ -155,7 +148,7 @@ impl Job {
         sources: &[Option<&HostBuffer>],
         piece: Option<&Piece>,
     ) -> std::result::Result<Vec<Storage>, Stop> {
-        let (unit, isa, groups) = (&self.unit, self.settings.isa, self.groups_per_slice() * self.unit.domain.depth);
+        let (unit, isa, groups) = (&self.unit, self.knobs.isa, self.groups_per_slice() * self.unit.domain.depth);
         let (mut outputs, mut memory) = (Vec::new(), Memory(sources.to_vec()));
         for (index, buffer) in unit.kept() {
             if let Some(image) = piece.and_then(|piece| piece.images[index].as_ref()) {
@@ -198,7 +191,7 @@ impl Prepared for Job {
     fn run(&self, buffers: &[Option<Arc<Storage>>], piece: Option<&Piece>) -> Result<Outcome> {
         let sources = buffers.iter().map(|storage| storage.as_ref().map(|storage| storage.host()).transpose());
         let (sources, start) = (sources.collect::<Result<Vec<_>>>()?, Instant::now());
-        let own = piece.map(|piece| Job::new(&self.unit, self.settings, &self.workers, piece.region.clone()));
+        let own = piece.map(|piece| Job::new(&self.unit, self.knobs, &self.workers, piece.region.clone()));
         match with_stack(self.unit.stack_bytes, || own.as_ref().unwrap_or(self).compute(&sources, piece))? {
             Ok(outputs) => Ok(Outcome::Done(outputs, start.elapsed())),
             Err(Stop::Fault(located)) => Ok(Outcome::Faulted(Some(located))),

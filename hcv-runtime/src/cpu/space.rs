@@ -1,6 +1,8 @@
-//! The CPU's knobs, the candidates among their values, and a choice by rule for units too small to tune.
+//! The values of the CPU's knobs for a unit, the candidates among them, and a choice by rule.
 
-use crate::device::tuning::{Knob, Space, Tuning, each};
+use super::knobs::{Knobs, Space};
+use super::tile;
+use crate::device::knobs::{Combinations, distinct, off_or_on, powers_of_two};
 use crate::graph::order::GROUP_ROWS;
 use crate::graph::unit::Unit;
 use crate::kernel::isa;
@@ -16,76 +18,53 @@ const CHUNK_BYTES: usize = 2048;
 /// Outputs of this size do not stay in the cache for their readers anyway.
 const STREAMED_BYTES: usize = 24 << 20;
 
-#[derive(Clone, Copy)]
-pub struct Settings {
-    /// An index into `isa::NAMES`.
-    pub isa: usize,
-    /// The largest tile in pixels, rows and slices.
-    pub tile: [usize; 3],
-    /// The most pixels in one call. Memory is asked for, and written back, between calls.
-    pub chunk: usize,
-    /// How many rows ahead memory is asked for; 0 leaves it to the hardware.
-    pub prefetch: usize,
-    /// Outputs are written past the cache, which saves reading them first.
-    pub streaming: bool,
-    pub threads: usize,
-    /// Stencils compute several rows at once. It saves loads, but may need more registers than there are.
-    pub stacking: bool,
-}
-
-impl Settings {
-    pub fn of(tuning: &Tuning) -> Settings {
-        let [isa, strip, rows, slices, chunk, prefetch, streaming, threads, stacking] =
-            ["isa", "strip", "rows", "slices", "chunk", "prefetch", "streaming", "threads", "stacking"]
-                .map(|knob| tuning.get(knob));
-        Settings {
-            isa,
-            tile: [strip, rows, slices],
-            chunk,
-            prefetch,
-            streaming: streaming == 1,
-            threads,
-            stacking: stacking == 1,
-        }
-    }
-
-    /// A tile of a reduction to a value must be a subtree of the one order that all devices follow.
-    pub fn suit(&self, unit: &Unit) -> bool {
-        let is_subtree = self.tile[0].is_power_of_two() && self.tile[1].is_multiple_of(GROUP_ROWS);
-        self.isa <= isa::best() && (is_subtree || !reduces_to_value(unit))
-    }
-}
-
-pub fn reduces_to_value(unit: &Unit) -> bool {
-    unit.reductions().any(|(_, stage)| !stage.is_keyed())
-}
-
 pub fn space(unit: &Unit, cores: usize) -> Space {
-    let [width, height, depth] = unit.domain.axes();
-    let mut thread_counts = Knob::doubling("threads", 1, usize::MAX, cores);
-    thread_counts.values.iter_mut().for_each(|count| *count = cores.min(*count));
-    let mut knobs = vec![
-        Knob { name: "isa", values: (0..=isa::best()).collect() },
-        Knob::doubling("strip", 128, 1 << 14, width),
-        Knob::doubling("rows", if reduces_to_value(unit) { GROUP_ROWS } else { 1 }, 512, height),
-        Knob::doubling("slices", 1, 64, depth),
-        Knob::doubling("chunk", 128, 1 << 14, width),
-        Knob { name: "prefetch", values: vec![0, 1, 2, 4] },
-        Knob { name: "streaming", values: vec![0, 1] },
-        thread_counts,
-        Knob { name: "stacking", values: (0..=usize::from(super::tile::pace(unit, true) > 1)).collect() },
-    ];
-    if let Some(line) = unit.line() {
-        // A tile spans whole lines.
-        knobs[1 + line.axis].values = vec![unit.domain.axes()[line.axis].max(1)];
+    // A tile spans the whole lines of a scan or of a reduction along an axis.
+    let extents = |axis: usize, least: usize, most: usize| {
+        let size = unit.domain.axes()[axis];
+        if unit.goes_along(axis) { vec![size.max(1)] } else { powers_of_two(least, most, size) }
+    };
+    Space {
+        isa: (0..=isa::best()).collect(),
+        strip: extents(0, 128, 1 << 14),
+        rows: extents(1, if unit.reduces_to_value() { GROUP_ROWS } else { 1 }, 512),
+        slices: extents(2, 1, 64),
+        chunk: powers_of_two(128, 1 << 14, unit.domain.width),
+        prefetch: vec![0, 1, 2, 4],
+        streaming: vec![false, true],
+        threads: powers_of_two(1, usize::MAX, cores).into_iter().map(|count| count.min(cores)).collect(),
+        stacking: off_or_on(tile::pace(unit, true) > 1),
     }
-    let mut space = Space { knobs, seeds: Vec::new() };
+}
 
+/// The choice by rule.
+pub fn default(unit: &Unit, cores: usize) -> Knobs {
     let threads = threads_worth_waking(unit).min(cores);
-    let strip = (RING_BYTES / super::tile::working_bytes_per_column(unit).max(1)).max(256).next_power_of_two();
-    // Where strips are all that threads can share, there must be enough of them.
-    let strip = if unit.goes_along(1) && depth < threads { strip.min(width / threads).max(1) } else { strip };
-    let strip = if unit.goes_along(0) { width.max(1) } else { strip };
+    let [strip, rows, slices] = default_tile(unit, threads);
+    space(unit, cores).nearest(Knobs {
+        isa: isa::best(),
+        strip,
+        rows,
+        slices,
+        chunk: chunk(unit),
+        prefetch: if unit.traffic() > 1e6 { 2 } else { 0 },
+        streaming: written_bytes(unit) >= STREAMED_BYTES,
+        threads,
+        stacking: true,
+    })
+}
+
+fn default_tile(unit: &Unit, threads: usize) -> [usize; 3] {
+    let [width, height, depth] = unit.domain.axes();
+    let cached = (RING_BYTES / tile::working_bytes_per_column(unit).max(1)).max(256).next_power_of_two();
+    let strip = if unit.goes_along(0) {
+        width.max(1)
+    } else if unit.goes_along(1) && depth < threads {
+        // Strips are all that the threads can share here, so there must be enough of them.
+        cached.min(width / threads).max(1)
+    } else {
+        cached
+    };
     let slices = if unit.goes_along(2) {
         depth.max(1)
     } else if unit.halo(2) > 0 {
@@ -93,14 +72,11 @@ pub fn space(unit: &Unit, cores: usize) -> Space {
     } else {
         1
     };
-    // Enough tiles to even out the threads, and otherwise tall ones, whose halos are a small share.
+    // A tall tile spends little on its halo, but each thread needs several tiles for the load to even out.
     let tiles_across = width.div_ceil(strip) * depth.div_ceil(slices);
     let tallest = if slices > 1 { 32 } else { 128.max(16 * unit.halo(1)) };
     let rows = if threads == 1 { tallest } else { (height.saturating_mul(tiles_across) / (6 * threads)).min(tallest) };
-    let prefetch = if unit.traffic() > 1e6 { 2 } else { 0 };
-    let streaming = usize::from(written_bytes(unit) >= STREAMED_BYTES);
-    space.seeds.push(space.near(&[isa::best(), strip, rows, slices, chunk(unit), prefetch, streaming, threads, 1]));
-    space
+    [strip, rows, slices]
 }
 
 fn threads_worth_waking(unit: &Unit) -> usize {
@@ -116,29 +92,45 @@ fn chunk(unit: &Unit) -> usize {
     (CHUNK_BYTES / unit.streamed().map(|buffer| buffer.ty.size()).max().unwrap_or(4)).max(256).next_power_of_two()
 }
 
-pub fn candidates(unit: &Unit, cores: usize) -> Vec<Tuning> {
-    let (best, worth) = (isa::best(), threads_worth_waking(unit));
-    let narrow = (unit.reads_tables() || unit.goes_along(1)).then_some(128);
-    space(unit, cores).combinations(&[
-        // Wider vectors can lower the clock, but nothing makes up for the baseline's.
-        each(best.min(1)..=best),
-        each(narrow.into_iter().chain([256, 512, 1024, 2048, 4096, 1 << 14])),
-        each(unit.goes_along(2).then_some(4).into_iter().chain([16, 64, 256])),
-        each(if unit.halo(2) > 0 { vec![4, 16, 64] } else { vec![1] }),
-        vec![vec![chunk(unit), 2], vec![usize::MAX, 0]],
-        each(0..=usize::from(written_bytes(unit) >= STREAMED_BYTES / 16)),
-        each([worth / 2, worth, 2 * worth, 4 * worth]),
-        each([0, 1]),
-    ])
+pub fn candidates(unit: &Unit, cores: usize) -> Vec<Knobs> {
+    // AVX-512 can lower the clock, so AVX2 may beat it. The baseline beats neither.
+    let isas = Vec::from_iter(isa::best().min(1)..=isa::best());
+    let strips = [128, 256, 512, 1024, 2048, 4096, 1 << 14];
+    let strips = if unit.reads_tables() || unit.goes_along(1) { &strips } else { &strips[1..] };
+    let rows: &[usize] = if unit.goes_along(2) { &[4, 16, 64, 256] } else { &[16, 64, 256] };
+    let slices: &[usize] = if unit.halo(2) > 0 { &[4, 16, 64] } else { &[1] };
+    let streaming = off_or_on(written_bytes(unit) >= STREAMED_BYTES / 16);
+    let threads = threads_worth_waking(unit);
+    let wanted = Combinations::from(default(unit, cores))
+        .vary(&isas, |knobs, isa| Knobs { isa, ..knobs })
+        .vary(strips, |knobs, strip| Knobs { strip, ..knobs })
+        .vary(rows, |knobs, rows| Knobs { rows, ..knobs })
+        .vary(slices, |knobs, slices| Knobs { slices, ..knobs })
+        .vary(&[(chunk(unit), 2), (usize::MAX, 0)], |knobs, (chunk, prefetch)| Knobs { chunk, prefetch, ..knobs })
+        .vary(&streaming, |knobs, streaming| Knobs { streaming, ..knobs })
+        .vary(&[threads / 2, threads, 2 * threads, 4 * threads], |knobs, threads| Knobs { threads, ..knobs })
+        .vary(&[false, true], |knobs, stacking| Knobs { stacking, ..knobs });
+    let space = space(unit, cores);
+    distinct(wanted.into_iter().map(|knobs| space.nearest(knobs)))
 }
 
-/// Equal static shares of whole rows.
-pub fn naive(unit: &Unit, cores: usize) -> Tuning {
-    let (space, [width, height, depth]) = (space(unit, cores), unit.domain.axes());
-    let near = |strip, rows| space.near(&[isa::best(), strip, rows, 1, usize::MAX, 0, 0, cores, 0]);
+/// Each thread gets an equal share of whole rows.
+pub fn naive(unit: &Unit, cores: usize) -> Knobs {
+    let [width, height, depth] = unit.domain.axes();
+    let plain = space(unit, cores).nearest(Knobs {
+        isa: isa::best(),
+        strip: if unit.goes_along(1) { width / cores } else { usize::MAX },
+        rows: height / cores,
+        slices: 1,
+        chunk: usize::MAX,
+        prefetch: 0,
+        streaming: false,
+        threads: cores,
+        stacking: false,
+    });
     if unit.line().is_some() {
-        return near(if unit.goes_along(1) { width / cores } else { usize::MAX }, height / cores);
+        return plain;
     }
     let rows = if depth > 1 { height } else { height.div_ceil(cores) };
-    near(usize::MAX, 1).with("rows", rows.next_multiple_of(GROUP_ROWS)).with("slices", depth.div_ceil(cores))
+    Knobs { rows: rows.next_multiple_of(GROUP_ROWS), slices: depth.div_ceil(cores), ..plain }
 }

@@ -72,7 +72,7 @@ pub struct Tile<'a> {
 }
 
 pub fn run(job: &Job, memory: &Memory, bounds: [Range<usize>; 3], scratch: &mut Scratch) -> Result<(), Stop> {
-    let (unit, pace) = (&*job.unit, pace(&job.unit, job.settings.stacking));
+    let (unit, pace) = (&*job.unit, pace(&job.unit, job.knobs.stacking));
     let mut tile = Tile { job, unit, memory, bounds, pace, views: Vec::new(), carried: None, trails: Vec::new() };
     scratch.rings.reset();
     tile.views =
@@ -131,7 +131,7 @@ impl Tile<'_> {
     /// An output that nothing in the unit needs a copy of is written straight to its image.
     pub fn is_direct(&self, stage: usize, buffer: usize) -> bool {
         let is_last = self.unit.readers[buffer].is_empty() && self.unit.footprints[stage] == Footprint::TILE;
-        self.unit.graph.buffers[buffer].kept && is_last && !self.job.settings.streaming
+        self.unit.graph.buffers[buffer].kept && is_last && !self.job.knobs.streaming
     }
 
     fn view(&self, index: usize, arena: &mut Arena) -> Result<Option<View>, Error> {

@@ -1,9 +1,11 @@
 //! What the planner needs of a device.
 
 use super::activity::Activity;
-use super::description::Description;
+use super::description::{Description, Kind};
+use super::knobs::NamedValues;
 use super::link::Link;
-use super::tuning::{Space, Tuning};
+use super::traits::Traits;
+use super::tuning::Tuning;
 use crate::base::error::Result;
 use crate::data::host::HostBuffer;
 use crate::data::storage::Storage;
@@ -22,20 +24,35 @@ pub(crate) trait Backend: Send + Sync {
 
     fn traits(&self) -> Traits;
 
-    /// The tunings of a unit. It has no seeds if the device cannot hold the unit, which never happens to one stage.
-    fn space(&self, unit: &Unit) -> Space;
+    /// Every value of each knob that applies to a unit.
+    fn knob_values(&self, unit: &Unit) -> Vec<NamedValues>;
 
-    /// The tunings that the models choose among: those of the space that the device holds and that could be best.
+    /// Tunings that are chosen by rule, the preferred one first. They serve units that the models do not tune.
+    ///
+    /// There are none if the device cannot hold the unit, which never happens to a single stage.
+    fn defaults(&self, unit: &Unit) -> Vec<Tuning>;
+
+    /// The tunings that the models choose among: those that the device holds and that could be best.
     fn candidates(&self, unit: &Unit) -> Vec<Tuning>;
 
     /// What a programmer would write with no tuning, as a baseline for the studies.
     fn naive(&self, unit: &Unit) -> Tuning;
 
-    /// Whether the device can run the unit with a tuning from its space.
+    /// Whether the device can run the unit with a tuning.
     fn holds(&self, unit: &Unit, tuning: &Tuning) -> bool;
 
     /// Builds whatever the runs will share.
     fn prepare(&self, unit: &Arc<Unit>, tuning: &Tuning) -> Result<Arc<dyn Prepared>>;
+
+    /// Whether a unit is large enough to repay the models' fraction of a millisecond, and its times say anything of
+    /// the device.
+    fn is_worth_tuning(&self, unit: &Unit) -> bool {
+        let is_optimised = !self.traits().runs_rust || unit.graph.stages.iter().all(|stage| stage.kernel.optimised);
+        self.description().kind != Kind::Other
+            && is_optimised
+            && unit.domain.pixels() >= 1 << 16
+            && unit.operations() >= 1e6
+    }
 
     /// Whether the device can read these pixels without a transfer.
     fn has(&self, storage: &Storage) -> bool;
@@ -83,27 +100,4 @@ pub(crate) struct Located {
     pub fault: Fault,
     /// `z`, `y` and `x`, so that it compares in raster order. None for a fault in a combiner.
     pub position: Option<[usize; 3]>,
-}
-
-/// A rough description of a device, from which the planner makes its first choice of cuts, and predicts the times
-/// of units that the models do not tune.
-#[derive(Clone, Copy)]
-pub(crate) struct Traits {
-    /// A typical tile, whose halo is computed more than once.
-    pub tile: [usize; 3],
-    /// The most operations worth repeating to save one byte of memory traffic.
-    pub operations_per_byte: f64,
-    /// The widest halo that a fused stage may have.
-    pub widest_margin: [usize; 3],
-    /// Whether a window with a run-time radius can read a fused producer.
-    pub fuses_open_radii: bool,
-    /// Whether scans and reductions along an axis run in tiles, as other units do. If not, they take no fused halo.
-    pub tiles_lines: bool,
-    pub most_reductions: usize,
-    pub bytes_per_second: f64,
-    pub operations_per_second: f64,
-    pub launch_seconds: f64,
-    pub build_seconds: f64,
-    /// Whether its code is compiled in the user's crate, and so is slow when that is not optimised.
-    pub runs_rust: bool,
 }

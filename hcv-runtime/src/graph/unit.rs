@@ -9,8 +9,6 @@ use crate::data::host::HostBuffer;
 use crate::data::number::Number;
 use crate::data::storage::Storage;
 use crate::data::{Border, Shape};
-use crate::device::backend::{Backend, Traits};
-use crate::device::description::Kind;
 use crate::kernel::stats::{Operation, Tally};
 use crate::kernel::{Kernel, Line, Role};
 use std::collections::BTreeMap;
@@ -103,6 +101,10 @@ impl Unit {
         self.graph.stages.iter().enumerate().filter(|(_, stage)| stage.kernel.reduction.is_some())
     }
 
+    pub fn reduces_to_value(&self) -> bool {
+        self.reductions().any(|(_, stage)| !stage.is_keyed())
+    }
+
     /// Its scan, or its reduction along an axis. That is its last stage, and then it has no other reduction.
     pub fn line(&self) -> Option<&'static Line> {
         self.graph.stages.last()?.kernel.line.as_ref()
@@ -136,30 +138,10 @@ impl Unit {
         self.sources().chain(self.kept()).filter(is_streamed).map(|(_, buffer)| buffer)
     }
 
-    /// Whether its runs can repay the models' fraction of a millisecond, and say anything of the device.
-    pub fn is_worth_tuning(&self, backend: &dyn Backend) -> bool {
-        let is_optimised = !backend.traits().runs_rust || self.graph.stages.iter().all(|stage| stage.kernel.optimised);
-        backend.description().kind != Kind::Other
-            && is_optimised
-            && self.domain.pixels() >= 1 << 16
-            && self.operations() >= 1e6
-    }
-
     /// Slabs and pieces are of rows, or for a volume of slices.
     pub fn split_axis(&self) -> usize {
         let mut inputs = self.graph.stages.iter().flat_map(Stage::reads).filter(|input| input.role != Role::Table);
         1 + usize::from(self.domain.depth > 1 || inputs.any(|input| self.graph.buffers[input.buffer].shape.depth > 1))
-    }
-
-    /// Whether it is within a device's limits on fusion, as a unit that was cut for another may not be.
-    pub fn suits(&self, traits: &Traits) -> bool {
-        let is_fed =
-            |stage: &Stage| stage.reads().any(|input| input.role == Role::Window && !self.is_source(input.buffer));
-        self.reductions().count() <= traits.most_reductions
-            && (traits.tiles_lines || self.line().is_none() || self.footprints.iter().all(|at| at.margin == [0; 3]))
-            && self.footprints.iter().all(|at| (0..3).all(|axis| at.margin[axis] <= traits.widest_margin[axis]))
-            && (traits.fuses_open_radii
-                || !self.graph.stages.iter().any(|stage| stage.has_open_radius() && is_fed(stage)))
     }
 
     /// Whether devices can share it. Slices are subtrees of a reduction's order only if each has 2^n groups of rows.
@@ -201,12 +183,6 @@ impl Unit {
 
     pub fn operations(&self) -> f64 {
         self.graph.stages.iter().map(|stage| cost(stage) * stage.domain.pixels() as f64).sum()
-    }
-
-    /// Seconds, from whichever of memory and arithmetic is the limit.
-    pub fn estimate(&self, traits: &Traits) -> f64 {
-        traits.launch_seconds
-            + (self.traffic() / traits.bytes_per_second).max(self.operations() / traits.operations_per_second)
     }
 
     /// The outputs of a unit that has no positions to run over.

@@ -1,9 +1,9 @@
 //! What is known of one device: the priors, their corrections, and the timings of units that have run on it.
 
 use super::models::Models;
+use super::priors::Priors;
 use super::record::{Record, Timing};
 use super::store::{Knowledge, Shelf, Store};
-use super::tuner::rank;
 use crate::base::sync::{OneAtATime, lock};
 use crate::device::description::Description;
 use crate::device::tuning::Tuning;
@@ -22,6 +22,8 @@ pub(crate) struct Library {
 
 pub(crate) struct Learner {
     device: Description,
+    /// None for a device that is tuned by rule.
+    priors: Option<&'static Priors>,
     shelf: Option<Shelf>,
     imported: Arc<[Knowledge]>,
     /// Read on first use.
@@ -30,9 +32,10 @@ pub(crate) struct Learner {
 }
 
 impl Learner {
-    pub fn new(device: &Description, library: &Library) -> Arc<Learner> {
+    pub fn new(device: &Description, priors: Option<&'static Priors>, library: &Library) -> Arc<Learner> {
         Arc::new(Learner {
             device: device.clone(),
+            priors,
             shelf: library.store.as_ref().map(|store| store.shelf(device)),
             imported: Arc::clone(&library.imported),
             refined: OnceLock::new(),
@@ -44,13 +47,13 @@ impl Learner {
         self.imported.iter().find(|knowledge| knowledge.device == self.device)
     }
 
-    fn priors(&self) -> &'static Models {
-        Models::priors(self.device.kind).expect("only units of a device with priors are tuned")
+    fn priors(&self) -> &'static Priors {
+        self.priors.expect("only units of a device with priors are tuned")
     }
 
     fn refined(&self) -> &Mutex<Option<Arc<Models>>> {
         self.refined.get_or_init(|| {
-            let is_current = |models: &Models| models.priors == self.priors().priors;
+            let is_current = |models: &Models| models.priors == self.priors().models().priors;
             let stored = self.shelf.as_ref().and_then(|shelf| {
                 let refit = || self.priors().refined(&self.device, &shelf.records());
                 shelf.models().map(|models| Some(models).filter(is_current).unwrap_or_else(refit))
@@ -62,19 +65,19 @@ impl Learner {
         })
     }
 
-    /// As `tuner::rank`.
+    /// The candidates in the order in which to try them.
     pub fn rank(&self, profile: &Profile, candidates: Vec<Tuning>) -> Vec<Tuning> {
         let refined = lock(self.refined()).clone();
-        rank(self.priors(), refined.as_deref(), &self.device, profile, candidates)
+        self.priors().rank(refined.as_deref(), &self.device, profile, candidates)
     }
 
     /// The time of the first in rank.
     pub fn seconds(&self, profile: &Profile) -> f64 {
         let refined = lock(self.refined()).clone();
+        let predict = |models: &Models| self.priors().seconds(models, &self.device, profile);
         // A damaged file can hold any numbers.
-        let seconds =
-            refined.map(|models| models.time.seconds(&self.device, profile)).filter(|seconds| seconds.is_finite());
-        seconds.unwrap_or_else(|| self.priors().time.seconds(&self.device, profile))
+        let seconds = refined.as_deref().map(predict).filter(|seconds| seconds.is_finite());
+        seconds.unwrap_or_else(|| predict(self.priors().models()))
     }
 
     /// The timings of earlier processes, with those of this machine first.
@@ -93,7 +96,7 @@ impl Learner {
         let Some(turn) = is_due.then(|| self.fits.try_turn()).flatten() else { return };
         let learner = Arc::clone(self);
         let refit = move || {
-            if let Some((models, _)) = learner.shelf.as_ref().and_then(Shelf::refit) {
+            if let Some((models, _)) = learner.shelf.as_ref().and_then(|shelf| shelf.refit(learner.priors())) {
                 let mut refined = lock(learner.refined());
                 let is_outweighed = learner.imported().is_some_and(|imported| imported.records.len() > models.units);
                 if !is_outweighed {

@@ -3,15 +3,14 @@
 // Its types are public only under the hidden module.
 #![allow(missing_docs)]
 
-mod features;
 pub(crate) mod learner;
 mod linear;
 pub mod models;
-#[cfg(test)]
-mod random_files;
+pub mod priors;
 pub mod record;
 mod regressor;
+mod sample;
 pub mod store;
 mod time;
 mod trees;
-pub mod tuner;
+mod tuner;

@@ -1,15 +1,14 @@
-//! The priors that ship in the crate, and their corrections for one device.
+//! The tuner and the time model together, as they are shipped and stored.
 
-use super::record::Record;
+use super::sample::TimedSample;
 use super::time::TimeModel;
 use super::tuner::Tuner;
-use crate::device::description::{Description, Kind};
+use crate::base::digest::digest;
 use serde::{Deserialize, Serialize};
-use std::sync::LazyLock;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Models {
-    /// Names the priors: their own name, or that of those which these correct.
+    /// The digest of the priors that these models are, or that they correct.
     pub priors: String,
     /// How many units they were fitted to.
     pub units: usize,
@@ -18,37 +17,20 @@ pub struct Models {
 }
 
 impl Models {
-    /// None for a kind of device that is tuned by rule.
-    pub fn priors(kind: Kind) -> Option<&'static Models> {
-        // The store is read from bytes too, and each kind of source compiles the whole parser again.
-        fn parse(json: &[u8]) -> Models {
-            serde_json::from_slice(json).expect("the priors are what `hcv-study train` wrote")
-        }
-        static CPU: LazyLock<Models> = LazyLock::new(|| parse(include_bytes!("priors/cpu.json")));
-        static GPU: LazyLock<Models> = LazyLock::new(|| parse(include_bytes!("priors/gpu.json")));
-        match kind {
-            Kind::Cpu => Some(&CPU),
-            Kind::Gpu => Some(&GPU),
-            Kind::Other => None,
-        }
-    }
-
     /// New priors.
-    pub fn train(records: &[(&Description, &Record)]) -> Models {
-        let (tuner, time) = (Tuner::fit(&[], records), TimeModel::fit(records));
-        Models {
-            priors: crate::base::digest::digest(&format!("{tuner:?} {time:?}")),
-            units: records.len(),
-            tuner,
-            time,
-        }
+    pub(super) fn train(samples: &[TimedSample]) -> Models {
+        let tuner = Tuner::fit(&[], samples);
+        let time = TimeModel::fit(samples);
+        Models { priors: digest(&format!("{tuner:?} {time:?}")), units: samples.len(), tuner, time }
     }
 
-    /// Corrections of these priors. Its tuner adds to theirs, and its time model replaces theirs.
-    #[must_use]
-    pub fn refined(&self, device: &Description, records: &[Record]) -> Models {
-        let records = Vec::from_iter(records.iter().map(|record| (device, record)));
-        let (tuner, time) = (Tuner::fit(&[&self.tuner], &records), self.time.corrected(&records));
-        Models { priors: self.priors.clone(), units: records.len(), tuner, time }
+    /// Corrections of these priors. The new tuner adds to theirs, and the new time model replaces theirs.
+    pub(super) fn refined(&self, samples: &[TimedSample]) -> Models {
+        Models {
+            priors: self.priors.clone(),
+            units: samples.len(),
+            tuner: Tuner::fit(&[&self.tuner], samples),
+            time: self.time.corrected(samples),
+        }
     }
 }

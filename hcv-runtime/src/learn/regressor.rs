@@ -1,7 +1,7 @@
 //! Ridge regression, with boosted trees on what it leaves.
 
 use super::linear::{dot, ridge};
-use super::trees::{Binned, Growth, Tree};
+use super::trees::{Binned, Tree, TreeParameters};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
@@ -25,11 +25,11 @@ pub struct Examples {
 }
 
 #[derive(Clone, Copy)]
-pub struct Recipe {
+pub struct Hyperparameters {
     /// In rows.
-    pub penalty: f64,
+    pub ridge_penalty: f64,
     pub trees: usize,
-    pub growth: Growth,
+    pub tree: TreeParameters,
 }
 
 impl Examples {
@@ -66,23 +66,23 @@ impl Regressor {
         self.intercept + dot(&self.weights, row) + self.trees.iter().map(|tree| tree.predict(row)).sum::<f64>()
     }
 
-    pub fn fit(examples: &Examples, recipe: Recipe) -> Regressor {
+    pub fn fit(examples: &Examples, parameters: Hyperparameters) -> Regressor {
         let Examples { rows, targets, weights: row_weights, .. } = examples;
         let column = |feature: usize| examples.for_least_squares(rows.iter().map(|row| row[feature]).collect());
         let columns = Vec::from_iter((0..rows.first().map_or(0, Vec::len)).map(column));
         let centred = Vec::from_iter((0..rows.len()).map(|row| columns.iter().map(|column| column[row]).collect()));
-        let weights = ridge(&centred, &examples.for_least_squares(targets.clone()), recipe.penalty);
+        let weights = ridge(&centred, &examples.for_least_squares(targets.clone()), parameters.ridge_penalty);
         let weights = Vec::from_iter(weights.iter().map(|weight| (weight * 1e6).round() / 1e6));
 
         let mut residuals = Vec::from_iter(rows.iter().zip(targets).map(|(row, target)| target - dot(&weights, row)));
-        let (binned, mut dice) = (Binned::new(rows), fastrand::Rng::with_seed(0));
+        let (binned, mut rng) = (Binned::new(rows), fastrand::Rng::with_seed(0));
         let grow = |_| {
             examples.centre(&mut residuals);
-            Tree::grow(&binned, &mut residuals, row_weights, recipe.growth, &mut dice)
+            Tree::grow(&binned, &mut residuals, row_weights, parameters.tree, &mut rng)
         };
         Regressor {
             intercept: 0.0,
-            trees: (0..recipe.trees.min(rows.len() / ROWS_PER_TREE)).map(grow).collect(),
+            trees: (0..parameters.trees.min(rows.len() / ROWS_PER_TREE)).map(grow).collect(),
             weights,
         }
     }
@@ -100,8 +100,12 @@ mod tests {
             let error = |width: f64| (vec![group, width], 7.0 * group + (width - group).abs(), 1.0);
             examples.add_group((0..5).map(f64::from).map(error));
         }
-        let recipe = Recipe { penalty: 1.0, trees: 120, growth: Growth { depth: 4, rate: 0.5, caution: 1.0 } };
-        let model = Regressor::fit(&examples, recipe);
+        let parameters = Hyperparameters {
+            ridge_penalty: 1.0,
+            trees: 120,
+            tree: TreeParameters { depth: 4, learning_rate: 0.5, l2_penalty: 1.0 },
+        };
+        let model = Regressor::fit(&examples, parameters);
         for group in 0..5 {
             let predicted = |width: &i32| model.predict(&[group.into(), (*width).into()]);
             assert_eq!((0..5).min_by(|a, b| predicted(a).total_cmp(&predicted(b))), Some(group));

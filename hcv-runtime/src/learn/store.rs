@@ -4,6 +4,7 @@
 //! be read counts as absent. The records are what must last: models are fitted again from them when the priors change.
 
 use super::models::Models;
+use super::priors::Priors;
 use super::record::Record;
 use crate::base::cache_folder::replace;
 use crate::base::error::{Result, error};
@@ -115,10 +116,10 @@ impl Shelf {
         read(&self.folder.join("models.json"))
     }
 
-    /// Fits the models to the records as they are now. None if there are no priors to refine, or no records.
-    pub fn refit(&self) -> Option<(Models, std::io::Result<()>)> {
+    /// Fits the models to the records as they are now. None if there are none.
+    pub fn refit(&self, priors: &Priors) -> Option<(Models, std::io::Result<()>)> {
         let records = Some(self.records()).filter(|records| !records.is_empty())?;
-        let models = Models::priors(self.device.kind)?.refined(&self.device, &records);
+        let models = priors.refined(&self.device, &records);
         let written = write(&self.folder.join("models.json"), &models).map(drop);
         Some((models, written))
     }

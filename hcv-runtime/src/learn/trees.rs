@@ -45,12 +45,12 @@ impl Binned {
 
 /// How a tree is grown.
 #[derive(Clone, Copy)]
-pub struct Growth {
+pub struct TreeParameters {
     pub depth: usize,
     /// The share of the residuals that it takes away.
-    pub rate: f64,
-    /// The weight of imagined rows at 0 in each leaf.
-    pub caution: f64,
+    pub learning_rate: f64,
+    /// It is added to the weight of each leaf's rows, which shrinks a leaf with few of them towards 0.
+    pub l2_penalty: f64,
 }
 
 /// The weighted sum of some residuals, and their weight.
@@ -68,32 +68,35 @@ impl Tree {
         rows: &Binned,
         residuals: &mut [f64],
         weights: &[f64],
-        growth: Growth,
-        dice: &mut fastrand::Rng,
+        parameters: TreeParameters,
+        rng: &mut fastrand::Rng,
     ) -> Tree {
-        let (mut questions, mut places) = (Vec::new(), vec![0usize; residuals.len()]);
+        let mut questions = Vec::new();
+        let mut leaf_of_row = vec![0usize; residuals.len()];
         let sums = Vec::from_iter(residuals.iter().zip(weights).map(|(residual, weight)| [residual * weight, *weight]));
-        for level in 0..growth.depth {
-            let features = (0..rows.columns.len()).filter(|_| dice.u64(..FEATURE_STEP) == 0);
+        for level in 0..parameters.depth {
+            let features = (0..rows.columns.len()).filter(|_| rng.u64(..FEATURE_STEP) == 0);
             let splits = features.filter_map(|feature| {
-                let gains = gains(&rows.columns[feature], &places, &sums, 1 << level, growth.caution);
+                let gains = gains(&rows.columns[feature], &leaf_of_row, &sums, 1 << level, parameters.l2_penalty);
                 let bins = gains.into_iter().enumerate().take(rows.thresholds[feature].len());
                 bins.map(|(bin, gain)| (gain, feature, bin)).max_by(|a, b| a.0.total_cmp(&b.0))
             });
             let Some((_, feature, bin)) = splits.max_by(|a, b| a.0.total_cmp(&b.0)) else { break };
             questions.push((feature, rows.thresholds[feature][bin]));
-            for (place, &own) in places.iter_mut().zip(&rows.columns[feature]) {
-                *place = *place << 1 | usize::from(usize::from(own) > bin);
+            for (leaf, &own) in leaf_of_row.iter_mut().zip(&rows.columns[feature]) {
+                *leaf = *leaf << 1 | usize::from(usize::from(own) > bin);
             }
         }
         let mut totals = vec![[0.0; 2]; 1 << questions.len()];
-        places.iter().zip(&sums).for_each(|(&place, sums)| add(&mut totals[place], sums));
-        let leaf = |[sum, weight]: Sums| (growth.rate * sum / (weight + growth.caution) / LEAF_UNIT).round() as i32;
+        leaf_of_row.iter().zip(&sums).for_each(|(&leaf, sums)| add(&mut totals[leaf], sums));
+        let leaf = |[sum, weight]: Sums| {
+            (parameters.learning_rate * sum / (weight + parameters.l2_penalty) / LEAF_UNIT).round() as i32
+        };
         let leaves = Vec::from_iter(totals.into_iter().map(leaf));
         residuals
             .iter_mut()
-            .zip(places)
-            .for_each(|(residual, place)| *residual -= f64::from(leaves[place]) * LEAF_UNIT);
+            .zip(leaf_of_row)
+            .for_each(|(residual, leaf)| *residual -= f64::from(leaves[leaf]) * LEAF_UNIT);
         Tree { questions, leaves }
     }
 }
@@ -103,12 +106,13 @@ fn add(total: &mut Sums, more: &Sums) {
 }
 
 /// How much of the squared error goes when every leaf is split above each bin.
-fn gains(column: &[u8], places: &[usize], sums: &[Sums], leaves: usize, caution: f64) -> [f64; BINS] {
+fn gains(column: &[u8], leaf_of_row: &[usize], sums: &[Sums], leaves: usize, l2_penalty: f64) -> [f64; BINS] {
     let mut histograms = vec![[[0.0; 2]; BINS]; leaves];
-    for ((&bin, &place), sums) in column.iter().zip(places).zip(sums) {
-        add(&mut histograms[place][usize::from(bin)], sums);
+    for ((&bin, &leaf), sums) in column.iter().zip(leaf_of_row).zip(sums) {
+        add(&mut histograms[leaf][usize::from(bin)], sums);
     }
-    let (mut gains, worth) = ([0.0; BINS], |[sum, weight]: Sums| sum * sum / (weight + caution));
+    let worth = |[sum, weight]: Sums| sum * sum / (weight + l2_penalty);
+    let mut gains = [0.0; BINS];
     for histogram in histograms {
         let (mut below, mut total) = ([0.0; 2], [0.0; 2]);
         histogram.iter().for_each(|sums| add(&mut total, sums));

@@ -1,106 +1,98 @@
 //! Ranks a unit's candidates, by a model of the logarithm of their times.
 
-use super::features::Features;
 use super::models::Models;
-use super::record::{Record, Timing};
-use super::regressor::{Examples, Recipe, Regressor};
-use super::trees::Growth;
+use super::regressor::{Examples, Hyperparameters, Regressor};
+use super::sample::{Candidate, TimedSample};
+use super::trees::TreeParameters;
 use crate::base::gauge::median;
-use crate::device::description::Description;
-use crate::device::tuning::Tuning;
-use crate::graph::profile::{Pattern, Profile};
 use serde::{Deserialize, Serialize};
 
-const SHARED: Recipe = Recipe { penalty: 300.0, trees: 240, growth: Growth { depth: 6, rate: 0.1, caution: 30.0 } };
-const PER_PATTERN: Recipe = Recipe { trees: 40, ..SHARED };
-/// How far behind a candidate is does not matter beyond this, so no one timing can pull a model far.
-const WORST: f64 = 0.7;
-/// A trial of a near twin of an earlier one would teach little. So for the first few places, a candidate that differs
-/// in one knob from one above it counts as this much slower, and each further knob fades that.
+const TREE: TreeParameters = TreeParameters { depth: 6, learning_rate: 0.1, l2_penalty: 30.0 };
+const SHARED: Hyperparameters = Hyperparameters { ridge_penalty: 300.0, trees: 240, tree: TREE };
+const PER_PATTERN: Hyperparameters = Hyperparameters { trees: 40, ..SHARED };
+/// The logarithm of a time over the best one is clipped to this, so that no single timing can pull a model far.
+const LARGEST_LOSS: f64 = 0.7;
+/// A trial teaches little if it is much like an earlier one, so this many places go to candidates that differ.
 const DIVERSE_PLACES: usize = 4;
-const TWIN_HANDICAP: f64 = 0.1;
-const FADE: f64 = 0.7;
+/// There, a candidate that differs in one knob from one above it counts as this much slower.
+const SIMILARITY_PENALTY: f64 = 0.1;
+/// Each further knob that differs multiplies that penalty by this.
+const PENALTY_DECAY: f64 = 0.7;
+/// Refined models that have seen this many units may correct the priors by half of `LARGEST_LOSS`.
 const HALF_TRUSTED_UNITS: f64 = 100.0;
 
 /// One model for each pattern, on top of a part that they share: much of what is fast holds for all three.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Tuner {
-    pub shared: Regressor,
-    pub patterns: [Regressor; 3],
+    shared: Regressor,
+    patterns: [Regressor; 3],
 }
 
 /// The sum of the predictions of tuners that each correct those before.
-fn predict(tuners: &[&Tuner], pattern: Pattern, row: &[f64]) -> f64 {
-    tuners.iter().map(|tuner| tuner.shared.predict(row) + tuner.patterns[pattern as usize].predict(row)).sum()
-}
-
-/// A GPU's scans and axis reductions have knobs of their own, which the features do not describe.
-fn is_ranked_by_rule(tuning: &Tuning) -> bool {
-    tuning.get("unroll") > 0
+fn predict(tuners: &[&Tuner], pattern: usize, row: &[f64]) -> f64 {
+    tuners.iter().map(|tuner| tuner.shared.predict(row) + tuner.patterns[pattern].predict(row)).sum()
 }
 
 impl Tuner {
     /// Learns what `earlier` gets wrong.
-    pub fn fit(earlier: &[&Tuner], records: &[(&Description, &Record)]) -> Tuner {
-        let examples = |tuners: &[&Tuner], pattern: Option<Pattern>| {
-            let mut examples = Examples::default();
-            for (device, record @ Record { profile, timings, .. }) in records {
-                let best = record.fastest().filter(|best| !is_ranked_by_rule(&best.tuning));
-                let Some(best) = best.filter(|_| pattern.is_none_or(|own| own == profile.pattern)) else {
-                    continue;
-                };
-                let features = Features::new(profile, device);
-                examples.add_group(timings.iter().map(|Timing { tuning, seconds }| {
-                    let (row, behind) = (features.of_tuning(tuning), (seconds / best.seconds).ln().min(WORST));
-                    let target = behind - predict(tuners, profile.pattern, &row);
-                    // The order matters most near the top.
-                    (row, target, 0.2 + (-4.0 * behind).exp())
-                }));
-            }
-            examples
-        };
-        let shared = Tuner { shared: Regressor::fit(&examples(earlier, None), SHARED), ..Tuner::default() };
+    pub(super) fn fit(earlier: &[&Tuner], samples: &[TimedSample]) -> Tuner {
+        let shared = Tuner { shared: Regressor::fit(&residuals(earlier, samples), SHARED), ..Tuner::default() };
         let earlier = [earlier, &[&shared]].concat();
-        let patterns = Pattern::ALL.map(|pattern| Regressor::fit(&examples(&earlier, Some(pattern)), PER_PATTERN));
+        let patterns = std::array::from_fn(|pattern| {
+            let own = samples.iter().filter(|sample| sample.unit.pattern == pattern);
+            Regressor::fit(&residuals(&earlier, own), PER_PATTERN)
+        });
         Tuner { patterns, ..shared }
     }
 }
 
-/// What refined models add to the priors' score of each row. A few units say little of others, and a fit to them can
-/// go far astray there, so the correction is bounded by how many it has seen.
-fn corrections(refined: &Models, pattern: Pattern, rows: &[Vec<f64>]) -> Vec<f64> {
-    let raw = Vec::from_iter(rows.iter().map(|row| predict(&[&refined.tuner], pattern, row)));
-    let (middle, units) = (median(raw.iter().copied()).unwrap_or(0.0), refined.units as f64);
-    let bound = WORST * units / (units + HALF_TRUSTED_UNITS);
+/// One group for each unit, with what these tuners leave unexplained of its timings.
+fn residuals<'a>(tuners: &[&Tuner], samples: impl IntoIterator<Item = &'a TimedSample>) -> Examples {
+    let mut examples = Examples::default();
+    for TimedSample { unit, rows, .. } in samples {
+        let Some(best) = rows.iter().map(|&(_, seconds)| seconds).reduce(f64::min) else { continue };
+        examples.add_group(rows.iter().map(|(row, seconds)| {
+            let loss = (seconds / best).ln().min(LARGEST_LOSS);
+            // The order matters most near the top.
+            let weight = 0.2 + (-4.0 * loss).exp();
+            (row.clone(), loss - predict(tuners, unit.pattern, row), weight)
+        }));
+    }
+    examples
+}
+
+/// What refined models add to the priors' score of each candidate.
+///
+/// A fit to a few units can go far astray on others, so the bound on a correction grows with the units seen.
+fn corrections(refined: &Models, pattern: usize, candidates: &[Candidate]) -> Vec<f64> {
+    let raw = Vec::from_iter(candidates.iter().map(|own| predict(&[&refined.tuner], pattern, &own.features)));
+    let middle = median(raw.iter().copied()).unwrap_or(0.0);
+    let units = refined.units as f64;
+    let bound = LARGEST_LOSS * units / (units + HALF_TRUSTED_UNITS);
     raw.iter().map(|correction| (correction - middle).clamp(-bound, bound)).collect()
 }
 
-/// The candidates in the order in which to try them.
-pub fn rank(
-    priors: &Models,
-    refined: Option<&Models>,
-    device: &Description,
-    profile: &Profile,
-    candidates: Vec<Tuning>,
-) -> Vec<Tuning> {
-    if candidates.first().is_some_and(is_ranked_by_rule) {
-        return candidates;
+/// The candidates' indices, in the order in which to try them.
+pub(super) fn rank(priors: &Models, refined: Option<&Models>, pattern: usize, candidates: &[Candidate]) -> Vec<usize> {
+    let mut scores = Vec::from_iter(candidates.iter().map(|own| predict(&[&priors.tuner], pattern, &own.features)));
+    if let Some(refined) = refined {
+        scores.iter_mut().zip(corrections(refined, pattern, candidates)).for_each(|(score, more)| *score += more);
     }
-    let features = Features::new(profile, device);
-    let rows = Vec::from_iter(candidates.iter().map(|tuning| features.of_tuning(tuning)));
-    let corrections = refined.map_or(vec![0.0; rows.len()], |refined| corrections(refined, profile.pattern, &rows));
-    let scores = rows.iter().zip(corrections).map(|(row, more)| predict(&[&priors.tuner], profile.pattern, row) + more);
-    let mut ranked = Vec::from_iter(candidates.into_iter().zip(scores));
-    ranked.sort_by(|a, b| a.1.total_cmp(&b.1));
-    for place in 1..ranked.len().min(DIVERSE_PLACES) {
-        let (earlier, rest) = ranked.split_at_mut(place);
-        let handicapped = |(tuning, score): &(Tuning, f64)| {
-            let differences =
-                |(other, _): &(Tuning, f64)| tuning.0.iter().zip(&other.0).filter(|(a, b)| a.1 != b.1).count();
-            score + earlier.iter().map(|other| TWIN_HANDICAP * FADE.powi(differences(other) as i32 - 1)).sum::<f64>()
-        };
-        let next = (0..rest.len()).min_by(|&a, &b| handicapped(&rest[a]).total_cmp(&handicapped(&rest[b])));
+    let mut order = Vec::from_iter(0..candidates.len());
+    order.sort_by(|&a, &b| scores[a].total_cmp(&scores[b]));
+    diversify(&mut order, candidates, &scores);
+    order
+}
+
+fn diversify(order: &mut [usize], candidates: &[Candidate], scores: &[f64]) {
+    let penalty = |a: usize, b: usize| {
+        let differences = candidates[a].knobs.iter().zip(&candidates[b].knobs).filter(|(a, b)| a != b).count();
+        SIMILARITY_PENALTY * PENALTY_DECAY.powi(differences as i32 - 1)
+    };
+    for place in 1..order.len().min(DIVERSE_PLACES) {
+        let (placed, rest) = order.split_at_mut(place);
+        let penalised = |own: usize| scores[own] + placed.iter().map(|&other| penalty(own, other)).sum::<f64>();
+        let next = (0..rest.len()).min_by(|&a, &b| penalised(rest[a]).total_cmp(&penalised(rest[b])));
         rest[..=next.unwrap_or(0)].rotate_right(1);
     }
-    ranked.into_iter().map(|(tuning, _)| tuning).collect()
 }

@@ -8,7 +8,7 @@ use crate::base::sync::lock;
 use crate::device::description::{Description, Kind};
 use crate::graph::profile::Profile;
 use crate::graph::{Graph, Work};
-use crate::learn::models::Models;
+use crate::opencl::PRIORS;
 use crate::plan::partition::Partition;
 use std::collections::HashMap;
 use std::sync::atomic::Ordering;
@@ -180,8 +180,11 @@ impl Route {
     pub fn guesses_for_a_gpu(&self) -> Arc<[f64]> {
         let guess = || {
             let gpu = Description { name: String::new(), kind: Kind::Gpu, cores: 132, isa: 0, version: String::new() };
-            let time = &Models::priors(Kind::Gpu).expect("GPUs have priors").time;
-            self.tasks.steps.iter().map(|step| time.seconds(&gpu, &Profile::of(&step.unit))).collect()
+            self.tasks
+                .steps
+                .iter()
+                .map(|step| PRIORS.seconds(PRIORS.models(), &gpu, &Profile::of(&step.unit)))
+                .collect()
         };
         Arc::clone(lock(&self.history).guesses.get_or_insert_with(guess))
     }
@@ -202,7 +205,7 @@ impl Route {
             Standing::Guessed(guesses) => {
                 let mut offer = Offer::guessed(&guesses, 0.0, if terms.were_built { PLANNING_SECONDS } else { build });
                 for (task, step) in offer.tasks.iter_mut().zip(steps) {
-                    task.in_pieces.take_if(|_| !step.unit.suits(&planner.backend.traits()));
+                    task.in_pieces.take_if(|_| !planner.backend.traits().admit(&step.unit));
                 }
                 offer
             }

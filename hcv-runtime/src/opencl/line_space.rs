@@ -1,9 +1,9 @@
-//! The knobs of a scan or of a reduction along an axis, and their ranking by rule.
+//! The values of the knobs for a scan or a reduction along an axis, and their ranking by rule.
 
 use super::driver::Driver;
-use super::settings::Settings;
-use super::space::{group_knob, takes_arguments};
-use crate::device::tuning::{Knob, Space, Tuning};
+use super::knobs::{LineKnobs, LineSpace};
+use super::settings::{group_sizes, takes_arguments};
+use crate::device::knobs::{distinct, powers_of_two};
 use crate::graph::unit::{Unit, cost};
 use crate::kernel::Line;
 
@@ -14,59 +14,69 @@ const LEAST_SHARE: usize = 16;
 /// In additions. Unrolling a short body lets the loads of several positions wait together.
 const LONGEST_UNROLLED: f64 = 64.0;
 
-/// Its seeds are all the candidates, the best by rule first.
-pub fn space(unit: &Unit, line: &Line, driver: &Driver) -> Space {
-    let knobs = vec![group_knob(driver), Knob::doubling("across", 1, 512, 512), Knob::doubling("unroll", 1, 16, 16)];
-    let (mut space, stages) = (Space { knobs, seeds: Vec::new() }, &unit.graph.stages);
+pub fn space(driver: &Driver) -> LineSpace {
+    LineSpace { group: group_sizes(driver), across: powers_of_two(1, 512, 512), unroll: powers_of_two(1, 16, 16) }
+}
+
+/// All the candidates, the best by rule first.
+pub fn ranked(unit: &Unit, line: &Line, driver: &Driver) -> Vec<LineKnobs> {
+    if !takes_arguments(unit, driver) {
+        return Vec::new();
+    }
+    let space = space(driver);
+    let unrolls = unrolls(unit, driver);
+    let wanted = groups(unit, line, driver)
+        .into_iter()
+        .flat_map(|(group, across)| unrolls.map(|unroll| space.nearest(LineKnobs { group, across, unroll })));
+    let last_resort = space.nearest(one_item_per_line(line, 0));
+    let mut ranked = distinct(wanted.chain([last_resort]));
+    ranked.retain(|knobs| knobs.settings(unit).suit(unit, driver));
+    // If a single stage does not fit, its groups are made smaller still when it is built.
+    if ranked.is_empty() && unit.graph.stages.len() == 1 { vec![last_resort] } else { ranked }
+}
+
+fn unrolls(unit: &Unit, driver: &Driver) -> [usize; 2] {
+    let stages = &unit.graph.stages;
     let is_short = stages.iter().map(cost).sum::<f64>() <= LONGEST_UNROLLED
         && stages.iter().all(|stage| stage.kernel.stats.open_loops == 0);
-    // A CPU device gains nothing by unrolling, and builds it very slowly.
-    let unrolls = if !driver.is_gpu() {
+    if !driver.is_gpu() {
+        // A CPU device gains nothing by unrolling, and builds it very slowly.
         [1, 1]
     } else if is_short {
         [8, 16]
     } else {
         [1, 4]
-    };
-    let (length, cores) = (unit.domain.axes()[line.axis].max(1), driver.description.cores);
-    let (lines, most_ways) = ((unit.domain.pixels() / length).max(1), (length / LEAST_SHARE).max(1));
-    let ways = (cores * ITEMS_PER_CORE / lines).clamp(1, most_ways).next_power_of_two();
-    // A group and its items side by side.
-    let wanted: Vec<[usize; 2]> = match (line.reduction(), line.axis) {
-        // Few lines must still spread over all compute units.
-        (None, _) => [(lines / cores).min(128), 32, 64, 128, 256].map(|group| [group, group]).into(),
-        (Some(_), 0) => {
-            let ways = ways.max(32.min(length / 4));
-            [ways, ways / 2, 2 * ways, ways / 4].map(|ways| [ways.max(128), ways]).into()
-        }
-        (Some(_), _) => {
-            let shape = |ways: usize| {
-                let ways = ways.clamp(1, 512 / 16.min(lines));
-                [(32 * ways).clamp(128, 512), (32 * ways).clamp(128, 512) / ways]
-            };
-            [ways, ways / 2, 2 * ways, ways / 4].map(shape).into()
-        }
-    };
-    let last_resort = naive_in(&space, line, 0);
-    let ranked = wanted.iter().flat_map(|&[group, across]| unrolls.map(|unroll| space.near(&[group, across, unroll])));
-    for tuning in Vec::from_iter(ranked.chain([last_resort.clone()])) {
-        if !space.seeds.contains(&tuning)
-            && takes_arguments(unit, driver)
-            && Settings::of(unit, &tuning).suit(unit, driver)
-        {
-            space.seeds.push(tuning);
-        }
     }
-    // For a single stage that does not fit, `prepare` makes the groups smaller still.
-    space.seeds.extend((space.seeds.is_empty() && unit.graph.stages.len() == 1).then_some(last_resort));
-    space
+}
+
+/// Sizes of work-group, each with the number of its work-items that are side by side.
+fn groups(unit: &Unit, line: &Line, driver: &Driver) -> Vec<(usize, usize)> {
+    let cores = driver.description.cores;
+    let length = unit.domain.axes()[line.axis].max(1);
+    let lines = (unit.domain.pixels() / length).max(1);
+    if line.reduction().is_none() {
+        // Where there are few lines, small groups spread them over all compute units.
+        return [(lines / cores).min(128), 32, 64, 128, 256].map(|group| (group, group)).into();
+    }
+    let most_per_line = (length / LEAST_SHARE).max(1);
+    let items_per_line = (cores * ITEMS_PER_CORE / lines).clamp(1, most_per_line).next_power_of_two();
+    let around = |items: usize| [items, items / 2, 2 * items, items / 4];
+    if line.axis == 0 {
+        return around(items_per_line.max(32.min(length / 4))).map(|items| (items.max(128), items)).into();
+    }
+    let lines_side_by_side = |items: usize| {
+        let items = items.clamp(1, 512 / 16.min(lines));
+        let group = (32 * items).clamp(128, 512);
+        (group, group / items)
+    };
+    around(items_per_line).map(lines_side_by_side).into()
 }
 
 /// One work-item for each line, in the largest groups.
-pub fn naive(unit: &Unit, line: &Line, driver: &Driver) -> Tuning {
-    naive_in(&space(unit, line, driver), line, usize::MAX)
+pub fn naive(line: &Line, driver: &Driver) -> LineKnobs {
+    space(driver).nearest(one_item_per_line(line, usize::MAX))
 }
 
-fn naive_in(space: &Space, line: &Line, group: usize) -> Tuning {
-    space.near(&[group, if line.axis == 0 && line.reduction().is_some() { 1 } else { usize::MAX }, 1])
+fn one_item_per_line(line: &Line, group: usize) -> LineKnobs {
+    LineKnobs { group, across: if line.axis == 0 && line.reduction().is_some() { 1 } else { usize::MAX }, unroll: 1 }
 }

@@ -4,8 +4,10 @@ mod build;
 mod check;
 mod discovery;
 mod driver;
+mod features;
 mod grid;
 mod job;
+mod knobs;
 mod line_space;
 mod link;
 mod memory;
@@ -15,10 +17,12 @@ mod run;
 mod settings;
 mod slabs;
 mod source;
-mod space;
+mod tile_space;
 mod transfer;
 
 pub(crate) use discovery::{all_devices, first_device, gpus, may_have_a_gpu};
+pub(crate) use features::PRIORS;
+pub(crate) use knobs::{LineKnobs, TileKnobs};
 pub(crate) use link::expected as expected_link;
 pub use source::opencl_source;
 
@@ -26,16 +30,17 @@ use crate::base::error::Result;
 use crate::base::sync::lock;
 use crate::data::storage::Storage;
 use crate::device::activity::Activity;
-use crate::device::backend::{Backend, Prepared, Traits};
+use crate::device::backend::{Backend, Prepared};
 use crate::device::description::Description;
+use crate::device::knobs::NamedValues;
 use crate::device::link::Link;
-use crate::device::tuning::{Space, Tuning};
+use crate::device::traits::Traits;
+use crate::device::tuning::Tuning;
 use crate::device::workers::Workers;
 use crate::graph::unit::Unit;
 use driver::Driver;
 use memory::{Counters, Memory};
 use programs::Programs;
-use settings::Settings;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -88,24 +93,41 @@ impl Backend for OpenCl {
         }
     }
 
-    fn space(&self, unit: &Unit) -> Space {
-        space::space(unit, self.driver)
+    fn knob_values(&self, unit: &Unit) -> Vec<NamedValues> {
+        match unit.line() {
+            Some(_) => line_space::space(self.driver).named_values(),
+            None => tile_space::space(unit, self.driver).named_values(),
+        }
+    }
+
+    fn defaults(&self, unit: &Unit) -> Vec<Tuning> {
+        match unit.line() {
+            Some(line) => line_space::ranked(unit, line, self.driver).into_iter().map(Tuning::from).collect(),
+            None => tile_space::defaults(unit, self.driver).into_iter().map(Tuning::from).collect(),
+        }
     }
 
     fn candidates(&self, unit: &Unit) -> Vec<Tuning> {
-        space::candidates(unit, self.driver)
+        match unit.line() {
+            Some(_) => self.defaults(unit),
+            None => tile_space::candidates(unit, self.driver).into_iter().map(Tuning::from).collect(),
+        }
     }
 
     fn naive(&self, unit: &Unit) -> Tuning {
-        space::naive(unit, self.driver)
+        match unit.line() {
+            Some(line) => line_space::naive(line, self.driver).into(),
+            None => tile_space::naive(unit, self.driver).into(),
+        }
     }
 
     fn holds(&self, unit: &Unit, tuning: &Tuning) -> bool {
-        Settings::of(unit, tuning).suit(unit, self.driver)
+        knobs::settings(unit, tuning).is_some_and(|settings| settings.suit(unit, self.driver))
     }
 
     fn prepare(&self, unit: &Arc<Unit>, tuning: &Tuning) -> Result<Arc<dyn Prepared>> {
-        Ok(Arc::new(self.build(unit, Settings::of(unit, tuning))?))
+        let settings = knobs::settings(unit, tuning).expect("only the back end's own tunings are run");
+        Ok(Arc::new(self.build(unit, settings)?))
     }
 
     fn has(&self, storage: &Storage) -> bool {

@@ -1,13 +1,12 @@
 //! How one OpenCL unit is laid out on work-items, and whether a device holds that.
 
 use super::driver::Driver;
-use super::grid::reads;
+use super::grid::{Grid, reads};
 use super::source;
-use super::source::{Sink, accumulator_bytes, live_words, stack_depth};
-use crate::device::tuning::Tuning;
+use super::source::{Argument, Sink, accumulator_bytes, live_words, stack_depth};
+use crate::device::knobs::powers_of_two;
 use crate::graph::Stage;
 use crate::graph::footprint::Footprint;
-use crate::graph::order::GROUP_ROWS;
 use crate::graph::unit::{Unit, cost};
 use crate::kernel::{Line, Role};
 
@@ -16,7 +15,7 @@ pub const MOST_TILE_OPERATIONS: f64 = 16_000.0;
 pub const MOST_LIVE_WORDS: usize = 320;
 
 /// Where the stages of a tile keep their pixels.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Memory {
     /// Nowhere: each work-item reads the images for one position. It holds any window.
     Global,
@@ -24,6 +23,11 @@ pub enum Memory {
     Local,
 }
 
+impl Memory {
+    pub const ALL: [Memory; 3] = [Memory::Global, Memory::Registers, Memory::Local];
+}
+
+/// What the knobs come to for one unit. Source is written from it.
 #[derive(Clone, Copy)]
 pub struct Settings {
     pub memory: Memory,
@@ -40,22 +44,6 @@ pub struct Settings {
 }
 
 impl Settings {
-    pub fn of(unit: &Unit, tuning: &Tuning) -> Settings {
-        let [memory, x, y, z, access, group, across, local_bins] =
-            ["memory", "tile_x", "tile_y", "tile_z", "access", "group", "across", "local_bins"]
-                .map(|knob| tuning.get(knob));
-        let memory = [Memory::Global, Memory::Registers, Memory::Local][memory];
-        let tile = if memory == Memory::Global { [1; 3] } else { [x, y, z] };
-        let (across, local_bins, unroll) = (across.min(group), local_bins == 1, tuning.get("unroll"));
-        let settings = Settings { memory, tile, access, group, across, local_bins, unroll };
-        match Sink::of(unit, &settings) {
-            _ if unit.line().is_some_and(|line| line.reduction().is_none()) => Settings { across: group, ..settings },
-            // A work-group must be a subtree of the one order that all devices follow.
-            Sink::Ordered => Settings { tile: [tile[0], GROUP_ROWS, 1], across: group, ..settings },
-            _ => settings,
-        }
-    }
-
     pub fn group_tile(&self) -> [usize; 3] {
         [self.tile[0] * self.across, self.tile[1] * (self.group / self.across), self.tile[2]]
     }
@@ -141,4 +129,25 @@ pub fn tile_operations(unit: &Unit, tile: [usize; 3]) -> f64 {
         .zip(&unit.footprints)
         .map(|(stage, footprint)| size(stage) * footprint.volume(tile) as f64)
         .sum()
+}
+
+/// The sizes of work-group that are worth trying on a device.
+pub fn group_sizes(driver: &Driver) -> Vec<usize> {
+    let least = if driver.is_gpu() { 32.min(1 << driver.largest_group.ilog2()) } else { 2 };
+    powers_of_two(least, 512, driver.largest_group / 2 + 1)
+}
+
+fn argument_bytes(argument: &Argument) -> usize {
+    match argument {
+        Argument::Value { ty, .. } => ty.size().clamp(8, 64),
+        Argument::Image(_) => 40,
+        Argument::Grid => size_of::<Grid>(),
+        _ => 16,
+    }
+}
+
+/// Whether the unit's arguments are within the device's limit. Those of a single stage are taken to be.
+pub fn takes_arguments(unit: &Unit, driver: &Driver) -> bool {
+    unit.graph.stages.len() == 1
+        || source::arguments(unit).iter().map(argument_bytes).sum::<usize>() <= driver.argument_bytes
 }

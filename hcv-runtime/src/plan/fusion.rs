@@ -7,7 +7,7 @@
 //! one, they are placed again: in an order that frees images early, and with few stored images for each unit.
 
 use crate::data::Border;
-use crate::device::backend::Traits;
+use crate::device::traits::Traits;
 use crate::graph::flow::{Flow, MODEST_BYTES};
 use crate::graph::footprint::Footprint;
 use crate::graph::unit::{Unit, cost};

@@ -48,7 +48,7 @@ pub(crate) fn measure(planner: &Planner, work: &Work, bench: &mut dyn Bench) -> 
         partition.execute(&work.sources, |step, inputs| {
             let (unit, profile) = (&step.unit, Profile::of(&step.unit));
             let key = profile.key(unit);
-            if unit.is_worth_tuning(backend) && bench.wants(&key) {
+            if backend.is_worth_tuning(unit) && bench.wants(&key) {
                 let (timings, again) = time_candidates(planner, unit, &profile, inputs, bench)?;
                 bench.finish(Record { key, profile, timings }, again);
             }

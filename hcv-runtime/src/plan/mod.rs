@@ -1,4 +1,4 @@
-//! From a graph to fused, tuned units on one device, and their runs. Nothing here knows one device from another.
+//! From a graph to fused, tuned units on one device, and their runs.
 
 pub(crate) mod cache;
 mod explain;
@@ -16,3 +16,15 @@ pub(crate) use explain::{describe, duration, milliseconds};
 pub(crate) use planner::Planner;
 pub(crate) use replay::{find_fault, locate_fault};
 pub(crate) use schedule::{Effort, Report, Reporter};
+
+use crate::device::description::Kind;
+use crate::learn::priors::Priors;
+
+/// None for a kind of device that is tuned by rule.
+pub fn priors(kind: Kind) -> Option<&'static Priors> {
+    match kind {
+        Kind::Cpu => Some(&crate::cpu::PRIORS),
+        Kind::Gpu => Some(&crate::opencl::PRIORS),
+        Kind::Other => None,
+    }
+}

@@ -10,8 +10,6 @@ use crate::graph::Graph;
 use crate::graph::unit::Unit;
 use std::sync::{Arc, Mutex};
 
-/// One entry for each buffer of a graph.
-
 pub(crate) struct Step {
     pub unit: Arc<Unit>,
     /// The graph's index for each stage and each buffer of the unit.

@@ -29,11 +29,11 @@ pub(crate) struct Planner {
 
 impl Planner {
     pub fn new(backend: Arc<dyn Backend>, library: &Library) -> Planner {
-        let (learner, plans_made) = (Learner::new(backend.description(), library), AtomicU64::new(0));
+        let device = backend.description();
         Planner {
+            learner: Learner::new(device, super::priors(device.kind), library),
             backend,
-            learner,
-            plans_made,
+            plans_made: AtomicU64::new(0),
             schedules: Cache::new(),
             searches: Cache::new(),
             runs: Overlap::default(),
@@ -68,10 +68,10 @@ impl Planner {
     /// A unit's time, without planning it.
     pub fn guess(&self, unit: &Unit) -> f64 {
         let backend = &*self.backend;
-        if unit.is_worth_tuning(backend) {
+        if backend.is_worth_tuning(unit) {
             self.learner.seconds(&Profile::of(unit))
         } else {
-            unit.estimate(&backend.traits())
+            backend.traits().seconds(unit)
         }
     }
 

@@ -44,9 +44,11 @@ pub(crate) struct Search {
 impl Search {
     /// None if the device cannot hold the unit.
     pub fn new(backend: &dyn Backend, learner: &Arc<Learner>, unit: &Arc<Unit>) -> Option<Search> {
-        let seeds =
-            unit.suits(&backend.traits()).then(|| backend.space(unit).seeds).filter(|seeds| !seeds.is_empty())?;
-        let predicted = unit.estimate(&backend.traits());
+        let defaults = if backend.traits().admit(unit) { backend.defaults(unit) } else { Vec::new() };
+        if defaults.is_empty() {
+            return None;
+        }
+        let predicted = backend.traits().seconds(unit);
         let mut search = Search {
             unit: Arc::clone(unit),
             learned: None,
@@ -56,10 +58,10 @@ impl Search {
             predicted,
             was_recalled: false,
         };
-        if search.unit.is_worth_tuning(backend) {
+        if backend.is_worth_tuning(&search.unit) {
             search.consult(backend, learner);
         }
-        search.fallbacks = seeds.into_iter().map(|seed| search.entry(seed)).collect();
+        search.fallbacks = defaults.into_iter().map(|tuning| search.entry(tuning)).collect();
         Some(search)
     }
 

@@ -35,7 +35,7 @@ impl<T: Pixel> Image<T> {
     ///
     /// It runs on the runtime's threads, and rayon's parallel loops inside it use those too.
     ///
-    /// If `function` panics, every evaluation that needs it is an [`Error::Fault`](crate::base::error::Error::Fault).
+    /// If `function` panics, every evaluation that needs it is an [`Error::Fault`](crate::Error::Fault).
     ///
     /// ```
     /// use hcv::prelude::*;

@@ -12,10 +12,11 @@ pub use crate::device::tuning::Tuning;
 use crate::graph::Work;
 pub use crate::graph::profile::{Pattern, Profile};
 pub use crate::learn::models::Models;
+pub use crate::learn::priors::Priors;
 pub use crate::learn::record::{Record, Timing};
 pub use crate::learn::store::{Knowledge, Shelf, Store, export, read_export};
-pub use crate::learn::tuner::rank;
 pub use crate::plan::measure::Bench;
+pub use crate::plan::priors;
 
 /// Wakes and describes every device that the runtime may use.
 pub fn devices(runtime: &Runtime) -> Vec<Description> {

@@ -111,7 +111,7 @@ impl Runtime {
 
     /// Tries the models' best tunings of pending work now, on every device that the runtime may use. The work
     /// stays pending, and later work of the same structure and shapes runs the fastest way that was found. Only
-    /// [`on_host`](crate::api::Image::on_host) stages and what comes before them are evaluated.
+    /// [`on_host`](crate::Image::on_host) stages and what comes before them are evaluated.
     ///
     /// Runs that overlap other work on this runtime cannot be timed, so it stops early while a device stays busy.
     ///

@@ -5,12 +5,14 @@ use crate::api::Evaluate;
 use crate::base::error::Result;
 use crate::base::sync::lock;
 pub use crate::device::activity::Activity;
+use crate::device::tuning::Tuning;
 use crate::graph::Work;
 use crate::kernel::cursor::Cursor;
 use crate::mapper::split::{pieces_of, run_pieces};
 use crate::plan::Planner;
 use crate::plan::fusion::Cuts;
 use crate::plan::search::Search;
+use crate::{cpu, opencl};
 use std::sync::atomic::Ordering;
 
 /// The ways to cut a graph. 0 is the first choice, and the last leaves it unfused.
@@ -48,8 +50,18 @@ pub fn wait_for_background(runtime: &Runtime) {
 /// The knobs of the first choice's last unit, with their values.
 pub fn knobs(runtime: &Runtime, pending: impl Evaluate) -> Result<Vec<(&'static str, Vec<usize>)>> {
     let partition = runtime.planner().schedule(&Work::collect(&pending.hcv_cells())?.graph).best();
-    let knobs = partition.steps.last().map(|step| runtime.planner().backend.space(&step.unit).knobs);
-    Ok(knobs.into_iter().flatten().map(|knob| (knob.name, knob.values)).collect())
+    let knobs = partition.steps.last().map(|step| runtime.planner().backend.knob_values(&step.unit));
+    Ok(knobs.unwrap_or_default())
+}
+
+/// A setting for the knobs of another kind of unit is passed over, so one list can serve every device.
+fn with_settings(mut tuning: Tuning, settings: &[(&str, usize)]) -> Tuning {
+    let known = [cpu::Knobs::NAMES, opencl::TileKnobs::NAMES, opencl::LineKnobs::NAMES].concat();
+    for (knob, value) in settings {
+        assert!(known.contains(knob), "no back end has a knob `{knob}`");
+        tuning.0.iter_mut().filter(|(name, _)| name == knob).for_each(|(_, old)| *old = *value);
+    }
+    tuning
 }
 
 /// Evaluates with these cuts, and with each unit's first choice changed by these settings where the device holds the
@@ -66,7 +78,7 @@ pub fn eval_as(
     let (mut changed, mut seconds) = (0, 0.0);
     let buffers = partition.execute(&work.sources, |step, inputs| {
         let first = lock(&step.search).best().clone();
-        let wanted = settings.iter().fold(first.clone(), |tuning, &(knob, value)| tuning.with(knob, value));
+        let wanted = with_settings(first.clone(), settings);
         let is_held = backend.holds(&step.unit, &wanted);
         changed += usize::from(is_held);
         let outcome = backend.prepare(&step.unit, if is_held { &wanted } else { &first })?.run(inputs, None)?;

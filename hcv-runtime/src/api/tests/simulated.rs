@@ -6,10 +6,12 @@ use crate::cpu::Cpu;
 use crate::data::host::HostBuffer;
 use crate::data::storage::{Resident, Storage};
 use crate::device::activity::Activity;
-use crate::device::backend::{Backend, Outcome, Piece, Prepared, Traits};
+use crate::device::backend::{Backend, Outcome, Piece, Prepared};
 use crate::device::description::{Description, Kind};
+use crate::device::knobs::NamedValues;
 use crate::device::link::Link;
-use crate::device::tuning::{Space, Tuning};
+use crate::device::traits::Traits;
+use crate::device::tuning::Tuning;
 use crate::device::workers::Workers;
 use crate::graph::Buffer;
 use crate::graph::unit::Unit;
@@ -132,8 +134,12 @@ impl Backend for Simulated {
         Traits { operations_per_second, bytes_per_second, build_seconds, runs_rust: false, ..self.0.cpu.traits() }
     }
 
-    fn space(&self, unit: &Unit) -> Space {
-        self.0.cpu.space(unit)
+    fn knob_values(&self, unit: &Unit) -> Vec<NamedValues> {
+        self.0.cpu.knob_values(unit)
+    }
+
+    fn defaults(&self, unit: &Unit) -> Vec<Tuning> {
+        self.0.cpu.defaults(unit)
     }
 
     fn candidates(&self, unit: &Unit) -> Vec<Tuning> {
@@ -185,7 +191,7 @@ impl Prepared for Job {
             log.activity.launches - 1
         };
         let factor = (specification.script)(Event { number, tuning: &self.tuning });
-        let seconds = factor.inspect_err(|_| device.log().has_failed = true)? * self.unit.estimate(&device.traits());
+        let seconds = factor.inspect_err(|_| device.log().has_failed = true)? * device.traits().seconds(&self.unit);
         let time = Duration::from_secs_f64(seconds);
         if specification.kind == Kind::Cpu {
             let blank = |(_, buffer): (usize, &Buffer)| {

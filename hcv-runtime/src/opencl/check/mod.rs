@@ -100,7 +100,7 @@ type Images = Vec<Option<HostBuffer>>;
 impl<'a> Check<'a> {
     fn new(job: &Job, sources: &'a [Option<Arc<Storage>>]) -> Result<Check<'a>> {
         let unit = &job.unit;
-        let cpu = job.reference.prepare(unit, &job.reference.space(unit).seeds[0])?;
+        let cpu = job.reference.prepare(unit, &job.reference.defaults(unit)[0])?;
         let mut host_sources = sources.to_vec();
         let mut is_whole_on_host = vec![true; sources.len()];
         for (index, buffer) in unit.sources() {

@@ -1,96 +1,102 @@
-//! The numbers that the models see.
+//! Turns a unit and its tunings into the numbers that the models see. Each back end adds features of its own.
 //!
-//! A model of a unit's and a tuning's numbers side by side would pick one tuning for every unit, so most are
-//! interactions of the two. The priors must be trained again after any change here.
+//! A model of a unit's and a tuning's numbers side by side would pick one tuning for every unit, so most features are
+//! interactions of the two. The priors must be trained again after any change to a feature.
 
-mod cpu;
-mod gpu;
-
-use crate::device::description::{Description, Kind};
-use crate::device::tuning::Tuning;
+use super::description::Description;
+use super::tuning::Tuning;
 use crate::graph::profile::{ImageProfile, Operations, Profile, StageProfile, Use};
 
-pub struct Features<'a> {
-    profile: &'a Profile,
-    device: &'a Description,
+/// A back end's own features.
+pub(crate) struct FeatureSet {
+    /// One position's work in a stage, in the device's additions.
+    pub stage_work: fn(&StageProfile) -> f64,
+    /// What the time model adds up: a launch, bytes, and operations by class.
+    pub cost_terms: fn(&UnitFeatures) -> Vec<f64>,
+    /// None for a tuning whose knobs the features do not describe.
+    pub of_tuning: fn(&UnitFeatures, &Tuning) -> Option<Vec<f64>>,
+}
+
+/// A unit on a device, with the quantities that features are made from.
+pub(crate) struct UnitFeatures<'a> {
+    set: &'a FeatureSet,
+    pub profile: &'a Profile,
+    pub device: &'a Description,
     /// One position's work over all stages, in the device's additions.
-    work: f64,
-    read: f64,
-    written: f64,
+    pub work: f64,
+    /// In bytes.
+    pub read: f64,
+    pub written: f64,
     /// The features of the unit alone.
     pub of_unit: Vec<f64>,
 }
 
-fn ln(value: f64) -> f64 {
+pub(crate) fn ln(value: f64) -> f64 {
     value.max(1e-3).ln()
 }
 
-fn flag(is_set: bool) -> f64 {
+pub(crate) fn flag(is_set: bool) -> f64 {
     f64::from(u8::from(is_set))
 }
 
-fn volume(size: [f64; 3]) -> f64 {
+pub(crate) fn volume(size: [f64; 3]) -> f64 {
     size.iter().product()
 }
 
-fn floats(Operations { floats: [single, double], .. }: &Operations) -> f64 {
+pub(crate) fn floats(Operations { floats: [single, double], .. }: &Operations) -> f64 {
     single + 2.0 * double
 }
 
-impl<'a> Features<'a> {
-    pub fn new(profile: &'a Profile, device: &'a Description) -> Features<'a> {
+impl<'a> UnitFeatures<'a> {
+    pub fn new(set: &'a FeatureSet, profile: &'a Profile, device: &'a Description) -> UnitFeatures<'a> {
         let bytes = |role| profile.images(role).map(|image| image.bytes).sum::<f64>();
-        let (read, written) = (bytes(Use::Read) + bytes(Use::Table), bytes(Use::Written));
-        let mut features = Features { profile, device, work: 0.0, read, written, of_unit: Vec::new() };
-        features.work = features.total(|stage| features.stage_work(stage));
+        let read = bytes(Use::Read) + bytes(Use::Table);
+        let written = bytes(Use::Written);
+        let mut features = UnitFeatures { set, profile, device, work: 0.0, read, written, of_unit: Vec::new() };
+        features.work = features.total(set.stage_work);
         features.of_unit = features.unit();
         features
     }
 
-    pub fn of_tuning(&self, tuning: &Tuning) -> Vec<f64> {
-        let own = if self.device.kind == Kind::Cpu { cpu::tuning(self, tuning) } else { gpu::tuning(self, tuning) };
-        [&self.of_unit[..], &own].concat()
+    /// The unit's features, and then the tuning's.
+    pub fn of_tuning(&self, tuning: &Tuning) -> Option<Vec<f64>> {
+        Some([&self.of_unit[..], &(self.set.of_tuning)(self, tuning)?].concat())
     }
 
-    /// What the time model adds up: a launch, bytes, and operations by class.
-    pub fn terms(&self) -> Vec<f64> {
-        if self.device.kind == Kind::Cpu { cpu::terms(self) } else { gpu::terms(self) }
+    pub fn cost_terms(&self) -> Vec<f64> {
+        (self.set.cost_terms)(self)
     }
 
-    fn stage_work(&self, stage: &StageProfile) -> f64 {
-        if self.device.kind == Kind::Cpu { cpu::work(stage) } else { gpu::work(stage) }
-    }
-
-    /// For one position of the unit.
-    fn total(&self, of: impl Fn(&StageProfile) -> f64) -> f64 {
+    /// A sum over the stages, for one position of the unit.
+    pub fn total(&self, of: impl Fn(&StageProfile) -> f64) -> f64 {
         self.profile.stages.iter().map(|stage| of(stage) * volume(stage.reach.scale)).sum()
     }
 
-    fn traffic(&self) -> f64 {
+    pub fn traffic(&self) -> f64 {
         self.read + self.written + 1.0
     }
 
-    fn halo(&self, axis: usize) -> f64 {
+    pub fn halo(&self, axis: usize) -> f64 {
         self.profile.stages.iter().map(|stage| stage.reach.margin[axis] + stage.radius[axis]).fold(0.0, f64::max)
     }
 
-    fn streamed(&self) -> impl Iterator<Item = &ImageProfile> {
+    pub fn streamed(&self) -> impl Iterator<Item = &ImageProfile> {
         self.profile.images(Use::Read).chain(self.profile.images(Use::Written))
     }
 
     /// The bytes of the narrowest and of the widest pixel that is streamed.
-    fn pixel_bytes(&self) -> [f64; 2] {
+    pub fn pixel_bytes(&self) -> [f64; 2] {
         [f64::min, f64::max].map(|pick| self.streamed().map(|image| image.pixel_bytes).reduce(pick).unwrap_or(4.0))
     }
 
     /// The work of a tile with its halos, over that without.
-    fn recomputation(&self, tile: [f64; 3]) -> f64 {
-        self.profile.stages.iter().map(|stage| self.stage_work(stage) * stage.reach.share(tile)).sum::<f64>()
+    pub fn recomputation(&self, tile: [f64; 3]) -> f64 {
+        self.profile.stages.iter().map(|stage| (self.set.stage_work)(stage) * stage.reach.share(tile)).sum::<f64>()
             / self.work
     }
 
     /// The same for the bytes that it reads.
-    fn rereading(&self, tile: [f64; 3]) -> f64 {
+    pub fn rereading(&self, tile: [f64; 3]) -> f64 {
         let bytes = |of: &dyn Fn(&ImageProfile) -> f64| {
             self.profile.images(Use::Read).map(|image| image.pixel_bytes * of(image)).sum::<f64>() + 1e-9
         };
@@ -98,7 +104,7 @@ impl<'a> Features<'a> {
     }
 
     /// What a tile must hold as it moves down, at `size` for each pixel.
-    fn held(&self, tile: [f64; 3], size: impl Fn(&ImageProfile) -> f64) -> f64 {
+    pub fn held(&self, tile: [f64; 3], size: impl Fn(&ImageProfile) -> f64) -> f64 {
         let images = self.profile.images.iter().filter(|image| image.role != Use::Table);
         let pixels = |ImageProfile { reach, radius: [_, ry, rz], .. }: &ImageProfile| {
             reach.extent(0, tile[0])
@@ -108,12 +114,14 @@ impl<'a> Features<'a> {
         images.map(|image| size(image) * pixels(image)).sum()
     }
 
-    fn intensity(&self) -> f64 {
+    pub fn intensity(&self) -> f64 {
         ln(self.work * self.profile.positions() / self.traffic())
     }
 
     fn unit(&self) -> Vec<f64> {
-        let (profile, positions, [narrowest, widest]) = (self.profile, self.profile.positions(), self.pixel_bytes());
+        let profile = self.profile;
+        let positions = profile.positions();
+        let [narrowest, widest] = self.pixel_bytes();
         let share = |of: fn(&Operations) -> f64| self.total(|stage| of(&stage.operations)) / self.work;
         let any = |test: fn(&StageProfile) -> bool| flag(profile.stages.iter().any(test));
         vec![

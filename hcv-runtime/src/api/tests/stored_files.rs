@@ -1,14 +1,15 @@
 //! The store's files, with random numbers in them and damaged at random.
 
-use super::learner::{Learner, Library};
-use super::store::{Knowledge, Store, export, read_export};
+use crate::learn::learner::{Learner, Library};
+use crate::learn::store::{Knowledge, Store, export, read_export};
+use crate::plan::priors;
 use fastrand::Rng;
 use serde_json::{Value, json};
 use std::fs;
 use std::path::Path;
 
 /// The first version of the format wrote it, and it must always open.
-const FIXTURE: &str = include_str!("tuning-1.json");
+const FIXTURE: &str = include_str!("../../learn/tuning-1.json");
 const TOKENS: [&str; 12] = ["-", "0", "e308", "e-320", "e999", "null", "\"", "[", "{", "}", ",", "../"];
 
 fn import(file: &Path, bytes: impl AsRef<[u8]>) -> Option<Vec<Knowledge>> {
@@ -38,7 +39,8 @@ fn use_all(devices: &[Knowledge], file: &Path) {
     let cache = tempfile::tempdir().unwrap();
     let library = Library { store: Some(Store::new(cache.path())), imported: devices.into() };
     for Knowledge { device, records, .. } in devices {
-        let (shelf, learner) = (Store::new(cache.path()).shelf(device), Learner::new(device, &library));
+        let (shelf, learner) =
+            (Store::new(cache.path()).shelf(device), Learner::new(device, priors(device.kind), &library));
         for record in records {
             shelf.add(record.clone()).unwrap();
             assert_eq!(shelf.record(&record.key).as_ref(), Some(record));
@@ -46,7 +48,7 @@ fn use_all(devices: &[Knowledge], file: &Path) {
             assert_eq!(learner.rank(unit, candidates).len(), record.timings.len());
             assert!((0.0..f64::MAX).contains(&learner.seconds(unit)));
         }
-        assert!(shelf.refit().is_none_or(|(_, written)| written.is_ok()));
+        assert!(priors(device.kind).and_then(|priors| shelf.refit(priors)).is_none_or(|(_, written)| written.is_ok()));
     }
 }
 
@@ -68,6 +70,20 @@ fn a_store_of_the_first_version_opens_whole() {
     }
     assert!(known.records.len() == 3 && known.models.is_some());
     assert_eq!(Store::new(cache.path()).contents(), [known]);
+}
+
+#[test]
+fn timings_from_before_a_knob_was_added_still_refine_the_models() {
+    let file = tempfile::tempdir().unwrap();
+    let Knowledge { device, records, .. } = import(&file.path().join("tuning.json"), FIXTURE).unwrap().remove(0);
+    let mut complete = records.clone();
+    for timing in complete.iter_mut().flat_map(|record| &mut record.timings) {
+        assert!(timing.tuning.0.iter().all(|(knob, _)| knob != "stacking"));
+        timing.tuning.0.push(("stacking".into(), 0));
+    }
+    let refined = |records| priors(device.kind).unwrap().refined(&device, records).tuner;
+    assert_eq!(refined(&records), refined(&complete));
+    assert_ne!(refined(&records), refined(&[]));
 }
 
 #[test]

@@ -1,32 +1,45 @@
 //! What decides a tuning's speed on a GPU: halos, live registers, the width of accesses, and waves of work-groups.
 
-use super::{Features, flag, floats, ln, volume};
+use super::knobs::TileKnobs;
+use super::settings::Memory;
+use crate::device::features::{FeatureSet, UnitFeatures, flag, floats, ln, volume};
 use crate::device::tuning::Tuning;
 use crate::graph::order::GROUP_ROWS;
 use crate::graph::profile::{ImageProfile, Operations, StageProfile, Use};
+use crate::learn::priors::Priors;
+
+pub static PRIORS: Priors =
+    Priors::new(FeatureSet { stage_work, cost_terms, of_tuning }, include_bytes!("../learn/priors/gpu.json"));
 
 fn integers(Operations { integers: [a, b, c, d], conversions, .. }: &Operations) -> f64 {
     a + b + c + 2.0 * d + 0.5 * conversions
 }
 
-pub fn work(StageProfile { operations, .. }: &StageProfile) -> f64 {
+fn stage_work(StageProfile { operations, .. }: &StageProfile) -> f64 {
     let Operations { divisions, math, branches, lookups, .. } = operations;
     integers(operations) + floats(operations) + 10.0 * divisions + 16.0 * math + branches + 10.0 * lookups + 1.0
 }
 
-pub fn tuning(unit: &Features, tuning: &Tuning) -> Vec<f64> {
-    let (profile, positions, knob) = (unit.profile, unit.profile.positions(), |name| tuning.get(name).max(1) as f64);
-    let ([is_global, is_registers, is_local], group) =
-        ([0, 1, 2].map(|memory| tuning.get("memory") == memory), knob("group"));
-    let mut tile = if is_global { [1.0; 3] } else { ["tile_x", "tile_y", "tile_z"].map(knob) };
-    let mut across = knob("across").min(group);
+/// Scans and reductions along an axis have other knobs, and are ranked by rule.
+fn of_tuning(unit: &UnitFeatures, tuning: &Tuning) -> Option<Vec<f64>> {
+    let knobs = TileKnobs::from_tuning(tuning)?;
+    let profile = unit.profile;
+    let positions = profile.positions();
+    let [is_global, is_registers, is_local] = Memory::ALL.map(|memory| knobs.memory == memory);
+    // A stored tuning can hold any numbers.
+    let [group, across, access] = [knobs.group, knobs.across, knobs.access].map(|knob| knob.max(1) as f64);
+    let mut tile = knobs.tile().map(|size| size.max(1) as f64);
+    let mut across = across.min(group);
     if profile.is_ordered {
         (tile, across) = ([tile[0], GROUP_ROWS as f64, 1.0], group);
     }
     let group_tile = [tile[0] * across, tile[1] * group / across, tile[2]];
-    let (shared, size, cores) = (if is_local { group_tile } else { tile }, volume(tile), unit.device.cores as f64);
+    let shared = if is_local { group_tile } else { tile };
+    let size = volume(tile);
+    let cores = unit.device.cores as f64;
     let groups = volume(std::array::from_fn(|axis| (profile.domain[axis] / group_tile[axis]).ceil()));
-    let (waves, recomputation) = (groups * group / (cores * 1024.0), unit.recomputation(shared));
+    let waves = groups * group / (cores * 1024.0);
+    let recomputation = unit.recomputation(shared);
     let live =
         unit.held(tile, |image| image.channels.max(image.pixel_bytes / 4.0)) + profile.item_bytes / 4.0 * tile[0];
     let loaded = profile.images(Use::Read).map(|image| image.pixel_bytes / 4.0 * image.reach.share(tile) * size);
@@ -34,23 +47,22 @@ pub fn tuning(unit: &Features, tuning: &Tuning) -> Vec<f64> {
     let run = if is_registers { tile[0] } else { 1.0 };
     let [narrowest, widest] = unit.pixel_bytes().map(|bytes| bytes * run);
     let stored = profile.images(Use::Written).map(|image| image.pixel_bytes * run).fold(0.0, f64::max);
-    let accesses = |image: &ImageProfile| {
-        image.reach.share(shared) * image.pixel_bytes / knob("access").min(image.pixel_bytes * run)
-    };
+    let accesses =
+        |image: &ImageProfile| image.reach.share(shared) * image.pixel_bytes / access.min(image.pixel_bytes * run);
     let accesses: f64 = unit.streamed().map(accesses).sum();
     let instructions = recomputation * unit.work + 4.0 * accesses + 40.0 / size;
     let sides = (2.0 * (unit.halo(0) / tile[0]).ceil() * tile[0] + profile.domain[0] % tile[0]) / profile.domain[0];
     let frame = sides + 2.0 * unit.halo(1) / profile.domain[1] + 2.0 * unit.halo(2) / profile.domain[2];
     let partials = if profile.is_ordered { groups } else { groups.min(cores * 8192.0 / group) };
-    let global_bins = flag(profile.bin_bytes > 0.0 && tuning.get("local_bins") == 0);
-    vec![
+    let global_bins = flag(profile.bin_bytes > 0.0 && !knobs.local_bins);
+    Some(vec![
         flag(is_global),
         flag(is_local),
         ln(tile[0]),
         ln(tile[1]),
         ln(tile[2]),
         ln(size),
-        ln(knob("access")),
+        ln(access),
         ln(group),
         ln(across),
         ln(group / across),
@@ -80,11 +92,12 @@ pub fn tuning(unit: &Features, tuning: &Tuning) -> Vec<f64> {
         ln(1.0 + (1.0 - global_bins) * partials * profile.bin_bytes / positions),
         global_bins,
         global_bins * ln(1.0 + 65536.0 / (1.0 + profile.bin_bytes)),
-    ]
+    ])
 }
 
-pub fn terms(unit: &Features) -> Vec<f64> {
-    let (profile, cores) = (unit.profile, (unit.device.cores as f64).max(1.0));
+fn cost_terms(unit: &UnitFeatures) -> Vec<f64> {
+    let profile = unit.profile;
+    let cores = (unit.device.cores as f64).max(1.0);
     let count = |of: &dyn Fn(&StageProfile) -> f64| {
         // With the halos of a typical tile.
         let stages = profile.stages.iter().map(|stage| of(stage) * stage.reach.share([4.0, 8.0, 2.0]));
@@ -101,7 +114,7 @@ pub fn terms(unit: &Features) -> Vec<f64> {
         count(&|stage| stage.operations.math),
         count(&|stage| stage.operations.branches),
         count(&|stage| stage.operations.lookups),
-        count(&|stage| flag(stage.has_open_loops) * work(stage)),
+        count(&|stage| flag(stage.has_open_loops) * stage_work(stage)),
         flag(profile.bin_bytes > 0.0) * profile.item_bytes * profile.positions() / cores,
         flag(profile.bin_bytes > 48e3) * profile.positions() / cores,
     ]

@@ -1,0 +1,49 @@
+//! What a device can fuse and how fast it is, roughly.
+
+use crate::graph::Stage;
+use crate::graph::unit::Unit;
+use crate::kernel::Role;
+
+/// A rough description of a device, from which the planner makes its first choice of cuts, and predicts the times
+/// of units that the models do not tune.
+#[derive(Clone, Copy)]
+pub(crate) struct Traits {
+    /// A typical tile, whose halo is computed more than once.
+    pub tile: [usize; 3],
+    /// The most operations worth repeating to save one byte of memory traffic.
+    pub operations_per_byte: f64,
+    /// The widest halo that a fused stage may have.
+    pub widest_margin: [usize; 3],
+    /// Whether a window with a run-time radius can read a fused producer.
+    pub fuses_open_radii: bool,
+    /// Whether scans and reductions along an axis run in tiles, as other units do. If not, they take no fused halo.
+    pub tiles_lines: bool,
+    pub most_reductions: usize,
+    pub bytes_per_second: f64,
+    pub operations_per_second: f64,
+    pub launch_seconds: f64,
+    pub build_seconds: f64,
+    /// Whether its code is compiled in the user's crate, and so is slow when that is not optimised.
+    pub runs_rust: bool,
+}
+
+impl Traits {
+    /// Whether a unit is within the limits on fusion, as one that was cut for another device may not be.
+    pub fn admit(&self, unit: &Unit) -> bool {
+        let has_fused_window =
+            |stage: &Stage| stage.reads().any(|input| input.role == Role::Window && !unit.is_source(input.buffer));
+        let fuses_open_radius =
+            unit.graph.stages.iter().any(|stage| stage.has_open_radius() && has_fused_window(stage));
+        let has_halo = unit.footprints.iter().any(|at| at.margin != [0; 3]);
+        unit.reductions().count() <= self.most_reductions
+            && (self.tiles_lines || unit.line().is_none() || !has_halo)
+            && unit.footprints.iter().all(|at| (0..3).all(|axis| at.margin[axis] <= self.widest_margin[axis]))
+            && (self.fuses_open_radii || !fuses_open_radius)
+    }
+
+    /// A unit's time, from whichever of memory and arithmetic is the limit.
+    pub fn seconds(&self, unit: &Unit) -> f64 {
+        self.launch_seconds
+            + (unit.traffic() / self.bytes_per_second).max(unit.operations() / self.operations_per_second)
+    }
+}
