@@ -60,10 +60,11 @@ mod api;
 
 #[cfg(feature = "mpi")]
 mod cluster;
-// Its tests need no MPI.
+// The scheduler's tests need no MPI.
 #[cfg(all(test, not(feature = "mpi")))]
-#[path = "cluster/dealer.rs"]
-mod dealer;
+mod cluster {
+    mod dealer;
+}
 
 pub use api::{Devices, Evaluate, Image, Param, Runtime, RuntimeBuilder, Share, Value, eval, stream, try_stream};
 pub use base::error::Error;

@@ -7,7 +7,7 @@ use crate::kernel::pixel::Pixel;
 use crate::kernel::views::Table;
 use std::panic::Location;
 
-#[crate::map]
+#[hcv_macros::map]
 fn crop<T: Pixel>(parent: Table<T>, p: Pos, #[param] origin: [i32; 3]) -> T {
     parent.at3(p.x + origin[0], p.y + origin[1], p.z + origin[2])
 }

@@ -138,5 +138,4 @@ impl Dealer {
 }
 
 #[cfg(test)]
-#[path = "dealer_tests.rs"]
 mod tests;

@@ -5,8 +5,9 @@ pub(crate) mod footprint;
 pub(crate) mod order;
 pub(crate) mod profile;
 pub(crate) mod unit;
+mod work;
 
-pub(crate) use crate::api::lazy::collect::Work;
+pub(crate) use work::{CallSite, Work};
 
 use crate::data::ty::Ty;
 use crate::data::{Border, Shape};

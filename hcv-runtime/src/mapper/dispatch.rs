@@ -35,8 +35,8 @@ impl Dispatch<'_> {
             _ => self.run_tasks(route, work, mapping),
         }?;
         // While the recipes are still there, a device that fails here costs only time.
-        for (_, buffer) in work.results.iter().filter(|_| self.request.wants_host) {
-            ending.iter().flat_map(|buffers| &buffers[*buffer]).try_for_each(|result| self.bring_to_host(result))?;
+        for buffer in work.results().filter(|_| self.request.wants_host) {
+            ending.iter().flat_map(|buffers| &buffers[buffer]).try_for_each(|result| self.bring_to_host(result))?;
         }
         Ok(ending)
     }

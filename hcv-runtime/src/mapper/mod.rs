@@ -70,7 +70,7 @@ impl Mapper {
         let host = &self.fleet.host().planner;
         let is_here = work.sources.iter().flatten().all(|source| host.backend.has(source));
         let is_short = host.schedule(&work.graph).best().seconds() < ROUND_TRIP_SECONDS;
-        (work.results.is_empty() || (is_here && is_short)).then_some("it is over before a GPU could answer")
+        (work.results().next().is_none() || (is_here && is_short)).then_some("it is over before a GPU could answer")
     }
 
     fn route(&self, work: &Work) -> Arc<Route> {

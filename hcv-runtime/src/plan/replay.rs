@@ -4,10 +4,9 @@ use super::fusion::Cuts;
 use super::partition::Partition;
 use super::planner::Planner;
 use super::search::Search;
-use crate::api::lazy::node::Node;
 use crate::base::error::{Error, Result, error};
 use crate::device::backend::{Located, Outcome};
-use crate::graph::Work;
+use crate::graph::{CallSite, Stage, Work};
 use std::time::Duration;
 
 /// Runs the stages one by one on the CPU. Gives the fault of the one that was applied first, with that call's order.
@@ -27,7 +26,10 @@ pub(crate) fn find_fault(cpu: &Planner, work: &Work) -> Result<Option<(u64, Erro
         }
         Ok(Outcome::Done(Vec::new(), Duration::ZERO))
     })?;
-    Ok(first.map(|(stage, located)| (work.nodes[stage].order, describe(&work.nodes[stage], located))))
+    Ok(first.map(|(stage, located)| {
+        let call_site = work.call_sites[stage];
+        (call_site.order, describe(&work.graph.stages[stage], call_site, located))
+    }))
 }
 
 /// As `find_fault`, for work in which a device has reported one.
@@ -35,13 +37,13 @@ pub(crate) fn locate_fault(cpu: &Planner, work: &Work) -> Result<(u64, Error)> {
     find_fault(cpu, work)?.ok_or_else(|| error!(Device, "a device reported a fault that the CPU does not find"))
 }
 
-fn describe(node: &Node, Located { fault, position }: Located) -> Error {
+fn describe(stage: &Stage, call_site: CallSite, Located { fault, position }: Located) -> Error {
     let place = match position {
-        Some([0, y, x]) if node.domain.depth == 1 => format!("at position ({x}, {y})"),
+        Some([0, y, x]) if stage.domain.depth == 1 => format!("at position ({x}, {y})"),
         Some([z, y, x]) => format!("at position ({x}, {y}, {z})"),
         None => "while combining".into(),
     };
-    let (kernel, (file, line), call) = (node.kernel.name(), fault.site, node.location);
+    let (kernel, (file, line), call) = (stage.kernel.name(), fault.site, call_site.location);
     let applied = format_args!("applied at {}:{}", call.file(), call.line());
     error!(Fault, "kernel `{kernel}` faulted {place}: {} at {file}:{line}; {applied}", fault.cause)
 }

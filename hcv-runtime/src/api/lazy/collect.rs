@@ -3,8 +3,9 @@
 use super::node::{Cell, Node, Recipe, State};
 use crate::base::error::{Result, error};
 use crate::data::storage::Storage;
+use crate::data::ty::Ty;
 use crate::data::{Border, Shape};
-use crate::graph::{Buffer, Graph, Input, Stage};
+use crate::graph::{Buffer, CallSite, Input, Stage, Work};
 use crate::kernel::Role;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
@@ -20,62 +21,37 @@ pub(super) fn check_size(calls: usize) -> Result<()> {
     Ok(())
 }
 
-/// A graph, with what ties it to this evaluation.
+/// The work that some cells still need, with what ties it to them.
 #[derive(Default)]
-pub(crate) struct Work {
-    pub graph: Graph,
+pub(crate) struct Evaluation {
+    pub work: Work,
     /// One for each stage.
-    pub nodes: Vec<Arc<Node>>,
-    /// One for each buffer; set for those that are already computed.
-    pub sources: Vec<Option<Arc<Storage>>>,
+    nodes: Vec<Arc<Node>>,
     /// The cells to publish, with their buffers.
     pub results: Vec<(Arc<Cell>, usize)>,
     /// The roots, if they need a host stage that has not run. The work can then be planned but not run.
     pub blocked: Option<Vec<Arc<Cell>>>,
 }
 
-impl Work {
-    pub fn collect(roots: &[Arc<Cell>]) -> Result<Work> {
-        Work::collect_with(roots, |_| None)
+/// Pixels to use in the place of a pending cell's.
+type Given<'a> = &'a dyn Fn(&Arc<Cell>) -> Option<Arc<Storage>>;
+
+impl Evaluation {
+    pub fn collect(roots: &[Arc<Cell>]) -> Result<Evaluation> {
+        Evaluation::collect_with(roots, &|_| None)
     }
 
-    /// As if each pending cell were computed for which `given` has pixels.
-    pub fn collect_with(roots: &[Arc<Cell>], given: impl Fn(&Arc<Cell>) -> Option<Arc<Storage>>) -> Result<Work> {
-        // Each cell is looked at once: another thread may publish it at any moment.
-        let (mut states, mut nodes, mut blocked) = (HashMap::new(), BTreeMap::new(), None);
-        let mut unseen: Vec<Arc<Cell>> = roots.iter().rev().cloned().collect();
-        while let Some(cell) = unseen.pop() {
-            let look = || match cell.snapshot() {
-                State::Pending(Recipe::Host(_)) => {
-                    blocked.get_or_insert_with(|| roots.to_vec());
-                    State::Computed(Storage::stand_in())
-                }
-                pending @ State::Pending(_) => given(&cell).map_or(pending, State::Computed),
-                state => state,
-            };
-            match states.entry(Arc::as_ptr(&cell)).or_insert_with(look) {
-                State::Pending(Recipe::Failed(error)) => return Err(error.clone()),
-                State::Pending(Recipe::Node(node, _)) if !nodes.contains_key(&node.order) => {
-                    unseen.extend(node.input_cells().cloned());
-                    nodes.insert(node.order, Arc::clone(node));
-                    check_size(nodes.len())?;
-                }
-                _ => {}
-            }
+    pub fn collect_with(roots: &[Arc<Cell>], given: Given) -> Result<Evaluation> {
+        let mut collector = Collector::default();
+        for node in collector.find_nodes(roots, given)?.into_values() {
+            collector.add(node);
         }
-        let mut collector = Collector {
-            work: Work { blocked, ..Work::default() },
-            states,
-            sources: HashMap::new(),
-            outputs: HashMap::new(),
-        };
-        nodes.into_values().for_each(|node| collector.add(node));
         for root in roots {
             if let State::Pending(_) = collector.states[&Arc::as_ptr(root)] {
                 collector.keep(root);
             }
         }
-        Ok(collector.work)
+        Ok(collector.evaluation)
     }
 
     /// Whether an earlier evaluation went through any of these nodes.
@@ -85,11 +61,11 @@ impl Work {
 
     /// Whether an earlier evaluation went through the node that writes this buffer.
     pub fn recomputes(&self, buffer: usize) -> bool {
-        self.graph.buffers[buffer].producer.is_some_and(|stage| self.nodes[stage].visited.load(Ordering::Relaxed))
+        self.work.graph.buffers[buffer].producer.is_some_and(|stage| self.nodes[stage].visited.load(Ordering::Relaxed))
     }
 
     pub fn mark_visited(&self) {
-        // Blocked work is collected again.
+        // Blocked work is collected again after its host stages, and is marked then.
         self.nodes
             .iter()
             .filter(|_| self.blocked.is_none())
@@ -97,8 +73,10 @@ impl Work {
     }
 }
 
+#[derive(Default)]
 struct Collector {
-    work: Work,
+    evaluation: Evaluation,
+    /// Each cell as it was first seen. Another thread may publish it at any moment, so it is looked at only once.
     states: HashMap<*const Cell, State>,
     sources: HashMap<*const Cell, usize>,
     /// The first buffer of each node, by its order.
@@ -106,41 +84,75 @@ struct Collector {
 }
 
 impl Collector {
+    /// The pending nodes that the roots need, by their order.
+    fn find_nodes(&mut self, roots: &[Arc<Cell>], given: Given) -> Result<BTreeMap<u64, Arc<Node>>> {
+        let mut nodes = BTreeMap::new();
+        let mut unseen: Vec<Arc<Cell>> = roots.iter().rev().cloned().collect();
+        while let Some(cell) = unseen.pop() {
+            let look = || match cell.snapshot() {
+                State::Pending(Recipe::Host(_)) => {
+                    self.evaluation.blocked.get_or_insert_with(|| roots.to_vec());
+                    State::Computed(Storage::stand_in())
+                }
+                pending @ State::Pending(_) => given(&cell).map_or(pending, State::Computed),
+                state => state,
+            };
+            match self.states.entry(Arc::as_ptr(&cell)).or_insert_with(look) {
+                State::Pending(Recipe::Failed(error)) => return Err(error.clone()),
+                State::Pending(Recipe::Node(node, _)) if !nodes.contains_key(&node.order) => {
+                    unseen.extend(node.input_cells().cloned());
+                    nodes.insert(node.order, Arc::clone(node));
+                    check_size(nodes.len())?;
+                }
+                _ => {}
+            }
+        }
+        Ok(nodes)
+    }
+
+    /// Whether an earlier evaluation computed this cell on its way, and did not keep it.
+    fn was_discarded(&self, cell: &Arc<Cell>) -> bool {
+        let state = &self.states[&Arc::as_ptr(cell)];
+        matches!(state, State::Pending(Recipe::Node(node, _)) if node.visited.load(Ordering::Relaxed))
+    }
+
     fn add(&mut self, node: Arc<Node>) {
         let is_fresh = !node.visited.load(Ordering::Relaxed);
         let inputs = node.kernel.inputs.iter().zip(&node.inputs).map(|(&(role, _), input)| {
             let (cell, border) = input.as_ref()?;
-            // New work needs an old intermediate again, so more probably will: this time it is kept.
-            if is_fresh && matches!(&self.states[&Arc::as_ptr(cell)], State::Pending(Recipe::Node(old, _)) if old.visited.load(Ordering::Relaxed)) {
+            // An intermediate that is needed a second time will probably be needed again, so now it is kept.
+            if is_fresh && self.was_discarded(cell) {
                 self.keep(cell);
             }
             let border = if matches!(role, Role::Window | Role::Table) { *border } else { Border::Clamp };
             Some(Input { role, buffer: self.buffer(cell), border })
         });
         let inputs = inputs.collect();
-        let (kernel, first, producer) = (node.kernel, self.work.graph.buffers.len(), Some(self.work.nodes.len()));
-        for &ty in kernel.outputs {
-            self.push(node.range, ty, producer, None);
+        let first = self.evaluation.work.sources.len();
+        for &ty in node.kernel.outputs {
+            self.push(node.range, ty, Some(self.evaluation.nodes.len()), None);
         }
-        let outputs = first..self.work.graph.buffers.len();
-        self.work.graph.stages.push(Stage { kernel, domain: node.domain, radius: node.radius, inputs, outputs });
+        let work = &mut self.evaluation.work;
+        let outputs = first..work.sources.len();
+        work.graph.stages.push(Stage {
+            kernel: node.kernel,
+            domain: node.domain,
+            radius: node.radius,
+            inputs,
+            outputs,
+        });
+        work.call_sites.push(CallSite { order: node.order, location: node.location });
         self.outputs.insert(node.order, first);
-        self.work.nodes.push(node);
+        self.evaluation.nodes.push(node);
     }
 
-    fn push(
-        &mut self,
-        shape: Shape,
-        ty: &'static crate::data::ty::Ty,
-        producer: Option<usize>,
-        source: Option<Arc<Storage>>,
-    ) {
-        self.work.graph.buffers.push(Buffer { shape, ty, producer, kept: false });
-        self.work.sources.push(source);
+    fn push(&mut self, shape: Shape, ty: &'static Ty, producer: Option<usize>, source: Option<Arc<Storage>>) {
+        self.evaluation.work.graph.buffers.push(Buffer { shape, ty, producer, kept: false });
+        self.evaluation.work.sources.push(source);
     }
 
     fn buffer(&mut self, cell: &Arc<Cell>) -> usize {
-        let (address, next) = (Arc::as_ptr(cell), self.work.sources.len());
+        let (address, next) = (Arc::as_ptr(cell), self.evaluation.work.sources.len());
         match &self.states[&address] {
             State::Pending(Recipe::Node(node, output)) => self.outputs[&node.order] + output,
             State::Pending(_) => unreachable!("a failed cell ends the walk, and a host stage has a stand-in"),
@@ -156,8 +168,8 @@ impl Collector {
 
     fn keep(&mut self, cell: &Arc<Cell>) {
         let buffer = self.buffer(cell);
-        if !std::mem::replace(&mut self.work.graph.buffers[buffer].kept, true) {
-            self.work.results.push((Arc::clone(cell), buffer));
+        if !std::mem::replace(&mut self.evaluation.work.graph.buffers[buffer].kept, true) {
+            self.evaluation.results.push((Arc::clone(cell), buffer));
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Work that goes through `on_host`: each such stage runs between two graphs.
 
 use super::Runtime;
+use crate::api::lazy::collect::Evaluation;
 use crate::api::lazy::node::Cell;
 use crate::api::lazy::phases::{Phase, pending_before, phases};
 use crate::base::error::{Error, Result};
@@ -56,7 +57,7 @@ type Faulted = Option<(u64, Error)>;
 impl Runtime {
     /// Runs the host stages that the roots need, and gives the work that is left. Each earlier graph goes to `visit`
     /// before it runs.
-    pub(super) fn unblock(&self, roots: &[Arc<Cell>], frame: Option<Frame>, visit: Visit) -> Result<Work> {
+    pub(super) fn unblock(&self, roots: &[Arc<Cell>], frame: Option<Frame>, visit: Visit) -> Result<Evaluation> {
         let asked_for = roots.iter().map(Arc::as_ptr).collect();
         let mut intermediates = Intermediates { asked_for, held: HashMap::new(), bytes_left: 0 };
         for phase in phases(roots)? {
@@ -64,11 +65,11 @@ impl Runtime {
                 // A stage that only a later phase needs may have been applied first, and then its fault is the one.
                 drop(intermediates);
                 let earlier = self.unblock(&pending_before(roots, order)?, frame, &mut |_| Ok(()))?;
-                return Err(find_fault(&self.0.cpu, &earlier)?.map_or(fault, |(_, earlier)| earlier));
+                return Err(find_fault(&self.0.cpu, &earlier.work)?.map_or(fault, |(_, earlier)| earlier));
             }
             phase.finished.iter().for_each(|cell| _ = intermediates.held.remove(cell));
         }
-        Work::collect_with(roots, |cell| intermediates.get(cell))
+        Evaluation::collect_with(roots, &|cell| intermediates.get(cell))
     }
 
     fn run_phase(
@@ -78,15 +79,16 @@ impl Runtime {
         frame: Option<Frame>,
         visit: Visit,
     ) -> Result<Faulted> {
-        let work = Work::collect_with(roots, |cell| intermediates.get(cell))?;
-        let were_computed_before = Vec::from_iter(work.results.iter().map(|(_, buffer)| work.recomputes(*buffer)));
-        work.mark_visited();
-        let computed = match visit(&work).and_then(|()| self.compute(&work, false, frame)) {
+        let evaluation = Evaluation::collect_with(roots, &|cell| intermediates.get(cell))?;
+        let were_computed_before =
+            Vec::from_iter(evaluation.results.iter().map(|(_, buffer)| evaluation.recomputes(*buffer)));
+        evaluation.mark_visited();
+        let computed = match visit(&evaluation.work).and_then(|()| self.compute(&evaluation.work, false, frame)) {
             Err(Error::Fault { .. }) => None,
             computed => computed?,
         };
-        let Some(mut buffers) = computed else { return locate_fault(&self.0.cpu, &work).map(Some) };
-        for ((cell, buffer), was_computed_before) in work.results.iter().zip(were_computed_before) {
+        let Some(mut buffers) = computed else { return locate_fault(&self.0.cpu, &evaluation.work).map(Some) };
+        for ((cell, buffer), was_computed_before) in evaluation.results.iter().zip(were_computed_before) {
             let storage = buffers[*buffer].take().expect("a kept buffer is computed");
             if was_computed_before {
                 // What one evaluation after another needs, such as a stream's state, is kept from its second time on.
@@ -95,7 +97,7 @@ impl Runtime {
                 intermediates.add(cell, storage, after_host_stages.contains(&Arc::as_ptr(cell)));
             }
         }
-        drop((work, buffers));
+        drop((evaluation, buffers));
         let input = intermediates.get(stage.input()).or_else(|| stage.input().storage());
         match stage.run(result, input.expect("the phase computes its stage's input"), &self.0.host_threads) {
             Err(fault @ Error::Fault { .. }) => Ok(Some((stage.order, fault))),
@@ -108,8 +110,9 @@ impl Runtime {
         let mut given = HashSet::new();
         let mut units = Vec::new();
         let explain = |roots: &[Arc<Cell>], given: &HashSet<*const Cell>| {
-            let work = Work::collect_with(roots, |cell| given.contains(&Arc::as_ptr(cell)).then(Storage::stand_in));
-            work.map(|work| self.explain_work(&work).units)
+            let evaluation =
+                Evaluation::collect_with(roots, &|cell| given.contains(&Arc::as_ptr(cell)).then(Storage::stand_in));
+            evaluation.map(|evaluation| self.explain_work(&evaluation.work).units)
         };
         for Phase { roots, stage, result, .. } in &phases {
             units.extend(explain(roots, &given)?);

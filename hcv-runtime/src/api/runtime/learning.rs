@@ -47,5 +47,5 @@ pub fn opencl_devices() -> Vec<(Description, usize)> {
 pub fn measure(runtime: &Runtime, device: usize, pending: impl Evaluate, bench: &mut dyn Bench) -> Result<()> {
     let mut measure = |work: &Work| crate::plan::measure::measure(runtime.planners()[device], work, bench);
     let rest = runtime.unblock(&pending.hcv_cells(), None, &mut measure)?;
-    measure(&rest)
+    measure(&rest.work)
 }

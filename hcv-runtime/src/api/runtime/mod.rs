@@ -19,10 +19,11 @@ pub use stream::{stream, try_stream};
 use super::Evaluate;
 use super::lazy::host_threads::HostThreads;
 use super::lazy::node::Cell;
+use crate::api::lazy::collect::Evaluation;
 use crate::base::error::{Error, Result, warn};
 use crate::base::float_mode::in_default_float_mode;
 use crate::data::storage::Buffers;
-use crate::graph::Work;
+use crate::graph::{Stage, Work};
 use crate::mapper::{Mapper, Request};
 use crate::plan::frames::Frame;
 use crate::plan::{Effort, Plan, Planner, Report, locate_fault};
@@ -120,7 +121,7 @@ impl Runtime {
     pub fn tune(&self, pending: impl Evaluate + Copy) -> Result<()> {
         crate::base::exit::prepare_this_thread();
         in_default_float_mode(|| {
-            self.tune_work(&self.unblock(&pending.hcv_cells(), None, &mut |work| self.tune_work(work))?)
+            self.tune_work(&self.unblock(&pending.hcv_cells(), None, &mut |work| self.tune_work(work))?.work)
         })
     }
 
@@ -175,25 +176,28 @@ impl Runtime {
 
     pub(crate) fn eval_cells(&self, roots: &[Arc<Cell>], wants_host: bool) -> Result<()> {
         crate::base::exit::prepare_this_thread();
-        let work = Work::collect(roots)?;
-        work.mark_visited();
-        in_default_float_mode(|| self.run(work, wants_host, None))
+        let evaluation = Evaluation::collect(roots)?;
+        evaluation.mark_visited();
+        in_default_float_mode(|| self.run(evaluation, wants_host, None))
     }
 
-    fn run(&self, mut work: Work, wants_host: bool, frame: Option<Frame>) -> Result<()> {
-        if let Some(roots) = work.blocked.take() {
+    fn run(&self, mut evaluation: Evaluation, wants_host: bool, frame: Option<Frame>) -> Result<()> {
+        if let Some(roots) = evaluation.blocked.take() {
             // Its nodes would keep the result of every host stage alive.
-            drop(work);
-            work = self.unblock(&roots, frame, &mut |_| Ok(()))?;
-            work.mark_visited();
+            drop(evaluation);
+            evaluation = self.unblock(&roots, frame, &mut |_| Ok(()))?;
+            evaluation.mark_visited();
         }
-        self.publish(&work, self.compute(&work, wants_host, frame)?)?;
-        work.results.iter().filter(|_| wants_host).try_for_each(|(cell, _)| cell.evaluated()?.host().map(drop))
+        self.publish(&evaluation, self.compute(&evaluation.work, wants_host, frame)?)?;
+        if wants_host {
+            evaluation.results.iter().try_for_each(|(cell, _)| cell.evaluated()?.host().map(drop))?;
+        }
+        Ok(())
     }
 
     /// Gives every buffer that is kept, or None if a stage faulted. The work must not be blocked.
     fn compute(&self, work: &Work, wants_host: bool, frame: Option<Frame>) -> Result<Option<Buffers>> {
-        if work.results.is_empty() {
+        if work.results().next().is_none() {
             return Ok(Some(Vec::new()));
         }
         let effort =
@@ -207,9 +211,9 @@ impl Runtime {
         }
     }
 
-    fn publish(&self, work: &Work, buffers: Option<Buffers>) -> Result<()> {
-        let mut buffers = buffers.ok_or_else(|| self.fault(work))?;
-        for (cell, buffer) in &work.results {
+    fn publish(&self, evaluation: &Evaluation, buffers: Option<Buffers>) -> Result<()> {
+        let mut buffers = buffers.ok_or_else(|| self.fault(&evaluation.work))?;
+        for (cell, buffer) in &evaluation.results {
             cell.publish(buffers[*buffer].take().expect("a kept buffer is computed"));
         }
         Ok(())
@@ -232,7 +236,7 @@ impl Runtime {
 /// False for CPU kernels that were compiled without optimisation, which get one warning if they are large.
 fn times_are_telling(planner: &Planner, work: &Work) -> bool {
     static WARNING: Once = Once::new();
-    let is_slow = |stage: &&crate::graph::Stage| !stage.kernel.optimised && planner.backend.traits().runs_rust;
+    let is_slow = |stage: &&Stage| !stage.kernel.optimised && planner.backend.traits().runs_rust;
     let Some(stage) = work.graph.stages.iter().find(is_slow) else { return true };
     if stage.domain.pixels() >= 1 << 18 {
         WARNING.call_once(|| {

@@ -2,9 +2,9 @@
 
 use super::{Runtime, Target};
 use crate::api::Evaluate;
+use crate::api::lazy::collect::Evaluation;
 use crate::base::error::{Error, error};
 use crate::base::sync::lock;
-use crate::graph::Work;
 use crate::plan::frames::FrameOrder;
 use crate::plan::{Planner, frames};
 use std::collections::VecDeque;
@@ -98,7 +98,7 @@ impl Runtime {
 type Done = Result<(), Error>;
 
 struct Job {
-    work: Work,
+    evaluation: Evaluation,
     number: u64,
     /// Its results will be read on the host.
     wants_host: bool,
@@ -139,14 +139,14 @@ impl Evaluators {
         self.runtime.planners().into_iter().map(|planner| EVALUATORS_PER_DEVICE.min(most(planner))).sum()
     }
 
-    fn submit(&mut self, work: Work, done: Sender<Done>) -> Result<(), Error> {
+    fn submit(&mut self, evaluation: Evaluation, done: Sender<Done>) -> Result<(), Error> {
         while self.threads.len() < self.wanted() {
             let (runtime, queue, order) = (self.runtime.clone(), Arc::clone(&self.queue), Arc::clone(&self.order));
             self.threads.push(crate::base::threads::spawn("hcv-stream", move || {
-                while let Ok(Job { work, number, wants_host, done }) = { lock(&queue).recv() } {
+                while let Ok(Job { evaluation, number, wants_host, done }) = { lock(&queue).recv() } {
                     let frame = Some(frames::Frame { order: &order, number });
                     // The run drops the work, so that the consumer finds itself with the last handles.
-                    let outcome = catch_unwind(AssertUnwindSafe(|| runtime.run(work, wants_host, frame)));
+                    let outcome = catch_unwind(AssertUnwindSafe(|| runtime.run(evaluation, wants_host, frame)));
                     // After a panic the frame gets no answer, and this thread lives on for the next.
                     let _ = outcome.map(|outcome| done.send(outcome));
                 }
@@ -156,7 +156,7 @@ impl Evaluators {
         let is_read = self.runtime.planner().backend.activity().downloads > self.downloads;
         let wants_host = is_read || matches!(self.runtime.0.target, Target::Any(_));
         self.submitted += 1;
-        let job = Job { work, number: self.submitted, wants_host, done };
+        let job = Job { evaluation, number: self.submitted, wants_host, done };
         self.jobs.as_ref().expect("it is there until the drop").send(job).expect("this holds the receiver");
         Ok(())
     }
@@ -199,15 +199,15 @@ impl<P: Iterator<Item = Result<R, E>>, R: Evaluate, E: From<Error>> Stream<P, R,
     }
 
     fn submit(&mut self, result: &R) -> Result<Receiver<Done>, Error> {
-        let mut work = Work::collect(&result.hcv_cells())?;
-        if work.revisits() {
+        let mut evaluation = Evaluation::collect(&result.hcv_cells())?;
+        if evaluation.revisits() {
             // It builds on an earlier frame, whose results spare it computing them again.
             self.in_flight.iter_mut().for_each(Frame::wait);
-            work = Work::collect(&result.hcv_cells())?;
+            evaluation = Evaluation::collect(&result.hcv_cells())?;
         }
-        work.mark_visited();
+        evaluation.mark_visited();
         let (done, receiver) = channel();
-        self.evaluators.as_mut().map_err(|error| error.clone())?.submit(work, done)?;
+        self.evaluators.as_mut().map_err(|error| error.clone())?.submit(evaluation, done)?;
         Ok(receiver)
     }
 }

@@ -2,11 +2,11 @@
 
 use super::{Runtime, RuntimeBuilder, Target};
 use crate::api::Evaluate;
+use crate::api::lazy::collect::Evaluation;
 use crate::base::error::Result;
 use crate::base::sync::lock;
 pub use crate::device::activity::Activity;
 use crate::device::tuning::Tuning;
-use crate::graph::Work;
 use crate::kernel::cursor::Cursor;
 use crate::mapper::split::{pieces_of, run_pieces};
 use crate::plan::Planner;
@@ -49,7 +49,7 @@ pub fn wait_for_background(runtime: &Runtime) {
 
 /// The knobs of the first choice's last unit, with their values.
 pub fn knobs(runtime: &Runtime, pending: impl Evaluate) -> Result<Vec<(&'static str, Vec<usize>)>> {
-    let partition = runtime.planner().schedule(&Work::collect(&pending.hcv_cells())?.graph).best();
+    let partition = runtime.planner().schedule(&Evaluation::collect(&pending.hcv_cells())?.work.graph).best();
     let knobs = partition.steps.last().map(|step| runtime.planner().backend.knob_values(&step.unit));
     Ok(knobs.unwrap_or_default())
 }
@@ -73,10 +73,11 @@ pub fn eval_as(
     cuts: usize,
     settings: &[(&str, usize)],
 ) -> Result<Option<(usize, f64)>> {
-    let (work, backend) = (runtime.unblock(&pending.hcv_cells(), None, &mut |_| Ok(()))?, &runtime.planner().backend);
-    let Some(partition) = runtime.planner().partition(&work.graph, Cuts::ALL[cuts]) else { return Ok(None) };
+    let (evaluation, backend) =
+        (runtime.unblock(&pending.hcv_cells(), None, &mut |_| Ok(()))?, &runtime.planner().backend);
+    let Some(partition) = runtime.planner().partition(&evaluation.work.graph, Cuts::ALL[cuts]) else { return Ok(None) };
     let (mut changed, mut seconds) = (0, 0.0);
-    let buffers = partition.execute(&work.sources, |step, inputs| {
+    let buffers = partition.execute(&evaluation.work.sources, |step, inputs| {
         let first = lock(&step.search).best().clone();
         let wanted = with_settings(first.clone(), settings);
         let is_held = backend.holds(&step.unit, &wanted);
@@ -87,31 +88,32 @@ pub fn eval_as(
         }
         Ok(outcome)
     })?;
-    runtime.publish(&work, buffers).map(|()| Some((changed, seconds)))
+    runtime.publish(&evaluation, buffers).map(|()| Some((changed, seconds)))
 }
 
-/// Evaluates on an OpenCL runtime with each of the CPU's units in pieces of this many rows or slices, of which the CPU takes those
-/// that `is_on_cpu` names. Gives the number of units that were split.
+/// Evaluates on an OpenCL runtime with each of the CPU's units in pieces of this many rows or slices. The CPU
+/// takes those that `is_on_cpu` names. Gives the number of units that were split.
 pub fn eval_split(
     runtime: &Runtime,
     pending: impl Evaluate,
     thickness: usize,
     is_on_cpu: impl Fn(usize) -> bool + Sync,
 ) -> Result<usize> {
-    let (work, members) =
+    let (evaluation, members) =
         (runtime.unblock(&pending.hcv_cells(), None, &mut |_| Ok(()))?, [(0, &*runtime.0.cpu), (1, runtime.planner())]);
     let mut split = 0;
-    let buffers = runtime.0.cpu.schedule(&work.graph).best().execute(&work.sources, |step, inputs| {
-        if !step.unit.is_divisible() || runtime.planner().search(&step.unit).is_none() {
-            let (_, prepared) = Search::next(&step.search, &*runtime.0.cpu.backend, 0)?;
-            return prepared.run(inputs, None);
-        }
-        split += 1;
-        let pieces = pieces_of(&step.unit, thickness);
-        let left = std::sync::Mutex::new(Vec::from_iter(0..pieces.len()));
-        let deal = |queue: usize| lock(&left).extract_if(.., |piece| is_on_cpu(*piece) == (queue == 0)).next();
-        run_pieces(&step.unit, inputs, &members, &pieces, &deal, &|report| runtime.report(report))
-            .map_err(|failure| failure.error)
-    })?;
-    runtime.publish(&work, buffers).map(|()| split)
+    let buffers =
+        runtime.0.cpu.schedule(&evaluation.work.graph).best().execute(&evaluation.work.sources, |step, inputs| {
+            if !step.unit.is_divisible() || runtime.planner().search(&step.unit).is_none() {
+                let (_, prepared) = Search::next(&step.search, &*runtime.0.cpu.backend, 0)?;
+                return prepared.run(inputs, None);
+            }
+            split += 1;
+            let pieces = pieces_of(&step.unit, thickness);
+            let left = std::sync::Mutex::new(Vec::from_iter(0..pieces.len()));
+            let deal = |queue: usize| lock(&left).extract_if(.., |piece| is_on_cpu(*piece) == (queue == 0)).next();
+            run_pieces(&step.unit, inputs, &members, &pieces, &deal, &|report| runtime.report(report))
+                .map_err(|failure| failure.error)
+        })?;
+    runtime.publish(&evaluation, buffers).map(|()| split)
 }

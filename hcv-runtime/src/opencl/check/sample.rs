@@ -75,10 +75,10 @@ fn combinations([columns, rows, slices]: [Vec<Range<usize>>; 3]) -> Vec<Region> 
 #[cfg(test)]
 mod tests {
     use super::boxes;
+    use crate::api::lazy::collect::Evaluation;
     use crate::cpu::Cpu;
     use crate::device::backend::Backend;
     use crate::device::workers::Workers;
-    use crate::graph::Work;
     use crate::plan::fusion::{Cuts, fuse};
     use crate::prelude::*;
 
@@ -89,7 +89,7 @@ mod tests {
 
     #[test]
     fn the_first_boxes_are_small_and_hold_every_corner_edge_and_the_centre() {
-        let work = Work::collect(&[(*column::apply([2001, 1003, 7]).cell).clone()]).unwrap();
+        let work = Evaluation::collect(&[(*column::apply([2001, 1003, 7]).cell).clone()]).unwrap().work;
         let unit = fuse(&work.graph, &Cpu::new(Workers::new(1).into()).traits(), Cuts::Everywhere).remove(0).unit;
         let first = boxes(&unit, 0, None);
         for place in 0..27 {

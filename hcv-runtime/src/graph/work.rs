@@ -1,0 +1,29 @@
+//! A graph with the pixels that it starts from.
+
+use super::Graph;
+use crate::data::storage::Buffers;
+use std::panic::Location;
+
+#[derive(Default)]
+pub(crate) struct Work {
+    pub graph: Graph,
+    /// Set for the buffers that no stage produces.
+    pub sources: Buffers,
+    /// One for each stage.
+    pub call_sites: Vec<CallSite>,
+}
+
+/// The call of `apply` that made a stage. A fault is reported with it.
+#[derive(Clone, Copy)]
+pub(crate) struct CallSite {
+    /// Rises with each call, so producers come before their consumers.
+    pub order: u64,
+    pub location: &'static Location<'static>,
+}
+
+impl Work {
+    /// The buffers that must exist once it has run.
+    pub fn results(&self) -> impl Iterator<Item = usize> {
+        (0..self.graph.buffers.len()).filter(|&buffer| self.graph.buffers[buffer].kept)
+    }
+}
