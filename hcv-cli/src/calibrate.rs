@@ -2,7 +2,7 @@
 
 use crate::models::{Summary, print, refit, unwritable};
 use crate::{Result, store};
-use hcv::__private::learning::{Bench, Kind, Record, Shelf, Tuning, builder, devices, measure};
+use hcv::__private::learning::{Bench, DeviceStore, Kind, Record, Tuning, builder, devices, measure};
 use hcv_corpus::{Inputs, PIPELINES, Pipeline, SIZES};
 use hcv_output::console::tell;
 use indicatif::{ProgressBar, ProgressStyle};
@@ -21,7 +21,7 @@ pub fn parse_budget(text: &str) -> std::result::Result<Duration, String> {
 }
 
 struct Calibration<'a> {
-    shelf: &'a Shelf,
+    device_store: &'a DeviceStore,
     /// Of the slowest unit of the latest pipeline.
     seconds: f64,
     written: std::io::Result<usize>,
@@ -35,7 +35,7 @@ impl Calibration<'_> {
 
 impl Bench for Calibration<'_> {
     fn wants(&mut self, key: &str) -> bool {
-        self.shelf.record(key).map(|record| self.note(&record)).is_none()
+        self.device_store.record(key).map(|record| self.note(&record)).is_none()
     }
 
     fn choose(&mut self, mut candidates: Vec<Tuning>) -> Vec<Tuning> {
@@ -50,7 +50,7 @@ impl Bench for Calibration<'_> {
 
     fn finish(&mut self, record: Record, _: Vec<f64>) {
         self.note(&record);
-        self.written = self.shelf.add(record);
+        self.written = self.device_store.add(record);
     }
 }
 
@@ -77,14 +77,14 @@ pub fn run(budget: Duration, json: bool) -> Result {
     for (turn, (index, device)) in devices.iter().enumerate() {
         // A device that finishes early leaves its time to the rest.
         let deadline = start.elapsed() + budget.saturating_sub(start.elapsed()) / (devices.len() - turn) as u32;
-        let (shelf, mut done) = (store.shelf(device), 0);
+        let (device_store, mut done) = (store.device_store(device), 0);
         'pipelines: for pipeline in &pipelines {
             bar.set_message(format!("{}: {}", device.name, pipeline.name));
             for inputs in &sizes {
                 if start.elapsed() >= deadline {
                     break 'pipelines;
                 }
-                let mut calibration = Calibration { shelf: &shelf, seconds: 0.0, written: Ok(0) };
+                let mut calibration = Calibration { device_store: &device_store, seconds: 0.0, written: Ok(0) };
                 let measured = measure(runtime, *index, &*(pipeline.apply)(inputs), &mut calibration);
                 calibration.written.map_err(unwritable(store.folder()))?;
                 bar.set_position(start.elapsed().as_millis() as u64);

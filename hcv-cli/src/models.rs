@@ -2,7 +2,7 @@
 
 use crate::{Result, output, store};
 use hcv::__private::learning::{
-    Description, Kind, Knowledge, Models, Record, Store, export, median, priors, read_export,
+    Description, DeviceData, Kind, Models, Record, Store, export, median, priors, read_export,
 };
 use hcv_output::{check_distinct, console, files_below, write_whole};
 use serde::Serialize;
@@ -39,7 +39,7 @@ pub struct Summary {
 }
 
 impl Summary {
-    pub fn of(Knowledge { device, records, models }: &Knowledge) -> Summary {
+    pub fn of(DeviceData { device, records, models }: &DeviceData) -> Summary {
         let priors = priors(device.kind);
         let error = |models: &Models| {
             let relative =
@@ -83,7 +83,7 @@ pub fn unwritable(path: &Path) -> impl Fn(std::io::Error) -> String {
 }
 
 pub fn refit(store: &Store, device: &Description) -> Result {
-    let refitted = priors(device.kind).and_then(|priors| store.shelf(device).refit(priors));
+    let refitted = priors(device.kind).and_then(|priors| store.device_store(device).refit(priors));
     Ok(refitted.map_or(Ok(()), |(_, written)| written).map_err(unwritable(store.folder()))?)
 }
 
@@ -111,11 +111,11 @@ pub fn run(command: &Command, json: bool) -> Result {
         }
         Command::Import { file } => {
             let (store, contents) = (store()?, read_export(file)?);
-            for Knowledge { device, records, .. } in &contents {
-                let shelf = store.shelf(device);
+            for DeviceData { device, records, .. } in &contents {
+                let device_store = store.device_store(device);
                 records
                     .iter()
-                    .try_for_each(|record| shelf.add(record.clone()).map(drop))
+                    .try_for_each(|record| device_store.add(record.clone()).map(drop))
                     .map_err(unwritable(store.folder()))?;
                 refit(&store, device)?;
             }

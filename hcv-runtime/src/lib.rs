@@ -63,7 +63,7 @@ mod cluster;
 // The scheduler's tests need no MPI.
 #[cfg(all(test, not(feature = "mpi")))]
 mod cluster {
-    mod dealer;
+    mod scheduler;
 }
 
 pub use api::{Devices, Evaluate, Image, Param, Runtime, RuntimeBuilder, Share, Value, eval, stream, try_stream};

@@ -27,7 +27,9 @@ impl<T: Pixel> Image<T> {
     #[must_use = "nothing runs until the result is evaluated"]
     #[track_caller]
     pub fn crop(&self, origin: [usize; 3], shape: impl Into<Shape>) -> Image<T> {
-        let (shape, whole, location) = (shape.into(), self.shape(), Location::caller());
+        let shape = shape.into();
+        let whole = self.shape();
+        let location = Location::caller();
         let part = if (0..3).any(|axis| origin[axis].saturating_add(shape.axes()[axis]) > whole.axes()[axis]) {
             let cause =
                 error!(Shape, "`crop` at {location} takes {shape} from {origin:?}, outside an image of {whole}");

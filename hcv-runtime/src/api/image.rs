@@ -85,7 +85,8 @@ impl<T: Pixel> Image<T> {
     }
 
     fn from_rows(shape: Shape, mut append: impl FnMut(usize, &mut Vec<T>)) -> Result<Image<T>, Error> {
-        let (count, mut pixels) = (shape.checked()?.pixels(), Vec::new());
+        let count = shape.checked()?.pixels();
+        let mut pixels = Vec::new();
         reserve(&mut pixels, count).map_err(|_| error!(Limit, "there is no memory for an image of {shape}"))?;
         ask_for_huge_pages(NonNull::from(pixels.spare_capacity_mut()).cast(), count * size_of::<T>());
         (0..count / shape.width.max(1)).for_each(|row| append(row, &mut pixels));
@@ -133,7 +134,8 @@ impl<T: Pixel> Image<T> {
     /// Whatever stops the evaluation.
     pub fn into_vec(self) -> Result<Vec<T>, Error> {
         self.pixels()?;
-        let (cell, border) = (Arc::clone(&self.cell), self.border);
+        let cell = Arc::clone(&self.cell);
+        let border = self.border;
         drop(self);
         let storage = match Arc::try_unwrap(cell) {
             Ok(cell) => cell.into_storage(),

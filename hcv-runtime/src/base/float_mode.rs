@@ -11,7 +11,8 @@
 /// ```
 #[inline]
 pub fn in_default_float_mode<T>(job: impl FnOnce() -> T) -> T {
-    let (mut job, mut result) = (Some(job), None);
+    let mut job = Some(job);
+    let mut result = None;
     between_mode_changes(&mut || result = job.take().map(|job| job()));
     result.expect("the job has run")
 }

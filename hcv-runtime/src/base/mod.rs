@@ -5,7 +5,7 @@ pub(crate) mod digest;
 pub(crate) mod error;
 pub(crate) mod exit;
 pub(crate) mod float_mode;
-pub(crate) mod gauge;
+pub(crate) mod median;
 pub(crate) mod overlap;
 pub(crate) mod pool;
 pub(crate) mod sync;

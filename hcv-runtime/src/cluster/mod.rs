@@ -1,17 +1,16 @@
 //! Streams over the ranks of an MPI job.
 
-mod dealer;
-mod letter;
+mod message;
 mod pixels;
-mod post;
 mod root;
+mod scheduler;
+mod transport;
 mod worker;
 
-use crate::api::runtime::Tally;
+use crate::api::runtime::DeviceTotal;
 use crate::api::{Evaluate, Runtime, Share};
 use crate::base::error::Error;
-use letter::{Failure, Letter, Note};
-use post::{Joined, Post};
+use message::{Failure, Header, Message};
 use root::Results;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -19,6 +18,7 @@ use std::collections::BTreeSet;
 use std::convert::Infallible;
 use std::fmt::{self, Display};
 use std::sync::mpsc::channel;
+use transport::{Joined, Transport};
 use worker::Worker;
 
 const ROOT: usize = 0;
@@ -48,13 +48,13 @@ const ROOT: usize = 0;
 /// # Ok::<(), hcv::Error>(())
 /// ```
 pub struct Cluster {
-    post: Post,
+    transport: Transport,
     /// None for the global one.
     runtime: Option<Runtime>,
     calls: u64,
     departed: BTreeSet<usize>,
     /// By rank, as of its last result.
-    tallies: Vec<Vec<Tally>>,
+    totals: Vec<Vec<DeviceTotal>>,
 }
 
 impl Cluster {
@@ -63,8 +63,14 @@ impl Cluster {
     /// # Errors
     /// [`Error::Setting`] if this process has started MPI before.
     pub fn join() -> Result<Cluster, Error> {
-        let post = Post::open()?;
-        Ok(Cluster { tallies: vec![Vec::new(); post.ranks], post, runtime: None, calls: 0, departed: BTreeSet::new() })
+        let transport = Transport::open()?;
+        Ok(Cluster {
+            totals: vec![Vec::new(); transport.ranks],
+            transport,
+            runtime: None,
+            calls: 0,
+            departed: BTreeSet::new(),
+        })
     }
 
     /// Runs this rank's work on `runtime`, in place of the global one.
@@ -76,16 +82,16 @@ impl Cluster {
     /// This process's number. The root's is 0.
     #[must_use]
     pub fn rank(&self) -> usize {
-        self.post.rank
+        self.transport.rank
     }
 
     /// How many processes the job has.
     #[must_use]
     pub fn ranks(&self) -> usize {
-        self.post.ranks
+        self.transport.ranks
     }
 
-    /// Deals the root's items to all ranks, its own included, and yields what `process` makes of them, evaluated, in
+    /// Sends the root's items to all ranks, its own included, and yields what `process` makes of them, evaluated, in
     /// order.
     ///
     /// `process` is called once for each item, on whichever rank gets it, and on the root from a thread of its own.
@@ -143,7 +149,9 @@ impl Cluster {
         self.calls += 1;
         let runtime = self.runtime.clone().map_or_else(|| crate::api::Runtime::global().cloned(), Ok);
         let results = if self.rank() == ROOT {
-            let (call, outbox, (own_share, inbox)) = (self.calls, self.post.outbox.clone(), channel());
+            let call = self.calls;
+            let outbox = self.transport.outbox.clone();
+            let (own_share, inbox) = channel();
             let worker =
                 move || drop(Worker { rank: ROOT, call, inbox: &inbox, outbox: &outbox }.serve(runtime, process));
             Joined::spawn("hcv-rank", worker)
@@ -164,16 +172,16 @@ impl Cluster {
         if self.rank() != ROOT {
             return self.as_worker(|worker| worker.answer(&value)).map(|()| Vec::new());
         }
-        (ROOT + 1..self.ranks()).for_each(|rank| self.send(rank, letter::write_note(self.calls, &Note::Ask)));
+        (ROOT + 1..self.ranks()).for_each(|rank| self.send(rank, message::write_header(self.calls, &Header::Ask)));
         let mut values = Vec::from_iter((0..self.ranks()).map(|_| None));
         values[ROOT] = Some(value);
         while values.iter().any(Option::is_none) {
             if let Some(&rank) = self.departed.iter().find(|&&rank| values[rank].is_none()) {
                 return Err(Failure::left(rank).into());
             }
-            let letter = self.wait()?;
-            if self.open(&letter)?.is_some() {
-                values[letter.from] = Some(letter.body()?);
+            let message = self.wait()?;
+            if self.open(&message)?.is_some() {
+                values[message.from] = Some(message.body()?);
             }
         }
         Ok(values.into_iter().flatten().collect())
@@ -183,14 +191,14 @@ impl Cluster {
     /// results. The others get none.
     #[must_use]
     pub fn shares(&self) -> Vec<Share> {
-        Share::of(&self.tallies)
+        Share::of(&self.totals)
     }
 
     fn as_worker(&mut self, work: impl FnOnce(Worker) -> Result<(), Failure>) -> Result<(), Error> {
         if self.departed.contains(&ROOT) {
             return Err(Failure::left(ROOT).into());
         }
-        let Post { rank, inbox, outbox, .. } = &self.post;
+        let Transport { rank, inbox, outbox, .. } = &self.transport;
         let outcome = work(Worker { rank: *rank, call: self.calls, inbox, outbox });
         // The root's farewell comes only once, and a later call must not wait for another.
         self.departed.extend((outcome == Err(Failure::left(ROOT))).then_some(ROOT));
@@ -198,22 +206,22 @@ impl Cluster {
     }
 
     fn send(&self, rank: usize, bytes: Vec<u8>) {
-        let _ = self.post.outbox.send((rank, bytes));
+        let _ = self.transport.outbox.send((rank, bytes));
     }
 
-    fn wait(&self) -> Result<Letter, Failure> {
-        self.post.inbox.recv().map_err(|_| Failure::new(self.rank(), "its thread for MPI has ended"))
+    fn wait(&self) -> Result<Message, Failure> {
+        self.transport.inbox.recv().map_err(|_| Failure::new(self.rank(), "its thread for MPI has ended"))
     }
 
-    /// The note in a letter to the root. None for a farewell, and for a letter of an earlier call.
-    fn open(&mut self, letter: &Letter) -> Result<Option<Note>, Failure> {
-        if letter.is_farewell() {
-            self.departed.insert(letter.from);
+    /// The header in a message to the root. None for a farewell, and for a message of an earlier call.
+    fn open(&mut self, message: &Message) -> Result<Option<Header>, Failure> {
+        if message.is_farewell() {
+            self.departed.insert(message.from);
             return Ok(None);
         }
-        match letter.note(self.calls)? {
-            Some(Note::Broken(cause)) => Err(Failure::new(letter.from, cause)),
-            note => Ok(note),
+        match message.header(self.calls)? {
+            Some(Header::Broken(cause)) => Err(Failure::new(message.from, cause)),
+            header => Ok(header),
         }
     }
 }

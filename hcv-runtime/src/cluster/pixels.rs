@@ -44,7 +44,8 @@ impl<T: Pixel> Serialize for Image<T> {
         let pixels = self.pixels().map_err(ser::Error::custom)?;
         // SAFETY: a pixel is made of numbers, with no padding.
         let bytes = unsafe { std::slice::from_raw_parts(pixels.as_ptr().cast(), size_of_val(pixels)) };
-        let (pixel, pixels) = (type_name::<T>().into(), bytes.into());
+        let pixel = type_name::<T>().into();
+        let pixels = bytes.into();
         Sent { version: VERSION, pixel, shape: self.shape().axes(), border: self.border(), pixels }
             .serialize(serializer)
     }

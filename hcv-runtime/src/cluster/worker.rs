@@ -1,8 +1,8 @@
 //! A rank's part of a stream: the root's items go through a stream on its own devices, and the results go back.
 
-use super::letter::{Failure, Letter, Note};
-use super::post::Outbox;
-use super::{ROOT, letter};
+use super::message::{Failure, Header, Message};
+use super::transport::Outbox;
+use super::{ROOT, message};
 use crate::api::{Evaluate, Runtime};
 use crate::base::error::Error;
 use serde::Serialize;
@@ -31,7 +31,7 @@ impl Cause {
 pub(super) struct Worker<'a> {
     pub rank: usize,
     pub call: u64,
-    pub inbox: &'a Receiver<Letter>,
+    pub inbox: &'a Receiver<Message>,
     pub outbox: &'a Outbox,
 }
 
@@ -44,7 +44,7 @@ impl Worker<'_> {
     ) -> Result<(), Failure> {
         let runtime = match runtime {
             Ok(runtime) => runtime,
-            // Until it has dealt an item, the root may be in an earlier call, and would ignore the cause.
+            // Until it has assigned an item, the root may be in an earlier call, and would ignore the cause.
             Err(cause) => {
                 return self
                     .next_item(true)
@@ -59,8 +59,10 @@ impl Worker<'_> {
 
     /// Gives the root a value when it asks.
     pub fn answer(&self, value: &impl Serialize) -> Result<(), Failure> {
-        let Some((Note::Ask, _)) = self.hear(true)? else { return Err(self.give_up(Failure::out_of_step(self.rank))) };
-        let answer = letter::write(self.call, &Note::Answer, value);
+        let Some((Header::Ask, _)) = self.receive(true)? else {
+            return Err(self.give_up(Failure::out_of_step(self.rank)));
+        };
+        let answer = message::write(self.call, &Header::Answer, value);
         answer.map(|answer| self.send(answer)).map_err(|cause| self.give_up(Failure::new(self.rank, cause)))
     }
 
@@ -71,7 +73,8 @@ impl Worker<'_> {
     ) -> Result<(), Failure> {
         // One for each item in flight; None if the item could not be recorded.
         let finishes = RefCell::new(VecDeque::<Option<F>>::new());
-        let (ending, mut offered_room) = (RefCell::new(None), 0);
+        let ending = RefCell::new(None);
+        let mut offered_room = 0;
         let pending = std::iter::from_fn(|| {
             if ending.borrow().is_some() {
                 return None;
@@ -89,7 +92,10 @@ impl Worker<'_> {
                 && room != offered_room
                 && let Ok(plan) = runtime.explain(work)
             {
-                self.tell(&Note::Offer(plan.units.iter().map(|unit| unit.predicted.as_secs_f64()).sum(), room));
+                self.send_header(&Header::Offer(
+                    plan.units.iter().map(|unit| unit.predicted.as_secs_f64()).sum(),
+                    room,
+                ));
                 offered_room = room;
             }
             Some(work)
@@ -100,46 +106,46 @@ impl Worker<'_> {
             }
             let finish = finishes.borrow_mut().pop_front().flatten();
             let result = result.and_then(|work| finish.expect("recorded work has a finish")(work).map_err(Cause::of));
-            match result.and_then(|result| Ok(letter::write(self.call, &Note::Done(runtime.tallies()), &result)?)) {
+            match result.and_then(|result| Ok(message::write(self.call, &Header::Done(runtime.totals()), &result)?)) {
                 Ok(done) => self.send(done),
-                Err(Cause(cause)) => self.tell(&Note::Failed(cause)),
+                Err(Cause(cause)) => self.send_header(&Header::Failed(cause)),
             }
         }
         ending.into_inner().expect("the stream runs dry only at its end")
     }
 
     /// An error holds the way in which the stream ended.
-    fn next_item(&self, waits: bool) -> Result<Option<Letter>, Result<(), Failure>> {
-        match self.hear(waits).map_err(Err)? {
+    fn next_item(&self, waits: bool) -> Result<Option<Message>, Result<(), Failure>> {
+        match self.receive(waits).map_err(Err)? {
             None => Ok(None),
-            Some((Note::Item, letter)) => Ok(Some(letter)),
-            Some((Note::End(failure), _)) => Err(failure.map_or(Ok(()), Err)),
+            Some((Header::Item, message)) => Ok(Some(message)),
+            Some((Header::End(failure), _)) => Err(failure.map_or(Ok(()), Err)),
             Some(_) => Err(Err(self.give_up(Failure::out_of_step(self.rank)))),
         }
     }
 
-    /// The root's next letter in this call. None if there is none yet, and this does not wait.
-    fn hear(&self, waits: bool) -> Result<Option<(Note, Letter)>, Failure> {
+    /// The root's next message in this call. None if there is none yet, and this does not wait.
+    fn receive(&self, waits: bool) -> Result<Option<(Header, Message)>, Failure> {
         loop {
-            let letter = if waits { self.inbox.recv().ok() } else { self.inbox.try_recv().ok() };
-            let letter = match letter {
+            let message = if waits { self.inbox.recv().ok() } else { self.inbox.try_recv().ok() };
+            let message = match message {
                 None if !waits => return Ok(None),
-                Some(letter) if !letter.is_farewell() => letter,
+                Some(message) if !message.is_farewell() => message,
                 _ => return Err(Failure::left(ROOT)),
             };
-            if let Some(note) = letter.note(self.call)? {
-                return Ok(Some((note, letter)));
+            if let Some(header) = message.header(self.call)? {
+                return Ok(Some((header, message)));
             }
         }
     }
 
     fn give_up(&self, failure: Failure) -> Failure {
-        self.tell(&failure.report());
+        self.send_header(&failure.report());
         failure
     }
 
-    fn tell(&self, note: &Note) {
-        self.send(letter::write_note(self.call, note));
+    fn send_header(&self, header: &Header) {
+        self.send(message::write_header(self.call, header));
     }
 
     fn send(&self, bytes: Vec<u8>) {

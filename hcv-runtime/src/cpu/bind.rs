@@ -1,11 +1,11 @@
 //! Works out every address that a pass will use.
 
 use super::arena::Arena;
-use super::pass::{Hint, Loader, Part, Pass, Sink, Store};
+use super::pass::{Hint, Loader, Part, Pass, Sink, WriteBack};
 use super::reduce;
 use super::reduce::STACK_ROWS;
 use super::run::Scratch;
-use super::tile::{Tile, goes_back};
+use super::tile::{Tile, is_reversed_along};
 use super::view::{List, Padding, View};
 use crate::base::error::Result;
 use crate::data::host::fill;
@@ -22,9 +22,6 @@ use std::ptr::null_mut;
 
 /// In a row of this many bytes, over all the slices of a window, two more calls for the edges cost less than copying all of it.
 const LONG_ROW: usize = 2048;
-
-/// The rows of an image that a tile goes through, for prefetching.
-pub type Trail = Hint;
 
 /// The positions that a stage is computed at.
 pub struct Extent<'a> {
@@ -48,56 +45,33 @@ fn arguments(arena: &mut Arena, all: Vec<Argument>) -> Result<*const Argument> {
     Ok(first)
 }
 
+fn tables(stage: &Stage) -> impl Iterator<Item = &Input> {
+    stage.reads().filter(|input| input.role == Role::Table)
+}
+
 impl Tile<'_> {
     pub fn bind(&mut self, index: usize, z: usize, scratch: &mut Scratch) -> Result<Pass> {
-        let (unit, knobs) = (self.unit, self.job.knobs);
-        let (stage, footprint) = (&unit.graph.stages[index], unit.footprints[index]);
+        let unit = self.unit;
+        let knobs = self.job.knobs;
+        let stage = &unit.graph.stages[index];
+        let footprint = unit.footprints[index];
         let extent = Extent { stage, columns: self.inside(index, 0), rows: self.inside(index, 1), z };
-        let tables = || stage.reads().filter(|input| input.role == Role::Table);
         let (mut planes, sink) = self.bind_outputs(index, &extent, scratch)?;
         let (state, next_states) = self.bind_states(&extent, &mut scratch.lists)?.unzip();
         planes.extend(next_states);
-        let is_serial = state.is_some() && unit.goes_along(0);
-        let chunk_length = if is_serial { usize::MAX } else { knobs.chunk };
         let outputs = arguments(&mut scratch.lists, planes.iter().map(|list| list.argument(0, 0)).collect())?;
         let mut parts = Vec::new();
-        for section in self.sections(&extent) {
-            let (mut loaders, section) = (Vec::new(), Extent { columns: section, rows: extent.rows.clone(), ..extent });
-            let inputs = stage.inputs.iter().skip(usize::from(state.is_some())).map(|input| match input {
-                Some(input @ Input { role: Role::Pixel | Role::Window, .. }) => {
-                    self.bind_rows(&section, input, &mut loaders, &mut scratch.lists)
-                }
-                Some(input @ Input { role: Role::Table, .. }) => self.bind_table(input, &mut scratch.lists),
-                other => {
-                    Ok(Argument { data: other.map_or(null_mut(), |param| self.address(param.buffer)), slice_step: 0 })
-                }
-            });
-            let inputs = state.map(Ok).into_iter().chain(inputs).collect::<Result<_>>()?;
-            let (inputs, Range { start, end }) = (arguments(&mut scratch.lists, inputs)?, section.columns);
-            // The last chunk takes the remainder, so that none is too short for vectors.
-            let chunks = ((end - start) / chunk_length).max(1);
-            for (chunk, x) in (start..end).step_by(chunk_length).take(chunks).enumerate() {
-                let span = Span {
-                    inputs,
-                    outputs,
-                    length: if chunk + 1 == chunks { end - x } else { chunk_length },
-                    position: Pos::new([x, extent.rows.start, z], stage.domain),
-                    radius: stage.radius.map(|radius| radius as i32),
-                    row_step: stage.stride()[1],
-                    tables_clamp: tables().all(|input| input.border == Border::Clamp),
-                    isa: knobs.isa,
-                    is_reversed: goes_back(unit, 0),
-                };
-                parts.push(Part { span, loaders: std::mem::take(&mut loaders), hints: Vec::new() });
-            }
+        for columns in self.sections(&extent) {
+            let section = Extent { columns, rows: extent.rows.clone(), ..extent };
+            self.bind_section(&section, state, outputs, &mut parts, &mut scratch.lists)?;
         }
-        self.note_sources(index, z);
+        self.hint_sources(index, z);
         Ok(Pass {
             code: &stage.kernel.rows,
             stacked: stage.kernel.stacked.filter(|_| knobs.stacking),
             isa: knobs.isa,
             streaming: knobs.streaming,
-            prefetch: knobs.prefetch as isize * if goes_back(unit, 1) { -1 } else { 1 },
+            prefetch: knobs.prefetch as isize * if is_reversed_along(unit, 1) { -1 } else { 1 },
             scale: footprint.scale[1] as isize,
             margin: footprint.margin[1] as isize,
             own: [self.bounds[0].clone(), self.bounds[1].clone()],
@@ -105,16 +79,71 @@ impl Tile<'_> {
             columns: extent.columns,
             rows: extent.rows,
             z,
-            needs_exact: tables().any(|input| !(1..1 << 31).contains(&unit.graph.buffers[input.buffer].shape.pixels())),
+            needs_exact: tables(stage)
+                .any(|input| !(1..1 << 31).contains(&unit.graph.buffers[input.buffer].shape.pixels())),
             parts,
             sink,
         })
     }
 
+    /// Adds one part for each chunk of a section. The first part loads the windows for all of them.
+    fn bind_section(
+        &self,
+        section: &Extent,
+        state: Option<Argument>,
+        outputs: *const Argument,
+        parts: &mut Vec<Part>,
+        arena: &mut Arena,
+    ) -> Result<()> {
+        let stage = section.stage;
+        let mut loaders = Vec::new();
+        let inputs = self.bind_inputs(section, state, &mut loaders, arena)?;
+        let is_serial = state.is_some() && self.unit.goes_along(0);
+        let chunk_length = if is_serial { usize::MAX } else { self.job.knobs.chunk };
+        // The last chunk takes the remainder, so that none is too short for vectors.
+        let chunks = (section.columns.len() / chunk_length).max(1);
+        for (chunk, x) in section.columns.clone().step_by(chunk_length).take(chunks).enumerate() {
+            let span = Span {
+                inputs,
+                outputs,
+                length: if chunk + 1 == chunks { section.columns.end - x } else { chunk_length },
+                position: Pos::new([x, section.rows.start, section.z], stage.domain),
+                radius: stage.radius.map(|radius| radius as i32),
+                row_step: stage.stride()[1],
+                tables_clamp: tables(stage).all(|input| input.border == Border::Clamp),
+                isa: self.job.knobs.isa,
+                is_reversed: is_reversed_along(self.unit, 0),
+            };
+            parts.push(Part { span, loaders: std::mem::take(&mut loaders), hints: Vec::new() });
+        }
+        Ok(())
+    }
+
+    /// One argument for each of the kernel's parameters. A scan's state is the first.
+    fn bind_inputs(
+        &self,
+        section: &Extent,
+        state: Option<Argument>,
+        loaders: &mut Vec<Loader>,
+        arena: &mut Arena,
+    ) -> Result<*const Argument> {
+        let inputs = section.stage.inputs.iter().skip(usize::from(state.is_some())).map(|input| match input {
+            Some(input @ Input { role: Role::Pixel | Role::Window, .. }) => {
+                self.bind_rows(section, input, loaders, arena)
+            }
+            Some(input @ Input { role: Role::Table, .. }) => self.bind_table(input, arena),
+            other => Ok(Argument { data: other.map_or(null_mut(), |param| self.address(param.buffer)), slice_step: 0 }),
+        });
+        let inputs = state.map(Ok).into_iter().chain(inputs).collect::<Result<_>>()?;
+        arguments(arena, inputs)
+    }
+
     /// Splits off the ends of a long row where windows leave a source, so that the rest is read in place.
     fn sections(&self, Extent { stage, columns, .. }: &Extent) -> Vec<Range<usize>> {
         let mut windows = stage.reads().filter(|input| input.role == Role::Window && self.unit.is_source(input.buffer));
-        let (radius, stride, mut cuts) = (stage.radius[0], stage.stride()[0], vec![columns.start, columns.end]);
+        let radius = stage.radius[0];
+        let stride = stage.stride()[0];
+        let mut cuts = vec![columns.start, columns.end];
         if let Some(source) = windows.next().map(|input| &self.unit.graph.buffers[input.buffer])
             && stage.upsample()[0] == 1
             && let edge = radius.div_ceil(stride).next_multiple_of(stage.kernel.rows.shortest)
@@ -130,7 +159,8 @@ impl Tile<'_> {
 
     fn bind_table(&self, input: &Input, arena: &mut Arena) -> Result<Argument> {
         let buffer = &self.unit.graph.buffers[input.buffer];
-        let (outside, lookup) = (constant_row(arena, buffer.ty, input.border, 1)?, arena.take::<Lookup<u8>>(1)?);
+        let outside = constant_row(arena, buffer.ty, input.border, 1)?;
+        let lookup = arena.take::<Lookup<u8>>(1)?;
         let pixels = if buffer.shape.pixels() == 0 { outside } else { self.address(input.buffer) };
         let size = buffer.shape.axes().map(|size| size as i32);
         // SAFETY: the room was taken for it.
@@ -146,12 +176,19 @@ impl Tile<'_> {
         loaders: &mut Vec<Loader>,
         arena: &mut Arena,
     ) -> Result<Argument> {
-        let (buffer, view) =
-            (&self.unit.graph.buffers[input.buffer], self.views[input.buffer].expect("it is an image"));
-        let (at, [_, ry, rz]) = (Footprint::TILE.through(extent.stage, input), extent.stage.reach(input));
-        let (size, pixel_bytes, border) = (buffer.shape.axes(), buffer.ty.size(), input.border);
-        let (read, rows, [across, down, _]) = (at.reach(0, &extent.columns), at.reach(1, &extent.rows), at.divisor);
-        let (y, height, first_slice) = (rows.start, rows.len(), at.reach(2, &(extent.z..extent.z + 1)).start);
+        let buffer = &self.unit.graph.buffers[input.buffer];
+        let view = self.views[input.buffer].expect("it is an image");
+        let at = Footprint::TILE.through(extent.stage, input);
+        let [_, ry, rz] = extent.stage.reach(input);
+        let size = buffer.shape.axes();
+        let pixel_bytes = buffer.ty.size();
+        let border = input.border;
+        let read = at.reach(0, &extent.columns);
+        let rows = at.reach(1, &extent.rows);
+        let [across, down, _] = at.divisor;
+        let y = rows.start;
+        let height = rows.len();
+        let first_slice = at.reach(2, &(extent.z..extent.z + 1)).start;
         // For upsampling, each pixel is repeated along the row, so that the row's reads stay contiguous.
         let columns = read.start * across as isize..read.end * across as isize;
         let constant =
@@ -165,7 +202,7 @@ impl Tile<'_> {
                     view.list_bordered(entries, [y, z], size, border, constant.unwrap_or_default());
                     continue;
                 }
-                let ring = View::ring(arena, buffer.ty, &columns, 2 * ry + self.pace, 1)?;
+                let ring = View::ring(arena, buffer.ty, &columns, 2 * ry + self.rows_per_step, 1)?;
                 ring.list(entries, 0, 0);
                 let from = List::new(arena, height, |from, _| {
                     view.list_bordered(from, [y, z], size, border, null_mut());
@@ -180,8 +217,8 @@ impl Tile<'_> {
                     }
                     Ok(())
                 })?;
-                let (to, padding) =
-                    (ring.rows(arena, 0..height, 0)?, Padding::new(buffer.ty, &columns, size[0], border, across));
+                let to = ring.rows(arena, 0..height, 0)?;
+                let padding = Padding::new(buffer.ty, &columns, size[0], border, across);
                 loaders.push(Loader {
                     from,
                     to,
@@ -200,7 +237,8 @@ impl Tile<'_> {
 
     /// Lists the rows of each plane that the stage writes.
     fn bind_outputs(&mut self, index: usize, extent: &Extent, scratch: &mut Scratch) -> Result<(Vec<List>, Sink)> {
-        let (Scratch { lists: arena, histograms, .. }, Extent { stage, columns, rows, z }) = (scratch, extent);
+        let Scratch { lists: arena, histograms, .. } = scratch;
+        let Extent { stage, columns, rows, z } = extent;
         if let Some((items, fold)) = self.bind_fold(extent, arena)? {
             return Ok((vec![items], Sink::Lines(fold)));
         }
@@ -208,7 +246,8 @@ impl Tile<'_> {
         let origin = |plane: usize, row: *mut u8| row.wrapping_sub(columns.start * stage.kernel.planes[plane].size());
         let mut take_row = |plane: usize| arena.take::<u8>(columns.len() * stage.kernel.planes[plane].size());
         if let Some((_, histogram)) = histograms.iter().find(|(owner, _)| *owner == index) {
-            let (keys, items) = (origin(0, take_row(0)?), origin(1, take_row(1)?));
+            let keys = origin(0, take_row(0)?);
+            let items = origin(1, take_row(1)?);
             return Ok((
                 vec![List::of(arena, rows.clone(), |_| keys)?, List::of(arena, rows.clone(), |_| items)?],
                 Sink::Bins { reduction, keys, items, bins: histogram.bins() },
@@ -216,10 +255,11 @@ impl Tile<'_> {
         }
         let mut slots = [null_mut(); STACK_ROWS];
         slots.iter_mut().try_for_each(|slot| take_row(0).map(|row| *slot = row))?;
-        let (size, strips) = (reduction.item.size(), self.job.counts[0]);
+        let size = reduction.item.size();
+        let strips = self.job.counts[0];
         let first = z * self.job.groups_per_slice() * strips + columns.start / self.job.tile[0];
         let partials = self.address(stage.outputs.start).wrapping_add(first * size);
-        // Rows that rings hold are not there four at a time.
+        // Combining four rows in one call needs all four inputs at once, which a ring does not hold.
         let reads_in_place = stage.reads().all(|input| input.role != Role::Window && self.unit.is_source(input.buffer));
         let quads = reduction.quads.as_ref().filter(|_| reads_in_place && !self.unit.graph.may_fault(stage));
         let list = List::of(arena, rows.clone(), |y| origin(0, slots[reduce::stack_slot(y)]))?;
@@ -232,9 +272,12 @@ impl Tile<'_> {
         Extent { stage, rows, z, .. }: &Extent,
         arena: &mut Arena,
     ) -> Result<(Vec<List>, Sink)> {
-        let (mut planes, mut paddings, mut stores) = (Vec::new(), Vec::new(), Vec::new());
+        let mut planes = Vec::new();
+        let mut paddings = Vec::new();
+        let mut write_backs = Vec::new();
         for output in stage.outputs.clone() {
-            let (buffer, own) = (&self.unit.graph.buffers[output], self.bounds[0].clone());
+            let buffer = &self.unit.graph.buffers[output];
+            let own = self.bounds[0].clone();
             let from = self.views[output].expect("it is an image").rows(arena, rows.clone(), *z)?;
             let padding = Padding::new(
                 buffer.ty,
@@ -245,38 +288,41 @@ impl Tile<'_> {
             );
             paddings.extend((!padding.is_empty()).then_some((from, padding)));
             if buffer.kept && self.bounds[2].contains(z) {
-                let (image, pixel_bytes) = (self.image(output), buffer.ty.size());
+                let image = self.image(output);
+                let pixel_bytes = buffer.ty.size();
                 if !self.job.knobs.streaming {
-                    self.trails.push(Trail {
+                    self.hints.push(Hint {
                         first: image.at(own.start as isize, 0, *z),
                         step: image.pitch(),
                         bytes: own.len() * pixel_bytes,
                     });
                 }
                 if !self.is_direct(index, output) {
-                    stores.push(Store { from, to: image.rows(arena, rows.clone(), *z)?, pixel_bytes });
+                    write_backs.push(WriteBack { from, to: image.rows(arena, rows.clone(), *z)?, pixel_bytes });
                 }
             }
             planes.push(from);
         }
-        Ok((planes, Sink::Images { paddings, stores }))
+        Ok((planes, Sink::Images { paddings, write_backs }))
     }
 
-    /// Adds a trail for each source that this stage is the first to read.
-    fn note_sources(&mut self, index: usize, z: usize) {
+    /// Adds a hint for each source that this stage is the first to read.
+    fn hint_sources(&mut self, index: usize, z: usize) {
         let stage = &self.unit.graph.stages[index];
         for input in stage.reads().filter(|input| input.role.follows_position()) {
             if self.unit.is_source(input.buffer)
                 && self.unit.readers[input.buffer][0].0 == index
                 && stage.upsample() == [1; 3]
             {
-                let (buffer, image) = (&self.unit.graph.buffers[input.buffer], self.image(input.buffer));
+                let buffer = &self.unit.graph.buffers[input.buffer];
+                let image = self.image(input.buffer);
                 let at = self.unit.footprints[index].through(stage, input);
-                let (columns, z) = (self.reach(at, 0), z * stage.stride()[2] + stage.reach(input)[2]);
+                let columns = self.reach(at, 0);
+                let z = z * stage.stride()[2] + stage.reach(input)[2];
                 let first = image
                     .at(columns.start, 0, z.min(buffer.shape.depth - 1))
                     .wrapping_add(at.margin[1] * image.pitch());
-                self.trails.push(Trail {
+                self.hints.push(Hint {
                     first,
                     step: at.scale[1] * image.pitch(),
                     bytes: columns.len() * buffer.ty.size(),
@@ -285,18 +331,19 @@ impl Tile<'_> {
         }
     }
 
-    /// Spreads the trails over a step's calls by their lengths: requests in one burst would stall instead of overlapping.
-    pub fn share_trails(&mut self, passes: &mut [Pass]) {
+    /// Spreads the hints over a step's calls by their lengths. In one burst they would stall the core.
+    pub fn spread_hints(&mut self, passes: &mut [Pass]) {
         let total: usize = passes.iter().flat_map(|pass| &pass.parts).map(|part| part.span.length).sum();
-        for trail in self.trails.drain(..).filter(|_| self.job.knobs.prefetch > 0) {
-            let (mut covered, mut start) = (0, 0);
+        for hint in self.hints.drain(..).filter(|_| self.job.knobs.prefetch > 0) {
+            let mut covered = 0;
+            let mut start = 0;
             for part in passes.iter_mut().flat_map(|pass| &mut pass.parts) {
                 covered += part.span.length;
-                let end = (trail.bytes * covered / total).next_multiple_of(LINE);
+                let end = (hint.bytes * covered / total).next_multiple_of(LINE);
                 part.hints.extend((end > start).then(|| Hint {
-                    first: trail.first.wrapping_add(start),
+                    first: hint.first.wrapping_add(start),
                     bytes: end - start,
-                    ..trail
+                    ..hint
                 }));
                 start = end;
             }

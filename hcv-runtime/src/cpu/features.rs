@@ -74,7 +74,7 @@ fn of_tuning(unit: &UnitFeatures, tuning: &Tuning) -> Option<Vec<f64>> {
         ln(call * unit.work / stages),
         ln(cost * positions / threads),
         ln(cost * volume(tile)),
-        // The shares of fixed costs: of a thread, a call and a tile.
+        // These are the shares of the time that go to starting a thread, a call and a tile.
         (1e6 * threads / (cost * positions)).min(8.0),
         (1e3 * stages / (call * cost)).min(8.0),
         (1e5 / (cost * volume(tile))).min(8.0),
@@ -89,7 +89,7 @@ fn cost_terms(unit: &UnitFeatures) -> Vec<f64> {
     let uncached = unit.traffic() / (unit.traffic() + 2e7);
     let per_position = profile.positions() / speed;
     let count = |of: &dyn Fn(&StageProfile) -> f64| per_position * unit.total(of);
-    // Both take shuffles to load.
+    // Pixels with several channels, and strided reads, both need shuffles after their loads.
     let has_channels = flag(profile.images.iter().any(|image| image.channels > 1.0));
     let has_strides = flag(profile.images.iter().any(|image| image.reach.scale[0] > 1.0));
     vec![

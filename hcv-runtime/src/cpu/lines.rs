@@ -47,7 +47,8 @@ impl Tile<'_> {
         let (Some(line), Some(stage)) = (self.unit.line(), self.unit.graph.stages.last()) else { return Ok(None) };
         let runs = |reduction| self.bounds[line.axis].len().div_ceil(run_length(reduction));
         let levels = line.reduction().map_or(2, |reduction| runs(reduction).ilog2() as usize + 1);
-        let (ty, Range { start, end }) = (stage.kernel.planes[stage.kernel.planes.len() - 1], self.bounds[0].clone());
+        let ty = stage.kernel.planes[stage.kernel.planes.len() - 1];
+        let Range { start, end } = self.bounds[0].clone();
         let rows = if line.axis == 2 { self.bounds[1].len() } else { 1 };
         View::ring(arena, ty, &(start as isize..end as isize), rows, if line.axis == 0 { 1 } else { levels }).map(Some)
     }
@@ -59,7 +60,8 @@ impl Tile<'_> {
         else {
             return Ok(None);
         };
-        let (Extent { columns, rows, z, .. }, init) = (extent, init());
+        let Extent { columns, rows, z, .. } = extent;
+        let init = init();
         let turns = |arena: &mut Arena, turn: usize| {
             List::of(arena, rows.clone(), |y| states.at(0, y, turn + if axis == 1 { y } else { *z }))
         };
@@ -82,7 +84,8 @@ impl Tile<'_> {
         else {
             return Ok(None);
         };
-        let (Extent { stage, columns, rows, z }, length) = (extent, self.bounds[*axis].end);
+        let Extent { stage, columns, rows, z } = extent;
+        let length = self.bounds[*axis].end;
         let ends = [1, columns.len(), if z + 1 == length { columns.len() } else { 0 }][*axis];
         let kept = stage.outputs.clone().enumerate().filter(|&(_, buffer)| self.unit.graph.buffers[buffer].kept);
         let fold = LineFold {
@@ -116,7 +119,8 @@ impl LineFold {
     /// # Safety
     /// The row's items are written, and every earlier row of the tile has been taken in.
     pub unsafe fn push(&self, isa: usize, columns: &Range<usize>, y: usize, z: usize) -> Combined {
-        let (size, mut count) = (self.reduction.item.size(), columns.len());
+        let size = self.reduction.item.size();
+        let mut count = columns.len();
         let level = |level: u32| self.stack.at(columns.start as isize, y, level as usize);
         // SAFETY: the levels and the spare row are separate, and each holds the tile's columns.
         let zip =
@@ -128,7 +132,8 @@ impl LineFold {
                 count = half;
             }
         } else {
-            let ((run, within), is_last) = (self.place(y, z), [0, y, z][self.axis] + 1 == self.length);
+            let (run, within) = self.place(y, z);
+            let is_last = [0, y, z][self.axis] + 1 == self.length;
             let top = run.count_ones();
             if within > 0 {
                 zip(level(top), self.spare, count)?;
@@ -157,7 +162,7 @@ unsafe fn copy_fields(to: *mut u8, from: *const u8, count: usize, bytes: usize, 
     let copy = |index: usize, bytes: usize| unsafe {
         to.add(index * bytes).copy_from_nonoverlapping(from.add(index * step), bytes)
     };
-    // A constant size is one move, where any other is a call.
+    // A copy of a constant size compiles to one move, and any other to a call of `memcpy`.
     match bytes {
         _ if bytes == step => copy(0, count * bytes),
         1 => (0..count).for_each(|index| copy(index, 1)),

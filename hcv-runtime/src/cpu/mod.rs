@@ -35,7 +35,8 @@ pub(crate) struct Cpu {
 
 impl Cpu {
     pub fn new(workers: Arc<Workers>) -> Cpu {
-        let (isa, cores) = (isa::best(), workers.count());
+        let isa = isa::best();
+        let cores = workers.count();
         let name = format!("CPU ({}, {cores} threads)", isa::NAMES[isa]);
         Cpu { description: Description { name, kind: Kind::Cpu, cores, isa, version: isa::processor() }, workers }
     }

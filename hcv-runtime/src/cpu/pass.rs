@@ -65,7 +65,7 @@ pub struct Part {
 }
 
 /// Copies the tile's own part of a ring's row to the image.
-pub struct Store {
+pub struct WriteBack {
     pub from: List,
     pub to: List,
     pub pixel_bytes: usize,
@@ -75,7 +75,7 @@ pub struct Store {
 pub enum Sink {
     Images {
         paddings: Vec<(List, Padding)>,
-        stores: Vec<Store>,
+        write_backs: Vec<WriteBack>,
     },
     /// `partials` is this strip's result for the slice's first group, and `pitch` the bytes to the next group's.
     Value {
@@ -115,6 +115,15 @@ pub struct Pass {
     pub sink: Sink,
 }
 
+/// The rows that one call computes.
+struct Batch {
+    code: &'static Rows,
+    vector: Vector,
+    rows: Range<usize>,
+    /// The rows that it writes, counted from the pass's first. A reduction writes one row for the whole batch.
+    written: Range<usize>,
+}
+
 impl Pass {
     /// Computes the rows that are due at this step.
     ///
@@ -125,7 +134,7 @@ impl Pass {
         let end = (step * self.scale + self.margin + 1).clamp(0, self.rows.end as isize) as usize;
         while self.next_row < end {
             // SAFETY: as the caller promises.
-            self.next_row += unsafe { self.row(self.next_row, end) }?;
+            self.next_row += unsafe { self.run_batch(self.next_row, end) }?;
         }
         Ok(())
     }
@@ -136,90 +145,158 @@ impl Pass {
         self.parts.iter_mut().flat_map(|part| &mut part.loaders).for_each(|loader| loader.next = 0);
     }
 
-    /// Gives the number of rows that it has done.
+    /// Computes one batch, and gives the number of its rows.
     ///
     /// # Safety
     /// As for `step`, and the rows from `y` to `due_end` are due.
     #[inline]
-    unsafe fn row(&mut self, y: usize, due_end: usize) -> Result<usize, Stop> {
-        let (row, isa) = (y - self.rows.start, self.isa);
+    unsafe fn run_batch(&mut self, y: usize, due_end: usize) -> Result<usize, Stop> {
+        let batch = self.batch(y, due_end);
+        let prefetched = self.steps_to_prefetch(&batch);
+        // SAFETY: `bind` listed every address that these use, for rows of the lengths that they use.
+        unsafe {
+            for index in 0..self.parts.len() {
+                let part = &mut self.parts[index];
+                part.prefetch(&prefetched);
+                part.load(&batch.written);
+                let span = &self.parts[index].span;
+                self.compute(span, &batch)?;
+                self.deliver(span, &batch.written);
+            }
+            self.finish(&batch)?;
+        }
+        Ok(batch.rows.len())
+    }
+
+    /// As many rows from `y` on as one call can compute.
+    #[inline]
+    fn batch(&self, y: usize, due_end: usize) -> Batch {
+        let row = y - self.rows.start;
         let (code, count) = match self.sink {
             Sink::Value { quads: Some(quads), .. } if y.is_multiple_of(QUAD_ROWS) && y + QUAD_ROWS <= self.rows.end => {
                 (quads, QUAD_ROWS)
             }
             _ => (self.code, 1),
         };
-        let stacked = self.stacked.filter(|(_, rows)| y + rows <= due_end);
-        let written = row..row + stacked.map_or(1, |(_, rows)| rows);
-        let (vector, count) = stacked.unwrap_or((code.vector, count));
-        let ahead = (y as isize - self.margin) / self.scale + self.prefetch * count as isize;
-        let ahead = ahead..(ahead + count as isize).min(self.own[1].end as isize);
-        // SAFETY: `bind` listed every address that is used here, for rows of the lengths that are used here.
-        unsafe {
-            for Part { span, loaders, hints } in &mut self.parts {
-                for hint in &*hints {
-                    ahead
-                        .clone()
-                        .for_each(|step| prefetch(hint.first.wrapping_offset(step * hint.step as isize), hint.bytes));
+        match self.stacked {
+            Some((vector, rows)) if y + rows <= due_end => {
+                Batch { code, vector, rows: y..y + rows, written: row..row + rows }
+            }
+            _ => Batch { code, vector: code.vector, rows: y..y + count, written: row..row + 1 },
+        }
+    }
+
+    #[inline]
+    fn steps_to_prefetch(&self, batch: &Batch) -> Range<isize> {
+        let count = batch.rows.len() as isize;
+        let first = (batch.rows.start as isize - self.margin) / self.scale + self.prefetch * count;
+        first..(first + count).min(self.own[1].end as isize)
+    }
+
+    /// Calls the kernel. Where its vector form raises a flag, the exact form runs to find out why.
+    ///
+    /// # Safety
+    /// The span is one of the pass's, and its inputs are loaded for the batch.
+    #[inline]
+    unsafe fn compute(&self, span: &Span, batch: &Batch) -> Result<(), Located> {
+        let first = batch.written.start;
+        // SAFETY: as the caller promises.
+        let fault = unsafe {
+            match self.sink {
+                Sink::Bins { reduction: Reduction { bin_row: Some(bin_row), .. }, bins, .. } => {
+                    bin_row(span, first, bins).map(|fault| (first, fault))
                 }
-                loaders.iter_mut().for_each(|loader| loader.load(row * span.row_step, written.len(), span));
-                let x = span.position.x as usize;
-                let fault = match self.sink {
-                    Sink::Bins { reduction: Reduction { bin_row: Some(bin_row), .. }, bins, .. } => {
-                        bin_row(span, row, bins).map(|fault| (row, fault))
-                    }
-                    _ if self.needs_exact || vector(isa, span, row) => {
-                        written.clone().find_map(|row| Some((row, (code.exact)(span, row)?)))
-                    }
-                    _ => None,
-                };
-                if let Some((row, (offset, fault))) = fault {
-                    return Err(Located { fault, position: Some([self.z, self.rows.start + row, x + offset]) }.into());
+                _ if self.needs_exact || (batch.vector)(self.isa, span, first) => {
+                    batch.written.clone().find_map(|row| Some((row, (batch.code.exact)(span, row)?)))
                 }
-                match &self.sink {
-                    Sink::Images { stores, .. } if !stores.is_empty() => {
-                        for row in written.clone().filter(|row| self.own[1].contains(&(self.rows.start + row))) {
-                            stores.iter().for_each(|store| {
-                                store.copy(row, x..x + span.length, &self.own[0], self.streaming.then_some(isa))
-                            });
-                        }
+                _ => None,
+            }
+        };
+        let Some((row, (offset, fault))) = fault else { return Ok(()) };
+        Err(Located { fault, position: Some([self.z, self.rows.start + row, span.position.x as usize + offset]) })
+    }
+
+    /// Moves the results of one call to their images or bins, while they are still in the cache.
+    ///
+    /// # Safety
+    /// The span has just been computed for these rows.
+    #[inline]
+    unsafe fn deliver(&self, span: &Span, written: &Range<usize>) {
+        let x = span.position.x as usize;
+        match &self.sink {
+            Sink::Images { write_backs, .. } if !write_backs.is_empty() => {
+                for row in written.clone().filter(|row| self.own[1].contains(&(self.rows.start + row))) {
+                    for write_back in write_backs {
+                        // SAFETY: the row is computed up to the end of the span, with this instruction set.
+                        unsafe {
+                            write_back.copy(row, x..x + span.length, &self.own[0], self.streaming.then_some(self.isa))
+                        };
                     }
-                    &Sink::Bins {
-                        reduction: &Reduction { scatter: Some(scatter), bin_row: None, item, .. },
-                        keys,
-                        items,
-                        bins,
-                    } => {
-                        scatter(
-                            keys.cast::<u32>().wrapping_add(x),
-                            items.wrapping_add(x * item.size()),
-                            span.length,
-                            bins,
-                        );
-                    }
-                    _ => {}
                 }
             }
+            &Sink::Bins {
+                reduction: &Reduction { scatter: Some(scatter), bin_row: None, item, .. },
+                keys,
+                items,
+                bins,
+            } => {
+                // SAFETY: the call has written a key and an item for each of the span's columns.
+                unsafe {
+                    scatter(keys.cast::<u32>().wrapping_add(x), items.wrapping_add(x * item.size()), span.length, bins)
+                };
+            }
+            _ => {}
+        }
+    }
+
+    /// Does what needs the whole width of the tile: it pads the rows of a ring, or combines those of a reduction.
+    ///
+    /// # Safety
+    /// Every part has been computed for the batch.
+    #[inline]
+    unsafe fn finish(&self, batch: &Batch) -> Result<(), Located> {
+        let Range { start: y, end } = batch.rows;
+        // SAFETY: the rows are whole, and the sink was bound for rows of this length.
+        unsafe {
             match &self.sink {
                 Sink::Images { paddings, .. } => {
-                    for row in written {
+                    for row in batch.written.clone() {
                         paddings.iter().for_each(|(rows, padding)| padding.apply(rows.get(row), rows.get(row)));
                     }
                 }
                 &Sink::Value { reduction, ref slots, partials, pitch, .. } => {
-                    let (end, length) = (y + count, self.columns.len());
-                    let is_last = end.is_multiple_of(GROUP_ROWS) || end == self.rows.end;
-                    reduce::push_rows(reduction, isa, slots, length, y..end, is_last)?;
-                    if is_last {
-                        let result = combine::fold_pairs(reduction, isa, slots[0], slots[1], length)?;
+                    let length = self.columns.len();
+                    let ends_group = end.is_multiple_of(GROUP_ROWS) || end == self.rows.end;
+                    reduce::push_rows(reduction, self.isa, slots, length, y..end, ends_group)?;
+                    if ends_group {
+                        let result = combine::fold_pairs(reduction, self.isa, slots[0], slots[1], length)?;
                         partials.add(y / GROUP_ROWS * pitch).copy_from_nonoverlapping(result, reduction.item.size());
                     }
                 }
-                Sink::Lines(fold) => fold.push(isa, &self.columns, y, self.z)?,
+                Sink::Lines(fold) => fold.push(self.isa, &self.columns, y, self.z)?,
                 Sink::Bins { .. } => {}
             }
         }
-        Ok(count)
+        Ok(())
+    }
+}
+
+impl Part {
+    #[inline]
+    fn prefetch(&self, steps: &Range<isize>) {
+        for hint in &self.hints {
+            steps.clone().for_each(|step| prefetch(hint.first.wrapping_offset(step * hint.step as isize), hint.bytes));
+        }
+    }
+
+    /// # Safety
+    /// These are rows of the part's pass, counted from its first.
+    #[inline]
+    unsafe fn load(&mut self, rows: &Range<usize>) {
+        for loader in &mut self.loaders {
+            // SAFETY: the loader was bound with this span.
+            unsafe { loader.load(rows.start * self.span.row_step, rows.len(), &self.span) };
+        }
     }
 }
 
@@ -253,7 +330,7 @@ impl Loader {
     }
 }
 
-impl Store {
+impl WriteBack {
     /// Copies up to the end of a part. Between parts it stops at a cache line, so that each line is written whole.
     ///
     /// # Safety

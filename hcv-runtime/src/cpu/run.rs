@@ -15,7 +15,7 @@ use crate::device::combine;
 use crate::device::workers::Workers;
 use crate::graph::order::GROUP_ROWS;
 use crate::graph::unit::Unit;
-use crate::graph::{Region, Stage};
+use crate::graph::{Buffer, Region, Stage};
 use crate::kernel::lanes::LANES;
 use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
@@ -46,30 +46,47 @@ pub struct Scratch {
 
 thread_local!(static SCRATCH: Cell<Scratch> = Cell::default());
 
+fn tile_counts(size: [usize; 3], tile: [usize; 3]) -> [usize; 3] {
+    std::array::from_fn(|axis| size[axis].div_ceil(tile[axis]))
+}
+
+/// The knobs' tile, made smaller where that shares a region of this size more evenly.
+fn fitted_tile(unit: &Unit, knobs: Knobs, size: [usize; 3]) -> [usize; 3] {
+    let mut tile = knobs.tile();
+    // The knobs were chosen for the whole unit, so a piece of it may have too few tiles for the threads.
+    while size != unit.domain.axes()
+        && tile[1].is_multiple_of(2 * GROUP_ROWS)
+        && tile_counts(size, tile).iter().product::<usize>() < 2 * knobs.threads
+    {
+        tile[1] /= 2;
+    }
+    if !unit.reduces_to_value() {
+        // The strips are made equal, so that the last is not a sliver.
+        tile[0] = tile[0].min(size[0].div_ceil(size[0].div_ceil(tile[0]).max(1)).next_multiple_of(LANES)).max(1);
+        // The tiles are made shorter until each thread gets the same number.
+        let [across, down, deep] = tile_counts(size, tile);
+        if let Some(even) = (down..=2 * down).find(|down| (across * down * deep).is_multiple_of(knobs.threads)) {
+            tile[1] = size[1].div_ceil(even.max(1)).max(1);
+        }
+    }
+    if let Some(line) = unit.line() {
+        tile[line.axis] = size[line.axis].max(1);
+    }
+    tile
+}
+
 impl Job {
     pub fn new(unit: &Arc<Unit>, knobs: Knobs, workers: &Arc<Workers>, region: Region) -> Job {
-        let (size, mut tile) = (region.each_ref().map(|range| range.len()), knobs.tile());
-        // A piece has fewer tiles than the tuning was chosen for.
-        while size != unit.domain.axes()
-            && tile[1].is_multiple_of(2 * GROUP_ROWS)
-            && (0..3).map(|axis| size[axis].div_ceil(tile[axis])).product::<usize>() < 2 * knobs.threads
-        {
-            tile[1] /= 2;
+        let size = region.each_ref().map(|range| range.len());
+        let tile = fitted_tile(unit, knobs, size);
+        Job {
+            unit: Arc::clone(unit),
+            knobs,
+            tile,
+            counts: tile_counts(size, tile),
+            region,
+            workers: Arc::clone(workers),
         }
-        if !unit.reduces_to_value() {
-            // Equal strips, so that the last is not a sliver.
-            tile[0] = tile[0].min(size[0].div_ceil(size[0].div_ceil(tile[0]).max(1)).next_multiple_of(LANES)).max(1);
-            // Shorter tiles, until the threads get as many each.
-            let [across, down, deep] = std::array::from_fn(|axis| size[axis].div_ceil(tile[axis]));
-            if let Some(even) = (down..=2 * down).find(|down| (across * down * deep).is_multiple_of(knobs.threads)) {
-                tile[1] = size[1].div_ceil(even.max(1)).max(1);
-            }
-        }
-        if let Some(line) = unit.line() {
-            tile[line.axis] = size[line.axis].max(1);
-        }
-        let (unit, workers) = (Arc::clone(unit), Arc::clone(workers));
-        Job { counts: std::array::from_fn(|axis| size[axis].div_ceil(tile[axis])), unit, knobs, tile, region, workers }
     }
 
     pub fn groups_per_slice(&self) -> usize {
@@ -95,8 +112,11 @@ impl Job {
 
     /// Runs every tile, and gives the threads' bins.
     fn sweep(&self, memory: &Memory) -> std::result::Result<Vec<(usize, Histogram)>, Stop> {
-        let (tiles, next) = (self.counts.iter().product::<usize>(), AtomicUsize::new(0));
-        let (stop, is_stopping, histograms) = (Mutex::new(None), AtomicBool::new(false), Mutex::new(Vec::new()));
+        let tiles = self.counts.iter().product::<usize>();
+        let next = AtomicUsize::new(0);
+        let stop = Mutex::new(None);
+        let is_stopping = AtomicBool::new(false);
+        let histograms = Mutex::new(Vec::new());
         let work = |scratch: &mut Scratch| {
             while let index = next.fetch_add(1, Ordering::Relaxed)
                 && index < tiles
@@ -109,8 +129,10 @@ impl Job {
                 {
                     continue;
                 }
-                if let Err(found) = self.ready(scratch).and_then(|()| tile::run(self, memory, bounds, scratch)) {
-                    let (found, mut stop) = (found.in_scan_order(&self.unit), lock(&stop));
+                if let Err(found) = self.allocate_bins(scratch).and_then(|()| tile::run(self, memory, bounds, scratch))
+                {
+                    let found = found.in_scan_order(&self.unit);
+                    let mut stop = lock(&stop);
                     *stop = Some(stop.take().filter(|earlier| earlier.precedes(found.position())).unwrap_or(found));
                     is_stopping.store(true, Ordering::Relaxed);
                 }
@@ -128,14 +150,15 @@ impl Job {
             // A thread that is exiting has no cache to return it to.
             let _ = SCRATCH.try_with(|cache| cache.set(scratch));
         };
-        // The caller has the stack already, and takes the tiles of a helper that cannot get it.
+        // A helper that cannot get enough stack leaves its tiles to the caller, which has enough already.
         let threads = self.knobs.threads.min(tiles).min(most_for_bins.unwrap_or(tiles));
         self.workers.share(threads, &|| _ = with_stack(self.unit.stack_bytes, take_tiles));
-        let (stop, histograms) = (lock(&stop).take(), std::mem::take(&mut *lock(&histograms)));
+        let stop = lock(&stop).take();
+        let histograms = std::mem::take(&mut *lock(&histograms));
         stop.map_or(Ok(histograms), |stop| Err(stop.in_scan_order(&self.unit)))
     }
 
-    fn ready(&self, scratch: &mut Scratch) -> std::result::Result<(), Stop> {
+    fn allocate_bins(&self, scratch: &mut Scratch) -> std::result::Result<(), Stop> {
         for (index, stage, bins) in self.keyed().skip(scratch.histograms.len()) {
             let reduction = stage.kernel.reduction.as_ref().expect("a keyed stage reduces");
             scratch.histograms.push((index, Histogram::new(reduction, bins)?));
@@ -148,49 +171,66 @@ impl Job {
         sources: &[Option<&HostBuffer>],
         piece: Option<&Piece>,
     ) -> std::result::Result<Vec<Storage>, Stop> {
-        let (unit, isa, groups) = (&self.unit, self.knobs.isa, self.groups_per_slice() * self.unit.domain.depth);
-        let (mut outputs, mut memory) = (Vec::new(), Memory(sources.to_vec()));
-        for (index, buffer) in unit.kept() {
-            if let Some(image) = piece.and_then(|piece| piece.images[index].as_ref()) {
-                memory.0[index] = Some(image);
-                continue;
+        let mut outputs = Vec::new();
+        let mut memory = Memory(sources.to_vec());
+        for (index, buffer) in self.unit.kept() {
+            match piece.and_then(|piece| piece.images[index].as_ref()) {
+                Some(image) => memory.0[index] = Some(image),
+                None => outputs.push((index, self.allocate(buffer)?)),
             }
-            let stage = buffer.producer.expect("a kept buffer is produced");
-            let count = match &unit.graph.stages[stage] {
-                keyed if keyed.is_keyed() => 0,
-                reducing if reducing.kernel.reduction.is_some() => groups * self.counts[0],
-                _ => buffer.shape.pixels(),
-            };
-            outputs.push((index, stage, HostBuffer::allocate(buffer.ty, count)?));
         }
-        outputs.iter().for_each(|(index, _, output)| memory.0[*index] = Some(output));
+        outputs.iter().for_each(|(index, output)| memory.0[*index] = Some(output));
         let histograms = self.sweep(&memory)?;
-
-        let finish = |(index, stage, output): (usize, usize, HostBuffer)| {
-            Ok(Storage::on_host(match &unit.graph.stages[stage].kernel.reduction {
-                Some(reduction) if reduction.scatter.is_some() => {
-                    let parts = histograms.iter().filter(|(owner, _)| *owner == stage).map(|(_, part)| part);
-                    reduce::merge(reduction, isa, unit.graph.buffers[index].shape.pixels(), parts)?
-                }
-                // SAFETY: the tiles wrote a partial result for every group and strip of the region.
-                Some(reduction) => unsafe {
-                    let ([_, rows, slices], strips) = (&self.region, self.counts[0]);
-                    let first = slices.start * self.groups_per_slice() + rows.start / GROUP_ROWS;
-                    let partials = output.as_ptr().add(first * strips * reduction.item.size());
-                    let groups = slices.len() * rows.len().div_ceil(GROUP_ROWS);
-                    combine::finish_value(reduction, isa, partials, groups, strips, strips, piece.is_some())
-                }??,
-                None => output,
-            }))
+        let finish = |(index, output): (usize, HostBuffer)| {
+            self.finish(&self.unit.graph.buffers[index], output, &histograms, piece.is_some()).map(Storage::on_host)
         };
         outputs.into_iter().map(finish).collect()
+    }
+
+    /// The memory that the tiles write for an output: its pixels, or the partial results of a value.
+    fn allocate(&self, buffer: &Buffer) -> Result<HostBuffer> {
+        let stage = &self.unit.graph.stages[buffer.producer.expect("a kept buffer is produced")];
+        let count = match &stage.kernel.reduction {
+            // Each thread has bins of its own.
+            Some(_) if stage.is_keyed() => 0,
+            Some(_) => self.groups_per_slice() * self.unit.domain.depth * self.counts[0],
+            None => buffer.shape.pixels(),
+        };
+        HostBuffer::allocate(buffer.ty, count)
+    }
+
+    /// An output, from what the tiles wrote for it.
+    fn finish(
+        &self,
+        buffer: &Buffer,
+        written: HostBuffer,
+        histograms: &[(usize, Histogram)],
+        is_piece: bool,
+    ) -> std::result::Result<HostBuffer, Stop> {
+        let stage = buffer.producer.expect("a kept buffer is produced");
+        let Some(reduction) = &self.unit.graph.stages[stage].kernel.reduction else { return Ok(written) };
+        if reduction.scatter.is_some() {
+            let parts = histograms.iter().filter(|(owner, _)| *owner == stage).map(|(_, part)| part);
+            return Ok(reduce::merge(reduction, self.knobs.isa, buffer.shape.pixels(), parts)?);
+        }
+        let [_, rows, slices] = &self.region;
+        let strips = self.counts[0];
+        let first = slices.start * self.groups_per_slice() + rows.start / GROUP_ROWS;
+        let groups = slices.len() * rows.len().div_ceil(GROUP_ROWS);
+        // SAFETY: the tiles wrote a partial result for every group and strip of the region.
+        let value = unsafe {
+            let partials = written.as_ptr().add(first * strips * reduction.item.size());
+            combine::finish_value(reduction, self.knobs.isa, partials, groups, strips, strips, is_piece)
+        };
+        Ok(value??)
     }
 }
 
 impl Prepared for Job {
     fn run(&self, buffers: &[Option<Arc<Storage>>], piece: Option<&Piece>) -> Result<Outcome> {
         let sources = buffers.iter().map(|storage| storage.as_ref().map(|storage| storage.host()).transpose());
-        let (sources, start) = (sources.collect::<Result<Vec<_>>>()?, Instant::now());
+        let sources = sources.collect::<Result<Vec<_>>>()?;
+        let start = Instant::now();
         let own = piece.map(|piece| Job::new(&self.unit, self.knobs, &self.workers, piece.region.clone()));
         match with_stack(self.unit.stack_bytes, || own.as_ref().unwrap_or(self).compute(&sources, piece))? {
             Ok(outputs) => Ok(Outcome::Done(outputs, start.elapsed())),

@@ -33,7 +33,7 @@ pub fn space(unit: &Unit, cores: usize) -> Space {
         prefetch: vec![0, 1, 2, 4],
         streaming: vec![false, true],
         threads: powers_of_two(1, usize::MAX, cores).into_iter().map(|count| count.min(cores)).collect(),
-        stacking: off_or_on(tile::pace(unit, true) > 1),
+        stacking: off_or_on(tile::rows_per_step(unit, true) > 1),
     }
 }
 

@@ -4,8 +4,7 @@
 //! that is still needed.
 
 use super::arena::Arena;
-use super::bind::Trail;
-use super::pass::Stop;
+use super::pass::{Hint, Stop};
 use super::reduce::STACK_ROWS;
 use super::run::{Job, Memory, Scratch};
 use super::view::View;
@@ -18,26 +17,27 @@ use crate::kernel::Role;
 use std::ops::Range;
 
 /// Whether the unit is a reversed scan along this axis.
-pub fn goes_back(unit: &Unit, axis: usize) -> bool {
+pub fn is_reversed_along(unit: &Unit, axis: usize) -> bool {
     unit.line().is_some_and(|line| line.axis == axis && line.is_reversed)
 }
 
 /// The rows that a tile advances by at a time.
-pub fn pace(unit: &Unit, stacking: bool) -> usize {
-    let stacking = stacking && !goes_back(unit, 1);
+pub fn rows_per_step(unit: &Unit, stacking: bool) -> usize {
+    let stacking = stacking && !is_reversed_along(unit, 1);
     unit.graph.stages.iter().filter(|_| stacking).filter_map(|stage| Some(stage.kernel.stacked?.1)).max().unwrap_or(1)
 }
 
 /// How many rows and slices of a stage's output are needed at once.
-fn lag(unit: &Unit, stage: usize, buffer: usize, pace: usize) -> [usize; 2] {
+fn lag(unit: &Unit, stage: usize, buffer: usize, rows_per_step: usize) -> [usize; 2] {
     let ahead = unit.footprints[stage].margin;
     [1, 2].map(|axis| {
         let needs = unit.readers[buffer].iter().map(|(reader, input)| {
-            let (Footprint { scale, margin, .. }, reader) = (unit.footprints[*reader], &unit.graph.stages[*reader]);
+            let Footprint { scale, margin, .. } = unit.footprints[*reader];
+            let reader = &unit.graph.stages[*reader];
             let stride = reader.stride()[axis];
             ahead[axis] + (scale[axis] - 1) * stride + reader.reach(input)[axis] + 1 - margin[axis] * stride
         });
-        needs.max().unwrap_or(1) + if axis == 1 { (pace - 1) * unit.footprints[stage].scale[1] } else { 0 }
+        needs.max().unwrap_or(1) + if axis == 1 { (rows_per_step - 1) * unit.footprints[stage].scale[1] } else { 0 }
     })
 }
 
@@ -63,24 +63,27 @@ pub struct Tile<'a> {
     pub unit: &'a Unit,
     memory: &'a Memory<'a>,
     pub bounds: [Range<usize>; 3],
-    pub pace: usize,
+    pub rows_per_step: usize,
     /// For each buffer: where readers in the unit find it.
     pub views: Vec<Option<View>>,
     /// For a scan or a reduction along an axis.
     pub carried: Option<View>,
-    pub trails: Vec<Trail>,
+    /// The rows of images that the current slice goes through, until they are spread over its calls.
+    pub hints: Vec<Hint>,
 }
 
 pub fn run(job: &Job, memory: &Memory, bounds: [Range<usize>; 3], scratch: &mut Scratch) -> Result<(), Stop> {
-    let (unit, pace) = (&*job.unit, pace(&job.unit, job.knobs.stacking));
-    let mut tile = Tile { job, unit, memory, bounds, pace, views: Vec::new(), carried: None, trails: Vec::new() };
+    let unit = &*job.unit;
+    let rows_per_step = rows_per_step(&job.unit, job.knobs.stacking);
+    let mut tile =
+        Tile { job, unit, memory, bounds, rows_per_step, views: Vec::new(), carried: None, hints: Vec::new() };
     scratch.rings.reset();
     tile.views =
         (0..unit.graph.buffers.len()).map(|buffer| tile.view(buffer, &mut scratch.rings)).collect::<Result<_, _>>()?;
     tile.carried = tile.carried(&mut scratch.rings)?;
-    let ([slices, rows], [goes_out, goes_up]) =
-        ([2, 1].map(|axis| tile.steps(axis)), [2, 1].map(|axis| goes_back(unit, axis)));
-    for z_step in slices.clone().map(|step| if goes_out { slices.end - 1 - step } else { step }) {
+    let [slices, rows] = [2, 1].map(|axis| tile.steps(axis));
+    let [is_back_to_front, is_bottom_up] = [2, 1].map(|axis| is_reversed_along(unit, axis));
+    for z_step in slices.clone().map(|step| if is_back_to_front { slices.end - 1 - step } else { step }) {
         scratch.lists.reset();
         let mut passes = Vec::with_capacity(unit.footprints.len());
         for (stage, footprint) in unit.footprints.iter().enumerate() {
@@ -89,11 +92,11 @@ pub fn run(job: &Job, memory: &Memory, bounds: [Range<usize>; 3], scratch: &mut 
                 passes.push(tile.bind(stage, z as usize, scratch)?);
             }
         }
-        tile.share_trails(&mut passes);
-        for first in rows.clone().step_by(pace) {
-            let step = if goes_up { rows.end - 1 - first } else { first + pace as isize - 1 };
-            passes.iter_mut().filter(|_| goes_up).for_each(|pass| pass.go_back_to(step as usize));
-            job.workers.attend();
+        tile.spread_hints(&mut passes);
+        for first in rows.clone().step_by(rows_per_step) {
+            let step = if is_bottom_up { rows.end - 1 - first } else { first + rows_per_step as isize - 1 };
+            passes.iter_mut().filter(|_| is_bottom_up).for_each(|pass| pass.go_back_to(step as usize));
+            job.workers.help_urgent_job();
             // SAFETY: the passes are bound, producers come first, and every earlier step has run.
             passes.iter_mut().try_for_each(|pass| unsafe { pass.step(step) })?;
         }
@@ -141,8 +144,8 @@ impl Tile<'_> {
             Some(stage) if !self.is_direct(stage, index) => stage,
             _ => return Ok(Some(self.image(index))),
         };
-        let (columns, [rows, slices]) =
-            (self.reach(self.unit.footprints[stage], 0), lag(self.unit, stage, index, self.pace));
+        let columns = self.reach(self.unit.footprints[stage], 0);
+        let [rows, slices] = lag(self.unit, stage, index, self.rows_per_step);
         // A slice that is read later than it is computed is held whole.
         let rows = if slices > 1 { self.inside(stage, 1).len() } else { rows };
         let ring = View::ring(arena, buffer.ty, &columns, rows, slices)?;

@@ -62,13 +62,15 @@ pub struct View {
 
 impl View {
     pub fn image(first: *mut u8, buffer: &Buffer) -> View {
-        let ([width, rows, slices], pixel_bytes) = (buffer.shape.axes(), buffer.ty.size());
+        let [width, rows, slices] = buffer.shape.axes();
+        let pixel_bytes = buffer.ty.size();
         View { origin: first, pixel_bytes, pitch: width * pixel_bytes, rows, slices }
     }
 
     /// Room for `columns`, with the first of them that is inside the image at the start of a cache line.
     pub fn ring(arena: &mut Arena, ty: &Ty, columns: &Range<isize>, rows: usize, slices: usize) -> Result<View> {
-        let (pixel_bytes, start) = (ty.size(), columns.start.max(0) as usize);
+        let pixel_bytes = ty.size();
+        let start = columns.start.max(0) as usize;
         let before = (columns.start.min(0).unsigned_abs() * pixel_bytes).next_multiple_of(LINE);
         let pitch = before + ((columns.end as usize - start) * pixel_bytes).next_multiple_of(LINE);
         let first = arena.take::<u8>(pitch.saturating_mul(rows * slices))?;
@@ -96,7 +98,8 @@ impl View {
 
     /// Writes the address of each row from this one, stepping instead of dividing.
     pub fn list(&self, entries: &mut [*mut u8], first_row: usize, z: usize) {
-        let (first, mut slot) = (self.at(0, 0, z), first_row % self.rows);
+        let first = self.at(0, 0, z);
+        let mut slot = first_row % self.rows;
         for entry in entries {
             *entry = first.wrapping_add(slot * self.pitch);
             slot = if slot + 1 == self.rows { 0 } else { slot + 1 };
@@ -175,7 +178,7 @@ impl Padding {
                 unsafe { to.wrapping_offset(target).copy_from_nonoverlapping(from.wrapping_offset(source), bytes) };
             }
         };
-        // A constant size is one move, where any other is a call.
+        // A copy of a constant size compiles to one move, and any other to a call of `memcpy`.
         match self.pixel_bytes {
             1 => copy_each(1),
             2 => copy_each(2),

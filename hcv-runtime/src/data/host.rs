@@ -228,7 +228,8 @@ impl Drop for HostBuffer {
 /// # Safety
 /// `to` has room for them, and does not overlap `value`.
 pub(crate) unsafe fn fill(to: *mut u8, count: usize, value: *const u8, size: usize) {
-    let (total, mut done) = (count * size, size.min(count * size));
+    let total = count * size;
+    let mut done = size.min(count * size);
     // SAFETY: each copy stays within the first `total` bytes, and doubles what is already there.
     unsafe {
         to.copy_from_nonoverlapping(value, done);

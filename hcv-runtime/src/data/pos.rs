@@ -37,7 +37,8 @@ impl Pos {
     /// A position to call a plain function with.
     #[must_use]
     pub fn new(at: [usize; 3], shape: impl Into<Shape>) -> Pos {
-        let ([x, y, z], [width, height, depth]) = (at.map(|at| at as i32), shape.into().axes().map(|size| size as i32));
+        let [x, y, z] = at.map(|at| at as i32);
+        let [width, height, depth] = shape.into().axes().map(|size| size as i32);
         Pos { x, y, z, width, height, depth }
     }
 }

@@ -56,7 +56,8 @@ pub unsafe fn finish_value(
     pitch: usize,
     is_piece: bool,
 ) -> Result<Combined<HostBuffer>> {
-    let (size, spare) = (reduction.item.size(), HostBuffer::allocate(reduction.item, groups.max(strips))?);
+    let size = reduction.item.size();
+    let spare = HostBuffer::allocate(reduction.item, groups.max(strips))?;
     let value = identities(reduction, 1)?;
     // SAFETY: a group's result moves to the front, over partials that have been used.
     unsafe {
@@ -78,8 +79,10 @@ pub unsafe fn finish_value(
 
 /// A reduction's result, from those of its pieces in order. None if the combiner faulted.
 pub fn combine_pieces(stage: &Stage, result: &Buffer, pieces: &[Storage]) -> Result<Option<HostBuffer>> {
-    let (reduction, isa) = (stage.kernel.reduction.as_ref().expect("the stage reduces"), isa::best());
-    let (item, count) = (reduction.item, if stage.is_keyed() { result.shape.pixels() } else { pieces.len() });
+    let reduction = stage.kernel.reduction.as_ref().expect("the stage reduces");
+    let isa = isa::best();
+    let item = reduction.item;
+    let count = if stage.is_keyed() { result.shape.pixels() } else { pieces.len() };
     let all = identities(reduction, count)?;
     // SAFETY: each piece holds all the bins, or one item, and `all` has room for the bins, or for an item of each.
     unsafe {

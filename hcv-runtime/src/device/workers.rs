@@ -13,32 +13,41 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::thread::Thread;
 use std::time::{Duration, Instant};
 
-/// Helpers finish at about the same time as the caller, and waking a sleeping thread takes longer than this.
+/// The caller spins this long for its helpers. They finish at about the same time, and waking it would take longer.
 const SPIN: Duration = Duration::from_micros(200);
+/// A helper stays awake this long for the next job.
 const LINGER: Duration = Duration::from_micros(150);
 
 pub(crate) struct Workers {
     count: usize,
     /// Started by the first run that wants it. Without one, the caller does everything.
     pool: OnceLock<Option<ThreadPool>>,
-    /// One entry for each helper that a copy still wants, and whether there is any.
-    vacancies: Mutex<Vec<Arc<Crew>>>,
-    has_vacancies: AtomicBool,
+    /// An urgent job is here once for each helper that it still wants.
+    urgent_jobs: Mutex<Vec<Arc<Job>>>,
+    has_urgent_jobs: AtomicBool,
 }
 
 type Task = dyn Fn() + Sync;
 
-struct Crew {
-    /// Cleared when the caller has run out of work; only helpers counted in `working` before then may use it.
+/// One task, as its caller and its helpers share it.
+struct Job {
+    /// Cleared when the caller has run out of work. Only helpers that were counted in `working` before may use it.
     task: Mutex<Option<&'static Task>>,
     working: AtomicUsize,
     panicked: AtomicBool,
     caller: Thread,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Priority {
+    Normal,
+    /// Threads that are busy with another job help too, when they next call `help_urgent_job`.
+    Urgent,
+}
+
 impl Workers {
     pub fn new(count: usize) -> Workers {
-        Workers { count, pool: OnceLock::new(), vacancies: Mutex::default(), has_vacancies: AtomicBool::new(false) }
+        Workers { count, pool: OnceLock::new(), urgent_jobs: Mutex::default(), has_urgent_jobs: AtomicBool::new(false) }
     }
 
     pub fn count(&self) -> usize {
@@ -47,48 +56,52 @@ impl Workers {
 
     /// Calls `task` on this thread and on up to `threads - 1` others. It must take its work from a shared queue.
     pub fn share(&self, threads: usize, task: &(dyn Fn() + Sync)) {
-        self.call_crew(threads, false, task);
+        self.run(threads, Priority::Normal, task);
     }
 
-    /// Helps a copy that waits for threads. Tiles call this between rows: behind them, a GPU would stand idle.
+    /// A thread calls this between the rows of a tile, so that a GPU does not wait for its input until the tile ends.
     #[inline]
-    pub fn attend(&self) {
-        if self.has_vacancies.load(Ordering::Relaxed) {
-            self.update_vacancies(Vec::pop).inspect(|crew| crew.work(|| ()));
+    pub fn help_urgent_job(&self) {
+        if self.has_urgent_jobs.load(Ordering::Relaxed) {
+            self.update_urgent_jobs(Vec::pop).inspect(|job| job.work(|| ()));
         }
     }
 
-    fn update_vacancies<T>(&self, update: impl FnOnce(&mut Vec<Arc<Crew>>) -> T) -> T {
-        let mut vacancies = lock(&self.vacancies);
-        let result = update(&mut vacancies);
-        self.has_vacancies.store(!vacancies.is_empty(), Ordering::Relaxed);
+    fn update_urgent_jobs<T>(&self, update: impl FnOnce(&mut Vec<Arc<Job>>) -> T) -> T {
+        let mut jobs = lock(&self.urgent_jobs);
+        let result = update(&mut jobs);
+        self.has_urgent_jobs.store(!jobs.is_empty(), Ordering::Relaxed);
         result
     }
 
-    fn call_crew(&self, threads: usize, is_urgent: bool, task: &(dyn Fn() + Sync)) {
+    fn run(&self, threads: usize, priority: Priority, task: &(dyn Fn() + Sync)) {
         let start_pool = || crate::base::threads::rayon_pool("hcv", self.count - 1).ok();
         let helpers = threads.min(self.count).saturating_sub(1);
         let Some(pool) = (helpers > 0).then(|| self.pool.get_or_init(start_pool).as_ref()).flatten() else {
             return task();
         };
-        // SAFETY: `Dismissal` outwaits every use of the reference, even if `task` panics.
+        // SAFETY: the `JoinGuard` waits for every use of the reference to end, even if `task` panics.
         let borrowed = unsafe { std::mem::transmute::<&(dyn Fn() + Sync), &'static Task>(task) };
-        let (working, panicked, caller) = (AtomicUsize::new(0), AtomicBool::new(false), std::thread::current());
-        let crew = Arc::new(Crew { task: Mutex::new(Some(borrowed)), working, panicked, caller });
-        let dismissal = Dismissal(&crew);
+        let job = Arc::new(Job {
+            task: Mutex::new(Some(borrowed)),
+            working: AtomicUsize::new(0),
+            panicked: AtomicBool::new(false),
+            caller: std::thread::current(),
+        });
+        let guard = JoinGuard(&job);
         for share in halves(helpers) {
-            let crew = Arc::clone(&crew);
-            pool.spawn(move || crew.help(share));
+            let job = Arc::clone(&job);
+            pool.spawn(move || job.help(share));
         }
-        if is_urgent {
-            self.update_vacancies(|vacancies| vacancies.extend(std::iter::repeat_n(Arc::clone(&crew), helpers)));
+        if priority == Priority::Urgent {
+            self.update_urgent_jobs(|jobs| jobs.extend(std::iter::repeat_n(Arc::clone(&job), helpers)));
         }
         task();
-        if is_urgent {
-            self.update_vacancies(|vacancies| vacancies.retain(|other| !Arc::ptr_eq(other, &crew)));
+        if priority == Priority::Urgent {
+            self.update_urgent_jobs(|jobs| jobs.retain(|other| !Arc::ptr_eq(other, &job)));
         }
-        drop(dismissal);
-        assert!(!crew.panicked.load(Ordering::Relaxed), "a worker thread panicked");
+        drop(guard);
+        assert!(!job.panicked.load(Ordering::Relaxed), "a worker thread panicked");
     }
 
     /// A copy at the speed of memory, which one thread does not reach.
@@ -97,8 +110,10 @@ impl Workers {
     /// As for `copy_nonoverlapping`.
     pub unsafe fn copy(&self, to: *mut u8, from: *const u8, bytes: usize) {
         const PIECE: usize = 256 << 10;
-        let (to, from, next) = (AtomicPtr::new(to), AtomicPtr::new(from.cast_mut()), AtomicUsize::new(0));
-        self.call_crew(bytes / (4 * PIECE), true, &|| {
+        let to = AtomicPtr::new(to);
+        let from = AtomicPtr::new(from.cast_mut());
+        let next = AtomicUsize::new(0);
+        self.run(bytes / (4 * PIECE), Priority::Urgent, &|| {
             while let start = next.fetch_add(PIECE, Ordering::Relaxed)
                 && start < bytes
             {
@@ -118,7 +133,7 @@ fn halves(count: usize) -> impl Iterator<Item = usize> {
 /// Stays awake for the next unit, which usually follows at once.
 fn linger() {
     thread_local!(static UNTIL: Cell<Option<Instant>> = const { Cell::new(None) });
-    // A job that runs from the loop below only puts its end off.
+    // A job that the loop below runs ends here too. It moves the deadline, and starts no loop inside that one.
     if UNTIL.replace(Some(Instant::now() + LINGER)).is_none() {
         while UNTIL.get().is_some_and(|until| Instant::now() < until) {
             if rayon::yield_now() != Some(rayon::Yield::Executed) {
@@ -129,13 +144,13 @@ fn linger() {
     }
 }
 
-impl Crew {
+impl Job {
     /// Works as one of `share` helpers, after calling for the rest: waking threads as a tree takes logarithmic time.
-    fn help(self: Arc<Crew>, share: usize) {
+    fn help(self: Arc<Job>, share: usize) {
         self.work(|| {
             for rest in halves(share - 1) {
-                let crew = Arc::clone(&self);
-                rayon::spawn(move || crew.help(rest));
+                let job = Arc::clone(&self);
+                rayon::spawn(move || job.help(rest));
             }
         });
         linger();
@@ -157,9 +172,10 @@ impl Crew {
     }
 }
 
-struct Dismissal<'a>(&'a Crew);
+/// Closes a job to further helpers when it is dropped, and waits for those that have started.
+struct JoinGuard<'a>(&'a Job);
 
-impl Drop for Dismissal<'_> {
+impl Drop for JoinGuard<'_> {
     fn drop(&mut self) {
         *lock(&self.0.task) = None;
         let start = Instant::now();

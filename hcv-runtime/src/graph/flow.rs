@@ -92,7 +92,8 @@ impl Flow {
 
     fn peak(&self, order: &[usize]) -> u128 {
         let mut walk = Walk::new(self);
-        let (mut alive, mut peak) = (0, 0);
+        let mut alive = 0;
+        let mut peak = 0;
         for &task in order {
             alive += self.bytes(&self.tasks[task].writes);
             peak = alive.max(peak);
@@ -186,7 +187,8 @@ impl Walk<'_> {
     }
 
     fn costs_nothing_now(&self, task: usize) -> bool {
-        let (flow, Task { reads, writes }) = (self.flow, &self.flow.tasks[task]);
+        let flow = self.flow;
+        let Task { reads, writes } = &self.flow.tasks[task];
         let freed = reads.iter().filter(|&&buffer| self.readers_left[buffer] == 1 && !flow.buffers[buffer].kept);
         flow.producers(task).all(|producer| self.has_run[producer])
             && flow.bytes(writes) <= flow.bytes(freed) + flow.bytes(reads) / SHRINKING

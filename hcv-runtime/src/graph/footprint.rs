@@ -19,7 +19,9 @@ impl Footprint {
 
     /// The footprint of one input of the stage that has this one.
     pub fn through(self, stage: &Stage, input: &Input) -> Footprint {
-        let (stride, divisor, reach) = (stage.stride(), stage.upsample(), stage.reach(input));
+        let stride = stage.stride();
+        let divisor = stage.upsample();
+        let reach = stage.reach(input);
         Footprint {
             scale: from_fn(|axis| self.scale[axis] * stride[axis]),
             divisor,

@@ -114,7 +114,9 @@ impl Reach {
 
 impl StageProfile {
     fn of(stage: &Stage, footprint: Footprint) -> StageProfile {
-        let (stats, tally, times) = (&stage.kernel.stats, &stage.kernel.code.tally, repeats(stage));
+        let stats = &stage.kernel.stats;
+        let tally = &stage.kernel.code.tally;
+        let times = repeats(stage);
         let mut operations = Operations { branches: times * stats.branches as f64, ..Operations::default() };
         for number in Number::ALL {
             let count = |kind: Operation| times * tally.paid[kind as usize][number as usize] as f64;
@@ -148,7 +150,8 @@ impl StageProfile {
 
 impl Profile {
     pub(crate) fn of(unit: &Unit) -> Profile {
-        let (stages, buffers) = (&unit.graph.stages, &unit.graph.buffers);
+        let stages = &unit.graph.stages;
+        let buffers = &unit.graph.buffers;
         let results = || unit.reductions().map(|(_, stage)| (stage, &buffers[stage.outputs.start]));
         let pattern = match results().next() {
             Some(_) => Pattern::MapReduce,
@@ -185,7 +188,9 @@ impl Profile {
 
 /// None for a param or a reduction's result.
 fn image(unit: &Unit, index: usize) -> Option<ImageProfile> {
-    let (buffer, readers, stages) = (&unit.graph.buffers[index], &unit.readers[index], &unit.graph.stages);
+    let buffer = &unit.graph.buffers[index];
+    let readers = &unit.readers[index];
+    let stages = &unit.graph.stages;
     let largest = |all: [usize; 3], one: [usize; 3]| std::array::from_fn(|axis| all[axis].max(one[axis]));
     let read = readers.iter().map(|(stage, input)| unit.footprints[*stage].through(&stages[*stage], input));
     let (role, footprint) = match buffer.producer {

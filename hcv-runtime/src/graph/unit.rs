@@ -29,7 +29,9 @@ pub(crate) struct Unit {
 impl Unit {
     /// Cuts some stages out of a graph. Also gives the graph's index for each buffer of the unit.
     pub fn extract(graph: &Graph, stages: &[usize], footprints: Vec<Footprint>, stored: &[bool]) -> (Unit, Vec<usize>) {
-        let (mut own, mut outer, mut numbers) = (Graph::default(), Vec::new(), BTreeMap::new());
+        let mut own = Graph::default();
+        let mut outer = Vec::new();
+        let mut numbers = BTreeMap::new();
         for (index, stage) in stages.iter().map(|&stage| &graph.stages[stage]).enumerate() {
             let mut number = |buffer: usize, producer: Option<usize>| {
                 *numbers.entry(buffer).or_insert_with(|| {
@@ -52,7 +54,8 @@ impl Unit {
         }
         let domain = own.stages.last().expect("a unit has a stage").domain;
         let most = |bytes: fn(&Kernel) -> usize| own.stages.iter().map(|stage| bytes(stage.kernel)).max().unwrap_or(0);
-        let (stack_bytes, combining_stack_bytes) = (most(Kernel::stack_bytes), most(Kernel::combining_stack_bytes));
+        let stack_bytes = most(Kernel::stack_bytes);
+        let combining_stack_bytes = most(Kernel::combining_stack_bytes);
         (Unit { readers: own.readers(), graph: own, domain, footprints, stack_bytes, combining_stack_bytes }, outer)
     }
 
@@ -147,7 +150,7 @@ impl Unit {
     /// Whether devices can share it. Slices are subtrees of a reduction's order only if each has 2^n groups of rows.
     pub fn is_divisible(&self) -> bool {
         let has_subtrees = self.split_axis() == 1 || self.domain.height.div_ceil(GROUP_ROWS).is_power_of_two();
-        // Each piece has bins of its own.
+        // Each piece clears and merges bins of its own, so there must be few bins beside the pixels.
         let bins =
             self.reductions().map(|(_, stage)| self.graph.buffers[stage.outputs.start].shape.pixels()).sum::<usize>();
         bins <= (self.domain.pixels() / 256).max(1 << 12)

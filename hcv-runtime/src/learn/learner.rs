@@ -3,7 +3,7 @@
 use super::models::Models;
 use super::priors::Priors;
 use super::record::{Record, Timing};
-use super::store::{Knowledge, Shelf, Store};
+use super::store::{DeviceData, DeviceStore, Store};
 use crate::base::sync::{OneAtATime, lock};
 use crate::device::description::Description;
 use crate::device::tuning::Tuning;
@@ -15,36 +15,36 @@ const QUICK_FIT: usize = 32;
 
 /// Where a runtime's devices find and keep what they learn.
 #[derive(Clone, Default)]
-pub(crate) struct Library {
+pub(crate) struct TimingSources {
     pub store: Option<Store>,
-    pub imported: Arc<[Knowledge]>,
+    pub imported: Arc<[DeviceData]>,
 }
 
 pub(crate) struct Learner {
     device: Description,
     /// None for a device that is tuned by rule.
     priors: Option<&'static Priors>,
-    shelf: Option<Shelf>,
-    imported: Arc<[Knowledge]>,
+    device_store: Option<DeviceStore>,
+    imported: Arc<[DeviceData]>,
     /// Read on first use.
     refined: OnceLock<Mutex<Option<Arc<Models>>>>,
     fits: OneAtATime,
 }
 
 impl Learner {
-    pub fn new(device: &Description, priors: Option<&'static Priors>, library: &Library) -> Arc<Learner> {
+    pub fn new(device: &Description, priors: Option<&'static Priors>, timing_sources: &TimingSources) -> Arc<Learner> {
         Arc::new(Learner {
             device: device.clone(),
             priors,
-            shelf: library.store.as_ref().map(|store| store.shelf(device)),
-            imported: Arc::clone(&library.imported),
+            device_store: timing_sources.store.as_ref().map(|store| store.device_store(device)),
+            imported: Arc::clone(&timing_sources.imported),
             refined: OnceLock::new(),
             fits: OneAtATime::default(),
         })
     }
 
-    fn imported(&self) -> Option<&Knowledge> {
-        self.imported.iter().find(|knowledge| knowledge.device == self.device)
+    fn imported(&self) -> Option<&DeviceData> {
+        self.imported.iter().find(|data| data.device == self.device)
     }
 
     fn priors(&self) -> &'static Priors {
@@ -54,11 +54,11 @@ impl Learner {
     fn refined(&self) -> &Mutex<Option<Arc<Models>>> {
         self.refined.get_or_init(|| {
             let is_current = |models: &Models| models.priors == self.priors().models().priors;
-            let stored = self.shelf.as_ref().and_then(|shelf| {
-                let refit = || self.priors().refined(&self.device, &shelf.records());
-                shelf.models().map(|models| Some(models).filter(is_current).unwrap_or_else(refit))
+            let stored = self.device_store.as_ref().and_then(|device_store| {
+                let refit = || self.priors().refined(&self.device, &device_store.records());
+                device_store.models().map(|models| Some(models).filter(is_current).unwrap_or_else(refit))
             });
-            let imported = self.imported().map(|Knowledge { records, models, .. }| {
+            let imported = self.imported().map(|DeviceData { records, models, .. }| {
                 models.clone().filter(is_current).unwrap_or_else(|| self.priors().refined(&self.device, records))
             });
             Mutex::new(imported.into_iter().chain(stored).max_by_key(|models| models.units).map(Arc::new))
@@ -82,21 +82,23 @@ impl Learner {
 
     /// The timings of earlier processes, with those of this machine first.
     pub fn recall(&self, key: &str) -> Vec<Timing> {
-        let imported = self.imported().and_then(|knowledge| knowledge.records.iter().find(|record| record.key == key));
-        let stored = self.shelf.as_ref().and_then(|shelf| shelf.record(key));
+        let imported = self.imported().and_then(|data| data.records.iter().find(|record| record.key == key));
+        let stored = self.device_store.as_ref().and_then(|device_store| device_store.record(key));
         stored.into_iter().chain(imported.cloned()).flat_map(|record| record.timings).collect()
     }
 
     /// Stores timings, and fits the models again in the background once there are a quarter more records than they have seen.
     pub fn remember(self: &Arc<Learner>, record: Record) {
         // The store only saves time, so a folder that cannot be written is no error.
-        let Some(Ok(records)) = self.shelf.as_ref().map(|shelf| shelf.add(record)) else { return };
+        let Some(Ok(records)) = self.device_store.as_ref().map(|device_store| device_store.add(record)) else { return };
         let fitted = lock(self.refined()).as_ref().map_or(0, |models| models.units);
         let is_due = records <= QUICK_FIT || records >= fitted.saturating_add(fitted / 4);
         let Some(turn) = is_due.then(|| self.fits.try_turn()).flatten() else { return };
         let learner = Arc::clone(self);
         let refit = move || {
-            if let Some((models, _)) = learner.shelf.as_ref().and_then(|shelf| shelf.refit(learner.priors())) {
+            if let Some((models, _)) =
+                learner.device_store.as_ref().and_then(|device_store| device_store.refit(learner.priors()))
+            {
                 let mut refined = lock(learner.refined());
                 let is_outweighed = learner.imported().is_some_and(|imported| imported.records.len() > models.units);
                 if !is_outweighed {
@@ -105,7 +107,7 @@ impl Learner {
             }
             drop(turn);
         };
-        // It replaces one file, so the process may end at any point of it.
+        // The fit only replaces one file whole, so nothing needs to wait for this thread.
         let _ = crate::base::threads::spawn("hcv-fit", refit);
     }
 

@@ -15,7 +15,8 @@ pub fn dot(a: &[f64], b: &[f64]) -> f64 {
 ///
 /// linfa gives meaningless weights for collinear columns, which the penalty's own rows prevent.
 pub fn ridge(rows: &[Vec<f64>], targets: &[f64], penalty: f64) -> Vec<f64> {
-    let (count, width) = (rows.len(), rows.first().map_or(0, Vec::len));
+    let count = rows.len();
+    let width = rows.first().map_or(0, Vec::len);
     let scale = |column: usize| (rows.iter().map(|row| row[column].powi(2)).sum::<f64>() / count as f64).sqrt();
     // A column that only rounding keeps from 0 is dropped.
     let scales = Vec::from_iter((0..width).map(scale).map(|scale| if scale > 1e-6 { scale } else { f64::INFINITY }));

@@ -48,7 +48,8 @@ impl Examples {
 
     fn centre(&self, values: &mut [f64]) {
         for group in &self.groups {
-            let (values, weights) = (&mut values[group.clone()], &self.weights[group.clone()]);
+            let values = &mut values[group.clone()];
+            let weights = &self.weights[group.clone()];
             let mean = dot(values, weights) / weights.iter().sum::<f64>();
             values.iter_mut().for_each(|value| *value -= mean);
         }
@@ -75,7 +76,8 @@ impl Regressor {
         let weights = Vec::from_iter(weights.iter().map(|weight| (weight * 1e6).round() / 1e6));
 
         let mut residuals = Vec::from_iter(rows.iter().zip(targets).map(|(row, target)| target - dot(&weights, row)));
-        let (binned, mut rng) = (Binned::new(rows), fastrand::Rng::with_seed(0));
+        let binned = Binned::new(rows);
+        let mut rng = fastrand::Rng::with_seed(0);
         let grow = |_| {
             examples.centre(&mut residuals);
             Tree::grow(&binned, &mut residuals, row_weights, parameters.tree, &mut rng)

@@ -22,7 +22,7 @@ const LARGEST_EXPORT: u64 = 256 << 20;
 
 /// All that is stored of one device.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Knowledge {
+pub struct DeviceData {
     pub device: Description,
     pub records: Vec<Record>,
     pub models: Option<Models>,
@@ -41,7 +41,7 @@ pub struct Store(PathBuf);
 
 /// One device's part of it.
 #[derive(Clone, Debug)]
-pub struct Shelf {
+pub struct DeviceStore {
     folder: PathBuf,
     device: Description,
 }
@@ -69,23 +69,23 @@ impl Store {
         &self.0
     }
 
-    pub fn shelf(&self, device: &Description) -> Shelf {
+    pub fn device_store(&self, device: &Description) -> DeviceStore {
         let Description { name, kind, cores, isa, version } = device;
         let name = crate::base::digest::digest(&format!("{name}\n{kind:?}\n{cores}\n{isa}\n{version}"));
-        Shelf { folder: self.0.join(name), device: device.clone() }
+        DeviceStore { folder: self.0.join(name), device: device.clone() }
     }
 
-    pub fn contents(&self) -> Vec<Knowledge> {
+    pub fn contents(&self) -> Vec<DeviceData> {
         let devices = entries(&self.0).into_iter().filter_map(|folder| read(&folder.join("device.json")));
-        let knowledge = |device: Description| {
-            let shelf = self.shelf(&device);
-            Knowledge { records: shelf.records(), models: shelf.models(), device }
+        let data = |device: Description| {
+            let device_store = self.device_store(&device);
+            DeviceData { records: device_store.records(), models: device_store.models(), device }
         };
-        devices.map(knowledge).collect()
+        devices.map(data).collect()
     }
 }
 
-impl Shelf {
+impl DeviceStore {
     fn path(&self, key: &str) -> PathBuf {
         self.folder.join("units").join(key).with_extension("json")
     }
@@ -125,15 +125,16 @@ impl Shelf {
     }
 }
 
-pub fn export(devices: &[Knowledge]) -> String {
+pub fn export(devices: &[DeviceData]) -> String {
     let export = Export { format: FORMAT.into(), version: VERSION, devices };
     serde_json::to_string(&export).expect("it is plain data") + "\n"
 }
 
 /// Checks the whole file, so that a bad one changes nothing.
-pub fn read_export(path: &Path) -> Result<Vec<Knowledge>> {
+pub fn read_export(path: &Path) -> Result<Vec<DeviceData>> {
     let refusal = |cause: &dyn std::fmt::Display| error!(Setting, "cannot import {}: {cause}", path.display());
-    let (file, mut text) = (std::fs::File::open(path).map_err(|cause| refusal(&cause))?, String::new());
+    let file = std::fs::File::open(path).map_err(|cause| refusal(&cause))?;
+    let mut text = String::new();
     // A pipe has no length, so the read is bounded too.
     let is_long = file.metadata().is_ok_and(|metadata| metadata.len() > LARGEST_EXPORT);
     if is_long
@@ -151,7 +152,7 @@ pub fn read_export(path: &Path) -> Result<Vec<Knowledge>> {
             "it is `{format}` version {version}; this hcv reads `{FORMAT}` version {VERSION}"
         )));
     }
-    let devices = serde_json::from_slice::<Export<Vec<Knowledge>>>(json).map_err(foreign)?.devices;
+    let devices = serde_json::from_slice::<Export<Vec<DeviceData>>>(json).map_err(foreign)?.devices;
     match devices.iter().flat_map(|device| &device.records).find(|record| !record.is_sound()) {
         Some(record) => Err(refusal(&format_args!("the record {:?} is damaged", record.key))),
         None => Ok(devices),

@@ -4,7 +4,7 @@ use super::linear::{costs, dot};
 use super::regressor::{Examples, Hyperparameters, Regressor};
 use super::sample::{TimedSample, UnitSample};
 use super::trees::TreeParameters;
-use crate::base::gauge::median;
+use crate::base::median::median;
 use serde::{Deserialize, Serialize};
 
 const TREE: TreeParameters = TreeParameters { depth: 4, learning_rate: 0.1, l2_penalty: 10.0 };

@@ -114,7 +114,8 @@ fn gains(column: &[u8], leaf_of_row: &[usize], sums: &[Sums], leaves: usize, l2_
     let worth = |[sum, weight]: Sums| sum * sum / (weight + l2_penalty);
     let mut gains = [0.0; BINS];
     for histogram in histograms {
-        let (mut below, mut total) = ([0.0; 2], [0.0; 2]);
+        let mut below = [0.0; 2];
+        let mut total = [0.0; 2];
         histogram.iter().for_each(|sums| add(&mut total, sums));
         for (gain, sums) in gains.iter_mut().zip(&histogram) {
             add(&mut below, sums);

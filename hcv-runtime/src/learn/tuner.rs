@@ -4,7 +4,7 @@ use super::models::Models;
 use super::regressor::{Examples, Hyperparameters, Regressor};
 use super::sample::{Candidate, TimedSample};
 use super::trees::TreeParameters;
-use crate::base::gauge::median;
+use crate::base::median::median;
 use serde::{Deserialize, Serialize};
 
 const TREE: TreeParameters = TreeParameters { depth: 6, learning_rate: 0.1, l2_penalty: 30.0 };

@@ -1,6 +1,6 @@
 //! Runs a mapping. Each queue takes its tasks in order on a thread of its own, as their inputs arrive.
 
-use super::placement::{HOST, Way};
+use super::placement::{Assignment, HOST};
 use super::route::{Mapping, Route};
 use super::{Failure, Request, split, unfit};
 use crate::base::sync::lock;
@@ -13,7 +13,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
 /// The buffers, None after a fault, or a failure.
-pub(super) type Ending = Result<Option<Buffers>, Failure>;
+pub(super) type RunResult = Result<Option<Buffers>, Failure>;
 
 pub(super) struct Dispatch<'a> {
     /// By queue.
@@ -22,23 +22,23 @@ pub(super) struct Dispatch<'a> {
     pub report: Reporter<'a>,
 }
 
-struct Board {
-    state: Ending,
+struct Progress {
+    state: RunResult,
     /// For each buffer, the tasks that are still to read it.
     readers: Vec<usize>,
 }
 
 impl Dispatch<'_> {
-    pub fn run(&self, route: &Route, work: &Work, mapping: &Mapping) -> Ending {
-        let ending = match mapping.placement.choices[0].way {
-            Way::On(queue) if mapping.is_whole => self.run_graph(queue, &work.graph, &work.sources),
+    pub fn run(&self, route: &Route, work: &Work, mapping: &Mapping) -> RunResult {
+        let ran = match mapping.placement.choices[0].assignment {
+            Assignment::On(queue) if mapping.is_whole => self.run_graph(queue, &work.graph, &work.sources),
             _ => self.run_tasks(route, work, mapping),
         }?;
-        // While the recipes are still there, a device that fails here costs only time.
+        // The download comes before the results are published, so if it fails, another device can compute them again.
         for buffer in work.results().filter(|_| self.request.wants_host) {
-            ending.iter().flat_map(|buffers| &buffers[buffer]).try_for_each(|result| self.bring_to_host(result))?;
+            ran.iter().flat_map(|buffers| &buffers[buffer]).try_for_each(|result| self.bring_to_host(result))?;
         }
-        Ok(ending)
+        Ok(ran)
     }
 
     fn bring_to_host(&self, storage: &Storage) -> Result<(), Failure> {
@@ -46,14 +46,15 @@ impl Dispatch<'_> {
         storage.host().map(drop).map_err(|error| Failure { queue: holder(), error })
     }
 
-    /// Downloads what a queue lacks, so that a failure is laid at the right device's door.
+    /// Downloads what a queue lacks, so that a failed download counts against the device that holds the pixels.
     fn gather(&self, queue: usize, inputs: &Buffers) -> Result<(), Failure> {
         let mut absent = inputs.iter().flatten().filter(|input| !self.planners[queue].backend.has(input));
         absent.try_for_each(|input| self.bring_to_host(input))
     }
 
-    fn run_graph(&self, queue: usize, graph: &Graph, sources: &Buffers) -> Ending {
-        let (planner, schedule) = (self.planners[queue], self.planners[queue].schedule(graph));
+    fn run_graph(&self, queue: usize, graph: &Graph, sources: &Buffers) -> RunResult {
+        let planner = self.planners[queue];
+        let schedule = self.planners[queue].schedule(graph);
         self.gather(queue, sources)?;
         let prepare =
             || schedule.best().prepare(&*planner.backend).map_err(|cause| Failure { queue, error: unfit(&cause) });
@@ -67,10 +68,10 @@ impl Dispatch<'_> {
     }
 
     /// Gives the unit's own buffers.
-    fn run_task(&self, step: &Step, way: &Way, mut inputs: Buffers) -> Ending {
-        let shares = match way {
-            Way::On(queue) => return self.run_graph(*queue, &step.unit.graph, &inputs),
-            Way::Shared(shares) => shares,
+    fn run_task(&self, step: &Step, assignment: &Assignment, mut inputs: Buffers) -> RunResult {
+        let shares = match assignment {
+            Assignment::On(queue) => return self.run_graph(*queue, &step.unit.graph, &inputs),
+            Assignment::Shared(shares) => shares,
         };
         self.gather(HOST, &inputs)?;
         let Outcome::Done(outputs, _) = split::share(&step.unit, &inputs, &self.planners, shares, self.report)? else {
@@ -80,31 +81,32 @@ impl Dispatch<'_> {
         Ok(Some(inputs))
     }
 
-    fn run_tasks(&self, route: &Route, work: &Work, mapping: &Mapping) -> Ending {
+    fn run_tasks(&self, route: &Route, work: &Work, mapping: &Mapping) -> RunResult {
         let mut readers = Vec::from_iter(work.graph.buffers.iter().map(|buffer| usize::from(buffer.kept)));
         route.tasks.steps.iter().flat_map(Step::reads).for_each(|buffer| readers[buffer] += 1);
-        let (board, changed) = (Mutex::new(Board { state: Ok(Some(work.sources.clone())), readers }), Condvar::new());
-        let tasks = || route.tasks.steps.iter().zip(mapping.placement.choices.iter().map(|choice| &choice.way));
+        let progress = Mutex::new(Progress { state: Ok(Some(work.sources.clone())), readers });
+        let changed = Condvar::new();
+        let tasks = || route.tasks.steps.iter().zip(mapping.placement.choices.iter().map(|choice| &choice.assignment));
 
         let serve = |queue: usize| {
-            for (step, way) in tasks().filter(|(_, way)| way.owner() == queue) {
-                let is_waiting = |board: &mut Board| match &board.state {
+            for (step, assignment) in tasks().filter(|(_, assignment)| assignment.owner() == queue) {
+                let is_waiting = |progress: &mut Progress| match &progress.state {
                     Ok(Some(buffers)) => step.reads().any(|at| buffers[at].is_none()),
                     _ => false,
                 };
-                let ready = changed.wait_while(lock(&board), is_waiting).unwrap_or_else(PoisonError::into_inner);
+                let ready = changed.wait_while(lock(&progress), is_waiting).unwrap_or_else(PoisonError::into_inner);
                 let Ok(Some(buffers)) = &ready.state else { return };
                 let inputs = step.inputs(buffers);
                 drop(ready);
-                let ending = catch_unwind(AssertUnwindSafe(|| self.run_task(step, way, inputs)));
-                let ending = ending.unwrap_or_else(|panic| {
+                let ran = catch_unwind(AssertUnwindSafe(|| self.run_task(step, assignment, inputs)));
+                let ran = ran.unwrap_or_else(|panic| {
                     // The other queues would wait for ever for this task's results.
-                    lock(&board).state = Ok(None);
+                    lock(&progress).state = Ok(None);
                     changed.notify_all();
                     resume_unwind(panic)
                 });
-                let Board { state, readers } = &mut *lock(&board);
-                match (ending, &mut *state) {
+                let Progress { state, readers } = &mut *lock(&progress);
+                match (ran, &mut *state) {
                     (Ok(Some(own)), Ok(Some(buffers))) => {
                         step.unit.kept().for_each(|(index, _)| buffers[step.buffers[index]].clone_from(&own[index]));
                         for buffer in step.reads() {
@@ -119,14 +121,16 @@ impl Dispatch<'_> {
             }
         };
         std::thread::scope(|scope| {
-            for queue in (HOST + 1..self.planners.len()).filter(|&queue| tasks().any(|(_, way)| way.owner() == queue)) {
+            for queue in (HOST + 1..self.planners.len())
+                .filter(|&queue| tasks().any(|(_, assignment)| assignment.owner() == queue))
+            {
                 if let Err(error) = crate::base::threads::spawn_scoped(scope, "hcv-queue", 0, move || serve(queue)) {
-                    lock(&board).state = Err(Failure { queue, error });
+                    lock(&progress).state = Err(Failure { queue, error });
                     changed.notify_all();
                 }
             }
             serve(HOST);
         });
-        board.into_inner().unwrap_or_else(PoisonError::into_inner).state
+        progress.into_inner().unwrap_or_else(PoisonError::into_inner).state
     }
 }

@@ -1,15 +1,15 @@
 //! `Devices::Auto`: puts work on the devices where it finishes first, counting backlog, transfers and warm-up.
 
+mod device_set;
 mod dispatch;
+mod estimate;
 mod explain;
-mod fleet;
-mod offer;
 mod placement;
 mod route;
 mod savings;
 pub(crate) mod split;
 
-pub(crate) use fleet::{Fleet, Sleepers};
+pub(crate) use device_set::{DeviceSet, UnopenedDevices};
 
 use crate::base::error::{Error, Result, error};
 use crate::base::sync::lock;
@@ -18,9 +18,9 @@ use crate::graph::Work;
 use crate::plan::cache::Cache;
 use crate::plan::frames::Frame;
 use crate::plan::{Effort, Planner, Reporter};
-use dispatch::Dispatch;
+use dispatch::{Dispatch, RunResult};
 use placement::HOST;
-use route::{Decision, Recent, Route, Standing, Terms};
+use route::{Decision, Mapping, Options, Recent, Route, Status};
 use savings::Savings;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
@@ -46,7 +46,7 @@ pub(crate) struct Failure {
 }
 
 pub(crate) struct Mapper {
-    pub fleet: Fleet,
+    pub device_set: DeviceSet,
     is_learning: bool,
     routes: Cache<Arc<Route>>,
     savings: Savings,
@@ -58,30 +58,33 @@ fn unfit(cause: &Error) -> Error {
 }
 
 impl Mapper {
-    pub fn new(fleet: Fleet, is_learning: bool) -> Arc<Mapper> {
-        Arc::new(Mapper { fleet, is_learning, routes: Cache::new(), savings: Savings::default() })
+    pub fn new(device_set: DeviceSet, is_learning: bool) -> Arc<Mapper> {
+        Arc::new(Mapper { device_set, is_learning, routes: Cache::new(), savings: Savings::default() })
     }
 
     /// Why the work stays on the CPU with no placement at all, if it does.
     fn reason_to_stay(&self, work: &Work) -> Option<&'static str> {
-        if self.fleet.has_only_the_host() {
+        if self.device_set.has_only_the_host() {
             return Some("there is no working GPU");
         }
-        let host = &self.fleet.host().planner;
+        let host = &self.device_set.host().planner;
         let is_here = work.sources.iter().flatten().all(|source| host.backend.has(source));
         let is_short = host.schedule(&work.graph).best().seconds() < ROUND_TRIP_SECONDS;
         (work.results().next().is_none() || (is_here && is_short)).then_some("it is over before a GPU could answer")
     }
 
     fn route(&self, work: &Work) -> Arc<Route> {
-        let tasks = || self.fleet.host().planner.schedule(&work.graph).best();
+        let tasks = || self.device_set.host().planner.schedule(&work.graph).best();
         self.routes.get(&work.graph, || Arc::new(Route { tasks: tasks(), history: Mutex::default() }))
     }
 
     fn decide(&self, route: &Route, work: &Work, is_frame: bool) -> Decision {
         let were_built = self.savings.were_built(&work.graph);
-        let problem =
-            route.problem(&self.fleet, work, Terms { may_mix: !is_frame, is_learning: self.is_learning, were_built });
+        let problem = route.problem(
+            &self.device_set,
+            work,
+            Options { may_mix: !is_frame, is_learning: self.is_learning, were_built },
+        );
         let ideal = Arc::new(problem.solve(false));
         if ideal.placement.warm_up() == 0.0 {
             return Decision { mapping: ideal, ideal: None };
@@ -91,7 +94,7 @@ impl Mapper {
     }
 
     fn decide_or_reuse(&self, route: &Route, work: &Work, is_frame: bool) -> Decision {
-        let devices = self.fleet.devices();
+        let devices = self.device_set.devices();
         if is_frame || devices.iter().any(|device| device.backlog() > 0.0) {
             return self.decide(route, work, is_frame);
         }
@@ -107,8 +110,8 @@ impl Mapper {
         }
         let decision = self.decide(route, work, is_frame);
         let exists = |queue: usize| queue < devices.len();
-        let is_plain =
-            decision.mapping.is_whole && decision.mapping.placement.choices[0].way.queues().into_iter().all(exists);
+        let is_plain = decision.mapping.is_whole
+            && decision.mapping.placement.choices[0].assignment.queues().into_iter().all(exists);
         let is_short = is_plain && decision.mapping.seconds < SHORT_SECONDS;
         lock(&route.history).recent =
             is_short.then(|| Recent { decision: decision.clone(), holdings, uses_left: REUSES });
@@ -118,7 +121,7 @@ impl Mapper {
     /// Gives every buffer that is kept, or None if a stage faulted.
     pub fn run(self: &Arc<Mapper>, work: &Work, request: Request, report: Reporter) -> Result<Option<Buffers>> {
         if self.reason_to_stay(work).is_some() {
-            let host = &*self.fleet.host().planner;
+            let host = &*self.device_set.host().planner;
             return host.schedule(&work.graph).run(
                 host,
                 &work.graph,
@@ -130,58 +133,75 @@ impl Mapper {
         }
         let route = self.route(work);
         loop {
-            let was_awake = self.fleet.is_awake();
+            let was_open = self.device_set.is_open();
             let Decision { mapping, ideal } = self.decide_or_reuse(&route, work, request.frame.is_some());
-            let queues = Vec::from_iter(mapping.placement.choices.iter().flat_map(|choice| choice.way.queues()));
-            if !was_awake && queues.iter().any(|&queue| queue != HOST) {
-                self.fleet.wake();
+            let queues = Vec::from_iter(mapping.placement.queues());
+            if !was_open && queues.iter().any(|&queue| queue != HOST) {
+                self.device_set.open();
                 continue;
             }
             if let Some(ideal) = ideal {
-                self.save_up(&route, &work.graph, mapping.seconds - ideal.seconds, ideal);
+                self.add_lost_time(&route, &work.graph, mapping.seconds - ideal.seconds, ideal);
             }
-            let devices = self.fleet.devices();
-            let was_idle = devices.iter().all(|device| device.backlog() == 0.0);
-            let bookings =
-                Vec::from_iter(mapping.placement.load().map(|(queue, seconds)| devices[queue].book(seconds)));
-            let (planners, start) = (devices.iter().map(|device| &*device.planner).collect(), Instant::now());
-            let ending = Dispatch { planners, request, report }.run(&route, work, &mapping);
-            drop(bookings);
-            lock(&route.history).recent.take_if(|_| ending.is_err());
-            match ending {
-                Ok(buffers) => {
-                    let is_telling = !mapping.is_whole && was_idle && request.effort != Effort::None;
-                    let factor = start.elapsed().as_secs_f64() / mapping.placement.finish;
-                    lock(&route.history)
-                        .count_run(Some(factor).filter(|_| is_telling && mapping.placement.warm_up() == 0.0));
-                    for queue in queues.into_iter().filter(|&queue| queue != HOST) {
-                        route.mark(queue, Standing::Planned);
-                    }
-                    if mapping.placement.warm_up() > 0.0 {
-                        self.savings.note_built(&work.graph);
-                    }
-                    work.sources.iter().flatten().for_each(|source| source.count_read());
-                    return Ok(buffers);
-                }
-                // Its pixels were the only copy, or there is nowhere else to go.
-                Err(Failure { queue, error })
-                    if queue == HOST || (devices[queue].is_lost() && !queues.contains(&queue)) =>
-                {
-                    return Err(error);
-                }
-                Err(Failure { queue, error: error @ Error::Device { .. } }) => devices[queue].give_up(&error),
-                Err(Failure { queue, error }) if !queues.contains(&queue) => return Err(error),
-                Err(Failure { queue, .. }) => route.mark(queue, Standing::Barred),
+            match self.dispatch(&route, work, &mapping, request, report) {
+                Ok(buffers) => return Ok(buffers),
+                Err(failure) => self.rule_out(&route, failure, &queues)?,
             }
         }
     }
 
-    /// Wakes the other devices and calls `tune` for each. One where it fails does not get this work.
+    /// Runs a mapping, and learns from it if it succeeds.
+    fn dispatch(&self, route: &Route, work: &Work, mapping: &Mapping, request: Request, report: Reporter) -> RunResult {
+        let devices = self.device_set.devices();
+        let was_idle = devices.iter().all(|device| device.backlog() == 0.0);
+        let reservations =
+            Vec::from_iter(mapping.placement.load().map(|(queue, seconds)| devices[queue].reserve(seconds)));
+        let planners = devices.iter().map(|device| &*device.planner).collect();
+        let start = Instant::now();
+        let ran = Dispatch { planners, request, report }.run(route, work, mapping);
+        drop(reservations);
+        if ran.is_ok() {
+            let is_timed = was_idle && request.effort != Effort::None;
+            self.record_run(route, work, mapping, is_timed.then(|| start.elapsed().as_secs_f64()));
+        } else {
+            lock(&route.history).recent = None;
+        }
+        ran
+    }
+
+    fn record_run(&self, route: &Route, work: &Work, mapping: &Mapping, seconds: Option<f64>) {
+        let was_warm = mapping.placement.warm_up() == 0.0;
+        let seconds = seconds.filter(|_| was_warm && !mapping.is_whole);
+        lock(&route.history).count_run(seconds.map(|seconds| seconds / mapping.placement.finish));
+        for queue in mapping.placement.queues().filter(|&queue| queue != HOST) {
+            route.mark(queue, Status::Planned);
+        }
+        if !was_warm {
+            self.savings.note_built(&work.graph);
+        }
+        work.sources.iter().flatten().for_each(|source| source.count_read());
+    }
+
+    /// Keeps the next attempt away from the device that failed. Gives the error if no other attempt can succeed.
+    fn rule_out(&self, route: &Route, Failure { queue, error }: Failure, used: &[usize]) -> Result<()> {
+        let device = self.device_set.devices()[queue];
+        // A device that ran nothing failed to hand over an input, of which it has the only copy.
+        let only_held_input = !used.contains(&queue);
+        match error {
+            _ if queue == HOST || (device.is_lost() && only_held_input) => return Err(error),
+            Error::Device { .. } => device.give_up(&error),
+            _ if only_held_input => return Err(error),
+            _ => route.mark(queue, Status::Unsupported),
+        }
+        Ok(())
+    }
+
+    /// Opens the other devices and calls `tune` for each. One where it fails does not get this work.
     pub fn try_other_devices(&self, work: &Work, tune: impl Fn(&Planner) -> Result<()>) {
-        self.fleet.wake();
-        for (queue, device) in self.fleet.devices().into_iter().enumerate().skip(HOST + 1) {
+        self.device_set.open();
+        for (queue, device) in self.device_set.devices().into_iter().enumerate().skip(HOST + 1) {
             let is_fit = !device.is_lost() && tune(&device.planner).is_ok();
-            self.route(work).mark(queue, if is_fit { Standing::Planned } else { Standing::Barred });
+            self.route(work).mark(queue, if is_fit { Status::Planned } else { Status::Unsupported });
         }
     }
 }

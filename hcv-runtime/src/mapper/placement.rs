@@ -53,7 +53,7 @@ pub struct Share {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Way {
+pub enum Assignment {
     On(usize),
     Shared(Vec<Share>),
 }
@@ -61,13 +61,13 @@ pub enum Way {
 /// One task's place, and what decided it.
 #[derive(Clone)]
 pub struct Choice {
-    pub way: Way,
+    pub assignment: Assignment,
     pub finish: f64,
     pub warm_up: f64,
     /// The data that must move first.
     pub moved: Vec<usize>,
     /// When each queue would have finished it alone.
-    pub rivals: Vec<Option<f64>>,
+    pub finishes_alone: Vec<Option<f64>>,
     /// The seconds for which it keeps each queue from other work.
     load: Vec<(usize, f64)>,
 }
@@ -78,16 +78,16 @@ pub struct Placement {
     pub finish: f64,
 }
 
-impl Way {
+impl Assignment {
     /// The queue that starts the task and holds its results.
     pub fn owner(&self) -> usize {
-        if let Way::On(queue) = self { *queue } else { HOST }
+        if let Assignment::On(queue) = self { *queue } else { HOST }
     }
 
     pub fn queues(&self) -> Vec<usize> {
         match self {
-            Way::On(queue) => vec![*queue],
-            Way::Shared(shares) => shares.iter().map(|share| share.queue).collect(),
+            Assignment::On(queue) => vec![*queue],
+            Assignment::Shared(shares) => shares.iter().map(|share| share.queue).collect(),
         }
     }
 }
@@ -97,12 +97,18 @@ impl Placement {
         self.choices.iter().map(|choice| choice.warm_up).sum()
     }
 
+    pub fn queues(&self) -> impl Iterator<Item = usize> {
+        self.choices.iter().flat_map(|choice| choice.assignment.queues())
+    }
+
     pub fn load(&self) -> impl Iterator<Item = (usize, f64)> {
         self.choices.iter().flat_map(|choice| choice.load.iter().copied())
     }
 
     pub fn is_on_one_queue(&self) -> bool {
-        self.choices.iter().all(|choice| matches!(choice.way, Way::On(_)) && choice.way == self.choices[0].way)
+        self.choices.iter().all(|choice| {
+            matches!(choice.assignment, Assignment::On(_)) && choice.assignment == self.choices[0].assignment
+        })
     }
 }
 
@@ -137,16 +143,16 @@ impl Placer<'_> {
     fn place(&mut self, task: &Task) -> Choice {
         let alone =
             Vec::from_iter((0..self.queues.len()).map(|queue| Some(self.alone(task, queue, task.alone[queue]?))));
-        let rivals = alone.iter().map(|choice| Some(choice.as_ref()?.finish)).collect();
+        let finishes_alone = alone.iter().map(|choice| Some(choice.as_ref()?.finish)).collect();
         let choices = alone.into_iter().flatten().chain(self.shared(task));
         let choice = choices.min_by(|a, b| a.finish.total_cmp(&b.finish)).expect("the host can do every task");
-        let place = choice.way.owner();
-        choice.way.queues().into_iter().for_each(|queue| self.free[queue] = choice.finish);
+        let place = choice.assignment.owner();
+        choice.assignment.queues().into_iter().for_each(|queue| self.free[queue] = choice.finish);
         choice.moved.iter().for_each(|&datum| self.data[datum].places.extend([HOST, place]));
         for &datum in &task.writes {
             (self.data[datum].places, self.data[datum].ready) = (vec![place], choice.finish);
         }
-        Choice { rivals, ..choice }
+        Choice { finishes_alone, ..choice }
     }
 
     fn absent<'a>(&'a self, task: &'a Task, queue: usize) -> impl Iterator<Item = usize> {
@@ -169,17 +175,18 @@ impl Placer<'_> {
     }
 
     fn alone(&self, task: &Task, queue: usize, cost: Cost) -> Choice {
-        let (link, absent) = (&self.queues[queue].link, || self.absent(task, queue));
+        let link = &self.queues[queue].link;
+        let absent = || self.absent(task, queue);
         let up: f64 = absent().map(|datum| link.upload(self.data[datum].bytes) / (1.0 + self.data[datum].reads)).sum();
         let results = task.writes.iter().map(|&datum| &self.data[datum]).filter(|datum| datum.is_result);
         let down: f64 = results.map(|datum| link.download(datum.bytes)).sum();
         let start = self.free[queue].max(self.ready(task)) + self.warm_up_weight * cost.warm_up;
         Choice {
-            way: Way::On(queue),
+            assignment: Assignment::On(queue),
             finish: start + self.gathering(task, queue) + up + cost.run + down,
             warm_up: cost.warm_up,
             moved: absent().collect(),
-            rivals: Vec::new(),
+            finishes_alone: Vec::new(),
             // The next evaluation's upload overlaps this one's kernels and download.
             load: vec![(queue, cost.run.max(up).max(down)), (HOST, link.host_share * up)],
         }
@@ -190,7 +197,8 @@ impl Placer<'_> {
         let host = task.in_pieces[HOST]?.run;
         let start = self.free[HOST].max(self.ready(task)) + self.gathering(task, HOST);
         let helper = |queue: usize| {
-            let (cost, link) = (task.in_pieces[queue]?, &self.queues[queue].link);
+            let cost = task.in_pieces[queue]?;
+            let link = &self.queues[queue].link;
             let up: f64 = self.absent(task, queue).map(|datum| link.upload(self.data[datum].bytes)).sum();
             let down: f64 = task.writes.iter().map(|&datum| link.download(self.data[datum].bytes)).sum();
             let share =
@@ -220,9 +228,9 @@ impl Placer<'_> {
             finish: start + SHARING_FACTOR * seconds + SHARING_SECONDS,
             warm_up: sum(&|helper| helper.warm_up),
             moved: self.absent(task, HOST).collect(),
-            rivals: Vec::new(),
+            finishes_alone: Vec::new(),
             load: shares.iter().map(|share| (share.queue, seconds)).collect(),
-            way: Way::Shared(shares),
+            assignment: Assignment::Shared(shares),
         })
     }
 }

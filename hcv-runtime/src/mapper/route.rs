@@ -1,9 +1,9 @@
 //! What the mapper knows of one graph, and the placement problem that follows from it.
 
-use super::fleet::{Device, Fleet};
-use super::offer::{Offer, Outlook};
+use super::device_set::{Device, DeviceSet};
+use super::estimate::{Estimate, Optimism};
 use super::placement::{Datum, HOST, Placement, Queue, Task, place};
-use crate::base::gauge::Gauge;
+use crate::base::median::RunningMedian;
 use crate::base::sync::lock;
 use crate::device::description::{Description, Kind};
 use crate::graph::profile::Profile;
@@ -23,22 +23,22 @@ const PLANNING_SECONDS: f64 = 0.02;
 
 /// A graph on one device other than the host.
 #[derive(Clone)]
-pub(super) enum Standing {
+pub(super) enum Status {
     /// Planning takes milliseconds, so until it is worth that there is one guess for each task.
     Guessed(Arc<[f64]>),
     Planned,
     /// It cannot run there.
-    Barred,
+    Unsupported,
 }
 
 #[derive(Default)]
 pub(super) struct History {
     /// By queue.
-    standings: HashMap<usize, Standing>,
-    /// For a GPU that is still asleep.
+    statuses: HashMap<usize, Status>,
+    /// For a GPU that is not open yet.
     guesses: Option<Arc<[f64]>>,
     /// Of placements on several queues: the measured time over the predicted.
-    mixed: Gauge,
+    mixed: RunningMedian,
     runs: usize,
     pub recent: Option<Recent>,
 }
@@ -74,7 +74,7 @@ pub(super) struct Mapping {
 
 /// What an evaluation asks of a placement.
 #[derive(Clone, Copy)]
-pub(super) struct Terms {
+pub(super) struct Options {
     pub may_mix: bool,
     pub is_learning: bool,
     /// These kernels have been built for some device before.
@@ -90,11 +90,11 @@ pub(super) struct Problem {
 }
 
 impl History {
-    fn outlook(&self) -> Outlook {
+    fn optimism(&self) -> Optimism {
         match self.runs {
-            ..RUNS_BEFORE_EXPLORING => Outlook::AsMeasured,
-            runs if runs % RUNS_BETWEEN_RETRIALS >= RUNS_BETWEEN_RETRIALS - RETRIAL_RUNS => Outlook::Retrying,
-            _ => Outlook::Exploring,
+            ..RUNS_BEFORE_EXPLORING => Optimism::AsMeasured,
+            runs if runs % RUNS_BETWEEN_RETRIALS >= RUNS_BETWEEN_RETRIALS - RETRIAL_RUNS => Optimism::Retrying,
+            _ => Optimism::Exploring,
         }
     }
 
@@ -102,7 +102,7 @@ impl History {
         self.runs += 1;
         match mixed_factor {
             Some(factor) => self.mixed.record(factor),
-            None if self.runs.is_multiple_of(RUNS_BETWEEN_RETRIALS) => self.mixed = Gauge::default(),
+            None if self.runs.is_multiple_of(RUNS_BETWEEN_RETRIALS) => self.mixed = RunningMedian::default(),
             None => {}
         }
     }
@@ -112,7 +112,8 @@ impl Problem {
     /// Placing task by task cannot see that one upload pays for a whole chain, so the whole graph is placed too.
     pub fn solve(&self, counts_warm_up: bool) -> Mapping {
         let placed = |tasks: &[Task]| place(&self.queues, tasks, &self.data, counts_warm_up);
-        let (whole, mixed) = (placed(std::slice::from_ref(&self.whole)), placed(&self.tasks));
+        let whole = placed(std::slice::from_ref(&self.whole));
+        let mixed = placed(&self.tasks);
         let seconds = self.mixed_factor * mixed.finish;
         if seconds < whole.finish && !mixed.is_on_one_queue() {
             Mapping { placement: mixed, is_whole: false, seconds }
@@ -123,48 +124,53 @@ impl Problem {
 }
 
 impl Route {
-    pub fn mark(&self, queue: usize, standing: Standing) {
+    pub fn mark(&self, queue: usize, status: Status) {
         let mut history = lock(&self.history);
-        if !matches!(history.standings.get(&queue), Some(Standing::Barred)) {
-            history.standings.insert(queue, standing);
+        if !matches!(history.statuses.get(&queue), Some(Status::Unsupported)) {
+            history.statuses.insert(queue, status);
         }
     }
 
-    /// Before the other devices are awake, queue 1 stands for a GPU like that of the priors.
-    pub fn problem(&self, fleet: &Fleet, work: &Work, terms: Terms) -> Problem {
-        let (is_awake, devices) = (fleet.is_awake(), fleet.devices());
-        let devices = &devices[..if is_awake { devices.len() } else { 1 }];
+    /// Before the other devices are open, queue 1 stands for a GPU like that of the priors.
+    pub fn problem(&self, device_set: &DeviceSet, work: &Work, options: Options) -> Problem {
+        let is_open = device_set.is_open();
+        let devices = device_set.devices();
+        let devices = &devices[..if is_open { devices.len() } else { 1 }];
         let queue = |device: &&Device| Queue { backlog: device.backlog(), link: device.planner.backend.link() };
         let mut queues = Vec::from_iter(devices.iter().map(queue));
-        let offer = |(queue, device): (usize, &&Device)| self.offer(queue, device, &work.graph, terms);
-        let mut offers = Vec::from_iter(devices.iter().enumerate().map(offer));
-        if !is_awake {
+        let estimate = |(queue, device): (usize, &&Device)| self.estimate(queue, device, &work.graph, options);
+        let mut estimates = Vec::from_iter(devices.iter().enumerate().map(estimate));
+        if !is_open {
             let guesses = self.guesses_for_a_gpu();
-            queues.push(Queue { backlog: 0.0, link: fleet.sleepers.link });
-            offers.push(Offer::guessed(&guesses, fleet.sleepers.start_up_seconds, fleet.sleepers.build_seconds));
+            queues.push(Queue { backlog: 0.0, link: device_set.unopened.link });
+            estimates.push(Estimate::guessed(
+                &guesses,
+                device_set.unopened.start_up_seconds,
+                device_set.unopened.build_seconds,
+            ));
         }
 
         let buffers = || work.graph.buffers.iter().enumerate();
         let whole = Task {
             reads: buffers().filter(|(_, buffer)| buffer.producer.is_none()).map(|(index, _)| index).collect(),
             writes: buffers().filter(|(_, buffer)| buffer.kept).map(|(index, _)| index).collect(),
-            alone: offers.iter().map(|offer| offer.whole).collect(),
-            in_pieces: vec![None; offers.len()],
+            alone: estimates.iter().map(|estimate| estimate.whole).collect(),
+            in_pieces: vec![None; estimates.len()],
         };
-        let tasks = self.tasks.steps.iter().enumerate().filter(|_| terms.may_mix).map(|(index, step)| Task {
+        let tasks = self.tasks.steps.iter().enumerate().filter(|_| options.may_mix).map(|(index, step)| Task {
             reads: step.reads().collect(),
             writes: step.writes().collect(),
-            alone: offers.iter().map(|offer| offer.tasks[index].alone).collect(),
-            in_pieces: offers
+            alone: estimates.iter().map(|estimate| estimate.tasks[index].alone).collect(),
+            in_pieces: estimates
                 .iter()
-                .map(|offer| offer.tasks[index].in_pieces.filter(|_| step.unit.is_divisible()))
+                .map(|estimate| estimate.tasks[index].in_pieces.filter(|_| step.unit.is_divisible()))
                 .collect(),
         });
         let data = work.graph.buffers.iter().zip(&work.sources).map(|(buffer, source)| {
             let holds =
                 |&queue: &usize| source.as_ref().is_some_and(|source| devices[queue].planner.backend.has(source));
             Datum {
-                // A value travels with a launch.
+                // A single value is passed as an argument of the launch, so it needs no transfer.
                 bytes: if buffer.shape.pixels() == 1 { 0.0 } else { buffer.bytes() as f64 },
                 places: (HOST..devices.len()).filter(holds).collect(),
                 reads: source.as_ref().map_or(0.0, |source| source.reads.load(Ordering::Relaxed).into()),
@@ -176,7 +182,7 @@ impl Route {
         Problem { queues, whole, tasks: tasks.collect(), data: data.collect(), mixed_factor }
     }
 
-    /// The seconds of each task on a GPU that is still asleep.
+    /// The seconds of each task on a GPU that is not open yet.
     pub fn guesses_for_a_gpu(&self) -> Arc<[f64]> {
         let guess = || {
             let gpu = Description { name: String::new(), kind: Kind::Gpu, cores: 132, isa: 0, version: String::new() };
@@ -189,28 +195,31 @@ impl Route {
         Arc::clone(lock(&self.history).guesses.get_or_insert_with(guess))
     }
 
-    fn offer(&self, queue: usize, device: &Device, graph: &Graph, terms: Terms) -> Offer {
-        let (planner, steps, mut history) = (&*device.planner, &self.tasks.steps, lock(&self.history));
-        let guess = || Standing::Guessed(steps.iter().map(|step| planner.guess(&step.unit)).collect());
-        let standing = match queue {
-            HOST => Standing::Planned,
-            _ if device.is_lost() => Standing::Barred,
-            _ => history.standings.entry(queue).or_insert_with(guess).clone(),
+    fn estimate(&self, queue: usize, device: &Device, graph: &Graph, options: Options) -> Estimate {
+        let planner = &*device.planner;
+        let steps = &self.tasks.steps;
+        let mut history = lock(&self.history);
+        let guess = || Status::Guessed(steps.iter().map(|step| planner.guess(&step.unit)).collect());
+        let status = match queue {
+            HOST => Status::Planned,
+            _ if device.is_lost() => Status::Unsupported,
+            _ => history.statuses.entry(queue).or_insert_with(guess).clone(),
         };
-        let outlook = if terms.is_learning { history.outlook() } else { Outlook::AsMeasured };
+        let optimism = if options.is_learning { history.optimism() } else { Optimism::AsMeasured };
         drop(history);
         let build = if queue == HOST { 0.0 } else { planner.backend.traits().build_seconds };
-        match standing {
-            Standing::Barred => Offer::barred(steps.len()),
-            Standing::Guessed(guesses) => {
-                let mut offer = Offer::guessed(&guesses, 0.0, if terms.were_built { PLANNING_SECONDS } else { build });
-                for (task, step) in offer.tasks.iter_mut().zip(steps) {
+        match status {
+            Status::Unsupported => Estimate::unsupported(steps.len()),
+            Status::Guessed(guesses) => {
+                let mut estimate =
+                    Estimate::guessed(&guesses, 0.0, if options.were_built { PLANNING_SECONDS } else { build });
+                for (task, step) in estimate.tasks.iter_mut().zip(steps) {
                     task.in_pieces.take_if(|_| !planner.backend.traits().admit(&step.unit));
                 }
-                offer
+                estimate
             }
-            Standing::Planned => {
-                Offer::planned(planner, graph, if terms.may_mix { steps } else { &[] }, build, outlook)
+            Status::Planned => {
+                Estimate::planned(planner, graph, if options.may_mix { steps } else { &[] }, build, optimism)
             }
         }
     }

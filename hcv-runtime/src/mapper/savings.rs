@@ -1,8 +1,8 @@
-//! When a start-up or a build is worth paying for: once going without it has cost as much.
+//! Decides when to start a device or to build for it: once running without it has lost as much time as that takes.
 
 use super::Mapper;
-use super::placement::{HOST, Way};
-use super::route::{Mapping, Route, Standing};
+use super::placement::{Assignment, HOST};
+use super::route::{Mapping, Route, Status};
 use crate::base::sync::{OneAtATime, lock};
 use crate::graph::Graph;
 use crate::plan::Planner;
@@ -29,8 +29,8 @@ pub(super) struct Savings {
 
 impl Savings {
     fn update<T>(&self, graph: &Graph, update: impl FnOnce(&mut Account) -> T) -> T {
-        let (kernels, mut accounts) =
-            (Vec::from_iter(graph.stages.iter().map(|stage| stage.kernel)), lock(&self.accounts));
+        let kernels = Vec::from_iter(graph.stages.iter().map(|stage| stage.kernel));
+        let mut accounts = lock(&self.accounts);
         if accounts.len() > MOST_ACCOUNTS {
             accounts.clear();
         }
@@ -48,7 +48,7 @@ impl Savings {
 
 impl Mapper {
     /// Starts the warm-up for a better mapping in the background, once the runs without it have lost as much as it costs.
-    pub(super) fn save_up(self: &Arc<Mapper>, route: &Arc<Route>, graph: &Graph, lost: f64, ideal: Arc<Mapping>) {
+    pub(super) fn add_lost_time(self: &Arc<Mapper>, route: &Arc<Route>, graph: &Graph, lost: f64, ideal: Arc<Mapping>) {
         let turn = self.savings.update(graph, |account| {
             account.seconds += lost;
             let turn = (account.seconds >= ideal.placement.warm_up()).then(|| self.savings.warm_ups.try_turn())??;
@@ -56,8 +56,10 @@ impl Mapper {
             Some(turn)
         });
         let Some(turn) = turn else { return };
-        let (mapper, route, graph) = (Arc::clone(self), Arc::clone(route), graph.clone());
-        // Without the thread, the savings add up again.
+        let mapper = Arc::clone(self);
+        let route = Arc::clone(route);
+        let graph = graph.clone();
+        // If the thread cannot start, the lost time adds up again and brings another attempt.
         let _ = crate::base::threads::spawn("hcv-warm-up", move || {
             mapper.warm_up(&route, &graph, &ideal);
             mapper.savings.note_built(&graph);
@@ -70,32 +72,32 @@ impl Mapper {
     }
 
     fn warm_up(&self, route: &Route, graph: &Graph, ideal: &Mapping) {
-        // The guess for a sleeping GPU stood for all of them.
-        let stood_for_all = !self.fleet.is_awake();
-        self.fleet.wake();
-        for (queue, device) in self.fleet.devices().into_iter().enumerate().skip(HOST + 1) {
+        // Before any GPU is open, one queue stands for all of them, so then each is warmed up.
+        let stood_for_all = !self.device_set.is_open();
+        self.device_set.open();
+        for (queue, device) in self.device_set.devices().into_iter().enumerate().skip(HOST + 1) {
             let planner: &Planner = &device.planner;
             let choices = ideal.placement.choices.iter().zip(&route.tasks.steps);
             let mut own = choices
                 .filter(|(choice, _)| {
-                    choice.way.queues().iter().any(|&at| at == queue || (stood_for_all && at != HOST))
+                    choice.assignment.queues().iter().any(|&at| at == queue || (stood_for_all && at != HOST))
                 })
                 .peekable();
             if own.peek().is_none() {
                 continue;
             }
-            let built = own.try_for_each(|(choice, step)| match choice.way {
-                Way::On(_) => planner
+            let built = own.try_for_each(|(choice, step)| match choice.assignment {
+                Assignment::On(_) => planner
                     .schedule(if ideal.is_whole { graph } else { &step.unit.graph })
                     .best()
                     .prepare(&*planner.backend),
-                Way::Shared(_) => {
+                Assignment::Shared(_) => {
                     Partition::of_one(planner, &step.unit).map_or(Ok(()), |one| one.prepare(&*planner.backend))
                 }
             });
-            // Every offer prices the whole graph, which must not be left for a run to plan.
+            // Every later estimate needs a plan of the whole graph. Making it here keeps that delay out of a run.
             planner.schedule(graph);
-            route.mark(queue, if built.is_ok() { Standing::Planned } else { Standing::Barred });
+            route.mark(queue, if built.is_ok() { Status::Planned } else { Status::Unsupported });
         }
     }
 }

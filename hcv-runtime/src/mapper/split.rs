@@ -40,11 +40,12 @@ pub(super) fn share(
     shares: &[Share],
     report: Reporter,
 ) -> Result<Outcome, Failure> {
-    let (axis, speed) = (unit.split_axis(), shares.iter().map(|share| 1.0 / share.seconds).sum::<f64>());
+    let axis = unit.split_axis();
+    let speed = shares.iter().map(|share| 1.0 / share.seconds).sum::<f64>();
     let wanted = (1.0 / speed / PIECE_SECONDS).clamp(*PIECES.start(), *PIECES.end());
     let thickness = 1 << (unit.domain.axes()[axis] as f64 / wanted).log2().round() as u32;
-    let (pieces, next) =
-        (pieces_of(unit, if axis == 1 { GROUP_ROWS.max(thickness) } else { thickness }), AtomicUsize::new(0));
+    let pieces = pieces_of(unit, if axis == 1 { GROUP_ROWS.max(thickness) } else { thickness });
+    let next = AtomicUsize::new(0);
     // It never declines, so every piece is taken.
     let quickest = shares.iter().min_by(|a, b| a.latency.total_cmp(&b.latency)).map(|share| share.queue);
     let deal = |queue: usize| {
@@ -69,23 +70,28 @@ pub(crate) fn run_pieces(
     deal: Dealer,
     report: Reporter,
 ) -> Result<Outcome, Failure> {
-    let (on_host, start) = (|error| Failure { queue: HOST, error }, Instant::now());
+    let on_host = |error| Failure { queue: HOST, error };
+    let start = Instant::now();
     let image = |(index, buffer): (usize, &crate::graph::Buffer)| {
         unit.is_image(index).then(|| HostBuffer::allocate(buffer.ty, buffer.shape.pixels())).transpose()
     };
     let images = unit.graph.buffers.iter().enumerate().map(image).collect::<Result<Vec<_>, _>>().map_err(on_host)?;
     let partials = Vec::from_iter(pieces.iter().map(|_| Mutex::new(Vec::new())));
-    let (has_faulted, failure) = (AtomicBool::new(false), Mutex::new(None));
+    let has_faulted = AtomicBool::new(false);
+    let failure = Mutex::new(None);
 
     let work = |queue: usize, planner: &Planner| {
-        let (backend, axis) = (&*planner.backend, unit.split_axis());
+        let backend = &*planner.backend;
+        let axis = unit.split_axis();
         let search = planner.search(unit).ok_or_else(|| error!(Limit, "{} cannot hold the unit", backend.name()))?;
         let (tuning, prepared) = Search::next(&search, backend, 0).map_err(|cause| unfit(&cause))?;
         let _running = planner.runs.start();
         let seconds = lock(&search).seconds();
         while let Some(index) = deal(queue).filter(|_| !has_faulted.load(Ordering::Relaxed) && lock(&failure).is_none())
         {
-            let (mut region, rows, start) = (unit.region(), &pieces[index], Instant::now());
+            let mut region = unit.region();
+            let rows = &pieces[index];
+            let start = Instant::now();
             let predicted = seconds * rows.len() as f64 / region[axis].len() as f64;
             region[axis] = rows.clone();
             let outcome = prepared.run(inputs, Some(&Piece { region, images: &images }));

@@ -78,7 +78,8 @@ impl Grid {
         if let Some(line) = unit.line() {
             return Grid::of_lines(line, settings, region);
         }
-        let (sink, tile) = (Sink::of(unit, settings), settings.tile);
+        let sink = Sink::of(unit, settings);
+        let tile = settings.tile;
         let has_frame = settings.memory != Memory::Local && sink != Sink::Ordered;
         let mut inner = interior(unit, region);
         if has_frame {

@@ -1,6 +1,6 @@
 //! How fast images reach a device and come back.
 
-use crate::base::gauge::Gauge;
+use crate::base::median::RunningMedian;
 use crate::base::overlap::{Overlap, Use};
 use crate::base::sync::lock;
 use crate::device::link::Link;
@@ -21,7 +21,7 @@ pub fn expected(threads: usize) -> Link {
 pub struct Direction {
     overlap: Overlap,
     /// By class of size: seconds, per byte, and when they were last measured.
-    gauges: Mutex<[Option<(Gauge, Instant)>; Link::CLASSES]>,
+    gauges: Mutex<[Option<(RunningMedian, Instant)>; Link::CLASSES]>,
 }
 
 pub struct Transfer<'a> {
@@ -49,10 +49,11 @@ impl Transfer<'_> {
     /// For a whole image. A slab's time depends on what the CPU is doing meanwhile.
     pub fn record(self, bytes: usize) {
         if bytes > 0 && self.link.is_alone() {
-            let (now, class) = (Instant::now(), Link::class(bytes as f64));
+            let now = Instant::now();
+            let class = Link::class(bytes as f64);
             let seconds = (now.duration_since(self.start).as_secs_f64() - expected(1).latency).max(0.0);
             let mut gauges = lock(&self.direction.gauges);
-            let (gauge, latest) = gauges[class].get_or_insert((Gauge::default(), now));
+            let (gauge, latest) = gauges[class].get_or_insert((RunningMedian::default(), now));
             gauge.record(seconds / bytes as f64);
             *latest = now;
         }

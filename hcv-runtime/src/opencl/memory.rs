@@ -253,7 +253,8 @@ impl Memory {
         if let Some(idle) = self.channels.take(|_| true) {
             return Ok(self.pooled(idle));
         }
-        let (queue, fault_flag) = (self.driver.queue()?, self.driver.allocate(CL_MEM_READ_WRITE, 4)?);
+        let queue = self.driver.queue()?;
+        let fault_flag = self.driver.allocate(CL_MEM_READ_WRITE, 4)?;
         queue.fill(&fault_flag, 0, 4)?;
         Ok(self.pooled(Channel {
             mailbox: self.pin(&queue, MAILBOX_BYTES)?,

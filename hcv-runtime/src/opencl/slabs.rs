@@ -19,8 +19,10 @@ pub fn is_divisible(unit: &Unit, buffer: usize) -> bool {
 
 /// The part of a divisible buffer that a slab reads or writes.
 pub fn layout(unit: &Unit, buffer: usize, slab: &Region) -> Layout {
-    let (axis, mut layout) = (unit.split_axis(), Layout::whole(unit.graph.buffers[buffer].shape));
-    let (size, own) = (layout.size[axis] as isize, slab[axis].start as isize..slab[axis].end as isize);
+    let axis = unit.split_axis();
+    let mut layout = Layout::whole(unit.graph.buffers[buffer].shape);
+    let size = layout.size[axis] as isize;
+    let own = slab[axis].start as isize..slab[axis].end as isize;
     let read = reads(unit).filter(|(input, _)| input.buffer == buffer && unit.is_source(buffer)).map(|(input, at)| {
         let Range { start, end } = at.reach(axis, &slab[axis]);
         if input.border == Border::Wrap { start..end } else { start.max(0)..end.min(size) }
@@ -34,7 +36,8 @@ pub fn layout(unit: &Unit, buffer: usize, slab: &Region) -> Layout {
 
 /// Cuts a piece, or the whole. None for the whole if the buffers that are not yet on the device fit there.
 pub fn cut(unit: &Unit, memory: &Memory, absent: &[usize], piece: Option<&Region>) -> Result<Option<Vec<Region>>> {
-    let (axis, whole) = (unit.split_axis(), piece.cloned().unwrap_or_else(|| unit.region()));
+    let axis = unit.split_axis();
+    let whole = piece.cloned().unwrap_or_else(|| unit.region());
     let fits = |room: usize, layout: &dyn Fn(usize) -> Layout| {
         let sizes: Vec<usize> =
             absent.iter().map(|&buffer| layout(buffer).bytes(unit.graph.buffers[buffer].ty)).collect();
@@ -45,7 +48,8 @@ pub fn cut(unit: &Unit, memory: &Memory, absent: &[usize], piece: Option<&Region
         return Ok(None);
     }
     // Results that users hold can fill the budget; the rest of the device's memory then takes the slabs.
-    let (room, end) = (memory.available().max(memory.budget / 4), whole[axis].end);
+    let room = memory.available().max(memory.budget / 4);
+    let end = whole[axis].end;
     // Slabs of rows start on a reduction's groups.
     let mut thickness = whole[axis].len().next_power_of_two().max(GROUP_ROWS);
     // A line cannot be cut, so then the one slab is the whole.
@@ -68,7 +72,8 @@ pub fn cut(unit: &Unit, memory: &Memory, absent: &[usize], piece: Option<&Region
         }
         thickness /= 2;
     }
-    let (kernels, device) = (unit.title(), memory.driver.name());
+    let kernels = unit.title();
+    let device = memory.driver.name();
     Err(error!(
         Limit,
         "the thinnest slab of {kernels} at {}, with its tables and bins, exceeds the {room} bytes free on {device}",

@@ -42,9 +42,11 @@ impl DeviceImage {
     }
 
     fn runs(&self) -> Runs {
-        let (all, Layout { size, first, .. }) = (self.layout.rows(self.ty), self.layout);
+        let all = self.layout.rows(self.ty);
+        let Layout { size, first, .. } = self.layout;
         let image_rows = size[1] as i64 * size[2] as i64;
-        let (mut runs, mut done) = (Vec::new(), 0);
+        let mut runs = Vec::new();
+        let mut done = 0;
         while done < all.count && all.bytes > 0 {
             let start =
                 (i64::from(first[1]) * i64::from(size[1]) + i64::from(first[0]) + done as i64).rem_euclid(image_rows);
@@ -71,7 +73,8 @@ impl DeviceImage {
     }
 
     fn record(&self, transfer: Transfer) {
-        let (Layout { size, held, .. }, rows) = (self.layout, self.layout.rows(self.ty));
+        let Layout { size, held, .. } = self.layout;
+        let rows = self.layout.rows(self.ty);
         if held == size[1..] {
             transfer.record(rows.count * rows.bytes);
         }
@@ -80,7 +83,8 @@ impl DeviceImage {
     /// Copies the part that this holds from the whole image, and waits.
     pub fn upload(&self, queue: &Queue, whole: &HostBuffer) -> Result<()> {
         let transfer = self.memory.uploads.start();
-        let (staged, mut events) = (self.staged(queue), [None::<Arc<Handle>>, None]);
+        let staged = self.staged(queue);
+        let mut events = [None::<Arc<Handle>>, None];
         // SAFETY: the runs lie within the image, a staging buffer is refilled only after its last transfer, and
         // `finish` waits for all of them.
         let sent = unsafe {
@@ -89,7 +93,8 @@ impl DeviceImage {
                     queue.write(&self.buffer.handle, rows, whole.as_ptr().add(offset)).map(drop)
                 }),
                 Some((staging, pieces)) => pieces.iter().enumerate().try_for_each(|(index, &(rows, offset))| {
-                    let (pinned, event) = (staging[index % 2].first.as_ptr(), &mut events[index % 2]);
+                    let pinned = staging[index % 2].first.as_ptr();
+                    let event = &mut events[index % 2];
                     event.as_deref().map_or(Ok(()), Handle::wait)?;
                     self.memory.workers.copy(pinned, whole.as_ptr().add(offset), rows.count * rows.bytes);
                     queue.write(&self.buffer.handle, rows, pinned).map(|sent| *event = Some(sent))
@@ -137,7 +142,8 @@ impl DeviceImage {
         if part.iter().any(|range| range.is_empty()) {
             return Ok(());
         }
-        let (rows, size) = (self.layout.rows(self.ty), self.ty.size());
+        let rows = self.layout.rows(self.ty);
+        let size = self.ty.size();
         let in_bytes = [part[0].start * size..part[0].end * size, part[1].clone(), part[2].clone()];
         // SAFETY: the box lies within the image, and `finish` waits for it.
         let started = unsafe {
@@ -148,8 +154,10 @@ impl DeviceImage {
 
     /// A size that comes again is probably a stream's, so its result stays in the pinned memory that it arrives in.
     fn download_whole(&self) -> Result<HostBuffer> {
-        let (channel, rows) = (self.memory.channel()?, self.layout.rows(self.ty));
-        let (bytes, count) = (rows.count * rows.bytes, rows.count * self.layout.size[0] as usize);
+        let channel = self.memory.channel()?;
+        let rows = self.layout.rows(self.ty);
+        let bytes = rows.count * rows.bytes;
+        let count = rows.count * self.layout.size[0] as usize;
         let is_repeated = (SMALLEST_PINNED..=LARGEST_PINNED).contains(&bytes) && {
             let mut recent = lock(&self.memory.recent);
             recent.rotate_right(1);

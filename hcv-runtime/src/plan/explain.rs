@@ -70,7 +70,8 @@ pub(crate) fn describe(
     reason: &str,
 ) -> Vec<PlannedUnit> {
     let units = partition.steps.iter().map(|step| {
-        let (unit, search) = (&step.unit, lock(&step.search));
+        let unit = &step.unit;
+        let search = lock(&step.search);
         let moves =
             |&(index, _): &(usize, _)| !unit.is_param(index) && std::mem::take(&mut is_away[step.buffers[index]]);
         let moved: Vec<usize> = unit.sources().filter(moves).map(|(_, buffer)| buffer.bytes()).collect();

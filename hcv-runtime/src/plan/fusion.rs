@@ -180,7 +180,8 @@ impl Fusion<'_> {
         };
         let group = self.places[&readers.first()?.0].0;
         let footprints = readers.iter().map(|(reader, input)| {
-            let ((own_group, footprint), reader) = (self.places[reader], &self.graph.stages[*reader]);
+            let (own_group, footprint) = self.places[reader];
+            let reader = &self.graph.stages[*reader];
             (own_group == group && self.can_feed(reader, input)).then(|| footprint.through(reader, input))
         });
         let footprint = footprints.reduce(|all, one| all?.union(one?))??;
@@ -199,7 +200,7 @@ impl Fusion<'_> {
         // A tile owns its part of a stored image only when the two have one shape.
         let can_store = !is_stored || footprint.scale == [1; 3];
         let has_room = self.groups[group].stages.len() < MOST_STAGES;
-        // A stage counts at all of its positions, so one that may fault cannot have some of them skipped.
+        // A fault at any position must be reported, so a stage that may fault cannot have positions skipped.
         let hides_faults = footprint.scale != [1; 3] && self.graph.may_fault(stage) && self.skips_positions(group);
         let suits_line = self.line(group).is_none_or(|line| {
             // A ring of rows or slices is filled forwards only.

@@ -4,7 +4,7 @@ use super::fusion::Cuts;
 use super::planner::Planner;
 use super::search::Search;
 use crate::base::error::{Result, error};
-use crate::base::gauge::median;
+use crate::base::median::median;
 use crate::data::storage::Storage;
 use crate::device::backend::{Outcome, Prepared};
 use crate::device::tuning::Tuning;
@@ -46,14 +46,15 @@ pub(crate) fn measure(planner: &Planner, work: &Work, bench: &mut dyn Bench) -> 
         let Some(partition) = partition else { continue };
         let last = partition.steps.last().map(std::ptr::from_ref);
         partition.execute(&work.sources, |step, inputs| {
-            let (unit, profile) = (&step.unit, Profile::of(&step.unit));
+            let unit = &step.unit;
+            let profile = Profile::of(&step.unit);
             let key = profile.key(unit);
             if backend.is_worth_tuning(unit) && bench.wants(&key) {
                 let (timings, again) = time_candidates(planner, unit, &profile, inputs, bench)?;
                 bench.finish(Record { key, profile, timings }, again);
             }
             if last == Some(std::ptr::from_ref(step)) {
-                // Nothing reads its outputs.
+                // Nothing reads the last unit's outputs, so it need not run again.
                 return Ok(Outcome::Done(Vec::new(), std::time::Duration::ZERO));
             }
             let (_, prepared) = Search::next(&step.search, backend, 0)?;
@@ -83,9 +84,11 @@ fn time_candidates(
         Outcome::Done(_, time) => Ok(time.as_secs_f64()),
         Outcome::Faulted(_) => Err(error!(Fault, "{} faulted while it was measured", unit.title())),
     };
-    let (rounds, series) = (bench.start(), 1 + usize::from(bench.is_study()));
+    let rounds = bench.start();
+    let series = 1 + usize::from(bench.is_study());
     // Candidates take turns in a changing order, so that a change of load reaches all alike.
-    let (mut times, mut order) = (vec![Vec::new(); jobs.len()], Vec::from_iter(0..jobs.len()));
+    let mut times = vec![Vec::new(); jobs.len()];
+    let mut order = Vec::from_iter(0..jobs.len());
     for round in 0..rounds * series {
         let least = |times: &Vec<f64>| times.iter().copied().fold(f64::INFINITY, f64::min);
         let best = times.iter().map(least).fold(f64::INFINITY, f64::min);

@@ -53,7 +53,8 @@ impl Partition {
 
     /// A unit as a graph of its own. None if the device cannot hold it.
     pub fn of_one(planner: &Planner, unit: &Arc<Unit>) -> Option<Partition> {
-        let (stages, buffers) = ((0..unit.graph.stages.len()).collect(), (0..unit.graph.buffers.len()).collect());
+        let stages = (0..unit.graph.stages.len()).collect();
+        let buffers = (0..unit.graph.buffers.len()).collect();
         let step =
             Step { unit: Arc::clone(unit), stages, buffers, released: Vec::new(), search: planner.search(unit)? };
         Some(Partition::new(&unit.graph, vec![step]))

@@ -11,7 +11,7 @@ use crate::device::backend::Backend;
 use crate::graph::Graph;
 use crate::graph::profile::Profile;
 use crate::graph::unit::Unit;
-use crate::learn::learner::{Learner, Library};
+use crate::learn::learner::{Learner, TimingSources};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
@@ -28,10 +28,10 @@ pub(crate) struct Planner {
 }
 
 impl Planner {
-    pub fn new(backend: Arc<dyn Backend>, library: &Library) -> Planner {
+    pub fn new(backend: Arc<dyn Backend>, timing_sources: &TimingSources) -> Planner {
         let device = backend.description();
         Planner {
-            learner: Learner::new(device, super::priors(device.kind), library),
+            learner: Learner::new(device, super::priors(device.kind), timing_sources),
             backend,
             plans_made: AtomicU64::new(0),
             schedules: Cache::new(),

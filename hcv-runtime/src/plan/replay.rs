@@ -43,7 +43,9 @@ fn describe(stage: &Stage, call_site: CallSite, Located { fault, position }: Loc
         Some([z, y, x]) => format!("at position ({x}, {y}, {z})"),
         None => "while combining".into(),
     };
-    let (kernel, (file, line), call) = (stage.kernel.name(), fault.site, call_site.location);
+    let kernel = stage.kernel.name();
+    let (file, line) = fault.site;
+    let call = call_site.location;
     let applied = format_args!("applied at {}:{}", call.file(), call.line());
     error!(Fault, "kernel `{kernel}` faulted {place}: {} at {file}:{line}; {applied}", fault.cause)
 }

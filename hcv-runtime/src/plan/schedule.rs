@@ -33,7 +33,7 @@ const LONGEST_AWAITED_BUILD_SECONDS: f64 = 0.01;
 pub(crate) enum Effort {
     /// Nothing, and its time is not recorded.
     None,
-    /// What earlier runs of the plan have saved up.
+    /// A share of the time of the earlier runs of the plan.
     Budgeted,
     /// It is a trial, if any is left.
     Trial,
@@ -70,7 +70,8 @@ impl Schedule {
     pub fn new(planner: &Planner, graph: &Graph) -> Schedule {
         let first = Cuts::ALL.into_iter().find_map(|cuts| planner.partition(graph, cuts));
         let first = Arc::new(first.expect("a device holds any single stage"));
-        // The models compare cuts at once where that takes less than a build, or where others have been measured.
+        // Planning the other cuts delays the first run. That is worth it if a wrong choice would waste a build, or if
+        // an earlier process may have measured them.
         let builds = !planner.backend.traits().runs_rust;
         let compares = first.any(|search| search.is_learned() && (builds || search.was_recalled()));
         let mut progress = Progress { partitions: vec![first], has_all_cuts: false, credit: 0.0, settled_to: 0 };
@@ -113,7 +114,7 @@ impl Schedule {
         let mut run = Run { planner, effort, report, running: 0.0, building: 0.0, was_disturbed: false };
         let may_build = !builds_in_background(planner, effort);
         let buffers = partition.execute(sources, |step, inputs| {
-            // A run starts only as many trials as its credit builds.
+            // A unit gets a trial if that is built already, or if the credit still covers building it.
             let is_at_hand =
                 depth > 0 && (lock(&step.search).is_prepared(depth) || (may_build && run.building < credit));
             run.step(step, inputs, if is_at_hand { depth } else { 0 })

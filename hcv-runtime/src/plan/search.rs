@@ -3,7 +3,7 @@
 //! Every tuning gives the same bits, so a trial is a real run and its result is used.
 
 use crate::base::error::Result;
-use crate::base::gauge::{Gauge, SAMPLES};
+use crate::base::median::{RunningMedian, SAMPLES};
 use crate::base::sync::lock;
 use crate::device::backend::{Backend, Prepared};
 use crate::device::tuning::Tuning;
@@ -23,7 +23,7 @@ const HOPELESS_ABOVE: f64 = 1.3;
 struct Entry {
     tuning: Tuning,
     prepared: Option<Arc<dyn Prepared>>,
-    seconds: Gauge,
+    seconds: RunningMedian,
     /// It has won, lost or failed.
     is_judged: bool,
 }
@@ -66,7 +66,8 @@ impl Search {
     }
 
     fn consult(&mut self, backend: &dyn Backend, learner: &Arc<Learner>) {
-        let (profile, candidates) = (Profile::of(&self.unit), backend.candidates(&self.unit));
+        let profile = Profile::of(&self.unit);
+        let candidates = backend.candidates(&self.unit);
         let record = Record { key: profile.key(&self.unit), profile, timings: Vec::new() };
         let mut history = learner.recall(&record.key);
         // Only what the back end itself offers is ever run, whatever a file says.
@@ -77,7 +78,7 @@ impl Search {
         for Timing { tuning, seconds } in history {
             let index = self.entry(tuning);
             if !std::mem::replace(&mut self.entries[index].is_judged, true) {
-                self.entries[index].seconds = Gauge::known(seconds);
+                self.entries[index].seconds = RunningMedian::known(seconds);
                 if seconds < fastest {
                     (self.best, fastest, self.was_recalled) = (index, seconds, true);
                 }
@@ -89,7 +90,7 @@ impl Search {
 
     fn entry(&mut self, tuning: Tuning) -> usize {
         self.entries.iter().position(|entry| entry.tuning == tuning).unwrap_or_else(|| {
-            self.entries.push(Entry { tuning, prepared: None, seconds: Gauge::default(), is_judged: false });
+            self.entries.push(Entry { tuning, prepared: None, seconds: RunningMedian::default(), is_judged: false });
             self.entries.len() - 1
         })
     }
@@ -172,7 +173,7 @@ impl Search {
             search.entries[index].prepared = built.as_ref().ok().cloned();
             match built {
                 Ok(job) => return Ok((tuning, job)),
-                // One that does not build, exceeds the limits of its built kernel or gives wrong results is skipped.
+                // A tuning is skipped if it does not build, exceeds the limits of its built kernel or gives wrong results.
                 Err(error) => {
                     search.entries[index].is_judged = true;
                     search.fallbacks.retain(|&fallback| fallback != index);
@@ -192,12 +193,13 @@ impl Search {
     }
 
     pub fn record(&mut self, tuning: &Tuning, seconds: f64) {
-        let (index, best) = (self.entry(tuning.clone()), self.seconds());
-        let gauge = &mut self.entries[index].seconds;
-        gauge.record(seconds);
-        let (Some(seconds), is_full, count) = (gauge.value(), gauge.is_full(), gauge.count) else { return };
+        let index = self.entry(tuning.clone());
+        let best = self.seconds();
+        let median = &mut self.entries[index].seconds;
+        median.record(seconds);
+        let (Some(seconds), is_full, count) = (median.value(), median.is_full(), median.count) else { return };
         if index == self.best {
-            // Stored when it is first known, and ever more rarely as it drifts.
+            // The best tuning's time is stored after 1, 16, 256 and so on rounds of samples, to follow a drift cheaply.
             let rounds = count / (SAMPLES + 1);
             if !count.is_multiple_of(SAMPLES + 1) || !rounds.is_power_of_two() || !rounds.ilog2().is_multiple_of(4) {
                 return;

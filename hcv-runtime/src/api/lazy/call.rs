@@ -102,7 +102,8 @@ impl Call {
             _ => (domain, border),
         };
         let node = self.check(input, range).map(|radius| {
-            let (order, visited) = (next_order(), AtomicBool::new(false));
+            let order = next_order();
+            let visited = AtomicBool::new(false);
             Arc::new(Node { kernel, location, order, domain, range, radius, inputs: self.inputs, visited })
         });
         Recorded { node, shape: range, border }

@@ -152,7 +152,8 @@ impl Collector {
     }
 
     fn buffer(&mut self, cell: &Arc<Cell>) -> usize {
-        let (address, next) = (Arc::as_ptr(cell), self.evaluation.work.sources.len());
+        let address = Arc::as_ptr(cell);
+        let next = self.evaluation.work.sources.len();
         match &self.states[&address] {
             State::Pending(Recipe::Node(node, output)) => self.outputs[&node.order] + output,
             State::Pending(_) => unreachable!("a failed cell ends the walk, and a host stage has a stand-in"),

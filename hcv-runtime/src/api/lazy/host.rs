@@ -71,11 +71,13 @@ impl<T: Pixel> Image<T> {
         shape: impl Into<Shape>,
         mut function: impl FnMut(&[T], &mut [U]) -> Result<()> + Send + 'static,
     ) -> Image<U> {
-        let (shape, location) = (shape.into(), Location::caller());
+        let shape = shape.into();
+        let location = Location::caller();
         // SAFETY: the input's cell holds `T`s, and the output's `U`s, for which zero bytes are a value.
         let function: Function =
             Box::new(move |input, output| unsafe { function(input.as_slice(), output.as_mut_slice()) });
-        let (input, progress) = (Some(Arc::clone(&self.cell)), Mutex::new(Progress::Waiting(function)));
+        let input = Some(Arc::clone(&self.cell));
+        let progress = Mutex::new(Progress::Waiting(function));
         let recipe = match shape.checked() {
             Ok(_) => Recipe::Host(Arc::new(HostStage { order: next_order(), location, input, progress })),
             Err(limit) => Recipe::Failed(error!(Limit, "`on_host` at {location}: {limit}")),

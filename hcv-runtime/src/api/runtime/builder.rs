@@ -7,9 +7,9 @@ use crate::base::error::{Error, Result, error};
 use crate::cpu::Cpu;
 use crate::device::backend::Backend;
 use crate::device::workers::Workers;
-use crate::learn::learner::Library;
+use crate::learn::learner::TimingSources;
 use crate::learn::store::{Store, read_export};
-use crate::mapper::{Fleet, Mapper, Sleepers};
+use crate::mapper::{DeviceSet, Mapper, UnopenedDevices};
 use crate::opencl;
 use crate::opencl::OpenCl;
 use crate::plan::Planner;
@@ -117,8 +117,8 @@ impl RuntimeBuilder {
         let workers = Arc::new(Workers::new(threads));
         let cache = self.cache_dir.clone();
         let imported = self.import.as_deref().map(read_export).transpose()?.unwrap_or_default().into();
-        let library = Library { store: cache.as_deref().map(Store::new), imported };
-        let cpu = Arc::new(Planner::new(Arc::new(Cpu::new(Arc::clone(&workers))), &library));
+        let timing_sources = TimingSources { store: cache.as_deref().map(Store::new), imported };
+        let cpu = Arc::new(Planner::new(Arc::new(Cpu::new(Arc::clone(&workers))), &timing_sources));
         let memory = self.device_memory;
         let open = move |driver| -> Arc<dyn Backend> {
             // A check reads the flag that tells of a NaN, which belongs to one thread.
@@ -127,18 +127,18 @@ impl RuntimeBuilder {
         };
         let target = match self.devices {
             Devices::OpenCl => {
-                Target::One(Arc::new(Planner::new(open(opencl::first_device()?), &library)), "it was asked for")
+                Target::One(Arc::new(Planner::new(open(opencl::first_device()?), &timing_sources)), "it was asked for")
             }
             Devices::Cpu => Target::One(Arc::clone(&cpu), "it was asked for"),
             Devices::Auto if !opencl::may_have_a_gpu() => Target::One(Arc::clone(&cpu), "there is no GPU"),
             Devices::Auto => {
-                let sleepers = Sleepers {
-                    wake: Box::new(move || opencl::gpus().into_iter().map(&open).collect()),
+                let unopened = UnopenedDevices {
+                    open: Box::new(move || opencl::gpus().into_iter().map(&open).collect()),
                     start_up_seconds: opencl::START_UP_SECONDS,
                     build_seconds: opencl::BUILD_SECONDS,
                     link: opencl::expected_link(threads),
                 };
-                Target::Any(Mapper::new(Fleet::new(Arc::clone(&cpu), sleepers, library), self.learning))
+                Target::Any(Mapper::new(DeviceSet::new(Arc::clone(&cpu), unopened, timing_sources), self.learning))
             }
         };
         Ok(Runtime::new(cpu, target, self.learning, self.trace.as_deref().map(Trace::create).transpose()?))
@@ -160,7 +160,8 @@ impl RuntimeBuilder {
         let threads = text("HCV_THREADS").map_or(Ok(0), |threads| {
             threads.parse().map_err(|_| error!(Setting, "HCV_THREADS is `{threads}`, but takes a whole number"))
         })?;
-        let (cache_dir, trace) = (global_cache_dir(), variable("HCV_TRACE").map(PathBuf::from));
+        let cache_dir = global_cache_dir();
+        let trace = variable("HCV_TRACE").map(PathBuf::from);
         Ok(RuntimeBuilder { devices, threads, cache_dir, trace, ..RuntimeBuilder::default() })
     }
 }

@@ -6,7 +6,7 @@ use super::{Devices, Runtime, RuntimeBuilder, Target};
 use crate::api::Evaluate;
 pub use crate::base::cache_folder::global_cache_dir;
 use crate::base::error::Result;
-pub use crate::base::gauge::median;
+pub use crate::base::median::median;
 pub use crate::device::description::{Description, Kind};
 pub use crate::device::tuning::Tuning;
 use crate::graph::Work;
@@ -14,14 +14,14 @@ pub use crate::graph::profile::{Pattern, Profile};
 pub use crate::learn::models::Models;
 pub use crate::learn::priors::Priors;
 pub use crate::learn::record::{Record, Timing};
-pub use crate::learn::store::{Knowledge, Shelf, Store, export, read_export};
+pub use crate::learn::store::{DeviceData, DeviceStore, Store, export, read_export};
 pub use crate::plan::measure::Bench;
 pub use crate::plan::priors;
 
-/// Wakes and describes every device that the runtime may use.
+/// Opens and describes every device that the runtime may use.
 pub fn devices(runtime: &Runtime) -> Vec<Description> {
     if let Target::Any(mapper) = &runtime.0.target {
-        mapper.fleet.wake();
+        mapper.device_set.open();
     }
     runtime.planners().into_iter().map(|planner| planner.backend.description().clone()).collect()
 }

@@ -11,9 +11,9 @@ mod trace;
 
 pub use builder::{Devices, RuntimeBuilder};
 pub use global::eval;
-pub use shares::Share;
 #[cfg(feature = "mpi")]
-pub(crate) use shares::Tally;
+pub(crate) use shares::DeviceTotal;
+pub use shares::Share;
 pub use stream::{stream, try_stream};
 
 use super::Evaluate;
@@ -65,7 +65,7 @@ struct Shared {
     trace: Option<Trace>,
     units_run: AtomicU64,
     buffers_stored: AtomicU64,
-    ledger: shares::Ledger,
+    totals: shares::Totals,
 }
 
 pub(crate) enum Target {
@@ -129,7 +129,7 @@ impl Runtime {
         let tune_on = |planner: &Planner| {
             let schedule = planner.schedule(&work.graph);
             let mut disturbed = 0;
-            while !schedule.is_fully_tuned() && times_are_telling(planner, work) && disturbed < MOST_DISTURBED_ROUNDS {
+            while !schedule.is_fully_tuned() && is_worth_timing(planner, work) && disturbed < MOST_DISTURBED_ROUNDS {
                 let dropped = planner.timings_dropped.load(Ordering::Relaxed);
                 // The best so far is measured in turn with each trial, so that both see the same load.
                 for effort in [Effort::Budgeted, Effort::Trial] {
@@ -157,20 +157,20 @@ impl Runtime {
     }
 
     pub(crate) fn new(cpu: Arc<Planner>, target: Target, learning: bool, trace: Option<Trace>) -> Runtime {
-        let (units_run, buffers_stored, ledger) = Default::default();
+        let (units_run, buffers_stored, totals) = Default::default();
         let host_threads = HostThreads::new(cpu.backend.description().cores);
-        Runtime(Arc::new(Shared { cpu, target, host_threads, learning, trace, units_run, buffers_stored, ledger }))
+        Runtime(Arc::new(Shared { cpu, target, host_threads, learning, trace, units_run, buffers_stored, totals }))
     }
 
     fn planner(&self) -> &Planner {
         if let Target::One(planner, _) = &self.0.target { planner } else { &self.0.cpu }
     }
 
-    /// Those that are awake, with `planner` first.
+    /// Those of the devices that are open, with `planner` first.
     fn planners(&self) -> Vec<&Planner> {
         match &self.0.target {
             Target::One(planner, _) => vec![planner],
-            Target::Any(mapper) => mapper.fleet.devices().into_iter().map(|device| &*device.planner).collect(),
+            Target::Any(mapper) => mapper.device_set.devices().into_iter().map(|device| &*device.planner).collect(),
         }
     }
 
@@ -201,7 +201,7 @@ impl Runtime {
             return Ok(Some(Vec::new()));
         }
         let effort =
-            if times_are_telling(self.planner(), work) && self.0.learning { Effort::Budgeted } else { Effort::None };
+            if is_worth_timing(self.planner(), work) && self.0.learning { Effort::Budgeted } else { Effort::None };
         let report = &|report: Report| self.report(report);
         match &self.0.target {
             Target::One(planner, _) => {
@@ -226,7 +226,7 @@ impl Runtime {
     fn report(&self, report: Report) {
         self.0.units_run.fetch_add(1, Ordering::Relaxed);
         self.0.buffers_stored.fetch_add(report.unit.kept().count() as u64, Ordering::Relaxed);
-        self.0.ledger.record(&report);
+        self.0.totals.record(&report);
         if let Some(trace) = &self.0.trace {
             trace.record(&report);
         }
@@ -234,7 +234,7 @@ impl Runtime {
 }
 
 /// False for CPU kernels that were compiled without optimisation, which get one warning if they are large.
-fn times_are_telling(planner: &Planner, work: &Work) -> bool {
+fn is_worth_timing(planner: &Planner, work: &Work) -> bool {
     static WARNING: Once = Once::new();
     let is_slow = |stage: &&Stage| !stage.kernel.optimised && planner.backend.traits().runs_rust;
     let Some(stage) = work.graph.stages.iter().find(is_slow) else { return true };

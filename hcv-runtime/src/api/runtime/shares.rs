@@ -33,17 +33,18 @@ pub struct Share {
 
 /// A device's name, and the positions that kernels have run over there. Unlike units or seconds, these count the same
 /// on every device.
-pub(crate) type Tally = (String, f64);
+pub(crate) type DeviceTotal = (String, f64);
 
 /// By the address of each device's planner, since two GPUs can have one name.
 #[derive(Default)]
-pub(super) struct Ledger(Mutex<Vec<(usize, Tally)>>);
+pub(super) struct Totals(Mutex<Vec<(usize, DeviceTotal)>>);
 
-impl Ledger {
+impl Totals {
     pub fn record(&self, Report { planner, unit, piece, .. }: &Report) {
         let part = piece.as_ref().map_or(1.0, |rows| rows.len() as f64 / unit.domain.axes()[unit.split_axis()] as f64);
         let positions = part * unit.graph.stages.iter().map(|stage| stage.domain.pixels() as f64).sum::<f64>();
-        let (address, mut devices) = (std::ptr::from_ref(*planner).addr(), lock(&self.0));
+        let address = std::ptr::from_ref(*planner).addr();
+        let mut devices = lock(&self.0);
         match devices.iter_mut().find(|(own, _)| *own == address) {
             Some((_, (_, total))) => *total += positions,
             None => devices.push((address, (planner.backend.name().to_owned(), positions))),
@@ -52,10 +53,10 @@ impl Ledger {
 }
 
 impl Share {
-    pub(crate) fn of(tallies_by_rank: &[Vec<Tally>]) -> Vec<Share> {
-        let total: f64 = tallies_by_rank.iter().flatten().map(|(_, positions)| positions).sum();
-        let shares = tallies_by_rank.iter().enumerate().flat_map(|(rank, tallies)| {
-            let used = tallies.iter().filter(|(_, positions)| *positions > 0.0);
+    pub(crate) fn of(totals_by_rank: &[Vec<DeviceTotal>]) -> Vec<Share> {
+        let total: f64 = totals_by_rank.iter().flatten().map(|(_, positions)| positions).sum();
+        let shares = totals_by_rank.iter().enumerate().flat_map(|(rank, totals)| {
+            let used = totals.iter().filter(|(_, positions)| *positions > 0.0);
             used.map(move |(device, positions)| Share { rank, device: device.clone(), fraction: positions / total })
         });
         shares.collect()
@@ -66,10 +67,10 @@ impl Runtime {
     /// Each device's share of all that this runtime has evaluated. A device that has done nothing is left out.
     #[must_use]
     pub fn shares(&self) -> Vec<Share> {
-        Share::of(&[self.tallies()])
+        Share::of(&[self.totals()])
     }
 
-    pub(crate) fn tallies(&self) -> Vec<Tally> {
-        lock(&self.0.ledger.0).iter().map(|(_, tally)| tally.clone()).collect()
+    pub(crate) fn totals(&self) -> Vec<DeviceTotal> {
+        lock(&self.0.totals.0).iter().map(|(_, total)| total.clone()).collect()
     }
 }

@@ -13,7 +13,7 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 
-/// One frame each for the upload, the kernels and the wait between them.
+/// With three frames on a device, one can upload and one can run while the third waits for its turn.
 const EVALUATORS_PER_DEVICE: usize = 3;
 
 /// [`Runtime::stream`] on the global runtime.
@@ -90,7 +90,7 @@ impl Runtime {
     }
 
     pub(crate) fn most_in_flight(&self) -> usize {
-        // The rest wait for the consumer, behind a frame that went to a slower device.
+        // Each further device needs room for frames that finish while an earlier one is still on a slower device.
         4 + (self.planners().len() - 1) * EVALUATORS_PER_DEVICE * 3
     }
 }
@@ -132,7 +132,8 @@ impl Evaluators {
         }
     }
 
-    /// It grows when a GPU wakes. Those for the CPU compute, so the runtime's `threads` bounds them.
+    /// How many threads there should be. It grows when a GPU is opened. Threads that evaluate on the CPU do the
+    /// computing themselves, so the runtime's `threads` bounds them.
     fn wanted(&self) -> usize {
         let most =
             |planner: &Planner| if planner.backend.traits().runs_rust { self.runtime.threads() } else { usize::MAX };
@@ -141,11 +142,13 @@ impl Evaluators {
 
     fn submit(&mut self, evaluation: Evaluation, done: Sender<Done>) -> Result<(), Error> {
         while self.threads.len() < self.wanted() {
-            let (runtime, queue, order) = (self.runtime.clone(), Arc::clone(&self.queue), Arc::clone(&self.order));
+            let runtime = self.runtime.clone();
+            let queue = Arc::clone(&self.queue);
+            let order = Arc::clone(&self.order);
             self.threads.push(crate::base::threads::spawn("hcv-stream", move || {
                 while let Ok(Job { evaluation, number, wants_host, done }) = { lock(&queue).recv() } {
                     let frame = Some(frames::Frame { order: &order, number });
-                    // The run drops the work, so that the consumer finds itself with the last handles.
+                    // The run drops its references first, so the consumer can take the pixels without a copy.
                     let outcome = catch_unwind(AssertUnwindSafe(|| runtime.run(evaluation, wants_host, frame)));
                     // After a panic the frame gets no answer, and this thread lives on for the next.
                     let _ = outcome.map(|outcome| done.send(outcome));
@@ -201,7 +204,7 @@ impl<P: Iterator<Item = Result<R, E>>, R: Evaluate, E: From<Error>> Stream<P, R,
     fn submit(&mut self, result: &R) -> Result<Receiver<Done>, Error> {
         let mut evaluation = Evaluation::collect(&result.hcv_cells())?;
         if evaluation.revisits() {
-            // It builds on an earlier frame, whose results spare it computing them again.
+            // This frame needs work of an earlier one. Waiting for that frame saves computing the work twice.
             self.in_flight.iter_mut().for_each(Frame::wait);
             evaluation = Evaluation::collect(&result.hcv_cells())?;
         }

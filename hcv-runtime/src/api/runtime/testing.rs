@@ -73,10 +73,11 @@ pub fn eval_as(
     cuts: usize,
     settings: &[(&str, usize)],
 ) -> Result<Option<(usize, f64)>> {
-    let (evaluation, backend) =
-        (runtime.unblock(&pending.hcv_cells(), None, &mut |_| Ok(()))?, &runtime.planner().backend);
+    let evaluation = runtime.unblock(&pending.hcv_cells(), None, &mut |_| Ok(()))?;
+    let backend = &runtime.planner().backend;
     let Some(partition) = runtime.planner().partition(&evaluation.work.graph, Cuts::ALL[cuts]) else { return Ok(None) };
-    let (mut changed, mut seconds) = (0, 0.0);
+    let mut changed = 0;
+    let mut seconds = 0.0;
     let buffers = partition.execute(&evaluation.work.sources, |step, inputs| {
         let first = lock(&step.search).best().clone();
         let wanted = with_settings(first.clone(), settings);
@@ -99,8 +100,8 @@ pub fn eval_split(
     thickness: usize,
     is_on_cpu: impl Fn(usize) -> bool + Sync,
 ) -> Result<usize> {
-    let (evaluation, members) =
-        (runtime.unblock(&pending.hcv_cells(), None, &mut |_| Ok(()))?, [(0, &*runtime.0.cpu), (1, runtime.planner())]);
+    let evaluation = runtime.unblock(&pending.hcv_cells(), None, &mut |_| Ok(()))?;
+    let members = [(0, &*runtime.0.cpu), (1, runtime.planner())];
     let mut split = 0;
     let buffers =
         runtime.0.cpu.schedule(&evaluation.work.graph).best().execute(&evaluation.work.sources, |step, inputs| {

@@ -52,9 +52,11 @@ impl Trace {
     }
 
     pub fn record(&self, report: &Report) {
-        let (end, name, address) =
-            (Instant::now(), report.planner.backend.name(), std::ptr::from_ref(report.planner).addr());
-        let (Timeline { sink, devices }, mut text) = (&mut *lock(&self.timeline), String::new());
+        let end = Instant::now();
+        let name = report.planner.backend.name();
+        let address = std::ptr::from_ref(report.planner).addr();
+        let Timeline { sink, devices } = &mut *lock(&self.timeline);
+        let mut text = String::new();
         let device = devices.iter().position(|(own, _)| *own == address).unwrap_or_else(|| {
             devices.push((address, Vec::new()));
             text = format!(",\n{}", process(devices.len(), name));

@@ -6,7 +6,7 @@ use crate::api::runtime::Target;
 use crate::device::backend::Backend;
 use crate::device::description::Kind;
 use crate::device::tuning::Tuning;
-use crate::learn::learner::Library;
+use crate::learn::learner::TimingSources;
 use crate::learn::store::{Store, export, read_export};
 use crate::plan::Planner;
 use crate::prelude::*;
@@ -26,8 +26,8 @@ struct Process {
     device: Simulated,
 }
 
-fn in_folder(folder: &Path) -> Library {
-    Library { store: Some(Store::new(folder)), ..Library::default() }
+fn in_folder(folder: &Path) -> TimingSources {
+    TimingSources { store: Some(Store::new(folder)), ..TimingSources::default() }
 }
 
 fn specification() -> Specification {
@@ -39,22 +39,26 @@ fn pending(width: usize) -> Image<f32> {
 }
 
 impl Process {
-    fn start(library: &Library, learning: bool, factor: impl Fn(Event) -> f64 + Send + Sync + 'static) -> Process {
+    fn start(
+        timing_sources: &TimingSources,
+        learning: bool,
+        factor: impl Fn(Event) -> f64 + Send + Sync + 'static,
+    ) -> Process {
         let script = Box::new(move |event: Event| Ok(factor(event)));
-        Process::on(Specification { script, ..specification() }, library, learning)
+        Process::on(Specification { script, ..specification() }, timing_sources, learning)
     }
 
-    fn on(specification: Specification, library: &Library, learning: bool) -> Process {
+    fn on(specification: Specification, timing_sources: &TimingSources, learning: bool) -> Process {
         let device = Simulated::new(specification);
-        let planner = Arc::new(Planner::new(Arc::new(device.clone()), library));
+        let planner = Arc::new(Planner::new(Arc::new(device.clone()), timing_sources));
         let runtime = Runtime::new(Arc::clone(&planner), Target::One(Arc::clone(&planner), ""), learning, None);
         Process { runtime, planner, device }
     }
 
     /// The `place`th tuning that it ever meets is twice as fast as the others.
-    fn favouring(library: &Library, place: usize) -> Process {
+    fn favouring(timing_sources: &TimingSources, place: usize) -> Process {
         let seen = Mutex::new(Vec::new());
-        Process::start(library, true, move |event| {
+        Process::start(timing_sources, true, move |event| {
             let mut seen = seen.lock().unwrap();
             if !seen.contains(event.tuning) {
                 seen.push(event.tuning.clone());
@@ -87,7 +91,7 @@ impl Process {
 
 #[test]
 fn a_new_unit_is_tuned_by_the_model_with_no_trial_run() {
-    let process = Process::favouring(&Library::default(), 2);
+    let process = Process::favouring(&TimingSources::default(), 2);
     let choice = process.choice(2048);
     assert_eq!(process.device.activity().launches, 0);
     assert_eq!(choice, format!("{} (model)", process.run(2048, 3).tried()[0]));
@@ -96,26 +100,27 @@ fn a_new_unit_is_tuned_by_the_model_with_no_trial_run() {
 
 #[test]
 fn repeated_work_tries_three_tunings_and_keeps_the_fastest() {
-    let process = Process::favouring(&Library::default(), 2);
+    let process = Process::favouring(&TimingSources::default(), 2);
     let tried = process.run(2048, 100).tried();
     assert_eq!((tried.len(), process.choice(2048)), (3, format!("{} (measured)", tried[2])));
 }
 
 #[test]
 fn tune_goes_further_down_the_ranks() {
-    let process = Process::favouring(&Library::default(), 8);
+    let process = Process::favouring(&TimingSources::default(), 8);
     process.runtime.tune(&pending(2048)).unwrap();
     assert_eq!(process.choice(2048), format!("{} (measured)", process.tried()[8]));
 }
 
 #[test]
 fn spikes_change_neither_the_choice_nor_the_time() {
-    let (folder, first) = (tempfile::tempdir().unwrap(), std::sync::OnceLock::new());
+    let folder = tempfile::tempdir().unwrap();
+    let first = std::sync::OnceLock::new();
     let process = Process::start(&in_folder(folder.path()), true, move |event| {
         let usual = if first.get_or_init(|| event.tuning.clone()) == event.tuning { 1.0 } else { 1.1 };
         if event.number % 4 == 1 { 1000.0 } else { usual }
     });
-    let steady = Process::start(&Library::default(), true, |_| 1.0);
+    let steady = Process::start(&TimingSources::default(), true, |_| 1.0);
     assert_eq!(process.run(2048, 100).choice(2048), format!("{} (measured)", process.tried()[0]));
     assert_eq!(process.predicted(2048), steady.run(2048, 10).predicted(2048));
 }
@@ -135,8 +140,9 @@ fn the_next_process_starts_where_the_last_one_ended() {
 fn real_runs_correct_the_time_of_units_that_have_never_run() {
     let folder = tempfile::tempdir().unwrap();
     let slow = || Process::start(&in_folder(folder.path()), true, |_| 1.0);
-    let (truth, teacher) = (slow().predicted(1500), slow());
-    let measured = Process::start(&Library::default(), true, |_| 1.0).run(1500, 6).predicted(1500);
+    let truth = slow().predicted(1500);
+    let teacher = slow();
+    let measured = Process::start(&TimingSources::default(), true, |_| 1.0).run(1500, 6).predicted(1500);
     assert!(measured > 4.0 * truth, "the priors must start far off");
     [1024, 1280, 1792, 2048].into_iter().for_each(|width| _ = teacher.run(width, 6));
     assert!((0.7..1.4).contains(&(slow().predicted(1500) / measured)), "{} for {measured}", slow().predicted(1500));
@@ -166,8 +172,8 @@ fn an_export_is_used_where_no_store_can_be_written() {
     let file = folder.path().join("shipped.json");
     std::fs::write(&file, export(&Store::new(folder.path()).contents())).unwrap();
     // Not even the superuser can make a folder below a file.
-    let library = Library { imported: read_export(&file).unwrap().into(), ..in_folder(&file) };
-    let shipped = Process::start(&library, true, |_| 1.0);
+    let timing_sources = TimingSources { imported: read_export(&file).unwrap().into(), ..in_folder(&file) };
+    let shipped = Process::start(&timing_sources, true, |_| 1.0);
     assert_eq!(shipped.choice(2048), format!("{best} (measured)"));
     assert_eq!(shipped.run(1024, 100).tried().len(), 3);
 }
@@ -206,7 +212,7 @@ fn a_timed_run_holds_up_no_other_and_its_timing_is_dropped() {
     let (started, has_started) = std::sync::mpsc::channel();
     let (end, may_end) = std::sync::mpsc::channel();
     let may_end = Mutex::new(may_end);
-    let process = Process::start(&Library::default(), true, move |event| {
+    let process = Process::start(&TimingSources::default(), true, move |event| {
         if event.number == 0 {
             started.send(()).unwrap();
             may_end.lock().unwrap().recv_timeout(Duration::from_secs(60)).expect("the small run waits for this one");
@@ -225,7 +231,7 @@ fn a_timed_run_holds_up_no_other_and_its_timing_is_dropped() {
 
 #[test]
 fn tune_ends_while_other_work_keeps_the_device_busy() {
-    let process = Process::start(&Library::default(), true, |_| 1.0);
+    let process = Process::start(&TimingSources::default(), true, |_| 1.0);
     let _other = process.planner.runs.start();
     process.runtime.tune(&pending(2048)).unwrap();
     assert!(process.choice(2048).ends_with("(model)"));
@@ -233,7 +239,7 @@ fn tune_ends_while_other_work_keeps_the_device_busy() {
 
 #[test]
 fn a_stream_learns_although_its_frames_overlap() {
-    let process = Process::start(&Library::default(), true, |_| {
+    let process = Process::start(&TimingSources::default(), true, |_| {
         std::thread::sleep(Duration::from_millis(2));
         1.0
     });
@@ -245,7 +251,7 @@ fn a_stream_learns_although_its_frames_overlap() {
 #[test]
 fn a_slow_build_of_a_trial_is_not_made_on_the_callers_thread() {
     let slow_to_build = Specification { operations_per_second: 1e8, build_seconds: 0.02, ..specification() };
-    let process = Process::on(slow_to_build, &Library::default(), true);
+    let process = Process::on(slow_to_build, &TimingSources::default(), true);
     process.run(2048, 200);
     let builders = process.device.log().builders.clone();
     let own = builders.iter().filter(|&&thread| thread == std::thread::current().id()).count();

@@ -7,8 +7,8 @@ use crate::base::error::{Error, error};
 use crate::base::sync::lock;
 use crate::device::backend::Backend;
 use crate::device::link::Link;
-use crate::learn::learner::Library;
-use crate::mapper::{Fleet, Mapper, Sleepers};
+use crate::learn::learner::TimingSources;
+use crate::mapper::{DeviceSet, Mapper, UnopenedDevices};
 use crate::plan::Planner;
 use crate::prelude::*;
 use std::sync::{Arc, Condvar, Mutex};
@@ -57,17 +57,18 @@ struct Rig {
 impl Rig {
     fn asleep(host: Specification, others: impl IntoIterator<Item = Specification>, start_up_seconds: f64) -> Rig {
         let devices = Vec::from_iter([host].into_iter().chain(others).map(Simulated::new));
-        let (library, others) = (Library::default(), devices[1..].to_vec());
-        let host = Arc::new(Planner::new(Arc::new(devices[0].clone()), &library));
-        let wake = Box::new(move || others.iter().map(|device| Arc::new(device.clone()) as Arc<dyn Backend>).collect());
-        let sleepers = Sleepers { wake, start_up_seconds, build_seconds: 0.0, link: Link::default() };
-        let mapper = Mapper::new(Fleet::new(Arc::clone(&host), sleepers, library), true);
+        let timing_sources = TimingSources::default();
+        let others = devices[1..].to_vec();
+        let host = Arc::new(Planner::new(Arc::new(devices[0].clone()), &timing_sources));
+        let open = Box::new(move || others.iter().map(|device| Arc::new(device.clone()) as Arc<dyn Backend>).collect());
+        let unopened = UnopenedDevices { open, start_up_seconds, build_seconds: 0.0, link: Link::default() };
+        let mapper = Mapper::new(DeviceSet::new(Arc::clone(&host), unopened, timing_sources), true);
         Rig { runtime: Runtime::new(host, Target::Any(Arc::clone(&mapper)), true, None), mapper, devices }
     }
 
     fn awake(host: Specification, others: impl IntoIterator<Item = Specification>) -> Rig {
         let rig = Rig::asleep(host, others, 0.0);
-        rig.mapper.fleet.wake();
+        rig.mapper.device_set.open();
         rig
     }
 
@@ -133,7 +134,8 @@ fn a_slow_link_is_crossed_only_for_a_long_chain() {
 
 #[test]
 fn an_image_that_is_read_again_and_again_is_uploaded_once() {
-    let (rig, input) = (Rig::with(Specification { bytes_per_second: 1e5, ..gpu(0, 100.0) }), image(ROW));
+    let rig = Rig::with(Specification { bytes_per_second: 1e5, ..gpu(0, 100.0) });
+    let input = image(ROW);
     (0..20).for_each(|_| rig.runtime.eval(&energy::apply(&input)).unwrap());
     assert!(rig.launches()[0] > 0 && rig.launches()[1] > 12 && rig.devices[1].activity().uploads == 1);
 }
@@ -143,7 +145,7 @@ fn short_work_is_not_placed_at_all() {
     let rig =
         Rig::asleep(Specification { operations_per_second: 1e10, ..Specification::default() }, [gpu(0, 1e6)], 0.0);
     (0..50).for_each(|_| rig.check(ROW, 1));
-    assert!(!rig.mapper.fleet.is_awake());
+    assert!(!rig.mapper.device_set.is_open());
     assert!(rig.runtime.explain(&chain(&image(ROW), 1)).unwrap().units[0].reason.contains("before a GPU could answer"));
 }
 
@@ -154,7 +156,7 @@ fn a_device_is_woken_once_the_savings_pay_for_it() {
     assert!(plan.units[0].reason.contains("would save"), "{plan}");
     let runs_asleep = (0.3 / plan.units[0].predicted.as_secs_f64()) as u64;
     (0..runs_asleep).for_each(|_| rig.check(ROW, 1));
-    assert!(runs_asleep > 3 && !rig.mapper.fleet.is_awake());
+    assert!(runs_asleep > 3 && !rig.mapper.device_set.is_open());
     (0..10).for_each(|_| rig.check(ROW, 1));
     assert_eq!(rig.launches(), [runs_asleep + 1, 9]);
 }
@@ -180,7 +182,7 @@ fn a_build_waits_for_its_savings_whatever_the_sizes() {
 fn without_a_gpu_the_host_does_everything() {
     let rig = Rig::asleep(Specification::default(), [], 0.0);
     rig.check(TALL, 2);
-    assert!(rig.launches() == [2] && rig.mapper.fleet.has_only_the_host());
+    assert!(rig.launches() == [2] && rig.mapper.device_set.has_only_the_host());
 }
 
 #[test]
@@ -247,7 +249,7 @@ fn a_stream_is_shared_by_whole_frames() {
 #[test]
 fn a_backlog_sends_work_to_a_slower_device() {
     let rig = Rig::with(gpu(0, 2.0));
-    let booking = rig.mapper.fleet.devices()[1].book(1.0);
+    let booking = rig.mapper.device_set.devices()[1].reserve(1.0);
     assert_eq!(rig.places(&chain(&image(ROW), 1)), ["host"]);
     drop(booking);
     assert_eq!(rig.places(&chain(&image(ROW), 1)), ["first"]);
@@ -277,14 +279,14 @@ fn a_device_that_was_slow_for_a_while_gets_another_chance() {
 fn a_device_that_fails_in_mid_run_is_dropped_and_its_work_is_done_elsewhere() {
     let rig = Rig::with(Specification { script: failing_from(2), ..gpu(0, 10.0) });
     (0..3).for_each(|_| rig.check(ROW, 4));
-    assert!(rig.launches() == [12, 3] && rig.mapper.fleet.has_only_the_host());
+    assert!(rig.launches() == [12, 3] && rig.mapper.device_set.has_only_the_host());
 }
 
 #[test]
 fn the_other_devices_finish_a_shared_unit_when_one_fails() {
     let rig =
         Rig::awake(Specification::default(), [Specification { script: failing_from(0), ..gpu(0, 50.0) }, gpu(1, 2.0)]);
-    (0..200).take_while(|_| !rig.mapper.fleet.devices()[1].is_lost()).for_each(|_| rig.check(TALL, 1));
+    (0..200).take_while(|_| !rig.mapper.device_set.devices()[1].is_lost()).for_each(|_| rig.check(TALL, 1));
     let plan = rig.runtime.explain(&chain(&image(ROW), 1)).unwrap();
     assert!(plan.units[0].device == "second" && plan.units[0].reason.contains("first: failed"), "{plan}");
 }
@@ -296,7 +298,7 @@ fn a_stream_loses_no_frame_with_its_device() {
     for frame in rig.runtime.stream(0..20, |_| chain(&image(ROW), 1)) {
         assert_eq!(frame.unwrap().pixels().unwrap(), expected.pixels().unwrap());
     }
-    assert!(rig.mapper.fleet.has_only_the_host());
+    assert!(rig.mapper.device_set.has_only_the_host());
 }
 
 #[test]
@@ -324,7 +326,7 @@ fn a_device_that_cannot_build_a_program_is_not_asked_again() {
         let builds = rig.devices[1].activity().builds;
         rig.check(shape, 1);
         assert!(builds > 0 && rig.devices[1].activity().builds == builds && rig.launches()[1] == 0);
-        assert!(!rig.mapper.fleet.has_only_the_host());
+        assert!(!rig.mapper.device_set.has_only_the_host());
     }
 }
 
@@ -336,5 +338,5 @@ fn a_fault_on_any_device_is_the_kernels_and_not_the_devices() {
         let error = rig.runtime.eval(&reciprocal::apply(&input)).unwrap_err();
         assert!(error.to_string().contains(&format!("({}, {})", width - 1, height - 1)), "{error}");
     }
-    assert!(!rig.mapper.fleet.has_only_the_host());
+    assert!(!rig.mapper.device_set.has_only_the_host());
 }

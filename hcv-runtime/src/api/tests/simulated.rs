@@ -180,7 +180,8 @@ impl Backend for Simulated {
 
 impl Prepared for Job {
     fn run(&self, buffers: &[Option<Arc<Storage>>], piece: Option<&Piece>) -> Result<Outcome> {
-        let (device, specification) = (&self.device, &self.device.0.specification);
+        let device = &self.device;
+        let specification = &self.device.0.specification;
         if self.unit.traffic() > specification.memory as f64 {
             return Err(error!(Limit, "it does not fit"));
         }

@@ -24,7 +24,8 @@ pub fn boxes(unit: &Unit, round: u32, piece_depth: Option<usize>) -> Vec<Region>
         None => [(LANES, LANES), (4, 1), (1, 1)],
     };
     combinations(std::array::from_fn(|axis| {
-        let (size, (first, alignment)) = (unit.domain.axes()[axis], steps[axis]);
+        let size = unit.domain.axes()[axis];
+        let (first, alignment) = steps[axis];
         let extent = first << round;
         let is_cut = !is_small && !unit.goes_along(axis) && (piece_depth.is_none() || axis == unit.split_axis());
         if !is_cut || size <= 4 * extent {
@@ -43,7 +44,8 @@ pub fn read_from(unit: &Unit, source: usize, region: &Region) -> Vec<Region> {
     }
     let parts = reads(unit).filter(|(input, _)| input.buffer == source).flat_map(|(input, footprint)| {
         combinations(std::array::from_fn(|axis| {
-            let (reach, size) = (footprint.reach(axis, &region[axis]), sizes[axis] as isize);
+            let reach = footprint.reach(axis, &region[axis]);
+            let size = sizes[axis] as isize;
             // A window that wraps also reads at the far edge. Every other border reads within its reach.
             let shifts: &[isize] = if input.border == Border::Wrap { &[-size, 0, size] } else { &[0] };
             let inside = |shift| [reach.start, reach.end].map(|at| isize::clamp(at + shift, 0, size) as usize);

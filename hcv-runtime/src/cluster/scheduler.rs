@@ -9,16 +9,16 @@ const WINDOW_PER_ROOM: usize = 3;
 /// items that are late, since the ranks stall at its end.
 const WINDOW_AHEAD: f64 = 0.5;
 /// The weight that earlier timings keep at each new one.
-const MEMORY: f64 = 0.875;
+const DECAY: f64 = 0.875;
 /// A rank that is passed over may have met a passing load. It is tried again after this many times its time.
 const RETRIAL_AFTER: f64 = 16.0;
 
-struct Ticket {
+struct Assignment {
     item: usize,
-    dealt_at: Instant,
+    sent_at: Instant,
     /// The items that the rank then held, with this one.
     queued: usize,
-    /// Items that are dealt before a rank's first result wait for its devices to start and build.
+    /// Items that are assigned before a rank's first result wait for its devices to start and build.
     is_timed: bool,
 }
 
@@ -30,7 +30,7 @@ struct Rank {
     away: f64,
     queued: f64,
     room: usize,
-    held: VecDeque<Ticket>,
+    held: VecDeque<Assignment>,
     is_warm: bool,
     last_item: usize,
 }
@@ -41,43 +41,43 @@ impl Rank {
     }
 }
 
-pub(super) struct Dealer {
+pub(super) struct Scheduler {
     ranks: Vec<Rank>,
-    dealt: usize,
+    assigned: usize,
     taken: usize,
 }
 
-impl Dealer {
-    pub fn new(ranks: usize) -> Dealer {
-        Dealer { ranks: (0..ranks).map(|_| Rank { room: 1, ..Rank::default() }).collect(), dealt: 0, taken: 0 }
+impl Scheduler {
+    pub fn new(ranks: usize) -> Scheduler {
+        Scheduler { ranks: (0..ranks).map(|_| Rank { room: 1, ..Rank::default() }).collect(), assigned: 0, taken: 0 }
     }
 
-    /// The rank for the next item, or None to wait for a result. `left` is the most items that are still to be dealt.
+    /// The rank for the next item, or None to wait for a result. `left` is the most items that are still to be assigned.
     pub fn choose(&self, left: Option<usize>) -> Option<usize> {
         // A rank's models need an item to see the pipeline.
-        if self.dealt < self.ranks.len() {
-            return Some(self.dealt);
+        if self.assigned < self.ranks.len() {
+            return Some(self.assigned);
         }
         let window = WINDOW_PER_ROOM * self.room();
-        if self.dealt - self.taken >= window {
+        if self.assigned - self.taken >= window {
             return None;
         }
-        let paces = self.paces();
-        let rate: f64 = paces.iter().map(|(_, seconds)| 1.0 / seconds).sum();
+        let intervals = self.intervals();
+        let rate: f64 = intervals.iter().map(|(_, seconds)| 1.0 / seconds).sum();
         let held: usize = self.ranks.iter().map(|rank| rank.held.len()).sum();
         let until_end = left.map_or(f64::INFINITY, |left| left.saturating_add(held) as f64 / rate);
         let deadline = until_end.min(WINDOW_AHEAD * window as f64 / rate);
 
         let is_due_a_retrial = |&&(index, seconds): &&(usize, f64)| {
             let rank = &self.ranks[index];
-            let idle = (self.dealt - rank.last_item) as f64 / rate;
+            let idle = (self.assigned - rank.last_item) as f64 / rate;
             rank.held.is_empty() && seconds <= until_end && idle >= RETRIAL_AFTER * seconds
         };
-        if let Some(&(index, _)) = paces.iter().find(is_due_a_retrial) {
+        if let Some(&(index, _)) = intervals.iter().find(is_due_a_retrial) {
             return Some(index);
         }
         let finishes =
-            paces.iter().map(|&(index, seconds)| (index, (self.ranks[index].held.len() + 1) as f64 * seconds));
+            intervals.iter().map(|&(index, seconds)| (index, (self.ranks[index].held.len() + 1) as f64 * seconds));
         let earliest = finishes.clone().map(|(_, finish)| finish).reduce(f64::min)?;
         let has_room = |index: usize| self.ranks[index].held.len() < self.ranks[index].room;
         let takers = finishes.filter(|&(index, finish)| has_room(index) && finish <= deadline.max(earliest));
@@ -90,28 +90,28 @@ impl Dealer {
 
     /// Whether the items that are out or wait for their turn would fill the ranks.
     pub fn is_well_ahead(&self) -> bool {
-        self.dealt - self.taken >= self.room()
+        self.assigned - self.taken >= self.room()
     }
 
     /// The seconds between results, for each rank that has made an offer.
-    fn paces(&self) -> Vec<(usize, f64)> {
+    fn intervals(&self) -> Vec<(usize, f64)> {
         // The models see kernels alone, and not the reading, sending and finishing that the timed ranks have shown.
         let both = self.ranks.iter().filter_map(|rank| rank.measured().zip(rank.predicted));
         let correction = both.map(|(measured, predicted)| measured / predicted).reduce(f64::min).unwrap_or(1.0);
-        let pace = |rank: &Rank| rank.measured().or(rank.predicted.map(|predicted| correction * predicted));
-        self.ranks.iter().enumerate().filter_map(|(index, rank)| Some((index, pace(rank)?))).collect()
+        let interval = |rank: &Rank| rank.measured().or(rank.predicted.map(|predicted| correction * predicted));
+        self.ranks.iter().enumerate().filter_map(|(index, rank)| Some((index, interval(rank)?))).collect()
     }
 
-    pub fn deal(&mut self, index: usize, now: Instant) {
+    pub fn assign(&mut self, index: usize, now: Instant) {
         let rank = &mut self.ranks[index];
         if rank.held.is_empty() {
             // Timings from before a pause say little of the load now.
             (rank.away, rank.queued) = (rank.away / RETRIAL_AFTER, rank.queued / RETRIAL_AFTER);
         }
         let queued = rank.held.len() + 1;
-        rank.held.push_back(Ticket { item: self.dealt, dealt_at: now, queued, is_timed: rank.is_warm });
-        rank.last_item = self.dealt;
-        self.dealt += 1;
+        rank.held.push_back(Assignment { item: self.assigned, sent_at: now, queued, is_timed: rank.is_warm });
+        rank.last_item = self.assigned;
+        self.assigned += 1;
     }
 
     /// What a rank's models predict for one item, and how many items it can work on now.
@@ -122,13 +122,13 @@ impl Dealer {
     /// A rank has returned its oldest item. Gives that item's place among those that are not yet taken.
     pub fn receive(&mut self, index: usize, now: Instant) -> Option<usize> {
         let rank = &mut self.ranks[index];
-        let ticket = rank.held.pop_front()?;
-        if ticket.is_timed {
-            rank.away = MEMORY * rank.away + now.duration_since(ticket.dealt_at).as_secs_f64().max(1e-9);
-            rank.queued = MEMORY * rank.queued + ticket.queued as f64;
+        let assignment = rank.held.pop_front()?;
+        if assignment.is_timed {
+            rank.away = DECAY * rank.away + now.duration_since(assignment.sent_at).as_secs_f64().max(1e-9);
+            rank.queued = DECAY * rank.queued + assignment.queued as f64;
         }
         rank.is_warm = true;
-        Some(ticket.item - self.taken)
+        Some(assignment.item - self.taken)
     }
 
     /// The oldest result has gone to the caller.

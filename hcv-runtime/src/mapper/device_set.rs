@@ -1,10 +1,10 @@
-//! The devices that `Auto` may use: the CPU, and the GPUs once they have been woken.
+//! The devices that `Auto` may use: the CPU, and the GPUs once they have been opened.
 
 use crate::base::error::{Error, warn};
 use crate::base::sync::lock;
 use crate::device::backend::Backend;
 use crate::device::link::Link;
-use crate::learn::learner::Library;
+use crate::learn::learner::TimingSources;
 use crate::plan::Planner;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
@@ -17,22 +17,22 @@ pub(crate) struct Device {
 }
 
 /// Devices that have not been started, and about which only guesses can be made.
-pub(crate) struct Sleepers {
-    pub wake: Box<dyn Fn() -> Vec<Arc<dyn Backend>> + Send + Sync>,
+pub(crate) struct UnopenedDevices {
+    pub open: Box<dyn Fn() -> Vec<Arc<dyn Backend>> + Send + Sync>,
     pub start_up_seconds: f64,
     pub build_seconds: f64,
     pub link: Link,
 }
 
-pub(crate) struct Fleet {
+pub(crate) struct DeviceSet {
     host: Device,
     others: OnceLock<Vec<Device>>,
-    pub sleepers: Sleepers,
-    library: Library,
+    pub unopened: UnopenedDevices,
+    timing_sources: TimingSources,
 }
 
 /// Counts as a device's backlog until it is dropped.
-pub(crate) struct Booking<'a>(&'a Device, f64);
+pub(crate) struct Reservation<'a>(&'a Device, f64);
 
 impl Device {
     fn new(planner: Arc<Planner>) -> Device {
@@ -43,9 +43,9 @@ impl Device {
         lock(&self.backlog).iter().sum()
     }
 
-    pub fn book(&self, seconds: f64) -> Booking<'_> {
+    pub fn reserve(&self, seconds: f64) -> Reservation<'_> {
         lock(&self.backlog).push(seconds);
-        Booking(self, seconds)
+        Reservation(self, seconds)
     }
 
     pub fn is_lost(&self) -> bool {
@@ -60,7 +60,7 @@ impl Device {
     }
 }
 
-impl Drop for Booking<'_> {
+impl Drop for Reservation<'_> {
     fn drop(&mut self) {
         let mut backlog = lock(&self.0.backlog);
         if let Some(index) = backlog.iter().position(|seconds| seconds.total_cmp(&self.1).is_eq()) {
@@ -69,21 +69,21 @@ impl Drop for Booking<'_> {
     }
 }
 
-impl Fleet {
-    pub fn new(host: Arc<Planner>, sleepers: Sleepers, library: Library) -> Fleet {
-        Fleet { host: Device::new(host), others: OnceLock::new(), sleepers, library }
+impl DeviceSet {
+    pub fn new(host: Arc<Planner>, unopened: UnopenedDevices, timing_sources: TimingSources) -> DeviceSet {
+        DeviceSet { host: Device::new(host), others: OnceLock::new(), unopened, timing_sources }
     }
 
-    pub fn is_awake(&self) -> bool {
+    pub fn is_open(&self) -> bool {
         self.others.get().is_some()
     }
 
-    pub fn wake(&self) {
-        let device = |backend| Device::new(Arc::new(Planner::new(backend, &self.library)));
-        self.others.get_or_init(|| (self.sleepers.wake)().into_iter().map(device).collect());
+    pub fn open(&self) {
+        let device = |backend| Device::new(Arc::new(Planner::new(backend, &self.timing_sources)));
+        self.others.get_or_init(|| (self.unopened.open)().into_iter().map(device).collect());
     }
 
-    /// By queue: the host, and then those that are awake.
+    /// By queue: the host, and then those that are open.
     pub fn devices(&self) -> Vec<&Device> {
         [&self.host].into_iter().chain(self.others.get().into_iter().flatten()).collect()
     }

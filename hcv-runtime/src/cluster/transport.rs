@@ -1,7 +1,7 @@
 //! The one thread that calls MPI. Every blocking call of MPI spins, so this makes none, and sleeps between its tests.
 
 use super::ROOT;
-use super::letter::Letter;
+use super::message::Message;
 use crate::base::error::{Result, error};
 use mpi::request::{Request, StaticScope};
 use mpi::topology::SimpleCommunicator;
@@ -12,20 +12,20 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-/// A nap is a small part of the silence so far, within these bounds.
-const SHORTEST_NAP: Duration = Duration::from_micros(50);
-const LONGEST_NAP: Duration = Duration::from_millis(2);
-/// A large letter moves only while both ends call MPI.
-const LONGEST_NAP_IN_A_TRANSFER: Duration = Duration::from_micros(100);
+/// The thread sleeps for a quarter of the time since the last message, within these bounds.
+const SHORTEST_SLEEP: Duration = Duration::from_micros(50);
+const LONGEST_SLEEP: Duration = Duration::from_millis(2);
+/// A large message moves only while both ends call MPI.
+const LONGEST_SLEEP_IN_A_TRANSFER: Duration = Duration::from_micros(100);
 
 /// Takes a rank and the bytes for it.
 pub(super) type Outbox = Sender<(usize, Vec<u8>)>;
 
 /// Dropping it bids the other ranks farewell, waits for theirs, and ends MPI.
-pub(super) struct Post {
+pub(super) struct Transport {
     pub rank: usize,
     pub ranks: usize,
-    pub inbox: Receiver<Letter>,
+    pub inbox: Receiver<Message>,
     pub outbox: Outbox,
     /// After `outbox`, whose drop ends the thread.
     _thread: Joined,
@@ -46,18 +46,20 @@ impl Drop for Joined {
     }
 }
 
-impl Post {
-    pub fn open() -> Result<Post> {
-        let ((outbox, outgoing), (incoming, inbox), (tell_place, place)) = (channel(), channel(), channel());
-        let thread = Joined::spawn("hcv-post", move || {
+impl Transport {
+    pub fn open() -> Result<Transport> {
+        let (outbox, outgoing) = channel();
+        let (incoming, inbox) = channel();
+        let (tell_place, place) = channel();
+        let thread = Joined::spawn("hcv-mpi", move || {
             let Some((universe, _)) = mpi::initialize_with_threading(mpi::Threading::Funneled) else { return };
             let world = universe.world();
             let _ = tell_place.send((world.rank() as usize, world.size() as usize));
-            Postman { world, sending: Vec::new(), receiving: VecDeque::new(), incoming, farewells: 0 }.work(&outgoing);
+            Poller { world, sending: Vec::new(), receiving: VecDeque::new(), incoming, farewells: 0 }.work(&outgoing);
         })?;
         let (rank, ranks) =
             place.recv().map_err(|_| error!(Setting, "MPI was started before: a process joins a cluster only once"))?;
-        Ok(Post { rank, ranks, inbox, outbox, _thread: thread })
+        Ok(Transport { rank, ranks, inbox, outbox, _thread: thread })
     }
 }
 
@@ -87,51 +89,51 @@ impl Transfer {
     }
 }
 
-struct Postman {
+struct Poller {
     world: SimpleCommunicator,
     sending: Vec<Transfer>,
     /// With their senders, in the order in which they were matched.
     receiving: VecDeque<(usize, Transfer)>,
-    incoming: Sender<Letter>,
+    incoming: Sender<Message>,
     farewells: usize,
 }
 
-impl Postman {
+impl Poller {
     fn work(&mut self, outgoing: &Receiver<(usize, Vec<u8>)>) {
-        let mut last_letter = Instant::now();
+        let mut last_message = Instant::now();
         loop {
-            match outgoing.recv_timeout(self.attend(&mut last_letter)) {
+            match outgoing.recv_timeout(self.poll(&mut last_message)) {
                 Ok((to, bytes)) => self.send(to, bytes),
                 Err(RecvTimeoutError::Timeout) => continue,
                 Err(RecvTimeoutError::Disconnected) => break,
             }
-            last_letter = Instant::now();
+            last_message = Instant::now();
         }
-        // A farewell is the last letter between two ranks, so after these MPI has nothing left to deliver.
+        // A farewell is the last message between two ranks, so after these MPI has nothing left to deliver.
         let peers =
             if self.world.rank() as usize == ROOT { ROOT + 1..self.world.size() as usize } else { ROOT..ROOT + 1 };
         peers.clone().for_each(|peer| self.send(peer, Vec::new()));
         while self.farewells < peers.len() || !self.sending.is_empty() {
-            std::thread::sleep(self.attend(&mut last_letter));
+            std::thread::sleep(self.poll(&mut last_message));
         }
     }
 
     fn send(&mut self, to: usize, bytes: Vec<u8>) {
         if to == self.world.rank() as usize {
-            return self.deliver(Letter::new(to, bytes));
+            return self.deliver(Message::new(to, bytes));
         }
         let process = self.world.process_at_rank(to as i32);
         self.sending.push(Transfer::start(bytes, |bytes| process.immediate_send(StaticScope, &*bytes)));
     }
 
-    fn deliver(&mut self, letter: Letter) {
-        self.farewells += usize::from(letter.is_farewell());
+    fn deliver(&mut self, message: Message) {
+        self.farewells += usize::from(message.is_farewell());
         // No one reads the inbox of a cluster that is being dropped.
-        let _ = self.incoming.send(letter);
+        let _ = self.incoming.send(message);
     }
 
     /// Moves every transfer on, and gives the time until it should do so again.
-    fn attend(&mut self, last_letter: &mut Instant) -> Duration {
+    fn poll(&mut self, last_message: &mut Instant) -> Duration {
         // A probe that finds nothing takes in what has arrived, for the next probe to find.
         let probe = || self.world.any_process().immediate_matched_probe();
         while let Some((message, status)) = probe().or_else(probe) {
@@ -140,12 +142,12 @@ impl Postman {
             self.receiving.push_back((status.source_rank() as usize, transfer));
         }
         while let Some((from, transfer)) = self.receiving.pop_front_if(|(_, transfer)| transfer.is_complete()) {
-            self.deliver(Letter::new(from, transfer.into_bytes()));
-            *last_letter = Instant::now();
+            self.deliver(Message::new(from, transfer.into_bytes()));
+            *last_message = Instant::now();
         }
         self.sending.extract_if(.., Transfer::is_complete).for_each(|sent| drop(sent.into_bytes()));
         let is_transferring = !self.sending.is_empty() || !self.receiving.is_empty();
-        let longest = if is_transferring { LONGEST_NAP_IN_A_TRANSFER } else { LONGEST_NAP };
-        (last_letter.elapsed() / 4).clamp(SHORTEST_NAP, longest)
+        let longest = if is_transferring { LONGEST_SLEEP_IN_A_TRANSFER } else { LONGEST_SLEEP };
+        (last_message.elapsed() / 4).clamp(SHORTEST_SLEEP, longest)
     }
 }

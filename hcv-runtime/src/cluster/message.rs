@@ -1,6 +1,6 @@
 //! What the ranks say to each other. The root speaks first in every call, and the others only answer.
 
-use crate::api::runtime::Tally;
+use crate::api::runtime::DeviceTotal;
 use crate::base::error::{Error, Result, error};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -10,9 +10,9 @@ use std::time::Instant;
 /// MPI counts in an `int`.
 const MOST_BYTES: usize = i32::MAX as usize;
 
-/// The head of a letter. An item, a result or an answer follows it.
+/// The start of a message. An item, a result or an answer follows it.
 #[derive(Serialize, Deserialize)]
-pub(super) enum Note {
+pub(super) enum Header {
     Item,
     /// The stream is over, by this failure if there is one.
     End(Option<Failure>),
@@ -20,7 +20,7 @@ pub(super) enum Note {
     /// What the rank's models predict for an item, and how many it can work on.
     Offer(f64, usize),
     /// The result of the rank's oldest item, and what its devices have done so far.
-    Done(Vec<Tally>),
+    Done(Vec<DeviceTotal>),
     /// The rank's oldest item failed.
     Failed(String),
     Answer,
@@ -47,9 +47,9 @@ impl Failure {
         Failure::new(rank, "it did not make the same calls on its cluster as the other ranks")
     }
 
-    /// The note by which a rank tells the root of it.
-    pub fn report(&self) -> Note {
-        Note::Broken(self.cause.clone())
+    /// The header by which a rank tells the root of it.
+    pub fn report(&self) -> Header {
+        Header::Broken(self.cause.clone())
     }
 }
 
@@ -60,42 +60,42 @@ impl From<Failure> for Error {
 }
 
 /// `call` numbers the calls on the cluster, so that what is left over from one that ended early can be ignored.
-pub(super) fn write(call: u64, note: &Note, body: &impl Serialize) -> Result<Vec<u8>> {
-    match postcard::to_allocvec(&(call, note, body)) {
+pub(super) fn write(call: u64, header: &Header, body: &impl Serialize) -> Result<Vec<u8>> {
+    match postcard::to_allocvec(&(call, header, body)) {
         Ok(bytes) if bytes.len() <= MOST_BYTES => Ok(bytes),
         Ok(bytes) => Err(error!(Limit, "{} bytes cannot be sent to a rank: the limit is 2 GiB", bytes.len())),
         Err(cause) => Err(error!(Limit, "a value cannot be sent to a rank: {cause}")),
     }
 }
 
-pub(super) fn write_note(call: u64, note: &Note) -> Vec<u8> {
-    write(call, note, &()).expect("a note is small, and serialises")
+pub(super) fn write_header(call: u64, header: &Header) -> Vec<u8> {
+    write(call, header, &()).expect("a header is small, and serialises")
 }
 
-pub(super) struct Letter {
+pub(super) struct Message {
     pub from: usize,
     pub arrived: Instant,
-    /// A rank's last letter is empty.
+    /// A rank's last message is empty.
     pub bytes: Vec<u8>,
 }
 
-impl Letter {
-    pub fn new(from: usize, bytes: Vec<u8>) -> Letter {
-        Letter { from, arrived: Instant::now(), bytes }
+impl Message {
+    pub fn new(from: usize, bytes: Vec<u8>) -> Message {
+        Message { from, arrived: Instant::now(), bytes }
     }
 
     pub fn is_farewell(&self) -> bool {
         self.bytes.is_empty()
     }
 
-    /// None if the letter belongs to another call.
-    pub fn note(&self, call: u64) -> std::result::Result<Option<Note>, Failure> {
-        let (own_call, note): (u64, Note) = self.read()?;
-        Ok((own_call == call).then_some(note))
+    /// None if the message belongs to another call.
+    pub fn header(&self, call: u64) -> std::result::Result<Option<Header>, Failure> {
+        let (own_call, header): (u64, Header) = self.read()?;
+        Ok((own_call == call).then_some(header))
     }
 
     pub fn body<T: DeserializeOwned>(&self) -> std::result::Result<T, Failure> {
-        self.read().map(|(_, _, body): (u64, Note, T)| body)
+        self.read().map(|(_, _, body): (u64, Header, T)| body)
     }
 
     fn read<T: DeserializeOwned>(&self) -> std::result::Result<T, Failure> {

@@ -1,6 +1,6 @@
-//! The dealer against simulated ranks, on a simulated clock.
+//! The scheduler against simulated ranks, on a simulated clock.
 
-use super::{Dealer, WINDOW_PER_ROOM};
+use super::{Scheduler, WINDOW_PER_ROOM};
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
@@ -22,18 +22,20 @@ impl Outcome {
 
 /// `seconds` gives what an item costs a rank, by the rank and the item.
 fn simulate(items: usize, is_length_known: bool, predicted: &[f64], seconds: impl Fn(usize, usize) -> f64) -> Outcome {
-    let (mut dealer, origin) = (Dealer::new(predicted.len()), Instant::now());
+    let mut scheduler = Scheduler::new(predicted.len());
+    let origin = Instant::now();
     let at = |seconds: f64| origin + Duration::from_secs_f64(seconds);
     let mut queues = vec![VecDeque::<(usize, f64)>::new(); predicted.len()];
-    let (mut is_back, mut taken) = (vec![false; items], 0);
+    let mut is_back = vec![false; items];
+    let mut taken = 0;
     let mut outcome = Outcome { seconds: 0.0, owners: Vec::new(), most_held: 0, most_untaken: 0 };
     while taken < items {
         while let item = outcome.owners.len()
             && item < items
-            && let Some(rank) = dealer.choose(is_length_known.then_some(items - item))
+            && let Some(rank) = scheduler.choose(is_length_known.then_some(items - item))
         {
-            dealer.deal(rank, at(outcome.seconds));
-            dealer.offer(rank, predicted[rank], ROOM);
+            scheduler.assign(rank, at(outcome.seconds));
+            scheduler.offer(rank, predicted[rank], ROOM);
             let start = queues[rank].back().map_or(outcome.seconds, |&(_, end)| end);
             queues[rank].push_back((item, start + seconds(rank, item)));
             outcome.owners.push(rank);
@@ -41,13 +43,13 @@ fn simulate(items: usize, is_length_known: bool, predicted: &[f64], seconds: imp
             outcome.most_untaken = outcome.most_untaken.max(item + 1 - taken);
         }
         let fronts = queues.iter().enumerate().filter_map(|(rank, queue)| Some((rank, *queue.front()?)));
-        let (rank, (item, end)) = fronts.min_by(|a, b| a.1.1.total_cmp(&b.1.1)).expect("the dealer left all idle");
+        let (rank, (item, end)) = fronts.min_by(|a, b| a.1.1.total_cmp(&b.1.1)).expect("the scheduler left all idle");
         queues[rank].pop_front();
         outcome.seconds = end;
-        assert_eq!(dealer.receive(rank, at(end)), Some(item - taken));
+        assert_eq!(scheduler.receive(rank, at(end)), Some(item - taken));
         is_back[item] = true;
         while is_back.get(taken) == Some(&true) {
-            dealer.take();
+            scheduler.take();
             taken += 1;
         }
     }
@@ -60,7 +62,7 @@ fn efficiency(outcome: &Outcome, seconds: &[f64]) -> f64 {
 
 #[test]
 fn the_first_shares_follow_the_models() {
-    // All eight are dealt before any result, so the true speeds, which are equal, play no part.
+    // All eight are assigned before any result, so the true speeds, which are equal, play no part.
     let outcome = simulate(8, true, &[1.0, 4.0, 2.0], |_, _| 1.0);
     assert_eq!([0, 1, 2].map(|rank| outcome.count(rank, 0..8)), [5, 1, 2]);
 }
@@ -124,12 +126,13 @@ fn what_is_held_and_what_waits_for_its_turn_are_bounded() {
 
 #[test]
 fn a_rank_gets_one_item_until_it_has_made_an_offer() {
-    let (mut dealer, now) = (Dealer::new(2), Instant::now());
+    let mut scheduler = Scheduler::new(2);
+    let now = Instant::now();
     for rank in 0..2 {
-        assert_eq!(dealer.choose(None), Some(rank));
-        dealer.deal(rank, now);
+        assert_eq!(scheduler.choose(None), Some(rank));
+        scheduler.assign(rank, now);
     }
-    assert_eq!((dealer.choose(None), dealer.is_well_ahead()), (None, true));
-    dealer.offer(1, 1.0, ROOM);
-    assert_eq!((dealer.choose(None), dealer.is_well_ahead()), (Some(1), false));
+    assert_eq!((scheduler.choose(None), scheduler.is_well_ahead()), (None, true));
+    scheduler.offer(1, 1.0, ROOM);
+    assert_eq!((scheduler.choose(None), scheduler.is_well_ahead()), (Some(1), false));
 }

@@ -1,20 +1,20 @@
-//! A measurement that is repeated, and that one spike does not move.
+//! Medians of timings, which a single spike does not move.
 
 /// The latest samples, whose median counts.
 pub(crate) const SAMPLES: usize = 5;
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Gauge {
+pub(crate) struct RunningMedian {
     /// The latest first.
     samples: Vec<f64>,
     /// How many there have been. The first warms caches and pools, and is dropped.
     pub count: usize,
 }
 
-impl Gauge {
+impl RunningMedian {
     /// As if it had been measured often, in another process.
-    pub fn known(value: f64) -> Gauge {
-        Gauge { samples: vec![value; SAMPLES], count: 0 }
+    pub fn known(value: f64) -> RunningMedian {
+        RunningMedian { samples: vec![value; SAMPLES], count: 0 }
     }
 
     pub fn record(&mut self, value: f64) {
