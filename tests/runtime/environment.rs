@@ -7,6 +7,7 @@ use super::pipelines::chain;
 use super::plain::floats;
 use hcv::prelude::*;
 use hcv::{Devices, Error, Runtime};
+use std::path::Path;
 
 #[test]
 fn a_bad_setting_is_an_error_that_says_what_is_wrong() {
@@ -86,16 +87,25 @@ fn without_a_platform_auto_works_and_opencl_is_an_error() {
     child::run("bare", &[vendors, ("OCL_ICD_FILENAMES", ""), ("HCV_DEVICE", "opencl")]);
 }
 
+/// Shows that a child's work is large enough, and repeated often enough, for its timings to be stored.
+#[track_caller]
+fn assert_timings_are_stored(cache: &Path) {
+    // Nothing is learned from unoptimised kernels, so it takes a release build to show that.
+    assert!(cfg!(debug_assertions) || cache.join("tuning-1").exists());
+}
+
 #[test]
 fn no_home_and_a_folder_that_cannot_be_written_change_nothing() {
     if child::role().is_some() {
-        // Large enough for the models, and repeated until its timings would be stored.
-        let (runtime, mut case) = (Runtime::global().unwrap(), chain([300, 256].into(), Border::Mirror));
-        return (0..8).for_each(|_| case.check(runtime));
+        let mut case = chain([300, 256].into(), Border::Mirror);
+        return (0..8).for_each(|_| case.check(Runtime::global().unwrap()));
     }
     let file = tempfile::NamedTempFile::new().unwrap();
     child::run("homeless", &[("HOME", ""), ("XDG_CACHE_HOME", file.path().to_str().unwrap())]);
     child::run("unwritable", &[("HCV_CACHE_DIR", file.path().to_str().unwrap())]);
+    let cache = tempfile::tempdir().unwrap();
+    child::run("writable", &[("HCV_CACHE_DIR", cache.path().to_str().unwrap())]);
+    assert_timings_are_stored(cache.path());
 }
 
 #[test]
@@ -106,11 +116,13 @@ fn a_file_that_cannot_be_imported_is_an_error_that_names_it() {
 
 #[test]
 fn an_installed_runtime_serves_pixels_and_get_and_writes_no_file() {
-    if child::role().is_some() {
+    if let Some(role) = child::role() {
         assert!(matches!(Runtime::global(), Err(Error::Setting { .. })));
-        let own = Runtime::builder().threads(3).no_cache().build().unwrap().install().unwrap();
-        // Large enough for the models, and repeated until its timings would be stored.
-        let input = floats([300, 256], Border::Clamp);
+        let builder = Runtime::builder().threads(3);
+        let builder =
+            if role == "cached" { builder.cache_dir(std::env::var("HOME").unwrap()) } else { builder.no_cache() };
+        let own = builder.build().unwrap().install().unwrap();
+        let input = floats([400, 300], Border::Clamp);
         (0..8).for_each(|_| _ = energy::apply(&wide::apply(&input)).get().unwrap());
         assert_eq!(hcv::__private::testing::activity(own).units, 8);
         assert!(own.clone().install().is_ok());
@@ -119,6 +131,9 @@ fn an_installed_runtime_serves_pixels_and_get_and_writes_no_file() {
     }
     let home = tempfile::tempdir().unwrap();
     let folders = ["HOME", "XDG_CACHE_HOME", "HCV_CACHE_DIR"].map(|name| (name, home.path().to_str().unwrap()));
-    child::run("own", &[&folders[..], &[("HCV_THREADS", "many")]].concat());
+    let variables = [&folders[..], &[("HCV_THREADS", "many")]].concat();
+    child::run("uncached", &variables);
     assert!(!home.path().join("hcv").exists() && !home.path().join("tuning-1").exists());
+    child::run("cached", &variables);
+    assert_timings_are_stored(home.path());
 }

@@ -1,12 +1,12 @@
 //! Where graphs are cut, how often they are planned, and what `explain` and `tune` do.
 
 use super::case::Bits;
-use super::devices::{both, builder, cpu, opencl, opencl_from};
+use super::devices::{UNFUSED, both, builder, cpu, opencl_from};
 use super::kernels::*;
 use super::plain::{filter, floats};
-use hcv::__private::testing::{activity, with_device_memory};
+use hcv::__private::testing::{activity, eval_as, with_device_memory};
 use hcv::prelude::*;
-use hcv::{Evaluate, Runtime};
+use hcv::{Devices, Evaluate, Runtime};
 
 #[map]
 fn warp(source: Table<f32>, p: Pos) -> f32 {
@@ -87,8 +87,10 @@ fn explain_describes_the_work_and_does_none_of_it() {
     }
 }
 
-fn tune_ends_and_leaves_the_work_pending(runtime: &Runtime) {
-    let input = floats([40, 30], Border::Mirror);
+/// Gives the number of units that the search ran.
+fn tune_ends_and_leaves_the_work_pending(runtime: &Runtime) -> u64 {
+    // A smaller unit has no candidates to try.
+    let input = floats([300, 256], Border::Mirror);
     let pending = tall::apply(&skew::apply(&input));
     runtime.tune(&pending).unwrap();
     assert!(!units(runtime, &pending).is_empty());
@@ -98,17 +100,21 @@ fn tune_ends_and_leaves_the_work_pending(runtime: &Runtime) {
     runtime.eval(&pending).unwrap();
     assert_eq!(pending.bits(), filter(&filter(&input, skew), tall).bits());
     runtime.tune(&pending).unwrap();
+    runs
 }
 
 #[test]
 fn tune_ends_on_the_cpu() {
-    tune_ends_and_leaves_the_work_pending(&cpu());
+    let runs = tune_ends_and_leaves_the_work_pending(&builder().devices(Devices::Cpu).no_cache().build().unwrap());
+    // Each of twelve candidates runs at least three times, but unoptimised kernels are not tuned.
+    assert!(cfg!(debug_assertions) || runs >= 36, "{runs}");
 }
 
 #[test]
 #[ignore = "too many builds for a CPU device"]
 fn tune_ends_on_opencl() {
-    opencl().inspect(tune_ends_and_leaves_the_work_pending);
+    let Some(runtime) = opencl_from(builder().no_cache()) else { return };
+    assert!(tune_ends_and_leaves_the_work_pending(&runtime) > 0);
 }
 
 #[test]
@@ -124,6 +130,7 @@ fn cuts_that_cannot_run_are_dropped_from_the_search() {
     // Only fused do they fit.
     let Some(runtime) = opencl_from(with_device_memory(builder(), 200)) else { return };
     let pending = contract::apply(&expand::apply(&Image::from_fn([1, 1], |_, _, _| 21)));
+    assert!(eval_as(&runtime, &pending, UNFUSED, &[]).is_err());
     runtime.tune(&pending).unwrap();
     runtime.eval(&pending).unwrap();
     assert_eq!(pending.pixels().unwrap(), [42]);

@@ -85,7 +85,8 @@ fn grow(dice: &mut Dice, images: &mut Vec<Twins>) {
     images.push(twins);
 }
 
-fn check(runtime: &Runtime, seed: u64) {
+/// Gives whether any unit took the random settings.
+fn check(runtime: &Runtime, seed: u64) -> bool {
     let mut dice = Dice(seed);
     let shape = Shape::from([1 + dice.below(45), 1 + dice.below(37), dice.pick(&[1, 1, 2, 5])]);
     let input = floats(shape, dice.pick(&BORDERS));
@@ -111,7 +112,7 @@ fn check(runtime: &Runtime, seed: u64) {
     ];
     let cuts = if dice.below(3) == 0 { dice.below(CUTS) } else { FUSED };
     let pending = (Vec::from_iter(kept.iter().map(|(_, [image, _])| image)), &sums);
-    eval_as(runtime, pending, cuts, &settings).unwrap().unwrap();
+    let (units_with_settings, _) = eval_as(runtime, pending, cuts, &settings).unwrap().unwrap();
     for (age, [image, plain]) in kept {
         assert!(image.bits() == plain.bits(), "seed {seed}: the image {age} before the last differs");
     }
@@ -120,17 +121,22 @@ fn check(runtime: &Runtime, seed: u64) {
             reduce(plain.shape(), |at| energy(window(plain, at)), |a, b| [a[0] + b[0], a[1] + b[1]], [0.0; 2]);
         assert_eq!(sum.bits(), expected.bits(), "seed {seed}");
     }
+    units_with_settings > 0
+}
+
+fn check_seeds(runtime: &Runtime, seeds: u64) {
+    let tuned = (0..seeds).filter(|&seed| check(runtime, seed)).count() as u64;
+    assert!(2 * tuned > seeds, "only {tuned} of {seeds} graphs took their settings");
 }
 
 #[test]
 fn on_the_cpu() {
-    let runtime = cpu();
-    (0..1000).for_each(|seed| check(&runtime, seed));
+    check_seeds(&cpu(), 1000);
 }
 
 #[test]
 #[ignore = "too many builds for a CPU device"]
 fn on_opencl() {
     let Some(runtime) = opencl() else { return };
-    (0..60).for_each(|seed| check(&runtime, seed));
+    check_seeds(&runtime, 60);
 }

@@ -62,7 +62,7 @@ fn upsampling_fuses_with_its_reader_in_every_form() {
                     case.check_as(runtime, FUSED, &[&settings[..], &[("group", 32), ("across", 8)]].concat()),
                     1
                 );
-                case.check_split(runtime, 16, |piece| piece % 2 == 0);
+                assert_eq!(case.check_split(runtime, 16, |piece| piece % 2 == 0), 1);
             }
         }
     }

@@ -37,7 +37,8 @@ fn spread(v: u32) -> [u32; 1 << 14] {
 }
 
 fn on_a_small_stack(job: impl FnOnce() + Send) {
-    std::thread::scope(|scope| drop(std::thread::Builder::new().stack_size(192 << 10).spawn_scoped(scope, job)));
+    let thread = std::thread::Builder::new().stack_size(192 << 10);
+    std::thread::scope(|scope| thread.spawn_scoped(scope, job).unwrap().join().unwrap());
 }
 
 #[test]

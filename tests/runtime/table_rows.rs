@@ -52,7 +52,10 @@ fn check_stretching<P: Pixel + Bits>(from_bits: fn(u32) -> P) {
         for line in lines {
             let expected = each(&like, |at| stretched(table.table().unwrap(), Pos::new(at, like.shape()), line));
             let mut case = Case::new(table.clone(), expected, move |table| stretched::apply([150, 4, 2], table, line));
-            (0..3).for_each(|isa| _ = case.check_as(&runtime, FUSED, &[("isa", isa)]));
+            let (_, instruction_sets) = case.knobs(&runtime).into_iter().find(|(knob, _)| *knob == "isa").unwrap();
+            for isa in instruction_sets {
+                assert_eq!(case.check_as(&runtime, FUSED, &[("isa", isa)]), 1);
+            }
         }
     }
 }

@@ -147,9 +147,10 @@ fn approximate_division_that_strays_far_gives_way_to_the_exact_one() {
     let [found, expected] = [on(Devices::OpenCl), cpu()].map(|runtime| {
         let result = remainder::apply(&Image::from_fn([64, 8], |x, y, _| (3 + x + y) as f32));
         runtime.eval(&result).unwrap();
-        result.to_vec().unwrap()
+        (result.to_vec().unwrap(), activity(&runtime).builds)
     });
-    assert_eq!(found, expected);
+    assert_eq!(found.0, expected.0);
+    assert_eq!(found.1, 2, "the first program must stray, so that a second is built");
 }
 
 #[map]
