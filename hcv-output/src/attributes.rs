@@ -3,9 +3,9 @@
 use std::fs::{File, Metadata};
 use std::path::Path;
 
-/// Makes `draft` like the file at `target`. False if renaming it would still lose something that the target has.
+/// Makes `draft` like the file at `target`. Gives false if renaming it would still lose something that the target has.
 #[cfg(unix)]
-pub fn imitate(draft: &File, name: &Path, target: &Path, existing: &Metadata) -> bool {
+pub fn copy_attributes(draft: &File, name: &Path, target: &Path, existing: &Metadata) -> bool {
     use std::os::unix::fs::{MetadataExt, fchown};
     let owners = |file: &Metadata| (file.uid(), file.gid());
     // Some file systems refuse even a change to what is already so.
@@ -17,17 +17,17 @@ pub fn imitate(draft: &File, name: &Path, target: &Path, existing: &Metadata) ->
     existing.nlink() == 1
         && has_owners()
         && draft.set_permissions(existing.permissions()).is_ok()
-        && extended(name) == extended(target)
+        && extended_attributes(name) == extended_attributes(target)
 }
 
 #[cfg(not(unix))]
-pub fn imitate(draft: &File, _: &Path, _: &Path, existing: &Metadata) -> bool {
+pub fn copy_attributes(draft: &File, _: &Path, _: &Path, existing: &Metadata) -> bool {
     draft.set_permissions(existing.permissions()).is_ok()
 }
 
-/// Names and values. Access control lists are among them.
+/// Gives the value of each by its name. Access control lists are among them.
 #[cfg(target_os = "linux")]
-fn extended(path: &Path) -> std::collections::BTreeMap<Vec<u8>, Vec<u8>> {
+fn extended_attributes(path: &Path) -> std::collections::BTreeMap<Vec<u8>, Vec<u8>> {
     /// Linux allows no longer list of names, and no longer value.
     const LONGEST: usize = 1 << 16;
     fn filled(fill: impl FnOnce(*mut u8) -> isize) -> Vec<u8> {
@@ -47,6 +47,6 @@ fn extended(path: &Path) -> std::collections::BTreeMap<Vec<u8>, Vec<u8>> {
 }
 
 #[cfg(all(unix, not(target_os = "linux")))]
-fn extended(_: &Path) -> Vec<u8> {
+fn extended_attributes(_: &Path) -> Vec<u8> {
     Vec::new()
 }

@@ -1,8 +1,8 @@
 //! What a command prints. Nothing here panics on a closed pipe, or mixes text into an output.
 
-use super::descriptor::duplicate;
-use super::distinct::{identity, is_device};
-use super::stream::write_patiently;
+use crate::descriptor::duplicate;
+use crate::distinct::{identity, is_device};
+use crate::stream::write_all_retrying;
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, ErrorKind, IsTerminal};
@@ -62,7 +62,7 @@ pub fn complain(error: impl Display) {
 }
 
 fn print(stream: &mut impl io::Write, line: impl Display) -> io::Result<()> {
-    write_patiently(stream, format!("{line}\n").as_bytes())
+    write_all_retrying(stream, format!("{line}\n").as_bytes())
 }
 
 /// Whether the report has lost its reader. Work that writes nothing else can then stop.

@@ -2,7 +2,7 @@
 //!
 //! Opening such a path again would lose the descriptor's offset and its append mode, and fails for a socket.
 
-use super::stream::Stream;
+use crate::stream::Stream;
 use std::fs::File;
 use std::io::{Error, Result};
 use std::path::Path;
@@ -28,10 +28,10 @@ pub fn duplicate(stream: impl std::os::windows::io::AsHandle) -> Result<File> {
     Ok(stream.as_handle().try_clone_to_owned()?.into())
 }
 
-/// The folders of `path` hold no link.
+/// Gives a stream if `path` names a descriptor. The caller must have resolved the links among its folders.
 #[cfg(unix)]
-pub fn named_by(path: &Path) -> Result<Option<Stream>> {
-    use super::distinct::identity;
+pub fn stream_named_by(path: &Path) -> Result<Option<Stream>> {
+    use crate::distinct::identity;
     use std::io::Write;
     use std::os::fd::{BorrowedFd, RawFd};
     use std::os::unix::fs::FileTypeExt;
@@ -63,6 +63,6 @@ pub fn named_by(path: &Path) -> Result<Option<Stream>> {
 }
 
 #[cfg(not(unix))]
-pub fn named_by(_: &Path) -> Result<Option<Stream>> {
+pub fn stream_named_by(_: &Path) -> Result<Option<Stream>> {
     Ok(None)
 }

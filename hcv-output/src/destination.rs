@@ -1,15 +1,15 @@
 //! What an output's path leads to.
 
-use super::descriptor;
-use super::stream::Stream;
+use crate::descriptor;
+use crate::stream::Stream;
 use std::fs;
 use std::io::{Error, ErrorKind, Result};
 use std::path::{Path, PathBuf, is_separator};
 
-/// As many as Linux follows.
+/// Linux follows this many links before it gives up.
 const MOST_LINKS: usize = 40;
 
-/// The end of a chain of links.
+/// What an output's path leads to, once all its links are followed.
 #[derive(Debug)]
 pub enum Destination {
     /// A regular file, or the name for one. No part of this path is a link.
@@ -18,12 +18,12 @@ pub enum Destination {
     Stream(Stream),
 }
 
-pub(super) fn folder_of(path: &Path) -> &Path {
+pub(crate) fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 impl Destination {
-    /// It changes nothing, and does not wait for a pipe's reader.
+    /// Finds where `path` leads. It changes nothing, and does not wait for a pipe's reader.
     pub fn of(path: &Path) -> Result<Destination> {
         // The system is asked first, since it refuses to follow some links that can be read.
         let existing = match fs::metadata(path) {
@@ -38,7 +38,7 @@ impl Destination {
             let name = name.ok_or_else(is_a_folder)?;
             let folder = folder_of(&step).canonicalize()?;
             step = folder.join(name);
-            if let Some(stream) = descriptor::named_by(&step)? {
+            if let Some(stream) = descriptor::stream_named_by(&step)? {
                 return Ok(Destination::Stream(stream));
             }
             if step.is_symlink() {

@@ -1,7 +1,7 @@
 //! Tells when two paths are one file.
 
-use super::descriptor;
-use super::destination::{Destination, folder_of};
+use crate::descriptor;
+use crate::destination::{Destination, folder_of};
 use std::collections::HashMap;
 use std::fs::Metadata;
 use std::io::{Error, ErrorKind};
@@ -13,50 +13,50 @@ pub type Refusal = (PathBuf, Error);
 #[derive(PartialEq, Eq, Hash)]
 enum Key {
     Identity([u64; 2]),
-    /// Of a file that is still to be made, or on a system that gives no identities.
+    /// This stands in for a file that is still to be made, and on a system that gives no identities.
     Name(PathBuf),
 }
 
-/// The same for every name of a file, hard links and descriptors included.
+/// Gives the device and the inode, which are the same under every name of a file, hard links and descriptors included.
 #[cfg(unix)]
-pub(super) fn identity(file: &Metadata) -> Option<[u64; 2]> {
+pub(crate) fn identity(file: &Metadata) -> Option<[u64; 2]> {
     use std::os::unix::fs::MetadataExt;
     Some([file.dev(), file.ino()])
 }
 
 #[cfg(not(unix))]
-pub(super) fn identity(_: &Metadata) -> Option<[u64; 2]> {
+pub(crate) fn identity(_: &Metadata) -> Option<[u64; 2]> {
     None
 }
 
-/// A terminal or a null device, in which nothing is stored.
+/// Whether it is a terminal or a null device, in which nothing is stored.
 #[cfg(unix)]
-pub(super) fn is_device(file: &Metadata) -> bool {
+pub(crate) fn is_device(file: &Metadata) -> bool {
     std::os::unix::fs::FileTypeExt::is_char_device(&file.file_type())
 }
 
 #[cfg(not(unix))]
-pub(super) fn is_device(file: &Metadata) -> bool {
+pub(crate) fn is_device(file: &Metadata) -> bool {
     !file.is_file() && !file.is_dir()
 }
 
-/// A socket is read and written in different directions.
+/// A socket may be both an input and an output, since what is written to it does not replace what is read.
 #[cfg(unix)]
-fn is_two_way(file: &Metadata) -> bool {
+fn is_socket(file: &Metadata) -> bool {
     std::os::unix::fs::FileTypeExt::is_socket(&file.file_type())
 }
 
 #[cfg(not(unix))]
-fn is_two_way(_: &Metadata) -> bool {
+fn is_socket(_: &Metadata) -> bool {
     false
 }
 
 /// The folder's path without links, as it will be once its missing parts are made.
-fn foreseen(folder: &Path) -> PathBuf {
+fn resolve_folder(folder: &Path) -> PathBuf {
     folder.canonicalize().unwrap_or_else(|_| {
         let path = match folder.components().next_back() {
-            Some(Component::Normal(name)) => foreseen(folder_of(folder)).join(name),
-            Some(Component::ParentDir) => folder_of(&foreseen(folder_of(folder))).into(),
+            Some(Component::Normal(name)) => resolve_folder(folder_of(folder)).join(name),
+            Some(Component::ParentDir) => folder_of(&resolve_folder(folder_of(folder))).into(),
             _ => folder.into(),
         };
         path.canonicalize().unwrap_or(path)
@@ -78,13 +78,14 @@ pub fn check_distinct(
     inputs: impl IntoIterator<Item = impl AsRef<Path>>,
     outputs: impl IntoIterator<Item = impl AsRef<Path>>,
 ) -> Result<(), Refusal> {
-    let is_kept = |input: &Path| input.metadata().is_ok_and(|file| !is_two_way(&file));
-    let inputs = inputs.into_iter().filter(|input| is_kept(input.as_ref())).filter_map(|input| key(input.as_ref()));
+    let can_be_overwritten = |input: &Path| input.metadata().is_ok_and(|file| !is_socket(&file));
+    let inputs =
+        inputs.into_iter().filter(|input| can_be_overwritten(input.as_ref())).filter_map(|input| key(input.as_ref()));
     let mut taken: HashMap<_, _> = inputs.map(|input| (input, "an input")).collect();
     for output in outputs {
         let output = output.as_ref();
         let Some(name) = output.file_name() else { continue };
-        let path = foreseen(folder_of(output)).join(name);
+        let path = resolve_folder(folder_of(output)).join(name);
         if let Some(role) = key(&path).and_then(|key| taken.insert(key, "another output")) {
             return Err((output.into(), Error::new(ErrorKind::InvalidInput, format!("it is also {role}"))));
         }

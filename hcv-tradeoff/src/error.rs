@@ -1,6 +1,6 @@
 //! What can go wrong in exploring, storing and managing.
 
-use super::Setting;
+use crate::Setting;
 use std::path::PathBuf;
 
 /// Why operating points could not be found, stored or used.
@@ -36,14 +36,14 @@ pub enum Error {
     },
 }
 
-pub(super) type Cause = Box<dyn std::error::Error + Send + Sync>;
-pub(super) type Result<T, E = Error> = std::result::Result<T, E>;
+pub(crate) type Cause = Box<dyn std::error::Error + Send + Sync>;
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
-pub(super) fn declaration(message: impl Into<String>) -> Error {
+pub(crate) fn declaration(message: impl Into<String>) -> Error {
     Error::Declaration { message: message.into() }
 }
 
 /// The error for a name that is none of `known`.
-pub(super) fn unknown<'a>(kind: &str, name: &str, known: impl IntoIterator<Item = &'a String>) -> Error {
+pub(crate) fn unknown<'a>(kind: &str, name: &str, known: impl IntoIterator<Item = &'a String>) -> Error {
     declaration(format!("there is no {kind} {name:?}, only {:?}", Vec::from_iter(known)))
 }

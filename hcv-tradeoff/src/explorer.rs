@@ -1,11 +1,11 @@
 //! Declares knobs and metrics, and measures settings until the budget is spent.
 
-use super::error::{Cause, Error, Result, declaration};
-use super::grid::{Grid, Index};
-use super::journal::{Entry, Journal};
-use super::points::{MOST_METRICS, frame_time};
-use super::search::{Known, Search, measured};
-use super::{Better, OperatingPoints, Point, Setting};
+use crate::error::{Cause, Error, Result, declaration};
+use crate::grid::{Grid, Index};
+use crate::journal::{Entry, Journal};
+use crate::points::{MOST_METRICS, frame_time};
+use crate::search::{Costs, Search, measured};
+use crate::{Better, OperatingPoints, Point, Setting};
 use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
@@ -151,27 +151,42 @@ impl<'a> Explorer<'a> {
         let measure = Box::new(move |setting: &Setting| Ok(time(setting)?.as_secs_f64()));
         self.metrics.insert(0, Metric { name: SECONDS.into(), better: Better::Lower, is_portable: false, measure });
         let (mut journal, entries) = self.journal.take().map(Journal::open).transpose()?.unzip();
-        let mut known = self.recall(&grid, entries.unwrap_or_default());
-
-        let done = measured(&known).len();
-        let total = done.max(grid.size.min(self.budget as Index) as usize);
-        let mut search = Search::new(&grid, self.seed);
-        (self.progress)(Progress { done, total });
-        for done in done..total {
-            let is_guided = done >= random_starts && (total as Index) < grid.size;
-            let index = if is_guided { search.most_promising(&known) } else { search.random(&known) };
-            for (metric, known) in known.iter_mut().enumerate().filter(|(_, known)| known.get(index).is_none()) {
-                let entry = self.measure(metric, grid.setting(index))?;
-                journal.iter_mut().try_for_each(|journal| journal.append(&entry))?;
-                known.insert(index, self.metrics[metric].better.cost(entry.value));
-            }
-            (self.progress)(Progress { done: done + 1, total });
-        }
-        let points = measured(&known).into_iter().filter_map(|index| self.point(&grid, &known, index)).collect();
+        let mut costs = self.costs_in_journal(&grid, &entries.unwrap_or_default());
+        self.search(&grid, random_starts, &mut costs, journal.as_mut())?;
+        let points = measured(&costs).into_iter().filter_map(|index| self.point(&grid, &costs, index)).collect();
         Ok(OperatingPoints::new(self.subject, self.device, directions, points))
     }
 
-    /// Gives the metrics' directions.
+    /// Measures settings until the budget is spent or none is left, and adds their costs to `costs`.
+    fn search(
+        &mut self,
+        grid: &Grid,
+        random_starts: usize,
+        costs: &mut [Costs],
+        mut journal: Option<&mut Journal>,
+    ) -> Result<()> {
+        let done = measured(costs).len();
+        let total = done.max(grid.size.min(self.budget as Index) as usize);
+        // If every setting will be measured, their order does not matter.
+        let is_exhaustive = total as Index >= grid.size;
+        let mut search = Search::new(grid, self.seed);
+        (self.progress)(Progress { done, total });
+        for done in done..total {
+            let is_guided = done >= random_starts && !is_exhaustive;
+            let index = if is_guided { search.most_promising(costs) } else { search.random(costs) };
+            for (metric, costs) in costs.iter_mut().enumerate().filter(|(_, costs)| costs.get(index).is_none()) {
+                let entry = self.measure(metric, grid.setting(index))?;
+                if let Some(journal) = &mut journal {
+                    journal.append(&entry)?;
+                }
+                costs.insert(index, self.metrics[metric].better.cost(entry.value));
+            }
+            (self.progress)(Progress { done: done + 1, total });
+        }
+        Ok(())
+    }
+
+    /// Checks the metrics and the budget, and gives the way in which each metric improves.
     fn check(&self) -> Result<BTreeMap<String, Better>> {
         let directions = BTreeMap::from_iter(self.metrics.iter().map(|metric| (metric.name.clone(), metric.better)));
         let count = self.metrics.len();
@@ -186,23 +201,25 @@ impl<'a> Explorer<'a> {
         }
     }
 
+    /// The device under which the journal holds this metric.
     fn device_of(&self, metric: &Metric) -> Option<String> {
         (!metric.is_portable).then(|| self.device.clone())
     }
 
-    /// What the journal knows of each metric.
-    fn recall(&self, grid: &Grid, entries: Vec<Entry>) -> Vec<Known> {
+    /// For each metric, the costs in those entries that belong to this exploration.
+    fn costs_in_journal(&self, grid: &Grid, entries: &[Entry]) -> Vec<Costs> {
         let of_metric = |metric: &Metric| {
-            let (mut known, device) = (Known::default(), self.device_of(metric));
-            for entry in &entries {
+            let device = self.device_of(metric);
+            let mut costs = Costs::default();
+            for entry in entries {
                 if (&entry.subject, &entry.device, &entry.metric) == (&self.subject, &device, &metric.name)
                     && metric.accepts(entry.value)
                     && let Some(index) = grid.find(&entry.knobs)
                 {
-                    known.insert(index, metric.better.cost(entry.value));
+                    costs.insert(index, metric.better.cost(entry.value));
                 }
             }
-            known
+            costs
         };
         self.metrics.iter().map(of_metric).collect()
     }
@@ -212,8 +229,8 @@ impl<'a> Explorer<'a> {
         let metric = &mut self.metrics[which];
         let cause = match (metric.measure)(&setting) {
             Ok(value) if metric.accepts(value) => {
-                let (subject, metric) = (self.subject.clone(), metric.name.clone());
-                return Ok(Entry { subject, device, knobs: setting.0, metric, value });
+                let subject = self.subject.clone();
+                return Ok(Entry { subject, device, knobs: setting.0, metric: metric.name.clone(), value });
             }
             Ok(value) => format!("the result is {value}").into(),
             Err(cause) => cause,
@@ -221,12 +238,11 @@ impl<'a> Explorer<'a> {
         Err(Error::Measurement { metric: metric.name.clone(), setting, cause })
     }
 
-    /// None unless all its costs are known.
-    fn point(&self, grid: &Grid, known: &[Known], index: Index) -> Option<Point> {
-        // Taking the cost of a cost gives the value again.
+    /// Gives None unless every metric has been measured at this setting.
+    fn point(&self, grid: &Grid, costs: &[Costs], index: Index) -> Option<Point> {
         let value =
-            |(metric, known): (&Metric, &Known)| Some((metric.name.clone(), metric.better.cost(known.get(index)?)));
-        let mut metrics = self.metrics.iter().zip(known).map(value).collect::<Option<BTreeMap<_, _>>>()?;
+            |(metric, costs): (&Metric, &Costs)| Some((metric.name.clone(), metric.better.value(costs.get(index)?)));
+        let mut metrics = self.metrics.iter().zip(costs).map(value).collect::<Option<BTreeMap<_, _>>>()?;
         Some(Point { setting: grid.setting(index), time: frame_time(metrics.remove(SECONDS)?)?, metrics })
     }
 }

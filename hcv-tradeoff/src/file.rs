@@ -1,6 +1,6 @@
 //! What the stored formats share.
 
-use super::error::{Cause, Error, Result};
+use crate::error::{Cause, Error, Result};
 use serde::{Deserialize, Serialize};
 use std::fs::File;
 use std::io::Read;
@@ -35,10 +35,16 @@ impl Header {
 }
 
 /// Names `path` in any error from `work`.
-pub fn about<T>(path: &Path, work: impl FnOnce() -> Result<T, Cause>) -> Result<T> {
+pub fn with_path<T>(path: &Path, work: impl FnOnce() -> Result<T, Cause>) -> Result<T> {
     work().map_err(|cause| Error::File { path: path.into(), cause })
 }
 
+/// Some editors put this mark at the start of a file.
+pub fn without_byte_order_mark(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
+}
+
+/// Reads a whole file, unless it is too large.
 pub fn read(file: &File) -> Result<Vec<u8>, Cause> {
     let mut bytes = Vec::new();
     if file.take(LARGEST_FILE + 1).read_to_end(&mut bytes)? as u64 > LARGEST_FILE {

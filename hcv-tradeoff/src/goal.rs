@@ -1,8 +1,8 @@
 //! What a manager aims for, and the points that can serve it.
 
-use super::error::{Result, declaration, unknown};
-use super::points::frame_time;
-use super::{OperatingPoints, Point, Shortfall};
+use crate::error::{Result, declaration, unknown};
+use crate::points::frame_time;
+use crate::{Better, OperatingPoints, Point, Shortfall};
 use std::time::Duration;
 
 /// One thing to make as good as it can be, under any number of conditions.
@@ -15,7 +15,7 @@ use std::time::Duration;
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]
 pub struct Goal {
-    /// None for the time.
+    /// The metric to improve, or None for the time.
     objective: Option<String>,
     rate: Option<f64>,
     limits: Vec<(String, f64)>,
@@ -43,39 +43,42 @@ impl Goal {
         self
     }
 
-    pub(super) fn deadline(&self) -> Result<Duration> {
+    pub(crate) fn deadline(&self) -> Result<Duration> {
         let refusal = |rate| declaration(format!("{rate} frames a second is not a rate that can be held"));
         self.rate.map_or(Ok(Duration::MAX), |rate| frame_time(1.0 / rate).ok_or_else(|| refusal(rate)))
     }
 
     /// The points worth using, each slower and better than the last, and the first limit that none of them keeps.
-    pub(super) fn ladder(&self, set: &OperatingPoints) -> Result<(Vec<Point>, Option<Shortfall>)> {
-        let direction =
-            |name: &String| set.metrics.get(name).ok_or_else(|| unknown("metric", name, set.metrics.keys()));
-        let (mut points, mut shortfall) = (set.points().to_vec(), None);
+    pub(crate) fn candidates(&self, set: &OperatingPoints) -> Result<(Vec<Point>, Option<Shortfall>)> {
+        let mut points = set.points().to_vec();
+        let mut first_shortfall = None;
         for (metric, limit) in &self.limits {
-            let better = direction(metric)?;
-            if limit.is_nan() {
-                return Err(declaration(format!("the limit on {metric:?} is not a number")));
-            }
-            let cost = |point: &Point| better.cost(point.metrics[metric]);
-            let least = points.iter().map(cost).fold(f64::INFINITY, f64::min);
-            if least > better.cost(*limit) {
-                shortfall.get_or_insert(Shortfall::Metric {
-                    name: metric.clone(),
-                    best: better.cost(least),
-                    limit: *limit,
-                });
-            }
-            points.retain(|point| cost(point) <= better.cost(*limit).max(least));
+            let shortfall = apply_limit(&mut points, metric, direction(set, metric)?, *limit)?;
+            first_shortfall = first_shortfall.or(shortfall);
         }
         match &self.objective {
             Some(metric) => {
-                let better = direction(metric)?;
+                let better = direction(set, metric)?;
                 points.dedup_by(|next, kept| better.cost(next.metrics[metric]) >= better.cost(kept.metrics[metric]));
             }
             None => points.truncate(1),
         }
-        Ok((points, shortfall))
+        Ok((points, first_shortfall))
     }
+}
+
+fn direction(set: &OperatingPoints, metric: &str) -> Result<Better> {
+    set.metrics.get(metric).copied().ok_or_else(|| unknown("metric", metric, set.metrics.keys()))
+}
+
+/// Drops the points that are worse than the limit. If all are, it keeps the nearest and gives a shortfall.
+fn apply_limit(points: &mut Vec<Point>, metric: &str, better: Better, limit: f64) -> Result<Option<Shortfall>> {
+    if limit.is_nan() {
+        return Err(declaration(format!("the limit on {metric:?} is not a number")));
+    }
+    let cost = |point: &Point| better.cost(point.metrics[metric]);
+    let least = points.iter().map(cost).fold(f64::INFINITY, f64::min);
+    points.retain(|point| cost(point) <= better.cost(limit).max(least));
+    let is_unmet = least > better.cost(limit);
+    Ok(is_unmet.then(|| Shortfall::Metric { name: metric.into(), best: better.value(least), limit }))
 }

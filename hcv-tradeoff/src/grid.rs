@@ -1,7 +1,7 @@
 //! Numbers the combinations of the knobs' values.
 
-use super::Setting;
-use super::error::{Result, declaration};
+use crate::Setting;
+use crate::error::{Result, declaration};
 use std::collections::BTreeMap;
 
 /// A combination's number. The first knob is its lowest digit.
@@ -42,7 +42,7 @@ impl Grid {
         Setting(self.knobs.keys().cloned().zip(self.digits(index).map(|(values, rank, _)| values[rank])).collect())
     }
 
-    /// None for a setting of other knobs or values.
+    /// Gives None for a setting that has other knobs or values than this grid.
     pub fn find(&self, setting: &BTreeMap<String, f64>) -> Option<Index> {
         let part = |((values, _, stride), value): ((&[f64], usize, Index), &f64)| {
             Some(values.iter().position(|own| own == value)? as Index * stride)
@@ -50,8 +50,10 @@ impl Grid {
         self.knobs.keys().eq(setting.keys()).then(|| self.digits(0).zip(setting.values()).map(part).sum())?
     }
 
-    /// The ranks, from 0 to 1. Users space values by their effect, so ranks suit the surrogate better than values.
-    pub fn place(&self, index: Index) -> Vec<f64> {
+    /// Each knob's rank, scaled to lie from 0 to 1.
+    ///
+    /// Users space values by their effect, so ranks suit the surrogate better than values.
+    pub fn coordinates(&self, index: Index) -> Vec<f64> {
         self.digits(index).map(|(values, rank, _)| rank as f64 / (values.len() - 1).max(1) as f64).collect()
     }
 

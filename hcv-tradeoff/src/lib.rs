@@ -16,6 +16,7 @@ mod pareto;
 mod plot;
 mod points;
 mod search;
+mod shortfall;
 mod surrogate;
 #[cfg(test)]
 mod tests;
@@ -23,5 +24,6 @@ mod tests;
 pub use error::Error;
 pub use explorer::{Explorer, Progress};
 pub use goal::Goal;
-pub use manager::{Manager, Shortfall};
+pub use manager::Manager;
 pub use points::{Better, OperatingPoints, Point, Setting, hypervolume_share};
+pub use shortfall::Shortfall;

@@ -16,13 +16,13 @@ pub fn front(costs: &[Vec<f64>]) -> Vec<usize> {
     front
 }
 
-/// The least and the greatest.
+/// The least and the greatest of the values.
 pub fn extent(values: impl IntoIterator<Item = f64>) -> [f64; 2] {
     values.into_iter().fold([f64::INFINITY, f64::NEG_INFINITY], |[low, high], value| [low.min(value), high.max(value)])
 }
 
-/// Where a hypervolume ends: beyond the worst of `front`, by a tenth of the extent of `scale`.
-pub fn corner(front: &[Vec<f64>], scale: &[Vec<f64>]) -> Vec<f64> {
+/// The corner at which a hypervolume ends. It lies beyond the worst of `front`, by a tenth of the extent of `scale`.
+pub fn reference_point(front: &[Vec<f64>], scale: &[Vec<f64>]) -> Vec<f64> {
     let on_axis = |axis: usize| {
         let [[_, worst], [low, high]] = [front, scale].map(|rows| extent(rows.iter().map(|row| row[axis])));
         worst + if high > low { 0.1 * (high - low) } else { 1.0 }
@@ -31,7 +31,7 @@ pub fn corner(front: &[Vec<f64>], scale: &[Vec<f64>]) -> Vec<f64> {
 }
 
 /// Cuts the part of `whole` that no row dominates into disjoint cells.
-pub fn open_cells(front: &[Vec<f64>], whole: Cell) -> Vec<Cell> {
+pub fn non_dominated_cells(front: &[Vec<f64>], whole: Cell) -> Vec<Cell> {
     let mut cells = vec![whole];
     for row in front {
         let reached =
@@ -40,7 +40,8 @@ pub fn open_cells(front: &[Vec<f64>], whole: Cell) -> Vec<Cell> {
             for (axis, &cost) in row.iter().enumerate() {
                 if rest[axis][0] < cost {
                     let mut open = rest.clone();
-                    (open[axis][1], rest[axis][0]) = (cost, cost);
+                    open[axis][1] = cost;
+                    rest[axis][0] = cost;
                     cells.push(open);
                 }
             }
@@ -49,12 +50,12 @@ pub fn open_cells(front: &[Vec<f64>], whole: Cell) -> Vec<Cell> {
     cells
 }
 
-/// The volume that the rows dominate, up to `corner`.
-pub fn hypervolume(front: &[Vec<f64>], corner: &[f64]) -> f64 {
+/// The volume that the rows dominate, up to the reference point.
+pub fn hypervolume(front: &[Vec<f64>], reference_point: &[f64]) -> f64 {
     let bounds = |(axis, &end): (usize, &f64)| [front.iter().map(|row| row[axis]).fold(end, f64::min), end];
     let volume = |cell: &Cell| cell.iter().map(|[low, high]| high - low).product::<f64>();
-    let whole = corner.iter().enumerate().map(bounds).collect();
-    volume(&whole) - open_cells(front, whole).iter().map(volume).sum::<f64>()
+    let whole = reference_point.iter().enumerate().map(bounds).collect();
+    volume(&whole) - non_dominated_cells(front, whole).iter().map(volume).sum::<f64>()
 }
 
 #[cfg(test)]
@@ -63,9 +64,9 @@ mod tests {
 
     #[test]
     fn hypervolume_counts_the_dominated_unit_cubes() {
-        let mut dice = fastrand::Rng::with_seed(1);
+        let mut rng = fastrand::Rng::with_seed(1);
         for axes in 2..=4 {
-            let rows = Vec::from_iter((0..12).map(|_| Vec::from_iter((0..axes).map(|_| f64::from(dice.u8(..7))))));
+            let rows = Vec::from_iter((0..12).map(|_| Vec::from_iter((0..axes).map(|_| f64::from(rng.u8(..7))))));
             let beats = |row: &Vec<f64>, cube: u32| {
                 (0..axes).all(|axis| row[axis as usize] <= f64::from(cube / 5u32.pow(axis) % 5))
             };

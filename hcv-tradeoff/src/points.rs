@@ -1,8 +1,8 @@
 //! Settings, operating points and their file.
 
-use super::error::{Cause, Result, unknown};
-use super::file::{self, Header};
-use super::{pareto, plot};
+use crate::error::{Cause, Result, unknown};
+use crate::file::{self, Header};
+use crate::{pareto, plot};
 use hcv_output::write_whole;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -12,9 +12,9 @@ use std::path::Path;
 use std::time::Duration;
 
 const FORMAT: &str = "hcv operating points";
-/// Beside the time. The work of comparing trade-offs grows exponentially with their number.
-pub(super) const MOST_METRICS: usize = 3;
-/// In a file. Checking that none beats another takes the square of their number.
+/// The most metrics beside the time. The work of comparing trade-offs grows exponentially with their number.
+pub(crate) const MOST_METRICS: usize = 3;
+/// The most points in a file. The work of checking that none beats another grows with the square of their number.
 const MOST_POINTS: usize = 10_000;
 
 /// Which way a metric improves.
@@ -30,14 +30,19 @@ pub enum Better {
 
 impl Better {
     /// Turns a value into one of which less is better.
-    pub(super) fn cost(self, value: f64) -> f64 {
+    pub(crate) fn cost(self, value: f64) -> f64 {
         if self == Better::Lower { value } else { -value }
+    }
+
+    /// Turns a cost back into the metric's value.
+    pub(crate) fn value(self, cost: f64) -> f64 {
+        self.cost(cost)
     }
 }
 
 /// A value for each knob. It prints as `arm=17 step=2`.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Setting(pub(super) BTreeMap<String, f64>);
+pub struct Setting(pub(crate) BTreeMap<String, f64>);
 
 impl Setting {
     /// The value of a knob, or an error that lists the knobs.
@@ -59,7 +64,7 @@ pub struct Point {
     pub setting: Setting,
     /// What one frame took during exploration.
     pub time: Duration,
-    pub(super) metrics: BTreeMap<String, f64>,
+    pub(crate) metrics: BTreeMap<String, f64>,
 }
 
 impl Point {
@@ -74,10 +79,10 @@ impl Point {
 pub struct OperatingPoints {
     subject: String,
     device: String,
-    pub(super) metrics: BTreeMap<String, Better>,
+    pub(crate) metrics: BTreeMap<String, Better>,
     points: Vec<Point>,
     /// The points that another beats. They are plotted, but not stored.
-    pub(super) dominated: Vec<Point>,
+    pub(crate) dominated: Vec<Point>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -97,13 +102,13 @@ struct StoredPoint {
     metrics: BTreeMap<String, f64>,
 }
 
-/// None unless it is a time that a frame can take.
-pub(super) fn frame_time(seconds: f64) -> Option<Duration> {
+/// Gives None unless the seconds are a time that a frame can take: finite and above zero.
+pub(crate) fn frame_time(seconds: f64) -> Option<Duration> {
     Duration::try_from_secs_f64(seconds).ok().filter(|time| !time.is_zero())
 }
 
 impl OperatingPoints {
-    pub(super) fn new(subject: String, device: String, metrics: BTreeMap<String, Better>, all: Vec<Point>) -> Self {
+    pub(crate) fn new(subject: String, device: String, metrics: BTreeMap<String, Better>, all: Vec<Point>) -> Self {
         let mut set = OperatingPoints { subject, device, metrics, points: Vec::new(), dominated: Vec::new() };
         let front = pareto::front(&Vec::from_iter(all.iter().map(|point| set.costs(point))));
         let mut rest = Vec::from_iter(all.into_iter().map(Some));
@@ -123,12 +128,12 @@ impl OperatingPoints {
         &self.points
     }
 
-    /// What was explored, as given to [`Explorer::new`](super::Explorer::new).
+    /// What was explored, as given to [`Explorer::new`](crate::Explorer::new).
     pub fn subject(&self) -> &str {
         &self.subject
     }
 
-    /// Where the times were measured, as given to [`Explorer::device`](super::Explorer::device).
+    /// Where the times were measured, as given to [`Explorer::device`](crate::Explorer::device).
     pub fn device(&self) -> &str {
         &self.device
     }
@@ -136,14 +141,15 @@ impl OperatingPoints {
     /// Writes the points as versioned JSON, whole or not at all.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let OperatingPoints { subject, device, metrics, points, .. } = self.clone();
-        let stored = |Point { setting, time, metrics }| StoredPoint {
+        let to_stored = |Point { setting, time, metrics }| StoredPoint {
             knobs: setting.0,
             seconds: time.as_nanos() as f64 / 1e9,
             metrics,
         };
-        let points = points.into_iter().map(stored).collect();
-        let (path, stored) = (path.as_ref(), Stored { header: Header::new(FORMAT), subject, device, metrics, points });
-        file::about(path, || {
+        let points = points.into_iter().map(to_stored).collect();
+        let stored = Stored { header: Header::new(FORMAT), subject, device, metrics, points };
+        let path = path.as_ref();
+        file::with_path(path, || {
             stored.check_count()?;
             Ok(write_whole(path, &(serde_json::to_string_pretty(&stored)? + "\n"))?)
         })
@@ -151,20 +157,20 @@ impl OperatingPoints {
 
     /// Reads and checks a file from [`save`](Self::save).
     pub fn load(path: impl AsRef<Path>) -> Result<OperatingPoints> {
-        file::about(path.as_ref(), || {
+        file::with_path(path.as_ref(), || {
             let bytes = file::read(&File::open(&path)?)?;
-            let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+            let json = file::without_byte_order_mark(&bytes);
             Header::check(json, FORMAT)?;
             let damaged = |cause: Cause| Cause::from(format!("it is damaged: {cause}"));
             let stored = serde_json::from_slice::<Stored>(json).map_err(|cause| damaged(cause.into()))?;
             stored.check_count()?;
-            stored.checked().map_err(damaged)
+            stored.into_points().map_err(damaged)
         })
     }
 
     /// Draws each metric against time as SVG. Straight after exploration, the points that lost are drawn too.
     pub fn save_plot(&self, path: impl AsRef<Path>) -> Result<()> {
-        file::about(path.as_ref(), || Ok(write_whole(path.as_ref(), &plot::svg(self))?))
+        file::with_path(path.as_ref(), || Ok(write_whole(path.as_ref(), &plot::svg(self))?))
     }
 }
 
@@ -178,7 +184,7 @@ impl Stored {
         }
     }
 
-    fn checked(self) -> Result<OperatingPoints, Cause> {
+    fn into_points(self) -> Result<OperatingPoints, Cause> {
         if !(1..=MOST_METRICS).contains(&self.metrics.len()) {
             return Err(format!("it has {} metrics, not 1 to {MOST_METRICS}", self.metrics.len()).into());
         }
@@ -203,6 +209,6 @@ impl Stored {
 /// It serves this project's studies and is no part of `hcv::tradeoff`. Both sets must have the same metrics.
 pub fn hypervolume_share(found: &OperatingPoints, best: &OperatingPoints) -> f64 {
     let [found, best] = [found, best].map(|set| Vec::from_iter(set.points.iter().map(|point| set.costs(point))));
-    let corner = pareto::corner(&best, &best);
-    pareto::hypervolume(&found, &corner) / pareto::hypervolume(&best, &corner)
+    let reference = pareto::reference_point(&best, &best);
+    pareto::hypervolume(&found, &reference) / pareto::hypervolume(&best, &reference)
 }

@@ -38,18 +38,18 @@ fn switches(frames: &[Frame]) -> usize {
 }
 
 /// A quiet machine: 4% of noise, and one frame in 200 takes twice as long.
-fn quiet(dice: &mut fastrand::Rng) -> f64 {
-    noise(dice, 0.04) * if dice.u8(..200) == 0 { 2.0 } else { 1.0 }
+fn quiet(rng: &mut fastrand::Rng) -> f64 {
+    noise(rng, 0.04) * if rng.u8(..200) == 0 { 2.0 } else { 1.0 }
 }
 
 type Contention = fn(&mut fastrand::Rng, f64) -> f64;
 
 /// Ways in which losing half of the processor changes a frame's seconds.
 const CONTENTIONS: [(&str, Contention); 4] = [
-    ("even", |dice, seconds| 2.0 * seconds * quiet(dice)),
-    ("noisy", |dice, seconds| 2.0 * seconds * noise(dice, 0.2)),
-    ("time slices", |dice, seconds| seconds + 0.004 * (seconds / 0.004 + 3.0 * dice.f64() - 1.0).floor().max(0.0)),
-    ("bursts", |dice, seconds| seconds * noise(dice, 0.08) * if dice.u8(..4) == 0 { 1.1 } else { 2.3 }),
+    ("even", |rng, seconds| 2.0 * seconds * quiet(rng)),
+    ("noisy", |rng, seconds| 2.0 * seconds * noise(rng, 0.2)),
+    ("time slices", |rng, seconds| seconds + 0.004 * (seconds / 0.004 + 3.0 * rng.f64() - 1.0).floor().max(0.0)),
+    ("bursts", |rng, seconds| seconds * noise(rng, 0.08) * if rng.u8(..4) == 0 { 1.1 } else { 2.3 }),
 ];
 
 #[test]
@@ -58,10 +58,10 @@ fn the_rate_returns_within_ten_frames_of_a_load_and_the_accuracy_after_it() {
     for (name, contention) in CONTENTIONS {
         let (mut shares, mut latest_return, mut most_switches) = (Vec::new(), 0, 0);
         for seed in 0..SEEDS {
-            let dice = &mut fastrand::Rng::with_seed(seed);
+            let rng = &mut fastrand::Rng::with_seed(seed);
             let frames = simulate(600, |number, _, seconds| match number {
-                100..400 => contention(dice, seconds),
-                _ => seconds * quiet(dice),
+                100..400 => contention(rng, seconds),
+                _ => seconds * quiet(rng),
             });
             // Level 15 is the best that is on time, on average, at half speed.
             assert!(frames[110].level <= 15 && on_time(&frames[110..120]) >= 0.7, "{name} {seed}");
@@ -80,9 +80,9 @@ fn the_rate_returns_within_ten_frames_of_a_load_and_the_accuracy_after_it() {
 #[test]
 fn steady_noise_and_spikes_do_not_make_it_oscillate() {
     for seed in 0..5 {
-        let dice = &mut fastrand::Rng::with_seed(seed);
+        let rng = &mut fastrand::Rng::with_seed(seed);
         // The first frame builds programs.
-        let frames = simulate(2000, |number, _, seconds| if number == 0 { 3.0 } else { seconds * quiet(dice) });
+        let frames = simulate(2000, |number, _, seconds| if number == 0 { 3.0 } else { seconds * quiet(rng) });
         assert!(switches(&frames) <= 4 && on_time(&frames) > 0.97, "{seed}: {}", switches(&frames));
         assert!(frames[1999].level >= 18);
     }
@@ -107,8 +107,8 @@ fn a_load_that_flickers_is_not_followed() {
 #[test]
 fn a_deadline_on_the_edge_of_the_fastest_point_does_not_make_the_report_flicker() {
     for slowdown in [14.0, 15.0, 15.5, 16.0, 17.0] {
-        let dice = &mut fastrand::Rng::with_seed(1);
-        let frames = simulate(2000, |_, _, seconds| slowdown * seconds * noise(dice, 0.04));
+        let rng = &mut fastrand::Rng::with_seed(1);
+        let frames = simulate(2000, |_, _, seconds| slowdown * seconds * noise(rng, 0.04));
         let changes = frames.windows(2).filter(|pair| pair[0].is_short != pair[1].is_short).count();
         assert!(changes <= 10 && (on_time(&frames) > 0.95 || frames[1999].is_short), "{slowdown}: {changes}");
     }

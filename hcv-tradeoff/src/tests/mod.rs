@@ -10,8 +10,8 @@ use super::{Better, Explorer, OperatingPoints};
 use std::time::Duration;
 
 /// A log-normal factor.
-fn noise(dice: &mut fastrand::Rng, deviation: f64) -> f64 {
-    let normal = (-2.0 * (1.0 - dice.f64()).ln()).sqrt() * (std::f64::consts::TAU * dice.f64()).cos();
+fn noise(rng: &mut fastrand::Rng, deviation: f64) -> f64 {
+    let normal = (-2.0 * (1.0 - rng.f64()).ln()).sqrt() * (std::f64::consts::TAU * rng.f64()).cos();
     (deviation * normal).exp()
 }
 

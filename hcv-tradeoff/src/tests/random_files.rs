@@ -10,27 +10,27 @@ const NAME_PARTS: [&str; 10] = ["arm", "\"", "\\", "\n", "\0", "</text>", "&#60;
 const TOKENS: [&str; 12] = ["-", "0", "e308", "e-320", "e999", "null", "\"", "[", "{", "}", ",", "\\ud800"];
 
 /// `number` keeps it apart from the others.
-fn name(dice: &mut Rng, number: usize) -> String {
-    String::from_iter((0..3).filter_map(|_| dice.choice(NAME_PARTS))) + &number.to_string()
+fn name(rng: &mut Rng, number: usize) -> String {
+    String::from_iter((0..3).filter_map(|_| rng.choice(NAME_PARTS))) + &number.to_string()
 }
 
 /// Any finite number, and often an extreme one.
-fn number(dice: &mut Rng) -> f64 {
-    let any = Some(f64::from_bits(dice.u64(..))).filter(|any| any.is_finite()).unwrap_or(0.0);
-    let choices = [any, any, dice.f64(), dice.f64(), -0.0, f64::MAX, f64::MIN, 5e-324];
-    choices[dice.usize(..choices.len())]
+fn number(rng: &mut Rng) -> f64 {
+    let any = Some(f64::from_bits(rng.u64(..))).filter(|any| any.is_finite()).unwrap_or(0.0);
+    let choices = [any, any, rng.f64(), rng.f64(), -0.0, f64::MAX, f64::MIN, 5e-324];
+    choices[rng.usize(..choices.len())]
 }
 
-fn random_points(dice: &mut Rng) -> OperatingPoints {
-    let mut explorer = Explorer::new(name(dice, 0)).device(name(dice, 0)).budget(dice.usize(1..12)).random_starts(8);
-    for knob in 0..dice.usize(1..4) {
-        explorer = explorer.knob(&name(dice, knob), [(); 3].map(|()| number(dice)));
+fn random_points(rng: &mut Rng) -> OperatingPoints {
+    let mut explorer = Explorer::new(name(rng, 0)).device(name(rng, 0)).budget(rng.usize(1..12)).random_starts(8);
+    for knob in 0..rng.usize(1..4) {
+        explorer = explorer.knob(&name(rng, knob), [(); 3].map(|()| number(rng)));
     }
-    for metric in 0..dice.usize(1..4) {
-        let (better, mut own) = (if dice.bool() { Better::Lower } else { Better::Higher }, dice.fork());
-        explorer = explorer.portable_metric(&name(dice, metric), better, move |_| Ok(number(&mut own)));
+    for metric in 0..rng.usize(1..4) {
+        let (better, mut own) = (if rng.bool() { Better::Lower } else { Better::Higher }, rng.fork());
+        explorer = explorer.portable_metric(&name(rng, metric), better, move |_| Ok(number(&mut own)));
     }
-    let mut own = dice.fork();
+    let mut own = rng.fork();
     explorer.run(move |_| Ok(Duration::from_nanos(1 + (own.u64(..) >> own.u32(16..64))))).unwrap()
 }
 
@@ -75,17 +75,17 @@ fn a_cut_file_is_refused_and_a_changed_one_is_refused_or_usable() {
     };
     let mut opened = 0;
     for seed in 0..20 {
-        let dice = &mut Rng::with_seed(seed);
-        random_points(dice).save(&file).unwrap();
+        let rng = &mut Rng::with_seed(seed);
+        random_points(rng).save(&file).unwrap();
         let whole = fs::read(&file).unwrap();
         for _ in 0..50 {
             // The last byte is the line's end.
-            let (at, mut changed) = (dice.usize(..whole.len() - 1), whole.clone());
+            let (at, mut changed) = (rng.usize(..whole.len() - 1), whole.clone());
             assert!(load(&whole[..at]).is_err(), "{seed}: {at}");
-            match dice.u8(..3) {
-                0 => changed[at] = dice.u8(..),
-                1 => drop(changed.drain(at..dice.usize(at..whole.len()).min(at + 40))),
-                _ => drop(changed.splice(at..at, TOKENS[dice.usize(..TOKENS.len())].bytes())),
+            match rng.u8(..3) {
+                0 => changed[at] = rng.u8(..),
+                1 => drop(changed.drain(at..rng.usize(at..whole.len()).min(at + 40))),
+                _ => drop(changed.splice(at..at, TOKENS[rng.usize(..TOKENS.len())].bytes())),
             }
             if let Ok(set) = load(&changed) {
                 use_points(&set, &plot);

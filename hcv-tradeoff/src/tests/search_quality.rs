@@ -68,9 +68,9 @@ impl Application {
     fn explore(&self, budget: usize, choose: impl FnOnce(Explorer) -> Explorer) -> OperatingPoints {
         let measure = |setting: &crate::Setting| {
             let knobs = KNOBS.map(|knob| setting.get(knob).unwrap());
-            let mut dice = fastrand::Rng::with_seed(knobs.iter().fold(0, |seed, &knob| seed * 257 + knob as u64));
+            let mut rng = fastrand::Rng::with_seed(knobs.iter().fold(0, |seed, &knob| seed * 257 + knob as u64));
             let [time, error] = (self.model)(knobs);
-            (Duration::from_secs_f64(time * noise(&mut dice, 0.05) / 1e3), error * noise(&mut dice, 0.02))
+            (Duration::from_secs_f64(time * noise(&mut rng, 0.05) / 1e3), error * noise(&mut rng, 0.02))
         };
         let knobs = KNOBS.into_iter().zip(self.values);
         let explorer = knobs.fold(Explorer::new(self.name), |all, (name, values)| all.knob(name, values.to_vec()));
