@@ -33,23 +33,6 @@
 
 // Kernels are generic, and functions that are not generic are `#[inline]`, so a build compiles only what it calls.
 
-// The file is a link to the manual's page, which `cargo package` copies.
-#[cfg(doctest)]
-#[doc = include_str!("../manual.md")]
-struct Manual;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../README.md")]
-struct Readme;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/tutorial.md")]
-struct Tutorial;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/files.md")]
-struct Files;
-
 mod arguments;
 mod border;
 mod channels;

@@ -3,24 +3,10 @@
 use super::devices::{builder, opencl_from};
 use hcv::prelude::*;
 use hcv::{Devices, Runtime};
+use hcv_tests::float_mode::{DEFAULT, FLUSHING, ROUNDING_TO_ZERO, mode, set_mode};
 use rayon::prelude::*;
-use std::arch::asm;
 
-/// Flush-to-zero, denormals-are-zero and rounding towards zero.
-const ODD: u32 = 0x1f80 | 0x8000 | 0x40 | 0x6000;
-const FLAGS: u32 = 0x3f;
-
-fn mode() -> u32 {
-    let mut word = 0u32;
-    // SAFETY: it writes four bytes to `word`.
-    unsafe { asm!("stmxcsr [{}]", in(reg) &raw mut word) };
-    word & !FLAGS
-}
-
-fn set_mode(word: u32) {
-    // SAFETY: the thread does no arithmetic of its own afterwards.
-    unsafe { asm!("ldmxcsr [{}]", in(reg) &raw const word) };
-}
+const ODD: u32 = DEFAULT | FLUSHING | ROUNDING_TO_ZERO;
 
 #[stencil(radius = 1)]
 fn third(w: Window<f32>) -> f32 {

@@ -1,6 +1,6 @@
 //! What the suites share.
 
-// The pages whose programs also need `hcv-vision` or `hcv-io` are listed in `hcv-vision`.
+// The pages whose programs also need `hcv-vision` or `hcv-io` are listed in `tests/manual`.
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/language.md")]
 struct LanguagePage;
@@ -30,11 +30,15 @@ struct TradeoffsPage;
 struct MacroPages;
 
 mod bits;
+mod data;
 #[cfg(target_os = "linux")]
 pub mod flaky;
+#[cfg(target_arch = "x86_64")]
+pub mod float_mode;
 pub mod plain;
 
 pub use bits::{Bits, Output};
+pub use data::public_data;
 use hcv::{Devices, Runtime, RuntimeBuilder};
 use std::io::Write;
 use std::process::Command;

@@ -114,11 +114,7 @@ fn f1_score(found: &Image<u32>, truth: &Image<u32>) -> f64 {
 
 #[test]
 fn the_public_image_keeps_its_score_when_turned() {
-    let Some(data) = std::env::var_os("HCV_DATA").map(std::path::PathBuf::from) else {
-        // Not `eprintln!`, which the harness hides for a test that passes.
-        let notice = b"SKIPPED: the public nuclei (HCV_DATA is not set)\n";
-        return std::io::Write::write_all(&mut std::io::stderr(), notice).unwrap();
-    };
+    let Some(data) = hcv_tests::public_data("the public nuclei") else { return };
     let read = |name: &str| hcv_io::read(data.join("medical").join(name)).unwrap().to_gray_f32().unwrap();
     let image = read("nuclei.tif");
     let truth = hcv_vision::convert::<u32, _>(&read("nuclei_labels.tif"));

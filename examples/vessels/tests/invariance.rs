@@ -103,11 +103,7 @@ fn opencl_gives_the_same_bits_for_a_sheared_photograph() {
 
 #[test]
 fn regions_of_the_public_retina_are_marked_alike_when_cropped_first() {
-    let Some(data) = std::env::var_os("HCV_DATA").map(std::path::PathBuf::from) else {
-        // Not `eprintln!`, which the harness hides for a test that passes.
-        let notice = b"SKIPPED: the public retina (HCV_DATA is not set)\n";
-        return std::io::Write::write_all(&mut std::io::stderr(), notice).unwrap();
-    };
+    let Some(data) = hcv_tests::public_data("the public retina") else { return };
     let photo = hcv_io::read(data.join("medical/retina.jpg")).unwrap().to_rgb_f32().unwrap();
     let respond = |photo: &Image<[f32; 3]>| fundus_vesselness(photo, &Settings::new(photo.shape(), [1.0; 3]));
     let marked = |response: Image<f32>| response.pixels().unwrap().iter().filter(|&&v| v > 0.5).count() as f32 / 25e4;

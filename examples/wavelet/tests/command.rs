@@ -4,7 +4,6 @@ mod support;
 
 use std::fs;
 use std::io::Write;
-use std::path::Path;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 use support::{BINARY, Folder, assert_fails_with, feed, gray, succeeds, video};
@@ -277,11 +276,8 @@ fn short_groups_keep_their_picture() {
 
 #[test]
 fn public_videos_come_back_and_match_the_psnr_of_pywavelets() {
-    let Some(data) = std::env::var_os("HCV_DATA") else {
-        // Not `eprintln!`, which the harness hides for a test that passes.
-        return std::io::stderr().write_all(b"SKIPPED: the public videos (HCV_DATA is not set)\n").unwrap();
-    };
-    let read = |name: &str| fs::read(Path::new(&data).join(format!("video/cars_{name}.y4m"))).unwrap();
+    let Some(data) = hcv_tests::public_data("the public videos") else { return };
+    let read = |name: &str| fs::read(data.join(format!("video/cars_{name}.y4m"))).unwrap();
     for name in ["420", "420_odd", "420p10", "422", "444", "mono"] {
         Folder::with("in.y4m", &read(name)).assert_exact("in.y4m", "");
     }
@@ -329,7 +325,7 @@ fn an_endless_sample_stops_quietly_when_its_reader_has_gone() {
 }
 
 #[cfg(target_os = "linux")]
-fn write_inputs(folder: &Path) {
+fn write_inputs(folder: &std::path::Path) {
     fs::write(folder.join("in.y4m"), gray(4)).unwrap();
     fs::write(folder.join("in.hcvw"), LOSSY_VERSION_1[0]).unwrap();
 }

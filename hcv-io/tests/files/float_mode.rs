@@ -3,18 +3,8 @@
 use crate::support::*;
 use hcv::Image;
 use hcv_io::{Orientation, Picture};
-use std::arch::asm;
+use hcv_tests::float_mode::*;
 use std::hint::black_box;
-
-const DEFAULT: u32 = 0x1f80;
-const FLUSHING: u32 = 0x8040;
-const ROUNDING_DOWN: u32 = 0x2000;
-const ROUNDING_UP: u32 = 0x4000;
-
-fn set_mode(mode: u32) {
-    // SAFETY: no trap is unmasked, and the mode is this thread's alone, as when a C library sets it.
-    unsafe { asm!("ldmxcsr [{}]", in(reg) &mode) };
-}
 
 /// The outcome of each entry point that computes with floats, as text.
 fn outcomes(scan: &Picture, scaled: &[u8], mode: u32) -> Vec<String> {

@@ -4,7 +4,9 @@ use crate::support::*;
 
 #[test]
 fn medical_files_have_the_ranges_that_nibabel_and_pydicom_give() {
-    let Some(folder) = data("medical_files_have_the_ranges_that_nibabel_and_pydicom_give") else { return };
+    let Some(folder) = hcv_tests::public_data("medical_files_have_the_ranges_that_nibabel_and_pydicom_give") else {
+        return;
+    };
     let cases = [
         ("nifti/anatomical.nii", 1, [33, 41, 25], [-610.0, 30393.0]),
         ("nifti/functional.nii", 20, [17, 21, 3], [629.826, 5571.62]),
@@ -24,7 +26,7 @@ fn medical_files_have_the_ranges_that_nibabel_and_pydicom_give() {
 
 #[test]
 fn every_file_is_read_and_no_cut_of_a_small_one_misleads() {
-    let Some(folder) = data("every_file_is_read_and_no_cut_of_a_small_one_misleads") else { return };
+    let Some(folder) = hcv_tests::public_data("every_file_is_read_and_no_cut_of_a_small_one_misleads") else { return };
     for format in folder.join("formats").read_dir().unwrap() {
         for path in format.unwrap().path().read_dir().unwrap().map(|entry| entry.unwrap().path()) {
             let pictures = hcv_io::read_all(&path).unwrap();

@@ -3,19 +3,8 @@
 use hcv::{Image, Pixel};
 use hcv_io::{Error, ErrorKind, Picture, Pixels};
 use std::fmt::Debug;
-use std::io::Write;
 use std::path::PathBuf;
 use tempfile::tempdir;
-
-/// The folder of public data, or a note that `test` is skipped.
-pub fn data(test: &str) -> Option<PathBuf> {
-    let folder = std::env::var_os("HCV_DATA").map(PathBuf::from);
-    if folder.is_none() {
-        // Not `eprintln!`, which the harness hides for a test that passes.
-        std::io::stderr().write_all(format!("SKIPPED without HCV_DATA: {test}\n").as_bytes()).unwrap();
-    }
-    folder
-}
 
 /// A simulated file that is laid out as some program or instrument writes it.
 pub fn case(name: &str) -> PathBuf {

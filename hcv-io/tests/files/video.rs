@@ -1,6 +1,6 @@
 //! Y4M.
 
-use crate::support::{assert_refused, data};
+use crate::support::assert_refused;
 use hcv::Image;
 use hcv_io::ErrorKind;
 use hcv_io::y4m::{Chroma, Frame, Header, Reader, Writer};
@@ -144,7 +144,7 @@ fn a_frame_must_fit_its_header() {
 
 #[test]
 fn public_videos_are_copied_byte_for_byte() {
-    let Some(folder) = data("public_videos_are_copied_byte_for_byte") else { return };
+    let Some(folder) = hcv_tests::public_data("public_videos_are_copied_byte_for_byte") else { return };
     for name in ["420", "420_odd", "420p10", "422", "444", "mono"] {
         let video = std::fs::read(folder.join(format!("video/cars_{name}.y4m"))).unwrap();
         assert!(copied(&video) == video, "{name}");

@@ -2,19 +2,8 @@
 
 use crate::support::*;
 use hcv::prelude::*;
+use hcv_tests::float_mode::*;
 use hcv_vision::*;
-use std::arch::asm;
-
-const DEFAULT: u32 = 0x1f80;
-/// Flushes denormal operands and results to zero.
-const FLUSHING: u32 = 0x8040;
-const ROUNDING_DOWN: u32 = 0x2000;
-const ROUNDING_UP: u32 = 0x4000;
-
-fn set_mode(mode: u32) {
-    // SAFETY: no trap is unmasked, and the mode is this thread's alone, as when a C library sets it.
-    unsafe { asm!("ldmxcsr [{}]", in(reg) &mode) };
-}
 
 fn pending(image: &Image<f32>, mask: &Image<f32>) -> Vec<Image<f32>> {
     let bytes = convert::<u8, _>(image);

@@ -2,14 +2,7 @@
 
 use crate::plain::{self, Grid};
 use hcv::{Border, Devices, Image, Runtime};
-use std::io::Write;
-use std::path::PathBuf;
 use stereo::{Pair, Settings, Truth, files, knobs, scene};
-
-/// Not `eprintln!`, which the harness hides for a test that passes.
-fn skip(why: String) {
-    std::io::stderr().write_all(format!("SKIPPED {why}\n").as_bytes()).unwrap();
-}
 
 /// Blocks of colour with some noise. The top rows are 5 apart, and the others 70, which is in another slab.
 pub fn blocks(width: usize, height: usize) -> Pair {
@@ -99,9 +92,7 @@ fn only_known_and_unmasked_pixels_are_scored() {
 
 #[test]
 fn middlebury_pairs_have_fewer_errors_than_with_sgbm() {
-    let Some(data) = std::env::var_os("HCV_DATA").map(PathBuf::from) else {
-        return skip("on the Middlebury pairs: HCV_DATA is not set".into());
-    };
+    let Some(data) = hcv_tests::public_data("the Middlebury pairs") else { return };
     for (name, scale, max_disparity, sgbm) in
         [("tsukuba", 16.0, 15, 3.59), ("venus", 8.0, 19, 0.75), ("teddy", 4.0, 59, 6.45)]
     {
