@@ -11,6 +11,8 @@ mod operations;
 mod passes;
 mod print;
 mod syntax;
+#[cfg(test)]
+mod testing;
 
 use proc_macro2::TokenStream;
 use quote::quote;

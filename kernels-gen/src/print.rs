@@ -150,7 +150,7 @@ impl<'a> Printer<'a> {
 }
 
 /// A type, a path or a constant, without most of the spaces that `proc_macro2` puts between tokens.
-pub fn source(tokens: impl ToTokens) -> String {
+fn source(tokens: impl ToTokens) -> String {
     let joins = [(" ::", "::"), (":: ", "::"), (" <", "<"), ("< ", "<"), (" >", ">"), (" ,", ","), (" ;", ";")];
     joins.iter().fold(tokens.to_token_stream().to_string(), |text, (spaced, joined)| text.replace(spaced, joined))
 }

@@ -3,7 +3,7 @@
 use super::scalar::{Scalar, lanes_name, local, scalar_name};
 use super::{compiled_type, gated, has_calls, implementation, lanes, may_need_lanes, varying_parameters};
 use crate::ir::{Function, Var};
-use crate::passes::{steering_variables, unroll};
+use crate::passes::{index_and_bound_inputs, unroll};
 use crate::syntax::{Role, Signature, is_long_array};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
@@ -80,7 +80,7 @@ fn block(signature: &Signature, function: &Function) -> TokenStream {
     let parameters = || function.parameters.iter().copied().zip(&signature.parameters);
     let handles: Vec<Var> =
         parameters().filter(|(_, parameter)| parameter.role != Role::Pixel).map(|(var, _)| var).collect();
-    let steering = steering_variables(function);
+    let steering = index_and_bound_inputs(function);
     // An `i32` may be passed on to steer another helper.
     let may_steer_callee = |ty: &syn::Type| has_calls(function) && ty.to_token_stream().to_string() == "i32";
     let steers = |&(var, parameter): &(Var, &crate::syntax::Parameter)| {

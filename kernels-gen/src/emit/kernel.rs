@@ -5,7 +5,7 @@ use super::scalar::local;
 use super::{gated, implementation};
 use crate::Macro;
 use crate::ir::Function;
-use crate::passes::{literal_offsets, speculate_reads, unroll};
+use crate::passes::{LiteralOffset, literal_offsets, speculate_reads, unroll};
 use crate::syntax::{Attribute, Combine, Parameter, Role, Signature};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
@@ -182,9 +182,10 @@ impl Kernel<'_> {
         else {
             return TokenStream::new();
         };
-        let offsets =
-            literal_offsets(function).into_iter().filter(|&(axis, ..)| self.signature.is_left_to_rustc(&radius[axis]));
-        let checks = offsets.map(|(axis, distance, span)| {
+        let offsets = literal_offsets(function)
+            .into_iter()
+            .filter(|offset| self.signature.is_left_to_rustc(&radius[offset.axis]));
+        let checks = offsets.map(|LiteralOffset { axis, distance, span }| {
             let (radius, message) =
                 (extent(&radius[axis]), format!("this reads {distance} away, beyond the radius; widen `radius`"));
             quote_spanned!(span=> ::core::assert!(#distance <= #radius as i128, #message);)

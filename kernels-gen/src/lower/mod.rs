@@ -6,6 +6,8 @@ mod expressions;
 mod facts;
 mod loops;
 mod patterns;
+#[cfg(test)]
+mod tests;
 
 use crate::ir::{Function, Label, Place, Stmt, Value, Var, Variable, leaves};
 use crate::operations;

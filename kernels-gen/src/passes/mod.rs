@@ -1,13 +1,20 @@
-//! Checks, analyses and rewrites of the IR.
+//! Checks, analyses and rewrites of the IR, in the order in which they run.
 //!
-//! 1. `offsets` refuses literal reads beyond the radius.
-//! 2. `reach` takes the checks out of reads that are within the radius.
-//! 3. `fast_math` contracts and approximates, in kernels that ask for it.
-//! 4. `unroll` expands short literal loops, for the CPU only: OpenCL compilers unroll when told to.
-//! 5. `speculate` moves window reads out of branches, for the CPU only.
-//! 6. `interleave` writes four rows of a long stencil in turns, for the CPU only.
-//! 7. `uniformity` separates what all lanes share from what they do not.
-//! 8. `along` finds the table reads that stay in one row, for the CPU's lane form only.
+//! The first three serve both back ends:
+//!
+//! 1. `offsets` refuses a literal offset beyond the radius.
+//! 2. `reach` removes the check from each read that provably stays within the radius.
+//! 3. `fast_math` fuses products into sums and approximates division, in kernels that ask for it.
+//!
+//! The others serve only the CPU, so `emit` calls them:
+//!
+//! 4. `unroll` expands short loops with literal bounds. An OpenCL compiler does that itself when told to.
+//! 5. `speculate` moves window reads out of branches.
+//! 6. `interleave` writes four rows of a long stencil statement by statement.
+//! 7. `uniformity` finds the variables and jumps that can differ between lanes.
+//! 8. `along` finds the table reads that stay in one row.
+//!
+//! Each module opens with an example in the notation of `crate::print`.
 
 mod along;
 mod fast_math;
@@ -21,8 +28,8 @@ mod unroll;
 pub use along::read_along_rows;
 pub use fast_math::relax_floats;
 pub use interleave::interleave;
-pub use offsets::{check_literal_offsets, literal_offsets};
+pub use offsets::{LiteralOffset, check_literal_offsets, literal_offsets};
 pub use reach::prove_reads;
 pub use speculate::speculate_reads;
-pub use uniformity::{Uniformity, steering_variables};
+pub use uniformity::{Uniformity, index_and_bound_inputs};
 pub use unroll::{unroll, unrolls};

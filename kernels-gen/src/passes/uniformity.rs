@@ -1,10 +1,21 @@
-//! Which variables and jumps are the same for all lanes of a block of pixels.
+//! Finds the variables and jumps that can differ between the lanes of a block of pixels.
+//!
+//! ```text
+//! before, with a pixel `v` and a param `k`    after
+//! let gain = mul(k, 2)                        uniform
+//! let bright = gt(v, gain)                    varying, as `v` is
+//! let mut level = 0                           varying, since only some lanes assign it
+//! if bright {
+//!     level = gain
+//! }
+//! ```
+//!
+//! The pass changes no statement. The lane form computes what is uniform once for the block.
 
 use crate::ir::{Function, Label, Stmt, Value, Var, mentioned, walk};
 use crate::operations::Kind;
 use std::collections::{BTreeMap, BTreeSet};
 
-#[derive(Default)]
 pub struct Uniformity {
     pub varying: BTreeSet<Var>,
     /// Blocks that some lanes may leave while others stay.
@@ -14,7 +25,7 @@ pub struct Uniformity {
 /// One level of the control flow around a statement.
 struct Level {
     label: Option<Label>,
-    splits_lanes: bool,
+    diverges: bool,
 }
 
 struct Analysis<'a> {
@@ -22,6 +33,7 @@ struct Analysis<'a> {
     found: Uniformity,
     column_varies: bool,
     levels: Vec<Level>,
+    /// How many levels surround each variable's definition.
     declared_at: BTreeMap<Var, usize>,
 }
 
@@ -30,7 +42,7 @@ impl Uniformity {
         Uniformity::analyse(function, varying_parameters.into_iter().collect(), true)
     }
 
-    /// As if all lanes had one `x`, so that only what depends on pixels varies.
+    /// Analyses as if all lanes had the same `x`, so that only what depends on pixels varies.
     pub fn in_one_column(function: &Function, varying_parameters: &[Var]) -> Uniformity {
         Uniformity::analyse(function, varying_parameters.iter().copied().collect(), false)
     }
@@ -39,6 +51,7 @@ impl Uniformity {
         let found = Uniformity { varying, divergent: BTreeSet::new() };
         let mut analysis =
             Analysis { function, found, column_varies, levels: Vec::new(), declared_at: BTreeMap::new() };
+        // An assignment late in a loop can make an earlier statement vary, so repeat until nothing changes.
         loop {
             let before = analysis.found.varying.len() + analysis.found.divergent.len();
             analysis.statements(&function.body);
@@ -48,8 +61,8 @@ impl Uniformity {
         }
     }
 
-    /// Whether only some lanes may run what the statement holds.
-    pub fn parts_lanes(&self, statement: &Stmt) -> bool {
+    /// Whether the statements inside this one may run for only some of the lanes that reach it.
+    pub fn diverges(&self, statement: &Stmt) -> bool {
         match statement {
             Stmt::If { condition, .. } => self.varying.contains(condition),
             Stmt::Block(label, _) => self.divergent.contains(label),
@@ -74,13 +87,15 @@ impl Analysis<'_> {
                 }
                 Stmt::Assign(place, value) => {
                     let var = place.variable().expect("only variables are assigned");
-                    if self.found.any_varies(place.indices().chain([*value])) || self.splits(self.declared_at[&var]) {
+                    if self.found.any_varies(place.indices().chain([*value]))
+                        || self.diverges_inside(self.declared_at[&var])
+                    {
                         self.found.varying.insert(var);
                     }
                 }
                 Stmt::Break(label) => {
                     let level = self.levels.iter().rposition(|level| level.label == Some(*label));
-                    if self.splits(level.expect("a break is inside its block")) {
+                    if self.diverges_inside(level.expect("a break is inside its block")) {
                         self.found.divergent.insert(*label);
                     }
                 }
@@ -91,14 +106,14 @@ impl Analysis<'_> {
     }
 
     fn nested(&mut self, statement: &Stmt, label: Option<Label>) {
-        self.levels.push(Level { label, splits_lanes: self.found.parts_lanes(statement) });
+        self.levels.push(Level { label, diverges: self.found.diverges(statement) });
         statement.children().into_iter().for_each(|child| self.statements(child));
         self.levels.pop();
     }
 
-    /// Whether the lanes that entered `level` together may have parted since.
-    fn splits(&self, level: usize) -> bool {
-        self.levels[level..].iter().any(|level| level.splits_lanes)
+    /// Whether the lanes that entered `level` together may have taken different paths since.
+    fn diverges_inside(&self, level: usize) -> bool {
+        self.levels[level..].iter().any(|level| level.diverges)
     }
 
     fn varies(&self, value: &Value) -> bool {
@@ -119,30 +134,112 @@ impl Analysis<'_> {
 /// The variables that a counted loop's bounds, an index or an offset is computed from.
 ///
 /// Lane code is much faster when these are uniform, so a helper has a form that assumes so.
-pub fn steering_variables(function: &Function) -> BTreeSet<Var> {
+pub fn index_and_bound_inputs(function: &Function) -> BTreeSet<Var> {
     let statements = walk(&function.body);
-    let mut steering = BTreeSet::new();
-    for statement in &statements {
-        match statement {
-            Stmt::Loop { latch, .. } => steering.extend(mentioned(latch)),
-            Stmt::Let(_, Value::Load(place)) | Stmt::Assign(place, _) => steering.extend(place.indices()),
-            Stmt::Let(_, Value::Apply(operation, operands)) if operation.kind == Kind::Read => {
-                steering.extend(operands)
-            }
-            _ => {}
-        }
-    }
+    let mut inputs: BTreeSet<Var> = statements.iter().copied().flat_map(indices_and_bounds).collect();
     loop {
-        let before = steering.len();
+        let before = inputs.len();
         for statement in statements.iter().rev() {
             let vars = statement.variables();
-            let measures = matches!(statement, Stmt::Let(_, Value::Apply(operation, _)) if operation.name == "len");
-            if matches!(statement, Stmt::Let(..) | Stmt::Assign(..)) && steering.contains(&vars[0]) && !measures {
-                steering.extend(vars);
+            // An array's length does not depend on its elements.
+            let is_length = matches!(statement, Stmt::Let(_, Value::Apply(operation, _)) if operation.name == "len");
+            if matches!(statement, Stmt::Let(..) | Stmt::Assign(..)) && inputs.contains(&vars[0]) && !is_length {
+                inputs.extend(vars);
             }
         }
-        if steering.len() == before {
-            return steering;
+        if inputs.len() == before {
+            return inputs;
         }
+    }
+}
+
+fn indices_and_bounds(statement: &Stmt) -> Vec<Var> {
+    match statement {
+        Stmt::Loop { latch, .. } => mentioned(latch).collect(),
+        Stmt::Let(_, Value::Load(place)) | Stmt::Assign(place, _) => place.indices().collect(),
+        Stmt::Let(_, Value::Apply(operation, operands)) if operation.kind == Kind::Read => operands.clone(),
+        _ => Vec::new(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{lower, source_names, varying_parameters};
+
+    fn stencil(statements: &str) -> (Function, Vec<Var>) {
+        let parameters = "v: i32, w: Window<i32>, t: Table<i32>, p: Pos, #[param] k: i32";
+        let lowered = lower(&format!("#[stencil(radius = 1)] fn f({parameters}) -> i32 {{ {statements} 0 }}"));
+        let varying = varying_parameters(&lowered);
+        (lowered.function, varying)
+    }
+
+    fn varying(statements: &str) -> Vec<String> {
+        let (function, parameters) = stencil(statements);
+        source_names(&function, Uniformity::of(&function, parameters).varying)
+    }
+
+    fn divergent_blocks(statements: &str) -> usize {
+        let (function, parameters) = stencil(statements);
+        Uniformity::of(&function, parameters).divergent.len()
+    }
+
+    #[test]
+    fn what_comes_from_a_pixel_a_window_or_the_column_varies() {
+        let statements = "let sum = v + k; let tap = w.center(); let x = p.x; let entry = t.get(v); let far = g(p);";
+        assert_eq!(varying(statements), ["v", "sum", "tap", "x", "entry", "far"]);
+    }
+
+    #[test]
+    fn what_comes_from_a_param_the_row_or_a_length_is_uniform() {
+        let statements = "let twice = k * 2; let y = p.y; let entry = t.get(k); let n = [v, v].len(); let far = g(k);";
+        assert_eq!(varying(statements), ["v"]);
+    }
+
+    #[test]
+    fn an_assignment_varies_only_under_a_varying_branch() {
+        assert_eq!(varying("let mut a = 0; let mut b = 0; if v > 0 { a = 1; } if k > 0 { b = 1; }"), ["v", "a"]);
+    }
+
+    #[test]
+    fn a_variable_of_the_branch_itself_stays_uniform() {
+        assert_eq!(varying("if v > 0 { let mut a = 0; a = k; }"), ["v"]);
+    }
+
+    #[test]
+    fn a_late_assignment_in_a_loop_reaches_an_early_use() {
+        assert_eq!(varying("let mut a = 0; while k > 0 { let early = a + 1; a = v; }"), ["v", "a", "early"]);
+    }
+
+    #[test]
+    fn only_a_varying_break_makes_its_block_divergent() {
+        assert_eq!(divergent_blocks("loop { if v > 0 { break; } }"), 1);
+        assert_eq!(divergent_blocks("loop { if k > 0 { break; } }"), 0);
+    }
+
+    #[test]
+    fn a_counter_stays_uniform_when_lanes_finish_at_different_trips() {
+        assert_eq!(varying("let mut last = 0; for i in 0..v { last = i; }"), ["v", "last"]);
+    }
+
+    #[test]
+    fn in_one_column_only_what_comes_from_pixels_varies() {
+        let (function, parameters) = stencil("let half = p.x / 2; let moved = p.x + v;");
+        assert_eq!(source_names(&function, Uniformity::in_one_column(&function, &parameters).varying), ["v", "moved"]);
+    }
+
+    #[test]
+    fn inputs_of_indices_and_bounds_leave_out_plain_data() {
+        let function = lower(
+            "#[helper] fn f(t: Table<u8>, at: i32, index: usize, count: u8, data: [u8; 3], gain: u8) -> u8 {
+                for _ in 0..count {}
+                for _ in data {}
+                t.get(at + 1) * data[index] * gain
+            }",
+        )
+        .function;
+        let inputs = index_and_bound_inputs(&function);
+        let parameters = function.parameters.iter().copied().filter(|var| inputs.contains(var));
+        assert_eq!(source_names(&function, parameters), ["t", "at", "index", "count"]);
     }
 }

@@ -1,31 +1,47 @@
-//! Expands short literal loops: LLVM vectorises only innermost loops, and the pixel loop must be that one.
+//! Expands short loops whose bounds are literals.
+//!
+//! ```text
+//! before                          after
+//! loop 2 times from 1 by 1 {      let i = 1
+//!     let i = counter             let t1 = shl(v, i)
+//!     let t1 = shl(v, i)          let i.2 = 2
+//! } latch { … }                   let t2 = shl(v, i.2)
+//! ```
+//!
+//! LLVM vectorises only innermost loops, so the loop over the pixels must be the innermost.
 
 use crate::ir::{Function, Stmt, Trips, Value, Var, Variable, defined, renamed};
 use crate::operations::Kind;
 use std::collections::BTreeMap;
 
-/// The largest weight that one loop may expand to. It admits a 9x9 window of one operation a tap.
+/// The largest weight that one loop may expand to. A 9x9 window fits if it does one operation for each pixel.
 const BUDGET: i128 = 700;
+
+/// The weight of a call, since the macro cannot see the helper's body.
+const CALL_WEIGHT: i128 = 8;
 
 /// Whether [`unroll`] removes this loop.
 pub fn unrolls(body: &[Stmt], trips: &Trips) -> bool {
     matches!(trips, Trips::Literal { count, .. } if weight(body).saturating_mul(*count) <= BUDGET)
 }
 
-/// The size once inner loops are expanded. A loop that stays keeps every loop around it.
+/// Roughly the number of statements once inner loops are expanded.
+///
+/// A loop that is not expanded exceeds the budget by itself, so no loop around it is expanded either.
 fn weight(statements: &[Stmt]) -> i128 {
-    let own = |statement: &Stmt| match statement {
+    let weight_of = |statement: &Stmt| match statement {
         Stmt::Loop { body, trips: trips @ Trips::Literal { count, .. }, .. } if unrolls(body, trips) => {
             weight(body) * count
         }
         Stmt::Loop { .. } => BUDGET + 1,
         Stmt::Let(_, Value::Literal(_)) => 0,
-        Stmt::Let(_, Value::Call(..)) => 8,
-        // A long chain of dependent operations needs the lane form's four vectors at once to fill the processor.
+        Stmt::Let(_, Value::Call(..)) => CALL_WEIGHT,
+        // A function such as `exp` is a long chain of dependent operations. Keeping its loop selects the lane form,
+        // which works on four vectors at once and so keeps the processor busy.
         Stmt::Let(_, Value::Apply(operation, _)) if operation.kind == Kind::Math => BUDGET,
         _ => 1 + statement.children().into_iter().map(weight).sum::<i128>(),
     };
-    statements.iter().map(own).sum()
+    statements.iter().map(weight_of).sum()
 }
 
 pub fn unroll(function: &Function) -> Function {
@@ -47,7 +63,7 @@ fn expand(function: &mut Function, statements: Vec<Stmt>) -> Vec<Stmt> {
                     let value = Variable::integer(first + trip * step, function.variable(counter).span);
                     let value = function.add_variable(value);
                     expanded.push(Stmt::Let(value, Value::Literal(Some(counter))));
-                    expanded.extend(copy(function, &body, counter, value));
+                    expanded.extend(copy_trip(function, &body, counter, value));
                 }
             }
             other => expanded.push(other),
@@ -56,11 +72,66 @@ fn expand(function: &mut Function, statements: Vec<Stmt>) -> Vec<Stmt> {
     expanded
 }
 
-/// One trip of a loop, with variables of its own.
-fn copy(function: &mut Function, body: &[Stmt], counter: Var, value: Var) -> Vec<Stmt> {
+/// The body with variables of its own, and with `value` in place of the counter.
+fn copy_trip(function: &mut Function, body: &[Stmt], counter: Var, value: Var) -> Vec<Stmt> {
     let mut names = BTreeMap::from([(counter, value)]);
     for var in defined(body) {
         names.insert(var, function.add_variable(function.variable(var).clone()));
     }
     renamed(body, &names)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::lower;
+
+    fn map(statements: &str) -> Function {
+        lower(&format!("#[map] fn f(v: u32, #[param] n: u32) -> u32 {{ {statements} v }}")).function
+    }
+
+    fn loops_left(statements: &str) -> usize {
+        unroll(&map(statements)).to_string().lines().filter(|line| line.trim().starts_with("loop")).count()
+    }
+
+    #[test]
+    fn each_trip_gets_its_own_value_and_variables() {
+        insta::assert_snapshot!(unroll(&map("for i in (1..=2).rev() { v << i; }")), @"
+        fn f(v, n) -> result {
+            let mut result: u32 = zero
+            let t1 = le(1, 2)
+            'b3: {
+                let mut counter = 2
+                let i = 2
+                let t2 = shl(v, i)
+                let i.2 = 1
+                let t3 = shl(v, i.2)
+            }
+            result = v
+        }
+        ");
+    }
+
+    #[test]
+    fn nested_loops_expand_while_they_fit_the_budget() {
+        assert_eq!(loops_left("for i in 0..9 { for j in 0..9 { v + i * j; } }"), 0);
+        assert_eq!(loops_left("for i in 0..30 { for j in 0..30 { v + i * j; } }"), 1);
+    }
+
+    #[test]
+    fn the_budget_counts_each_statement_of_each_trip() {
+        assert_eq!(loops_left("for i in 0..350 { v + i; }"), 0);
+        assert_eq!(loops_left("for i in 0..351 { v + i; }"), 1);
+    }
+
+    #[test]
+    fn other_loops_stay() {
+        let bound_is_a_param = "for i in 0..n { v + i; }";
+        let bound_is_a_constant = "for i in 0..N { v + i; }";
+        let holds_a_loop_that_stays = "for i in 0..2 { while v > i {} }";
+        let holds_a_math_function = "for i in 0..2 { (i as f32).exp(); }";
+        for statements in [bound_is_a_param, bound_is_a_constant, holds_a_loop_that_stays, holds_a_math_function] {
+            assert_eq!(unroll(&map(statements)).to_string(), map(statements).to_string());
+        }
+    }
 }
