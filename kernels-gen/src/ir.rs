@@ -37,9 +37,9 @@ pub struct Variable {
     pub span: Span,
     pub declared_type: Option<Type>,
     pub mutable: bool,
-    /// May hold a `Window` or a `Pos`: the same handle for all lanes, which reads differently in each.
+    /// May hold a `Window` or a `Pos`. All lanes share such a value, yet each reads something else through it.
     pub spatial: bool,
-    /// Works out the bounds of a `for`, which statistics leave out.
+    /// Only computes the bounds of a `for`, so the statistics do not count it.
     pub bookkeeping: bool,
     pub literal: Option<Literal>,
     /// Inclusive bounds on an integer, where they are certain.
@@ -73,7 +73,7 @@ pub enum Stmt {
         otherwise: Vec<Stmt>,
     },
     Block(Label, Vec<Stmt>),
-    /// Leaves a block. `break`, `continue` and `return` all come to this.
+    /// Leaves a block. `break`, `continue` and `return` are all lowered to this.
     Break(Label),
     /// Runs `body` and then `latch`, which steps a counter, until a `Break` leaves.
     Loop {
@@ -134,7 +134,7 @@ pub enum Step {
     Field(usize),
     /// An element that a pattern matched, so it exists.
     Element(usize),
-    /// The same, where 1 is the last.
+    /// An element that a pattern matched after `..`, counted so that 1 is the last.
     ElementFromEnd(usize),
     Index(Var, Span),
 }
@@ -164,17 +164,16 @@ impl Function {
 
 impl Variable {
     pub fn temporary(span: Span) -> Variable {
-        let (name, declared_type, literal, interval, formula) = (None, None, None, None, None);
         Variable {
-            name,
+            name: None,
             span,
-            declared_type,
+            declared_type: None,
             mutable: false,
             spatial: false,
             bookkeeping: false,
-            literal,
-            interval,
-            formula,
+            literal: None,
+            interval: None,
+            formula: None,
         }
     }
 
@@ -193,6 +192,7 @@ impl Variable {
         }
     }
 
+    /// The value of an integer whose bounds are equal.
     pub fn exact(&self) -> Option<i128> {
         self.interval.filter(|(low, high)| low == high).map(|(low, _)| low)
     }

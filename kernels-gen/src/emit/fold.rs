@@ -3,46 +3,25 @@
 use super::kernel::Kernel;
 use super::scalar::{Scalar, local, scalar_name};
 use super::{description, gated, implementation};
+use crate::ir::Function;
 use crate::lower;
 use crate::syntax::{Combine, Parameter, Role, Signature};
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
-use syn::parse_quote;
+use quote::{ToTokens, format_ident, quote};
+use syn::{Type, parse_quote};
 
 impl Kernel<'_> {
     /// A reduction's combiner is compiled as a function of its own, so that it reaches every device as kernels do.
     pub fn fold(&self) -> syn::Result<Option<TokenStream>> {
         let Some(combine) = &self.attribute.combine else { return Ok(None) };
-        let (item, cursor, operands) =
-            (self.item(&gated(&self.signature.result)), local("cursor"), [local("left"), local("right")]);
-        let parameter = |name| Parameter {
-            pattern: parse_quote!(#name),
-            role: Role::Pixel,
-            ty: item.clone(),
-            written_type: item.clone(),
-        };
-        let signature = Signature {
-            // It must not be the name of the user's own combiner.
-            name: format_ident!("{}_hcv_fold", self.signature.name),
-            visibility: syn::Visibility::Inherited,
-            generics: syn::Generics::default(),
-            parameters: operands.iter().map(parameter).collect(),
-            result: item.clone(),
-        };
-        let built_in = |operation, identity| {
-            (lower::binary_function(&signature.name, operation, &item), quote!(<#item as __hcv::Reducible>::#identity))
-        };
-        let (function, identity) = match combine {
-            Combine::Sum => built_in("total", quote!(NOTHING)),
-            Combine::Min => built_in("least", quote!(TOP)),
-            Combine::Max => built_in("greatest", quote!(BOTTOM)),
-            Combine::Helper(path) => {
-                let identity = &self.attribute.identity;
-                (lower::function(&signature, &parse_quote!({ #path(#(#operands),*) }))?, quote!(#identity))
-            }
-        };
+        let item = self.item(&gated(&self.signature.result));
+        let signature = self.combiner_signature(&item);
+        let function = lower_combiner(combine, &signature)?;
+        let identity = self.identity(combine, &item);
+        let cursor = local("cursor");
         let names = function.parameters.iter().map(|&var| scalar_name(var));
-        let (code, body) = (description::code(&signature, &function), Scalar::new(&function).body());
+        let code = description::code(&signature, &function);
+        let body = Scalar::new(&function).body();
         let header = implementation(self.signature, quote!(__hcv::Fold for));
         Ok(Some(quote! {
             #header {
@@ -58,4 +37,41 @@ impl Kernel<'_> {
             }
         }))
     }
+
+    fn combiner_signature(&self, item: &Type) -> Signature {
+        let parameter = |name| {
+            let name = local(name);
+            Parameter { pattern: parse_quote!(#name), role: Role::Pixel, ty: item.clone(), written_type: item.clone() }
+        };
+        Signature {
+            // With the name of the user's own combiner, the call to that would be refused as recursion.
+            name: format_ident!("{}_hcv_fold", self.signature.name),
+            visibility: syn::Visibility::Inherited,
+            generics: syn::Generics::default(),
+            parameters: vec![parameter("left"), parameter("right")],
+            result: item.clone(),
+        }
+    }
+
+    fn identity(&self, combine: &Combine, item: &Type) -> TokenStream {
+        match combine {
+            Combine::Sum => quote!(<#item as __hcv::Reducible>::NOTHING),
+            Combine::Min => quote!(<#item as __hcv::Reducible>::TOP),
+            Combine::Max => quote!(<#item as __hcv::Reducible>::BOTTOM),
+            Combine::Helper(_) => self.attribute.identity.to_token_stream(),
+        }
+    }
+}
+
+fn lower_combiner(combine: &Combine, signature: &Signature) -> syn::Result<Function> {
+    let operation = match combine {
+        Combine::Sum => "total",
+        Combine::Min => "least",
+        Combine::Max => "greatest",
+        Combine::Helper(path) => {
+            let operands = signature.parameters.iter().map(Parameter::name);
+            return lower::function(signature, &parse_quote!({ #path(#(#operands),*) }));
+        }
+    };
+    Ok(lower::binary_function(&signature.name, operation, &signature.result))
 }

@@ -10,22 +10,24 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{Block, Expr, spanned::Spanned};
 
-/// The type, if the signature and the body are sound.
+/// Spells a type so that it becomes rustc's error type if the signature or the body does not compile.
 pub fn gated(ty: impl ToTokens) -> TokenStream {
     quote!(__IfSound<#ty>)
 }
 
-/// The same for a type that users see, which is left alone where the macro has checked it.
+/// Spells a type in the signature of `apply`, where only the kernel's own signature can make it an error.
+///
+/// A type that the macro has checked completely needs no gate.
 pub fn gated_in_public(signature: &Signature, ty: &syn::Type) -> TokenStream {
     if is_spelled_out(ty) || is_generic(signature) { quote!(#ty) } else { quote!(__IfHeld<#ty>) }
 }
 
-/// A radius or a stride, in one form everywhere so that rustc merges the errors in its copies.
+/// Spells a radius or a stride. Every copy has this form, so rustc reports a wrong type once.
 pub fn extent(axis: &Expr) -> TokenStream {
     quote!(const { __hcv::require::extent(#axis) })
 }
 
-/// A constant in a type cannot depend on generic parameters.
+/// A generic function has no gate, because a constant in a type cannot depend on generic parameters.
 fn is_generic(signature: &Signature) -> bool {
     !signature.generics.params.is_empty()
 }
@@ -34,10 +36,12 @@ pub fn aliases(attribute: &Attribute, signature: &Signature, body: &Block) -> To
     if is_generic(signature) {
         return quote! { type __IfSound<T> = T; };
     }
-    let (requirements, result) = (requirements(attribute, signature), &signature.result);
-    let extents = extents(attribute, signature);
+    let requirements = requirements(attribute, signature);
+    let result = &signature.result;
+    let extents = extent_checks(attribute, signature);
     let parameters = signature.parameters.iter().map(|parameter| {
-        let (pattern, ty) = (&parameter.pattern, &parameter.written_type);
+        let pattern = &parameter.pattern;
+        let ty = &parameter.written_type;
         quote!(#pattern: #ty)
     });
     // The copy has the spans of the plain function, so rustc merges their errors.
@@ -52,17 +56,20 @@ pub fn aliases(attribute: &Attribute, signature: &Signature, body: &Block) -> To
     }
 }
 
-fn extents(attribute: &Attribute, signature: &Signature) -> TokenStream {
+/// Has rustc check the radii, strides and factors that are not literals.
+fn extent_checks(attribute: &Attribute, signature: &Signature) -> TokenStream {
     let radii = attribute.radius.iter().flatten().map(|axis| (axis, "radius", 0));
     let axes = radii.chain(attribute.factors().map(|(axis, name)| (axis, name, 1)));
     let constants = axes.filter(|(axis, ..)| signature.is_left_to_rustc(axis));
     let checks = constants.map(|(axis, name, least)| {
-        let (value, message) = (extent(axis), format!("a {name} is an integer from {least}"));
+        let value = extent(axis);
+        let message = format!("a {name} is an integer from {least}");
         quote_spanned!(axis.span()=> ::core::assert!(#value >= #least, #message);)
     });
     checks.collect()
 }
 
+/// Has rustc check each type in the signature against the trait that its place needs.
 fn requirements(attribute: &Attribute, signature: &Signature) -> TokenStream {
     let parameters = signature.parameters.iter().map(|parameter| {
         let is_pixel = match parameter.role {
@@ -84,7 +91,8 @@ fn requirements(attribute: &Attribute, signature: &Signature) -> TokenStream {
     let checks = parameters.chain([(result, &signature.result)]);
     let checks = checks.map(|(requirement, ty)| quote!(__hcv::require::#requirement::<#ty>();));
     let init = attribute.init.iter().map(|init| {
-        let (state, result) = (&signature.parameters[0].ty, &signature.result);
+        let state = &signature.parameters[0].ty;
+        let result = &signature.result;
         quote!(let _ = || -> #state { #init }; __hcv::require::carries::<#result, #state>();)
     });
     checks.chain(init).collect()

@@ -13,8 +13,10 @@ use syn::parse_quote;
 
 pub fn implementations(attribute: &Attribute, signature: &Signature, function: &Function) -> syn::Result<TokenStream> {
     let kernel = Kernel { attribute, signature };
-    let (surface, rows) = (kernel.surface(), kernel.rows(&speculate_reads(unroll(function))));
-    let (fold, checks) = (kernel.fold()?, kernel.offset_checks(function));
+    let surface = kernel.surface();
+    let rows = kernel.rows(&speculate_reads(unroll(function)));
+    let fold = kernel.fold()?;
+    let checks = kernel.offset_checks(function);
     Ok(quote!(#surface #rows #fold #checks))
 }
 
@@ -52,10 +54,13 @@ impl Kernel<'_> {
 
     fn surface(&self) -> TokenStream {
         let Kernel { attribute, signature } = self;
-        let (name, result, stride, optimised) =
-            (&signature.name, gated(&signature.result), attribute.stride.iter().map(extent), is_optimised());
+        let name = &signature.name;
+        let result = gated(&signature.result);
+        let stride = attribute.stride.iter().map(extent);
+        let optimised = is_optimised();
         let inputs = signature.parameters.iter().map(|Parameter { role, ty, .. }| {
-            let (role, ty) = (format_ident!("{}", format!("{role:?}")), gated(ty));
+            let role = format_ident!("{}", format!("{role:?}"));
+            let ty = gated(ty);
             quote!((__hcv::Role::#role, <#ty as __hcv::Data>::TY))
         });
         let pattern = format_ident!("{}", format!("{:?}", attribute.kind));
@@ -65,9 +70,11 @@ impl Kernel<'_> {
         );
         let radius_inputs = self
             .radius(|_| quote!(::core::option::Option::None), |_, input| quote!(::core::option::Option::Some(#input)));
-        let (upsample, specialisation) = (attribute.enlargement().map(|axis| extent(&axis)), self.specialisation());
-        let (header, apply, arguments) =
-            (implementation(signature, quote!()), self.apply(), signature.generics.split_for_impl().1);
+        let upsample = attribute.upsample_factors().map(|axis| extent(&axis));
+        let specialisation = self.specialisation();
+        let header = implementation(signature, quote!());
+        let apply = self.apply();
+        let arguments = signature.generics.split_for_impl().1;
         let turbofish = arguments.as_turbofish();
         let is_serial = attribute.kind == Macro::Scan && attribute.axis == Some(0);
         let constructor = if is_serial { quote!(serial) } else { quote!(new) };
@@ -126,7 +133,8 @@ impl Kernel<'_> {
         };
         let is_radius =
             |index| attribute.radius.iter().flatten().any(|axis| signature.parameter_named(axis) == Some(index));
-        let (mut parameters, mut steps) = (Vec::new(), Vec::new());
+        let mut parameters = Vec::new();
+        let mut steps = Vec::new();
         let has_shape =
             signature.parameters.iter().any(|parameter| matches!(parameter.role, Role::Pixel | Role::Window));
         for (name, wanted) in [("bins", attribute.by_key), ("shape", !has_shape || attribute.upsample.is_some())] {
@@ -137,7 +145,8 @@ impl Kernel<'_> {
             }
         }
         for (index, Parameter { role, ty, .. }) in signature.parameters.iter().enumerate() {
-            let (name, sound) = (argument(index), gated(ty));
+            let name = argument(index);
+            let sound = gated(ty);
             let (parameter, step) = match role {
                 Role::Pos | Role::State => (None, quote!(.nothing())),
                 Role::Param if is_radius(index) => (Some(quote!(#name: #ty)), quote!(.param::<#sound>(#name))),
@@ -186,8 +195,8 @@ impl Kernel<'_> {
             .into_iter()
             .filter(|offset| self.signature.is_left_to_rustc(&radius[offset.axis]));
         let checks = offsets.map(|LiteralOffset { axis, distance, span }| {
-            let (radius, message) =
-                (extent(&radius[axis]), format!("this reads {distance} away, beyond the radius; widen `radius`"));
+            let radius = extent(&radius[axis]);
+            let message = format!("this reads {distance} away, beyond the radius; widen `radius`");
             quote_spanned!(span=> ::core::assert!(#distance <= #radius as i128, #message);)
         });
         quote!(const _: () = { #(#checks)* };)

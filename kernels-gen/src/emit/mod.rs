@@ -35,9 +35,10 @@ pub fn companion(
     };
     let documentation = format!("{summary} [`{name}()`].");
     let hidden = (attribute.kind == Macro::Helper).then(|| quote!(#[doc(hidden)]));
-    let (parameters, types) = (unbounded(generics), generics.type_params().map(|parameter| &parameter.ident));
-    let (code, header) =
-        (description::code(signature, function), implementation(signature, quote!(__hcv::Described for)));
+    let parameters = unbounded(generics);
+    let types = generics.type_params().map(|parameter| &parameter.ident);
+    let code = description::code(signature, function);
+    let header = implementation(signature, quote!(__hcv::Described for));
     let aliases = gate::aliases(attribute, signature, &source.block);
     let allowed = source.attrs.iter().filter_map(allowance);
     Ok(quote! {
@@ -67,8 +68,10 @@ pub fn companion(
 
 /// The error, inside a `gate` that makes the companion rustc's error type, so that its uses add no errors.
 pub fn refusal(function: &ItemFn, error: syn::Error) -> TokenStream {
-    let (name, visibility) = (&function.sig.ident, &function.vis);
-    let (parameters, error) = (unbounded(&function.sig.generics), error.into_compile_error());
+    let name = &function.sig.ident;
+    let visibility = &function.vis;
+    let parameters = unbounded(&function.sig.generics);
+    let error = error.into_compile_error();
     if function.sig.receiver().is_some() {
         // An `impl` block cannot hold the alias.
         return error;
@@ -105,7 +108,8 @@ fn unbounded(generics: &Generics) -> TokenStream {
 
 /// `impl<…> Trait for name<…> where …`
 fn implementation(signature: &Signature, trait_for: TokenStream) -> TokenStream {
-    let (name, (parameters, arguments, bounds)) = (&signature.name, signature.generics.split_for_impl());
+    let name = &signature.name;
+    let (parameters, arguments, bounds) = signature.generics.split_for_impl();
     quote!(impl #parameters #trait_for #name #arguments #bounds)
 }
 

@@ -5,107 +5,161 @@ use super::kernel::Kernel;
 use super::scalar::{Scalar, lanes_name, local, scalar_name};
 use super::{compiled_type, gated, has_loops, implementation, lanes, may_need_lanes, varying_parameters};
 use crate::Macro;
-use crate::ir::{Function, walk};
+use crate::ir::{Function, Var, walk};
 use crate::passes::interleave;
-use crate::syntax::{Role, integer_literal};
-use proc_macro2::TokenStream;
+use crate::syntax::{Parameter, Role, integer_literal};
+use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
-/// In statements. The processor overlaps shorter bodies by itself, and longer ones take too long to compile four more times.
+/// The lengths, in statements, of the bodies that are interleaved. The processor overlaps the rows of a shorter body by
+/// itself, and a longer one would take too long to compile four more times.
 const INTERLEAVED: std::ops::Range<usize> = 150..1000;
+
+fn input_type(parameter: &Parameter) -> TokenStream {
+    let ty = compiled_type(parameter);
+    if parameter.role.varies() { quote!(__hcv::Plane<#ty>) } else { ty }
+}
 
 impl Kernel<'_> {
     pub fn rows(&self, function: &Function) -> TokenStream {
         let Kernel { attribute, signature } = self;
-        let (cursor, mask, binder, inputs) = (local("cursor"), local("mask"), local("binder"), local("inputs"));
-        let (output, result, stride) = (local("output"), gated(&signature.result), extent(&attribute.stride[0]));
-        let radius = self.radius(|radius| quote!(#radius), |axis, _| quote!(#binder.radius(#axis)));
-        let (mut types, mut bindings, mut for_pixel, mut for_block) = (vec![], vec![], vec![], vec![]);
-        for (index, (parameter, &var)) in signature.parameters.iter().zip(&function.parameters).enumerate() {
-            let (ty, index, scalar, lanes) =
-                (compiled_type(parameter), syn::Index::from(index), scalar_name(var), lanes_name(var));
-            if parameter.role.varies() {
-                let is_serial = parameter.role == Role::State && attribute.axis == Some(0);
-                types.push(quote!(__hcv::Plane<#ty>));
-                bindings.push(if is_serial { quote!(#binder.carried()) } else { quote!(#binder.plane(#stride)) });
-                for_pixel.push(quote!(let #scalar = unsafe { #inputs.#index.pixel(#cursor) };));
-                for_block.push(quote!(let #lanes = unsafe { #inputs.#index.block(#cursor) };));
-                continue;
-            }
-            types.push(ty);
-            bindings.push(match parameter.role {
-                Role::Window => quote!(#binder.window(#radius, #stride)),
-                Role::Pos => quote!(#binder.position()),
-                _ => quote!(#binder.value()),
-            });
-            for_pixel.push(quote!(let #scalar = #inputs.#index;));
-            for_block.push(quote!(let #scalar = #inputs.#index;));
-        }
-        let varying = varying_parameters(signature, function);
-        let block = may_need_lanes(function, &varying).then(|| {
-            let body = lanes::body(function, &varying);
-            quote! {
-                #[inline(always)]
-                unsafe fn block(#inputs: &Self::Inputs, #cursor: &mut __hcv::Cursor<false>) -> __hcv::Lanes<#result> {
-                    const __MASKED: bool = false;
-                    let mut #mask = __hcv::Mask::ALL;
-                    #(#for_block)*
-                    #body
-                }
-            }
-        });
+        let result = gated(&signature.result);
+        let types = signature.parameters.iter().map(input_type);
+        let bind = self.bind();
+        let pixel = self.pixel(function);
+        let block = self.block(function);
         let four_pixels = self.four_pixels(function);
         let store = match attribute.kind {
             Macro::MapReduce if !attribute.by_key => quote!(Whole),
             Macro::Scan => quote!(Carry),
             _ => quote!(Split),
         };
-        let upsample = attribute.upsample.iter().map(|[x, y, _]| [x, y].map(extent));
-        let upsample = upsample.map(|[x, y]| quote!(#binder.upsample(#x, #y);));
-        let (header, pixel) = (implementation(signature, quote!(__hcv::Body for)), Scalar::new(function).body());
+        let header = implementation(signature, quote!(__hcv::Body for));
         quote! {
             #header {
                 type Inputs = (#(#types,)*);
                 type Output = #result;
                 type Store = __hcv::#store;
-                #[inline(always)]
-                unsafe fn bind(#binder: &mut __hcv::Binder<'_>) -> Self::Inputs {
-                    #(#upsample)*
-                    unsafe { (#(#bindings,)*) }
-                }
-                #[inline(always)]
-                unsafe fn pixel<const __EXACT: bool>(#inputs: &Self::Inputs, #cursor: &mut __hcv::Cursor<__EXACT>, #output: &mut #result) {
-                    #(#for_pixel)*
-                    *#output = #pixel;
-                }
+                #bind
+                #pixel
                 #block
                 #four_pixels
             }
         }
     }
 
-    /// Four rows of a stencil, where its body is long enough for their order to matter.
-    fn four_pixels(&self, function: &Function) -> Option<TokenStream> {
-        let is_tall = self.attribute.radius.as_ref().is_some_and(|radius| integer_literal(&radius[1]) != Some(0));
-        if self.attribute.kind != Macro::Stencil
-            || !is_tall
-            || self.attribute.upsample.is_some()
-            || has_loops(function)
-            || !INTERLEAVED.contains(&walk(&function.body).len())
-        {
+    /// The function that takes each input of a row from the runtime.
+    fn bind(&self) -> TokenStream {
+        let binder = local("binder");
+        let stride = extent(&self.attribute.stride[0]);
+        let radius = self.radius(|radius| quote!(#radius), |axis, _| quote!(#binder.radius(#axis)));
+        let bindings = self.signature.parameters.iter().map(|parameter| match parameter.role {
+            Role::State if self.attribute.axis == Some(0) => quote!(#binder.carried()),
+            Role::Pixel | Role::State => quote!(#binder.plane(#stride)),
+            Role::Window => quote!(#binder.window(#radius, #stride)),
+            Role::Pos => quote!(#binder.position()),
+            Role::Table | Role::Param => quote!(#binder.value()),
+        });
+        let factors = self.attribute.upsample.iter().map(|[x, y, _]| [x, y].map(extent));
+        let upsample = factors.map(|[x, y]| quote!(#binder.upsample(#x, #y);));
+        quote! {
+            #[inline(always)]
+            unsafe fn bind(#binder: &mut __hcv::Binder<'_>) -> Self::Inputs {
+                #(#upsample)*
+                unsafe { (#(#bindings,)*) }
+            }
+        }
+    }
+
+    /// The scalar form.
+    fn pixel(&self, function: &Function) -> TokenStream {
+        let cursor = local("cursor");
+        let inputs = local("inputs");
+        let output = local("output");
+        let result = gated(&self.signature.result);
+        let parameters = self.parameters(function, scalar_name, quote!(pixel));
+        let body = Scalar::new(function).body();
+        quote! {
+            #[inline(always)]
+            unsafe fn pixel<const __EXACT: bool>(#inputs: &Self::Inputs, #cursor: &mut __hcv::Cursor<__EXACT>, #output: &mut #result) {
+                #parameters
+                *#output = #body;
+            }
+        }
+    }
+
+    /// The lane form, unless the function cannot need it.
+    fn block(&self, function: &Function) -> Option<TokenStream> {
+        let varying = varying_parameters(self.signature, function);
+        if !may_need_lanes(function, &varying) {
             return None;
         }
-        let (cursor, inputs, output, result) =
-            (local("cursor"), local("inputs"), local("output"), gated(&self.signature.result));
-        let ((all, results), rows) = (interleave(function, 4), 0..4usize);
+        let cursor = local("cursor");
+        let inputs = local("inputs");
+        let mask = local("mask");
+        let result = gated(&self.signature.result);
+        let parameters = self.parameters(function, lanes_name, quote!(block));
+        let body = lanes::body(function, &varying);
+        Some(quote! {
+            #[inline(always)]
+            unsafe fn block(#inputs: &Self::Inputs, #cursor: &mut __hcv::Cursor<false>) -> __hcv::Lanes<#result> {
+                const __MASKED: bool = false;
+                let mut #mask = __hcv::Mask::ALL;
+                #parameters
+                #body
+            }
+        })
+    }
+
+    /// A `let` for each parameter. One that varies is read from its plane by `method`, and is named by `varying_name`.
+    fn parameters(&self, function: &Function, varying_name: fn(Var) -> Ident, method: TokenStream) -> TokenStream {
+        let cursor = local("cursor");
+        let inputs = local("inputs");
+        let parameters = self.signature.parameters.iter().zip(&function.parameters).enumerate();
+        let definitions = parameters.map(|(index, (parameter, &var))| {
+            let index = syn::Index::from(index);
+            if parameter.role.varies() {
+                let name = varying_name(var);
+                quote!(let #name = unsafe { #inputs.#index.#method(#cursor) };)
+            } else {
+                let name = scalar_name(var);
+                quote!(let #name = #inputs.#index;)
+            }
+        });
+        definitions.collect()
+    }
+
+    /// Whether this is a stencil whose rows share pixels, and whose body is long enough for their order to matter.
+    fn is_worth_interleaving(&self, function: &Function) -> bool {
+        let is_tall = self.attribute.radius.as_ref().is_some_and(|radius| integer_literal(&radius[1]) != Some(0));
+        self.attribute.kind == Macro::Stencil
+            && is_tall
+            && self.attribute.upsample.is_none()
+            && !has_loops(function)
+            && INTERLEAVED.contains(&walk(&function.body).len())
+    }
+
+    /// The scalar form for one pixel in each of four rows.
+    fn four_pixels(&self, function: &Function) -> Option<TokenStream> {
+        if !self.is_worth_interleaving(function) {
+            return None;
+        }
+        let cursor = local("cursor");
+        let inputs = local("inputs");
+        let output = local("output");
+        let result = gated(&self.signature.result);
+        let rows = 0..4usize;
+        let (all, results) = interleave(function, rows.len());
         let places =
             rows.clone().flat_map(|row| self.signature.parameters.iter().enumerate().map(move |own| (row, own)));
         let bindings = places.zip(&all.parameters).map(|((row, (index, parameter)), &var)| {
-            let (name, index) = (scalar_name(var), syn::Index::from(index));
+            let name = scalar_name(var);
+            let index = syn::Index::from(index);
             let read = (parameter.role == Role::Pixel).then(|| quote!(.pixel(#cursor)));
             quote!(let #name = #inputs[#row].#index #read;)
         });
-        let (statements, results) = (Scalar::new(&all).statements(&all.body), results.into_iter().map(scalar_name));
+        let statements = Scalar::new(&all).statements(&all.body);
+        let results = results.into_iter().map(scalar_name);
         Some(quote! {
             const INTERLEAVES: bool = true;
             #[inline(always)]

@@ -42,14 +42,18 @@ fn at(span: Span) -> Span {
     Span::mixed_site().located_at(span)
 }
 
+/// The file and the line that a fault reports.
 pub fn site(span: Span) -> TokenStream {
     let line = span.start().line as u32;
     quote!((__HCV_FILE, #line))
 }
 
-/// Takes as many generic arguments as the call gives, or their number would be a second error.
+/// The alias that a call resolves to if its function is not a helper.
+///
+/// It takes as many generic arguments as the call gives, since a wrong number would be a second error.
 fn fallback_callee(arguments: Option<&PathArguments>) -> TokenStream {
-    let (mut parameters, mut types) = (Vec::new(), Vec::new());
+    let mut parameters = Vec::new();
+    let mut types = Vec::new();
     if let Some(PathArguments::AngleBracketed(list)) = arguments {
         for (index, argument) in list.args.iter().enumerate() {
             let name = format_ident!("__Argument{index}");
@@ -71,26 +75,36 @@ pub struct Scalar<'a> {
     pub witness: bool,
     /// Variables that are accessed in their lane arrays, at `lane`.
     pub in_lanes: BTreeSet<Var>,
-    /// Those of them that these statements also assign, and whether some lanes may skip a statement.
+    /// Those of `in_lanes` that these statements also assign.
     pub overwritten: BTreeSet<Var>,
+    /// A constant expression that says whether some lanes may skip a statement.
     pub may_skip: TokenStream,
     /// Variables that were declared before these statements, so their `Let` only assigns.
     pub declared: BTreeSet<Var>,
     /// Reads whose address was worked out before these statements.
     pub located: BTreeSet<Var>,
-    /// Blocks around these statements, which a lane leaves by waiting for their end.
+    /// Blocks outside these statements. A lane that leaves one is masked off until that block ends.
     pub awaited: BTreeSet<Label>,
 }
 
 impl<'a> Scalar<'a> {
     pub fn new(function: &'a Function) -> Scalar<'a> {
-        let (in_lanes, overwritten, may_skip, declared, located, awaited) = Default::default();
-        Scalar { function, witness: false, in_lanes, overwritten, may_skip, declared, located, awaited }
+        Scalar {
+            function,
+            witness: false,
+            in_lanes: BTreeSet::new(),
+            overwritten: BTreeSet::new(),
+            may_skip: TokenStream::new(),
+            declared: BTreeSet::new(),
+            located: BTreeSet::new(),
+            awaited: BTreeSet::new(),
+        }
     }
 
     /// The statements and then the result.
     pub fn body(&self) -> TokenStream {
-        let (statements, result) = (self.statements(&self.function.body), scalar_name(self.function.result));
+        let statements = self.statements(&self.function.body);
+        let result = scalar_name(self.function.result);
         quote!(unsafe { #statements #result })
     }
 
@@ -103,26 +117,23 @@ impl<'a> Scalar<'a> {
             Stmt::Let(var, value) if self.declared.contains(var) => {
                 self.store(&Place::of(*var), self.value(*var, value))
             }
-            Stmt::Let(var, value) => {
-                let (name, slot, mut value) = (scalar_name(*var), slot_name(*var), self.value(*var, value));
-                if self.witness {
-                    value = quote!(#slot.tie(#value));
-                }
-                let ty = self.function.variable(*var).declared_type.iter().map(gated);
-                quote!(let mut #name #(: #ty)* = #value;)
-            }
+            Stmt::Let(var, value) => self.definition(*var, value),
             Stmt::Assign(place, value) => self.store(place, self.operand(*value)),
             Stmt::If { condition, then, otherwise } => {
-                let (condition, then, otherwise) =
-                    (self.operand(*condition), self.statements(then), self.statements(otherwise));
+                let condition = self.operand(*condition);
+                let then = self.statements(then);
+                let otherwise = self.statements(otherwise);
                 quote!(if #condition { #then } else { #otherwise })
             }
             Stmt::Block(label, body) => {
-                let (label, body) = (label_name(*label), self.statements(body));
+                let label = label_name(*label);
+                let body = self.statements(body);
                 quote!(#label: { #body })
             }
             Stmt::Break(label) if self.awaited.contains(label) => {
-                let (waiting, number, segment) = (local("waiting"), label.0, label_name(Label(0)));
+                let waiting = local("waiting");
+                let number = label.0;
+                let segment = label_name(Label(0));
                 quote!(#waiting = #number; break #segment;)
             }
             Stmt::Break(label) => {
@@ -130,16 +141,29 @@ impl<'a> Scalar<'a> {
                 quote!(break #label;)
             }
             Stmt::Loop { body, latch, trips } => {
-                let (body, latch) = (self.statements(body), self.statements(latch));
+                let body = self.statements(body);
+                let latch = self.statements(latch);
                 let bail = self.bail(trips, if self.witness { quote!(__ops::zero()) } else { quote!() });
                 quote!(loop { #bail { #body } #latch })
             }
         }
     }
 
-    /// Ends a long loop after a fault.
+    fn definition(&self, var: Var, value: &Value) -> TokenStream {
+        let name = scalar_name(var);
+        let ty = self.function.variable(var).declared_type.iter().map(gated);
+        let mut value = self.value(var, value);
+        if self.witness {
+            let slot = slot_name(var);
+            value = quote!(#slot.tie(#value));
+        }
+        quote!(let mut #name #(: #ty)* = #value;)
+    }
+
+    /// The test that ends a long loop after a fault. A short loop has none.
     pub fn bail(&self, trips: &Trips, result: TokenStream) -> Option<TokenStream> {
-        let (cursor, condition) = (local("cursor"), trips.long_if()?.map(|index| &self.function.constants[index]));
+        let cursor = local("cursor");
+        let condition = trips.long_if()?.map(|index| &self.function.constants[index]);
         let condition = condition.iter();
         Some(quote!(if #(const { #condition } &&)* #cursor.troubled() { return #result; }))
     }
@@ -148,7 +172,9 @@ impl<'a> Scalar<'a> {
         self.load(&Place::of(var), var)
     }
 
-    /// The helper as a value. A function without `#[helper]` has no type to import, so the alias shows through.
+    /// The helper as a value.
+    ///
+    /// The inner `use` shadows the fallback alias only if the path also names a type, which it does for a `#[helper]`.
     pub fn callee(&self, call: usize) -> TokenStream {
         let mut path = self.function.callees[call].path.clone();
         let span = path.span();
@@ -161,14 +187,16 @@ impl<'a> Scalar<'a> {
     }
 
     fn value(&self, var: Var, value: &Value) -> TokenStream {
-        let (variable, cursor) = (self.function.variable(var), local("cursor"));
+        let variable = self.function.variable(var);
+        let cursor = local("cursor");
         let span = at(variable.span);
         let operands = |vars: &[Var]| vars.iter().map(|&var| self.operand(var)).collect::<Vec<_>>();
         match value {
             Value::Zero => quote_spanned!(span=> __ops::zero()),
             Value::Literal(like) => {
                 let literal = variable.literal.as_ref().expect("a literal's variable holds it");
-                let (sign, token) = (literal.negative.then(|| quote_spanned!(span=> -)), &literal.token);
+                let sign = literal.negative.then(|| quote_spanned!(span=> -));
+                let token = &literal.token;
                 match like.map(|like| self.operand(like)) {
                     Some(like) => quote!(__ops::like(#like, #sign #token)),
                     None => quote!(#sign #token),
@@ -180,12 +208,15 @@ impl<'a> Scalar<'a> {
                 quote!(__ops::fetch(#tap, #cursor))
             }
             Value::Apply(operation, vars) => {
-                let (name, operands, site) = (Ident::new(operation.name, span), operands(vars), site(variable.span));
+                let name = Ident::new(operation.name, span);
+                let operands = operands(vars);
+                let site = site(variable.span);
                 let context = (operation.risk != Risk::None).then(|| quote!(#site, #cursor));
                 quote_spanned!(span=> __ops::#name(#(#operands,)* #context))
             }
             Value::Call(call, vars) => {
-                let (callee, operands) = (self.callee(*call), operands(vars));
+                let callee = self.callee(*call);
+                let operands = operands(vars);
                 quote_spanned!(span=> #callee.__hcv_pixel(#cursor, #(#operands),*))
             }
             Value::Tuple(vars) => {
@@ -208,7 +239,10 @@ impl<'a> Scalar<'a> {
     }
 
     fn load(&self, place: &Place, Var(read): Var) -> TokenStream {
-        let (path, lane, cursor, may_skip) = (self.path(place, false), local("lane"), local("cursor"), &self.may_skip);
+        let path = self.path(place, false);
+        let lane = local("lane");
+        let cursor = local("cursor");
+        let may_skip = &self.may_skip;
         match place.variable() {
             Some(var) if self.overwritten.contains(&var) => quote!(#path.get_old(#lane, #may_skip, #read, #cursor)),
             _ if self.is_in_lanes(place) => quote!(#path.get(#lane)),
@@ -217,7 +251,9 @@ impl<'a> Scalar<'a> {
     }
 
     fn store(&self, place: &Place, value: TokenStream) -> TokenStream {
-        let (path, lane, stored) = (self.path(place, true), local("lane"), local("stored"));
+        let path = self.path(place, true);
+        let lane = local("lane");
+        let stored = local("stored");
         if self.is_in_lanes(place) {
             quote!({ let #stored = #value; #path.set(#lane, #stored); })
         } else {
@@ -225,9 +261,10 @@ impl<'a> Scalar<'a> {
         }
     }
 
-    /// Lanes of an aggregate are an aggregate of lanes, so the same steps lead through both.
+    /// The lanes of an array or a tuple are stored as an array or a tuple of lanes, so the same steps index both.
     fn path(&self, place: &Place, mutable: bool) -> TokenStream {
-        let (in_lanes, cursor) = (self.is_in_lanes(place), local("cursor"));
+        let in_lanes = self.is_in_lanes(place);
+        let cursor = local("cursor");
         let root = match place.root {
             Root::Variable(var) => {
                 let name = if in_lanes { lanes_name(var) } else { scalar_name(var) };
@@ -249,7 +286,8 @@ impl<'a> Scalar<'a> {
                 Step::Element(element) => quote!(#path[#element]),
                 Step::ElementFromEnd(back) => quote!((*__ops::from_end(&#path, #back))),
                 Step::Index(var, span) => {
-                    let (operand, site) = (self.operand(var), site(span));
+                    let operand = self.operand(var);
+                    let site = site(span);
                     quote!((*__ops::#index(#borrow #path, #operand, #site, #cursor)))
                 }
             }

@@ -9,7 +9,8 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
 pub fn tally(signature: &Signature, function: &Function) -> TokenStream {
-    let (tally, times) = (local("tally"), local("times"));
+    let tally = local("tally");
+    let times = local("times");
     let varying = super::varying_parameters(signature, function);
     let reads_rows = read_along_rows(function, &varying).map(|_| quote!(#tally.needs_lanes = true;));
     let counts = statements(function, &Uniformity::of(function, varying), &function.body);
@@ -21,19 +22,24 @@ fn statements(function: &Function, uniformity: &Uniformity, list: &[Stmt]) -> To
 }
 
 fn statement(function: &Function, uniformity: &Uniformity, one: &Stmt) -> TokenStream {
-    let (tally, times) = (local("tally"), local("times"));
+    let tally = local("tally");
+    let times = local("times");
     match one {
         Stmt::Let(var, _) if function.variable(*var).bookkeeping => TokenStream::new(),
         Stmt::If { condition, then, .. } if function.variable(*condition).bookkeeping => {
             statements(function, uniformity, then)
         }
-        Stmt::Let(_, Value::Load(place)) => indices(function, place),
+        Stmt::Let(_, Value::Load(place)) => index_risks(function, place),
         Stmt::Assign(place, _) => {
-            let (checks, target) = (indices(function, place), place.variable().map(slot_name).into_iter());
+            let checks = index_risks(function, place);
+            let target = place.variable().map(slot_name).into_iter();
             quote!(#checks #(#tally.copy(#target.ty());)*)
         }
         Stmt::Let(var, Value::Apply(operation, operands)) => {
-            apply(function, *var, operation, operands, uniformity.varying.contains(var))
+            let risk = operand_risk(function, operation, operands);
+            let inexactness = inexactness(operation, operands);
+            let count = count(function, *var, operation, operands, uniformity.varying.contains(var));
+            quote!(#risk #inexactness #count)
         }
         Stmt::Let(_, Value::Call(call, _)) => {
             let callee = callee_slot_name(*call);
@@ -45,23 +51,29 @@ fn statement(function: &Function, uniformity: &Uniformity, one: &Stmt) -> TokenS
         }
         Stmt::Let(..) | Stmt::Break(_) => TokenStream::new(),
         Stmt::If { then, otherwise, .. } => {
-            let (then, otherwise) =
-                (statements(function, uniformity, then), statements(function, uniformity, otherwise));
+            let then = statements(function, uniformity, then);
+            let otherwise = statements(function, uniformity, otherwise);
             quote!(#tally.branch(#times); #then #otherwise)
         }
         Stmt::Block(_, body) => statements(function, uniformity, body),
         Stmt::Loop { body, trips, .. } => {
-            let count = match trips {
-                Trips::Literal { count, .. } => quote!(::core::option::Option::Some(#count)),
-                Trips::Constant { count, .. } => {
-                    let count = count.tokens(function, &length);
-                    quote!(::core::option::Option::Some(#count))
-                }
-                Trips::Open => quote!(::core::option::Option::None),
-            };
-            let (stays, body) = (!unrolls(body, trips), statements(function, uniformity, body));
+            let count = trip_count(function, trips);
+            let stays = !unrolls(body, trips);
+            let body = statements(function, uniformity, body);
             quote!({ let #times = #tally.repeat(#times, #count, #stays); #body })
         }
+    }
+}
+
+/// An expression of type `Option<i128>`.
+fn trip_count(function: &Function, trips: &Trips) -> TokenStream {
+    match trips {
+        Trips::Literal { count, .. } => quote!(::core::option::Option::Some(#count)),
+        Trips::Constant { count, .. } => {
+            let count = count.tokens(function, &length);
+            quote!(::core::option::Option::Some(#count))
+        }
+        Trips::Open => quote!(::core::option::Option::None),
     }
 }
 
@@ -70,7 +82,8 @@ fn length(array: Var) -> TokenStream {
     quote!((#slot.ty().length() as i128))
 }
 
-fn indices(function: &Function, place: &Place) -> TokenStream {
+/// Notes a possible fault for each index that is not known to be inside its array.
+fn index_risks(function: &Function, place: &Place) -> TokenStream {
     let tally = local("tally");
     let mut ty = match place.root {
         Root::Variable(var) => {
@@ -95,13 +108,15 @@ fn indices(function: &Function, place: &Place) -> TokenStream {
     checks
 }
 
-fn apply(function: &Function, result: Var, operation: &Operation, operands: &[Var], varies: bool) -> TokenStream {
-    let (tally, times, first) = (local("tally"), local("times"), slot_name(operands[0]));
+/// Notes a possible fault, unless the operands are literals that rule it out.
+fn operand_risk(function: &Function, operation: &Operation, operands: &[Var]) -> TokenStream {
+    let tally = local("tally");
+    let first = slot_name(operands[0]);
     let number = |index: usize| {
         let variable = function.variable(*operands.get(index)?);
         variable.exact().map(|value| value as f64).or_else(|| variable.literal.as_ref()?.text().parse().ok())
     };
-    let risk = match operation.risk {
+    match operation.risk {
         Risk::Divisor if !number(1).is_some_and(|divisor| divisor > 0.0) => {
             quote!(#tally.may_fault |= !#first.ty().has_floats();)
         }
@@ -110,8 +125,14 @@ fn apply(function: &Function, result: Var, operation: &Operation, operands: &[Va
         }
         Risk::Operand if !number(0).is_some_and(|operand| operand > 0.0) => quote!(#tally.may_fault = true;),
         _ => TokenStream::new(),
-    };
-    let count = match operation.kind {
+    }
+}
+
+fn count(function: &Function, result: Var, operation: &Operation, operands: &[Var], varies: bool) -> TokenStream {
+    let tally = local("tally");
+    let times = local("times");
+    let first = slot_name(operands[0]);
+    match operation.kind {
         Kind::Free => TokenStream::new(),
         Kind::Read => {
             let distance = |&var: &Var| match function.variable(var).interval {
@@ -127,11 +148,16 @@ fn apply(function: &Function, result: Var, operation: &Operation, operands: &[Va
             let kind = format_ident!("{}", format!("{kind:?}"));
             quote!(#tally.operation(::hcv::Operation::#kind, #typed.ty(), #first.ty(), #varies, #times);)
         }
-    };
-    let openness = match operation.name {
+    }
+}
+
+/// Notes the operations whose result may differ between devices: an approximate division, and a look at a NaN's bits.
+fn inexactness(operation: &Operation, operands: &[Var]) -> TokenStream {
+    let tally = local("tally");
+    let first = slot_name(operands[0]);
+    match operation.name {
         "to_bits" | "copysign" | "is_sign_negative" | "is_sign_positive" => quote!(#tally.reads_float_bits = true;),
         "fast_div" => quote!(#tally.divides_approximately |= #first.ty().has_singles();),
         _ => TokenStream::new(),
-    };
-    quote!(#risk #openness #count)
+    }
 }

@@ -5,6 +5,7 @@ use super::{Lowered, Lowering, refuse};
 use crate::ir::{Value, Var, Variable};
 use crate::operations;
 use crate::syntax::is_primitive;
+use proc_macro2::Span;
 use syn::spanned::Spanned;
 use syn::{
     AngleBracketedGenericArguments, Expr, ExprCall, ExprMethodCall, ExprPath, GenericArgument, Ident, PathArguments,
@@ -13,20 +14,34 @@ use syn::{
 
 impl Lowering {
     pub(super) fn method_call(&mut self, call: &ExprMethodCall) -> Lowered<Var> {
-        if let (Expr::Range(range), true) = (bare(&call.receiver), call.method == "contains")
+        if let Expr::Range(range) = bare(&call.receiver)
+            && call.method == "contains"
             && let (Some(start), Some(end), Some(Expr::Reference(item))) = (&range.start, &range.end, call.args.first())
         {
-            let (span, bounds) = (call.method.span(), self.values([&**start, &**end, &*item.expr])?);
-            let above = self.apply("le", &[bounds[0], bounds[2]], span);
-            let comparison = if matches!(range.limits, RangeLimits::Closed(_)) { "le" } else { "lt" };
-            let below = self.apply(comparison, &[bounds[2], bounds[1]], span);
-            return Ok(self.apply("and", &[above, below], span));
+            return self.range_contains([start, end], &range.limits, &item.expr, call.method.span());
         }
-        // Before the arguments: in `a.map(|v| …)` the mistake is `map`, not the closure.
         let receiver = self.value(&call.receiver)?;
+        // The name is checked before the arguments, because in `a.map(|v| …)` the mistake is `map`, not the closure.
         check_method(&call.method)?;
         let operands = [vec![receiver], self.values(&call.args)?].concat();
         self.method(&call.method, operands, call.turbofish.as_ref().and_then(type_argument))
+    }
+
+    /// `(start..end).contains(&item)` is the one place where a kernel may write a reference.
+    fn range_contains(
+        &mut self,
+        [start, end]: [&Expr; 2],
+        limits: &RangeLimits,
+        item: &Expr,
+        span: Span,
+    ) -> Lowered<Var> {
+        let start = self.value(start)?;
+        let end = self.value(end)?;
+        let item = self.value(item)?;
+        let above = self.apply("le", &[start, item], span);
+        let comparison = if matches!(limits, RangeLimits::Closed(_)) { "le" } else { "lt" };
+        let below = self.apply(comparison, &[item, end], span);
+        Ok(self.apply("and", &[above, below], span))
     }
 
     pub(super) fn call(&mut self, call: &ExprCall) -> Lowered<Var> {
@@ -100,7 +115,7 @@ impl Lowering {
                 Some(operation) if operation.operands == operands.len() => {
                     let result = self.temporary(Value::Apply(operation, operands), span);
                     if text.starts_with("wrapping_") {
-                        // It may be meant to wrap below an unsigned type's 0, which intervals do not follow.
+                        // `0u8.wrapping_sub(1)` is 255, where the interval would say -1.
                         self.function.variables[result.0].interval = None;
                     }
                     Ok(result)
@@ -136,13 +151,14 @@ fn check_method(method: &Ident) -> Lowered {
     refuse(method, format!("kernels have no method `{name}`; {remedy}"))
 }
 
-/// The type before the last `::`, unless it is a trait or a handle, which leave the type to the operands.
+/// The type before the last `::`. It is `None` for a trait, a `Table` or a `Window`, where the operands decide.
 fn owner(path: &ExprPath) -> syn::Result<Option<Type>> {
     if let Some(qualified) = &path.qself {
         return Ok(Some((*qualified.ty).clone()));
     }
     let segments = Vec::from_iter(&path.path.segments);
-    let (colon, segments) = (path.path.leading_colon, &segments[..segments.len() - 1]);
+    let segments = &segments[..segments.len() - 1];
+    let colon = path.path.leading_colon;
     let untyped = ["Default", "From", "Ord", "Scalar", "Table", "Window"];
     if segments.last().is_some_and(|last| untyped.iter().any(|name| last.ident == name)) {
         return Ok(None);

@@ -1,16 +1,17 @@
 //! Statements, assignments and branches.
 
-use super::expressions::{bare, operator, refuse_macro};
+use super::expressions::{bare, is_compound_assignment, operation_name, refuse_macro};
 use super::{Lowered, Lowering, Target, refuse, resolve};
 use crate::ir::{Place, Step, Value, Var};
+use quote::ToTokens;
 use syn::spanned::Spanned;
-use syn::{Block, Expr, ExprMethodCall, Lifetime, Local, Pat, Stmt};
+use syn::{Block, Expr, ExprBinary, ExprBlock, ExprBreak, ExprIf, ExprMethodCall, Lifetime, Local, Pat, Stmt};
 
 /// Whether [`Lowering::evaluate`] lowers the expression itself.
 pub fn is_control_flow(expression: &Expr) -> bool {
     use Expr::{Assign, Binary, Block, Break, Continue, ForLoop, If, Loop, Match, Return, While};
     match expression {
-        Binary(binary) => operator(&binary.op).1,
+        Binary(binary) => is_compound_assignment(&binary.op),
         Expr::MethodCall(call) => is_swap(call),
         Assign(_) | Block(_) | Break(_) | Continue(_) | ForLoop(_) | If(_) | Loop(_) | Match(_) | Return(_)
         | While(_) => true,
@@ -18,7 +19,7 @@ pub fn is_control_flow(expression: &Expr) -> bool {
     }
 }
 
-/// Takes `let (a, b) = (x, y)` apart. A tuple differs between lanes if any of its fields does.
+/// Takes `let (a, b) = (x, y)` apart. As a tuple, both values would differ between lanes if either one does.
 fn fields<'a>(pattern: &'a Pat, value: &'a Expr) -> Vec<(&'a Pat, &'a Expr)> {
     match (pattern, bare(value)) {
         (Pat::Tuple(names), Expr::Tuple(values))
@@ -40,34 +41,15 @@ impl Lowering {
     pub(super) fn evaluate(&mut self, expression: &Expr, result: Option<Var>) -> Lowered {
         let expression = bare(expression);
         match expression {
-            Expr::Block(block) => {
-                let Some(label) = &block.label else { return self.block(&block.block, result) };
-                let exit = self.function.add_label();
-                let target = Target { name: Some(label.name.clone()), exit, next: None, result };
-                return self.labelled(exit, |this| this.within(target, |this| this.block(&block.block, result)));
-            }
-            Expr::If(branch) => {
-                let condition = self.value(&branch.cond)?;
-                let otherwise = |this: &mut Self| match &branch.else_branch {
-                    Some((_, otherwise)) => this.evaluate(otherwise, result),
-                    None => Ok(()),
-                };
-                return self.branch(condition, |this| this.block(&branch.then_branch, result), otherwise);
-            }
+            Expr::Block(block) => return self.block_expression(block, result),
+            Expr::If(branch) => return self.if_expression(branch, result),
             Expr::Match(choice) => return self.match_expression(choice, result),
             Expr::Loop(repeat) => return self.open_loop(&repeat.label, None, &repeat.body, result),
             Expr::While(repeat) => self.open_loop(&repeat.label, Some(&repeat.cond), &repeat.body, None)?,
             Expr::ForLoop(repeat) => self.for_loop(repeat)?,
-            Expr::Break(jump) => {
-                let &Target { exit, result, .. } = self.target(&jump.label, expression)?;
-                match &jump.expr {
-                    Some(value) => self.evaluate(value, result)?,
-                    None => self.unit(result),
-                }
-                return self.leave(exit);
-            }
+            Expr::Break(jump) => return self.break_expression(jump),
             Expr::Continue(jump) => {
-                let target = self.target(&jump.label, expression)?;
+                let target = self.target(&jump.label, jump)?;
                 return self.leave(target.next.unwrap_or(target.exit));
             }
             Expr::Return(jump) => {
@@ -80,20 +62,52 @@ impl Lowering {
                 let value = self.value(&assignment.right)?;
                 self.assign_to(&assignment.left, &Place::of(value))?;
             }
-            Expr::Binary(binary) if let (operation, true) = operator(&binary.op) => {
-                let (right, place) = (self.value(&binary.right)?, self.assignable(&binary.left)?);
-                let left = self.load(&place, binary.left.span());
-                let value = self.apply(operation, &[left, right], binary.op.span());
-                self.assign(place, value);
-            }
+            Expr::Binary(binary) if is_compound_assignment(&binary.op) => self.compound_assignment(binary)?,
             Expr::MethodCall(call) if is_swap(call) => self.swap(call)?,
             _ => {
                 let value = self.value(expression)?;
-                result.into_iter().for_each(|result| self.assign(Place::of(result), value));
+                if let Some(result) = result {
+                    self.assign(Place::of(result), value);
+                }
                 return Ok(());
             }
         }
         self.unit(result);
+        Ok(())
+    }
+
+    fn block_expression(&mut self, block: &ExprBlock, result: Option<Var>) -> Lowered {
+        let Some(label) = &block.label else { return self.block(&block.block, result) };
+        let exit = self.function.add_label();
+        let target = Target { name: Some(label.name.clone()), exit, next: None, result };
+        self.labelled(exit, |this| this.within(target, |this| this.block(&block.block, result)))
+    }
+
+    fn if_expression(&mut self, branch: &ExprIf, result: Option<Var>) -> Lowered {
+        let condition = self.value(&branch.cond)?;
+        let otherwise = |this: &mut Self| match &branch.else_branch {
+            Some((_, otherwise)) => this.evaluate(otherwise, result),
+            None => Ok(()),
+        };
+        self.branch(condition, |this| this.block(&branch.then_branch, result), otherwise)
+    }
+
+    fn break_expression(&mut self, jump: &ExprBreak) -> Lowered {
+        let &Target { exit, result, .. } = self.target(&jump.label, jump)?;
+        match &jump.expr {
+            Some(value) => self.evaluate(value, result)?,
+            None => self.unit(result),
+        }
+        self.leave(exit)
+    }
+
+    /// For numbers, Rust evaluates the right side of `+=` before the left.
+    fn compound_assignment(&mut self, binary: &ExprBinary) -> Lowered {
+        let right = self.value(&binary.right)?;
+        let place = self.assignable(&binary.left)?;
+        let left = self.load(&place, binary.left.span());
+        let value = self.apply(operation_name(&binary.op), &[left, right], binary.op.span());
+        self.assign(place, value);
         Ok(())
     }
 
@@ -126,7 +140,7 @@ impl Lowering {
         outcome
     }
 
-    fn target(&self, label: &Option<Lifetime>, jump: &Expr) -> Lowered<&Target> {
+    fn target(&self, label: &Option<Lifetime>, jump: impl ToTokens) -> Lowered<&Target> {
         let named = self.targets.iter().filter_map(|target| Some((&target.name.as_ref()?.ident, target)));
         let target = match label {
             Some(label) => resolve(&label.ident, named),
@@ -135,6 +149,7 @@ impl Lowering {
         target.map_or_else(|| refuse(jump, "there is no such loop to leave"), Ok)
     }
 
+    /// Assigns `()` to `result`, if a result is wanted.
     fn unit(&mut self, result: Option<Var>) {
         if let Some(result) = result {
             let unit = self.temporary(Value::Tuple(Vec::new()), self.function.variable(result).span);
@@ -162,7 +177,9 @@ impl Lowering {
     }
 
     fn swap(&mut self, call: &ExprMethodCall) -> Lowered {
-        let (array, indices, span) = (self.assignable(&call.receiver)?, self.values(&call.args)?, call.method.span());
+        let array = self.assignable(&call.receiver)?;
+        let indices = self.values(&call.args)?;
+        let span = call.method.span();
         let [first, second] = [0, 1].map(|which| array.then(Step::Index(indices[which], span)));
         let values = [self.load(&first, span), self.load(&second, span)];
         self.assign(first, values[1]);
@@ -176,7 +193,8 @@ impl Lowering {
             Expr::Tuple(tuple) => (&tuple.elems, Step::Field),
             Expr::Array(array) => (&array.elems, Step::Element),
             _ => {
-                let (value, place) = (self.load(source, target.span()), self.assignable(target)?);
+                let value = self.load(source, target.span());
+                let place = self.assignable(target)?;
                 self.assign(place, value);
                 return Ok(());
             }

@@ -18,16 +18,15 @@ pub fn bare(expression: &Expr) -> &Expr {
     }
 }
 
-/// The operation behind an operator, and whether it assigns.
-pub fn operator(op: &BinOp) -> (&'static str, bool) {
-    let text = op.to_token_stream().to_string();
-    let name = match text.as_str() {
-        "==" => return ("eq", false),
-        "!=" => return ("ne", false),
-        "<" => return ("lt", false),
-        "<=" => return ("le", false),
-        ">" => return ("gt", false),
-        ">=" => return ("ge", false),
+/// The operation behind an operator, with or without its `=`.
+pub fn operation_name(op: &BinOp) -> &'static str {
+    match op.to_token_stream().to_string().as_str() {
+        "==" => "eq",
+        "!=" => "ne",
+        "<" => "lt",
+        "<=" => "le",
+        ">" => "gt",
+        ">=" => "ge",
         "+" | "+=" => "add",
         "-" | "-=" => "sub",
         "*" | "*=" => "mul",
@@ -38,8 +37,13 @@ pub fn operator(op: &BinOp) -> (&'static str, bool) {
         "^" | "^=" => "xor",
         "&" | "&=" | "&&" => "and",
         _ => "or",
-    };
-    (name, text.ends_with('='))
+    }
+}
+
+/// Whether the operator is `+=` or one like it.
+pub fn is_compound_assignment(op: &BinOp) -> bool {
+    let is_comparison = matches!(op, BinOp::Eq(_) | BinOp::Ne(_) | BinOp::Le(_) | BinOp::Ge(_));
+    !is_comparison && op.to_token_stream().to_string().ends_with('=')
 }
 
 impl Lowering {
@@ -60,7 +64,7 @@ impl Lowering {
                 Ok(self.load(&place, span))
             }
             Expr::Unary(unary) => self.unary(unary),
-            Expr::Binary(binary) if !operator(&binary.op).1 => self.binary(binary),
+            Expr::Binary(binary) if !is_compound_assignment(&binary.op) => self.binary(binary),
             Expr::Cast(cast) => self.cast(cast),
             Expr::Call(call) => self.call(call),
             Expr::MethodCall(call) if !super::control::is_control_flow(expression) => self.method_call(call),
@@ -78,15 +82,7 @@ impl Lowering {
                 self.evaluate(expression, Some(result))?;
                 Ok(self.load(&Place::of(result), span))
             }
-            Expr::Macro(call) => refuse_macro(&call.mac),
-            Expr::Reference(_) | Expr::RawAddr(_) => refuse(expression, "kernels have no references; use the value"),
-            Expr::Closure(_) => refuse(expression, "kernels have no closures; write a `#[helper]` function"),
-            Expr::Struct(_) => refuse(expression, "kernels have no structs; use a tuple or an array"),
-            Expr::Range(_) => refuse(expression, "a range can only follow `for … in`; there are no slices"),
-            Expr::Let(_) => refuse(expression, "kernels have no `if let` or `while let`; use `match`"),
-            Expr::Unsafe(block) => refuse(block.unsafe_token, "kernels cannot use `unsafe`; remove the keyword"),
-            Expr::Const(_) => refuse(expression, "kernels have no `const` blocks; name the value with a `const` item"),
-            _ => refuse(expression, "this is outside the kernel language; compute it before `apply`, as a `#[param]`"),
+            _ => refuse_expression(expression),
         }
     }
 
@@ -106,7 +102,8 @@ impl Lowering {
             }
             Expr::Field(field) if self.is_constant(&field.base) => Ok(self.constant(field.to_token_stream())),
             Expr::Index(access) => {
-                let (array, index) = (self.place(&access.expr)?, self.value(&access.index)?);
+                let array = self.place(&access.expr)?;
+                let index = self.value(&access.index)?;
                 Ok(array.then(Step::Index(index, access.index.span())))
             }
             other => self.value(other).map(Place::of),
@@ -147,7 +144,7 @@ impl Lowering {
 
     fn unary(&mut self, unary: &ExprUnary) -> Lowered<Var> {
         let operation = match (&unary.op, bare(&unary.expr)) {
-            // One literal, or `-128` would not fit an `i8`.
+            // The sign stays part of the literal, because `-128` fits an `i8` and `128` does not.
             (UnOp::Neg(_), Expr::Lit(literal)) => return self.literal(&literal.lit, true),
             (UnOp::Neg(_), _) => "neg",
             (UnOp::Not(_), _) => "not",
@@ -163,7 +160,7 @@ impl Lowering {
             return self.short_circuit(left, matches!(binary.op, BinOp::And(_)), &binary.right);
         }
         let right = self.value(&binary.right)?;
-        Ok(self.apply(operator(&binary.op).0, &[left, right], binary.op.span()))
+        Ok(self.apply(operation_name(&binary.op), &[left, right], binary.op.span()))
     }
 
     /// Gives `right` when `left` equals `proceed_on`, and otherwise `left`.
@@ -175,13 +172,14 @@ impl Lowering {
         Ok(self.load(&Place::of(result), span))
     }
 
-    /// A literal takes its type from the cast above it, so the two stay together for rustc to evaluate.
+    /// In `200 as u8` the literal takes its type from the cast, so a cast of a constant is left whole for rustc.
     fn cast(&mut self, cast: &ExprCast) -> Lowered<Var> {
         check_value_type(&cast.ty)?;
         if self.is_constant(&cast.expr) && !matches!(*cast.ty, Type::Infer(_)) {
             let constant = self.constant(cast.to_token_stream());
             return Ok(self.load(&constant, cast.span()));
         }
+        // The last expression of a block takes its type from the cast too, so the cast moves inside.
         if let Expr::Block(block) = bare(&cast.expr)
             && block.label.is_none()
             && let mut block = block.clone()
@@ -208,6 +206,20 @@ impl Lowering {
 }
 
 pub const NO_ENUMS: &str = "kernels have no enums or structs; use a tuple, with a `bool` for a missing value";
+
+fn refuse_expression<T>(expression: &Expr) -> Lowered<T> {
+    match expression {
+        Expr::Macro(call) => refuse_macro(&call.mac),
+        Expr::Reference(_) | Expr::RawAddr(_) => refuse(expression, "kernels have no references; use the value"),
+        Expr::Closure(_) => refuse(expression, "kernels have no closures; write a `#[helper]` function"),
+        Expr::Struct(_) => refuse(expression, "kernels have no structs; use a tuple or an array"),
+        Expr::Range(_) => refuse(expression, "a range can only follow `for … in`; there are no slices"),
+        Expr::Let(_) => refuse(expression, "kernels have no `if let` or `while let`; use `match`"),
+        Expr::Unsafe(block) => refuse(block.unsafe_token, "kernels cannot use `unsafe`; remove the keyword"),
+        Expr::Const(_) => refuse(expression, "kernels have no `const` blocks; name the value with a `const` item"),
+        _ => refuse(expression, "this is outside the kernel language; compute it before `apply`, as a `#[param]`"),
+    }
+}
 
 pub fn refuse_macro<T>(call: &syn::Macro) -> Lowered<T> {
     let name = call.path.segments.last().map(|segment| segment.ident.to_string()).unwrap_or_default();

@@ -25,7 +25,7 @@ pub fn infer(function: &Function, variable: &mut Variable, value: &Value) {
     }
 }
 
-/// Types are unknown here, so bounds are kept only while no integer type could have wrapped them.
+/// Types are unknown here, so bounds are kept only while they fit an `i8`. Beyond that, a narrow type might wrap.
 fn interval(function: &Function, operation: &str, operands: &[Var]) -> Option<(i128, i128)> {
     let fits = |&(low, high): &(i128, i128)| low >= -128 && high <= 127;
     let operands: Option<Vec<_>> = operands.iter().map(|&var| function.variable(var).interval.filter(fits)).collect();

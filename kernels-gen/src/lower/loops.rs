@@ -16,13 +16,38 @@ struct Walk {
     /// The distance between values, as a `usize`, when it is not 1.
     stride: Option<Var>,
     descending: bool,
-    /// The first value, the step and the count, when they are literal.
-    literal: Option<(i128, i128, i128)>,
+    /// The values themselves, when the range is made of literals and is not empty.
+    literal: Option<Progression>,
     count: Option<Formula>,
     /// The array that the counter indexes.
     array: Option<Place>,
     /// Each item comes with its number, as from `enumerate`.
     numbered: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Progression {
+    first: i128,
+    step: i128,
+    count: i128,
+}
+
+impl Progression {
+    fn last(self) -> i128 {
+        self.first + self.step * (self.count - 1)
+    }
+
+    fn interval(self) -> (i128, i128) {
+        (self.first.min(self.last()), self.first.max(self.last()))
+    }
+
+    fn reversed(self) -> Progression {
+        Progression { first: self.last(), step: -self.step, ..self }
+    }
+
+    fn step_by(self, by: i128) -> Progression {
+        Progression { step: self.step * by, count: (self.count + by - 1) / by, ..self }
+    }
 }
 
 impl Lowering {
@@ -76,9 +101,10 @@ impl Lowering {
         self.labelled(next, |this| this.within(target, lower))
     }
 
-    /// The counter is declared inside the block that ends the loop, so lanes that finish early leave it uniform.
+    /// The counter is declared inside the block that ends the loop, so it stays uniform if some lanes finish early.
     fn counted(&mut self, walk: &Walk, repeat: &ExprForLoop, exit: Label) -> Lowered {
-        let (span, done) = (repeat.expr.span(), self.function.add_label());
+        let span = repeat.expr.span();
+        let done = self.function.add_label();
         let step = match walk.stride {
             Some(stride) => self.apply("cast_like", &[stride, walk.first], span),
             None => self.integer(1, Some(walk.first), span),
@@ -86,49 +112,59 @@ impl Lowering {
         self.labelled(done, |this| {
             let variable = Variable { name: Some("counter".into()), mutable: true, ..Variable::temporary(span) };
             let counter = this.define(variable, Value::Load(Place::of(walk.first)));
-            // An array's own index keeps its known bounds, which a separate count would lose.
-            let is_index = walk.array.is_some() && !walk.descending && walk.stride.is_none();
-            let count = (walk.numbered && !is_index).then(|| this.declare(span, Some(syn::parse_quote!(usize))));
+            // Where it can, `enumerate` gives the counter itself, whose bounds are known. A second count has none.
+            let counter_is_number = walk.array.is_some() && !walk.descending && walk.stride.is_none();
+            let needs_count = walk.numbered && !counter_is_number;
+            let count = needs_count.then(|| this.declare(span, Some(syn::parse_quote!(usize))));
             let (body, _) = this.nested(|this| {
-                let current = this.load(&Place::of(counter), span);
-                this.function.variables[current.0].interval = walk.literal.map(|(first, step, count)| {
-                    let last = first + step * (count - 1);
-                    (first.min(last), first.max(last))
-                });
-                let item =
-                    walk.array.as_ref().map_or(Place::of(current), |array| array.then(Step::Index(current, span)));
-                if walk.numbered {
-                    let number = count.map_or(current, |count| this.post_increment(count, span));
-                    this.bind_numbered(&repeat.pat, number, &item)?;
-                } else {
-                    this.bind(&repeat.pat, &item)?;
-                }
+                this.bind_item(walk, &repeat.pat, counter, count, span)?;
                 this.iteration(&repeat.label, exit, None, |this| this.block(&repeat.body, None))
             })?;
-            let (latch, _) = this.nested(|this| {
-                let finished = this.apply("eq", &[counter, walk.last], span);
-                this.branch(finished, |this| this.leave(done), |_| Ok(()))?;
-                let next = this.apply(if walk.descending { "sub" } else { "add" }, &[counter, step], span);
-                this.assign(Place::of(counter), next);
-                Ok(())
-            })?;
-            let trips = match (walk.literal, walk.count.clone()) {
-                (Some((first, step, count)), _) => Trips::Literal { counter, first, step, count },
-                (None, count) => count.map_or(Trips::Open, |count| this.constant_trips(count)),
-            };
+            let (latch, _) = this.nested(|this| this.latch(walk, counter, step, done, span))?;
+            let trips = this.trips(walk, counter);
             this.push(Stmt::Loop { body, latch, trips });
             Ok(())
         })
     }
 
+    /// Binds the pattern of a `for` to this trip's item.
+    fn bind_item(&mut self, walk: &Walk, pattern: &Pat, counter: Var, count: Option<Var>, span: Span) -> Lowered {
+        let current = self.load(&Place::of(counter), span);
+        self.function.variables[current.0].interval = walk.literal.map(Progression::interval);
+        let item = walk.array.as_ref().map_or(Place::of(current), |array| array.then(Step::Index(current, span)));
+        if !walk.numbered {
+            return self.bind(pattern, &item);
+        }
+        let number = count.map_or(current, |count| self.post_increment(count, span));
+        self.bind_numbered(pattern, number, &item)
+    }
+
+    /// Leaves `done` after the last value, and otherwise steps the counter.
+    fn latch(&mut self, walk: &Walk, counter: Var, step: Var, done: Label, span: Span) -> Lowered {
+        let finished = self.apply("eq", &[counter, walk.last], span);
+        self.branch(finished, |this| this.leave(done), |_| Ok(()))?;
+        let next = self.apply(if walk.descending { "sub" } else { "add" }, &[counter, step], span);
+        self.assign(Place::of(counter), next);
+        Ok(())
+    }
+
+    fn trips(&mut self, walk: &Walk, counter: Var) -> Trips {
+        match (walk.literal, walk.count.clone()) {
+            (Some(Progression { first, step, count }), _) => Trips::Literal { counter, first, step, count },
+            (None, Some(count)) => self.constant_trips(count),
+            (None, None) => Trips::Open,
+        }
+    }
+
     fn post_increment(&mut self, count: Var, span: Span) -> Var {
-        let (before, one) = (self.load(&Place::of(count), span), self.integer(1, None, span));
+        let before = self.load(&Place::of(count), span);
+        let one = self.integer(1, None, span);
         let after = self.apply("add", &[before, one], span);
         self.assign(Place::of(count), after);
         before
     }
 
-    /// Avoids building the pair, which would vary by lane as a whole if its item did.
+    /// Binds `(number, item)` without building the tuple, in which the number would vary by lane if the item does.
     fn bind_numbered(&mut self, pattern: &Pat, number: Var, item: &Place) -> Lowered {
         match pattern {
             Pat::Tuple(pair)
@@ -141,7 +177,7 @@ impl Lowering {
         }
     }
 
-    /// A loop over an array is never long enough to matter, so its length is left out of the test.
+    /// Has rustc decide whether the loop is long. An array is never that long, so its length counts as 0 there.
     fn constant_trips(&mut self, count: Formula) -> Trips {
         let trips = count.tokens(&self.function, &|_| quote!(0i128));
         self.function.constants.push(quote!(#trips.unsigned_abs() > #LONG_LOOP as u128));
@@ -155,17 +191,19 @@ impl Lowering {
                 let (Some(start), Some(end)) = (&range.start, &range.end) else {
                     return refuse(range, "a `for` range needs both ends; for an endless one, use `loop`");
                 };
-                let (start, end) = (self.value(start)?, self.value(end)?);
+                let start = self.value(start)?;
+                let end = self.value(end)?;
                 Ok(self.range(start, end, matches!(range.limits, RangeLimits::Closed(_)), span))
             }
             Expr::MethodCall(call) if call.method == "into_iter" => self.walk(&call.receiver),
             Expr::MethodCall(call) if call.method == "rev" => {
                 let walk = self.walk(&call.receiver)?;
-                let literal = walk.literal.map(|(first, step, count)| (first + step * (count - 1), -step, count));
+                let literal = walk.literal.map(Progression::reversed);
                 Ok(Walk { first: walk.last, last: walk.first, descending: !walk.descending, literal, ..walk })
             }
             Expr::MethodCall(call) if call.method == "step_by" && call.args.len() == 1 => {
-                let (walk, by) = (self.walk(&call.receiver)?, self.value(&call.args[0])?);
+                let walk = self.walk(&call.receiver)?;
+                let by = self.value(&call.args[0])?;
                 Ok(self.step_by(walk, by, call.method.span()))
             }
             Expr::MethodCall(call) if call.method == "enumerate" => {
@@ -177,16 +215,19 @@ impl Lowering {
             Expr::MethodCall(call) if call.method == "zip" => {
                 refuse(&call.method, "`for` takes a range or an array; loop over `0..array.len()` and index")
             }
-            array => {
-                let var = self.value(array)?;
-                let (start, length) = (self.integer(0, None, span), self.apply("len", &[var], span));
-                if let Expr::Array(written) = array {
-                    self.function.variables[length.0].interval =
-                        Some((written.elems.len() as i128, written.elems.len() as i128));
-                }
-                Ok(Walk { array: Some(Place::of(var)), ..self.range(start, length, false, span) })
-            }
+            array => self.array_walk(array, span),
         }
+    }
+
+    fn array_walk(&mut self, array: &Expr, span: Span) -> Lowered<Walk> {
+        let var = self.value(array)?;
+        let start = self.integer(0, None, span);
+        let length = self.apply("len", &[var], span);
+        if let Expr::Array(written) = array {
+            let elements = written.elems.len() as i128;
+            self.function.variables[length.0].interval = Some((elements, elements));
+        }
+        Ok(Walk { array: Some(Place::of(var)), ..self.range(start, length, false, span) })
     }
 
     fn range(&mut self, first: Var, end: Var, inclusive: bool, span: Span) -> Walk {
@@ -198,14 +239,19 @@ impl Lowering {
             self.function.variables[last.0].bookkeeping = true;
         }
         self.function.variables[nonempty.0].bookkeeping = true;
-        let (from, to) = (self.function.variable(first), self.function.variable(end));
-        // A negative start that came from a counter may be an unsigned one that wrapped.
+        let from = self.function.variable(first);
+        let to = self.function.variable(end);
+        // A start that was computed from a counter, such as `i - 1`, may seem negative but be unsigned and wrap.
         let start = from.exact().filter(|&start| start >= 0 || from.formula.is_some());
-        let literal = start.zip(to.exact()).map(|(from, to)| (from, 1, to - from + i128::from(inclusive)));
+        let literal = start.zip(to.exact()).map(|(first, end)| Progression {
+            first,
+            step: 1,
+            count: end - first + i128::from(inclusive),
+        });
         let count = from.formula.clone().zip(to.formula.clone()).map(|(from, to)| {
             method("wrapping_add", method("wrapping_sub", to, from), Formula::Number(inclusive.into()))
         });
-        let literal = literal.filter(|&(.., count)| count > 0);
+        let literal = literal.filter(|values| values.count > 0);
         Walk { nonempty, first, last, stride: None, descending: false, literal, count, array: None, numbered: false }
     }
 
@@ -214,8 +260,7 @@ impl Lowering {
         let checked = self.apply("range_step", &[by], span);
         let stride = walk.stride.map_or(checked, |stride| self.apply("saturating_mul", &[stride, checked], span));
         let last = self.apply("range_last", &[walk.first, walk.last, stride], span);
-        let literal =
-            walk.literal.zip(known).map(|((first, step, count), by)| (first, step * by, (count + by - 1) / by));
+        let literal = walk.literal.zip(known).map(|(values, by)| values.step_by(by));
         let count = walk.count.clone().zip(known).map(|(count, by)| {
             method("wrapping_div", method("wrapping_add", count, Formula::Number(by - 1)), Formula::Number(by))
         });

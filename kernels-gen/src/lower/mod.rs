@@ -11,7 +11,7 @@ mod tests;
 
 use crate::ir::{Function, Label, Place, Stmt, Value, Var, Variable, leaves};
 use crate::operations;
-use crate::syntax::{Role, Signature};
+use crate::syntax::{Parameter, Role, Signature};
 use proc_macro2::Span;
 use quote::ToTokens;
 use syn::spanned::Spanned;
@@ -38,16 +38,17 @@ fn refuse<T>(tokens: impl ToTokens, message: impl std::fmt::Display) -> Lowered<
 
 /// The latest of the candidates with this name.
 ///
-/// `macro_rules` keeps its own names apart from its caller's. A span's debug text is the only place where stable Rust
-/// shows that, as `#7 bytes(…)`; where it tells nothing, the spelling decides.
+/// `macro_rules` keeps its own names apart from its caller's, so two equal names can be different variables. Stable
+/// Rust shows that only in a span's debug text, which starts with the context's number, as in `#7 bytes(…)`. If no
+/// candidate has the same context, the spelling alone decides.
 fn resolve<'a, T>(name: &Ident, candidates: impl DoubleEndedIterator<Item = (&'a Ident, T)>) -> Option<T> {
     let context = |name: &Ident| format!("{:?}", name.span()).split_once(' ').map(|(context, _)| context.to_owned());
     let wanted = context(name);
-    let namesakes = candidates.rev().filter(|(candidate, _)| *candidate == name);
-    namesakes.min_by_key(|(candidate, _)| context(candidate) != wanted).map(|(_, found)| found)
+    let same_name = candidates.rev().filter(|(candidate, _)| *candidate == name);
+    same_name.min_by_key(|(candidate, _)| context(candidate) != wanted).map(|(_, found)| found)
 }
 
-/// Somewhere that `break` can go.
+/// A loop or a labelled block that `break` can leave.
 struct Target {
     name: Option<Lifetime>,
     exit: Label,
@@ -57,10 +58,11 @@ struct Target {
 }
 
 struct Lowering {
-    /// Its `body` is the list of statements being written.
+    /// Its `body` is the innermost list of statements that is being written.
     function: Function,
     bindings: Vec<(Ident, Var)>,
     targets: Vec<Target>,
+    /// The block that `return` leaves.
     exit: Label,
 }
 
@@ -70,13 +72,7 @@ pub fn function(signature: &Signature, block: &Block) -> syn::Result<Function> {
     lowering.function.result = result;
     let lowered = lowering.labelled(lowering.exit, |this| {
         for parameter in &signature.parameters {
-            let var = this.function.add_variable(Variable {
-                name: parameter.name().map(Ident::to_string),
-                spatial: matches!(parameter.role, Role::Window | Role::Pos),
-                ..Variable::temporary(parameter.pattern.span())
-            });
-            this.function.parameters.push(var);
-            this.bind(&parameter.pattern, &Place::of(var))?;
+            this.parameter(parameter)?;
         }
         this.block(block, Some(result))
     });
@@ -112,7 +108,17 @@ impl Lowering {
         Lowering { function, bindings: Vec::new(), targets: Vec::new(), exit }
     }
 
-    /// Drops placeholders that nothing touches: rustc could not infer their types.
+    fn parameter(&mut self, parameter: &Parameter) -> Lowered {
+        let var = self.function.add_variable(Variable {
+            name: parameter.name().map(Ident::to_string),
+            spatial: matches!(parameter.role, Role::Window | Role::Pos),
+            ..Variable::temporary(parameter.pattern.span())
+        });
+        self.function.parameters.push(var);
+        self.bind(&parameter.pattern, &Place::of(var))
+    }
+
+    /// Drops the placeholders that nothing uses, because rustc could not infer their types.
     fn finish(mut self) -> Function {
         fn prune(statements: &mut Vec<Stmt>, mentions: &[usize]) {
             statements.retain(|statement| !matches!(statement, Stmt::Let(var, Value::Zero) if mentions[var.0] == 1));
@@ -169,9 +175,10 @@ impl Lowering {
 
     /// Lowers into a list of its own, and says whether control reaches its end.
     fn nested(&mut self, lower: impl FnOnce(&mut Self) -> Lowered) -> Lowered<(Vec<Stmt>, bool)> {
-        let (outer, bindings) = (std::mem::take(&mut self.function.body), self.bindings.len());
+        let outer = std::mem::take(&mut self.function.body);
+        let outer_bindings = self.bindings.len();
         let outcome = lower(self);
-        self.bindings.truncate(bindings);
+        self.bindings.truncate(outer_bindings);
         let statements = std::mem::replace(&mut self.function.body, outer);
         match outcome {
             Err(Stop::Refused(error)) => Err(Stop::Refused(error)),
@@ -179,7 +186,7 @@ impl Lowering {
         }
     }
 
-    /// Lowers into a block that `label` leaves, or in line when nothing does.
+    /// Lowers into a block with this label. If nothing jumps to the label, the statements need no block.
     fn labelled(&mut self, label: Label, lower: impl FnOnce(&mut Self) -> Lowered) -> Lowered {
         let (statements, reaches_end) = self.nested(lower)?;
         if leaves(&statements, label) {
@@ -196,9 +203,10 @@ impl Lowering {
         then: impl FnOnce(&mut Self) -> Lowered,
         otherwise: impl FnOnce(&mut Self) -> Lowered,
     ) -> Lowered {
-        let ((then, first_ends), (otherwise, second_ends)) = (self.nested(then)?, self.nested(otherwise)?);
+        let (then, then_continues) = self.nested(then)?;
+        let (otherwise, otherwise_continues) = self.nested(otherwise)?;
         self.push(Stmt::If { condition, then, otherwise });
-        if first_ends || second_ends { Ok(()) } else { Err(Stop::Diverged) }
+        if then_continues || otherwise_continues { Ok(()) } else { Err(Stop::Diverged) }
     }
 
     fn leave(&mut self, label: Label) -> Lowered {

@@ -6,7 +6,7 @@ use crate::ir::{Place, Step, Value, Var, Variable};
 use crate::syntax::{check_value_type, handle_of};
 use proc_macro2::Span;
 use syn::spanned::Spanned;
-use syn::{Expr, ExprMatch, Member, Pat, PatIdent, RangeLimits, Type};
+use syn::{Expr, ExprMatch, Member, Pat, PatIdent, PatRange, PatStruct, RangeLimits, Type};
 
 struct Arm<'a> {
     pattern: &'a Pat,
@@ -112,12 +112,7 @@ impl Lowering {
             }
             Pat::Lit(literal) => vec![self.compare("eq", source, &Expr::Lit(literal.clone()))?],
             Pat::Path(path) => vec![self.compare("eq", source, &Expr::Path(path.clone()))?],
-            Pat::Range(range) => {
-                let below = if matches!(range.limits, RangeLimits::Closed(_)) { "le" } else { "lt" };
-                let bounds =
-                    range.start.iter().map(|start| ("ge", start)).chain(range.end.iter().map(|end| (below, end)));
-                bounds.map(|(operation, bound)| self.compare(operation, source, bound)).collect::<Lowered<_>>()?
-            }
+            Pat::Range(range) => self.range_tests(range, source)?,
             Pat::Or(_) if binds(pattern) => {
                 return refuse(pattern, "alternatives that bind names must be whole patterns; move the `|` outside");
             }
@@ -128,23 +123,36 @@ impl Lowering {
             }
             Pat::Tuple(tuple) => self.parts(&Vec::from_iter(&tuple.elems), source, false, refutable)?,
             Pat::Slice(slice) => self.parts(&Vec::from_iter(&slice.elems), source, true, refutable)?,
-            Pat::Struct(position) => {
-                let (position_var, mut tests) = (self.load(source, span), Vec::new());
-                for field in &position.fields {
-                    let Member::Named(name) = &field.member else { return refuse(pattern, NO_ENUMS) };
-                    let value = self.position_field(position_var, name)?;
-                    tests.extend(self.pattern(&field.pat, &Place::of(value), refutable)?);
-                }
-                tests
-            }
+            Pat::Struct(position) => self.position_fields(position, source, refutable)?,
             Pat::Rest(_) => return refuse(pattern, "the rest of an array cannot be bound; index the array instead"),
             _ => return refuse(pattern, NO_ENUMS),
         };
         Ok(self.join("and", tests, span))
     }
 
+    fn range_tests(&mut self, range: &PatRange, source: &Place) -> Lowered<Vec<Var>> {
+        let below = if matches!(range.limits, RangeLimits::Closed(_)) { "le" } else { "lt" };
+        let start = range.start.iter().map(|start| ("ge", start));
+        let end = range.end.iter().map(|end| (below, end));
+        start.chain(end).map(|(operation, bound)| self.compare(operation, source, bound)).collect()
+    }
+
+    /// `Pos` is the only struct that a pattern can take apart.
+    fn position_fields(&mut self, pattern: &PatStruct, source: &Place, refutable: bool) -> Lowered<Vec<Var>> {
+        let position = self.load(source, pattern.span());
+        let mut tests = Vec::new();
+        for field in &pattern.fields {
+            let Member::Named(name) = &field.member else { return refuse(pattern, NO_ENUMS) };
+            let value = self.position_field(position, name)?;
+            tests.extend(self.pattern(&field.pat, &Place::of(value), refutable)?);
+        }
+        Ok(tests)
+    }
+
+    /// Binds the parts of a tuple or an array, and gives the conditions under which they fit.
     fn parts(&mut self, parts: &[&Pat], source: &Place, is_array: bool, refutable: bool) -> Lowered<Vec<Var>> {
-        let (mut tests, mut after_rest) = (Vec::new(), false);
+        let mut tests = Vec::new();
+        let mut after_rest = false;
         for (index, part) in parts.iter().enumerate() {
             let step = match (part, is_array, after_rest) {
                 (Pat::Rest(_), ..) => {
@@ -162,7 +170,8 @@ impl Lowering {
     }
 
     fn bind_name(&mut self, binding: &PatIdent, source: &Place, refutable: bool) {
-        let (name, mutable) = (Some(binding.ident.to_string()), binding.mutability.is_some());
+        let name = Some(binding.ident.to_string());
+        let mutable = binding.mutability.is_some();
         let var = if mutable {
             self.define(Variable { mutable, ..Variable::temporary(binding.span()) }, Value::Load(source.clone()))
         } else {
@@ -186,7 +195,7 @@ impl Lowering {
     }
 }
 
-/// A macro cannot resolve names, so it goes by the convention.
+/// A macro cannot resolve names, so it takes a name that starts with a capital for a constant.
 fn is_constant(binding: &PatIdent) -> bool {
     binding.subpat.is_none() && binding.ident.to_string().trim_start_matches('_').starts_with(char::is_uppercase)
 }

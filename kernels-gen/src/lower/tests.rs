@@ -151,7 +151,8 @@ fn trips_are_counted_where_the_bounds_are_known() {
 
 #[test]
 fn a_tuple_is_built_only_if_the_pattern_does_not_take_it_apart() {
-    assert_snapshot!(statements("let (a, b) = (!v, -v); let pair = (a, b); let [.., c] = [pair.1; 2]; c"), @"
+    assert_snapshot!(statements("let a = !v;
+let b = -v; let pair = (a, b); let [.., c] = [pair.1; 2]; c"), @"
     let a = not(v)
     let b = neg(v)
     let pair = (a, b)

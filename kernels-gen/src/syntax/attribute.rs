@@ -12,7 +12,7 @@ pub struct Attribute {
     pub radius: Option<[Expr; 3]>,
     pub stride: [Expr; 3],
     pub upsample: Option<[Expr; 3]>,
-    /// Of a scan or a reduction along one axis.
+    /// The axis that a scan or a reduction runs along.
     pub axis: Option<usize>,
     pub init: Option<Expr>,
     pub rev: bool,
@@ -29,7 +29,8 @@ pub enum Combine {
     Helper(ExprPath),
 }
 
-const RIVALS: [([&str; 2], &str); 2] =
+/// Pairs of arguments that exclude each other, with the advice for a kernel that has both.
+const CONFLICTS: [([&str; 2], &str); 2] =
     [(["stride", "upsample"], "write a kernel for each"), (["by_key", "axis"], "work the coordinates into the key")];
 
 fn ones() -> [Expr; 3] {
@@ -38,33 +39,40 @@ fn ones() -> [Expr; 3] {
 
 impl Attribute {
     pub fn parse(kind: Macro, arguments: TokenStream) -> syn::Result<Attribute> {
-        let (radius, upsample, axis, init, combine, identity) = Default::default();
-        let (stride, [rev, by_key, fast_math]) = (ones(), [false; 3]);
-        let mut attribute =
-            Attribute { kind, radius, stride, upsample, axis, init, rev, combine, identity, by_key, fast_math };
+        let mut attribute = Attribute::without_arguments(kind);
         let mut seen = Vec::new();
-        syn::meta::parser(|meta| {
+        let parser = syn::meta::parser(|meta| {
             let name = meta.path.require_ident()?.to_string();
             if seen.contains(&name) {
                 return refuse(&meta.path, format!("`{name}` is given twice; remove one"));
             }
-            let rivals = RIVALS
-                .iter()
-                .find(|(pair, _)| pair.contains(&&*name) && seen.iter().any(|other: &String| pair.contains(&&**other)));
-            attribute.take(&name, &meta)?;
-            if let Some(([one, other], advice)) = rivals {
-                return refuse(&meta.path, format!("a kernel cannot have both `{one}` and `{other}`; {advice}"));
-            }
+            attribute.parse_argument(&name, &meta)?;
             seen.push(name);
-            Ok(())
-        })
-        .parse2(arguments.clone())?;
+            check_conflicts(&seen, &meta)
+        });
+        parser.parse2(arguments.clone())?;
         attribute.check_complete(&arguments)?;
         Ok(attribute)
     }
 
-    /// By axis, with 1 where there is none.
-    pub fn enlargement(&self) -> [Expr; 3] {
+    fn without_arguments(kind: Macro) -> Attribute {
+        Attribute {
+            kind,
+            radius: None,
+            stride: ones(),
+            upsample: None,
+            axis: None,
+            init: None,
+            rev: false,
+            combine: None,
+            identity: None,
+            by_key: false,
+            fast_math: false,
+        }
+    }
+
+    /// The upsampling factor of each axis, which is 1 if the attribute gives none.
+    pub fn upsample_factors(&self) -> [Expr; 3] {
         self.upsample.clone().unwrap_or_else(ones)
     }
 
@@ -74,20 +82,13 @@ impl Attribute {
         self.stride.iter().map(|axis| (axis, "stride")).chain(upsample)
     }
 
-    fn take(&mut self, name: &str, meta: &ParseNestedMeta) -> syn::Result<()> {
+    fn parse_argument(&mut self, name: &str, meta: &ParseNestedMeta) -> syn::Result<()> {
         match (self.kind, name) {
             (Macro::Map | Macro::Stencil | Macro::MapReduce | Macro::Scan, "fast_math") => self.fast_math = true,
             (Macro::Stencil | Macro::MapReduce, "radius") => self.radius = Some(by_axis(meta, name, 0)?),
             (Macro::Stencil, "stride") => self.stride = by_axis(meta, name, 1)?,
             (Macro::Stencil, "upsample") => self.upsample = Some(by_axis(meta, "factor", 1)?),
-            (Macro::MapReduce | Macro::Scan, "axis") => {
-                let axis: Expr = meta.value()?.parse()?;
-                let name = axis.to_token_stream().to_string();
-                self.axis = ["x", "y", "z"].iter().position(|known| *known == name);
-                if self.axis.is_none() {
-                    return refuse(axis, "an axis is `x`, `y` or `z`");
-                }
-            }
+            (Macro::MapReduce | Macro::Scan, "axis") => self.axis = Some(parse_axis(meta)?),
             (Macro::Scan, "init") => self.init = Some(meta.value()?.parse()?),
             (Macro::Scan, "rev") => self.rev = true,
             (Macro::MapReduce, "by_key") => self.by_key = true,
@@ -102,19 +103,7 @@ impl Attribute {
                 Expr::Path(path) => self.combine = Some(Combine::Helper(path)),
                 other => return refuse(other, "`combine` takes the name of a `#[helper]` function"),
             },
-            (kind, _) => {
-                let known = match kind {
-                    Macro::Map => "`#[map]` takes only `fast_math`; for neighbours use `#[stencil(radius = …)]`",
-                    Macro::Stencil => "`#[stencil]` takes `radius`, `stride`, `upsample` and `fast_math`",
-                    Macro::MapReduce => {
-                        "`#[mapreduce]` takes `sum`, `min`, `max`, `combine`, `identity`, `by_key`, `axis`, `radius` \
-                         and `fast_math`"
-                    }
-                    Macro::Scan => "`#[scan]` takes `axis`, `init`, `rev` and `fast_math`",
-                    Macro::Helper => "`#[helper]` takes no arguments",
-                };
-                return refuse(&meta.path, format!("unknown argument `{name}`: {known}"));
-            }
+            (kind, _) => return refuse(&meta.path, format!("unknown argument `{name}`: {}", known_arguments(kind))),
         }
         Ok(())
     }
@@ -145,7 +134,39 @@ impl Attribute {
     }
 }
 
-/// One value means x and y; an axis that is left out gets `least`.
+/// Runs after each argument, so the error points at the second of a pair.
+fn check_conflicts(seen: &[String], latest: &ParseNestedMeta) -> syn::Result<()> {
+    for ([one, other], advice) in CONFLICTS {
+        if [one, other].iter().all(|name| seen.iter().any(|given| given == name)) {
+            return refuse(&latest.path, format!("a kernel cannot have both `{one}` and `{other}`; {advice}"));
+        }
+    }
+    Ok(())
+}
+
+fn known_arguments(kind: Macro) -> &'static str {
+    match kind {
+        Macro::Map => "`#[map]` takes only `fast_math`; for neighbours use `#[stencil(radius = …)]`",
+        Macro::Stencil => "`#[stencil]` takes `radius`, `stride`, `upsample` and `fast_math`",
+        Macro::MapReduce => {
+            "`#[mapreduce]` takes `sum`, `min`, `max`, `combine`, `identity`, `by_key`, `axis`, `radius` and \
+             `fast_math`"
+        }
+        Macro::Scan => "`#[scan]` takes `axis`, `init`, `rev` and `fast_math`",
+        Macro::Helper => "`#[helper]` takes no arguments",
+    }
+}
+
+fn parse_axis(meta: &ParseNestedMeta) -> syn::Result<usize> {
+    let axis: Expr = meta.value()?.parse()?;
+    let name = axis.to_token_stream().to_string();
+    match ["x", "y", "z"].iter().position(|known| *known == name) {
+        Some(index) => Ok(index),
+        None => refuse(axis, "an axis is `x`, `y` or `z`"),
+    }
+}
+
+/// Parses a value for each axis. A single value stands for x and y, and an axis that is left out gets `least`.
 fn by_axis(meta: &ParseNestedMeta, name: &str, least: i128) -> syn::Result<[Expr; 3]> {
     let rest: Expr = syn::parse_str(&least.to_string())?;
     let axes = match meta.value()?.parse()? {

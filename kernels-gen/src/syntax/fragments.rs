@@ -17,7 +17,7 @@ impl VisitMut for Parenthesiser {
         if let Expr::Group(group) = expression
             && matches!(*group.expr, Expr::Binary(_) | Expr::Cast(_) | Expr::Range(_) | Expr::Unary(_))
         {
-            // A macro's own span keeps `unused_parens` quiet.
+            // rustc does not raise `unused_parens` for parentheses that have a macro's span.
             let paren_token = token::Paren(Span::mixed_site().located_at(group.group_token.span));
             *expression = Expr::Paren(ExprParen { attrs: group.attrs.clone(), paren_token, expr: group.expr.clone() });
         }

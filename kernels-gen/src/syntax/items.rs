@@ -6,7 +6,7 @@ use quote::{ToTokens, format_ident, quote};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Item, Stmt, UseTree};
 
-/// The items, each under a name of its own so that block scoping survives, and the body without them.
+/// Gives the items and the body without them. Each item is renamed, since two blocks may declare the same name.
 pub fn hoist_items(body: &Block) -> syn::Result<(Vec<TokenStream>, Block)> {
     let mut hoister = Hoister { items: Vec::new(), renamed: 0, error: None };
     let mut body = body.clone();
@@ -28,7 +28,7 @@ impl VisitMut for Hoister {
         }
     }
 
-    // Conditional code reaches a macro unevaluated, and would be compiled whether it is on or off.
+    // A macro gets a `#[cfg]` in the body unevaluated, so it would compile the code even when that is switched off.
     fn visit_attribute_mut(&mut self, attribute: &mut syn::Attribute) {
         if attribute.path().is_ident("cfg") && self.error.is_none() {
             self.error = refuse::<()>(attribute, "`#[cfg]` cannot go inside a kernel; branch on a `const`").err();
@@ -38,7 +38,8 @@ impl VisitMut for Hoister {
 
 impl Hoister {
     fn hoist(&mut self, block: &mut Block) -> syn::Result<()> {
-        let (mut items, mut names) = (Vec::new(), Vec::new());
+        let mut items = Vec::new();
+        let mut names = Vec::new();
         for statement in &block.stmts {
             let Stmt::Item(item) = statement else { continue };
             match item {
@@ -54,7 +55,7 @@ impl Hoister {
             items.push(item.to_token_stream());
         }
         block.stmts.retain(|statement| !matches!(statement, Stmt::Item(_)));
-        // After `use std::f32`, `f32` still names the type too.
+        // After `use std::f32`, the name means both the module and the type, so it must not be renamed.
         for name in names.iter().filter(|name| *name != "_" && !is_primitive(&name.to_string())) {
             self.renamed += 1;
             let unique = format_ident!("{name}__{}", self.renamed);

@@ -47,15 +47,7 @@ const STATE_FIRST: &str = "a scan takes its state first, as a plain value: `fn(s
 impl Signature {
     pub fn parse(attribute: &Attribute, function: &ItemFn) -> syn::Result<Signature> {
         let sig = &function.sig;
-        if let Some(token) = &sig.asyncness {
-            return refuse(token, "kernels cannot be `async`; `apply` already returns without waiting");
-        }
-        if let Safety::Unsafe(token) = &sig.safety {
-            return refuse(token, "kernels cannot be `unsafe`; remove the keyword");
-        }
-        if let Some(lifetime) = sig.generics.lifetimes().next() {
-            return refuse(lifetime, "kernels have no lifetimes: write `Window<T>` and `Table<T>` without one");
-        }
+        check_qualifiers(sig)?;
         check_bounds(&sig.generics)?;
         let parameters = sig.inputs.iter().enumerate().map(|(index, input)| match input {
             FnArg::Typed(typed) if index == 0 && attribute.kind == Macro::Scan => Parameter::state(typed),
@@ -80,7 +72,8 @@ impl Signature {
             parameters,
             result: (**result).clone(),
         };
-        signature.check_extents(attribute)?;
+        signature.check_radius(attribute)?;
+        signature.check_constant_arguments(attribute)?;
         Ok(signature)
     }
 
@@ -114,7 +107,7 @@ impl Signature {
         })
     }
 
-    fn check_extents(&self, attribute: &Attribute) -> syn::Result<()> {
+    fn check_radius(&self, attribute: &Attribute) -> syn::Result<()> {
         for axis in attribute.radius.iter().flatten() {
             match self.parameter_named(axis).map(|index| &self.parameters[index]) {
                 Some(parameter) if parameter.role != Role::Param => {
@@ -132,6 +125,10 @@ impl Signature {
                 _ => {}
             }
         }
+        Ok(())
+    }
+
+    fn check_constant_arguments(&self, attribute: &Attribute) -> syn::Result<()> {
         let mut fixed = attribute.factors().chain(attribute.init.iter().map(|init| (init, "first state")));
         match fixed.find(|(value, _)| self.mentions_parameter(value.to_token_stream())) {
             Some((value, name)) => {
@@ -148,7 +145,8 @@ impl Parameter {
             return refuse(&typed.ty, STATE_FIRST);
         }
         check_value_type(&typed.ty)?;
-        let (pattern, ty) = ((*typed.pat).clone(), (*typed.ty).clone());
+        let pattern = (*typed.pat).clone();
+        let ty = (*typed.ty).clone();
         Ok(Parameter { pattern, role: Role::State, written_type: ty.clone(), ty })
     }
 
@@ -188,7 +186,20 @@ impl Parameter {
     }
 }
 
-/// Any trait that is not from the standard library may imply `Scalar`, so it is left for rustc to judge.
+fn check_qualifiers(sig: &syn::Signature) -> syn::Result<()> {
+    if let Some(token) = &sig.asyncness {
+        return refuse(token, "kernels cannot be `async`; `apply` already returns without waiting");
+    }
+    if let Safety::Unsafe(token) = &sig.safety {
+        return refuse(token, "kernels cannot be `unsafe`; remove the keyword");
+    }
+    if let Some(lifetime) = sig.generics.lifetimes().next() {
+        return refuse(lifetime, "kernels have no lifetimes: write `Window<T>` and `Table<T>` without one");
+    }
+    Ok(())
+}
+
+/// Refuses a type parameter whose bounds are all standard traits. Any other trait may imply `Scalar`, so rustc decides.
 fn check_bounds(generics: &Generics) -> syn::Result<()> {
     const STANDARD: &str =
         "Copy Clone Default Debug Send Sync PartialEq Eq PartialOrd Ord Add Sub Mul Div Neg From Into";
@@ -211,19 +222,7 @@ fn check_result(attribute: &Attribute, result: &Type) -> syn::Result<()> {
     check_value_type(result)?;
     match (attribute.kind, bare(result)) {
         (Macro::MapReduce, Type::Tuple(pair)) if attribute.by_key && pair.elems.len() == 2 => {
-            let (key, value) = (&pair.elems[0], &pair.elems[1]);
-            let key_name = quote::quote!(#key).to_string();
-            if key_name != "u32" && super::is_primitive(&key_name) {
-                return refuse(key, "a key is a `u32`; cast it with `as u32`");
-            }
-            if matches!(attribute.combine, Some(Combine::Sum)) && is_spelled_float(value) {
-                return refuse(
-                    value,
-                    "a float sum by key would depend on the order of the threads; sum in fixed \
-                     point instead, such as `(v * 65536.0) as i64`",
-                );
-            }
-            check_pixel_type(value)
+            check_key_and_value(attribute, &pair.elems[0], &pair.elems[1])
         }
         (Macro::MapReduce, _) if attribute.by_key => {
             refuse(result, "a `by_key` kernel returns its key with its value: write `(u32, T)`")
@@ -236,6 +235,21 @@ fn check_result(attribute: &Attribute, result: &Type) -> syn::Result<()> {
         (Macro::Scan, _) => Ok(()),
         _ => check_outputs(result),
     }
+}
+
+fn check_key_and_value(attribute: &Attribute, key: &Type, value: &Type) -> syn::Result<()> {
+    let key_name = key.to_token_stream().to_string();
+    if key_name != "u32" && super::is_primitive(&key_name) {
+        return refuse(key, "a key is a `u32`; cast it with `as u32`");
+    }
+    if matches!(attribute.combine, Some(Combine::Sum)) && is_spelled_float(value) {
+        return refuse(
+            value,
+            "a float sum by key would depend on the order of the threads; sum in fixed point instead, such as \
+             `(v * 65536.0) as i64`",
+        );
+    }
+    check_pixel_type(value)
 }
 
 fn check_outputs(outputs: &Type) -> syn::Result<()> {

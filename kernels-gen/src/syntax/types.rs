@@ -79,7 +79,7 @@ pub fn check_pixel_type(ty: &Type) -> syn::Result<()> {
     }
 }
 
-/// Whether it names nothing but primitives, so that the checks here have seen all of it.
+/// Whether the type names only primitives. It then hides nothing behind an alias from the checks in this file.
 pub fn is_spelled_out(ty: &Type) -> bool {
     match bare(ty) {
         Type::Array(array) => is_spelled_out(&array.elem),
