@@ -2,7 +2,7 @@
 
 use super::kernel::Kernel;
 use super::scalar::{Scalar, local, scalar_name};
-use super::{description, gated, implementation};
+use super::{description, gated, trait_implementation};
 use crate::ir::Function;
 use crate::lower;
 use crate::syntax::{Combine, Parameter, Role, Signature};
@@ -22,7 +22,7 @@ impl Kernel<'_> {
         let names = function.parameters.iter().map(|&var| scalar_name(var));
         let code = description::code(&signature, &function);
         let body = Scalar::new(&function).body();
-        let header = implementation(self.signature, quote!(__hcv::Fold for));
+        let header = trait_implementation(self.signature, quote!(Fold));
         Ok(Some(quote! {
             #header {
                 type Item = #item;

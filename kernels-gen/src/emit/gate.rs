@@ -12,14 +12,14 @@ use syn::{Block, Expr, spanned::Spanned};
 
 /// Spells a type so that it becomes rustc's error type if the signature or the body does not compile.
 pub fn gated(ty: impl ToTokens) -> TokenStream {
-    quote!(__IfSound<#ty>)
+    quote!(__IfBodyOk<#ty>)
 }
 
 /// Spells a type in the signature of `apply`, where only the kernel's own signature can make it an error.
 ///
 /// A type that the macro has checked completely needs no gate.
 pub fn gated_in_public(signature: &Signature, ty: &syn::Type) -> TokenStream {
-    if is_spelled_out(ty) || is_generic(signature) { quote!(#ty) } else { quote!(__IfHeld<#ty>) }
+    if is_spelled_out(ty) || is_generic(signature) { quote!(#ty) } else { quote!(__IfSignatureOk<#ty>) }
 }
 
 /// Spells a radius or a stride. Every copy has this form, so rustc reports a wrong type once.
@@ -34,7 +34,7 @@ fn is_generic(signature: &Signature) -> bool {
 
 pub fn aliases(attribute: &Attribute, signature: &Signature, body: &Block) -> TokenStream {
     if is_generic(signature) {
-        return quote! { type __IfSound<T> = T; };
+        return quote! { type __IfBodyOk<T> = T; };
     }
     let requirements = requirements(attribute, signature);
     let result = &signature.result;
@@ -46,13 +46,13 @@ pub fn aliases(attribute: &Attribute, signature: &Signature, body: &Block) -> To
     });
     // The copy has the spans of the plain function, so rustc merges their errors.
     quote! {
-        const __HCV_HELD: bool = { #requirements #extents true };
-        const __HCV_SOUND: bool = {
+        const __HCV_SIGNATURE_OK: bool = { #requirements #extents true };
+        const __HCV_BODY_OK: bool = {
             let _ = |#(#parameters),*| -> #result #body;
-            __HCV_HELD
+            __HCV_SIGNATURE_OK
         };
-        type __IfHeld<T> = <__hcv::Gate<__HCV_HELD> as __hcv::Open>::Through<T>;
-        type __IfSound<T> = <__hcv::Gate<__HCV_SOUND> as __hcv::Open>::Through<T>;
+        type __IfSignatureOk<T> = <__hcv::Gate<__HCV_SIGNATURE_OK> as __hcv::Open>::Through<T>;
+        type __IfBodyOk<T> = <__hcv::Gate<__HCV_BODY_OK> as __hcv::Open>::Through<T>;
     }
 }
 

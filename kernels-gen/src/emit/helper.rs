@@ -1,7 +1,9 @@
 //! The two ways to call a helper from generated code: for one pixel, and for a block of lanes.
 
 use super::scalar::{Scalar, lanes_name, local, scalar_name};
-use super::{compiled_type, gated, has_calls, implementation, lanes, may_need_lanes, varying_parameters};
+use super::{
+    compiled_type, gated, has_calls, implementation, lanes, may_need_lanes, trait_implementation, varying_parameters,
+};
 use crate::ir::{Function, Var};
 use crate::passes::{index_and_bound_inputs, unroll};
 use crate::syntax::{Parameter, Role, Signature, is_long_array};
@@ -19,7 +21,7 @@ pub fn implementations(signature: &Signature, function: &Function) -> TokenStrea
     let types: Vec<_> = signature.parameters.iter().map(compiled_type).collect();
     let pixel = Scalar::new(function).body();
     let block = block(signature, function);
-    let helper = implementation(signature, quote!(__hcv::Helper for));
+    let helper = trait_implementation(signature, quote!(Helper));
     let inherent = implementation(signature, quote!());
     let name = &signature.name;
     let arguments = signature.generics.split_for_impl().1;

@@ -19,6 +19,7 @@ use crate::syntax::{Attribute, Parameter, Role, Signature};
 use gate::gated;
 use proc_macro2::TokenStream;
 use quote::quote;
+use syn::ext::IdentExt;
 use syn::{GenericParam, Generics, ItemFn};
 
 pub fn companion(
@@ -28,28 +29,18 @@ pub fn companion(
     items: &[TokenStream],
     function: &Function,
 ) -> syn::Result<TokenStream> {
-    let Signature { name, visibility, generics, .. } = signature;
-    let (summary, implementations) = match attribute.kind {
-        Macro::Helper => ("What lets kernels call", helper::implementations(signature, function)),
-        _ => ("The kernel made from", kernel::implementations(attribute, signature, function)?),
+    let implementations = match attribute.kind {
+        Macro::Helper => helper::implementations(signature, function),
+        _ => kernel::implementations(attribute, signature, source, function)?,
     };
-    let documentation = format!("{summary} [`{name}()`].");
-    let hidden = (attribute.kind == Macro::Helper).then(|| quote!(#[doc(hidden)]));
-    let parameters = unbounded(generics);
-    let types = generics.type_params().map(|parameter| &parameter.ident);
+    let declaration = declaration(attribute.kind, signature, source);
     let code = description::code(signature, function);
-    let header = implementation(signature, quote!(__hcv::Described for));
+    let header = trait_implementation(signature, quote!(Described));
     let aliases = gate::aliases(attribute, signature, &source.block);
     let allowed = source.attrs.iter().filter_map(allowance);
     Ok(quote! {
-        #[doc = #documentation]
-        #hidden
-        #[derive(Clone, Copy, Debug)]
-        #[allow(non_camel_case_types, dead_code, unreachable_pub, clippy::redundant_pub_crate)]
-        #visibility struct #name #parameters {
-            __hcv_types: ::core::marker::PhantomData<fn() -> (#(#types,)*)>,
-        }
-        // Not the whole `unused` group, since allowing any lint that the crate forbids is an error.
+        #declaration
+        // These name single lints and not the group `unused`, since allowing a lint that the crate forbids is an error.
         #[allow(warnings, dead_code, unreachable_code, unreachable_pub, nonstandard_style, unused_assignments)]
         #[allow(unused_braces, unused_imports, unused_labels, unused_mut, unused_parens, unused_qualifications)]
         #[allow(unused_unsafe, unused_variables)]
@@ -66,7 +57,34 @@ pub fn companion(
     })
 }
 
-/// The error, inside a `gate` that makes the companion rustc's error type, so that its uses add no errors.
+/// The companion type itself. A helper's is hidden from rustdoc, because users call only the function.
+fn declaration(kind: Macro, signature: &Signature, source: &ItemFn) -> TokenStream {
+    let Signature { name, visibility, generics, .. } = signature;
+    let documentation = if kind == Macro::Helper || source.attrs.iter().any(is_doc_hidden) {
+        quote!(#[doc(hidden)])
+    } else {
+        let summary =
+            format!("The kernel made from [`{}()`]. Its `apply` runs that function over an image.", name.unraw());
+        quote!(#[doc = #summary])
+    };
+    let parameters = unbounded(generics);
+    let types = generics.type_params().map(|parameter| &parameter.ident);
+    quote! {
+        #documentation
+        #[derive(Clone, Copy, Debug)]
+        #[allow(non_camel_case_types, dead_code, unreachable_pub, clippy::redundant_pub_crate)]
+        #visibility struct #name #parameters {
+            #[doc(hidden)]
+            __hcv_types: ::core::marker::PhantomData<fn() -> (#(#types,)*)>,
+        }
+    }
+}
+
+fn is_doc_hidden(attribute: &syn::Attribute) -> bool {
+    attribute.path().is_ident("doc") && attribute.parse_args::<syn::Ident>().is_ok_and(|word| word == "hidden")
+}
+
+/// Reports the error from inside a gate. The companion is then rustc's error type, so its uses add no more errors.
 pub fn refusal(function: &ItemFn, error: syn::Error) -> TokenStream {
     let name = &function.sig.ident;
     let visibility = &function.vis;
@@ -106,6 +124,12 @@ fn unbounded(generics: &Generics) -> TokenStream {
     quote!(<#(#parameters),*>)
 }
 
+/// The header that implements one of the runtime's hidden traits for the companion.
+fn trait_implementation(signature: &Signature, name: TokenStream) -> TokenStream {
+    let header = implementation(signature, quote!(__hcv::#name for));
+    quote!(#[doc(hidden)] #header)
+}
+
 /// `impl<…> Trait for name<…> where …`
 fn implementation(signature: &Signature, trait_for: TokenStream) -> TokenStream {
     let name = &signature.name;
@@ -123,7 +147,7 @@ fn compiled_type(parameter: &Parameter) -> TokenStream {
     }
 }
 
-/// Whether anything in it could call for the lane form.
+/// Whether the function could need the lane form. Only rustc can tell whether a helper that it calls has a loop.
 fn may_need_lanes(function: &Function, varying: &[Var]) -> bool {
     has_loops(function) || has_calls(function) || read_along_rows(function, varying).is_some()
 }

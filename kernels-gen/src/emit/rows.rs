@@ -3,7 +3,7 @@
 use super::gate::extent;
 use super::kernel::Kernel;
 use super::scalar::{Scalar, lanes_name, local, scalar_name};
-use super::{compiled_type, gated, has_loops, implementation, lanes, may_need_lanes, varying_parameters};
+use super::{compiled_type, gated, has_loops, lanes, may_need_lanes, trait_implementation, varying_parameters};
 use crate::Macro;
 use crate::ir::{Function, Var, walk};
 use crate::passes::interleave;
@@ -34,7 +34,7 @@ impl Kernel<'_> {
             Macro::Scan => quote!(Carry),
             _ => quote!(Split),
         };
-        let header = implementation(signature, quote!(__hcv::Body for));
+        let header = trait_implementation(signature, quote!(Body));
         quote! {
             #header {
                 type Inputs = (#(#types,)*);

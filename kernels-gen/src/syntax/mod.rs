@@ -12,7 +12,7 @@ pub use file::annotated_functions;
 pub use fragments::parenthesise_fragments;
 pub use items::hoist_items;
 pub use signature::{Parameter, Role, Signature, without_param_markers};
-pub use types::{check_value_type, handle_of, is_long_array, is_primitive, is_spelled_out};
+pub use types::{bare_type, check_value_type, handle_of, is_long_array, is_primitive, is_spelled_out};
 
 use quote::ToTokens;
 

@@ -1,6 +1,6 @@
 //! The parameters and the result of an annotated function.
 
-use super::types::{bare, check_pixel_type, is_spelled_float, is_spelled_out};
+use super::types::{bare_type, check_pixel_type, is_spelled_float, is_spelled_out};
 use super::{Attribute, Combine, check_value_type, handle_of, integer_literal, refuse};
 use crate::Macro;
 use proc_macro2::{TokenStream, TokenTree};
@@ -113,7 +113,9 @@ impl Signature {
                 Some(parameter) if parameter.role != Role::Param => {
                     return refuse(axis, "a radius is the same for every pixel; mark this parameter `#[param]`");
                 }
-                Some(Parameter { ty, .. }) if is_spelled_out(ty) && bare(ty).to_token_stream().to_string() != "i32" => {
+                Some(Parameter { ty, .. })
+                    if is_spelled_out(ty) && bare_type(ty).to_token_stream().to_string() != "i32" =>
+                {
                     return refuse(ty, "a radius is an `i32`, as offsets are; change this type");
                 }
                 None if self.mentions_parameter(axis.to_token_stream()) => {
@@ -220,7 +222,7 @@ fn check_bounds(generics: &Generics) -> syn::Result<()> {
 
 fn check_result(attribute: &Attribute, result: &Type) -> syn::Result<()> {
     check_value_type(result)?;
-    match (attribute.kind, bare(result)) {
+    match (attribute.kind, bare_type(result)) {
         (Macro::MapReduce, Type::Tuple(pair)) if attribute.by_key && pair.elems.len() == 2 => {
             check_key_and_value(attribute, &pair.elems[0], &pair.elems[1])
         }
@@ -253,7 +255,7 @@ fn check_key_and_value(attribute: &Attribute, key: &Type, value: &Type) -> syn::
 }
 
 fn check_outputs(outputs: &Type) -> syn::Result<()> {
-    match bare(outputs) {
+    match bare_type(outputs) {
         Type::Tuple(tuple) if !tuple.elems.is_empty() => tuple.elems.iter().try_for_each(check_pixel_type),
         _ => check_pixel_type(outputs),
     }

@@ -11,16 +11,16 @@ pub fn is_primitive(name: &str) -> bool {
 }
 
 /// Looks through parentheses and the invisible groups that `macro_rules` leaves.
-pub fn bare(ty: &Type) -> &Type {
+pub fn bare_type(ty: &Type) -> &Type {
     match ty {
-        Type::Paren(inner) => bare(&inner.elem),
-        Type::Group(inner) => bare(&inner.elem),
+        Type::Paren(inner) => bare_type(&inner.elem),
+        Type::Group(inner) => bare_type(&inner.elem),
         _ => ty,
     }
 }
 
 fn last_segment(ty: &Type) -> Option<&PathSegment> {
-    if let Type::Path(path) = bare(ty) { path.path.segments.last() } else { None }
+    if let Type::Path(path) = bare_type(ty) { path.path.segments.last() } else { None }
 }
 
 /// The role of a `Window<T>`, a `Table<T>` or a `Pos`, with `T` or the type itself.
@@ -42,7 +42,7 @@ pub fn handle_of(ty: &Type) -> Option<(Role, &Type)> {
 /// Refuses what no device can hold in a variable.
 pub fn check_value_type(ty: &Type) -> syn::Result<()> {
     const VALUES: &str = "use numbers, `bool`, and arrays and tuples of them";
-    match bare(ty) {
+    match bare_type(ty) {
         Type::Array(array) => check_value_type(&array.elem),
         Type::Tuple(tuple) if tuple.elems.len() > 12 => refuse(ty, "a tuple has at most 12 fields here; use an array"),
         Type::Tuple(tuple) => tuple.elems.iter().try_for_each(check_value_type),
@@ -68,7 +68,7 @@ pub fn check_value_type(ty: &Type) -> syn::Result<()> {
 /// Refuses what an image cannot hold.
 pub fn check_pixel_type(ty: &Type) -> syn::Result<()> {
     check_value_type(ty)?;
-    let scalar = if let Type::Array(array) = bare(ty) { bare(&array.elem) } else { bare(ty) };
+    let scalar = if let Type::Array(array) = bare_type(ty) { bare_type(&array.elem) } else { bare_type(ty) };
     match (scalar, last_segment(scalar).map(|segment| segment.ident.to_string()).as_deref()) {
         (Type::Array(_) | Type::Tuple(_), _) => {
             refuse(ty, "a pixel is a number or a flat array of one; take one image per part, or add `#[param]`")
@@ -81,7 +81,7 @@ pub fn check_pixel_type(ty: &Type) -> syn::Result<()> {
 
 /// Whether the type names only primitives. It then hides nothing behind an alias from the checks in this file.
 pub fn is_spelled_out(ty: &Type) -> bool {
-    match bare(ty) {
+    match bare_type(ty) {
         Type::Array(array) => is_spelled_out(&array.elem),
         Type::Tuple(tuple) => tuple.elems.iter().all(is_spelled_out),
         _ => last_segment(ty).is_some_and(|segment| is_primitive(&segment.ident.to_string())),
@@ -90,12 +90,12 @@ pub fn is_spelled_out(ty: &Type) -> bool {
 
 /// An array that may have more elements than a pixel usually has channels.
 pub fn is_long_array(ty: &Type) -> bool {
-    let Type::Array(array) = bare(ty) else { return false };
-    matches!(bare(&array.elem), Type::Array(_)) || integer_literal(&array.len).is_none_or(|length| length > 4)
+    let Type::Array(array) = bare_type(ty) else { return false };
+    matches!(bare_type(&array.elem), Type::Array(_)) || integer_literal(&array.len).is_none_or(|length| length > 4)
 }
 
 pub fn is_spelled_float(ty: &Type) -> bool {
-    match bare(ty) {
+    match bare_type(ty) {
         Type::Array(array) => is_spelled_float(&array.elem),
         _ => last_segment(ty).is_some_and(|segment| segment.ident == "f32" || segment.ident == "f64"),
     }

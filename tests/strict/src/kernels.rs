@@ -70,6 +70,38 @@ pub fn histogram(v: u8) -> (u32, u32) {
     (v.into(), 1)
 }
 
+/// The sum of the column so far.
+#[scan(axis = y, init = 0)]
+#[must_use]
+pub fn running_sum(sum: u32, v: u8) -> (u32, u32) {
+    let sum = sum + u32::from(v);
+    (sum, sum)
+}
+
+/// The state of [`last_peak()`], and its output.
+pub type Step = (u8, u8);
+
+/// The greatest value from here to the end of the row.
+#[scan(axis = x, init = 0, rev)]
+#[must_use]
+pub fn last_peak(peak: u8, v: u8) -> Step {
+    (peak.max(v), peak.max(v))
+}
+
+/// The two halves of a byte.
+pub type Nibbles = (u8, u8);
+
+/// Splits each pixel, at twice the size.
+///
+/// # Results
+///
+/// The high half comes first in [`Nibbles`].
+#[stencil(radius = 0, upsample = 2)]
+#[must_use]
+pub fn enlarged_nibbles(w: Window<u8>) -> Nibbles {
+    (w.center() >> 4, w.center() & 15)
+}
+
 #[map]
 fn invert(v: u8) -> u8 {
     !v
