@@ -1,5 +1,8 @@
 //! What the benchmarks and the studies share.
 
+pub mod inputs;
+pub mod peers;
+pub mod rebuild;
 pub mod timing;
 
 use std::path::Path;

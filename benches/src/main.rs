@@ -8,12 +8,9 @@ mod endurance;
 mod first_run;
 mod general;
 mod graphs;
-mod inputs;
 mod latency;
 mod memory;
 mod patterns;
-mod peers;
-mod rebuild;
 mod report;
 mod resident;
 mod scaling;
@@ -21,7 +18,7 @@ mod stream;
 mod sweep;
 
 use clap::Parser;
-use hcv_bench::{Result, exit_code, timing, write};
+use hcv_bench::{Result, exit_code, inputs, peers, rebuild, timing, write};
 use std::process::ExitCode;
 
 /// Times hcv beside its peers.
@@ -70,6 +67,12 @@ fn main() -> ExitCode {
         Command::Endurance(options) => endurance::run(&options),
         Command::Stream(options) => stream::run(&options),
         Command::Accuracy(options) => accuracy::run(&options),
-        Command::Rebuild => rebuild::run(),
+        Command::Rebuild => rebuild_workloads(),
     })
+}
+
+fn rebuild_workloads() -> Result {
+    let ten = catalog::ALL.iter().filter(|workload| workload.group == catalog::Group::Ten);
+    let functions = Vec::from_iter(ten.map(|workload| format!("workloads::{}", workload.name)));
+    rebuild::time("workloads.rs", &[("workloads", "tests/workloads/lib.rs".into())], &functions)
 }

@@ -1,12 +1,12 @@
-//! The `rebuild` command: what the macros cost a user's release build. Needs Cargo and the sources.
+//! What the macros cost a user's release build. Needs Cargo and the sources.
 
 use crate::Result;
-use crate::catalog::{self, Group};
 use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
 
-pub fn run() -> Result {
+/// Times a program that uses these functions. Each module is a name and a file, from the repository's root.
+pub fn time(label: &str, modules: &[(&str, String)], functions: &[String]) -> Result {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().ok_or("the package has no workspace")?;
     let folder = root.join("target/rebuild");
     let copy = |from: &str, to: &str| {
@@ -18,10 +18,10 @@ pub fn run() -> Result {
     };
     copy("Cargo.lock", "Cargo.lock")?;
     crate::write(&folder.join("Cargo.toml"), MANIFEST)?;
-    crate::write(&folder.join("src/main.rs"), &main_source())?;
+    crate::write(&folder.join("src/main.rs"), &main_source(modules, functions))?;
 
     let build_seconds = || -> Result<f64> {
-        copy("tests/workloads/lib.rs", "src/workloads.rs")?;
+        modules.iter().try_for_each(|(name, file)| copy(file, &format!("src/{name}.rs")))?;
         let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
         cargo.args(["build", "--release", "--target-dir", "target"]).env("CARGO_INCREMENTAL", "0").current_dir(&folder);
         let start = Instant::now();
@@ -33,7 +33,7 @@ pub fn run() -> Result {
     // The first build makes the dependencies.
     build_seconds()?;
     let cores = std::thread::available_parallelism()?;
-    println!("rebuilding workloads.rs in release on {cores} cores: {:.1} s", build_seconds()?);
+    println!("rebuilding {label} in release on {cores} cores: {:.1} s", build_seconds()?);
     Ok(())
 }
 
@@ -48,10 +48,10 @@ hcv-runtime = { path = "../../hcv-runtime" }
 [workspace]
 "#;
 
-/// Takes the address of each workload, so that none is dropped as dead code.
-fn main_source() -> String {
-    let ten = catalog::ALL.iter().filter(|workload| workload.group == Group::Ten);
+/// Takes the address of each function, so that none is dropped as dead code.
+fn main_source(modules: &[(&str, String)], functions: &[String]) -> String {
+    let modules: String = modules.iter().map(|(name, _)| format!("mod {name};\n")).collect();
     let uses: String =
-        ten.map(|w| format!("    std::hint::black_box(workloads::{} as *const ());\n", w.name)).collect();
-    format!("mod workloads;\n\nfn main() {{\n{uses}}}\n")
+        functions.iter().map(|path| format!("    std::hint::black_box({path} as *const ());\n")).collect();
+    format!("{modules}\nfn main() {{\n{uses}}}\n")
 }

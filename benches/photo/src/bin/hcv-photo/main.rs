@@ -1,0 +1,29 @@
+//! Times the photo pipelines beside Halide, and the pairs of spellings.
+
+mod halide;
+mod measure;
+mod pairs;
+mod pipelines;
+mod rebuild;
+
+use clap::Parser;
+use std::process::ExitCode;
+
+/// Times programs that are written as a user first writes them.
+#[derive(Parser)]
+enum Command {
+    /// The six photo pipelines, beside Halide's autoschedulers.
+    Pipelines(pipelines::Options),
+    /// Pairs of kernels that do the same work, against each other.
+    Spellings(pairs::Options),
+    /// The time to rebuild the six pipelines in release.
+    Rebuild,
+}
+
+fn main() -> ExitCode {
+    hcv_bench::exit_code(match Command::parse() {
+        Command::Pipelines(options) => pipelines::run(&options),
+        Command::Spellings(options) => pairs::run(&options),
+        Command::Rebuild => rebuild::run(),
+    })
+}
