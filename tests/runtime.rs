@@ -24,6 +24,8 @@ mod runtime {
     mod planning;
     mod program_cache;
     mod random_graphs;
+    #[cfg(target_os = "linux")]
+    mod remedies;
     mod reshaping;
     mod same_bits;
     mod slabs;

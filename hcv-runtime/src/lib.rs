@@ -140,5 +140,5 @@ pub mod __private {
     pub use crate::kernel::scan::{Carry, Scanned};
     pub use crate::kernel::stats::{Tally, stats};
     pub use crate::kernel::{Kernel, Role, ir, ops, require};
-    pub use crate::opencl::opencl_source;
+    pub use crate::opencl::{Remedies, opencl_functions, opencl_source};
 }

@@ -2,7 +2,8 @@
 //!
 //! An annotated function goes through four steps: `syntax` reads the attribute and the signature, `lower` checks the
 //! body and turns it into the `ir`, `passes` analyse and rewrite that, and `emit` writes the statistics, the CPU code
-//! and the OpenCL C. A macro sees no types, so the IR has none: the emitted code has rustc supply them.
+//! and the IR as constant data, from which the runtime writes OpenCL C. A macro sees no types, so the IR has none: the
+//! emitted code has rustc supply them.
 
 mod emit;
 mod ir;

@@ -44,6 +44,13 @@ impl Case {
         outcome.expect("the device holds the cuts").0
     }
 
+    /// For a driver that builds nothing.
+    #[cfg(target_os = "linux")]
+    pub fn fail_as(&self, runtime: &Runtime, cuts: usize, settings: &[(&str, usize)]) {
+        let error = eval_as(runtime, &*(self.apply)(), cuts, settings).unwrap_err();
+        assert!(error.to_string().contains("build a program"), "{}: {error}", self.label);
+    }
+
     /// Gives the number of units that the CPU and OpenCL shared.
     pub fn check_split(
         &mut self,

@@ -51,6 +51,14 @@ pub fn miscompile(text: &str, replacement: &str, programs: usize) {
     miscompile(text.as_ptr(), replacement.as_ptr(), programs);
 }
 
+/// Has the driver report this platform's name, and write each source that it is given to a file in `folder`.
+pub fn pose_as(platform: &str, folder: &std::path::Path) {
+    let [platform, folder] = [platform, folder.to_str().unwrap()].map(|own| CString::new(own).unwrap());
+    // SAFETY: this is its signature.
+    let pose_as: extern "C" fn(*const c_char, *const c_char) = unsafe { std::mem::transmute(symbol(c"pose_as")) };
+    pose_as(platform.as_ptr(), folder.as_ptr());
+}
+
 pub fn was_called() -> bool {
     // SAFETY: this is its signature.
     let was_called: extern "C" fn() -> bool = unsafe { std::mem::transmute(symbol(c"was_called")) };

@@ -1,17 +1,21 @@
 //! How a function describes itself, and how a caller finds a helper.
 
 use super::data::Data;
+use super::ir::Function;
 use super::stats::Tally;
 use crate::data::ty::Ty;
+use std::collections::HashSet;
 use std::marker::PhantomData;
 
-/// A kernel's or a helper's OpenCL C, and all that fills its holes.
+/// A kernel or a helper: its IR, and all that the macro left to rustc.
 pub struct Code {
     pub name: &'static str,
-    pub template: &'static str,
-    /// A name, or a decimal literal, with its type.
-    pub variables: &'static [(&'static str, &'static Ty)],
+    pub function: &'static Function,
+    /// The type of each variable.
+    pub types: &'static [&'static Ty],
+    /// One for each call.
     pub helpers: &'static [&'static Code],
+    /// Appends the value of each constant that the function names.
     pub constants: fn(&mut Vec<Datum>),
     pub tally: Tally,
 }
@@ -19,14 +23,21 @@ pub struct Code {
 impl Code {
     /// Text that is equal for equal code, helpers included, in any process. Stored timings are found by its digest.
     pub(crate) fn fingerprint(&self) -> String {
-        let mut content = String::new();
-        let mut codes = vec![self];
-        let mut seen = std::collections::HashSet::new();
-        while let Some(code) = codes.pop() {
-            content.extend(code.variables.iter().map(|(name, _)| *name).chain([code.template]));
-            codes.extend(code.helpers.iter().filter(|helper| seen.insert(helper.template)));
+        let mut texts = Vec::new();
+        self.add_texts(&mut HashSet::new(), &mut texts);
+        texts.concat()
+    }
+
+    /// Addresses only spare work. A constant can have several, so they must not decide what is added.
+    fn add_texts(&self, visited: &mut HashSet<*const Code>, texts: &mut Vec<String>) {
+        if !visited.insert(self) {
+            return;
         }
-        content
+        let text = format!("{:?}", self.function);
+        if !texts.contains(&text) {
+            texts.push(text);
+        }
+        self.helpers.iter().for_each(|helper| helper.add_texts(visited, texts));
     }
 }
 

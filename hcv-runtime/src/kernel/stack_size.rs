@@ -29,7 +29,7 @@ fn of_value(ty: &Ty, is_in_lanes: bool) -> usize {
 
 /// Helpers are inlined at each call, so they add up.
 fn of_function(code: &Code) -> usize {
-    let variables = code.variables.iter().map(|(_, ty)| of_value(ty, code.tally.needs_lanes));
+    let variables = code.types.iter().map(|ty| of_value(ty, code.tally.needs_lanes));
     variables.chain(code.helpers.iter().map(|helper| of_function(helper))).fold(0, usize::saturating_add)
 }
 

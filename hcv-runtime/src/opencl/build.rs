@@ -3,6 +3,7 @@
 use super::job::Job;
 use super::programs::{COMPILER_STACK_BYTES, Program};
 use super::settings::{Memory, Settings};
+use super::source::Division;
 use super::{OpenCl, source};
 use crate::base::error::{Result, error};
 use crate::base::threads::with_stack;
@@ -54,14 +55,12 @@ impl OpenCl {
     /// Also says whether it divides approximately. Such a program cannot be told from a wrong one once its results
     /// stray far, so then the exact one takes its place.
     fn program(&self, unit: &Unit, settings: &Settings) -> Result<(Arc<Program>, bool)> {
-        let mut source = source::generate(unit, settings);
-        if unit.any_code(|tally| tally.divides_approximately) {
-            if let Ok(program) = self.programs.get(&source) {
-                return Ok((program, true));
-            }
-            source.text.insert_str(0, "#undef native_divide\n#define native_divide(a, b) ((a) / (b))\n");
-            source.needs.exact_division = true;
+        let program = |division| self.programs.get(&source::generate(unit, settings, &self.driver.remedies, division));
+        if unit.any_code(|tally| tally.divides_approximately)
+            && let Ok(program) = program(Division::Approximate)
+        {
+            return Ok((program, true));
         }
-        Ok((self.programs.get(&source)?, false))
+        Ok((program(Division::Exact)?, false))
     }
 }

@@ -1,5 +1,6 @@
 //! The device, and thin wrappers of the driver's objects that never panic, even after the device is lost.
 
+use super::remedies::Remedies;
 use crate::base::error::{Error, Result, error};
 use crate::base::exit::InDriver;
 use crate::base::sync::{FairGuard, FairLock, lock};
@@ -8,6 +9,7 @@ use crate::graph::Region;
 use opencl3::command_queue as commands;
 use opencl3::device::{self, Device};
 use opencl3::error_codes::{CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY, ClError};
+use opencl3::platform::Platform;
 use opencl3::types::cl_int;
 use std::ffi::c_void;
 use std::ptr::{null, null_mut};
@@ -77,15 +79,19 @@ pub struct Driver {
     pub has_exact_division: bool,
     pub has_doubles: bool,
     pub has_wide_atomics: bool,
+    pub remedies: Remedies,
     launches: FairLock,
 }
 
 impl Driver {
     pub fn open(device: Device, slot: usize) -> std::result::Result<Driver, ClError> {
-        let (name, extensions, singles) =
-            (device.name()?.trim().to_owned(), device.extensions()?, device.single_fp_config()?);
+        let name = device.name()?.trim().to_owned();
+        let extensions = device.extensions()?;
+        let singles = device.single_fp_config()?;
+        let platform = device.platform()?;
+        let remedies = Remedies::of_platform(&Platform::new(platform).name()?);
         // Without a platform, the choice of one is left to the implementation.
-        let properties = [opencl3::context::context::CL_CONTEXT_PLATFORM, device.platform()? as isize, 0];
+        let properties = [opencl3::context::context::CL_CONTEXT_PLATFORM, platform as isize, 0];
         let context = opencl3::context::context::create_context(&[device.id()], properties.as_ptr(), None, null_mut())?;
         Ok(Driver {
             context: Handle::new(context, opencl3::context::context::release_context),
@@ -109,6 +115,7 @@ impl Driver {
             has_wide_atomics: ["base", "extended"]
                 .iter()
                 .all(|set| extensions.contains(&format!("cl_khr_int64_{set}_atomics"))),
+            remedies,
             launches: FairLock::default(),
             device,
             slot,

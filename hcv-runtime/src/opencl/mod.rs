@@ -13,6 +13,7 @@ mod link;
 mod memory;
 mod program_file;
 mod programs;
+mod remedies;
 mod run;
 mod settings;
 mod slabs;
@@ -24,7 +25,8 @@ pub(crate) use discovery::{all_devices, first_device, gpus, may_have_a_gpu};
 pub(crate) use features::PRIORS;
 pub(crate) use knobs::{LineKnobs, TileKnobs};
 pub(crate) use link::expected as expected_link;
-pub use source::opencl_source;
+pub use remedies::Remedies;
+pub use source::{opencl_functions, opencl_source};
 
 use crate::base::error::Result;
 use crate::base::sync::lock;

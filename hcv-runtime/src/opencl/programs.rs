@@ -152,12 +152,12 @@ impl Programs {
             }
             Arc::clone(built.entry(key.clone()).or_default())
         };
-        let attempt = slot.get_or_init(|| while_loading(|| self.load_or_build(&key, &source.text, options))).clone();
+        let attempt = slot.get_or_init(|| while_loading(|| self.load_or_build(&key, source, options))).clone();
         let program = attempt.inspect_err(|_| lock(&self.built).retain(|_, kept| !Arc::ptr_eq(kept, &slot)))??;
         if program.verdict() == Verdict::Wrong { Err(wrong_results(driver)) } else { Ok(program) }
     }
 
-    fn load_or_build(&self, key: &str, text: &str, options: &CStr) -> Attempt {
+    fn load_or_build(&self, key: &str, source: &Source, options: &CStr) -> Attempt {
         let (driver, start) = (self.driver, Instant::now());
         let path = self.folder.as_ref().map(|folder| folder.join(key));
         let program = |(unit, finish), verdict: Verdict| {
@@ -172,16 +172,16 @@ impl Programs {
             let raw =
                 unsafe { program::create_program_with_binary(driver.context.raw, &[driver.device.id()], &[&binary]) };
             if let Ok(raw) = raw
-                && let Ok(Ok(kernels)) = self.build(&Handle::new(raw, program::release_program), text, options)
+                && let Ok(Ok(kernels)) = self.build(&Handle::new(raw, program::release_program), source, options)
             {
                 return Ok(Ok(program(kernels, verdict)));
             }
         }
         self.builds.fetch_add(1, Ordering::Relaxed);
-        let raw =
-            program::create_program_with_source(driver.context.raw, &[text]).map_err(failed("create a program"))?;
+        let raw = program::create_program_with_source(driver.context.raw, &[&source.text])
+            .map_err(failed("create a program"))?;
         let handle = Handle::new(raw, program::release_program);
-        let built = self.build(&handle, text, options)?;
+        let built = self.build(&handle, source, options)?;
         if let Some(path) = path.as_deref().filter(|_| built.is_ok())
             && let Ok(binaries) = program::get_program_info(handle.raw, program::CL_PROGRAM_BINARIES)
             && let Some(binary) = Vec::<Vec<u8>>::from(binaries).first()
@@ -192,7 +192,7 @@ impl Programs {
     }
 
     /// Gives the unit's kernel and the one that finishes its reduction. The errors are those of an `Attempt`.
-    fn build(&self, handle: &Handle, text: &str, options: &CStr) -> Result<Result<(Kernel, Option<Kernel>)>> {
+    fn build(&self, handle: &Handle, source: &Source, options: &CStr) -> Result<Result<(Kernel, Option<Kernel>)>> {
         let device = self.driver.device.id();
         if let Err(code) = program::build_program(handle.raw, &[device], options, None, null_mut()) {
             let log =
@@ -200,7 +200,7 @@ impl Programs {
             let error = error!(Device, "{}\n{}", failed("build a program")(code), log.unwrap_or_default().trim());
             return if code == CL_BUILD_PROGRAM_FAILURE { Ok(Err(error)) } else { Err(error) };
         }
-        let finish = text.contains("__kernel void finish(").then(|| Kernel::new(self.driver, handle, c"finish"));
+        let finish = source.has_finish.then(|| Kernel::new(self.driver, handle, c"finish"));
         Ok(Ok((Kernel::new(self.driver, handle, c"unit")?, finish.transpose()?)))
     }
 }

@@ -1,10 +1,10 @@
-//! The constant that describes a function to the runtime: its OpenCL C, its types, its constants and its tally.
+//! The constant that describes a function to the runtime: its IR, its types, its constants and its tally.
 //!
 //! Each variable gets a slot of unknown type. A closure that is never called repeats the body and ties every value
 //! to its slot, so rustc infers the types, and the rest of the constant reads them.
 
 use super::scalar::{Scalar, callee_slot_name, local, scalar_name, slot_name};
-use super::{compiled_type, gated, opencl, tally};
+use super::{compiled_type, gated, ir_constant, tally};
 use crate::ir::{Function, Var, mentioned};
 use crate::syntax::Signature;
 use proc_macro2::TokenStream;
@@ -15,19 +15,23 @@ pub fn code(signature: &Signature, function: &Function) -> TokenStream {
     let live: BTreeSet<Var> = mentioned(&function.body).chain(function.parameters.clone()).collect();
     let callees: Vec<_> = (0..function.callees.len()).map(callee_slot_name).collect();
     let slots = live.iter().map(|&var| slot_name(var)).chain(callees.clone());
-    let variables = (0..function.variables.len()).map(Var).map(|var| {
-        let (text, slot) = (opencl::variable_text(function, var), slot_name(var));
-        if live.contains(&var) { quote!((#text, #slot.ty())) } else { quote!(("", __hcv::Ty::UNIT)) }
+    let variable_types = (0..function.variables.len()).map(Var).map(|var| {
+        let slot = slot_name(var);
+        if live.contains(&var) { quote!(#slot.ty()) } else { quote!(__hcv::Ty::UNIT) }
     });
 
-    let (cursor, out, result) = (local("cursor"), local("out"), gated(&signature.result));
+    let cursor = local("cursor");
+    let out = local("out");
+    let result = gated(&signature.result);
     let parameters: Vec<_> = function.parameters.iter().map(|&var| scalar_name(var)).collect();
     let parameter_slots = function.parameters.iter().map(|&var| slot_name(var));
     let types = signature.parameters.iter().map(compiled_type);
     let body = Scalar { witness: true, ..Scalar::new(function) }.body();
-    let (name, template, tally) =
-        (function.name.to_string(), opencl::template(signature, function), tally::tally(signature, function));
-    let (constants, bindings) = (&function.constants, &function.match_bindings);
+    let name = function.name.to_string();
+    let ir = ir_constant::function(signature, function);
+    let tally = tally::tally(signature, function);
+    let constants = &function.constants;
+    let bindings = &function.match_bindings;
     quote! {
         &{
             #(let #slots = __hcv::Slot::NEW;)*
@@ -38,8 +42,8 @@ pub fn code(signature: &Signature, function: &Function) -> TokenStream {
             };
             __hcv::Code {
                 name: #name,
-                template: #template,
-                variables: &[#(#variables),*],
+                function: #ir,
+                types: &[#(#variable_types),*],
                 helpers: &[#(#callees.code()),*],
                 constants: |#out| { #(#out.push(__hcv::Datum::of(#constants));)* },
                 tally: #tally,

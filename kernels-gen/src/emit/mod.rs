@@ -4,10 +4,9 @@ mod description;
 mod fold;
 mod gate;
 mod helper;
+mod ir_constant;
 mod kernel;
 mod lanes;
-mod limits;
-mod opencl;
 mod rows;
 mod scalar;
 mod tally;
@@ -153,12 +152,8 @@ fn may_need_lanes(function: &Function, varying: &[Var]) -> bool {
 }
 
 fn varying_parameters(signature: &Signature, function: &Function) -> Vec<Var> {
-    parameters_by_role(signature, function, Role::varies)
-}
-
-fn parameters_by_role(signature: &Signature, function: &Function, is_wanted: fn(Role) -> bool) -> Vec<Var> {
     let parameters = function.parameters.iter().zip(&signature.parameters);
-    parameters.filter(|(_, parameter)| is_wanted(parameter.role)).map(|(&var, _)| var).collect()
+    parameters.filter(|(_, parameter)| parameter.role.varies()).map(|(&var, _)| var).collect()
 }
 
 fn has_loops(function: &Function) -> bool {

@@ -1,14 +1,17 @@
 //! An OpenCL library for `OPENCL_DYLIB_PATH`. It passes each call on to the real one, but reports a large GPU, fails the
-//! calls that a test chooses, miscompiles programs, and aborts the process if a call overlaps its exit.
+//! calls that a test chooses, miscompiles programs, poses as another platform, and aborts the process if a call overlaps
+//! its exit.
 
 #![cfg(target_os = "linux")]
 
 use std::ffi::{CStr, CString, c_char, c_void};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
-use std::sync::{LazyLock, Mutex};
+use std::sync::{LazyLock, Mutex, OnceLock};
 
 const CL_BUILD_PROGRAM_FAILURE: i32 = -11;
 const CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST: i32 = -14;
+const CL_PLATFORM_NAME: usize = 0x0902;
 const CL_QUEUE_CONTEXT: usize = 0x1090;
 const CL_DEVICE_TYPE: u32 = 0x1000;
 const CL_DEVICE_MAX_COMPUTE_UNITS: u32 = 0x1002;
@@ -26,6 +29,9 @@ struct Plan {
 static PLAN: Mutex<Plan> = Mutex::new(Plan { calls: 0, failing: 0..0, code: 0 });
 /// A text, what it is replaced by, and in how many more programs.
 static MISCOMPILATION: Mutex<(String, String, usize)> = Mutex::new((String::new(), String::new(), 0));
+/// A platform's name, and the folder for the sources that it is given.
+static POSE: OnceLock<(CString, PathBuf)> = OnceLock::new();
+static SOURCES_KEPT: AtomicUsize = AtomicUsize::new(0);
 static RUNNING: AtomicUsize = AtomicUsize::new(0);
 static WAS_CALLED: AtomicBool = AtomicBool::new(false);
 static IS_EXITING: AtomicBool = AtomicBool::new(false);
@@ -42,6 +48,13 @@ unsafe extern "C" fn miscompile(text: *const c_char, replacement: *const c_char,
     // SAFETY: the caller gives two strings that end in a zero.
     let [text, replacement] = [text, replacement].map(|own| unsafe { CStr::from_ptr(own) }.to_string_lossy().into());
     *MISCOMPILATION.lock().unwrap() = (text, replacement, programs);
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn pose_as(platform: *const c_char, folder: *const c_char) {
+    // SAFETY: the caller gives two strings that end in a zero.
+    let [platform, folder] = [platform, folder].map(|own| unsafe { CStr::from_ptr(own) });
+    POSE.set((platform.into(), folder.to_str().unwrap().into())).expect("a process has one pose");
 }
 
 #[unsafe(no_mangle)]
@@ -156,6 +169,24 @@ export! {
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn clGetPlatformInfo(platform: usize, name: usize, size: usize, value: usize, length: usize) -> i32 {
+    let Some((posed, _)) = POSE.get().filter(|_| name == CL_PLATFORM_NAME) else {
+        return real!(clGetPlatformInfo(platform name size value length) -> i32);
+    };
+    let bytes = posed.as_bytes_with_nul();
+    // SAFETY: each address is null, or has room for a length or for `size` bytes.
+    unsafe {
+        if length != 0 {
+            *(length as *mut usize) = bytes.len();
+        }
+        if value != 0 {
+            (value as *mut u8).copy_from(bytes.as_ptr(), bytes.len().min(size));
+        }
+    }
+    0
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn clGetDeviceInfo(device: usize, name: usize, size: usize, value: usize, length: usize) -> i32 {
     let status = real!(clGetDeviceInfo(device name size value length) -> i32);
     // SAFETY: the real call has just written a value of this type there.
@@ -189,6 +220,9 @@ extern "C" fn clCreateProgramWithSource(
     // SAFETY: the caller gives a string and its length.
     let bytes = unsafe { std::slice::from_raw_parts(*(texts as *const *const u8), *(lengths as *const usize)) };
     let mut source = String::from_utf8_lossy(bytes).into_owned();
+    if let Some((_, folder)) = POSE.get() {
+        std::fs::write(folder.join(format!("{}.cl", SOURCES_KEPT.fetch_add(1, SeqCst))), &source).unwrap();
+    }
     if let (text, replacement, programs @ 1..) = &mut *MISCOMPILATION.lock().unwrap()
         && source.contains(&*text)
     {

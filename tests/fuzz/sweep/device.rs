@@ -2,11 +2,13 @@
 
 use crate::Result;
 use crate::inputs::Inputs;
+use hcv::__private::Remedies;
 use opencl3::command_queue::CommandQueue;
 use opencl3::context::Context;
 use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_GPU, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT};
 use opencl3::kernel::{ExecuteKernel, Kernel};
 use opencl3::memory::{Buffer, CL_MEM_READ_WRITE};
+use opencl3::platform::Platform;
 use opencl3::program::Program;
 use opencl3::types::CL_BLOCKING;
 use std::ptr::null_mut;
@@ -16,6 +18,8 @@ const GROUP: usize = 20;
 
 pub struct Device {
     pub name: String,
+    /// Those that the runtime gives this driver.
+    pub remedies: Remedies,
     context: Context,
     queue: CommandQueue,
     options: &'static str,
@@ -37,7 +41,8 @@ impl Device {
         // Its successor needs OpenCL 2.0.
         #[allow(deprecated)]
         let queue = CommandQueue::create_default(&context, 0)?;
-        Ok(Device { name: device.name()?, context, queue, options })
+        let remedies = Remedies::of_platform(&Platform::new(device.platform()?).name()?);
+        Ok(Device { name: device.name()?, remedies, context, queue, options })
     }
 
     /// The results of a kernel from `program::source` that holds this many chains, one chain after another.

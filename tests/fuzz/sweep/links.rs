@@ -123,7 +123,7 @@ impl<'a> Link<'a> {
 
 impl fmt::Display for Link<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.operation.name)?;
+        f.write_str(&self.operation.name)?;
         for (operand, ty) in self.typed_operands() {
             match operand {
                 Operand::Previous => f.write_str(" x")?,

@@ -11,6 +11,7 @@ mod scalars;
 use chains::{Chain, Chains};
 use clap::Parser;
 use device::Device;
+use hcv::__private::Remedies;
 use inputs::Inputs;
 use std::process::ExitCode;
 
@@ -27,6 +28,9 @@ struct Options {
     /// Only every PARTS-th chain, starting at PART, so that processes can share the builds.
     #[arg(long, num_args = 2, value_names = ["PART", "PARTS"], default_values_t = [0, 1])]
     share: Vec<usize>,
+    /// Write the C with every driver's remedies, as `name::opencl()` does, and not only with this driver's.
+    #[arg(long)]
+    all_remedies: bool,
     /// Print the OpenCL C instead of running it.
     #[arg(long)]
     source: bool,
@@ -41,10 +45,10 @@ struct Findings {
 }
 
 /// Prints each difference as it is found, since a whole run is long.
-fn check(device: &Device, chains: &[Chain], inputs: &Inputs) -> Result<Findings> {
+fn check(device: &Device, remedies: &Remedies, chains: &[Chain], inputs: &Inputs) -> Result<Findings> {
     let mut findings = Findings { chains: chains.len(), ..Findings::default() };
     for batch in chains.chunks(CHAINS_PER_KERNEL) {
-        let results = device.run(&program::source(batch, inputs), batch.len(), inputs)?;
+        let results = device.run(&program::source(batch, inputs, remedies), batch.len(), inputs)?;
         for (chain, found) in batch.iter().zip(results.chunks(inputs.rows)) {
             let expected = chain.plain(inputs);
             findings.results += expected.iter().flatten().count();
@@ -67,18 +71,19 @@ fn difference(chain: &Chain, inputs: &Inputs, expected: &[Option<u64>], found: &
 }
 
 fn main() -> Result<ExitCode> {
-    let Options { filter, share, source } = Options::parse();
+    let Options { filter, share, all_remedies, source } = Options::parse();
     let operations = operations::all();
     let chains = Chains::new(&operations);
     let inputs = Inputs::of_edges();
     let is_wanted = |chain: &Chain| filter.as_ref().is_none_or(|filter| chain.to_string().contains(filter));
     let chains = Vec::from_iter(chains.all().filter(is_wanted).skip(share[0]).step_by(share[1].max(1)));
+    let remedies = if all_remedies { Remedies::all() } else { Device::first()?.remedies };
     if source {
-        print!("{}", program::source(&chains, &inputs));
+        print!("{}", program::source(&chains, &inputs, &remedies));
         return Ok(ExitCode::SUCCESS);
     }
     let device = Device::first()?;
-    let Findings { chains, results, differences } = check(&device, &chains, &inputs)?;
+    let Findings { chains, results, differences } = check(&device, &remedies, &chains, &inputs)?;
     println!("{chains} chains, {results} results, {differences} chains differ on {}", device.name);
     Ok(if differences == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
@@ -90,9 +95,14 @@ fn a_slice_of_the_chains_gives_the_bits_of_plain_rust() {
     let chains = Chains::new(&operations);
     let inputs = Inputs::of_edges();
     // A prime step falls on different links each time.
-    let findings = check(&device, &Vec::from_iter(chains.all().step_by(499)), &inputs).unwrap();
-    assert_eq!(findings.differences, 0);
-    assert!(findings.chains > 500 && 2 * findings.results > findings.chains * inputs.rows, "most chains show nothing");
+    let slice = Vec::from_iter(chains.all().step_by(499));
+    // With all remedies, a machine without NVIDIA's driver runs those of NVIDIA's forms that are portable.
+    for remedies in [&device.remedies, &Remedies::all()] {
+        let findings = check(&device, remedies, &slice, &inputs).unwrap();
+        assert_eq!(findings.differences, 0, "with {remedies:?}");
+        let shows_much = 2 * findings.results > findings.chains * inputs.rows;
+        assert!(findings.chains > 500 && shows_much, "most chains show nothing");
+    }
 }
 
 #[test]

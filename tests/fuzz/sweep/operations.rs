@@ -1,6 +1,7 @@
-//! Each operation under the name that the runtime knows it by, with its meaning in plain Rust.
+//! Each operation of the IR that the sweep uses, with its meaning in plain Rust.
 
 use crate::scalars::{Type, Word};
+use hcv::__private::ir::Op;
 use hcv::__private::{Code, Described};
 use hcv::prelude::*;
 use hcv_fuzz::Fixed;
@@ -11,12 +12,18 @@ pub const MOST_OPERANDS: usize = 4;
 /// Gives `None` where the operation faults, or where its result is open.
 type Plain = Box<dyn Fn([u64; MOST_OPERANDS]) -> Option<u64>>;
 
+#[derive(Clone, Copy)]
+pub enum Action {
+    Apply(Op),
+    /// A choice is a helper, so that its branch is the one that the compiler writes.
+    Call(&'static Code),
+}
+
 pub struct Operation {
-    pub name: &'static str,
+    pub name: String,
     pub operands: Vec<&'static Type>,
     pub result: &'static Type,
-    /// A choice is a helper, so that its branch is the one that the compiler writes.
-    pub helper: Option<&'static Code>,
+    pub action: Action,
     pub plain: Plain,
 }
 
@@ -38,31 +45,38 @@ fn result_type<R: Word>(_: &impl Fn([u64; MOST_OPERANDS]) -> Option<R>) -> &'sta
     R::TYPE
 }
 
-/// Appends operations. A body gives a value, or after `'partial` an `Option` of one.
-macro_rules! define {
-    ($all:ident; $($name:ident($($operand:ident: $ty:ty),+) $($partial:lifetime)? = $body:expr;)+) => {$({
+/// Appends an operation. Its body gives a value, or after `'partial` an `Option` of one.
+macro_rules! push {
+    ($all:ident; $name:expr, $action:expr, ($($operand:ident: $ty:ty),+) $($partial:lifetime)? = $body:expr) => {{
         let plain = |words: [u64; MOST_OPERANDS]| {
             let [$($operand),+, ..] = words;
             $(let $operand = <$ty>::from_word($operand);)+
-            define!(@body $($partial)? $body)
+            push!(@body $($partial)? $body)
         };
         $all.push(Operation {
-            name: stringify!($name),
+            name: $name,
             operands: vec![$(<$ty>::TYPE),+],
             result: result_type(&plain),
-            helper: None,
+            action: $action,
             plain: Box::new(move |words| plain(words).map(Word::to_word)),
         });
-    })+};
+    }};
     (@body $partial:lifetime $body:expr) => { $body };
     (@body $body:expr) => { Some($body) };
+}
+
+/// Appends operations of the IR.
+macro_rules! define {
+    ($all:ident; $($op:ident $operands:tt $($partial:lifetime)? = $body:expr;)+) => {$(
+        push!($all; Op::$op.name(), Action::Apply(Op::$op), $operands $($partial)? = $body);
+    )+};
 }
 
 /// Appends an operation that is a helper.
 macro_rules! call {
     ($all:ident; $name:ident $(<$generic:ty>)? ($($operand:ident: $ty:ty),+)) => {
-        define!($all; $name($($operand: $ty),+) = $name($($operand),+););
-        $all.last_mut().expect("just defined").helper = Some(<$name $(<$generic>)? as Described>::CODE);
+        let action = Action::Call(<$name $(<$generic>)? as Described>::CODE);
+        push!($all; stringify!($name).into(), action, ($($operand: $ty),+) = $name($($operand),+));
     };
 }
 
@@ -85,14 +99,14 @@ macro_rules! limits {
 macro_rules! any {
     ($all:ident; $($T:ident)+) => {$(
         define! { $all;
-            eq(a: $T, b: $T) = a == b;
-            ne(a: $T, b: $T) = a != b;
-            lt(a: $T, b: $T) = a < b;
-            ge(a: $T, b: $T) = a >= b;
-            gt(a: $T, b: $T) = a > b;
-            le(a: $T, b: $T) = a <= b;
-            midpoint(a: $T, b: $T) = a.midpoint(b);
-            clamp(a: $T, b: $T, c: $T) 'partial = (b <= c).then(|| a.clamp(b, c));
+            Eq(a: $T, b: $T) = a == b;
+            Ne(a: $T, b: $T) = a != b;
+            Lt(a: $T, b: $T) = a < b;
+            Ge(a: $T, b: $T) = a >= b;
+            Gt(a: $T, b: $T) = a > b;
+            Le(a: $T, b: $T) = a <= b;
+            Midpoint(a: $T, b: $T) = a.midpoint(b);
+            Clamp(a: $T, b: $T, c: $T) 'partial = (b <= c).then(|| a.clamp(b, c));
         }
         call!($all; if_less<$T>(a: $T, b: $T, c: $T, d: $T));
         call!($all; unless_greater<$T>(a: $T, b: $T, c: $T, d: $T));
@@ -102,42 +116,42 @@ macro_rules! any {
 
 macro_rules! casts {
     ($all:ident; $from:ident => $($to:ident)+) => {
-        define!($all; $(cast(a: $from) = a as $to;)+);
+        define!($all; $(Cast(a: $from) = a as $to;)+);
     };
 }
 
 macro_rules! integers {
     ($all:ident; $($T:ident)+) => {$(
         define! { $all;
-            add(a: $T, b: $T) = a.wrapping_add(b);
-            sub(a: $T, b: $T) = a.wrapping_sub(b);
-            mul(a: $T, b: $T) = a.wrapping_mul(b);
-            div(a: $T, b: $T) 'partial = a.checked_div(b);
-            rem(a: $T, b: $T) 'partial = a.checked_rem(b);
-            div_euclid(a: $T, b: $T) 'partial = a.checked_div_euclid(b);
-            rem_euclid(a: $T, b: $T) 'partial = a.checked_rem_euclid(b);
-            wrapping_div(a: $T, b: $T) 'partial = (b != 0).then(|| a.wrapping_div(b));
-            and(a: $T, b: $T) = a & b;
-            or(a: $T, b: $T) = a | b;
-            xor(a: $T, b: $T) = a ^ b;
-            shl(a: $T, b: $T) = a.wrapping_shl(b as u32);
-            shr(a: $T, b: $T) = a.wrapping_shr(b as u32);
-            rotate_left(a: $T, b: u32) = a.rotate_left(b);
-            min(a: $T, b: $T) = a.min(b);
-            max(a: $T, b: $T) = a.max(b);
-            abs_diff(a: $T, b: $T) = a.abs_diff(b);
-            saturating_add(a: $T, b: $T) = a.saturating_add(b);
-            saturating_sub(a: $T, b: $T) = a.saturating_sub(b);
-            saturating_mul(a: $T, b: $T) = a.saturating_mul(b);
-            neg(a: $T) = a.wrapping_neg();
-            not(a: $T) = !a;
-            ilog2(a: $T) 'partial = a.checked_ilog2();
-            count_ones(a: $T) = a.count_ones();
-            leading_zeros(a: $T) = a.leading_zeros();
-            leading_ones(a: $T) = a.leading_ones();
-            trailing_zeros(a: $T) = a.trailing_zeros();
-            trailing_ones(a: $T) = a.trailing_ones();
-            swap_bytes(a: $T) = a.swap_bytes();
+            Add(a: $T, b: $T) = a.wrapping_add(b);
+            Sub(a: $T, b: $T) = a.wrapping_sub(b);
+            Mul(a: $T, b: $T) = a.wrapping_mul(b);
+            Div(a: $T, b: $T) 'partial = a.checked_div(b);
+            Rem(a: $T, b: $T) 'partial = a.checked_rem(b);
+            DivEuclid(a: $T, b: $T) 'partial = a.checked_div_euclid(b);
+            RemEuclid(a: $T, b: $T) 'partial = a.checked_rem_euclid(b);
+            WrappingDiv(a: $T, b: $T) 'partial = (b != 0).then(|| a.wrapping_div(b));
+            And(a: $T, b: $T) = a & b;
+            Or(a: $T, b: $T) = a | b;
+            Xor(a: $T, b: $T) = a ^ b;
+            Shl(a: $T, b: $T) = a.wrapping_shl(b as u32);
+            Shr(a: $T, b: $T) = a.wrapping_shr(b as u32);
+            RotateLeft(a: $T, b: u32) = a.rotate_left(b);
+            Min(a: $T, b: $T) = a.min(b);
+            Max(a: $T, b: $T) = a.max(b);
+            AbsDiff(a: $T, b: $T) = a.abs_diff(b);
+            SaturatingAdd(a: $T, b: $T) = a.saturating_add(b);
+            SaturatingSub(a: $T, b: $T) = a.saturating_sub(b);
+            SaturatingMul(a: $T, b: $T) = a.saturating_mul(b);
+            Neg(a: $T) = a.wrapping_neg();
+            Not(a: $T) = !a;
+            Ilog2(a: $T) 'partial = a.checked_ilog2();
+            CountOnes(a: $T) = a.count_ones();
+            LeadingZeros(a: $T) = a.leading_zeros();
+            LeadingOnes(a: $T) = a.leading_ones();
+            TrailingZeros(a: $T) = a.trailing_zeros();
+            TrailingOnes(a: $T) = a.trailing_ones();
+            SwapBytes(a: $T) = a.swap_bytes();
         }
     )+};
 }
@@ -145,17 +159,17 @@ macro_rules! integers {
 macro_rules! signed_and_unsigned {
     ($all:ident; $($S:ident $U:ident),+) => {$(
         define! { $all;
-            abs(a: $S) = a.wrapping_abs();
-            unsigned_abs(a: $S) = a.unsigned_abs();
-            signum(a: $S) = a.signum();
-            saturating_abs(a: $S) = a.saturating_abs();
-            saturating_neg(a: $S) = a.saturating_neg();
-            is_negative(a: $S) = a.is_negative();
-            cast_signed(a: $U) = a.cast_signed();
-            div_ceil(a: $U, b: $U) 'partial = (b != 0).then(|| a.div_ceil(b));
-            is_power_of_two(a: $U) = a.is_power_of_two();
-            next_power_of_two(a: $U) = a.checked_next_power_of_two().unwrap_or(0);
-            saturating_add_signed(a: $U, b: $S) = a.saturating_add_signed(b);
+            Abs(a: $S) = a.wrapping_abs();
+            UnsignedAbs(a: $S) = a.unsigned_abs();
+            Signum(a: $S) = a.signum();
+            SaturatingAbs(a: $S) = a.saturating_abs();
+            SaturatingNeg(a: $S) = a.saturating_neg();
+            IsNegative(a: $S) = a.is_negative();
+            CastSigned(a: $U) = a.cast_signed();
+            DivCeil(a: $U, b: $U) 'partial = (b != 0).then(|| a.div_ceil(b));
+            IsPowerOfTwo(a: $U) = a.is_power_of_two();
+            NextPowerOfTwo(a: $U) = a.checked_next_power_of_two().unwrap_or(0);
+            SaturatingAddSigned(a: $U, b: $S) = a.saturating_add_signed(b);
         }
     )+};
 }
@@ -163,33 +177,33 @@ macro_rules! signed_and_unsigned {
 macro_rules! floats {
     ($all:ident; $($T:ident $U:ident),+) => {$(
         define! { $all;
-            add(a: $T, b: $T) = a + b;
-            sub(a: $T, b: $T) = a - b;
-            mul(a: $T, b: $T) = a * b;
-            div(a: $T, b: $T) = a / b;
-            rem(a: $T, b: $T) = a % b;
-            mul_add(a: $T, b: $T, c: $T) = a.mul_add(b, c);
-            min(a: $T, b: $T) = a.fixed_min(b);
-            max(a: $T, b: $T) = a.fixed_max(b);
-            copysign(a: $T, b: $T) 'partial = (!b.is_nan()).then(|| a.copysign(b));
-            neg(a: $T) = -a;
-            abs(a: $T) = a.abs();
-            signum(a: $T) = a.signum();
-            sqrt(a: $T) = a.sqrt();
-            recip(a: $T) = a.recip();
-            floor(a: $T) = a.floor();
-            ceil(a: $T) = a.ceil();
-            trunc(a: $T) = a.trunc();
-            fract(a: $T) = a.fract();
-            round(a: $T) = a.round();
-            round_ties_even(a: $T) = a.round_ties_even();
-            is_nan(a: $T) = a.is_nan();
-            is_finite(a: $T) = a.is_finite();
-            is_normal(a: $T) = a.is_normal();
-            is_sign_negative(a: $T) 'partial = (!a.is_nan()).then(|| a.is_sign_negative());
-            to_bits(a: $T) 'partial = (!a.is_nan()).then(|| a.to_bits());
-            from_bits(a: $U) = $T::from_bits(a);
-            convert(a: bool) = $T::from(a);
+            Add(a: $T, b: $T) = a + b;
+            Sub(a: $T, b: $T) = a - b;
+            Mul(a: $T, b: $T) = a * b;
+            Div(a: $T, b: $T) = a / b;
+            Rem(a: $T, b: $T) = a % b;
+            MulAdd(a: $T, b: $T, c: $T) = a.mul_add(b, c);
+            Min(a: $T, b: $T) = a.fixed_min(b);
+            Max(a: $T, b: $T) = a.fixed_max(b);
+            Copysign(a: $T, b: $T) 'partial = (!b.is_nan()).then(|| a.copysign(b));
+            Neg(a: $T) = -a;
+            Abs(a: $T) = a.abs();
+            Signum(a: $T) = a.signum();
+            Sqrt(a: $T) = a.sqrt();
+            Recip(a: $T) = a.recip();
+            Floor(a: $T) = a.floor();
+            Ceil(a: $T) = a.ceil();
+            Trunc(a: $T) = a.trunc();
+            Fract(a: $T) = a.fract();
+            Round(a: $T) = a.round();
+            RoundTiesEven(a: $T) = a.round_ties_even();
+            IsNan(a: $T) = a.is_nan();
+            IsFinite(a: $T) = a.is_finite();
+            IsNormal(a: $T) = a.is_normal();
+            IsSignNegative(a: $T) 'partial = (!a.is_nan()).then(|| a.is_sign_negative());
+            ToBits(a: $T) 'partial = (!a.is_nan()).then(|| a.to_bits());
+            FromBits(a: $U) = $T::from_bits(a);
+            Convert(a: bool) = $T::from(a);
         }
     )+};
 }

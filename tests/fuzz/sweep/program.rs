@@ -1,91 +1,111 @@
-//! Writes many chains as one OpenCL kernel. The runtime fills its holes, as it does those of a compiled function, so
-//! the operations are the library's own and rustc has nothing to compile.
+//! Writes many chains as one OpenCL kernel. Each chain is a function of the IR that is made at run time, so its C is the
+//! library's own and rustc has nothing to compile.
 
 use crate::chains::Chain;
 use crate::inputs::Inputs;
 use crate::links::{Link, Operand};
-use crate::operations::if_less;
+use crate::operations::{Action, if_less};
 use crate::scalars::{Type, Word};
-use hcv::__private::{Code, Described, Ty, opencl_source};
+use hcv::__private::ir::{Function, Op, Stmt, Value, Var};
+use hcv::__private::{Code, Described, Remedies, Role, Ty, opencl_functions};
 
 /// The kernel `sweep`. Each work-item takes a row of the inputs, and writes that row of each chain's results.
-pub fn source(chains: &[Chain], inputs: &Inputs) -> String {
-    let mut writer = Writer { inputs, template: String::new(), variables: Vec::new(), helpers: Vec::new() };
+pub fn source(chains: &[Chain], inputs: &Inputs, remedies: &Remedies) -> String {
+    let (codes, arguments): (Vec<_>, Vec<_>) = chains.iter().map(|chain| function(chain, inputs)).unzip();
+    let (mut text, names) = opencl_functions(&codes, remedies.clone());
     // Each store may change the inputs, so the driver loads them again and shares no work between chains.
-    writer.template += "__kernel void sweep(__global ulong* inputs, __global ulong* results) {\n";
-    writer.template += "int fault_word = 0, *fault = &fault_word;\n";
-    writer.template += "inputs += get_global_id(0), results += get_global_id(0);\n";
-    chains.iter().enumerate().for_each(|(index, chain)| writer.chain(chain, index));
-    writer.template += "}\n";
-    opencl_source(Box::leak(Box::new(Code {
-        name: "sweep",
-        template: writer.template.leak(),
-        variables: writer.variables.leak(),
-        helpers: writer.helpers.leak(),
-        constants: |_| (),
-        tally: <if_less<u8> as Described>::CODE.tally,
-    })))
+    text += "\n__kernel void sweep(__global ulong* inputs, __global ulong* results) {\n";
+    text += "int fault_word = 0, *fault = &fault_word;\n";
+    text += "inputs += get_global_id(0), results += get_global_id(0);\n";
+    for (index, chain) in chains.iter().enumerate() {
+        text += &format!("// {chain}\n");
+        text += &format!("results[{}] = {}({}fault);\n", index * inputs.rows, names[index], arguments[index]);
+    }
+    text + "}\n"
 }
 
-struct Writer<'a> {
-    inputs: &'a Inputs,
-    template: String,
-    variables: Vec<(&'static str, &'static Ty)>,
+/// A chain's function, which gives its result as an integer, and the arguments to call it with.
+fn function(chain: &Chain, inputs: &Inputs) -> (&'static Code, String) {
+    let mut builder = Builder::default();
+    let first = builder.input(inputs, chain.start, 0);
+    let last = chain.links.iter().fold(first, |previous, link| builder.link(inputs, link, previous));
+    let result = match chain.result().name {
+        "f32" => builder.define(u32::TYPE, Value::Unary(Op::ToBits, last)),
+        "f64" => builder.define(u64::TYPE, Value::Unary(Op::ToBits, last)),
+        _ => last,
+    };
+    let function = Function { parameters: builder.parameters.leak(), result, names: &[], body: builder.body.leak() };
+    let code = Code {
+        name: "chain",
+        function: Box::leak(Box::new(function)),
+        types: builder.types.leak(),
+        helpers: builder.helpers.leak(),
+        constants: |_| (),
+        // Only a function with loops is written by its tally.
+        tally: <if_less<u8> as Described>::CODE.tally,
+    };
+    (Box::leak(Box::new(code)), builder.arguments)
+}
+
+/// Each method gives the variable that it adds.
+#[derive(Default)]
+struct Builder {
+    parameters: Vec<(Var, Role)>,
+    /// The C for each parameter, with a comma after each.
+    arguments: String,
+    body: Vec<Stmt>,
+    types: Vec<&'static Ty>,
     helpers: Vec<&'static Code>,
 }
 
-impl Writer<'_> {
-    fn chain(&mut self, chain: &Chain, index: usize) {
-        self.template += &format!("// {chain}\n");
-        let first = self.input(chain.start, 0);
-        let last = chain.links.iter().fold(first, |previous, link| self.link(link, previous));
-        let to_bits = format!("$(apply to_bits {} {last})", self.variables.len());
-        let word = match chain.result().name {
-            "f32" => self.define(u32::TYPE, &to_bits),
-            "f64" => self.define(u64::TYPE, &to_bits),
-            _ => last,
-        };
-        self.template += &format!("results[{}] = $(var {word});\n", index * self.inputs.rows);
-    }
-
-    /// Each of these methods gives the number of the variable that it defines.
-    fn link(&mut self, link: &Link, previous: usize) -> usize {
+impl Builder {
+    fn link(&mut self, inputs: &Inputs, link: &Link, previous: Var) -> Var {
         let operands = Vec::from_iter(link.typed_operands().map(|(operand, ty)| match operand {
             Operand::Previous => previous,
-            Operand::Input(index) => self.input(ty, index),
+            Operand::Input(index) => self.input(inputs, ty, index),
             Operand::Constant(word) => self.constant(ty, word),
         }));
-        let value = match link.operation.helper {
-            Some(helper) => {
+        let value = match (link.operation.action, &operands[..]) {
+            (Action::Apply(op), &[only]) => Value::Unary(op, only),
+            (Action::Apply(op), &[left, right]) => Value::Binary(op, left, right),
+            (Action::Apply(op), _) => Value::Nary(op, operands.leak()),
+            (Action::Call(helper), _) => {
                 self.helpers.push(helper);
-                let arguments = String::from_iter(operands.iter().map(|operand| format!("$(var {operand}), ")));
-                format!("$(helper {})({arguments}fault)", self.helpers.len() - 1)
-            }
-            None => {
-                let operands = String::from_iter(operands.iter().map(|operand| format!(" {operand}")));
-                format!("$(apply {} {}{operands})", link.operation.name, self.variables.len())
+                Value::Call(self.helpers.len() - 1, operands.leak())
             }
         };
-        self.define(link.operation.result, &value)
+        self.define(link.operation.result, value)
     }
 
-    fn input(&mut self, ty: &Type, index: usize) -> usize {
-        self.define(ty, &format!("*(__global {}*)(inputs + {})", ty.c_name, self.inputs.start(ty, index)))
+    fn input(&mut self, inputs: &Inputs, ty: &Type, index: usize) -> Var {
+        self.parameter(ty, &format!("*(__global {}*)(inputs + {})", ty.c_name, inputs.start(ty, index)))
     }
 
-    fn constant(&mut self, ty: &Type, word: u64) -> usize {
-        let value = match ty.name {
+    /// The function is inlined, so the driver sees the constant all the same.
+    fn constant(&mut self, ty: &Type, word: u64) -> Var {
+        let argument = match ty.name {
             "f32" => format!("as_float({word}u)"),
             "f64" => format!("as_double({word}ul)"),
             _ => format!("({}){word}ul", ty.c_name),
         };
-        self.define(ty, &value)
+        self.parameter(ty, &argument)
     }
 
-    fn define(&mut self, ty: &Type, value: &str) -> usize {
-        let variable = self.variables.len();
-        self.variables.push((format!("v{variable}").leak(), ty.ty));
-        self.template += &format!("$(type {variable}) $(var {variable}) = {value};\n");
-        variable
+    fn parameter(&mut self, ty: &Type, argument: &str) -> Var {
+        let var = self.variable(ty);
+        self.parameters.push((var, Role::Pixel));
+        self.arguments += &format!("{argument}, ");
+        var
+    }
+
+    fn define(&mut self, ty: &Type, value: Value) -> Var {
+        let var = self.variable(ty);
+        self.body.push(Stmt::Let(var, value));
+        var
+    }
+
+    fn variable(&mut self, ty: &Type) -> Var {
+        self.types.push(ty.ty);
+        self.types.len() as Var - 1
     }
 }

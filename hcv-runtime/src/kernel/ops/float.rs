@@ -2,6 +2,7 @@
 
 use super::{Arithmetic, Cursor, Sign, Site, Unsigned, Width, family};
 use crate::kernel::code::{Code, Described, Helper};
+use crate::kernel::ir::Op;
 use crate::kernel::math;
 
 family!(impl Arithmetic for f32 f64 => {
@@ -88,8 +89,9 @@ macro_rules! periodic {
 
 macro_rules! math {
     (
-        $($name:ident($($operand:ident)+) $single:ident $double:ident;)+
-        @periodic $($wave:ident $wave_single:ident $near_single:ident $wave_double:ident $near_double:ident;)+
+        $($op:ident $name:ident($($operand:ident)+) $single:ident $double:ident;)+
+        @periodic
+        $($wave_op:ident $wave:ident $wave_single:ident $near_single:ident $wave_double:ident $near_double:ident;)+
     ) => {
         family!(Math {
             $(fn $name($($operand: T),+) -> T;)+
@@ -105,39 +107,39 @@ macro_rules! math {
         });
 
         /// The `f32` and `f64` helpers behind a math operation.
-        pub(crate) fn math_code(name: &str) -> Option<[&'static Code; 2]> {
-            match name {
-                $(stringify!($name) => Some([math::$single::CODE, math::$double::CODE]),)+
-                $(stringify!($wave) => Some([math::$wave_single::CODE, math::$wave_double::CODE]),)+
+        pub(crate) fn math_code(op: Op) -> Option<[&'static Code; 2]> {
+            match op {
+                $(Op::$op => Some([math::$single::CODE, math::$double::CODE]),)+
+                $(Op::$wave_op => Some([math::$wave_single::CODE, math::$wave_double::CODE]),)+
                 _ => None,
             }
         }
     };
 }
 math! {
-    exp(a) exp_f32 exp_f64;
-    exp2(a) exp2_f32 exp2_f64;
-    exp_m1(a) exp_m1_f32 exp_m1_f64;
-    ln(a) ln_f32 ln_f64;
-    log2(a) log2_f32 log2_f64;
-    log10(a) log10_f32 log10_f64;
-    ln_1p(a) ln_1p_f32 ln_1p_f64;
-    asin(a) asin_f32 asin_f64;
-    acos(a) acos_f32 acos_f64;
-    atan(a) atan_f32 atan_f64;
-    sinh(a) sinh_f32 sinh_f64;
-    cosh(a) cosh_f32 cosh_f64;
-    tanh(a) tanh_f32 tanh_f64;
-    asinh(a) asinh_f32 asinh_f64;
-    acosh(a) acosh_f32 acosh_f64;
-    atanh(a) atanh_f32 atanh_f64;
-    cbrt(a) cbrt_f32 cbrt_f64;
-    atan2(a b) atan2_f32 atan2_f64;
-    powf(a b) powf_f32 powf_f64;
-    hypot(a b) hypot_f32 hypot_f64;
-    log(a b) log_f32 log_f64;
+    Exp exp(a) exp_f32 exp_f64;
+    Exp2 exp2(a) exp2_f32 exp2_f64;
+    ExpM1 exp_m1(a) exp_m1_f32 exp_m1_f64;
+    Ln ln(a) ln_f32 ln_f64;
+    Log2 log2(a) log2_f32 log2_f64;
+    Log10 log10(a) log10_f32 log10_f64;
+    Ln1p ln_1p(a) ln_1p_f32 ln_1p_f64;
+    Asin asin(a) asin_f32 asin_f64;
+    Acos acos(a) acos_f32 acos_f64;
+    Atan atan(a) atan_f32 atan_f64;
+    Sinh sinh(a) sinh_f32 sinh_f64;
+    Cosh cosh(a) cosh_f32 cosh_f64;
+    Tanh tanh(a) tanh_f32 tanh_f64;
+    Asinh asinh(a) asinh_f32 asinh_f64;
+    Acosh acosh(a) acosh_f32 acosh_f64;
+    Atanh atanh(a) atanh_f32 atanh_f64;
+    Cbrt cbrt(a) cbrt_f32 cbrt_f64;
+    Atan2 atan2(a b) atan2_f32 atan2_f64;
+    Powf powf(a b) powf_f32 powf_f64;
+    Hypot hypot(a b) hypot_f32 hypot_f64;
+    Log log(a b) log_f32 log_f64;
     @periodic
-    sin sin_f32 sin_near_f32 sin_f64 sin_near_f64;
-    cos cos_f32 cos_near_f32 cos_f64 cos_near_f64;
-    tan tan_f32 tan_near_f32 tan_f64 tan_near_f64;
+    Sin sin sin_f32 sin_near_f32 sin_f64 sin_near_f64;
+    Cos cos cos_f32 cos_near_f32 cos_f64 cos_near_f64;
+    Tan tan tan_f32 tan_near_f32 tan_f64 tan_near_f64;
 }

@@ -49,11 +49,6 @@ impl Writer<'_> {
         format!("{starts}total = {combine}(total, r, fault);")
     }
 
-    fn datum(&mut self, datum: &Datum) -> String {
-        // SAFETY: a datum is a value of its type.
-        unsafe { self.module.constant(datum.ty, datum.as_ptr()) }
-    }
-
     /// A loop over the positions whose coordinate on the line is `coordinate`, a function of `step`.
     fn walk(&mut self, line: &Line, [start, end, stride]: [&str; 3], coordinate: &str) -> String {
         let (unroll, along, body) = (self.settings.unroll, AXES[line.axis], self.one_position());
@@ -63,15 +58,17 @@ impl Writer<'_> {
     }
 
     fn scan(&mut self, line: &Line, init: &Datum) -> String {
-        let state = format!("{} state = {};\n", self.module.held(init.ty, Place::Private), self.datum(init));
+        let state = format!("{} state = {};\n", self.module.held(init.ty, Place::Private), self.module.datum(init));
         state + &self.walk(line, ["0", "size", "1"], if line.is_reversed { "size - 1 - step" } else { "step" })
     }
 
     fn reduce(&mut self, line: &Line, reduction: &Reduction) -> String {
         let (item, combine) =
             (self.module.plain(reduction.item), self.module.function(reduction.combiner, Place::Private));
-        let mut text =
-            format!("const {item} identity = {};\n{item} total = identity;\n", self.datum(&(reduction.identity)()));
+        let mut text = format!(
+            "const {item} identity = {};\n{item} total = identity;\n",
+            self.module.datum(&(reduction.identity)())
+        );
         // `used` of the ways get any positions.
         if reduction.is_order_free() {
             put!(text, "const int used = ways, share = (size + ways - 1) / ways, end = min(size, (way + 1) * share);");

@@ -1,35 +1,50 @@
 //! Writes OpenCL C. Nothing here touches a device.
 //!
-//! `module` fills the holes that the macros left in each function, with `types`, `operations` and `veils`. `unit` wraps
-//! those functions in a kernel, whose tiles are in `registers` or `staged`, and whose reductions are in `sink`.
-//! Scans and reductions along an axis are in `lines`.
+//! `function` writes a function of the IR, with `operations`, `patterns`, `aggregates` and `types`, and `module` collects
+//! the definitions. `unit` wraps those functions in a kernel, whose tiles are in `registers` or `staged`, and whose
+//! reductions are in `sink`. Scans and reductions along an axis are in `lines`.
 
+mod addends;
+mod aggregates;
+mod function;
 mod lines;
 mod module;
+mod operand;
 mod operations;
+mod patterns;
 mod registers;
 mod sink;
 mod staged;
 mod types;
 mod unit;
-mod veils;
 
 pub use lines::{other_axes, stack_depth};
+#[cfg(test)]
+pub use module::Needs;
+pub use module::{Division, Module};
+pub use operand::Operand;
+pub use patterns::{CHECK_DIVISOR, Pattern};
 pub use registers::live_words;
 pub use sink::{FOLD_PER_ITEM, Sink, accumulator_bytes};
 pub use staged::local_bytes;
 pub use unit::{Argument, Source, arguments, generate};
 
 use crate::kernel::code::Code;
-use module::Module;
+use crate::opencl::remedies::Remedies;
 use types::Place;
 
-/// A kernel's function, after all that it uses.
+/// A kernel's function, after all that it uses. It is right on any driver.
 #[must_use]
 pub fn opencl_source(code: &'static Code) -> String {
-    let mut module = Module::default();
-    module.function(code, Place::Private);
-    module.finish()
+    opencl_functions(&[code], Remedies::all()).0
+}
+
+/// The text that defines these functions, and the name that each has in it.
+#[must_use]
+pub fn opencl_functions(codes: &[&'static Code], remedies: Remedies) -> (String, Vec<String>) {
+    let mut module = Module::new(remedies, Division::Approximate);
+    let names = codes.iter().map(|code| module.function(code, Place::Private)).collect();
+    (module.finish(), names)
 }
 
 /// Appends a formatted line.

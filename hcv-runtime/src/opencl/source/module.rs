@@ -1,13 +1,11 @@
 //! A program's definitions, each written once and before its first use.
 
-use super::types;
-use super::types::Place;
+use super::function;
+use super::types::{self, Place};
 use crate::data::ty::{Form, Ty};
-use crate::kernel::code::Code;
+use crate::kernel::code::{Code, Datum};
+use crate::opencl::remedies::Remedies;
 use std::collections::{HashMap, HashSet};
-
-/// Above this many operations, unrolling costs more in build time than it can win.
-const MOST_UNROLLED: u64 = 4000;
 
 /// What a device must have to give a program's exact bits.
 #[derive(Clone, Copy, Default)]
@@ -18,20 +16,37 @@ pub struct Needs {
     pub wide_atomics: bool,
 }
 
-#[derive(Default)]
+/// How a program divides `f32`s in a `fast_math` kernel.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Division {
+    Approximate,
+    Exact,
+}
+
 pub struct Module {
+    pub remedies: Remedies,
+    pub division: Division,
     pub needs: Needs,
     text: String,
     defined: HashSet<String>,
     functions: HashMap<(*const Code, Place), String>,
-    /// By their text with the name left open: a constant can have several addresses, which must not show in the source.
-    bodies: HashMap<String, String>,
+    /// By the text around the name: a `Code` can have several addresses, which must not show in the source.
+    numbered: HashMap<[String; 2], String>,
 }
 
-/// Stands for a function's own name until its text is known.
-const OWN_NAME: &str = "\0";
-
 impl Module {
+    pub fn new(remedies: Remedies, division: Division) -> Module {
+        Module {
+            remedies,
+            division,
+            needs: Needs::default(),
+            text: String::new(),
+            defined: HashSet::new(),
+            functions: HashMap::new(),
+            numbered: HashMap::new(),
+        }
+    }
+
     pub fn define(&mut self, name: String, definition: impl FnOnce(&mut Module, &str) -> String) -> String {
         if self.defined.insert(name.clone()) {
             let definition = definition(self, &name);
@@ -50,7 +65,7 @@ impl Module {
             .iter()
             .filter(|(needed, _)| *needed)
             .map(|(_, name)| format!("#pragma OPENCL EXTENSION {name} : enable\n"));
-        String::from_iter(pragmas) + include_str!("prelude.cl") + "\n" + include_str!("remedies.cl") + &self.text
+        String::from_iter(pragmas) + include_str!("prelude.cl") + &self.remedies.definitions() + &self.text
     }
 
     /// The name of a function, which is defined on first use. Its last parameter is `int* fault`.
@@ -58,42 +73,8 @@ impl Module {
         if let Some(name) = self.functions.get(&(code as *const Code, place)) {
             return name.clone();
         }
-        let mut pieces = code.template.split("$(");
-        let mut text = pieces.next().unwrap_or_default().to_owned();
-        let mut constants = Vec::new();
-        (code.constants)(&mut constants);
-        for (hole, rest) in pieces.map(|piece| piece.split_once(')').expect("a hole is closed")) {
-            let words: Vec<&str> = hole.split(' ').collect();
-            let numbers: Vec<usize> = words.iter().filter_map(|word| word.parse().ok()).collect();
-            let ty = || code.variables[numbers[0]].1;
-            text += &match words[0] {
-                "name" => OWN_NAME.into(),
-                "helper" => self.function(code.helpers[numbers[0]], place),
-                "var" => variable(code, numbers[0]),
-                "stored" => self.stored(&(variable(code, numbers[0]), ty())),
-                "type" => self.held(ty(), place),
-                "zero" => match ty().form {
-                    Form::Number(_) | Form::Bool => "0".into(),
-                    _ => "{}".into(),
-                },
-                "constant" => {
-                    // SAFETY: a datum is a value of its type.
-                    unsafe { self.constant(constants[numbers[0]].ty, constants[numbers[0]].as_ptr()) }
-                }
-                "unroll" if code.tally.size() <= MOST_UNROLLED => "UNROLL ".into(),
-                "unroll" => String::new(),
-                _ => {
-                    let operands: Vec<_> =
-                        numbers[1..].iter().map(|&var| (variable(code, var), code.variables[var].1)).collect();
-                    self.operation(words[1], ty(), &operands, place)
-                }
-            };
-            text += rest;
-        }
-        // The suffix keeps a user's name clear of OpenCL's own and of other functions'.
-        let stem = code.name.trim_start_matches("r#").replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-        let stem = format!("{}_fn", stem.trim_start_matches('_').trim_start_matches(char::is_numeric));
-        let name = self.define_numbered(&stem, text.trim_end());
+        let definition = function::definition(self, code, place);
+        let name = self.define_numbered(&function_stem(code.name), definition);
         self.functions.insert((code as *const Code, place), name.clone());
         name
     }
@@ -104,22 +85,29 @@ impl Module {
     /// It is a value of this type.
     pub unsafe fn constant(&mut self, ty: &Ty, value: *const u8) -> String {
         // SAFETY: as the caller promises.
-        let (initialiser, name) = (unsafe { types::initialiser(ty, value) }, self.plain(ty));
+        let initialiser = unsafe { types::initialiser(ty, value) };
+        let type_name = self.plain(ty);
         if let Form::Number(_) | Form::Bool = ty.form {
             return initialiser;
         }
-        self.define_numbered("CONSTANT", &format!("__constant {name} {OWN_NAME} = {initialiser};"))
+        self.define_numbered("CONSTANT", [format!("__constant {type_name} "), format!(" = {initialiser};")])
     }
 
-    /// Equal texts share one name, which is the stem and a number.
-    fn define_numbered(&mut self, stem: &str, text: &str) -> String {
-        let fresh = format!("{stem}{}", self.bodies.len());
-        let name = self.bodies.entry(text.into()).or_insert(fresh).clone();
-        self.define(name, |_, name| text.replace(OWN_NAME, name))
+    pub fn datum(&mut self, datum: &Datum) -> String {
+        // SAFETY: a datum is a value of its type.
+        unsafe { self.constant(datum.ty, datum.as_ptr()) }
+    }
+
+    /// Takes the text before a name and after it. Equal texts share one name, which is the stem and a number.
+    fn define_numbered(&mut self, stem: &str, text: [String; 2]) -> String {
+        let fresh = format!("{stem}{}", self.numbered.len());
+        let name = self.numbered.entry(text.clone()).or_insert(fresh).clone();
+        self.define(name, |_, name| text.join(name))
     }
 }
 
-fn variable(code: &Code, var: usize) -> String {
-    let (text, ty) = code.variables[var];
-    if text.starts_with(|c: char| c == '-' || c.is_ascii_digit()) { types::literal(ty, text) } else { text.into() }
+/// The user's name as C can spell it. The suffix keeps it clear of OpenCL's own names.
+fn function_stem(name: &str) -> String {
+    let stem = name.trim_start_matches("r#").replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+    format!("{}_fn", stem.trim_start_matches('_').trim_start_matches(char::is_numeric))
 }

@@ -3,9 +3,7 @@
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")
 #define LENGTH(array) (sizeof((array).e) / sizeof((array).e[0]))
-#define ELEMENT(array, index) (array).e[pinned(checked(index, LENGTH(array), fault), LENGTH(array), (size_t)(array).e)]
-// Of a constant or a param. Pinning a param would copy it for each pixel.
-#define FIXED_ELEMENT(array, index) (array).e[disguised(checked(index, LENGTH(array), fault), LENGTH(array))]
+#define ELEMENT(array, index) (array).e[checked(index, LENGTH(array), fault)]
 #define FILL(array, value) for (int i = 0; i < LENGTH(array); i++) (array).e[i] = value
 
 // Integers wrap to their type. The narrow ones stay in an `int`.
@@ -17,17 +15,6 @@
 #define wrap_int(value) ((int)(value))
 #define wrap_ulong(value) ((ulong)(value))
 #define wrap_long(value) ((long)(value))
-
-// NVIDIA's compiler spends a shift and a mask on each use of a byte, where the hardware needs one permutation in all.
-#ifdef __NV_CL_C_VERSION
-INLINE int byte_of(uint word, uint index) {
-    uint byte;
-    asm("prmt.b32 %0, %1, 0, %2;" : "=r"(byte) : "r"(word), "r"(0x4440 + index));
-    return byte;
-}
-#else
-#define byte_of(word, index) wrap_uchar((word) >> 8 * (index))
-#endif
 
 enum { CLAMP, MIRROR, REFLECT, WRAP, CONSTANT };
 

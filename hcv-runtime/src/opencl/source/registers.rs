@@ -12,6 +12,7 @@ use crate::graph::footprint::Footprint;
 use crate::graph::unit::Unit;
 use crate::kernel::Role;
 use crate::opencl::memory::is_padded;
+use crate::opencl::remedies::Remedy;
 use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 
@@ -193,6 +194,7 @@ impl Tile<'_, '_> {
         let (ty, columns, widest) = (self.writer.unit.graph.buffers[key.0].ty, self.columns(key), self.alignment(key));
         let [before, after] = [columns.start, columns.end].map(|end| end.unsigned_abs() * ty.size());
         let (number, size) = (number_name(ty.number()), ty.number().size());
+        let permutes_bytes = self.writer.module.remedies.has(Remedy::PermutedBytes);
         self.open_row(key, row, "const ");
         let leftwards = chunks(before, widest).map(|(offset, length)| (-((offset + length) as isize), length));
         for (start, length) in chunks(after, widest).map(|(offset, length)| (offset as isize, length)).chain(leftwards)
@@ -203,7 +205,9 @@ impl Tile<'_, '_> {
                 let word = if length == word_size { String::new() } else { format!(".s{}", offset / word_size) };
                 let read = if size < 4 { "wrap" } else { "as" };
                 line += &match ty.number() {
-                    Number::U8 if length > 1 => format!(" {element} = byte_of(v{word}, {});", offset % word_size),
+                    Number::U8 if length > 1 && permutes_bytes => {
+                        format!(" {element} = byte_of(v{word}, {});", offset % word_size)
+                    }
                     _ => format!(" {element} = {read}_{number}(v{word} >> {});", 8 * (offset % word_size)),
                 };
             }

@@ -165,7 +165,9 @@ impl Staged<'_, '_> {
         let has_margin = footprint.margin != [0; 3];
         if has_margin && matches!(border, Border::Constant(_)) {
             put!(self.text, "if (is_outside(cell.x, cell.y, cell.z, {domain}.x, {domain}.y, {domain}.z)) {{");
-            put!(self.text, "KEEP_BRANCH;");
+            if let Some(guard) = self.writer.module.remedies.branch_guard() {
+                put!(self.text, "{guard}");
+            }
             shared.iter().for_each(|(buffer, _)| {
                 put!(self.text, "array{buffer}[i] = {};", self.writer.outside(*buffer, border))
             });

@@ -3,6 +3,8 @@
 use super::module::Module;
 use crate::data::number::Number;
 use crate::data::ty::{Form, Ty};
+use crate::kernel::ir::Literal;
+use std::fmt::Debug;
 
 /// Where a function's windows point. OpenCL 1.2 has no generic pointers, so each needs its own copy of the function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -44,31 +46,29 @@ pub fn integer(number: Number, value: i128) -> String {
     }
 }
 
-/// `digits` is the shortest decimal that reads back exactly.
-fn float(digits: String, suffix: &str) -> String {
-    match digits.as_str() {
-        "NaN" => format!("(0.0{suffix} / 0.0{suffix})"),
-        "inf" | "-inf" => format!("({}.0{suffix} / 0.0{suffix})", digits.replace("inf", "1")),
-        _ if digits.starts_with('-') => format!("({digits}{suffix})"),
-        _ => format!("{digits}{suffix}"),
+/// `Debug` gives the shortest decimal that reads back exactly.
+fn float(value: impl Copy + Debug + Into<f64>, suffix: &str) -> String {
+    match value.into() {
+        wide if wide.is_nan() => format!("(0.0{suffix} / 0.0{suffix})"),
+        wide if wide.is_infinite() => format!("({:?}{suffix} / 0.0{suffix})", wide.signum()),
+        wide if wide.is_sign_negative() => format!("({value:?}{suffix})"),
+        _ => format!("{value:?}{suffix}"),
     }
 }
 
-/// A decimal literal from the user's source, at the type that rustc gave it.
-pub fn literal(ty: &Ty, text: &str) -> String {
-    const DECIMAL: &str = "the macro writes literals in decimal";
-    match ty.number() {
-        Number::F32 => float(format!("{:?}", text.parse::<f32>().expect(DECIMAL)), "f"),
-        Number::F64 => float(format!("{:?}", text.parse::<f64>().expect(DECIMAL)), ""),
-        number => {
-            // A literal that is allowed to overflow wraps.
-            let (value, spare) = (text.parse::<i128>().expect(DECIMAL), 128 - 8 * number.size());
-            integer(
-                number,
-                if number.is_signed() { value << spare >> spare } else { ((value as u128) << spare >> spare) as i128 },
-            )
-        }
+/// A literal from the user's source, at the type that rustc gave it.
+pub fn literal(number: Number, literal: Literal) -> String {
+    match literal {
+        Literal::Float(single, _) if number == Number::F32 => float(single, "f"),
+        Literal::Float(_, double) => float(double, ""),
+        Literal::Bool(flag) => integer(number, flag.into()),
+        Literal::Integer(value) => integer(number, wrapped(number, value)),
     }
+}
+
+fn wrapped(number: Number, value: i128) -> i128 {
+    let spare = 128 - 8 * number.size();
+    if number.is_signed() { value << spare >> spare } else { ((value as u128) << spare >> spare) as i128 }
 }
 
 /// An initialiser for the value at `value`.
@@ -93,8 +93,8 @@ pub unsafe fn initialiser(ty: &Ty, value: *const u8) -> String {
                 format!("{{ {} }}", Vec::from_iter(fields.iter().enumerate().map(field)).join(", "))
             }
             _ => match ty.number() {
-                Number::F32 => float(format!("{:?}", read!(f32)), "f"),
-                Number::F64 => float(format!("{:?}", read!(f64)), ""),
+                Number::F32 => float(read!(f32), "f"),
+                Number::F64 => float(read!(f64), ""),
                 Number::U8 => integer(Number::U8, read!(u8).into()),
                 Number::I8 => integer(Number::I8, read!(i8).into()),
                 Number::U16 => integer(Number::U16, read!(u16).into()),

@@ -1,6 +1,6 @@
 //! The kernel for one unit: its arguments, the calls of its stages, and how work-items find their positions.
 
-use super::module::{Module, Needs};
+use super::module::{Division, Module, Needs};
 use super::put;
 use super::sink::Sink;
 use super::types::Place;
@@ -9,6 +9,7 @@ use crate::data::{Border, Shape};
 use crate::graph::unit::Unit;
 use crate::graph::{Input, Stage};
 use crate::kernel::Role;
+use crate::opencl::remedies::Remedies;
 use crate::opencl::settings::{Memory, Settings};
 
 /// A value that is larger goes through a buffer: devices promise only a kilobyte for all arguments.
@@ -49,6 +50,8 @@ fn goes_by_pointer(ty: &Ty) -> bool {
 pub struct Source {
     pub text: String,
     pub needs: Needs,
+    /// Beside the kernel `unit` it has the kernel `finish`, which ends a reduction.
+    pub has_finish: bool,
 }
 
 pub fn arguments(unit: &Unit) -> Vec<Argument> {
@@ -75,11 +78,13 @@ fn first_of_shape(unit: &Unit, shape: Shape) -> usize {
     unit.graph.stages.iter().position(|stage| stage.domain == shape).expect("the shape is a stage's")
 }
 
-pub fn generate(unit: &Unit, settings: &Settings) -> Source {
-    let mut writer = Writer { unit, settings, sink: Sink::of(unit, settings), module: Module::default() };
+pub fn generate(unit: &Unit, settings: &Settings, remedies: &Remedies, division: Division) -> Source {
+    let sink = Sink::of(unit, settings);
+    let mut writer = Writer { unit, settings, sink, module: Module::new(remedies.clone(), division) };
     let kernel = writer.kernel();
     let needs = writer.module.needs;
-    Source { text: [&writer.module.finish(), "\n", include_str!("grid.cl"), "\n", &kernel].concat(), needs }
+    let text = [&writer.module.finish(), "\n", include_str!("grid.cl"), "\n", &kernel].concat();
+    Source { text, needs, has_finish: sink != Sink::Images }
 }
 
 pub(super) struct Writer<'a> {

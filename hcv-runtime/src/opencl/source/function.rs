@@ -1,0 +1,241 @@
+//! Writes one function of the IR as a C function.
+//!
+//! A `Break` becomes a `goto`. The last parameter is `int* fault`, which the function only sets: the runtime then
+//! replays the stages on the CPU to find the place.
+
+use super::addends::addends;
+use super::module::Module;
+use super::operand::Operand;
+use super::types::Place;
+use crate::data::ty::{Form, Ty};
+use crate::kernel::Role;
+use crate::kernel::code::{Code, Datum};
+use crate::kernel::ir::{self, Op, Root, Step, Stmt, Trips, Value, Var};
+use crate::opencl::remedies::Limits;
+use std::collections::HashSet;
+
+/// Above this many operations, unrolling costs more in build time than it can win.
+const MOST_UNROLLED: u64 = 4000;
+
+/// The text of the function before its name, and after it. `place` is where its windows point.
+pub fn definition(module: &mut Module, code: &'static Code, place: Place) -> [String; 2] {
+    let mut constants = Vec::new();
+    (code.constants)(&mut constants);
+    let mut writer = FunctionWriter {
+        module,
+        code,
+        place,
+        constants,
+        operands: Operand::of_variables(code),
+        addends: addends(code.function),
+        limits: Limits::of(code.function),
+        text: String::new(),
+        depth: 0,
+    };
+    let before_name = format!("INLINE {} ", writer.held(code.function.result));
+    writer.parameters_and_body();
+    [before_name, writer.text]
+}
+
+struct FunctionWriter<'a> {
+    module: &'a mut Module,
+    code: &'static Code,
+    place: Place,
+    constants: Vec<Datum>,
+    /// One for each variable.
+    operands: Vec<Operand>,
+    addends: HashSet<Var>,
+    limits: Limits,
+    text: String,
+    depth: usize,
+}
+
+impl FunctionWriter<'_> {
+    fn parameters_and_body(&mut self) {
+        let function = self.code.function;
+        let parameters = function.parameters.iter().map(|&(var, _)| self.declaration(var) + ", ");
+        let parameters = String::from_iter(parameters);
+        self.line(&format!("({parameters}int* fault) {{"));
+        self.nested(function.body);
+        let result = self.stored(function.result);
+        self.text += &format!("    return {result};\n}}");
+    }
+
+    fn line(&mut self, text: &str) {
+        self.text.extend([&"    ".repeat(self.depth), text, "\n"]);
+    }
+
+    fn operand(&self, var: Var) -> &Operand {
+        &self.operands[var as usize]
+    }
+
+    fn ty(&self, var: Var) -> &'static Ty {
+        self.operand(var).ty
+    }
+
+    fn held(&mut self, var: Var) -> String {
+        self.module.held(self.ty(var), self.place)
+    }
+
+    fn declaration(&mut self, var: Var) -> String {
+        format!("{} {}", self.held(var), self.operand(var))
+    }
+
+    /// A variable on its way into an array or a tuple, or to the caller.
+    fn stored(&self, var: Var) -> String {
+        self.module.remedies.stored(self.operand(var)).to_string()
+    }
+
+    fn constant(&mut self, index: usize) -> String {
+        self.module.datum(&self.constants[index])
+    }
+
+    fn nested(&mut self, statements: &[Stmt]) {
+        self.depth += 1;
+        statements.iter().for_each(|statement| self.statement(statement));
+        self.depth -= 1;
+    }
+
+    fn statement(&mut self, statement: &Stmt) {
+        match *statement {
+            Stmt::Let(var, value) => self.define(var, value),
+            Stmt::Assign(target, source) => self.line(&format!("{} = {};", self.operand(target), self.operand(source))),
+            Stmt::Store(target, source) => {
+                let store = format!("{} = {};", self.path(target), self.stored(source));
+                self.line(&store);
+            }
+            Stmt::If { condition, then, otherwise } => {
+                let is_limit = self.limits.include(condition, then, otherwise);
+                let guard = self.module.remedies.branch_guard().filter(|_| !is_limit);
+                self.branch(condition, then, otherwise, guard);
+            }
+            Stmt::Block(label, body) => {
+                self.line("{");
+                self.nested(body);
+                self.line(&format!("}} end{label}:;"));
+            }
+            Stmt::Break(label) => self.line(&format!("goto end{label};")),
+            Stmt::Loop { body, latch, trips } => self.repeat(body, latch, trips),
+        }
+    }
+
+    /// `guard` is a statement that opens both arms.
+    fn branch(&mut self, condition: Var, then: &[Stmt], otherwise: &[Stmt], guard: Option<&str>) {
+        let opening = guard.map_or("{".into(), |guard| format!("{{ {guard}"));
+        self.line(&format!("if ({}) {opening}", self.operand(condition)));
+        self.nested(then);
+        if guard.is_some() || !otherwise.is_empty() {
+            self.line(&format!("}} else {opening}"));
+            self.nested(otherwise);
+        }
+        self.line("}");
+    }
+
+    fn repeat(&mut self, body: &[Stmt], latch: &[Stmt], trips: Trips) {
+        let is_unrolled = trips != Trips::Open && self.code.tally.size() <= MOST_UNROLLED;
+        self.line(if is_unrolled { "UNROLL for (;;) {" } else { "for (;;) {" });
+        if let Some(must_end) = self.ends_on_fault(trips) {
+            self.line(&format!("    if ({must_end}) return {};", self.operand(self.code.function.result)));
+        }
+        self.nested(body);
+        self.depth += 1;
+        self.latch(latch, trips);
+        self.depth -= 1;
+        self.line("}");
+    }
+
+    /// The test by which a fault ends a loop. Otherwise the loop could run for ever on made-up values.
+    fn ends_on_fault(&mut self, trips: Trips) -> Option<String> {
+        match trips {
+            Trips::Literal { is_long: false, .. } => None,
+            Trips::Literal { is_long: true, .. } | Trips::Open => Some("*fault".into()),
+            Trips::Constant { is_long } => Some(format!("{} && *fault", self.constant(is_long))),
+        }
+    }
+
+    /// The test and the step of a `for`. A driver must see through them to unroll the loop, so they have no guards.
+    fn latch(&mut self, statements: &[Stmt], trips: Trips) {
+        let is_open = trips == Trips::Open;
+        // An open loop chooses between the values of one trip and of the next, as a branch does.
+        if let Some(guard) = self.module.remedies.branch_guard().filter(|_| is_open && !statements.is_empty()) {
+            self.line(guard);
+        }
+        for statement in statements {
+            match *statement {
+                Stmt::Let(var, Value::Binary(Op::Eq, counter, last)) if !is_open => {
+                    let [var, counter, last] = [var, counter, last].map(|var| self.operand(var));
+                    self.line(&format!("int {var} = {counter} == {last};"));
+                }
+                Stmt::If { condition, then, otherwise } => self.branch(condition, then, otherwise, None),
+                _ => self.statement(statement),
+            }
+        }
+    }
+
+    fn define(&mut self, var: Var, value: Value) {
+        // A literal is written out at each use.
+        if let Value::Literal(_) = value {
+            return;
+        }
+        let declaration = self.declaration(var);
+        if let Value::Repeat(element) = value {
+            let element = self.stored(element);
+            self.line(&format!("{declaration};"));
+            self.line(&format!("FILL({}, {element});", self.operand(var)));
+        } else {
+            let initialiser = self.initialiser(var, value);
+            self.line(&format!("{declaration} = {initialiser};"));
+        }
+    }
+
+    fn initialiser(&mut self, var: Var, value: Value) -> String {
+        match value {
+            Value::Zero if matches!(self.ty(var).form, Form::Number(_) | Form::Bool) => "0".into(),
+            Value::Zero | Value::Tuple([]) => "{}".into(),
+            Value::Variable(source) => self.operand(source).to_string(),
+            Value::Load(source) => self.path(source),
+            Value::Unary(op, _) | Value::Binary(op, ..) | Value::Nary(op, _) => self.apply(var, op, &value.operands()),
+            Value::Call(call, arguments) => {
+                let helper = self.module.function(self.code.helpers[call], self.place);
+                let arguments = arguments.iter().map(|&argument| format!("{}, ", self.operand(argument)));
+                format!("{helper}({}fault)", String::from_iter(arguments))
+            }
+            Value::Tuple(fields) => {
+                let fields =
+                    fields.iter().enumerate().map(|(index, &var)| format!(".f{index} = {}, ", self.stored(var)));
+                format!("{{ {}}}", String::from_iter(fields))
+            }
+            Value::Array(elements) => {
+                let elements = elements.iter().map(|&element| self.stored(element) + ", ");
+                format!("{{{{ {}}}}}", String::from_iter(elements))
+            }
+            Value::Literal(_) | Value::Repeat(_) => unreachable!("these are defined without an initialiser"),
+        }
+    }
+
+    fn apply(&mut self, result: Var, op: Op, operands: &[Var]) -> String {
+        let operands = Vec::from_iter(operands.iter().map(|&var| self.operand(var).clone()));
+        if op == Op::Mul && self.addends.contains(&result) && !self.ty(result).has_floats() {
+            return self.module.unwrapped_product(&operands);
+        }
+        self.module.operation(op, self.ty(result), &operands, self.place)
+    }
+
+    fn path(&mut self, place: ir::Place) -> String {
+        let (root, is_fixed) = match place.root {
+            Root::Variable(var) => (self.operand(var).to_string(), self.is_param(var)),
+            Root::Constant(index) => (self.constant(index), true),
+        };
+        let element = self.module.remedies.element_macro(is_fixed);
+        place.steps.iter().fold(root, |path, step| match *step {
+            Step::Field(field) => format!("{path}.f{field}"),
+            Step::Element(index) => format!("{path}.e[{index}]"),
+            Step::ElementFromEnd(back) => format!("{path}.e[LENGTH({path}) - {back}]"),
+            Step::Index(index) => format!("{element}({path}, {})", self.operand(index)),
+        })
+    }
+
+    fn is_param(&self, var: Var) -> bool {
+        self.code.function.parameters.contains(&(var, Role::Param))
+    }
+}
