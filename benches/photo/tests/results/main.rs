@@ -1,0 +1,7 @@
+//! The pipelines and the spellings against plain loops, bit for bit.
+
+mod check;
+mod grid;
+mod pipelines;
+mod reference;
+mod spellings;
