@@ -20,9 +20,9 @@ const WARM_RUNS: usize = 11;
 /// Finds Harris corners and draws a ring around each.
 #[derive(Parser)]
 struct Options {
-    /// A PNG or JPEG file [default: a test scene]
+    /// A flat image: PNG, JPEG, BMP, WebP, PNM, PFM, TIFF, NIfTI or DICOM [default: a test scene]
     image: Option<PathBuf>,
-    /// Where to write the picture, as PNG or JPEG.
+    /// Where to write the picture, as PNG, JPEG, PPM, TIFF or NIfTI.
     #[arg(short, long, default_value = "corners.png")]
     output: PathBuf,
     /// Where the kernels run [default: HCV_DEVICE, or else auto]

@@ -6,7 +6,7 @@ use stereo::{Pair, Result, Truth, files, scene};
 
 #[derive(clap::Args)]
 pub struct Input {
-    /// The left view, rectified: PNG, JPEG or PNM [default: a simulated scene]
+    /// The left view, rectified: PNG, JPEG, BMP, WebP, PNM, PFM, TIFF, NIfTI or DICOM [default: a simulated scene]
     #[arg(requires = "right")]
     left: Option<PathBuf>,
     /// The right view.
