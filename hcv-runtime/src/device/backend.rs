@@ -57,7 +57,7 @@ pub(crate) trait Backend: Send + Sync {
     /// Whether the device can read these pixels without a transfer.
     fn has(&self, storage: &Storage) -> bool;
 
-    /// As measured lately. The CPU's takes no time.
+    /// The cost of transfers to and from the device, as measured lately. For the CPU it is 0.
     fn link(&self) -> Link {
         Link::default()
     }

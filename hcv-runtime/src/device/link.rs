@@ -14,7 +14,7 @@ pub(crate) struct Link {
 impl Link {
     pub const CLASSES: usize = 16;
 
-    /// Each is up to twice the size of the one before, from 32 KiB.
+    /// The class of a transfer's size. Class 0 ends at 32 KiB, and each later one at twice the size of the one before.
     pub fn class(bytes: f64) -> usize {
         ((bytes / 32768.0).log2().ceil() as usize).min(Link::CLASSES - 1)
     }

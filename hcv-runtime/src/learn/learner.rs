@@ -71,7 +71,7 @@ impl Learner {
         self.priors().rank(refined.as_deref(), &self.device, profile, candidates)
     }
 
-    /// The time of the first in rank.
+    /// The unit's predicted time with the tuning that ranks first.
     pub fn seconds(&self, profile: &Profile) -> f64 {
         let refined = lock(self.refined()).clone();
         let predict = |models: &Models| self.priors().seconds(models, &self.device, profile);

@@ -26,7 +26,7 @@ pub struct Examples {
 
 #[derive(Clone, Copy)]
 pub struct Hyperparameters {
-    /// In rows.
+    /// How strongly the weights are pulled towards 0, as a number of rows of data.
     pub ridge_penalty: f64,
     pub trees: usize,
     pub tree: TreeParameters,

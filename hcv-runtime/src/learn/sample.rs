@@ -18,7 +18,7 @@ pub struct Candidate {
 /// A unit with what was measured of it.
 pub struct TimedSample {
     pub unit: UnitSample,
-    /// Of each tuning.
+    /// The measured time of each tuning.
     pub seconds: Vec<f64>,
     /// The features and the seconds of each tuning that has features.
     pub rows: Vec<(Vec<f64>, f64)>,

@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 const FORMAT: &str = "hcv tuning";
 /// It is in the folder's name too, so that releases with different versions can share a cache.
 const VERSION: u32 = 1;
-/// A store that is full on several devices exports to less.
+/// The largest export that is read, in bytes. A store that is full on several devices still fits.
 const LARGEST_EXPORT: u64 = 256 << 20;
 
 /// All that is stored of one device.

@@ -44,7 +44,7 @@ impl TimeModel {
         TimeModel { costs: costs(&terms, &seconds), corrections: Vec::new() }.corrected(samples)
     }
 
-    /// The same, with a correction for what it gets wrong on these.
+    /// This model with one more correction, fitted to its errors on `samples`.
     pub(super) fn corrected(&self, samples: &[TimedSample]) -> TimeModel {
         let error = |sample: &TimedSample| {
             let error = (typical_best(sample)? / self.seconds(&sample.unit)).ln();

@@ -12,9 +12,9 @@ const SHARED: Hyperparameters = Hyperparameters { ridge_penalty: 300.0, trees: 2
 const PER_PATTERN: Hyperparameters = Hyperparameters { trees: 40, ..SHARED };
 /// The logarithm of a time over the best one is clipped to this, so that no single timing can pull a model far.
 const LARGEST_LOSS: f64 = 0.7;
-/// A trial teaches little if it is much like an earlier one, so this many places go to candidates that differ.
+/// A trial teaches little if it is much like an earlier one, so the top ranks go to candidates that differ.
 const DIVERSE_PLACES: usize = 4;
-/// There, a candidate that differs in one knob from one above it counts as this much slower.
+/// In those ranks, a candidate that differs in only one knob from a higher one counts as this much slower.
 const SIMILARITY_PENALTY: f64 = 0.1;
 /// Each further knob that differs multiplies that penalty by this.
 const PENALTY_DECAY: f64 = 0.7;

@@ -26,9 +26,9 @@ pub(super) struct TaskEstimate {
 #[derive(Clone, Copy)]
 pub(super) enum Optimism {
     AsMeasured,
-    /// Those that are not confirmed get the benefit of the doubt.
+    /// A time that is not confirmed is taken at its best case, times `OPTIMISM`.
     Exploring,
-    /// So do the rest.
+    /// As `Exploring`, and a confirmed time is taken at its best case too.
     Retrying,
 }
 

@@ -25,7 +25,7 @@ use savings::Savings;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-/// No other device could have results back sooner.
+/// Work that the CPU does in less time stays there, since no other device could have its results back sooner.
 const ROUND_TRIP_SECONDS: f64 = 50e-6;
 /// A decision for work that is shorter than this is reused, this many times.
 const SHORT_SECONDS: f64 = 500e-6;

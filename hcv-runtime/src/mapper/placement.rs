@@ -47,8 +47,9 @@ pub struct Datum {
 pub struct Share {
     pub queue: usize,
     pub fraction: f64,
-    /// For all of the task: with transfers overlapped, and one after the other.
+    /// The time that this queue would need for the whole task, with its transfers overlapping its kernels.
     pub seconds: f64,
+    /// The same time with the upload, the run and the download one after the other.
     pub latency: f64,
 }
 
@@ -210,7 +211,7 @@ impl Placer<'_> {
         let helpers = Vec::from_iter((HOST + 1..self.queues.len()).filter_map(helper));
         let sum = |of: &dyn Fn(&Helper) -> f64| -> f64 { helpers.iter().map(of).sum() };
         let with_host = (host + sum(&|helper| helper.delay * helper.relief)) / (1.0 + sum(&|helper| helper.relief));
-        // The others cannot take more than all of it, and then the host only copies.
+        // `without` is the time if the helpers take the whole task, and the host only copies for them.
         let without =
             (1.0 + sum(&|helper| helper.delay / helper.share.seconds)) / sum(&|helper| 1.0 / helper.share.seconds);
         let copying = sum(&|helper| (without - helper.delay) * (host / helper.share.seconds - helper.relief));

@@ -18,7 +18,7 @@ const RUNS_BEFORE_EXPLORING: usize = 3;
 /// A placement that lost may have met a passing load, so it gets another chance this often, for a few runs.
 const RUNS_BETWEEN_RETRIALS: usize = 1024;
 const RETRIAL_RUNS: usize = 16;
-/// Planning for another device, when its programs have probably been built for another shape.
+/// What planning for another device is taken to cost, if its programs have probably been built for another shape.
 const PLANNING_SECONDS: f64 = 0.02;
 
 /// A graph on one device other than the host.
@@ -54,7 +54,7 @@ pub(super) struct Recent {
 #[derive(Clone)]
 pub(super) struct Decision {
     pub mapping: Arc<Mapping>,
-    /// What would be better but for its warm-up.
+    /// The mapping that would be faster if its devices were started and its programs built.
     pub ideal: Option<Arc<Mapping>>,
 }
 
@@ -68,7 +68,7 @@ pub(super) struct Route {
 pub(super) struct Mapping {
     pub placement: Placement,
     pub is_whole: bool,
-    /// With what earlier runs have shown.
+    /// The predicted time, corrected by what earlier runs have shown.
     pub seconds: f64,
 }
 

@@ -27,7 +27,7 @@ const FEEDERS: usize = 3;
 /// Gives a queue its next piece.
 pub(crate) type Dealer<'a> = &'a (dyn Fn(usize) -> Option<usize> + Sync);
 
-/// Equal powers of two, so that each is a subtree of a reduction's one order.
+/// The rows or slices of each piece. `thickness` is a power of two, so each is a subtree of a reduction's order.
 pub(crate) fn pieces_of(unit: &Unit, thickness: usize) -> Vec<Range<usize>> {
     let length = unit.domain.axes()[unit.split_axis()];
     (0..length).step_by(thickness).map(|start| start..length.min(start + thickness)).collect()
@@ -46,7 +46,7 @@ pub(super) fn share(
     let thickness = 1 << (unit.domain.axes()[axis] as f64 / wanted).log2().round() as u32;
     let pieces = pieces_of(unit, if axis == 1 { GROUP_ROWS.max(thickness) } else { thickness });
     let next = AtomicUsize::new(0);
-    // It never declines, so every piece is taken.
+    // The queue with the least latency never declines a piece, so every piece is taken.
     let quickest = shares.iter().min_by(|a, b| a.latency.total_cmp(&b.latency)).map(|share| share.queue);
     let deal = |queue: usize| {
         let own = shares.iter().find(|share| share.queue == queue)?;
@@ -115,7 +115,7 @@ pub(crate) fn run_pieces(
         let feeders =
             members.iter().flat_map(|member| std::iter::repeat_n(member, if member.0 == HOST { 0 } else { FEEDERS }));
         for member in feeders {
-            // Without its threads, a device is left to the caller.
+            // If these threads cannot start, the caller feeds the device itself, below.
             let _ = spawn_scoped(scope, "hcv-feed", 0, || run(member));
         }
         members.iter().for_each(run);

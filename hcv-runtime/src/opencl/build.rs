@@ -10,7 +10,8 @@ use crate::base::threads::with_stack;
 use crate::graph::unit::Unit;
 use std::sync::Arc;
 
-/// A work-item holds a tile of a reduction's values, for which an H100 reserves 5 GB at 1 KB and 35 GB at 2 KB.
+/// The largest value of a reduction, in bytes. Each work-item holds a tile of them, so an H100 reserves 5 GB of its
+/// memory for values of 1 KB, and 35 GB for values of 2 KB.
 const LARGEST_VALUE: usize = 2048;
 
 impl OpenCl {

@@ -15,7 +15,7 @@ use std::ffi::c_void;
 use std::ptr::{null, null_mut};
 use std::sync::{Arc, Mutex};
 
-/// An embedded profile may lack any of these.
+/// What exact `f32` arithmetic needs. A device with OpenCL's embedded profile may lack any of these.
 const IEEE_SINGLES: u64 = device::CL_FP_DENORM | device::CL_FP_INF_NAN | device::CL_FP_ROUND_TO_NEAREST;
 
 pub fn failed(action: &'static str) -> impl Fn(cl_int) -> Error {

@@ -93,7 +93,7 @@ impl Job {
         error!(Device, "{}: {}", self.unit.title(), wrong_results(self.memory.driver))
     }
 
-    /// Once for these kernels, however many of their programs are wrong.
+    /// Prints one warning for these kernels, however many of their programs are wrong.
     fn warn(&self) {
         static WARNINGS: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
         let warning = self.refusal().to_string();

@@ -11,7 +11,7 @@ use crate::kernel::Line;
 const ITEMS_PER_CORE: usize = 2048;
 /// The positions that repay a work-item's start and its part in the combining.
 const LEAST_SHARE: usize = 16;
-/// In additions. Unrolling a short body lets the loads of several positions wait together.
+/// The longest body that is unrolled, in additions. Unrolling lets the loads of several positions wait together.
 const LONGEST_UNROLLED: f64 = 64.0;
 
 pub fn space(driver: &Driver) -> LineSpace {

@@ -7,7 +7,7 @@ use crate::device::link::Link;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-/// A bad time keeps work off the link, and so would never be corrected unless it expired.
+/// How long a measurement counts. A slow one keeps work off the link, so no later transfer would correct it.
 const EXPIRY: Duration = Duration::from_secs(30);
 
 /// A fast link, fed by this many threads. It errs on the fast side, so that the link gets used and measured.

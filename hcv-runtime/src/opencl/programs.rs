@@ -30,9 +30,9 @@ pub struct Kernel {
 pub struct Program {
     pub unit: Kernel,
     pub finish: Option<Kernel>,
-    /// From its source or from its file.
+    /// The time that it took to build, from its source or from its cached file.
     pub build_time: Duration,
-    /// In this process.
+    /// Whether it has been launched in this process.
     pub has_run: AtomicBool,
     verdict: AtomicU8,
     path: Option<PathBuf>,
@@ -101,8 +101,8 @@ impl Kernel {
     }
 }
 
-/// The inner error stands: the source does not compile, or its program is wrong.
-/// The outer may pass, as a lack of memory does.
+/// An inner error is permanent: the source does not compile, or its program is wrong.
+/// An outer error, such as a lack of memory, may be gone at the next attempt.
 type Attempt = Result<Result<Arc<Program>>>;
 type Slot = Arc<OnceLock<Attempt>>;
 

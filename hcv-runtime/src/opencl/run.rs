@@ -42,7 +42,7 @@ struct Reducing {
     reduction: &'static Reduction,
     identity: Datum,
     output: usize,
-    /// The latest last. `count` is the number of its partial results, or of bins.
+    /// The buffers of a reduction's passes, in order. `count` is the number of partial results or bins in the last.
     accumulators: Vec<Pooled<DeviceBuffer>>,
     count: u32,
     /// How many partial results each group of rows has. Padding follows them, up to a power of two.

@@ -39,7 +39,7 @@ pub struct Settings {
     pub group: usize,
     pub across: usize,
     pub local_bins: bool,
-    /// Of the loop along a line.
+    /// The positions in one trip of the loop along a line.
     pub unroll: usize,
 }
 

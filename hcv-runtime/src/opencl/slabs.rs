@@ -52,7 +52,7 @@ pub fn cut(unit: &Unit, memory: &Memory, absent: &[usize], piece: Option<&Region
     let end = whole[axis].end;
     // Slabs of rows start on a reduction's groups.
     let mut thickness = whole[axis].len().next_power_of_two().max(GROUP_ROWS);
-    // A line cannot be cut, so then the one slab is the whole.
+    // A scan or a reduction along this axis cannot be cut, so it gets one slab.
     let thinnest = if unit.goes_along(axis) {
         thickness
     } else if axis == 1 {

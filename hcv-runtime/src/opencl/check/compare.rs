@@ -50,7 +50,7 @@ fn all_numbers(buffer: &Buffer, region: &Region, test: Test) -> bool {
     row_offsets(buffer, region).all(in_row)
 }
 
-/// It passes over a tuple's padding.
+/// Whether every number in a value passes `test`. A tuple's padding is skipped.
 fn all_in_value(ty: &Ty, offset: usize, test: Test) -> bool {
     match ty.form {
         Form::Array(part, length) => (0..length).all(|index| all_in_value(part, offset + index * part.size(), test)),

@@ -32,11 +32,11 @@ pub fn verdict_if_right(unit: &Unit) -> Verdict {
     if unit.domain.pixels() < FEWEST_TELLING_POSITIONS { Verdict::RightWhenSmall } else { Verdict::Right }
 }
 
-/// Over several boxes, the later of these counts.
+/// What a comparison with the CPU found. Where boxes give different findings, the one that is listed later counts.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Finding {
     Agrees,
-    /// They differ, but a kernel may have looked at the sign or payload of a NaN, which are open.
+    /// They differ, but a kernel may have looked at the sign or payload of a NaN, which are unspecified.
     Excused,
     /// Both fault, so nothing was compared.
     Faults,
@@ -87,7 +87,7 @@ struct Check<'a> {
     job: Job,
     cpu: Arc<dyn Prepared>,
     sources: &'a [Option<Arc<Storage>>],
-    /// The same on the host: whole where they were there, and otherwise in the parts that were fetched.
+    /// The sources on the host. One that was only on the device holds just the parts that have been fetched.
     host_sources: Buffers,
     is_whole_on_host: Vec<bool>,
     /// For each buffer that is an image among the outputs: the parts that the CPU and the device have given.

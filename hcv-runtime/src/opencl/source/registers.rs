@@ -65,7 +65,7 @@ enum Origin {
 struct Tile<'a, 'b> {
     writer: &'a mut Writer<'b>,
     arrays: BTreeMap<Key, Footprint>,
-    /// The rows that exist.
+    /// The rows whose code has been written.
     done: HashSet<(Origin, [isize; 2])>,
     text: String,
 }
@@ -104,7 +104,7 @@ impl Tile<'_, '_> {
         (z + margin[2]) * height + (y + margin[1]) * width + x + margin[0]
     }
 
-    /// Those that the tile needs, from its own first.
+    /// The columns of an array that the tile needs, relative to the tile's first column.
     fn columns(&self, key: Key) -> Range<isize> {
         self.arrays[&key].reach(0, &(0..self.writer.settings.tile[0]))
     }

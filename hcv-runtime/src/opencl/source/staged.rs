@@ -17,7 +17,7 @@ use crate::opencl::settings::{Memory, Settings};
 use std::collections::BTreeMap;
 
 const KNOWN_RADII: [i32; 4] = [1, 2, 3, 4];
-/// In operations. In a longer kernel the loops' own cost is small.
+/// The longest kernel, in operations, that gets a copy for each known radius. In a longer one the loops cost little.
 const LARGEST_COPIED: u64 = 32;
 
 /// Whether a stage's windows read arrays, which its sources are then copied into. Otherwise they read the images.
