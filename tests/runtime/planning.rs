@@ -77,14 +77,49 @@ fn explain_describes_the_work_and_does_none_of_it() {
         assert_eq!((first.transfers, first.transfer_bytes, second.transfers), (transfers, transfers * 480_000, 0));
         assert!(first.device == runtime.device_name() && first.tuning.contains('=') && !first.predicted.is_zero());
 
-        let table = plan.to_string();
-        let [heading, row, _] = Vec::from_iter(table.lines())[..] else { panic!("{table}") };
-        for (column, cell) in [("shape", "400x300"), ("tuning", &first.tuning), ("kernels", "skew")] {
-            assert_eq!(heading.find(column), row.find(cell), "{table}");
+        let text = Vec::from_iter(plan.to_string().split_whitespace()).join(" ");
+        for part in ["unit 1 skew runs 400x300 in", "unit 2 halve", &first.device, &first.tuning, &first.cuts[0]] {
+            assert!(text.contains(&Vec::from_iter(part.split_whitespace()).join(" ")), "{part}\n{plan}");
         }
+        assert_eq!(text.matches("copies 1 image, 0.5 MB").count(), transfers, "{plan}");
         let done = activity(&runtime);
         assert_eq!((done.units, done.uploads, done.builds), (0, 0, 0));
     }
+}
+
+#[test]
+fn a_long_plan_fits_a_terminal() {
+    let chain = (0..70).fold(floats([40, 30], Border::Clamp), |image, _| shade::apply(&image));
+    for runtime in both() {
+        let text = runtime.explain(&chain).unwrap().to_string();
+        assert!(text.lines().all(|line| line.chars().count() <= 80), "{text}");
+        assert_eq!(text.split_whitespace().filter(|&word| word == "shade").count(), 70, "{text}");
+    }
+}
+
+#[test]
+fn explain_says_why_each_unit_was_cut() {
+    fn cuts(pending: impl Evaluate + Copy) -> Vec<String> {
+        cpu().explain(pending).unwrap().units.into_iter().flat_map(|unit| unit.cuts).collect()
+    }
+    let first = skew::apply(&floats([40, 30], Border::Clamp));
+    assert!(cuts(&wide::apply(&first)).is_empty());
+    assert_eq!(cuts(&warp::apply([30, 40], &first)), ["`skew` is stored for `warp`: a table can be read anywhere"]);
+    assert_eq!(
+        cuts(&wide::apply(&first.with_border(Border::Wrap))),
+        ["`skew` is stored for `wide`: a window that wraps also reads the far edge"]
+    );
+    assert_eq!(
+        cuts(&normalise::apply(&first, &energy::apply(&first))),
+        [
+            "`skew` is stored for `normalise`: the reader must wait for another unit",
+            "`energy` is stored for `normalise`: a reduction must end before its result is read"
+        ]
+    );
+    let borders = (wide::apply(&first), tall::apply(&first.with_border(Border::Mirror)));
+    assert_eq!(cuts(&borders), ["`skew` is stored for `tall`: its readers have different borders"]);
+    let chain = (0..33).fold(first, |image, _| shade::apply(&image));
+    assert_eq!(cuts(&chain), ["`shade` is stored for `shade`: the reader's unit has as many kernels as one can hold"]);
 }
 
 /// Gives the number of units that the search ran.

@@ -50,6 +50,10 @@ impl Mapper {
         let partition = shares.and_then(|_| Partition::of_one(planner, &step.unit)).map(std::sync::Arc::new);
         let mut units =
             describe(planner, &partition.unwrap_or_else(|| planner.schedule(graph).best()), is_away.collect(), &reason);
+        // A task is planned as a graph of its own, which knows nothing of the cuts between tasks.
+        if let Some(last) = units.last_mut().filter(|_| !mapping.is_whole) {
+            last.cuts.extend(step.cuts.iter().map(ToString::to_string));
+        }
         for (index, unit) in units.iter_mut().enumerate() {
             if let Some(shares) = shares {
                 let parts =

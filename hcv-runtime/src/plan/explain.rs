@@ -5,11 +5,10 @@ use super::planner::Planner;
 use crate::base::sync::lock;
 use crate::data::Shape;
 use crate::graph::Work;
-use std::fmt;
 use std::panic::Location;
 use std::time::Duration;
 
-/// How an evaluation would run. It prints as a table.
+/// How an evaluation would run. It prints as one paragraph for each unit, in lines of at most 80 characters.
 ///
 /// ```
 /// use hcv::prelude::*;
@@ -52,6 +51,8 @@ pub struct PlannedUnit {
     pub transfers: usize,
     /// Their size.
     pub transfer_bytes: usize,
+    /// For each of its kernels whose result is stored for another unit: why the two are not fused, for people to read.
+    pub cuts: Vec<String>,
 }
 
 pub(crate) fn milliseconds(seconds: f64) -> String {
@@ -84,6 +85,7 @@ pub(crate) fn describe(
             predicted: duration(search.seconds()),
             transfers: moved.len(),
             transfer_bytes: moved.iter().sum(),
+            cuts: step.cuts.iter().map(ToString::to_string).collect(),
         }
     });
     units.collect()
@@ -100,6 +102,7 @@ impl PlannedUnit {
             predicted: Duration::ZERO,
             transfers: 0,
             transfer_bytes: 0,
+            cuts: Vec::new(),
         }
     }
 }
@@ -110,35 +113,5 @@ impl Plan {
         let is_away =
             work.sources.iter().map(|source| source.as_ref().is_some_and(|source| !planner.backend.has(source)));
         Plan { units: describe(planner, &planner.schedule(&work.graph).best(), is_away.collect(), reason) }
-    }
-}
-
-impl fmt::Display for Plan {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut rows = vec![
-            ["unit", "shape", "device", "predicted", "transfers", "tuning", "kernels", "reason"].map(String::from),
-        ];
-        for (index, unit) in self.units.iter().enumerate() {
-            let transfers = match unit.transfers {
-                0 => "none".into(),
-                count => format!("{count}, {:.1} MB", unit.transfer_bytes as f64 / 1e6),
-            };
-            rows.push([
-                (index + 1).to_string(),
-                unit.shape.to_string(),
-                unit.device.clone(),
-                milliseconds(unit.predicted.as_secs_f64()),
-                transfers,
-                unit.tuning.clone(),
-                unit.kernels.join(" + "),
-                unit.reason.clone(),
-            ]);
-        }
-        let widths: [usize; 8] =
-            std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
-        rows.iter().try_for_each(|row| {
-            let line: String = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  ")).collect();
-            writeln!(f, "{}", line.trim_end())
-        })
     }
 }

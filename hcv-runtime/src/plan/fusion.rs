@@ -6,6 +6,7 @@
 //! A unit needs all its inputs and outputs at once. Where that would take more memory than running the stages one by
 //! one, they are placed again: in an order that frees images early, and with few stored images for each unit.
 
+use super::cut::{Cause, Cut};
 use crate::data::Border;
 use crate::device::traits::Traits;
 use crate::graph::flow::{Flow, MODEST_BYTES};
@@ -48,13 +49,19 @@ pub(crate) struct Part {
     pub stages: Vec<usize>,
     /// The graph's index for each buffer of the unit.
     pub buffers: Vec<usize>,
+    /// One for each of its stages that another unit reads.
+    pub cuts: Vec<Cut>,
 }
 
 struct Group {
     level: usize,
     /// Last first.
     stages: Vec<usize>,
+    cuts: Vec<Cut>,
 }
+
+/// A stage that reads the one being placed, and how.
+type Reader = (usize, Input);
 
 struct Fusion<'a> {
     graph: &'a Graph,
@@ -122,7 +129,7 @@ fn group(graph: &Graph, traits: &Traits, cuts: Cuts, order: &[usize], most_bytes
         let stages: Vec<usize> = group.stages.iter().rev().copied().collect();
         let footprints = stages.iter().map(|stage| fusion.places[stage].1).collect();
         let (unit, buffers) = Unit::extract(graph, &stages, footprints, &stored);
-        Part { unit, stages, buffers }
+        Part { unit, stages, buffers, cuts: group.cuts.iter().rev().copied().collect() }
     };
     fusion.groups.iter().map(part).collect()
 }
@@ -130,24 +137,33 @@ fn group(graph: &Graph, traits: &Traits, cuts: Cuts, order: &[usize], most_bytes
 impl Fusion<'_> {
     fn place(&mut self, index: usize) {
         let stage = &self.graph.stages[index];
-        let readers: Vec<(usize, Input)> =
-            stage.outputs.clone().flat_map(|buffer| self.readers[buffer].clone()).collect();
-        let earliest = readers.iter().map(|&(reader, _)| self.level(reader)).max();
-        let nearest: Vec<_> =
-            readers.iter().copied().filter(|&(reader, _)| Some(self.level(reader)) == earliest).collect();
-        let is_stored =
-            nearest.len() < readers.len() || stage.outputs.clone().any(|buffer| self.graph.buffers[buffer].kept);
-        let joined = self.among_readers(stage, &nearest, is_stored).filter(|&(group, _)| self.has_memory(group, index));
-        let place = joined.unwrap_or_else(|| {
-            let level = earliest.map_or(0, |level| level + 1);
-            let group = self.beside_sibling(index, level).unwrap_or_else(|| {
-                self.groups.push(Group { level, stages: Vec::new() });
-                self.groups.len() - 1
-            });
-            (group, Footprint::TILE)
+        let readers = stage.outputs.clone().flat_map(|buffer| self.readers[buffer].clone());
+        let earliest = readers.clone().map(|(reader, _)| self.level(reader)).max();
+        let (nearest, later): (Vec<Reader>, Vec<Reader>) =
+            readers.partition(|&(reader, _)| Some(self.level(reader)) == earliest);
+        let is_stored = !later.is_empty() || stage.outputs.clone().any(|buffer| self.graph.buffers[buffer].kept);
+        let joined = (!nearest.is_empty()).then(|| self.among_readers(index, &nearest, is_stored));
+        let (group, footprint) = match joined {
+            Some(Ok(place)) => place,
+            _ => (self.own_group(index, earliest.map_or(0, |level| level + 1)), Footprint::TILE),
+        };
+        let left_out = later.first().map(|&(reader, input)| {
+            (reader, self.obstacle(&self.graph.stages[reader], &input).unwrap_or(Cause::LaterReader))
         });
-        self.groups[place.0].stages.push(index);
-        self.places.insert(index, place);
+        if let Some((reader, cause)) = joined.and_then(Result::err).or(left_out) {
+            let reader = self.graph.stages[reader].kernel.name();
+            self.groups[group].cuts.push(Cut { producer: stage.kernel.name(), reader, cause });
+        }
+        self.groups[group].stages.push(index);
+        self.places.insert(index, (group, footprint));
+    }
+
+    /// The group for a stage that cannot join its readers.
+    fn own_group(&mut self, index: usize, level: usize) -> usize {
+        self.beside_sibling(index, level).unwrap_or_else(|| {
+            self.groups.push(Group { level, stages: Vec::new(), cuts: Vec::new() });
+            self.groups.len() - 1
+        })
     }
 
     fn level(&self, stage: usize) -> usize {
@@ -173,51 +189,101 @@ impl Fusion<'_> {
         buffers.filter(|buffer| !buffer.kept).map(|buffer| buffer.bytes() as u128).sum()
     }
 
-    /// Joins the unit of the readers that run first, if they are all in one and can take the stage in.
-    fn among_readers(&self, stage: &Stage, readers: &[(usize, Input)], is_stored: bool) -> Option<(usize, Footprint)> {
-        let (Cuts::Where(appetite), None, None) = (self.cuts, &stage.kernel.reduction, &stage.kernel.line) else {
-            return None;
-        };
-        let group = self.places[&readers.first()?.0].0;
-        let footprints = readers.iter().map(|(reader, input)| {
-            let (own_group, footprint) = self.places[reader];
-            let reader = &self.graph.stages[*reader];
-            (own_group == group && self.can_feed(reader, input)).then(|| footprint.through(reader, input))
-        });
-        let footprint = footprints.reduce(|all, one| all?.union(one?))??;
-        let mut borders =
-            readers.iter().filter(|(_, input)| input.role == Role::Window).map(|(_, input)| input.border.key());
-        let has_one_border = borders.next().is_none_or(|first| borders.all(|border| border == first));
-
-        let Traits { tile, widest_margin, operations_per_byte, .. } = *self.traits;
-        let fits =
-            (0..3).all(|axis| footprint.margin[axis] <= widest_margin[axis] && footprint.scale[axis] <= COARSEST_SCALE);
-        let repeated = footprint.volume(tile) as f64
-            / (0..3).map(|axis| tile[axis] * footprint.scale[axis]).product::<usize>() as f64
-            - 1.0;
-        let saved_bytes: usize = stage.outputs.clone().map(|buffer| 2 * self.graph.buffers[buffer].ty.size()).sum();
-        let pays = repeated * cost(stage) <= appetite * operations_per_byte * saved_bytes as f64;
-        // A tile owns its part of a stored image only when the two have one shape.
-        let can_store = !is_stored || footprint.scale == [1; 3];
-        let has_room = self.groups[group].stages.len() < MOST_STAGES;
-        // A fault at any position must be reported, so a stage that may fault cannot have positions skipped.
-        let hides_faults = footprint.scale != [1; 3] && self.graph.may_fault(stage) && self.skips_positions(group);
-        let suits_line = self.line(group).is_none_or(|line| {
-            // A ring of rows or slices is filled forwards only.
-            let is_in_step = (footprint.margin[line.axis], footprint.scale[line.axis]) == (0, 1);
-            (is_in_step || !line.is_reversed || line.axis == 0)
-                && (self.traits.tiles_lines || footprint.margin == [0; 3])
-        });
-        (has_one_border && fits && suits_line && pays && can_store && has_room && !hides_faults)
-            .then_some((group, footprint))
+    /// The unit of the readers that run first, if they are all in one and it can take the stage in. Otherwise, a reader
+    /// that cannot have the stage, and why.
+    fn among_readers(
+        &self,
+        index: usize,
+        readers: &[Reader],
+        is_stored: bool,
+    ) -> Result<(usize, Footprint), (usize, Cause)> {
+        let stage = &self.graph.stages[index];
+        let first = readers[0].0;
+        if stage.reduces() || stage.kernel.line.is_some() {
+            return Err((first, if stage.reduces() { Cause::Reduction } else { Cause::Scan }));
+        }
+        let group = self.places[&first].0;
+        let footprint = self.footprint_for(group, readers)?;
+        match self.objection(index, group, footprint, is_stored) {
+            Some(cause) => Err((first, cause)),
+            None => Ok((group, footprint)),
+        }
     }
 
-    fn can_feed(&self, reader: &Stage, input: &Input) -> bool {
-        let is_near = match input.role {
-            Role::Window => input.border != Border::Wrap && (self.traits.fuses_open_radii || !reader.has_open_radius()),
-            role => role == Role::Pixel,
-        };
-        is_near && reader.stride()[2] == 1 && reader.upsample() == [1; 3]
+    /// The part of a stage that a tile of the group needs for these readers.
+    fn footprint_for(&self, group: usize, readers: &[Reader]) -> Result<Footprint, (usize, Cause)> {
+        let mut needed: Option<Footprint> = None;
+        let mut border = None;
+        for &(index, input) in readers {
+            let reader = &self.graph.stages[index];
+            let (own_group, footprint) = self.places[&index];
+            if let Some(cause) = self.obstacle(reader, &input).or((own_group != group).then_some(Cause::SeveralUnits)) {
+                return Err((index, cause));
+            }
+            if input.role == Role::Window && *border.get_or_insert(input.border.key()) != input.border.key() {
+                return Err((index, Cause::DifferentBorders));
+            }
+            let own = footprint.through(reader, &input);
+            needed = Some(needed.unwrap_or(own).union(own).ok_or((index, Cause::DifferentScales))?);
+        }
+        Ok(needed.expect("there is a reader"))
+    }
+
+    /// Why a reader needs this input to be stored, wherever the reader runs.
+    fn obstacle(&self, reader: &Stage, input: &Input) -> Option<Cause> {
+        match input.role {
+            Role::Table => Some(Cause::Table),
+            Role::Window if input.border == Border::Wrap => Some(Cause::Wraps),
+            Role::Window if reader.has_open_radius() && !self.traits.fuses_open_radii => Some(Cause::OpenRadius),
+            Role::Window | Role::Pixel if reader.stride()[2] != 1 => Some(Cause::StrideInZ),
+            Role::Window | Role::Pixel => (reader.upsample() != [1; 3]).then_some(Cause::Upsampled),
+            Role::Param | Role::Pos | Role::State => Some(Cause::Param),
+        }
+    }
+
+    /// Why the group cannot or should not compute the stage over this footprint.
+    fn objection(&self, index: usize, group: usize, footprint: Footprint, is_stored: bool) -> Option<Cause> {
+        let stage = &self.graph.stages[index];
+        let Cuts::Where(appetite) = self.cuts else { return Some(Cause::Unfused) };
+        let is_scaled = footprint.scale != [1; 3];
+        if (0..3).any(|axis| footprint.margin[axis] > self.traits.widest_margin[axis]) {
+            Some(Cause::WideHalo)
+        } else if footprint.scale.iter().any(|&scale| scale > COARSEST_SCALE) {
+            Some(Cause::CoarseStride)
+        } else if is_scaled && is_stored {
+            // A tile owns its part of a stored image only when the two have one shape.
+            Some(Cause::StoredAtOtherScale)
+        } else if is_scaled && self.graph.may_fault(stage) && self.skips_positions(group) {
+            // A fault at any position must be reported.
+            Some(Cause::HiddenFaults)
+        } else if self.line(group).is_some_and(|line| !self.suits_line(line, footprint)) {
+            Some(Cause::AlongLine)
+        } else if self.repeated_work(stage, footprint) > appetite * self.saved_work(stage) {
+            Some(Cause::CostlyHalo)
+        } else if self.groups[group].stages.len() >= MOST_STAGES {
+            Some(Cause::ManyStages)
+        } else {
+            (!self.has_memory(group, index)).then_some(Cause::Memory)
+        }
+    }
+
+    /// The operations that the halo adds to each position.
+    fn repeated_work(&self, stage: &Stage, footprint: Footprint) -> f64 {
+        let tile = self.traits.tile;
+        let without_halo: usize = (0..3).map(|axis| tile[axis] * footprint.scale[axis]).product();
+        (footprint.volume(tile) as f64 / without_halo as f64 - 1.0) * cost(stage)
+    }
+
+    /// What it is worth, in operations, not to write one position's outputs and read them back.
+    fn saved_work(&self, stage: &Stage) -> f64 {
+        let bytes: usize = stage.outputs.clone().map(|buffer| 2 * self.graph.buffers[buffer].ty.size()).sum();
+        self.traits.operations_per_byte * bytes as f64
+    }
+
+    fn suits_line(&self, line: &Line, footprint: Footprint) -> bool {
+        // A ring of rows or slices is filled forwards only.
+        let is_in_step = (footprint.margin[line.axis], footprint.scale[line.axis]) == (0, 1);
+        (is_in_step || !line.is_reversed || line.axis == 0) && (self.traits.tiles_lines || footprint.margin == [0; 3])
     }
 
     fn line(&self, group: usize) -> Option<&Line> {
@@ -248,7 +314,7 @@ impl Fusion<'_> {
             self.readers[buffer][later..].iter().take(MOST_STAGES)
         });
         siblings.map(|(sibling, _)| self.places[sibling].0).find(|&group| {
-            let Group { level: own_level, stages } = &self.groups[group];
+            let Group { level: own_level, stages, .. } = &self.groups[group];
             let reductions =
                 stages.iter().chain([&index]).filter(|&&stage| self.graph.stages[stage].kernel.reduction.is_some());
             *own_level == level

@@ -1,12 +1,14 @@
 //! From a graph to fused, tuned units on one device, and their runs.
 
 pub(crate) mod cache;
+mod cut;
 mod explain;
 pub(crate) mod frames;
 pub(crate) mod fusion;
 pub(crate) mod measure;
 pub(crate) mod partition;
 mod planner;
+mod print;
 mod replay;
 mod schedule;
 pub(crate) mod search;

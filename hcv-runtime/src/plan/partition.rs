@@ -1,5 +1,6 @@
 //! One way to cut a graph into units, and their runs in order.
 
+use super::cut::Cut;
 use super::planner::Planner;
 use super::search::Search;
 use crate::base::error::Result;
@@ -17,6 +18,8 @@ pub(crate) struct Step {
     pub buffers: Vec<usize>,
     /// The graph's buffers that nothing needs afterwards.
     pub released: Vec<usize>,
+    /// Why its outputs are stored for later units.
+    pub cuts: Vec<Cut>,
     pub search: Arc<Mutex<Search>>,
 }
 
@@ -55,8 +58,14 @@ impl Partition {
     pub fn of_one(planner: &Planner, unit: &Arc<Unit>) -> Option<Partition> {
         let stages = (0..unit.graph.stages.len()).collect();
         let buffers = (0..unit.graph.buffers.len()).collect();
-        let step =
-            Step { unit: Arc::clone(unit), stages, buffers, released: Vec::new(), search: planner.search(unit)? };
+        let step = Step {
+            unit: Arc::clone(unit),
+            stages,
+            buffers,
+            cuts: Vec::new(),
+            released: Vec::new(),
+            search: planner.search(unit)?,
+        };
         Some(Partition::new(&unit.graph, vec![step]))
     }
 

@@ -57,9 +57,9 @@ impl Planner {
 
     /// None if the device cannot hold one of the units.
     pub fn partition(&self, graph: &Graph, cuts: Cuts) -> Option<Partition> {
-        let step = |Part { unit, stages, buffers }| {
+        let step = |Part { unit, stages, buffers, cuts }| {
             let unit = Arc::new(unit);
-            Some(Step { search: self.search(&unit)?, unit, stages, buffers, released: Vec::new() })
+            Some(Step { search: self.search(&unit)?, unit, stages, buffers, cuts, released: Vec::new() })
         };
         let steps = fuse(graph, &self.backend.traits(), cuts).into_iter().map(step).collect::<Option<_>>()?;
         Some(Partition::new(graph, steps))
