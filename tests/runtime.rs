@@ -34,6 +34,7 @@ mod runtime {
     mod streams;
     mod survival;
     mod table_rows;
+    mod thin_images;
     mod threads;
     mod transfers;
     mod workloads;

@@ -10,6 +10,7 @@ mod pass;
 mod reduce;
 mod run;
 mod space;
+mod thin;
 mod tile;
 mod view;
 
@@ -86,7 +87,7 @@ impl Backend for Cpu {
 
     fn prepare(&self, unit: &Arc<Unit>, tuning: &Tuning) -> Result<Arc<dyn Prepared>> {
         let knobs = Knobs::from_tuning(tuning).expect("only the back end's own tunings are run");
-        Ok(Arc::new(run::Job::new(unit, knobs, &self.workers, unit.region())))
+        Ok(thin::flattened(run::Job::new(unit, knobs, &self.workers, unit.region())))
     }
 
     fn has(&self, storage: &Storage) -> bool {

@@ -13,6 +13,7 @@ use crate::kernel::stats::{Operation, Tally};
 use crate::kernel::{Kernel, Line, Role};
 use std::collections::BTreeMap;
 
+#[derive(Clone)]
 pub(crate) struct Unit {
     /// Its sources are the unit's inputs, and its kept buffers its outputs.
     pub graph: Graph,
