@@ -1,4 +1,4 @@
-//! Six photo pipelines and the kernels of six pairs of spellings, as a user first writes them.
+//! Six photo pipelines, fourteen single kernels and six pairs of spellings, as a user first writes them.
 //!
 //! They measure what the compiler makes of such code, so they are never rewritten to suit it.
 
@@ -9,6 +9,7 @@ pub mod camera_pipe;
 pub mod iir_blur;
 pub mod input;
 pub mod interpolate;
+pub mod kernels;
 pub mod local_laplacian;
 pub mod nl_means;
 pub mod spellings;

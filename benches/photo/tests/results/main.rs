@@ -1,7 +1,8 @@
-//! The pipelines and the spellings against plain loops, bit for bit.
+//! The pipelines, the single kernels and the spellings against plain loops, bit for bit.
 
 mod check;
 mod grid;
+mod kernels;
 mod pipelines;
 mod reference;
 mod spellings;

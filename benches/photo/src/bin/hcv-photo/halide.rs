@@ -1,7 +1,7 @@
-//! Times a pipeline's twin in `peers/photo.py`.
+//! Times a program's twin in Halide.
 
 use hcv_bench::peers::Peers;
-use hcv_bench::{Device, Result};
+use hcv_bench::{Device, Result, geometric_mean};
 use std::ffi::OsString;
 use std::path::PathBuf;
 
@@ -32,9 +32,22 @@ impl Halide {
             (Device::Opencl, Some(folder)) => vec!["time".into(), folder.into(), name.into()],
             (Device::Opencl, None) => return Err("the GPU's peer needs --halide-gpu; or pass --no-peers".into()),
         };
-        let mut timings = Vec::new();
-        self.peers.run("photo.py", &args, |timing: Timing| timings.push(timing))?;
-        let best = timings.into_iter().min_by(|a, b| a.ms.total_cmp(&b.ms));
-        Ok(Some(best.ok_or_else(|| format!("no Halide schedule of {name} ran"))?))
+        best_of(&self.peers, "photo.py", &args, name).map(Some)
+    }
+}
+
+/// The fastest schedule that the script reports.
+pub fn best_of(peers: &Peers, script: &str, args: &[OsString], name: &str) -> Result<Timing> {
+    let mut timings = Vec::new();
+    peers.run(script, args, |timing: Timing| timings.push(timing))?;
+    let best = timings.into_iter().min_by(|a, b| a.ms.total_cmp(&b.ms));
+    Ok(best.ok_or_else(|| format!("no Halide schedule of {name} ran"))?)
+}
+
+/// Each ratio is Halide's time over hcv's.
+pub fn print_summary(ratios: &[(f64, &str)]) {
+    if let Some((worst, name)) = ratios.iter().min_by(|a, b| a.0.total_cmp(&b.0)) {
+        let mean = geometric_mean(ratios.iter().map(|(ratio, _)| *ratio));
+        println!("geometric mean {mean:.2}x, worst {worst:.2}x ({name})");
     }
 }

@@ -1,6 +1,7 @@
-//! Times the photo pipelines beside Halide, and the pairs of spellings.
+//! Times the photo pipelines and the single kernels beside Halide, and the pairs of spellings.
 
 mod halide;
+mod kernels;
 mod measure;
 mod pairs;
 mod pipelines;
@@ -14,6 +15,8 @@ use std::process::ExitCode;
 enum Command {
     /// The six photo pipelines, beside Halide's autoschedulers.
     Pipelines(pipelines::Options),
+    /// Fourteen single kernels, beside Halide's autoschedulers and a schedule by hand.
+    Kernels(kernels::Options),
     /// Pairs of kernels that do the same work, against each other.
     Spellings(pairs::Options),
     /// The time to rebuild the six pipelines in release.
@@ -23,6 +26,7 @@ enum Command {
 fn main() -> ExitCode {
     hcv_bench::exit_code(match Command::parse() {
         Command::Pipelines(options) => pipelines::run(&options),
+        Command::Kernels(options) => kernels::run(&options),
         Command::Spellings(options) => pairs::run(&options),
         Command::Rebuild => rebuild::run(),
     })

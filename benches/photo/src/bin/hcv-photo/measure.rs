@@ -6,6 +6,8 @@ use hcv_bench::{Device, Result};
 use std::time::Instant;
 
 const RUNS: usize = 15;
+/// The runs that the warm time leaves out, as in `peers/photo.py`.
+pub const WARM_UP: usize = 6;
 
 #[derive(clap::Args)]
 pub struct Options {

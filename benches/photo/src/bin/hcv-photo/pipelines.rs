@@ -1,18 +1,16 @@
 //! The `pipelines` command: times each pipeline beside Halide, and checks its bits.
 
-use crate::halide::Halide;
-use crate::measure::{self, Bench, is_selected};
+use crate::halide::{Halide, print_summary};
+use crate::measure::{self, Bench, WARM_UP, is_selected};
 use clap::builder::PossibleValuesParser;
 use hcv::prelude::*;
+use hcv_bench::Result;
 use hcv_bench::timing::median;
-use hcv_bench::{Result, geometric_mean};
 use hcv_photo::input::{CAMERA, photo, raw, sparse, unit};
 use hcv_photo::{bilateral_grid, camera_pipe, iir_blur, interpolate, local_laplacian, nl_means};
 
 const PHOTO: [usize; 2] = [1536, 2560];
 const SENSOR: [usize; 2] = [2592, 1968];
-/// The runs that the warm time leaves out, as in `peers/photo.py`.
-const WARM_UP: usize = 6;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -102,17 +100,14 @@ pub fn run(options: &Options) -> Result {
         if let Some(peer) = peer {
             let ratio = peer.ms / ours.warm_ms;
             print!(" {:10.3} {ratio:6.2}x  {}", peer.ms, peer.scheduler);
-            ratios.push((ratio, name));
+            ratios.push((ratio, *name));
         }
         println!();
         if ours.digest != *digest {
             wrong.push(format!("{name} has the digest {:#018x}, not {digest:#018x}", ours.digest));
         }
     }
-    if let Some((worst, name)) = ratios.iter().min_by(|a, b| a.0.total_cmp(&b.0)) {
-        let mean = geometric_mean(ratios.iter().map(|(ratio, _)| *ratio));
-        println!("geometric mean {mean:.2}x, worst {worst:.2}x ({name})");
-    }
+    print_summary(&ratios);
     if wrong.is_empty() { Ok(()) } else { Err(wrong.join("; ").into()) }
 }
 

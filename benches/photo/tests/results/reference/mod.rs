@@ -13,4 +13,5 @@ pub use camera_pipe::camera_pipe;
 pub use iir_blur::iir_blur;
 pub use interpolate::interpolate;
 pub use local_laplacian::local_laplacian;
+pub use math::powf;
 pub use nl_means::nl_means;
