@@ -125,20 +125,23 @@ pub mod __private {
     pub use crate::api::lazy::call::{Call, Outputs};
     pub use crate::api::runtime::{learning, testing};
     pub use crate::data::ty::Ty;
-    pub use crate::kernel::access::{Binder, Plane, Taps};
+    pub use crate::kernel::access::{Binder, Taps, Value};
     pub use crate::kernel::code::{
-        Code, ConstantsInPatternsNeedUpperCaseNames, Datum, Described, Helper, Marked, NotHelper, Slot, callee,
+        Code, ConstantsInPatternsNeedUpperCaseNames, Cost, Datum, Described, Helper, Marked, NotHelper, Slot, callee,
     };
+    pub use crate::kernel::copy::{CopyRow, loader};
     pub use crate::kernel::cursor::Cursor;
     pub use crate::kernel::data::Data;
-    pub use crate::kernel::fold::{Combine, Fold, Reducible, Reduction};
-    pub use crate::kernel::lanes::{LANES, Lanes, Mask, Operand, Shared};
+    pub use crate::kernel::fold::{Combine, Fold, Reduction};
     pub use crate::kernel::lookup::Lookup;
-    pub use crate::kernel::outputs::Keyed;
+    pub use crate::kernel::outputs::{Keyed, Storable, Whole};
+    pub use crate::kernel::reducible::Reducible;
     pub use crate::kernel::require::{Gate, Open};
-    pub use crate::kernel::rows::{Body, Split, Whole};
+    pub use crate::kernel::row::Row;
+    pub use crate::kernel::rows::Body;
     pub use crate::kernel::scan::{Carry, Scanned};
     pub use crate::kernel::stats::{Tally, stats};
+    pub use crate::kernel::vector::{Mask, Operand, Shared, Simd, Varying, ops as vector};
     pub use crate::kernel::{Kernel, Role, ir, ops, require};
     pub use crate::opencl::{Remedies, opencl_functions, opencl_source};
 }

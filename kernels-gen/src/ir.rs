@@ -10,7 +10,7 @@ use syn::{Expr, ExprPath, Ident, Lit, Type};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Var(pub usize);
 
-/// Names a [`Stmt::Block`]. Never 0, which the lane form keeps for a running lane.
+/// Names a [`Stmt::Block`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Label(pub u32);
 
@@ -357,6 +357,14 @@ pub fn mentioned(statements: &[Stmt]) -> impl Iterator<Item = Var> {
 /// Whether one of these statements, at any depth, leaves the block.
 pub fn leaves(statements: &[Stmt], label: Label) -> bool {
     walk(statements).iter().any(|statement| matches!(statement, Stmt::Break(to) if *to == label))
+}
+
+/// The blocks outside these statements that they can leave.
+pub fn escapes(statements: &[Stmt]) -> BTreeSet<Label> {
+    let all = walk(statements);
+    let is_inner = |label: &Label| all.iter().any(|statement| matches!(statement, Stmt::Block(own, _) if own == label));
+    let jumps = all.iter().filter_map(|statement| if let Stmt::Break(label) = statement { Some(*label) } else { None });
+    jumps.filter(|label| !is_inner(label)).collect()
 }
 
 /// A copy of the statements, with these variables replaced.

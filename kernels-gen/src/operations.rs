@@ -39,6 +39,38 @@ pub struct Operation {
     pub risk: Risk,
 }
 
+/// How the vector form calls an operation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Vector {
+    /// Every operand is a vector.
+    Plain,
+    /// The operands after the first stay scalars if all lanes share them, which allows faster code.
+    Sharing,
+    /// As `Sharing`, and the two operands may change places for that.
+    Commuting,
+    /// It has no vector code, so the scalar code runs for each lane.
+    Lanes,
+}
+
+impl Operation {
+    pub fn vector(&self) -> Vector {
+        match self.name {
+            "min" | "max" => Vector::Commuting,
+            "div" | "rem" | "fast_div" | "div_euclid" | "rem_euclid" | "clamp" | "pow" | "powi" => Vector::Sharing,
+            "shl" | "shr" | "wrapping_shl" | "wrapping_shr" => Vector::Sharing,
+            "div_ceil" | "wrapping_div" | "wrapping_rem" | "is_multiple_of" => Vector::Sharing,
+            "add" | "sub" | "mul" | "neg" | "abs" | "unsigned_abs" | "abs_diff" | "midpoint" => Vector::Plain,
+            "saturating_add" | "saturating_sub" | "mul_add" | "fast_mul_add" | "fast_mul_sub" => Vector::Plain,
+            "sqrt" | "recip" | "copysign" | "to_bits" | "from_bits" | "cast_signed" | "cast_unsigned" => Vector::Plain,
+            "is_nan" | "is_finite" | "is_infinite" | "is_negative" | "is_positive" | "cast_like" => Vector::Plain,
+            "eq" | "ne" | "lt" | "le" | "gt" | "ge" | "and" | "or" | "xor" | "not" => Vector::Plain,
+            "isqrt" | "total" | "least" | "greatest" | "if_less" | "if_greater" => Vector::Plain,
+            _ if matches!(self.kind, Kind::Convert | Kind::Math) => Vector::Plain,
+            _ => Vector::Lanes,
+        }
+    }
+}
+
 macro_rules! operations {
     ($($kind:ident $operands:literal $risk:ident: $($name:ident)+;)+) => {
         &[$($(Operation { name: stringify!($name), operands: $operands, kind: Kind::$kind, risk: Risk::$risk },)+)+]
@@ -78,14 +110,14 @@ static BUILT_IN: &[Operation] = operations! {
     Multiply 2 None: mul;
     Multiply 3 None: fast_mul_add fast_mul_sub;
     Divide 2 Divisor: div rem fast_div;
-    Compare 2 None: eq ne lt le gt ge least greatest;
+    Compare 2 None: eq ne lt le gt ge least greatest if_less if_greater;
     Logic 1 None: not;
     Logic 2 None: and or xor shl shr;
     Convert 1 None: cast convert;
-    Read 4 Read: read read_within read_in_row;
-    Read 5 Read: read_along;
+    Read 4 Read: read read_within read_near;
+    Read 5 Read: read_along read_halved read_channel;
     Free 1 Cursor: pos_x;
-    Free 1 None: pos_y pos_z pos_width pos_height pos_depth;
+    Free 1 None: first_lane pos_y pos_z pos_width pos_height pos_depth;
     Free 1 Operand: range_step;
     Free 2 None: cast_like;
     Free 3 None: range_last;

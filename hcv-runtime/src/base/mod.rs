@@ -8,5 +8,6 @@ pub(crate) mod float_mode;
 pub(crate) mod median;
 pub(crate) mod overlap;
 pub(crate) mod pool;
+pub(crate) mod prefetch;
 pub(crate) mod sync;
 pub(crate) mod threads;

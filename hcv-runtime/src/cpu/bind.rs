@@ -1,22 +1,22 @@
 //! Works out every address that a pass will use.
 
 use super::arena::Arena;
-use super::pass::{Hint, Loader, Part, Pass, Sink, WriteBack};
+use super::pass::{Hint, Part, Pass, Sink};
 use super::reduce;
 use super::reduce::STACK_ROWS;
 use super::run::Scratch;
-use super::tile::{Tile, is_reversed_along};
-use super::view::{List, Padding, View};
+use super::tile::Tile;
+use super::transfer::{Loader, WriteBack};
+use super::view::{Layout, List, Padding, View};
 use crate::base::error::Result;
-use crate::data::host::fill;
-use crate::data::ty::Ty;
 use crate::data::{Border, Pos};
 use crate::device::streaming::LINE;
 use crate::graph::footprint::Footprint;
 use crate::graph::{Input, Stage};
 use crate::kernel::Role;
 use crate::kernel::access::{Argument, Span};
-use crate::kernel::lookup::Lookup;
+use crate::kernel::lookup::{LONGEST_RUN, Lookup};
+use crate::kernel::rows::Sweeps;
 use std::ops::Range;
 use std::ptr::null_mut;
 
@@ -31,13 +31,6 @@ pub struct Extent<'a> {
     pub z: usize,
 }
 
-fn constant_row(arena: &mut Arena, ty: &Ty, border: Border, length: usize) -> Result<*mut u8> {
-    let row = arena.take::<u8>(length * ty.size())?;
-    // SAFETY: the row was taken for this many pixels.
-    unsafe { fill(row, length, border.pixel(ty).as_ptr(), ty.size()) };
-    Ok(row)
-}
-
 fn arguments(arena: &mut Arena, all: Vec<Argument>) -> Result<*const Argument> {
     let first = arena.take::<Argument>(all.len())?;
     // SAFETY: the room was taken for them.
@@ -50,7 +43,7 @@ fn tables(stage: &Stage) -> impl Iterator<Item = &Input> {
 }
 
 impl Tile<'_> {
-    pub fn bind(&mut self, index: usize, z: usize, scratch: &mut Scratch) -> Result<Pass> {
+    pub fn bind(&mut self, index: usize, z: usize, is_bottom_up: bool, scratch: &mut Scratch) -> Result<Pass> {
         let unit = self.unit;
         let knobs = self.job.knobs;
         let stage = &unit.graph.stages[index];
@@ -58,9 +51,9 @@ impl Tile<'_> {
         let extent = Extent { stage, columns: self.inside(index, 0), rows: self.inside(index, 1), z };
         let (mut planes, sink) = self.bind_outputs(index, &extent, scratch)?;
         let (state, next_states) = self.bind_states(&extent, &mut scratch.lists)?.unzip();
-        planes.extend(next_states);
-        let outputs = arguments(&mut scratch.lists, planes.iter().map(|list| list.argument(0, 0)).collect())?;
-        let mut parts = Vec::new();
+        planes.extend(next_states.flatten());
+        let outputs = arguments(&mut scratch.lists, planes)?;
+        let mut parts: Vec<Part> = Vec::new();
         for columns in self.sections(&extent) {
             let section = Extent { columns, rows: extent.rows.clone(), ..extent };
             self.bind_section(&section, state, outputs, &mut parts, &mut scratch.lists)?;
@@ -68,19 +61,24 @@ impl Tile<'_> {
         self.hint_sources(index, z);
         Ok(Pass {
             code: &stage.kernel.rows,
-            stacked: stage.kernel.stacked.filter(|_| knobs.stacking),
+            stacked: stage
+                .kernel
+                .rows
+                .stacked
+                .map(|sweeps| sweeps[knobs.isa])
+                .filter(|stacked| knobs.stacking && parts.iter().all(|part| part.span.length >= stacked.columns)),
             isa: knobs.isa,
             streaming: knobs.streaming,
-            prefetch: knobs.prefetch as isize * if is_reversed_along(unit, 1) { -1 } else { 1 },
-            scale: footprint.scale[1] as isize,
-            margin: footprint.margin[1] as isize,
+            prefetch: knobs.prefetch as isize * if is_bottom_up { -1 } else { 1 },
+            footprint,
             own: [self.bounds[0].clone(), self.bounds[1].clone()],
             next_row: extent.rows.start,
             columns: extent.columns,
             rows: extent.rows,
             z,
             needs_exact: tables(stage)
-                .any(|input| !(1..1 << 31).contains(&unit.graph.buffers[input.buffer].shape.pixels())),
+                .map(|input| &unit.graph.buffers[input.buffer])
+                .any(|table| !(1..1 << 31).contains(&table.shape.pixels().saturating_mul(table.ty.channels()))),
             parts,
             sink,
         })
@@ -99,7 +97,8 @@ impl Tile<'_> {
         let mut loaders = Vec::new();
         let inputs = self.bind_inputs(section, state, &mut loaders, arena)?;
         let is_serial = state.is_some() && self.unit.goes_along(0);
-        let chunk_length = if is_serial { usize::MAX } else { self.job.knobs.chunk };
+        let chunk_length =
+            if is_serial { usize::MAX } else { self.job.knobs.chunk.saturating_mul(stage.upsample()[0]) };
         // The last chunk takes the remainder, so that none is too short for vectors.
         let chunks = (section.columns.len() / chunk_length).max(1);
         for (chunk, x) in section.columns.clone().step_by(chunk_length).take(chunks).enumerate() {
@@ -110,9 +109,7 @@ impl Tile<'_> {
                 position: Pos::new([x, section.rows.start, section.z], stage.domain),
                 radius: stage.radius.map(|radius| radius as i32),
                 row_step: stage.stride()[1],
-                tables_clamp: tables(stage).all(|input| input.border == Border::Clamp),
-                isa: self.job.knobs.isa,
-                is_reversed: is_reversed_along(self.unit, 0),
+                is_reversed: stage.is_reversed_along(0),
             };
             parts.push(Part { span, loaders: std::mem::take(&mut loaders), hints: Vec::new() });
         }
@@ -127,31 +124,47 @@ impl Tile<'_> {
         loaders: &mut Vec<Loader>,
         arena: &mut Arena,
     ) -> Result<*const Argument> {
-        let inputs = section.stage.inputs.iter().skip(usize::from(state.is_some())).map(|input| match input {
-            Some(input @ Input { role: Role::Pixel | Role::Window, .. }) => {
-                self.bind_rows(section, input, loaders, arena)
-            }
+        let inputs = section.stage.inputs.iter().enumerate().skip(usize::from(state.is_some()));
+        let inputs = inputs.map(|(index, input)| match input {
+            Some(Input { role: Role::Pixel | Role::Window, .. }) => self.bind_rows(section, index, loaders, arena),
             Some(input @ Input { role: Role::Table, .. }) => self.bind_table(input, arena),
-            other => Ok(Argument { data: other.map_or(null_mut(), |param| self.address(param.buffer)), slice_step: 0 }),
+            other => Ok(Argument::value(other.map_or(null_mut(), |param| self.address(param.buffer)))),
         });
         let inputs = state.map(Ok).into_iter().chain(inputs).collect::<Result<_>>()?;
         arguments(arena, inputs)
     }
 
-    /// Splits off the ends of a long row where windows leave a source, so that the rest is read in place.
+    /// The columns that one block of this code reads, however short its span.
+    pub fn block_columns(&self, sweeps: &Sweeps) -> usize {
+        sweeps.map_or(1, |sweeps| sweeps[self.job.knobs.isa].columns)
+    }
+
+    /// Whether a source's rows have the layout that the stage needs, so that it reads them in place away from the edges.
+    fn is_readable(&self, input: &Input) -> bool {
+        input.role != Role::Window || !self.unit.graph.buffers[input.buffer].ty.can_be_planar()
+    }
+
+    /// Splits off the ends of a long row where reads leave a source, so that the rest is read in place.
     fn sections(&self, Extent { stage, columns, .. }: &Extent) -> Vec<Range<usize>> {
-        let mut windows = stage.reads().filter(|input| input.role == Role::Window && self.unit.is_source(input.buffer));
         let radius = stage.radius[0];
         let stride = stage.stride()[0];
+        let factor = stage.upsample()[0];
+        let mut sources = stage.reads().filter(|input| {
+            let can_leave = input.role == Role::Window || (input.role == Role::Pixel && stride > 1);
+            can_leave && self.reads_image(input.buffer) && self.is_readable(input)
+        });
+        let block = self.block_columns(&stage.kernel.rows.quick).max(self.block_columns(&stage.kernel.rows.stacked));
         let mut cuts = vec![columns.start, columns.end];
-        if let Some(source) = windows.next().map(|input| &self.unit.graph.buffers[input.buffer])
-            && stage.upsample()[0] == 1
-            && let edge = radius.div_ceil(stride).next_multiple_of(stage.kernel.rows.shortest)
-            && columns.len() * stride * source.ty.size() * (2 * stage.radius[2] + 1) >= LONG_ROW
+        if let Some(source) = sources.next().map(|input| &self.unit.graph.buffers[input.buffer])
+            && let edge = (radius + stride - 1).div_ceil(stride).next_multiple_of(block) * factor
+            && columns.len() * stride * source.ty.size() * (2 * stage.radius[2] + 1) >= LONG_ROW * factor
             && columns.len() >= 4 * edge
         {
-            cuts.extend((columns.start * stride < radius).then_some(columns.start + edge));
-            cuts.extend(((columns.end - 1) * stride + radius >= source.shape.width).then_some(columns.end - edge));
+            cuts.extend((columns.start * stride / factor < radius).then_some(columns.start + edge));
+            cuts.extend(
+                (edge > 0 && columns.end.div_ceil(factor) * stride + radius > source.shape.width)
+                    .then_some(columns.end - edge),
+            );
             cuts.sort_unstable();
         }
         cuts.windows(2).map(|cut| cut[0]..cut[1]).collect()
@@ -159,88 +172,117 @@ impl Tile<'_> {
 
     fn bind_table(&self, input: &Input, arena: &mut Arena) -> Result<Argument> {
         let buffer = &self.unit.graph.buffers[input.buffer];
-        let outside = constant_row(arena, buffer.ty, input.border, 1)?;
+        let outside = Layout::interleaved(buffer.ty).constant_row(arena, buffer.ty, input.border, &(0..1))?;
+        let bytes = buffer.bytes().max(LONGEST_RUN);
+        let pixels = if bytes == buffer.bytes() { self.address(input.buffer) } else { arena.take::<u8>(bytes)? };
         let lookup = arena.take::<Lookup<u8>>(1)?;
-        let pixels = if buffer.shape.pixels() == 0 { outside } else { self.address(input.buffer) };
         let size = buffer.shape.axes().map(|size| size as i32);
-        // SAFETY: the room was taken for it.
-        unsafe { lookup.write(Lookup { pixels, outside, size, border: input.border }) };
-        Ok(Argument { data: lookup.cast(), slice_step: 0 })
+        // SAFETY: the room was taken for the lookup, and for the pixels of a table that is shorter than a run.
+        unsafe {
+            if (1..bytes).contains(&buffer.bytes()) {
+                pixels.copy_from_nonoverlapping(self.address(input.buffer), buffer.bytes());
+            }
+            lookup.write(Lookup { pixels, bytes, outside, size, border: input.border });
+        }
+        Ok(Argument::value(lookup.cast()))
     }
 
     /// Lists the rows of a pixel or window input, from the first that the first row reaches to the last.
     fn bind_rows(
         &self,
         extent: &Extent,
-        input: &Input,
+        index: usize,
         loaders: &mut Vec<Loader>,
         arena: &mut Arena,
     ) -> Result<Argument> {
+        let stage = extent.stage;
+        let input = &stage.inputs[index].expect("it is an image");
         let buffer = &self.unit.graph.buffers[input.buffer];
         let view = self.views[input.buffer].expect("it is an image");
-        let at = Footprint::TILE.through(extent.stage, input);
-        let [_, ry, rz] = extent.stage.reach(input);
+        let at = Footprint::TILE.through(stage, input);
+        let [_, ry, rz] = stage.reach(input);
         let size = buffer.shape.axes();
-        let pixel_bytes = buffer.ty.size();
         let border = input.border;
         let read = at.reach(0, &extent.columns);
         let rows = at.reach(1, &extent.rows);
-        let [across, down, _] = at.divisor;
-        let y = rows.start;
-        let height = rows.len();
         let first_slice = at.reach(2, &(extent.z..extent.z + 1)).start;
-        // For upsampling, each pixel is repeated along the row, so that the row's reads stay contiguous.
-        let columns = read.start * across as isize..read.end * across as isize;
-        let constant =
-            matches!(border, Border::Constant(_)).then(|| constant_row(arena, buffer.ty, border, columns.len()));
-        let constant = constant.transpose()?.map(|row| row.wrapping_offset(-columns.start * pixel_bytes as isize));
-        let inner = read.start.max(0) as usize..size[0].min(read.end as usize);
+        // A block reads all its lanes in a short row too, and the pixels that a stride skips after the last.
+        let lanes = (read.len() - 2 * at.margin[0]).div_ceil(at.scale[0]);
+        let idle_lanes = self.block_columns(&stage.kernel.rows.quick).saturating_sub(lanes);
+        let touched = read.start..read.end + ((idle_lanes + 1) * at.scale[0] - 1) as isize;
+        let reads_image = self.reads_image(input.buffer);
+        let is_in_place = match reads_image {
+            true => self.is_readable(input) && touched.start >= 0 && touched.end <= size[0] as isize,
+            false => idle_lanes == 0,
+        };
+        // A window that is taller than the image would hold some rows many times, so each row then has its own slot.
+        let slots = (2 * ry + self.rows_per_step).min(size[1]);
+        let rings = (0..if is_in_place { 0 } else { 2 * rz + 1 })
+            .map(|_| View::planar_ring(arena, buffer.ty, &touched, slots, 1));
+        let rings = rings.collect::<Result<Vec<_>>>()?;
+        let layout = rings.first().unwrap_or(&view).layout;
+        let constant = match border {
+            Border::Constant(_) if input.role == Role::Window => {
+                layout.constant_row(arena, buffer.ty, border, &touched)?
+            }
+            _ => null_mut(),
+        };
+        let height = rows.len();
         let list = List::new(arena, height * (2 * rz + 1), |entries, arena| {
             for (slice, entries) in entries.chunks_mut(height).enumerate() {
-                let z = first_slice + slice as isize;
-                if !self.unit.is_source(input.buffer) || inner.len() == columns.len() {
-                    view.list_bordered(entries, [y, z], size, border, constant.unwrap_or_default());
+                let first = [rows.start, first_slice + slice as isize];
+                let Some(ring) = rings.get(slice) else {
+                    view.list_bordered(entries, first, size, border, constant);
                     continue;
+                };
+                match slots == size[1] {
+                    true => ring.list_bordered(entries, [rows.start, 0], size, border, constant),
+                    false => ring.list(entries, 0, 0),
                 }
-                let ring = View::ring(arena, buffer.ty, &columns, 2 * ry + self.rows_per_step, 1)?;
-                ring.list(entries, 0, 0);
+                let to = List::of(arena, 0..height, |entry| entries[entry])?;
                 let from = List::new(arena, height, |from, _| {
-                    view.list_bordered(from, [y, z], size, border, null_mut());
-                    if let Some(constant) = constant {
-                        // SAFETY: the ring was made for these columns.
-                        unsafe { ring.pad_with_constant(buffer.ty, &columns, size[0] * across, border) };
-                        entries
-                            .iter_mut()
-                            .zip(from)
-                            .filter(|(_, from)| from.is_null())
-                            .for_each(|(entry, _)| *entry = constant);
-                    }
+                    view.list_bordered(from, first, size, border, null_mut());
+                    entries
+                        .iter_mut()
+                        .zip(from)
+                        .filter(|(_, from)| from.is_null())
+                        .for_each(|(entry, _)| *entry = constant);
                     Ok(())
                 })?;
-                let to = ring.rows(arena, 0..height, 0)?;
-                let padding = Padding::new(buffer.ty, &columns, size[0], border, across);
+                if !constant.is_null() {
+                    // SAFETY: the ring was made for these columns.
+                    unsafe { ring.pad_with_constant(buffer.ty, &read, size[0], border) };
+                }
+                // A stage has already padded its own ring.
+                let (copied, padding) = match reads_image {
+                    true => (
+                        read.start.max(0)..read.end.min(size[0] as isize),
+                        Padding::new([layout, view.layout], &read, size[0], border),
+                    ),
+                    false => (read.clone(), Padding::NONE),
+                };
                 loaders.push(Loader {
-                    from,
-                    to,
-                    bytes: inner.start * pixel_bytes..inner.end * pixel_bytes,
-                    pixel_bytes,
+                    from: (from, view.layout),
+                    to: (to, layout),
+                    copy: stage.kernel.loaders[index].expect("it is read by position").0[self.job.knobs.isa],
+                    columns: copied,
                     reach: ry,
-                    upsample: [across, down],
+                    factor: at.divisor[1],
                     padding,
                     next: 0,
                 });
             }
             Ok(())
         })?;
-        Ok(list.argument(rz * height + ry, height))
+        Ok(Argument { slice_step: height, ..list.argument(rz * height + ry, layout.pitch) })
     }
 
     /// Lists the rows of each plane that the stage writes.
-    fn bind_outputs(&mut self, index: usize, extent: &Extent, scratch: &mut Scratch) -> Result<(Vec<List>, Sink)> {
+    fn bind_outputs(&mut self, index: usize, extent: &Extent, scratch: &mut Scratch) -> Result<(Vec<Argument>, Sink)> {
         let Scratch { lists: arena, histograms, .. } = scratch;
         let Extent { stage, columns, rows, z } = extent;
         if let Some((items, fold)) = self.bind_fold(extent, arena)? {
-            return Ok((vec![items], Sink::Lines(fold)));
+            return Ok((items, Sink::Lines(fold)));
         }
         let Some(reduction) = &stage.kernel.reduction else { return self.bind_images(index, extent, arena) };
         let origin = |plane: usize, row: *mut u8| row.wrapping_sub(columns.start * stage.kernel.planes[plane].size());
@@ -249,7 +291,10 @@ impl Tile<'_> {
             let keys = origin(0, take_row(0)?);
             let items = origin(1, take_row(1)?);
             return Ok((
-                vec![List::of(arena, rows.clone(), |_| keys)?, List::of(arena, rows.clone(), |_| items)?],
+                vec![
+                    List::of(arena, rows.clone(), |_| keys)?.argument(0, 0),
+                    List::of(arena, rows.clone(), |_| items)?.argument(0, 0),
+                ],
                 Sink::Bins { reduction, keys, items, bins: histogram.bins() },
             ));
         }
@@ -260,10 +305,13 @@ impl Tile<'_> {
         let first = z * self.job.groups_per_slice() * strips + columns.start / self.job.tile[0];
         let partials = self.address(stage.outputs.start).wrapping_add(first * size);
         // Combining four rows in one call needs all four inputs at once, which a ring does not hold.
-        let reads_in_place = stage.reads().all(|input| input.role != Role::Window && self.unit.is_source(input.buffer));
-        let quads = reduction.quads.as_ref().filter(|_| reads_in_place && !self.unit.graph.may_fault(stage));
+        let reads_in_place = stage.reads().all(|input| input.role != Role::Window && self.reads_image(input.buffer));
+        let quads = reduction.quads.as_ref().filter(|quads| {
+            let block = self.block_columns(&quads.quick).max(self.block_columns(&stage.kernel.rows.quick));
+            reads_in_place && stage.stride()[0] == 1 && columns.len() >= block && !self.unit.graph.may_fault(stage)
+        });
         let list = List::of(arena, rows.clone(), |y| origin(0, slots[reduce::stack_slot(y)]))?;
-        Ok((vec![list], Sink::Value { reduction, slots, partials, pitch: strips * size, quads }))
+        Ok((vec![list.argument(0, 0)], Sink::Value { reduction, slots, partials, pitch: strips * size, quads }))
     }
 
     fn bind_images(
@@ -271,20 +319,20 @@ impl Tile<'_> {
         index: usize,
         Extent { stage, rows, z, .. }: &Extent,
         arena: &mut Arena,
-    ) -> Result<(Vec<List>, Sink)> {
+    ) -> Result<(Vec<Argument>, Sink)> {
         let mut planes = Vec::new();
         let mut paddings = Vec::new();
         let mut write_backs = Vec::new();
-        for output in stage.outputs.clone() {
+        for (output, joiner) in stage.outputs.clone().zip(stage.kernel.joiners) {
             let buffer = &self.unit.graph.buffers[output];
             let own = self.bounds[0].clone();
-            let from = self.views[output].expect("it is an image").rows(arena, rows.clone(), *z)?;
+            let view = self.views[output].expect("it is an image");
+            let from = view.rows(arena, rows.clone(), *z)?;
             let padding = Padding::new(
-                buffer.ty,
+                [view.layout; 2],
                 &self.reach(self.unit.footprints[index], 0),
                 buffer.shape.width,
                 self.unit.border(index),
-                1,
             );
             paddings.extend((!padding.is_empty()).then_some((from, padding)));
             if buffer.kept && self.bounds[2].contains(z) {
@@ -298,10 +346,14 @@ impl Tile<'_> {
                     });
                 }
                 if !self.is_direct(index, output) {
-                    write_backs.push(WriteBack { from, to: image.rows(arena, rows.clone(), *z)?, pixel_bytes });
+                    let to = image.rows(arena, rows.clone(), *z)?;
+                    let join = joiner.filter(|_| view.layout.pitch > 0).map(|joiner| joiner.0[self.job.knobs.isa]);
+                    let joined = arena.take::<u8>(if join.is_some() { own.len() * pixel_bytes } else { 0 })?;
+                    let joined = joined.wrapping_sub(own.start * pixel_bytes);
+                    write_backs.push(WriteBack { from, layout: view.layout, join, joined, to, pixel_bytes });
                 }
             }
-            planes.push(from);
+            planes.push(from.argument(0, view.layout.pitch));
         }
         Ok((planes, Sink::Images { paddings, write_backs }))
     }
@@ -310,13 +362,13 @@ impl Tile<'_> {
     fn hint_sources(&mut self, index: usize, z: usize) {
         let stage = &self.unit.graph.stages[index];
         for input in stage.reads().filter(|input| input.role.follows_position()) {
+            let at = self.unit.footprints[index].through(stage, input).reduced();
             if self.unit.is_source(input.buffer)
                 && self.unit.readers[input.buffer][0].0 == index
-                && stage.upsample() == [1; 3]
+                && at.divisor == [1; 3]
             {
                 let buffer = &self.unit.graph.buffers[input.buffer];
                 let image = self.image(input.buffer);
-                let at = self.unit.footprints[index].through(stage, input);
                 let columns = self.reach(at, 0);
                 let z = z * stage.stride()[2] + stage.reach(input)[2];
                 let first = image

@@ -5,13 +5,15 @@ mod bind;
 mod features;
 mod knobs;
 mod lines;
-mod memory;
 mod pass;
 mod reduce;
+mod rings;
 mod run;
 mod space;
+mod staging;
 mod thin;
 mod tile;
+mod transfer;
 mod view;
 
 pub(crate) use features::PRIORS;
@@ -55,7 +57,10 @@ impl Backend for Cpu {
             operations_per_byte: 4.0,
             widest_margin: [64, 32, 4],
             fuses_open_radii: true,
+            fuses_upsamplers: true,
+            recomputes: true,
             tiles_lines: true,
+            most_stages: 256,
             most_reductions: usize::MAX,
             bytes_per_second: 12e9 * threads.min(8.0),
             operations_per_second: space::OPERATIONS_PER_SECOND * threads,

@@ -2,18 +2,21 @@
 //! than its calls.
 
 use super::lines::LineFold;
-use super::memory::{prefetch, repeat_pixels};
 use super::reduce;
 use super::reduce::STACK_ROWS;
+use super::transfer::{Loader, WriteBack};
 use super::view::{List, Padding};
 use crate::base::error::Error;
+use crate::base::prefetch::prefetch_line;
 use crate::device::backend::Located;
 use crate::device::combine;
-use crate::device::streaming::{LINE, stream};
+use crate::device::streaming::LINE;
+use crate::graph::footprint::Footprint;
 use crate::graph::order::GROUP_ROWS;
 use crate::kernel::access::Span;
-use crate::kernel::fold::{Bins, QUAD_ROWS, Reduction};
-use crate::kernel::rows::{Rows, Vector};
+use crate::kernel::fold::{Bins, Reduction};
+use crate::kernel::folding::QUAD_ROWS;
+use crate::kernel::rows::{Rows, Sweep};
 use std::ops::Range;
 
 pub enum Stop {
@@ -33,22 +36,6 @@ impl From<Located> for Stop {
     }
 }
 
-/// Copies a source's rows into a ring, for a window that reaches past the image's left or right edge, or for upsampling.
-pub struct Loader {
-    /// Null for a constant row.
-    pub from: List,
-    pub to: List,
-    /// The bytes of each row that are copied.
-    pub bytes: Range<usize>,
-    pub pixel_bytes: usize,
-    /// In y.
-    pub reach: usize,
-    /// The stage's factors in x and y.
-    pub upsample: [usize; 2],
-    pub padding: Padding,
-    pub next: usize,
-}
-
 /// Memory to ask for before a call, so that it arrives during the calls that follow.
 pub struct Hint {
     /// Where step 0 would reach.
@@ -62,13 +49,6 @@ pub struct Part {
     pub span: Span,
     pub loaders: Vec<Loader>,
     pub hints: Vec<Hint>,
-}
-
-/// Copies the tile's own part of a ring's row to the image.
-pub struct WriteBack {
-    pub from: List,
-    pub to: List,
-    pub pixel_bytes: usize,
 }
 
 /// Where a stage's results go.
@@ -97,13 +77,11 @@ pub enum Sink {
 
 pub struct Pass {
     pub code: &'static Rows,
-    pub stacked: Option<(Vector, usize)>,
+    pub stacked: Option<Sweep>,
     pub isa: usize,
     pub streaming: bool,
     pub prefetch: isize,
-    /// The rows that one step advances by, and how far ahead of it the stage is.
-    pub scale: isize,
-    pub margin: isize,
+    pub footprint: Footprint,
     /// What is computed, and the part of it that is the tile's own.
     pub columns: Range<usize>,
     pub rows: Range<usize>,
@@ -118,7 +96,7 @@ pub struct Pass {
 /// The rows that one call computes.
 struct Batch {
     code: &'static Rows,
-    vector: Vector,
+    quick: Option<Sweep>,
     rows: Range<usize>,
     /// The rows that it writes, counted from the pass's first. A reduction writes one row for the whole batch.
     written: Range<usize>,
@@ -131,7 +109,7 @@ impl Pass {
     /// The pass is bound, and its producers have been through the step.
     #[inline]
     pub unsafe fn step(&mut self, step: isize) -> Result<(), Stop> {
-        let end = (step * self.scale + self.margin + 1).clamp(0, self.rows.end as isize) as usize;
+        let end = (self.footprint.front(1, step) + 1).clamp(0, self.rows.end as isize) as usize;
         while self.next_row < end {
             // SAFETY: as the caller promises.
             self.next_row += unsafe { self.run_batch(self.next_row, end) }?;
@@ -176,20 +154,31 @@ impl Pass {
             Sink::Value { quads: Some(quads), .. } if y.is_multiple_of(QUAD_ROWS) && y + QUAD_ROWS <= self.rows.end => {
                 (quads, QUAD_ROWS)
             }
+            Sink::Lines(ref fold) => (fold.running_code(y, self.z).unwrap_or(self.code), 1),
             _ => (self.code, 1),
         };
         match self.stacked {
-            Some((vector, rows)) if y + rows <= due_end => {
-                Batch { code, vector, rows: y..y + rows, written: row..row + rows }
+            Some(stacked @ Sweep { rows, .. }) if y + rows <= due_end => {
+                Batch { code, quick: Some(stacked), rows: y..y + rows, written: row..row + rows }
             }
-            _ => Batch { code, vector: code.vector, rows: y..y + count, written: row..row + 1 },
+            _ => Batch {
+                code,
+                quick: code.quick.as_ref().map(|sweeps| sweeps[self.isa]),
+                rows: y..y + count,
+                written: row..row + 1,
+            },
         }
     }
 
     #[inline]
     fn steps_to_prefetch(&self, batch: &Batch) -> Range<isize> {
-        let count = batch.rows.len() as isize;
-        let first = (batch.rows.start as isize - self.margin) / self.scale + self.prefetch * count;
+        if self.prefetch == 0 {
+            return 0..0;
+        }
+        let Footprint { scale: [_, scale, _], divisor: [_, divisor, _], margin: [_, margin, _] } = self.footprint;
+        let count = (batch.rows.len() * divisor) as isize;
+        let step = (batch.rows.start as isize - margin as isize) * divisor as isize / scale as isize;
+        let first = step + self.prefetch * count;
         first..(first + count).min(self.own[1].end as isize)
     }
 
@@ -206,7 +195,7 @@ impl Pass {
                 Sink::Bins { reduction: Reduction { bin_row: Some(bin_row), .. }, bins, .. } => {
                     bin_row(span, first, bins).map(|fault| (first, fault))
                 }
-                _ if self.needs_exact || (batch.vector)(self.isa, span, first) => {
+                _ if self.needs_exact || batch.quick.is_none_or(|quick| (quick.run)(span, first)) => {
                     batch.written.clone().find_map(|row| Some((row, (batch.code.exact)(span, row)?)))
                 }
                 _ => None,
@@ -285,7 +274,9 @@ impl Part {
     #[inline]
     fn prefetch(&self, steps: &Range<isize>) {
         for hint in &self.hints {
-            steps.clone().for_each(|step| prefetch(hint.first.wrapping_offset(step * hint.step as isize), hint.bytes));
+            for first in steps.clone().map(|step| hint.first.wrapping_offset(step * hint.step as isize)) {
+                (0..hint.bytes).step_by(LINE).for_each(|offset| prefetch_line(first.wrapping_add(offset)));
+            }
         }
     }
 
@@ -296,59 +287,6 @@ impl Part {
         for loader in &mut self.loaders {
             // SAFETY: the loader was bound with this span.
             unsafe { loader.load(rows.start * self.span.row_step, rows.len(), &self.span) };
-        }
-    }
-}
-
-impl Loader {
-    /// Brings in the windows of some rows, which start at the entry `first`.
-    ///
-    /// # Safety
-    /// The loader was bound with this span, and the rows are among its pass's.
-    #[inline]
-    unsafe fn load(&mut self, first: usize, rows: usize, span: &Span) {
-        let [across, down] = self.upsample;
-        let first = if down == 1 { first } else { span.input_row(first, down) };
-        let (end, start) = (first + 2 * self.reach + rows, self.bytes.start);
-        for entry in self.next.max(first)..end {
-            // SAFETY: both lists have the entry, and both rows the bytes.
-            unsafe {
-                let (to, from) = (self.to.get(entry), self.from.get(entry));
-                if !from.is_null() {
-                    repeat_pixels(
-                        to.wrapping_add(start * across),
-                        from.add(start),
-                        self.bytes.len(),
-                        self.pixel_bytes,
-                        across,
-                    );
-                    self.padding.apply(to, from);
-                }
-            }
-        }
-        self.next = end;
-    }
-}
-
-impl WriteBack {
-    /// Copies up to the end of a part. Between parts it stops at a cache line, so that each line is written whole.
-    ///
-    /// # Safety
-    /// The row is computed up to the end of the part, and the processor has the instruction set.
-    #[inline]
-    unsafe fn copy(&self, row: usize, part: Range<usize>, own: &Range<usize>, streaming_isa: Option<usize>) {
-        // SAFETY: both lists have the row, and the bytes are within the tile's own columns, which are computed.
-        unsafe {
-            let (to, from) = (self.to.get(row), self.from.get(row));
-            let (least, most) = (own.start * self.pixel_bytes, own.end * self.pixel_bytes);
-            let [start, end] = [part.start, part.end].map(|x| match x * self.pixel_bytes {
-                offset if offset >= most => most,
-                offset => offset.saturating_sub((to.addr() + offset) % LINE).max(least),
-            });
-            match streaming_isa {
-                Some(isa) => stream(isa, to.add(start), from.wrapping_add(start), end - start),
-                None => to.add(start).copy_from_nonoverlapping(from.wrapping_add(start), end - start),
-            }
         }
     }
 }

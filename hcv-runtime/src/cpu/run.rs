@@ -4,19 +4,21 @@ use super::arena::Arena;
 use super::knobs::Knobs;
 use super::pass::Stop;
 use super::reduce::Histogram;
-use super::{reduce, tile};
+use super::{reduce, rings, staging, tile};
 use crate::base::error::Result;
 use crate::base::sync::lock;
 use crate::base::threads::with_stack;
+use crate::data::Border;
 use crate::data::host::HostBuffer;
 use crate::data::storage::Storage;
 use crate::device::backend::{Located, Outcome, Piece, Prepared};
 use crate::device::combine;
 use crate::device::workers::Workers;
+use crate::graph::footprint::Footprint;
 use crate::graph::order::GROUP_ROWS;
 use crate::graph::unit::Unit;
 use crate::graph::{Buffer, Region, Stage};
-use crate::kernel::lanes::LANES;
+use crate::kernel::vector::width::MOST_COLUMNS;
 use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
@@ -29,6 +31,10 @@ pub struct Job {
     pub tile: [usize; 3],
     pub counts: [usize; 3],
     region: Region,
+    /// For each buffer, as `staging::staged` gives it.
+    pub staged: Vec<Option<(Footprint, Border)>>,
+    /// For each buffer, as `rings::predecessors` gives it.
+    pub predecessors: Vec<Option<usize>>,
     pub workers: Arc<Workers>,
 }
 
@@ -62,7 +68,7 @@ fn fitted_tile(unit: &Unit, knobs: Knobs, size: [usize; 3]) -> [usize; 3] {
     }
     if !unit.reduces_to_value() {
         // The strips are made equal, so that the last is not a sliver.
-        tile[0] = tile[0].min(size[0].div_ceil(size[0].div_ceil(tile[0]).max(1)).next_multiple_of(LANES)).max(1);
+        tile[0] = tile[0].min(size[0].div_ceil(size[0].div_ceil(tile[0]).max(1)).next_multiple_of(MOST_COLUMNS)).max(1);
         // The tiles are made shorter until each thread gets the same number.
         let [across, down, deep] = tile_counts(size, tile);
         if let Some(even) = (down..=2 * down).find(|down| (across * down * deep).is_multiple_of(knobs.threads)) {
@@ -85,6 +91,8 @@ impl Job {
             tile,
             counts: tile_counts(size, tile),
             region,
+            staged: (0..unit.graph.buffers.len()).map(|buffer| staging::staged(unit, buffer)).collect(),
+            predecessors: rings::predecessors(unit),
             workers: Arc::clone(workers),
         }
     }

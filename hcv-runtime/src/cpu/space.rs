@@ -1,10 +1,12 @@
 //! The values of the CPU's knobs for a unit, the candidates among them, and a choice by rule.
 
+use super::arena::MOST_KEPT;
 use super::knobs::{Knobs, Space};
-use super::tile;
+use super::{rings, tile};
 use crate::device::knobs::{Combinations, distinct, off_or_on, powers_of_two};
 use crate::graph::order::GROUP_ROWS;
 use crate::graph::unit::Unit;
+use crate::kernel::code::Cost;
 use crate::kernel::isa;
 
 /// What one core does, roughly, in vectorised code.
@@ -13,6 +15,8 @@ pub const OPERATIONS_PER_SECOND: f64 = 50e9;
 const SECONDS_PER_THREAD: f64 = 40e-6;
 /// Rings should stay in the second-level cache.
 const RING_BYTES: usize = 128 << 10;
+/// Each column of such a tile keeps a line of the table in the cache, and reads on along it for many rows.
+const TRANSPOSED_TILE: [usize; 2] = [256, 512];
 /// Of the widest image, between two requests for memory.
 const CHUNK_BYTES: usize = 2048;
 /// Outputs of this size do not stay in the cache for their readers anyway.
@@ -41,13 +45,15 @@ pub fn space(unit: &Unit, cores: usize) -> Space {
 pub fn default(unit: &Unit, cores: usize) -> Knobs {
     let threads = threads_worth_waking(unit).min(cores);
     let [strip, rows, slices] = default_tile(unit, threads);
+    // Only the rows below are prefetched, and calls are kept short only to spread those requests.
+    let has_rows = unit.domain.height > 1;
     space(unit, cores).nearest(Knobs {
         isa: isa::best(),
         strip,
         rows,
         slices,
-        chunk: chunk(unit),
-        prefetch: if unit.traffic() > 1e6 { 2 } else { 0 },
+        chunk: if has_rows { chunk(unit) } else { usize::MAX },
+        prefetch: if has_rows && unit.traffic() > 1e6 { 2 } else { 0 },
         streaming: written_bytes(unit) >= STREAMED_BYTES,
         threads,
         stacking: true,
@@ -56,7 +62,10 @@ pub fn default(unit: &Unit, cores: usize) -> Knobs {
 
 fn default_tile(unit: &Unit, threads: usize) -> [usize; 3] {
     let [width, height, depth] = unit.domain.axes();
-    let cached = (RING_BYTES / tile::working_bytes_per_column(unit).max(1)).max(256).next_power_of_two();
+    let cached = (RING_BYTES / rings::working_bytes_per_column(unit, 1).max(1)).max(256).next_power_of_two();
+    if reads_columns(unit) {
+        return [TRANSPOSED_TILE[0], TRANSPOSED_TILE[1], 1];
+    }
     let strip = if unit.goes_along(0) {
         width.max(1)
     } else if unit.goes_along(1) && depth < threads {
@@ -79,6 +88,13 @@ fn default_tile(unit: &Unit, threads: usize) -> [usize; 3] {
     [strip, rows, slices]
 }
 
+/// Whether a kernel goes down a table's columns as it goes along a row, as a transpose does.
+fn reads_columns(unit: &Unit) -> bool {
+    let lines = unit.graph.stages.iter().filter(|stage| stage.kernel.code.tally.reads_tables);
+    unit.line().is_none()
+        && lines.flat_map(|stage| stage.kernel.code.slow_lines()).any(|(_, cost)| cost == Cost::ColumnGather)
+}
+
 fn threads_worth_waking(unit: &Unit) -> usize {
     let seconds = (unit.operations() / OPERATIONS_PER_SECOND).max(unit.traffic() / 20e9);
     ((seconds / SECONDS_PER_THREAD) as usize).clamp(1, 1 << 16)
@@ -98,6 +114,10 @@ pub fn candidates(unit: &Unit, cores: usize) -> Vec<Knobs> {
     let strips = [128, 256, 512, 1024, 2048, 4096, 1 << 14];
     let strips = if unit.reads_tables() || unit.goes_along(1) { &strips } else { &strips[1..] };
     let rows: &[usize] = if unit.goes_along(2) { &[4, 16, 64, 256] } else { &[16, 64, 256] };
+    let (strips, rows) = if reads_columns(unit) { (&[128, 256, 512][..], &[256, 512][..]) } else { (strips, rows) };
+    // The model has seen only short units, whose rings stay small at any width.
+    let widest = (MOST_KEPT / rings::working_bytes_per_column(unit, 1).max(1)).max(strips[0]);
+    let strips = &strips[..strips.partition_point(|&strip| strip <= widest)];
     let slices: &[usize] = if unit.halo(2) > 0 { &[4, 16, 64] } else { &[1] };
     let streaming = off_or_on(written_bytes(unit) >= STREAMED_BYTES / 16);
     let threads = threads_worth_waking(unit);

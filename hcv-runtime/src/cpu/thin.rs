@@ -1,7 +1,8 @@
 //! Runs the maps of a thin image as one long row.
 //!
 //! A row costs a call and fills whole vectors only if it is long, so an image that is one pixel wide would run about a
-//! hundred times slower than the same pixels in a row. Images are dense on the host, so the two have the same bytes.
+//! hundred times slower than the same pixels in a row. Images are dense on the host, so the two have the same bytes. In
+//! the same way, a scan or a reduction along z takes each slice as one row.
 
 use super::knobs::Knobs;
 use super::run::Job;
@@ -38,12 +39,20 @@ fn ignores_shape(stage: &Stage) -> bool {
 }
 
 fn as_one_row(unit: &Unit) -> Option<Unit> {
-    let pixels = unit.domain.pixels();
-    let is_thin = unit.domain.width < NARROWEST_WIDE.min(pixels) && i32::try_from(pixels).is_ok();
-    if !is_thin || unit.line().is_some() || unit.is_ordered() || !unit.graph.stages.iter().all(ignores_shape) {
+    let Shape { width, height, depth } = unit.domain;
+    let along_z = unit.goes_along(2);
+    let pixels = if along_z { width * height } else { unit.domain.pixels() };
+    // A line along z also comes back to its state once for each row of each slice.
+    let narrowest = if along_z { usize::MAX } else { NARROWEST_WIDE };
+    let is_thin = width < narrowest.min(pixels) && i32::try_from(pixels).is_ok();
+    if !is_thin
+        || (unit.line().is_some() && !along_z)
+        || unit.is_ordered()
+        || !unit.graph.stages.iter().all(ignores_shape)
+    {
         return None;
     }
-    let row = Shape::from([pixels, 1]);
+    let row = Shape::from([pixels, 1, if along_z { depth } else { 1 }]);
     let mut flat = Unit { domain: row, ..unit.clone() };
     flat.graph.stages.iter_mut().for_each(|stage| stage.domain = row);
     for (index, buffer) in flat.graph.buffers.iter_mut().enumerate() {
@@ -55,6 +64,8 @@ fn as_one_row(unit: &Unit) -> Option<Unit> {
                 return None;
             }
             buffer.shape = row;
+        } else if along_z && buffer.producer.is_some() {
+            buffer.shape = Shape { depth: 1, ..row };
         }
     }
     Some(flat)
@@ -68,8 +79,8 @@ impl Prepared for Thin {
         let mut outcome = self.flat.run(buffers, None)?;
         if let Outcome::Faulted(Some(Located { position: Some(position), .. })) = &mut outcome {
             let [width, height, _] = self.shaped.unit.domain.axes();
-            let [_, _, index] = *position;
-            *position = [index / width / height, index / width % height, index % width];
+            let [z, _, index] = *position;
+            *position = [z + index / width / height, index / width % height, index % width];
         }
         Ok(outcome)
     }

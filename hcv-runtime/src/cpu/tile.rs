@@ -3,59 +3,31 @@
 //! All stages move down the tile together, each ahead of its readers by its margin, so a ring of a few rows holds all
 //! that is still needed.
 
-use super::arena::Arena;
 use super::pass::{Hint, Stop};
-use super::reduce::STACK_ROWS;
 use super::run::{Job, Memory, Scratch};
 use super::view::View;
-use crate::base::error::Error;
-use crate::data::Border;
-use crate::graph::Stage;
+use crate::data::Shape;
 use crate::graph::footprint::Footprint;
 use crate::graph::unit::Unit;
-use crate::kernel::Role;
 use std::ops::Range;
 
-/// Whether the unit is a reversed scan along this axis.
+/// Whether the unit has a reversed scan along this axis.
 pub fn is_reversed_along(unit: &Unit, axis: usize) -> bool {
-    unit.line().is_some_and(|line| line.axis == axis && line.is_reversed)
+    unit.lines().any(|(_, line)| line.axis == axis && line.is_reversed)
 }
 
-/// The rows that a tile advances by at a time.
+/// The runs of stages that each go over all of a tile's rows before the next starts. A scan along y ends one.
+fn rounds(unit: &Unit) -> Vec<Range<usize>> {
+    let scans = unit.lines().filter(|(_, line)| line.axis == 1).map(|(stage, _)| stage + 1);
+    let mut ends = Vec::from_iter(scans.chain([unit.graph.stages.len()]));
+    ends.dedup();
+    ends.into_iter().scan(0, |start, end| Some(std::mem::replace(start, end)..end)).collect()
+}
+
+/// The rows that a tile advances by at a time, so that each stage has a whole stack to compute.
 pub fn rows_per_step(unit: &Unit, stacking: bool) -> usize {
-    let stacking = stacking && !is_reversed_along(unit, 1);
-    unit.graph.stages.iter().filter(|_| stacking).filter_map(|stage| Some(stage.kernel.stacked?.1)).max().unwrap_or(1)
-}
-
-/// How many rows and slices of a stage's output are needed at once.
-fn lag(unit: &Unit, stage: usize, buffer: usize, rows_per_step: usize) -> [usize; 2] {
-    let ahead = unit.footprints[stage].margin;
-    [1, 2].map(|axis| {
-        let needs = unit.readers[buffer].iter().map(|(reader, input)| {
-            let Footprint { scale, margin, .. } = unit.footprints[*reader];
-            let reader = &unit.graph.stages[*reader];
-            let stride = reader.stride()[axis];
-            ahead[axis] + (scale[axis] - 1) * stride + reader.reach(input)[axis] + 1 - margin[axis] * stride
-        });
-        needs.max().unwrap_or(1) + if axis == 1 { (rows_per_step - 1) * unit.footprints[stage].scale[1] } else { 0 }
-    })
-}
-
-/// The bytes that each column of a strip reads more than once.
-pub fn working_bytes_per_column(unit: &Unit) -> usize {
-    let bytes = |(index, stage): (usize, &Stage)| {
-        let windows = stage.reads().filter(|input| input.role == Role::Window && unit.is_source(input.buffer));
-        let read: usize =
-            windows.map(|input| unit.graph.buffers[input.buffer].ty.size() * (2 * stage.radius[1] + 1)).sum();
-        let written = stage.kernel.planes.iter().enumerate().map(|(plane, ty)| match stage.kernel.reduction {
-            Some(_) if stage.is_keyed() => ty.size(),
-            Some(_) => ty.size() * STACK_ROWS,
-            None if stage.kernel.line.is_some() => 2 * ty.size(),
-            None => ty.size() * lag(unit, index, stage.outputs.start + plane, 1)[0],
-        });
-        (read + written.sum::<usize>()) * unit.footprints[index].scale[0]
-    };
-    unit.graph.stages.iter().enumerate().map(bytes).sum()
+    let stages = unit.graph.stages.iter().zip(&unit.footprints).filter(|_| stacking && !is_reversed_along(unit, 1));
+    stages.filter_map(|(stage, at)| Some(stage.kernel.rows.stacked?[0].rows * at.divisor[1])).max().unwrap_or(1)
 }
 
 pub struct Tile<'a> {
@@ -78,37 +50,55 @@ pub fn run(job: &Job, memory: &Memory, bounds: [Range<usize>; 3], scratch: &mut 
     let mut tile =
         Tile { job, unit, memory, bounds, rows_per_step, views: Vec::new(), carried: None, hints: Vec::new() };
     scratch.rings.reset();
-    tile.views =
-        (0..unit.graph.buffers.len()).map(|buffer| tile.view(buffer, &mut scratch.rings)).collect::<Result<_, _>>()?;
+    tile.views = tile.allocate_views(&mut scratch.rings)?;
     tile.carried = tile.carried(&mut scratch.rings)?;
     let [slices, rows] = [2, 1].map(|axis| tile.steps(axis));
-    let [is_back_to_front, is_bottom_up] = [2, 1].map(|axis| is_reversed_along(unit, axis));
+    let is_back_to_front = is_reversed_along(unit, 2);
     for z_step in slices.clone().map(|step| if is_back_to_front { slices.end - 1 - step } else { step }) {
-        scratch.lists.reset();
-        let mut passes = Vec::with_capacity(unit.footprints.len());
-        for (stage, footprint) in unit.footprints.iter().enumerate() {
-            let z = z_step + footprint.margin[2] as isize;
-            if z >= 0 && tile.inside(stage, 2).contains(&(z as usize)) {
-                passes.push(tile.bind(stage, z as usize, scratch)?);
-            }
-        }
-        tile.spread_hints(&mut passes);
-        for first in rows.clone().step_by(rows_per_step) {
-            let step = if is_bottom_up { rows.end - 1 - first } else { first + rows_per_step as isize - 1 };
-            passes.iter_mut().filter(|_| is_bottom_up).for_each(|pass| pass.go_back_to(step as usize));
-            job.workers.help_urgent_job();
-            // SAFETY: the passes are bound, producers come first, and every earlier step has run.
-            passes.iter_mut().try_for_each(|pass| unsafe { pass.step(step) })?;
-        }
+        rounds(unit).into_iter().try_for_each(|stages| tile.run_round(stages, z_step, &rows, scratch))?;
     }
     Ok(())
 }
 
 impl Tile<'_> {
+    fn run_round(
+        &mut self,
+        stages: Range<usize>,
+        z_step: isize,
+        steps: &Range<isize>,
+        scratch: &mut Scratch,
+    ) -> Result<(), Stop> {
+        let is_bottom_up = self.unit.graph.stages[stages.end - 1].is_reversed_along(1);
+        scratch.lists.reset();
+        let mut passes = Vec::with_capacity(stages.len());
+        for stage in stages {
+            let z = self.unit.footprints[stage].front(2, z_step);
+            if z >= 0 && self.inside(stage, 2).contains(&(z as usize)) {
+                passes.push(self.bind(stage, z as usize, is_bottom_up, scratch)?);
+            }
+        }
+        let mut stagings = self.bind_stagings(z_step, &mut scratch.lists)?;
+        self.spread_hints(&mut passes);
+        for first in steps.clone().step_by(self.rows_per_step) {
+            let step = if is_bottom_up { steps.end - 1 - first } else { first + self.rows_per_step as isize - 1 };
+            passes.iter_mut().filter(|_| is_bottom_up).for_each(|pass| pass.go_back_to(step as usize));
+            self.job.workers.help_urgent_job();
+            // SAFETY: all are bound, producers come first, and every earlier step has run.
+            unsafe {
+                stagings.iter_mut().for_each(|staging| staging.step(step));
+                passes.iter_mut().try_for_each(|pass| pass.step(step))?;
+            }
+        }
+        Ok(())
+    }
+
     /// The tile's own coordinates, after enough earlier steps for the margins to be filled.
     fn steps(&self, axis: usize) -> Range<isize> {
-        let lead =
-            self.unit.footprints.iter().map(|at| (2 * at.margin[axis]).div_ceil(at.scale[axis])).max().unwrap_or(0);
+        let footprints = self.unit.footprints.iter().chain(self.job.staged.iter().flatten().map(|(at, _)| at));
+        let lead = footprints
+            .map(|at| ((2 * at.margin[axis] + 1) * at.divisor[axis]).div_ceil(at.scale[axis]) - 1)
+            .max()
+            .unwrap_or(0);
         self.bounds[axis].start as isize - lead as isize..self.bounds[axis].end as isize
     }
 
@@ -119,8 +109,18 @@ impl Tile<'_> {
 
     /// The coordinates at which a stage is computed.
     pub fn inside(&self, stage: usize, axis: usize) -> Range<usize> {
-        let reach = self.reach(self.unit.footprints[stage], axis);
-        reach.start.max(0) as usize..self.unit.graph.stages[stage].domain.axes()[axis].min(reach.end as usize)
+        self.clipped(self.unit.footprints[stage], self.unit.graph.stages[stage].domain, axis)
+    }
+
+    /// A footprint's coordinates that are inside an image.
+    pub fn clipped(&self, footprint: Footprint, image: Shape, axis: usize) -> Range<usize> {
+        let reach = self.reach(footprint, axis);
+        reach.start.max(0) as usize..image.axes()[axis].min(reach.end as usize)
+    }
+
+    /// Whether stages find a buffer's rows in its image, where no border extends them.
+    pub fn reads_image(&self, buffer: usize) -> bool {
+        self.unit.is_source(buffer) && self.job.staged[buffer].is_none()
     }
 
     pub fn address(&self, buffer: usize) -> *mut u8 {
@@ -135,24 +135,5 @@ impl Tile<'_> {
     pub fn is_direct(&self, stage: usize, buffer: usize) -> bool {
         let is_last = self.unit.readers[buffer].is_empty() && self.unit.footprints[stage] == Footprint::TILE;
         self.unit.graph.buffers[buffer].kept && is_last && !self.job.knobs.streaming
-    }
-
-    fn view(&self, index: usize, arena: &mut Arena) -> Result<Option<View>, Error> {
-        let buffer = &self.unit.graph.buffers[index];
-        let stage = match buffer.producer {
-            Some(stage) if self.unit.graph.stages[stage].reduces() => return Ok(None),
-            Some(stage) if !self.is_direct(stage, index) => stage,
-            _ => return Ok(Some(self.image(index))),
-        };
-        let columns = self.reach(self.unit.footprints[stage], 0);
-        let [rows, slices] = lag(self.unit, stage, index, self.rows_per_step);
-        // A slice that is read later than it is computed is held whole.
-        let rows = if slices > 1 { self.inside(stage, 1).len() } else { rows };
-        let ring = View::ring(arena, buffer.ty, &columns, rows, slices)?;
-        if let border @ Border::Constant(_) = self.unit.border(stage) {
-            // SAFETY: the ring was made for these columns.
-            unsafe { ring.pad_with_constant(buffer.ty, &columns, buffer.shape.width, border) };
-        }
-        Ok(Some(ring))
     }
 }

@@ -8,6 +8,8 @@ use crate::data::ty::Ty;
 use crate::device::streaming::LINE;
 use crate::graph::Buffer;
 use crate::kernel::access::Argument;
+use crate::kernel::copy::Place;
+use crate::kernel::vector::width::MOST_COLUMNS;
 use std::ops::Range;
 
 /// For each of some rows, the address that x = 0 has or would have. It lives until its arena is reset.
@@ -44,8 +46,46 @@ impl List {
         unsafe { *self.0.add(entry) }
     }
 
-    pub fn argument(self, first_entry: usize, slice_step: usize) -> Argument {
-        Argument { data: self.0.wrapping_add(first_entry).cast(), slice_step }
+    /// For rows whose planes have this pitch.
+    pub fn argument(self, first_entry: usize, pitch: usize) -> Argument {
+        Argument { pitch, ..Argument::value(self.0.wrapping_add(first_entry).cast()) }
+    }
+}
+
+/// Where the pixels of a row are, and their channels.
+#[derive(Clone, Copy)]
+pub struct Layout {
+    /// The bytes from one column to the next.
+    pub step: usize,
+    /// The pixels that each plane has room for, or 0 if the channels are interleaved.
+    pub pitch: usize,
+    pub planes: usize,
+}
+
+impl Layout {
+    pub fn interleaved(ty: &Ty) -> Layout {
+        Layout { step: ty.size(), pitch: 0, planes: 1 }
+    }
+
+    /// A column of the row whose x = 0 is at `origin`.
+    #[inline]
+    pub fn place(self, origin: *mut u8, x: isize) -> Place {
+        Place { first: origin.wrapping_offset(x * self.step as isize), pitch: self.pitch }
+    }
+
+    /// The bytes from x = 0 to a channel that has `size` bytes.
+    fn offset(self, x: isize, channel: usize, size: usize) -> isize {
+        x * self.step as isize + (channel * size * self.pitch.max(1)) as isize
+    }
+
+    /// A row of a border's constant for these columns. Gives the address of x = 0.
+    pub fn constant_row(self, arena: &mut Arena, ty: &Ty, border: Border, columns: &Range<isize>) -> Result<*mut u8> {
+        let size = ty.number().size();
+        let bytes = (columns.len() + (self.planes - 1) * self.pitch) * self.step;
+        let row = arena.take::<u8>(bytes)?;
+        // SAFETY: the row was taken for this many numbers, and every channel of the constant is the same.
+        unsafe { fill(row, bytes / size, border.pixel(ty).as_ptr(), size) };
+        Ok(row.wrapping_offset(-columns.start * self.step as isize))
     }
 }
 
@@ -54,7 +94,8 @@ impl List {
 pub struct View {
     /// The address that x = 0 has, or would have, in the first slot.
     origin: *mut u8,
-    pixel_bytes: usize,
+    pub layout: Layout,
+    /// The bytes from one slot to the next.
     pitch: usize,
     rows: usize,
     slices: usize,
@@ -63,28 +104,48 @@ pub struct View {
 impl View {
     pub fn image(first: *mut u8, buffer: &Buffer) -> View {
         let [width, rows, slices] = buffer.shape.axes();
-        let pixel_bytes = buffer.ty.size();
-        View { origin: first, pixel_bytes, pitch: width * pixel_bytes, rows, slices }
+        View { origin: first, layout: Layout::interleaved(buffer.ty), pitch: width * buffer.ty.size(), rows, slices }
     }
 
     /// Room for `columns`, with the first of them that is inside the image at the start of a cache line.
     pub fn ring(arena: &mut Arena, ty: &Ty, columns: &Range<isize>, rows: usize, slices: usize) -> Result<View> {
-        let pixel_bytes = ty.size();
-        let start = columns.start.max(0) as usize;
-        let before = (columns.start.min(0).unsigned_abs() * pixel_bytes).next_multiple_of(LINE);
-        let pitch = before + ((columns.end as usize - start) * pixel_bytes).next_multiple_of(LINE);
-        let first = arena.take::<u8>(pitch.saturating_mul(rows * slices))?;
-        Ok(View {
-            origin: first.wrapping_add(before).wrapping_sub(start * pixel_bytes),
-            pixel_bytes,
-            pitch,
-            rows,
-            slices,
-        })
+        View::ring_of_planes(arena, ty.size(), 1, columns, [rows, slices])
     }
 
-    pub fn pixel_bytes(&self) -> usize {
-        self.pixel_bytes
+    /// As `ring`, with a plane for each channel if the pixels can have them. Kernels read such a ring.
+    pub fn planar_ring(arena: &mut Arena, ty: &Ty, columns: &Range<isize>, rows: usize, slices: usize) -> Result<View> {
+        let planes = if ty.can_be_planar() { ty.channels() } else { 1 };
+        View::ring_of_planes(arena, ty.size() / planes, planes, columns, [rows, slices])
+    }
+
+    fn ring_of_planes(
+        arena: &mut Arena,
+        step: usize,
+        planes: usize,
+        columns: &Range<isize>,
+        [rows, slices]: [usize; 2],
+    ) -> Result<View> {
+        let start = columns.start.max(0) as usize;
+        let before = (columns.start.min(0).unsigned_abs() * step).next_multiple_of(LINE);
+        // With an odd number of lines, planes and rows fall into different sets of the cache.
+        let plane_bytes = (before + ((columns.end as usize - start) * step).next_multiple_of(LINE)) | LINE;
+        let layout = Layout { step, pitch: if planes > 1 { plane_bytes / step } else { 0 }, planes };
+        let pitch = plane_bytes * planes;
+        let first = arena.take::<u8>(pitch.saturating_mul(rows * slices))?;
+        Ok(View { origin: first.wrapping_add(before).wrapping_sub(start * step), layout, pitch, rows, slices })
+    }
+
+    /// Room for a scan's states in this many columns, and at least in a block. Their parts may differ in size, so the
+    /// addresses are those of the first column.
+    pub fn states(arena: &mut Arena, ty: &Ty, columns: usize, rows: usize, slices: usize) -> Result<View> {
+        let room = columns.next_multiple_of(MOST_COLUMNS);
+        let layout = Layout { step: 0, pitch: if ty.can_be_planar() { room } else { 0 }, planes: 1 };
+        let pitch = room * ty.size();
+        Ok(View { origin: arena.take::<u8>(pitch.saturating_mul(rows * slices))?, layout, pitch, rows, slices })
+    }
+
+    pub fn last_slice(&self) -> View {
+        View { origin: self.at(0, 0, self.slices - 1), slices: 1, ..*self }
     }
 
     pub fn pitch(&self) -> usize {
@@ -93,7 +154,7 @@ impl View {
 
     pub fn at(&self, x: isize, y: usize, z: usize) -> *mut u8 {
         let slot = z % self.slices * self.rows + y % self.rows;
-        self.origin.wrapping_add(slot * self.pitch).wrapping_offset(x * self.pixel_bytes as isize)
+        self.origin.wrapping_add(slot * self.pitch).wrapping_offset(x * self.layout.step as isize)
     }
 
     /// Writes the address of each row from this one, stepping instead of dividing.
@@ -137,10 +198,14 @@ impl View {
     /// The view is a ring made for `columns`, of pixels of this type.
     pub unsafe fn pad_with_constant(&self, ty: &Ty, columns: &Range<isize>, width: usize, border: Border) {
         let pixel = border.pixel(ty);
+        let Layout { step, pitch, planes } = self.layout;
         for slot in 0..self.rows * self.slices {
-            for side in [columns.start..0, width as isize..columns.end] {
+            for (plane, side) in
+                (0..planes).flat_map(|plane| [(plane, columns.start..0), (plane, width as isize..columns.end)])
+            {
+                let first = self.at(side.start + (plane * pitch) as isize, slot, slot / self.rows);
                 // SAFETY: the side is part of the ring's columns.
-                unsafe { fill(self.at(side.start, slot, slot / self.rows), side.len(), pixel.as_ptr(), pixel.len()) };
+                unsafe { fill(first, side.len(), pixel.as_ptr(), step) };
             }
         }
     }
@@ -150,17 +215,21 @@ impl View {
 pub struct Padding {
     /// Byte offsets from x = 0.
     copies: Vec<(isize, isize)>,
-    pixel_bytes: usize,
+    /// Of each copy.
+    bytes: usize,
 }
 
 impl Padding {
-    /// For a row in which each of the image's pixels stands `repeats` times.
-    pub fn new(ty: &Ty, columns: &Range<isize>, width: usize, border: Border, repeats: usize) -> Padding {
-        let offset = |x: isize| x * ty.size() as isize;
-        let outside = (columns.start..0).chain((width * repeats) as isize..columns.end);
-        let source = |x: isize| border.remap((x as i64).div_euclid(repeats as i64), width);
-        let copies = outside.filter_map(|x| Some((offset(x), offset(source(x)? as isize))));
-        Padding { copies: copies.collect(), pixel_bytes: ty.size() }
+    pub const NONE: Padding = Padding { copies: Vec::new(), bytes: 0 };
+
+    /// The layouts are those of `apply`.
+    pub fn new([to, from]: [Layout; 2], columns: &Range<isize>, width: usize, border: Border) -> Padding {
+        let outside = (columns.start..0).chain(width as isize..columns.end);
+        let pairs = outside.filter_map(|x| Some((x, border.remap(x as i64, width)? as isize)));
+        let in_planes = |(x, source)| {
+            (0..to.planes).map(move |plane| (to.offset(x, plane, to.step), from.offset(source, plane, to.step)))
+        };
+        Padding { copies: pairs.flat_map(in_planes).collect(), bytes: to.step }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -179,10 +248,11 @@ impl Padding {
             }
         };
         // A copy of a constant size compiles to one move, and any other to a call of `memcpy`.
-        match self.pixel_bytes {
+        match self.bytes {
             1 => copy_each(1),
             2 => copy_each(2),
             4 => copy_each(4),
+            8 => copy_each(8),
             bytes => copy_each(bytes),
         }
     }

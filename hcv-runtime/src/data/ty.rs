@@ -23,6 +23,9 @@ pub(crate) enum Form {
     Pos,
 }
 
+/// In bytes. A copy of anything larger in every lane could overflow a worker's stack.
+pub(crate) const LARGEST_IN_LANES: usize = 2048;
+
 impl Ty {
     pub const UNIT: &'static Ty = &Ty::new::<()>(Form::Tuple(&[]));
 
@@ -100,7 +103,76 @@ impl Ty {
         size
     }
 
+    const fn census(&self) -> Census {
+        match self.form {
+            Form::Number(number) => {
+                Census { parts: 1, number_bytes: number.size(), widest: number.size(), has_handles: false }
+            }
+            Form::Bool => Census { parts: 1, ..Census::EMPTY },
+            Form::Window(_) | Form::Table(_) | Form::Pos => Census { parts: 1, has_handles: true, ..Census::EMPTY },
+            Form::Array(part, length) => {
+                let one = part.census();
+                Census { parts: one.parts * length, number_bytes: one.number_bytes * length, ..one }
+            }
+            Form::Tuple(mut fields) => {
+                let mut all = Census::EMPTY;
+                while let [(field, _), rest @ ..] = fields {
+                    let one = field.census();
+                    all.parts += one.parts;
+                    all.number_bytes += one.number_bytes;
+                    all.widest = if one.widest > all.widest { one.widest } else { all.widest };
+                    all.has_handles |= one.has_handles;
+                    fields = rest;
+                }
+                all
+            }
+        }
+    }
+
+    pub(crate) const fn parts(&self) -> usize {
+        self.census().parts
+    }
+
+    /// In bytes, and 1 if it has no number.
+    pub(crate) const fn widest_number(&self) -> usize {
+        self.census().widest
+    }
+
+    /// Whether it holds a window, a table or a position.
+    pub(crate) const fn has_handles(&self) -> bool {
+        self.census().has_handles
+    }
+
+    /// Whether it is made of numbers of one size, with no padding.
+    pub(crate) const fn is_packed(&self) -> bool {
+        let Census { parts, number_bytes, widest, .. } = self.census();
+        number_bytes == parts * widest && number_bytes == self.size()
+    }
+
+    pub const fn fits_lanes(&self) -> bool {
+        self.size() <= LARGEST_IN_LANES
+    }
+
+    /// Whether rows between stages keep each of its parts in a plane of its own.
+    pub(crate) const fn can_be_planar(&self) -> bool {
+        self.parts() > 1 && self.fits_lanes()
+    }
+
     pub(crate) const fn channels(&self) -> usize {
         self.size() / self.number().size()
     }
+}
+
+/// What a type is made of.
+#[derive(Clone, Copy)]
+struct Census {
+    /// Numbers, `bool`s and handles.
+    parts: usize,
+    number_bytes: usize,
+    widest: usize,
+    has_handles: bool,
+}
+
+impl Census {
+    const EMPTY: Census = Census { parts: 0, number_bytes: 0, widest: 1, has_handles: false };
 }

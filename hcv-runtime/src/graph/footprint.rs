@@ -9,7 +9,7 @@ use std::ops::Range;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Footprint {
     pub scale: [usize; 3],
-    /// Over 1 only for a source that is upsampled.
+    /// Over 1 only for what is upsampled.
     pub divisor: [usize; 3],
     pub margin: [usize; 3],
 }
@@ -20,13 +20,44 @@ impl Footprint {
     /// The footprint of one input of the stage that has this one.
     pub fn through(self, stage: &Stage, input: &Input) -> Footprint {
         let stride = stage.stride();
-        let divisor = stage.upsample();
+        let factor = stage.upsample();
         let reach = stage.reach(input);
+        // The stride multiplies a coordinate that was rounded down, so the product can be that much less.
+        let rounding = |axis: usize| if self.divisor[axis] > 1 { stride[axis] - 1 } else { 0 };
         Footprint {
             scale: from_fn(|axis| self.scale[axis] * stride[axis]),
-            divisor,
-            margin: from_fn(|axis| (self.margin[axis] * stride[axis]).div_ceil(divisor[axis]) + reach[axis]),
+            divisor: from_fn(|axis| self.divisor[axis] * factor[axis]),
+            margin: from_fn(|axis| {
+                (self.margin[axis] * stride[axis]).div_ceil(factor[axis]) + rounding(axis) + reach[axis]
+            }),
         }
+    }
+
+    /// The same part of an image, with its scale in lowest terms.
+    pub fn reduced(self) -> Footprint {
+        fn common(a: usize, b: usize) -> usize {
+            if b == 0 { a } else { common(b, a % b) }
+        }
+        let common: [usize; 3] = from_fn(|axis| common(self.scale[axis], self.divisor[axis]));
+        let [scale, divisor] = [self.scale, self.divisor].map(|terms| from_fn(|axis| terms[axis] / common[axis]));
+        Footprint { scale, divisor, ..self }
+    }
+
+    pub fn is_scaled(self) -> bool {
+        self.scale != self.divisor
+    }
+
+    /// Whether it has just the tile's own coordinates on an axis.
+    pub fn is_in_step(self, axis: usize) -> bool {
+        self.margin[axis] == 0 && self.scale[axis] == self.divisor[axis]
+    }
+
+    /// The last coordinate that a tile needs once it has come this far on one axis.
+    pub fn front(self, axis: usize, at: isize) -> isize {
+        let scaled = at * self.scale[axis] as isize;
+        // Tiles ask this for every row, and a division would be most of the time.
+        let center = if self.divisor[axis] == 1 { scaled } else { scaled.div_euclid(self.divisor[axis] as isize) };
+        center + self.margin[axis] as isize
     }
 
     /// The footprint that covers both, if they advance together.

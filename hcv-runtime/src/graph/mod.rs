@@ -86,6 +86,15 @@ impl Stage {
         self.kernel.stats.upsample
     }
 
+    pub fn is_reversed_along(&self, axis: usize) -> bool {
+        self.kernel.line.as_ref().is_some_and(|line| line.axis == axis && line.is_reversed)
+    }
+
+    /// Whether its slices are other than those of its inputs.
+    pub fn scales_slices(&self) -> bool {
+        self.stride()[2] != 1 || self.upsample()[2] != 1
+    }
+
     /// Whether its outputs have other positions than it runs over.
     pub fn reduces(&self) -> bool {
         self.kernel.any_reduction().is_some()

@@ -142,7 +142,7 @@ impl StageProfile {
             radius: floats(stage.radius),
             operations,
             load_bytes: stats.bytes_in as f64 / images().count().max(1) as f64,
-            has_loops: tally.needs_lanes,
+            has_loops: (tally.has_loops || tally.reads_rows) && tally.fits_lanes(),
             has_open_loops: stats.open_loops > 0,
         }
     }

@@ -109,7 +109,12 @@ impl Unit {
         self.reductions().any(|(_, stage)| !stage.is_keyed())
     }
 
-    /// Its scan, or its reduction along an axis. That is its last stage, and then it has no other reduction.
+    /// The stages that are scans or reductions along an axis. They all have one axis.
+    pub fn lines(&self) -> impl Iterator<Item = (usize, &'static Line)> {
+        self.graph.stages.iter().enumerate().filter_map(|(index, stage)| Some((index, stage.kernel.line.as_ref()?)))
+    }
+
+    /// The last of its lines, if it has any. That is its last stage, and then it has no other reduction.
     pub fn line(&self) -> Option<&'static Line> {
         self.graph.stages.last()?.kernel.line.as_ref()
     }

@@ -1,9 +1,10 @@
-//! How a row function reaches its inputs.
+//! How a row function reaches its inputs and outputs.
 
 use super::cursor::{Cursor, Site};
 use super::data::Data;
-use super::lanes::{LANES, Lanes};
+use super::row::Row;
 use super::rows::Body;
+use super::vector::memory::Starts;
 use crate::data::Pos;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
@@ -12,10 +13,20 @@ use std::ptr::null;
 /// One input or output of a stage, for all the rows of a tile.
 #[derive(Clone, Copy)]
 pub(crate) struct Argument {
-    /// For a pixel, window or output: the first row's entry in a list of the addresses of x = 0. Otherwise: the value.
+    /// For a pixel, window or output: the first row's entry in a list of addresses. Otherwise: the value.
     pub data: *const u8,
     /// How many entries lie between the slices of a window.
     pub slice_step: usize,
+    /// As in [`Row`].
+    pub pitch: usize,
+    /// The column that the addresses are those of.
+    pub origin: usize,
+}
+
+impl Argument {
+    pub fn value(data: *const u8) -> Argument {
+        Argument { data, slice_step: 0, pitch: 0, origin: 0 }
+    }
 }
 
 /// What a row function is called with.
@@ -29,8 +40,6 @@ pub struct Span {
     pub(crate) radius: [i32; 3],
     /// The input rows that one output row advances by.
     pub(crate) row_step: usize,
-    pub(crate) tables_clamp: bool,
-    pub(crate) isa: usize,
     /// For a scan along x.
     pub(crate) is_reversed: bool,
 }
@@ -41,6 +50,28 @@ impl Span {
     pub(crate) fn input_row(&self, row: usize, factor: usize) -> usize {
         (self.position.y as usize % factor + row) / factor
     }
+
+    /// One output, from this row down.
+    #[inline(always)]
+    pub(crate) unsafe fn output<T>(&self, index: usize, row: usize, rows: usize) -> Row<T> {
+        // SAFETY: the back end gave an argument for each output, whose list has an entry for every row of the span.
+        unsafe {
+            let Argument { data, pitch, origin, .. } = *self.outputs.add(index);
+            let starts = starts(data.cast::<*const u8>().add(row), rows);
+            Row { starts, column: self.position.x as isize - origin as isize, stride: 1, pitch, pixel: PhantomData }
+        }
+    }
+}
+
+/// # Safety
+/// The list has this many entries.
+#[inline(always)]
+unsafe fn starts(entries: *const *const u8, rows: usize) -> Starts {
+    // SAFETY: as the caller promises.
+    unsafe {
+        let last = rows - 1;
+        [*entries as _, *entries.add(1.min(last)) as _, *entries.add(2.min(last)) as _, *entries.add(last) as _]
+    }
 }
 
 /// Local room for the row addresses of small windows.
@@ -50,12 +81,12 @@ pub(crate) type Nearby = [MaybeUninit<*const u8>; 40];
 pub struct Binder<'a> {
     span: &'a Span,
     row: usize,
-    /// Kept apart from `row`, and constant, so that LLVM sees which addresses the rows of one call share.
-    below: usize,
+    /// The rows that one block covers.
+    rows: usize,
     row_step: usize,
-    /// Under upsampling: how far the input's row lags behind, and how often the back end has repeated each pixel.
+    /// Under upsampling: how far the input's row lags behind, and how many outputs each of its columns has.
     lag: usize,
-    repeats: isize,
+    factor: i32,
     /// The state of a scan along x.
     state: *const u8,
     next: usize,
@@ -65,7 +96,12 @@ pub struct Binder<'a> {
 impl<'a> Binder<'a> {
     #[inline(always)]
     pub(crate) fn new(span: &'a Span, row: usize, nearby: &'a mut Nearby) -> Binder<'a> {
-        Binder { span, row, below: 0, row_step: span.row_step, lag: 0, repeats: 1, state: null(), next: 0, nearby }
+        Binder { span, row, rows: 1, row_step: span.row_step, lag: 0, factor: 1, state: null(), next: 0, nearby }
+    }
+
+    #[inline(always)]
+    pub(crate) fn covering(self, rows: usize) -> Binder<'a> {
+        Binder { rows, ..self }
     }
 
     #[inline(always)]
@@ -74,48 +110,45 @@ impl<'a> Binder<'a> {
     }
 
     #[inline(always)]
-    pub fn carried<T>(&mut self) -> Plane<T> {
+    pub fn carried<T>(&mut self) -> Row<T> {
         self.next += 1;
-        Plane { first: self.state.cast(), stride: 0 }
+        Row { stride: 0, ..Row::new(self.state, 0) }
+    }
+
+    /// The second output, which is interleaved.
+    #[inline(always)]
+    pub(crate) unsafe fn earlier_results<T>(&self) -> Row<T> {
+        // SAFETY: the caller knows that the span has it.
+        Row { pitch: 0, ..unsafe { self.span.output(1, self.row, 1) } }
     }
 
     #[inline(always)]
     pub fn upsample(&mut self, across: i32, down: i32) {
-        self.repeats = across as isize;
+        self.factor = across;
         self.lag = self.row - self.span.input_row(self.row, down as usize);
     }
 
-    /// Binds this row and those below. After the first `count`, the last of those stands in.
+    /// Binds this row, and moves on to the next.
     #[inline(always)]
-    pub(crate) unsafe fn four_rows<K: Body>(&mut self, count: usize) -> [K::Inputs; 4] {
-        // SAFETY: the span has `count` rows.
-        unsafe {
-            [
-                self.row_below::<K>(0),
-                self.row_below::<K>(1),
-                self.row_below::<K>(2.min(count - 1)),
-                self.row_below::<K>(count - 1),
-            ]
-        }
-    }
-
-    #[inline(always)]
-    unsafe fn row_below<K: Body>(&mut self, below: usize) -> K::Inputs {
-        (self.below, self.next) = (below, 0);
+    pub(crate) unsafe fn bind_and_descend<K: Body>(&mut self) -> K::Inputs {
         // SAFETY: the caller knows that the span has this row.
-        unsafe { K::bind(self) }
+        let inputs = unsafe { K::bind(self) };
+        self.row += 1;
+        self.next = 0;
+        inputs
     }
 
+    /// The input's column that the span's first position is centred on.
     #[inline(always)]
-    pub(crate) fn assume_no_stride(&mut self) {
-        self.row_step = 1;
+    fn first_column(&self, stride: i32) -> isize {
+        (self.span.position.x as u32 / self.factor as u32) as isize * stride as isize
     }
 
     /// This row's entry in a list of addresses.
     #[inline(always)]
     unsafe fn entry(&self, list: *const u8) -> *const *const u8 {
         // SAFETY: the list has an entry for every row of the span.
-        unsafe { list.cast::<*const u8>().add(self.row * self.row_step - self.lag).add(self.below * self.row_step) }
+        unsafe { list.cast::<*const u8>().add(self.row * self.row_step - self.lag) }
     }
 
     #[inline(always)]
@@ -131,116 +164,123 @@ impl<'a> Binder<'a> {
     }
 
     #[inline(always)]
-    pub unsafe fn value<T: Data>(&mut self) -> T {
+    pub unsafe fn value<T: Data>(&mut self) -> Value<T> {
         // SAFETY: the argument of a param or a table points to a value of its type.
-        unsafe { self.take().data.cast::<T>().read() }
+        unsafe { Value::new(self.take().data.cast()) }
     }
 
     #[inline(always)]
-    pub fn position(&mut self) -> Pos {
+    pub fn position(&mut self) -> Value<Pos> {
         self.next += 1;
-        Pos { y: self.span.position.y + (self.row + self.below) as i32, ..self.span.position }
+        Value {
+            copy: MaybeUninit::new(Pos {
+                x: self.first_column(1) as i32 * self.factor,
+                y: self.span.position.y + self.row as i32,
+                ..self.span.position
+            }),
+            original: null(),
+        }
     }
 
     #[inline(always)]
-    pub unsafe fn plane<T: Data>(&mut self, stride: i32) -> Plane<T> {
+    pub unsafe fn pixels<T: Data>(&mut self, stride: i32) -> Row<T> {
         // SAFETY: the list has an entry for every row of the span.
-        let first = unsafe {
-            let list = self.take().data;
-            (*self.entry(list)).cast::<T>()
-        };
-        Plane { first: first.wrapping_add(self.span.position.x as usize * stride as usize), stride: stride as usize }
+        unsafe {
+            let Argument { data, pitch, origin, .. } = self.take();
+            let column = self.first_column(stride) - origin as isize;
+            Row {
+                starts: starts(self.entry(data), self.rows),
+                column,
+                stride: stride as usize,
+                pitch,
+                pixel: PhantomData,
+            }
+        }
     }
 
     #[inline(always)]
-    pub unsafe fn window<T: Data>(&mut self, radius: [i32; 3], stride: i32) -> Taps<T> {
+    pub unsafe fn window<T: Data>(&mut self, radius: [i32; 3], stride: i32) -> Value<Taps<T>> {
         // SAFETY: the list has an entry for every row within the radius of every row of the span.
-        unsafe {
-            let Argument { data, slice_step } = self.take();
-            let start = self.span.position.x as isize * stride as isize;
-            let rows = self.entry(data);
+        let taps = unsafe {
+            let Argument { data, slice_step, pitch, .. } = self.take();
             let taps = Taps {
-                rows,
+                rows: self.entry(data),
                 slice_step: slice_step as isize,
                 radius,
                 stride: stride as usize,
-                start,
-                repeats: self.repeats,
+                start: self.first_column(stride),
+                pitch,
                 pixel: PhantomData,
             };
-            let (height, depth) = (2 * radius[1] as usize + 1, 2 * radius[2] as usize + 1);
-            if height * depth > self.nearby.len() {
-                return taps;
-            }
-            // Addresses that are loaded up front stay in registers, even for reads inside an `if`.
-            let (copy, rest) = std::mem::take(&mut self.nearby).split_at_mut(height * depth);
-            self.nearby = rest;
-            for (index, entry) in copy.iter_mut().enumerate() {
-                entry.write(taps.row((index % height) as i32 - radius[1], (index / height) as i32 - radius[2]));
-            }
-            Taps { rows: copy.as_ptr().add(height * depth / 2).cast(), slice_step: height as isize, ..taps }
+            self.with_rows_nearby(taps)
+        };
+        Value { copy: MaybeUninit::new(taps), original: null() }
+    }
+
+    /// A store might change the back end's list, for all that LLVM knows. Addresses in a local copy stay in registers.
+    #[inline(always)]
+    unsafe fn with_rows_nearby<T>(&mut self, taps: Taps<T>) -> Taps<T> {
+        let [_, above, before] = taps.radius.map(|radius| radius as usize);
+        let (height, depth) = (2 * above + self.rows, 2 * before + 1);
+        if height * depth > self.nearby.len() {
+            return taps;
         }
+        let (copy, rest) = std::mem::take(&mut self.nearby).split_at_mut(height * depth);
+        self.nearby = rest;
+        for (index, entry) in copy.iter_mut().enumerate() {
+            // SAFETY: the offsets are within the radius of one of the block's rows.
+            entry.write(unsafe {
+                *taps.entry((index % height) as i32 - above as i32, (index / height) as i32 - before as i32)
+            });
+        }
+        Taps { rows: copy.as_ptr().wrapping_add(before * height + above).cast(), slice_step: height as isize, ..taps }
+    }
+}
+
+/// An input that is the same along a row. A small one is copied, so that it stays in registers.
+pub struct Value<T> {
+    copy: MaybeUninit<T>,
+    original: *const T,
+}
+
+impl<T: Data> Value<T> {
+    const IS_COPIED: bool = size_of::<T>() <= 128;
+
+    /// # Safety
+    /// `original` stays valid while the row runs.
+    #[inline(always)]
+    unsafe fn new(original: *const T) -> Value<T> {
+        // SAFETY: as the caller promises.
+        Value {
+            copy: if Self::IS_COPIED { MaybeUninit::new(unsafe { *original }) } else { MaybeUninit::uninit() },
+            original,
+        }
+    }
+
+    #[inline(always)]
+    pub fn get(&self) -> &T {
+        // SAFETY: a small value has been copied, which includes every position and window. A large one is still valid.
+        unsafe { if Self::IS_COPIED { self.copy.assume_init_ref() } else { &*self.original } }
     }
 }
 
 /// Something that `at`, `at3`, `get` and `center` read.
 pub trait Readable: Copy {
     type Pixel;
-    type Located: Fetch<Pixel = Self::Pixel>;
-    /// The part of a read that does not depend on the lane.
-    unsafe fn locate<const EXACT: bool>(self, at: [i32; 3], site: Site, cursor: &mut Cursor<EXACT>) -> Self::Located;
+    unsafe fn read<const EXACT: bool>(self, at: [i32; 3], site: Site, cursor: &mut Cursor<EXACT>) -> Self::Pixel;
 }
 
-pub trait Fetch: Copy {
-    type Pixel;
-    unsafe fn fetch(self, x: usize) -> Self::Pixel;
-}
-
-/// The pixels of one row.
-#[derive(Clone, Copy)]
-pub struct Plane<T> {
-    pub(super) first: *const T,
-    pub(super) stride: usize,
-}
-
-impl<T: Data> Plane<T> {
-    #[inline(always)]
-    pub unsafe fn pixel<const EXACT: bool>(self, cursor: &Cursor<EXACT>) -> T {
-        // SAFETY: the cursor is inside the row.
-        unsafe { self.fetch(cursor.x) }
-    }
-
-    #[inline(always)]
-    pub unsafe fn block(self, cursor: &Cursor<false>) -> Lanes<T> {
-        let mut lanes = Lanes::ZERO;
-        for lane in 0..LANES {
-            // SAFETY: the whole block is inside the row.
-            lanes.set(lane, unsafe { self.fetch(cursor.block + lane) });
-        }
-        lanes
-    }
-}
-
-impl<T: Data> Fetch for Plane<T> {
-    type Pixel = T;
-
-    #[inline(always)]
-    unsafe fn fetch(self, x: usize) -> T {
-        // SAFETY: `x` is inside the row, which is padded by the radius on both sides.
-        unsafe { *self.first.add(x * self.stride) }
-    }
-}
-
-/// A `Window` in generated code: rows that the back end has already extended by the border.
+/// A `Window` in generated code: rows that the back end has already extended by the border. They are planar if their
+/// pixels can be.
 #[derive(Clone, Copy)]
 pub struct Taps<T> {
     rows: *const *const u8,
     slice_step: isize,
-    radius: [i32; 3],
+    pub(super) radius: [i32; 3],
     stride: usize,
     /// The column that the row's first position is centred on.
     start: isize,
-    repeats: isize,
+    pitch: usize,
     pixel: PhantomData<T>,
 }
 
@@ -251,34 +291,34 @@ unsafe impl<T> Sync for Taps<T> {}
 
 impl<T> Taps<T> {
     pub(crate) const UNBOUND: Self =
-        Taps { rows: null(), slice_step: 0, radius: [0; 3], stride: 1, start: 0, repeats: 1, pixel: PhantomData };
+        Taps { rows: null(), slice_step: 0, radius: [0; 3], stride: 1, start: 0, pitch: 0, pixel: PhantomData };
 
-    /// The offsets must be within the radius.
+    /// Some rows of the block, from `first` on, as they are at these offsets. Those must be within the radius.
     #[inline(always)]
-    pub(crate) unsafe fn within(&self, dx: i32, dy: i32, dz: i32) -> Plane<T> {
-        // SAFETY: as the caller promises.
-        let row = unsafe { self.row(dy, dz) };
-        Plane { first: row.cast::<T>().wrapping_offset(self.start + dx as isize * self.repeats), stride: self.stride }
+    pub(super) unsafe fn within(&self, [dx, dy, dz]: [i32; 3], first: usize, rows: usize) -> Row<T> {
+        Row {
+            // SAFETY: as the caller promises.
+            starts: unsafe { starts(self.entry(dy, dz).add(first), rows) },
+            column: self.start + dx as isize,
+            stride: self.stride,
+            pitch: self.pitch,
+            pixel: PhantomData,
+        }
     }
 
     #[inline(always)]
-    unsafe fn row(&self, dy: i32, dz: i32) -> *const u8 {
-        // SAFETY: callers keep the offsets within the radius.
-        unsafe { *self.rows.offset(dz as isize * self.slice_step + dy as isize) }
+    fn entry(&self, dy: i32, dz: i32) -> *const *const u8 {
+        self.rows.wrapping_offset(dz as isize * self.slice_step + dy as isize)
     }
-}
 
-impl<T: Data> Readable for Taps<T> {
-    type Pixel = T;
-    type Located = Plane<T>;
-
+    /// The offsets, with 0 for any that is beyond the radius, which is a fault.
     #[inline(always)]
-    unsafe fn locate<const EXACT: bool>(
-        self,
+    pub(super) fn checked<const EXACT: bool>(
+        &self,
         [dx, dy, dz]: [i32; 3],
         site: Site,
         cursor: &mut Cursor<EXACT>,
-    ) -> Plane<T> {
+    ) -> [i32; 3] {
         let [rx, ry, rz] = self.radius;
         // Axis by axis, so that the checks of outer loops stay out of inner ones.
         let mut within = |offset: i32, radius: i32| {
@@ -286,8 +326,16 @@ impl<T: Data> Readable for Taps<T> {
             cursor.check(is_beyond, "a window read beyond its radius", site);
             if is_beyond { 0 } else { offset }
         };
-        let (dx, dy, dz) = (within(dx, rx), within(dy, ry), within(dz, rz));
-        // SAFETY: the offsets are now within the radius.
-        unsafe { self.within(dx, dy, dz) }
+        [within(dx, rx), within(dy, ry), within(dz, rz)]
+    }
+}
+
+impl<T: Data> Readable for Taps<T> {
+    type Pixel = T;
+
+    #[inline(always)]
+    unsafe fn read<const EXACT: bool>(self, at: [i32; 3], site: Site, cursor: &mut Cursor<EXACT>) -> T {
+        // SAFETY: the checked offsets are within the radius, and the cursor is inside the row.
+        unsafe { self.within(self.checked(at, site, cursor), cursor.row, 1).fetch(cursor.x) }
     }
 }

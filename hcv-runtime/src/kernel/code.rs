@@ -1,10 +1,11 @@
 //! How a function describes itself, and how a caller finds a helper.
 
+use super::cursor::Site;
 use super::data::Data;
 use super::ir::Function;
 use super::stats::Tally;
 use crate::data::ty::Ty;
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::marker::PhantomData;
 
 /// A kernel or a helper: its IR, and all that the macro left to rustc.
@@ -18,9 +19,40 @@ pub struct Code {
     /// Appends the value of each constant that the function names.
     pub constants: fn(&mut Vec<Datum>),
     pub tally: Tally,
+    pub costs: &'static [(Site, Cost)],
+}
+
+/// Why a line's vector code is slow.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Cost {
+    Gather,
+    /// The lanes of a table's read are in one column, and their rows follow from the position.
+    ColumnGather,
+    ArrayGather,
+    /// A window's offset differs between lanes.
+    VaryingOffset,
+    /// An operation has no vector code.
+    Lanes,
+    /// It calls this helper with operands that differ between lanes.
+    Call(usize),
 }
 
 impl Code {
+    /// Its slow lines and those of its helpers, with no calls among them.
+    pub(crate) fn slow_lines(&self) -> BTreeSet<(Site, Cost)> {
+        let (mut lines, mut visited, mut pending) = (BTreeSet::new(), HashSet::new(), vec![self]);
+        while let Some(code) = pending.pop() {
+            for &(site, cost) in code.costs {
+                match cost {
+                    Cost::Call(call) => pending
+                        .extend(Some(code.helpers[call]).filter(|&helper| visited.insert(std::ptr::from_ref(helper)))),
+                    _ => _ = lines.insert((site, cost)),
+                }
+            }
+        }
+        lines
+    }
+
     /// Text that is equal for equal code, helpers included, in any process. Stored timings are found by its digest.
     pub(crate) fn fingerprint(&self) -> String {
         let mut texts = Vec::new();

@@ -1,5 +1,7 @@
 //! Where generated code is in its row, and whether it has faulted.
 
+use crate::data::Pos;
+
 /// A file and a line.
 pub type Site = (&'static str, u32);
 
@@ -11,27 +13,37 @@ pub struct Fault {
 
 /// Vector code (`EXACT` false) only raises a flag, and its row is then run again in the exact form. That form either
 /// finds the fault, or handles the rare operand that the vector code left to it.
+#[derive(Clone, Copy)]
 pub struct Cursor<const EXACT: bool> {
+    /// Of the pixel, or of a block's first lane. Under upsampling, it counts the input's columns.
     pub(crate) x: usize,
-    /// The `x` of lane 0.
-    pub(crate) block: usize,
-    /// Every table has the `Clamp` border. It is constant in each copy of a row loop.
-    pub(crate) tables_clamp: bool,
-    /// The instruction set that this clone of the row loop was made for.
-    pub(crate) isa: usize,
-    /// Hidden from LLVM in the lane form.
-    pub(crate) zero: u64,
+    /// How many outputs there are for each `x`, and which of them is computed.
+    pub(crate) factor: usize,
+    pub(crate) phase: usize,
+    /// The row of a stack that scalar code is in.
+    pub(crate) row: usize,
     pub(crate) trouble: bool,
     pub(crate) fault: Option<Fault>,
 }
 
 impl<const EXACT: bool> Cursor<EXACT> {
-    pub(crate) const START: Self =
-        Cursor { x: 0, block: 0, tables_clamp: false, isa: 0, zero: 0, trouble: false, fault: None };
+    pub(crate) const START: Self = Cursor { x: 0, factor: 1, phase: 0, row: 0, trouble: false, fault: None };
 
     #[inline(always)]
-    pub fn enter(&mut self, lane: usize) {
-        self.x = self.block + lane;
+    pub fn x(&self) -> usize {
+        self.x
+    }
+
+    /// The `x` of the position, given that of the row's start.
+    #[inline(always)]
+    pub(crate) fn column(&self, start: Pos) -> i32 {
+        start.x.wrapping_add((self.x * self.factor + self.phase) as i32)
+    }
+
+    /// A cursor at the same place, with no trouble yet.
+    #[inline(always)]
+    pub(crate) fn afresh(&self) -> Self {
+        Cursor { trouble: false, fault: None, ..*self }
     }
 
     /// Open loops end once this is true: a made-up value could keep them going for ever.

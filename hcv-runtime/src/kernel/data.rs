@@ -1,8 +1,8 @@
 //! The types that a kernel can hold.
 
 use super::access::Taps;
-use super::lanes::{LANES, Lanes};
 use super::lookup::Lookup;
+use super::vector::{Lane, Simd, Varying};
 use crate::data::Pos;
 use crate::data::number::Number;
 use crate::data::ty::{Form, Ty};
@@ -25,40 +25,32 @@ pub trait Data: Copy + Send + Sync + 'static {
     /// A placeholder, for variables that are assigned before they are read.
     #[doc(hidden)]
     const BLANK: Self;
-    /// One value for each lane, with every number in an array of its own so that lanes are contiguous.
+    /// One value for each lane, with a vector of its own for each part.
     #[doc(hidden)]
-    type Spread: Copy;
+    type Vector<S: Simd>: Copy;
+    /// What registers hold for a number. It means nothing for other types.
     #[doc(hidden)]
-    const BLANK_SPREAD: Self::Spread;
+    type Lane: Lane;
+    /// Shows the visitor each number, `bool` and handle, given the offsets of this value and of its vector.
     #[doc(hidden)]
-    fn read_lane(spread: &Self::Spread, lane: usize, value: &mut Self);
-    /// The value is mixed with `zero`, for the reason that `Lanes::update` gives.
-    #[doc(hidden)]
-    fn write_lane(spread: &mut Self::Spread, lane: usize, value: &Self, zero: u64);
-    #[doc(hidden)]
-    fn mix(value: &mut Self, zero: u64);
+    #[inline(always)]
+    fn visit<S: Simd>(visitor: &impl Visitor<S>, in_value: usize, in_vector: usize) {
+        visitor.part::<Self>(in_value, in_vector);
+    }
+}
+
+pub trait Visitor<S: Simd> {
+    fn part<P: Data>(&self, in_value: usize, in_vector: usize);
 }
 
 macro_rules! indivisible {
-    ($(impl[$($generics:tt)*] $ty:ty = $form:expr, $blank:expr, $mix:expr;)+) => {$(
+    ($(impl[$($generics:tt)*] $ty:ty = $form:expr, $blank:expr, $lane:ty, $vector:ty;)+) => {$(
         #[diagnostic::do_not_recommend]
         impl<$($generics)*> Data for $ty {
             const TY: &'static Ty = &Ty::new::<Self>($form);
             const BLANK: Self = $blank;
-            type Spread = [Self; LANES];
-            const BLANK_SPREAD: Self::Spread = [Self::BLANK; LANES];
-            #[inline(always)]
-            fn read_lane(spread: &Self::Spread, lane: usize, value: &mut Self) {
-                *value = spread[lane];
-            }
-            #[inline(always)]
-            fn write_lane(spread: &mut Self::Spread, lane: usize, value: &Self, zero: u64) {
-                spread[lane] = $mix(*value, zero);
-            }
-            #[inline(always)]
-            fn mix(value: &mut Self, zero: u64) {
-                *value = $mix(*value, zero);
-            }
+            type Vector<S: Simd> = $vector;
+            type Lane = $lane;
         }
     )+};
 }
@@ -66,23 +58,33 @@ macro_rules! indivisible {
 const _: () = assert!(usize::BITS == 64, "hcv needs a 64-bit target: `usize` has the same bits on every device");
 
 indivisible! {
-    impl[] u8 = Form::Number(Number::U8), 0, |v, zero| v ^ zero as u8;
-    impl[] i8 = Form::Number(Number::I8), 0, |v, zero| v ^ zero as i8;
-    impl[] u16 = Form::Number(Number::U16), 0, |v, zero| v ^ zero as u16;
-    impl[] i16 = Form::Number(Number::I16), 0, |v, zero| v ^ zero as i16;
-    impl[] u32 = Form::Number(Number::U32), 0, |v, zero| v ^ zero as u32;
-    impl[] i32 = Form::Number(Number::I32), 0, |v, zero| v ^ zero as i32;
-    impl[] u64 = Form::Number(Number::U64), 0, |v, zero| v ^ zero;
-    impl[] i64 = Form::Number(Number::I64), 0, |v, zero| v ^ zero as i64;
-    impl[] usize = Form::Number(Number::U64), 0, |v, zero| v ^ zero as usize;
-    impl[] isize = Form::Number(Number::I64), 0, |v, zero| v ^ zero as isize;
-    impl[] f32 = Form::Number(Number::F32), 0.0, |v: f32, zero| f32::from_bits(v.to_bits() ^ zero as u32);
-    impl[] f64 = Form::Number(Number::F64), 0.0, |v: f64, zero| f64::from_bits(v.to_bits() ^ zero);
-    impl[] bool = Form::Bool, false, |v, zero| v ^ (zero != 0);
-    impl[] () = Form::Tuple(&[]), (), |v, _| v;
-    impl[] Pos = Form::Pos, Pos { x: 0, y: 0, z: 0, width: 0, height: 0, depth: 0 }, |v, _| v;
-    impl[T: Data] Taps<T> = Form::Window(T::TY), Taps::UNBOUND, |v, _| v;
-    impl[T: Data] Lookup<T> = Form::Table(T::TY), Lookup::UNBOUND, |v, _| v;
+    impl[] u8 = Form::Number(Number::U8), 0, u8, S::Of1;
+    impl[] i8 = Form::Number(Number::I8), 0, i8, S::Of1;
+    impl[] u16 = Form::Number(Number::U16), 0, u16, S::Of2;
+    impl[] i16 = Form::Number(Number::I16), 0, i16, S::Of2;
+    impl[] u32 = Form::Number(Number::U32), 0, u32, S::Of4;
+    impl[] i32 = Form::Number(Number::I32), 0, i32, S::Of4;
+    impl[] u64 = Form::Number(Number::U64), 0, u64, S::Of8;
+    impl[] i64 = Form::Number(Number::I64), 0, i64, S::Of8;
+    impl[] usize = Form::Number(Number::U64), 0, u64, S::Of8;
+    impl[] isize = Form::Number(Number::I64), 0, i64, S::Of8;
+    impl[] f32 = Form::Number(Number::F32), 0.0, f32, S::Of4;
+    impl[] f64 = Form::Number(Number::F64), 0.0, f64, S::Of8;
+    impl[] bool = Form::Bool, false, u8, S::Flags;
+    impl[] Pos = Form::Pos, Pos { x: 0, y: 0, z: 0, width: 0, height: 0, depth: 0 }, u8, S::Each<Self>;
+    impl[T: Data] Taps<T> = Form::Window(T::TY), Taps::UNBOUND, u8, S::Each<Self>;
+    impl[T: Data] Lookup<T> = Form::Table(T::TY), Lookup::UNBOUND, u8, S::Each<Self>;
+}
+
+#[diagnostic::do_not_recommend]
+impl Data for () {
+    const TY: &'static Ty = Ty::UNIT;
+    const BLANK: Self = ();
+    type Vector<S: Simd> = ();
+    type Lane = u8;
+
+    #[inline(always)]
+    fn visit<S: Simd>(_: &impl Visitor<S>, _: usize, _: usize) {}
 }
 
 #[diagnostic::do_not_recommend]
@@ -92,32 +94,14 @@ impl<T: Data, const N: usize> Data for [T; N] {
         Ty::new::<Self>(Form::Array(T::TY, N))
     };
     const BLANK: Self = [T::BLANK; N];
-    type Spread = [Lanes<T>; N];
-    const BLANK_SPREAD: Self::Spread = [Lanes::ZERO; N];
+    type Vector<S: Simd> = [Varying<T, S>; N];
+    type Lane = u8;
 
     #[inline(always)]
-    fn read_lane(spread: &Self::Spread, lane: usize, value: &mut Self) {
+    fn visit<S: Simd>(visitor: &impl Visitor<S>, in_value: usize, in_vector: usize) {
         let mut index = 0;
         while index < N {
-            T::read_lane(&spread[index].0, lane, &mut value[index]);
-            index += 1;
-        }
-    }
-
-    #[inline(always)]
-    fn write_lane(spread: &mut Self::Spread, lane: usize, value: &Self, zero: u64) {
-        let mut index = 0;
-        while index < N {
-            T::write_lane(&mut spread[index].0, lane, &value[index], zero);
-            index += 1;
-        }
-    }
-
-    #[inline(always)]
-    fn mix(value: &mut Self, zero: u64) {
-        let mut index = 0;
-        while index < N {
-            T::mix(&mut value[index], zero);
+            T::visit(visitor, in_value + index * size_of::<T>(), in_vector + index * size_of::<Varying<T, S>>());
             index += 1;
         }
     }
@@ -142,19 +126,12 @@ macro_rules! tuple {
         impl<$($name: Data),+> Data for ($($name,)+) {
             const TY: &'static Ty = &Ty::new::<Self>(Form::Tuple(&[$(($name::TY, offset_of!(Self, $field))),+]));
             const BLANK: Self = ($($name::BLANK,)+);
-            type Spread = ($(Lanes<$name>,)+);
-            const BLANK_SPREAD: Self::Spread = ($(Lanes::<$name>::ZERO,)+);
+            type Vector<S: Simd> = ($(Varying<$name, S>,)+);
+            type Lane = u8;
+
             #[inline(always)]
-            fn read_lane(spread: &Self::Spread, lane: usize, value: &mut Self) {
-                $($name::read_lane(&spread.$field.0, lane, &mut value.$field);)+
-            }
-            #[inline(always)]
-            fn write_lane(spread: &mut Self::Spread, lane: usize, value: &Self, zero: u64) {
-                $($name::write_lane(&mut spread.$field.0, lane, &value.$field, zero);)+
-            }
-            #[inline(always)]
-            fn mix(value: &mut Self, zero: u64) {
-                $($name::mix(&mut value.$field, zero);)+
+            fn visit<S: Simd>(visitor: &impl Visitor<S>, in_value: usize, in_vector: usize) {
+                $($name::visit(visitor, in_value + offset_of!(Self, $field), in_vector + offset_of!(Self::Vector<S>, $field));)+
             }
         }
     };

@@ -1,12 +1,13 @@
 //! The loops that combine a reduction's items.
 
 use super::access::{Binder, Nearby, Span};
-use super::code::{Code, Datum, Described};
+use super::code::{Code, Datum};
 use super::cursor::{Cursor, Fault};
-use super::data::{Data, for_each_tuple};
+use super::data::Data;
+use super::folding::{Quad, Running};
 use super::isa::clones;
-use super::ops;
-use super::rows::{Body, Rows, Whole};
+use super::rows::{Body, Rows};
+use super::vector::{Mask, Simd, Varying};
 use crate::data::ty::Ty;
 use std::mem::MaybeUninit;
 use std::slice::{from_raw_parts, from_raw_parts_mut};
@@ -16,6 +17,12 @@ pub trait Fold {
     const COMBINER: &'static Code;
     fn identity() -> Self::Item;
     fn combine<const EXACT: bool>(left: Self::Item, right: Self::Item, cursor: &mut Cursor<EXACT>) -> Self::Item;
+    fn combine_blocks<S: Simd>(
+        left: Varying<Self::Item, S>,
+        right: Varying<Self::Item, S>,
+        mask: Mask<S>,
+        cursor: &mut Cursor<false>,
+    ) -> Varying<Self::Item, S>;
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -55,18 +62,41 @@ pub struct Reduction {
     pub(crate) bin_row: Option<BinRow>,
     /// For a trivial kernel to a value: computes and combines `QUAD_ROWS` rows at once.
     pub(crate) quads: Option<Rows>,
+    /// For a trivial kernel along y or z: combines its items into the row that comes as a second output.
+    pub(crate) running: Option<Rows>,
 }
 
 impl Reduction {
-    pub(super) const fn new<K: Fold>(combine: Combine) -> Reduction {
+    const fn new<K: Fold>(combine: Combine) -> Reduction {
         let identity = || Datum::of(K::identity());
         let (item, combiner, zip, pair_up) = (K::Item::TY, K::COMBINER, zip::<K>, pair_up::<K>);
-        Reduction { combine, item, combiner, identity, zip, pair_up, scatter: None, bin_row: None, quads: None }
+        Reduction {
+            combine,
+            item,
+            combiner,
+            identity,
+            zip,
+            pair_up,
+            scatter: None,
+            bin_row: None,
+            quads: None,
+            running: None,
+        }
     }
 
     pub const fn to_value<K: Body + Fold<Item = K::Output>>(combine: Combine) -> Reduction {
         let is_trivial = K::CODE.tally.is_trivial() && K::COMBINER.tally.is_trivial();
-        Reduction { quads: if is_trivial { Some(Rows::of::<Quad<K>>()) } else { None }, ..Reduction::new::<K>(combine) }
+        Reduction {
+            quads: if is_trivial { Some(Rows { stacked: None, ..Rows::of::<Quad<K>>() }) } else { None },
+            ..Reduction::new::<K>(combine)
+        }
+    }
+
+    pub(super) const fn along<K: Body + Fold<Item = K::Output>>(axis: usize, combine: Combine) -> Reduction {
+        let is_trivial = K::CODE.tally.is_trivial() && K::COMBINER.tally.is_trivial() && !K::COMBINER.tally.may_fault;
+        let running =
+            if is_trivial && axis > 0 { Some(Rows { stacked: None, ..Rows::of::<Running<K>>() }) } else { None };
+        Reduction { running, ..Reduction::new::<K>(combine) }
     }
 
     pub const fn by_key<K: Fold + Body<Output = (u32, <K as Fold>::Item)>>(combine: Combine) -> Reduction {
@@ -183,99 +213,3 @@ unsafe fn bin_row<K: Fold + Body<Output = (u32, <K as Fold>::Item)>>(
     }
     cursor.fault.map(|fault| (cursor.x, fault))
 }
-
-pub(crate) const QUAD_ROWS: usize = 4;
-
-/// A kernel with the first two levels of its reduction, which then never reach memory.
-struct Quad<K>(K);
-
-impl<K: Described> Described for Quad<K> {
-    const CODE: &'static Code = K::CODE;
-}
-
-impl<K: Body + Fold<Item = K::Output>> Body for Quad<K> {
-    type Inputs = [K::Inputs; QUAD_ROWS];
-    type Output = K::Output;
-    type Store = Whole;
-
-    #[inline(always)]
-    unsafe fn bind(binder: &mut Binder<'_>) -> Self::Inputs {
-        // SAFETY: the span has all four rows.
-        unsafe { binder.four_rows::<K>(QUAD_ROWS) }
-    }
-
-    #[inline(always)]
-    unsafe fn pixel<const EXACT: bool>(inputs: &Self::Inputs, cursor: &mut Cursor<EXACT>, result: &mut K::Output) {
-        let mut items = [K::Output::BLANK; QUAD_ROWS];
-        // SAFETY: the cursor is inside the rows.
-        unsafe { K::four_pixels(inputs, cursor, &mut items) };
-        let [a, b, c, d] = items;
-        let (upper, lower) = (K::combine(a, b, cursor), K::combine(c, d, cursor));
-        *result = K::combine(upper, lower, cursor);
-    }
-}
-
-/// What `sum`, `min` and `max` reduce: numbers, and arrays and tuples of them, element by element.
-#[diagnostic::on_unimplemented(
-    message = "`sum`, `min` and `max` cannot reduce a `{Self}`",
-    label = "return numbers, or name your own reduction with `combine = …, identity = …`"
-)]
-pub trait Reducible: Data {
-    #[doc(hidden)]
-    const NOTHING: Self = Self::BLANK;
-    #[doc(hidden)]
-    const TOP: Self;
-    #[doc(hidden)]
-    const BOTTOM: Self;
-    #[doc(hidden)]
-    fn reduce(left: Self, right: Self, combine: Combine) -> Self;
-}
-
-macro_rules! numbers {
-    ($top:ident $bottom:ident: $($ty:ty)+) => {$(
-        #[diagnostic::do_not_recommend]
-        impl Reducible for $ty {
-            const TOP: Self = Self::$top;
-            const BOTTOM: Self = Self::$bottom;
-            #[inline(always)]
-            fn reduce(left: Self, right: Self, combine: Combine) -> Self {
-                match combine {
-                    Combine::Min => ops::min(left, right),
-                    Combine::Max => ops::max(left, right),
-                    Combine::Sum | Combine::Helper => ops::add(left, right),
-                }
-            }
-        }
-    )+};
-}
-numbers!(MAX MIN: u8 i8 u16 i16 u32 i32 u64 i64 usize isize);
-numbers!(INFINITY NEG_INFINITY: f32 f64);
-
-#[diagnostic::do_not_recommend]
-impl<T: Reducible, const N: usize> Reducible for [T; N] {
-    const TOP: Self = [T::TOP; N];
-    const BOTTOM: Self = [T::BOTTOM; N];
-
-    #[inline(always)]
-    fn reduce(mut left: Self, right: Self, combine: Combine) -> Self {
-        for index in 0..N {
-            left[index] = T::reduce(left[index], right[index], combine);
-        }
-        left
-    }
-}
-
-macro_rules! tuple {
-    ($($name:ident $field:tt)+) => {
-        #[diagnostic::do_not_recommend]
-        impl<$($name: Reducible),+> Reducible for ($($name,)+) {
-            const TOP: Self = ($($name::TOP,)+);
-            const BOTTOM: Self = ($($name::BOTTOM,)+);
-            #[inline(always)]
-            fn reduce(left: Self, right: Self, combine: Combine) -> Self {
-                ($($name::reduce(left.$field, right.$field, combine),)+)
-            }
-        }
-    };
-}
-for_each_tuple!(tuple);

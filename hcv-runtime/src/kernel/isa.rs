@@ -11,7 +11,7 @@ pub(crate) fn best() -> usize {
             ($($feature:tt)+) => { $(std::arch::is_x86_feature_detected!($feature))&&+ };
         }
         if has!("avx2" "fma" "bmi1" "bmi2" "lzcnt" "popcnt") {
-            return if has!("avx512f" "avx512bw" "avx512cd" "avx512dq" "avx512vl") { 2 } else { 1 };
+            return if has!("avx512f" "avx512bw" "avx512cd" "avx512dq" "avx512vl" "avx512vbmi") { 2 } else { 1 };
         }
     }
     0

@@ -7,32 +7,35 @@
 
 pub mod access;
 pub mod code;
+pub mod copy;
 pub mod cursor;
 pub mod data;
 pub mod fold;
+pub(crate) mod folding;
 pub mod ir;
 pub mod isa;
-pub mod lanes;
 pub mod lookup;
 mod math;
 pub mod ops;
 pub mod outputs;
-pub mod pick;
 pub mod pixel;
+pub mod reducible;
 pub mod require;
+pub mod row;
 pub mod rows;
 pub mod scan;
-mod stack;
 mod stack_size;
 pub mod stats;
+pub mod vector;
 pub mod views;
 
 use crate::data::ty::Ty;
-use crate::kernel::outputs::Storable;
 use code::{Code, Datum};
+use copy::CopyRow;
 use data::Data;
 use fold::{Combine, Fold, Reduction};
-use rows::{Body, Rows, Store, Vector};
+use outputs::{Storable, Store};
+use rows::{Body, Rows};
 use stats::Stats;
 
 /// What a kernel's parameter is.
@@ -90,8 +93,9 @@ pub struct Kernel {
     /// The pixels of the images that it gives, or its value.
     pub(crate) outputs: &'static [&'static Ty],
     pub(crate) rows: Rows,
-    /// Computes that many rows at once, where that is faster.
-    pub(crate) stacked: Option<(Vector, usize)>,
+    /// One for each input, and one for each image that it gives.
+    pub(crate) loaders: &'static [Option<CopyRow>],
+    pub(crate) joiners: &'static [Option<CopyRow>],
     /// To a value or by key.
     pub(crate) reduction: Option<Reduction>,
     pub(crate) line: Option<Line>,
@@ -100,48 +104,44 @@ pub struct Kernel {
 }
 
 impl Kernel {
-    pub const fn new<K: Body>(
-        stats: Stats,
-        inputs: &'static [(Role, &'static Ty)],
-        radius_inputs: [Option<usize>; 3],
-        optimised: bool,
-    ) -> Kernel {
+    pub const fn new<K: Body>(radius_inputs: [Option<usize>; 3]) -> Kernel {
         let planes = <K::Store as Store<K::Output>>::PLANES;
         Kernel {
             code: K::CODE,
-            stats,
-            inputs,
+            stats: K::STATS,
+            inputs: K::INPUTS,
             radius_inputs,
             result: K::Output::TY,
             planes,
             outputs: planes,
             rows: Rows::of::<K>(),
-            stacked: stack::stacked::<K>(&stats),
+            loaders: K::LOADERS,
+            joiners: <K::Store as Store<K::Output>>::JOINERS,
             reduction: None,
             line: None,
-            optimised,
+            optimised: K::IS_OPTIMISED,
         }
     }
 
     /// As `new`, for a scan along x.
-    pub const fn serial<K: scan::Scan>(
-        stats: Stats,
-        inputs: &'static [(Role, &'static Ty)],
-        radius_inputs: [Option<usize>; 3],
-        optimised: bool,
-    ) -> Kernel {
-        Kernel { rows: scan::serial_rows::<K>(), ..Kernel::new::<K>(stats, inputs, radius_inputs, optimised) }
+    pub const fn serial<K: scan::Scan>(radius_inputs: [Option<usize>; 3]) -> Kernel {
+        Kernel { rows: scan::serial_rows::<K>(), ..Kernel::new::<K>(radius_inputs) }
     }
 
     pub const fn reducing(self, reduction: Reduction) -> Kernel {
         // The keys of a reduction by key come first.
         let outputs = self.planes.split_at(self.planes.len() - 1).1;
-        Kernel { outputs, stacked: None, reduction: Some(reduction), ..self }
+        Kernel { outputs, rows: Rows { stacked: None, ..self.rows }, reduction: Some(reduction), ..self }
     }
 
-    pub const fn reducing_along<K: Fold<Item: Storable>>(self, axis: usize, combine: Combine) -> Kernel {
-        let line = Line { axis, is_reversed: false, work: Along::Reduce(Reduction::new::<K>(combine)) };
-        Kernel { outputs: <K::Item as Storable>::PLANES, stacked: None, line: Some(line), ..self }
+    pub const fn reducing_along<K: Body<Output: Storable> + Fold<Item = K::Output>>(
+        self,
+        axis: usize,
+        combine: Combine,
+    ) -> Kernel {
+        let line = Line { axis, is_reversed: false, work: Along::Reduce(Reduction::along::<K>(axis, combine)) };
+        let outputs = <K::Item as Storable>::Layout::PLANES;
+        Kernel { outputs, rows: Rows { stacked: None, ..self.rows }, line: Some(line), ..self }
     }
 
     pub const fn scanning(self, axis: usize, is_reversed: bool, init: fn() -> Datum) -> Kernel {

@@ -1,9 +1,25 @@
 //! What a kernel can return, and how a row function stores it.
 
+use super::access::Span;
+use super::copy::{CopyRow, joiner};
 use super::data::{Data, for_each_tuple};
 use super::pixel::Pixel;
-use super::rows::Planes;
+use super::row::Row;
+use super::vector::{Simd, Varying};
 use crate::data::ty::Ty;
+
+/// How a result is laid out in rows.
+pub trait Store<R: Data> {
+    /// The type of each row.
+    const PLANES: &'static [&'static Ty];
+    /// For each row that can be planar, what interleaves it again.
+    const JOINERS: &'static [Option<CopyRow>];
+    type Rows: Copy;
+    /// The span's outputs at this row, for blocks that cover `rows`.
+    unsafe fn bind(span: &Span, row: usize, rows: usize) -> Self::Rows;
+    unsafe fn store(result: &R, rows: &Self::Rows, x: usize);
+    unsafe fn store_block<S: Simd>(results: &Varying<R, S>, rows: &Self::Rows, x: usize);
+}
 
 /// What a map or a stencil can return: a pixel, which gives an image, or a tuple of pixels, which gives a tuple of them.
 #[diagnostic::on_unimplemented(
@@ -11,32 +27,83 @@ use crate::data::ty::Ty;
     label = "return a number, an array of one, or a tuple of those"
 )]
 pub trait Storable: Data {
-    const PLANES: &'static [&'static Ty];
-    /// # Safety
-    /// The planes are rows of the types in `PLANES`, with room at `x`.
-    unsafe fn store(&self, planes: &Planes, x: usize);
+    type Layout: Store<Self>;
 }
+
+/// The result is a pixel of one image.
+pub struct Single;
+
+/// A tuple's fields go to images of their own.
+pub struct Split;
+
+/// The result goes to one interleaved row, for a reduction to combine.
+pub struct Whole;
 
 #[diagnostic::do_not_recommend]
 impl<T: Pixel> Storable for T {
-    const PLANES: &'static [&'static Ty] = &[T::TY];
+    type Layout = Single;
+}
 
-    #[inline(always)]
-    unsafe fn store(&self, planes: &Planes, x: usize) {
-        // SAFETY: the plane holds a row of `T`, and `x` is inside it.
-        unsafe { *planes[0].cast::<T>().add(x) = *self }
-    }
+macro_rules! one_row {
+    ($($store:ident $bound:ident $joiner:expr, $store_block:ident;)+) => {$(
+        impl<T: $bound> Store<T> for $store {
+            const PLANES: &'static [&'static Ty] = &[T::TY];
+            const JOINERS: &'static [Option<CopyRow>] = &[$joiner];
+            type Rows = Row<T>;
+
+            #[inline(always)]
+            unsafe fn bind(span: &Span, row: usize, rows: usize) -> Row<T> {
+                // SAFETY: the span has the rows.
+                unsafe { span.output(0, row, rows) }
+            }
+
+            #[inline(always)]
+            unsafe fn store(result: &T, row: &Row<T>, x: usize) {
+                // SAFETY: `x` is inside the row.
+                unsafe { row.store(x, result) }
+            }
+
+            #[inline(always)]
+            unsafe fn store_block<S: Simd>(results: &Varying<T, S>, row: &Row<T>, x: usize) {
+                // SAFETY: the block is inside the row.
+                unsafe { row.$store_block(x, results) }
+            }
+        }
+    )+};
+}
+one_row! {
+    Single Pixel joiner::<T>(), store_block;
+    Whole Data None, store_interleaved;
 }
 
 macro_rules! tuple {
     ($($name:ident $field:tt)+) => {
         #[diagnostic::do_not_recommend]
         impl<$($name: Pixel),+> Storable for ($($name,)+) {
+            type Layout = Split;
+        }
+
+        impl<$($name: Pixel),+> Store<($($name,)+)> for Split {
             const PLANES: &'static [&'static Ty] = &[$($name::TY),+];
+            const JOINERS: &'static [Option<CopyRow>] = &[$(joiner::<$name>()),+];
+            type Rows = ($(Row<$name>,)+);
+
             #[inline(always)]
-            unsafe fn store(&self, planes: &Planes, x: usize) {
-                // SAFETY: each plane holds a row of its field's type, and `x` is inside it.
-                unsafe { $(*planes[$field].cast::<$name>().add(x) = self.$field;)+ }
+            unsafe fn bind(span: &Span, row: usize, rows: usize) -> Self::Rows {
+                // SAFETY: the span has the rows.
+                unsafe { ($(span.output($field, row, rows),)+) }
+            }
+
+            #[inline(always)]
+            unsafe fn store(result: &($($name,)+), rows: &Self::Rows, x: usize) {
+                // SAFETY: `x` is inside the rows.
+                unsafe { $(rows.$field.store(x, &result.$field);)+ }
+            }
+
+            #[inline(always)]
+            unsafe fn store_block<S: Simd>(results: &Varying<($($name,)+), S>, rows: &Self::Rows, x: usize) {
+                // SAFETY: the block is inside the rows.
+                unsafe { $(rows.$field.store_block(x, &results.0.$field);)+ }
             }
         }
     };

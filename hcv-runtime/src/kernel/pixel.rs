@@ -1,7 +1,7 @@
 //! What an image can hold.
 
-use super::fold::Reducible;
 use super::ops::{Arithmetic, Cast, Width};
+use super::reducible::Reducible;
 use std::fmt::Debug;
 use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Rem, RemAssign, Sub, SubAssign};
 

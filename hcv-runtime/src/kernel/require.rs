@@ -1,9 +1,9 @@
 //! Bounds that generated code asks of a signature once, so that a bad type is one error.
 
 use super::data::Data;
-use super::fold::Reducible;
 use super::outputs::{Keyed, Storable};
 use super::pixel::Pixel;
+use super::reducible::Reducible;
 use super::scan::Scanned;
 
 pub const fn data<T: Data>() {}

@@ -1,12 +1,18 @@
 //! The loops that run a kernel along a row. They are generic, so they compile in the user's crate with its code inlined.
 
+use super::Role;
 use super::access::{Binder, Nearby, Span};
 use super::code::Described;
+use super::copy::CopyRow;
 use super::cursor::{Cursor, Fault};
 use super::data::Data;
-use super::isa::clones;
-use super::lanes::{LANES, Lanes};
-use super::outputs::Storable;
+use super::outputs::Store;
+use super::stats::Stats;
+use super::vector::ops::running_lanes;
+use super::vector::phases;
+use super::vector::registers::{Registers, SETS, for_each_set};
+use super::vector::width::{Demands, Width, with_width};
+use super::vector::{Mask, Simd, Varying, first_columns};
 use crate::data::ty::Ty;
 use std::mem::MaybeUninit;
 
@@ -14,208 +20,185 @@ pub trait Body: Described {
     type Inputs;
     type Output: Data;
     type Store: Store<Self::Output>;
-    /// The rows that it writes. Each has an equal part of the planes.
-    const ROWS: usize = 1;
-    /// It overrides `four_pixels`, with the four taking turns.
-    const INTERLEAVES: bool = false;
+    const STATS: Stats;
+    /// The type is the pixel's for windows and tables.
+    const INPUTS: &'static [(Role, &'static Ty)];
+    /// For each input that is read by position, what copies its rows into a ring.
+    const LOADERS: &'static [Option<CopyRow>];
+    /// Whether the user's crate is compiled with optimisation. Without it, vector code is slower than scalar code.
+    const IS_OPTIMISED: bool;
 
     unsafe fn bind(binder: &mut Binder<'_>) -> Self::Inputs;
 
-    /// Results go by reference, here and in `Store`: by value, a small array becomes one odd-sized integer, which does
-    /// not vectorise.
+    /// The scalar form. The result goes by reference, since by value a small array becomes one odd-sized integer.
     unsafe fn pixel<const EXACT: bool>(inputs: &Self::Inputs, cursor: &mut Cursor<EXACT>, result: &mut Self::Output);
 
-    /// The same position in four rows.
+    /// The vector form, for the block that starts at the cursor. A kernel that will not use it does not override it.
     #[inline(always)]
-    unsafe fn four_pixels<const EXACT: bool>(
-        inputs: &[Self::Inputs; 4],
-        cursor: &mut Cursor<EXACT>,
-        results: &mut [Self::Output; 4],
-    ) {
-        // SAFETY: the cursor is inside the rows.
-        unsafe {
-            Self::pixel(&inputs[0], cursor, &mut results[0]);
-            Self::pixel(&inputs[1], cursor, &mut results[1]);
-            Self::pixel(&inputs[2], cursor, &mut results[2]);
-            Self::pixel(&inputs[3], cursor, &mut results[3]);
-        }
-    }
-
-    /// The lane form, which a body that may hold a loop overrides.
-    #[inline(always)]
-    unsafe fn block(inputs: &Self::Inputs, cursor: &mut Cursor<false>) -> Lanes<Self::Output> {
-        let (mut results, mut result) = (Lanes::ZERO, Self::Output::BLANK);
-        for lane in 0..LANES {
-            cursor.enter(lane);
-            // SAFETY: the whole block is inside the row.
+    unsafe fn block<S: Simd>(
+        inputs: &Self::Inputs,
+        mask: Mask<S>,
+        cursor: &mut Cursor<false>,
+    ) -> Varying<Self::Output, S> {
+        running_lanes(mask, cursor, |_, cursor| {
+            let mut result = Self::Output::BLANK;
+            // SAFETY: the cursor is inside the row.
             unsafe { Self::pixel(inputs, cursor, &mut result) };
-            results.set(lane, result);
-        }
-        results
+            result
+        })
     }
 }
 
-/// The first pixel of each output row.
-pub type Planes = [*mut u8; MOST_PLANES];
-pub(super) const MOST_PLANES: usize = 12;
-
-/// How a result is laid out in rows.
-pub trait Store<R> {
-    const PLANES: &'static [&'static Ty];
-    unsafe fn store(result: &R, planes: &Planes, x: usize);
+/// A kernel's quick code for one instruction set.
+#[derive(Clone, Copy)]
+pub(crate) struct Sweep {
+    /// Takes a span and a row of it. True means that the rows must be run again by `exact`.
+    pub run: unsafe fn(&Span, usize) -> bool,
+    /// Of a block. Even in a shorter span, the code reads this many columns of its inputs.
+    pub columns: usize,
+    pub rows: usize,
 }
 
-/// A tuple's fields go to planes of their own.
-pub struct Split;
-
-/// The result goes to one plane, for a reduction to combine.
-pub struct Whole;
-
-impl<R: Storable> Store<R> for Split {
-    const PLANES: &'static [&'static Ty] = R::PLANES;
-
-    #[inline(always)]
-    unsafe fn store(result: &R, planes: &Planes, x: usize) {
-        // SAFETY: the caller's condition is the same.
-        unsafe { result.store(planes, x) }
-    }
-}
-
-impl<R: Data> Store<R> for Whole {
-    const PLANES: &'static [&'static Ty] = &[R::TY];
-
-    #[inline(always)]
-    unsafe fn store(result: &R, planes: &Planes, x: usize) {
-        // SAFETY: the plane holds a row of `R`, and `x` is inside it.
-        unsafe { *planes[0].cast::<R>().add(x) = *result }
-    }
-}
-
-/// Takes an instruction set and a row of the span. True means that the row must be run again by `exact`.
-pub(crate) type Vector = unsafe fn(usize, &Span, usize) -> bool;
+/// One for each instruction set.
+pub(crate) type Sweeps = Option<[Sweep; SETS]>;
 
 pub(crate) struct Rows {
-    pub vector: Vector,
+    pub quick: Sweeps,
+    /// Several rows of a stencil at once. Their windows overlap, and loads are most of a small stencil's time.
+    pub stacked: Sweeps,
     /// Gives the first fault of the row, with its distance from the row's start.
     pub exact: unsafe fn(&Span, usize) -> Option<(usize, Fault)>,
-    /// The fewest pixels that run as vectors.
-    pub shortest: usize,
 }
 
 impl Rows {
     pub(crate) const fn of<K: Body>() -> Rows {
-        let shortest =
-            if K::CODE.tally.needs_lanes { LANES } else { pixels_per_vector(<K::Store as Store<K::Output>>::PLANES) };
-        Rows { vector: vector::<K>, exact: exact::<K>, shortest }
-    }
-}
-
-type Bytes = [MaybeUninit<u8>];
-
-#[inline(always)]
-pub(super) unsafe fn output<'a, K: Body>(span: &Span, row: usize, plane: usize) -> &'a mut Bytes {
-    let (row, plane) = (row + plane / (MOST_PLANES / K::ROWS), plane % (MOST_PLANES / K::ROWS));
-    let Some(ty) = <K::Store as Store<K::Output>>::PLANES.get(plane) else { return &mut [] };
-    // SAFETY: each output lists a writable row of `length` pixels, which no input or other output overlaps.
-    unsafe {
-        let first = *(*span.outputs.add(plane)).data.cast::<*mut MaybeUninit<u8>>().add(row);
-        std::slice::from_raw_parts_mut(
-            first.wrapping_add(span.position.x as usize * ty.size()),
-            span.length * ty.size(),
-        )
-    }
-}
-
-macro_rules! with_planes {
-    ($($name:ident $index:literal)+) => {
-        pub(crate) unsafe fn vector<K: Body>(isa: usize, span: &Span, row: usize) -> bool {
-            // SAFETY: the back end bound the span.
-            unsafe { vector_row::clone::<K>(isa, span, row, $(output::<K>(span, row, $index)),+) }
+        let demands = Demands::of(&K::CODE.tally, &K::STATS, K::INPUTS, <K::Store as Store<K::Output>>::PLANES);
+        let mut rows = Rows { quick: None, stacked: None, exact: exact::<K> };
+        if K::IS_OPTIMISED && !fits_vectors::<K>() {
+            rows.quick = Some(for_each_set!(|Set| Sweep { run: scalar::<K, Set>, columns: 1, rows: 1 }));
+        } else if K::IS_OPTIMISED {
+            rows.quick = Some(for_each_set!(|Set| sweep_of::<K, Set>(demands.width(Set::COUNT))));
+            if let Some(width) = demands.stacked_width() {
+                rows.stacked = Some(for_each_set!(|Set| sweep_of::<K, Set>(width)));
+            }
         }
+        rows
+    }
+}
 
-        clones!(vector_row<K: Body>(span: &Span, row: usize, $($name: &mut Bytes),+) -> bool);
+/// Whether every value is small enough to have a copy in each lane.
+pub(super) const fn fits_vectors<K: Body>() -> bool {
+    let mut inputs = K::INPUTS;
+    while let [(role, ty), rest @ ..] = inputs {
+        if matches!(role, Role::Pixel | Role::State) && !ty.fits_lanes() {
+            return false;
+        }
+        inputs = rest;
+    }
+    K::CODE.tally.fits_lanes() && K::Output::TY.fits_lanes()
+}
 
+/// The choice is made in a constant, so only the chosen width is compiled.
+const fn sweep_of<K: Body, I: Registers>(width: Width) -> Sweep {
+    const fn of<K: Body, S: Simd>() -> Sweep {
+        match K::STATS.upsample[0] {
+            1 => Sweep { run: vector::<K, S>, columns: S::COLUMNS, rows: S::ROWS },
+            // The blocks may start at the second column.
+            _ => Sweep { run: phases::vector::<K, S>, columns: S::COLUMNS + 1, rows: 1 },
+        }
+    }
+    with_width!(width, I, of::<K>)
+}
+
+unsafe fn vector<K: Body, S: Simd>(span: &Span, row: usize) -> bool {
+    S::Set::outlined(
         #[inline(always)]
-        #[allow(clippy::too_many_arguments)]
-        unsafe fn vector_row<K: Body>(span: &Span, row: usize, $($name: &mut Bytes),+) -> bool {
-            let planes = [$($name.as_mut_ptr().cast()),+];
-            // SAFETY: the back end bound the span.
-            unsafe {
-                if const { K::CODE.tally.reads_tables } {
-                    if span.tables_clamp {
-                        return sweep::<K>(span, row, &planes, true);
-                    }
-                }
-                sweep::<K>(span, row, &planes, false)
-            }
-        }
-    };
+        // SAFETY: the back end bound the span.
+        move || unsafe { blocks::<K, S>(span, row) },
+    )
 }
-with_planes!(p0 0 p1 1 p2 2 p3 3 p4 4 p5 5 p6 6 p7 7 p8 8 p9 9 p10 10 p11 11);
 
-/// A ragged end is covered by going over some pixels twice, which is cheaper than a scalar tail.
+/// The last block of a row ends with it, and so goes over some pixels twice. That is cheaper than a scalar tail.
 #[inline(always)]
-unsafe fn sweep<K: Body>(span: &Span, row: usize, planes: &Planes, tables_clamp: bool) -> bool {
+unsafe fn blocks<K: Body, S: Simd>(span: &Span, row: usize) -> bool {
     let mut nearby: Nearby = [MaybeUninit::uninit(); _];
-    let (mut cursor, length) = (Cursor::<false> { tables_clamp, isa: span.isa, ..Cursor::START }, span.length);
-    // SAFETY: the back end bound the span, and every `x` below is less than its length.
+    let mut cursor = Cursor::<false>::START;
+    let length = span.length;
+    // The back end stacks no rows that are shorter than a block.
+    let is_short = S::ROWS == 1 && length < S::COLUMNS;
+    let mask = first_columns::<S>(if S::ROWS == 1 { length } else { S::COLUMNS });
+    let last = length.saturating_sub(S::COLUMNS);
+    // SAFETY: the back end bound the span, with room for a block to be read from each `x` below.
     unsafe {
-        let (inputs, mut result) = (K::bind(&mut Binder::new(span, row, &mut nearby)), K::Output::BLANK);
-        if const { K::CODE.tally.needs_lanes } {
-            if length < LANES {
-                return true;
+        let inputs = K::bind(&mut Binder::new(span, row, &mut nearby).covering(S::ROWS));
+        let outputs = K::Store::bind(span, row, S::ROWS);
+        let mut x = 0;
+        loop {
+            cursor.x = x;
+            let results = K::block::<S>(&inputs, mask, &mut cursor);
+            if is_short {
+                store_lanes::<K, S>(results, outputs, length);
+                break;
             }
-            cursor.zero = std::hint::black_box(0);
-            let mut start = 0;
-            while start < length && !cursor.trouble {
-                cursor.block = start.min(length - LANES);
-                let results = K::block(&inputs, &mut cursor);
-                for lane in 0..LANES {
-                    K::Output::read_lane(&results.0, lane, &mut result);
-                    K::Store::store(&result, planes, cursor.block + lane);
-                }
-                start += LANES;
+            K::Store::store_block(&results, &outputs, x);
+            if x == last {
+                break;
             }
-        } else {
-            let vector = const { pixels_per_vector(<K::Store as Store<K::Output>>::PLANES) };
-            let (mut x, mut end) = (0, if length < vector { length } else { length - length % vector });
-            loop {
-                // Without this LLVM merges the two loops, and may part them again inside out.
-                std::hint::black_box(());
-                while x < end {
-                    cursor.x = x;
-                    K::pixel(&inputs, &mut cursor, &mut result);
-                    K::Store::store(&result, planes, x);
-                    x += 1;
-                }
-                if end == length {
-                    break;
-                }
-                (x, end) = (length - vector, length);
-            }
+            x = (x + S::COLUMNS).min(last);
         }
     }
     cursor.trouble
 }
 
-const fn pixels_per_vector(planes: &[&Ty]) -> usize {
-    64 / planes[0].number().size()
+/// Stores the first lanes of a block, in a row that is too short for all of them.
+#[cold]
+#[inline(never)]
+unsafe fn store_lanes<K: Body, S: Simd>(
+    results: Varying<K::Output, S>,
+    outputs: <K::Store as Store<K::Output>>::Rows,
+    count: usize,
+) {
+    // SAFETY: the row has that many pixels.
+    (0..count).for_each(|x| unsafe { K::Store::store(&results.lane(x), &outputs, x) });
 }
 
-unsafe fn exact<K: Body>(span: &Span, row: usize) -> Option<(usize, Fault)> {
-    let (mut nearby, mut cursor): (Nearby, _) = ([MaybeUninit::uninit(); _], Cursor::<true>::START);
+unsafe fn scalar<K: Body, I: Registers>(span: &Span, row: usize) -> bool {
+    let mut cursor = Cursor::<false>::START;
+    I::outlined(
+        #[inline(always)]
+        // SAFETY: the back end bound the span.
+        || unsafe { pixels::<K, false>(span, row, &mut cursor) },
+    );
+    cursor.trouble
+}
+
+pub(super) unsafe fn exact<K: Body>(span: &Span, row: usize) -> Option<(usize, Fault)> {
+    let mut cursor = Cursor::<true>::START;
+    // SAFETY: the back end bound the span.
+    let x = unsafe { pixels::<K, true>(span, row, &mut cursor) };
+    cursor.fault.map(|fault| (x, fault))
+}
+
+/// Stops at the first trouble, and gives the number of pixels before it.
+#[inline(always)]
+unsafe fn pixels<K: Body, const EXACT: bool>(span: &Span, row: usize, cursor: &mut Cursor<EXACT>) -> usize {
+    let mut nearby: Nearby = [MaybeUninit::uninit(); _];
+    let mut result = K::Output::BLANK;
     // SAFETY: the back end bound the span, and `x` is less than its length.
     unsafe {
-        let planes = std::array::from_fn(|plane| output::<K>(span, row, plane).as_mut_ptr().cast());
-        let (inputs, mut result) = (K::bind(&mut Binder::new(span, row, &mut nearby)), K::Output::BLANK);
-        while cursor.x < span.length {
-            K::pixel(&inputs, &mut cursor, &mut result);
-            if let Some(fault) = cursor.fault {
-                return Some((cursor.x, fault));
+        let inputs = K::bind(&mut Binder::new(span, row, &mut nearby));
+        let outputs = K::Store::bind(span, row, 1);
+        let factor = const { K::STATS.upsample[0] };
+        cursor.factor = factor;
+        for x in 0..span.length {
+            let from_start = x + span.position.x as usize % factor;
+            (cursor.x, cursor.phase) = (from_start / factor, from_start % factor);
+            K::pixel(&inputs, cursor, &mut result);
+            if cursor.trouble {
+                return x;
             }
-            K::Store::store(&result, &planes, cursor.x);
-            cursor.x += 1;
+            K::Store::store(&result, &outputs, x);
         }
     }
-    None
+    span.length
 }

@@ -3,7 +3,7 @@
 use super::Role;
 use super::code::Code;
 use crate::data::number::{NUMBERS, Number};
-use crate::data::ty::{Form, Ty};
+use crate::data::ty::{Form, LARGEST_IN_LANES, Ty};
 
 /// The attribute that a kernel was made with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -163,10 +163,10 @@ pub struct Tally {
     open_loops: u64,
     /// The bytes of the largest local array, here or in a helper.
     pub(crate) largest_array: usize,
-    /// Here or in a helper, a loop is left after unrolling or a table is read along the row; and the variables fit in
-    /// lanes.
-    pub needs_lanes: bool,
-    pub helpers_loop: bool,
+    /// A loop is left after unrolling, here or in a helper.
+    pub(crate) has_loops: bool,
+    /// A table is read at columns that follow from the position, here or in a helper.
+    pub reads_rows: bool,
     /// Other than by reading a window or a table.
     pub may_fault: bool,
     pub(crate) reads_tables: bool,
@@ -181,9 +181,6 @@ pub struct Tally {
 /// Counts are estimates, and capped so that no sum or product of them overflows.
 const MOST: u64 = 1 << 30;
 
-/// In bytes. A copy of anything larger for every lane could overflow a worker's stack.
-const LARGEST_ARRAY_IN_LANES: usize = 2048;
-
 const fn add(count: &mut u64, more: u64) {
     *count = if *count + more > MOST { MOST } else { *count + more };
 }
@@ -197,8 +194,8 @@ impl Tally {
         loops: 0,
         open_loops: 0,
         largest_array: 0,
-        needs_lanes: false,
-        helpers_loop: false,
+        has_loops: false,
+        reads_rows: false,
         may_fault: false,
         reads_tables: false,
         reads_float_bits: false,
@@ -223,13 +220,29 @@ impl Tally {
 
     /// A value that is written to, or read from an image, is held too.
     pub const fn copy(&mut self, value: &Ty) {
-        if value.size() > LARGEST_ARRAY_IN_LANES {
+        if !value.fits_lanes() {
             self.hold(value);
         }
     }
 
-    pub const fn finish(self) -> Tally {
-        Tally { needs_lanes: self.needs_lanes && self.largest_array <= LARGEST_ARRAY_IN_LANES, ..self }
+    pub(crate) const fn fits_lanes(&self) -> bool {
+        self.largest_array <= LARGEST_IN_LANES
+    }
+
+    /// The operations on this type that each pixel pays for.
+    pub(crate) const fn paid_in(&self, number: Number) -> u64 {
+        let (mut count, mut kind) = (0, 0);
+        while kind < OPERATIONS {
+            count += self.paid[kind][number as usize];
+            kind += 1;
+        }
+        count
+    }
+
+    /// Whether a branch that no lane takes may call the function all the same, which is cheaper than a test.
+    pub const fn is_harmless(&self) -> bool {
+        let is_short = self.size() <= 24 && self.operations[Operation::Math as usize][Number::F32 as usize] == 0;
+        is_short && !(self.has_loops || self.may_fault || self.reads_tables || self.loads > 0)
     }
 
     /// The operations and loads, with every counted loop unrolled.
@@ -239,7 +252,7 @@ impl Tally {
 
     /// Whether the function is so short that the loop around it is most of the cost.
     pub(crate) const fn is_trivial(&self) -> bool {
-        self.size() <= 8 && self.open_loops == 0 && !self.needs_lanes && !self.reads_tables
+        self.size() <= 8 && self.open_loops == 0 && !self.has_loops && !self.reads_tables
     }
 
     pub const fn branch(&mut self, times: u64) {
@@ -259,7 +272,7 @@ impl Tally {
     pub const fn repeat(&mut self, times: u64, trips: Option<i128>, stays: bool) -> u64 {
         self.loops += 1;
         self.open_loops += trips.is_none() as u64;
-        self.needs_lanes |= stays;
+        self.has_loops |= stays;
         let mut total = 0;
         add(
             &mut total,
@@ -289,8 +302,8 @@ impl Tally {
         if callee.largest_array > self.largest_array {
             self.largest_array = callee.largest_array;
         }
-        self.needs_lanes |= callee.needs_lanes;
-        self.helpers_loop |= callee.needs_lanes;
+        self.has_loops |= callee.has_loops;
+        self.reads_rows |= callee.reads_rows;
         self.may_fault |= callee.may_fault;
         self.reads_tables |= callee.reads_tables;
         self.reads_float_bits |= callee.reads_float_bits;

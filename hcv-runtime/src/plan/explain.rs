@@ -2,6 +2,7 @@
 
 use super::partition::Partition;
 use super::planner::Planner;
+use super::slow::slow_lines;
 use crate::base::sync::lock;
 use crate::data::Shape;
 use crate::graph::Work;
@@ -53,6 +54,8 @@ pub struct PlannedUnit {
     pub transfer_bytes: usize,
     /// For each of its kernels whose result is stored for another unit: why the two are not fused, for people to read.
     pub cuts: Vec<String>,
+    /// On the CPU: the source lines that cost a gather or a slow border, and the kernels that are not vector code.
+    pub slow_lines: Vec<String>,
 }
 
 pub(crate) fn milliseconds(seconds: f64) -> String {
@@ -86,6 +89,7 @@ pub(crate) fn describe(
             transfers: moved.len(),
             transfer_bytes: moved.iter().sum(),
             cuts: step.cuts.iter().map(ToString::to_string).collect(),
+            slow_lines: if planner.backend.traits().runs_rust { slow_lines(unit) } else { Vec::new() },
         }
     });
     units.collect()
@@ -103,6 +107,7 @@ impl PlannedUnit {
             transfers: 0,
             transfer_bytes: 0,
             cuts: Vec::new(),
+            slow_lines: Vec::new(),
         }
     }
 }

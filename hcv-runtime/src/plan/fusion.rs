@@ -16,8 +16,11 @@ use crate::graph::{Graph, Input, Stage};
 use crate::kernel::{Line, Role};
 use std::collections::{BTreeMap, BTreeSet};
 
-const MOST_STAGES: usize = 32;
+/// Stages that only share their inputs gain little from a longer unit.
+const MOST_SIBLINGS: usize = 16;
 const COARSEST_SCALE: usize = 4;
+/// Outputs below this many bytes stay in the cache, where reading them costs less than computing them again.
+const LEAST_RECOMPUTED: usize = 1 << 20;
 /// Fusion may raise the peak of memory by one image, the largest. These bounds on the images that a unit gets from
 /// other units or stores for them are tried in turn to stay within that.
 const IMAGES_PER_UNIT: [u128; 3] = [4, 2, 0];
@@ -60,8 +63,20 @@ struct Group {
     cuts: Vec<Cut>,
 }
 
-/// A stage that reads the one being placed, and how.
-type Reader = (usize, Input);
+/// A group that computes a stage, and how much of it.
+#[derive(Clone, Copy)]
+struct Place {
+    group: usize,
+    footprint: Footprint,
+}
+
+/// A stage that reads the one being placed, in one of its places.
+#[derive(Clone, Copy)]
+struct Reader {
+    stage: usize,
+    input: Input,
+    place: Place,
+}
 
 struct Fusion<'a> {
     graph: &'a Graph,
@@ -72,7 +87,8 @@ struct Fusion<'a> {
     /// For each buffer, in the order of the stages.
     readers: Vec<Vec<(usize, Input)>>,
     groups: Vec<Group>,
-    places: BTreeMap<usize, (usize, Footprint)>,
+    /// A stage has several only if it is computed again for each group that reads it.
+    places: BTreeMap<usize, Vec<Place>>,
 }
 
 /// The units in an order in which they can run.
@@ -120,42 +136,87 @@ fn group(graph: &Graph, traits: &Traits, cuts: Cuts, order: &[usize], most_bytes
     let mut fusion = Fusion { graph, traits, cuts, most_bytes, readers, groups: Vec::new(), places: BTreeMap::new() };
     order.iter().rev().for_each(|&stage| fusion.place(stage));
     let is_stored = |(buffer, readers): (&crate::graph::Buffer, &Vec<(usize, Input)>)| {
-        let group = buffer.producer.map(|stage| fusion.places[&stage].0);
-        buffer.kept || readers.iter().any(|(reader, _)| Some(fusion.places[reader].0) != group)
+        let is_made_in = |group| buffer.producer.is_some_and(|stage| fusion.footprint(stage, group).is_some());
+        buffer.kept || readers.iter().flat_map(|(reader, _)| &fusion.places[reader]).any(|at| !is_made_in(at.group))
     };
     let stored: Vec<bool> = graph.buffers.iter().zip(&fusion.readers).map(is_stored).collect();
-    fusion.groups.sort_by_key(|group| (std::cmp::Reverse(group.level), group.stages[0]));
-    let part = |group: &Group| {
+    let mut groups = Vec::from_iter(fusion.groups.iter().enumerate());
+    groups.sort_by_key(|(_, group)| (std::cmp::Reverse(group.level), group.stages[0]));
+    let part = |(index, group): (usize, &Group)| {
         let stages: Vec<usize> = group.stages.iter().rev().copied().collect();
-        let footprints = stages.iter().map(|stage| fusion.places[stage].1).collect();
+        let footprints = stages.iter().filter_map(|&stage| fusion.footprint(stage, index)).collect();
         let (unit, buffers) = Unit::extract(graph, &stages, footprints, &stored);
         Part { unit, stages, buffers, cuts: group.cuts.iter().rev().copied().collect() }
     };
-    fusion.groups.iter().map(part).collect()
+    groups.into_iter().map(part).collect()
 }
 
 impl Fusion<'_> {
     fn place(&mut self, index: usize) {
+        let readers = self.graph.stages[index].outputs.clone().flat_map(|buffer| &self.readers[buffer]);
+        let readers =
+            Vec::from_iter(readers.flat_map(|&(stage, input)| {
+                self.places[&stage].iter().map(move |&place| Reader { stage, input, place })
+            }));
+        let places = self.with_every_reader(index, &readers).unwrap_or_else(|| vec![self.place_once(index, &readers)]);
+        places.iter().for_each(|place| self.groups[place.group].stages.push(index));
+        self.places.insert(index, places);
+    }
+
+    /// A place in each of several groups that read the stage, if that is cheaper than storing its outputs.
+    fn with_every_reader(&self, index: usize, readers: &[Reader]) -> Option<Vec<Place>> {
         let stage = &self.graph.stages[index];
-        let readers = stage.outputs.clone().flat_map(|buffer| self.readers[buffer].clone());
-        let earliest = readers.clone().map(|(reader, _)| self.level(reader)).max();
-        let (nearest, later): (Vec<Reader>, Vec<Reader>) =
-            readers.partition(|&(reader, _)| Some(self.level(reader)) == earliest);
-        let is_stored = !later.is_empty() || stage.outputs.clone().any(|buffer| self.graph.buffers[buffer].kept);
-        let joined = (!nearest.is_empty()).then(|| self.among_readers(index, &nearest, is_stored));
-        let (group, footprint) = match joined {
-            Some(Ok(place)) => place,
-            _ => (self.own_group(index, earliest.map_or(0, |level| level + 1)), Footprint::TILE),
+        let groups = BTreeSet::from_iter(readers.iter().map(|reader| reader.place.group));
+        if groups.len() < 2 || self.is_kept(stage) || !self.repays_recomputing(stage, groups.len()) {
+            return None;
+        }
+        let place = |group: usize| {
+            let readers = Vec::from_iter(readers.iter().copied().filter(|reader| reader.place.group == group));
+            self.among_readers(index, &readers, false).ok()
         };
-        let left_out = later.first().map(|&(reader, input)| {
-            (reader, self.obstacle(&self.graph.stages[reader], &input).unwrap_or(Cause::LaterReader))
+        groups.into_iter().map(place).collect()
+    }
+
+    fn repays_recomputing(&self, stage: &Stage, groups: usize) -> bool {
+        let (Cuts::Where(appetite), true) = (self.cuts, self.traits.recomputes) else { return false };
+        let buffers = &self.graph.buffers;
+        let written = stage.outputs.clone().map(|buffer| buffers[buffer].bytes() as f64).sum::<f64>();
+        // An input that could have been fused must now be stored too, unless it is computed again in its turn.
+        let transfers = |input: &Input| groups - 1 + usize::from(buffers[input.buffer].producer.is_some());
+        let read =
+            stage.reads().map(|input| transfers(input) as f64 * buffers[input.buffer].bytes() as f64).sum::<f64>();
+        let saved = (groups + 1) as f64 * written - read;
+        let repeated = (groups - 1) as f64 * cost(stage) * stage.domain.pixels() as f64;
+        written >= LEAST_RECOMPUTED as f64 && repeated < appetite * self.traits.operations_per_byte * saved
+    }
+
+    /// Places a stage with the readers that run first, or else ahead of them all.
+    fn place_once(&mut self, index: usize, readers: &[Reader]) -> Place {
+        let stage = &self.graph.stages[index];
+        let level = |reader: &Reader| self.groups[reader.place.group].level;
+        let earliest = readers.iter().map(level).max();
+        let (nearest, later): (Vec<Reader>, Vec<Reader>) =
+            readers.iter().partition(|reader| Some(level(reader)) == earliest);
+        let is_stored = !later.is_empty() || self.is_kept(stage);
+        let joined = (!nearest.is_empty()).then(|| self.among_readers(index, &nearest, is_stored));
+        let place = joined.and_then(Result::ok).unwrap_or_else(|| Place {
+            group: self.own_group(index, earliest.map_or(0, |level| level + 1)),
+            footprint: Footprint::TILE,
         });
+        let left_out = later.first().map(|reader| (reader.stage, self.obstacle(reader).unwrap_or(Cause::LaterReader)));
         if let Some((reader, cause)) = joined.and_then(Result::err).or(left_out) {
             let reader = self.graph.stages[reader].kernel.name();
-            self.groups[group].cuts.push(Cut { producer: stage.kernel.name(), reader, cause });
+            self.groups[place.group].cuts.push(Cut { producer: stage.kernel.name(), reader, cause });
         }
-        self.groups[group].stages.push(index);
-        self.places.insert(index, (group, footprint));
+        place
+    }
+
+    fn is_kept(&self, stage: &Stage) -> bool {
+        stage.outputs.clone().any(|buffer| self.graph.buffers[buffer].kept)
+    }
+
+    fn footprint(&self, stage: usize, group: usize) -> Option<Footprint> {
+        self.places[&stage].iter().find(|place| place.group == group).map(|place| place.footprint)
     }
 
     /// The group for a stage that cannot join its readers.
@@ -164,10 +225,6 @@ impl Fusion<'_> {
             self.groups.push(Group { level, stages: Vec::new(), cuts: Vec::new() });
             self.groups.len() - 1
         })
-    }
-
-    fn level(&self, stage: usize) -> usize {
-        self.groups[self.places[&stage].0].level
     }
 
     /// Whether the group stays within the bound with one more stage, or at least needs no more than before.
@@ -191,22 +248,20 @@ impl Fusion<'_> {
 
     /// The unit of the readers that run first, if they are all in one and it can take the stage in. Otherwise, a reader
     /// that cannot have the stage, and why.
-    fn among_readers(
-        &self,
-        index: usize,
-        readers: &[Reader],
-        is_stored: bool,
-    ) -> Result<(usize, Footprint), (usize, Cause)> {
+    fn among_readers(&self, index: usize, readers: &[Reader], is_stored: bool) -> Result<Place, (usize, Cause)> {
         let stage = &self.graph.stages[index];
-        let first = readers[0].0;
-        if stage.reduces() || stage.kernel.line.is_some() {
-            return Err((first, if stage.reduces() { Cause::Reduction } else { Cause::Scan }));
+        let first = readers[0].stage;
+        let group = readers[0].place.group;
+        if stage.reduces() {
+            return Err((first, Cause::Reduction));
         }
-        let group = self.places[&first].0;
+        if stage.kernel.line.as_ref().is_some_and(|line| !self.shares_lines(group, line)) {
+            return Err((first, Cause::Scan));
+        }
         let footprint = self.footprint_for(group, readers)?;
         match self.objection(index, group, footprint, is_stored) {
             Some(cause) => Err((first, cause)),
-            None => Ok((group, footprint)),
+            None => Ok(Place { group, footprint }),
         }
     }
 
@@ -214,29 +269,30 @@ impl Fusion<'_> {
     fn footprint_for(&self, group: usize, readers: &[Reader]) -> Result<Footprint, (usize, Cause)> {
         let mut needed: Option<Footprint> = None;
         let mut border = None;
-        for &(index, input) in readers {
-            let reader = &self.graph.stages[index];
-            let (own_group, footprint) = self.places[&index];
-            if let Some(cause) = self.obstacle(reader, &input).or((own_group != group).then_some(Cause::SeveralUnits)) {
-                return Err((index, cause));
+        for reader @ &Reader { stage, input, place } in readers {
+            if let Some(cause) = self.obstacle(reader).or((place.group != group).then_some(Cause::SeveralUnits)) {
+                return Err((stage, cause));
             }
             if input.role == Role::Window && *border.get_or_insert(input.border.key()) != input.border.key() {
-                return Err((index, Cause::DifferentBorders));
+                return Err((stage, Cause::DifferentBorders));
             }
-            let own = footprint.through(reader, &input);
-            needed = Some(needed.unwrap_or(own).union(own).ok_or((index, Cause::DifferentScales))?);
+            let own = place.footprint.through(&self.graph.stages[stage], &input).reduced();
+            needed = Some(needed.unwrap_or(own).union(own).ok_or((stage, Cause::DifferentScales))?);
         }
         Ok(needed.expect("there is a reader"))
     }
 
-    /// Why a reader needs this input to be stored, wherever the reader runs.
-    fn obstacle(&self, reader: &Stage, input: &Input) -> Option<Cause> {
+    /// Why a reader needs its input to be stored, wherever the reader runs.
+    fn obstacle(&self, Reader { stage, input, .. }: &Reader) -> Option<Cause> {
+        let reader = &self.graph.stages[*stage];
         match input.role {
             Role::Table => Some(Cause::Table),
             Role::Window if input.border == Border::Wrap => Some(Cause::Wraps),
             Role::Window if reader.has_open_radius() && !self.traits.fuses_open_radii => Some(Cause::OpenRadius),
-            Role::Window | Role::Pixel if reader.stride()[2] != 1 => Some(Cause::StrideInZ),
-            Role::Window | Role::Pixel => (reader.upsample() != [1; 3]).then_some(Cause::Upsampled),
+            Role::Window | Role::Pixel if reader.scales_slices() => Some(Cause::StrideInZ),
+            Role::Window | Role::Pixel => {
+                (reader.upsample() != [1; 3] && !self.traits.fuses_upsamplers).then_some(Cause::Upsampled)
+            }
             Role::Param | Role::Pos | Role::State => Some(Cause::Param),
         }
     }
@@ -245,10 +301,10 @@ impl Fusion<'_> {
     fn objection(&self, index: usize, group: usize, footprint: Footprint, is_stored: bool) -> Option<Cause> {
         let stage = &self.graph.stages[index];
         let Cuts::Where(appetite) = self.cuts else { return Some(Cause::Unfused) };
-        let is_scaled = footprint.scale != [1; 3];
+        let is_scaled = footprint.is_scaled() || stage.domain != self.last_stage(group).domain;
         if (0..3).any(|axis| footprint.margin[axis] > self.traits.widest_margin[axis]) {
             Some(Cause::WideHalo)
-        } else if footprint.scale.iter().any(|&scale| scale > COARSEST_SCALE) {
+        } else if footprint.scale.iter().chain(&footprint.divisor).any(|&scale| scale > COARSEST_SCALE) {
             Some(Cause::CoarseStride)
         } else if is_scaled && is_stored {
             // A tile owns its part of a stored image only when the two have one shape.
@@ -256,11 +312,11 @@ impl Fusion<'_> {
         } else if is_scaled && self.graph.may_fault(stage) && self.skips_positions(group) {
             // A fault at any position must be reported.
             Some(Cause::HiddenFaults)
-        } else if self.line(group).is_some_and(|line| !self.suits_line(line, footprint)) {
+        } else if !self.suits_lines(group, stage, footprint) {
             Some(Cause::AlongLine)
         } else if self.repeated_work(stage, footprint) > appetite * self.saved_work(stage) {
             Some(Cause::CostlyHalo)
-        } else if self.groups[group].stages.len() >= MOST_STAGES {
+        } else if self.groups[group].stages.len() >= self.traits.most_stages {
             Some(Cause::ManyStages)
         } else {
             (!self.has_memory(group, index)).then_some(Cause::Memory)
@@ -270,7 +326,8 @@ impl Fusion<'_> {
     /// The operations that the halo adds to each position.
     fn repeated_work(&self, stage: &Stage, footprint: Footprint) -> f64 {
         let tile = self.traits.tile;
-        let without_halo: usize = (0..3).map(|axis| tile[axis] * footprint.scale[axis]).product();
+        let own = |axis: usize| (tile[axis] * footprint.scale[axis]).div_ceil(footprint.divisor[axis]);
+        let without_halo: usize = (0..3).map(own).product();
         (footprint.volume(tile) as f64 / without_halo as f64 - 1.0) * cost(stage)
     }
 
@@ -280,14 +337,28 @@ impl Fusion<'_> {
         self.traits.operations_per_byte * bytes as f64
     }
 
-    fn suits_line(&self, line: &Line, footprint: Footprint) -> bool {
-        // A ring of rows or slices is filled forwards only.
-        let is_in_step = (footprint.margin[line.axis], footprint.scale[line.axis]) == (0, 1);
-        (is_in_step || !line.is_reversed || line.axis == 0) && (self.traits.tiles_lines || footprint.margin == [0; 3])
+    /// Whether a scan can run in a group, ahead of the scan that ends it.
+    fn shares_lines(&self, group: usize, line: &Line) -> bool {
+        let follows = self.line(group).is_some_and(|last| last.axis == line.axis && last.reduction().is_none());
+        let mut footprints = self.groups[group].stages.iter().filter_map(|&stage| self.footprint(stage, group));
+        self.traits.tiles_lines && follows && line.axis < 2 && footprints.all(|at| at.is_in_step(line.axis))
+    }
+
+    fn suits_lines(&self, group: usize, stage: &Stage, footprint: Footprint) -> bool {
+        let Some(line) = self.line(group) else { return true };
+        let mut others = self.groups[group].stages[1..].iter().map(|&other| &self.graph.stages[other]);
+        // A ring of rows or slices is filled forwards only, and by all stages together.
+        let needs_step = stage.kernel.line.is_some()
+            || (line.axis > 0 && (line.is_reversed || others.any(|other| other.kernel.line.is_some())));
+        (!needs_step || footprint.is_in_step(line.axis)) && (self.traits.tiles_lines || footprint.margin == [0; 3])
     }
 
     fn line(&self, group: usize) -> Option<&Line> {
-        self.graph.stages[self.groups[group].stages[0]].kernel.line.as_ref()
+        self.last_stage(group).kernel.line.as_ref()
+    }
+
+    fn last_stage(&self, group: usize) -> &Stage {
+        &self.graph.stages[self.groups[group].stages[0]]
     }
 
     /// Whether a stride in the group leaves some positions of an input unread.
@@ -311,16 +382,16 @@ impl Fusion<'_> {
         });
         let siblings = shared.flat_map(|buffer| {
             let later = self.readers[buffer].partition_point(|(reader, _)| !self.places.contains_key(reader));
-            self.readers[buffer][later..].iter().take(MOST_STAGES)
+            self.readers[buffer][later..].iter().take(2 * MOST_SIBLINGS)
         });
-        siblings.map(|(sibling, _)| self.places[sibling].0).find(|&group| {
+        siblings.flat_map(|(sibling, _)| &self.places[sibling]).map(|place| place.group).find(|&group| {
             let Group { level: own_level, stages, .. } = &self.groups[group];
             let reductions =
                 stages.iter().chain([&index]).filter(|&&stage| self.graph.stages[stage].kernel.reduction.is_some());
             *own_level == level
                 && self.line(group).is_none()
                 && self.graph.stages[stages[0]].domain == stage.domain
-                && stages.len() < MOST_STAGES / 2
+                && stages.len() < MOST_SIBLINGS
                 && reductions.count() <= self.traits.most_reductions
                 && self.has_memory(group, index)
         })

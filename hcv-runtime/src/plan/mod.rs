@@ -12,6 +12,7 @@ mod print;
 mod replay;
 mod schedule;
 pub(crate) mod search;
+mod slow;
 
 pub use explain::{Plan, PlannedUnit};
 pub(crate) use explain::{describe, duration, milliseconds};

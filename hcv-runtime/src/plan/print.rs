@@ -30,7 +30,8 @@ fn write_unit(f: &mut Formatter<'_>, number: usize, unit: &PlannedUnit) -> fmt::
             &format!("{} {images}, {:.1} MB", unit.transfers, unit.transfer_bytes as f64 / 1e6),
         )?;
     }
-    unit.cuts.iter().try_for_each(|cut| write_field(f, "  cut", cut))
+    unit.cuts.iter().try_for_each(|cut| write_field(f, "  cut", cut))?;
+    unit.slow_lines.iter().try_for_each(|line| write_field(f, "  slow", line))
 }
 
 /// Wraps the text between words. A word that is longer than a line stays whole.

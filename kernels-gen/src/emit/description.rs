@@ -3,15 +3,16 @@
 //! Each variable gets a slot of unknown type. A closure that is never called repeats the body and ties every value
 //! to its slot, so rustc infers the types, and the rest of the constant reads them.
 
-use super::scalar::{Scalar, callee_slot_name, local, scalar_name, slot_name};
+use super::scalar::{Scalar, callee_slot_name, local, scalar_name, site, slot_name};
 use super::{compiled_type, gated, ir_constant, tally};
 use crate::ir::{Function, Var, mentioned};
+use crate::passes::Cost;
 use crate::syntax::Signature;
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::quote;
 use std::collections::BTreeSet;
 
-pub fn code(signature: &Signature, function: &Function) -> TokenStream {
+pub fn code(signature: &Signature, function: &Function, costs: &[(Span, Cost)]) -> TokenStream {
     let live: BTreeSet<Var> = mentioned(&function.body).chain(function.parameters.clone()).collect();
     let callees: Vec<_> = (0..function.callees.len()).map(callee_slot_name).collect();
     let slots = live.iter().map(|&var| slot_name(var)).chain(callees.clone());
@@ -30,6 +31,11 @@ pub fn code(signature: &Signature, function: &Function) -> TokenStream {
     let name = function.name.to_string();
     let ir = ir_constant::function(signature, function);
     let tally = tally::tally(signature, function);
+    let costs = costs.iter().map(|&(span, cost)| {
+        let site = site(span);
+        let cost: TokenStream = format!("{cost:?}").parse().expect("a cost prints as Rust");
+        quote!((#site, __hcv::Cost::#cost))
+    });
     let constants = &function.constants;
     let bindings = &function.match_bindings;
     quote! {
@@ -47,6 +53,7 @@ pub fn code(signature: &Signature, function: &Function) -> TokenStream {
                 helpers: &[#(#callees.code()),*],
                 constants: |#out| { #(#out.push(__hcv::Datum::of(#constants));)* },
                 tally: #tally,
+                costs: &[#(#costs),*],
             }
         }
     }

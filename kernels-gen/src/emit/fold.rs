@@ -2,9 +2,10 @@
 
 use super::kernel::Kernel;
 use super::scalar::{Scalar, local, scalar_name};
-use super::{description, gated, trait_implementation};
+use super::{description, gated, trait_implementation, vector};
 use crate::ir::Function;
 use crate::lower;
+use crate::passes::Origin;
 use crate::syntax::{Combine, Parameter, Role, Signature};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
@@ -19,9 +20,12 @@ impl Kernel<'_> {
         let function = lower_combiner(combine, &signature)?;
         let identity = self.identity(combine, &item);
         let cursor = local("cursor");
-        let names = function.parameters.iter().map(|&var| scalar_name(var));
-        let code = description::code(&signature, &function);
+        let mask = local("mask");
+        let stride = local("stride");
+        let names: Vec<_> = function.parameters.iter().map(|&var| scalar_name(var)).collect();
+        let code = description::code(&signature, &function, &[]);
         let body = Scalar::new(&function).body();
+        let block = vector::body(&function, &function.parameters, Origin::Pixels);
         let header = trait_implementation(self.signature, quote!(Fold));
         Ok(Some(quote! {
             #header {
@@ -33,6 +37,15 @@ impl Kernel<'_> {
                 #[inline(always)]
                 fn combine<const __EXACT: bool>(#(#names: #item,)* #cursor: &mut __hcv::Cursor<__EXACT>) -> #item {
                     #body
+                }
+                #[inline(always)]
+                fn combine_blocks<__S: __hcv::Simd>(
+                    #(#names: __hcv::Varying<#item, __S>,)*
+                    #mask: __hcv::Mask<__S>,
+                    #cursor: &mut __hcv::Cursor<false>,
+                ) -> __hcv::Varying<#item, __S> {
+                    let #stride = __vector::Stride::<1>;
+                    #block
                 }
             }
         }))

@@ -1,11 +1,9 @@
-//! The two ways to call a helper from generated code: for one pixel, and for a block of lanes.
+//! The two ways to call a helper from generated code: for one pixel, and for a block.
 
-use super::scalar::{Scalar, lanes_name, local, scalar_name};
-use super::{
-    compiled_type, gated, has_calls, implementation, lanes, may_need_lanes, trait_implementation, varying_parameters,
-};
+use super::scalar::{Scalar, local, scalar_name};
+use super::{compiled_type, gated, implementation, trait_implementation, vector};
 use crate::ir::{Function, Var};
-use crate::passes::{index_and_bound_inputs, unroll};
+use crate::passes::{Origin, Sharing, narrow_integers, unroll};
 use crate::syntax::{Parameter, Role, Signature, is_long_array};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
@@ -14,12 +12,13 @@ pub fn implementations(signature: &Signature, function: &Function) -> TokenStrea
     let function = &unroll(function);
     let cursor = local("cursor");
     let mask = local("mask");
+    let stride = local("stride");
     let output = local("output");
     let result = gated(&signature.result);
     let names: Vec<_> = function.parameters.iter().map(|&var| scalar_name(var)).collect();
     let operands: Vec<_> = function.parameters.iter().map(|&var| operand_type(var)).collect();
     let types: Vec<_> = signature.parameters.iter().map(compiled_type).collect();
-    let pixel = Scalar::new(function).body();
+    let pixel = Scalar { by_reference: function.parameters.iter().copied().collect(), ..Scalar::new(function) }.body();
     let block = block(signature, function);
     let helper = trait_implementation(signature, quote!(Helper));
     let inherent = implementation(signature, quote!());
@@ -37,25 +36,25 @@ pub fn implementations(signature: &Signature, function: &Function) -> TokenStrea
         }
         #inherent {
             #[inline(always)]
-            pub unsafe fn __hcv_pixel<const __EXACT: bool>(self, #cursor: &mut __hcv::Cursor<__EXACT>, #(#names: #types),*) -> #result {
+            pub unsafe fn __hcv_pixel<const __EXACT: bool>(self, #cursor: &mut __hcv::Cursor<__EXACT>, #(#names: &#types),*) -> #result {
                 let mut #output = __ops::zero();
-                unsafe { Self::__hcv_body(#cursor, &mut #output, #(&#names),*) };
+                unsafe { Self::__hcv_body(#cursor, &mut #output, #(#names),*) };
                 #output
             }
-            // This takes references, because by value a `[u8; 3]` would become a 24-bit integer. The wrapper above is
-            // inlined before LLVM sees it.
+            // The result goes by reference, because by value a `[u8; 3]` would become a 24-bit integer. The wrapper above
+            // is inlined before LLVM sees it.
             #[inline(always)]
-            unsafe fn __hcv_body<const __EXACT: bool>(#cursor: &mut __hcv::Cursor<__EXACT>, #output: &mut #result, #(&#names: &#types),*) {
+            unsafe fn __hcv_body<const __EXACT: bool>(#cursor: &mut __hcv::Cursor<__EXACT>, #output: &mut #result, #(#names: &#types),*) {
                 *#output = #pixel;
             }
             #[inline(always)]
-            pub unsafe fn __hcv_block<const __MASKED: bool, #(#operands: __hcv::Operand<#types>),*>(
+            pub unsafe fn __hcv_block<__S: __hcv::Simd, const __STRIDE: usize, #(#operands: __hcv::Operand<#types, __S>),*>(
                 self,
+                #mask: __hcv::Mask<__S>,
+                #stride: __vector::Stride<__STRIDE>,
                 #cursor: &mut __hcv::Cursor<false>,
-                #mask: &__hcv::Mask,
                 #(#names: #operands),*
-            ) -> __hcv::Lanes<#result> {
-                let mut #mask = #mask.for_callee::<__MASKED>();
+            ) -> __hcv::Varying<#result, __S> {
                 #block
             }
         }
@@ -68,71 +67,75 @@ fn operand_type(parameter: Var) -> syn::Ident {
 
 /// Picks, at compile time, the fastest form that the caller's operands allow.
 fn block(signature: &Signature, function: &Function) -> TokenStream {
-    if !may_need_lanes(function, &varying_parameters(signature, function)) {
-        return lane_by_lane(function);
-    }
-    let forms = uniform_sets(signature, function).into_iter().map(|shared| lane_form(function, &shared));
+    let narrowed = narrow_integers(function, signature);
+    let forms = shared_sets(signature, function).into_iter().map(|shared| vector_form(signature, &narrowed, &shared));
     let fallback = lane_by_lane(function);
     quote!(#(#forms else)* { #fallback })
 }
 
-/// Calls the scalar form for each lane that runs.
+/// Calls the scalar form for each lane that runs. It serves where lanes have different windows or tables.
 fn lane_by_lane(function: &Function) -> TokenStream {
-    let cursor = local("cursor");
-    let mask = local("mask");
-    let lane = local("lane");
-    let results = local("results");
+    let [cursor, mask, lane] = ["cursor", "mask", "lane"].map(local);
     let names = function.parameters.iter().map(|&var| scalar_name(var));
     quote! {
-        let mut #results = __hcv::Lanes::ZERO;
-        let mut #lane = 0;
-        while #lane < __hcv::LANES {
-            #cursor.enter(#lane);
-            if !__MASKED || #mask.get(#lane) == 0 {
-                #results.set(#lane, unsafe { <Self as __hcv::Helper>::CALLEE.__hcv_pixel(#cursor, #(__hcv::Operand::at(&#names, #lane)),*) });
-            }
-            #lane += 1;
-        }
-        #results
+        __vector::running_lanes(#mask, #cursor, move |#lane, #cursor| unsafe {
+            <Self as __hcv::Helper>::CALLEE.__hcv_pixel(#cursor, #(&__hcv::Operand::lane(#names, #lane)),*)
+        })
     }
 }
 
-/// For each lane form, the parameters that it assumes to be the same in all lanes. The fastest form comes first.
-fn uniform_sets(signature: &Signature, function: &Function) -> Vec<Vec<Var>> {
-    let select = |is_wanted: &dyn Fn(Var, &Parameter) -> bool| {
-        let parameters = function.parameters.iter().copied().zip(&signature.parameters);
-        parameters.filter(|&(var, parameter)| is_wanted(var, parameter)).map(|(var, _)| var).collect::<Vec<_>>()
+/// For each vector form, the parameters that it assumes to be the same in all lanes. The fastest form comes first.
+fn shared_sets(signature: &Signature, function: &Function) -> Vec<Vec<Var>> {
+    let Sharing { steering, coordinates, arrays } = Sharing::of(function);
+    let select = |is_wanted: &dyn Fn(&Var, &Parameter) -> bool| {
+        let parameters = function.parameters.iter().zip(&signature.parameters);
+        let shared = parameters.filter(|(var, parameter)| parameter.role != Role::Pixel || is_wanted(var, parameter));
+        shared.map(|(var, _)| *var).collect::<Vec<_>>()
     };
-    let handles = select(&|_, parameter| parameter.role != Role::Pixel);
-    let inputs = index_and_bound_inputs(function);
     // An `i32` may become an offset or a bound in another helper, whose body the macro cannot see.
-    let may_be_passed_on = |ty: &syn::Type| has_calls(function) && ty.to_token_stream().to_string() == "i32";
-    let with_indices =
-        select(&|var, parameter| handles.contains(&var) || inputs.contains(&var) || may_be_passed_on(&parameter.ty));
+    let is_passed_on =
+        |parameter: &Parameter| !function.callees.is_empty() && parameter.ty.to_token_stream().to_string() == "i32";
+    let is_index = |var: &Var, parameter: &Parameter| {
+        steering.contains(var) || coordinates.contains(var) || is_passed_on(parameter)
+    };
     // Weights and look-up arrays are usually shared, and too large to copy into every lane.
-    let with_arrays = select(&|var, parameter| with_indices.contains(&var) || is_long_array(&parameter.ty));
-    let mut sets = vec![with_arrays, with_indices, handles];
-    sets.dedup();
+    let is_array = |var: &Var, parameter: &Parameter| arrays.contains(var) || is_long_array(&parameter.ty);
+    let candidates = [
+        select(&|var, parameter| is_index(var, parameter) || is_array(var, parameter)),
+        select(&is_index),
+        select(&|var, parameter| steering.contains(var) || is_array(var, parameter)),
+        select(&|var, _| steering.contains(var)),
+        select(&is_array),
+        select(&|_, _| false),
+    ];
+    let mut sets: Vec<Vec<Var>> = Vec::new();
+    for set in candidates {
+        // An earlier form that assumes no more than this one would always be picked first.
+        if !sets.iter().any(|earlier| earlier.iter().all(|var| set.contains(var))) {
+            sets.push(set);
+        }
+    }
     sets
 }
 
-/// The lane form for callers whose `shared` operands are the same in all lanes.
-fn lane_form(function: &Function, shared: &[Var]) -> TokenStream {
-    let varying: Vec<Var> = function.parameters.iter().copied().filter(|var| !shared.contains(var)).collect();
-    let unpacked = function.parameters.iter().map(|&var| {
-        let scalar = scalar_name(var);
-        let lanes = lanes_name(var);
-        match shared.contains(&var) {
-            true => quote!(let #scalar = __hcv::Operand::at(&#scalar, 0);),
-            false => quote!(let #lanes = __hcv::Operand::lanes(&#scalar);),
-        }
-    });
-    let types = shared.iter().map(|&var| operand_type(var));
-    let body = lanes::body(function, &varying);
-    quote! {
-        if const { <Self as __hcv::Described>::CODE.tally.needs_lanes #(&& #types::SHARED)* } {
-            #(#unpacked)*
-            #body
+/// The vector form for callers whose `shared` operands are the same in all lanes.
+fn vector_form(signature: &Signature, function: &Function, shared: &[Var]) -> TokenStream {
+    let mut varying = Vec::new();
+    let mut conditions = Vec::new();
+    let mut definitions = Vec::new();
+    for (&var, parameter) in function.parameters.iter().zip(&signature.parameters) {
+        let name = scalar_name(var);
+        if shared.contains(&var) {
+            let operand = operand_type(var);
+            conditions.push(quote!(#operand::SHARED));
+            definitions.push(quote!(let #name = __hcv::Operand::shared(&#name);));
+        } else {
+            let ty = compiled_type(parameter);
+            conditions.push(quote!(<#ty as __hcv::Data>::TY.fits_lanes()));
+            definitions.push(quote!(let #name = __hcv::Operand::varying(#name);));
+            varying.push(var);
         }
     }
+    let body = vector::body(function, &varying, Origin::Unknown);
+    quote!(if const { true #(&& #conditions)* } { #(#definitions)* #body })
 }

@@ -6,17 +6,17 @@ mod gate;
 mod helper;
 mod ir_constant;
 mod kernel;
-mod lanes;
 mod rows;
 mod scalar;
 mod tally;
+mod vector;
 
 use crate::Macro;
-use crate::ir::{Function, Stmt, Value, Var, walk};
-use crate::passes::read_along_rows;
+use crate::ir::{Function, Var};
+use crate::passes::{Cost, Origin, costs, share_phases};
 use crate::syntax::{Attribute, Parameter, Role, Signature};
 use gate::gated;
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::quote;
 use syn::ext::IdentExt;
 use syn::{GenericParam, Generics, ItemFn};
@@ -33,7 +33,7 @@ pub fn companion(
         _ => kernel::implementations(attribute, signature, source, function)?,
     };
     let declaration = declaration(attribute.kind, signature, source);
-    let code = description::code(signature, function);
+    let code = description::code(signature, function, &slow_lines(attribute, signature, function));
     let header = trait_implementation(signature, quote!(Described));
     let aliases = gate::aliases(attribute, signature, &source.block);
     let allowed = source.attrs.iter().filter_map(allowance);
@@ -46,7 +46,7 @@ pub fn companion(
         #[allow(clippy::all, clippy::pedantic, clippy::nursery)]
         #(#allowed)*
         const _: () = {
-            use ::hcv::__private::{self as __hcv, Marked as _, ops as __ops};
+            use ::hcv::__private::{self as __hcv, Marked as _, ops as __ops, vector as __vector};
             const __HCV_FILE: &::core::primitive::str = ::core::file!();
             #aliases
             #(#items)*
@@ -54,6 +54,12 @@ pub fn companion(
             #implementations
         };
     })
+}
+
+fn slow_lines(attribute: &Attribute, signature: &Signature, function: &Function) -> Vec<(Span, Cost)> {
+    let varying = varying_parameters(signature, function);
+    let origin = if attribute.kind == Macro::Helper { Origin::Unknown } else { Origin::Pixels };
+    costs(&share_phases(function, &varying, attribute.literal_factor()), &varying, origin)
 }
 
 /// The companion type itself. A helper's is hidden from rustdoc, because users call only the function.
@@ -146,20 +152,7 @@ fn compiled_type(parameter: &Parameter) -> TokenStream {
     }
 }
 
-/// Whether the function could need the lane form. Only rustc can tell whether a helper that it calls has a loop.
-fn may_need_lanes(function: &Function, varying: &[Var]) -> bool {
-    has_loops(function) || has_calls(function) || read_along_rows(function, varying).is_some()
-}
-
 fn varying_parameters(signature: &Signature, function: &Function) -> Vec<Var> {
     let parameters = function.parameters.iter().zip(&signature.parameters);
     parameters.filter(|(_, parameter)| parameter.role.varies()).map(|(&var, _)| var).collect()
-}
-
-fn has_loops(function: &Function) -> bool {
-    walk(&function.body).iter().any(|statement| matches!(statement, Stmt::Loop { .. }))
-}
-
-fn has_calls(function: &Function) -> bool {
-    walk(&function.body).iter().any(|statement| matches!(statement, Stmt::Let(_, Value::Call(..))))
 }

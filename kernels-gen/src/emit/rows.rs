@@ -1,23 +1,34 @@
-//! A kernel's row code: how it binds its inputs, and its forms for a pixel, for four rows and for a block of lanes.
+//! A kernel's row code: how it binds its inputs, and its forms for a pixel and for a block.
 
 use super::gate::extent;
 use super::kernel::Kernel;
-use super::scalar::{Scalar, lanes_name, local, scalar_name};
-use super::{compiled_type, gated, has_loops, lanes, may_need_lanes, trait_implementation, varying_parameters};
+use super::scalar::{Scalar, local, scalar_name};
+use super::{compiled_type, gated, trait_implementation, varying_parameters, vector};
 use crate::Macro;
-use crate::ir::{Function, Var, walk};
-use crate::passes::interleave;
+use crate::ir::Function;
+use crate::passes::{Origin, narrow_integers, share_phases};
 use crate::syntax::{Parameter, Role, integer_literal};
-use proc_macro2::{Ident, TokenStream};
-use quote::quote;
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+use syn::Expr;
 
-/// The lengths, in statements, of the bodies that are interleaved. The processor overlaps the rows of a shorter body by
-/// itself, and a longer one would take too long to compile four more times.
-const INTERLEAVED: std::ops::Range<usize> = 150..1000;
+/// Whether the user's crate is compiled with optimisation.
+///
+/// A macro runs inside rustc, and only rustc's arguments tell. `debug_assertions` can be set either way at any level.
+fn is_optimised() -> bool {
+    let arguments = std::env::args_os().map(|argument| argument.to_string_lossy().into_owned());
+    let level = arguments.rev().find(|argument| argument == "-O" || argument.contains("opt-level="));
+    level.is_some_and(|level| !level.ends_with("=0"))
+}
 
 fn input_type(parameter: &Parameter) -> TokenStream {
     let ty = compiled_type(parameter);
-    if parameter.role.varies() { quote!(__hcv::Plane<#ty>) } else { ty }
+    if parameter.role.varies() { quote!(__hcv::Row<#ty>) } else { quote!(__hcv::Value<#ty>) }
+}
+
+/// A stride as a generic argument: 0 unless it is a small literal.
+fn small_literal(expression: &Expr) -> usize {
+    integer_literal(expression).filter(|value| (1..=16).contains(value)).unwrap_or(0) as usize
 }
 
 impl Kernel<'_> {
@@ -25,26 +36,48 @@ impl Kernel<'_> {
         let Kernel { attribute, signature } = self;
         let result = gated(&signature.result);
         let types = signature.parameters.iter().map(input_type);
+        let inputs = signature.parameters.iter().map(|Parameter { role, ty, .. }| {
+            let role = format_ident!("{}", format!("{role:?}"));
+            let ty = gated(ty);
+            quote!((__hcv::Role::#role, <#ty as __hcv::Data>::TY))
+        });
+        let loaders = signature.parameters.iter().map(|parameter| self.loader(parameter));
+        let is_optimised = is_optimised();
         let bind = self.bind();
         let pixel = self.pixel(function);
-        let block = self.block(function);
-        let four_pixels = self.four_pixels(function);
+        let block = (is_optimised && !self.is_serial()).then(|| self.block(function));
         let store = match attribute.kind {
-            Macro::MapReduce if !attribute.by_key => quote!(Whole),
-            Macro::Scan => quote!(Carry),
-            _ => quote!(Split),
+            Macro::MapReduce if !attribute.by_key => quote!(__hcv::Whole),
+            Macro::Scan => quote!(__hcv::Carry),
+            _ => quote!(<#result as __hcv::Storable>::Layout),
         };
         let header = trait_implementation(signature, quote!(Body));
         quote! {
             #header {
                 type Inputs = (#(#types,)*);
                 type Output = #result;
-                type Store = __hcv::#store;
+                type Store = #store;
+                const STATS: ::hcv::Stats = Self::STATS;
+                const INPUTS: &'static [(__hcv::Role, &'static __hcv::Ty)] = &[#(#inputs),*];
+                const LOADERS: &'static [::core::option::Option<__hcv::CopyRow>] = &[#(#loaders),*];
+                const IS_OPTIMISED: bool = #is_optimised;
                 #bind
                 #pixel
                 #block
-                #four_pixels
             }
+        }
+    }
+
+    /// Whether it is a scan along x, where each pixel waits for the one before.
+    pub fn is_serial(&self) -> bool {
+        self.attribute.kind == Macro::Scan && self.attribute.axis == Some(0)
+    }
+
+    fn loader(&self, parameter: &Parameter) -> TokenStream {
+        let ty = gated(&parameter.ty);
+        match parameter.role {
+            Role::Pixel | Role::Window => quote!(__hcv::loader::<#ty>()),
+            Role::Table | Role::Pos | Role::Param | Role::State => quote!(::core::option::Option::None),
         }
     }
 
@@ -54,8 +87,8 @@ impl Kernel<'_> {
         let stride = extent(&self.attribute.stride[0]);
         let radius = self.radius(|radius| quote!(#radius), |axis, _| quote!(#binder.radius(#axis)));
         let bindings = self.signature.parameters.iter().map(|parameter| match parameter.role {
-            Role::State if self.attribute.axis == Some(0) => quote!(#binder.carried()),
-            Role::Pixel | Role::State => quote!(#binder.plane(#stride)),
+            Role::State if self.is_serial() => quote!(#binder.carried()),
+            Role::Pixel | Role::State => quote!(#binder.pixels(#stride)),
             Role::Window => quote!(#binder.window(#radius, #stride)),
             Role::Pos => quote!(#binder.position()),
             Role::Table | Role::Param => quote!(#binder.value()),
@@ -77,8 +110,10 @@ impl Kernel<'_> {
         let inputs = local("inputs");
         let output = local("output");
         let result = gated(&self.signature.result);
-        let parameters = self.parameters(function, scalar_name, quote!(pixel));
-        let body = Scalar::new(function).body();
+        let parameters = self.parameters(function, |_| quote!(pixel(#cursor)));
+        let varying = varying_parameters(self.signature, function);
+        let by_reference = function.parameters.iter().copied().filter(|var| !varying.contains(var)).collect();
+        let body = Scalar { by_reference, ..Scalar::new(function) }.body();
         quote! {
             #[inline(always)]
             unsafe fn pixel<const __EXACT: bool>(#inputs: &Self::Inputs, #cursor: &mut __hcv::Cursor<__EXACT>, #output: &mut #result) {
@@ -88,84 +123,43 @@ impl Kernel<'_> {
         }
     }
 
-    /// The lane form, unless the function cannot need it.
-    fn block(&self, function: &Function) -> Option<TokenStream> {
-        let varying = varying_parameters(self.signature, function);
-        if !may_need_lanes(function, &varying) {
-            return None;
-        }
-        let cursor = local("cursor");
-        let inputs = local("inputs");
-        let mask = local("mask");
+    /// The vector form.
+    fn block(&self, function: &Function) -> TokenStream {
+        let [cursor, inputs, mask, stride] = ["cursor", "inputs", "mask", "stride"].map(local);
         let result = gated(&self.signature.result);
-        let parameters = self.parameters(function, lanes_name, quote!(block));
-        let body = lanes::body(function, &varying);
-        Some(quote! {
+        let columns = small_literal(&self.attribute.stride[0]);
+        let parameters = self.parameters(function, |role| match role {
+            Role::State => quote!(planar_block::<__S, #columns>(#cursor.x(), #stride)),
+            _ => quote!(block::<__S, #columns>(#cursor.x(), #stride)),
+        });
+        let varying = varying_parameters(self.signature, function);
+        let factor = self.attribute.literal_factor();
+        let narrowed = narrow_integers(function, self.signature);
+        let body = vector::body(&share_phases(&narrowed, &varying, factor), &varying, Origin::Pixels);
+        quote! {
             #[inline(always)]
-            unsafe fn block(#inputs: &Self::Inputs, #cursor: &mut __hcv::Cursor<false>) -> __hcv::Lanes<#result> {
-                const __MASKED: bool = false;
-                let mut #mask = __hcv::Mask::ALL;
+            unsafe fn block<__S: __hcv::Simd>(
+                #inputs: &Self::Inputs,
+                #mask: __hcv::Mask<__S>,
+                #cursor: &mut __hcv::Cursor<false>,
+            ) -> __hcv::Varying<#result, __S> {
+                let #stride = __vector::Stride::<#columns>;
                 #parameters
                 #body
             }
-        })
+        }
     }
 
-    /// A `let` for each parameter. One that varies is read from its plane by `method`, and is named by `varying_name`.
-    fn parameters(&self, function: &Function, varying_name: fn(Var) -> Ident, method: TokenStream) -> TokenStream {
-        let cursor = local("cursor");
+    /// A `let` for each parameter. One that varies is read from its row by a method, and any other is a reference.
+    fn parameters(&self, function: &Function, method: impl Fn(Role) -> TokenStream) -> TokenStream {
         let inputs = local("inputs");
         let parameters = self.signature.parameters.iter().zip(&function.parameters).enumerate();
         let definitions = parameters.map(|(index, (parameter, &var))| {
             let index = syn::Index::from(index);
-            if parameter.role.varies() {
-                let name = varying_name(var);
-                quote!(let #name = unsafe { #inputs.#index.#method(#cursor) };)
-            } else {
-                let name = scalar_name(var);
-                quote!(let #name = #inputs.#index;)
-            }
+            let name = scalar_name(var);
+            let method = if parameter.role.varies() { method(parameter.role) } else { quote!(get()) };
+            quote!(let #name = unsafe { #inputs.#index.#method };)
         });
         definitions.collect()
-    }
-
-    /// Whether this is a stencil whose rows share pixels, and whose body is long enough for their order to matter.
-    fn is_worth_interleaving(&self, function: &Function) -> bool {
-        let is_tall = self.attribute.radius.as_ref().is_some_and(|radius| integer_literal(&radius[1]) != Some(0));
-        self.attribute.kind == Macro::Stencil
-            && is_tall
-            && self.attribute.upsample.is_none()
-            && !has_loops(function)
-            && INTERLEAVED.contains(&walk(&function.body).len())
-    }
-
-    /// The scalar form for one pixel in each of four rows.
-    fn four_pixels(&self, function: &Function) -> Option<TokenStream> {
-        if !self.is_worth_interleaving(function) {
-            return None;
-        }
-        let cursor = local("cursor");
-        let inputs = local("inputs");
-        let output = local("output");
-        let result = gated(&self.signature.result);
-        let rows = 0..4usize;
-        let (all, results) = interleave(function, rows.len());
-        let places =
-            rows.clone().flat_map(|row| self.signature.parameters.iter().enumerate().map(move |own| (row, own)));
-        let bindings = places.zip(&all.parameters).map(|((row, (index, parameter)), &var)| {
-            let name = scalar_name(var);
-            let index = syn::Index::from(index);
-            let read = (parameter.role == Role::Pixel).then(|| quote!(.pixel(#cursor)));
-            quote!(let #name = #inputs[#row].#index #read;)
-        });
-        let statements = Scalar::new(&all).statements(&all.body);
-        let results = results.into_iter().map(scalar_name);
-        Some(quote! {
-            const INTERLEAVES: bool = true;
-            #[inline(always)]
-            unsafe fn four_pixels<const __EXACT: bool>(#inputs: &[Self::Inputs; 4], #cursor: &mut __hcv::Cursor<__EXACT>, #output: &mut [#result; 4]) {
-                unsafe { #(#bindings)* #statements #(#output[#rows] = #results;)* }
-            }
-        })
     }
 }

@@ -1,4 +1,4 @@
-//! Rust for one pixel. The lane form and the type witness are built from the same statements.
+//! Rust for one pixel. The vector form's uniform parts and the type witness are built from the same statements.
 
 use super::gated;
 use crate::ir::{Function, Label, Place, Root, Step, Stmt, Trips, Value, Var};
@@ -17,16 +17,8 @@ pub fn scalar_name(var: Var) -> Ident {
     local(format!("v{}", var.0))
 }
 
-pub fn lanes_name(var: Var) -> Ident {
-    local(format!("l{}", var.0))
-}
-
 pub fn slot_name(var: Var) -> Ident {
     local(format!("s{}", var.0))
-}
-
-pub fn tap_name(var: Var) -> Ident {
-    local(format!("t{}", var.0))
 }
 
 pub fn callee_slot_name(call: usize) -> Ident {
@@ -38,7 +30,7 @@ pub fn label_name(label: Label) -> Lifetime {
 }
 
 /// Errors point at the user's tokens, but lints still know that a macro wrote the code.
-fn at(span: Span) -> Span {
+pub fn at(span: Span) -> Span {
     Span::mixed_site().located_at(span)
 }
 
@@ -73,32 +65,13 @@ pub struct Scalar<'a> {
     pub function: &'a Function,
     /// Ties each variable and callee to its slot, from which constants read its type.
     pub witness: bool,
-    /// Variables that are accessed in their lane arrays, at `lane`.
-    pub in_lanes: BTreeSet<Var>,
-    /// Those of `in_lanes` that these statements also assign.
-    pub overwritten: BTreeSet<Var>,
-    /// A constant expression that says whether some lanes may skip a statement.
-    pub may_skip: TokenStream,
-    /// Variables that were declared before these statements, so their `Let` only assigns.
-    pub declared: BTreeSet<Var>,
-    /// Reads whose address was worked out before these statements.
-    pub located: BTreeSet<Var>,
-    /// Blocks outside these statements. A lane that leaves one is masked off until that block ends.
-    pub awaited: BTreeSet<Label>,
+    /// Parameters that are references, which spares copies of large ones.
+    pub by_reference: BTreeSet<Var>,
 }
 
 impl<'a> Scalar<'a> {
     pub fn new(function: &'a Function) -> Scalar<'a> {
-        Scalar {
-            function,
-            witness: false,
-            in_lanes: BTreeSet::new(),
-            overwritten: BTreeSet::new(),
-            may_skip: TokenStream::new(),
-            declared: BTreeSet::new(),
-            located: BTreeSet::new(),
-            awaited: BTreeSet::new(),
-        }
+        Scalar { function, witness: false, by_reference: BTreeSet::new() }
     }
 
     /// The statements and then the result.
@@ -114,11 +87,12 @@ impl<'a> Scalar<'a> {
 
     pub fn statement(&self, statement: &Stmt) -> TokenStream {
         match statement {
-            Stmt::Let(var, value) if self.declared.contains(var) => {
-                self.store(&Place::of(*var), self.value(*var, value))
-            }
             Stmt::Let(var, value) => self.definition(*var, value),
-            Stmt::Assign(place, value) => self.store(place, self.operand(*value)),
+            Stmt::Assign(place, value) => {
+                let path = self.path(place, true);
+                let value = self.operand(*value);
+                quote!(#path = #value;)
+            }
             Stmt::If { condition, then, otherwise } => {
                 let condition = self.operand(*condition);
                 let then = self.statements(then);
@@ -129,12 +103,6 @@ impl<'a> Scalar<'a> {
                 let label = label_name(*label);
                 let body = self.statements(body);
                 quote!(#label: { #body })
-            }
-            Stmt::Break(label) if self.awaited.contains(label) => {
-                let waiting = local("waiting");
-                let number = label.0;
-                let segment = label_name(Label(0));
-                quote!(#waiting = #number; break #segment;)
             }
             Stmt::Break(label) => {
                 let label = label_name(*label);
@@ -169,7 +137,7 @@ impl<'a> Scalar<'a> {
     }
 
     pub fn operand(&self, var: Var) -> TokenStream {
-        self.load(&Place::of(var), var)
+        self.root(Root::Variable(var))
     }
 
     /// The helper as a value.
@@ -186,7 +154,7 @@ impl<'a> Scalar<'a> {
         if self.witness { quote!(#slot.tie(#callee)) } else { quote!((#callee)) }
     }
 
-    fn value(&self, var: Var, value: &Value) -> TokenStream {
+    pub fn value(&self, var: Var, value: &Value) -> TokenStream {
         let variable = self.function.variable(var);
         let cursor = local("cursor");
         let span = at(variable.span);
@@ -202,11 +170,7 @@ impl<'a> Scalar<'a> {
                     None => quote!(#sign #token),
                 }
             }
-            Value::Load(place) => self.load(place, var),
-            Value::Apply(..) if self.located.contains(&var) => {
-                let tap = tap_name(var);
-                quote!(__ops::fetch(#tap, #cursor))
-            }
+            Value::Load(place) => self.path(place, false),
             Value::Apply(operation, vars) => {
                 let name = Ident::new(operation.name, span);
                 let operands = operands(vars);
@@ -217,7 +181,7 @@ impl<'a> Scalar<'a> {
             Value::Call(call, vars) => {
                 let callee = self.callee(*call);
                 let operands = operands(vars);
-                quote_spanned!(span=> #callee.__hcv_pixel(#cursor, #(#operands),*))
+                quote_spanned!(span=> #callee.__hcv_pixel(#cursor, #(&#operands),*))
             }
             Value::Tuple(vars) => {
                 let operands = operands(vars);
@@ -234,63 +198,38 @@ impl<'a> Scalar<'a> {
         }
     }
 
-    fn is_in_lanes(&self, place: &Place) -> bool {
-        place.variable().is_some_and(|var| self.in_lanes.contains(&var))
-    }
-
-    fn load(&self, place: &Place, Var(read): Var) -> TokenStream {
-        let path = self.path(place, false);
-        let lane = local("lane");
-        let cursor = local("cursor");
-        let may_skip = &self.may_skip;
-        match place.variable() {
-            Some(var) if self.overwritten.contains(&var) => quote!(#path.get_old(#lane, #may_skip, #read, #cursor)),
-            _ if self.is_in_lanes(place) => quote!(#path.get(#lane)),
-            _ => path,
-        }
-    }
-
-    fn store(&self, place: &Place, value: TokenStream) -> TokenStream {
-        let path = self.path(place, true);
-        let lane = local("lane");
-        let stored = local("stored");
-        if self.is_in_lanes(place) {
-            quote!({ let #stored = #value; #path.set(#lane, #stored); })
-        } else {
-            quote!(#path = #value;)
-        }
-    }
-
-    /// The lanes of an array or a tuple are stored as an array or a tuple of lanes, so the same steps index both.
     fn path(&self, place: &Place, mutable: bool) -> TokenStream {
-        let in_lanes = self.is_in_lanes(place);
-        let cursor = local("cursor");
-        let root = match place.root {
+        place.steps.iter().fold(self.root(place.root), |path, step| self.step(path, step, mutable))
+    }
+
+    pub fn root(&self, root: Root) -> TokenStream {
+        match root {
             Root::Variable(var) => {
-                let name = if in_lanes { lanes_name(var) } else { scalar_name(var) };
-                quote!(#name)
+                let name = scalar_name(var);
+                if self.by_reference.contains(&var) { quote!((*#name)) } else { quote!(#name) }
             }
             Root::Constant(index) => {
                 let constant = &self.function.constants[index];
                 quote!((#constant))
             }
-        };
-        place.steps.iter().fold(root, |path, step| {
-            let path = if in_lanes { quote!(#path.0) } else { path };
-            let (borrow, index) = if mutable { (quote!(&mut), quote!(index_mut)) } else { (quote!(&), quote!(index)) };
-            match *step {
-                Step::Field(field) => {
-                    let field = Index::from(field);
-                    quote!((#path).#field)
-                }
-                Step::Element(element) => quote!(#path[#element]),
-                Step::ElementFromEnd(back) => quote!((*__ops::from_end(&#path, #back))),
-                Step::Index(var, span) => {
-                    let operand = self.operand(var);
-                    let site = site(span);
-                    quote!((*__ops::#index(#borrow #path, #operand, #site, #cursor)))
-                }
+        }
+    }
+
+    pub fn step(&self, path: TokenStream, step: &Step, mutable: bool) -> TokenStream {
+        let (borrow, index) = if mutable { (quote!(&mut), quote!(index_mut)) } else { (quote!(&), quote!(index)) };
+        match *step {
+            Step::Field(field) => {
+                let field = Index::from(field);
+                quote!((#path).#field)
             }
-        })
+            Step::Element(element) => quote!(#path[#element]),
+            Step::ElementFromEnd(back) => quote!((*__ops::from_end(&#path, #back))),
+            Step::Index(var, span) => {
+                let operand = self.operand(var);
+                let site = site(span);
+                let cursor = local("cursor");
+                quote!((*__ops::#index(#borrow #path, #operand, #site, #cursor)))
+            }
+        }
     }
 }

@@ -3,7 +3,7 @@
 use super::scalar::{callee_slot_name, local, slot_name};
 use crate::ir::{Function, Place, Root, Step, Stmt, Trips, Value, Var};
 use crate::operations::{Kind, Operation, Risk};
-use crate::passes::{Uniformity, read_along_rows, unrolls};
+use crate::passes::{Uniformity, reads_rows, unrolls};
 use crate::syntax::Signature;
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
@@ -12,9 +12,9 @@ pub fn tally(signature: &Signature, function: &Function) -> TokenStream {
     let tally = local("tally");
     let times = local("times");
     let varying = super::varying_parameters(signature, function);
-    let reads_rows = read_along_rows(function, &varying).map(|_| quote!(#tally.needs_lanes = true;));
+    let reads_rows = reads_rows(function, &varying).then(|| quote!(#tally.reads_rows = true;));
     let counts = statements(function, &Uniformity::of(function, varying), &function.body);
-    quote!({ let mut #tally = __hcv::Tally::NOTHING; let #times = 1; #reads_rows #counts #tally.finish() })
+    quote!({ let mut #tally = __hcv::Tally::NOTHING; let #times = 1; #reads_rows #counts #tally })
 }
 
 fn statements(function: &Function, uniformity: &Uniformity, list: &[Stmt]) -> TokenStream {
@@ -48,6 +48,10 @@ fn statement(function: &Function, uniformity: &Uniformity, one: &Stmt) -> TokenS
         Stmt::Let(var, Value::Repeat(..)) => {
             let array = slot_name(*var);
             quote!(#tally.hold(#array.ty());)
+        }
+        Stmt::Let(var, Value::Tuple(_) | Value::Array(_)) if uniformity.varying.contains(var) => {
+            let value = slot_name(*var);
+            quote!(#tally.copy(#value.ty());)
         }
         Stmt::Let(..) | Stmt::Break(_) => TokenStream::new(),
         Stmt::If { then, otherwise, .. } => {

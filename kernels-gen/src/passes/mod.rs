@@ -9,27 +9,42 @@
 //! The others serve only the CPU, so `emit` calls them:
 //!
 //! 4. `unroll` expands short loops with literal bounds. An OpenCL compiler does that itself when told to.
-//! 5. `speculate` moves window reads out of branches.
-//! 6. `interleave` writes four rows of a long stencil statement by statement.
-//! 7. `uniformity` finds the variables and jumps that can differ between lanes.
-//! 8. `along` finds the table reads that stay in one row.
+//! 5. `narrow` computes wide integers in 16 bits where they fit.
+//! 6. `uniformity` finds the variables and jumps that can differ between lanes.
+//! 7. `sharing` finds the parameters of a helper that are worth a form in which all lanes share them.
+//! 8. `phases` finds the remainders of the column that all lanes of an upsampling kernel share.
+//! 9. `along` finds the table reads that follow the position.
+//! 10. `neighbours` finds the table reads that lie side by side.
+//! 11. `channels` joins a read with the choice of one of its channels.
+//! 12. `extremes` turns a choice of the lesser or the greater of two values into one operation.
+//! 13. `costs` finds the lines that are still slow, for `explain`.
 //!
 //! Each module opens with an example in the notation of `crate::print`.
 
 mod along;
+mod channels;
+mod costs;
+mod extremes;
 mod fast_math;
-mod interleave;
+mod narrow;
+mod neighbours;
 mod offsets;
+mod phases;
 mod reach;
-mod speculate;
+mod sharing;
 mod uniformity;
 mod unroll;
 
-pub use along::read_along_rows;
+pub use along::{Origin, read_along_rows, reads_rows};
+pub use channels::read_single_channels;
+pub use costs::{Cost, costs};
+pub use extremes::choose_extremes;
 pub use fast_math::relax_floats;
-pub use interleave::interleave;
+pub use narrow::narrow_integers;
+pub use neighbours::{Neighbour, find_neighbours};
 pub use offsets::{LiteralOffset, check_literal_offsets, literal_offsets};
+pub use phases::share_phases;
 pub use reach::prove_reads;
-pub use speculate::speculate_reads;
-pub use uniformity::{Uniformity, index_and_bound_inputs};
+pub use sharing::Sharing;
+pub use uniformity::Uniformity;
 pub use unroll::{unroll, unrolls};

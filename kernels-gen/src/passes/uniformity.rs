@@ -10,9 +10,9 @@
 //! }
 //! ```
 //!
-//! The pass changes no statement. The lane form computes what is uniform once for the block.
+//! The pass changes no statement. The vector form computes what is uniform once for the block.
 
-use crate::ir::{Function, Label, Stmt, Value, Var, mentioned, walk};
+use crate::ir::{Function, Label, Stmt, Value, Var};
 use crate::operations::Kind;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -20,6 +20,7 @@ pub struct Uniformity {
     pub varying: BTreeSet<Var>,
     /// Blocks that some lanes may leave while others stay.
     pub divergent: BTreeSet<Label>,
+    column_varies: bool,
 }
 
 /// One level of the control flow around a statement.
@@ -31,7 +32,6 @@ struct Level {
 struct Analysis<'a> {
     function: &'a Function,
     found: Uniformity,
-    column_varies: bool,
     levels: Vec<Level>,
     /// How many levels surround each variable's definition.
     declared_at: BTreeMap<Var, usize>,
@@ -48,9 +48,8 @@ impl Uniformity {
     }
 
     fn analyse(function: &Function, varying: BTreeSet<Var>, column_varies: bool) -> Uniformity {
-        let found = Uniformity { varying, divergent: BTreeSet::new() };
-        let mut analysis =
-            Analysis { function, found, column_varies, levels: Vec::new(), declared_at: BTreeMap::new() };
+        let found = Uniformity { varying, divergent: BTreeSet::new(), column_varies };
+        let mut analysis = Analysis { function, found, levels: Vec::new(), declared_at: BTreeMap::new() };
         // An assignment late in a loop can make an earlier statement vary, so repeat until nothing changes.
         loop {
             let before = analysis.found.varying.len() + analysis.found.divergent.len();
@@ -73,6 +72,20 @@ impl Uniformity {
     pub fn any_varies(&self, vars: impl IntoIterator<Item = Var>) -> bool {
         vars.into_iter().any(|var| self.varying.contains(&var))
     }
+
+    /// Whether lanes can get different results from a value.
+    pub fn differs(&self, function: &Function, value: &Value) -> bool {
+        let operands = value.operands();
+        let reads_position = match value {
+            Value::Literal(_) => return false,
+            Value::Apply(operation, _) if matches!(operation.name, "len" | "first_lane") => return false,
+            Value::Apply(operation, _) => {
+                operation.kind == Kind::Read || self.column_varies && operation.name == "pos_x"
+            }
+            other => matches!(other, Value::Call(..)),
+        };
+        (reads_position && operands.iter().any(|&var| function.variable(var).spatial)) || self.any_varies(operands)
+    }
 }
 
 impl Analysis<'_> {
@@ -81,7 +94,7 @@ impl Analysis<'_> {
             match statement {
                 Stmt::Let(var, value) => {
                     self.declared_at.insert(*var, self.levels.len());
-                    if self.varies(value) {
+                    if self.found.differs(self.function, value) {
                         self.found.varying.insert(*var);
                     }
                 }
@@ -114,51 +127,6 @@ impl Analysis<'_> {
     /// Whether the lanes that entered `level` together may have taken different paths since.
     fn diverges_inside(&self, level: usize) -> bool {
         self.levels[level..].iter().any(|level| level.diverges)
-    }
-
-    fn varies(&self, value: &Value) -> bool {
-        let operands = value.operands();
-        let reads_position = match value {
-            Value::Literal(_) => return false,
-            Value::Apply(operation, _) if operation.name == "len" => return false,
-            Value::Apply(operation, _) => {
-                operation.kind == Kind::Read || self.column_varies && operation.name == "pos_x"
-            }
-            other => matches!(other, Value::Call(..)),
-        };
-        (reads_position && operands.iter().any(|&var| self.function.variable(var).spatial))
-            || self.found.any_varies(operands)
-    }
-}
-
-/// The variables that a counted loop's bounds, an index or an offset is computed from.
-///
-/// Lane code is much faster when these are uniform, so a helper has a form that assumes so.
-pub fn index_and_bound_inputs(function: &Function) -> BTreeSet<Var> {
-    let statements = walk(&function.body);
-    let mut inputs: BTreeSet<Var> = statements.iter().copied().flat_map(indices_and_bounds).collect();
-    loop {
-        let before = inputs.len();
-        for statement in statements.iter().rev() {
-            let vars = statement.variables();
-            // An array's length does not depend on its elements.
-            let is_length = matches!(statement, Stmt::Let(_, Value::Apply(operation, _)) if operation.name == "len");
-            if matches!(statement, Stmt::Let(..) | Stmt::Assign(..)) && inputs.contains(&vars[0]) && !is_length {
-                inputs.extend(vars);
-            }
-        }
-        if inputs.len() == before {
-            return inputs;
-        }
-    }
-}
-
-fn indices_and_bounds(statement: &Stmt) -> Vec<Var> {
-    match statement {
-        Stmt::Loop { latch, .. } => mentioned(latch).collect(),
-        Stmt::Let(_, Value::Load(place)) | Stmt::Assign(place, _) => place.indices().collect(),
-        Stmt::Let(_, Value::Apply(operation, operands)) if operation.kind == Kind::Read => operands.clone(),
-        _ => Vec::new(),
     }
 }
 
@@ -226,20 +194,5 @@ mod tests {
     fn in_one_column_only_what_comes_from_pixels_varies() {
         let (function, parameters) = stencil("let half = p.x / 2; let moved = p.x + v;");
         assert_eq!(source_names(&function, Uniformity::in_one_column(&function, &parameters).varying), ["v", "moved"]);
-    }
-
-    #[test]
-    fn inputs_of_indices_and_bounds_leave_out_plain_data() {
-        let function = lower(
-            "#[helper] fn f(t: Table<u8>, at: i32, index: usize, count: u8, data: [u8; 3], gain: u8) -> u8 {
-                for _ in 0..count {}
-                for _ in data {}
-                t.get(at + 1) * data[index] * gain
-            }",
-        )
-        .function;
-        let inputs = index_and_bound_inputs(&function);
-        let parameters = function.parameters.iter().copied().filter(|var| inputs.contains(var));
-        assert_eq!(source_names(&function, parameters), ["t", "at", "index", "count"]);
     }
 }

@@ -8,7 +8,7 @@
 //! } latch { … }                   let t2 = shl(v, i.2)
 //! ```
 //!
-//! LLVM vectorises only innermost loops, so the loop over the pixels must be the innermost.
+//! Offsets and weights then become constants, arrays stay in registers, and the rows of a stack can share their loads.
 
 use crate::ir::{Function, Stmt, Trips, Value, Var, Variable, defined, renamed};
 use crate::operations::Kind;
@@ -36,8 +36,7 @@ fn weight(statements: &[Stmt]) -> i128 {
         Stmt::Loop { .. } => BUDGET + 1,
         Stmt::Let(_, Value::Literal(_)) => 0,
         Stmt::Let(_, Value::Call(..)) => CALL_WEIGHT,
-        // A function such as `exp` is a long chain of dependent operations. Keeping its loop selects the lane form,
-        // which works on four vectors at once and so keeps the processor busy.
+        // A function such as `exp` is long, and copies of it would only slow the build.
         Stmt::Let(_, Value::Apply(operation, _)) if operation.kind == Kind::Math => BUDGET,
         _ => 1 + statement.children().into_iter().map(weight).sum::<i128>(),
     };

@@ -41,6 +41,7 @@ fn function(chain: &Chain, inputs: &Inputs) -> (&'static Code, String) {
         types: builder.types.leak(),
         helpers: builder.helpers.leak(),
         constants: |_| (),
+        costs: &[],
         // Only a function with loops is written by its tally.
         tally: <if_less<u8> as Described>::CODE.tally,
     };

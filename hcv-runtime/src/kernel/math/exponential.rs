@@ -7,7 +7,7 @@ const EXP_STEP_UNITS: f32 = 103_041.0;
 const EXP_UNIT: f32 = 1.345_381_3e-5;
 const EXP_ROUNDER_UNITS: f32 = EXP_ROUNDER * EXP_STEP_UNITS;
 
-/// Thirteen operations, with little of the 4 ULP to spare: after any change, run the test `exp_f32_on_every_input`.
+/// Thirteen operations, with little of the 4 ULP to spare: after any change, run `hcv-bench accuracy exp`.
 ///
 /// With x = 2n ln 2 + r, the result is the square of 2^n e^(r/2). That root is always a normal number, so the one
 /// last product overflows and underflows as it should.

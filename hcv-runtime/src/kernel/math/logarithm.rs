@@ -98,7 +98,7 @@ fn split_f32(x: f32) -> (f32, f32) {
 }
 
 #[helper]
-fn split_normal_f32(x: f32) -> (i32, f32) {
+pub(super) fn split_normal_f32(x: f32) -> (i32, f32) {
     let k = x.to_bits().wrapping_sub(SQRT_HALF_BITS_F32) as i32 >> 23;
     (k, f32::from_bits(x.to_bits().wrapping_sub((k as u32) << 23)) - 1.0)
 }

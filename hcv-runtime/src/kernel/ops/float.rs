@@ -72,8 +72,17 @@ family!(Float for f32 f64 => {
 macro_rules! call {
     ($helper:ident($($operand:ident),+)) => {
         // SAFETY: they read no window or table, so the cursor's position does not matter.
-        unsafe { <math::$helper as Helper>::CALLEE.__hcv_pixel(&mut { Cursor::<false>::START }, $($operand),+) }
+        unsafe { <math::$helper as Helper>::CALLEE.__hcv_pixel(&mut { Cursor::<false>::START }, $(&$operand),+) }
     };
+}
+
+/// As `call`, for vectors.
+macro_rules! call_block {
+    ($float:ty, $helper:ident($($operand:ident),+)) => {{
+        let (helper, cursor) = (<math::$helper as Helper>::CALLEE, &mut { Cursor::START });
+        // SAFETY: as in `call`.
+        unsafe { helper.__hcv_block(vector::splat::<_, S>(true), Stride::<1>, cursor, $(&$operand.retype::<$float>()),+) }.retype()
+    }};
 }
 
 /// The wide argument reduction would cost every lane, so vector code leaves huge angles to the exact form.
@@ -105,6 +114,37 @@ macro_rules! math {
             $(fn $name($($operand: T),+) -> T { call!($double($($operand),+)) })+
             $(fn $wave<E>(a: T, _: Site, cursor: &mut Cursor<E>) -> T { periodic!(a, cursor, NEAR_F64, $near_double, $wave_double) })+
         });
+
+        /// The same helpers' vector forms.
+        pub mod vector_math {
+            use super::*;
+            use crate::kernel::data::Data;
+            use crate::kernel::vector::ops::{self as vector, Stride};
+            use crate::kernel::vector::{Mask, Simd, Varying, check};
+
+            $(
+                #[inline(always)]
+                pub fn $name<T: Data + Width + Math<T>, S: Simd>($($operand: Varying<T, S>),+) -> Varying<T, S> {
+                    if const { size_of::<T>() == 4 } {
+                        call_block!(f32, $single($($operand),+))
+                    } else {
+                        call_block!(f64, $double($($operand),+))
+                    }
+                }
+            )+
+            $(
+                #[inline(always)]
+                pub fn $wave<T: Data + Width + Math<T>, S: Simd>(a: Varying<T, S>, mask: Mask<S>, cursor: &mut Cursor<false>) -> Varying<T, S> {
+                    if const { size_of::<T>() == 4 } {
+                        check(vector::ge(vector::abs(a.retype()), vector::splat(math::NEAR_F32)), mask, cursor);
+                        call_block!(f32, $near_single(a))
+                    } else {
+                        check(vector::ge(vector::abs(a.retype()), vector::splat(math::NEAR_F64)), mask, cursor);
+                        call_block!(f64, $near_double(a))
+                    }
+                }
+            )+
+        }
 
         /// The `f32` and `f64` helpers behind a math operation.
         pub(crate) fn math_code(op: Op) -> Option<[&'static Code; 2]> {

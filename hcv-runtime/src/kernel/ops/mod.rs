@@ -34,8 +34,8 @@ macro_rules! widths {
 }
 widths!(u8, i8: u8 i8; u16, i16: u16 i16; u32, i32: u32 i32 f32; u64, i64: u64 i64 f64; usize, isize: usize isize;);
 
-type Unsigned<T> = <T as Width>::UnsignedBits;
-type Signed<T> = <T as Width>::SignedBits;
+pub(super) type Unsigned<T> = <T as Width>::UnsignedBits;
+pub(super) type Signed<T> = <T as Width>::SignedBits;
 
 /// Declares operations on a family of types `T`, as a trait and as the free functions that generated code calls.
 /// With `impl`, gives their bodies for some of the types; with `for`, does both.

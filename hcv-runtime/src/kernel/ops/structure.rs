@@ -2,13 +2,11 @@
 
 use super::{Cursor, Site};
 use crate::data::Pos;
-use crate::kernel::access::{Fetch, Plane, Readable, Taps};
+use crate::kernel::access::{Readable, Taps};
 use crate::kernel::data::Data;
-use crate::kernel::fold::{Combine, Reducible};
-use crate::kernel::lanes::Lanes;
-use crate::kernel::lookup::{Lookup, Spill};
-use crate::kernel::pick::{Picked, Room};
-use std::mem::MaybeUninit;
+use crate::kernel::fold::Combine;
+use crate::kernel::lookup::Lookup;
+use crate::kernel::reducible::Reducible;
 
 #[inline(always)]
 pub fn zero<T: Data>() -> T {
@@ -58,25 +56,6 @@ pub fn from_end<T, const N: usize>(array: &[T; N], back: usize) -> &T {
 }
 
 #[inline(always)]
-pub unsafe fn locate<R: Readable, const E: bool>(
-    source: R,
-    x: i32,
-    y: i32,
-    z: i32,
-    site: Site,
-    cursor: &mut Cursor<E>,
-) -> R::Located {
-    // SAFETY: the source is bound.
-    unsafe { source.locate([x, y, z], site, cursor) }
-}
-
-#[inline(always)]
-pub unsafe fn fetch<F: Fetch, const E: bool>(located: F, cursor: &mut Cursor<E>) -> F::Pixel {
-    // SAFETY: the cursor is inside the row.
-    unsafe { located.fetch(cursor.x) }
-}
-
-#[inline(always)]
 pub unsafe fn read<R: Readable, const E: bool>(
     source: R,
     x: i32,
@@ -86,20 +65,7 @@ pub unsafe fn read<R: Readable, const E: bool>(
     cursor: &mut Cursor<E>,
 ) -> R::Pixel {
     // SAFETY: the source is bound, and the cursor is inside the row.
-    unsafe { source.locate([x, y, z], site, cursor).fetch(cursor.x) }
-}
-
-#[inline(always)]
-pub unsafe fn locate_within<T, const E: bool>(
-    window: Taps<T>,
-    x: i32,
-    y: i32,
-    z: i32,
-    _: Site,
-    _: &mut Cursor<E>,
-) -> Plane<T> {
-    // SAFETY: the window is bound, and the compiler has proved the offsets to be within its radius.
-    unsafe { window.within(x, y, z) }
+    unsafe { source.read([x, y, z], site, cursor) }
 }
 
 #[inline(always)]
@@ -111,58 +77,15 @@ pub unsafe fn read_within<T: Data, const E: bool>(
     _: Site,
     cursor: &mut Cursor<E>,
 ) -> T {
-    // SAFETY: as for `locate_within`, and the cursor is inside the row.
-    unsafe { window.within(x, y, z).fetch(cursor.x) }
-}
-
-#[inline(always)]
-#[allow(clippy::too_many_arguments)]
-pub unsafe fn locate_along<T: Data>(
-    table: Lookup<T>,
-    position: Pos,
-    offset: i32,
-    y: i32,
-    z: i32,
-    spill: &mut Spill<T>,
-    _: Site,
-    cursor: &mut Cursor<false>,
-) -> Plane<T> {
-    let x = position.x.wrapping_add(cursor.block as i32).wrapping_add(offset);
-    // SAFETY: the table is bound.
-    unsafe { table.run_from([x, y, z], spill, cursor) }
-}
-
-#[inline(always)]
-pub unsafe fn read_along<T: Data>(
-    table: Lookup<T>,
-    position: Pos,
-    offset: i32,
-    y: i32,
-    z: i32,
-    site: Site,
-    cursor: &mut Cursor<false>,
-) -> T {
-    // SAFETY: the table is bound.
-    unsafe { read(table, pos_x(position, site, cursor).wrapping_add(offset), y, z, site, cursor) }
-}
-
-#[inline(always)]
-pub unsafe fn locate_in_row<T: Data>(
-    table: Lookup<T>,
-    columns: &Lanes<i32>,
-    y: i32,
-    z: i32,
-    room: &mut MaybeUninit<Room<T>>,
-    cursor: &mut Cursor<false>,
-) -> Picked<T> {
-    // SAFETY: the table is bound.
-    unsafe { table.pick(columns, [y, z], room, cursor) }
+    // SAFETY: the window is bound, the compiler has proved the offsets to be within its radius, and the cursor is
+    // inside the row.
+    unsafe { window.within([x, y, z], cursor.row, 1).fetch(cursor.x) }
 }
 
 /// A `Pos` in generated code is that of the row's first pixel.
 #[inline(always)]
 pub fn pos_x<const E: bool>(position: Pos, _: Site, cursor: &mut Cursor<E>) -> i32 {
-    position.x.wrapping_add(cursor.x as i32)
+    cursor.column(position)
 }
 
 macro_rules! shorthands {

@@ -4,7 +4,7 @@ use crate::data::Border;
 use crate::graph::Region;
 use crate::graph::order::GROUP_ROWS;
 use crate::graph::unit::Unit;
-use crate::kernel::lanes::LANES;
+use crate::kernel::vector::width::MOST_COLUMNS;
 use crate::opencl::grid::reads;
 use crate::opencl::slabs::is_divisible;
 use std::ops::Range;
@@ -21,7 +21,7 @@ pub fn boxes(unit: &Unit, round: u32, piece_depth: Option<usize>) -> Vec<Region>
     // The first size of a box, and what its start is a multiple of.
     let steps = match piece_depth {
         Some(depth) => [(1, 1), (GROUP_ROWS, GROUP_ROWS), (depth, 1)],
-        None => [(LANES, LANES), (4, 1), (1, 1)],
+        None => [(MOST_COLUMNS, MOST_COLUMNS), (4, 1), (1, 1)],
     };
     combinations(std::array::from_fn(|axis| {
         let size = unit.domain.axes()[axis];

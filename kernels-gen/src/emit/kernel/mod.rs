@@ -5,10 +5,9 @@ mod documentation;
 
 use super::gate::extent;
 use super::{gated, implementation};
-use crate::Macro;
 use crate::ir::Function;
-use crate::passes::{LiteralOffset, literal_offsets, speculate_reads, unroll};
-use crate::syntax::{Attribute, Combine, Parameter, Signature};
+use crate::passes::{LiteralOffset, literal_offsets, unroll};
+use crate::syntax::{Attribute, Combine, Signature};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 use syn::{ItemFn, parse_quote};
@@ -21,19 +20,10 @@ pub fn implementations(
 ) -> syn::Result<TokenStream> {
     let kernel = Kernel { attribute, signature };
     let inherent = kernel.inherent_impl(source);
-    let rows = kernel.rows(&speculate_reads(unroll(function)));
+    let rows = kernel.rows(&unroll(function));
     let fold = kernel.fold()?;
     let checks = kernel.offset_checks(function);
     Ok(quote!(#inherent #rows #fold #checks))
-}
-
-/// Whether the user's crate is compiled with optimisation.
-///
-/// A macro runs inside rustc, and only rustc's arguments tell. `debug_assertions` can be set either way at any level.
-fn is_optimised() -> bool {
-    let arguments = std::env::args_os().map(|argument| argument.to_string_lossy().into_owned());
-    let level = arguments.rev().find(|argument| argument == "-O" || argument.contains("opt-level="));
-    level.is_some_and(|level| !level.ends_with("=0"))
 }
 
 pub struct Kernel<'a> {
@@ -66,19 +56,12 @@ impl Kernel<'_> {
     fn inherent_impl(&self, source: &ItemFn) -> TokenStream {
         let header = implementation(self.signature, quote!());
         let stats = self.stats();
-        let inputs = self.signature.parameters.iter().map(|Parameter { role, ty, .. }| {
-            let role = format_ident!("{}", format!("{role:?}"));
-            let ty = gated(ty);
-            quote!((__hcv::Role::#role, <#ty as __hcv::Data>::TY))
-        });
         let kernel = self.runtime_kernel();
         let apply = self.apply(source);
         quote! {
             #header {
                 /// What one position of this kernel costs, counted at compile time.
                 pub const STATS: ::hcv::Stats = #stats;
-                #[doc(hidden)]
-                const __HCV_INPUTS: &'static [(__hcv::Role, &'static __hcv::Ty)] = &[#(#inputs),*];
                 #[doc(hidden)]
                 const __HCV_KERNEL: &'static __hcv::Kernel = &#kernel;
                 #apply
@@ -104,7 +87,7 @@ impl Kernel<'_> {
             __hcv::stats(
                 ::hcv::Pattern::#pattern,
                 <Self as __hcv::Described>::CODE,
-                Self::__HCV_INPUTS,
+                <Self as __hcv::Body>::INPUTS,
                 <#result as __hcv::Data>::TY,
                 #radius,
                 [#(#stride),*],
@@ -118,16 +101,14 @@ impl Kernel<'_> {
         let name = &self.signature.name;
         let (_, arguments, _) = self.signature.generics.split_for_impl();
         let turbofish = arguments.as_turbofish();
-        let is_serial = self.attribute.kind == Macro::Scan && self.attribute.axis == Some(0);
-        let constructor = if is_serial { quote!(serial) } else { quote!(new) };
+        let constructor = if self.is_serial() { quote!(serial) } else { quote!(new) };
         let radius_inputs = self
             .radius(|_| quote!(::core::option::Option::None), |_, input| quote!(::core::option::Option::Some(#input)));
-        let optimised = is_optimised();
         let specialisation = self.specialisation();
         quote!({
             // Naming the plain function keeps rustc from calling it dead code when only `apply` is used.
             let _ = #name #turbofish;
-            __hcv::Kernel::#constructor::<Self>(Self::STATS, Self::__HCV_INPUTS, #radius_inputs, #optimised) #specialisation
+            __hcv::Kernel::#constructor::<Self>(#radius_inputs) #specialisation
         })
     }
 

@@ -1,0 +1,221 @@
+//! Reads of a table for a block of pixels.
+//!
+//! Every lane reads at its coordinates as the `Clamp` border gives them, which is also right for any other border
+//! while no lane is outside. Only a block that leaves the table pays for that border.
+
+use super::gather::{Region, fits_run};
+use super::lanes::{any, each_lane, select, splat};
+use super::memory::load_run;
+use super::operations::and;
+use super::read::{Block, BlockReadable};
+use super::{Mask, Operand, Simd, Varying};
+use crate::base::prefetch::prefetch_line;
+use crate::data::Border;
+use crate::kernel::access::Readable;
+use crate::kernel::data::Data;
+use crate::kernel::lookup::Lookup;
+
+type Coordinates<S> = [Varying<i32, S>; 3];
+
+#[inline(always)]
+fn clamped<S: Simd, O: Operand<i32, S>>(at: O, size: i32) -> Varying<i32, S> {
+    if const { O::SHARED } {
+        Varying::filled((*at.shared()).min(size - 1).max(0))
+    } else {
+        at.varying().lesser(Varying::filled(size - 1)).greater(Varying::of(0))
+    }
+}
+
+#[inline(always)]
+fn moved<S: Simd>(at: &Coordinates<S>, inside: &Coordinates<S>) -> Mask<S> {
+    let difference = at[0].xor(inside[0]).or(at[1].xor(inside[1])).or(at[2].xor(inside[2]));
+    difference.equal(Varying::of(0)).not().to_mask()
+}
+
+impl<T: Data> BlockReadable for Lookup<T> {
+    #[inline(always)]
+    unsafe fn read_block<
+        S: Simd,
+        X: Operand<i32, S>,
+        Y: Operand<i32, S>,
+        Z: Operand<i32, S>,
+        const STRIDE: usize,
+        const NEAR: bool,
+    >(
+        self,
+        x: X,
+        y: Y,
+        z: Z,
+        block: Block<'_, S, STRIDE>,
+    ) -> Varying<T, S> {
+        // SAFETY: the table is bound, vector code sees none that is empty, and the coordinates are clamped into it.
+        unsafe {
+            if const { X::SHARED && Y::SHARED && Z::SHARED } {
+                return splat(self.read([*x.shared(), *y.shared(), *z.shared()], ("", 0), block.2));
+            }
+            let inside = self.inside(x, y, z);
+            let indices = self.indices(&inside);
+            let pixels = if NEAR { self.region().near_pixels(indices) } else { self.region().pixels(indices) };
+            self.with_border([x.varying(), y.varying(), z.varying()], &inside, block.0, pixels)
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn read_row<S: Simd>(self, [x, y, z]: [i32; 3], step: usize) -> Option<Varying<T, S>> {
+        let [width, height, depth] = self.size;
+        let (row, slice) = (y.min(height - 1).max(0), z.min(depth - 1).max(0));
+        // Neither of these depends on the block, so LLVM works them out once for the row.
+        let has_row = ((row == y) & (slice == z)) | matches!(self.border, Border::Clamp);
+        let starts = if has_row && step <= 2 { (width - (step * S::LANES) as i32 + 1).max(0) } else { 0 };
+        if x as u32 >= starts as u32 {
+            return None;
+        }
+        let first = self.pixels.wrapping_add(((slice * height + row) * width) as usize + x as usize);
+        let starts = &[first.cast::<u8>().cast_mut(); _];
+        // SAFETY: the pixels are inside a row of the table.
+        Some(unsafe {
+            if step == 1 { inlined!(S, load_run::<T, S, 1>(starts)) } else { inlined!(S, load_run::<T, S, 2>(starts)) }
+        })
+    }
+}
+
+impl<T: Data> Lookup<T> {
+    #[inline(always)]
+    fn region(&self) -> Region {
+        Region { first: self.pixels.cast(), bytes: self.bytes }
+    }
+
+    #[inline(always)]
+    fn indices<S: Simd>(&self, [x, y, z]: &Coordinates<S>) -> Varying<i32, S> {
+        let [width, height, _] = self.size;
+        // With a product for each axis, reads that share a coordinate share its product too.
+        x.plus(y.times(Varying::filled(width)).plus(z.times(Varying::filled(width * height))))
+    }
+
+    #[inline(always)]
+    fn inside<S: Simd>(
+        &self,
+        x: impl Operand<i32, S>,
+        y: impl Operand<i32, S>,
+        z: impl Operand<i32, S>,
+    ) -> Coordinates<S> {
+        [clamped(x, self.size[0]), clamped(y, self.size[1]), clamped(z, self.size[2])]
+    }
+
+    /// A warp crosses the table's rows, which the processor does not foresee. Most keep their angles, so the blocks of
+    /// the next rows will read to one side of this one.
+    #[inline(always)]
+    fn prefetch_later_rows<S: Simd>(&self, [x, y, _]: &Coordinates<S>, indices: Varying<i32, S>) {
+        let across = |at: &Varying<i32, S>| (at.lane(3) - at.lane(0)) as isize;
+        let aside = 3 * (across(x) * self.size[0] as isize - across(y));
+        for lane in (0..S::LANES).step_by(16) {
+            let here = self.pixels.wrapping_add(indices.lane(lane) as usize);
+            prefetch_line(here.wrapping_offset(aside).cast());
+            prefetch_line(here.wrapping_offset(-aside).cast());
+        }
+    }
+
+    /// The pixels at `at`, from those at `inside`.
+    #[inline(always)]
+    unsafe fn with_border<S: Simd>(
+        self,
+        at: Coordinates<S>,
+        inside: &Coordinates<S>,
+        mask: Mask<S>,
+        pixels: Varying<T, S>,
+    ) -> Varying<T, S> {
+        if matches!(self.border, Border::Clamp) {
+            return pixels;
+        }
+        let outside = and(moved(&at, inside), mask);
+        // SAFETY: the table is bound.
+        if any(outside) { outlined!(S, unsafe { self.bordered(at, outside, pixels) }) } else { pixels }
+    }
+
+    /// Replaces the pixels of the lanes that are outside.
+    #[inline(always)]
+    unsafe fn bordered<S: Simd>(self, at: Coordinates<S>, outside: Mask<S>, pixels: Varying<T, S>) -> Varying<T, S> {
+        // SAFETY: `outside` points to a pixel, and the other reads are at coordinates inside the table.
+        unsafe {
+            if matches!(self.border, Border::Constant(_)) {
+                return select(outside, splat(*self.outside), pixels);
+            }
+            let folded = [0, 1, 2].map(|axis| self.folded(at[axis], self.size[axis]));
+            let inside = [0, 1, 2].map(|axis| clamped(&folded[axis], self.size[axis]));
+            if any(and(moved(&folded, &inside), outside)) {
+                return each_lane(|lane| self.beyond([at[0].lane(lane), at[1].lane(lane), at[2].lane(lane)]));
+            }
+            self.region().pixels(self.indices(&inside))
+        }
+    }
+
+    /// The coordinate after one reflection or one period, which needs no division.
+    #[inline(always)]
+    fn folded<S: Simd>(&self, at: Varying<i32, S>, size: i32) -> Varying<i32, S> {
+        let (flip, below, above) = match self.border {
+            Border::Mirror => (-1, 1, size.wrapping_mul(2).wrapping_sub(1)),
+            Border::Reflect => (-1, 0, size.wrapping_mul(2)),
+            _ => (0, size, -size),
+        };
+        let flipped = at.xor(Varying::filled(flip));
+        let unless_below = at.less(Varying::filled(size)).blend(at, flipped.plus(Varying::filled(above)));
+        at.negatives().blend(flipped.plus(Varying::filled(below)), unless_below)
+    }
+}
+
+/// Neighbouring pixels of a table, loaded ahead of the reads that are likely to ask for them.
+pub struct Run<T: Data, S: Simd, const N: usize> {
+    /// The index of each lane's first pixel.
+    first: Varying<i32, S>,
+    pixels: Varying<[T; N], S>,
+}
+
+/// Loads the run that starts `back` pixels to the left of the coordinates.
+#[inline(always)]
+pub unsafe fn load_neighbours<T: Data, S: Simd, const N: usize, const IS_WARP: bool>(
+    table: Lookup<T>,
+    x: &Varying<i32, S>,
+    y: impl Operand<i32, S>,
+    z: impl Operand<i32, S>,
+    back: i32,
+) -> Run<T, S, N> {
+    if const { fits_run::<T, N>() } {
+        let inside = table.inside(&x.minus(Varying::filled(back)), y, z);
+        let indices = table.indices(&inside);
+        if IS_WARP {
+            table.prefetch_later_rows(&inside, indices);
+        }
+        // SAFETY: the table is bound, and the coordinates are clamped into it.
+        let (first, pixels) = unsafe { table.region().run(indices) };
+        Run { first, pixels }
+    } else {
+        Run { first: Varying::unset(), pixels: splat(Data::BLANK) }
+    }
+}
+
+/// A read that takes a pixel of the run, if that is the right one in all lanes.
+#[inline(always)]
+pub unsafe fn read_neighbour<T: Data, S: Simd, const N: usize>(
+    table: Lookup<T>,
+    x: &Varying<i32, S>,
+    y: impl Operand<i32, S>,
+    z: impl Operand<i32, S>,
+    run: &Run<T, S, N>,
+    place: usize,
+    mask: Mask<S>,
+) -> Varying<T, S> {
+    let inside = table.inside(x, y, z);
+    let indices = table.indices(&inside);
+    let region = table.region();
+    // SAFETY: the table is bound, and the coordinates are clamped into it.
+    unsafe {
+        let pixels = if const { !fits_run::<T, N>() } {
+            region.pixels(indices)
+        } else if any(indices.equal(run.first.plus(Varying::of(place))).not().to_mask()) {
+            outlined!(S, region.pixels(indices))
+        } else {
+            run.pixels.0[place]
+        };
+        table.with_border([*x, y.varying(), z.varying()], &inside, mask, pixels)
+    }
+}

@@ -1,0 +1,91 @@
+//! Joins a read with the choice of one of its channels.
+//!
+//! ```text
+//! before                          after
+//! let t1 = read(w, 0, -1, 0)      let t1 = read(w, 0, -1, 0)
+//! let t2 = t1[c]                  let t2 = read_channel(w, 0, -1, 0, c)
+//! ```
+//!
+//! Where `c` is not a literal, the block would otherwise load every channel and spill them to pick one. The first read
+//! stays for its faults, and LLVM drops the loads that nothing uses.
+
+use super::Uniformity;
+use crate::ir::{Function, Place, Root, Step, Stmt, Value, Var};
+use crate::operations::named;
+use std::collections::BTreeMap;
+
+struct Joiner<'a> {
+    function: &'a Function,
+    uniformity: Uniformity,
+    /// The operands of each variable that holds a window's pixel at shared offsets.
+    reads: BTreeMap<Var, Vec<Var>>,
+}
+
+pub fn read_single_channels(function: Function, varying_parameters: &[Var]) -> Function {
+    let uniformity = Uniformity::of(&function, varying_parameters.iter().copied());
+    let mut body = function.body.clone();
+    Joiner { function: &function, uniformity, reads: BTreeMap::new() }.join(&mut body);
+    Function { body, ..function }
+}
+
+impl Joiner<'_> {
+    fn join(&mut self, statements: &mut [Stmt]) {
+        for statement in statements {
+            statement.children_mut().into_iter().for_each(|child| self.join(child));
+            let Stmt::Let(var, value) = statement else { continue };
+            if let Some(operands) = self.pixel_read(value).filter(|_| !self.function.variable(*var).mutable) {
+                self.reads.insert(*var, operands);
+            } else if let Value::Load(Place { root: Root::Variable(pixel), steps }) = &*value
+                && let [Step::Index(channel, _)] = steps[..]
+                && let Some(operands) = self.reads.get(pixel)
+                && self.function.variable(channel).exact().is_none()
+                && !self.uniformity.any_varies([channel])
+            {
+                *value = Value::Apply(named("read_channel"), [&operands[..], &[channel]].concat());
+            }
+        }
+    }
+
+    /// The operands with which the value can be read again later.
+    fn pixel_read(&self, value: &Value) -> Option<Vec<Var>> {
+        match value {
+            Value::Load(Place { root: Root::Variable(source), steps }) if steps.is_empty() => {
+                self.reads.get(source).cloned()
+            }
+            Value::Apply(read, operands) if matches!(read.name, "read" | "read_within") => {
+                let is_fixed = |&var: &Var| !self.function.variable(var).mutable && !self.uniformity.any_varies([var]);
+                (self.function.variable(operands[0]).spatial && operands.iter().all(is_fixed)).then(|| operands.clone())
+            }
+            _ => None,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{lower, reads, varying_parameters};
+
+    fn reads_of(body: &str) -> Vec<String> {
+        let parameters = "v: u8, w: Window<[u8; 3]>, #[param] c: usize";
+        let lowered = lower(&format!("#[stencil(radius = 1)] fn f({parameters}) -> u8 {{ {body} }}"));
+        reads(&read_single_channels(lowered.function.clone(), &varying_parameters(&lowered)))
+    }
+
+    #[test]
+    fn a_shared_index_takes_one_channel() {
+        for body in ["w.at(1, 0)[c]", "let a = w.at(1, 0); if v > 0 { a[c] } else { a[0] }"] {
+            assert_eq!(reads_of(body), ["read(w, 1, 0, 0)", "read_channel(w, 1, 0, 0, c)"], "{body}");
+        }
+    }
+
+    #[test]
+    fn other_reads_take_the_whole_pixel() {
+        let channel_is_a_literal = "w.at(1, 0)[2]";
+        let channel_varies = "w.at(1, 0)[v as usize]";
+        let pixel_changes = "let mut a = w.at(1, 0); a[0] = v; a[c]";
+        for body in [channel_is_a_literal, channel_varies, pixel_changes] {
+            assert_eq!(reads_of(body), ["read(w, 1, 0, 0)"], "{body}");
+        }
+    }
+}
