@@ -6,6 +6,10 @@
 struct LanguagePage;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../docs/fast-kernels.md")]
+struct FastKernelsPage;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../docs/laziness.md")]
 struct LazinessPage;
 
