@@ -1,4 +1,4 @@
-//! Colour images as planes. The split and the merge fuse with what lies between, and planes vectorise best.
+//! Colour images as planes. The split and the merge fuse with what lies between.
 
 use crate::arguments::require;
 use hcv::prelude::*;

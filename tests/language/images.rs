@@ -1,4 +1,4 @@
-//! Inputs that reach the lane form, and a comparison of bits.
+//! Inputs that fill whole blocks, and a comparison of bits.
 
 use hcv::prelude::*;
 

@@ -1,4 +1,4 @@
-//! Arrays, tuples and parameters in the lane form.
+//! Arrays, tuples and parameters in the vector form.
 
 use super::images::{assert_at, assert_maps, at, noise, pairs, window};
 use hcv::prelude::*;

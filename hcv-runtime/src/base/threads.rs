@@ -7,7 +7,7 @@ use std::cell::Cell;
 use std::sync::{Arc, Mutex};
 use std::thread::{Builder, JoinHandle, Scope, ScopedJoinHandle};
 
-/// Lane arrays live on the stack, and unoptimised code has many.
+/// Vectors of arrays live on the stack, and unoptimised code has many variables.
 const STACK_BYTES: usize = 16 << 20;
 /// What a user's thread is trusted to have free, as estimated. Estimates are several times too high.
 const CALLERS_STACK_BYTES: usize = 256 << 10;

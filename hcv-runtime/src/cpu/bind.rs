@@ -328,8 +328,8 @@ impl Tile<'_> {
             let own = self.bounds[0].clone();
             let view = self.views[output].expect("it is an image");
             let from = view.rows(arena, rows.clone(), *z)?;
-            let padding = Padding::new(
-                [view.layout; 2],
+            let padding = Padding::in_ring(
+                view.layout,
                 &self.reach(self.unit.footprints[index], 0),
                 buffer.shape.width,
                 self.unit.border(index),

@@ -13,10 +13,7 @@ use crate::kernel::Role;
 
 /// How many rows and slices of a buffer are needed at once, if it is filled over this footprint.
 fn lag(unit: &Unit, filled: Footprint, buffer: usize, rows_per_step: usize) -> [usize; 2] {
-    if outlasts_round(unit, buffer) {
-        return [unit.domain.height, 1];
-    }
-    [(1, rows_per_step as isize), (2, 1)].map(|(axis, advance)| {
+    let [rows, slices] = [(1, rows_per_step as isize), (2, 1)].map(|(axis, advance)| {
         let readers = unit.readers[buffer].iter().filter(|(_, input)| input.role.follows_position());
         let oldest_read = |step: isize| {
             let reads = readers.clone().map(|(reader, input)| {
@@ -32,7 +29,8 @@ fn lag(unit: &Unit, filled: Footprint, buffer: usize, rows_per_step: usize) -> [
         let period =
             divisors.fold(filled.divisor[axis], |period, own| if period % own == 0 { period } else { period * own });
         (0..period as isize).map(|step| filled.front(axis, step) + 1 - oldest_read(step)).fold(1, isize::max) as usize
-    })
+    });
+    [if outlasts_round(unit, buffer) { unit.domain.height } else { rows }, slices]
 }
 
 /// Whether a scan along y ends between a buffer's producer and one of its readers.

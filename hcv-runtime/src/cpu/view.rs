@@ -222,10 +222,27 @@ pub struct Padding {
 impl Padding {
     pub const NONE: Padding = Padding { copies: Vec::new(), bytes: 0 };
 
-    /// The layouts are those of `apply`.
-    pub fn new([to, from]: [Layout; 2], columns: &Range<isize>, width: usize, border: Border) -> Padding {
+    /// For a ring that is padded from an image's row. The layouts are those of `apply`.
+    pub fn new(layouts: [Layout; 2], columns: &Range<isize>, width: usize, border: Border) -> Padding {
+        Padding::from_columns(layouts, columns, &(0..width as isize), width, border)
+    }
+
+    /// For a ring that is padded from itself. Its columns may reach further out than any reader does, and the ring need
+    /// not have what those would copy.
+    pub fn in_ring(layout: Layout, columns: &Range<isize>, width: usize, border: Border) -> Padding {
+        Padding::from_columns([layout; 2], columns, columns, width, border)
+    }
+
+    fn from_columns(
+        [to, from]: [Layout; 2],
+        columns: &Range<isize>,
+        held: &Range<isize>,
+        width: usize,
+        border: Border,
+    ) -> Padding {
         let outside = (columns.start..0).chain(width as isize..columns.end);
         let pairs = outside.filter_map(|x| Some((x, border.remap(x as i64, width)? as isize)));
+        let pairs = pairs.filter(|(_, source)| held.contains(source));
         let in_planes = |(x, source)| {
             (0..to.planes).map(move |plane| (to.offset(x, plane, to.step), from.offset(source, plane, to.step)))
         };

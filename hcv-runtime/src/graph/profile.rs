@@ -67,6 +67,7 @@ pub struct StageProfile {
     pub operations: Operations,
     /// The bytes of an average load.
     pub load_bytes: f64,
+    /// Reads along a table's row count as a loop, as they did in the timings that the priors were trained on.
     pub has_loops: bool,
     pub has_open_loops: bool,
 }

@@ -250,8 +250,8 @@ impl<T: Data> Value<T> {
     /// `original` stays valid while the row runs.
     #[inline(always)]
     unsafe fn new(original: *const T) -> Value<T> {
-        // SAFETY: as the caller promises.
         Value {
+            // SAFETY: as the caller promises.
             copy: if Self::IS_COPIED { MaybeUninit::new(unsafe { *original }) } else { MaybeUninit::uninit() },
             original,
         }

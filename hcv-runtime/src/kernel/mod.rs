@@ -67,6 +67,7 @@ pub(crate) struct Line {
     pub work: Along,
 }
 
+#[allow(clippy::large_enum_variant, reason = "each kernel has one, as a constant")]
 pub(crate) enum Along {
     /// With the state that each line starts from.
     Scan(fn() -> Datum),

@@ -82,9 +82,11 @@ impl<T: Data> Row<T> {
         fn from_planes<T: Data, S: super::vector::Simd>(row: Row<()>, x: usize) -> T {
             let mut pixel = MaybeUninit::<T>::uninit();
             let to = pixel.as_mut_ptr().cast::<u8>();
-            // SAFETY: each part has a plane, and `x` is inside it.
-            for_each_part!(<T, S> [row: Row<()>, x: usize, to: *mut u8] |P, offset, _| unsafe {
-                *to.add(offset).cast() = *row.address::<P>(x, offset);
+            for_each_part!(<T, S> [row: Row<()>, x: usize, to: *mut u8] |P, offset, _| {
+                // SAFETY: each part has a plane, and `x` is inside it.
+                unsafe {
+                    *to.add(offset).cast() = *row.address::<P>(x, offset);
+                }
             });
             // SAFETY: every part has been written.
             unsafe { pixel.assume_init() }
@@ -101,9 +103,11 @@ impl<T: Data> Row<T> {
         #[inline(always)]
         fn to_planes<T: Data, S: super::vector::Simd>(row: Row<()>, x: usize, pixel: &T) {
             let from = std::ptr::from_ref(pixel).cast::<u8>();
-            // SAFETY: each part has a plane, and `x` is inside it.
-            for_each_part!(<T, S> [row: Row<()>, x: usize, from: *const u8] |P, offset, _| unsafe {
-                *row.address::<P>(x, offset) = *from.add(offset).cast();
+            for_each_part!(<T, S> [row: Row<()>, x: usize, from: *const u8] |P, offset, _| {
+                // SAFETY: each part has a plane, and `x` is inside it.
+                unsafe {
+                    *row.address::<P>(x, offset) = *from.add(offset).cast();
+                }
             });
         }
         if const { T::TY.can_be_planar() } && self.pitch != 0 {

@@ -21,7 +21,8 @@ pub trait Scanned: Data {
     type State: Data;
     type Outputs: Storable;
     fn parts(&self) -> (&Self::State, &Self::Outputs);
-    fn vectors<V: Simd>(results: &Varying<Self, V>) -> (&Varying<Self::State, V>, &Varying<Self::Outputs, V>);
+    fn states<V: Simd>(results: &Varying<Self, V>) -> &Varying<Self::State, V>;
+    fn outputs<V: Simd>(results: &Varying<Self, V>) -> &Varying<Self::Outputs, V>;
 }
 
 impl<S: Data, R: Storable> Scanned for (S, R) {
@@ -34,8 +35,13 @@ impl<S: Data, R: Storable> Scanned for (S, R) {
     }
 
     #[inline(always)]
-    fn vectors<V: Simd>(results: &Varying<Self, V>) -> (&Varying<S, V>, &Varying<R, V>) {
-        (&results.0.0, &results.0.1)
+    fn states<V: Simd>(results: &Varying<Self, V>) -> &Varying<S, V> {
+        &results.0.0
+    }
+
+    #[inline(always)]
+    fn outputs<V: Simd>(results: &Varying<Self, V>) -> &Varying<R, V> {
+        &results.0.1
     }
 }
 
@@ -74,11 +80,10 @@ impl<T: Scanned> Store<T> for Carry {
 
     #[inline(always)]
     unsafe fn store_block<S: Simd>(results: &Varying<T, S>, (states, images): &Self::Rows, x: usize) {
-        let (state, outputs) = T::vectors(results);
         // SAFETY: the block is inside the rows.
         unsafe {
-            Images::<T>::store_block(outputs, images, x);
-            states.store_planar(x, state);
+            Images::<T>::store_block(T::outputs(results), images, x);
+            states.store_planar(x, T::states(results));
         }
     }
 }
@@ -104,7 +109,7 @@ pub(super) const fn serial_rows<K: Scan>() -> Rows {
     let stacked = match <K::Output as Scanned>::State::TY.parts() {
         _ if K::CODE.tally.size() > LONGEST_STACKED || K::STATS.open_loops > 0 => None,
         ..=2 => sweeps::<K, 4>(),
-        ..=5 => sweeps::<K, 2>(),
+        3..=5 => sweeps::<K, 2>(),
         _ => None,
     };
     Rows { quick: sweeps::<K, 1>(), stacked, exact: exact_row::<K> }

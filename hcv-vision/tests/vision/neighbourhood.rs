@@ -2,7 +2,7 @@ use crate::support::*;
 use hcv::prelude::*;
 use hcv_vision::*;
 
-/// Wide enough for the lane form, and with fewer rows than some windows.
+/// Wide enough for whole blocks, and with fewer rows than some windows.
 const SHAPE: [usize; 3] = [66, 3, 2];
 
 fn each_border(check: impl Fn(&Image<u8>)) {

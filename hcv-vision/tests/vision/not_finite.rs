@@ -5,7 +5,7 @@ use hcv::prelude::*;
 use hcv_vision::Interpolation::{Area, Cubic, Linear, Nearest};
 use hcv_vision::*;
 
-/// Wide enough for the lane form.
+/// Wide enough for whole blocks.
 const SHAPE: [usize; 3] = [66, 9, 3];
 const SPOT: [i64; 3] = [31, 4, 1];
 const WILD: [f32; 4] = [f32::NAN, f32::INFINITY, f32::NEG_INFINITY, -3.4e38];

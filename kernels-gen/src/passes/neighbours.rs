@@ -94,6 +94,8 @@ fn rows(statements: &[Stmt], sums: &Sums, uniformity: &Uniformity) -> Vec<(bool,
             && matches!(operation.name, "read" | "read_near")
             && !sums.function.variable(table).spatial
             && !uniformity.any_varies([table])
+            // A read checks its coordinates against the run, but not its table, which must therefore stay the same.
+            && sums.of(table).0.is_some_and(|origin| !sums.function.variable(origin).mutable)
             && uniformity.any_varies([x])
         {
             let (base, shift) = sums.of(x);
@@ -158,7 +160,8 @@ mod tests {
         let far_apart = "t.get(x) + t.get(x + 3)";
         let in_a_branch = "t.get(x) + if y > 0 { t.get(x + 1) } else { 0 }";
         let of_a_window = "w.at(x, 0) + w.at(x + 1, 0)";
-        for body in [two_tables, two_rows, far_apart, in_a_branch, of_a_window] {
+        let table_changes = "let mut v = t; let a = v.get(x); v = u; a + v.get(x + 1)";
+        for body in [table_changes, two_tables, two_rows, far_apart, in_a_branch, of_a_window] {
             assert_eq!(places(body), [], "{body}");
         }
     }

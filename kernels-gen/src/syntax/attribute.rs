@@ -71,12 +71,12 @@ impl Attribute {
         }
     }
 
-    /// The upsampling factor of each axis, which is 1 if the attribute gives none.
     /// The factor along x, or 1 if the macro cannot tell it.
     pub fn literal_factor(&self) -> i128 {
         super::integer_literal(&self.upsample_factors()[0]).unwrap_or(1)
     }
 
+    /// The upsampling factor of each axis, which is 1 if the attribute gives none.
     pub fn upsample_factors(&self) -> [Expr; 3] {
         self.upsample.clone().unwrap_or_else(ones)
     }

@@ -61,11 +61,11 @@ impl<F: Lane, S: Simd> Varying<F, S> {
         if const { size_of::<T>() == size_of::<F>() } {
             self.retype()
         } else if const { size_of::<T>() > size_of::<F>() } {
-            // SAFETY: the lanes of each new register are among those of `self`.
             inlined!(
                 S,
-                registers!(T, S, |index| unsafe {
-                    S::Set::widen::<F, T>(self.as_ptr().add(index * S::Set::BYTES / size_of::<T>()))
+                registers!(T, S, |index| {
+                    // SAFETY: the lanes of each new register are among those of `self`.
+                    unsafe { S::Set::widen::<F, T>(self.as_ptr().add(index * S::Set::BYTES / size_of::<T>())) }
                 })
             )
         } else {
@@ -91,10 +91,12 @@ impl<F: Lane, S: Simd> Varying<F, S> {
     /// From `i32` or `f32`.
     #[inline(always)]
     fn doubled(self) -> Varying<f64, S> {
-        // SAFETY: the lanes of each new register are among those of `self`.
         inlined!(
             S,
-            registers!(f64, S, |index| unsafe { S::Set::to_f64::<F>(self.as_ptr().add(index * S::Set::BYTES / 8)) })
+            registers!(f64, S, |index| {
+                // SAFETY: the lanes of each new register are among those of `self`.
+                unsafe { S::Set::to_f64::<F>(self.as_ptr().add(index * S::Set::BYTES / 8)) }
+            })
         )
     }
 

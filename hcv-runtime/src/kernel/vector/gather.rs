@@ -34,11 +34,11 @@ unsafe fn words<W: Lane, Word: Lane, Unit: Lane, S: Simd>(
     first: *const u8,
     offsets: Varying<i32, S>,
 ) -> Varying<Word, S> {
-    // SAFETY: as the caller promises, and each register's offsets are among those given.
     inlined!(
         S,
-        registers!(Word, S, |index| unsafe {
-            S::Set::gather::<W, Unit>(first, offsets.as_ptr().add(index * S::Set::BYTES / size_of::<Word>()))
+        registers!(Word, S, |index| {
+            // SAFETY: as the caller promises, and each register's offsets are among those given.
+            unsafe { S::Set::gather::<W, Unit>(first, offsets.as_ptr().add(index * S::Set::BYTES / size_of::<Word>())) }
         })
     )
 }
@@ -131,10 +131,12 @@ unsafe fn load_piece<T: Data, Unit: Lane, S: Simd, const PADDED: bool, const IND
 unsafe fn in_long_words<T: Data, Unit: Lane, S: Simd>(first: *const u8, offsets: Varying<i32, S>) -> Varying<T, S> {
     let mut vector = MaybeUninit::<Varying<T, S>>::uninit();
     let (offsets, to) = ((&raw const offsets).cast::<u8>(), vector.as_mut_ptr().cast::<u8>());
-    // SAFETY: the value is whole words, `offsets` points to the offsets, and `in_vector` leads to the part's vector.
-    for_each_part!(<T, S, Unit: Lane> [first: *const u8, offsets: *const u8, to: *mut u8] |P, in_value, in_vector| unsafe {
-        let words = words::<u64, u64, Unit, S>(first.add(in_value / 8 * 8), *offsets.cast());
-        to.add(in_vector).cast::<Varying<P, S>>().write(part_of(words.shift_right(in_value as u32 % 8 * 8)));
+    for_each_part!(<T, S, Unit: Lane> [first: *const u8, offsets: *const u8, to: *mut u8] |P, in_value, in_vector| {
+        // SAFETY: the value is whole words, `offsets` points to the offsets, and `in_vector` leads to the part's vector.
+        unsafe {
+            let words = words::<u64, u64, Unit, S>(first.add(in_value / 8 * 8), *offsets.cast());
+            to.add(in_vector).cast::<Varying<P, S>>().write(part_of(words.shift_right(in_value as u32 % 8 * 8)));
+        }
     });
     // SAFETY: every part has been written.
     unsafe { vector.assume_init() }
@@ -145,10 +147,12 @@ unsafe fn in_long_words<T: Data, Unit: Lane, S: Simd>(first: *const u8, offsets:
 fn unpack<T: Data, S: Simd>(words: Varying<u32, S>) -> Varying<T, S> {
     let mut vector = MaybeUninit::<Varying<T, S>>::uninit();
     let (words, to) = ((&raw const words).cast::<u8>(), vector.as_mut_ptr().cast::<u8>());
-    // SAFETY: `words` points to the words, and the offset leads to the part's vector.
-    for_each_part!(<T, S> [words: *const u8, to: *mut u8] |P, in_value, in_vector| unsafe {
-        let words = (*words.cast::<Varying<u32, S>>()).shift_right(8 * in_value as u32);
-        to.add(in_vector).cast::<Varying<P, S>>().write(part_of(words));
+    for_each_part!(<T, S> [words: *const u8, to: *mut u8] |P, in_value, in_vector| {
+        // SAFETY: `words` points to the words, and the offset leads to the part's vector.
+        unsafe {
+            let words = (*words.cast::<Varying<u32, S>>()).shift_right(8 * in_value as u32);
+            to.add(in_vector).cast::<Varying<P, S>>().write(part_of(words));
+        }
     });
     // SAFETY: every part has been written.
     unsafe { vector.assume_init() }
@@ -289,15 +293,17 @@ impl Region {
 pub(super) unsafe fn permute<T: Data, S: Simd>(runs: [*const u8; 8], offsets: Varying<i32, S>) -> Varying<T, S> {
     let mut vector = MaybeUninit::<Varying<T, S>>::uninit();
     let (offsets, to) = ((&raw const offsets).cast::<u8>(), vector.as_mut_ptr().cast::<u8>());
-    // SAFETY: as the caller promises. `offsets` points to the offsets, and `in_vector` leads to the part's vector.
-    for_each_part!(<T, S> [runs: [*const u8; 8], offsets: *const u8, to: *mut u8] |P, in_value, in_vector| unsafe {
-        let bytes = (*offsets.cast::<Varying<u32, S>>()).plus(Varying::of(in_value));
-        let indices = bytes.shift_right(2);
-        let words = registers!(u32, S, |index| {
-            S::Set::permute(runs[index % 8].cast::<[Register<S>; 2]>().read_unaligned(), indices.register(index))
-        });
-        let words = if size_of::<P>() < 4 { words.shr(bytes.and(Varying::of(3)).shift_left(3)) } else { words };
-        to.add(in_vector).cast::<Varying<P, S>>().write(part_of(words));
+    for_each_part!(<T, S> [runs: [*const u8; 8], offsets: *const u8, to: *mut u8] |P, in_value, in_vector| {
+        // SAFETY: as the caller promises. `offsets` points to the offsets, and `in_vector` leads to the part's vector.
+        unsafe {
+            let bytes = (*offsets.cast::<Varying<u32, S>>()).plus(Varying::of(in_value));
+            let indices = bytes.shift_right(2);
+            let words = registers!(u32, S, |index| {
+                S::Set::permute(runs[index % 8].cast::<[Register<S>; 2]>().read_unaligned(), indices.register(index))
+            });
+            let words = if size_of::<P>() < 4 { words.shr(bytes.and(Varying::of(3)).shift_left(3)) } else { words };
+            to.add(in_vector).cast::<Varying<P, S>>().write(part_of(words));
+        }
     });
     // SAFETY: every part has been written.
     unsafe { vector.assume_init() }

@@ -13,12 +13,14 @@ impl<T: Data, S: Simd> Varying<T, S> {
         let mut value = MaybeUninit::<T>::uninit();
         let (from, to, lane) =
             (std::ptr::from_ref(self).cast::<u8>(), value.as_mut_ptr().cast::<u8>(), lane % S::LANES);
-        // SAFETY: each part of a vector is an array with an element for each lane, and a flag is not zero if it is set.
-        for_each_part!(<T, S> [from: *const u8, to: *mut u8, lane: usize] |P, in_value, in_vector| unsafe {
-            if const { is_bool::<P>() } {
-                *to.add(in_value).cast() = *from.add(in_vector).cast::<S::Flag>().add(lane) != S::Flag::BLANK;
-            } else {
-                *to.add(in_value).cast() = *from.add(in_vector).cast::<P>().add(lane);
+        for_each_part!(<T, S> [from: *const u8, to: *mut u8, lane: usize] |P, in_value, in_vector| {
+            // SAFETY: each part of a vector is an array with an element for each lane, and a flag is not zero if it is set.
+            unsafe {
+                if const { is_bool::<P>() } {
+                    *to.add(in_value).cast() = *from.add(in_vector).cast::<S::Flag>().add(lane) != S::Flag::BLANK;
+                } else {
+                    *to.add(in_value).cast() = *from.add(in_vector).cast::<P>().add(lane);
+                }
             }
         });
         // SAFETY: every part has been written.
@@ -29,12 +31,14 @@ impl<T: Data, S: Simd> Varying<T, S> {
     pub(super) fn set_lane(&mut self, lane: usize, value: &T) {
         let (from, to) = (std::ptr::from_ref(value).cast::<u8>(), std::ptr::from_mut(self).cast::<u8>());
         let lane = lane % S::LANES;
-        // SAFETY: as in `lane`.
-        for_each_part!(<T, S> [from: *const u8, to: *mut u8, lane: usize] |P, in_value, in_vector| unsafe {
-            if const { is_bool::<P>() } {
-                *to.add(in_vector).cast::<S::Flag>().add(lane) = flag::<S>(*from.add(in_value).cast());
-            } else {
-                *to.add(in_vector).cast::<P>().add(lane) = *from.add(in_value).cast();
+        for_each_part!(<T, S> [from: *const u8, to: *mut u8, lane: usize] |P, in_value, in_vector| {
+            // SAFETY: as in `lane`.
+            unsafe {
+                if const { is_bool::<P>() } {
+                    *to.add(in_vector).cast::<S::Flag>().add(lane) = flag::<S>(*from.add(in_value).cast());
+                } else {
+                    *to.add(in_vector).cast::<P>().add(lane) = *from.add(in_value).cast();
+                }
             }
         });
     }
@@ -51,15 +55,17 @@ pub fn splat<T: Data, S: Simd>(value: T) -> Varying<T, S> {
     fn parts<T: Data, S: Simd>(value: &T) -> Varying<T, S> {
         let mut vector = MaybeUninit::<Varying<T, S>>::uninit();
         let (from, to) = (std::ptr::from_ref(value).cast::<u8>(), vector.as_mut_ptr().cast::<u8>());
-        // SAFETY: the offsets lead to a `P` and to its vector, which for a handle is an array of lanes.
-        for_each_part!(<T, S> [from: *const u8, to: *mut u8] |P, in_value, in_vector| unsafe {
-            let (from, to) = (from.add(in_value), to.add(in_vector));
-            if const { is_number::<P>() } {
-                to.cast::<Varying<P::Lane, S>>().write(Varying::filled(*from.cast()));
-            } else if const { is_bool::<P>() } {
-                to.cast::<Varying<S::Flag, S>>().write(Varying::filled(flag::<S>(*from.cast())));
-            } else {
-                (0..S::LANES).for_each(|lane| to.cast::<P>().add(lane).write(*from.cast()));
+        for_each_part!(<T, S> [from: *const u8, to: *mut u8] |P, in_value, in_vector| {
+            // SAFETY: the offsets lead to a `P` and to its vector, which for a handle is an array of lanes.
+            unsafe {
+                let (from, to) = (from.add(in_value), to.add(in_vector));
+                if const { is_number::<P>() } {
+                    to.cast::<Varying<P::Lane, S>>().write(Varying::filled(*from.cast()));
+                } else if const { is_bool::<P>() } {
+                    to.cast::<Varying<S::Flag, S>>().write(Varying::filled(flag::<S>(*from.cast())));
+                } else {
+                    (0..S::LANES).for_each(|lane| to.cast::<P>().add(lane).write(*from.cast()));
+                }
             }
         });
         // SAFETY: every part has been written.
@@ -75,17 +81,19 @@ pub fn select<T: Data, S: Simd>(mask: Mask<S>, a: Varying<T, S>, b: Varying<T, S
     fn parts<T: Data, S: Simd>(mask: &Mask<S>, a: &Varying<T, S>, mut chosen: Varying<T, S>) -> Varying<T, S> {
         let (mask, from) = (std::ptr::from_ref(mask).cast::<u8>(), std::ptr::from_ref(a).cast::<u8>());
         let to = (&raw mut chosen).cast::<u8>();
-        // SAFETY: the offset leads to a vector of `P` in both.
-        for_each_part!(<T, S> [mask: *const u8, from: *const u8, to: *mut u8] |P, _, in_vector| unsafe {
-            let mask = &*mask.cast::<Mask<S>>();
-            let (a, chosen) = (&*from.add(in_vector).cast::<Varying<P, S>>(), &mut *to.add(in_vector).cast::<Varying<P, S>>());
-            if const { is_number::<P>() } {
-                *chosen = Varying::<P::Lane, S>::from_mask(*mask).blend(a.numbers(), chosen.numbers()).retype();
-            } else if const { is_bool::<P>() } {
-                let flags = mask.retype::<S::Flag>();
-                *chosen = flags.and(a.retype()).or(flags.not().and(chosen.retype())).retype();
-            } else {
-                (0..S::LANES).filter(|&lane| mask.lane(lane)).for_each(|lane| chosen.set_lane(lane, &a.lane(lane)));
+        for_each_part!(<T, S> [mask: *const u8, from: *const u8, to: *mut u8] |P, _, in_vector| {
+            // SAFETY: the offset leads to a vector of `P` in both.
+            unsafe {
+                let mask = &*mask.cast::<Mask<S>>();
+                let (a, chosen) = (&*from.add(in_vector).cast::<Varying<P, S>>(), &mut *to.add(in_vector).cast::<Varying<P, S>>());
+                if const { is_number::<P>() } {
+                    *chosen = Varying::<P::Lane, S>::from_mask(*mask).blend(a.numbers(), chosen.numbers()).retype();
+                } else if const { is_bool::<P>() } {
+                    let flags = mask.retype::<S::Flag>();
+                    *chosen = flags.and(a.retype()).or(flags.not().and(chosen.retype())).retype();
+                } else {
+                    (0..S::LANES).filter(|&lane| mask.lane(lane)).for_each(|lane| chosen.set_lane(lane, &a.lane(lane)));
+                }
             }
         });
         chosen

@@ -174,10 +174,12 @@ impl<T: Data> Row<T> {
         fn planes<T: Data, S: Simd, K: Strided>(row: Row<()>, x: usize) -> Varying<T, S> {
             let mut vector = MaybeUninit::<Varying<T, S>>::uninit();
             let to = vector.as_mut_ptr().cast::<u8>();
-            // SAFETY: each part has a plane, with room as in `block`.
-            for_each_part!(<T, S, K: Strided> [row: Row<()>, x: usize, to: *mut u8] |P, in_value, in_vector| unsafe {
-                let starts = row.plane_starts(x, in_value, size_of::<P>());
-                to.add(in_vector).cast::<Varying<P, S>>().write(K::load(&starts, row.stride));
+            for_each_part!(<T, S, K: Strided> [row: Row<()>, x: usize, to: *mut u8] |P, in_value, in_vector| {
+                // SAFETY: each part has a plane, with room as in `block`.
+                unsafe {
+                    let starts = row.plane_starts(x, in_value, size_of::<P>());
+                    to.add(in_vector).cast::<Varying<P, S>>().write(K::load(&starts, row.stride));
+                }
             });
             // SAFETY: every part has been written.
             unsafe { vector.assume_init() }
@@ -215,9 +217,11 @@ impl<T: Data> Row<T> {
         #[inline(always)]
         fn planes<T: Data, S: Simd>(row: Row<()>, x: usize, vector: &Varying<T, S>) {
             let from = std::ptr::from_ref(vector).cast::<u8>();
-            // SAFETY: each part has a plane with room for the block.
-            for_each_part!(<T, S> [row: Row<()>, x: usize, from: *const u8] |P, in_value, in_vector| unsafe {
-                store_run::<P, S>(&*from.add(in_vector).cast(), &row.plane_starts(x, in_value, size_of::<P>()));
+            for_each_part!(<T, S> [row: Row<()>, x: usize, from: *const u8] |P, in_value, in_vector| {
+                // SAFETY: each part has a plane with room for the block.
+                unsafe {
+                    store_run::<P, S>(&*from.add(in_vector).cast(), &row.plane_starts(x, in_value, size_of::<P>()));
+                }
             });
         }
         if const { T::TY.can_be_planar() } {

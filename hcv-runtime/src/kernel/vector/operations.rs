@@ -17,8 +17,9 @@ use std::ops::{BitAnd, BitOr, BitXor, Not};
 macro_rules! on_numbers {
     ($($bound:ident { $(fn $name:ident($($operand:ident),+) -> $result:ty = $body:expr;)+ })+) => {$($(
         #[inline(always)]
-        pub fn $name<T: Data + Width + $bound<T>, S: Simd>($($operand: Varying<T, S>),+) -> Varying<$result, S>
+        pub fn $name<T, S: Simd>($($operand: Varying<T, S>),+) -> Varying<$result, S>
         where
+            T: Data + Width + $bound<T>,
             $result: Data,
         {
             $(let $operand = $operand.numbers();)+
@@ -297,10 +298,12 @@ macro_rules! combiners {
         #[inline(always)]
         pub fn $name<T: Reducible, S: Simd>(mut a: Varying<T, S>, b: Varying<T, S>) -> Varying<T, S> {
             let (to, from) = ((&raw mut a).cast::<u8>(), (&raw const b).cast::<u8>());
-            // SAFETY: every part of a `Reducible` is a number, and the offset leads to its vector in both.
-            for_each_part!(<T, S> [to: *mut u8, from: *const u8] |P, _, in_vector| unsafe {
-                let to = to.add(in_vector).cast::<Varying<P::Lane, S>>();
-                *to = $combine(*to, *from.add(in_vector).cast());
+            for_each_part!(<T, S> [to: *mut u8, from: *const u8] |P, _, in_vector| {
+                // SAFETY: every part of a `Reducible` is a number, and the offset leads to its vector in both.
+                unsafe {
+                    let to = to.add(in_vector).cast::<Varying<P::Lane, S>>();
+                    *to = $combine(*to, *from.add(in_vector).cast());
+                }
             });
             a
         }

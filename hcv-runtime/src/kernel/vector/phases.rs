@@ -154,21 +154,23 @@ pub(super) fn doubled<T: Data, S: Simd>(pixels: Varying<T, S>) -> Varying<T, S> 
 #[inline(always)]
 unsafe fn zip<T: Data, K: Upsampler, S: Simd>(vectors: *mut u8) {
     let step = size_of::<Varying<T, S>>();
-    // SAFETY: a pixel's parts are numbers. Their vectors are registers, and the row has room for all of those.
-    for_each_part!(<T, S, K: Upsampler> [vectors: *mut u8, step: usize] |P, _, in_vector| unsafe {
-        let vector = |phase: usize| vectors.add(phase * step + in_vector);
-        let mut row = MaybeUninit::<[Varying<P, S>; MOST_CHANNELS]>::uninit();
-        let row = row.as_mut_ptr().cast::<u8>();
-        for index in 0..size_of::<Varying<P, S>>() / S::Set::BYTES {
-            let mut channels: Channels<S::Set> = std::mem::zeroed();
-            for (phase, register) in channels.iter_mut().enumerate().take(K::FACTOR) {
-                *register = *vector(phase).cast::<Register<S>>().add(index);
+    for_each_part!(<T, S, K: Upsampler> [vectors: *mut u8, step: usize] |P, _, in_vector| {
+        // SAFETY: a pixel's parts are numbers. Their vectors are registers, and the row has room for all of those.
+        unsafe {
+            let vector = |phase: usize| vectors.add(phase * step + in_vector);
+            let mut row = MaybeUninit::<[Varying<P, S>; MOST_CHANNELS]>::uninit();
+            let row = row.as_mut_ptr().cast::<u8>();
+            for index in 0..size_of::<Varying<P, S>>() / S::Set::BYTES {
+                let mut channels: Channels<S::Set> = std::mem::zeroed();
+                for (phase, register) in channels.iter_mut().enumerate().take(K::FACTOR) {
+                    *register = *vector(phase).cast::<Register<S>>().add(index);
+                }
+                store_channels::<S::Set, Phases<K, P>>(channels, row.add(index * K::FACTOR * S::Set::BYTES), usize::MAX);
             }
-            store_channels::<S::Set, Phases<K, P>>(channels, row.add(index * K::FACTOR * S::Set::BYTES), usize::MAX);
-        }
-        for index in 0..K::FACTOR {
-            let pixels = row.add(index * S::LANES * size_of::<P>()).cast::<Varying<P, S>>();
-            vector(index).cast::<Varying<P, S>>().write(pixels.read_unaligned());
+            for index in 0..K::FACTOR {
+                let pixels = row.add(index * S::LANES * size_of::<P>()).cast::<Varying<P, S>>();
+                vector(index).cast::<Varying<P, S>>().write(pixels.read_unaligned());
+            }
         }
     });
 }

@@ -157,10 +157,12 @@ unsafe fn gather_planes<T: Data, S: Simd>(
 ) -> Varying<T, S> {
     let mut vector = MaybeUninit::<Varying<T, S>>::uninit();
     let (indices, to) = ((&raw const indices).cast::<u8>(), vector.as_mut_ptr().cast::<u8>());
-    // SAFETY: as the caller promises. `indices` points to the indices, and `in_vector` leads to the part's vector.
-    for_each_part!(<T, S> [row: Row<()>, x: usize, length: usize, indices: *const u8, to: *mut u8] |P, in_value, in_vector| unsafe {
-        let plane = Region { first: row.plane_starts(x, in_value, size_of::<P>())[0], bytes: length * size_of::<P>() };
-        to.add(in_vector).cast::<Varying<P, S>>().write(plane.pixels(*indices.cast()));
+    for_each_part!(<T, S> [row: Row<()>, x: usize, length: usize, indices: *const u8, to: *mut u8] |P, in_value, in_vector| {
+        // SAFETY: as the caller promises. `indices` points to the indices, and `in_vector` leads to the part's vector.
+        unsafe {
+            let plane = Region { first: row.plane_starts(x, in_value, size_of::<P>())[0], bytes: length * size_of::<P>() };
+            to.add(in_vector).cast::<Varying<P, S>>().write(plane.pixels(*indices.cast()));
+        }
     });
     // SAFETY: every part has been written.
     unsafe { vector.assume_init() }
