@@ -118,7 +118,7 @@ fn explain_says_why_each_unit_was_cut() {
     );
     let borders = (wide::apply(&first), tall::apply(&first.with_border(Border::Mirror)));
     assert_eq!(cuts(&borders), ["`skew` is stored for `tall`: its readers have different borders"]);
-    let chain = (0..256).fold(first, |image, _| shade::apply(&image));
+    let chain = (0..257).fold(first, |image, _| shade::apply(&image));
     assert_eq!(cuts(&chain), ["`shade` is stored for `shade`: the reader's unit has as many kernels as one can hold"]);
 }
 
