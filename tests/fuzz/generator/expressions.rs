@@ -20,8 +20,23 @@ impl Body<'_> {
                 format!("({label}: {{ if {test} {{ break {label} {early}; }} {late} }})")
             }
             7 if matches!(ty, Ty::Number(_)) => self.derived(ty, below),
+            8 if matches!(ty, Ty::Number(_)) => self.sum_of_bytes(ty, below),
             _ => ty.assemble(|_, part| self.expression(part, below)).unwrap_or_else(|| self.operation(ty, below)),
         }
+    }
+
+    /// A weighted sum of widened bytes. Some fit in 16 bits, and some just do not.
+    fn sum_of_bytes(&mut self, ty: &Ty, depth: usize) -> String {
+        let wide = pick(self.dice, &["u32", "i32", "i32", "i64"]);
+        let [a, b, c] = [(); 3].map(|()| {
+            let byte = Ty::named(pick(self.dice, &["u8", "u8", "u8", "i8"]));
+            let (value, weight) =
+                (self.expression(&byte, depth.min(1)), pick(self.dice, &[1, 1, 2, 64, 127, 128, 129]));
+            format!("({value} as {byte} as {wide}) * {weight}")
+        });
+        let (sign, end) =
+            (pick(self.dice, &["+", "+", "-"]), pick(self.dice, &["", " >> 2", " >> 8", " / 3", " % 255"]));
+        format!("((({a} + {b} {sign} {c}){end}) as {ty})")
     }
 
     fn operation(&mut self, ty: &Ty, depth: usize) -> String {

@@ -26,7 +26,9 @@ impl Body<'_> {
             3 | 4 if self.table.is_some() => self.table_read(),
             5 if self.has_position => {
                 let field = pick(self.dice, &["x", "x", "x", "y", "y", "z", "width", "height", "depth"]);
-                Some((format!("p.{field}"), Ty::named("i32")))
+                // A remainder of the column is a phase in a kernel that upsamples.
+                let part = pick(self.dice, &["", "", "", " & 1", " % 2", " % 3", " / 2"]);
+                Some((format!("(p.{field}{part})"), Ty::named("i32")))
             }
             _ => {
                 // The latest are read most, so that computations grow deep.
@@ -65,6 +67,9 @@ impl Body<'_> {
         if one_in(self.dice, 10) {
             return Some((format!("t.{}()", pick(self.dice, &["width", "height", "depth"])), Ty::named("i32")));
         }
+        if one_in(self.dice, 4) {
+            return Some((self.neighbours(), Ty::Array(Box::new(ty), 2)));
+        }
         let (axes, follows_the_row) = (self.dice.usize(..3), self.has_position && self.dice.bool());
         let coordinates = ["p.x", "p.y", "p.z"][..=axes].iter().map(|own| match self.dice.usize(..6) {
             0 => self.small_number(),
@@ -72,11 +77,19 @@ impl Body<'_> {
                 let (times, over) = (self.dice.i32(-3..9), self.dice.i32(1..4));
                 format!("p.x * {times} / {over} + {}", if times < 0 { 150 } else { -2 })
             }
+            3 if follows_the_row && self.dice.bool() => format!("{own} / 2 + {}", self.dice.i32(-1..2)),
             1 | 2 if follows_the_row => format!("{own} - {} % 9", self.small_number()),
             roll if follows_the_row => format!("{own} + {}", roll as i32 - 4),
             _ => format!("{} % 40", self.small_number()),
         });
         Some((format!("t.{}({})", ["get", "at", "at3"][axes], list(coordinates)), ty))
+    }
+
+    /// Two pixels of the table that lie side by side, as an interpolation reads them.
+    fn neighbours(&mut self) -> String {
+        let [x, y] = [(); 2].map(|()| self.small_number());
+        let next = pick(self.dice, &["x + 1", "x - 1", "(x + 1).min(t.width() - 1)"]);
+        format!("({{ let (x, y) = ({x} % 40, {y} % 9); [t.at(x, y), t.at({next}, y)] }})")
     }
 
     /// An `i32` from a variable, so that reads do not nest without end.

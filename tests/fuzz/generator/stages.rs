@@ -92,7 +92,8 @@ impl Pipeline {
         if has_open_radius {
             parameters.push(Parameter(["#[param] reach: i32".into(), reach.to_string(), reach.to_string()]));
         }
-        let has_position = is_generator || one_in(&mut self.dice, 3);
+        let has_phases = pattern.arguments.iter().any(|argument| argument.starts_with("upsample"));
+        let has_position = is_generator || has_phases || one_in(&mut self.dice, 3);
         if has_position {
             parameters.push(Parameter(["p: Pos".into(), String::new(), "Pos::new(at, domain)".into()]));
         }
