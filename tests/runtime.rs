@@ -3,6 +3,7 @@
 //! A wider OpenCL matrix, which is meant for a GPU, runs with `cargo test --release --test runtime -- --ignored`.
 
 mod runtime {
+    mod arithmetic;
     mod case;
     mod child;
     mod combiners;
@@ -14,6 +15,7 @@ mod runtime {
     mod faults;
     #[cfg(target_arch = "x86_64")]
     mod float_mode;
+    mod fusion;
     mod host_stages;
     mod kernels;
     mod limits;
@@ -29,11 +31,13 @@ mod runtime {
     mod reshaping;
     mod same_bits;
     mod slabs;
+    mod slow_lines;
     mod splits;
     mod stacks;
     mod streams;
     mod survival;
     mod table_rows;
+    mod table_runs;
     mod thin_images;
     mod threads;
     mod transfers;

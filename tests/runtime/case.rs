@@ -1,10 +1,18 @@
 //! Pending work of any type, beside the bits that it must give.
 
+use super::devices::FUSED;
 use hcv::__private::testing::{eval_as, eval_split, knobs};
 use hcv::prelude::*;
 use hcv::{Evaluate, Runtime};
 pub use hcv_tests::Bits;
 use hcv_tests::Output;
+
+/// The CPU's own choice, a tile that is narrower than any block, and an odd one that holds blocks and stacks.
+pub const TILES: [&[(&str, usize)]; 3] = [
+    &[],
+    &[("strip", 7), ("rows", 3), ("slices", 2), ("stacking", 0)],
+    &[("strip", 77), ("rows", 9), ("slices", 3), ("stacking", 1), ("streaming", 1)],
+];
 
 pub struct Case {
     label: String,
@@ -42,6 +50,21 @@ impl Case {
         let outcome = outcome.unwrap_or_else(|error| panic!("{} on {how}: {error}", self.label));
         self.compare(result, how);
         outcome.expect("the device holds the cuts").0
+    }
+
+    /// Runs on the CPU in each of the `TILES` with every instruction set, fused into this many units.
+    #[track_caller]
+    pub fn check_every_set(&mut self, runtime: &Runtime, units: usize) {
+        let (_, sets) = self.knobs(runtime).into_iter().find(|(knob, _)| *knob == "isa").unwrap();
+        for (isa, tile) in sets.into_iter().flat_map(|isa| TILES.map(|tile| (isa, tile))) {
+            let found = self.check_as(runtime, FUSED, &[tile, &[("isa", isa)]].concat());
+            assert_eq!(found, units, "the units of {}", self.label);
+        }
+    }
+
+    /// Says which of a test's cases failed.
+    pub fn named(self, name: impl std::fmt::Debug) -> Case {
+        Case { label: format!("{name:?} of {}", self.label), ..self }
     }
 
     /// For a driver that builds nothing.

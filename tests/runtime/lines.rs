@@ -1,9 +1,9 @@
 //! Scans, and reductions along an axis.
 
-use super::case::Case;
+use super::case::{Case, TILES};
 use super::devices::{FUSED, both, cpu, opencl};
-use super::kernels::skew;
-use super::plain::{BORDERS, filter, floats, pixel, reduce_line};
+use super::kernels::{product, shade, skew};
+use super::plain::{BORDERS, each, filter, floats, pixel, reduce_line};
 use hcv::__private::testing::eval_as;
 use hcv::prelude::*;
 
@@ -126,6 +126,66 @@ fn lines_fuse_with_their_producers_and_give_the_same_bits_in_any_tile() {
 }
 
 #[test]
+fn a_scan_fuses_with_a_later_one_along_x_or_y() {
+    let runtime = cpu();
+    // A scan along x takes several rows at once, so the heights leave each count of rows over.
+    let shapes = [[1, 1, 1], [5, 2, 2], [3, 23, 1], [70, 4, 1], [131, 13, 2]];
+    for (axis, (shape, border)) in (0..3).flat_map(|axis| shapes.into_iter().zip(BORDERS).map(move |own| (axis, own))) {
+        let (input, units) = (floats(shape, border), if axis < 2 { 1 } else { 2 });
+        for [first, second] in [[0, 0], [0, 1], [1, 0], [1, 1]] {
+            let ([early, late], name) = ([first, second].map(|way| SCANS[axis][way]), (axis, first, second));
+            let (levels, counts) = plain_scan(&filter(&input, skew), axis, first == 1);
+            let expected = plain_scan(&levels, axis, second == 1);
+            let direct = Case::new(input.clone(), expected, move |input| late(&early(&skew::apply(input)).0));
+            direct.named(name).check_every_set(&runtime, units);
+
+            let shaded = each(&levels, |at| shade(pixel(&levels, at), Pos::new(at, levels.shape())));
+            let expected = (plain_scan(&shaded, axis, second == 1), (levels, counts));
+            let kept = Case::new(input.clone(), expected, move |input| {
+                let kept = early(&skew::apply(input));
+                (late(&shade::apply(&kept.0)), kept)
+            });
+            kept.named(name).check_every_set(&runtime, units);
+        }
+    }
+}
+
+#[test]
+fn a_running_reduction_keeps_its_order_around_runs_of_16() {
+    let runtime = cpu();
+    for (turn, length) in [1, 15, 16, 17, 32, 33, 49, 113].into_iter().enumerate() {
+        let [width, other] = [[3, 5], [67, 2], [1, 3]][turn % 3];
+        for (axis, shape) in [(1, [width, length, other]), (2, [width, other, length])] {
+            let input = floats(shape, BORDERS[turn % 5]);
+            let expected = plain_sum(&input, axis, |v| v);
+            Case::new(input, expected, move |input| SUMS[axis](input).0).check_every_set(&runtime, 1);
+            cases(shape, axis, BORDERS[turn % 5]).iter_mut().for_each(|case| case.check_every_set(&runtime, 1));
+        }
+    }
+}
+
+#[test]
+fn slices_that_run_as_one_row_keep_their_shape() {
+    // It takes no position, which would tell a slice from a row.
+    #[scan(axis = z, init = 0.5, rev)]
+    fn fading(level: f32, v: f32) -> (f32, f32) {
+        (0.7 * level + v, level)
+    }
+    let runtime = cpu();
+    for shape @ [_, _, depth] in [[1, 1, 3], [1, 71, 5], [3, 5, 17], [13, 11, 35]] {
+        let input = floats(shape, Border::Clamp);
+        let squares = each(&input, |at| pixel(&input, at) * pixel(&input, at));
+        let faded = each(&input, |[x, y, z]| {
+            (z + 1..depth).rev().fold(0.5, |level, z| fading(level, pixel(&squares, [x, y, z])).0)
+        });
+        assert_eq!(SUMS[2](&input).0.shape(), [shape[0], shape[1], 1].into());
+        Case::new(input.clone(), faded, |v| fading::apply(&product::apply(v, v))).check_every_set(&runtime, 1);
+        let sums = plain_sum(&squares, 2, |v| v);
+        Case::new(input, sums, |v| SUMS[2](&product::apply(v, v)).0).check_every_set(&runtime, 1);
+    }
+}
+
+#[test]
 fn lines_give_the_same_bits_in_any_work_group_and_split() {
     let Some(runtime) = opencl() else { return };
     for axis in 0..3 {
@@ -183,6 +243,19 @@ fn a_scan_reports_the_fault_that_it_meets_first() {
     for runtime in both() {
         for (result, place) in [(rising::apply(&holes), "(280, 4)"), (returning::apply(&holes), "(290, 1)")] {
             let error = eval_as(&runtime, &result, FUSED, &[]).unwrap_err().to_string();
+            assert!(error.contains(place), "{error}");
+        }
+    }
+    // The second scan divides by the zero that starts each line, but the first was applied first.
+    let runtime = cpu();
+    let twice = [
+        (rising::apply(&rising::apply(&holes)), "(280, 4)"),
+        (returning::apply(&returning::apply(&holes)), "(290, 1)"),
+    ];
+    for (result, place) in twice {
+        assert_eq!(runtime.explain(&result).unwrap().units.len(), 1);
+        for tile in TILES {
+            let error = eval_as(&runtime, &result, FUSED, tile).unwrap_err().to_string();
             assert!(error.contains(place), "{error}");
         }
     }

@@ -27,12 +27,12 @@ fn spread(w: Window<[u8; 3]>, #[param] reach: i32) -> [u8; 3] {
 }
 
 /// `kernel` takes the input's position and then the output's.
-pub fn upsampled<T: Pixel>(
+pub fn upsampled<T: Pixel, U: Pixel>(
     input: &Image<T>,
     shape: Shape,
     [ux, uy, uz]: [usize; 3],
-    kernel: impl Fn([usize; 3], Pos) -> T,
-) -> Image<T> {
+    kernel: impl Fn([usize; 3], Pos) -> U,
+) -> Image<U> {
     let at = |x, y, z| kernel([x / ux, y / uy, z / uz], Pos::new([x, y, z], shape));
     Image::from_fn(shape, at).with_border(input.border())
 }
