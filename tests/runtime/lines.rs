@@ -151,6 +151,18 @@ fn a_scan_fuses_with_a_later_one_along_x_or_y() {
 }
 
 #[test]
+fn a_window_across_slices_fuses_between_two_scans_along_y() {
+    #[stencil(radius = (0, 0, 1))]
+    fn across(w: Window<f32>) -> f32 {
+        0.7 * w.at3(0, 0, -1) - 0.4 * w.center() + w.at3(0, 0, 1)
+    }
+    let input = floats([37, 6, 5], Border::Mirror);
+    let expected = plain_scan(&filter(&plain_scan(&input, 1, false).0, across), 1, true);
+    let [down, up] = SCANS[1];
+    Case::new(input, expected, move |input| up(&across::apply(&down(input).0))).check_every_set(&cpu(), 1);
+}
+
+#[test]
 fn a_running_reduction_keeps_its_order_around_runs_of_16() {
     let runtime = cpu();
     for (turn, length) in [1, 15, 16, 17, 32, 33, 49, 113].into_iter().enumerate() {
