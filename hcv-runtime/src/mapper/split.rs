@@ -76,39 +76,18 @@ pub(crate) fn run_pieces(
         unit.is_image(index).then(|| HostBuffer::allocate(buffer.ty, buffer.shape.pixels())).transpose()
     };
     let images = unit.graph.buffers.iter().enumerate().map(image).collect::<Result<Vec<_>, _>>().map_err(on_host)?;
-    let partials = Vec::from_iter(pieces.iter().map(|_| Mutex::new(Vec::new())));
-    let has_faulted = AtomicBool::new(false);
-    let failure = Mutex::new(None);
-
-    let work = |queue: usize, planner: &Planner| {
-        let backend = &*planner.backend;
-        let axis = unit.split_axis();
-        let search = planner.search(unit).ok_or_else(|| error!(Limit, "{} cannot hold the unit", backend.name()))?;
-        let (tuning, prepared) = Search::next(&search, backend, 0).map_err(|cause| unfit(&cause))?;
-        let _running = planner.runs.start();
-        let seconds = lock(&search).seconds();
-        while let Some(index) = deal(queue).filter(|_| !has_faulted.load(Ordering::Relaxed) && lock(&failure).is_none())
-        {
-            let mut region = unit.region();
-            let rows = &pieces[index];
-            let start = Instant::now();
-            let predicted = seconds * rows.len() as f64 / region[axis].len() as f64;
-            region[axis] = rows.clone();
-            let outcome = prepared.run(inputs, Some(&Piece { region, images: &images }));
-            let outcome = outcome.map_err(|cause| if prepared.is_wrong() { unfit(&cause) } else { cause });
-            let Outcome::Done(results, time) = outcome? else {
-                has_faulted.store(true, Ordering::Relaxed);
-                break;
-            };
-            results.iter().try_for_each(|result| result.host().map(drop))?;
-            *lock(&partials[index]) = results;
-            report(Report { planner, unit, tuning: &tuning, piece: Some(rows.clone()), start, predicted, time });
-        }
-        Ok(())
+    let shared = SharedRun {
+        unit,
+        inputs,
+        pieces,
+        images,
+        partials: pieces.iter().map(|_| Mutex::default()).collect(),
+        has_faulted: AtomicBool::new(false),
+        failure: Mutex::default(),
     };
-    let run = |&(queue, planner): &(usize, &Planner)| {
-        if let Err(error) = work(queue, planner) {
-            lock(&failure).get_or_insert(Failure { queue, error });
+    let feed = |&(queue, planner): &(usize, &Planner)| {
+        if let Err(error) = shared.feed(queue, planner, deal, report) {
+            lock(&shared.failure).get_or_insert(Failure { queue, error });
         }
     };
     std::thread::scope(|scope| {
@@ -116,21 +95,67 @@ pub(crate) fn run_pieces(
             members.iter().flat_map(|member| std::iter::repeat_n(member, if member.0 == HOST { 0 } else { FEEDERS }));
         for member in feeders {
             // If these threads cannot start, the caller feeds the device itself, below.
-            let _ = spawn_scoped(scope, "hcv-feed", 0, || run(member));
+            let _ = spawn_scoped(scope, "hcv-feed", 0, || feed(member));
         }
-        members.iter().for_each(run);
+        members.iter().for_each(feed);
     });
+    let SharedRun { images, partials, has_faulted, failure, .. } = shared;
     if let Some(failure) = lock(&failure).take() {
         return Err(failure);
     }
     if has_faulted.into_inner() {
         return Ok(Outcome::Faulted(None));
     }
-
     let partials = partials.iter().map(|results| std::mem::take(&mut *lock(results))).collect();
     let outputs =
         with_stack(unit.combining_stack_bytes, || assemble(unit, images, partials)).flatten().map_err(on_host)?;
     Ok(outputs.map_or(Outcome::Faulted(None), |outputs| Outcome::Done(outputs, start.elapsed())))
+}
+
+/// What the devices share while they run a unit's pieces.
+struct SharedRun<'a> {
+    unit: &'a Arc<Unit>,
+    inputs: &'a Buffers,
+    pieces: &'a [Range<usize>],
+    images: Vec<Option<HostBuffer>>,
+    /// The results of each piece's reductions.
+    partials: Vec<Mutex<Vec<Storage>>>,
+    has_faulted: AtomicBool,
+    failure: Mutex<Option<Failure>>,
+}
+
+impl SharedRun<'_> {
+    /// Runs the pieces that one queue is dealt, until none is left or any device stops.
+    fn feed(&self, queue: usize, planner: &Planner, deal: Dealer, report: Reporter) -> Result<(), Error> {
+        let unit = self.unit;
+        let backend = &*planner.backend;
+        let axis = unit.split_axis();
+        let search = planner.search(unit).ok_or_else(|| error!(Limit, "{} cannot hold the unit", backend.name()))?;
+        let (tuning, prepared) = Search::next(&search, backend, 0).map_err(|cause| unfit(&cause))?;
+        let _running = planner.runs.start();
+        let seconds = lock(&search).seconds();
+        while let Some(index) = deal(queue).filter(|_| !self.has_stopped()) {
+            let mut region = unit.region();
+            let rows = &self.pieces[index];
+            let start = Instant::now();
+            let predicted = seconds * rows.len() as f64 / region[axis].len() as f64;
+            region[axis] = rows.clone();
+            let outcome = prepared.run(self.inputs, Some(&Piece { region, images: &self.images }));
+            let outcome = outcome.map_err(|cause| if prepared.is_wrong() { unfit(&cause) } else { cause });
+            let Outcome::Done(results, time) = outcome? else {
+                self.has_faulted.store(true, Ordering::Relaxed);
+                break;
+            };
+            results.iter().try_for_each(|result| result.host().map(drop))?;
+            *lock(&self.partials[index]) = results;
+            report(Report { planner, unit, tuning: &tuning, piece: Some(rows.clone()), start, predicted, time });
+        }
+        Ok(())
+    }
+
+    fn has_stopped(&self) -> bool {
+        self.has_faulted.load(Ordering::Relaxed) || lock(&self.failure).is_some()
+    }
 }
 
 /// The unit's outputs, from the images that the pieces filled and each piece's reductions. None if a combiner faulted.

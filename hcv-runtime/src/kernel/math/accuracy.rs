@@ -204,3 +204,15 @@ fn simple_results_are_exact() {
         }
     }
 }
+
+#[test]
+fn small_powers_are_within_the_bound_up_to_the_limits_of_their_short_path() {
+    let near_one = (0..20_000).map(|step| 0.7 + 0.72 * step as f32 / 20_000.0);
+    let near_limits = [29.9, 30.0, 30.1, -29.9, -30.0, -30.1].map(f32::exp2);
+    for x in near_one.chain(near_limits).chain([0.0, -0.0]) {
+        for y in [1.0 / 2.4, 2.2, 3.999_999_8, -3.999_999_8, 4.1, 1e-30] {
+            let error = error_f32(powf_f32(x, y), f64::from(x).powf(y.into()));
+            assert!(error <= BOUND, "{x} to the {y}: {error} ULP");
+        }
+    }
+}
