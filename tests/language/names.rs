@@ -91,7 +91,7 @@ fn macro_rules_keeps_its_hygiene_and_its_precedence() {
 }
 
 #[test]
-fn patterns_bind_in_the_lane_form() {
+fn patterns_bind_in_the_vector_form() {
     #[map]
     fn patterns(v: [i8; 3], #[param] n: i8) -> i32 {
         let mut sum = 0;

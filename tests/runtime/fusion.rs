@@ -110,11 +110,11 @@ fn a_coarse_producer_faults_at_its_own_position() {
         };
         for tile in TILES {
             for zero @ [x, y] in [[0, 0], [70, 0], [3, 1], [38, 4], [0, 10], [70, 10]] {
-                let error = eval_as(&runtime, &pipeline(zero), FUSED, tile).unwrap_err().to_string();
+                let error = eval_as(&runtime, pipeline(zero), FUSED, tile).unwrap_err().to_string();
                 assert!(error.contains(&format!("`share` faulted at position ({x}, {y})")), "{error}");
             }
             // The border's zeros are never divided by.
-            assert_eq!(eval_as(&runtime, &pipeline([99, 99]), FUSED, tile).unwrap().unwrap().0, 1);
+            assert_eq!(eval_as(&runtime, pipeline([99, 99]), FUSED, tile).unwrap().unwrap().0, 1);
         }
     }
 }

@@ -221,7 +221,9 @@ fn stacked_rows_on_the_cpu() {
     subject.every_knob_value_on_the_cpu();
     // Wide enough for a source's rows to be read in place.
     let mut case = pipelines::stacks([601, 23].into(), Border::Mirror);
-    assert_eq!(case.knobs(&cpu()).pop(), Some(("stacking", vec![0, 1])));
+    // Only optimised kernels have vector code to stack.
+    let values = if cfg!(debug_assertions) { vec![0] } else { vec![0, 1] };
+    assert_eq!(case.knobs(&cpu()).pop(), Some(("stacking", values)));
     assert_eq!(case.check_as(&cpu(), FUSED, &[("stacking", 1), ("strip", 1024), ("rows", 9)]), 1);
 }
 

@@ -6,7 +6,7 @@ use crate::device::streaming::LINE;
 use std::alloc::Layout;
 
 /// A thread keeps no more than this between runs.
-pub const MOST_KEPT: usize = 2 << 20;
+const MOST_KEPT: usize = 1 << 20;
 
 /// A strided load reads on past its last pixel, by fewer bytes than this.
 const SLACK: usize = 2 * LINE;

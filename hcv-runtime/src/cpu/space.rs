@@ -1,6 +1,5 @@
 //! The values of the CPU's knobs for a unit, the candidates among them, and a choice by rule.
 
-use super::arena::MOST_KEPT;
 use super::knobs::{Knobs, Space};
 use super::{rings, tile};
 use crate::device::knobs::{Combinations, distinct, off_or_on, powers_of_two};
@@ -15,6 +14,8 @@ pub const OPERATIONS_PER_SECOND: f64 = 50e9;
 const SECONDS_PER_THREAD: f64 = 40e-6;
 /// Rings should stay in the second-level cache.
 const RING_BYTES: usize = 128 << 10;
+/// No candidate has rings of more bytes, since no second-level cache would hold them.
+const LARGEST_RINGS: usize = 2 << 20;
 /// Each column of such a tile keeps a line of the table in the cache, and reads on along it for many rows.
 const TRANSPOSED_TILE: [usize; 2] = [256, 512];
 /// Of the widest image, between two requests for memory.
@@ -116,7 +117,7 @@ pub fn candidates(unit: &Unit, cores: usize) -> Vec<Knobs> {
     let rows: &[usize] = if unit.goes_along(2) { &[4, 16, 64, 256] } else { &[16, 64, 256] };
     let (strips, rows) = if reads_columns(unit) { (&[128, 256, 512][..], &[256, 512][..]) } else { (strips, rows) };
     // The model has seen only short units, whose rings stay small at any width.
-    let widest = (MOST_KEPT / rings::working_bytes_per_column(unit, 1).max(1)).max(strips[0]);
+    let widest = (LARGEST_RINGS / rings::working_bytes_per_column(unit, 1).max(1)).max(strips[0]);
     let strips = &strips[..strips.partition_point(|&strip| strip <= widest)];
     let slices: &[usize] = if unit.halo(2) > 0 { &[4, 16, 64] } else { &[1] };
     let streaming = off_or_on(written_bytes(unit) >= STREAMED_BYTES / 16);

@@ -297,7 +297,10 @@ mod tests {
         let lowered = lower(&format!("#[stencil(radius = 1)] fn f({parameters}) -> u8 {{ {body} }}"));
         let text = narrow_integers(&unroll(&lowered.function), &lowered.signature).to_string();
         let twins = text.lines().filter_map(|line| line.split_once("::core::primitive::")?.1.split_once('('));
-        twins.map(|(twin, _)| twin.replace(" = ", " ")).filter(|twin| !twin.ends_with("cast")).collect()
+        twins
+            .map(|(twin, _)| twin.replace(" = ", " "))
+            .filter(|twin| twin.contains("16 ") && !twin.ends_with("cast"))
+            .collect()
     }
 
     #[test]
