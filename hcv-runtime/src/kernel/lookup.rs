@@ -55,7 +55,10 @@ impl<T: Data> Readable for Lookup<T> {
             return unsafe { *self.pixels.add((z * height + y) * width + x) };
         }
         cursor.check(width == 0 || height == 0 || depth == 0, "a read of an empty table", site);
-        // SAFETY: the table is bound.
-        unsafe { self.beyond(at) }
+        // The call gets values that are put together here. Given `self`, every read would keep that in memory.
+        let size = [width as i32, height as i32, depth as i32];
+        let table = Lookup { pixels: self.pixels, bytes: 0, outside: self.outside, size, border: self.border };
+        // SAFETY: the table is bound, and `beyond` does not use its length in bytes.
+        unsafe { table.beyond([x as i32, y as i32, z as i32]) }
     }
 }

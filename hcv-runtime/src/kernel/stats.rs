@@ -170,6 +170,8 @@ pub struct Tally {
     /// Other than by reading a window or a table.
     pub may_fault: bool,
     pub(crate) reads_tables: bool,
+    /// A table is read at coordinates that differ between lanes.
+    pub(crate) gathers: bool,
     /// It can tell one NaN from another. The math functions do not count, since they treat all alike.
     pub reads_float_bits: bool,
     /// It has an `f32` division under `fast_math`, the one operation whose result differs between devices.
@@ -198,6 +200,7 @@ impl Tally {
         reads_rows: false,
         may_fault: false,
         reads_tables: false,
+        gathers: false,
         reads_float_bits: false,
         divides_approximately: false,
         reach: [0; 3],
@@ -259,12 +262,12 @@ impl Tally {
         add(&mut self.branches, times);
     }
 
-    pub const fn read(&mut self, source: &Ty, reach: [u32; 3], times: u64) {
+    pub const fn read(&mut self, source: &Ty, reach: [u32; 3], varies: bool, times: u64) {
         add(&mut self.loads, times);
         self.copy(source.part(0));
         match source.form {
             Form::Window(_) => self.widen(reach),
-            _ => self.reads_tables = true,
+            _ => (self.reads_tables, self.gathers) = (true, self.gathers || varies),
         }
     }
 
@@ -306,6 +309,7 @@ impl Tally {
         self.reads_rows |= callee.reads_rows;
         self.may_fault |= callee.may_fault;
         self.reads_tables |= callee.reads_tables;
+        self.gathers |= callee.gathers;
         self.reads_float_bits |= callee.reads_float_bits;
         self.widen(callee.reach);
     }

@@ -145,7 +145,7 @@ fn count(function: &Function, result: Var, operation: &Operation, operands: &[Va
                 None => u32::MAX,
             };
             let distances = operands[1..].iter().map(distance);
-            quote!(#tally.read(#first.ty(), [#(#distances),*], #times);)
+            quote!(#tally.read(#first.ty(), [#(#distances),*], #varies, #times);)
         }
         kind => {
             let typed = if kind == Kind::Convert { slot_name(result) } else { first.clone() };

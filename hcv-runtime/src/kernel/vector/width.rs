@@ -103,7 +103,7 @@ pub(crate) struct Demands {
     has_math: bool,
     /// It loops on values of its own, which are slow to spill.
     iterates: bool,
-    reads_tables: bool,
+    gathers: bool,
     can_stack: bool,
 }
 
@@ -124,7 +124,7 @@ impl Demands {
             has_floats: false,
             has_math: false,
             iterates: stats.open_loops > 0 && stats.loads == 0,
-            reads_tables: tally.reads_tables,
+            gathers: tally.gathers,
             can_stack: matches!(stats.radius[1], Some(1..))
                 && matches!((stats.stride, stats.upsample), ([1, 1, _], [1, 1, _]))
                 && !(tally.has_loops || tally.reads_tables || tally.may_fault)
@@ -168,7 +168,7 @@ impl Demands {
         }
         self.widest = match by_size {
             [.., words, _, _, _, long] if 2 * long > words => 8,
-            [.., words, _, _, _, _] if words > 0 || self.reads_tables => 4,
+            [.., words, _, _, _, _] if words > 0 || self.gathers => 4,
             [_, _, halves, ..] if halves > 0 => 2,
             _ => 1,
         };
@@ -196,7 +196,7 @@ impl Demands {
         // A kernel holds about four values for each channel at a time.
         let room = registers / (4 * self.channels);
         // Small integers that are widened for safety are mostly narrowed again by LLVM.
-        let is_narrow = !self.has_floats && !self.reads_tables && self.widest_stored <= 2;
+        let is_narrow = !self.has_floats && !self.gathers && self.widest_stored <= 2;
         match self.widest() {
             1 => Width::Bytes1,
             2 if room >= 2 || self.widest_stored == 1 => Width::Halves2,
@@ -204,7 +204,7 @@ impl Demands {
             4 if is_narrow && self.wide_comparisons >= MANY_COMPARISONS => Width::Words2,
             4 if is_narrow && self.widest_stored == 1 && room >= 4 => Width::Halves2,
             4 if is_narrow => Width::Halves1,
-            4 if self.reads_tables && self.channels < 8 => Width::Words2,
+            4 if self.gathers && self.channels < 8 => Width::Words2,
             4 if self.has_math && self.channels < 4 => Width::Words4,
             4 if room >= 4 && !(self.iterates && registers <= 16) => Width::Words4,
             4 if room >= 1 => Width::Words2,
