@@ -349,6 +349,23 @@ pub fn defined(statements: &[Stmt]) -> BTreeSet<Var> {
     walk(statements).into_iter().filter_map(definition).collect()
 }
 
+/// The variables that these statements assign at any depth, and that outlive them.
+pub fn assigned(statements: &[Stmt]) -> BTreeSet<Var> {
+    let target = |statement: &Stmt| if let Stmt::Assign(place, _) = statement { place.variable() } else { None };
+    &BTreeSet::from_iter(walk(statements).into_iter().filter_map(target)) - &defined(statements)
+}
+
+/// Rewrites each `let` at any depth, in order. `rewrite` gives the statements that go before it.
+pub fn rewrite_definitions(statements: &mut Vec<Stmt>, rewrite: &mut impl FnMut(Var, &mut Value) -> Vec<Stmt>) {
+    for mut statement in std::mem::take(statements) {
+        statement.children_mut().into_iter().for_each(|child| rewrite_definitions(child, rewrite));
+        if let Stmt::Let(var, value) = &mut statement {
+            statements.extend(rewrite(*var, value));
+        }
+        statements.push(statement);
+    }
+}
+
 /// The variables that these statements name, at any depth and once for each mention.
 pub fn mentioned(statements: &[Stmt]) -> impl Iterator<Item = Var> {
     walk(statements).into_iter().flat_map(Stmt::variables)

@@ -117,6 +117,7 @@ static BUILT_IN: &[Operation] = operations! {
     Read 4 Read: read read_within read_near;
     Read 5 Read: read_along read_halved read_channel;
     Free 1 Cursor: pos_x;
+    Free 2 Cursor: pos_x_modulo;
     Free 1 None: first_lane pos_y pos_z pos_width pos_height pos_depth;
     Free 1 Operand: range_step;
     Free 2 None: cast_like;

@@ -61,12 +61,10 @@ impl Tile<'_> {
         self.hint_sources(index, z);
         Ok(Pass {
             code: &stage.kernel.rows,
-            stacked: stage
-                .kernel
-                .rows
-                .stacked
-                .map(|sweeps| sweeps[knobs.isa])
-                .filter(|stacked| knobs.stacking && parts.iter().all(|part| part.span.length >= stacked.columns)),
+            large: stage.kernel.rows.large.map(|sweeps| sweeps[knobs.isa]).filter(|large| {
+                (knobs.stacking || large.rows == 1) && parts.iter().all(|part| part.span.length >= large.columns)
+            }),
+            flat: stage.kernel.rows.flat.filter(|_| self.job.is_flat).map(|sweeps| sweeps[knobs.isa]),
             isa: knobs.isa,
             streaming: knobs.streaming,
             prefetch: knobs.prefetch as isize * if is_bottom_up { -1 } else { 1 },
@@ -141,7 +139,7 @@ impl Tile<'_> {
 
     /// Whether a source's rows have the layout that the stage needs, so that it reads them in place away from the edges.
     fn is_readable(&self, input: &Input) -> bool {
-        input.role != Role::Window || !self.unit.graph.buffers[input.buffer].ty.can_be_planar()
+        input.role != Role::Window || self.job.is_flat || !self.unit.graph.buffers[input.buffer].ty.can_be_planar()
     }
 
     /// Splits off the ends of a long row where reads leave a source, so that the rest is read in place.
@@ -153,7 +151,7 @@ impl Tile<'_> {
             let can_leave = input.role == Role::Window || (input.role == Role::Pixel && stride > 1);
             can_leave && self.reads_image(input.buffer) && self.is_readable(input)
         });
-        let block = self.block_columns(&stage.kernel.rows.quick).max(self.block_columns(&stage.kernel.rows.stacked));
+        let block = self.block_columns(&stage.kernel.rows.quick).max(self.block_columns(&stage.kernel.rows.large));
         let mut cuts = vec![columns.start, columns.end];
         if let Some(source) = sources.next().map(|input| &self.unit.graph.buffers[input.buffer])
             && let edge = (radius + stride - 1).div_ceil(stride).next_multiple_of(block) * factor
@@ -217,8 +215,8 @@ impl Tile<'_> {
         };
         // A window that is taller than the image would hold some rows many times, so each row then has its own slot.
         let slots = (2 * ry + self.rows_per_step).min(size[1]);
-        let rings = (0..if is_in_place { 0 } else { 2 * rz + 1 })
-            .map(|_| View::planar_ring(arena, buffer.ty, &touched, slots, 1));
+        let ring = if self.job.is_flat { View::ring } else { View::planar_ring };
+        let rings = (0..if is_in_place { 0 } else { 2 * rz + 1 }).map(|_| ring(arena, buffer.ty, &touched, slots, 1));
         let rings = rings.collect::<Result<Vec<_>>>()?;
         let layout = rings.first().unwrap_or(&view).layout;
         let constant = match border {

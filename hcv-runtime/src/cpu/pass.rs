@@ -77,7 +77,9 @@ pub enum Sink {
 
 pub struct Pass {
     pub code: &'static Rows,
-    pub stacked: Option<Sweep>,
+    pub large: Option<Sweep>,
+    /// It takes the place of the quick code where the rings are interleaved.
+    pub flat: Option<Sweep>,
     pub isa: usize,
     pub streaming: bool,
     pub prefetch: isize,
@@ -157,13 +159,13 @@ impl Pass {
             Sink::Lines(ref fold) => (fold.running_code(y, self.z).unwrap_or(self.code), 1),
             _ => (self.code, 1),
         };
-        match self.stacked {
-            Some(stacked @ Sweep { rows, .. }) if y + rows <= due_end => {
-                Batch { code, quick: Some(stacked), rows: y..y + rows, written: row..row + rows }
+        match self.large {
+            Some(large @ Sweep { rows, .. }) if y + rows <= due_end => {
+                Batch { code, quick: Some(large), rows: y..y + rows, written: row..row + rows }
             }
             _ => Batch {
                 code,
-                quick: code.quick.as_ref().map(|sweeps| sweeps[self.isa]),
+                quick: self.flat.or(code.quick.as_ref().map(|sweeps| sweeps[self.isa])),
                 rows: y..y + count,
                 written: row..row + 1,
             },

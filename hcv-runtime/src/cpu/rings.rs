@@ -75,6 +75,15 @@ pub fn predecessors(unit: &Unit) -> Vec<Option<usize>> {
     predecessors
 }
 
+/// Whether no stage gains from planes, since each one that has channels does the same to all of them.
+pub fn can_be_flat(unit: &Unit) -> bool {
+    unit.graph.stages.iter().all(|stage| {
+        let read = stage.reads().filter(|input| input.role.follows_position()).map(|input| input.buffer);
+        let mut buffers = read.chain(stage.outputs.clone());
+        stage.kernel.rows.flat.is_some() || !buffers.any(|buffer| unit.graph.buffers[buffer].ty.can_be_planar())
+    })
+}
+
 /// The bytes that each column of a strip reads more than once.
 pub fn working_bytes_per_column(unit: &Unit, rows_per_step: usize) -> usize {
     let predecessors = predecessors(unit);
@@ -126,7 +135,7 @@ impl Tile<'_> {
         let [rows, slices] = lag(self.unit, footprint, index, self.rows_per_step);
         // A slice that is read later than it is computed is held whole.
         let rows = if slices > 1 { self.clipped(footprint, buffer.shape, 1).len() } else { rows };
-        let ring = if self.unit.readers[index].is_empty() { View::ring } else { View::planar_ring };
+        let ring = if self.unit.readers[index].is_empty() || self.job.is_flat { View::ring } else { View::planar_ring };
         let ring = ring(arena, buffer.ty, &columns, rows, slices)?;
         if let Border::Constant(_) = border {
             // SAFETY: the ring was made for these columns.

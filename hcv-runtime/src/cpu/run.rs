@@ -20,6 +20,7 @@ use crate::graph::unit::Unit;
 use crate::graph::{Buffer, Region, Stage};
 use crate::kernel::vector::width::MOST_COLUMNS;
 use std::cell::Cell;
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
@@ -35,6 +36,10 @@ pub struct Job {
     pub staged: Vec<Option<(Footprint, Border)>>,
     /// For each buffer, as `rings::predecessors` gives it.
     pub predecessors: Vec<Option<usize>>,
+    /// Whether rings keep their channels interleaved, for the kernels' flat code.
+    pub is_flat: bool,
+    /// As `tile::rounds` gives them.
+    pub rounds: Vec<Range<usize>>,
     pub workers: Arc<Workers>,
 }
 
@@ -85,14 +90,17 @@ impl Job {
     pub fn new(unit: &Arc<Unit>, knobs: Knobs, workers: &Arc<Workers>, region: Region) -> Job {
         let size = region.each_ref().map(|range| range.len());
         let tile = fitted_tile(unit, knobs, size);
+        let is_flat = rings::can_be_flat(unit) && tile[0].min(size[0]) >= MOST_COLUMNS;
         Job {
             unit: Arc::clone(unit),
             knobs,
             tile,
             counts: tile_counts(size, tile),
             region,
-            staged: (0..unit.graph.buffers.len()).map(|buffer| staging::staged(unit, buffer)).collect(),
+            staged: (0..unit.graph.buffers.len()).map(|buffer| staging::staged(unit, buffer, is_flat)).collect(),
             predecessors: rings::predecessors(unit),
+            is_flat,
+            rounds: tile::rounds(unit),
             workers: Arc::clone(workers),
         }
     }

@@ -15,12 +15,12 @@ use crate::kernel::Role;
 use std::ops::Range;
 
 /// The part of a source that is staged for a tile, and the border of its windows. None if it is read from its image.
-pub fn staged(unit: &Unit, buffer: usize) -> Option<(Footprint, Border)> {
+pub fn staged(unit: &Unit, buffer: usize, is_flat: bool) -> Option<(Footprint, Border)> {
     let readers = unit.readers[buffer].iter().filter(|(_, input)| input.role.follows_position());
     let readers = readers.map(|(index, input)| (&unit.graph.stages[*index], input, unit.footprints[*index]));
     let mut windows = readers.clone().filter(|(_, input, _)| input.role == Role::Window);
     let border = windows.clone().next()?.1.border;
-    let repays = unit.graph.buffers[buffer].ty.can_be_planar()
+    let repays = (unit.graph.buffers[buffer].ty.can_be_planar() && !is_flat)
         || windows.clone().any(|(stage, ..)| stage.radius[0] > 0 && stage.radius[2] > 0);
     // A ring is filled forwards and once, with the slices of its readers, and holds only what is near.
     let fits_ring = !(is_reversed_along(unit, 1) || is_reversed_along(unit, 2) || border == Border::Wrap)

@@ -17,7 +17,7 @@ pub fn is_reversed_along(unit: &Unit, axis: usize) -> bool {
 }
 
 /// The runs of stages that each go over all of a tile's rows before the next starts. A scan along y ends one.
-fn rounds(unit: &Unit) -> Vec<Range<usize>> {
+pub fn rounds(unit: &Unit) -> Vec<Range<usize>> {
     let scans = unit.lines().filter(|(_, line)| line.axis == 1).map(|(stage, _)| stage + 1);
     let mut ends = Vec::from_iter(scans.chain([unit.graph.stages.len()]));
     ends.dedup();
@@ -27,7 +27,8 @@ fn rounds(unit: &Unit) -> Vec<Range<usize>> {
 /// The rows that a tile advances by at a time, so that each stage has a whole stack to compute.
 pub fn rows_per_step(unit: &Unit, stacking: bool) -> usize {
     let stages = unit.graph.stages.iter().zip(&unit.footprints).filter(|_| stacking && !is_reversed_along(unit, 1));
-    stages.filter_map(|(stage, at)| Some(stage.kernel.rows.stacked?[0].rows * at.divisor[1])).max().unwrap_or(1)
+    let heights = stages.filter_map(|(stage, at)| Some((stage.kernel.rows.large?[0].rows, at.divisor[1])));
+    heights.filter(|&(rows, _)| rows > 1).map(|(rows, divisor)| rows * divisor).max().unwrap_or(1)
 }
 
 pub struct Tile<'a> {
@@ -55,7 +56,7 @@ pub fn run(job: &Job, memory: &Memory, bounds: [Range<usize>; 3], scratch: &mut 
     let [slices, rows] = [2, 1].map(|axis| tile.steps(axis));
     let is_back_to_front = is_reversed_along(unit, 2);
     for z_step in slices.clone().map(|step| if is_back_to_front { slices.end - 1 - step } else { step }) {
-        rounds(unit).into_iter().try_for_each(|stages| tile.run_round(stages, z_step, &rows, scratch))?;
+        job.rounds.iter().try_for_each(|stages| tile.run_round(stages.clone(), z_step, &rows, scratch))?;
     }
     Ok(())
 }

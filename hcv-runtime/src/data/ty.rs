@@ -90,7 +90,12 @@ impl Ty {
         matches!(self.form, Form::Number(_) | Form::Array(Ty { form: Form::Number(_), .. }, _))
     }
 
-    pub(crate) const fn size(&self) -> usize {
+    /// Whether both have the same size, and the same kind of number first.
+    pub const fn is_like(&self, other: &Ty) -> bool {
+        self.size() == other.size() && self.number() as u8 == other.number() as u8
+    }
+
+    pub const fn size(&self) -> usize {
         self.layout.size()
     }
 

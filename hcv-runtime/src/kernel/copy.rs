@@ -18,7 +18,7 @@ pub struct Place {
 #[derive(Clone, Copy)]
 pub struct CopyRow(pub(crate) [unsafe fn(Place, Place, usize); SETS]);
 
-/// Copies from any row to one that is planar if it can be.
+/// Copies from any row to a planar one, or from one interleaved row to another.
 pub const fn loader<T: Data>() -> Option<CopyRow> {
     Some(CopyRow(if T::TY.can_be_planar() { for_each_set!(|Set| load::<T, Set>) } else { [plain::<T>; SETS] }))
 }
@@ -59,6 +59,9 @@ unsafe fn load<T: Data, I: Registers>(to: Place, from: Place, count: usize) {
     let size = Numbers::<T, 1>::SIZE;
     // SAFETY: both rows have the pixels, and each register's worth is among them.
     unsafe {
+        if to.pitch == 0 {
+            return plain::<T>(to, from, count);
+        }
         if const { !Numbers::<T, 1>::SHUFFLES } || from.pitch != 0 || count * size < I::BYTES {
             return one_by_one::<T>(to, from, count);
         }

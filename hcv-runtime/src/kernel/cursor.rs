@@ -17,6 +17,8 @@ pub struct Fault {
 pub struct Cursor<const EXACT: bool> {
     /// Of the pixel, or of a block's first lane. Under upsampling, it counts the input's columns.
     pub(crate) x: usize,
+    /// The part of `x` that is whole blocks, if the loop keeps count.
+    pub(crate) advance: usize,
     /// How many outputs there are for each `x`, and which of them is computed.
     pub(crate) factor: usize,
     pub(crate) phase: usize,
@@ -27,7 +29,8 @@ pub struct Cursor<const EXACT: bool> {
 }
 
 impl<const EXACT: bool> Cursor<EXACT> {
-    pub(crate) const START: Self = Cursor { x: 0, factor: 1, phase: 0, row: 0, trouble: false, fault: None };
+    pub(crate) const START: Self =
+        Cursor { x: 0, advance: 0, factor: 1, phase: 0, row: 0, trouble: false, fault: None };
 
     #[inline(always)]
     pub fn x(&self) -> usize {

@@ -87,15 +87,18 @@ impl Reduction {
     pub const fn to_value<K: Body + Fold<Item = K::Output>>(combine: Combine) -> Reduction {
         let is_trivial = K::CODE.tally.is_trivial() && K::COMBINER.tally.is_trivial();
         Reduction {
-            quads: if is_trivial { Some(Rows { stacked: None, ..Rows::of::<Quad<K>>() }) } else { None },
+            quads: if is_trivial { Some(Rows { large: None, flat: None, ..Rows::of::<Quad<K>>() }) } else { None },
             ..Reduction::new::<K>(combine)
         }
     }
 
     pub(super) const fn along<K: Body + Fold<Item = K::Output>>(axis: usize, combine: Combine) -> Reduction {
         let is_trivial = K::CODE.tally.is_trivial() && K::COMBINER.tally.is_trivial() && !K::COMBINER.tally.may_fault;
-        let running =
-            if is_trivial && axis > 0 { Some(Rows { stacked: None, ..Rows::of::<Running<K>>() }) } else { None };
+        let running = if is_trivial && axis > 0 {
+            Some(Rows { large: None, flat: None, ..Rows::of::<Running<K>>() })
+        } else {
+            None
+        };
         Reduction { running, ..Reduction::new::<K>(combine) }
     }
 

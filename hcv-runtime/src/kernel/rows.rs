@@ -11,7 +11,7 @@ use super::stats::Stats;
 use super::vector::ops::running_lanes;
 use super::vector::phases;
 use super::vector::registers::{Registers, SETS, for_each_set};
-use super::vector::width::{Demands, Width, with_width};
+use super::vector::width::{Demands, Flat, Width, with_width};
 use super::vector::{Mask, Simd, Varying, first_columns};
 use crate::data::ty::Ty;
 use std::mem::MaybeUninit;
@@ -64,8 +64,11 @@ pub(crate) type Sweeps = Option<[Sweep; SETS]>;
 
 pub(crate) struct Rows {
     pub quick: Sweeps,
-    /// Several rows of a stencil at once. Their windows overlap, and loads are most of a small stencil's time.
-    pub stacked: Sweeps,
+    /// For spans that have room for a larger block. A stack covers several rows of a stencil, whose windows overlap, so
+    /// it saves loads. A long block shares each trip of a loop between more pixels.
+    pub large: Sweeps,
+    /// For interleaved rows, if the kernel does the same to every channel.
+    pub flat: Sweeps,
     /// Gives the first fault of the row, with its distance from the row's start.
     pub exact: unsafe fn(&Span, usize) -> Option<(usize, Fault)>,
 }
@@ -73,13 +76,16 @@ pub(crate) struct Rows {
 impl Rows {
     pub(crate) const fn of<K: Body>() -> Rows {
         let demands = Demands::of(&K::CODE.tally, &K::STATS, K::INPUTS, <K::Store as Store<K::Output>>::PLANES);
-        let mut rows = Rows { quick: None, stacked: None, exact: exact::<K> };
+        let mut rows = Rows { quick: None, large: None, flat: None, exact: exact::<K> };
         if K::IS_OPTIMISED && !fits_vectors::<K>() {
             rows.quick = Some(for_each_set!(|Set| Sweep { run: scalar::<K, Set>, columns: 1, rows: 1 }));
         } else if K::IS_OPTIMISED {
             rows.quick = Some(for_each_set!(|Set| sweep_of::<K, Set>(demands.width(Set::COUNT))));
-            if let Some(width) = demands.stacked_width() {
-                rows.stacked = Some(for_each_set!(|Set| sweep_of::<K, Set>(width)));
+            if can_run_flat::<K>() {
+                rows.flat = Some(for_each_set!(|Set| flat_sweep_of::<K, Set>(demands.width(Set::COUNT))));
+            }
+            if let Some(width) = demands.large_width() {
+                rows.large = Some(for_each_set!(|Set| sweep_of::<K, Set>(width)));
             }
         }
         rows
@@ -96,6 +102,27 @@ pub(super) const fn fits_vectors<K: Body>() -> bool {
         inputs = rest;
     }
     K::CODE.tally.fits_lanes() && K::Output::TY.fits_lanes()
+}
+
+const fn can_run_flat<K: Body>() -> bool {
+    let mut inputs = K::INPUTS;
+    while let [(role, ty), rest @ ..] = inputs {
+        if matches!(role, Role::Pixel | Role::Window) && !ty.is_pixel() {
+            return false;
+        }
+        inputs = rest;
+    }
+    K::CODE.tally.treats_channels_alike
+        && matches!((K::STATS.stride[0], K::STATS.upsample[0]), (1, 1))
+        && K::Output::TY.is_pixel()
+        && K::Output::TY.can_be_planar()
+}
+
+const fn flat_sweep_of<K: Body, I: Registers>(width: Width) -> Sweep {
+    const fn of<K: Body, S: Simd>() -> Sweep {
+        Sweep { run: vector::<K, Flat<S>>, columns: S::COLUMNS, rows: 1 }
+    }
+    with_width!(width, I, of::<K>)
 }
 
 /// The choice is made in a constant, so only the chosen width is compiled.
@@ -126,28 +153,36 @@ unsafe fn blocks<K: Body, S: Simd>(span: &Span, row: usize) -> bool {
     let length = span.length;
     // The back end stacks no rows that are shorter than a block.
     let is_short = S::ROWS == 1 && length < S::COLUMNS;
+    if S::IS_FLAT && is_short {
+        return true;
+    }
     let mask = first_columns::<S>(if S::ROWS == 1 { length } else { S::COLUMNS });
     let last = length.saturating_sub(S::COLUMNS);
     // SAFETY: the back end bound the span, with room for a block to be read from each `x` below.
     unsafe {
         let inputs = K::bind(&mut Binder::new(span, row, &mut nearby).covering(S::ROWS));
         let outputs = K::Store::bind(span, row, S::ROWS);
-        let mut x = 0;
+        // The outer loop runs again for a last block that is out of step with the others.
+        let mut first = 0;
         loop {
-            cursor.x = x;
-            let results = K::block::<S>(&inputs, mask, &mut cursor);
-            if is_short {
-                store_lanes::<K, S>(results, outputs, length);
-                break;
+            let mut advance = 0;
+            while first + advance <= last {
+                cursor.x = first + advance;
+                cursor.advance = advance;
+                let results = K::block::<S>(&inputs, mask, &mut cursor);
+                if is_short {
+                    store_lanes::<K, S>(results, outputs, length);
+                    break;
+                }
+                K::Store::store_block(&results, &outputs, first + advance);
+                advance += S::COLUMNS;
             }
-            K::Store::store_block(&results, &outputs, x);
-            if x == last {
-                break;
+            if is_short || first + advance >= length {
+                return cursor.trouble;
             }
-            x = (x + S::COLUMNS).min(last);
+            first = last;
         }
     }
-    cursor.trouble
 }
 
 /// Stores the first lanes of a block, in a row that is too short for all of them.

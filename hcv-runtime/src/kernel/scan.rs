@@ -103,16 +103,16 @@ pub(super) const fn serial_rows<K: Scan>() -> Rows {
         Some(for_each_set!(|Set| Sweep { run: quick_rows::<K, Set, ROWS>, columns: 1, rows: ROWS }))
     }
     if !K::IS_OPTIMISED {
-        return Rows { quick: None, stacked: None, exact: exact_row::<K> };
+        return Rows { quick: None, large: None, flat: None, exact: exact_row::<K> };
     }
     // Each step waits for the one before, so steps of other rows fill the time.
-    let stacked = match <K::Output as Scanned>::State::TY.parts() {
+    let large = match <K::Output as Scanned>::State::TY.parts() {
         _ if K::CODE.tally.size() > LONGEST_STACKED || K::STATS.open_loops > 0 => None,
         ..=2 => sweeps::<K, 4>(),
         3..=5 => sweeps::<K, 2>(),
         _ => None,
     };
-    Rows { quick: sweeps::<K, 1>(), stacked, exact: exact_row::<K> }
+    Rows { quick: sweeps::<K, 1>(), large, flat: None, exact: exact_row::<K> }
 }
 
 unsafe fn quick_rows<K: Scan, I: Registers, const ROWS: usize>(span: &Span, row: usize) -> bool {

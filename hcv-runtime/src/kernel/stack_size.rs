@@ -36,7 +36,7 @@ impl Kernel {
     /// To run its rows.
     pub(crate) fn stack_bytes(&self) -> usize {
         let largest_input = self.inputs.iter().map(|(_, ty)| ty.size()).max().unwrap_or(0);
-        let sweeps = self.rows.quick.iter().chain(&self.rows.stacked).flatten();
+        let sweeps = self.rows.quick.iter().chain(&self.rows.large).flatten();
         let lanes = sweeps.map(|sweep| sweep.columns * sweep.rows).max().unwrap_or(1);
         let reads = 4 * largest_input * MOST_UNROLLED_READS.min(self.stats.loads as usize);
         let result = of_value(self.result, lanes);

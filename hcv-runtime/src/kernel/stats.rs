@@ -165,6 +165,12 @@ pub struct Tally {
     pub(crate) largest_array: usize,
     /// A loop is left after unrolling, here or in a helper.
     pub(crate) has_loops: bool,
+    /// Each channel of its result is the same function of that channel of its inputs. Only a kernel's is used.
+    pub treats_channels_alike: bool,
+    /// Some lanes may leave a loop before others.
+    pub has_divergent_loops: bool,
+    /// The most bytes that a lane carries from one trip of a loop to the next.
+    pub(crate) carried: usize,
     /// A table is read at columns that follow from the position, here or in a helper.
     pub reads_rows: bool,
     /// Other than by reading a window or a table.
@@ -197,6 +203,9 @@ impl Tally {
         open_loops: 0,
         largest_array: 0,
         has_loops: false,
+        treats_channels_alike: false,
+        has_divergent_loops: false,
+        carried: 0,
         reads_rows: false,
         may_fault: false,
         reads_tables: false,
@@ -218,6 +227,12 @@ impl Tally {
     pub const fn hold(&mut self, array: &Ty) {
         if array.size() > self.largest_array {
             self.largest_array = array.size();
+        }
+    }
+
+    pub const fn carry(&mut self, bytes: usize) {
+        if bytes > self.carried {
+            self.carried = bytes;
         }
     }
 
@@ -306,6 +321,8 @@ impl Tally {
             self.largest_array = callee.largest_array;
         }
         self.has_loops |= callee.has_loops;
+        self.has_divergent_loops |= callee.has_divergent_loops;
+        self.carry(callee.carried);
         self.reads_rows |= callee.reads_rows;
         self.may_fault |= callee.may_fault;
         self.reads_tables |= callee.reads_tables;

@@ -17,12 +17,8 @@ fn down<T: Scalar, const GREATEST: bool>(w: Window<T>) -> T {
 }
 
 #[stencil(radius = (x, y, z))]
-#[allow(clippy::never_loop)]
 fn spaced<T: Scalar, const GREATEST: bool>(w: Window<T>, #[param] x: i32, #[param] y: i32, #[param] z: i32) -> T {
-    // Offsets that come from parameters are vector loads only in a kernel with a loop.
-    loop {
-        break extreme::<T, GREATEST>(extreme::<T, GREATEST>(w.at3(-x, -y, -z), w.center()), w.at3(x, y, z));
-    }
+    extreme::<T, GREATEST>(extreme::<T, GREATEST>(w.at3(-x, -y, -z), w.center()), w.at3(x, y, z))
 }
 
 /// Each pass of three taps more than doubles the reach, so the cost grows with the radius's logarithm.

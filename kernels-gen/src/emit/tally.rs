@@ -1,9 +1,9 @@
 //! Constant code that counts what one pixel costs, and notes whether it can fault.
 
 use super::scalar::{callee_slot_name, local, slot_name};
-use crate::ir::{Function, Place, Root, Step, Stmt, Trips, Value, Var};
+use crate::ir::{Function, Place, Root, Step, Stmt, Trips, Value, Var, assigned, walk};
 use crate::operations::{Kind, Operation, Risk};
-use crate::passes::{Uniformity, reads_rows, unrolls};
+use crate::passes::{Uniformity, reads_rows, treats_channels_alike, unrolls};
 use crate::syntax::Signature;
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
@@ -13,8 +13,12 @@ pub fn tally(signature: &Signature, function: &Function) -> TokenStream {
     let times = local("times");
     let varying = super::varying_parameters(signature, function);
     let reads_rows = reads_rows(function, &varying).then(|| quote!(#tally.reads_rows = true;));
+    let is_alike = treats_channels_alike(function, signature).map(|twins| {
+        let (first, second): (Vec<_>, Vec<_>) = twins.into_iter().map(|(a, b)| (slot_name(a), slot_name(b))).unzip();
+        quote!(#tally.treats_channels_alike = true #(&& #first.ty().is_like(#second.ty()))*;)
+    });
     let counts = statements(function, &Uniformity::of(function, varying), &function.body);
-    quote!({ let mut #tally = __hcv::Tally::NOTHING; let #times = 1; #reads_rows #counts #tally })
+    quote!({ let mut #tally = __hcv::Tally::NOTHING; let #times = 1; #reads_rows #is_alike #counts #tally })
 }
 
 fn statements(function: &Function, uniformity: &Uniformity, list: &[Stmt]) -> TokenStream {
@@ -59,12 +63,20 @@ fn statement(function: &Function, uniformity: &Uniformity, one: &Stmt) -> TokenS
             let otherwise = statements(function, uniformity, otherwise);
             quote!(#tally.branch(#times); #then #otherwise)
         }
-        Stmt::Block(_, body) => statements(function, uniformity, body),
+        Stmt::Block(_, body) => {
+            let stays = |inner: &Stmt| matches!(inner, Stmt::Loop { body, trips, .. } if !unrolls(body, trips));
+            let is_divergent = uniformity.diverges(one) && walk(body).into_iter().any(stays);
+            let note = is_divergent.then(|| quote!(#tally.has_divergent_loops = true;));
+            let body = statements(function, uniformity, body);
+            quote!(#note #body)
+        }
         Stmt::Loop { body, trips, .. } => {
             let count = trip_count(function, trips);
             let stays = !unrolls(body, trips);
+            let carried = assigned(body).into_iter().filter(|var| uniformity.varying.contains(var)).map(slot_name);
+            let carry = stays.then(|| quote!(#tally.carry(0 #(+ #carried.ty().size())*);));
             let body = statements(function, uniformity, body);
-            quote!({ let #times = #tally.repeat(#times, #count, #stays); #body })
+            quote!({ let #times = #tally.repeat(#times, #count, #stays); #carry #body })
         }
     }
 }

@@ -16,7 +16,7 @@
 //! read of a table is a gather.
 
 use super::Uniformity;
-use crate::ir::{Function, Place, Root, Stmt, Value, Var, Variable, walk};
+use crate::ir::{Function, Place, Root, Stmt, Value, Var, Variable, rewrite_definitions, walk};
 use crate::operations::named;
 use std::collections::BTreeMap;
 
@@ -66,7 +66,11 @@ pub fn read_along_rows(function: &Function, varying_parameters: &[Var], origin: 
         columns: BTreeMap::new(),
         changed: false,
     };
-    let body = rewriter.statements(function.body.clone());
+    let mut body = function.body.clone();
+    rewrite_definitions(&mut body, &mut |var, value| {
+        rewriter.rewrite_read(value);
+        Vec::from_iter(rewriter.track_column(var, value))
+    });
     rewriter.changed.then_some(Function { body, ..rewriter.function })
 }
 
@@ -85,21 +89,6 @@ pub fn reads_rows(function: &Function, varying_parameters: &[Var]) -> bool {
 }
 
 impl Rewriter {
-    fn statements(&mut self, statements: Vec<Stmt>) -> Vec<Stmt> {
-        let mut rewritten = Vec::new();
-        for mut statement in statements {
-            for child in statement.children_mut() {
-                *child = self.statements(std::mem::take(child));
-            }
-            if let Stmt::Let(var, value) = &mut statement {
-                self.rewrite_read(value);
-                rewritten.extend(self.track_column(*var, value));
-            }
-            rewritten.push(statement);
-        }
-        rewritten
-    }
-
     fn rewrite_read(&mut self, value: &mut Value) {
         if let Value::Apply(operation, operands) = value
             && let ("read", &[table, x, y, z]) = (operation.name, &operands[..])

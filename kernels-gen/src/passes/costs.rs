@@ -8,7 +8,7 @@
 //! let e = gain(t, v)               whatever the helper's own lines cost
 //! ```
 
-use super::{Origin, Uniformity, read_along_rows};
+use super::{Origin, Uniformity, read_along_rows, share_counters};
 use crate::ir::{Function, Stmt, Value, Var, walk};
 use crate::operations::{Kind, Vector};
 use proc_macro2::Span;
@@ -25,6 +25,7 @@ pub enum Cost {
 }
 
 pub fn costs(function: &Function, varying_parameters: &[Var], origin: Origin) -> Vec<(Span, Cost)> {
+    let function = &share_counters(function, varying_parameters);
     let function = &read_along_rows(function, varying_parameters, origin).unwrap_or_else(|| function.clone());
     let uniformity = Uniformity::of(function, varying_parameters.iter().copied());
     let by_pixels = Uniformity::in_one_column(function, varying_parameters);

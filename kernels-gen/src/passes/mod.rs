@@ -12,18 +12,22 @@
 //! 5. `narrow` computes wide integers in 16 bits where they fit.
 //! 6. `uniformity` finds the variables and jumps that can differ between lanes.
 //! 7. `sharing` finds the parameters of a helper that are worth a form in which all lanes share them.
-//! 8. `phases` finds the remainders of the column that all lanes of an upsampling kernel share.
-//! 9. `along` finds the table reads that follow the position.
-//! 10. `neighbours` finds the table reads that lie side by side.
-//! 11. `channels` joins a read with the choice of one of its channels.
-//! 12. `extremes` turns a choice of the lesser or the greater of two values into one operation.
-//! 13. `costs` finds the lines that are still slow, for `explain`.
+//! 8. `phases` finds the remainders of the column that all lanes share, or all blocks.
+//! 9. `counters` keeps the counter of a loop uniform while lanes leave it.
+//! 10. `along` finds the table reads that follow the position.
+//! 11. `neighbours` finds the table reads that lie side by side.
+//! 12. `channels` joins a read with the choice of one of its channels.
+//! 13. `extremes` turns a choice of the lesser or the greater of two values into one operation.
+//! 14. `alike` proves that a kernel does the same to every channel.
+//! 15. `costs` finds the lines that are still slow, for `explain`.
 //!
 //! Each module opens with an example in the notation of `crate::print`.
 
+mod alike;
 mod along;
 mod channels;
 mod costs;
+mod counters;
 mod extremes;
 mod fast_math;
 mod narrow;
@@ -35,9 +39,11 @@ mod sharing;
 mod uniformity;
 mod unroll;
 
+pub use alike::treats_channels_alike;
 pub use along::{Origin, read_along_rows, reads_rows};
 pub use channels::read_single_channels;
 pub use costs::{Cost, costs};
+pub use counters::share_counters;
 pub use extremes::choose_extremes;
 pub use fast_math::relax_floats;
 pub use narrow::narrow_integers;

@@ -80,7 +80,7 @@ impl Uniformity {
             Value::Literal(_) => return false,
             Value::Apply(operation, _) if matches!(operation.name, "len" | "first_lane") => return false,
             Value::Apply(operation, _) => {
-                operation.kind == Kind::Read || self.column_varies && operation.name == "pos_x"
+                operation.kind == Kind::Read || self.column_varies && operation.name.starts_with("pos_x")
             }
             other => matches!(other, Value::Call(..)),
         };

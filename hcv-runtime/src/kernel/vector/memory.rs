@@ -151,6 +151,16 @@ impl<T> Row<T> {
     pub(super) fn plane_starts(&self, x: usize, offset: usize, size: usize) -> Starts {
         moved(&self.starts, self.plane_offset(x, offset, size))
     }
+
+    /// The block's addresses for the part at this offset in a pixel, in a row that is planar unless the block is flat.
+    #[inline(always)]
+    pub(super) fn part_starts<S: Simd>(&self, x: usize, offset: usize, [part, pixel]: [usize; 2]) -> Starts {
+        if S::IS_FLAT {
+            moved(&self.plane_starts(x, 0, pixel), (offset * S::LANES) as isize)
+        } else {
+            self.plane_starts(x, offset, part)
+        }
+    }
 }
 
 impl<T: Data> Row<T> {
@@ -159,7 +169,7 @@ impl<T: Data> Row<T> {
     pub unsafe fn block<S: Simd, const STRIDE: usize>(&self, x: usize, stride: Stride<STRIDE>) -> Varying<T, S> {
         // SAFETY: the back end leaves room for a whole block, and for the pixels that a stride skips after it.
         unsafe {
-            if const { T::TY.can_be_planar() } && self.pitch == 0 {
+            if const { T::TY.can_be_planar() && !S::IS_FLAT } && self.pitch == 0 {
                 inlined!(S, load_strided::<T, S, STRIDE>(&self.plane_starts(x, 0, size_of::<T>()), self.stride))
             } else {
                 self.planar_block(x, stride)
@@ -174,10 +184,11 @@ impl<T: Data> Row<T> {
         fn planes<T: Data, S: Simd, K: Strided>(row: Row<()>, x: usize) -> Varying<T, S> {
             let mut vector = MaybeUninit::<Varying<T, S>>::uninit();
             let to = vector.as_mut_ptr().cast::<u8>();
-            for_each_part!(<T, S, K: Strided> [row: Row<()>, x: usize, to: *mut u8] |P, in_value, in_vector| {
+            let pixel = size_of::<T>();
+            for_each_part!(<T, S, K: Strided> [row: Row<()>, x: usize, pixel: usize, to: *mut u8] |P, in_value, in_vector| {
                 // SAFETY: each part has a plane, with room as in `block`.
                 unsafe {
-                    let starts = row.plane_starts(x, in_value, size_of::<P>());
+                    let starts = row.part_starts::<S>(x, in_value, [size_of::<P>(), pixel]);
                     to.add(in_vector).cast::<Varying<P, S>>().write(K::load(&starts, row.stride));
                 }
             });
@@ -197,7 +208,7 @@ impl<T: Data> Row<T> {
     pub(crate) unsafe fn store_block<S: Simd>(&self, x: usize, vector: &Varying<T, S>) {
         // SAFETY: the block is inside the row.
         unsafe {
-            if const { T::TY.can_be_planar() } && self.pitch == 0 {
+            if const { T::TY.can_be_planar() && !S::IS_FLAT } && self.pitch == 0 {
                 self.store_interleaved(x, vector);
             } else {
                 self.store_planar(x, vector);
@@ -217,10 +228,12 @@ impl<T: Data> Row<T> {
         #[inline(always)]
         fn planes<T: Data, S: Simd>(row: Row<()>, x: usize, vector: &Varying<T, S>) {
             let from = std::ptr::from_ref(vector).cast::<u8>();
-            for_each_part!(<T, S> [row: Row<()>, x: usize, from: *const u8] |P, in_value, in_vector| {
+            let pixel = size_of::<T>();
+            for_each_part!(<T, S> [row: Row<()>, x: usize, pixel: usize, from: *const u8] |P, in_value, in_vector| {
                 // SAFETY: each part has a plane with room for the block.
                 unsafe {
-                    store_run::<P, S>(&*from.add(in_vector).cast(), &row.plane_starts(x, in_value, size_of::<P>()));
+                    let starts = row.part_starts::<S>(x, in_value, [size_of::<P>(), pixel]);
+                    store_run::<P, S>(&*from.add(in_vector).cast(), &starts);
                 }
             });
         }

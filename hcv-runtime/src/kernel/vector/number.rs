@@ -227,16 +227,16 @@ impl<S: Simd> Varying<i32, S> {
     /// Each lane's distance from the first column of the block.
     #[inline(always)]
     pub(super) fn columns() -> Self {
-        let numbers: &[i32; 128] = &const {
-            let mut numbers = [0; 128];
+        let numbers: &[i32; 256] = &const {
+            let mut numbers = [0; 256];
             let mut lane = 0;
-            while lane < 128 {
+            while lane < 256 {
                 numbers[lane] = (lane % S::COLUMNS) as i32;
                 lane += 1;
             }
             numbers
         };
-        // SAFETY: no block has more than 128 lanes.
+        // SAFETY: no block has more than 256 lanes.
         unsafe { numbers.as_ptr().cast::<Self>().read_unaligned() }
     }
 }

@@ -324,6 +324,13 @@ pub fn pos_x<S: Simd>(position: Pos, cursor: &Cursor<false>) -> Varying<i32, S> 
         .and(Varying::filled(i32::MAX))
 }
 
+/// Columns that have the same remainders as those of `pos_x`, and that change from block to block only if they must.
+#[inline(always)]
+pub fn pos_x_modulo<S: Simd>(position: Pos, period: usize, cursor: &Cursor<false>) -> Varying<i32, S> {
+    let advance = if S::COLUMNS.is_multiple_of(period) { cursor.advance } else { 0 };
+    pos_x(position, &Cursor { x: cursor.x - advance, ..*cursor })
+}
+
 #[inline(always)]
 pub fn first_lane<T: Data, S: Simd>(vector: &Varying<T, S>) -> T {
     vector.lane(0)

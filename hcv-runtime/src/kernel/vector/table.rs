@@ -53,9 +53,11 @@ impl<T: Data> BlockReadable for Lookup<T> {
             if const { X::SHARED && Y::SHARED && Z::SHARED } {
                 return splat(self.read([*x.shared(), *y.shared(), *z.shared()], ("", 0), block.2));
             }
+            if !NEAR {
+                return self.gathered(x, y, z, block.0);
+            }
             let inside = self.inside(x, y, z);
-            let indices = self.indices(&inside);
-            let pixels = if NEAR { self.region().near_pixels(indices) } else { self.region().pixels(indices) };
+            let pixels = self.region().near_pixels(self.indices(&inside));
             self.with_border([x.varying(), y.varying(), z.varying()], &inside, block.0, pixels)
         }
     }
@@ -100,6 +102,30 @@ impl<T: Data> Lookup<T> {
         z: impl Operand<i32, S>,
     ) -> Coordinates<S> {
         [clamped(x, self.size[0]), clamped(y, self.size[1]), clamped(z, self.size[2])]
+    }
+
+    /// The pixels at any coordinates.
+    #[inline(always)]
+    unsafe fn gathered<S: Simd>(
+        self,
+        x: impl Operand<i32, S>,
+        y: impl Operand<i32, S>,
+        z: impl Operand<i32, S>,
+        mask: Mask<S>,
+    ) -> Varying<T, S> {
+        let inside = self.inside(x, y, z);
+        // SAFETY: the table is bound, and the coordinates are clamped into it.
+        unsafe {
+            let pixels = self.region().pixels(self.indices(&inside));
+            self.with_border([x.varying(), y.varying(), z.varying()], &inside, mask, pixels)
+        }
+    }
+
+    /// The same, out of line.
+    #[inline(always)]
+    unsafe fn gathered_apart<S: Simd>(self, [x, y, z]: Coordinates<S>, mask: Mask<S>) -> Varying<T, S> {
+        // SAFETY: the table is bound.
+        outlined!(S, unsafe { self.gathered(&x, &y, &z, mask) })
     }
 
     /// A warp crosses the table's rows, which the processor does not foresee. Most keep their angles, so the blocks of
@@ -165,12 +191,12 @@ impl<T: Data> Lookup<T> {
 
 /// Neighbouring pixels of a table, loaded ahead of the reads that are likely to ask for them.
 pub struct Run<T: Data, S: Simd, const N: usize> {
-    /// The index of each lane's first pixel.
-    first: Varying<i32, S>,
+    /// Of each lane's first pixel.
+    at: Coordinates<S>,
     pixels: Varying<[T; N], S>,
 }
 
-/// Loads the run that starts `back` pixels to the left of the coordinates.
+/// Loads the run that starts `back` pixels to the left of the coordinates. The border applies to each of its pixels.
 #[inline(always)]
 pub unsafe fn load_neighbours<T: Data, S: Simd, const N: usize, const IS_WARP: bool>(
     table: Lookup<T>,
@@ -178,22 +204,41 @@ pub unsafe fn load_neighbours<T: Data, S: Simd, const N: usize, const IS_WARP: b
     y: impl Operand<i32, S>,
     z: impl Operand<i32, S>,
     back: i32,
+    mask: Mask<S>,
 ) -> Run<T, S, N> {
-    if const { fits_run::<T, N>() } {
-        let inside = table.inside(&x.minus(Varying::filled(back)), y, z);
-        let indices = table.indices(&inside);
-        if IS_WARP {
-            table.prefetch_later_rows(&inside, indices);
-        }
-        // SAFETY: the table is bound, and the coordinates are clamped into it.
-        let (first, pixels) = unsafe { table.region().run(indices) };
-        Run { first, pixels }
-    } else {
-        Run { first: Varying::unset(), pixels: splat(Data::BLANK) }
+    let at = [x.minus(Varying::filled(back)), y.varying(), z.varying()];
+    if const { !fits_run::<T, N>() } {
+        return Run { at, pixels: splat(Data::BLANK) };
     }
+    let [width, height, depth] = table.size;
+    // A negative column is large as an unsigned number, so one minimum brings every run into its row.
+    let start = at[0].retype::<u32>().lesser(Varying::of((width - N as i32).max(0))).retype();
+    let inside = [start, clamped(y, height), clamped(z, depth)];
+    let indices = table.indices(&inside);
+    if IS_WARP {
+        table.prefetch_later_rows(&inside, indices);
+    }
+    // SAFETY: the table is bound, and the coordinates are inside it.
+    let (first, mut pixels) = unsafe { table.region().run(indices) };
+    let unless_clamping = Varying::of(-i32::from(!matches!(table.border, Border::Clamp)));
+    let other_row = at[1].xor(inside[1]).or(at[2].xor(inside[2])).and(unless_clamping);
+    let other_pixels =
+        at[0].xor(start).or(first.xor(indices)).or(other_row.or(Varying::of(i32::from(width < N as i32))));
+    if any(and(other_pixels.equal(Varying::of(0)).not().to_mask(), mask)) {
+        pixels = outlined!(S, {
+            let mut pixels = splat::<[T; N], S>(Data::BLANK);
+            for (place, pixels) in pixels.0.iter_mut().enumerate() {
+                // SAFETY: the table is bound.
+                *pixels = unsafe { table.gathered_apart([at[0].plus(Varying::of(place)), at[1], at[2]], mask) };
+            }
+            pixels
+        });
+    }
+    Run { at, pixels }
 }
 
-/// A read that takes a pixel of the run, if that is the right one in all lanes.
+/// A read that takes a pixel of the run, if that is the right one in all lanes. LLVM drops the test where the
+/// coordinates are plain sums.
 #[inline(always)]
 pub unsafe fn read_neighbour<T: Data, S: Simd, const N: usize>(
     table: Lookup<T>,
@@ -204,18 +249,15 @@ pub unsafe fn read_neighbour<T: Data, S: Simd, const N: usize>(
     place: usize,
     mask: Mask<S>,
 ) -> Varying<T, S> {
-    let inside = table.inside(x, y, z);
-    let indices = table.indices(&inside);
-    let region = table.region();
-    // SAFETY: the table is bound, and the coordinates are clamped into it.
+    let at = [*x, y.varying(), z.varying()];
+    // SAFETY: the table is bound.
     unsafe {
-        let pixels = if const { !fits_run::<T, N>() } {
-            region.pixels(indices)
-        } else if any(indices.equal(run.first.plus(Varying::of(place))).not().to_mask()) {
-            outlined!(S, region.pixels(indices))
+        if const { !fits_run::<T, N>() } {
+            table.gathered(x, y, z, mask)
+        } else if any(moved(&at, &[run.at[0].plus(Varying::of(place)), run.at[1], run.at[2]])) {
+            table.gathered_apart(at, mask)
         } else {
             run.pixels.0[place]
-        };
-        table.with_border([*x, y.varying(), z.varying()], &inside, mask, pixels)
+        }
     }
 }

@@ -25,9 +25,34 @@ pub trait Simd: Copy + 'static {
     /// The lanes cover this many rows, one after the other.
     const ROWS: usize;
     const COLUMNS: usize = Self::LANES / Self::ROWS;
+    const IS_FLAT: bool = false;
 }
 
-/// No block has more columns.
+/// Blocks whose channels are not parted. Each "channel" takes the next numbers of an interleaved row, which gives the
+/// right results in a kernel that does the same to all of them.
+///
+/// ```text
+/// row        r g b r g b r g b r g b
+/// channel    0 0 0 0 1 1 1 1 2 2 2 2     with four lanes
+/// ```
+#[derive(Clone, Copy)]
+pub struct Flat<S>(PhantomData<S>);
+
+impl<S: Simd> Simd for Flat<S> {
+    type Set = S::Set;
+    type Of1 = S::Of1;
+    type Of2 = S::Of2;
+    type Of4 = S::Of4;
+    type Of8 = S::Of8;
+    type Flag = S::Flag;
+    type Flags = S::Flags;
+    type Each<T: Copy> = S::Each<T>;
+    const LANES: usize = S::LANES;
+    const ROWS: usize = S::ROWS;
+    const IS_FLAT: bool = true;
+}
+
+/// No block has more columns, except the long ones, which run only in rows that have room for them.
 pub(crate) const MOST_COLUMNS: usize = 64;
 pub(crate) const MOST_ROWS: usize = 4;
 
@@ -84,6 +109,10 @@ widths! {
     StackedWords: 4 registers of words, flags i32, 4 rows;
     StackedHalves: 4 registers of words, flags i16, 2 rows;
     StackedBytes: 8 registers of words, flags i8, 2 rows;
+    /// Each trip of a loop has scalar work of its own, which a long block pays less often.
+    LongWords: 8 registers of words, flags i32, 1 rows;
+    LongHalves: 16 registers of words, flags i16, 1 rows;
+    LongBytes: 16 registers of words, flags i8, 1 rows;
 }
 
 /// What the choice of a width depends on.
@@ -105,6 +134,8 @@ pub(crate) struct Demands {
     iterates: bool,
     gathers: bool,
     can_stack: bool,
+    /// The bytes that a lane carries through a short loop whose trips all lanes share, if it has such a loop.
+    carried: Option<usize>,
 }
 
 const MANY_COMPARISONS: u64 = 12;
@@ -112,6 +143,8 @@ const MANY_COMPARISONS: u64 = 12;
 const FEWEST_STACKED_LOADS: u64 = 5;
 /// In operations. A longer body in four rows would not fit in the processor's cache of decoded instructions.
 const LONGEST_STACKED: u64 = 700;
+/// In operations. Beyond this, a trip's scalar work is a small part of it.
+const LONGEST_TRIP: u64 = 150;
 
 impl Demands {
     pub(crate) const fn of(tally: &Tally, stats: &Stats, mut inputs: &[(Role, &Ty)], mut planes: &[&Ty]) -> Demands {
@@ -130,6 +163,12 @@ impl Demands {
                 && !(tally.has_loops || tally.reads_tables || tally.may_fault)
                 && stats.loads >= FEWEST_STACKED_LOADS
                 && tally.size() <= LONGEST_STACKED,
+            carried: match stats.open_loops > 0 && stats.upsample[0] == 1 && tally.size() <= LONGEST_TRIP {
+                true if !(tally.has_divergent_loops || tally.gathers) && tally.largest_array <= 16 => {
+                    Some(tally.carried)
+                }
+                _ => None,
+            },
         };
         demands.weigh_operations(tally);
         while let [(role, ty), rest @ ..] = inputs {
@@ -139,6 +178,7 @@ impl Demands {
                 Role::State => {
                     demands.store(ty);
                     demands.can_stack = false;
+                    demands.carried = None;
                 }
                 // All lanes share a position's `y`, so they must be in one row.
                 Role::Pos => demands.can_stack = false,
@@ -201,8 +241,10 @@ impl Demands {
             1 => Width::Bytes1,
             2 if room >= 2 || self.widest_stored == 1 => Width::Halves2,
             2 => Width::Halves1,
-            4 if is_narrow && self.wide_comparisons >= MANY_COMPARISONS => Width::Words2,
-            4 if is_narrow && self.widest_stored == 1 && room >= 4 => Width::Halves2,
+            4 if is_narrow && self.wide_comparisons >= MANY_COMPARISONS && self.channels > 1 => Width::Words2,
+            4 if is_narrow && self.wide_comparisons >= MANY_COMPARISONS => Width::Words4,
+            // With fewer lanes, the bytes would fill only half of each register.
+            4 if is_narrow && self.widest_stored == 1 && room >= 1 => Width::Halves2,
             4 if is_narrow => Width::Halves1,
             4 if self.gathers && self.channels < 8 => Width::Words2,
             4 if self.has_math && self.channels < 4 => Width::Words4,
@@ -213,10 +255,17 @@ impl Demands {
         }
     }
 
-    /// The width for several rows at once, whose windows overlap. Each row must fill whole registers.
-    pub(crate) const fn stacked_width(&self) -> Option<Width> {
+    /// The width of a larger block, if one repays. Each row of a stack must fill whole registers.
+    pub(crate) const fn large_width(&self) -> Option<Width> {
         match (self.narrowest_stored, self.widest()) {
-            _ if !self.can_stack || self.channels > 1 => None,
+            _ if self.channels > 1 => None,
+            (_, widest) if !self.can_stack => match (widest, self.carried) {
+                _ if self.has_math => None,
+                (1, Some(..=2)) => Some(Width::LongBytes),
+                (2, Some(..=2)) => Some(Width::LongHalves),
+                (2 | 4, Some(..=4)) => Some(Width::LongWords),
+                _ => None,
+            },
             (1, 1 | 2) => Some(Width::StackedBytes),
             (2, 2 | 4) => Some(Width::StackedHalves),
             (4, 4) => Some(Width::StackedWords),

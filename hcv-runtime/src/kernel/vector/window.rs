@@ -2,6 +2,7 @@
 
 use super::gather::Region;
 use super::lanes::{check, running_lanes, select, splat};
+use super::memory::load_run;
 use super::operations::{and, or};
 use super::read::{Block, BlockReadable};
 use super::{Mask, Operand, Simd, Varying};
@@ -109,6 +110,10 @@ impl<T: Data> BlockReadable for Taps<T> {
         // SAFETY: the window is bound, and a pixel that has planes has one for the channel.
         unsafe {
             let row = self.within(self.checked(at, ("", 0), cursor), 0, S::ROWS);
+            if S::IS_FLAT {
+                let starts = row.part_starts::<S>(cursor.x, channel * size_of::<E>(), [size_of::<E>(), size_of::<T>()]);
+                return Some(inlined!(S, load_run::<E, S, 1>(&starts)));
+            }
             Some(row.channel::<E>(channel).planar_block(cursor.x, *stride))
         }
     }

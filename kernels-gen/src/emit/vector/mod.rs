@@ -17,6 +17,7 @@ use super::scalar::{Scalar, label_name, local, scalar_name};
 use crate::ir::{Function, Label, Stmt, Var, escapes, walk};
 use crate::passes::{
     Neighbour, Origin, Uniformity, choose_extremes, find_neighbours, read_along_rows, read_single_channels,
+    share_counters,
 };
 use guards::Idling;
 use proc_macro2::{Ident, Span, TokenStream};
@@ -29,7 +30,8 @@ use syn::Lifetime;
 /// `mask`, `stride`, `cursor` and the type `__S` must be in scope, and each parameter: a varying one as a vector, and
 /// any other as a reference.
 pub fn body(function: &Function, varying_parameters: &[Var], origin: Origin) -> TokenStream {
-    let function = read_along_rows(function, varying_parameters, origin).unwrap_or_else(|| function.clone());
+    let function = share_counters(function, varying_parameters);
+    let function = read_along_rows(&function, varying_parameters, origin).unwrap_or(function);
     let function = &choose_extremes(read_single_channels(function, varying_parameters), varying_parameters);
     let shared = function.parameters.iter().copied().filter(|var| !varying_parameters.contains(var));
     let uniformity = Uniformity::of(function, varying_parameters.iter().copied());

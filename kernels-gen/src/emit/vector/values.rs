@@ -87,9 +87,9 @@ impl VectorForm<'_> {
         let name = Ident::new(name, at(span));
         let mut operands = operands.to_vec();
         let arguments: Vec<_> = match operation.vector() {
-            _ if operation.name == "pos_x" && !self.varies(operands[0]) => {
-                let position = self.scalar.operand(operands[0]);
-                return quote!(__vector::pos_x::<__S>(#position, #cursor));
+            _ if operation.name.starts_with("pos_x") && !self.varies(operands[0]) => {
+                let shared = operands.iter().map(|&operand| self.scalar.operand(operand));
+                return quote!(__vector::#name::<__S>(#(#shared,)* #cursor));
             }
             Vector::Lanes => return self.by_lanes(operation, &operands, span),
             Vector::Plain => operands.iter().map(|&operand| self.vector(operand)).collect(),
@@ -136,7 +136,7 @@ impl VectorForm<'_> {
         let at = Vec::from_iter(operands[1..].iter().map(|&operand| self.operand(operand)));
         let mask = self.mask();
         let load = (var == first)
-            .then(|| quote!(let #run = __vector::load_neighbours::<_, __S, #length, #is_warp>(#table, #(#at,)* #place as i32);));
+            .then(|| quote!(let #run = __vector::load_neighbours::<_, __S, #length, #is_warp>(#table, #(#at,)* #place as i32, #mask);));
         quote! {
             #load
             let mut #name #(: __hcv::Varying<#ty, __S>)* = __vector::read_neighbour(#table, #(#at,)* &#run, #place, #mask);
