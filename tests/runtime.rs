@@ -4,6 +4,7 @@
 
 mod runtime {
     mod arithmetic;
+    mod blocks;
     mod case;
     mod child;
     mod combiners;

@@ -93,7 +93,10 @@ fn a_long_plan_fits_a_terminal() {
     for runtime in both() {
         let text = runtime.explain(&chain).unwrap().to_string();
         assert!(text.lines().all(|line| line.chars().count() <= 80), "{text}");
-        assert_eq!(text.split_whitespace().filter(|&word| word == "shade").count(), 70, "{text}");
+        let words = Vec::from_iter(text.split_whitespace());
+        let counts = words.windows(3).filter(|words| words[2] == "shade");
+        let counts = counts.map(|words| if words[1] == "x" { words[0].parse().unwrap() } else { 1 });
+        assert_eq!(counts.sum::<usize>(), 70, "{text}");
     }
 }
 

@@ -5,6 +5,7 @@ use super::pass::{Hint, Part, Pass, Sink};
 use super::reduce;
 use super::reduce::STACK_ROWS;
 use super::run::Scratch;
+use super::staging::padded_slices;
 use super::tile::Tile;
 use super::transfer::{Loader, WriteBack};
 use super::view::{Layout, List, Padding, View};
@@ -155,7 +156,7 @@ impl Tile<'_> {
         let mut cuts = vec![columns.start, columns.end];
         if let Some(source) = sources.next().map(|input| &self.unit.graph.buffers[input.buffer])
             && let edge = (radius + stride - 1).div_ceil(stride).next_multiple_of(block) * factor
-            && columns.len() * stride * source.ty.size() * (2 * stage.radius[2] + 1) >= LONG_ROW * factor
+            && columns.len() * stride * source.ty.size() * padded_slices(stage) >= LONG_ROW * factor
             && columns.len() >= 4 * edge
         {
             cuts.extend((columns.start * stride / factor < radius).then_some(columns.start + edge));
@@ -216,7 +217,10 @@ impl Tile<'_> {
         // A window that is taller than the image would hold some rows many times, so each row then has its own slot.
         let slots = (2 * ry + self.rows_per_step).min(size[1]);
         let ring = if self.job.is_flat { View::ring } else { View::planar_ring };
-        let rings = (0..if is_in_place { 0 } else { 2 * rz + 1 }).map(|_| ring(arena, buffer.ty, &touched, slots, 1));
+        let is_cross = padded_slices(stage) == 1 && reads_image && self.is_readable(input) && idle_lanes == 0;
+        let first_copied = if is_cross { rz } else { 0 };
+        let rings = (0..if is_in_place { 0 } else { 2 * (rz - first_copied) + 1 })
+            .map(|_| ring(arena, buffer.ty, &touched, slots, 1));
         let rings = rings.collect::<Result<Vec<_>>>()?;
         let layout = rings.first().unwrap_or(&view).layout;
         let constant = match border {
@@ -229,7 +233,7 @@ impl Tile<'_> {
         let list = List::new(arena, height * (2 * rz + 1), |entries, arena| {
             for (slice, entries) in entries.chunks_mut(height).enumerate() {
                 let first = [rows.start, first_slice + slice as isize];
-                let Some(ring) = rings.get(slice) else {
+                let Some(ring) = slice.checked_sub(first_copied).and_then(|copied| rings.get(copied)) else {
                     view.list_bordered(entries, first, size, border, constant);
                     continue;
                 };

@@ -131,7 +131,8 @@ impl Tile<'_> {
             let list = List::of(arena, rows.clone(), |y| fold.target(y, [0, y, *z][*axis].saturating_sub(back)));
             list.map(|list| list.argument(0, 0))
         };
-        Ok(Some((vec![list(0)?, list(1)?], fold)))
+        let lists = (0..=usize::from(fold.running.is_some())).map(&mut list).collect::<Result<_>>()?;
+        Ok(Some((lists, fold)))
     }
 }
 
@@ -168,7 +169,11 @@ impl LineFold {
         // SAFETY: the levels and the spare row are separate, and each holds the tile's columns.
         let zip =
             |left: *mut u8, right: *const u8, count| checked(unsafe { (self.reduction.zip)(isa, left, right, count) });
-        if self.axis == 0 {
+        if let Some(fold_row) = self.reduction.fold_row {
+            // SAFETY: the row holds the tile's columns.
+            unsafe { fold_row(isa, level(0), count) };
+            count = 1;
+        } else if self.axis == 0 {
             while count > 1 {
                 let half = count.next_power_of_two() / 2;
                 zip(level(0), level(0).wrapping_add(half * size), count - half)?;

@@ -1,11 +1,14 @@
 //! Reductions on the CPU: the rows of a group as they are written, and each thread's bins.
 
+use super::run::Job;
 use crate::base::error::Result;
-use crate::data::host::HostBuffer;
+use crate::base::threads::with_stack;
+use crate::data::host::{HostBuffer, fill};
 use crate::device::combine::{Combined, checked, identities};
 use crate::graph::order::GROUP_ROWS;
 use crate::kernel::fold::{Bins, Reduction};
 use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// The rows that a group can have waiting to be combined, and one for the newest.
 pub const STACK_ROWS: usize = 5;
@@ -58,20 +61,33 @@ impl Histogram {
     }
 }
 
+/// Of the bins that one thread merges at a time. They stay in the cache while each part is added.
+const MERGED_BYTES: usize = 128 << 10;
+
 /// The bins of all threads together.
-pub fn merge<'a>(
-    reduction: &Reduction,
-    isa: usize,
-    count: usize,
-    parts: impl Iterator<Item = &'a Histogram>,
-) -> Result<HostBuffer> {
-    let merged = identities(reduction, count)?;
-    for part in parts {
-        for copy in 0..part.copies {
-            let bins = part.bins().first.wrapping_add(copy * (count + 1) * reduction.item.size());
-            // SAFETY: every copy holds `count` items and then its spare bin; the built-in combiners cannot fault.
-            unsafe { (reduction.zip)(isa, merged.as_ptr(), bins, count) };
+pub fn merge(reduction: &Reduction, job: &Job, count: usize, parts: &[&Histogram]) -> Result<HostBuffer> {
+    let merged = HostBuffer::allocate(reduction.item, count)?;
+    let size = reduction.item.size();
+    let share = MERGED_BYTES.div_ceil(size);
+    let next = AtomicUsize::new(0);
+    let take_shares = || {
+        while let first = next.fetch_add(share, Ordering::Relaxed)
+            && first < count
+        {
+            let length = share.min(count - first);
+            let copies = parts.iter().flat_map(|part| (0..part.copies).map(|copy| (part.bins().first, copy)));
+            // SAFETY: this thread alone has these bins. Every copy holds `count` items and then its spare bin, and the
+            // built-in combiners cannot fault.
+            unsafe {
+                let to = merged.as_ptr().add(first * size);
+                fill(to, length, (reduction.identity)().as_ptr(), size);
+                for (bins, copy) in copies {
+                    (reduction.zip)(job.knobs.isa, to, bins.add((copy * (count + 1) + first) * size), length);
+                }
+            }
         }
-    }
+    };
+    // A helper that cannot get enough stack leaves its shares to the caller, which has enough already.
+    job.workers.share(job.knobs.threads.min(count / share), &|| _ = with_stack(job.unit.stack_bytes, take_shares));
     Ok(merged)
 }

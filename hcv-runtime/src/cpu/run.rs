@@ -227,7 +227,7 @@ impl Job {
         let Some(reduction) = &self.unit.graph.stages[stage].kernel.reduction else { return Ok(written) };
         if reduction.scatter.is_some() {
             let parts = histograms.iter().filter(|(owner, _)| *owner == stage).map(|(_, part)| part);
-            return Ok(reduce::merge(reduction, self.knobs.isa, buffer.shape.pixels(), parts)?);
+            return Ok(reduce::merge(reduction, self, buffer.shape.pixels(), &Vec::from_iter(parts))?);
         }
         let [_, rows, slices] = &self.region;
         let strips = self.counts[0];

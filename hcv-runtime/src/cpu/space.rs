@@ -10,6 +10,7 @@ use crate::kernel::isa;
 
 /// What one core does, roughly, in vectorised code.
 pub const OPERATIONS_PER_SECOND: f64 = 50e9;
+const BYTES_PER_SECOND: f64 = 20e9;
 /// The work that repays waking another thread.
 const SECONDS_PER_THREAD: f64 = 40e-6;
 /// Rings should stay in the second-level cache.
@@ -20,6 +21,8 @@ const LARGEST_RINGS: usize = 2 << 20;
 const TRANSPOSED_TILE: [usize; 2] = [256, 512];
 /// Of the widest image, between two requests for memory.
 const CHUNK_BYTES: usize = 2048;
+/// The processor foresees one stream of reads in each page.
+const PAGE_BYTES: usize = 4096;
 /// Outputs of this size do not stay in the cache for their readers anyway.
 const STREAMED_BYTES: usize = 24 << 20;
 
@@ -57,7 +60,7 @@ pub fn default(unit: &Unit, cores: usize) -> Knobs {
         prefetch: if has_rows && unit.traffic() > 1e6 { 2 } else { 0 },
         streaming: written_bytes(unit) >= STREAMED_BYTES,
         threads,
-        stacking: true,
+        stacking: !streams_short_rows(unit),
     })
 }
 
@@ -96,8 +99,20 @@ fn reads_columns(unit: &Unit) -> bool {
         && lines.flat_map(|stage| stage.kernel.code.slow_lines()).any(|(_, cost)| cost == Cost::ColumnGather)
 }
 
+/// The columns that fill a page of the unit's widest image, if it waits for memory more than it computes.
+fn columns_per_page(unit: &Unit) -> Option<usize> {
+    let waits =
+        unit.traffic() > (STREAMED_BYTES as f64).max(unit.operations() / OPERATIONS_PER_SECOND * BYTES_PER_SECOND);
+    unit.streamed().map(|buffer| PAGE_BYTES / buffer.ty.size()).min().filter(|_| waits)
+}
+
+/// Whether the rows of a stack would be several streams in one page.
+fn streams_short_rows(unit: &Unit) -> bool {
+    columns_per_page(unit).is_some_and(|columns| 2 * unit.domain.width <= columns)
+}
+
 fn threads_worth_waking(unit: &Unit) -> usize {
-    let seconds = (unit.operations() / OPERATIONS_PER_SECOND).max(unit.traffic() / 20e9);
+    let seconds = (unit.operations() / OPERATIONS_PER_SECOND).max(unit.traffic() / BYTES_PER_SECOND);
     ((seconds / SECONDS_PER_THREAD) as usize).clamp(1, 1 << 16)
 }
 
@@ -119,6 +134,11 @@ pub fn candidates(unit: &Unit, cores: usize) -> Vec<Knobs> {
     // The model has seen only short units, whose rings stay small at any width.
     let widest = (LARGEST_RINGS / rings::working_bytes_per_column(unit, 1).max(1)).max(strips[0]);
     let strips = &strips[..strips.partition_point(|&strip| strip <= widest)];
+    // A reduction down the columns keeps little in the cache, so only the threads call for strips narrower than a page.
+    let reduces_columns = unit.line().is_some_and(|line| line.axis == 1 && line.reduction().is_some());
+    let page = columns_per_page(unit).filter(|_| reduces_columns).unwrap_or(0);
+    let narrowest = page.min(unit.domain.width / cores).min(strips[strips.len() - 1]);
+    let strips = &strips[strips.partition_point(|&strip| strip < narrowest)..];
     let slices: &[usize] = if unit.halo(2) > 0 { &[4, 16, 64] } else { &[1] };
     let streaming = off_or_on(written_bytes(unit) >= STREAMED_BYTES / 16);
     let threads = threads_worth_waking(unit);
@@ -130,7 +150,7 @@ pub fn candidates(unit: &Unit, cores: usize) -> Vec<Knobs> {
         .vary(&[(chunk(unit), 2), (usize::MAX, 0)], |knobs, (chunk, prefetch)| Knobs { chunk, prefetch, ..knobs })
         .vary(&streaming, |knobs, streaming| Knobs { streaming, ..knobs })
         .vary(&[threads / 2, threads, 2 * threads, 4 * threads], |knobs, threads| Knobs { threads, ..knobs })
-        .vary(&[false, true], |knobs, stacking| Knobs { stacking, ..knobs });
+        .vary(&off_or_on(!streams_short_rows(unit)), |knobs, stacking| Knobs { stacking, ..knobs });
     let space = space(unit, cores);
     distinct(wanted.into_iter().map(|knobs| space.nearest(knobs)))
 }

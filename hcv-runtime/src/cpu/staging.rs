@@ -9,6 +9,7 @@ use super::transfer::Loader;
 use super::view::Padding;
 use crate::base::error::Result;
 use crate::data::Border;
+use crate::graph::Stage;
 use crate::graph::footprint::Footprint;
 use crate::graph::unit::Unit;
 use crate::kernel::Role;
@@ -21,7 +22,7 @@ pub fn staged(unit: &Unit, buffer: usize, is_flat: bool) -> Option<(Footprint, B
     let mut windows = readers.clone().filter(|(_, input, _)| input.role == Role::Window);
     let border = windows.clone().next()?.1.border;
     let repays = (unit.graph.buffers[buffer].ty.can_be_planar() && !is_flat)
-        || windows.clone().any(|(stage, ..)| stage.radius[0] > 0 && stage.radius[2] > 0);
+        || windows.clone().any(|(stage, ..)| stage.radius[0] > 0 && padded_slices(stage) > 1);
     // A ring is filled forwards and once, with the slices of its readers, and holds only what is near.
     let fits_ring = !(is_reversed_along(unit, 1) || is_reversed_along(unit, 2) || border == Border::Wrap)
         && unit.lines().count() <= 1
@@ -33,6 +34,11 @@ pub fn staged(unit: &Unit, buffer: usize, is_flat: bool) -> Option<(Footprint, B
     let mut footprints = readers.map(|(stage, input, at)| at.through(stage, input).reduced());
     let first = footprints.next()?;
     Some((footprints.try_fold(first, Footprint::union)?, border))
+}
+
+/// The slices of a window in which the stage may read beyond the ends of a row. A cross does so only in its own.
+pub fn padded_slices(stage: &Stage) -> usize {
+    if stage.kernel.code.tally.reads_diagonally || stage.stride()[0] > 1 { 2 * stage.radius[2] + 1 } else { 1 }
 }
 
 /// One source going down one slice of a tile.

@@ -27,7 +27,7 @@ pub fn rounds(unit: &Unit) -> Vec<Range<usize>> {
 /// The rows that a tile advances by at a time, so that each stage has a whole stack to compute.
 pub fn rows_per_step(unit: &Unit, stacking: bool) -> usize {
     let stages = unit.graph.stages.iter().zip(&unit.footprints).filter(|_| stacking && !is_reversed_along(unit, 1));
-    let heights = stages.filter_map(|(stage, at)| Some((stage.kernel.rows.large?[0].rows, at.divisor[1])));
+    let heights = stages.filter_map(|(stage, at)| Some((stage.kernel.rows.large?.last()?.rows, at.divisor[1])));
     heights.filter(|&(rows, _)| rows > 1).map(|(rows, divisor)| rows * divisor).max().unwrap_or(1)
 }
 

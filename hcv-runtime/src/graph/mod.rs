@@ -2,6 +2,7 @@
 
 pub(crate) mod flow;
 pub(crate) mod footprint;
+pub(crate) mod names;
 pub(crate) mod order;
 pub(crate) mod profile;
 pub(crate) mod unit;

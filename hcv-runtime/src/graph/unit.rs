@@ -182,7 +182,7 @@ impl Unit {
 
     /// How messages name it.
     pub fn title(&self) -> String {
-        format!("`{}`", self.names().join(" + "))
+        format!("`{}`", super::names::joined(&self.names()))
     }
 
     /// The bytes that a run must read and write.

@@ -198,8 +198,9 @@ impl<'a> Binder<'a> {
         }
     }
 
+    /// `IS_FIXED` says that the radius is a constant.
     #[inline(always)]
-    pub unsafe fn window<T: Data>(&mut self, radius: [i32; 3], stride: i32) -> Value<Taps<T>> {
+    pub unsafe fn window<T: Data, const IS_FIXED: bool>(&mut self, radius: [i32; 3], stride: i32) -> Value<Taps<T>> {
         // SAFETY: the list has an entry for every row within the radius of every row of the span.
         let taps = unsafe {
             let Argument { data, slice_step, pitch, .. } = self.take();
@@ -212,7 +213,7 @@ impl<'a> Binder<'a> {
                 pitch,
                 pixel: PhantomData,
             };
-            self.with_rows_nearby(taps)
+            if IS_FIXED { self.with_rows_nearby(taps) } else { taps }
         };
         Value { copy: MaybeUninit::new(taps), original: null() }
     }

@@ -56,6 +56,8 @@ pub struct Reduction {
     pub(crate) zip: unsafe fn(usize, *mut u8, *const u8, usize) -> Option<Fault>,
     /// `to[i] = combine(from[2 * i], from[2 * i + 1])`, given an instruction set and the length of `to`.
     pub(crate) pair_up: unsafe fn(usize, *mut u8, *const u8, usize) -> Option<Fault>,
+    /// For integers along x, whose order is free: combines a row into its first item.
+    pub(crate) fold_row: Option<unsafe fn(usize, *mut u8, usize)>,
     /// Set for `by_key`.
     pub(crate) scatter: Option<Scatter>,
     /// For a trivial kernel by key: adds each pixel to its bin without a row of keys in between.
@@ -77,6 +79,7 @@ impl Reduction {
             identity,
             zip,
             pair_up,
+            fold_row: None,
             scatter: None,
             bin_row: None,
             quads: None,
@@ -99,7 +102,10 @@ impl Reduction {
         } else {
             None
         };
-        Reduction { running, ..Reduction::new::<K>(combine) }
+        let is_integer = K::Item::TY.parts() == 1 && !K::Item::TY.has_floats();
+        let fold_row: Option<unsafe fn(usize, *mut u8, usize)> =
+            if axis == 0 && is_integer && !matches!(combine, Combine::Helper) { Some(fold_row::<K>) } else { None };
+        Reduction { running, fold_row, ..Reduction::new::<K>(combine) }
     }
 
     pub const fn by_key<K: Fold + Body<Output = (u32, <K as Fold>::Item)>>(combine: Combine) -> Reduction {
@@ -159,6 +165,24 @@ unsafe fn pair_rows<K: Fold>(to: &mut [MaybeUninit<K::Item>], from: &[[K::Item; 
         to.write(K::combine(left, right, &mut cursor));
     }
     cursor.fault
+}
+
+/// # Safety
+/// The processor has `isa`, and the row has `length` items, at least one.
+unsafe fn fold_row<K: Fold>(isa: usize, row: *mut u8, length: usize) {
+    // SAFETY: as the caller promises.
+    unsafe { row.cast::<K::Item>().write(fold_items::clone::<K>(isa, from_raw_parts(row.cast(), length))) }
+}
+
+clones!(fold_items<K: Fold>(items: &[K::Item]) -> K::Item);
+
+#[inline(always)]
+unsafe fn fold_items<K: Fold>(items: &[K::Item]) -> K::Item {
+    let mut result = K::identity();
+    for &item in items {
+        result = K::combine(result, item, &mut { Exact::START });
+    }
+    result
 }
 
 /// Adds what `item` gives for each `x` to its bin, until it gives nothing.

@@ -85,7 +85,10 @@ impl Rows {
                 rows.flat = Some(for_each_set!(|Set| flat_sweep_of::<K, Set>(demands.width(Set::COUNT))));
             }
             if let Some(width) = demands.large_width() {
-                rows.large = Some(for_each_set!(|Set| sweep_of::<K, Set>(width)));
+                // Hardly any processor has SSE2 alone, so a user's build is spared its larger block.
+                rows.large = Some(for_each_set!(|Set| {
+                    sweep_of::<K, Set>(if SETS > 1 && Set::BYTES == 16 { demands.width(Set::COUNT) } else { width })
+                }));
             }
         }
         rows

@@ -182,6 +182,8 @@ pub struct Tally {
     pub reads_float_bits: bool,
     /// It has an `f32` division under `fast_math`, the one operation whose result differs between devices.
     pub divides_approximately: bool,
+    /// A window may be read in another column and another slice at once.
+    pub(crate) reads_diagonally: bool,
     /// A bound on the window offsets by axis; `u32::MAX` when there is none.
     pub(crate) reach: [u32; 3],
 }
@@ -212,6 +214,7 @@ impl Tally {
         gathers: false,
         reads_float_bits: false,
         divides_approximately: false,
+        reads_diagonally: false,
         reach: [0; 3],
     };
 
@@ -277,11 +280,14 @@ impl Tally {
         add(&mut self.branches, times);
     }
 
-    pub const fn read(&mut self, source: &Ty, reach: [u32; 3], varies: bool, times: u64) {
+    pub const fn read(&mut self, source: &Ty, reach: [u32; 3], is_diagonal: bool, varies: bool, times: u64) {
         add(&mut self.loads, times);
         self.copy(source.part(0));
         match source.form {
-            Form::Window(_) => self.widen(reach),
+            Form::Window(_) => {
+                self.widen(reach);
+                self.reads_diagonally |= is_diagonal;
+            }
             _ => (self.reads_tables, self.gathers) = (true, self.gathers || varies),
         }
     }
@@ -328,6 +334,7 @@ impl Tally {
         self.reads_tables |= callee.reads_tables;
         self.gathers |= callee.gathers;
         self.reads_float_bits |= callee.reads_float_bits;
+        self.reads_diagonally |= callee.reads_diagonally;
         self.widen(callee.reach);
     }
 

@@ -1,6 +1,7 @@
 //! A plan as text that fits a terminal.
 
 use super::explain::{Plan, PlannedUnit, milliseconds};
+use crate::graph::names;
 use std::fmt::{self, Display, Formatter};
 
 const WIDTH: usize = 80;
@@ -17,7 +18,7 @@ impl Display for Plan {
 }
 
 fn write_unit(f: &mut Formatter<'_>, number: usize, unit: &PlannedUnit) -> fmt::Result {
-    write_field(f, &format!("unit {number}"), &unit.kernels.join(" + "))?;
+    write_field(f, &format!("unit {number}"), &names::joined(&unit.kernels))?;
     let predicted = milliseconds(unit.predicted.as_secs_f64());
     write_field(f, "  runs", &format!("{} in {predicted} on {}", unit.shape, unit.device))?;
     write_field(f, "  because", &unit.reason)?;

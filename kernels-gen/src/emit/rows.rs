@@ -86,10 +86,12 @@ impl Kernel<'_> {
         let binder = local("binder");
         let stride = extent(&self.attribute.stride[0]);
         let radius = self.radius(|radius| quote!(#radius), |axis, _| quote!(#binder.radius(#axis)));
+        let is_fixed =
+            self.attribute.radius.iter().flatten().all(|axis| self.signature.parameter_named(axis).is_none());
         let bindings = self.signature.parameters.iter().map(|parameter| match parameter.role {
             Role::State if self.is_serial() => quote!(#binder.carried()),
             Role::Pixel | Role::State => quote!(#binder.pixels(#stride)),
-            Role::Window => quote!(#binder.window(#radius, #stride)),
+            Role::Window => quote!(#binder.window::<_, #is_fixed>(#radius, #stride)),
             Role::Pos => quote!(#binder.position()),
             Role::Table | Role::Param => quote!(#binder.value()),
         });

@@ -157,7 +157,8 @@ fn count(function: &Function, result: Var, operation: &Operation, operands: &[Va
                 None => u32::MAX,
             };
             let distances = operands[1..].iter().map(distance);
-            quote!(#tally.read(#first.ty(), [#(#distances),*], #varies, #times);)
+            let is_diagonal = [operands[1], operands[3]].iter().all(|&var| function.variable(var).exact() != Some(0));
+            quote!(#tally.read(#first.ty(), [#(#distances),*], #is_diagonal, #varies, #times);)
         }
         kind => {
             let typed = if kind == Kind::Convert { slot_name(result) } else { first.clone() };

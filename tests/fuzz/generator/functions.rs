@@ -80,6 +80,16 @@ impl<'a> Body<'a> {
     }
 }
 
+/// Turns the text of a body for one channel into that of a loop over all. The pixels are those that it names.
+pub fn by_channels(body: &str, result: &Ty, pixels: &[String]) -> String {
+    let Ty::Array(number, length) = result else { unreachable!("only arrays have channels") };
+    let block = body[body.find('{').expect("it has a block")..].replace("return ", "break 'channel ");
+    let channels = String::from_iter(pixels.iter().map(|pixel| format!("let {pixel} = {pixel}[c];\n")));
+    format!(
+        "-> {result} {{\nlet mut out = [0{number}; {length}];\nfor c in 0..{length} {{\n{channels}out[c] = 'channel: {block};\n}}\nout\n}}\n"
+    )
+}
+
 /// Adds a helper that may call the earlier ones, and gives its text.
 pub fn helper(dice: &mut Rng, helpers: &mut Vec<Helper>, window: Option<Window>) -> String {
     let name = format!("h{}", helpers.len());

@@ -9,12 +9,14 @@ pub struct Window {
     pub ty: Ty,
     /// A literal, or the name of a param.
     pub radius: [String; 3],
+    /// The body sees only channel `c`, whose type is `ty`.
+    pub is_by_channel: bool,
 }
 
 impl Window {
     /// Whether a helper that was written for `wanted` can take it.
     pub fn suits(&self, wanted: &Window) -> bool {
-        self.ty == wanted.ty && self.radius == wanted.radius
+        self.ty == wanted.ty && self.radius == wanted.radius && !self.is_by_channel
     }
 }
 
@@ -40,14 +42,14 @@ impl Body<'_> {
     }
 
     pub fn window_read(&mut self) -> (String, Ty) {
-        let Window { name, ty, radius } = pick(self.dice, &self.windows);
+        let Window { name, ty, radius, is_by_channel } = pick(self.dice, &self.windows);
         let [x, y, z] = radius.map(|radius| self.offset(&radius));
         let read = match (&*x, &*y, &*z) {
             ("0", "0", "0") => "center()".into(),
             (_, _, "0") => format!("at({x}, {y})"),
             _ => format!("at3({x}, {y}, {z})"),
         };
-        (format!("{name}.{read}"), ty)
+        (format!("{name}.{read}{}", if is_by_channel { "[c]" } else { "" }), ty)
     }
 
     /// Never beyond the radius, which the plain function's window would not notice.

@@ -1,6 +1,6 @@
 //! One kernel of any pattern, with its `apply` call and the plain loops that must give the same.
 
-use crate::functions::{Body, Variable, helper};
+use crate::functions::{Body, Variable, by_channels, helper};
 use crate::pipelines::{Image, Pipeline};
 use crate::reads::Window;
 use crate::types::{Ty, list, one_in, pick};
@@ -41,12 +41,22 @@ impl Pipeline {
             14..16 => self.scan(first.family),
             _ => self.reduction(&name, first.family),
         };
+        // A kernel that does the same to every channel has flat code.
+        let channel = match &first.ty {
+            Ty::Array(channel, length) if kind < 14 && !is_generator && !one_in(&mut self.dice, 3) => {
+                let number = Ty::number(&mut self.dice);
+                pattern.returns = Ty::Array(Box::new(number.clone()), *length);
+                pattern.results.0 = pattern.returns.clone();
+                Some(((**channel).clone(), number))
+            }
+            _ => None,
+        };
         if has_window {
             pattern.arguments.push(format!("radius = ({})", list(&radius)));
         }
         pattern.shapes.extend(is_generator.then(|| "shape".into()));
 
-        let second = one_in(&mut self.dice, 3).then(|| self.read_image(Some(first.family)));
+        let second = (channel.is_none() && one_in(&mut self.dice, 3)).then(|| self.read_image(Some(first.family)));
         let inputs = Vec::from_iter([Some(first.clone()), second].into_iter().flatten());
         // A generator takes its input as a table, so that the input is still needed.
         let table = if is_generator { Some(first.clone()) } else { None };
@@ -67,7 +77,7 @@ impl Pipeline {
                     format!("&{image}"),
                     format!("window(&{image}, from)"),
                 ]));
-                windows.push(Window { name: own, ty: ty.clone(), radius: radius.clone() });
+                windows.push(Window { name: own, ty: ty.clone(), radius: radius.clone(), is_by_channel: false });
             } else {
                 parameters.push(Parameter([declare(&own, ty), format!("&{image}"), format!("pixel(&{image}, from)")]));
             }
@@ -97,17 +107,30 @@ impl Pipeline {
         if has_position {
             parameters.push(Parameter(["p: Pos".into(), String::new(), "Pos::new(at, domain)".into()]));
         }
-        if let Some(window) = windows.first().filter(|_| !has_open_radius && one_in(&mut self.dice, 4)) {
+        if let Some(window) =
+            windows.first().filter(|_| channel.is_none() && !has_open_radius && one_in(&mut self.dice, 4))
+        {
             self.items += &helper(&mut self.dice, &mut self.helpers, Some(window.clone()));
         }
 
-        let mut body = Body::new(&mut self.dice, &self.helpers, &pattern.returns);
+        let mut pixels = Vec::new();
+        if let Some((ty, _)) = &channel {
+            windows.iter_mut().for_each(|window| (window.ty, window.is_by_channel) = (ty.clone(), true));
+            for pixel in variables.iter_mut().filter(|variable| variable.name == "a0") {
+                pixel.ty = ty.clone();
+                pixels.push(pixel.name.clone());
+            }
+        }
+        let result = channel.as_ref().map_or(&pattern.returns, |(_, number)| number);
+        let mut body = Body::new(&mut self.dice, &self.helpers, result);
         (body.variables, body.windows) = (variables, windows);
         (body.table, body.has_position) = (table.map(|table| table.ty), has_position);
         let column =
             |index: usize| parameters.iter().map(move |own| own.0[index].clone()).filter(|own| !own.is_empty());
         let (attribute, declared) = (list(&pattern.arguments), list(state.iter().cloned().chain(column(0))));
-        self.items += &format!("¶#[{}({attribute})]\nfn {name}({declared}) {}", pattern.macro_name, body.finish(4));
+        let body = body.finish(4);
+        let body = if channel.is_some() { by_channels(&body, &pattern.returns, &pixels) } else { body };
+        self.items += &format!("¶#[{}({attribute})]\nfn {name}({declared}) {body}", pattern.macro_name);
 
         self.both(&format!("let shape = {}.shape();\nlet domain: Shape = {};", first.name, pattern.domain));
         let applied = format!("{name}::apply({})", list(pattern.shapes.iter().cloned().chain(column(1))));

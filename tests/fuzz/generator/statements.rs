@@ -116,7 +116,9 @@ impl Body<'_> {
 
     fn open_loop(&mut self, depth: usize) -> String {
         let (label, fuel) = (self.fresh("'l"), self.fresh("fuel"));
-        let (start, test) = (self.expression(&Ty::named("u8"), 1), self.expression(&Ty::Bool, 1));
+        // A counter that starts the same in all lanes stays uniform.
+        let start = if one_in(self.dice, 3) { "5u8".into() } else { self.expression(&Ty::named("u8"), 1) };
+        let test = self.expression(&Ty::Bool, 1);
         let turn = format!("{fuel} -= 1; {}", self.loop_block(&label, depth));
         let open = match self.dice.bool() {
             true => format!("while {fuel} > 0 && ({test} || {fuel} > 2) {{ {turn} }}"),

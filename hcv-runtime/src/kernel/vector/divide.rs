@@ -22,9 +22,7 @@ macro_rules! divisions {
             if const { T::Lane::NUMBER.is_float() } {
                 return $floats(a, divisor, ops::$name).retype();
             }
-            check(faults(a, divisor), mask, cursor);
-            let quotient = quotient(a, b);
-            let ($quotient, $remainder, $divisor) = (quotient, a.minus(quotient.times_any(divisor)), divisor);
+            let (($quotient, $remainder), $divisor) = (quotient_and_remainder(a, b, mask, cursor), divisor);
             $integers.retype()
         }
     )+};
@@ -50,11 +48,8 @@ macro_rules! integer_divisions {
             mask: Mask<S>,
             cursor: &mut Cursor<false>,
         ) -> Varying<T, S> {
-            let (a, divisor) = (a.numbers(), b.varying().numbers());
             // The exact form also takes the quotient that overflows, and lets it wrap.
-            check(faults(a, divisor), mask, cursor);
-            let quotient = quotient(a, b);
-            let ($quotient, $remainder) = (quotient, a.minus(quotient.times_any(divisor)));
+            let ($quotient, $remainder) = quotient_and_remainder(a.numbers(), b, mask, cursor);
             $result.retype()
         }
     )+};
@@ -118,6 +113,20 @@ fn faults<L: Lane, S: Simd>(a: Varying<L, S>, b: Varying<L, S>) -> Mask<S> {
         return by_zero.to_mask();
     }
     by_zero.or(a.equal(Varying::filled(L::LEAST)).and(b.equal(Varying::filled(L::ONES)))).to_mask()
+}
+
+/// Of integers, rounded towards zero.
+#[inline(always)]
+fn quotient_and_remainder<T: Data, S: Simd>(
+    a: Varying<T::Lane, S>,
+    b: impl Operand<T, S>,
+    mask: Mask<S>,
+    cursor: &mut Cursor<false>,
+) -> (Varying<T::Lane, S>, Varying<T::Lane, S>) {
+    let divisor = b.varying().numbers();
+    check(faults(a, divisor), mask, cursor);
+    let quotient = quotient(a, b);
+    (quotient, a.minus(quotient.times_any(divisor)))
 }
 
 #[inline(always)]

@@ -125,7 +125,7 @@ fn halfway<L: Lane, S: Simd>(a: Varying<L, S>, b: Varying<L, S>) -> Varying<L, S
 }
 
 macro_rules! extremes {
-    ($($name:ident $lanes:ident $instruction:ident $tie:ident $winning_zero:literal;)+) => {$(
+    ($($name:ident $lanes:ident $instruction:ident $winning_zero:literal, |$best:ident, $b:ident, $tie:ident| $settled:expr;)+) => {$(
         #[inline(always)]
         pub fn $name<T: Data + Width + Arithmetic<T>, S: Simd, B: Operand<T, S>>(a: Varying<T, S>, b: B) -> Varying<T, S> {
             let (a, other) = (a.numbers(), b.varying().numbers());
@@ -145,15 +145,16 @@ macro_rules! extremes {
             if const { !L::NUMBER.is_float() } {
                 return a.$instruction(b);
             }
-            // The two orders differ only for a NaN, and for zeros of both signs, which their bits then settle.
-            let (a_or_b, b_or_a) = (a.$instruction(b), b.$instruction(a));
-            b.equal(b).blend(a.equal(a).blend(a_or_b.$tie(b_or_a), b), a)
+            // The instruction gives its second operand for a NaN or a tie. The bits then settle zeros of both signs.
+            let a = a.equal(a).blend(a, b);
+            let ($best, $b, $tie) = (b.$instruction(a), b, a.equal(b));
+            $settled
         }
     )+};
 }
 extremes! {
-    min least_of lesser or -0.0;
-    max greatest_of greater and 0.0;
+    min least_of lesser -0.0, |least, b, tie| least.or(tie.and(b));
+    max greatest_of greater 0.0, |greatest, b, tie| greatest.and(tie.not().or(b));
 }
 
 /// `if a < b { a } else { b }`

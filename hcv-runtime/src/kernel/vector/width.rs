@@ -143,6 +143,8 @@ const MANY_COMPARISONS: u64 = 12;
 const FEWEST_STACKED_LOADS: u64 = 5;
 /// In operations. A longer body in four rows would not fit in the processor's cache of decoded instructions.
 const LONGEST_STACKED: u64 = 700;
+/// In operations. LLVM unrolls a loop with constant bounds that is no longer.
+const LONGEST_UNROLLED: u64 = 48;
 /// In operations. Beyond this, a trip's scalar work is a small part of it.
 const LONGEST_TRIP: u64 = 150;
 
@@ -160,7 +162,8 @@ impl Demands {
             gathers: tally.gathers,
             can_stack: matches!(stats.radius[1], Some(1..))
                 && matches!((stats.stride, stats.upsample), ([1, 1, _], [1, 1, _]))
-                && !(tally.has_loops || tally.reads_tables || tally.may_fault)
+                && (!tally.has_loops || (stats.open_loops == 0 && tally.size() <= LONGEST_UNROLLED))
+                && !(tally.has_divergent_loops || tally.reads_tables || tally.may_fault)
                 && stats.loads >= FEWEST_STACKED_LOADS
                 && tally.size() <= LONGEST_STACKED,
             carried: match stats.open_loops > 0 && stats.upsample[0] == 1 && tally.size() <= LONGEST_TRIP {

@@ -12,11 +12,13 @@
 //! The wide statements stay too, since rustc infers the types of literals from them, and LLVM drops those that nothing
 //! reads. The pass knows only the types that the function spells out.
 
+mod blends;
 mod range;
 
 use crate::ir::{Function, Place, Root, Step, Stmt, Value, Var, Variable, leaves, walk};
 use crate::operations::{Kind, named};
 use crate::syntax::Signature;
+use blends::Blends;
 use range::{I16, Integer, Range, U16};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -53,6 +55,7 @@ struct Narrower {
     types: BTreeMap<Var, Integer>,
     values: Values,
     twins: BTreeSet<Var>,
+    blends: Blends,
     rewritten: Vec<Stmt>,
 }
 
@@ -63,6 +66,7 @@ pub fn narrow_integers(function: &Function, signature: &Signature) -> Function {
         types: parameters.filter_map(|(&var, parameter)| Some((var, Integer::inside(&parameter.ty)?))).collect(),
         values: Values::default(),
         twins: BTreeSet::new(),
+        blends: Blends::default(),
         rewritten: Vec::new(),
     };
     function.body.iter().for_each(|statement| narrower.statement(statement.clone()));
@@ -229,7 +233,9 @@ impl Narrower {
     fn arithmetic(&mut self, var: Var, name: &str, operands: &[Var]) -> Option<(Option<Known>, Option<Value>)> {
         let operands: Vec<Known> = operands.iter().map(|&operand| self.known(operand)).collect::<Option<_>>()?;
         let ranges = Vec::from_iter(operands.iter().map(|known| known.range));
-        let (range, narrow) = Range::of_operation(name, &ranges)?;
+        let blend = (name == "add").then(|| self.blends.sum(&operands)).flatten();
+        let blend = blend.and_then(|range| Some((range, range.narrow_type()?)));
+        let (range, narrow) = blend.or_else(|| Range::of_operation(name, &ranges))?;
         // A shift's distance says nothing of its result's type.
         let typed = if matches!(name, "shl" | "shr") { &operands[..1] } else { &operands[..] };
         let wide = typed.iter().find_map(|known| known.ty).filter(|ty| ty.bits > 16)?;
@@ -245,6 +251,7 @@ impl Narrower {
         }
         let value = self.apply(var, name, &operands, narrow);
         let twin = self.define(var, result, value);
+        self.blends.record(twin, name, &operands);
         let work = operands.iter().fold(1, |work: usize, known| work.saturating_add(known.work));
         let narrowed = (work >= LEAST_WORK).then(|| {
             self.function.variables[var.0].declared_type.get_or_insert_with(|| wide.spelt());
@@ -317,6 +324,14 @@ mod tests {
     fn a_sum_follows_an_unrolled_loop_and_an_array() {
         let body = "let mut s = [0; 3]; for d in -1..=1 { for c in 0..3 { s[c] += w.at(d, 0)[c] as u32; } } s[1] as u8";
         assert_eq!(narrowed(body), ["u16 add"; 9]);
+    }
+
+    #[test]
+    fn a_blend_fits_if_its_weights_add_up_to_a_constant() {
+        let blend =
+            |rest: &str| narrowed(&format!("let t = a as u32; ((b as u32 * t + {rest} * b as u32) / 255) as u8"));
+        assert_eq!(blend("(255 - t)"), ["u16 mul", "u16 sub", "u16 mul", "u16 add", "u16 div"]);
+        assert!(!blend("(255 - b as u32)").contains(&"u16 add".into()));
     }
 
     #[test]
