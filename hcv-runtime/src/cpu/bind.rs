@@ -217,7 +217,8 @@ impl Tile<'_> {
         // A window that is taller than the image would hold some rows many times, so each row then has its own slot.
         let slots = (2 * ry + self.rows_per_step).min(size[1]);
         let ring = if self.job.is_flat { View::ring } else { View::planar_ring };
-        let is_cross = padded_slices(stage) == 1 && reads_image && self.is_readable(input) && idle_lanes == 0;
+        let has_centres = touched.end <= (size[0] + at.margin[0]) as isize;
+        let is_cross = padded_slices(stage) == 1 && reads_image && self.is_readable(input) && has_centres;
         let first_copied = if is_cross { rz } else { 0 };
         let rings = (0..if is_in_place { 0 } else { 2 * (rz - first_copied) + 1 })
             .map(|_| ring(arena, buffer.ty, &touched, slots, 1));

@@ -264,7 +264,7 @@ impl Region {
     /// Each register of indices picks from two registers of pixels, which start at the lesser of its ends.
     #[inline(always)]
     unsafe fn permuted<T: Data, S: Simd>(self, indices: Varying<i32, S>) -> Option<Varying<T, S>> {
-        if const { T::TY.widest_number() > 4 || size_of::<T>() > 16 } {
+        if const { T::TY.widest_number() > 4 || size_of::<T>() > 16 || Varying::<i32, S>::REGISTERS > 8 } {
             return None;
         }
         let latest = (self.bytes.checked_sub(2 * S::Set::BYTES)? / size_of::<T>()) as i32;

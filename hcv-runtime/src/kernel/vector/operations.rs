@@ -125,7 +125,7 @@ fn halfway<L: Lane, S: Simd>(a: Varying<L, S>, b: Varying<L, S>) -> Varying<L, S
 }
 
 macro_rules! extremes {
-    ($($name:ident $lanes:ident $instruction:ident $winning_zero:literal, |$best:ident, $b:ident, $tie:ident| $settled:expr;)+) => {$(
+    ($($name:ident $lanes:ident $instruction:ident $winning_zero:literal, |$best:ident, $a:ident, $tie:ident| $settled:expr;)+) => {$(
         #[inline(always)]
         pub fn $name<T: Data + Width + Arithmetic<T>, S: Simd, B: Operand<T, S>>(a: Varying<T, S>, b: B) -> Varying<T, S> {
             let (a, other) = (a.numbers(), b.varying().numbers());
@@ -146,15 +146,15 @@ macro_rules! extremes {
                 return a.$instruction(b);
             }
             // The instruction gives its second operand for a NaN or a tie. The bits then settle zeros of both signs.
-            let a = a.equal(a).blend(a, b);
-            let ($best, $b, $tie) = (b.$instruction(a), b, a.equal(b));
+            let b = b.equal(b).blend(b, a);
+            let ($best, $a, $tie) = (a.$instruction(b), a, a.equal(b));
             $settled
         }
     )+};
 }
 extremes! {
-    min least_of lesser -0.0, |least, b, tie| least.or(tie.and(b));
-    max greatest_of greater 0.0, |greatest, b, tie| greatest.and(tie.not().or(b));
+    min least_of lesser -0.0, |least, a, tie| least.or(tie.and(a));
+    max greatest_of greater 0.0, |greatest, a, tie| greatest.and(tie.not().or(a));
 }
 
 /// `if a < b { a } else { b }`

@@ -25,7 +25,8 @@ use terms::{Channel, Term, Terms};
 
 /// Longer arrays are followed only through a loop over the channels.
 const MOST_PARTS: i128 = 16;
-const ZERO: &str = "zero";
+/// No path can spell it.
+const ZERO: &str = "<zero>";
 
 /// What a variable holds.
 #[derive(Clone, PartialEq)]
@@ -50,6 +51,8 @@ struct Prover<'a> {
     held: BTreeMap<Var, Held>,
     /// The conditions of the branches around the statement.
     path: Vec<Term>,
+    /// It changes wherever lanes may leave or rejoin, so it stands for the conditions of earlier jumps.
+    stretch: Term,
     /// The variables that the loops and blocks around it change, each with whether it is an array of channels.
     changing: Vec<(Var, bool)>,
     /// In a loop over the channels, the variables that outlive it.
@@ -63,12 +66,14 @@ pub fn treats_channels_alike(function: &Function, signature: &Signature) -> Opti
     let length = length_of(&signature.result)?;
     let parameters = || function.parameters.iter().copied().zip(&signature.parameters);
     let varying = parameters().filter(|(_, parameter)| parameter.role.varies()).map(|(var, _)| var);
+    let mut terms = Terms::default();
     let mut prover = Prover {
         function,
         uniformity: Uniformity::of(function, varying),
         spelt_length: spelling(length),
         length: integer_literal(length).filter(|&length| length <= MOST_PARTS).map(|length| length as usize),
-        terms: Terms::default(),
+        stretch: terms.unknown(None),
+        terms,
         held: BTreeMap::new(),
         path: Vec::new(),
         changing: Vec::new(),
@@ -130,6 +135,7 @@ impl Prover<'_> {
             Stmt::Block(_, body) => self.any_times(body, |this| this.statements(body)),
             Stmt::Break(_) => {
                 self.path.iter().all(|&condition| self.is_general(condition)).then_some(())?;
+                self.stretch = self.terms.unknown(None);
                 self.check_changing()
             }
             &Stmt::Loop { ref body, trips: ref trips @ Trips::Literal { counter, first, step, count }, .. }
@@ -205,6 +211,7 @@ impl Prover<'_> {
 
     fn forget(&mut self, first: usize) -> Option<()> {
         self.check_changing()?;
+        self.stretch = self.terms.unknown(None);
         for &(var, is_array) in &self.changing[first..] {
             let is_current = !is_array && self.outliving.is_some() && self.uniformity.any_varies([var]);
             let term = self.terms.unknown(is_current.then_some(Channel::Current));
@@ -309,13 +316,13 @@ impl Prover<'_> {
             }
         };
         place.steps.iter().try_fold(root, |held, &step| match (self.fixed_index(step), &held, step) {
+            (_, &Held::Whole(array), Step::Index(index, _)) if !self.is_current_channel(step) => {
+                self.operation("index", &[array, self.whole(index)?], true)
+            }
             (Some(index), ..) => self.part(held, index),
             _ if self.is_current_channel(step) => {
                 let term = self.common_term(held)?;
                 Some(Held::Whole(self.terms.in_channel("channel", &[term], Some(Channel::Current))))
-            }
-            (_, &Held::Whole(array), Step::Index(index, _)) => {
-                self.operation("index", &[array, self.whole(index)?], true)
             }
             _ => None,
         })
@@ -346,10 +353,10 @@ impl Prover<'_> {
         self.held.insert(var, held).map(drop)
     }
 
-    /// An operation that may fault does so only where the branches lead to it.
+    /// An operation that may fault does so only where the branches and jumps lead to it.
     fn operation(&mut self, name: &str, operands: &[Term], may_fault: bool) -> Option<Held> {
-        let path = if may_fault { &self.path[..] } else { &[] };
-        let term = self.terms.apply(name, &[operands, path].concat())?;
+        let path = if may_fault { [&self.path[..], &[self.stretch]].concat() } else { Vec::new() };
+        let term = self.terms.apply(name, &[operands, &path].concat())?;
         self.risks.extend(may_fault.then_some(term));
         (self.outliving.is_none() || self.is_general(term)).then_some(Held::Whole(term))
     }
@@ -377,7 +384,7 @@ impl Prover<'_> {
                 let is_plain =
                     |&operand: &Var| self.whole(operand).filter(|_| !self.function.variable(operand).spatial);
                 let operands = operands.iter().map(is_plain).collect::<Option<Vec<_>>>()?;
-                self.operation(&spelling(&self.function.callees[*call]), &operands, true)?
+                self.operation(&format!("call {}", spelling(&self.function.callees[*call])), &operands, true)?
             }
             Value::Apply(operation, operands) => {
                 let rest = operands[1..].iter().map(|&operand| self.whole(operand)).collect::<Option<Vec<_>>>()?;
@@ -493,6 +500,22 @@ mod tests {
         let chosen_by_one = "if a[0] > 0 { a } else { w.center() }";
         let simple = ["[a[1], a[0]]", "[a[0] + 1, a[1] + 2]", "[g(a[0]), h(a[1])]", "[a[0]; 2]", "k", "[1, 2]"];
         for body in simple.into_iter().chain([leaves_one_out, carries_a_sum, starts_differ, chosen_by_one]) {
+            assert!(proof("2", body).is_none(), "{body}");
+        }
+    }
+
+    #[test]
+    fn a_helper_is_not_taken_for_the_operation_of_its_name() {
+        for body in ["if r > 0 { zero() } else { a }", "[min(a[0], 9), a[1].min(9)]"] {
+            assert!(proof("2", body).is_none(), "{body}");
+        }
+    }
+
+    #[test]
+    fn every_channel_must_fault_under_the_same_conditions() {
+        let after_a_jump = "let (mut out, x) = (a, 9 / a[0]); 'b: { if r > 0 { break 'b; } out = [x, 9 / a[1]]; } out";
+        let by_a_known_index = "for i in 0..4 { if a[0] == 0 { let _ = k[i]; } } a";
+        for body in [after_a_jump, by_a_known_index] {
             assert!(proof("2", body).is_none(), "{body}");
         }
     }

@@ -7,10 +7,14 @@ INLINE uint read_key(const __global uint* key, int x, int width) {
 }
 
 INLINE Triple tally(uint v, const __global uint* key, int width, int* fault) {
-    Triple bins = {{ v, 2u, 3u }};
+    // The fault needs an array that is copied whole.
+    Triple first = {{ v, 2u, 3u }};
+    Triple bins = first;
     ulong index = veiled_ulong((ulong)read_key(key, veiled_uint(v) % 200u, width)) % 3ul;
-    AT(bins, index) = AT(bins, index) + v;
-    AT(bins, 1ul) = AT(bins, 1ul) + 1u;
+    uint old = AT(bins, index);
+    AT(bins, index) = old + v;
+    old = AT(bins, 1ul);
+    AT(bins, 1ul) = old + 1u;
     return bins;
 }
 
