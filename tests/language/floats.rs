@@ -163,6 +163,7 @@ fn fast_math_stays_close_and_leaves_integers_exact() {
 }
 
 #[test]
+#[cfg_attr(target_arch = "aarch64", ignore = "LLVM miscompiles the plain function for ARM")]
 fn a_chosen_zero_keeps_its_sign() {
     #[map]
     fn zeros(v: [f32; 2]) -> [f32; 3] {

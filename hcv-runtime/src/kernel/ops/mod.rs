@@ -5,14 +5,17 @@
 mod cast;
 mod float;
 mod integer;
+mod order;
 mod structure;
 
 pub use cast::*;
 pub use float::*;
 pub use integer::*;
+pub use order::*;
 pub use structure::*;
 
 use super::cursor::{Cursor, Site};
+use super::data::Data;
 
 /// The integers of a type's width.
 #[diagnostic::on_unimplemented(message = "kernels do not have this operation for `{Self}`", label = "use a number")]
@@ -109,7 +112,13 @@ pub fn fast_mul_sub<T: Width + Arithmetic<T>>(a: T, b: T, c: T) -> T {
 }
 
 #[inline(always)]
-pub fn clamp<T: Width + PartialOrd, const E: bool>(a: T, low: T, high: T, site: Site, cursor: &mut Cursor<E>) -> T {
+pub fn clamp<T: Data + Width + PartialOrd, const E: bool>(
+    a: T,
+    low: T,
+    high: T,
+    site: Site,
+    cursor: &mut Cursor<E>,
+) -> T {
     cursor.check(!le(low, high), "`clamp` with its bounds out of order", site);
     let raised = if a < low { low } else { a };
     if raised > high { high } else { raised }
@@ -126,10 +135,6 @@ macro_rules! operators {
 operators! {
     eq == PartialEq => bool;
     ne != PartialEq => bool;
-    lt < PartialOrd => bool;
-    le <= PartialOrd => bool;
-    gt > PartialOrd => bool;
-    ge >= PartialOrd => bool;
     and & std::ops::BitAnd<Output = T> => T;
     or | std::ops::BitOr<Output = T> => T;
     xor ^ std::ops::BitXor<Output = T> => T;

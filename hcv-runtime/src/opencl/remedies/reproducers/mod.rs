@@ -96,15 +96,15 @@ fn disguised_index() -> Reproducer {
 }
 
 fn pinned_array() -> Reproducer {
-    let picks = |pixel: [u64; 4]| {
-        let key = pixel[3];
+    let picks = |pixel: [u64; 3]| {
+        let key = pixel[2];
         let level = key as f32;
         let levels = [level, 2.0, level + 1.0, 3.0, level * 5.0, 7.0];
         let sum = if key & 6 != 0 { (pixel[key as usize % 3] >> 2) as u32 } else { 0 };
         let v = sum.wrapping_add(levels[(key as usize + sum as usize) % 6] as u32);
         [v, v / 3, 7][v as usize % 3]
     };
-    let row = |row: u32| [noise(row), noise(row) / 3, noise(row + 100), noise(row + 200) >> 8].map(u64::from);
+    let row = |row: u32| [noise(row), noise(row) / 3, noise(row + 200) >> 8].map(u64::from);
     Reproducer::new(include_str!("pinned_array.cl"), (0..64).map(row), picks)
 }
 

@@ -1,4 +1,4 @@
-// The fault puts `levels` in the memory of `pixel`, which is still to be read.
+// The fault puts `levels` in the memory of `pixel`, which is still to be read. It needs pixels that lie side by side.
 typedef struct { ulong e[3]; } Triple;
 typedef struct { float e[6]; } Levels;
 
@@ -21,9 +21,8 @@ INLINE uint picks_again(uint v, int* fault) {
     return (uint)AT(choices, veiled_ulong((ulong)v) % 3ul);
 }
 
-__kernel void unit(const __global ulong* restrict in, __global uint* restrict out) {
+__kernel void unit(const __global Triple* restrict in, __global uint* restrict out) {
     int fault = 0;
     size_t item = get_global_id(0);
-    Triple pixel = *(const __global Triple*)(in + 4 * item);
-    out[item] = picks_again(picks(pixel, in[4 * item + 3], &fault), &fault);
+    out[item] = picks_again(picks(in[item], (uint)in[item].e[2], &fault), &fault);
 }
