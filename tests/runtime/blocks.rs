@@ -9,6 +9,7 @@ use hcv::prelude::*;
 const SHAPES: [[usize; 2]; 4] = [[5, 3], [67, 2], [160, 5], [1031, 3]];
 
 #[stencil(radius = reach)]
+#[allow(clippy::needless_range_loop)]
 fn ridge<const N: usize>(w: Window<[u8; N]>, #[param] reach: i32) -> [f32; N] {
     let mut out = [0.0; N];
     for c in 0..N {
