@@ -68,9 +68,9 @@ family!(Integer for u8 i8 u16 i16 u32 i32 u64 i64 usize isize => {
         cursor.check(a < 1, "`ilog2` of a number below 1", site);
         Ord::max(a, 1).ilog2()
     }
-    // The last value on the way from `first` to `bound` in steps of `stride`.
+    // The last value on the way from `first` to `bound` in steps of `stride`. A lane that is off may have a stride of 0.
     fn range_last(first: T, bound: T, stride: usize) -> T {
-        let distance = (cast::<_, usize>(first.abs_diff(bound)) / stride * stride) as T;
+        let distance = (cast::<_, usize>(first.abs_diff(bound)) / stride.max(1) * stride) as T;
         if first <= bound { first.wrapping_add(distance) } else { first.wrapping_sub(distance) }
     }
 });
