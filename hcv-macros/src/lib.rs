@@ -1,6 +1,6 @@
-//! The attribute macros of `hcv`. Use them through that crate, which generated code refers to.
+//! The macros of `hcv`. Use them through that crate, which generated code refers to.
 
-use kernels_gen::{Macro, expand};
+use kernels_gen::{Macro, derive_data, expand};
 use proc_macro::TokenStream;
 
 #[doc = include_str!("../docs/map.md")]
@@ -31,4 +31,10 @@ pub fn scan(arguments: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn helper(arguments: TokenStream, item: TokenStream) -> TokenStream {
     expand(Macro::Helper, arguments.into(), item.into()).into()
+}
+
+#[doc = include_str!("../docs/data.md")]
+#[proc_macro_derive(Data)]
+pub fn data(item: TokenStream) -> TokenStream {
+    derive_data(item.into()).into()
 }

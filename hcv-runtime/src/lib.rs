@@ -74,8 +74,9 @@ pub use cluster::Cluster;
 pub use data::host::reserve;
 pub use data::number::Number;
 pub use data::{Border, Pos, Shape};
-pub use hcv_macros::{helper, map, mapreduce, scan, stencil};
-pub use kernel::pixel::{Pixel, Scalar};
+pub use hcv_macros::{Data, helper, map, mapreduce, scan, stencil};
+pub use kernel::data::Data;
+pub use kernel::pixel::{Element, Pixel, Scalar};
 pub use kernel::stats::{Operation, Pattern, Stats};
 pub use kernel::views::{Table, Window};
 pub use plan::{Plan, PlannedUnit};
@@ -115,7 +116,7 @@ pub mod tradeoff {
 
 /// What a file of kernels needs.
 pub mod prelude {
-    pub use crate::{Border, Image, Pixel, Pos, Scalar, Shape, Stats, Table, Value, Window};
+    pub use crate::{Border, Data, Image, Pixel, Pos, Scalar, Shape, Stats, Table, Value, Window};
     pub use crate::{helper, map, mapreduce, scan, stencil};
 }
 
@@ -124,24 +125,35 @@ pub mod prelude {
 pub mod __private {
     pub use crate::api::lazy::call::{Call, Outputs};
     pub use crate::api::runtime::{learning, testing};
+    pub use crate::data::layout::{arranged, in_order};
+    pub use crate::data::names::{Names, Variant, key};
     pub use crate::data::ty::Ty;
     pub use crate::kernel::access::{Binder, Taps, Value};
     pub use crate::kernel::code::{
-        Code, ConstantsInPatternsNeedUpperCaseNames, Cost, Datum, Described, Helper, Marked, NotHelper, Slot, callee,
+        Code, ConstantsInPatternsNeedUpperCaseNames, Cost, Datum, Described, Helper, NotHelper, Slot, callee,
     };
     pub use crate::kernel::copy::{CopyRow, loader};
     pub use crate::kernel::cursor::Cursor;
-    pub use crate::kernel::data::Data;
+    pub use crate::kernel::data::{Data, Derived, Visitor};
     pub use crate::kernel::fold::{Combine, Fold, Reduction};
     pub use crate::kernel::lookup::Lookup;
     pub use crate::kernel::outputs::{Keyed, Storable, Whole};
+    pub use crate::kernel::overload::{Converting, DefaultOf, NumbersMethod, Operands, Overload, operator};
     pub use crate::kernel::reducible::Reducible;
     pub use crate::kernel::require::{Gate, Open};
     pub use crate::kernel::row::Row;
     pub use crate::kernel::rows::Body;
     pub use crate::kernel::scan::{Carry, Scanned};
+    pub use crate::kernel::sequence::Sequence;
     pub use crate::kernel::stats::{Tally, stats};
     pub use crate::kernel::vector::{Mask, Operand, Shared, Simd, Varying, ops as vector};
     pub use crate::kernel::{Kernel, Role, ir, ops, require};
     pub use crate::opencl::{Remedies, opencl_functions, opencl_source};
+
+    /// The traits whose methods generated code calls.
+    pub mod methods {
+        pub use crate::kernel::code::Marked as _;
+        pub use crate::kernel::ops::Unmarked as _;
+        pub use crate::kernel::overload::{BuiltInConversion as _, UsersMethod as _, UsersOperator as _};
+    }
 }

@@ -4,7 +4,9 @@ use crate::operations::Operation;
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
 use std::collections::{BTreeMap, BTreeSet};
-use syn::{Expr, ExprPath, Ident, Lit, Type};
+use std::rc::Rc;
+use syn::ext::IdentExt;
+use syn::{AngleBracketedGenericArguments, Expr, ExprPath, Ident, Lit, Member, Path, Type};
 
 /// An index into [`Function::variables`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,10 +27,28 @@ pub struct Function {
     /// Expressions whose type and value rustc knows without context.
     pub constants: Vec<TokenStream>,
     /// One entry per call site.
-    pub callees: Vec<ExprPath>,
+    pub callees: Vec<Callee>,
     /// Names that `match` arms were taken to bind. rustc confirms that none is a constant.
     pub match_bindings: Vec<Ident>,
     pub labels: u32,
+}
+
+/// How rustc finds the function of a call.
+#[derive(Clone)]
+pub enum Callee {
+    Helper(ExprPath),
+    /// By the type of the first operand.
+    Method(Ident, Option<AngleBracketedGenericArguments>),
+    /// `Owner::name`
+    Associated(TokenStream, Ident, Option<AngleBracketedGenericArguments>),
+    /// Of the type that is named, or else of the one that rustc infers.
+    Default(Option<TokenStream>),
+    /// A user's method of this name if the first operand has one, and otherwise that of numbers.
+    NumbersMethod(Ident, &'static Operation),
+    /// A user's `impl` of the trait of this name, or else the operator of numbers.
+    Operator(&'static str),
+    /// A user's `From`, or else the language's. It is found by the type that it gives, if that is named.
+    Conversion(Option<TokenStream>),
 }
 
 #[derive(Clone)]
@@ -45,6 +65,10 @@ pub struct Variable {
     /// Inclusive bounds on an integer, where they are certain.
     pub interval: Option<(i128, i128)>,
     pub formula: Option<Formula>,
+    /// The call that takes the place of its operation if an operand turns out to be of a user's type.
+    pub overload: Option<usize>,
+    /// What the fault says, if an assertion defines it.
+    pub message: Option<String>,
 }
 
 #[derive(Clone)]
@@ -115,6 +139,8 @@ pub enum Value {
     Tuple(Vec<Var>),
     Array(Vec<Var>),
     Repeat(Var, Box<Expr>),
+    /// A struct or an enum's variant, with placeholders in these fields. Their paths look alike.
+    Variant(Rc<Path>, Vec<Member>),
 }
 
 #[derive(Clone)]
@@ -129,7 +155,7 @@ pub enum Root {
     Constant(usize),
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub enum Step {
     Field(usize),
     /// An element that a pattern matched, so it exists.
@@ -137,6 +163,12 @@ pub enum Step {
     /// An element that a pattern matched after `..`, counted so that 1 is the last.
     ElementFromEnd(usize),
     Index(Var, Span),
+    /// A struct's field.
+    Named(Ident),
+    /// A field of a struct or of a variant. In any other variant it reads as zero.
+    Payload(Rc<Path>, Member),
+    /// Whether the value is this variant, as a `bool`. It is true of a struct.
+    Is(Rc<Path>),
 }
 
 impl Function {
@@ -154,6 +186,11 @@ impl Function {
         let mut counts = vec![0; self.variables.len()];
         mentioned(&self.body).for_each(|var| counts[var.0] += 1);
         counts
+    }
+
+    pub fn add_callee(&mut self, callee: Callee) -> usize {
+        self.callees.push(callee);
+        self.callees.len() - 1
     }
 
     pub fn add_label(&mut self) -> Label {
@@ -174,6 +211,8 @@ impl Variable {
             literal: None,
             interval: None,
             formula: None,
+            overload: None,
+            message: None,
         }
     }
 
@@ -251,7 +290,7 @@ impl Place {
     }
 
     pub fn then(&self, step: Step) -> Place {
-        Place { root: self.root, steps: self.steps.iter().copied().chain([step]).collect() }
+        Place { root: self.root, steps: self.steps.iter().cloned().chain([step]).collect() }
     }
 
     pub fn variable(&self) -> Option<Var> {
@@ -279,7 +318,7 @@ impl Value {
 
     fn operands_mut(&mut self) -> Vec<&mut Var> {
         match self {
-            Value::Zero => Vec::new(),
+            Value::Zero | Value::Variant(..) => Vec::new(),
             Value::Literal(like) => like.iter_mut().collect(),
             Value::Load(place) => place.variables_mut(),
             Value::Apply(_, vars) | Value::Call(_, vars) | Value::Tuple(vars) | Value::Array(vars) => {
@@ -330,6 +369,20 @@ impl Stmt {
             }
             Stmt::Block(..) | Stmt::Break(_) | Stmt::Loop { .. } => Vec::new(),
         }
+    }
+}
+
+/// The name that a path gives its variant, without the number that `hoist_items` adds to an import.
+pub fn variant_name(path: &Path) -> String {
+    let name = path.segments.last().expect("a path has a segment").ident.unraw().to_string();
+    let hoisted = name.rsplit_once("__").filter(|(_, number)| number.parse::<usize>().is_ok());
+    hoisted.map_or(name.clone(), |(written, _)| written.into())
+}
+
+pub fn member_name(member: &Member) -> String {
+    match member {
+        Member::Named(name) => name.unraw().to_string(),
+        Member::Unnamed(index) => index.index.to_string(),
     }
 }
 

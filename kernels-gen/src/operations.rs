@@ -48,6 +48,8 @@ pub enum Vector {
     Sharing,
     /// As `Sharing`, and the two operands may change places for that.
     Commuting,
+    /// Every operand stays a scalar if all lanes share it.
+    Operands,
     /// It has no vector code, so the scalar code runs for each lane.
     Lanes,
 }
@@ -65,8 +67,24 @@ impl Operation {
             "is_nan" | "is_finite" | "is_infinite" | "is_negative" | "is_positive" | "cast_like" => Vector::Plain,
             "eq" | "ne" | "lt" | "le" | "gt" | "ge" | "and" | "or" | "xor" | "not" => Vector::Plain,
             "isqrt" | "total" | "least" | "greatest" | "if_less" | "if_greater" => Vector::Plain,
+            "ensure" | "same_type" | "same_length" | "matches" | "outcome" | "renewed" => Vector::Plain,
+            "holds" | "as_array" | "rebuilt" => Vector::Plain,
+            "item" => Vector::Operands,
             _ if matches!(self.kind, Kind::Convert | Kind::Math) => Vector::Plain,
             _ => Vector::Lanes,
+        }
+    }
+
+    /// A type of number that this method takes as its operand at `index`.
+    pub fn sample(&self, index: usize) -> &'static str {
+        match self.name {
+            "powi" | "saturating_add_signed" | "wrapping_add_signed" if index == 1 => "i32",
+            "unsigned_abs" | "saturating_abs" | "saturating_neg" | "cast_unsigned" => "i32",
+            "is_negative" | "is_positive" => "i32",
+            "abs_diff" | "pow" | "isqrt" | "div_ceil" | "is_multiple_of" | "is_power_of_two" | "cast_signed" => "u32",
+            "copysign" => "f32",
+            name if self.kind == Kind::Logic || name.starts_with("saturating_") || name.starts_with("wrapping_") => "u32",
+            _ => "f32",
         }
     }
 }
@@ -122,6 +140,11 @@ static BUILT_IN: &[Operation] = operations! {
     Free 1 Operand: range_step;
     Free 2 None: cast_like;
     Free 3 None: range_last;
+    Compare 2 None: matches;
+    Free 1 None: length holds as_array outcome;
+    Free 1 Operand: ensure;
+    Free 2 None: same_type same_length rebuilt renewed;
+    Free 2 Operand: item;
 };
 
 pub fn method(name: &str) -> Option<&'static Operation> {

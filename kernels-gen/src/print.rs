@@ -4,7 +4,7 @@
 //! `t1`, `t2` and so on. Both count in the order of the text, so the text does not depend on the variables' indices.
 //! A literal is printed where it is used, and has no line of its own.
 
-use crate::ir::{Formula, Function, Place, Root, Step, Stmt, Trips, Value, Var, walk};
+use crate::ir::{Callee, Formula, Function, Place, Root, Step, Stmt, Trips, Value, Var, variant_name, walk};
 use quote::ToTokens;
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
@@ -69,7 +69,9 @@ impl<'a> Printer<'a> {
         let (opening, separator) = match statement {
             Stmt::Let(_, Value::Literal(_)) => return Ok(()),
             Stmt::Let(var, value) => {
-                return writeln!(out, "{indent}{} = {}", self.declaration(*var), self.value(value));
+                let overload = self.function.variable(*var).overload.map(|call| format!(" or {}", self.callee(call)));
+                let overload = overload.unwrap_or_default();
+                return writeln!(out, "{indent}{} = {}{overload}", self.declaration(*var), self.value(value));
             }
             Stmt::Assign(place, var) => return writeln!(out, "{indent}{} = {}", self.place(place), self.name(*var)),
             Stmt::Break(label) => return writeln!(out, "{indent}break 'b{}", label.0),
@@ -101,11 +103,23 @@ impl<'a> Printer<'a> {
             Value::Load(place) => self.place(place),
             Value::Apply(operation, operands) => format!("{}({})", operation.name, self.list(operands)),
             Value::Call(call, operands) => {
-                format!("call {}({})", source(&self.function.callees[*call]), self.list(operands))
+                format!("call {}({})", self.callee(*call), self.list(operands))
             }
             Value::Tuple(fields) => format!("({})", self.list(fields)),
             Value::Array(elements) => format!("[{}]", self.list(elements)),
             Value::Repeat(element, length) => format!("[{}; {}]", self.name(*element), source(length)),
+            Value::Variant(path, _) => format!("{} {{}}", variant_name(path)),
+        }
+    }
+
+    fn callee(&self, call: usize) -> String {
+        match &self.function.callees[call] {
+            Callee::Helper(path) => source(path),
+            Callee::Method(name, _) | Callee::NumbersMethod(name, _) => format!(".{name}"),
+            Callee::Associated(owner, name, _) => format!("{}::{name}", source(owner)),
+            Callee::Default(_) => "Default".into(),
+            Callee::Operator(name) => (*name).into(),
+            Callee::Conversion(_) => "From".into(),
         }
     }
 
@@ -114,11 +128,14 @@ impl<'a> Printer<'a> {
             Root::Variable(var) => self.name(var),
             Root::Constant(index) => format!("const {{ {} }}", source(&self.function.constants[index])),
         };
-        place.steps.iter().fold(root, |path, step| match *step {
+        place.steps.iter().fold(root, |path, step| match step {
             Step::Field(field) => format!("{path}.f{field}"),
             Step::Element(element) => format!("{path}.e{element}"),
             Step::ElementFromEnd(back) => format!("{path}.e(len - {back})"),
-            Step::Index(index, _) => format!("{path}[{}]", self.name(index)),
+            Step::Index(index, _) => format!("{path}[{}]", self.name(*index)),
+            Step::Named(field) => format!("{path}.{field}"),
+            Step::Payload(variant, field) => format!("{path}.{}.{}", variant_name(variant), source(field)),
+            Step::Is(variant) => format!("{path} is {}", variant_name(variant)),
         })
     }
 

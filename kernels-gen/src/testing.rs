@@ -10,7 +10,7 @@ pub fn try_lower(source: &str) -> syn::Result<Lowered> {
     let [(kind, arguments, function)] = &annotated_functions(source)?[..] else {
         panic!("a test has one annotated function");
     };
-    Lowered::new(*kind, arguments.clone(), function)
+    Lowered::new(*kind, arguments.clone(), function, None)
 }
 
 pub fn lower(source: &str) -> Lowered {

@@ -31,6 +31,7 @@ struct TradeoffsPage;
 #[doc = include_str!("../../hcv-macros/docs/mapreduce.md")]
 #[doc = include_str!("../../hcv-macros/docs/scan.md")]
 #[doc = include_str!("../../hcv-macros/docs/helper.md")]
+#[doc = include_str!("../../hcv-macros/docs/data.md")]
 struct MacroPages;
 
 mod bits;

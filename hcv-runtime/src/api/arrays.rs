@@ -3,11 +3,11 @@
 use super::Image;
 use crate::base::error::{Error, error};
 use crate::data::Shape;
-use crate::kernel::pixel::Pixel;
+use crate::kernel::pixel::Element;
 use ndarray::{Array2, Array3, Axis};
 
 /// Indexed by `[z, y, x]`. An array in standard layout is not copied.
-impl<T: Pixel> From<Array3<T>> for Image<T> {
+impl<T: Element> From<Array3<T>> for Image<T> {
     fn from(array: Array3<T>) -> Image<T> {
         let (depth, height, width) = array.dim();
         let shape = Shape { width, height, depth };
@@ -23,14 +23,14 @@ impl<T: Pixel> From<Array3<T>> for Image<T> {
 }
 
 /// Indexed by `[y, x]`. An array in standard layout is not copied.
-impl<T: Pixel> From<Array2<T>> for Image<T> {
+impl<T: Element> From<Array2<T>> for Image<T> {
     fn from(array: Array2<T>) -> Image<T> {
         Image::from(array.insert_axis(Axis(0)))
     }
 }
 
 /// Evaluates the image, and copies only as [`Image::into_vec`] does.
-impl<T: Pixel> TryFrom<Image<T>> for Array3<T> {
+impl<T: Element> TryFrom<Image<T>> for Array3<T> {
     type Error = Error;
 
     fn try_from(image: Image<T>) -> Result<Array3<T>, Error> {
@@ -41,7 +41,7 @@ impl<T: Pixel> TryFrom<Image<T>> for Array3<T> {
 }
 
 /// Evaluates the image, and copies only as [`Image::into_vec`] does.
-impl<T: Pixel> TryFrom<Image<T>> for Array2<T> {
+impl<T: Element> TryFrom<Image<T>> for Array2<T> {
     type Error = Error;
 
     fn try_from(image: Image<T>) -> Result<Array2<T>, Error> {

@@ -3,16 +3,16 @@
 use super::Image;
 use crate::base::error::error;
 use crate::data::{Pos, Shape};
-use crate::kernel::pixel::Pixel;
+use crate::kernel::pixel::Element;
 use crate::kernel::views::Table;
 use std::panic::Location;
 
 #[hcv_macros::map]
-fn crop<T: Pixel>(parent: Table<T>, p: Pos, #[param] origin: [i32; 3]) -> T {
+fn crop<T: Element>(parent: Table<T>, p: Pos, #[param] origin: [i32; 3]) -> T {
     parent.at3(p.x + origin[0], p.y + origin[1], p.z + origin[2])
 }
 
-impl<T: Pixel> Image<T> {
+impl<T: Element> Image<T> {
     /// The pending part of this image that starts at `origin`. It has this image's border at its own edges, so stencils
     /// do not see the rest. If it reaches outside this image, its evaluation is an
     /// [`Error::Shape`](crate::Error::Shape).

@@ -5,7 +5,7 @@ use crate::base::error::{Error, error};
 use crate::data::host::{HostBuffer, ask_for_huge_pages, copied, reserve};
 use crate::data::storage::Storage;
 use crate::data::{Border, Shape};
-use crate::kernel::pixel::Pixel;
+use crate::kernel::pixel::Element;
 use crate::kernel::views::{Table, Window};
 use std::fmt;
 use std::marker::PhantomData;
@@ -32,9 +32,10 @@ pub struct Image<T> {
     pixel: PhantomData<T>,
 }
 
-impl<T: Pixel> Image<T> {
+impl<T: Element> Image<T> {
     /// The cell must hold `T`s.
     pub(crate) fn new(cell: Arc<Cell>, border: Border) -> Image<T> {
+        const { crate::kernel::require::pixel::<T>() };
         assert!(cell.ty == T::TY);
         Image { cell: Handle::new(cell), border, pixel: PhantomData }
     }

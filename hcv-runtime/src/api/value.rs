@@ -32,6 +32,8 @@ use std::sync::Arc;
 /// ```
 pub struct Value<T> {
     pub(crate) cell: Handle,
+    /// Gives the `T` from the layout of its `Ty`.
+    read: unsafe fn(*const u8) -> T,
     value: PhantomData<T>,
 }
 
@@ -39,7 +41,7 @@ impl<T: Data> Value<T> {
     /// The cell must hold one `T`.
     pub(crate) fn new(cell: Arc<Cell>) -> Value<T> {
         assert!(cell.ty == T::TY);
-        Value { cell: Handle::new(cell), value: PhantomData }
+        Value { cell: Handle::new(cell), read: T::unflatten, value: PhantomData }
     }
 }
 
@@ -50,13 +52,13 @@ impl<T: Copy> Value<T> {
     /// Whatever stops the evaluation.
     pub fn get(&self) -> Result<T, Error> {
         // SAFETY: the cell holds one `T`.
-        Ok(unsafe { self.cell.evaluated()?.host()?.as_slice::<T>() }[0])
+        Ok(unsafe { (self.read)(self.cell.evaluated()?.host()?.as_ptr()) })
     }
 }
 
 impl<T> Clone for Value<T> {
     fn clone(&self) -> Value<T> {
-        Value { cell: self.cell.clone(), value: PhantomData }
+        Value { cell: self.cell.clone(), read: self.read, value: PhantomData }
     }
 }
 
@@ -79,7 +81,25 @@ pub trait IntoValue<T> {
 
 impl<T: Data> IntoValue<T> for T {
     fn into_value(self) -> Value<T> {
-        Value::new(Cell::computed(Shape::POINT, T::TY, HostBuffer::from_vec(vec![self])))
+        if T::TY.is_flat {
+            return Value::new(Cell::computed(Shape::POINT, T::TY, HostBuffer::from_vec(vec![self])));
+        }
+        Value::new(row_of(&[self]))
+    }
+}
+
+/// A cell with a copy of the values in one row, each in the layout of its `Ty`.
+pub(super) fn row_of<T: Data>(values: &[T]) -> Arc<Cell> {
+    let shape = Shape::from([values.len(), 1]);
+    match shape.checked().and_then(|_| HostBuffer::zeroed(T::TY, values.len())) {
+        Ok(buffer) => {
+            for (index, value) in values.iter().enumerate() {
+                // SAFETY: the buffer is new, and has a place for each value.
+                unsafe { T::flatten(value, buffer.as_ptr().add(index * T::TY.size())) };
+            }
+            Cell::computed(shape, T::TY, buffer)
+        }
+        Err(error) => Cell::failed(shape, T::TY, error),
     }
 }
 

@@ -80,10 +80,10 @@ impl Layout {
 
     /// A row of a border's constant for these columns. Gives the address of x = 0.
     pub fn constant_row(self, arena: &mut Arena, ty: &Ty, border: Border, columns: &Range<isize>) -> Result<*mut u8> {
-        let size = ty.number().size();
+        let size = self.step;
         let bytes = (columns.len() + (self.planes - 1) * self.pitch) * self.step;
         let row = arena.take::<u8>(bytes)?;
-        // SAFETY: the row was taken for this many numbers, and every channel of the constant is the same.
+        // SAFETY: the row was taken for this many steps, and every plane of the constant is the same.
         unsafe { fill(row, bytes / size, border.pixel(ty).as_ptr(), size) };
         Ok(row.wrapping_offset(-columns.start * self.step as isize))
     }

@@ -1,7 +1,7 @@
 //! What lies outside an image.
 
 use super::number::Number;
-use super::ty::Ty;
+use super::ty::{Form, Ty};
 
 /// What a window or a table reads outside an image, shown here to the left of the pixels `a b c`.
 ///
@@ -26,7 +26,7 @@ pub enum Border {
     Reflect,
     /// `b c | a b c`
     Wrap,
-    /// This value, cast to each channel with `as`.
+    /// This value, cast to each channel with `as`. A `bool` is true unless the value is 0.
     Constant(f64),
 }
 
@@ -60,12 +60,19 @@ impl Border {
 
     /// The bytes of the constant as a pixel; zeros for the other borders.
     pub(crate) fn pixel(self, ty: &Ty) -> Vec<u8> {
-        let value = if let Border::Constant(value) = self { value } else { 0.0 };
-        macro_rules! channel {
-            ($($number:ident $ty:ty),+) => { match ty.number() { $(Number::$number => (value as $ty).to_ne_bytes().to_vec()),+ } };
+        let mut pixel = vec![0; ty.size()];
+        let Border::Constant(value) = self else { return pixel };
+        for (leaf, offset) in ty.leaves() {
+            let channel = &mut pixel[offset..offset + leaf.size()];
+            macro_rules! cast {
+                ($($number:ident $ty:ty),+) => { match leaf.form {
+                    $(Form::Number(Number::$number) => channel.copy_from_slice(&(value as $ty).to_ne_bytes()),)+
+                    _ => channel.fill(u8::from(value != 0.0)),
+                } };
+            }
+            cast!(U8 u8, I8 i8, U16 u16, I16 i16, U32 u32, I32 i32, U64 u64, I64 i64, F32 f32, F64 f64);
         }
-        channel!(U8 u8, I8 i8, U16 u16, I16 i16, U32 u32, I32 i32, U64 u64, I64 i64, F32 f32, F64 f64)
-            .repeat(ty.channels())
+        pixel
     }
 
     /// Tells borders apart by their bits, so that -0 and NaN compare as the pixels that they give.

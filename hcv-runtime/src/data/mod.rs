@@ -2,6 +2,8 @@
 
 mod border;
 pub(crate) mod host;
+pub(crate) mod layout;
+pub(crate) mod names;
 pub(crate) mod number;
 mod pos;
 mod shape;

@@ -2,6 +2,7 @@
 
 #![allow(missing_docs)]
 
+use super::names::Names;
 use super::number::Number;
 use std::alloc::Layout;
 
@@ -9,6 +10,9 @@ use std::alloc::Layout;
 pub struct Ty {
     pub(crate) form: Form,
     pub(crate) layout: Layout,
+    pub(crate) names: Names,
+    /// Whether Rust's own value has this layout. One that holds an enum does not, and is flattened for a device.
+    pub is_flat: bool,
 }
 
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -16,7 +20,7 @@ pub(crate) enum Form {
     Number(Number),
     Bool,
     Array(&'static Ty, usize),
-    /// Each field with its offset.
+    /// Each field with its offset. A struct has this form too, and so has an enum with payloads.
     Tuple(&'static [(&'static Ty, usize)]),
     Window(&'static Ty),
     Table(&'static Ty),
@@ -30,7 +34,7 @@ impl Ty {
     pub const UNIT: &'static Ty = &Ty::new::<()>(Form::Tuple(&[]));
 
     pub(crate) const fn new<T>(form: Form) -> Ty {
-        Ty { form, layout: Layout::new::<T>() }
+        Ty { form, layout: Layout::new::<T>(), names: Names::None, is_flat: true }
     }
 
     pub const fn length(&self) -> usize {
@@ -47,7 +51,7 @@ impl Ty {
     }
 
     /// Of a tuple's field; 0 in anything else.
-    pub(crate) const fn offset(&self, field: usize) -> usize {
+    pub const fn offset(&self, field: usize) -> usize {
         if let Form::Tuple(fields) = self.form { fields[field].1 } else { 0 }
     }
 
@@ -76,23 +80,53 @@ impl Ty {
         }
     }
 
-    /// The number that a pixel's channels hold; `bool` and the rest count as bytes.
+    /// The number that a pixel's channels hold; `bool`, a mixed struct and the rest count as bytes.
     pub(crate) const fn number(&self) -> Number {
         match self.form {
             Form::Number(number) => number,
             Form::Array(part, _) => part.number(),
+            Form::Tuple([(first, _), ..]) if self.is_named() && self.has_channels() => first.number(),
             _ => Number::U8,
         }
     }
 
-    /// Whether it is a number or a flat array of numbers.
-    pub(crate) const fn is_pixel(&self) -> bool {
-        matches!(self.form, Form::Number(_) | Form::Array(Ty { form: Form::Number(_), .. }, _))
+    /// Whether it is a run of equal channels, with no padding. A tuple is not, since it stands for several images.
+    pub(crate) const fn has_channels(&self) -> bool {
+        match self.form {
+            Form::Number(_) | Form::Bool => true,
+            Form::Array(part, _) => part.has_channels(),
+            Form::Tuple(mut fields @ [(first, _), ..]) if self.is_named() && self.is_flat => {
+                while let [(field, _), rest @ ..] = fields {
+                    let is_alike = field.number() as u8 == first.number() as u8 && field.has_bools() == first.has_bools();
+                    if !(is_alike && field.has_channels()) {
+                        return false;
+                    }
+                    fields = rest;
+                }
+                true
+            }
+            _ => false,
+        }
     }
 
     /// Whether both have the same size, and the same kind of number first.
     pub const fn is_like(&self, other: &Ty) -> bool {
         self.size() == other.size() && self.number() as u8 == other.number() as u8
+    }
+
+    pub(crate) const fn has_bools(&self) -> bool {
+        self.census().has_bools
+    }
+
+    /// Each number and `bool` in a value, with its offset. Padding is left out.
+    pub(crate) fn leaves(&self) -> Vec<(&Ty, usize)> {
+        let parts = match self.form {
+            Form::Array(part, length) => Vec::from_iter((0..length).map(|index| (part, index * part.size()))),
+            Form::Tuple(fields) => fields.to_vec(),
+            _ => return vec![(self, 0)],
+        };
+        let leaves = |(part, start): (&'static Ty, usize)| part.leaves().into_iter().map(move |(ty, at)| (ty, start + at));
+        parts.into_iter().flat_map(leaves).collect()
     }
 
     pub const fn size(&self) -> usize {
@@ -111,9 +145,9 @@ impl Ty {
     const fn census(&self) -> Census {
         match self.form {
             Form::Number(number) => {
-                Census { parts: 1, number_bytes: number.size(), widest: number.size(), has_handles: false }
+                Census { parts: 1, number_bytes: number.size(), widest: number.size(), ..Census::EMPTY }
             }
-            Form::Bool => Census { parts: 1, ..Census::EMPTY },
+            Form::Bool => Census { parts: 1, has_bools: true, ..Census::EMPTY },
             Form::Window(_) | Form::Table(_) | Form::Pos => Census { parts: 1, has_handles: true, ..Census::EMPTY },
             Form::Array(part, length) => {
                 let one = part.census();
@@ -127,6 +161,7 @@ impl Ty {
                     all.number_bytes += one.number_bytes;
                     all.widest = if one.widest > all.widest { one.widest } else { all.widest };
                     all.has_handles |= one.has_handles;
+                    all.has_bools |= one.has_bools;
                     fields = rest;
                 }
                 all
@@ -158,9 +193,9 @@ impl Ty {
         self.size() <= LARGEST_IN_LANES
     }
 
-    /// Whether rows between stages keep each of its parts in a plane of its own.
+    /// Whether rows between stages keep each of its parts in a plane of its own. A ring's planes are all alike.
     pub(crate) const fn can_be_planar(&self) -> bool {
-        self.parts() > 1 && self.fits_lanes()
+        self.parts() > 1 && self.fits_lanes() && (self.has_channels() || !self.is_named())
     }
 
     pub(crate) const fn channels(&self) -> usize {
@@ -176,8 +211,9 @@ struct Census {
     number_bytes: usize,
     widest: usize,
     has_handles: bool,
+    has_bools: bool,
 }
 
 impl Census {
-    const EMPTY: Census = Census { parts: 0, number_bytes: 0, widest: 1, has_handles: false };
+    const EMPTY: Census = Census { parts: 0, number_bytes: 0, widest: 1, has_handles: false, has_bools: false };
 }

@@ -245,12 +245,16 @@ pub struct Value<T> {
 }
 
 impl<T: Data> Value<T> {
-    const IS_COPIED: bool = size_of::<T>() <= 128;
+    const IS_COPIED: bool = size_of::<T>() <= 128 || !T::TY.is_flat;
 
     /// # Safety
     /// `original` stays valid while the row runs.
     #[inline(always)]
     unsafe fn new(original: *const T) -> Value<T> {
+        if const { !T::TY.is_flat } {
+            // SAFETY: as the caller promises. A param is stored in the layout of its `Ty`.
+            return Value { copy: MaybeUninit::new(unsafe { T::unflatten(original.cast()) }), original };
+        }
         Value {
             // SAFETY: as the caller promises.
             copy: if Self::IS_COPIED { MaybeUninit::new(unsafe { *original }) } else { MaybeUninit::uninit() },

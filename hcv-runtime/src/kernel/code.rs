@@ -2,11 +2,12 @@
 
 use super::cursor::Site;
 use super::data::Data;
-use super::ir::Function;
+use super::ir::{Function, Var};
 use super::stats::Tally;
 use crate::data::ty::Ty;
 use std::collections::{BTreeSet, HashSet};
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 
 /// A kernel or a helper: its IR, and all that the macro left to rustc.
 pub struct Code {
@@ -16,6 +17,8 @@ pub struct Code {
     pub types: &'static [&'static Ty],
     /// One for each call.
     pub helpers: &'static [&'static Code],
+    /// The variables whose operation may be a user's, in order. Each has its call, whose helper says whether it is.
+    pub overloads: &'static [(Var, usize)],
     /// Appends the value of each constant that the function names.
     pub constants: fn(&mut Vec<Datum>),
     pub tally: Tally,
@@ -38,6 +41,24 @@ pub enum Cost {
 }
 
 impl Code {
+    /// Stands among the helpers for an operation that has turned out to be the language's own.
+    pub(crate) const BUILT_IN: &'static Code = &Code {
+        name: "",
+        function: &Function { parameters: &[], result: 0, names: &[], body: &[] },
+        types: &[],
+        helpers: &[],
+        overloads: &[],
+        constants: |_| (),
+        tally: Tally::NOTHING,
+        costs: &[],
+    };
+
+    /// The user's function that computes this variable in the place of its operation, if there is one.
+    pub(crate) fn overload(&self, var: Var) -> Option<&'static Code> {
+        let index = self.overloads.binary_search_by_key(&var, |&(own, _)| own).ok()?;
+        Some(self.helpers[self.overloads[index].1]).filter(|helper| !helper.name.is_empty())
+    }
+
     /// Its slow lines and those of its helpers, with no calls among them.
     pub(crate) fn slow_lines(&self) -> BTreeSet<(Site, Cost)> {
         let (mut lines, mut visited, mut pending) = (BTreeSet::new(), HashSet::new(), vec![self]);
@@ -62,7 +83,7 @@ impl Code {
 
     /// Addresses only spare work. A constant can have several, so they must not decide what is added.
     fn add_texts(&self, visited: &mut HashSet<*const Code>, texts: &mut Vec<String>) {
-        if !visited.insert(self) {
+        if self.name.is_empty() || !visited.insert(self) {
             return;
         }
         let text = format!("{:?}", self.function);
@@ -77,19 +98,23 @@ pub trait Described {
     const CODE: &'static Code;
 }
 
-/// A value with its type erased.
+/// A value with its type erased, in the layout of its `Ty`.
 pub struct Datum {
     pub(crate) ty: &'static Ty,
-    value: Box<dyn Send + Sync>,
+    /// No type needs more alignment than a word has.
+    words: Box<[MaybeUninit<u64>]>,
 }
 
 impl Datum {
     pub fn of<T: Data>(value: T) -> Datum {
-        Datum { ty: T::TY, value: Box::new(value) }
+        let mut words = Box::new_uninit_slice(T::TY.size().div_ceil(size_of::<u64>()));
+        // SAFETY: the words were taken for this type.
+        unsafe { T::flatten(&value, words.as_mut_ptr().cast()) };
+        Datum { ty: T::TY, words }
     }
 
     pub(crate) fn as_ptr(&self) -> *const u8 {
-        std::ptr::from_ref(&*self.value).cast()
+        self.words.as_ptr().cast()
     }
 }
 
@@ -120,7 +145,7 @@ impl<T> Slot<T> {
 
 #[diagnostic::on_unimplemented(
     message = "a kernel can only call functions that are marked `#[helper]`",
-    label = "put `#[helper]` on this function, or compute its value before `apply` and pass it as a `#[param]`"
+    label = "put `#[helper]` on this function or on its `impl` block, or compute its value before `apply` and pass it as a `#[param]`"
 )]
 pub trait Helper {
     /// Always `Self`. Going through it makes a missing `#[helper]` one error, with no others in its wake.

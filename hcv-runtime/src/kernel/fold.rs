@@ -70,6 +70,8 @@ pub struct Reduction {
 
 impl Reduction {
     const fn new<K: Fold>(combine: Combine) -> Reduction {
+        assert!(K::Item::TY.is_flat, "{}", super::require::STORED_ENUM);
+        assert!(matches!(combine, Combine::Helper) || !K::Item::TY.has_bools(), "{}", super::require::REDUCED_BOOL);
         let identity = || Datum::of(K::identity());
         let (item, combiner, zip, pair_up) = (K::Item::TY, K::COMBINER, zip::<K>, pair_up::<K>);
         Reduction {
@@ -113,6 +115,7 @@ impl Reduction {
             !(matches!(combine, Combine::Sum) && K::Item::TY.has_floats()),
             "a float sum by key would depend on the order of the threads; sum in fixed point instead"
         );
+        assert!(K::Item::TY.has_channels(), "a bin's fields must all have one type of number");
         let bin_row: Option<BinRow> = if K::CODE.tally.is_trivial() { Some(bin_row::<K>) } else { None };
         Reduction { scatter: Some(scatter::<K>), bin_row, ..Reduction::new::<K>(combine) }
     }

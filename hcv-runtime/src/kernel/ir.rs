@@ -77,6 +77,8 @@ pub enum Value {
     Array(&'static [Var]),
     /// An array with this value in every element.
     Repeat(Var),
+    /// The struct, or the enum's variant of this name, with placeholders in its fields.
+    Variant(&'static str),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -110,6 +112,12 @@ pub enum Step {
     ElementFromEnd(usize),
     /// An element that may be out of bounds, which is a fault.
     Index(Var),
+    /// A struct's field.
+    Named(&'static str),
+    /// A field of a variant, which is zero if the enum holds another. In a struct, the first name means nothing.
+    Payload(&'static str, &'static str),
+    /// Whether the enum holds this variant. It is true of any struct.
+    Is(&'static str),
 }
 
 /// An operation of the kernel language. `kernel::ops` has a function for each, under the same name in snake case.
@@ -146,6 +154,8 @@ pub enum Op {
     Len, Width, Height, Depth, PosX, PosY, PosZ, PosWidth, PosHeight, PosDepth,
     // The checked step and the last value of a range under `step_by`.
     RangeStep, RangeLast,
+    // What `kernel::ops::compound` explains.
+    Ensure, SameType, SameLength, Matches, Length, Item, Holds, AsArray, Rebuilt, Outcome, Renewed,
 }
 
 impl Op {
@@ -214,7 +224,7 @@ impl Stmt {
 impl Value {
     pub(crate) fn operands(&self) -> Vec<Var> {
         match *self {
-            Value::Zero | Value::Literal(_) => Vec::new(),
+            Value::Zero | Value::Literal(_) | Value::Variant(_) => Vec::new(),
             Value::Load(place) => place.variables(),
             Value::Variable(var) | Value::Unary(_, var) | Value::Repeat(var) => vec![var],
             Value::Binary(_, left, right) => vec![left, right],

@@ -10,6 +10,7 @@ pub mod code;
 pub mod copy;
 pub mod cursor;
 pub mod data;
+mod enums;
 pub mod fold;
 pub(crate) mod folding;
 pub mod ir;
@@ -18,12 +19,14 @@ pub mod lookup;
 mod math;
 pub mod ops;
 pub mod outputs;
+pub mod overload;
 pub mod pixel;
 pub mod reducible;
 pub mod require;
 pub mod row;
 pub mod rows;
 pub mod scan;
+pub mod sequence;
 mod stack_size;
 pub mod stats;
 pub mod vector;
@@ -146,6 +149,7 @@ impl Kernel {
     }
 
     pub const fn scanning(self, axis: usize, is_reversed: bool, init: fn() -> Datum) -> Kernel {
+        assert!(self.result.is_flat, "{}", require::STORED_ENUM);
         // The state's plane is the last.
         let outputs = self.planes.split_at(self.planes.len() - 1).0;
         Kernel { outputs, line: Some(Line { axis, is_reversed, work: Along::Scan(init) }), ..self }

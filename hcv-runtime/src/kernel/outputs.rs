@@ -3,7 +3,7 @@
 use super::access::Span;
 use super::copy::{CopyRow, joiner};
 use super::data::{Data, for_each_tuple};
-use super::pixel::Pixel;
+use super::pixel::{Element, Pixel};
 use super::row::Row;
 use super::vector::{Simd, Varying};
 use crate::data::ty::Ty;
@@ -24,7 +24,7 @@ pub trait Store<R: Data> {
 /// What a map or a stencil can return: a pixel, which gives an image, or a tuple of pixels, which gives a tuple of them.
 #[diagnostic::on_unimplemented(
     message = "an image cannot hold a `{Self}`",
-    label = "return a number, an array of one, or a tuple of those"
+    label = "return a number, a `bool`, an array of one such as `[u8; 3]`, a struct with `#[derive(Data)]`, or a tuple of those"
 )]
 pub trait Storable: Data {
     type Layout: Store<Self>;
@@ -40,7 +40,7 @@ pub struct Split;
 pub struct Whole;
 
 #[diagnostic::do_not_recommend]
-impl<T: Pixel> Storable for T {
+impl<T: Element> Storable for T {
     type Layout = Single;
 }
 
@@ -72,18 +72,18 @@ macro_rules! one_row {
     )+};
 }
 one_row! {
-    Single Pixel joiner::<T>(), store_block;
+    Single Element joiner::<T>(), store_block;
     Whole Data None, store_interleaved;
 }
 
 macro_rules! tuple {
     ($($name:ident $field:tt)+) => {
         #[diagnostic::do_not_recommend]
-        impl<$($name: Pixel),+> Storable for ($($name,)+) {
+        impl<$($name: Element),+> Storable for ($($name,)+) {
             type Layout = Split;
         }
 
-        impl<$($name: Pixel),+> Store<($($name,)+)> for Split {
+        impl<$($name: Element),+> Store<($($name,)+)> for Split {
             const PLANES: &'static [&'static Ty] = &[$($name::TY),+];
             const JOINERS: &'static [Option<CopyRow>] = &[$(joiner::<$name>()),+];
             type Rows = ($(Row<$name>,)+);

@@ -1,11 +1,21 @@
 //! What an image can hold.
 
+use super::data::Data;
 use super::ops::{Arithmetic, Cast, Width};
+use super::overload::Primitive;
 use super::reducible::Reducible;
 use std::fmt::Debug;
 use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Rem, RemAssign, Sub, SubAssign};
 
-/// A [`Scalar`], or an array of one. Sealed.
+/// What an image can hold: a [`Scalar`] or a `bool`, an array of one, or a struct with
+/// [`#[derive(Data)]`](macro@crate::Data) that holds no enum. Do not implement it by hand.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a pixel type",
+    label = "a pixel is a number, a `bool`, an array of one such as `[u8; 3]`, or a struct with `#[derive(Data)]`"
+)]
+pub trait Element: Data {}
+
+/// An [`Element`] that can also be compared, printed and reduced. A struct is one if it is `PartialEq` and `Debug`.
 ///
 /// ```
 /// use hcv::prelude::*;
@@ -20,9 +30,9 @@ use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Rem, RemAssign, S
 /// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a pixel type",
-    label = "a pixel is one of `u8` to `i64`, `f32` and `f64`, or an array of one"
+    label = "use a number, a `bool`, an array of one, or a struct with `#[derive(Data, PartialEq, Debug)]`"
 )]
-pub trait Pixel: Reducible + PartialEq + Debug {}
+pub trait Pixel: Element + Reducible + PartialEq + Debug {}
 
 /// One of `u8`, `i8`, `u16`, `i16`, `u32`, `i32`, `u64`, `i64`, `f32` and `f64`. Sealed.
 ///
@@ -55,6 +65,7 @@ pub trait Scalar:
     + Width
     + Arithmetic<Self>
     + Cast
+    + Primitive
 {
     /// 0
     const ZERO: Self;
@@ -73,10 +84,19 @@ pub trait Scalar:
     }
 }
 
+macro_rules! pixels {
+    ($([$($generics:tt)*] $ty:ty),+) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> Element for $ty {}
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> Pixel for $ty {}
+    )+};
+}
+pixels!([] bool, [const N: usize] [bool; N], [T: Scalar, const N: usize] [T; N]);
+
 macro_rules! scalars {
     ($($ty:ty)+) => {$(
-        #[diagnostic::do_not_recommend]
-        impl Pixel for $ty {}
+        pixels!([] $ty);
         impl Scalar for $ty {
             const ZERO: Self = 0 as $ty;
             const ONE: Self = 1 as $ty;
@@ -86,6 +106,3 @@ macro_rules! scalars {
     )+};
 }
 scalars!(u8 i8 u16 i16 u32 i32 u64 i64 f32 f64);
-
-#[diagnostic::do_not_recommend]
-impl<T: Scalar, const N: usize> Pixel for [T; N] {}

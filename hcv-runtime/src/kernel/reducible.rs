@@ -68,3 +68,14 @@ macro_rules! tuple {
     };
 }
 for_each_tuple!(tuple);
+
+/// Every `Pixel` has this trait. A reduction of `bool`s is refused when it is compiled, since a sum of them would wrap.
+#[diagnostic::do_not_recommend]
+impl Reducible for bool {
+    const TOP: Self = true;
+    const BOTTOM: Self = false;
+
+    fn reduce(_: Self, _: Self, _: Combine) -> Self {
+        unreachable!("{}", super::require::REDUCED_BOOL)
+    }
+}

@@ -2,15 +2,42 @@
 
 use super::data::Data;
 use super::outputs::{Keyed, Storable};
-use super::pixel::Pixel;
+use super::pixel::Element;
 use super::reducible::Reducible;
 use super::scan::Scanned;
 
+pub(super) const STORED_ENUM: &str =
+    "a pixel, a scan's state or a reduction's value cannot hold an enum or an `Option`; store a number or a `bool` for it";
+pub(super) const REDUCED_BOOL: &str = "`sum`, `min` and `max` cannot reduce a `bool`; return a number, as with `as u32`";
+
+/// What lies in rows of memory must have the layout that rustc gave it.
+#[track_caller]
+pub const fn stored<T: Data>() {
+    assert!(T::TY.is_flat, "{}", STORED_ENUM);
+}
+
+#[track_caller]
+pub const fn pixel<T: Element>() {
+    stored::<T>();
+    assert!(size_of::<T>() > 0, "a pixel needs at least one field");
+}
+
+#[track_caller]
+pub const fn outputs<T: Storable>() {
+    stored::<T>();
+}
+
+#[track_caller]
+pub const fn scanned<T: Scanned>() {
+    stored::<T>();
+}
+
+#[track_caller]
+pub const fn reducible<T: Reducible>() {
+    assert!(!T::TY.has_bools(), "{}", REDUCED_BOOL);
+}
+
 pub const fn data<T: Data>() {}
-pub const fn pixel<T: Pixel>() {}
-pub const fn outputs<T: Storable>() {}
-pub const fn reducible<T: Reducible>() {}
-pub const fn scanned<T: Scanned>() {}
 pub const fn carries<T: Carries<S>, S>() {}
 pub const fn keyed<T: Keyed>() {}
 pub const fn sum_by_key<T: Keyed<Item: SumsExactly>>() {}

@@ -146,6 +146,11 @@ pub const fn stats(
             assert!(reach >= 0, "a radius is an integer from 0");
             stats.radius[axis] = Some(reach as usize);
         }
+        assert!(
+            code.tally.called_radius[axis] as usize <= if let Some(reach) = stats.radius[axis] { reach } else { 0 },
+            "a kernel can call a stencil only if both radii are constant, and its own is at least as large; \
+             widen `radius`, or move the shared code into a `#[helper]`"
+        );
         axis += 1;
     }
     stats
@@ -186,6 +191,10 @@ pub struct Tally {
     pub(crate) reads_diagonally: bool,
     /// A bound on the window offsets by axis; `u32::MAX` when there is none.
     pub(crate) reach: [u32; 3],
+    /// The radius that the function's own unchecked reads count on; `u32::MAX` where it comes from a param.
+    pub own_radius: [u32; 3],
+    /// The greatest of those among all that it calls. A kernel's own radius must cover it.
+    called_radius: [u32; 3],
 }
 
 /// Counts are estimates, and capped so that no sum or product of them overflows.
@@ -216,15 +225,30 @@ impl Tally {
         divides_approximately: false,
         reads_diagonally: false,
         reach: [0; 3],
+        own_radius: [0; 3],
+        called_radius: [0; 3],
     };
 
     pub const fn operation(&mut self, kind: Operation, ty: &Ty, operand: &Ty, varies: bool, times: u64) {
+        // A user's operator is counted as the call that it is.
+        if operand.is_named() && !matches!(kind, Operation::Compare | Operation::Convert) {
+            return;
+        }
         let (number, from) = (ty.number() as usize, operand.number() as usize);
         add(&mut self.operations[kind as usize][number], times);
         // Rounding looks the same as a cast to the same type, and is rare beside it.
         if varies && !(matches!(kind, Operation::Convert) && number == from) {
             add(&mut self.paid[kind as usize][number], times);
         }
+    }
+
+    /// Refuses a conversion that is a user's, but was taken for the language's own.
+    #[track_caller]
+    pub const fn convert(from: &Ty, to: &Ty) {
+        assert!(
+            !(from.is_named() || to.is_named()),
+            "a kernel cannot see what this conversion gives; write `Type::from(v)`, and put `#[helper]` on its `impl`"
+        );
     }
 
     pub const fn hold(&mut self, array: &Ty) {
@@ -285,7 +309,7 @@ impl Tally {
         self.copy(source.part(0));
         match source.form {
             Form::Window(_) => {
-                self.widen(reach);
+                widen(&mut self.reach, reach);
                 self.reads_diagonally |= is_diagonal;
             }
             _ => (self.reads_tables, self.gathers) = (true, self.gathers || varies),
@@ -312,6 +336,9 @@ impl Tally {
     }
 
     pub const fn call(&mut self, helper: &Code, times: u64) {
+        if helper.name.is_empty() {
+            return;
+        }
         let (callee, mut cell) = (&helper.tally, 0);
         while cell < OPERATIONS * NUMBERS {
             let (kind, number) = (cell / NUMBERS, cell % NUMBERS);
@@ -335,16 +362,18 @@ impl Tally {
         self.gathers |= callee.gathers;
         self.reads_float_bits |= callee.reads_float_bits;
         self.reads_diagonally |= callee.reads_diagonally;
-        self.widen(callee.reach);
+        widen(&mut self.reach, callee.reach);
+        widen(&mut self.called_radius, callee.own_radius);
+        widen(&mut self.called_radius, callee.called_radius);
     }
+}
 
-    const fn widen(&mut self, reach: [u32; 3]) {
-        let mut axis = 0;
-        while axis < 3 {
-            if reach[axis] > self.reach[axis] {
-                self.reach[axis] = reach[axis];
-            }
-            axis += 1;
+const fn widen(bound: &mut [u32; 3], reach: [u32; 3]) {
+    let mut axis = 0;
+    while axis < 3 {
+        if reach[axis] > bound[axis] {
+            bound[axis] = reach[axis];
         }
+        axis += 1;
     }
 }

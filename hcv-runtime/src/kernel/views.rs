@@ -1,6 +1,6 @@
 //! `Window` and `Table` as the plain functions see them. Generated code has faster forms of its own.
 
-use super::pixel::Pixel;
+use super::pixel::Element;
 use crate::data::{Border, Shape};
 
 /// Any pixel of an image, by its coordinates. Reads outside follow the image's border.
@@ -24,7 +24,7 @@ pub struct Table<'a, T> {
     border: Border,
 }
 
-impl<'a, T: Pixel> Table<'a, T> {
+impl<'a, T: Element> Table<'a, T> {
     pub(crate) fn new(pixels: &'a [T], shape: Shape, border: Border) -> Table<'a, T> {
         Table { pixels, shape, border }
     }
@@ -34,7 +34,7 @@ impl<'a, T: Pixel> Table<'a, T> {
             return self.pixels[index];
         }
         let constant = self.border.pixel(T::TY);
-        // SAFETY: these are the bytes of one `T`, for which every bit pattern is valid.
+        // SAFETY: these are the bytes of one `T`, with a valid value in each part.
         unsafe { constant.as_ptr().cast::<T>().read_unaligned() }
     }
 
@@ -96,7 +96,7 @@ pub struct Window<'a, T> {
     center: [i64; 3],
 }
 
-impl<'a, T: Pixel> Window<'a, T> {
+impl<'a, T: Element> Window<'a, T> {
     pub(crate) fn new(table: Table<'a, T>, center: [usize; 3]) -> Window<'a, T> {
         Window { table, center: center.map(|at| at as i64) }
     }

@@ -12,7 +12,7 @@ use proc_macro2::{Span, TokenStream};
 use quote::quote;
 use std::collections::BTreeSet;
 
-pub fn code(signature: &Signature, function: &Function, costs: &[(Span, Cost)]) -> TokenStream {
+pub fn code(signature: &Signature, function: &Function, costs: &[(Span, Cost)], own_radius: Option<TokenStream>) -> TokenStream {
     let live: BTreeSet<Var> = mentioned(&function.body).chain(function.parameters.clone()).collect();
     let callees: Vec<_> = (0..function.callees.len()).map(callee_slot_name).collect();
     let slots = live.iter().map(|&var| slot_name(var)).chain(callees.clone());
@@ -30,11 +30,15 @@ pub fn code(signature: &Signature, function: &Function, costs: &[(Span, Cost)]) 
     let body = Scalar { witness: true, ..Scalar::new(function) }.body();
     let name = function.name.to_string();
     let ir = ir_constant::function(signature, function);
-    let tally = tally::tally(signature, function);
+    let tally = tally::tally(signature, function, own_radius);
     let costs = costs.iter().map(|&(span, cost)| {
         let site = site(span);
         let cost: TokenStream = format!("{cost:?}").parse().expect("a cost prints as Rust");
         quote!((#site, __hcv::Cost::#cost))
+    });
+    let overloads = function.variables.iter().enumerate().filter_map(|(var, variable)| {
+        let var = var as u32;
+        variable.overload.map(|call| quote!((#var, #call)))
     });
     let constants = &function.constants;
     let bindings = &function.match_bindings;
@@ -51,6 +55,7 @@ pub fn code(signature: &Signature, function: &Function, costs: &[(Span, Cost)]) 
                 function: #ir,
                 types: &[#(#variable_types),*],
                 helpers: &[#(#callees.code()),*],
+                overloads: &[#(#overloads),*],
                 constants: |#out| { #(#out.push(__hcv::Datum::of(#constants));)* },
                 tally: #tally,
                 costs: &[#(#costs),*],

@@ -1,12 +1,13 @@
 //! A reduction's combiner and identity.
 
+use super::callees::fallback_markers;
 use super::kernel::Kernel;
 use super::scalar::{Scalar, local, scalar_name};
 use super::{description, gated, trait_implementation, vector};
 use crate::ir::Function;
 use crate::lower;
 use crate::passes::Origin;
-use crate::syntax::{Combine, Parameter, Role, Signature};
+use crate::syntax::{Combine, Parameter, Passing, Role, Signature};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::{Type, parse_quote};
@@ -23,11 +24,13 @@ impl Kernel<'_> {
         let mask = local("mask");
         let stride = local("stride");
         let names: Vec<_> = function.parameters.iter().map(|&var| scalar_name(var)).collect();
-        let code = description::code(&signature, &function, &[]);
+        let code = description::code(&signature, &function, &[], None);
         let body = Scalar::new(&function).body();
         let block = vector::body(&function, &function.parameters, Origin::Pixels);
         let header = trait_implementation(self.signature, quote!(Fold));
-        Ok(Some(quote! {
+        let fallback = fallback_markers(&function);
+        Ok(Some(quote!(const _: () = {
+            #fallback
             #header {
                 type Item = #item;
                 const COMBINER: &'static __hcv::Code = #code;
@@ -48,21 +51,24 @@ impl Kernel<'_> {
                     #block
                 }
             }
-        }))
+        };)))
     }
 
     fn combiner_signature(&self, item: &Type) -> Signature {
         let parameter = |name| {
             let name = local(name);
-            Parameter { pattern: parse_quote!(#name), role: Role::Pixel, ty: item.clone(), written_type: item.clone() }
+            Parameter { pattern: parse_quote!(#name), role: Role::Pixel, passing: Passing::Value, ty: item.clone(), written_type: item.clone() }
         };
         Signature {
             // With the name of the user's own combiner, the call to that would be refused as recursion.
             name: format_ident!("{}_hcv_fold", self.signature.name),
             visibility: syn::Visibility::Inherited,
             generics: syn::Generics::default(),
+            written_generics: syn::Generics::default(),
             parameters: vec![parameter("left"), parameter("right")],
             result: item.clone(),
+            written_result: item.clone(),
+            owner: None,
         }
     }
 
@@ -86,5 +92,5 @@ fn lower_combiner(combine: &Combine, signature: &Signature) -> syn::Result<Funct
             return lower::function(signature, &parse_quote!({ #path(#(#operands),*) }));
         }
     };
-    Ok(lower::binary_function(&signature.name, operation, &signature.result))
+    Ok(lower::binary_function(signature, operation))
 }

@@ -4,6 +4,7 @@
 //! check them once, and the copies spell their types through aliases that depend on those constants. If a constant does
 //! not compile, the aliases stand for rustc's error type, about which it says nothing more.
 
+use super::scalar::at;
 use crate::Macro;
 use crate::syntax::{Attribute, Combine, Role, Signature, is_spelled_out};
 use proc_macro2::TokenStream;
@@ -37,7 +38,7 @@ pub fn aliases(attribute: &Attribute, signature: &Signature, body: &Block) -> To
         return quote! { type __IfBodyOk<T> = T; };
     }
     let requirements = requirements(attribute, signature);
-    let result = &signature.result;
+    let result = &signature.written_result;
     let extents = extent_checks(attribute, signature);
     let parameters = signature.parameters.iter().map(|parameter| {
         let pattern = &parameter.pattern;
@@ -74,7 +75,7 @@ fn requirements(attribute: &Attribute, signature: &Signature) -> TokenStream {
     let parameters = signature.parameters.iter().map(|parameter| {
         let is_pixel = match parameter.role {
             Role::Pixel => attribute.kind != Macro::Helper,
-            Role::Window | Role::Table => true,
+            Role::Window | Role::Table => !parameter.is_param(),
             Role::Pos | Role::Param | Role::State => false,
         };
         (if is_pixel { quote!(pixel) } else { quote!(data) }, &parameter.ty)
@@ -86,10 +87,13 @@ fn requirements(attribute: &Attribute, signature: &Signature) -> TokenStream {
         (_, Some(Combine::Sum)) if attribute.by_key => quote!(sum_by_key),
         _ if attribute.by_key => quote!(keyed),
         (_, Some(Combine::Sum | Combine::Min | Combine::Max)) => quote!(reducible),
+        (Macro::MapReduce, _) => quote!(stored),
         _ => quote!(data),
     };
-    let checks = parameters.chain([(result, &signature.result)]);
-    let checks = checks.map(|(requirement, ty)| quote!(__hcv::require::#requirement::<#ty>();));
+    let is_built_in = matches!(attribute.combine, Some(Combine::Sum | Combine::Min | Combine::Max));
+    let along = (is_built_in && attribute.axis.is_some()).then(|| (quote!(reducible), &signature.result));
+    let checks = parameters.chain([(result, &signature.written_result)]).chain(along);
+    let checks = checks.map(|(requirement, ty)| quote_spanned!(at(ty.span())=> __hcv::require::#requirement::<#ty>();));
     let init = attribute.init.iter().map(|init| {
         let state = &signature.parameters[0].ty;
         let result = &signature.result;

@@ -1,15 +1,20 @@
-//! The two ways to call a helper from generated code: for one pixel, and for a block.
+//! The two ways to call a helper or a kernel from generated code: for one pixel, and for a block.
 
 use super::scalar::{Scalar, local, scalar_name};
 use super::{compiled_type, gated, implementation, trait_implementation, vector};
-use crate::ir::{Function, Var};
+use crate::ir::{Function, Stmt, Value, Var, walk};
 use crate::passes::{Origin, Sharing, narrow_integers, unroll};
-use crate::syntax::{Parameter, Role, Signature, is_long_array};
+use crate::syntax::{Parameter, Passing, Role, Signature, is_long_array};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 
 pub fn implementations(signature: &Signature, function: &Function) -> TokenStream {
     let function = &unroll(function);
+    callable(signature, function, &shared_sets(signature, function), Origin::Unknown)
+}
+
+/// The scalar form, and a vector form for each set of parameters that lanes may share. The fastest comes first.
+pub fn callable(signature: &Signature, function: &Function, shared_sets: &[Vec<Var>], origin: Origin) -> TokenStream {
     let cursor = local("cursor");
     let mask = local("mask");
     let stride = local("stride");
@@ -19,21 +24,23 @@ pub fn implementations(signature: &Signature, function: &Function) -> TokenStrea
     let operands: Vec<_> = function.parameters.iter().map(|&var| operand_type(var)).collect();
     let types: Vec<_> = signature.parameters.iter().map(compiled_type).collect();
     let pixel = Scalar { by_reference: function.parameters.iter().copied().collect(), ..Scalar::new(function) }.body();
-    let block = block(signature, function);
+    let block = block(signature, function, shared_sets, origin);
     let helper = trait_implementation(signature, quote!(Helper));
     let inherent = implementation(signature, quote!());
     let name = &signature.name;
-    let arguments = signature.generics.split_for_impl().1;
+    let arguments = signature.written_generics.split_for_impl().1;
     let turbofish = arguments.as_turbofish();
+    let plain = signature.owner.is_none().then(|| quote!(let _ = #name #turbofish;));
     quote! {
         #[diagnostic::do_not_recommend]
         #helper {
             type Callee = Self;
             const CALLEE: Self = {
-                let _ = #name #turbofish;
+                #plain
                 Self { __hcv_types: ::core::marker::PhantomData }
             };
         }
+        #[doc(hidden)]
         #inherent {
             #[inline(always)]
             pub unsafe fn __hcv_pixel<const __EXACT: bool>(self, #cursor: &mut __hcv::Cursor<__EXACT>, #(#names: &#types),*) -> #result {
@@ -66,9 +73,9 @@ fn operand_type(parameter: Var) -> syn::Ident {
 }
 
 /// Picks, at compile time, the fastest form that the caller's operands allow.
-fn block(signature: &Signature, function: &Function) -> TokenStream {
+fn block(signature: &Signature, function: &Function, shared_sets: &[Vec<Var>], origin: Origin) -> TokenStream {
     let narrowed = narrow_integers(function, signature);
-    let forms = shared_sets(signature, function).into_iter().map(|shared| vector_form(signature, &narrowed, &shared));
+    let forms = shared_sets.iter().map(|shared| vector_form(signature, &narrowed, shared, origin));
     let fallback = lane_by_lane(function);
     quote!(#(#forms else)* { #fallback })
 }
@@ -92,14 +99,15 @@ fn shared_sets(signature: &Signature, function: &Function) -> Vec<Vec<Var>> {
         let shared = parameters.filter(|(var, parameter)| parameter.role != Role::Pixel || is_wanted(var, parameter));
         shared.map(|(var, _)| *var).collect::<Vec<_>>()
     };
+    let calls_helpers = walk(&function.body).into_iter().any(|own| matches!(own, Stmt::Let(_, Value::Call(..))));
     // An `i32` may become an offset or a bound in another helper, whose body the macro cannot see.
     let is_passed_on =
-        |parameter: &Parameter| !function.callees.is_empty() && parameter.ty.to_token_stream().to_string() == "i32";
+        |parameter: &Parameter| calls_helpers && parameter.ty.to_token_stream().to_string() == "i32";
     let is_index = |var: &Var, parameter: &Parameter| {
         steering.contains(var) || coordinates.contains(var) || is_passed_on(parameter)
     };
     // Weights and look-up arrays are usually shared, and too large to copy into every lane.
-    let is_array = |var: &Var, parameter: &Parameter| arrays.contains(var) || is_long_array(&parameter.ty);
+    let is_array = |var: &Var, parameter: &Parameter| arrays.contains(var) || is_long_array(&parameter.ty) || parameter.passing == Passing::Slice;
     let candidates = [
         select(&|var, parameter| is_index(var, parameter) || is_array(var, parameter)),
         select(&is_index),
@@ -119,7 +127,7 @@ fn shared_sets(signature: &Signature, function: &Function) -> Vec<Vec<Var>> {
 }
 
 /// The vector form for callers whose `shared` operands are the same in all lanes.
-fn vector_form(signature: &Signature, function: &Function, shared: &[Var]) -> TokenStream {
+fn vector_form(signature: &Signature, function: &Function, shared: &[Var], origin: Origin) -> TokenStream {
     let mut varying = Vec::new();
     let mut conditions = Vec::new();
     let mut definitions = Vec::new();
@@ -136,6 +144,6 @@ fn vector_form(signature: &Signature, function: &Function, shared: &[Var]) -> To
             varying.push(var);
         }
     }
-    let body = vector::body(function, &varying, Origin::Unknown);
+    let body = vector::body(function, &varying, origin);
     quote!(if const { true #(&& #conditions)* } { #(#definitions)* #body })
 }

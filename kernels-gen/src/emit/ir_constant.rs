@@ -3,11 +3,12 @@
 //! `let sum = a + b;` becomes `Let(3, Binary(Add, 1, 2))`. rustc checks and evaluates every token of it in each user's
 //! build, so the variants are imported, and the common statements hold no slice.
 
-use crate::ir::{Function, LONG_LOOP, Literal, Place, Root, Step, Stmt, Trips, Value, Var};
+use crate::ir::{Function, LONG_LOOP, Literal, Place, Root, Step, Stmt, Trips, Value, Var, member_name, variant_name};
 use crate::syntax::Signature;
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 use syn::Lit;
+use syn::ext::IdentExt;
 
 /// An expression of type `&'static ir::Function`. It names no type or constant of the user's, so all instances of a
 /// generic function share one copy.
@@ -134,6 +135,10 @@ fn value(function: &Function, var: Var, value: &Value) -> TokenStream {
             let element = variable(*element);
             quote!(Repeat(#element))
         }
+        Value::Variant(path, _) => {
+            let name = variant_name(path);
+            quote!(Variant(#name))
+        }
     }
 }
 
@@ -195,6 +200,18 @@ fn place(place: &Place) -> TokenStream {
         Step::Index(var, _) => {
             let var = variable(var);
             quote!(Index(#var))
+        }
+        Step::Named(ref field) => {
+            let name = field.unraw().to_string();
+            quote!(Named(#name))
+        }
+        Step::Payload(ref variant, ref member) => {
+            let names = [variant_name(variant), member_name(member)];
+            quote!(Payload(#(#names),*))
+        }
+        Step::Is(ref variant) => {
+            let name = variant_name(variant);
+            quote!(Is(#name))
         }
     });
     quote!(ir::Place { root: #root, steps: &[#(#steps),*] })

@@ -1,25 +1,39 @@
 //! Writes the companion type of an annotated function.
 
+mod callees;
 mod description;
 mod fold;
 mod gate;
 mod helper;
 mod ir_constant;
 mod kernel;
+mod method;
 mod rows;
 mod scalar;
 mod tally;
 mod vector;
 
+pub use method::method;
+
 use crate::Macro;
 use crate::ir::{Function, Var};
+use crate::lower::DEBUG_ASSERTIONS;
 use crate::passes::{Cost, Origin, costs, share_phases};
 use crate::syntax::{Attribute, Parameter, Role, Signature};
 use gate::gated;
+use kernel::Kernel;
 use proc_macro2::{Span, TokenStream};
-use quote::quote;
+use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 use syn::{GenericParam, Generics, ItemFn};
+
+/// The lints that generated code may raise. These name single lints and not the group `unused`, since allowing a lint
+/// that the crate forbids is an error.
+pub const ALLOWED: &str = "
+    #[allow(warnings, dead_code, unreachable_code, unreachable_pub, nonstandard_style, unused_assignments)]
+    #[allow(unused_braces, unused_imports, unused_labels, unused_mut, unused_parens, unused_qualifications)]
+    #[allow(unused_unsafe, unused_variables, unreachable_patterns, missing_debug_implementations)]
+    #[allow(clippy::all, clippy::pedantic, clippy::nursery)]";
 
 pub fn companion(
     attribute: &Attribute,
@@ -28,30 +42,38 @@ pub fn companion(
     items: &[TokenStream],
     function: &Function,
 ) -> syn::Result<TokenStream> {
-    let implementations = match attribute.kind {
-        Macro::Helper => helper::implementations(signature, function),
-        _ => kernel::implementations(attribute, signature, source, function)?,
+    let kernel = (attribute.kind != Macro::Helper).then_some(Kernel { attribute, signature });
+    let implementations = match &kernel {
+        Some(kernel) => kernel.implementations(source, function),
+        None => helper::implementations(signature, function),
     };
+    let fold = kernel.as_ref().map(Kernel::fold).transpose()?.flatten();
+    let own_radius = kernel.and_then(|kernel| kernel.own_radius(function));
     let declaration = declaration(attribute.kind, signature, source);
-    let code = description::code(signature, function, &slow_lines(attribute, signature, function));
+    let code = description::code(signature, function, &slow_lines(attribute, signature, function), own_radius);
     let header = trait_implementation(signature, quote!(Described));
     let aliases = gate::aliases(attribute, signature, &source.block);
-    let allowed = source.attrs.iter().filter_map(allowance);
+    let fallback = callees::fallback_markers(function);
+    let allowed: TokenStream = ALLOWED.parse().expect("the attributes are Rust");
+    let also_allowed = source.attrs.iter().filter_map(allowance);
+    let debug_switch = format_ident!("{DEBUG_ASSERTIONS}");
     Ok(quote! {
         #declaration
-        // These name single lints and not the group `unused`, since allowing a lint that the crate forbids is an error.
-        #[allow(warnings, dead_code, unreachable_code, unreachable_pub, nonstandard_style, unused_assignments)]
-        #[allow(unused_braces, unused_imports, unused_labels, unused_mut, unused_parens, unused_qualifications)]
-        #[allow(unused_unsafe, unused_variables)]
-        #[allow(clippy::all, clippy::pedantic, clippy::nursery)]
-        #(#allowed)*
+        #allowed
+        #(#also_allowed)*
         const _: () = {
-            use ::hcv::__private::{self as __hcv, Marked as _, ops as __ops, vector as __vector};
+            use ::hcv::__private::{self as __hcv, methods::*, ops as __ops, vector as __vector};
             const __HCV_FILE: &::core::primitive::str = ::core::file!();
+            const #debug_switch: bool = ::core::cfg!(debug_assertions);
             #aliases
             #(#items)*
-            #header { const CODE: &'static __hcv::Code = #code; }
-            #implementations
+            // A helper among the items has a fallback trait of its own, and must not see this one.
+            const _: () = {
+                #fallback
+                #header { const CODE: &'static __hcv::Code = #code; }
+                #implementations
+            };
+            #fold
         };
     })
 }
@@ -100,12 +122,11 @@ pub fn refusal(function: &ItemFn, error: syn::Error) -> TokenStream {
         return error;
     }
     let types = function.sig.generics.type_params().map(|parameter| &parameter.ident);
-    let lifetimes = function.sig.generics.lifetimes().map(|parameter| &parameter.lifetime);
     quote! {
         #[doc(hidden)]
         #[allow(non_camel_case_types, dead_code)]
         #visibility type #name #parameters =
-            <::hcv::__private::Gate<{ #error }> as ::hcv::__private::Open>::Through<(#(#types,)* #(&#lifetimes (),)*)>;
+            <::hcv::__private::Gate<{ #error }> as ::hcv::__private::Open>::Through<(#(#types,)*)>;
     }
 }
 

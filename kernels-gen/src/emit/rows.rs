@@ -1,16 +1,20 @@
 //! A kernel's row code: how it binds its inputs, and its forms for a pixel and for a block.
 
 use super::gate::extent;
+use super::helper::callable;
 use super::kernel::Kernel;
-use super::scalar::{Scalar, local, scalar_name};
+use super::scalar::{local, scalar_name};
 use super::{compiled_type, gated, trait_implementation, varying_parameters, vector};
 use crate::Macro;
-use crate::ir::Function;
+use crate::ir::{Function, Var, walk};
 use crate::passes::{Origin, narrow_integers, share_phases};
 use crate::syntax::{Parameter, Role, integer_literal};
-use proc_macro2::TokenStream;
+use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 use syn::Expr;
+
+/// In statements.
+const LONGEST_WITH_TWO_FORMS: usize = 40;
 
 /// Whether the user's crate is compiled with optimisation.
 ///
@@ -45,7 +49,10 @@ impl Kernel<'_> {
         let is_optimised = is_optimised();
         let bind = self.bind();
         let pixel = self.pixel(function);
-        let block = (is_optimised && !self.is_serial()).then(|| self.block(function));
+        let has_block = is_optimised && !self.is_serial();
+        let block = has_block.then(|| self.block(function));
+        let shared_sets = if has_block && attribute.upsample.is_none() { self.shared_sets(function) } else { Vec::new() };
+        let callable = callable(signature, function, &shared_sets, Origin::Pixels);
         let store = match attribute.kind {
             Macro::MapReduce if !attribute.by_key => quote!(__hcv::Whole),
             Macro::Scan => quote!(__hcv::Carry),
@@ -53,6 +60,7 @@ impl Kernel<'_> {
         };
         let header = trait_implementation(signature, quote!(Body));
         quote! {
+            #callable
             #header {
                 type Inputs = (#(#types,)*);
                 type Output = #result;
@@ -106,26 +114,39 @@ impl Kernel<'_> {
         }
     }
 
+    /// The sets of parameters that the kernel's vector forms take to be shared. The first is its own.
+    ///
+    /// Another kernel may call it with params that differ between lanes. A long kernel then runs lane by lane, since a
+    /// second form would slow every build for that rare case.
+    fn shared_sets(&self, function: &Function) -> Vec<Vec<Var>> {
+        let shared = |is_shared: fn(Role) -> bool| {
+            let parameters = function.parameters.iter().zip(&self.signature.parameters);
+            Vec::from_iter(parameters.filter(|(_, parameter)| is_shared(parameter.role)).map(|(&var, _)| var))
+        };
+        let mut sets = vec![shared(|role| !role.varies())];
+        if self.attribute.kind == Macro::Map && walk(&function.body).len() <= LONGEST_WITH_TWO_FORMS {
+            sets.push(shared(|role| !role.varies() && role != Role::Param));
+        }
+        sets.dedup();
+        sets
+    }
+
     /// The scalar form.
     fn pixel(&self, function: &Function) -> TokenStream {
-        let cursor = local("cursor");
-        let inputs = local("inputs");
-        let output = local("output");
+        let [cursor, inputs, output] = ["cursor", "inputs", "output"].map(local);
         let result = gated(&self.signature.result);
         let parameters = self.parameters(function, |_| quote!(pixel(#cursor)));
-        let varying = varying_parameters(self.signature, function);
-        let by_reference = function.parameters.iter().copied().filter(|var| !varying.contains(var)).collect();
-        let body = Scalar { by_reference, ..Scalar::new(function) }.body();
+        let arguments = self.arguments(function, |shared| quote!(#shared));
         quote! {
             #[inline(always)]
             unsafe fn pixel<const __EXACT: bool>(#inputs: &Self::Inputs, #cursor: &mut __hcv::Cursor<__EXACT>, #output: &mut #result) {
                 #parameters
-                *#output = #body;
+                unsafe { Self::__hcv_body(#cursor, #output, #(#arguments),*) }
             }
         }
     }
 
-    /// The vector form.
+    /// The vector form. That of a kernel that upsamples counts on the lanes' phases, so no caller can share it.
     fn block(&self, function: &Function) -> TokenStream {
         let [cursor, inputs, mask, stride] = ["cursor", "inputs", "mask", "stride"].map(local);
         let result = gated(&self.signature.result);
@@ -134,10 +155,14 @@ impl Kernel<'_> {
             Role::State => quote!(planar_block::<__S, #columns>(#cursor.x(), #stride)),
             _ => quote!(block::<__S, #columns>(#cursor.x(), #stride)),
         });
-        let varying = varying_parameters(self.signature, function);
-        let factor = self.attribute.literal_factor();
-        let narrowed = narrow_integers(function, self.signature);
-        let body = vector::body(&share_phases(&narrowed, &varying, factor), &varying, Origin::Pixels);
+        let body = if self.attribute.upsample.is_some() {
+            let varying = varying_parameters(self.signature, function);
+            let narrowed = narrow_integers(function, self.signature);
+            vector::body(&share_phases(&narrowed, &varying, self.attribute.literal_factor()), &varying, Origin::Pixels)
+        } else {
+            let arguments = self.arguments(function, |shared| quote!(__hcv::Shared(#shared)));
+            quote!(unsafe { <Self as __hcv::Helper>::CALLEE.__hcv_block(#mask, #stride, #cursor, #(#arguments),*) })
+        };
         quote! {
             #[inline(always)]
             unsafe fn block<__S: __hcv::Simd>(
@@ -150,6 +175,15 @@ impl Kernel<'_> {
                 #body
             }
         }
+    }
+
+    /// What `parameters` defines, as the arguments of the kernel's own function.
+    fn arguments(&self, function: &Function, shared: impl Fn(Ident) -> TokenStream) -> Vec<TokenStream> {
+        let argument = |(&var, parameter): (&Var, &Parameter)| {
+            let name = scalar_name(var);
+            if parameter.role.varies() { quote!(&#name) } else { shared(name) }
+        };
+        function.parameters.iter().zip(&self.signature.parameters).map(argument).collect()
     }
 
     /// A `let` for each parameter. One that varies is read from its row by a method, and any other is a reference.

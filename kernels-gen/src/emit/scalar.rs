@@ -1,12 +1,12 @@
 //! Rust for one pixel. The vector form's uniform parts and the type witness are built from the same statements.
 
 use super::gated;
-use crate::ir::{Function, Label, Place, Root, Step, Stmt, Trips, Value, Var};
-use crate::operations::Risk;
+use crate::ir::{Callee, Function, Label, Root, Step, Stmt, Trips, Value, Var, Variable};
+use crate::operations::{Operation, Risk};
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{format_ident, quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 use std::collections::BTreeSet;
-use syn::{GenericArgument, Index, Lifetime, PathArguments, spanned::Spanned};
+use syn::{Index, Lifetime};
 
 /// A name that cannot collide with a user's variable.
 pub fn local(name: impl AsRef<str>) -> Ident {
@@ -40,26 +40,6 @@ pub fn site(span: Span) -> TokenStream {
     quote!((__HCV_FILE, #line))
 }
 
-/// The alias that a call resolves to if its function is not a helper.
-///
-/// It takes as many generic arguments as the call gives, since a wrong number would be a second error.
-fn fallback_callee(arguments: Option<&PathArguments>) -> TokenStream {
-    let mut parameters = Vec::new();
-    let mut types = Vec::new();
-    if let Some(PathArguments::AngleBracketed(list)) = arguments {
-        for (index, argument) in list.args.iter().enumerate() {
-            let name = format_ident!("__Argument{index}");
-            if let GenericArgument::Const(_) = argument {
-                parameters.push(quote!(const #name: usize));
-            } else {
-                parameters.push(quote!(#name));
-                types.push(name);
-            }
-        }
-    }
-    quote!(type __Callee<#(#parameters),*> = __hcv::NotHelper<(#(#types,)*)>;)
-}
-
 #[derive(Clone)]
 pub struct Scalar<'a> {
     pub function: &'a Function,
@@ -88,11 +68,7 @@ impl<'a> Scalar<'a> {
     pub fn statement(&self, statement: &Stmt) -> TokenStream {
         match statement {
             Stmt::Let(var, value) => self.definition(*var, value),
-            Stmt::Assign(place, value) => {
-                let path = self.path(place, true);
-                let value = self.operand(*value);
-                quote!(#path = #value;)
-            }
+            Stmt::Assign(place, value) => self.assignment(self.root(place.root), &place.steps, &self.operand(*value)),
             Stmt::If { condition, then, otherwise } => {
                 let condition = self.operand(*condition);
                 let then = self.statements(then);
@@ -140,23 +116,8 @@ impl<'a> Scalar<'a> {
         self.root(Root::Variable(var))
     }
 
-    /// The helper as a value.
-    ///
-    /// The inner `use` shadows the fallback alias only if the path also names a type, which it does for a `#[helper]`.
-    pub fn callee(&self, call: usize) -> TokenStream {
-        let mut path = self.function.callees[call].path.clone();
-        let span = path.span();
-        let arguments = path.segments.last_mut().map(|last| std::mem::take(&mut last.arguments));
-        let fallback = fallback_callee(arguments.as_ref());
-        let marker = quote_spanned!(span=> __Callee #arguments::__hcv_marker());
-        let callee = quote_spanned!(span=> { #fallback { use #path as __Callee; __hcv::callee(#marker) } });
-        let slot = callee_slot_name(call);
-        if self.witness { quote!(#slot.tie(#callee)) } else { quote!((#callee)) }
-    }
-
     pub fn value(&self, var: Var, value: &Value) -> TokenStream {
         let variable = self.function.variable(var);
-        let cursor = local("cursor");
         let span = at(variable.span);
         let operands = |vars: &[Var]| vars.iter().map(|&var| self.operand(var)).collect::<Vec<_>>();
         match value {
@@ -170,19 +131,19 @@ impl<'a> Scalar<'a> {
                     None => quote!(#sign #token),
                 }
             }
-            Value::Load(place) => self.path(place, false),
+            Value::Load(place) => self.path(self.root(place.root), &place.steps, false),
             Value::Apply(operation, vars) => {
-                let name = Ident::new(operation.name, span);
-                let operands = operands(vars);
-                let site = site(variable.span);
-                let context = (operation.risk != Risk::None).then(|| quote!(#site, #cursor));
-                quote_spanned!(span=> __ops::#name(#(#operands,)* #context))
+                let plain = self.apply(operation, &operands(vars), variable);
+                let Some(call) = variable.overload else { return plain };
+                let callee = self.callee(call, &operands(vars), variable.span);
+                if let Callee::NumbersMethod(..) = self.function.callees[call] {
+                    let users = self.call(&local("callee").into_token_stream(), vars, span);
+                    return self.either_method(&callee, (operation, vars), |_| false, [plain, users]);
+                }
+                self.call(&callee, vars, span)
             }
-            Value::Call(call, vars) => {
-                let callee = self.callee(*call);
-                let operands = operands(vars);
-                quote_spanned!(span=> #callee.__hcv_pixel(#cursor, #(&#operands),*))
-            }
+            Value::Call(call, vars) => self.call(&self.callee(*call, &operands(vars), variable.span), vars, span),
+            Value::Variant(path, members) => quote_spanned!(span=> #path { #(#members: __ops::zero()),* }),
             Value::Tuple(vars) => {
                 let operands = operands(vars);
                 quote!((#(#operands,)*))
@@ -198,8 +159,37 @@ impl<'a> Scalar<'a> {
         }
     }
 
-    fn path(&self, place: &Place, mutable: bool) -> TokenStream {
-        place.steps.iter().fold(self.root(place.root), |path, step| self.step(path, step, mutable))
+    fn apply(&self, operation: &Operation, operands: &[TokenStream], result: &Variable) -> TokenStream {
+        let span = at(result.span);
+        if operation.name == "outcome" {
+            return quote_spanned!(span=> __ops::Returned(#(#operands)*).outcome());
+        }
+        let name = Ident::new(operation.name, span);
+        let message = result.message.iter();
+        let site = site(result.span);
+        let cursor = local("cursor");
+        let context = (operation.risk != Risk::None).then(|| quote!(#site, #cursor));
+        quote_spanned!(span=> __ops::#name(#(#operands,)* #(#message,)* #context))
+    }
+
+    fn call(&self, callee: &TokenStream, operands: &[Var], span: Span) -> TokenStream {
+        let cursor = local("cursor");
+        let operands = operands.iter().map(|&var| self.operand(var));
+        quote_spanned!(span=> #callee.__hcv_pixel(#cursor, #(&#operands),*))
+    }
+
+    fn path(&self, root: TokenStream, steps: &[Step], mutable: bool) -> TokenStream {
+        steps.iter().fold(root, |path, step| self.step(path, step, mutable))
+    }
+
+    /// Only a pattern leads into a variant, so what follows such a step goes inside an `if let`.
+    fn assignment(&self, root: TokenStream, steps: &[Step], value: &TokenStream) -> TokenStream {
+        let plain = steps.iter().take_while(|step| !matches!(step, Step::Payload(..))).count();
+        let path = self.path(root, &steps[..plain], true);
+        let [Step::Payload(variant, member), rest @ ..] = &steps[plain..] else { return quote!(#path = #value;) };
+        let part = local("part");
+        let assignment = self.assignment(quote!((*#part)), rest, value);
+        quote!(if let #variant { #member: #part, .. } = &mut #path { #assignment })
     }
 
     pub fn root(&self, root: Root) -> TokenStream {
@@ -222,6 +212,12 @@ impl<'a> Scalar<'a> {
                 let field = Index::from(field);
                 quote!((#path).#field)
             }
+            Step::Named(ref field) => quote!((#path).#field),
+            Step::Payload(ref variant, ref member) => {
+                let part = local("part");
+                quote!((match #path { #variant { #member: #part, .. } => #part, _ => __ops::zero() }))
+            }
+            Step::Is(ref variant) => quote!((match #path { #variant { .. } => true, _ => false })),
             Step::Element(element) => quote!(#path[#element]),
             Step::ElementFromEnd(back) => quote!((*__ops::from_end(&#path, #back))),
             Step::Index(var, span) => {

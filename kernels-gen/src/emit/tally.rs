@@ -1,14 +1,17 @@
 //! Constant code that counts what one pixel costs, and notes whether it can fault.
 
-use super::scalar::{callee_slot_name, local, slot_name};
-use crate::ir::{Function, Place, Root, Step, Stmt, Trips, Value, Var, assigned, walk};
+use super::scalar::{at, callee_slot_name, local, slot_name};
+use crate::ir::{Formula, Function, Place, Root, Step, Stmt, Trips, Value, Var, assigned, member_name, variant_name, walk};
+use crate::lower::DEBUG_ASSERTIONS;
 use crate::operations::{Kind, Operation, Risk};
 use crate::passes::{Uniformity, reads_rows, treats_channels_alike, unrolls};
 use crate::syntax::Signature;
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
+use quote::{format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
 
-pub fn tally(signature: &Signature, function: &Function) -> TokenStream {
+/// `own_radius` is what the unchecked reads of a stencil count on.
+pub fn tally(signature: &Signature, function: &Function, own_radius: Option<TokenStream>) -> TokenStream {
     let tally = local("tally");
     let times = local("times");
     let varying = super::varying_parameters(signature, function);
@@ -18,7 +21,8 @@ pub fn tally(signature: &Signature, function: &Function) -> TokenStream {
         quote!(#tally.treats_channels_alike = true #(&& #first.ty().is_like(#second.ty()))*;)
     });
     let counts = statements(function, &Uniformity::of(function, varying), &function.body);
-    quote!({ let mut #tally = __hcv::Tally::NOTHING; let #times = 1; #reads_rows #is_alike #counts #tally })
+    let own_radius = own_radius.map(|radius| quote!(#tally.own_radius = #radius;));
+    quote!({ let mut #tally = __hcv::Tally::NOTHING; let #times = 1; #reads_rows #is_alike #own_radius #counts #tally })
 }
 
 fn statements(function: &Function, uniformity: &Uniformity, list: &[Stmt]) -> TokenStream {
@@ -33,6 +37,11 @@ fn statement(function: &Function, uniformity: &Uniformity, one: &Stmt) -> TokenS
         Stmt::If { condition, then, .. } if function.variable(*condition).bookkeeping => {
             statements(function, uniformity, then)
         }
+        Stmt::If { condition, then, .. } if is_debug_switch(function, *condition) => {
+            let switch = format_ident!("{DEBUG_ASSERTIONS}");
+            let then = statements(function, uniformity, then);
+            quote!(if #switch { #then })
+        }
         Stmt::Let(_, Value::Load(place)) => index_risks(function, place),
         Stmt::Assign(place, _) => {
             let checks = index_risks(function, place);
@@ -43,7 +52,8 @@ fn statement(function: &Function, uniformity: &Uniformity, one: &Stmt) -> TokenS
             let risk = operand_risk(function, operation, operands);
             let inexactness = inexactness(operation, operands);
             let count = count(function, *var, operation, operands, uniformity.varying.contains(var));
-            quote!(#risk #inexactness #count)
+            let overload = overload(function, *var, operation, operands);
+            quote!(#risk #inexactness #count #overload)
         }
         Stmt::Let(_, Value::Call(call, _)) => {
             let callee = callee_slot_name(*call);
@@ -79,6 +89,22 @@ fn statement(function: &Function, uniformity: &Uniformity, one: &Stmt) -> TokenS
             quote!({ let #times = #tally.repeat(#times, #count, #stays); #carry #body })
         }
     }
+}
+
+fn is_debug_switch(function: &Function, condition: Var) -> bool {
+    let formula = &function.variable(condition).formula;
+    matches!(formula, Some(Formula::Constant(index)) if function.constants[*index].to_string() == DEBUG_ASSERTIONS)
+}
+
+/// Counts the user's function that may stand for an operation. A conversion that found none must be the language's.
+fn overload(function: &Function, result: Var, operation: &Operation, operands: &[Var]) -> TokenStream {
+    let [tally, times] = ["tally", "times"].map(local);
+    let [from, to] = [operands[0], result].map(slot_name);
+    let span = at(function.variable(result).span);
+    let check = (operation.name == "convert").then(|| quote_spanned!(span=> __hcv::Tally::convert(#from.ty(), #to.ty());));
+    let Some(callee) = function.variable(result).overload.map(callee_slot_name) else { return quote!(#check) };
+    let check = check.map(|check| quote!(if #callee.code().name.is_empty() { #check }));
+    quote!(#check #tally.call(#callee.code(), #times);)
 }
 
 /// An expression of type `Option<i128>`.
@@ -118,8 +144,19 @@ fn index_risks(function: &Function, place: &Place) -> TokenStream {
                 function.variable(*index).interval.filter(|&(low, _)| low >= 0).map_or(i128::MAX, |(_, high)| high);
             checks.extend(quote!(#tally.may_fault |= #highest >= #ty.length() as i128;));
         }
-        let part = if let Step::Field(field) = *step { field } else { 0 };
-        ty = quote!(#ty.part(#part));
+        ty = match step {
+            Step::Field(field) => quote!(#ty.part(#field)),
+            Step::Named(field) => {
+                let name = field.unraw().to_string();
+                quote!(#ty.field(#name))
+            }
+            Step::Payload(variant, member) => {
+                let variant = variant_name(variant);
+                let name = member_name(member);
+                quote!(#ty.payload(#variant).field(#name))
+            }
+            _ => quote!(#ty.part(0)),
+        };
     }
     checks
 }

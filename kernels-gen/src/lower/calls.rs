@@ -1,167 +1,195 @@
-//! Calls of methods, associated functions and helpers.
+//! Calls by a path: of helpers, of associated functions, and of a few functions of the standard library.
 
-use super::expressions::{NO_ENUMS, bare};
-use super::{Lowered, Lowering, refuse};
-use crate::ir::{Value, Var, Variable};
+use super::expressions::bare;
+use super::known::Known;
+use super::objects::Object;
+use super::options::is_option;
+use super::{Lowered, Lowering, refuse, refuse_at};
+use crate::ir::{Callee, Place, Step, Value, Var, Variable, variant_name};
 use crate::operations;
-use crate::syntax::is_primitive;
+use crate::syntax::{OPERATORS, is_primitive, is_spelled_out};
 use proc_macro2::Span;
+use quote::{ToTokens, quote};
 use syn::spanned::Spanned;
-use syn::{
-    AngleBracketedGenericArguments, Expr, ExprCall, ExprMethodCall, ExprPath, GenericArgument, Ident, PathArguments,
-    RangeLimits, Type,
-};
+use syn::{AngleBracketedGenericArguments, Expr, ExprCall, ExprPath, Ident, PathArguments, Type};
 
-impl Lowering {
-    pub(super) fn method_call(&mut self, call: &ExprMethodCall) -> Lowered<Var> {
-        if let Expr::Range(range) = bare(&call.receiver)
-            && call.method == "contains"
-            && let (Some(start), Some(end), Some(Expr::Reference(item))) = (&range.start, &range.end, call.args.first())
-        {
-            return self.range_contains([start, end], &range.limits, &item.expr, call.method.span());
-        }
-        let receiver = self.value(&call.receiver)?;
-        // The name is checked before the arguments, because in `a.map(|v| …)` the mistake is `map`, not the closure.
-        check_method(&call.method)?;
-        let operands = [vec![receiver], self.values(&call.args)?].concat();
-        self.method(&call.method, operands, call.turbofish.as_ref().and_then(type_argument))
-    }
+const NO_HEAP: &str = "kernels have no heap; use a fixed-size array";
+pub const NO_RECURSION: &str = "kernels cannot recurse; write a loop";
 
-    /// `(start..end).contains(&item)` is the one place where a kernel may write a reference.
-    fn range_contains(
-        &mut self,
-        [start, end]: [&Expr; 2],
-        limits: &RangeLimits,
-        item: &Expr,
-        span: Span,
-    ) -> Lowered<Var> {
-        let start = self.value(start)?;
-        let end = self.value(end)?;
-        let item = self.value(item)?;
-        let above = self.apply("le", &[start, item], span);
-        let comparison = if matches!(limits, RangeLimits::Closed(_)) { "le" } else { "lt" };
-        let below = self.apply(comparison, &[item, end], span);
-        Ok(self.apply("and", &[above, below], span))
-    }
+/// The owners in a path such as `Ord::max` that leave the type to the operands.
+const UNTYPED: &str = "Clone Default From Into Iterator Option Ord Ordering PartialOrd Scalar Table Window";
 
-    pub(super) fn call(&mut self, call: &ExprCall) -> Lowered<Var> {
-        let Expr::Path(path) = bare(&call.func) else {
-            return refuse(&call.func, "only a `#[helper]` function can be called; call one by name");
+fn names(path: &ExprPath) -> Vec<String> {
+    path.path.segments.iter().map(|segment| variant_name(&segment.ident.clone().into())).collect()
+}
+
+impl Lowering<'_> {
+    /// `expected` is the type of the result, if that is written down.
+    pub(super) fn call(&mut self, call: &ExprCall, expected: Option<&Type>) -> Lowered<Object> {
+        // A named closure is called in place, and not copied as any other use would copy it.
+        let function = if let Expr::Path(_) = bare(&call.func) { self.locate(&call.func)? } else { self.object(&call.func)? };
+        let Object::Path(path) = &function else {
+            let arguments = self.objects(&call.args)?;
+            return self.invoke(&function, arguments, call.span());
         };
-        let names: Vec<String> = path.path.segments.iter().map(|segment| segment.ident.to_string()).collect();
-        let name = &path.path.segments[names.len() - 1].ident;
+        if names(path).iter().rev().nth(1).is_some_and(|owner| ["Vec", "Box", "String"].contains(&owner.as_str())) {
+            return refuse(call, NO_HEAP);
+        }
+        let arguments = self.objects(&call.args)?;
+        self.path_call(path, arguments, expected, call.span())
+    }
+
+    pub(super) fn path_call(&mut self, path: &ExprPath, arguments: Vec<Object>, expected: Option<&Type>, span: Span) -> Lowered<Object> {
+        let names = names(path);
+        let last = &path.path.segments[names.len() - 1];
+        let name = &Ident::new(&names[names.len() - 1], last.ident.span());
+        let turbofish = if let PathArguments::AngleBracketed(list) = &last.arguments { Some(list) } else { None };
         let is_type = |name: &str| is_primitive(name) || name.starts_with(char::is_uppercase);
-        match &names.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-            [.., "Vec" | "Box" | "String", _] => refuse(call, "kernels have no heap; use a fixed-size array"),
-            [.., last] if last.starts_with(char::is_uppercase) => refuse(path, NO_ENUMS),
-            [.., "cmp", "min" | "max"] => self.values(&call.args).and_then(|pair| self.method(name, pair, None)),
-            [.., "mem", "swap"] => refuse(path, "kernels have no references; write `(a, b) = (b, a)`"),
-            [.., owner, _] if is_type(owner) => self.associated_call(path, name, call),
-            _ if path.qself.is_some() => self.associated_call(path, name, call),
-            [_] | ["self", _] if *name == self.function.name => refuse(path, "kernels cannot recurse; write a loop"),
-            [_] if self.lookup(name).is_some() => refuse(path, "a variable cannot be called; call a `#[helper]`"),
-            _ => {
-                let operands = self.values(&call.args)?;
-                self.function.callees.push(path.clone());
-                Ok(self.temporary(Value::Call(self.function.callees.len() - 1, operands), call.span()))
+        match (&Vec::from_iter(names.iter().map(String::as_str))[..], &arguments[..]) {
+            (_, [payload]) if is_option(&path.path) => Ok(Object::Optional(self.flag(true, span), payload.clone().into())),
+            ([.., last], _) if last.starts_with(char::is_uppercase) => {
+                self.constructor(&path.path, &arguments, path.span()).map(Object::of)
             }
+            ([.., "array", "from_fn"] | ["from_fn"], [function @ (Object::Closure(_) | Object::Path(_))]) => {
+                self.array_from_fn(function, turbofish, expected, span).map(Object::of)
+            }
+            ([.., "cmp", "min" | "max"], [a, _]) if self.known_object(a).is_named() => self.extreme(name, arguments),
+            ([.., "cmp", "min" | "max"], [a, b]) => self.method(a.clone(), name, vec![b.clone()], None, true),
+            ([.., "mem", "replace"], [target, new]) => {
+                let new = self.stored(new, span)?;
+                self.replace(target, new, span).map(Object::of)
+            }
+            ([.., "mem", "swap"], [_, _]) => self.expand("|a, b| *b = mem::replace(a, *b)", arguments, span),
+            ([.., "mem", "take"], [_]) => self.expand("|a| mem::replace(a, Default::default())", arguments, span),
+            ([.., "iter", "once"], [_]) => self.expand("|item| [item].into_iter()", arguments, span),
+            ([.., "iter", "zip"], [_, _]) => self.expand("|a, b| a.into_iter().zip(b)", arguments, span),
+            ([.., owner, _], _) if is_type(owner) => self.associated_call(path, name, turbofish, arguments, span),
+            _ if path.qself.is_some() => self.associated_call(path, name, turbofish, arguments, span),
+            ([_] | ["self", _], _) if last.ident == self.function.name => refuse(path, NO_RECURSION),
+            _ => self.helper_call(Callee::Helper(path.clone()), &arguments, span),
         }
     }
 
-    /// `f32::from(v)`, `f32::max(a, b)` and the like.
-    fn associated_call(&mut self, path: &ExprPath, name: &Ident, call: &ExprCall) -> Lowered<Var> {
+    /// A helper gets copies. It gives back the new value of each `&mut`, which is then assigned to the original.
+    pub(super) fn helper_call(&mut self, callee: Callee, arguments: &[Object], span: Span) -> Lowered<Object> {
+        let mut operands = Vec::new();
+        let mut borrowed = Vec::new();
+        for (index, argument) in arguments.iter().enumerate() {
+            let argument = match argument {
+                Object::Slice(slice) => slice.as_argument(span)?,
+                other => other.clone(),
+            };
+            operands.push(self.operand(&argument, span)?);
+            if let Object::Borrowed(place) = argument {
+                borrowed.push((index, place));
+            }
+        }
+        // A method may take `&mut self` though its receiver is a temporary.
+        let may_change = !borrowed.is_empty() || matches!(callee, Callee::Method(..));
+        let call = self.function.add_callee(callee);
+        let result = self.temporary(Value::Call(call, operands.clone()), span);
+        if !may_change {
+            return Ok(Object::of(result));
+        }
+        let outcome = Place::of(self.apply("outcome", &[result], span));
+        for (index, place) in borrowed {
+            let entry = self.load(&outcome.then(Step::Field(1)).then(Step::Field(index)), span);
+            let new = self.apply("renewed", &[entry, operands[index]], span);
+            self.assign(place, new);
+        }
+        Ok(Object::of(self.load(&outcome.then(Step::Field(0)), span)))
+    }
+
+    /// `f32::max(a, b)`, `Complex::new(a, b)` and the like.
+    fn associated_call(
+        &mut self,
+        path: &ExprPath,
+        name: &Ident,
+        turbofish: Option<&AngleBracketedGenericArguments>,
+        mut arguments: Vec<Object>,
+        span: Span,
+    ) -> Lowered<Object> {
+        let text = name.to_string();
+        let names = names(path);
+        let last_owner = names.iter().rev().nth(1);
+        if let Some(operator) = OPERATORS.iter().find(|own| last_owner.is_some_and(|owner| owner == own.name))
+            && !operator.name.ends_with("Assign")
+        {
+            let operands = arguments.iter().map(|operand| self.operand(operand, span)).collect::<Lowered<Vec<_>>>()?;
+            return Ok(Object::of(self.operator(operator.name, &operands, name.span())));
+        }
+        let is_untyped = path.qself.is_none() && last_owner.is_some_and(|owner| UNTYPED.split(' ').any(|own| own == owner));
+        let owner = if is_untyped { None } else { Some(owner(path)?) };
+        let is_users = owner.as_ref().is_some_and(|owner| self.known_type(owner).is_named());
+        let is_numbers = operations::method(&text).is_some_and(|own| own.operands == arguments.len() && own.name != "len");
+        match (text.as_str(), &arguments[..]) {
+            ("default", []) => return Ok(Object::of(self.default(path, owner, name.span()))),
+            ("from", [source]) => {
+                let source = self.operand(source, span)?;
+                return Ok(Object::of(self.converted_from(source, owner, name.span())));
+            }
+            ("from_bits", [bits]) => {
+                let bits = self.operand(bits, span)?;
+                return Ok(Object::of(self.converted("from_bits", bits, owner, name.span())));
+            }
+            ("into", _) => return refuse(path, "write this conversion as `T::from(v)` or `v.into()`"),
+            ("cmp" | "partial_cmp" | "total_cmp" | "clone" | "cast", _) => {}
+            _ if is_users && !is_numbers => return self.users_function(path, name, turbofish, &arguments, span),
+            _ => {}
+        }
+        if arguments.is_empty() {
+            return refuse_at(span, format!("kernels have no function `{name}`; write it as a `#[helper]`"));
+        }
+        let mut receiver = arguments.remove(0);
+        if let Some(owner) = &owner {
+            receiver = self.ascribed(&receiver, owner, span)?;
+        }
+        self.method(receiver, name, arguments, turbofish, true)
+    }
+
+    fn users_function(
+        &mut self,
+        path: &ExprPath,
+        name: &Ident,
+        turbofish: Option<&AngleBracketedGenericArguments>,
+        arguments: &[Object],
+        span: Span,
+    ) -> Lowered<Object> {
         let owner = owner(path)?;
-        match name.to_string().as_str() {
-            "from" | "default" => {}
-            "into" => return refuse(path, "write this conversion as `T::from(v)` or `v.into()`"),
-            _ => check_method(name)?,
+        if self.signature.owner.as_ref().is_some_and(|own| own.method == *name && own.is_spelled(&owner)) {
+            return refuse(path, NO_RECURSION);
         }
-        let target = match path.path.segments.last().map(|last| &last.arguments) {
-            Some(PathArguments::AngleBracketed(turbofish)) => type_argument(turbofish),
-            _ => None,
-        };
-        let mut operands = self.values(&call.args)?;
-        match (name.to_string().as_str(), &mut operands[..]) {
-            ("default", []) => {
-                Ok(self.define(Variable { declared_type: owner, ..Variable::temporary(name.span()) }, Value::Zero))
-            }
-            ("from", [operand]) => Ok(self.converted("convert", *operand, owner, name.span())),
-            ("from_bits", [operand]) => Ok(self.converted("from_bits", *operand, owner, name.span())),
-            (_, [receiver, ..]) => {
-                *receiver = self.ascribe(*receiver, owner);
-                self.method(name, operands, target)
-            }
-            _ => refuse(call, format!("`{name}` needs an argument")),
+        let callee = Callee::Associated(owner_tokens(path), name.clone(), turbofish.cloned());
+        let result = self.helper_call(callee, arguments, span)?;
+        if let (Object::Place(place), true) = (&result, name == "new") {
+            self.learn(place, Known::Named);
         }
+        Ok(result)
     }
 
-    fn method(&mut self, name: &Ident, mut operands: Vec<Var>, target: Option<Type>) -> Lowered<Var> {
-        let span = name.span();
-        match (name.to_string().as_str(), &operands[..]) {
-            ("into", &[operand]) => Ok(self.converted("convert", operand, None, span)),
-            ("cast", &[operand]) => Ok(self.converted("cast", operand, target, span)),
-            ("clone", &[operand]) => Ok(operand),
-            ("sin_cos", &[angle]) => {
-                let pair = ["sin", "cos"].map(|function| self.apply(function, &[angle], span));
-                Ok(self.temporary(Value::Tuple(pair.into()), span))
-            }
-            ("center", [_]) | ("get", [_, _]) | ("at", [_, _, _]) | ("at3", [_, _, _, _]) => {
-                while operands.len() < 4 {
-                    operands.push(self.integer(0, None, span));
-                }
-                Ok(self.apply("read", &operands, span))
-            }
-            (text, _) => match operations::method(text) {
-                Some(operation) if operation.operands == operands.len() => {
-                    let result = self.temporary(Value::Apply(operation, operands), span);
-                    if text.starts_with("wrapping_") {
-                        // `0u8.wrapping_sub(1)` is 255, where the interval would say -1.
-                        self.function.variables[result.0].interval = None;
-                    }
-                    Ok(result)
-                }
-                _ => refuse(name, format!("`{name}` does not take this number of arguments")),
-            },
+    fn default(&mut self, path: &ExprPath, owner: Option<Type>, span: Span) -> Var {
+        if owner.as_ref().is_some_and(is_spelled_out) {
+            return self.define(Variable { declared_type: owner, ..Variable::temporary(span) }, Value::Zero);
         }
+        let call = self.function.add_callee(Callee::Default(owner.as_ref().map(|_| owner_tokens(path))));
+        let var = self.temporary(Value::Call(call, Vec::new()), span);
+        self.learn(&Place::of(var), owner.map(|owner| self.known_type(&owner)).unwrap_or_default());
+        var
     }
 }
 
-fn type_argument(turbofish: &AngleBracketedGenericArguments) -> Option<Type> {
-    turbofish
-        .args
-        .iter()
-        .find_map(|argument| if let GenericArgument::Type(ty) = argument { Some(ty.clone()) } else { None })
+/// The type before the last `::`.
+fn owner(path: &ExprPath) -> syn::Result<Type> {
+    path.qself.as_ref().map_or_else(|| syn::parse2(owner_tokens(path)), |qualified| Ok((*qualified.ty).clone()))
 }
 
-fn check_method(method: &Ident) -> Lowered {
-    let name = method.to_string();
-    let remedy = match name.as_str() {
-        "into" | "cast" | "clone" | "sin_cos" | "center" | "get" | "at" | "at3" => return Ok(()),
-        _ if operations::method(&name).is_some() => return Ok(()),
-        "iter" | "iter_mut" | "into_iter" | "map" | "sum" | "fold" | "enumerate" | "zip" => {
-            "write a `for` loop over the array or over its indices"
-        }
-        "try_into" | "try_from" => "convert with `as`",
-        "sort" | "sort_unstable" => "write the sort with `swap`, or with `min` and `max`",
-        _ if name.starts_with("checked_") || name.starts_with("overflowing_") => {
-            "use the `saturating_` or `wrapping_` form, or test the operands first"
-        }
-        _ => "write it as a `#[helper]` function",
-    };
-    refuse(method, format!("kernels have no method `{name}`; {remedy}"))
-}
-
-/// The type before the last `::`. It is `None` for a trait, a `Table` or a `Window`, where the operands decide.
-fn owner(path: &ExprPath) -> syn::Result<Option<Type>> {
+/// The same, as the start of an expression, where rustc infers the generic arguments that are left out.
+fn owner_tokens(path: &ExprPath) -> proc_macro2::TokenStream {
     if let Some(qualified) = &path.qself {
-        return Ok(Some((*qualified.ty).clone()));
+        let ty = qualified.ty.to_token_stream();
+        return quote!(<#ty>);
     }
-    let segments = Vec::from_iter(&path.path.segments);
-    let segments = &segments[..segments.len() - 1];
+    let segments = path.path.segments.iter().take(path.path.segments.len() - 1);
     let colon = path.path.leading_colon;
-    let untyped = ["Default", "From", "Ord", "Scalar", "Table", "Window"];
-    if segments.last().is_some_and(|last| untyped.iter().any(|name| last.ident == name)) {
-        return Ok(None);
-    }
-    syn::parse2(quote::quote!(#colon #(#segments)::*)).map(Some)
+    quote!(#colon #(#segments)::*)
 }

@@ -1,42 +1,22 @@
-//! Statements, assignments and branches.
+//! Statements, assignments and jumps.
 
-use super::expressions::{bare, is_compound_assignment, operation_name, refuse_macro};
+use super::expressions::{bare, is_compound_assignment, operator_trait};
+use super::objects::Object;
 use super::{Lowered, Lowering, Target, refuse, resolve};
-use crate::ir::{Place, Step, Value, Var};
+use crate::ir::{Place, Step, Var};
+use crate::syntax::check_ascription;
 use quote::ToTokens;
+use std::borrow::Cow;
 use syn::spanned::Spanned;
-use syn::{Block, Expr, ExprBinary, ExprBlock, ExprBreak, ExprIf, ExprMethodCall, Lifetime, Local, Pat, Stmt};
+use syn::{Block, Expr, ExprBinary, ExprBlock, ExprBreak, ExprMacro, Lifetime, Local, Pat, Stmt};
 
 /// Whether [`Lowering::evaluate`] lowers the expression itself.
 pub fn is_control_flow(expression: &Expr) -> bool {
-    use Expr::{Assign, Binary, Block, Break, Continue, ForLoop, If, Loop, Match, Return, While};
-    match expression {
-        Binary(binary) => is_compound_assignment(&binary.op),
-        Expr::MethodCall(call) => is_swap(call),
-        Assign(_) | Block(_) | Break(_) | Continue(_) | ForLoop(_) | If(_) | Loop(_) | Match(_) | Return(_)
-        | While(_) => true,
-        _ => false,
-    }
+    use Expr::{Block, Break, Continue, If, Loop, Match, Return};
+    matches!(expression, Block(_) | Break(_) | Continue(_) | If(_) | Loop(_) | Match(_) | Return(_))
 }
 
-/// Takes `let (a, b) = (x, y)` apart. As a tuple, both values would differ between lanes if either one does.
-fn fields<'a>(pattern: &'a Pat, value: &'a Expr) -> Vec<(&'a Pat, &'a Expr)> {
-    match (pattern, bare(value)) {
-        (Pat::Tuple(names), Expr::Tuple(values))
-            if names.elems.len() == values.elems.len()
-                && !names.elems.iter().any(|name| matches!(name, Pat::Rest(_))) =>
-        {
-            names.elems.iter().zip(&values.elems).flat_map(|(pattern, value)| fields(pattern, value)).collect()
-        }
-        _ => vec![(pattern, value)],
-    }
-}
-
-fn is_swap(call: &ExprMethodCall) -> bool {
-    call.method == "swap" && call.args.len() == 2
-}
-
-impl Lowering {
+impl Lowering<'_> {
     /// Lowers an expression, and assigns its value to `result` if that is wanted.
     pub(super) fn evaluate(&mut self, expression: &Expr, result: Option<Var>) -> Lowered {
         let expression = bare(expression);
@@ -54,25 +34,31 @@ impl Lowering {
             }
             Expr::Return(jump) => {
                 if let Some(value) = &jump.expr {
-                    self.evaluate(value, Some(self.function.result))?;
+                    self.evaluate(value, Some(self.frame.result))?;
                 }
-                return self.leave(self.exit);
+                return self.leave(self.frame.exit);
             }
             Expr::Assign(assignment) => {
-                let value = self.value(&assignment.right)?;
-                self.assign_to(&assignment.left, &Place::of(value))?;
+                let value = self.object(&assignment.right)?;
+                self.assign_to(&assignment.left, &value)?;
             }
             Expr::Binary(binary) if is_compound_assignment(&binary.op) => self.compound_assignment(binary)?,
-            Expr::MethodCall(call) if is_swap(call) => self.swap(call)?,
+            Expr::MethodCall(call) if result.is_none() => return self.method_call(call, false).map(drop),
             _ => {
-                let value = self.value(expression)?;
-                if let Some(result) = result {
-                    self.assign(Place::of(result), value);
-                }
-                return Ok(());
+                let ty = result.and_then(|result| self.function.variable(result).declared_type.clone());
+                let object = self.object_of_type(expression, ty.as_ref())?;
+                return self.deliver(&object, result, expression.span());
             }
         }
-        self.unit(result);
+        self.unit(result)
+    }
+
+    /// Assigns the object to `result`, if a result is wanted.
+    pub(super) fn deliver(&mut self, object: &Object, result: Option<Var>, span: proc_macro2::Span) -> Lowered {
+        if let Some(result) = result {
+            let value = self.stored(object, span)?;
+            self.assign(Place::of(result), value);
+        }
         Ok(())
     }
 
@@ -83,20 +69,11 @@ impl Lowering {
         self.labelled(exit, |this| this.within(target, |this| this.block(&block.block, result)))
     }
 
-    fn if_expression(&mut self, branch: &ExprIf, result: Option<Var>) -> Lowered {
-        let condition = self.value(&branch.cond)?;
-        let otherwise = |this: &mut Self| match &branch.else_branch {
-            Some((_, otherwise)) => this.evaluate(otherwise, result),
-            None => Ok(()),
-        };
-        self.branch(condition, |this| this.block(&branch.then_branch, result), otherwise)
-    }
-
     fn break_expression(&mut self, jump: &ExprBreak) -> Lowered {
         let &Target { exit, result, .. } = self.target(&jump.label, jump)?;
         match &jump.expr {
             Some(value) => self.evaluate(value, result)?,
-            None => self.unit(result),
+            None => self.unit(result)?,
         }
         self.leave(exit)
     }
@@ -106,31 +83,47 @@ impl Lowering {
         let right = self.value(&binary.right)?;
         let place = self.assignable(&binary.left)?;
         let left = self.load(&place, binary.left.span());
-        let value = self.apply(operation_name(&binary.op), &[left, right], binary.op.span());
+        let value = self.operator(operator_trait(&binary.op), &[left, right], binary.op.span());
         self.assign(place, value);
         Ok(())
     }
 
     pub(super) fn block(&mut self, block: &Block, result: Option<Var>) -> Lowered {
         let bindings = self.bindings.len();
+        match self.statements(block)? {
+            Some(tail) => self.evaluate(&tail, result)?,
+            None => self.unit(result)?,
+        }
+        self.bindings.truncate(bindings);
+        Ok(())
+    }
+
+    /// What a block's last expression gives. The IR has no scope here, so that may use the block's variables.
+    pub(super) fn block_object(&mut self, block: &Block) -> Lowered<Object> {
+        let bindings = self.bindings.len();
+        let object = self.statements(block)?.map_or(Ok(Object::UNIT), |tail| self.object(&tail))?;
+        self.bindings.truncate(bindings);
+        Ok(object)
+    }
+
+    /// Lowers all of a block but its last expression, which it gives.
+    fn statements<'b>(&mut self, block: &'b Block) -> Lowered<Option<Cow<'b, Expr>>> {
         let (statements, tail) = match &block.stmts[..] {
-            [statements @ .., Stmt::Expr(tail, None)] => (statements, Some(tail)),
+            [statements @ .., Stmt::Expr(tail, None)] => (statements, Some(Cow::Borrowed(tail))),
+            [statements @ .., Stmt::Macro(tail)] if tail.semi_token.is_none() => {
+                (statements, Some(Cow::Owned(Expr::Macro(ExprMacro { attrs: Vec::new(), mac: tail.mac.clone() }))))
+            }
             statements => (statements, None),
         };
         for statement in statements {
             match statement {
                 Stmt::Local(local) => self.local(local)?,
                 Stmt::Expr(expression, _) => self.evaluate(expression, None)?,
-                Stmt::Macro(call) => refuse_macro(&call.mac)?,
-                Stmt::Item(_) => unreachable!("items were hoisted"),
+                Stmt::Macro(call) => _ = self.macro_call(&call.mac)?,
+                Stmt::Item(item) => return refuse(item, "declare this outside the macro's arguments"),
             }
         }
-        match tail {
-            Some(tail) => self.evaluate(tail, result)?,
-            None => self.unit(result),
-        }
-        self.bindings.truncate(bindings);
-        Ok(())
+        Ok(tail)
     }
 
     pub(super) fn within(&mut self, target: Target, lower: impl FnOnce(&mut Self) -> Lowered) -> Lowered {
@@ -149,56 +142,44 @@ impl Lowering {
         target.map_or_else(|| refuse(jump, "there is no such loop to leave"), Ok)
     }
 
-    /// Assigns `()` to `result`, if a result is wanted.
-    fn unit(&mut self, result: Option<Var>) {
-        if let Some(result) = result {
-            let unit = self.temporary(Value::Tuple(Vec::new()), self.function.variable(result).span);
-            self.assign(Place::of(result), unit);
-        }
+    fn unit(&mut self, result: Option<Var>) -> Lowered {
+        let Some(var) = result else { return Ok(()) };
+        self.deliver(&Object::UNIT, result, self.function.variable(var).span)
     }
 
     fn local(&mut self, local: &Local) -> Lowered {
+        let ty = if let Pat::Type(typed) = &local.pat { Some(&*typed.ty) } else { None };
+        ty.map(check_ascription).transpose()?;
         let Some(init) = &local.init else { return self.bind_later(&local.pat, None) };
-        if let Some((token, _)) = &init.diverge {
-            return refuse(token, "kernels have no `let … else`; use `match` or `if`");
-        }
-        self.check_ascription(&local.pat)?;
-        let fields = fields(&local.pat, &init.expr);
-        let values = self.values(fields.iter().map(|(_, field)| *field))?;
-        fields.iter().zip(values).try_for_each(|((pattern, _), value)| self.bind(pattern, &Place::of(value)))
+        let object = match &init.diverge {
+            Some((_, otherwise)) => return self.let_else(&local.pat, &init.expr, otherwise),
+            None if ty.is_some() => self.object_of_type(&init.expr, ty)?,
+            None => self.subject(&init.expr, &[&local.pat])?,
+        };
+        let object = match object {
+            Object::Closure(closure) => Object::Closure(self.with_witnesses(closure)),
+            other => other,
+        };
+        self.bind(&local.pat, &object)
     }
 
-    fn assignable(&mut self, target: &Expr) -> Lowered<Place> {
-        let place = self.place(target)?;
-        if place.variable().is_some_and(|var| self.function.variable(var).mutable) {
-            return Ok(place);
-        }
-        refuse(target, "only a `let mut` variable, or an element of one, can be assigned in a kernel")
-    }
-
-    fn swap(&mut self, call: &ExprMethodCall) -> Lowered {
-        let array = self.assignable(&call.receiver)?;
-        let indices = self.values(&call.args)?;
-        let span = call.method.span();
-        let [first, second] = [0, 1].map(|which| array.then(Step::Index(indices[which], span)));
-        let values = [self.load(&first, span), self.load(&second, span)];
-        self.assign(first, values[1]);
-        self.assign(second, values[0]);
-        Ok(())
-    }
-
-    fn assign_to(&mut self, target: &Expr, source: &Place) -> Lowered {
+    fn assign_to(&mut self, target: &Expr, source: &Object) -> Lowered {
+        let span = target.span();
         let (parts, step): (_, fn(usize) -> Step) = match bare(target) {
             Expr::Infer(_) => return Ok(()),
             Expr::Tuple(tuple) => (&tuple.elems, Step::Field),
             Expr::Array(array) => (&array.elems, Step::Element),
             _ => {
-                let value = self.load(source, target.span());
                 let place = self.assignable(target)?;
+                let value = self.stored(source, span)?;
                 self.assign(place, value);
                 return Ok(());
             }
         };
-        parts.iter().enumerate().try_for_each(|(index, part)| self.assign_to(part, &source.then(step(index))))
+        for (index, part) in parts.iter().enumerate() {
+            let source = self.part(source, step(index), span)?;
+            self.assign_to(part, &source)?;
+        }
+        Ok(())
     }
 }

@@ -1,13 +1,15 @@
-//! Expressions that give a value, and the places that they read.
+//! Expressions that compute something.
 
-use super::{Lowered, Lowering, refuse, resolve};
-use crate::ir::{Literal, Place, Root, Step, Value, Var, Variable};
+use super::control::is_control_flow;
+use super::objects::Object;
+use super::{Lowered, Lowering, refuse};
+use crate::ir::{Literal, Place, Value, Var, Variable};
 use crate::operations;
-use crate::syntax::check_value_type;
-use proc_macro2::{Span, TokenStream};
+use crate::syntax::{OPERATORS, check_value_type};
+use proc_macro2::Span;
 use quote::ToTokens;
 use syn::spanned::Spanned;
-use syn::{BinOp, Expr, ExprBinary, ExprCast, ExprUnary, Ident, Lit, Member, Stmt, Type, UnOp};
+use syn::{BinOp, Expr, ExprBinary, ExprCast, ExprRange, ExprUnary, Lit, RangeLimits, Stmt, Type, UnOp};
 
 /// Looks through parentheses and the invisible groups that `macro_rules` leaves.
 pub fn bare(expression: &Expr) -> &Expr {
@@ -18,113 +20,111 @@ pub fn bare(expression: &Expr) -> &Expr {
     }
 }
 
-/// The operation behind an operator, with or without its `=`.
-pub fn operation_name(op: &BinOp) -> &'static str {
-    match op.to_token_stream().to_string().as_str() {
-        "==" => "eq",
-        "!=" => "ne",
-        "<" => "lt",
-        "<=" => "le",
-        ">" => "gt",
-        ">=" => "ge",
-        "+" | "+=" => "add",
-        "-" | "-=" => "sub",
-        "*" | "*=" => "mul",
-        "/" | "/=" => "div",
-        "%" | "%=" => "rem",
-        "<<" | "<<=" => "shl",
-        ">>" | ">>=" => "shr",
-        "^" | "^=" => "xor",
-        "&" | "&=" | "&&" => "and",
-        _ => "or",
-    }
+/// The operation of a comparison.
+fn comparison(op: &BinOp) -> Option<&'static str> {
+    Some(match op {
+        BinOp::Eq(_) => "eq",
+        BinOp::Ne(_) => "ne",
+        BinOp::Lt(_) => "lt",
+        BinOp::Le(_) => "le",
+        BinOp::Gt(_) => "gt",
+        BinOp::Ge(_) => "ge",
+        _ => return None,
+    })
+}
+
+/// The trait of any other operator that takes two operands.
+pub fn operator_trait(op: &BinOp) -> &'static str {
+    let symbol = op.to_token_stream().to_string();
+    OPERATORS.iter().find(|operator| operator.symbol == symbol).expect("the table has every operator").name
 }
 
 /// Whether the operator is `+=` or one like it.
 pub fn is_compound_assignment(op: &BinOp) -> bool {
-    let is_comparison = matches!(op, BinOp::Eq(_) | BinOp::Ne(_) | BinOp::Le(_) | BinOp::Ge(_));
-    !is_comparison && op.to_token_stream().to_string().ends_with('=')
+    comparison(op).is_none() && op.to_token_stream().to_string().ends_with('=')
 }
 
-impl Lowering {
+impl Lowering<'_> {
+    /// What an expression gives at this moment.
+    pub(super) fn object(&mut self, expression: &Expr) -> Lowered<Object> {
+        let object = self.locate(expression)?;
+        Ok(self.snapshot(object, bare(expression).span()))
+    }
+
+    pub(super) fn objects<'a>(&mut self, expressions: impl IntoIterator<Item = &'a Expr>) -> Lowered<Vec<Object>> {
+        expressions.into_iter().map(|expression| self.object(expression)).collect()
+    }
+
+    /// As `object`, where the type is written down. `from_fn` and `into` need it, and rustc infers the rest.
+    pub(super) fn object_of_type(&mut self, expression: &Expr, ty: Option<&Type>) -> Lowered<Object> {
+        match bare(expression) {
+            Expr::Call(call) => self.call(call, ty),
+            Expr::MethodCall(call) if call.method == "into" && call.args.is_empty() => {
+                let source = self.value(&call.receiver)?;
+                Ok(Object::of(self.converted_into(source, ty, call.method.span())))
+            }
+            other => self.object(other),
+        }
+    }
+
+    /// An expression as the operand of an operation.
     pub(super) fn value(&mut self, expression: &Expr) -> Lowered<Var> {
-        let expression = bare(expression);
+        let object = self.locate(expression)?;
+        self.operand(&object, bare(expression).span())
+    }
+
+    /// An expression as what a variable or an array holds.
+    pub(super) fn stored_value(&mut self, expression: &Expr) -> Lowered<Var> {
+        let object = self.locate(expression)?;
+        self.stored(&object, bare(expression).span())
+    }
+
+    /// Any expression but those that name a place.
+    pub(super) fn computed(&mut self, expression: &Expr) -> Lowered<Object> {
         let span = expression.span();
-        match expression {
-            Expr::Lit(literal) => self.literal(&literal.lit, false),
-            Expr::Field(field)
-                if let Member::Named(name) = &field.member
-                    && !self.is_constant(&field.base) =>
-            {
-                let position = self.value(&field.base)?;
-                self.position_field(position, name)
+        let var = match expression {
+            Expr::Call(call) => return self.call(call, None),
+            Expr::MethodCall(call) => return self.method_call(call, true),
+            Expr::Macro(call) => return self.macro_call(&call.mac),
+            Expr::Closure(closure) => return self.closure(closure),
+            Expr::Reference(reference) => return self.borrow(&reference.expr, reference.mutability.is_some()),
+            Expr::Tuple(tuple) => return self.objects(&tuple.elems).map(Object::Tuple),
+            Expr::Range(range) => return self.range(range),
+            Expr::Try(attempt) => return self.question_mark(attempt),
+            Expr::Block(block) if block.label.is_none() => return self.block_object(&block.block),
+            Expr::Lit(literal) => self.literal(&literal.lit, false)?,
+            Expr::Unary(unary) => self.unary(unary)?,
+            Expr::Binary(binary) if !is_compound_assignment(&binary.op) => self.binary(binary)?,
+            Expr::Cast(cast) => self.cast(cast)?,
+            Expr::Struct(literal) => self.struct_literal(literal)?,
+            Expr::Array(array) => {
+                let elements = array.elems.iter().map(|element| self.stored_value(element)).collect::<Lowered<_>>()?;
+                self.temporary(Value::Array(elements), span)
             }
-            Expr::Path(_) | Expr::Field(_) | Expr::Index(_) => {
-                let place = self.place(expression)?;
-                Ok(self.load(&place, span))
-            }
-            Expr::Unary(unary) => self.unary(unary),
-            Expr::Binary(binary) if !is_compound_assignment(&binary.op) => self.binary(binary),
-            Expr::Cast(cast) => self.cast(cast),
-            Expr::Call(call) => self.call(call),
-            Expr::MethodCall(call) if !super::control::is_control_flow(expression) => self.method_call(call),
-            Expr::Tuple(tuple) if tuple.elems.len() > 12 => {
-                refuse(tuple, "a tuple has at most 12 fields; use an array")
-            }
-            Expr::Tuple(tuple) => self.values(&tuple.elems).map(|fields| self.temporary(Value::Tuple(fields), span)),
-            Expr::Array(array) => self.values(&array.elems).map(|items| self.temporary(Value::Array(items), span)),
             Expr::Repeat(repeat) => {
-                let element = self.value(&repeat.expr)?;
-                Ok(self.temporary(Value::Repeat(element, repeat.len.clone()), span))
+                let element = self.stored_value(&repeat.expr)?;
+                self.temporary(Value::Repeat(element, repeat.len.clone()), span)
             }
-            _ if super::control::is_control_flow(expression) => {
+            Expr::Assign(_) | Expr::Binary(_) | Expr::ForLoop(_) | Expr::While(_) => {
+                return self.evaluate(expression, None).map(|()| Object::UNIT);
+            }
+            Expr::If(branch) if branch.else_branch.is_none() => {
+                return self.evaluate(expression, None).map(|()| Object::UNIT);
+            }
+            _ if is_control_flow(expression) => {
                 let result = self.declare(span, None);
                 self.evaluate(expression, Some(result))?;
-                Ok(self.load(&Place::of(result), span))
+                self.load(&Place::of(result), span)
             }
-            _ => refuse_expression(expression),
-        }
+            _ => return refuse_expression(expression),
+        };
+        Ok(Object::of(var))
     }
 
-    pub(super) fn values<'a>(&mut self, expressions: impl IntoIterator<Item = &'a Expr>) -> Lowered<Vec<Var>> {
-        expressions.into_iter().map(|expression| self.value(expression)).collect()
-    }
-
-    pub(super) fn place(&mut self, expression: &Expr) -> Lowered<Place> {
-        match bare(expression) {
-            Expr::Path(path) => Ok(match path.path.get_ident().and_then(|name| self.lookup(name)) {
-                Some(var) => Place::of(var),
-                None if path.path.is_ident("None") => return refuse(path, NO_ENUMS),
-                None => self.constant(path.to_token_stream()),
-            }),
-            Expr::Field(field) if let Member::Unnamed(index) = &field.member => {
-                Ok(self.place(&field.base)?.then(Step::Field(index.index as usize)))
-            }
-            Expr::Field(field) if self.is_constant(&field.base) => Ok(self.constant(field.to_token_stream())),
-            Expr::Index(access) => {
-                let array = self.place(&access.expr)?;
-                let index = self.value(&access.index)?;
-                Ok(array.then(Step::Index(index, access.index.span())))
-            }
-            other => self.value(other).map(Place::of),
-        }
-    }
-
-    pub(super) fn lookup(&self, name: &Ident) -> Option<Var> {
-        resolve(name, self.bindings.iter().map(|(bound, var)| (bound, *var)))
-    }
-
-    pub(super) fn constant(&mut self, tokens: TokenStream) -> Place {
-        self.function.constants.push(tokens);
-        Place { root: Root::Constant(self.function.constants.len() - 1), steps: Vec::new() }
-    }
-
-    pub(super) fn position_field(&mut self, position: Var, field: &Ident) -> Lowered<Var> {
-        let is_field = ["x", "y", "z", "width", "height", "depth"].iter().any(|name| field == name);
-        if !is_field || !self.function.variable(position).spatial {
-            return refuse(field, "kernels have no structs but `Pos`; use a tuple or an array");
-        }
-        Ok(self.apply(&format!("pos_{field}"), &[position], field.span()))
+    fn range(&mut self, range: &ExprRange) -> Lowered<Object> {
+        let start = range.start.as_ref().map(|start| self.value(start)).transpose()?;
+        let end = range.end.as_ref().map(|end| self.value(end)).transpose()?;
+        Ok(Object::Range { start, end, is_inclusive: matches!(range.limits, RangeLimits::Closed(_)) })
     }
 
     pub(super) fn converted(&mut self, operation: &str, operand: Var, to: Option<Type>, span: Span) -> Var {
@@ -143,32 +143,53 @@ impl Lowering {
     }
 
     fn unary(&mut self, unary: &ExprUnary) -> Lowered<Var> {
-        let operation = match (&unary.op, bare(&unary.expr)) {
+        let operator = match (&unary.op, bare(&unary.expr)) {
             // The sign stays part of the literal, because `-128` fits an `i8` and `128` does not.
             (UnOp::Neg(_), Expr::Lit(literal)) => return self.literal(&literal.lit, true),
-            (UnOp::Neg(_), _) => "neg",
-            (UnOp::Not(_), _) => "not",
-            _ => return refuse(unary, "kernels have no references; use the value"),
+            (UnOp::Neg(_), _) => "Neg",
+            _ => "Not",
         };
         let operand = self.value(&unary.expr)?;
-        Ok(self.apply(operation, &[operand], unary.op.span()))
+        Ok(self.operator(operator, &[operand], unary.op.span()))
     }
 
     fn binary(&mut self, binary: &ExprBinary) -> Lowered<Var> {
+        let span = binary.op.span();
+        if let Some(operation) = comparison(&binary.op) {
+            let left = self.object(&binary.left)?;
+            let right = self.object(&binary.right)?;
+            return self.compare(operation, &left, &right, span);
+        }
         let left = self.value(&binary.left)?;
         if let BinOp::And(_) | BinOp::Or(_) = binary.op {
             return self.short_circuit(left, matches!(binary.op, BinOp::And(_)), &binary.right);
         }
         let right = self.value(&binary.right)?;
-        Ok(self.apply(operation_name(&binary.op), &[left, right], binary.op.span()))
+        Ok(self.operator(operator_trait(&binary.op), &[left, right], span))
+    }
+
+    /// Tuples that have not been built are equal field by field.
+    pub(super) fn compare(&mut self, operation: &str, left: &Object, right: &Object, span: Span) -> Lowered<Var> {
+        if let ("eq" | "ne", Object::Tuple(left), Object::Tuple(right)) = (operation, left, right) {
+            let tests = left.iter().zip(right).map(|(left, right)| self.compare(operation, left, right, span));
+            let tests = tests.collect::<Lowered<_>>()?;
+            let joined = self.join(if operation == "eq" { "and" } else { "or" }, tests, span);
+            return Ok(joined.unwrap_or_else(|| self.flag(operation == "eq", span)));
+        }
+        let operands = [self.operand(left, span)?, self.operand(right, span)?];
+        Ok(self.apply(operation, &operands, span))
+    }
+
+    pub(super) fn join(&mut self, operation: &str, tests: Vec<Var>, span: Span) -> Option<Var> {
+        tests.into_iter().reduce(|left, right| self.apply(operation, &[left, right], span))
     }
 
     /// Gives `right` when `left` equals `proceed_on`, and otherwise `left`.
     pub(super) fn short_circuit(&mut self, left: Var, proceed_on: bool, right: &Expr) -> Lowered<Var> {
         let span = right.span();
-        let result = self.define(Variable { mutable: true, ..Variable::temporary(span) }, Value::Load(Place::of(left)));
+        let result = self.mutable_copy(left, span);
         let condition = if proceed_on { left } else { self.apply("not", &[left], span) };
-        self.branch(condition, |this| this.evaluate(right, Some(result)), |_| Ok(()))?;
+        self.when(condition, |this| this.evaluate(right, Some(result)))?;
         Ok(self.load(&Place::of(result), span))
     }
 
@@ -193,7 +214,7 @@ impl Lowering {
         Ok(self.converted("cast", operand, Some((*cast.ty).clone()), cast.as_token.span))
     }
 
-    fn is_constant(&self, expression: &Expr) -> bool {
+    pub(super) fn is_constant(&self, expression: &Expr) -> bool {
         match bare(expression) {
             Expr::Lit(_) => true,
             Expr::Path(path) => path.path.get_ident().is_none_or(|name| self.lookup(name).is_none()),
@@ -205,32 +226,11 @@ impl Lowering {
     }
 }
 
-pub const NO_ENUMS: &str = "kernels have no enums or structs; use a tuple, with a `bool` for a missing value";
-
 fn refuse_expression<T>(expression: &Expr) -> Lowered<T> {
     match expression {
-        Expr::Macro(call) => refuse_macro(&call.mac),
-        Expr::Reference(_) | Expr::RawAddr(_) => refuse(expression, "kernels have no references; use the value"),
-        Expr::Closure(_) => refuse(expression, "kernels have no closures; write a `#[helper]` function"),
-        Expr::Struct(_) => refuse(expression, "kernels have no structs; use a tuple or an array"),
-        Expr::Range(_) => refuse(expression, "a range can only follow `for … in`; there are no slices"),
-        Expr::Let(_) => refuse(expression, "kernels have no `if let` or `while let`; use `match`"),
+        Expr::RawAddr(_) => refuse(expression, "kernels have no pointers; use a reference"),
         Expr::Unsafe(block) => refuse(block.unsafe_token, "kernels cannot use `unsafe`; remove the keyword"),
         Expr::Const(_) => refuse(expression, "kernels have no `const` blocks; name the value with a `const` item"),
         _ => refuse(expression, "this is outside the kernel language; compute it before `apply`, as a `#[param]`"),
     }
-}
-
-pub fn refuse_macro<T>(call: &syn::Macro) -> Lowered<T> {
-    let name = call.path.segments.last().map(|segment| segment.ident.to_string()).unwrap_or_default();
-    let remedy = match name.as_str() {
-        "vec" => "use a fixed-size array",
-        "matches" => "use `match`",
-        "print" | "println" | "eprintln" | "dbg" => "return the value as an image to look at it",
-        "panic" | "assert" | "assert_eq" | "debug_assert" | "unreachable" | "todo" => {
-            "return a value that marks the case"
-        }
-        _ => "write it out, or make it a `#[helper]` function",
-    };
-    refuse(call, format!("kernels cannot call `{name}!`; {remedy}"))
 }

@@ -38,6 +38,9 @@ fn interval(function: &Function, operation: &str, operands: &[Var]) -> Option<(i
             let corners = [a.0 * b.0, a.0 * b.1, a.1 * b.0, a.1 * b.1];
             (corners.into_iter().min()?, corners.into_iter().max()?)
         }
+        ("div", &[(low @ 0.., high), (by @ 1.., same)]) if by == same => (low / by, high / by),
+        ("rem", &[(low @ 0.., high), (by @ 1.., same)]) if by == same && low == high => (low % by, low % by),
+        ("rem", &[(0.., high), (1.., by)]) => (0, high.min(by - 1)),
         _ => return None,
     };
     Some(bounds).filter(fits)

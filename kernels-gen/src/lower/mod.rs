@@ -1,25 +1,53 @@
 //! Checks a body against the kernel language and lowers it to the IR.
+//!
+//! Closures, iterators and references leave no trace in the IR. An expression gives an [`Object`], which says how to
+//! get at a thing, and the code for that is written where the thing is used.
 
+mod arrays;
 mod calls;
+mod checked;
+mod closures;
+mod conditions;
+mod consumers;
 mod control;
 mod expressions;
 mod facts;
+mod iterators;
+mod known;
+mod library;
 mod loops;
+mod macros;
+mod methods;
+mod objects;
+mod options;
+mod orderings;
+mod overloads;
 mod patterns;
+mod places;
+mod sorting;
+mod structs;
 #[cfg(test)]
 mod tests;
+mod traversal;
+mod walks;
 
-use crate::ir::{Function, Label, Place, Stmt, Value, Var, Variable, leaves};
+pub use macros::DEBUG_ASSERTIONS;
+
+use crate::ir::{Function, Label, Place, Step, Stmt, Value, Var, Variable, leaves};
 use crate::operations;
-use crate::syntax::{Parameter, Role, Signature};
+use crate::syntax::{Parameter, Passing, Role, Signature};
+use known::Known;
+use objects::Object;
+use overloads::Candidate;
 use proc_macro2::Span;
 use quote::ToTokens;
+use std::collections::BTreeMap;
 use syn::spanned::Spanned;
 use syn::{Block, Ident, Lifetime, Type};
 
 /// Why an expression gave no value.
 enum Stop {
-    /// Control left by `break`, `continue` or `return`, so what follows is dead.
+    /// Control left by `break`, `continue` or `return`, or a fault has made the result moot. What follows is dead.
     Diverged,
     Refused(syn::Error),
 }
@@ -36,6 +64,10 @@ fn refuse<T>(tokens: impl ToTokens, message: impl std::fmt::Display) -> Lowered<
     Ok(crate::syntax::refuse(tokens, message)?)
 }
 
+fn refuse_at<T>(span: Span, message: impl std::fmt::Display) -> Lowered<T> {
+    Err(syn::Error::new(span, message).into())
+}
+
 /// The latest of the candidates with this name.
 ///
 /// `macro_rules` keeps its own names apart from its caller's, so two equal names can be different variables. Stable
@@ -49,6 +81,7 @@ fn resolve<'a, T>(name: &Ident, candidates: impl DoubleEndedIterator<Item = (&'a
 }
 
 /// A loop or a labelled block that `break` can leave.
+#[derive(Clone)]
 struct Target {
     name: Option<Lifetime>,
     exit: Label,
@@ -57,44 +90,52 @@ struct Target {
     result: Option<Var>,
 }
 
-struct Lowering {
+/// The function or the closure whose body is being lowered.
+#[derive(Clone, Copy)]
+struct Frame {
+    /// The block that `return` leaves, and the variable that it assigns.
+    exit: Label,
+    result: Var,
+    /// It is one of the compiler's own definitions, whose operators are those of numbers.
+    is_library: bool,
+}
+
+#[derive(Clone)]
+struct Lowering<'a> {
     /// Its `body` is the innermost list of statements that is being written.
     function: Function,
-    bindings: Vec<(Ident, Var)>,
+    signature: &'a Signature,
+    bindings: Vec<(Ident, Object)>,
     targets: Vec<Target>,
-    /// The block that `return` leaves.
-    exit: Label,
+    frame: Frame,
+    known: BTreeMap<Var, Known>,
+    candidates: Vec<Candidate>,
+    /// The trips of each counted loop around the current statement, where they are literals.
+    trips: Vec<Option<i128>>,
 }
 
 pub fn function(signature: &Signature, block: &Block) -> syn::Result<Function> {
-    let mut lowering = Lowering::new(&signature.name);
-    let result = lowering.declare(signature.result.span(), Some(signature.result.clone()));
-    lowering.function.result = result;
-    let lowered = lowering.labelled(lowering.exit, |this| {
-        for parameter in &signature.parameters {
-            this.parameter(parameter)?;
-        }
-        this.block(block, Some(result))
-    });
-    match lowered {
+    let mut lowering = Lowering::new(signature);
+    match lowering.body(block) {
         Err(Stop::Refused(error)) => Err(error),
         Ok(()) | Err(Stop::Diverged) => Ok(lowering.finish()),
     }
 }
 
 /// The body of a built-in reduction's combiner: one operation on two parameters.
-pub fn binary_function(name: &Ident, operation: &str, ty: &Type) -> Function {
-    let mut lowering = Lowering::new(name);
-    let parameters = [(); 2].map(|()| lowering.function.add_variable(Variable::temporary(ty.span())));
-    lowering.function.result = lowering.apply(operation, &parameters, ty.span());
+pub fn binary_function(signature: &Signature, operation: &str) -> Function {
+    let span = signature.result.span();
+    let mut lowering = Lowering::new(signature);
+    let parameters = [(); 2].map(|()| lowering.function.add_variable(Variable::temporary(span)));
+    lowering.function.result = lowering.apply(operation, &parameters, span);
     lowering.function.parameters = parameters.into();
     lowering.finish()
 }
 
-impl Lowering {
-    fn new(name: &Ident) -> Lowering {
+impl<'a> Lowering<'a> {
+    fn new(signature: &'a Signature) -> Lowering<'a> {
         let mut function = Function {
-            name: name.clone(),
+            name: signature.name.clone(),
             parameters: Vec::new(),
             result: Var(0),
             body: Vec::new(),
@@ -104,18 +145,68 @@ impl Lowering {
             match_bindings: Vec::new(),
             labels: 0,
         };
-        let exit = function.add_label();
-        Lowering { function, bindings: Vec::new(), targets: Vec::new(), exit }
+        let frame = Frame { exit: function.add_label(), result: function.result, is_library: false };
+        Lowering {
+            function,
+            signature,
+            bindings: Vec::new(),
+            targets: Vec::new(),
+            frame,
+            known: BTreeMap::new(),
+            candidates: Vec::new(),
+            trips: Vec::new(),
+        }
     }
 
-    fn parameter(&mut self, parameter: &Parameter) -> Lowered {
+    fn body(&mut self, block: &Block) -> Lowered {
+        let signature = self.signature;
+        let span = signature.written_result.span();
+        self.function.result = self.declare(span, Some(signature.result.clone()));
+        self.frame.result = match signature.changes_arguments() {
+            true => self.declare(span, Some(signature.written_result.clone())),
+            false => self.function.result,
+        };
+        let mut arguments = Vec::new();
+        for parameter in &signature.parameters {
+            arguments.push(self.argument(parameter));
+            self.bind(&parameter.pattern, arguments.last().expect("it was just added"))?;
+        }
+        let result = self.frame.result;
+        self.labelled(self.frame.exit, |this| this.block(block, Some(result)))?;
+        if signature.changes_arguments() {
+            self.return_changes(&arguments, span)?;
+        }
+        Ok(())
+    }
+
+    fn argument(&mut self, parameter: &Parameter) -> Object {
+        let span = parameter.pattern.span();
         let var = self.function.add_variable(Variable {
             name: parameter.name().map(Ident::to_string),
             spatial: matches!(parameter.role, Role::Window | Role::Pos),
-            ..Variable::temporary(parameter.pattern.span())
+            ..Variable::temporary(span)
         });
         self.function.parameters.push(var);
-        self.bind(&parameter.pattern, &Place::of(var))
+        self.learn(&Place::of(var), self.known_type(&parameter.written_type));
+        match parameter.passing {
+            Passing::Value | Passing::Shared => Object::of(var),
+            Passing::Mutable => Object::Borrowed(Place::of(self.mutable_copy(var, span))),
+            Passing::Slice => Object::whole_slice(var),
+        }
+    }
+
+    /// Joins the value with the new values of the `&mut` parameters, as the runtime's `Changes` describes.
+    fn return_changes(&mut self, arguments: &[Object], span: Span) -> Lowered {
+        let entry = |argument: &Object| match argument {
+            Object::Borrowed(place) => Object::Tuple(vec![Object::Place(place.clone())]),
+            _ => Object::UNIT,
+        };
+        let entries = Object::Tuple(arguments.iter().map(entry).collect());
+        let mark = self.declare(span, None);
+        let outcome = Object::Tuple(vec![Object::of(self.frame.result), entries, Object::of(mark)]);
+        let outcome = self.stored(&outcome, span)?;
+        self.assign(Place::of(self.function.result), outcome);
+        Ok(())
     }
 
     /// Drops the placeholders that nothing uses, because rustc could not infer their types.
@@ -124,6 +215,7 @@ impl Lowering {
             statements.retain(|statement| !matches!(statement, Stmt::Let(var, Value::Zero) if mentions[var.0] == 1));
             statements.iter_mut().flat_map(Stmt::children_mut).for_each(|child| prune(child, mentions));
         }
+        self.settle_overloads();
         let mut mentions = self.function.mentions();
         mentions[self.function.result.0] += 1;
         prune(&mut self.function.body, &mentions);
@@ -136,7 +228,9 @@ impl Lowering {
 
     fn define(&mut self, mut variable: Variable, value: Value) -> Var {
         facts::infer(&self.function, &mut variable, &value);
+        let known = self.known_definition(&variable, &value);
         let var = self.function.add_variable(variable);
+        self.learn(&Place::of(var), known);
         self.push(Stmt::Let(var, value));
         var
     }
@@ -150,6 +244,10 @@ impl Lowering {
         self.define(Variable { mutable: true, declared_type, ..Variable::temporary(span) }, Value::Zero)
     }
 
+    fn mutable_copy(&mut self, var: Var, span: Span) -> Var {
+        self.define(Variable { mutable: true, ..Variable::temporary(span) }, Value::Load(Place::of(var)))
+    }
+
     fn apply(&mut self, operation: &str, operands: &[Var], span: Span) -> Var {
         self.temporary(Value::Apply(operations::named(operation), operands.to_vec()), span)
     }
@@ -158,8 +256,31 @@ impl Lowering {
         self.define(Variable::integer(value, span), Value::Literal(like))
     }
 
+    /// A `usize` literal.
+    fn size(&mut self, value: i128, span: Span) -> Var {
+        let variable = Variable { declared_type: Some(syn::parse_quote!(usize)), ..Variable::integer(value, span) };
+        self.define(variable, Value::Literal(None))
+    }
+
+    fn flag(&mut self, value: bool, span: Span) -> Var {
+        let token = syn::Lit::Bool(syn::LitBool::new(value, span));
+        self.define(Variable::literal(crate::ir::Literal { negative: false, token }), Value::Literal(None))
+    }
+
+    fn exact(&self, var: Var) -> Option<i128> {
+        self.function.variable(var).exact()
+    }
+
     /// The value of a place at this moment, whatever is assigned to it later.
     fn load(&mut self, place: &Place, span: Span) -> Var {
+        // Lanes find their elements by address, and a variant's fields have none. So the element is loaded first.
+        let variant = place.steps.iter().rposition(|step| matches!(step, Step::Payload(..) | Step::Is(_)));
+        if let Some((before, after)) = variant.map(|at| place.steps.split_at(at))
+            && before.iter().any(|step| matches!(step, Step::Index(..)))
+        {
+            let element = self.load(&Place { root: place.root, steps: before.to_vec() }, span);
+            return self.load(&Place { steps: after.to_vec(), ..Place::of(element) }, span);
+        }
         match place.variable() {
             Some(var) if place.steps.is_empty() && !self.function.variable(var).mutable => var,
             _ => self.temporary(Value::Load(place.clone()), span),
@@ -170,6 +291,7 @@ impl Lowering {
         if let Some(var) = place.variable() {
             self.function.variables[var.0].spatial |= self.function.variable(value).spatial;
         }
+        self.learn(&place, self.known(value));
         self.push(Stmt::Assign(place, value));
     }
 
@@ -207,6 +329,15 @@ impl Lowering {
         let (otherwise, otherwise_continues) = self.nested(otherwise)?;
         self.push(Stmt::If { condition, then, otherwise });
         if then_continues || otherwise_continues { Ok(()) } else { Err(Stop::Diverged) }
+    }
+
+    /// A branch with nothing in its other arm.
+    fn when(&mut self, condition: Var, then: impl FnOnce(&mut Self) -> Lowered) -> Lowered {
+        self.branch(condition, then, |_| Ok(()))
+    }
+
+    fn unless(&mut self, condition: Var, otherwise: impl FnOnce(&mut Self) -> Lowered) -> Lowered {
+        self.branch(condition, |_| Ok(()), otherwise)
     }
 
     fn leave(&mut self, label: Label) -> Lowered {

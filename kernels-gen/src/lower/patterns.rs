@@ -1,46 +1,35 @@
-//! Bindings, destructuring and `match`.
+//! Bindings and destructuring.
 
-use super::expressions::NO_ENUMS;
+use super::known::Known;
+use super::objects::Object;
+use super::options::is_option;
 use super::{Lowered, Lowering, refuse};
-use crate::ir::{Place, Step, Value, Var, Variable};
-use crate::syntax::{check_value_type, handle_of};
+use crate::ir::{Place, Step, Value, Var, Variable, variant_name};
+use crate::syntax::{check_ascription, held_type};
 use proc_macro2::Span;
+use std::rc::Rc;
 use syn::spanned::Spanned;
-use syn::{Expr, ExprMatch, Member, Pat, PatIdent, PatRange, PatStruct, RangeLimits, Type};
+use syn::visit_mut::{self, VisitMut};
+use syn::{Expr, ExprPath, Ident, Member, Pat, PatIdent, PatOr, PatRange, PatStruct, PatTupleStruct, Path, RangeLimits, Type};
 
-struct Arm<'a> {
-    pattern: &'a Pat,
-    guard: Option<&'a Expr>,
-    body: &'a Expr,
-}
-
-impl Lowering {
+impl Lowering<'_> {
     /// Binds an irrefutable pattern.
-    pub(super) fn bind(&mut self, pattern: &Pat, source: &Place) -> Lowered {
-        self.pattern(pattern, source, false).map(drop)
+    pub(super) fn bind(&mut self, pattern: &Pat, subject: &Object) -> Lowered {
+        self.pattern(pattern, subject, false).map(drop)
     }
 
     /// Binds the names of a `let` that has no value yet.
     pub(super) fn bind_later(&mut self, pattern: &Pat, ty: Option<&Type>) -> Lowered {
         match (pattern, ty) {
-            (Pat::Type(typed), _) => {
-                self.check_ascription(pattern).and_then(|()| self.bind_later(&typed.pat, Some(&typed.ty)))
-            }
+            (Pat::Type(typed), _) => self.bind_later(&typed.pat, Some(&typed.ty)),
             (Pat::Ident(binding), _) => {
-                let var = self.declare(binding.span(), ty.filter(|ty| handle_of(ty).is_none()).cloned());
+                let var = self.declare(binding.span(), ty.and_then(held_type));
                 self.function.variables[var.0].name = Some(binding.ident.to_string());
-                self.bindings.push((binding.ident.clone(), var));
+                self.bindings.push((binding.ident.clone(), Object::of(var)));
                 Ok(())
             }
             (Pat::Tuple(tuple), None) => tuple.elems.iter().try_for_each(|part| self.bind_later(part, None)),
             _ => refuse(pattern, "declare these one at a time, or give them a value here"),
-        }
-    }
-
-    pub(super) fn check_ascription(&self, pattern: &Pat) -> Lowered {
-        match pattern {
-            Pat::Type(typed) if handle_of(&typed.ty).is_none() => Ok(check_value_type(&typed.ty)?),
-            _ => Ok(()),
         }
     }
 
@@ -49,149 +38,206 @@ impl Lowering {
         self.define(variable, Value::Load(Place::of(var)))
     }
 
-    pub(super) fn match_expression(&mut self, choice: &ExprMatch, result: Option<Var>) -> Lowered {
-        let subject = self.value(&choice.expr)?;
-        let mut arms = Vec::new();
-        for arm in &choice.arms {
-            let (pattern, guard) = match &arm.pat {
-                Pat::Guard(guarded) => (&*guarded.pat, Some(&*guarded.guard)),
-                pattern => (pattern, None),
-            };
-            // Alternatives that bind a name bind it to different places, so each becomes an arm.
-            let alternatives = match pattern {
-                Pat::Or(or) if binds(pattern) => or.cases.iter().collect(),
-                _ => vec![pattern],
-            };
-            arms.extend(alternatives.into_iter().map(|pattern| Arm { pattern, guard, body: &arm.body }));
-        }
-        self.arms(&arms, &Place::of(subject), result)
-    }
-
-    fn arms(&mut self, arms: &[Arm], subject: &Place, result: Option<Var>) -> Lowered {
-        let Some((arm, rest)) = arms.split_first() else { return Ok(()) };
-        let outer = self.bindings.len();
-        let fits = match (self.pattern(arm.pattern, subject, true)?, arm.guard) {
-            (Some(fits), Some(guard)) => Some(self.short_circuit(fits, true, guard)?),
-            (None, Some(guard)) => Some(self.value(guard)?),
-            (fits, None) => fits,
-        };
-        let bound = self.bindings.split_off(outer);
-        let body = |this: &mut Self| {
-            this.bindings.extend(bound);
-            this.evaluate(arm.body, result)
-        };
-        match fits {
-            // rustc has checked that the arms are exhaustive, so the last needs no test.
-            Some(fits) if !rest.is_empty() => self.branch(fits, body, |this| this.arms(rest, subject, result)),
-            _ => body(self).map(|()| self.bindings.truncate(outer)),
-        }
+    /// The object with a type that the user gave it. One that no variable can hold has its type from its source.
+    pub(super) fn ascribed(&mut self, object: &Object, ty: &Type, span: Span) -> Lowered<Object> {
+        check_ascription(ty)?;
+        let Some(ty) = held_type(ty).filter(|_| object.is_value()) else { return Ok(object.clone()) };
+        let value = self.stored(object, span)?;
+        Ok(Object::of(self.ascribe(value, Some(ty))))
     }
 
     /// Binds the pattern's names, and gives the condition under which it fits if it has one.
-    fn pattern(&mut self, pattern: &Pat, source: &Place, refutable: bool) -> Lowered<Option<Var>> {
+    pub(super) fn pattern(&mut self, pattern: &Pat, subject: &Object, refutable: bool) -> Lowered<Option<Var>> {
         let span = pattern.span();
         let tests = match pattern {
             Pat::Wild(_) => Vec::new(),
-            Pat::Paren(inner) => return self.pattern(&inner.pat, source, refutable),
-            Pat::Type(typed) if handle_of(&typed.ty).is_some() => return self.pattern(&typed.pat, source, refutable),
+            Pat::Paren(inner) => return self.pattern(&inner.pat, subject, refutable),
+            Pat::Reference(inner) => return self.pattern(&inner.pat, &subject.clone().dereferenced(), refutable),
             Pat::Type(typed) => {
-                let value = self.load(source, span);
-                let value = self.ascribe(value, Some((*typed.ty).clone()));
-                return self.pattern(&typed.pat, &Place::of(value), refutable);
-            }
-            Pat::Ident(PatIdent { by_ref: Some(_), .. }) | Pat::Reference(_) => {
-                return refuse(pattern, "kernels have no references; bind the value");
+                let subject = self.ascribed(subject, &typed.ty, span)?;
+                return self.pattern(&typed.pat, &subject, refutable);
             }
             Pat::Ident(binding) if refutable && is_constant(binding) => {
                 let name = &binding.ident;
-                vec![self.compare("eq", source, &syn::parse_quote!(#name))?]
+                vec![self.path_test(&syn::parse_quote!(#name), subject)?]
             }
             Pat::Ident(binding) => {
-                self.bind_name(binding, source, refutable);
-                return binding.subpat.as_ref().map_or(Ok(None), |(_, inner)| self.pattern(inner, source, refutable));
+                self.bind_name(binding, subject, refutable)?;
+                return binding.subpat.as_ref().map_or(Ok(None), |(_, inner)| self.pattern(inner, subject, refutable));
             }
-            Pat::Lit(literal) => vec![self.compare("eq", source, &Expr::Lit(literal.clone()))?],
-            Pat::Path(path) => vec![self.compare("eq", source, &Expr::Path(path.clone()))?],
-            Pat::Range(range) => self.range_tests(range, source)?,
-            Pat::Or(_) if binds(pattern) => {
-                return refuse(pattern, "alternatives that bind names must be whole patterns; move the `|` outside");
-            }
+            Pat::Lit(literal) => vec![self.bound_test("eq", subject, &Expr::Lit(literal.clone()))?],
+            Pat::Path(path) => vec![self.path_test(path, subject)?],
+            Pat::Range(range) => self.range_tests(range, subject)?,
+            Pat::Or(or) if binds(pattern) => return self.binding_alternatives(or, subject),
             Pat::Or(or) => {
-                let cases = or.cases.iter().map(|case| self.pattern(case, source, refutable));
+                let cases = or.cases.iter().map(|case| self.pattern(case, subject, refutable));
                 let cases = cases.collect::<Lowered<Option<Vec<_>>>>()?;
                 return Ok(cases.and_then(|cases| self.join("or", cases, span)));
             }
-            Pat::Tuple(tuple) => self.parts(&Vec::from_iter(&tuple.elems), source, false, refutable)?,
-            Pat::Slice(slice) => self.parts(&Vec::from_iter(&slice.elems), source, true, refutable)?,
-            Pat::Struct(position) => self.position_fields(position, source, refutable)?,
-            Pat::Rest(_) => return refuse(pattern, "the rest of an array cannot be bound; index the array instead"),
-            _ => return refuse(pattern, NO_ENUMS),
+            Pat::Tuple(tuple) => self.fields(&Vec::from_iter(&tuple.elems), subject, &Step::Field, refutable)?,
+            Pat::Slice(slice) => self.elements(&Vec::from_iter(&slice.elems), subject, span, refutable)?,
+            Pat::Struct(named) => self.named_fields(named, subject, refutable)?,
+            Pat::TupleStruct(unnamed) => self.unnamed_fields(unnamed, subject, refutable)?,
+            Pat::Rest(_) => return refuse(pattern, "the rest of an array cannot be bound; slice it, as in `&a[1..]`"),
+            _ => return refuse(pattern, "kernels do not have this pattern; write it out"),
         };
         Ok(self.join("and", tests, span))
     }
 
-    fn range_tests(&mut self, range: &PatRange, source: &Place) -> Lowered<Vec<Var>> {
+    fn range_tests(&mut self, range: &PatRange, subject: &Object) -> Lowered<Vec<Var>> {
         let below = if matches!(range.limits, RangeLimits::Closed(_)) { "le" } else { "lt" };
         let start = range.start.iter().map(|start| ("ge", start));
         let end = range.end.iter().map(|end| (below, end));
-        start.chain(end).map(|(operation, bound)| self.compare(operation, source, bound)).collect()
+        start.chain(end).map(|(operation, bound)| self.bound_test(operation, subject, bound)).collect()
     }
 
-    /// `Pos` is the only struct that a pattern can take apart.
-    fn position_fields(&mut self, pattern: &PatStruct, source: &Place, refutable: bool) -> Lowered<Vec<Var>> {
-        let position = self.load(source, pattern.span());
+    fn bound_test(&mut self, operation: &str, subject: &Object, bound: &Expr) -> Lowered<Var> {
+        let operands = [self.operand(subject, bound.span())?, self.value(bound)?];
+        Ok(self.apply(operation, &operands, bound.span()))
+    }
+
+    /// A constant or a variant without fields. Comparing with the value is right for both, and the tag alone is quicker.
+    fn path_test(&mut self, path: &ExprPath, subject: &Object) -> Lowered<Var> {
+        let span = path.span();
+        if is_option(&path.path) {
+            let (is_some, _) = self.optional(subject, span)?;
+            return Ok(self.apply("not", &[is_some], span));
+        }
+        if let Some(test) = self.ordering_test(subject, &variant_name(&path.path), span) {
+            return Ok(test);
+        }
+        if is_surely_variant(&path.path) {
+            return self.is_variant(subject, &path.path.clone().into(), span);
+        }
+        let is_number = matches!(self.known_object(subject), Known::Primitive | Known::Integer);
+        self.bound_test(if is_number { "eq" } else { "matches" }, subject, &Expr::Path(path.clone()))
+    }
+
+    pub(super) fn is_variant(&mut self, subject: &Object, path: &Rc<Path>, span: Span) -> Lowered<Var> {
+        let test = self.part(subject, Step::Is(Rc::clone(path)), span)?;
+        self.operand(&test, span)
+    }
+
+    fn named_fields(&mut self, pattern: &PatStruct, subject: &Object, refutable: bool) -> Lowered<Vec<Var>> {
+        let span = pattern.span();
+        let path = Rc::new(pattern.path.clone());
+        let is_position = self.known_object(subject) == Known::Pos;
         let mut tests = Vec::new();
+        if refutable && !is_position {
+            tests.push(self.is_variant(subject, &path, span)?);
+        }
         for field in &pattern.fields {
-            let Member::Named(name) = &field.member else { return refuse(pattern, NO_ENUMS) };
-            let value = self.position_field(position, name)?;
-            tests.extend(self.pattern(&field.pat, &Place::of(value), refutable)?);
+            let part = match &field.member {
+                Member::Named(name) if is_position => self.position_field(subject, name)?,
+                member => self.part(subject, Step::Payload(Rc::clone(&path), member.clone()), span)?,
+            };
+            tests.extend(self.pattern(&field.pat, &part, refutable)?);
         }
         Ok(tests)
     }
 
-    /// Binds the parts of a tuple or an array, and gives the conditions under which they fit.
-    fn parts(&mut self, parts: &[&Pat], source: &Place, is_array: bool, refutable: bool) -> Lowered<Vec<Var>> {
+    fn unnamed_fields(&mut self, pattern: &PatTupleStruct, subject: &Object, refutable: bool) -> Lowered<Vec<Var>> {
+        let span = pattern.span();
+        let parts = Vec::from_iter(&pattern.elems);
+        if is_option(&pattern.path) {
+            let (is_some, payload) = self.optional(subject, span)?;
+            return Ok([vec![is_some], self.fields(&parts, &Object::Tuple(vec![payload]), &Step::Field, true)?].concat());
+        }
+        super::structs::refuse_results(&pattern.path)?;
+        let path = Rc::new(pattern.path.clone());
+        let test = if refutable { vec![self.is_variant(subject, &path, span)?] } else { Vec::new() };
+        let step = |index: usize| Step::Payload(Rc::clone(&path), index.into());
+        Ok([test, self.fields(&parts, subject, &step, refutable)?].concat())
+    }
+
+    /// Binds numbered fields, and gives the conditions under which they fit.
+    fn fields(&mut self, parts: &[&Pat], subject: &Object, step: &dyn Fn(usize) -> Step, refutable: bool) -> Lowered<Vec<Var>> {
+        let mut tests = Vec::new();
+        let mut skipped = 0;
+        for (index, part) in parts.iter().enumerate() {
+            match (part, self.known_object(subject)) {
+                (Pat::Rest(_), _) if index + 1 == parts.len() => {}
+                (Pat::Rest(_), Known::Tuple(all)) => skipped = all.len() as isize - parts.len() as isize,
+                (Pat::Rest(_), _) => return refuse(part, "here `..` must come last; write `_` for each field"),
+                _ => {
+                    let field = self.part(subject, step(index.saturating_add_signed(skipped)), part.span())?;
+                    tests.extend(self.pattern(part, &field, refutable)?);
+                }
+            }
+        }
+        Ok(tests)
+    }
+
+    fn elements(&mut self, parts: &[&Pat], subject: &Object, span: Span, refutable: bool) -> Lowered<Vec<Var>> {
+        if let Object::Slice(_) = subject {
+            return super::refuse_at(span, "a pattern cannot take a slice apart in a kernel; index it");
+        }
         let mut tests = Vec::new();
         let mut after_rest = false;
         for (index, part) in parts.iter().enumerate() {
-            let step = match (part, is_array, after_rest) {
-                (Pat::Rest(_), ..) => {
-                    after_rest = true;
-                    continue;
-                }
-                (_, true, true) => Step::ElementFromEnd(parts.len() - index),
-                (_, true, false) => Step::Element(index),
-                (_, false, false) => Step::Field(index),
-                (_, false, true) => return refuse(part, "in a tuple, `..` must come last; write `_` for each field"),
-            };
-            tests.extend(self.pattern(part, &source.then(step), refutable)?);
+            if let Pat::Rest(_) = part {
+                after_rest = true;
+                continue;
+            }
+            let step = if after_rest { Step::ElementFromEnd(parts.len() - index) } else { Step::Element(index) };
+            let element = self.part(subject, step, span)?;
+            tests.extend(self.pattern(part, &element, refutable)?);
         }
         Ok(tests)
     }
 
-    fn bind_name(&mut self, binding: &PatIdent, source: &Place, refutable: bool) {
-        let name = Some(binding.ident.to_string());
-        let mutable = binding.mutability.is_some();
-        let var = if mutable {
-            self.define(Variable { mutable, ..Variable::temporary(binding.span()) }, Value::Load(source.clone()))
-        } else {
-            self.load(source, binding.span())
+    /// Each name gets its value from the first alternative that fits.
+    fn binding_alternatives(&mut self, or: &PatOr, subject: &Object) -> Lowered<Option<Var>> {
+        let span = or.span();
+        let outer = self.bindings.len();
+        let mut chosen: Vec<(Ident, Var)> = Vec::new();
+        let mut tests = Vec::new();
+        for case in or.cases.iter().rev() {
+            let fits = self.pattern(case, subject, true)?.unwrap_or_else(|| self.flag(true, span));
+            for (name, object) in self.bindings.split_off(outer) {
+                let value = self.stored(&object, name.span())?;
+                match chosen.iter().find(|(own, _)| *own == name) {
+                    Some(&(_, var)) => self.when(fits, |this| this.deliver(&Object::of(value), Some(var), span))?,
+                    None => chosen.push((name, self.mutable_copy(value, span))),
+                }
+            }
+            tests.push(fits);
+        }
+        self.bindings.extend(chosen.into_iter().map(|(name, var)| (name, Object::of(var))));
+        Ok(self.join("or", tests, span))
+    }
+
+    fn bind_name(&mut self, binding: &PatIdent, subject: &Object, refutable: bool) -> Lowered {
+        let span = binding.span();
+        let object = match subject.clone() {
+            subject if binding.by_ref.is_some() && binding.mutability.is_some() => self.borrowed(subject, span)?,
+            Object::Place(place) if binding.mutability.is_none() => Object::of(self.load(&place, span)),
+            subject if binding.mutability.is_none() => subject,
+            subject @ (Object::Iterator(_) | Object::Range { .. }) => self.resumable(&subject, span)?,
+            subject @ (Object::Borrowed(_) | Object::Slice(_) | Object::Closure(_)) => subject,
+            subject => {
+                let value = self.stored(&subject, span)?;
+                Object::of(self.mutable_copy(value, span))
+            }
         };
-        let variable = &mut self.function.variables[var.0];
-        variable.name = variable.name.take().or(name);
-        self.bindings.push((binding.ident.clone(), var));
-        if refutable {
+        if let Object::Place(place) = &object
+            && let Some(var) = place.variable().filter(|_| !self.frame.is_library)
+        {
+            self.function.variables[var.0].name.get_or_insert_with(|| binding.ident.to_string());
+        }
+        self.bindings.push((binding.ident.clone(), object));
+        if refutable && !self.frame.is_library {
             self.function.match_bindings.push(binding.ident.clone());
         }
+        Ok(())
     }
+}
 
-    fn compare(&mut self, operation: &str, source: &Place, with: &Expr) -> Lowered<Var> {
-        let operands = [self.load(source, with.span()), self.value(with)?];
-        Ok(self.apply(operation, &operands, with.span()))
-    }
-
-    fn join(&mut self, operation: &str, tests: Vec<Var>, span: Span) -> Option<Var> {
-        tests.into_iter().reduce(|left, right| self.apply(operation, &[left, right], span))
+/// The patterns that each become an arm. A guard is tried for each of them, with the names that it binds.
+pub fn alternatives(pattern: &Pat) -> Vec<&Pat> {
+    match pattern {
+        Pat::Or(or) if binds(pattern) => or.cases.iter().collect(),
+        _ => vec![pattern],
     }
 }
 
@@ -200,13 +246,45 @@ fn is_constant(binding: &PatIdent) -> bool {
     binding.subpat.is_none() && binding.ident.to_string().trim_start_matches('_').starts_with(char::is_uppercase)
 }
 
-fn binds(pattern: &Pat) -> bool {
-    match pattern {
-        Pat::Ident(binding) => !is_constant(binding),
-        Pat::Paren(inner) => binds(&inner.pat),
-        Pat::Or(or) => or.cases.iter().any(binds),
-        Pat::Tuple(tuple) => tuple.elems.iter().any(binds),
-        Pat::Slice(slice) => slice.elems.iter().any(binds),
-        other => matches!(other, Pat::Struct(_)),
+/// `Type::CamelCase`, which by convention is no constant.
+fn is_surely_variant(path: &Path) -> bool {
+    let owner = path.segments.iter().nth_back(1).map(|owner| owner.ident.to_string());
+    let name = variant_name(path);
+    let is_camel_case = name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase);
+    is_camel_case && owner.is_some_and(|owner| owner.starts_with(char::is_uppercase))
+}
+
+/// Whether one of the pattern's bindings passes the test.
+fn any_binding(pattern: &Pat, test: fn(&PatIdent) -> bool) -> bool {
+    struct Search(fn(&PatIdent) -> bool, bool);
+    impl VisitMut for Search {
+        fn visit_pat_ident_mut(&mut self, binding: &mut PatIdent) {
+            self.1 |= self.0(binding);
+            visit_mut::visit_pat_ident_mut(self, binding);
+        }
     }
+    let mut search = Search(test, false);
+    search.visit_pat_mut(&mut pattern.clone());
+    search.1
+}
+
+fn binds(pattern: &Pat) -> bool {
+    any_binding(pattern, |binding| !is_constant(binding))
+}
+
+pub fn borrows_mutably(pattern: &Pat) -> bool {
+    any_binding(pattern, |binding| binding.by_ref.is_some() && binding.mutability.is_some())
+}
+
+/// Whether alternatives bind names below the top of the pattern.
+pub fn has_inner_alternatives(pattern: &Pat) -> bool {
+    struct Search(bool);
+    impl VisitMut for Search {
+        fn visit_pat_or_mut(&mut self, or: &mut PatOr) {
+            self.0 |= or.cases.iter().any(binds);
+        }
+    }
+    let mut search = Search(false);
+    search.visit_pat_mut(&mut pattern.clone());
+    search.0
 }

@@ -10,7 +10,7 @@
 //! The product stays, since something else may use it. The pass needs no types, because on integers the relaxed
 //! operations equal the exact ones.
 
-use crate::ir::{Function, Stmt, Value, Var};
+use crate::ir::{Function, Stmt, Value, Var, Variable};
 use crate::operations::named;
 use std::collections::BTreeMap;
 
@@ -18,15 +18,15 @@ use std::collections::BTreeMap;
 type Products = BTreeMap<Var, [Var; 2]>;
 
 pub fn relax_floats(function: &mut Function) {
-    relax(&mut function.body, &mut Products::new());
+    relax(&mut function.body, &function.variables, &mut Products::new());
 }
 
-fn relax(statements: &mut [Stmt], products: &mut Products) {
+fn relax(statements: &mut [Stmt], variables: &[Variable], products: &mut Products) {
     for statement in statements {
-        statement.children_mut().into_iter().for_each(|child| relax(child, products));
+        statement.children_mut().into_iter().for_each(|child| relax(child, variables, products));
         let Stmt::Let(var, value) = statement else { continue };
         let Value::Apply(operation, operands) = value else { continue };
-        let &[left, right] = &operands[..] else { continue };
+        let (&[left, right], None) = (&operands[..], variables[var.0].overload) else { continue };
         if operation.name == "mul" {
             products.insert(*var, [left, right]);
         } else if let Some(relaxed) = relaxed(operation.name, left, right, products) {

@@ -78,7 +78,7 @@ impl Uniformity {
         let operands = value.operands();
         let reads_position = match value {
             Value::Literal(_) => return false,
-            Value::Apply(operation, _) if matches!(operation.name, "len" | "first_lane") => return false,
+            Value::Apply(operation, _) if matches!(operation.name, "len" | "length" | "first_lane") => return false,
             Value::Apply(operation, _) => {
                 operation.kind == Kind::Read || self.column_varies && operation.name.starts_with("pos_x")
             }

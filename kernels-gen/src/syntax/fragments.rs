@@ -2,11 +2,11 @@
 
 use proc_macro2::Span;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Expr, ExprParen, ItemFn, token};
+use syn::{Expr, ExprParen, Item, token};
 
 /// rustc ignores the invisible group around `$sum` once a macro has rebuilt it, so `$sum * 2` needs real parentheses.
-pub fn parenthesise_fragments(function: &mut ItemFn) {
-    Parenthesiser.visit_item_fn_mut(function);
+pub fn parenthesise_fragments(item: &mut Item) {
+    Parenthesiser.visit_item_mut(item);
 }
 
 struct Parenthesiser;

@@ -8,7 +8,7 @@ use syn::{Block, Item, Stmt, UseTree};
 
 /// Gives the items and the body without them. Each item is renamed, since two blocks may declare the same name.
 pub fn hoist_items(body: &Block) -> syn::Result<(Vec<TokenStream>, Block)> {
-    let mut hoister = Hoister { items: Vec::new(), renamed: 0, error: None };
+    let mut hoister = Hoister { items: Vec::new(), renamed: 0, is_nested: false, error: None };
     let mut body = body.clone();
     hoister.visit_block_mut(&mut body);
     hoister.error.map_or(Ok((hoister.items, body)), Err)
@@ -17,6 +17,8 @@ pub fn hoist_items(body: &Block) -> syn::Result<(Vec<TokenStream>, Block)> {
 struct Hoister {
     items: Vec<TokenStream>,
     renamed: usize,
+    /// Whether the outermost block has been passed.
+    is_nested: bool,
     error: Option<syn::Error>,
 }
 
@@ -40,12 +42,15 @@ impl Hoister {
     fn hoist(&mut self, block: &mut Block) -> syn::Result<()> {
         let mut items = Vec::new();
         let mut names = Vec::new();
+        let is_nested = std::mem::replace(&mut self.is_nested, true);
         for statement in &block.stmts {
             let Stmt::Item(item) = statement else { continue };
             match item {
                 Item::Const(constant) => names.push(constant.ident.clone()),
                 Item::Type(alias) => names.push(alias.ident.clone()),
                 Item::Fn(function) => names.push(function.sig.ident.clone()),
+                // The names of a glob cannot be renamed, so it must be one that the whole body sees.
+                Item::Use(import) if !is_nested && is_glob(&import.tree) => {}
                 Item::Use(import) => {
                     flatten(import.leading_colon.to_token_stream(), &import.tree, &mut items, &mut names)?;
                     continue;
@@ -67,6 +72,10 @@ impl Hoister {
     }
 }
 
+fn is_glob(tree: &UseTree) -> bool {
+    if let UseTree::Path(path) = tree { is_glob(&path.tree) } else { matches!(tree, UseTree::Glob(_)) }
+}
+
 /// Writes one `use path as name;` for each leaf.
 fn flatten(
     prefix: TokenStream,
@@ -83,7 +92,7 @@ fn flatten(
         }
         UseTree::Name(leaf) if leaf.ident != "self" => (&leaf.ident, &leaf.ident),
         UseTree::Rename(leaf) if leaf.ident != "self" => (&leaf.ident, &leaf.rename),
-        _ => return refuse(tree, "inside a kernel, `use` takes plain names; move this import outside"),
+        _ => return refuse(tree, "this `use` must name each item; or move it to the top of the function, or outside"),
     };
     items.push(quote!(use #prefix #leaf as #name;));
     names.push(name.clone());

@@ -3,16 +3,22 @@
 mod attribute;
 mod file;
 mod fragments;
+mod impl_block;
 mod items;
+mod lifetimes;
+mod operators;
 mod signature;
 mod types;
 
 pub use attribute::{Attribute, Combine, integer_literal};
 pub use file::annotated_functions;
 pub use fragments::parenthesise_fragments;
+pub use impl_block::{Found, Method, Owner, RECEIVER, methods};
 pub use items::hoist_items;
-pub use signature::{Parameter, Role, Signature, without_param_markers};
-pub use types::{bare_type, check_value_type, handle_of, is_long_array, is_primitive, is_spelled_out};
+pub use lifetimes::without_lifetimes;
+pub use operators::OPERATORS;
+pub use signature::{Parameter, Passing, Role, Signature, plain_function};
+pub use types::{bare_type, check_ascription, check_value_type, handle_of, held_type, is_long_array, is_primitive, is_spelled_out, type_arguments};
 
 use quote::ToTokens;
 

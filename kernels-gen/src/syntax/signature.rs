@@ -1,26 +1,43 @@
 //! The parameters and the result of an annotated function.
 
 use super::types::{bare_type, check_pixel_type, is_spelled_float, is_spelled_out};
-use super::{Attribute, Combine, check_value_type, handle_of, integer_literal, refuse};
+use super::{Attribute, Combine, Owner, check_value_type, handle_of, held_type, integer_literal, refuse};
 use crate::Macro;
 use proc_macro2::{TokenStream, TokenTree};
-use quote::ToTokens;
+use quote::{ToTokens, format_ident};
+use syn::{parse_quote, parse_quote_spanned};
 use syn::{Expr, FnArg, Generics, Ident, ItemFn, Pat, PatType, ReturnType, Safety, Type, TypeParamBound, Visibility};
 
 pub struct Signature {
     pub name: Ident,
     pub visibility: Visibility,
+    /// A helper has one more than is written for each slice, since an array of any length may stand for it.
     pub generics: Generics,
+    pub written_generics: Generics,
     pub parameters: Vec<Parameter>,
+    /// A helper with `&mut` parameters also returns their new values.
     pub result: Type,
+    pub written_result: Type,
+    /// For a function of an `impl` block.
+    pub owner: Option<Owner>,
 }
 
 pub struct Parameter {
     pub pattern: Pat,
     pub role: Role,
-    /// The pixel type of a window or a table, and otherwise the type as written.
+    pub passing: Passing,
+    /// The pixel type of a window or a table, and otherwise the type that generated code holds.
     pub ty: Type,
     pub written_type: Type,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Passing {
+    Value,
+    Shared,
+    Mutable,
+    /// `&[T]`, which a kernel gets as a table of one row.
+    Slice,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,18 +62,24 @@ impl Role {
 const STATE_FIRST: &str = "a scan takes its state first, as a plain value: `fn(state: S, …) -> (S, R)`";
 
 impl Signature {
-    pub fn parse(attribute: &Attribute, function: &ItemFn) -> syn::Result<Signature> {
+    pub fn parse(attribute: &Attribute, function: &ItemFn, owner: Option<Owner>) -> syn::Result<Signature> {
         let sig = &function.sig;
         check_qualifiers(sig)?;
         check_bounds(&sig.generics)?;
+        let mut generics = sig.generics.clone();
         let parameters = sig.inputs.iter().enumerate().map(|(index, input)| match input {
             FnArg::Typed(typed) if index == 0 && attribute.kind == Macro::Scan => Parameter::state(typed),
-            FnArg::Typed(typed) => Parameter::parse(attribute, typed),
-            FnArg::Receiver(receiver) => refuse(receiver, "kernels cannot be methods; write a free function"),
+            FnArg::Typed(typed) => Parameter::parse(attribute, typed, &mut generics),
+            FnArg::Receiver(receiver) => refuse(receiver, match attribute.kind {
+                Macro::Helper => "put `#[helper]` on the whole `impl` block, not on one method",
+                _ => "kernels cannot be methods; write a free function",
+            }),
         });
         let parameters = parameters.collect::<syn::Result<Vec<_>>>()?;
-        let ReturnType::Type(_, result) = &sig.output else {
-            return refuse(&sig.ident, "kernels and helpers have no effect but their result; add a return type");
+        let result: &Type = &match &sig.output {
+            ReturnType::Type(_, result) => (**result).clone(),
+            ReturnType::Default if attribute.kind == Macro::Helper => parse_quote_spanned!(sig.ident.span()=> ()),
+            ReturnType::Default => return refuse(&sig.ident, "a kernel has no effect but its result; add a return type"),
         };
         check_result(attribute, result)?;
         if attribute.kind == Macro::Stencil && !parameters.iter().any(|parameter| parameter.role == Role::Window) {
@@ -65,16 +88,38 @@ impl Signature {
         if attribute.kind == Macro::Scan && parameters.is_empty() {
             return refuse(&sig.ident, STATE_FIRST);
         }
-        let signature = Signature {
+        let mut signature = Signature {
             name: sig.ident.clone(),
             visibility: function.vis.clone(),
-            generics: sig.generics.clone(),
+            generics,
+            written_generics: sig.generics.clone(),
             parameters,
-            result: (**result).clone(),
+            result: result.clone(),
+            written_result: result.clone(),
+            owner,
         };
+        if signature.changes_arguments() {
+            signature.result = signature.result_with_changes(sig)?;
+        }
         signature.check_radius(attribute)?;
         signature.check_constant_arguments(attribute)?;
         Ok(signature)
+    }
+
+    pub fn changes_arguments(&self) -> bool {
+        self.parameters.iter().any(|parameter| parameter.passing == Passing::Mutable)
+    }
+
+    /// The tuple that the runtime's `Changes` describes.
+    fn result_with_changes(&self, sig: &syn::Signature) -> syn::Result<Type> {
+        if self.parameters.len() > 12 {
+            return refuse(&sig.inputs, "a helper with a `&mut` has at most 12 parameters; put some in a struct");
+        }
+        let entries = self.parameters.iter().map(|Parameter { passing, ty, .. }| -> Type {
+            if *passing == Passing::Mutable { parse_quote!((#ty,)) } else { parse_quote!(()) }
+        });
+        let result = &self.written_result;
+        Ok(parse_quote!((#result, (#(#entries,)*), ::hcv::__private::ops::Changes)))
     }
 
     /// The index of the parameter that an attribute's argument names.
@@ -89,40 +134,23 @@ impl Signature {
 
     /// Whether only rustc can evaluate an attribute's argument, which is then neither a literal nor a parameter.
     pub fn is_left_to_rustc(&self, expression: &Expr) -> bool {
-        integer_literal(expression).is_none() && self.parameter_named(expression).is_none()
+        integer_literal(expression).is_none() && !self.depends_on_parameters(expression)
     }
 
-    fn mentions_parameter(&self, tokens: TokenStream) -> bool {
-        let mut is_member = false;
-        tokens.into_iter().any(|token| {
-            let follows_separator = is_member;
-            is_member = matches!(&token, TokenTree::Punct(punct) if matches!(punct.as_char(), '.' | ':'));
-            match token {
-                TokenTree::Group(group) => self.mentions_parameter(group.stream()),
-                TokenTree::Ident(name) if !follows_separator => {
-                    self.parameters.iter().any(|parameter| parameter.name() == Some(&name))
-                }
-                _ => false,
-            }
-        })
+    pub fn depends_on_parameters(&self, expression: &Expr) -> bool {
+        self.parameters.iter().any(|parameter| parameter.is_in(expression))
     }
 
     fn check_radius(&self, attribute: &Attribute) -> syn::Result<()> {
         for axis in attribute.radius.iter().flatten() {
+            if self.parameters.iter().any(|parameter| parameter.is_in(axis) && !parameter.is_param()) {
+                return refuse(axis, "a radius is the same for every pixel; mark this parameter `#[param]`");
+            }
             match self.parameter_named(axis).map(|index| &self.parameters[index]) {
-                Some(parameter) if parameter.role != Role::Param => {
-                    return refuse(axis, "a radius is the same for every pixel; mark this parameter `#[param]`");
-                }
                 Some(Parameter { ty, .. })
                     if is_spelled_out(ty) && bare_type(ty).to_token_stream().to_string() != "i32" =>
                 {
                     return refuse(ty, "a radius is an `i32`, as offsets are; change this type");
-                }
-                None if self.mentions_parameter(axis.to_token_stream()) => {
-                    return refuse(
-                        axis,
-                        "a radius cannot be computed from a parameter; pass it as a `#[param]` of its own",
-                    );
                 }
                 _ => {}
             }
@@ -132,7 +160,7 @@ impl Signature {
 
     fn check_constant_arguments(&self, attribute: &Attribute) -> syn::Result<()> {
         let mut fixed = attribute.factors().chain(attribute.init.iter().map(|init| (init, "first state")));
-        match fixed.find(|(value, _)| self.mentions_parameter(value.to_token_stream())) {
+        match fixed.find(|(value, _)| self.depends_on_parameters(value)) {
             Some((value, name)) => {
                 refuse(value, format!("a {name} is fixed at compile time; use a literal or a `const`"))
             }
@@ -149,21 +177,44 @@ impl Parameter {
         check_value_type(&typed.ty)?;
         let pattern = (*typed.pat).clone();
         let ty = (*typed.ty).clone();
-        Ok(Parameter { pattern, role: Role::State, written_type: ty.clone(), ty })
+        Ok(Parameter { pattern, role: Role::State, passing: Passing::Value, written_type: ty.clone(), ty })
     }
 
-    fn parse(attribute: &Attribute, typed: &PatType) -> syn::Result<Parameter> {
+    fn parse(attribute: &Attribute, typed: &PatType, generics: &mut Generics) -> syn::Result<Parameter> {
         let marker = typed.attrs.iter().find(|attribute| is_param_marker(attribute));
-        let (role, ty) = match (handle_of(&typed.ty), marker) {
+        let (passing, referent) = match bare_type(&typed.ty) {
+            Type::Reference(reference) if reference.mutability.is_none() => (Passing::Shared, &*reference.elem),
+            Type::Reference(_) if attribute.kind != Macro::Helper => {
+                return refuse(&typed.ty, "a kernel cannot change its inputs; take the value, and return the new one");
+            }
+            Type::Reference(reference) => (Passing::Mutable, &*reference.elem),
+            _ => (Passing::Value, &*typed.ty),
+        };
+        let parameter = |role, passing, ty| Parameter { pattern: (*typed.pat).clone(), role, passing, ty, written_type: (*typed.ty).clone() };
+        if let (Type::Slice(slice), true) = (bare_type(referent), marker.is_some() != (attribute.kind == Macro::Helper)) {
+            check_value_type(&slice.elem)?;
+            let (role, passing, ty) = sequence(attribute.kind, passing, &slice.elem, generics);
+            return Ok(parameter(role, passing, ty));
+        }
+        // An `Option<&T>` is a copy, as any shared reference is. One that holds a `&mut` is left to be refused.
+        let is_shared = !referent.to_token_stream().to_string().contains("mut ") && attribute.kind == Macro::Helper;
+        let referent = &held_type(referent).filter(|_| is_shared).unwrap_or_else(|| referent.clone());
+        let (role, ty) = match (handle_of(referent), marker) {
             (_, Some(marker)) if attribute.kind == Macro::Helper => {
                 return refuse(marker, "a helper takes plain values; remove `#[param]`");
             }
             (Some(_), Some(marker)) => {
                 return refuse(marker, "a `Window`, `Table` or `Pos` is not a plain value; remove `#[param]`");
             }
+            (Some(_), None) if passing == Passing::Mutable => {
+                return refuse(&typed.ty, "a `Window`, `Table` or `Pos` cannot change; take it by value");
+            }
             (Some(handle), None) => handle,
-            (None, Some(_)) => (Role::Param, &*typed.ty),
-            (None, None) => (Role::Pixel, &*typed.ty),
+            (None, Some(_)) => (Role::Param, referent),
+            (None, None) if matches!(bare_type(referent), Type::Slice(_)) => {
+                return refuse(&typed.ty, "a pixel has a fixed size; use an array, or add `#[param]` for a list of values");
+            }
+            (None, None) => (Role::Pixel, referent),
         };
         match role {
             Role::Window if attribute.kind == Macro::Scan => {
@@ -180,12 +231,52 @@ impl Parameter {
             Role::Param | Role::State => check_value_type(ty)?,
             Role::Pos => {}
         }
-        Ok(Parameter { pattern: (*typed.pat).clone(), role, ty: ty.clone(), written_type: (*typed.ty).clone() })
+        Ok(parameter(role, passing, ty.clone()))
+    }
+
+    /// Whether a kernel's parameter is marked `#[param]`.
+    pub fn is_param(&self) -> bool {
+        self.role == Role::Param || self.passing == Passing::Slice
+    }
+
+    /// Whether an attribute's argument uses it.
+    pub fn is_in(&self, expression: &Expr) -> bool {
+        self.name().is_some_and(|name| mentions(expression.to_token_stream(), name))
     }
 
     pub fn name(&self) -> Option<&Ident> {
         if let Pat::Ident(binding) = &self.pattern { Some(&binding.ident) } else { None }
     }
+}
+
+/// How a parameter that is a slice is compiled.
+fn sequence(kind: Macro, passing: Passing, item: &Type, generics: &mut Generics) -> (Role, Passing, Type) {
+    let name = format_ident!("__Slice{}", generics.params.len());
+    match (kind, passing) {
+        (Macro::Helper, Passing::Mutable) => {
+            generics.params.push(parse_quote!(const #name: usize));
+            (Role::Pixel, passing, parse_quote!([#item; #name]))
+        }
+        (Macro::Helper, _) => {
+            generics.params.push(parse_quote!(#name: ::hcv::__private::Sequence<Item = #item>));
+            (Role::Pixel, Passing::Slice, parse_quote!(#name))
+        }
+        _ => (Role::Table, Passing::Slice, item.clone()),
+    }
+}
+
+/// Whether the name comes up as a variable, and not as a field or as part of a path.
+fn mentions(tokens: TokenStream, name: &Ident) -> bool {
+    let mut is_member = false;
+    tokens.into_iter().any(|token| {
+        let follows_separator = is_member;
+        is_member = matches!(&token, TokenTree::Punct(punct) if matches!(punct.as_char(), '.' | ':'));
+        match token {
+            TokenTree::Group(group) => mentions(group.stream(), name),
+            TokenTree::Ident(own) => !follows_separator && own == *name,
+            _ => false,
+        }
+    })
 }
 
 fn check_qualifiers(sig: &syn::Signature) -> syn::Result<()> {
@@ -194,9 +285,6 @@ fn check_qualifiers(sig: &syn::Signature) -> syn::Result<()> {
     }
     if let Safety::Unsafe(token) = &sig.safety {
         return refuse(token, "kernels cannot be `unsafe`; remove the keyword");
-    }
-    if let Some(lifetime) = sig.generics.lifetimes().next() {
-        return refuse(lifetime, "kernels have no lifetimes: write `Window<T>` and `Table<T>` without one");
     }
     Ok(())
 }
@@ -211,6 +299,16 @@ fn check_bounds(generics: &Generics) -> syn::Result<()> {
         }
         _ => true,
     };
+    let is_closure = |bound: &&TypeParamBound| match bound {
+        TypeParamBound::Trait(bound) => bound.path.segments.last().is_some_and(|last| ["Fn", "FnMut", "FnOnce", "Iterator"].iter().any(|name| last.ident == name)),
+        _ => false,
+    };
+    let later = generics.where_clause.iter().flat_map(|clause| &clause.predicates).filter_map(|predicate| {
+        if let syn::WherePredicate::Type(own) = predicate { Some(&own.bounds) } else { None }
+    });
+    if let Some(bound) = generics.type_params().map(|parameter| &parameter.bounds).chain(later).flatten().find(is_closure) {
+        return refuse(bound, super::types::ESCAPING);
+    }
     match generics.type_params().find(|parameter| parameter.bounds.iter().all(is_standard)) {
         Some(parameter) if generics.where_clause.is_none() => refuse(
             parameter,
@@ -265,11 +363,15 @@ fn is_param_marker(attribute: &syn::Attribute) -> bool {
     attribute.path().is_ident("param")
 }
 
-/// The function as rustc should see it: `#[param]` means nothing outside the macros.
-pub fn without_param_markers(mut function: ItemFn) -> ItemFn {
+/// The function as rustc should see it. `#[param]` means nothing outside the macros, and a param that the attribute's
+/// arguments use is not unused.
+pub fn plain_function(mut function: ItemFn, arguments: &TokenStream) -> ItemFn {
     for input in &mut function.sig.inputs {
-        if let FnArg::Typed(typed) = input {
-            typed.attrs.retain(|attribute| !is_param_marker(attribute));
+        let FnArg::Typed(typed) = input else { continue };
+        let is_param = typed.attrs.iter().any(is_param_marker);
+        typed.attrs.retain(|attribute| !is_param_marker(attribute));
+        if is_param && matches!(&*typed.pat, Pat::Ident(binding) if mentions(arguments.clone(), &binding.ident)) {
+            typed.attrs.push(parse_quote!(#[allow(unused_variables)]));
         }
     }
     function

@@ -1,10 +1,14 @@
 //! What can be told about a type from its spelling. rustc checks the rest, aliases included.
 
 use super::{Role, integer_literal, refuse};
+use syn::visit_mut::{self, VisitMut};
 use syn::{GenericArgument, PathArguments, PathSegment, Type};
 
 const PRIMITIVES: [&str; 13] =
     ["u8", "i8", "u16", "i16", "u32", "i32", "u64", "i64", "f32", "f64", "usize", "isize", "bool"];
+
+pub const ESCAPING: &str =
+    "a closure or an iterator cannot leave the function that makes it; pass values, or an enum that chooses";
 
 pub fn is_primitive(name: &str) -> bool {
     PRIMITIVES.contains(&name)
@@ -23,41 +27,79 @@ fn last_segment(ty: &Type) -> Option<&PathSegment> {
     if let Type::Path(path) = bare_type(ty) { path.path.segments.last() } else { None }
 }
 
+/// The types between a path's angle brackets.
+pub fn type_arguments(ty: &Type) -> impl Iterator<Item = &Type> {
+    let list = last_segment(ty).and_then(|segment| match &segment.arguments {
+        PathArguments::AngleBracketed(list) => Some(&list.args),
+        _ => None,
+    });
+    list.into_iter().flatten().filter_map(|argument| if let GenericArgument::Type(ty) = argument { Some(ty) } else { None })
+}
+
 /// The role of a `Window<T>`, a `Table<T>` or a `Pos`, with `T` or the type itself.
 pub fn handle_of(ty: &Type) -> Option<(Role, &Type)> {
-    let segment = last_segment(ty)?;
-    let role = match segment.ident.to_string().as_str() {
+    if let Type::Reference(reference) = bare_type(ty) {
+        return handle_of(&reference.elem);
+    }
+    let role = match last_segment(ty)?.ident.to_string().as_str() {
         "Window" => Role::Window,
         "Table" => Role::Table,
         "Pos" => return Some((Role::Pos, ty)),
         _ => return None,
     };
-    let PathArguments::AngleBracketed(arguments) = &segment.arguments else { return None };
-    arguments.args.iter().find_map(|argument| match argument {
-        GenericArgument::Type(pixel) => Some((role, pixel)),
-        _ => None,
-    })
+    type_arguments(ty).next().map(|pixel| (role, pixel))
+}
+
+/// The type as generated code holds it, with values for references. A slice, a range or a handle has no such spelling.
+pub fn held_type(ty: &Type) -> Option<Type> {
+    struct Dereferencing {
+        is_held: bool,
+    }
+    impl VisitMut for Dereferencing {
+        fn visit_type_mut(&mut self, ty: &mut Type) {
+            while let Type::Reference(reference) = ty {
+                *ty = (*reference.elem).clone();
+            }
+            let is_range = last_segment(ty).is_some_and(|last| last.ident == "Range" || last.ident == "RangeInclusive");
+            let is_view = handle_of(ty).is_some() || is_range && type_arguments(ty).next().is_some();
+            self.is_held &= !(is_view || matches!(ty, Type::Slice(_)));
+            visit_mut::visit_type_mut(self, ty);
+        }
+    }
+    let mut held = ty.clone();
+    let mut visitor = Dereferencing { is_held: true };
+    visitor.visit_type_mut(&mut held);
+    visitor.is_held.then_some(held)
+}
+
+/// Refuses the type of a local name or of a closure's parameter, if nothing in a kernel can have it.
+pub fn check_ascription(ty: &Type) -> syn::Result<()> {
+    held_type(ty).map_or(Ok(()), |held| check_value_type(&held))
 }
 
 /// Refuses what no device can hold in a variable.
 pub fn check_value_type(ty: &Type) -> syn::Result<()> {
-    const VALUES: &str = "use numbers, `bool`, and arrays and tuples of them";
+    const VALUES: &str = "use numbers, `bool`, arrays, tuples, `Option`, and types with `#[derive(Data)]`";
     match bare_type(ty) {
         Type::Array(array) => check_value_type(&array.elem),
         Type::Tuple(tuple) if tuple.elems.len() > 12 => refuse(ty, "a tuple has at most 12 fields here; use an array"),
         Type::Tuple(tuple) => tuple.elems.iter().try_for_each(check_value_type),
         Type::Infer(_) => Ok(()),
-        Type::Reference(_) | Type::Ptr(_) | Type::Slice(_) => {
-            refuse(ty, "kernels have no references: pass a value, a fixed-size array, or a `Table<T>` for long data")
+        Type::Reference(_) | Type::Slice(_) => {
+            refuse(ty, "a reference cannot be returned, or be part of a value; use the value itself, or an index")
         }
+        Type::ImplTrait(_) | Type::FnPtr(_) => refuse(ty, ESCAPING),
+        Type::TraitObject(_) => refuse(ty, "kernels have no trait objects; use an enum with `#[derive(Data)]`"),
         Type::Path(_) if handle_of(ty).is_some() => {
             refuse(ty, "a `Window`, `Table` or `Pos` can only be a whole parameter; pass it on its own")
         }
         Type::Path(_) => match last_segment(ty).map(|segment| segment.ident.to_string()).unwrap_or_default().as_str() {
-            "Vec" | "Box" | "String" | "Image" => {
-                refuse(ty, "kernels have no heap: use a fixed-size array, or a `Table<T>` for long data")
-            }
-            "Option" | "Result" => refuse(ty, "kernels have no enums: pair the value with a `bool` instead"),
+            "Vec" | "Box" | "String" | "Image" => refuse(
+                ty,
+                "kernels have no heap: use a fixed-size array, a `#[param]` of type `&[T]`, or a `Table<T>`",
+            ),
+            "Result" => refuse(ty, "kernels have no `Result`: use an `Option`, or an enum with `#[derive(Data)]`"),
+            "Option" => type_arguments(ty).try_for_each(check_value_type),
             name @ ("u128" | "i128" | "char" | "str") => refuse(ty, format!("kernels have no `{name}`: {VALUES}")),
             _ => Ok(()),
         },
@@ -70,10 +112,11 @@ pub fn check_pixel_type(ty: &Type) -> syn::Result<()> {
     check_value_type(ty)?;
     let scalar = if let Type::Array(array) = bare_type(ty) { bare_type(&array.elem) } else { bare_type(ty) };
     match (scalar, last_segment(scalar).map(|segment| segment.ident.to_string()).as_deref()) {
-        (Type::Array(_) | Type::Tuple(_), _) => {
-            refuse(ty, "a pixel is a number or a flat array of one; take one image per part, or add `#[param]`")
-        }
-        (_, Some("bool")) => refuse(scalar, "`bool` is not a pixel type: use `u8`, or add `#[param]` for a flag"),
+        (Type::Array(_) | Type::Tuple(_), _) => refuse(
+            ty,
+            "a pixel is a number, a flat array or a struct; take one image per part, or add `#[param]`",
+        ),
+        (_, Some("Option")) => refuse(scalar, "an image cannot hold an `Option`; use a second image of `bool`"),
         (_, Some("usize" | "isize")) => refuse(scalar, "a pixel has a fixed width: use `u32`, `i32`, `u64` or `i64`"),
         _ => Ok(()),
     }

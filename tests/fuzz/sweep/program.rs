@@ -40,6 +40,7 @@ fn function(chain: &Chain, inputs: &Inputs) -> (&'static Code, String) {
         function: Box::leak(Box::new(function)),
         types: builder.types.leak(),
         helpers: builder.helpers.leak(),
+        overloads: &[],
         constants: |_| (),
         costs: &[],
         // Only a function with loops is written by its tally.

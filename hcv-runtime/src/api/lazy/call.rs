@@ -3,6 +3,7 @@
 #![allow(missing_docs, clippy::missing_safety_doc)]
 
 use super::node::{Cell, Node, Recipe, next_order};
+use crate::api::value::row_of;
 use crate::api::{Image, Param, Value};
 use crate::base::error::{Result, error};
 use crate::data::ty::Ty;
@@ -10,7 +11,7 @@ use crate::data::{Border, Shape};
 use crate::kernel::Kernel;
 use crate::kernel::data::{Data, for_each_tuple};
 use crate::kernel::outputs::Storable;
-use crate::kernel::pixel::Pixel;
+use crate::kernel::pixel::Element;
 use std::panic::Location;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -40,7 +41,7 @@ impl Recorded {
         Cell::pending(self.shape, ty, self.node.clone().map_or_else(Recipe::Failed, |node| Recipe::Node(node, output)))
     }
 
-    fn image<T: Pixel>(&self, output: usize) -> Image<T> {
+    fn image<T: Element>(&self, output: usize) -> Image<T> {
         Image::new(self.cell(output, T::TY), self.border)
     }
 }
@@ -59,13 +60,20 @@ impl Call {
         Call { bins: Some(bins), ..self }
     }
 
-    pub fn image<T: Pixel>(mut self, image: &Image<T>) -> Call {
+    pub fn image<T: Element>(mut self, image: &Image<T>) -> Call {
         self.inputs.push(Some((Arc::clone(&image.cell), image.border())));
         self
     }
 
     pub fn param<T: Data>(mut self, param: impl Param<T>) -> Call {
         self.inputs.push(Some((Arc::clone(&param.into_value().cell), Border::Clamp)));
+        self
+    }
+
+    /// A slice becomes a table of one row.
+    pub fn slice<T: Data>(mut self, values: &[T]) -> Call {
+        const { assert!(T::TY.size() > 0, "the items of a slice need at least one field") };
+        self.inputs.push(Some((row_of(values), Border::Clamp)));
         self
     }
 
@@ -138,7 +146,7 @@ impl Call {
 /// The images that `apply` gives for a kernel's result: one for a pixel, and a tuple of them for a tuple.
 #[diagnostic::on_unimplemented(
     message = "an image cannot hold a `{Self}`",
-    label = "return a number, an array of one, or a tuple of those"
+    label = "return a number, a `bool`, an array of one such as `[u8; 3]`, a struct with `#[derive(Data)]`, or a tuple of those"
 )]
 pub trait Outputs: Storable {
     type Images;
@@ -146,7 +154,7 @@ pub trait Outputs: Storable {
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: Pixel> Outputs for T {
+impl<T: Element> Outputs for T {
     type Images = Image<T>;
 
     fn images(recorded: &Recorded) -> Image<T> {
@@ -157,7 +165,7 @@ impl<T: Pixel> Outputs for T {
 macro_rules! tuple {
     ($($name:ident $field:tt)+) => {
         #[diagnostic::do_not_recommend]
-        impl<$($name: Pixel),+> Outputs for ($($name,)+) {
+        impl<$($name: Element),+> Outputs for ($($name,)+) {
             type Images = ($(Image<$name>,)+);
 
             fn images(recorded: &Recorded) -> Self::Images {

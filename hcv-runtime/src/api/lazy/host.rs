@@ -8,7 +8,7 @@ use crate::base::sync::lock;
 use crate::data::Shape;
 use crate::data::host::HostBuffer;
 use crate::data::storage::Storage;
-use crate::kernel::pixel::Pixel;
+use crate::kernel::pixel::Element;
 use std::panic::{AssertUnwindSafe, Location, catch_unwind};
 use std::sync::{Arc, Mutex};
 
@@ -29,7 +29,7 @@ enum Progress {
     Ended(Result<()>),
 }
 
-impl<T: Pixel> Image<T> {
+impl<T: Element> Image<T> {
     /// A pending stage of any Rust. `function` runs once, on the CPU, when a result first needs it. It gets this
     /// image's pixels and a zeroed output of `shape`, which is then kept. The result has this image's border.
     ///
@@ -50,7 +50,7 @@ impl<T: Pixel> Image<T> {
     /// ```
     #[must_use = "nothing runs until the result is evaluated"]
     #[track_caller]
-    pub fn on_host<U: Pixel>(
+    pub fn on_host<U: Element>(
         &self,
         shape: impl Into<Shape>,
         function: impl FnOnce(&[T], &mut [U]) + Send + 'static,
@@ -66,7 +66,7 @@ impl<T: Pixel> Image<T> {
     /// Its error is the evaluation's. A later evaluation calls it again, with a new zeroed output.
     #[must_use = "nothing runs until the result is evaluated"]
     #[track_caller]
-    pub fn try_on_host<U: Pixel>(
+    pub fn try_on_host<U: Element>(
         &self,
         shape: impl Into<Shape>,
         mut function: impl FnMut(&[T], &mut [U]) -> Result<()> + Send + 'static,

@@ -3,12 +3,14 @@
 //! None panics or branches: one that can fault tells the cursor and goes on with a harmless operand.
 
 mod cast;
+mod compound;
 mod float;
 mod integer;
 mod order;
 mod structure;
 
 pub use cast::*;
+pub use compound::*;
 pub use float::*;
 pub use integer::*;
 pub use order::*;
@@ -18,7 +20,10 @@ use super::cursor::{Cursor, Site};
 use super::data::Data;
 
 /// The integers of a type's width.
-#[diagnostic::on_unimplemented(message = "kernels do not have this operation for `{Self}`", label = "use a number")]
+#[diagnostic::on_unimplemented(
+    message = "kernels do not have this operation for `{Self}`",
+    label = "use a number; if a `#[helper]` block defines it, give the operand its type in a `let`"
+)]
 pub trait Width: Copy {
     #[doc(hidden)]
     type UnsignedBits;

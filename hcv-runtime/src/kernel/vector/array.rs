@@ -116,7 +116,9 @@ impl<S: Simd> Offsets<S> {
         let offsets = self.0.plus(Varying::of(std::ptr::from_ref(first).addr() - start.addr()));
         // SAFETY: every index was inside its array, so each offset leads to a `T` inside `whole`.
         unsafe {
-            if const { size_of::<W>() <= 2 * S::Set::BYTES && T::TY.widest_number() <= 4 && !T::TY.has_handles() } {
+            if const { !T::TY.is_flat } {
+                each_lane(|lane| *start.add(offsets.lane(lane) as usize).cast::<T>())
+            } else if const { size_of::<W>() <= 2 * S::Set::BYTES && T::TY.widest_number() <= 4 && !T::TY.has_handles() } {
                 let mut copy: [Register<S>; 2] = std::mem::zeroed();
                 copy.as_mut_ptr().cast::<u8>().copy_from_nonoverlapping(start, size_of::<W>());
                 permute([copy.as_ptr().cast(); 8], offsets)

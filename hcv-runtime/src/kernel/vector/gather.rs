@@ -199,7 +199,7 @@ impl Region {
     /// As `gather`, for a region of pixels and their indices.
     #[inline(always)]
     pub(super) unsafe fn pixels<T: Data, S: Simd>(self, indices: Varying<i32, S>) -> Varying<T, S> {
-        let offsets = indices.times(Varying::of(const { T::TY.parts() }));
+        let offsets = indices.times(Varying::of(const { size_of::<T>() / T::TY.widest_number() }));
         // SAFETY: the caller's condition is the same.
         unsafe {
             match const { T::TY.widest_number() } {
@@ -223,7 +223,7 @@ impl Region {
     ) -> (Varying<i32, S>, Varying<[T; N], S>) {
         let bytes = const { loaded_size::<[T; N]>(true) };
         let indices = indices.lesser(Varying::of((self.bytes - bytes) / size_of::<T>()));
-        let offsets = indices.times(Varying::of(const { T::TY.parts() }));
+        let offsets = indices.times(Varying::of(const { size_of::<T>() / T::TY.widest_number() }));
         // SAFETY: the bytes from each index on are inside the region.
         let pixels = unsafe {
             match const { T::TY.widest_number() } {

@@ -3,7 +3,7 @@
 use super::registers::Registers;
 use super::{Mask, Simd, Varying, is_bool, is_number};
 use crate::kernel::cursor::Cursor;
-use crate::kernel::data::Data;
+use crate::kernel::data::{Data, Flat, as_flat};
 use std::mem::MaybeUninit;
 
 impl<T: Data, S: Simd> Varying<T, S> {
@@ -11,8 +11,9 @@ impl<T: Data, S: Simd> Varying<T, S> {
     #[inline(always)]
     pub fn lane(&self, lane: usize) -> T {
         let mut value = MaybeUninit::<T>::uninit();
-        let (from, to, lane) =
-            (std::ptr::from_ref(self).cast::<u8>(), value.as_mut_ptr().cast::<u8>(), lane % S::LANES);
+        let mut room = Flat::<T, S>::uninit();
+        let to: *mut u8 = if const { T::TY.is_flat } { value.as_mut_ptr().cast() } else { room.as_mut_ptr().cast() };
+        let (from, lane) = (std::ptr::from_ref(self).cast::<u8>(), lane % S::LANES);
         for_each_part!(<T, S> [from: *const u8, to: *mut u8, lane: usize] |P, in_value, in_vector| {
             // SAFETY: each part of a vector is an array with an element for each lane, and a flag is not zero if it is set.
             unsafe {
@@ -24,12 +25,13 @@ impl<T: Data, S: Simd> Varying<T, S> {
             }
         });
         // SAFETY: every part has been written.
-        unsafe { value.assume_init() }
+        unsafe { if const { T::TY.is_flat } { value.assume_init() } else { T::unflatten(to) } }
     }
 
     #[inline(always)]
     pub(super) fn set_lane(&mut self, lane: usize, value: &T) {
-        let (from, to) = (std::ptr::from_ref(value).cast::<u8>(), std::ptr::from_mut(self).cast::<u8>());
+        let room = &mut Flat::<T, S>::uninit();
+        let (from, to) = (as_flat(value, room), std::ptr::from_mut(self).cast::<u8>());
         let lane = lane % S::LANES;
         for_each_part!(<T, S> [from: *const u8, to: *mut u8, lane: usize] |P, in_value, in_vector| {
             // SAFETY: as in `lane`.
@@ -54,7 +56,8 @@ pub fn splat<T: Data, S: Simd>(value: T) -> Varying<T, S> {
     #[inline(always)]
     fn parts<T: Data, S: Simd>(value: &T) -> Varying<T, S> {
         let mut vector = MaybeUninit::<Varying<T, S>>::uninit();
-        let (from, to) = (std::ptr::from_ref(value).cast::<u8>(), vector.as_mut_ptr().cast::<u8>());
+        let room = &mut Flat::<T, S>::uninit();
+        let (from, to) = (as_flat(value, room), vector.as_mut_ptr().cast::<u8>());
         for_each_part!(<T, S> [from: *const u8, to: *mut u8] |P, in_value, in_vector| {
             // SAFETY: the offsets lead to a `P` and to its vector, which for a handle is an array of lanes.
             unsafe {

@@ -67,6 +67,7 @@ pub(crate) use for_each_part;
 
 mod array;
 mod cast;
+mod compound;
 mod divide;
 mod gather;
 mod lanes;
@@ -91,6 +92,7 @@ pub use width::Simd;
 pub mod ops {
     pub use super::array::*;
     pub use super::cast::{cast, cast_like, convert};
+    pub use super::compound::*;
     pub use super::divide::*;
     pub use super::lanes::{any, each_lane, none, running_lanes, select, splat};
     pub use super::memory::Stride;

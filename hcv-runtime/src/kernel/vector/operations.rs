@@ -250,7 +250,7 @@ powers! {
 }
 
 macro_rules! comparisons {
-    ($($name:ident $bound:ident |$a:ident, $b:ident| $flags:expr;)+) => {$(
+    ($($name:ident $bound:ident |$a:ident, $b:ident| $flags:expr $(, $by_parts:expr)?;)+) => {$(
         #[inline(always)]
         pub fn $name<T: Data + $bound, S: Simd>($a: Varying<T, S>, $b: Varying<T, S>) -> Mask<S> {
             if const { is_number::<T>() } {
@@ -259,15 +259,15 @@ macro_rules! comparisons {
             } else if const { is_bool::<T>() } {
                 let ($a, $b) = (super::cast::cast::<bool, S::Flag, S>($a.retype()), super::cast::cast($b.retype::<bool>()));
                 $flags.to_mask()
-            } else {
+            } $(else if const { !T::TY.has_handles() } { $by_parts })? else {
                 each_lane(|lane| ops::$name($a.lane(lane), $b.lane(lane)))
             }
         }
     )+};
 }
 comparisons! {
-    eq PartialEq |a, b| Varying::equal(a, b);
-    ne PartialEq |a, b| Varying::equal(a, b).not();
+    eq PartialEq |a, b| Varying::equal(a, b), super::compound::matches(a, b);
+    ne PartialEq |a, b| Varying::equal(a, b).not(), not(super::compound::matches(a, b));
     lt PartialOrd |a, b| Varying::less(a, b);
     le PartialOrd |a, b| Varying::at_most(a, b);
     gt PartialOrd |a, b| Varying::less(b, a);

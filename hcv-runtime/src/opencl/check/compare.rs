@@ -15,11 +15,11 @@ const TOLERANCE: f64 = 1.0 / 4096.0;
 /// Both hold this buffer's pixels in the region.
 pub unsafe fn agree(buffer: &Buffer, region: &Region, both: [&HostBuffer; 2], roughly: bool) -> bool {
     let row_bytes = region[0].len() * buffer.ty.size();
-    // SAFETY: these are the bytes of a row of the region, and a pixel has no padding.
+    // SAFETY: these are the bytes of a row of the region, which has no padding if it is made of channels.
     let row =
         |pixels: &HostBuffer, offset| unsafe { std::slice::from_raw_parts(pixels.as_ptr().add(offset), row_bytes) };
     let is_identical =
-        buffer.ty.is_pixel() && row_offsets(buffer, region).all(|at| row(both[0], at) == row(both[1], at));
+        buffer.ty.has_channels() && row_offsets(buffer, region).all(|at| row(both[0], at) == row(both[1], at));
     is_identical
         || all_numbers(buffer, region, &|number, offset| {
             // SAFETY: there is a number of this type at this offset of the region.

@@ -1,16 +1,18 @@
 //! Finds the variables whose one use is in a sum. A narrow product there need not be wrapped, since the sum is.
 
-use crate::kernel::ir::{Function, Op, Stmt, Value, Var};
+use crate::kernel::code::Code;
+use crate::kernel::ir::{Op, Stmt, Value, Var};
 use std::collections::{HashMap, HashSet};
 
-pub fn addends(function: &Function) -> HashSet<Var> {
+pub fn addends(code: &Code) -> HashSet<Var> {
+    let function = code.function;
     let mut uses: HashMap<Var, usize> = HashMap::new();
     let mut added = HashSet::new();
     for statement in function.statements() {
         for var in statement.uses() {
             *uses.entry(var).or_default() += 1;
         }
-        if let Stmt::Let(_, Value::Binary(Op::Add | Op::Sub, left, right)) = *statement {
+        if let Stmt::Let(sum, Value::Binary(Op::Add | Op::Sub, left, right)) = *statement && code.overload(sum).is_none() {
             added.extend([left, right]);
         }
     }

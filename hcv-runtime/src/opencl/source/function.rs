@@ -4,6 +4,7 @@
 //! replays the stages on the CPU to find the place.
 
 use super::addends::addends;
+use super::compound::{blank_variant, is_variant, payload};
 use super::module::Module;
 use super::operand::Operand;
 use super::types::Place;
@@ -27,7 +28,7 @@ pub fn definition(module: &mut Module, code: &'static Code, place: Place) -> [St
         place,
         constants,
         operands: Operand::of_variables(code),
-        addends: addends(code.function),
+        addends: addends(code),
         limits: Limits::of(code.function),
         text: String::new(),
         depth: 0,
@@ -173,9 +174,12 @@ impl FunctionWriter<'_> {
     }
 
     fn define(&mut self, var: Var, value: Value) {
-        // A literal is written out at each use.
-        if let Value::Literal(_) = value {
-            return;
+        match value {
+            // A literal is written out at each use, and the other two only guide rustc.
+            Value::Literal(_) | Value::Binary(Op::SameType | Op::SameLength, ..) => return,
+            // The message stays on the host, which finds it when it replays the stage.
+            Value::Unary(Op::Ensure, holds) => return self.line(&format!("*fault |= !{};", self.operand(holds))),
+            _ => {}
         }
         let declaration = self.declaration(var);
         if let Value::Repeat(element) = value {
@@ -189,17 +193,17 @@ impl FunctionWriter<'_> {
     }
 
     fn initialiser(&mut self, var: Var, value: Value) -> String {
+        if let Some(overload) = self.code.overload(var) {
+            return self.call(overload, &value.operands());
+        }
         match value {
+            Value::Variant(name) => blank_variant(self.ty(var), name),
             Value::Zero if matches!(self.ty(var).form, Form::Number(_) | Form::Bool) => "0".into(),
             Value::Zero | Value::Tuple([]) => "{}".into(),
             Value::Variable(source) => self.operand(source).to_string(),
             Value::Load(source) => self.path(source),
             Value::Unary(op, _) | Value::Binary(op, ..) | Value::Nary(op, _) => self.apply(var, op, &value.operands()),
-            Value::Call(call, arguments) => {
-                let helper = self.module.function(self.code.helpers[call], self.place);
-                let arguments = arguments.iter().map(|&argument| format!("{}, ", self.operand(argument)));
-                format!("{helper}({}fault)", String::from_iter(arguments))
-            }
+            Value::Call(call, arguments) => self.call(self.code.helpers[call], arguments),
             Value::Tuple(fields) => {
                 let fields =
                     fields.iter().enumerate().map(|(index, &var)| format!(".f{index} = {}, ", self.stored(var)));
@@ -213,6 +217,12 @@ impl FunctionWriter<'_> {
         }
     }
 
+    fn call(&mut self, helper: &'static Code, arguments: &[Var]) -> String {
+        let helper = self.module.function(helper, self.place);
+        let arguments = arguments.iter().map(|&argument| format!("{}, ", self.operand(argument)));
+        format!("{helper}({}fault)", String::from_iter(arguments))
+    }
+
     fn apply(&mut self, result: Var, op: Op, operands: &[Var]) -> String {
         let operands = Vec::from_iter(operands.iter().map(|&var| self.operand(var).clone()));
         if op == Op::Mul && self.addends.contains(&result) && !self.ty(result).has_floats() {
@@ -222,17 +232,27 @@ impl FunctionWriter<'_> {
     }
 
     fn path(&mut self, place: ir::Place) -> String {
-        let (root, is_fixed) = match place.root {
-            Root::Variable(var) => (self.operand(var).to_string(), self.is_param(var)),
-            Root::Constant(index) => (self.constant(index), true),
+        let (mut path, mut ty, is_fixed) = match place.root {
+            Root::Variable(var) => (self.operand(var).to_string(), self.ty(var), self.is_param(var)),
+            Root::Constant(index) => (self.constant(index), self.constants[index].ty, true),
         };
         let element = self.module.remedies.element_macro(is_fixed);
-        place.steps.iter().fold(root, |path, step| match *step {
-            Step::Field(field) => format!("{path}.f{field}"),
-            Step::Element(index) => format!("{path}.e[{index}]"),
-            Step::ElementFromEnd(back) => format!("{path}.e[LENGTH({path}) - {back}]"),
-            Step::Index(index) => format!("{element}({path}, {})", self.operand(index)),
-        })
+        let field = |path: String, ty: &Ty, index: usize| (format!("{path}.f{index}"), ty.part(index));
+        for step in place.steps {
+            (path, ty) = match *step {
+                Step::Field(index) => field(path, ty, index),
+                Step::Named(name) => field(path, ty, ty.field_index(name)),
+                Step::Payload(variant, name) => {
+                    let fields = ty.payload(variant);
+                    field(payload(path, ty, variant), fields, fields.field_index(name))
+                }
+                Step::Is(variant) => return is_variant(&path, ty, variant),
+                Step::Element(index) => (format!("{path}.e[{index}]"), ty.part(0)),
+                Step::ElementFromEnd(back) => (format!("{path}.e[LENGTH({path}) - {back}]"), ty.part(0)),
+                Step::Index(index) => (format!("{element}({path}, {})", self.operand(index)), ty.part(0)),
+            };
+        }
+        path
     }
 
     fn is_param(&self, var: Var) -> bool {

@@ -1,11 +1,12 @@
 //! Writes OpenCL C. Nothing here touches a device.
 //!
-//! `function` writes a function of the IR, with `operations`, `patterns`, `aggregates` and `types`, and `module` collects
-//! the definitions. `unit` wraps those functions in a kernel, whose tiles are in `registers` or `staged`, and whose
+//! `function` writes a function of the IR, with `operations`, `patterns`, `aggregates`, `compound` and `types`, and
+//! `module` collects the definitions. `unit` wraps those functions in a kernel, whose tiles are in `registers` or `staged`, and whose
 //! reductions are in `sink`. Scans and reductions along an axis are in `lines`.
 
 mod addends;
 mod aggregates;
+mod compound;
 mod function;
 mod lines;
 mod module;

@@ -15,6 +15,9 @@ const PARAMETERS: [&str; 3] = ["a", "b", "c"];
 impl Module {
     /// An expression for one operation.
     pub fn operation(&mut self, op: Op, result: &'static Ty, operands: &[Operand], place: Place) -> String {
+        if let Some(expression) = self.compound(op, result, operands, place) {
+            return expression;
+        }
         let operands = &self.remedies.guarded(op, result, operands);
         let first = &operands[0];
         let number = first.ty.number();

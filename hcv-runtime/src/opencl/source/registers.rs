@@ -187,6 +187,16 @@ impl Tile<'_, '_> {
         (0..length).step_by(ty.number().size()).filter_map(place).collect()
     }
 
+    /// Moves the pixels of an open row one by one, and closes it. A struct of mixed fields cannot be cut into words.
+    fn copy_pixels(&mut self, key: Key, row: [isize; 2], columns: Range<isize>, copy: fn(String, String) -> String) {
+        let ty = self.writer.pixel_type(key.0);
+        for x in columns {
+            let cell = format!("{}[{}]", array_name(key), self.index(key, x, row));
+            put!(self.text, "    {};", copy(cell, format!("((__global {ty}*)bytes)[{x}]")));
+        }
+        put!(self.text, "}}");
+    }
+
     fn load_row(&mut self, key: Key, row: [isize; 2]) {
         if !self.done.insert((Origin::Source(key), row)) {
             return;
@@ -196,6 +206,9 @@ impl Tile<'_, '_> {
         let (number, size) = (number_name(ty.number()), ty.number().size());
         let permutes_bytes = self.writer.module.remedies.has(Remedy::PermutedBytes);
         self.open_row(key, row, "const ");
+        if !ty.has_channels() {
+            return self.copy_pixels(key, row, columns, |cell, pixel| format!("{cell} = {pixel}"));
+        }
         let leftwards = chunks(before, widest).map(|(offset, length)| (-((offset + length) as isize), length));
         for (start, length) in chunks(after, widest).map(|(offset, length)| (offset as isize, length)).chain(leftwards)
         {
@@ -220,6 +233,10 @@ impl Tile<'_, '_> {
         let (key, ty) = (key_of(buffer, Footprint::TILE), self.writer.unit.graph.buffers[buffer].ty);
         let size = ty.number().size();
         self.open_row(key, row, "");
+        if !ty.has_channels() {
+            let columns = 0..self.writer.settings.tile[0] as isize;
+            return self.copy_pixels(key, row, columns, |cell, pixel| format!("{pixel} = {cell}"));
+        }
         for (start, length) in chunks(self.writer.settings.tile[0] * ty.size(), self.alignment(key)) {
             let (words, word_size) = access_type(length, size);
             let bits = |(offset, element): &(usize, String)| {

@@ -27,7 +27,16 @@ pub fn unsigned_name(bytes: usize) -> &'static str {
 
 /// The path from a pixel to one of its channels.
 pub fn channel(ty: &Ty, index: usize) -> String {
-    if let Form::Array(..) = ty.form { format!(".e[{index}]") } else { String::new() }
+    match ty.form {
+        Form::Array(part, _) => format!(".e[{}]{}", index / part.channels(), channel(part, index % part.channels())),
+        Form::Tuple(fields) => {
+            let size = ty.number().size();
+            let holds = |&(part, start): &(&Ty, usize)| (start..start + part.size()).contains(&(index * size));
+            let field = fields.iter().position(holds).expect("a pixel with channels has no padding");
+            format!(".f{field}{}", channel(ty.part(field), index - ty.offset(field) / size))
+        }
+        _ => String::new(),
+    }
 }
 
 pub fn integer(number: Number, value: i128) -> String {

@@ -259,7 +259,7 @@ impl Writer<'_> {
 
 /// Each of a stage's images, with its part of a variable of type `ty`.
 pub(super) fn parts(stage: &Stage, ty: &Ty, variable: &str) -> Vec<(usize, String)> {
-    let is_tuple = matches!(ty.form, Form::Tuple(_));
+    let is_tuple = matches!(ty.form, Form::Tuple(_)) && !ty.is_named();
     let part = |(field, buffer)| (buffer, if is_tuple { format!("{variable}.f{field}") } else { variable.into() });
     stage.outputs.clone().enumerate().map(part).collect()
 }

@@ -3,7 +3,7 @@
 use super::Kernel;
 use crate::Macro;
 use crate::emit::gate::{gated, gated_in_public};
-use crate::syntax::{Parameter, Role, bare_type, is_spelled_out};
+use crate::syntax::{Parameter, Passing, Role, bare_type, is_spelled_out};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::{ItemFn, Type};
@@ -66,15 +66,15 @@ impl Kernel<'_> {
     }
 
     fn argument(&self, index: usize, reader: Reader) -> Option<TokenStream> {
-        let Parameter { role, ty, .. } = &self.signature.parameters[index];
+        let parameter @ Parameter { role, ty, .. } = &self.signature.parameters[index];
         let name = self.argument_name(index);
         let mut radii = self.attribute.radius.iter().flatten();
         match role {
             Role::Pos | Role::State => None,
+            _ if parameter.passing == Passing::Slice => Some(quote!(#name: &[#ty])),
+            Role::Param if parameter.passing == Passing::Shared => Some(quote!(#name: &#ty)),
             // A radius is needed when the call is recorded, so it cannot be a pending `Value`.
-            Role::Param if radii.any(|axis| self.signature.parameter_named(axis) == Some(index)) => {
-                Some(quote!(#name: #ty))
-            }
+            Role::Param if radii.any(|axis| parameter.is_in(axis)) => Some(quote!(#name: #ty)),
             Role::Param => {
                 let ty = self.spell(ty, reader);
                 Some(quote!(#name: impl ::hcv::Param<#ty>))
@@ -112,6 +112,7 @@ impl Kernel<'_> {
         let is_generic = self.signature.generics.type_params().any(|parameter| path.path.is_ident(&parameter.ident));
         let is_input_pixel = self.signature.parameters.iter().any(|parameter| {
             matches!(parameter.role, Role::Pixel | Role::Window | Role::Table)
+                && !parameter.is_param()
                 && parameter.ty.to_token_stream().to_string() == ty.to_token_stream().to_string()
         });
         !is_spelled_out(ty) && !is_generic && !is_input_pixel
@@ -152,13 +153,15 @@ impl Kernel<'_> {
     }
 
     fn apply_body(&self) -> TokenStream {
-        let radius = self.radius(|radius| radius, |_, parameter| self.argument_name(parameter).into_token_stream());
+        let radius = self.radius(|radius| radius, |_, radius| quote!(__hcv::require::extent(#radius)));
         let shapes = self.shape_arguments();
         let inputs = self.signature.parameters.iter().enumerate().map(|(index, parameter)| {
             let name = self.argument_name(index);
             let ty = gated(&parameter.ty);
             match parameter.role {
                 Role::Pos | Role::State => quote!(.nothing()),
+                _ if parameter.passing == Passing::Slice => quote!(.slice::<#ty>(#name)),
+                Role::Param if parameter.passing == Passing::Shared => quote!(.param::<#ty>(*#name)),
                 Role::Param => quote!(.param::<#ty>(#name)),
                 Role::Pixel | Role::Window | Role::Table => quote!(.image::<#ty>(#name)),
             }

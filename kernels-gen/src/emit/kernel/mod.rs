@@ -5,26 +5,12 @@ mod documentation;
 
 use super::gate::extent;
 use super::{gated, implementation};
-use crate::ir::Function;
+use crate::ir::{Function, Stmt, Value, walk};
 use crate::passes::{LiteralOffset, literal_offsets, unroll};
 use crate::syntax::{Attribute, Combine, Signature};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
-use syn::{ItemFn, parse_quote};
-
-pub fn implementations(
-    attribute: &Attribute,
-    signature: &Signature,
-    source: &ItemFn,
-    function: &Function,
-) -> syn::Result<TokenStream> {
-    let kernel = Kernel { attribute, signature };
-    let inherent = kernel.inherent_impl(source);
-    let rows = kernel.rows(&unroll(function));
-    let fold = kernel.fold()?;
-    let checks = kernel.offset_checks(function);
-    Ok(quote!(#inherent #rows #fold #checks))
-}
+use syn::{Expr, ItemFn, parse_quote};
 
 pub struct Kernel<'a> {
     pub attribute: &'a Attribute,
@@ -32,20 +18,30 @@ pub struct Kernel<'a> {
 }
 
 impl Kernel<'_> {
+    pub fn implementations(&self, source: &ItemFn, function: &Function) -> TokenStream {
+        let inherent = self.inherent_impl(source);
+        let rows = self.rows(&unroll(function));
+        let checks = self.offset_checks(function);
+        quote!(#inherent #rows #checks)
+    }
+
     /// An array with the radius of each axis.
     ///
-    /// `fixed` writes a constant radius. `named` writes one that is a parameter, given the axis and the parameter.
-    pub fn radius(
-        &self,
-        fixed: impl Fn(TokenStream) -> TokenStream,
-        named: impl Fn(usize, usize) -> TokenStream,
-    ) -> TokenStream {
+    /// `fixed` writes a constant radius. `open` writes one that comes from params, given the axis and its expression.
+    pub fn radius(&self, fixed: impl Fn(TokenStream) -> TokenStream, open: impl Fn(usize, &Expr) -> TokenStream) -> TokenStream {
         let axes = self.attribute.radius.clone().unwrap_or_else(|| [(); 3].map(|()| parse_quote!(0)));
-        let axes = axes.iter().enumerate().map(|(axis, radius)| match self.signature.parameter_named(radius) {
-            Some(parameter) => named(axis, parameter),
-            None => fixed(extent(radius)),
+        let axes = axes.iter().enumerate().map(|(axis, radius)| match self.signature.depends_on_parameters(radius) {
+            true => open(axis, radius),
+            false => fixed(extent(radius)),
         });
         quote!([#(#axes),*])
+    }
+
+    /// The radius that another kernel must have to call this one, if any read here goes unchecked.
+    pub fn own_radius(&self, function: &Function) -> Option<TokenStream> {
+        let is_unchecked = |own: &Stmt| matches!(own, Stmt::Let(_, Value::Apply(read, _)) if read.name == "read_within");
+        let radius = self.radius(|radius| quote!(#radius as u32), |_, _| quote!(u32::MAX));
+        walk(&function.body).into_iter().any(is_unchecked).then_some(radius)
     }
 
     /// What a reduction combines.
@@ -102,8 +98,9 @@ impl Kernel<'_> {
         let (_, arguments, _) = self.signature.generics.split_for_impl();
         let turbofish = arguments.as_turbofish();
         let constructor = if self.is_serial() { quote!(serial) } else { quote!(new) };
-        let radius_inputs = self
-            .radius(|_| quote!(::core::option::Option::None), |_, input| quote!(::core::option::Option::Some(#input)));
+        let none = quote!(::core::option::Option::None);
+        let input = |radius: &Expr| self.signature.parameter_named(radius).map(|input| quote!(::core::option::Option::Some(#input)));
+        let radius_inputs = self.radius(|_| none.clone(), |_, radius| input(radius).unwrap_or_else(|| none.clone()));
         let specialisation = self.specialisation();
         quote!({
             // Naming the plain function keeps rustc from calling it dead code when only `apply` is used.

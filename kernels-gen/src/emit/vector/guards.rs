@@ -62,7 +62,9 @@ impl VectorForm<'_> {
             Stmt::Let(_, Value::Apply(operation, operands)) if !self.is_cheap_and_safe(operation, operands) => {
                 Idling::HARMFUL
             }
-            Stmt::Let(_, Value::Apply(..)) => Idling::CHEAP,
+            Stmt::Let(var, Value::Apply(..)) => {
+                Idling { calls: Vec::from_iter(self.function.variable(*var).overload), ..Idling::CHEAP }
+            }
             _ => statement.children().into_iter().fold(Idling::HARMLESS, |all, child| all.and(&self.idling_of(child))),
         }
     }

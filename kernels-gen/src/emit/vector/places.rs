@@ -1,12 +1,13 @@
 //! Loads and stores of variables, and of their fields and elements.
 //!
-//! The vector of an array or a tuple is an array or a tuple of vectors, so the same steps lead through both.
+//! The vector of an array, a tuple or a struct is one of vectors, so the same steps lead through both.
 
 use super::VectorForm;
 use crate::emit::scalar::{local, scalar_name};
-use crate::ir::{Place, Step, Var};
+use crate::ir::{Place, Step, Var, variant_name};
 use proc_macro2::TokenStream;
 use quote::quote;
+use syn::Path;
 
 impl VectorForm<'_> {
     fn varying_index(&self, step: &Step) -> Option<Var> {
@@ -25,9 +26,29 @@ impl VectorForm<'_> {
     }
 
     fn step(&mut self, path: TokenStream, step: &Step) -> TokenStream {
-        let Some(index) = self.varying_index(step) else { return self.scalar.step(quote!((#path).0), step, false) };
+        let Some(index) = self.varying_index(step) else { return self.shared_step(&path, step, false) };
         let (index, mask, cursor) = (scalar_name(index), self.mask(), local("cursor"));
         quote!(__vector::element(&#path, #index, #mask, #cursor))
+    }
+
+    /// A step that all lanes take alike.
+    fn shared_step(&self, path: &TokenStream, step: &Step, mutable: bool) -> TokenStream {
+        let key = |variant: &Path| {
+            let name = variant_name(variant);
+            quote!({ __hcv::key(#name) })
+        };
+        match step {
+            Step::Is(variant) => {
+                let key = key(variant);
+                quote!(__vector::is::<#key, _, _>(&#path))
+            }
+            Step::Payload(variant, member) => {
+                let key = key(variant);
+                let (function, borrow) = if mutable { (quote!(payload_mut), quote!(&mut)) } else { (quote!(payload), quote!(&)) };
+                quote!((*__vector::#function::<#key, _, _>(#borrow #path)).#member)
+            }
+            _ => self.scalar.step(quote!((#path).0), step, mutable),
+        }
     }
 
     /// Each lane takes its own element of a value that all share.
@@ -66,7 +87,7 @@ impl VectorForm<'_> {
         for (taken, step) in steps.iter().enumerate() {
             match self.varying_index(step) {
                 Some(index) => return self.store_element(&path, index, &steps[taken + 1..], value),
-                None => path = self.scalar.step(quote!((#path).0), step, true),
+                None => path = self.shared_step(&path, step, true),
             }
         }
         let target = local("target");

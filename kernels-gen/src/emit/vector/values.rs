@@ -3,11 +3,11 @@
 use super::VectorForm;
 use crate::emit::gated;
 use crate::emit::scalar::{at, local, scalar_name, site};
-use crate::ir::{Value, Var};
+use crate::ir::{Callee, Value, Var};
 use crate::operations::{Kind, Operation, Risk, Vector};
 use crate::passes::Neighbour;
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 
 impl VectorForm<'_> {
     pub(super) fn definition(&mut self, var: Var, value: &Value) -> TokenStream {
@@ -61,16 +61,14 @@ impl VectorForm<'_> {
         let span = self.function.variable(var).span;
         let vectors = Vec::from_iter(value.operands().into_iter().map(|operand| self.vector(operand)));
         match value {
-            Value::Zero | Value::Literal(_) => unreachable!("these are the same in all lanes"),
+            Value::Zero | Value::Literal(_) | Value::Variant(..) => unreachable!("these are the same in all lanes"),
             Value::Load(place) => self.load(place),
             Value::Apply(operation, operands) if operation.kind == Kind::Read => self.read(operation, operands, span),
-            Value::Apply(operation, operands) => self.apply(operation, operands, span),
-            Value::Call(call, operands) => {
-                let (mask, stride, cursor) = (self.mask(), local("stride"), local("cursor"));
-                let callee = self.scalar.callee(*call);
-                let operands = operands.iter().map(|&operand| self.operand(operand));
-                quote_spanned!(at(span)=> #callee.__hcv_block(#mask, #stride, #cursor, #(#operands),*))
-            }
+            Value::Apply(operation, operands) => match self.function.variable(var).overload {
+                Some(call) => self.overloaded(call, operation, operands, span),
+                None => self.apply(operation, operands, span),
+            },
+            Value::Call(call, operands) => self.call(&self.callee(*call, operands, span), operands, span),
             Value::Tuple(fields) => {
                 let inferred = fields.iter().map(|_| quote!(_));
                 quote!(__vector::tuple::<(#(#inferred,)*), __S>((#(#vectors,)*)))
@@ -78,6 +76,30 @@ impl VectorForm<'_> {
             Value::Array(_) => quote!(__vector::array([#(#vectors),*])),
             Value::Repeat(_, length) => quote!(__vector::array([#(#vectors)*; #length])),
         }
+    }
+
+    fn callee(&self, call: usize, operands: &[Var], span: Span) -> TokenStream {
+        let probes = operands.iter().map(|&var| {
+            let value = self.scalar.operand(var);
+            if self.varies(var) { quote!(__vector::blank_of(&#value)) } else { value }
+        });
+        self.scalar.callee(call, &Vec::from_iter(probes), span)
+    }
+
+    fn call(&mut self, callee: &TokenStream, operands: &[Var], span: Span) -> TokenStream {
+        let mask = self.mask();
+        let [stride, cursor] = ["stride", "cursor"].map(local);
+        let operands = operands.iter().map(|&operand| self.operand(operand));
+        quote_spanned!(at(span)=> #callee.__hcv_block(#mask, #stride, #cursor, #(#operands),*))
+    }
+
+    fn overloaded(&mut self, call: usize, operation: &Operation, operands: &[Var], span: Span) -> TokenStream {
+        let callee = self.callee(call, operands, span);
+        if !matches!(self.function.callees[call], Callee::NumbersMethod(..)) {
+            return self.call(&callee, operands, span);
+        }
+        let forms = [self.apply(operation, operands, span), self.call(&local("callee").into_token_stream(), operands, span)];
+        self.scalar.either_method(&callee, (operation, operands), |var| self.varies(var), forms)
     }
 
     fn apply(&mut self, operation: &Operation, operands: &[Var], span: Span) -> TokenStream {
@@ -91,6 +113,11 @@ impl VectorForm<'_> {
                 let shared = operands.iter().map(|&operand| self.scalar.operand(operand));
                 return quote!(__vector::#name::<__S>(#(#shared,)* #cursor));
             }
+            _ if operation.name == "outcome" => {
+                let result = self.vector(operands[0]);
+                return quote!(__vector::Returned(#result).outcome());
+            }
+            Vector::Operands => operands.iter().map(|&operand| self.operand(operand)).collect(),
             Vector::Lanes => return self.by_lanes(operation, &operands, span),
             Vector::Plain => operands.iter().map(|&operand| self.vector(operand)).collect(),
             form @ (Vector::Sharing | Vector::Commuting) => {

@@ -195,6 +195,7 @@ impl Narrower {
         let of = |var: &Var| self.types.get(var).copied();
         match (&self.function.variable(var).declared_type, value) {
             (Some(declared), _) => Integer::inside(declared),
+            _ if self.function.variable(var).overload.is_some() => None,
             (_, Value::Load(Place { root: Root::Variable(source), .. })) => of(source),
             (_, Value::Apply(operation, operands)) => match operation.name {
                 "abs_diff" | "unsigned_abs" => of(&operands[0]).map(Integer::unsigned),
