@@ -8,6 +8,7 @@ mod programs {
     mod evaluation;
     mod faults;
     mod language;
+    mod natural;
     mod parameters;
     mod reductions;
     mod shapes;

@@ -4,16 +4,23 @@
 #[allow(clippy::cast_abs_to_unsigned, clippy::manual_is_multiple_of, clippy::needless_late_init)]
 #[allow(clippy::while_immutable_condition)]
 mod language {
+    mod arrays;
     mod casts;
+    mod closures;
     mod description;
+    mod enums;
     mod faults;
     mod floats;
     mod helpers;
     mod images;
     mod integers;
+    mod iterators;
     mod loops;
+    mod methods;
     mod names;
     mod negations;
+    mod options;
+    mod structs;
     mod values;
     mod zeros;
 }

@@ -50,14 +50,18 @@ pub fn expand(kind: Macro, arguments: TokenStream, tokens: TokenStream) -> Token
             let plain = syntax::plain_function(function, &arguments);
             quote!(#plain #companion)
         }
-        Item::Impl(block) if kind == Macro::Helper => match Attribute::parse(kind, arguments).and_then(|_| syntax::methods(&block)) {
-            Ok(methods) => {
-                let companions = methods.iter().map(compile_method);
-                quote!(#block #(#companions)*)
+        Item::Impl(block) if kind == Macro::Helper => {
+            match Attribute::parse(kind, arguments).and_then(|_| syntax::methods(&block)) {
+                Ok(methods) => {
+                    let companions = methods.iter().map(compile_method);
+                    quote!(#block #(#companions)*)
+                }
+                Err(error) => refused(error),
             }
-            Err(error) => refused(error),
-        },
-        _ if kind == Macro::Helper => refused(syn::Error::new_spanned(&tokens, "this attribute goes on a function or an `impl` block")),
+        }
+        _ if kind == Macro::Helper => {
+            refused(syn::Error::new_spanned(&tokens, "this attribute goes on a function or an `impl` block"))
+        }
         _ => refused(syn::Error::new_spanned(&tokens, "this attribute goes on a free function")),
     }
 }
@@ -84,7 +88,8 @@ fn compile_method(method: &Method) -> TokenStream {
     let source = &method.function;
     let lowered = Lowered::new(Macro::Helper, TokenStream::new(), source, Some(method.owner.clone()));
     let compiled = lowered.and_then(|lowered| Ok((lowered.signature.generics.clone(), lowered.compile(source)?)));
-    let (generics, companion) = compiled.unwrap_or_else(|error| (source.sig.generics.clone(), emit::refusal(source, error)));
+    let (generics, companion) =
+        compiled.unwrap_or_else(|error| (source.sig.generics.clone(), emit::refusal(source, error)));
     emit::method(method, &generics, &companion)
 }
 

@@ -83,7 +83,9 @@ impl Operation {
             "is_negative" | "is_positive" => "i32",
             "abs_diff" | "pow" | "isqrt" | "div_ceil" | "is_multiple_of" | "is_power_of_two" | "cast_signed" => "u32",
             "copysign" => "f32",
-            name if self.kind == Kind::Logic || name.starts_with("saturating_") || name.starts_with("wrapping_") => "u32",
+            name if self.kind == Kind::Logic || name.starts_with("saturating_") || name.starts_with("wrapping_") => {
+                "u32"
+            }
             _ => "f32",
         }
     }

@@ -97,7 +97,8 @@ impl Ty {
             Form::Array(part, _) => part.has_channels(),
             Form::Tuple(mut fields @ [(first, _), ..]) if self.is_named() && self.is_flat => {
                 while let [(field, _), rest @ ..] = fields {
-                    let is_alike = field.number() as u8 == first.number() as u8 && field.has_bools() == first.has_bools();
+                    let is_alike =
+                        field.number() as u8 == first.number() as u8 && field.has_bools() == first.has_bools();
                     if !(is_alike && field.has_channels()) {
                         return false;
                     }
@@ -125,7 +126,8 @@ impl Ty {
             Form::Tuple(fields) => fields.to_vec(),
             _ => return vec![(self, 0)],
         };
-        let leaves = |(part, start): (&'static Ty, usize)| part.leaves().into_iter().map(move |(ty, at)| (ty, start + at));
+        let leaves =
+            |(part, start): (&'static Ty, usize)| part.leaves().into_iter().map(move |(ty, at)| (ty, start + at));
         parts.into_iter().flat_map(leaves).collect()
     }
 

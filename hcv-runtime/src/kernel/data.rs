@@ -148,7 +148,11 @@ impl<T: Data, const N: usize> Data for [T; N] {
     fn visit<S: Simd>(visitor: &impl Visitor<S>, in_value: usize, in_vector: usize) {
         let mut index = 0;
         while index < N {
-            T::visit(visitor, in_value + index * const { T::TY.size() }, in_vector + index * size_of::<Varying<T, S>>());
+            T::visit(
+                visitor,
+                in_value + index * const { T::TY.size() },
+                in_vector + index * size_of::<Varying<T, S>>(),
+            );
             index += 1;
         }
     }

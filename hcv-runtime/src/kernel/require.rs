@@ -6,9 +6,9 @@ use super::pixel::Element;
 use super::reducible::Reducible;
 use super::scan::Scanned;
 
-pub(super) const STORED_ENUM: &str =
-    "a pixel, a scan's state or a reduction's value cannot hold an enum or an `Option`; store a number or a `bool` for it";
-pub(super) const REDUCED_BOOL: &str = "`sum`, `min` and `max` cannot reduce a `bool`; return a number, as with `as u32`";
+pub(super) const STORED_ENUM: &str = "a pixel, a scan's state or a reduction's value cannot hold an enum or an `Option`; store a number or a `bool` for it";
+pub(super) const REDUCED_BOOL: &str =
+    "`sum`, `min` and `max` cannot reduce a `bool`; return a number, as with `as u32`";
 
 /// What lies in rows of memory must have the layout that rustc gave it.
 #[track_caller]

@@ -7,7 +7,10 @@ use super::ops;
 use super::vector::ops::{Block, Offsets, Stride, cast, element, lt, not, read, running_lanes, splat};
 use super::vector::{Mask, Operand, Shared, Simd, Varying, check};
 
-#[diagnostic::on_unimplemented(message = "a helper's slice cannot be a `{Self}`", label = "pass an array or a `#[param]`")]
+#[diagnostic::on_unimplemented(
+    message = "a helper's slice cannot be a `{Self}`",
+    label = "pass an array or a `#[param]`"
+)]
 pub trait Sequence: Data {
     type Item: Data;
 
@@ -72,7 +75,11 @@ impl<T: Data> Sequence for Lookup<T> {
         let is_inside = index < self.length();
         cursor.check(!is_inside, "an index out of range", site);
         // SAFETY: the table is bound, and holds this many flattened values.
-        if is_inside { unsafe { T::unflatten(self.pixels.cast::<u8>().add(index * const { T::TY.size() })) } } else { T::BLANK }
+        if is_inside {
+            unsafe { T::unflatten(self.pixels.cast::<u8>().add(index * const { T::TY.size() })) }
+        } else {
+            T::BLANK
+        }
     }
 
     #[inline(always)]

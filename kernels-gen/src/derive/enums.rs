@@ -81,7 +81,9 @@ impl Variant<'_> {
     fn offsets(&self) -> Vec<TokenStream> {
         let part = self.part.unwrap_or(0);
         let ty = quote!(<Self as __hcv::Data>::TY);
-        (0..self.fields.len()).map(|index| quote!(const { #ty.offset(#part) + #ty.part(#part).offset(#index) })).collect()
+        (0..self.fields.len())
+            .map(|index| quote!(const { #ty.offset(#part) + #ty.part(#part).offset(#index) }))
+            .collect()
     }
 
     fn members(&self) -> Vec<&Member> {

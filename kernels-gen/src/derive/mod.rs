@@ -32,7 +32,9 @@ pub fn data(item: &Item) -> syn::Result<TokenStream> {
             const __HCV_FIELDS_OK: bool = { #(__hcv::require::data::<#types>();)* true };
             type __Checked<T> = <__hcv::Gate<__HCV_FIELDS_OK> as __hcv::Open>::Through<T>;
         },
-        false => quote!(type __Checked<T> = T;),
+        false => quote!(
+            type __Checked<T> = T;
+        ),
     };
     let derived = subject.header(quote!(__hcv::Derived), TokenStream::new());
     let allowed: TokenStream = ALLOWED.parse().expect("the attributes are Rust");
@@ -82,9 +84,9 @@ impl Subject {
                     refuse(name, "every device must lay the type out as its fields ask; remove this")
                 }
                 name => {
- representation.push(name.clone());
- Ok(())
- }
+                    representation.push(name.clone());
+                    Ok(())
+                }
             })?;
         }
         Ok(Subject { name: name.clone(), generics, representation })

@@ -8,7 +8,8 @@ use syn::{Fields, parse_quote};
 pub fn implementations(subject: &Subject, written: &Fields) -> TokenStream {
     let fields = Field::all(written);
     let name = format_ident!("__Vector");
-    let in_vector = Vec::from_iter(fields.iter().zip(written).map(|(field, written)| field.in_vector(written.vis.clone())));
+    let in_vector =
+        Vec::from_iter(fields.iter().zip(written).map(|(field, written)| field.in_vector(written.vis.clone())));
     let declaration = subject.declare_vector(&name, &in_vector);
     let vector = subject.vector(&name);
     let data = data(subject, &fields, &vector);
@@ -24,7 +25,8 @@ fn data(subject: &Subject, fields: &[Field], vector: &TokenStream) -> TokenStrea
     let header = subject.header(quote!(__hcv::Data), TokenStream::new());
     let members = Vec::from_iter(fields.iter().map(|field| &field.member));
     let data = Vec::from_iter(fields.iter().map(Field::data));
-    let offsets = Vec::from_iter((0..fields.len()).map(|index| quote!(const { <Self as __hcv::Data>::TY.offset(#index) })));
+    let offsets =
+        Vec::from_iter((0..fields.len()).map(|index| quote!(const { <Self as __hcv::Data>::TY.offset(#index) })));
     let names = names(fields);
     let methods = part_methods(
         &quote!(#(#data::visit(__visitor, __in_value + #offsets, __in_vector + ::core::mem::offset_of!(#vector, #members));)*),
@@ -51,7 +53,10 @@ fn pixel(subject: &Subject, fields: &[Field]) -> TokenStream {
     let types = Vec::from_iter(fields.iter().map(|field| &field.ty));
     let element = subject.header(quote!(::hcv::Element), TokenStream::new());
     let reducible = subject.header(quote!(__hcv::Reducible), quote!(#(for<'__a> #types: __hcv::Reducible),*));
-    let pixel = subject.header(quote!(::hcv::Pixel), quote!(for<'__a> Self: __hcv::Reducible + ::core::cmp::PartialEq + ::core::fmt::Debug));
+    let pixel = subject.header(
+        quote!(::hcv::Pixel),
+        quote!(for<'__a> Self: __hcv::Reducible + ::core::cmp::PartialEq + ::core::fmt::Debug),
+    );
     quote! {
         #element {}
         #pixel {}

@@ -26,7 +26,9 @@ pub fn fallback_markers(function: &Function) -> TokenStream {
     let unmarked = quote!(__hcv::NotHelper<()>);
     for callee in &function.callees {
         match callee {
-            Callee::Method(name, _) => _ = markers.entry(method_marker(name)).or_insert((quote!(&self), unmarked.clone())),
+            Callee::Method(name, _) => {
+                _ = markers.entry(method_marker(name)).or_insert((quote!(&self), unmarked.clone()))
+            }
             Callee::Associated(_, name, _) => _ = markers.insert(function_marker(name), (quote!(), unmarked.clone())),
             Callee::NumbersMethod(name, operation) => {
                 let operands = operation.operands;

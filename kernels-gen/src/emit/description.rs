@@ -12,7 +12,12 @@ use proc_macro2::{Span, TokenStream};
 use quote::quote;
 use std::collections::BTreeSet;
 
-pub fn code(signature: &Signature, function: &Function, costs: &[(Span, Cost)], own_radius: Option<TokenStream>) -> TokenStream {
+pub fn code(
+    signature: &Signature,
+    function: &Function,
+    costs: &[(Span, Cost)],
+    own_radius: Option<TokenStream>,
+) -> TokenStream {
     let live: BTreeSet<Var> = mentioned(&function.body).chain(function.parameters.clone()).collect();
     let callees: Vec<_> = (0..function.callees.len()).map(callee_slot_name).collect();
     let slots = live.iter().map(|&var| slot_name(var)).chain(callees.clone());

@@ -57,7 +57,13 @@ impl Kernel<'_> {
     fn combiner_signature(&self, item: &Type) -> Signature {
         let parameter = |name| {
             let name = local(name);
-            Parameter { pattern: parse_quote!(#name), role: Role::Pixel, passing: Passing::Value, ty: item.clone(), written_type: item.clone() }
+            Parameter {
+                pattern: parse_quote!(#name),
+                role: Role::Pixel,
+                passing: Passing::Value,
+                ty: item.clone(),
+                written_type: item.clone(),
+            }
         };
         Signature {
             // With the name of the user's own combiner, the call to that would be refused as recursion.

@@ -101,13 +101,14 @@ fn shared_sets(signature: &Signature, function: &Function) -> Vec<Vec<Var>> {
     };
     let calls_helpers = walk(&function.body).into_iter().any(|own| matches!(own, Stmt::Let(_, Value::Call(..))));
     // An `i32` may become an offset or a bound in another helper, whose body the macro cannot see.
-    let is_passed_on =
-        |parameter: &Parameter| calls_helpers && parameter.ty.to_token_stream().to_string() == "i32";
+    let is_passed_on = |parameter: &Parameter| calls_helpers && parameter.ty.to_token_stream().to_string() == "i32";
     let is_index = |var: &Var, parameter: &Parameter| {
         steering.contains(var) || coordinates.contains(var) || is_passed_on(parameter)
     };
     // Weights and look-up arrays are usually shared, and too large to copy into every lane.
-    let is_array = |var: &Var, parameter: &Parameter| arrays.contains(var) || is_long_array(&parameter.ty) || parameter.passing == Passing::Slice;
+    let is_array = |var: &Var, parameter: &Parameter| {
+        arrays.contains(var) || is_long_array(&parameter.ty) || parameter.passing == Passing::Slice
+    };
     let candidates = [
         select(&|var, parameter| is_index(var, parameter) || is_array(var, parameter)),
         select(&is_index),

@@ -10,7 +10,9 @@ use syn::{FnArg, Generics, ReturnType, Visibility};
 /// `generics` are the companion's.
 pub fn method(method: &Method, generics: &Generics, companion: &TokenStream) -> TokenStream {
     let link = match &method.found {
-        Found::ByName { generics: outer, visibility, takes_self } => markers(method, generics, outer, visibility, *takes_self),
+        Found::ByName { generics: outer, visibility, takes_self } => {
+            markers(method, generics, outer, visibility, *takes_self)
+        }
         Found::ByOperator(name) => overload(method, generics, name),
     };
     let conditions = method.function.attrs.iter().filter(|attribute| attribute.path().is_ident("cfg"));
@@ -33,13 +35,22 @@ fn companion_type(method: &Method, generics: &Generics) -> TokenStream {
 }
 
 /// Hidden functions of the type, whose result names the companion.
-fn markers(method: &Method, generics: &Generics, outer: &Generics, visibility: &Visibility, takes_self: bool) -> TokenStream {
+fn markers(
+    method: &Method,
+    generics: &Generics,
+    outer: &Generics,
+    visibility: &Visibility,
+    takes_self: bool,
+) -> TokenStream {
     let owner = &method.owner;
     let ty = &owner.ty;
     let companion = companion_type(method, generics);
     let (parameters, _, bounds) = outer.split_for_impl();
     let inherited = outer.params.len() - outer.lifetimes().count();
-    let own = unbounded(&Generics { params: generics.params.iter().skip(inherited).cloned().collect(), ..Generics::default() });
+    let own = unbounded(&Generics {
+        params: generics.params.iter().skip(inherited).cloned().collect(),
+        ..Generics::default()
+    });
     let marker = |name: Ident, receiver: TokenStream| {
         quote! {
             #[inline(always)]

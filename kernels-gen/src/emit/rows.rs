@@ -51,7 +51,8 @@ impl Kernel<'_> {
         let pixel = self.pixel(function);
         let has_block = is_optimised && !self.is_serial();
         let block = has_block.then(|| self.block(function));
-        let shared_sets = if has_block && attribute.upsample.is_none() { self.shared_sets(function) } else { Vec::new() };
+        let shared_sets =
+            if has_block && attribute.upsample.is_none() { self.shared_sets(function) } else { Vec::new() };
         let callable = callable(signature, function, &shared_sets, Origin::Pixels);
         let store = match attribute.kind {
             Macro::MapReduce if !attribute.by_key => quote!(__hcv::Whole),

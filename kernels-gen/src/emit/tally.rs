@@ -101,7 +101,8 @@ fn overload(function: &Function, result: Var, operation: &Operation, operands: &
     let [tally, times] = ["tally", "times"].map(local);
     let [from, to] = [operands[0], result].map(slot_name);
     let span = at(function.variable(result).span);
-    let check = (operation.name == "convert").then(|| quote_spanned!(span=> __hcv::Tally::convert(#from.ty(), #to.ty());));
+    let check =
+        (operation.name == "convert").then(|| quote_spanned!(span=> __hcv::Tally::convert(#from.ty(), #to.ty());));
     let Some(callee) = function.variable(result).overload.map(callee_slot_name) else { return quote!(#check) };
     let check = check.map(|check| quote!(if #callee.code().name.is_empty() { #check }));
     quote!(#check #tally.call(#callee.code(), #times);)

@@ -39,8 +39,11 @@ const METHODS: Definitions = definitions! {
 pub fn is_array_method(name: &str, arguments: usize) -> bool {
     match name {
         "len" | "iter" | "iter_mut" | "into_iter" | "sort" | "sort_unstable" => arguments == 0,
-        "windows" | "chunks_exact" | "sort_by" | "sort_unstable_by" | "sort_by_key" | "sort_unstable_by_key" => arguments == 1,
-        _ => find(METHODS, name).is_some_and(|source| source.split('|').nth(1).is_some_and(|list| list.matches(',').count() == arguments)),
+        "windows" | "chunks_exact" | "sort_by" | "sort_unstable_by" | "sort_by_key" | "sort_unstable_by_key" => {
+            arguments == 1
+        }
+        _ => find(METHODS, name)
+            .is_some_and(|source| source.split('|').nth(1).is_some_and(|list| list.matches(',').count() == arguments)),
     }
 }
 
@@ -82,7 +85,13 @@ impl Slice {
 
 impl Object {
     pub fn whole_slice(parameter: Var) -> Object {
-        Object::Slice(Slice { sequence: Place::of(parameter), is_array: false, bounds: None, length: None, is_mutable: false })
+        Object::Slice(Slice {
+            sequence: Place::of(parameter),
+            is_array: false,
+            bounds: None,
+            length: None,
+            is_mutable: false,
+        })
     }
 }
 
@@ -138,7 +147,14 @@ impl Lowering<'_> {
     }
 
     /// `slice[start..end]`
-    pub(super) fn subslice(&mut self, slice: &Slice, start: Option<Var>, end: Option<Var>, is_inclusive: bool, span: Span) -> Slice {
+    pub(super) fn subslice(
+        &mut self,
+        slice: &Slice,
+        start: Option<Var>,
+        end: Option<Var>,
+        is_inclusive: bool,
+        span: Span,
+    ) -> Slice {
         const OUTSIDE: &str = "a slice out of range";
         if start.is_none() && end.is_none() {
             return slice.clone();
@@ -154,7 +170,8 @@ impl Lowering<'_> {
         }
         let start = start.unwrap_or_else(|| self.size(0, span));
         self.ensure_order("le", start, end, OUTSIDE, span);
-        let bounds = [start, end].map(|bound| slice.bounds.map_or(bound, |[offset, _]| self.apply("add", &[offset, bound], span)));
+        let bounds = [start, end]
+            .map(|bound| slice.bounds.map_or(bound, |[offset, _]| self.apply("add", &[offset, bound], span)));
         Slice { bounds: Some(bounds), length: None, ..slice.clone() }
     }
 
@@ -171,7 +188,9 @@ impl Lowering<'_> {
     pub(super) fn array_method(&mut self, receiver: Object, name: &Ident, arguments: Vec<Object>) -> Lowered<Object> {
         let span = name.span();
         let text = name.to_string();
-        let changes = text.contains("_mut") || text.starts_with("sort") || ["fill", "swap", "reverse", "copy_from_slice"].contains(&&*text);
+        let changes = text.contains("_mut")
+            || text.starts_with("sort")
+            || ["fill", "swap", "reverse", "copy_from_slice"].contains(&&*text);
         let receiver = match receiver {
             receiver if changes => self.borrowed(receiver, span)?,
             receiver if name == "into_iter" => self.snapshot(receiver, span),
@@ -186,7 +205,9 @@ impl Lowering<'_> {
                 let size = self.operand(size, span)?;
                 self.runs(slice, size, name == "chunks_exact", span)
             }
-            ("get" | "get_mut", [Object::Range { .. }]) => refuse(name, "`get` takes one index in a kernel; test the bounds and slice"),
+            ("get" | "get_mut", [Object::Range { .. }]) => {
+                refuse(name, "`get` takes one index in a kernel; test the bounds and slice")
+            }
             _ if text.starts_with("sort") => self.sort(&slice, name, arguments.first()).map(|()| Object::UNIT),
             _ => {
                 let source = find(METHODS, &text).expect("the caller has checked the name");
@@ -255,15 +276,24 @@ impl Lowering<'_> {
         Ok(self.temporary(Value::Array(elements), span))
     }
 
-    pub(super) fn array_from_fn(&mut self, function: &Object, turbofish: Turbofish, expected: Option<&Type>, span: Span) -> Lowered<Var> {
-        let ty: Type = match (Vec::from_iter(turbofish.iter().flat_map(|list| &list.args)).as_slice(), expected.map(bare_type)) {
-            ([element, length @ (GenericArgument::Const(_) | GenericArgument::Type(Type::Path(_))), ..], _) => {
-                parse_quote!([#element; #length])
-            }
-            (_, Some(array @ Type::Array(_))) => crate::syntax::held_type(array).unwrap_or_else(|| parse_quote!([_; _])),
-            ([element, ..], _) => parse_quote!([#element; _]),
-            _ => parse_quote!([_; _]),
-        };
+    pub(super) fn array_from_fn(
+        &mut self,
+        function: &Object,
+        turbofish: Turbofish,
+        expected: Option<&Type>,
+        span: Span,
+    ) -> Lowered<Var> {
+        let ty: Type =
+            match (Vec::from_iter(turbofish.iter().flat_map(|list| &list.args)).as_slice(), expected.map(bare_type)) {
+                ([element, length @ (GenericArgument::Const(_) | GenericArgument::Type(Type::Path(_))), ..], _) => {
+                    parse_quote!([#element; #length])
+                }
+                (_, Some(array @ Type::Array(_))) => {
+                    crate::syntax::held_type(array).unwrap_or_else(|| parse_quote!([_; _]))
+                }
+                ([element, ..], _) => parse_quote!([#element; _]),
+                _ => parse_quote!([_; _]),
+            };
         if let Some(length @ ..=LONGEST_WRITTEN_OUT) = self.known_type(&ty).length() {
             let indices = (0..length).map(|index| Object::of(self.size(index as i128, span))).collect();
             let array = self.written_out(indices, function, span)?;

@@ -26,12 +26,19 @@ fn names(path: &ExprPath) -> Vec<String> {
 impl Lowering<'_> {
     /// `expected` is the type of the result, if that is written down.
     pub(super) fn call(&mut self, call: &ExprCall, expected: Option<&Type>) -> Lowered<Object> {
-        // A named closure is called in place, and not copied as any other use would copy it.
-        let function = if let Expr::Path(_) = bare(&call.func) { self.locate(&call.func)? } else { self.object(&call.func)? };
-        let Object::Path(path) = &function else {
-            let arguments = self.objects(&call.args)?;
-            return self.invoke(&function, arguments, call.span());
+        let function = match bare(&call.func) {
+            Expr::Path(path) => match path.path.get_ident().and_then(|name| self.lookup(name)) {
+                // A named closure is called in place, and not copied as any other use would copy it.
+                Some(function) => function.clone(),
+                None => return self.direct_call(path, call, expected),
+            },
+            other => self.object(other)?,
         };
+        let arguments = self.objects(&call.args)?;
+        self.invoke(&function, arguments, call.span())
+    }
+
+    fn direct_call(&mut self, path: &ExprPath, call: &ExprCall, expected: Option<&Type>) -> Lowered<Object> {
         if names(path).iter().rev().nth(1).is_some_and(|owner| ["Vec", "Box", "String"].contains(&owner.as_str())) {
             return refuse(call, NO_HEAP);
         }
@@ -39,14 +46,22 @@ impl Lowering<'_> {
         self.path_call(path, arguments, expected, call.span())
     }
 
-    pub(super) fn path_call(&mut self, path: &ExprPath, arguments: Vec<Object>, expected: Option<&Type>, span: Span) -> Lowered<Object> {
+    pub(super) fn path_call(
+        &mut self,
+        path: &ExprPath,
+        arguments: Vec<Object>,
+        expected: Option<&Type>,
+        span: Span,
+    ) -> Lowered<Object> {
         let names = names(path);
         let last = &path.path.segments[names.len() - 1];
         let name = &Ident::new(&names[names.len() - 1], last.ident.span());
         let turbofish = if let PathArguments::AngleBracketed(list) = &last.arguments { Some(list) } else { None };
         let is_type = |name: &str| is_primitive(name) || name.starts_with(char::is_uppercase);
         match (&Vec::from_iter(names.iter().map(String::as_str))[..], &arguments[..]) {
-            (_, [payload]) if is_option(&path.path) => Ok(Object::Optional(self.flag(true, span), payload.clone().into())),
+            (_, [payload]) if is_option(&path.path) => {
+                Ok(Object::Optional(self.flag(true, span), payload.clone().into()))
+            }
             ([.., last], _) if last.starts_with(char::is_uppercase) => {
                 self.constructor(&path.path, &arguments, path.span()).map(Object::of)
             }
@@ -118,10 +133,12 @@ impl Lowering<'_> {
             let operands = arguments.iter().map(|operand| self.operand(operand, span)).collect::<Lowered<Vec<_>>>()?;
             return Ok(Object::of(self.operator(operator.name, &operands, name.span())));
         }
-        let is_untyped = path.qself.is_none() && last_owner.is_some_and(|owner| UNTYPED.split(' ').any(|own| own == owner));
+        let is_untyped =
+            path.qself.is_none() && last_owner.is_some_and(|owner| UNTYPED.split(' ').any(|own| own == owner));
         let owner = if is_untyped { None } else { Some(owner(path)?) };
         let is_users = owner.as_ref().is_some_and(|owner| self.known_type(owner).is_named());
-        let is_numbers = operations::method(&text).is_some_and(|own| own.operands == arguments.len() && own.name != "len");
+        let is_numbers =
+            operations::method(&text).is_some_and(|own| own.operands == arguments.len() && own.name != "len");
         match (text.as_str(), &arguments[..]) {
             ("default", []) => return Ok(Object::of(self.default(path, owner, name.span()))),
             ("from", [source]) => {

@@ -66,7 +66,9 @@ impl Lowering<'_> {
         }
         let syntax = Rc::new(syntax.clone());
         let is_library = self.frame.is_library;
-        Ok(Object::Closure(Closure { syntax, bindings: self.bindings.clone(), witnesses: Vec::new(), is_library }.into()))
+        Ok(Object::Closure(
+            Closure { syntax, bindings: self.bindings.clone(), witnesses: Vec::new(), is_library }.into(),
+        ))
     }
 
     /// A `move` closure takes copies of its variables, when it is made and again whenever it is itself copied.
@@ -102,7 +104,13 @@ impl Lowering<'_> {
     pub(super) fn invoke(&mut self, function: &Object, arguments: Vec<Object>, span: Span) -> Lowered<Object> {
         match function {
             Object::Closure(closure) => self.inline(closure, &arguments, span),
-            Object::Path(path) => self.path_call(path, arguments, None, span),
+            // Only a user passes a path, even if it is one of the compiler's definitions that calls it.
+            Object::Path(path) => {
+                let is_library = std::mem::replace(&mut self.frame.is_library, false);
+                let result = self.path_call(path, arguments, None, span);
+                self.frame.is_library = is_library;
+                result
+            }
             _ => refuse_at(span, "only a closure or a `#[helper]` function can be called, and only by its name"),
         }
     }

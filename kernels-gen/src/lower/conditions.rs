@@ -29,7 +29,11 @@ fn conjuncts(condition: &Expr) -> Vec<&Expr> {
 impl Lowering<'_> {
     /// What patterns are matched against. It is a copy, unless one of them borrows from the place itself.
     pub(super) fn subject(&mut self, expression: &Expr, patterns: &[&Pat]) -> Lowered<Object> {
-        if patterns.iter().any(|pattern| borrows_mutably(pattern)) { self.locate(expression) } else { self.object(expression) }
+        if patterns.iter().any(|pattern| borrows_mutably(pattern)) {
+            self.locate(expression)
+        } else {
+            self.object(expression)
+        }
     }
 
     /// Binds the names of a condition, and gives its value.
@@ -137,7 +141,10 @@ impl Lowering<'_> {
     pub(super) fn guarded(&mut self, pattern: &Pat, guard: Option<&Expr>, subject: &Object) -> Lowered<Option<Var>> {
         // Rust would try the guard again with the names of each alternative.
         if guard.is_some() && has_inner_alternatives(pattern) {
-            return refuse(pattern, "under a guard, alternatives that bind names must be whole patterns; move the `|` outside");
+            return refuse(
+                pattern,
+                "under a guard, alternatives that bind names must be whole patterns; move the `|` outside",
+            );
         }
         Ok(match (self.pattern(pattern, subject, true)?, guard) {
             (Some(fits), Some(guard)) => Some(self.short_circuit(fits, true, guard)?),

@@ -77,13 +77,26 @@ const OF_NUMBERS: Definitions = definitions! {
 
 impl Lowering<'_> {
     /// `None` if no consumer has this name.
-    pub(super) fn consume(&mut self, iterator: &Rc<Iter>, name: &Ident, arguments: Vec<Object>, turbofish: Turbofish) -> Option<Lowered<Object>> {
+    pub(super) fn consume(
+        &mut self,
+        iterator: &Rc<Iter>,
+        name: &Ident,
+        arguments: Vec<Object>,
+        turbofish: Turbofish,
+    ) -> Option<Lowered<Object>> {
         let text = name.to_string();
         let source = find(CONSUMERS, &text).or(find(OF_NUMBERS, &text))?;
         Some(self.run_consumer(iterator, name, source, arguments, turbofish))
     }
 
-    fn run_consumer(&mut self, iterator: &Rc<Iter>, name: &Ident, source: &str, arguments: Vec<Object>, turbofish: Turbofish) -> Lowered<Object> {
+    fn run_consumer(
+        &mut self,
+        iterator: &Rc<Iter>,
+        name: &Ident,
+        source: &str,
+        arguments: Vec<Object>,
+        turbofish: Turbofish,
+    ) -> Lowered<Object> {
         let span = name.span();
         let mut source = source.to_owned();
         let ty = type_argument(turbofish).as_ref().and_then(held_type).filter(|_| name == "sum" || name == "product");
@@ -110,7 +123,8 @@ impl Lowering<'_> {
 
     /// A `usize` would take 64 bits of every lane. This is as wide as the pixels, unless more items may come.
     fn count_type(&self, most: Option<i128>) -> &'static str {
-        let pixels = self.signature.parameters.iter().find(|parameter| matches!(parameter.role, Role::Pixel | Role::Window));
+        let pixels =
+            self.signature.parameters.iter().find(|parameter| matches!(parameter.role, Role::Pixel | Role::Window));
         let pixel = pixels.map(|parameter| parameter.ty.to_token_stream().to_string()).unwrap_or_default();
         let has = |names: &[&str]| names.iter().any(|name| pixel.contains(name));
         match most {

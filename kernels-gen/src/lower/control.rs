@@ -2,6 +2,7 @@
 
 use super::expressions::{bare, is_compound_assignment, operator_trait};
 use super::objects::Object;
+use super::patterns::borrows_mutably;
 use super::{Lowered, Lowering, Target, refuse, resolve};
 use crate::ir::{Place, Step, Var};
 use crate::syntax::check_ascription;
@@ -14,6 +15,13 @@ use syn::{Block, Expr, ExprBinary, ExprBlock, ExprBreak, ExprMacro, Lifetime, Lo
 pub fn is_control_flow(expression: &Expr) -> bool {
     use Expr::{Block, Break, Continue, If, Loop, Match, Return};
     matches!(expression, Block(_) | Break(_) | Continue(_) | If(_) | Loop(_) | Match(_) | Return(_))
+}
+
+/// The length that `let [a, b] = …` gives its array. The IR would not tell rustc.
+fn pattern_length(pattern: &Pat) -> Option<usize> {
+    let Pat::Slice(slice) = pattern else { return None };
+    let is_whole = !slice.elems.iter().any(|part| matches!(part, Pat::Rest(_)));
+    (is_whole && !borrows_mutably(pattern)).then_some(slice.elems.len())
 }
 
 impl Lowering<'_> {
@@ -154,6 +162,9 @@ impl Lowering<'_> {
         let object = match &init.diverge {
             Some((_, otherwise)) => return self.let_else(&local.pat, &init.expr, otherwise),
             None if ty.is_some() => self.object_of_type(&init.expr, ty)?,
+            None if let Some(length) = pattern_length(&local.pat) => {
+                self.object_of_type(&init.expr, Some(&syn::parse_quote!([_; #length])))?
+            }
             None => self.subject(&init.expr, &[&local.pat])?,
         };
         let object = match object {

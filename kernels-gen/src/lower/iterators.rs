@@ -30,7 +30,11 @@ pub enum Iter {
     /// It ends at the function's first `None`.
     MapWhile(Rc<Iter>, Object),
     SkipWhile(Rc<Iter>, Object),
-    FlatMap { outer: Rc<Iter>, function: Object, is_reversed: bool },
+    FlatMap {
+        outer: Rc<Iter>,
+        function: Object,
+        is_reversed: bool,
+    },
     Chain(Rc<Iter>, Rc<Iter>),
     Zip(Rc<Iter>, Rc<Iter>),
     Enumerate(Rc<Iter>),
@@ -104,7 +108,13 @@ impl Lowering<'_> {
         self.cut(inner, Cut::Skip, taken, span)
     }
 
-    pub(super) fn iterator_method(&mut self, receiver: &Object, name: &Ident, arguments: Vec<Object>, turbofish: Turbofish) -> Lowered<Object> {
+    pub(super) fn iterator_method(
+        &mut self,
+        receiver: &Object,
+        name: &Ident,
+        arguments: Vec<Object>,
+        turbofish: Turbofish,
+    ) -> Lowered<Object> {
         let span = name.span();
         let text = name.to_string();
         match (receiver, text.as_str(), &arguments[..]) {
@@ -131,7 +141,9 @@ impl Lowering<'_> {
             ("take_while", [test]) => Iter::MapWhile(inner, self.keeping(test, span)?).into(),
             ("skip_while", [test]) => Iter::SkipWhile(inner, test.clone()).into(),
             ("flat_map", [f]) => Iter::FlatMap { outer: inner, function: f.clone(), is_reversed: false }.into(),
-            ("flatten", []) => Iter::FlatMap { outer: inner, function: function("|x| x", span), is_reversed: false }.into(),
+            ("flatten", []) => {
+                Iter::FlatMap { outer: inner, function: function("|x| x", span), is_reversed: false }.into()
+            }
             ("chain", [other]) => Iter::Chain(inner, self.iterator(other, span)?).into(),
             ("zip", [other]) => Iter::Zip(inner, self.iterator(other, span)?).into(),
             (cut @ ("skip" | "take" | "step_by"), [count]) => {
@@ -173,7 +185,9 @@ impl Lowering<'_> {
                 Iter::Counted(walk, items.clone())
             }
             Iter::Map(inner, function) => Iter::Map(self.cut_leaves(inner, cut, count, span), function.clone()),
-            Iter::Zip(left, right) => Iter::Zip(self.cut_leaves(left, cut, count, span), self.cut_leaves(right, cut, count, span)),
+            Iter::Zip(left, right) => {
+                Iter::Zip(self.cut_leaves(left, cut, count, span), self.cut_leaves(right, cut, count, span))
+            }
             Iter::Enumerate(inner) if cut == Cut::Take => Iter::Enumerate(self.cut_leaves(inner, cut, count, span)),
             Iter::Enumerate(inner) => {
                 let pairs = self.zipped_with_numbers(inner, span);
@@ -213,9 +227,11 @@ impl Lowering<'_> {
             Iter::Once(..) => return Ok(Rc::clone(iterator)),
             Iter::Map(inner, function) => Iter::Map(self.reversed(inner, span)?, function.clone()),
             Iter::FilterMap(inner, function) => Iter::FilterMap(self.reversed(inner, span)?, function.clone()),
-            Iter::FlatMap { outer, function, is_reversed } => {
-                Iter::FlatMap { outer: self.reversed(outer, span)?, function: function.clone(), is_reversed: !is_reversed }
-            }
+            Iter::FlatMap { outer, function, is_reversed } => Iter::FlatMap {
+                outer: self.reversed(outer, span)?,
+                function: function.clone(),
+                is_reversed: !is_reversed,
+            },
             Iter::Chain(first, second) => Iter::Chain(self.reversed(second, span)?, self.reversed(first, span)?),
             Iter::Zip(left, right) if iterator.is_indexed() => {
                 let length = self.item_count(iterator, span);

@@ -61,7 +61,9 @@ impl Known {
         match (self, other) {
             (Known::Array(a, n), Known::Array(b, m)) => Known::Array(merged(a, b), n.or(m)),
             (Known::Option(a), Known::Option(b)) => Known::Option(merged(a, b)),
-            (Known::Tuple(a), Known::Tuple(b)) => Known::Tuple(a.into_iter().zip(b).map(|(a, b)| a.merged(b)).collect()),
+            (Known::Tuple(a), Known::Tuple(b)) => {
+                Known::Tuple(a.into_iter().zip(b).map(|(a, b)| a.merged(b)).collect())
+            }
             (known, Known::Nothing) | (Known::Nothing | Known::Named, known) => known,
             (Known::Primitive, Known::Integer) => Known::Integer,
             (known, _) => known,

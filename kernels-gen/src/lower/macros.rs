@@ -17,7 +17,11 @@ pub const DEBUG_ASSERTIONS: &str = "__HCV_DEBUG_ASSERTIONS";
 
 /// The text of a message. A device cannot format its arguments, so the braces stay as they are written.
 pub fn message_text(message: &Expr) -> Option<String> {
-    if let Expr::Lit(ExprLit { lit: Lit::Str(text), .. }) = super::expressions::bare(message) { Some(text.value()) } else { None }
+    if let Expr::Lit(ExprLit { lit: Lit::Str(text), .. }) = super::expressions::bare(message) {
+        Some(text.value())
+    } else {
+        None
+    }
 }
 
 fn source_text(expression: &Expr) -> String {
@@ -86,7 +90,9 @@ impl Lowering<'_> {
         })?;
         if alternatives(&pattern).len() > 1 {
             let guard = guard.iter();
-            return self.value(&syn::parse_quote_spanned!(span=> match #subject { #pattern #(if #guard)* => true, _ => false }));
+            return self.value(
+                &syn::parse_quote_spanned!(span=> match #subject { #pattern #(if #guard)* => true, _ => false }),
+            );
         }
         let subject = self.object(&subject)?;
         let outer = self.bindings.len();

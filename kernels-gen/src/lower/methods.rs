@@ -27,7 +27,8 @@ fn is_among(name: &str, list: &str) -> bool {
 }
 
 pub fn type_argument(turbofish: Turbofish) -> Option<Type> {
-    let ty = |argument: &GenericArgument| if let GenericArgument::Type(ty) = argument { Some(ty.clone()) } else { None };
+    let ty =
+        |argument: &GenericArgument| if let GenericArgument::Type(ty) = argument { Some(ty.clone()) } else { None };
     turbofish?.args.iter().find_map(ty)
 }
 
@@ -99,11 +100,17 @@ impl Lowering<'_> {
             ("reverse", []) if is_changeable => self.array_method(receiver, name, arguments),
             _ if is_ordering_method(text) => self.ordering_method(&receiver, name, arguments),
             ("iter" | "into_iter" | "iter_mut", []) if matches!(known, Known::Option(_)) => {
-                let option = if name == "iter_mut" { self.borrowed(receiver, span)? } else { self.snapshot(receiver.dereferenced(), span) };
+                let option = if name == "iter_mut" {
+                    self.borrowed(receiver, span)?
+                } else {
+                    self.snapshot(receiver.dereferenced(), span)
+                };
                 self.iterator(&option, span).map(Object::Iterator)
             }
             ("map", [function]) if !matches!(known, Known::Option(_)) => self.container_map(&receiver, function, span),
-            _ if is_option_method(text) && !matches!(known, Known::Array(..)) => self.option_method(receiver, name, arguments),
+            _ if is_option_method(text) && !matches!(known, Known::Array(..)) => {
+                self.option_method(receiver, name, arguments)
+            }
             _ if is_array_method(text, arguments.len()) => self.array_method(receiver, name, arguments),
             ("min" | "max", [_]) if matches!(known, Known::Array(..) | Known::Tuple(_) | Known::Option(_)) => {
                 self.extreme(name, [vec![receiver.dereferenced()], arguments].concat())
@@ -114,7 +121,8 @@ impl Lowering<'_> {
 
     /// `min` or `max` of any two values that are ordered. Of equal ones, `min` gives the first and `max` the second.
     pub(super) fn extreme(&mut self, name: &Ident, pair: Vec<Object>) -> Lowered<Object> {
-        let source = if name == "min" { "|a, b| if b < a { b } else { a }" } else { "|a, b| if b < a { a } else { b }" };
+        let source =
+            if name == "min" { "|a, b| if b < a { b } else { a }" } else { "|a, b| if b < a { a } else { b }" };
         self.expand(source, pair, name.span())
     }
 
@@ -157,7 +165,13 @@ impl Lowering<'_> {
         }
     }
 
-    fn users_method(&mut self, receiver: Object, name: &Ident, arguments: Vec<Object>, turbofish: Turbofish) -> Lowered<Object> {
+    fn users_method(
+        &mut self,
+        receiver: Object,
+        name: &Ident,
+        arguments: Vec<Object>,
+        turbofish: Turbofish,
+    ) -> Lowered<Object> {
         let receiver = match receiver {
             Object::Place(place) if self.is_mutable(&place) => Object::Borrowed(place),
             other => other,

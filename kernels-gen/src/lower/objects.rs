@@ -24,8 +24,15 @@ pub enum Object {
     Tuple(Vec<Object>),
     /// An `Option` that has not been built. Its payload exists in any case, but means something only under the flag.
     Optional(Var, Rc<Object>),
-    Ordering { less: Var, greater: Var },
-    Range { start: Option<Var>, end: Option<Var>, is_inclusive: bool },
+    Ordering {
+        less: Var,
+        greater: Var,
+    },
+    Range {
+        start: Option<Var>,
+        end: Option<Var>,
+        is_inclusive: bool,
+    },
     Slice(Slice),
     Iterator(Rc<Iter>),
     Closure(Rc<Closure>),

@@ -47,7 +47,8 @@ const CHANGING: Definitions = definitions! {
 /// Whether the path is `Some` or `None`, and not a user's variant of the same name.
 pub fn is_option(path: &Path) -> bool {
     let mut names = path.segments.iter().rev().map(|segment| &segment.ident);
-    names.next().is_some_and(|last| last == "Some" || last == "None") && names.next().is_none_or(|owner| owner == "Option")
+    names.next().is_some_and(|last| last == "Some" || last == "None")
+        && names.next().is_none_or(|owner| owner == "Option")
 }
 
 pub fn is_option_method(name: &str) -> bool {

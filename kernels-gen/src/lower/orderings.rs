@@ -9,7 +9,8 @@ use std::rc::Rc;
 use syn::{ExprPath, Ident, parse_quote_spanned};
 
 /// A signed integer that is ordered as `total_cmp` orders the float. A shift counts modulo the width, so 63 suits both.
-pub const TOTAL_KEY: &str = "|x| { let bits = x.to_bits().cast_signed(); bits ^ ((bits >> 63).cast_unsigned() >> 1).cast_signed() }";
+pub const TOTAL_KEY: &str =
+    "|x| { let bits = x.to_bits().cast_signed(); bits ^ ((bits >> 63).cast_unsigned() >> 1).cast_signed() }";
 pub const FROM_TOTAL_KEY: &str = "|key| (key ^ ((key >> 63).cast_unsigned() >> 1).cast_signed()).cast_unsigned()";
 
 const TESTS: Definitions = definitions! {
@@ -64,7 +65,12 @@ impl Lowering<'_> {
         Ok(Object::Optional(self.apply("or", &[at_most, greater], span), ordering.into()))
     }
 
-    pub(super) fn ordering_method(&mut self, receiver: &Object, name: &Ident, arguments: Vec<Object>) -> Lowered<Object> {
+    pub(super) fn ordering_method(
+        &mut self,
+        receiver: &Object,
+        name: &Ident,
+        arguments: Vec<Object>,
+    ) -> Lowered<Object> {
         let span = name.span();
         let flags = match *receiver {
             Object::Ordering { less, greater } => [less, greater],

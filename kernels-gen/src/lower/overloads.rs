@@ -9,8 +9,8 @@
 //! let t2: u8 = cast(t1)                but the product is a number, and so its factors are taken for numbers
 //! ```
 
-use super::known::Known;
 use super::Lowering;
+use super::known::Known;
 use crate::ir::{Callee, Place, Stmt, Value, Var, Variable, walk};
 use crate::operations::{Kind, Operation, named};
 use crate::syntax::OPERATORS;
@@ -41,7 +41,8 @@ impl Lowering<'_> {
 
     pub(super) fn numbers_method(&mut self, name: &Ident, operation: &'static Operation, operands: &[Var]) -> Var {
         let text = name.to_string();
-        let gives_number = ["abs", "is_", "to_", "count_", "leading_", "trailing_"].iter().any(|start| text.starts_with(start));
+        let gives_number =
+            ["abs", "is_", "to_", "count_", "leading_", "trailing_"].iter().any(|start| text.starts_with(start));
         let callee = Callee::NumbersMethod(name.clone(), operation);
         self.overloadable(operation, operands, &operands[..1], callee, !gives_number, name.span())
     }
@@ -50,12 +51,18 @@ impl Lowering<'_> {
     pub(super) fn converted_from(&mut self, source: Var, target: Option<Type>, span: Span) -> Var {
         let Some(ty) = target.as_ref().filter(|ty| self.known_type(ty).is_named()) else {
             let var = self.converted("convert", source, target, span);
-            self.candidates.push(Candidate { var, callee: Callee::Conversion(None), deciding: vec![source], keeps_type: false });
+            self.candidates.push(Candidate {
+                var,
+                callee: Callee::Conversion(None),
+                deciding: vec![source],
+                keeps_type: false,
+            });
             return var;
         };
         let owner = if ty.to_token_stream().to_string().contains('<') { quote!(<#ty>) } else { quote!(#ty) };
         let overload = Some(self.function.add_callee(Callee::Conversion(Some(owner))));
-        let var = self.define(Variable { overload, ..Variable::temporary(span) }, Value::Apply(named("convert"), vec![source]));
+        let var = self
+            .define(Variable { overload, ..Variable::temporary(span) }, Value::Apply(named("convert"), vec![source]));
         self.learn(&Place::of(var), self.known_type(ty));
         var
     }
@@ -79,7 +86,12 @@ impl Lowering<'_> {
         if !self.frame.is_library && !deciding.iter().all(|&operand| self.known(operand).is_plain()) {
             let is_named = deciding.iter().any(|&operand| self.known(operand).is_named());
             self.known.insert(var, if is_named { Known::Named } else { Known::Nothing });
-            self.candidates.push(Candidate { var, callee, deciding: deciding.to_vec(), keeps_type: keeps_type && !is_named });
+            self.candidates.push(Candidate {
+                var,
+                callee,
+                deciding: deciding.to_vec(),
+                keeps_type: keeps_type && !is_named,
+            });
         }
         var
     }
@@ -87,7 +99,8 @@ impl Lowering<'_> {
     /// Gives a call to each candidate that may need one.
     pub(super) fn settle_overloads(&mut self) {
         let mut open = BTreeMap::from_iter(self.candidates.drain(..).map(|candidate| (candidate.var, candidate)));
-        let mut plain = BTreeSet::from_iter(self.known.iter().filter(|(_, known)| known.is_plain()).map(|(&var, _)| var));
+        let mut plain =
+            BTreeSet::from_iter(self.known.iter().filter(|(_, known)| known.is_plain()).map(|(&var, _)| var));
         let statements = walk(&self.function.body);
         while !open.is_empty() {
             let before = (open.len(), plain.len());
@@ -123,7 +136,9 @@ fn spread(statement: &Stmt, plain: &mut BTreeSet<Var>) {
         Stmt::Let(var, Value::Apply(operation, operands)) => match operation.name {
             "eq" | "ne" | "lt" | "le" | "gt" | "ge" | "matches" | "same_type" => (operands.clone(), None, Vec::new()),
             _ if operation.kind == Kind::Read || operation.name == "item" => return plain.extend(&operands[1..]),
-            name if name == "convert" || operation.kind == Kind::Free && crate::operations::method(name).is_none() => return,
+            name if name == "convert" || operation.kind == Kind::Free && crate::operations::method(name).is_none() => {
+                return;
+            }
             "len" | "width" | "height" | "depth" => return,
             _ => return plain.extend(operands.iter().chain([var])),
         },

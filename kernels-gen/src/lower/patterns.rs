@@ -10,7 +10,9 @@ use proc_macro2::Span;
 use std::rc::Rc;
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Expr, ExprPath, Ident, Member, Pat, PatIdent, PatOr, PatRange, PatStruct, PatTupleStruct, Path, RangeLimits, Type};
+use syn::{
+    Expr, ExprPath, Ident, Member, Pat, PatIdent, PatOr, PatRange, PatStruct, PatTupleStruct, Path, RangeLimits, Type,
+};
 
 impl Lowering<'_> {
     /// Binds an irrefutable pattern.
@@ -141,7 +143,9 @@ impl Lowering<'_> {
         let parts = Vec::from_iter(&pattern.elems);
         if is_option(&pattern.path) {
             let (is_some, payload) = self.optional(subject, span)?;
-            return Ok([vec![is_some], self.fields(&parts, &Object::Tuple(vec![payload]), &Step::Field, true)?].concat());
+            return Ok(
+                [vec![is_some], self.fields(&parts, &Object::Tuple(vec![payload]), &Step::Field, true)?].concat()
+            );
         }
         super::structs::refuse_results(&pattern.path)?;
         let path = Rc::new(pattern.path.clone());
@@ -151,7 +155,13 @@ impl Lowering<'_> {
     }
 
     /// Binds numbered fields, and gives the conditions under which they fit.
-    fn fields(&mut self, parts: &[&Pat], subject: &Object, step: &dyn Fn(usize) -> Step, refutable: bool) -> Lowered<Vec<Var>> {
+    fn fields(
+        &mut self,
+        parts: &[&Pat],
+        subject: &Object,
+        step: &dyn Fn(usize) -> Step,
+        refutable: bool,
+    ) -> Lowered<Vec<Var>> {
         let mut tests = Vec::new();
         let mut skipped = 0;
         for (index, part) in parts.iter().enumerate() {

@@ -61,7 +61,9 @@ impl Lowering<'_> {
         let span = field.member.span();
         match (&field.member, &whole) {
             (Member::Unnamed(index), _) => self.part(&whole, Step::Field(index.index as usize), span),
-            (Member::Named(name), &Object::Range { start: Some(start), .. }) if name == "start" => Ok(Object::of(start)),
+            (Member::Named(name), &Object::Range { start: Some(start), .. }) if name == "start" => {
+                Ok(Object::of(start))
+            }
             (Member::Named(name), &Object::Range { end: Some(end), .. }) if name == "end" => Ok(Object::of(end)),
             (Member::Named(name), _) if self.known_object(&whole) == Known::Pos => self.position_field(&whole, name),
             (Member::Named(name), _) => self.part(&whole, Step::Named(name.clone()), span),

@@ -83,7 +83,8 @@ fn natural_order(compare: &Object) -> Option<NaturalOrder> {
         }
         _ => return None,
     };
-    (method == "cmp" || method == "total_cmp").then(|| NaturalOrder { is_total_cmp: method == "total_cmp", is_descending })
+    (method == "cmp" || method == "total_cmp")
+        .then(|| NaturalOrder { is_total_cmp: method == "total_cmp", is_descending })
 }
 
 impl Lowering<'_> {
@@ -102,7 +103,9 @@ impl Lowering<'_> {
         }
         let exchange = match argument {
             None => plain_exchange,
-            Some(argument) => self.expand(if is_keyed { EXCHANGE_BY_KEY } else { EXCHANGE_BY }, vec![argument.clone()], span)?,
+            Some(argument) => {
+                self.expand(if is_keyed { EXCHANGE_BY_KEY } else { EXCHANGE_BY }, vec![argument.clone()], span)?
+            }
         };
         let Some(length @ ..=LONGEST_STABLE_NETWORK) = length else {
             return self.expand(INSERTION_SORT, vec![Object::Slice(slice.clone()), exchange], span).map(drop);
@@ -113,10 +116,20 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    fn sort_naturally(&mut self, slice: &Slice, length: usize, order: &NaturalOrder, exchange: &Object, span: Span) -> Lowered {
+    fn sort_naturally(
+        &mut self,
+        slice: &Slice,
+        length: usize,
+        order: &NaturalOrder,
+        exchange: &Object,
+        span: Span,
+    ) -> Lowered {
         let mut elements = self.all_elements(slice, length, span);
         if order.is_total_cmp {
-            let mut keys = elements.iter().map(|&float| self.expand_value(TOTAL_KEY, &[float], span)).collect::<Lowered<Vec<_>>>()?;
+            let mut keys = elements
+                .iter()
+                .map(|&float| self.expand_value(TOTAL_KEY, &[float], span))
+                .collect::<Lowered<Vec<_>>>()?;
             self.run_network(&mut keys, &network(length), &function(EXCHANGE_INTEGERS, span), span)?;
             for (element, key) in elements.iter_mut().zip(keys) {
                 let bits = self.expand_value(FROM_TOTAL_KEY, &[key], span)?;
@@ -181,7 +194,9 @@ mod tests {
     fn each_long_network_sorts_shuffled_inputs() {
         for length in 13..=LONGEST_NETWORK {
             let network = network(length);
-            let mixed = |seed: u32| (1..=length as u32).map(|at| (at * seed).wrapping_mul(0x9E37_79B9).rotate_left(at) >> 8).collect();
+            let mixed = |seed: u32| {
+                (1..=length as u32).map(|at| (at * seed).wrapping_mul(0x9E37_79B9).rotate_left(at) >> 8).collect()
+            };
             assert!((1..200).all(|seed| sorts(&network, mixed(seed))), "{length}");
         }
     }

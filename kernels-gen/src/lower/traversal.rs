@@ -40,14 +40,18 @@ impl<'a> Lowering<'a> {
             })
         })?;
         let is_outer = |place: &Place| place.variable().is_some_and(|var| var.0 < self.function.variables.len());
-        rehearsal.has_effects = walk(&statements).into_iter().any(|own| matches!(own, Stmt::Assign(place, _) if is_outer(place)));
+        rehearsal.has_effects =
+            walk(&statements).into_iter().any(|own| matches!(own, Stmt::Assign(place, _) if is_outer(place)));
         Ok(rehearsal)
     }
 
     /// Refuses an iterator whose items may be computed more than once, if that would show.
     pub(super) fn refuse_effects(&self, iterator: &Iter, what: &str, span: Span) -> Lowered {
         if self.rehearse(iterator, span)?.has_effects {
-            return refuse_at(span, format!("in a kernel, {what} cannot have closures that change a variable; use a `for` loop"));
+            return refuse_at(
+                span,
+                format!("in a kernel, {what} cannot have closures that change a variable; use a `for` loop"),
+            );
         }
         Ok(())
     }
@@ -125,7 +129,11 @@ impl<'a> Lowering<'a> {
                 })
             }
             &Iter::Cut(ref inner, cut, count) => self.each(inner, true, span, &mut |this, item, number| {
-                let source = if cut == Cut::Skip { "|number, count| count <= number" } else { "|number, by| number.is_multiple_of(by)" };
+                let source = if cut == Cut::Skip {
+                    "|number, count| count <= number"
+                } else {
+                    "|number, by| number.is_multiple_of(by)"
+                };
                 let is_kept = this.expand_value(source, &[number.expect("it was asked for"), count], span)?;
                 this.when(is_kept, |this| sink(this, item, None))
             }),
@@ -246,7 +254,9 @@ impl<'a> Lowering<'a> {
                 self.invoke(function, vec![item], span)?
             }
             Iter::Enumerate(inner) => Object::Tuple(vec![Object::of(index), self.item_at(inner, index, span)?]),
-            Iter::Zip(left, right) => Object::Tuple(vec![self.item_at(left, index, span)?, self.item_at(right, index, span)?]),
+            Iter::Zip(left, right) => {
+                Object::Tuple(vec![self.item_at(left, index, span)?, self.item_at(right, index, span)?])
+            }
             _ => unreachable!("the iterator is indexed"),
         })
     }

@@ -56,7 +56,13 @@ impl Walk {
     pub fn reversed(self) -> Walk {
         let Some(end) = self.end else { return self };
         let literal = self.literal.map(|values| Progression { first: values.last(), step: -values.step, ..values });
-        Walk { first: end.last, end: Some(End { last: self.first, ..end }), descending: !self.descending, literal, ..self }
+        Walk {
+            first: end.last,
+            end: Some(End { last: self.first, ..end }),
+            descending: !self.descending,
+            literal,
+            ..self
+        }
     }
 }
 
@@ -126,7 +132,8 @@ impl Lowering<'_> {
         let known = self.exact(by).filter(|&by| (1..=i128::from(u32::MAX)).contains(&by));
         let checked = self.apply("range_step", &[by], span);
         let stride = walk.stride.map_or(checked, |stride| self.apply("saturating_mul", &[stride, checked], span));
-        let end = walk.end.map(|end| End { last: self.apply("range_last", &[walk.first, end.last, stride], span), ..end });
+        let end =
+            walk.end.map(|end| End { last: self.apply("range_last", &[walk.first, end.last, stride], span), ..end });
         let literal = walk.literal.zip(known).and_then(|(values, by)| {
             Some(Progression { step: values.step.checked_mul(by)?, count: (values.count + by - 1) / by, ..values })
         });
@@ -141,8 +148,16 @@ impl Lowering<'_> {
         let end = walk.end.map(|end| End { nonempty: self.steer("lt", &[count, length], span), ..end });
         let first = self.value_at(&walk, count, span);
         let literal = walk.literal.zip(self.small_count(count)).filter(|(values, count)| *count < values.count);
-        let literal = literal.map(|(values, count)| Progression { first: values.at(count), count: values.count - count, ..values });
-        let rest = walk.count.clone().zip(self.small_count(count)).map(|(all, count)| method("wrapping_sub", all, Formula::Number(count)));
+        let literal = literal.map(|(values, count)| Progression {
+            first: values.at(count),
+            count: values.count - count,
+            ..values
+        });
+        let rest = walk
+            .count
+            .clone()
+            .zip(self.small_count(count))
+            .map(|(all, count)| method("wrapping_sub", all, Formula::Number(count)));
         Walk { first, end, literal, count: rest, ..walk }
     }
 
@@ -155,7 +170,8 @@ impl Lowering<'_> {
         let index = self.steer("sub", &[length, one], span);
         let last = self.value_at(&walk, index, span);
         let most = self.small_count(count).filter(|&count| count > 0);
-        let literal = walk.literal.zip(most).map(|(values, most)| Progression { count: values.count.min(most), ..values });
+        let literal =
+            walk.literal.zip(most).map(|(values, most)| Progression { count: values.count.min(most), ..values });
         Walk { end: Some(End { nonempty, last }), literal, count: most.map(Formula::Number), ..walk }
     }
 

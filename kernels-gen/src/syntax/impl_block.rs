@@ -43,7 +43,13 @@ pub enum Found {
 
 impl Owner {
     pub fn is_spelled(&self, ty: &Type) -> bool {
-        let name = |ty: &Type| if let Type::Path(path) = bare_type(ty) { path.path.segments.last().map(|last| last.ident.clone()) } else { None };
+        let name = |ty: &Type| {
+            if let Type::Path(path) = bare_type(ty) {
+                path.path.segments.last().map(|last| last.ident.clone())
+            } else {
+                None
+            }
+        };
         name(ty).is_some() && name(ty) == name(&self.ty)
     }
 }
@@ -60,9 +66,13 @@ pub fn methods(block: &ItemImpl) -> syn::Result<Vec<Method>> {
     }
     let operator = name.filter(|name| is_among("From Into") || OPERATORS.iter().any(|operator| *name == operator.name));
     if operator.is_none() && (is_spelled_out(&block.self_ty) || !matches!(bare_type(&block.self_ty), Type::Path(_))) {
-        return refuse(&block.self_ty, "kernels find methods only on a type of this crate; write a `#[helper]` function");
+        return refuse(
+            &block.self_ty,
+            "kernels find methods only on a type of this crate; write a `#[helper]` function",
+        );
     }
-    let functions = block.items.iter().filter_map(|item| if let ImplItem::Fn(function) = item { Some(function) } else { None });
+    let functions =
+        block.items.iter().filter_map(|item| if let ImplItem::Fn(function) = item { Some(function) } else { None });
     functions.map(|function| method(block, function, operator)).collect()
 }
 
@@ -73,7 +83,11 @@ fn method(block: &ItemImpl, source: &ImplItemFn, operator: Option<&Ident>) -> sy
     if operator.is_some_and(|name| name.to_string().ends_with("Assign")) {
         return_receiver(&mut function, &owner.ty);
     }
-    let first = function.sig.inputs.first().and_then(|input| if let FnArg::Typed(first) = input { held_type(&first.ty) } else { None });
+    let first = function
+        .sig
+        .inputs
+        .first()
+        .and_then(|input| if let FnArg::Typed(first) = input { held_type(&first.ty) } else { None });
     let found = match operator {
         Some(name) => Found::ByOperator(name.clone()),
         None => Found::ByName {
@@ -98,11 +112,13 @@ fn free_function(block: &ItemImpl, source: &ImplItemFn, owner: &Owner) -> syn::R
             _ => parse_quote!(#mutability #name: Self),
         };
     }
-    let stem = if let Type::Path(path) = &owner.ty { path.path.segments.last().map(|last| last.ident.unraw()) } else { None };
+    let stem =
+        if let Type::Path(path) = &owner.ty { path.path.segments.last().map(|last| last.ident.unraw()) } else { None };
     sig.ident = format_ident!("{}_{}", stem.map_or("Value".into(), |stem| stem.to_string()), sig.ident.unraw());
     sig.generics = joined_generics(&block.generics, &sig.generics);
     let clause = sig.generics.where_clause.take();
-    let attributes = source.attrs.iter().filter(|own| ["allow", "expect", "cfg"].iter().any(|name| own.path().is_ident(name)));
+    let attributes =
+        source.attrs.iter().filter(|own| ["allow", "expect", "cfg"].iter().any(|name| own.path().is_ident(name)));
     let body = &source.block;
     let tokens = without_self(quote!(#(#attributes)* pub #sig #clause #body), block);
     syn::parse2(tokens).map(without_lifetimes)
@@ -112,11 +128,18 @@ fn free_function(block: &ItemImpl, source: &ImplItemFn, owner: &Owner) -> syn::R
 fn joined_generics(outer: &Generics, inner: &Generics) -> Generics {
     let mut generics = outer.clone();
     generics.params.extend(inner.params.clone());
-    generics.make_where_clause().predicates.extend(inner.where_clause.iter().flat_map(|clause| clause.predicates.clone()));
+    generics
+        .make_where_clause()
+        .predicates
+        .extend(inner.where_clause.iter().flat_map(|clause| clause.predicates.clone()));
     let predicates = generics.make_where_clause().predicates.clone();
     for parameter in generics.type_params_mut() {
         let later = predicates.iter().filter_map(|predicate| match predicate {
-            WherePredicate::Type(own) if own.bounded_ty.to_token_stream().to_string() == parameter.ident.to_string() => Some(&own.bounds),
+            WherePredicate::Type(own)
+                if own.bounded_ty.to_token_stream().to_string() == parameter.ident.to_string() =>
+            {
+                Some(&own.bounds)
+            }
             _ => None,
         });
         let is_arithmetic = parameter.bounds.iter().chain(later.flatten()).any(|bound| {
@@ -163,7 +186,9 @@ fn without_self(tokens: TokenStream, block: &ItemImpl) -> TokenStream {
     while let [token, later @ ..] = rest {
         rest = later;
         let member = match later {
-            [TokenTree::Punct(a), TokenTree::Punct(b), member, ..] if [a.as_char(), b.as_char()] == [':'; 2] => Some(member),
+            [TokenTree::Punct(a), TokenTree::Punct(b), member, ..] if [a.as_char(), b.as_char()] == [':'; 2] => {
+                Some(member)
+            }
             _ => None,
         };
         let associated = block.items.iter().find_map(|item| match (item, member) {
@@ -176,7 +201,9 @@ fn without_self(tokens: TokenStream, block: &ItemImpl) -> TokenStream {
                 rest = &later[3..];
             }
             (TokenTree::Ident(name), None) if name == "Self" => written.extend(as_path(&block.self_ty)),
-            (TokenTree::Ident(name), _) if name == "self" && member.is_none() => Ident::new(RECEIVER, name.span()).to_tokens(&mut written),
+            (TokenTree::Ident(name), _) if name == "self" && member.is_none() => {
+                Ident::new(RECEIVER, name.span()).to_tokens(&mut written)
+            }
             (TokenTree::Group(group), _) => {
                 let mut inner = Group::new(group.delimiter(), without_self(group.stream(), block));
                 inner.set_span(group.span());

@@ -18,7 +18,10 @@ pub use items::hoist_items;
 pub use lifetimes::without_lifetimes;
 pub use operators::OPERATORS;
 pub use signature::{Parameter, Passing, Role, Signature, plain_function};
-pub use types::{bare_type, check_ascription, check_value_type, handle_of, held_type, is_long_array, is_primitive, is_spelled_out, type_arguments};
+pub use types::{
+    bare_type, check_ascription, check_value_type, handle_of, held_type, is_long_array, is_primitive, is_spelled_out,
+    type_arguments,
+};
 
 use quote::ToTokens;
 

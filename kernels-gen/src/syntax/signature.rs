@@ -5,8 +5,8 @@ use super::{Attribute, Combine, Owner, check_value_type, handle_of, held_type, i
 use crate::Macro;
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, format_ident};
-use syn::{parse_quote, parse_quote_spanned};
 use syn::{Expr, FnArg, Generics, Ident, ItemFn, Pat, PatType, ReturnType, Safety, Type, TypeParamBound, Visibility};
+use syn::{parse_quote, parse_quote_spanned};
 
 pub struct Signature {
     pub name: Ident,
@@ -70,16 +70,21 @@ impl Signature {
         let parameters = sig.inputs.iter().enumerate().map(|(index, input)| match input {
             FnArg::Typed(typed) if index == 0 && attribute.kind == Macro::Scan => Parameter::state(typed),
             FnArg::Typed(typed) => Parameter::parse(attribute, typed, &mut generics),
-            FnArg::Receiver(receiver) => refuse(receiver, match attribute.kind {
-                Macro::Helper => "put `#[helper]` on the whole `impl` block, not on one method",
-                _ => "kernels cannot be methods; write a free function",
-            }),
+            FnArg::Receiver(receiver) => refuse(
+                receiver,
+                match attribute.kind {
+                    Macro::Helper => "put `#[helper]` on the whole `impl` block, not on one method",
+                    _ => "kernels cannot be methods; write a free function",
+                },
+            ),
         });
         let parameters = parameters.collect::<syn::Result<Vec<_>>>()?;
         let result: &Type = &match &sig.output {
             ReturnType::Type(_, result) => (**result).clone(),
             ReturnType::Default if attribute.kind == Macro::Helper => parse_quote_spanned!(sig.ident.span()=> ()),
-            ReturnType::Default => return refuse(&sig.ident, "a kernel has no effect but its result; add a return type"),
+            ReturnType::Default => {
+                return refuse(&sig.ident, "a kernel has no effect but its result; add a return type");
+            }
         };
         check_result(attribute, result)?;
         if attribute.kind == Macro::Stencil && !parameters.iter().any(|parameter| parameter.role == Role::Window) {
@@ -190,8 +195,15 @@ impl Parameter {
             Type::Reference(reference) => (Passing::Mutable, &*reference.elem),
             _ => (Passing::Value, &*typed.ty),
         };
-        let parameter = |role, passing, ty| Parameter { pattern: (*typed.pat).clone(), role, passing, ty, written_type: (*typed.ty).clone() };
-        if let (Type::Slice(slice), true) = (bare_type(referent), marker.is_some() != (attribute.kind == Macro::Helper)) {
+        let parameter = |role, passing, ty| Parameter {
+            pattern: (*typed.pat).clone(),
+            role,
+            passing,
+            ty,
+            written_type: (*typed.ty).clone(),
+        };
+        if let (Type::Slice(slice), true) = (bare_type(referent), marker.is_some() != (attribute.kind == Macro::Helper))
+        {
             check_value_type(&slice.elem)?;
             let (role, passing, ty) = sequence(attribute.kind, passing, &slice.elem, generics);
             return Ok(parameter(role, passing, ty));
@@ -212,7 +224,10 @@ impl Parameter {
             (Some(handle), None) => handle,
             (None, Some(_)) => (Role::Param, referent),
             (None, None) if matches!(bare_type(referent), Type::Slice(_)) => {
-                return refuse(&typed.ty, "a pixel has a fixed size; use an array, or add `#[param]` for a list of values");
+                return refuse(
+                    &typed.ty,
+                    "a pixel has a fixed size; use an array, or add `#[param]` for a list of values",
+                );
             }
             (None, None) => (Role::Pixel, referent),
         };
@@ -300,13 +315,20 @@ fn check_bounds(generics: &Generics) -> syn::Result<()> {
         _ => true,
     };
     let is_closure = |bound: &&TypeParamBound| match bound {
-        TypeParamBound::Trait(bound) => bound.path.segments.last().is_some_and(|last| ["Fn", "FnMut", "FnOnce", "Iterator"].iter().any(|name| last.ident == name)),
+        TypeParamBound::Trait(bound) => bound
+            .path
+            .segments
+            .last()
+            .is_some_and(|last| ["Fn", "FnMut", "FnOnce", "Iterator"].iter().any(|name| last.ident == name)),
         _ => false,
     };
-    let later = generics.where_clause.iter().flat_map(|clause| &clause.predicates).filter_map(|predicate| {
-        if let syn::WherePredicate::Type(own) = predicate { Some(&own.bounds) } else { None }
-    });
-    if let Some(bound) = generics.type_params().map(|parameter| &parameter.bounds).chain(later).flatten().find(is_closure) {
+    let later =
+        generics.where_clause.iter().flat_map(|clause| &clause.predicates).filter_map(|predicate| {
+            if let syn::WherePredicate::Type(own) = predicate { Some(&own.bounds) } else { None }
+        });
+    if let Some(bound) =
+        generics.type_params().map(|parameter| &parameter.bounds).chain(later).flatten().find(is_closure)
+    {
         return refuse(bound, super::types::ESCAPING);
     }
     match generics.type_params().find(|parameter| parameter.bounds.iter().all(is_standard)) {

@@ -33,7 +33,9 @@ pub fn type_arguments(ty: &Type) -> impl Iterator<Item = &Type> {
         PathArguments::AngleBracketed(list) => Some(&list.args),
         _ => None,
     });
-    list.into_iter().flatten().filter_map(|argument| if let GenericArgument::Type(ty) = argument { Some(ty) } else { None })
+    list.into_iter()
+        .flatten()
+        .filter_map(|argument| if let GenericArgument::Type(ty) = argument { Some(ty) } else { None })
 }
 
 /// The role of a `Window<T>`, a `Table<T>` or a `Pos`, with `T` or the type itself.
@@ -94,10 +96,9 @@ pub fn check_value_type(ty: &Type) -> syn::Result<()> {
             refuse(ty, "a `Window`, `Table` or `Pos` can only be a whole parameter; pass it on its own")
         }
         Type::Path(_) => match last_segment(ty).map(|segment| segment.ident.to_string()).unwrap_or_default().as_str() {
-            "Vec" | "Box" | "String" | "Image" => refuse(
-                ty,
-                "kernels have no heap: use a fixed-size array, a `#[param]` of type `&[T]`, or a `Table<T>`",
-            ),
+            "Vec" | "Box" | "String" | "Image" => {
+                refuse(ty, "kernels have no heap: use a fixed-size array, a `#[param]` of type `&[T]`, or a `Table<T>`")
+            }
             "Result" => refuse(ty, "kernels have no `Result`: use an `Option`, or an enum with `#[derive(Data)]`"),
             "Option" => type_arguments(ty).try_for_each(check_value_type),
             name @ ("u128" | "i128" | "char" | "str") => refuse(ty, format!("kernels have no `{name}`: {VALUES}")),
@@ -112,10 +113,9 @@ pub fn check_pixel_type(ty: &Type) -> syn::Result<()> {
     check_value_type(ty)?;
     let scalar = if let Type::Array(array) = bare_type(ty) { bare_type(&array.elem) } else { bare_type(ty) };
     match (scalar, last_segment(scalar).map(|segment| segment.ident.to_string()).as_deref()) {
-        (Type::Array(_) | Type::Tuple(_), _) => refuse(
-            ty,
-            "a pixel is a number, a flat array or a struct; take one image per part, or add `#[param]`",
-        ),
+        (Type::Array(_) | Type::Tuple(_), _) => {
+            refuse(ty, "a pixel is a number, a flat array or a struct; take one image per part, or add `#[param]`")
+        }
         (_, Some("Option")) => refuse(scalar, "an image cannot hold an `Option`; use a second image of `bool`"),
         (_, Some("usize" | "isize")) => refuse(scalar, "a pixel has a fixed width: use `u32`, `i32`, `u64` or `i64`"),
         _ => Ok(()),

@@ -13,4 +13,5 @@
 
 pub mod helpers;
 pub mod kernels;
+pub mod types;
 pub mod without_prelude;

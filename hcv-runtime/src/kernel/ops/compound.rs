@@ -47,7 +47,12 @@ pub fn length<K: Sequence>(sequence: K) -> usize {
 }
 
 #[inline(always)]
-pub unsafe fn item<K: Sequence, const E: bool>(sequence: K, index: usize, site: Site, cursor: &mut Cursor<E>) -> K::Item {
+pub unsafe fn item<K: Sequence, const E: bool>(
+    sequence: K,
+    index: usize,
+    site: Site,
+    cursor: &mut Cursor<E>,
+) -> K::Item {
     // SAFETY: a table is bound.
     unsafe { sequence.item(index, site, cursor) }
 }

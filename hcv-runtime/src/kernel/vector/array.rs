@@ -118,7 +118,8 @@ impl<S: Simd> Offsets<S> {
         unsafe {
             if const { !T::TY.is_flat } {
                 each_lane(|lane| *start.add(offsets.lane(lane) as usize).cast::<T>())
-            } else if const { size_of::<W>() <= 2 * S::Set::BYTES && T::TY.widest_number() <= 4 && !T::TY.has_handles() } {
+            } else if const { size_of::<W>() <= 2 * S::Set::BYTES && T::TY.widest_number() <= 4 && !T::TY.has_handles() }
+            {
                 let mut copy: [Register<S>; 2] = std::mem::zeroed();
                 copy.as_mut_ptr().cast::<u8>().copy_from_nonoverlapping(start, size_of::<W>());
                 permute([copy.as_ptr().cast(); 8], offsets)

@@ -63,7 +63,10 @@ pub fn same_type<T: Data, S: Simd>(_: Varying<T, S>, _: Varying<T, S>) -> Varyin
 }
 
 #[inline(always)]
-pub fn same_length<T: Data, U: Data, S: Simd, const N: usize>(_: Varying<[T; N], S>, _: Varying<[U; N], S>) -> Varying<(), S> {
+pub fn same_length<T: Data, U: Data, S: Simd, const N: usize>(
+    _: Varying<[T; N], S>,
+    _: Varying<[U; N], S>,
+) -> Varying<(), S> {
     Varying(())
 }
 

@@ -12,7 +12,9 @@ pub fn addends(code: &Code) -> HashSet<Var> {
         for var in statement.uses() {
             *uses.entry(var).or_default() += 1;
         }
-        if let Stmt::Let(sum, Value::Binary(Op::Add | Op::Sub, left, right)) = *statement && code.overload(sum).is_none() {
+        if let Stmt::Let(sum, Value::Binary(Op::Add | Op::Sub, left, right)) = *statement
+            && code.overload(sum).is_none()
+        {
             added.extend([left, right]);
         }
     }

@@ -35,7 +35,13 @@ pub fn payload(path: String, ty: &Ty, name: &str) -> String {
 
 impl Module {
     /// `None` for any other operation.
-    pub(super) fn compound(&mut self, op: Op, result: &'static Ty, operands: &[Operand], place: Place) -> Option<String> {
+    pub(super) fn compound(
+        &mut self,
+        op: Op,
+        result: &'static Ty,
+        operands: &[Operand],
+        place: Place,
+    ) -> Option<String> {
         let first = &operands[0];
         let is_array = matches!(first.ty.form, Form::Array(..));
         Some(match (op, operands) {
@@ -44,7 +50,9 @@ impl Module {
             (Op::Length, _) => format!("(ulong){first}.image.width"),
             (Op::Item, [_, index]) if is_array => format!("{}({first}, {index})", self.remedies.element_macro(false)),
             (Op::Item, [_, index]) => {
-                format!("{index} < (ulong){first}.image.width ? {first}.pixels[{index}] : (*fault = 1, {first}.outside)")
+                format!(
+                    "{index} < (ulong){first}.image.width ? {first}.pixels[{index}] : (*fault = 1, {first}.outside)"
+                )
             }
             (Op::Holds, _) if is_array => "1".into(),
             (Op::Holds, _) => format!("{first}.f0"),

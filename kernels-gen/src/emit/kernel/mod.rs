@@ -28,7 +28,11 @@ impl Kernel<'_> {
     /// An array with the radius of each axis.
     ///
     /// `fixed` writes a constant radius. `open` writes one that comes from params, given the axis and its expression.
-    pub fn radius(&self, fixed: impl Fn(TokenStream) -> TokenStream, open: impl Fn(usize, &Expr) -> TokenStream) -> TokenStream {
+    pub fn radius(
+        &self,
+        fixed: impl Fn(TokenStream) -> TokenStream,
+        open: impl Fn(usize, &Expr) -> TokenStream,
+    ) -> TokenStream {
         let axes = self.attribute.radius.clone().unwrap_or_else(|| [(); 3].map(|()| parse_quote!(0)));
         let axes = axes.iter().enumerate().map(|(axis, radius)| match self.signature.depends_on_parameters(radius) {
             true => open(axis, radius),
@@ -39,7 +43,8 @@ impl Kernel<'_> {
 
     /// The radius that another kernel must have to call this one, if any read here goes unchecked.
     pub fn own_radius(&self, function: &Function) -> Option<TokenStream> {
-        let is_unchecked = |own: &Stmt| matches!(own, Stmt::Let(_, Value::Apply(read, _)) if read.name == "read_within");
+        let is_unchecked =
+            |own: &Stmt| matches!(own, Stmt::Let(_, Value::Apply(read, _)) if read.name == "read_within");
         let radius = self.radius(|radius| quote!(#radius as u32), |_, _| quote!(u32::MAX));
         walk(&function.body).into_iter().any(is_unchecked).then_some(radius)
     }
@@ -99,7 +104,9 @@ impl Kernel<'_> {
         let turbofish = arguments.as_turbofish();
         let constructor = if self.is_serial() { quote!(serial) } else { quote!(new) };
         let none = quote!(::core::option::Option::None);
-        let input = |radius: &Expr| self.signature.parameter_named(radius).map(|input| quote!(::core::option::Option::Some(#input)));
+        let input = |radius: &Expr| {
+            self.signature.parameter_named(radius).map(|input| quote!(::core::option::Option::Some(#input)))
+        };
         let radius_inputs = self.radius(|_| none.clone(), |_, radius| input(radius).unwrap_or_else(|| none.clone()));
         let specialisation = self.specialisation();
         quote!({

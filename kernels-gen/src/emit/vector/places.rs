@@ -44,7 +44,8 @@ impl VectorForm<'_> {
             }
             Step::Payload(variant, member) => {
                 let key = key(variant);
-                let (function, borrow) = if mutable { (quote!(payload_mut), quote!(&mut)) } else { (quote!(payload), quote!(&)) };
+                let (function, borrow) =
+                    if mutable { (quote!(payload_mut), quote!(&mut)) } else { (quote!(payload), quote!(&)) };
                 quote!((*__vector::#function::<#key, _, _>(#borrow #path)).#member)
             }
             _ => self.scalar.step(quote!((#path).0), step, mutable),

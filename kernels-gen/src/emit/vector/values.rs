@@ -98,7 +98,8 @@ impl VectorForm<'_> {
         if !matches!(self.function.callees[call], Callee::NumbersMethod(..)) {
             return self.call(&callee, operands, span);
         }
-        let forms = [self.apply(operation, operands, span), self.call(&local("callee").into_token_stream(), operands, span)];
+        let forms =
+            [self.apply(operation, operands, span), self.call(&local("callee").into_token_stream(), operands, span)];
         self.scalar.either_method(&callee, (operation, operands), |var| self.varies(var), forms)
     }
 
