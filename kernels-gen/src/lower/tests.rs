@@ -47,12 +47,9 @@ fn a_mutable_variable_is_copied_when_read_and_an_immutable_one_is_not() {
     assert_snapshot!(statements("let same = v; let mut v = same; v + { v = 1; same }"), @"
     let mut v.2 = v
     let t1 = v.2
-    let mut t2 = zero
     v.2 = 1
-    t2 = v
-    let t3 = t2
-    let t4 = add(t1, t3)
-    result = t4
+    let t2 = add(t1, v)
+    result = t2
     ");
 }
 
@@ -150,15 +147,14 @@ fn trips_are_counted_where_the_bounds_are_known() {
 }
 
 #[test]
-fn a_tuple_is_built_only_if_the_pattern_does_not_take_it_apart() {
-    assert_snapshot!(statements("let a = !v;
-let b = -v; let pair = (a, b); let [.., c] = [pair.1; 2]; c"), @"
+fn a_tuple_is_built_only_where_a_variable_must_hold_it() {
+    assert_snapshot!(statements("let a = !v; let pair = (a, -v); let [.., c] = [pair.1; 2]; let mut kept = pair; c"), @"
     let a = not(v)
-    let b = neg(v)
-    let pair = (a, b)
-    let t1 = pair.f1
+    let t1 = neg(v)
     let t2 = [t1; 2]
     let c = t2.e(len - 1)
+    let t3 = (a, t1)
+    let mut kept = t3
     result = c
     ");
 }
@@ -191,4 +187,64 @@ fn only_a_mutable_variable_can_be_assigned() {
     let message = "only a `let mut` variable, or an element of one, can be assigned in a kernel";
     assert_eq!(refusal("let x = 0; x = 1; x").unwrap(), message);
     assert_eq!(refusal("let mut x = 0; x = 1; x"), None);
+}
+
+#[test]
+fn the_cuts_of_an_iterator_change_only_its_counter() {
+    let text = statements("(0..9).map(|i| i * v).step_by(2).skip(1).take(3).rev().sum()");
+    assert_eq!(Vec::from_iter(text.lines().map(str::trim).filter(|line| line.starts_with("loop"))), ["loop 3 times from 6 by -2 {"]);
+    assert_eq!(text.matches("if ").count(), 1, "only the latch branches:\n{text}");
+}
+
+#[test]
+fn a_zip_of_literal_lengths_needs_no_test() {
+    assert_eq!(loop_header("[v; 4].iter().zip(1..).map(|(x, k)| x * k).sum()"), "loop 4 times from 0 by 1 {");
+    assert_eq!(loop_header("K.iter().zip(-1..=1).map(|(k, dx)| k * dx).sum()"), "loop 3 times from -1 by 1 {");
+    assert_eq!(statements("[v; 4].iter().zip([v; 5]).map(|(a, b)| a * b).sum()").matches("if ").count(), 1);
+}
+
+#[test]
+fn a_sort_of_integers_is_a_network_without_branches() {
+    let text = statements("let mut all = [v; 9]; all.sort_unstable(); all[4]");
+    assert_eq!([" min(", " max(", "if ", "loop"].map(|word| text.matches(word).count()), [25, 25, 0, 0]);
+}
+
+#[test]
+fn an_option_that_is_used_at_once_is_never_built() {
+    assert!(!statements("v.checked_add(1).filter(|_| flag).map_or(0, |sum| sum * 2)").contains("Some"));
+}
+
+#[test]
+fn offsets_from_a_counter_keep_their_bounds_through_division() {
+    assert_eq!(interval("for i in 0..9 { let x = i % 3 - 1; } v"), Some((-1, 1)));
+    assert_eq!(interval("for i in 0..9 { let x = i / 3 - 1; } v"), Some((-1, 1)));
+    assert_eq!(interval("for i in -1..9 { let x = i % 3; } v"), None);
+}
+
+#[test]
+fn only_an_operand_that_may_be_a_users_makes_an_operator_a_search() {
+    let searches = |body: &str| statements(body).matches(" or ").count();
+    assert_eq!(searches("(v * GAIN + g(v)).min(LIMIT)"), 0);
+    assert_eq!(searches("g(v * GAIN)"), 1);
+    assert_eq!(searches("g(v).abs()"), 1);
+    assert_eq!(searches("let a: Vector = g(v); a * a"), 1);
+}
+
+#[test]
+fn what_cannot_be_inlined_is_refused() {
+    let cases = [
+        ("g(|x| x)", "a closure cannot be stored"),
+        ("let f = if flag { |x| x } else { |x| x + 1 }; v", "a closure cannot be stored"),
+        ("g(0..v)", "cannot store a range"),
+        ("let (mut a, mut b) = (v, v); let r = if flag { &mut a } else { &mut b }; v", "cannot store a `&mut`"),
+        ("let (mut a, mut b) = (v, v); let mut r = &mut a; r = &mut b; v", "keeps its first meaning"),
+        ("let a = [v; 3]; g(&a[1..])", "a whole array or slice"),
+        ("let mut n = 0; let mut it = (0..v).map(|x| n += x); v", "closures that change a variable"),
+        ("(0..v).collect()", "there is no heap"),
+        ("let Ok(x) = g(v) else { return 0 }; x", "no `Result`"),
+    ];
+    for (body, cause) in cases {
+        let message = refusal(body).unwrap_or_default();
+        assert!(message.contains(cause), "{body}: {message}");
+    }
 }
