@@ -2,7 +2,7 @@
 
 // The kernels use these constructs on purpose.
 #[allow(clippy::cast_abs_to_unsigned, clippy::manual_is_multiple_of, clippy::needless_late_init)]
-#[allow(clippy::while_immutable_condition)]
+#[allow(clippy::filter_map_bool_then, clippy::unnecessary_lazy_evaluations, clippy::while_immutable_condition)]
 mod language {
     mod arrays;
     mod casts;

@@ -130,7 +130,7 @@ pub mod __private {
     pub use crate::data::ty::Ty;
     pub use crate::kernel::access::{Binder, Taps, Value};
     pub use crate::kernel::code::{
-        Code, ConstantsInPatternsNeedUpperCaseNames, Cost, Datum, Described, Helper, NotHelper, Slot, callee,
+        Code, ConstantsInPatternsNeedUpperCaseNames, Cost, Datum, Described, Helper, NotHelper, Slot, callee, tied,
     };
     pub use crate::kernel::copy::{CopyRow, loader};
     pub use crate::kernel::cursor::Cursor;

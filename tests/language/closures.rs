@@ -74,6 +74,9 @@ fn a_write_through_a_reference_reaches_its_place() {
         for value in &mut pair.1 {
             *value += std::mem::take(&mut own[0]);
         }
+        for value in [&mut pair.0, &mut own[1]] {
+            *value ^= old;
+        }
         let before = drain(&mut own, &limits[v[3] as usize % limits.len()]);
         [own[0], own[1], own[2], own[3], old, before, total(&pair.1) + pair.0, total(limits)]
     }

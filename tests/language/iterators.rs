@@ -19,7 +19,7 @@ fn mix(all: i32, item: i32) -> i32 {
 #[test]
 fn adaptors_work_in_any_order() {
     #[map]
-    fn adapted(v: [i32; 5], #[param] n: usize) -> [i32; 14] {
+    fn adapted(v: [i32; 5], #[param] n: usize) -> [i32; 15] {
         let own = v[0].unsigned_abs() as usize;
         [
             v.iter().copied().rev().skip(1).step_by(2).fold(1, mix),
@@ -35,6 +35,7 @@ fn adaptors_work_in_any_order() {
             v.iter().skip_while(|x| **x > 1).take_while(|x| **x < 5).fold(1, |all, x| mix(all, *x)),
             v.windows(2).map(|pair| pair[1] - pair[0]).chain(v.chunks_exact(2).map(|run| run[1])).fold(1, mix),
             (1..).step_by(3).take(own).chain(std::iter::once(v[4])).fold(1, mix),
+            if own > 0 { (0..9).step_by(own).fold(1, mix) } else { 0 },
             [Some(v[0]), None, v[1].checked_isqrt()].into_iter().flatten().rev().fold(1, mix),
         ]
     }

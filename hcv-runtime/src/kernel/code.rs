@@ -121,11 +121,24 @@ impl Datum {
 /// Holds a type that rustc infers from the values tied to it.
 pub struct Slot<T>(PhantomData<T>);
 
+/// Lets `Code::constants` share slots with the code around it, which it cannot capture. It returns them instead.
+///
+/// A constant such as `Pair::ZERO` then takes its type from its use.
+pub const fn tied<Slots>(_: &Slots, constants: fn(&mut Vec<Datum>) -> Slots) -> fn(&mut Vec<Datum>) {
+    assert!(size_of::<Slots>() == 0 && align_of::<Slots>() == 1);
+    // SAFETY: Rust passes and returns all types of size 0 and alignment 1 in the same way.
+    unsafe { std::mem::transmute(constants) }
+}
+
 impl<T> Slot<T> {
     pub const NEW: Slot<T> = Slot(PhantomData);
 
     pub fn tie(&self, value: T) -> T {
         value
+    }
+
+    pub const fn twin(&self) -> Slot<T> {
+        Slot::NEW
     }
 
     pub const fn ty(&self) -> &'static Ty

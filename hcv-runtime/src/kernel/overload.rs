@@ -282,6 +282,7 @@ never_called!(1: a A; 2: a A, b B; 3: a A, b B, c C;);
 /// What any other callee does in the place of a `NumbersMethod`.
 pub trait UsersMethod: Sized {
     #[inline(always)]
+    #[allow(clippy::wrong_self_convention, reason = "it has the receiver of `NumbersMethod::is_built_in`")]
     fn is_built_in(self) -> bool {
         false
     }

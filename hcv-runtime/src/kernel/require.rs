@@ -37,7 +37,12 @@ pub const fn reducible<T: Reducible>() {
     assert!(!T::TY.has_bools(), "{}", REDUCED_BOOL);
 }
 
-pub const fn data<T: Data>() {}
+/// The type's description does not compile if its derive was refused, which closes the caller's gate too.
+pub const fn data<T: Data>() {
+    let _ = T::TY;
+}
+
+pub const fn value<T: Data>(_: T) {}
 pub const fn carries<T: Carries<S>, S>() {}
 pub const fn keyed<T: Keyed>() {}
 pub const fn sum_by_key<T: Keyed<Item: SumsExactly>>() {}
@@ -71,6 +76,14 @@ integers!(u8 i8 u16 i16 u32 i32 u64 i64);
 
 /// Lets a type through once the constant that checks a function has compiled.
 pub struct Gate<const CHECKED: bool>;
+
+impl Gate<true> {
+    /// Lets a value through.
+    #[inline(always)]
+    pub const fn pass<T>(value: T) -> T {
+        value
+    }
+}
 
 pub trait Open {
     type Through<T>;

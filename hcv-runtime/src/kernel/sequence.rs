@@ -74,8 +74,8 @@ impl<T: Data> Sequence for Lookup<T> {
     unsafe fn item<const EXACT: bool>(&self, index: usize, site: Site, cursor: &mut Cursor<EXACT>) -> T {
         let is_inside = index < self.length();
         cursor.check(!is_inside, "an index out of range", site);
-        // SAFETY: the table is bound, and holds this many flattened values.
         if is_inside {
+            // SAFETY: the table is bound, and holds this many flattened values.
             unsafe { T::unflatten(self.pixels.cast::<u8>().add(index * const { T::TY.size() })) }
         } else {
             T::BLANK

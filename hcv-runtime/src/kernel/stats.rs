@@ -108,6 +108,7 @@ const fn total(operations: &[[u64; NUMBERS]; OPERATIONS]) -> u64 {
     total
 }
 
+#[track_caller]
 pub const fn stats(
     pattern: Pattern,
     code: &Code,

@@ -76,13 +76,22 @@ fn helper(path: &ExprPath) -> TokenStream {
     quote_spanned!(span=> { #fallback { use #path as __Callee; __hcv::callee(#marker) } })
 }
 
+/// The `Code` of a call. An operator's has the operator's span, so rustc does not report a missing `impl` again.
+pub fn callee_code(function: &Function, call: usize) -> TokenStream {
+    let caller = function.variables.iter().find(|variable| variable.overload == Some(call));
+    let span = at(caller.map_or_else(Span::call_site, |variable| variable.span));
+    let mut slot = callee_slot_name(call);
+    slot.set_span(span);
+    quote_spanned!(span=> #slot.code())
+}
+
 impl Scalar<'_> {
     /// The callee as a value. `probes` are scalars of the operands' types.
     pub fn callee(&self, call: usize, probes: &[TokenStream], span: Span) -> TokenStream {
         let method = |name: &Ident, turbofish: TokenStream| {
             let marker = method_marker(name);
             // The receiver takes the method's span, so that every copy of an error is at the same tokens.
-            let receiver = Ident::new("__receiver", at(name.span()));
+            let receiver = Ident::new("__receiver", name.span());
             let probe = &probes[0];
             quote_spanned!(name.span()=> { let #receiver = #probe; __hcv::callee(#receiver.#marker #turbofish()) })
         };
@@ -92,7 +101,7 @@ impl Scalar<'_> {
             Callee::NumbersMethod(name, _) => method(name, quote!()),
             Callee::Associated(owner, name, turbofish) => {
                 let marker = function_marker(name);
-                quote_spanned!(name.span()=> __hcv::callee(#owner::#marker #turbofish()))
+                quote_spanned!(name.span()=> { let __marker = #owner::#marker #turbofish(); __hcv::callee(__marker) })
             }
             Callee::Default(Some(owner)) => quote!(__hcv::DefaultOf(#owner::__hcv_marker())),
             Callee::Default(None) => quote!(__hcv::DefaultOf(::core::marker::PhantomData)),

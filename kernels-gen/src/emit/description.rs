@@ -3,14 +3,15 @@
 //! Each variable gets a slot of unknown type. A closure that is never called repeats the body and ties every value
 //! to its slot, so rustc infers the types, and the rest of the constant reads them.
 
+use super::callees::callee_code;
 use super::scalar::{Scalar, callee_slot_name, local, scalar_name, site, slot_name};
 use super::{compiled_type, gated, ir_constant, tally};
-use crate::ir::{Function, Var, mentioned};
+use crate::ir::{Function, Place, Root, Stmt, Value, Var, mentioned, walk};
 use crate::passes::Cost;
 use crate::syntax::Signature;
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub fn code(
     signature: &Signature,
@@ -27,7 +28,6 @@ pub fn code(
     });
 
     let cursor = local("cursor");
-    let out = local("out");
     let result = gated(&signature.result);
     let parameters: Vec<_> = function.parameters.iter().map(|&var| scalar_name(var)).collect();
     let parameter_slots = function.parameters.iter().map(|&var| slot_name(var));
@@ -45,7 +45,8 @@ pub fn code(
         let var = var as u32;
         variable.overload.map(|call| quote!((#var, #call)))
     });
-    let constants = &function.constants;
+    let helpers = (0..callees.len()).map(|call| callee_code(function, call));
+    let constants = constants(function);
     let bindings = &function.match_bindings;
     quote! {
         &{
@@ -59,12 +60,42 @@ pub fn code(
                 name: #name,
                 function: #ir,
                 types: &[#(#variable_types),*],
-                helpers: &[#(#callees.code()),*],
+                helpers: &[#(#helpers),*],
                 overloads: &[#(#overloads),*],
-                constants: |#out| { #(#out.push(__hcv::Datum::of(#constants));)* },
+                constants: #constants,
                 tally: #tally,
                 costs: &[#(#costs),*],
             }
         }
+    }
+}
+
+/// The function that lists the constants. That of a type may need its variable's slot, for the type's arguments.
+fn constants(function: &Function) -> TokenStream {
+    let is_of_type = |index: usize| {
+        let owner = syn::parse2(function.constants[index].clone())
+            .ok()
+            .and_then(|path: syn::Path| path.segments.iter().nth_back(1).map(|owner| owner.ident.to_string()));
+        owner.is_some_and(|owner| owner.starts_with(char::is_uppercase))
+    };
+    let loads = walk(&function.body).into_iter().filter_map(|statement| match statement {
+        Stmt::Let(var, Value::Load(Place { root: Root::Constant(index), steps })) if steps.is_empty() => {
+            is_of_type(*index).then(|| (*index, slot_name(*var)))
+        }
+        _ => None,
+    });
+    let tied: BTreeMap<_, _> = loads.collect();
+    let out = local("out");
+    let values = function.constants.iter().enumerate().map(|(index, constant)| match tied.get(&index) {
+        Some(slot) => quote!(#slot.tie(#constant)),
+        None => constant.clone(),
+    });
+    let pushes = quote!(#(#out.push(__hcv::Datum::of(#values));)*);
+    let slots = Vec::from_iter(tied.values());
+    match slots.is_empty() {
+        true => quote!(|#out| { #pushes }),
+        false => quote! {
+            __hcv::tied(&(#(#slots.twin(),)*), |#out| { #(let #slots = __hcv::Slot::NEW;)* #pushes (#(#slots,)*) })
+        },
     }
 }

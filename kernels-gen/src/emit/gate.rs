@@ -6,6 +6,7 @@
 
 use super::scalar::at;
 use crate::Macro;
+use crate::ir::Function;
 use crate::syntax::{Attribute, Combine, Role, Signature, is_spelled_out};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
@@ -33,7 +34,21 @@ fn is_generic(signature: &Signature) -> bool {
     !signature.generics.params.is_empty()
 }
 
-pub fn aliases(attribute: &Attribute, signature: &Signature, body: &Block) -> TokenStream {
+/// Whether a constant is spelled as a variant is, so that its type may be an enum without `#[derive(Data)]`.
+fn is_variant(constant: &TokenStream) -> bool {
+    syn::parse2(constant.clone()).is_ok_and(|path| crate::lower::is_surely_variant(&path))
+}
+
+/// The function with each variant spelled so that it has rustc's error type if kernels cannot hold it.
+pub fn with_gated_variants(function: &Function) -> Function {
+    let mut function = function.clone();
+    for constant in function.constants.iter_mut().filter(|constant| is_variant(constant)) {
+        *constant = quote!(<__IfBodyOk<__hcv::Gate<true>>>::pass(#constant));
+    }
+    function
+}
+
+pub fn aliases(attribute: &Attribute, signature: &Signature, body: &Block, function: &Function) -> TokenStream {
     if is_generic(signature) {
         return quote! { type __IfBodyOk<T> = T; };
     }
@@ -45,11 +60,17 @@ pub fn aliases(attribute: &Attribute, signature: &Signature, body: &Block) -> To
         let ty = &parameter.written_type;
         quote!(#pattern: #ty)
     });
+    // All the checks have one span, so rustc reports an enum once.
+    let variants = function.constants.iter().filter(|constant| is_variant(constant));
+    let variants = variants.map(|variant| {
+        quote!(let __variant = <__IfSignatureOk<__hcv::Gate<true>>>::pass(#variant); __hcv::require::value(__variant);)
+    });
     // The copy has the spans of the plain function, so rustc merges their errors.
     quote! {
         const __HCV_SIGNATURE_OK: bool = { #requirements #extents true };
         const __HCV_BODY_OK: bool = {
             let _ = |#(#parameters),*| -> #result #body;
+            #(#variants)*
             __HCV_SIGNATURE_OK
         };
         type __IfSignatureOk<T> = <__hcv::Gate<__HCV_SIGNATURE_OK> as __hcv::Open>::Through<T>;

@@ -42,6 +42,8 @@ pub fn companion(
     items: &[TokenStream],
     function: &Function,
 ) -> syn::Result<TokenStream> {
+    let aliases = gate::aliases(attribute, signature, &source.block, function);
+    let function = &gate::with_gated_variants(function);
     let kernel = (attribute.kind != Macro::Helper).then_some(Kernel { attribute, signature });
     let implementations = match &kernel {
         Some(kernel) => kernel.implementations(source, function),
@@ -52,7 +54,6 @@ pub fn companion(
     let declaration = declaration(attribute.kind, signature, source);
     let code = description::code(signature, function, &slow_lines(attribute, signature, function), own_radius);
     let header = trait_implementation(signature, quote!(Described));
-    let aliases = gate::aliases(attribute, signature, &source.block);
     let fallback = callees::fallback_markers(function);
     let allowed: TokenStream = ALLOWED.parse().expect("the attributes are Rust");
     let also_allowed = source.attrs.iter().filter_map(allowance);

@@ -1,6 +1,7 @@
 //! Constant code that counts what one pixel costs, and notes whether it can fault.
 
-use super::scalar::{at, callee_slot_name, local, slot_name};
+use super::callees::callee_code;
+use super::scalar::{at, local, slot_name};
 use crate::ir::{Formula, Function, Place, Root, Step, Stmt, Trips, Value, Var, assigned, member_name, variant_name, walk};
 use crate::lower::DEBUG_ASSERTIONS;
 use crate::operations::{Kind, Operation, Risk};
@@ -56,8 +57,8 @@ fn statement(function: &Function, uniformity: &Uniformity, one: &Stmt) -> TokenS
             quote!(#risk #inexactness #count #overload)
         }
         Stmt::Let(_, Value::Call(call, _)) => {
-            let callee = callee_slot_name(*call);
-            quote!(#tally.call(#callee.code(), #times);)
+            let code = callee_code(function, *call);
+            quote!(#tally.call(#code, #times);)
         }
         Stmt::Let(var, Value::Repeat(..)) => {
             let array = slot_name(*var);
@@ -103,9 +104,10 @@ fn overload(function: &Function, result: Var, operation: &Operation, operands: &
     let span = at(function.variable(result).span);
     let check =
         (operation.name == "convert").then(|| quote_spanned!(span=> __hcv::Tally::convert(#from.ty(), #to.ty());));
-    let Some(callee) = function.variable(result).overload.map(callee_slot_name) else { return quote!(#check) };
-    let check = check.map(|check| quote!(if #callee.code().name.is_empty() { #check }));
-    quote!(#check #tally.call(#callee.code(), #times);)
+    let Some(call) = function.variable(result).overload else { return quote!(#check) };
+    let code = callee_code(function, call);
+    let check = check.map(|check| quote!(if #code.name.is_empty() { #check }));
+    quote!(#check #tally.call(#code, #times);)
 }
 
 /// An expression of type `Option<i128>`.

@@ -9,6 +9,7 @@ use super::{Lowered, Lowering, refuse, refuse_at};
 use crate::ir::{Place, Step, Value, Var};
 use crate::syntax::bare_type;
 use proc_macro2::Span;
+use std::rc::Rc;
 use syn::{GenericArgument, Ident, Type, parse_quote};
 
 /// Loops over an array up to this long get a literal bound, and so may be unrolled.
@@ -102,6 +103,17 @@ impl Lowering<'_> {
         }
         let is_mutable = matches!(object, Object::Borrowed(_));
         Ok(Slice { sequence: self.place_of(object, span)?, is_array: true, bounds: None, length: None, is_mutable })
+    }
+
+    /// `[a, b]`. No variable can hold `[&mut a, &mut b]`, but a loop can go over it.
+    pub(super) fn array(&mut self, elements: &[Object], span: Span) -> Lowered<Object> {
+        if let [Object::Borrowed(_), ..] = elements {
+            let always = self.flag(true, span);
+            let each = elements.iter().map(|element| Rc::new(Iter::Once(always, element.clone())));
+            return Ok(Object::Iterator(each.reduce(|all, next| Iter::Chain(all, next).into()).expect("there is one")));
+        }
+        let elements = elements.iter().map(|element| self.stored(element, span)).collect::<Lowered<_>>()?;
+        Ok(Object::of(self.temporary(Value::Array(elements), span)))
     }
 
     /// The slice's first index in its sequence, and the one after its last.

@@ -97,10 +97,7 @@ impl Lowering<'_> {
             Expr::Binary(binary) if !is_compound_assignment(&binary.op) => self.binary(binary)?,
             Expr::Cast(cast) => self.cast(cast)?,
             Expr::Struct(literal) => self.struct_literal(literal)?,
-            Expr::Array(array) => {
-                let elements = array.elems.iter().map(|element| self.stored_value(element)).collect::<Lowered<_>>()?;
-                self.temporary(Value::Array(elements), span)
-            }
+            Expr::Array(array) => return self.objects(&array.elems).and_then(|elements| self.array(&elements, span)),
             Expr::Repeat(repeat) => {
                 let element = self.stored_value(&repeat.expr)?;
                 self.temporary(Value::Repeat(element, repeat.len.clone()), span)

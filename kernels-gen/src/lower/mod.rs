@@ -32,6 +32,7 @@ mod traversal;
 mod walks;
 
 pub use macros::DEBUG_ASSERTIONS;
+pub use patterns::is_surely_variant;
 
 use crate::ir::{Function, Label, Place, Step, Stmt, Value, Var, Variable, leaves};
 use crate::operations;

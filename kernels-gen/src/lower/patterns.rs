@@ -257,7 +257,7 @@ fn is_constant(binding: &PatIdent) -> bool {
 }
 
 /// `Type::CamelCase`, which by convention is no constant.
-fn is_surely_variant(path: &Path) -> bool {
+pub fn is_surely_variant(path: &Path) -> bool {
     let owner = path.segments.iter().nth_back(1).map(|owner| owner.ident.to_string());
     let name = variant_name(path);
     let is_camel_case = name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase);

@@ -192,7 +192,10 @@ fn only_a_mutable_variable_can_be_assigned() {
 #[test]
 fn the_cuts_of_an_iterator_change_only_its_counter() {
     let text = statements("(0..9).map(|i| i * v).step_by(2).skip(1).take(3).rev().sum()");
-    assert_eq!(Vec::from_iter(text.lines().map(str::trim).filter(|line| line.starts_with("loop"))), ["loop 3 times from 6 by -2 {"]);
+    assert_eq!(
+        Vec::from_iter(text.lines().map(str::trim).filter(|line| line.starts_with("loop"))),
+        ["loop 3 times from 6 by -2 {"]
+    );
     assert_eq!(text.matches("if ").count(), 1, "only the latch branches:\n{text}");
 }
 

@@ -207,7 +207,7 @@ impl<'a> Lowering<'a> {
                 };
                 let Some(length) = length else { return this.replay(other, index, stop, span, &mut pair) };
                 let highest = this.function.variable(index).interval.map(|(_, highest)| highest);
-                if !highest.zip(this.exact(length)).is_some_and(|(highest, length)| highest < length) {
+                if highest.zip(this.exact(length)).is_none_or(|(highest, length)| highest >= length) {
                     let is_over = this.steer("ge", &[index, length], span);
                     this.when(is_over, |this| this.leave(stop))?;
                 }

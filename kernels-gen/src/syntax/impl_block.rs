@@ -135,9 +135,7 @@ fn joined_generics(outer: &Generics, inner: &Generics) -> Generics {
     let predicates = generics.make_where_clause().predicates.clone();
     for parameter in generics.type_params_mut() {
         let later = predicates.iter().filter_map(|predicate| match predicate {
-            WherePredicate::Type(own)
-                if own.bounded_ty.to_token_stream().to_string() == parameter.ident.to_string() =>
-            {
+            WherePredicate::Type(own) if parameter.ident == own.bounded_ty.to_token_stream().to_string() => {
                 Some(&own.bounds)
             }
             _ => None,

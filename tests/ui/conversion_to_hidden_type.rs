@@ -1,9 +1,19 @@
 use hcv::prelude::*;
 
+#[derive(Clone, Copy, Data)]
+struct Gain(f32);
+
+#[helper]
+impl From<f32> for Gain {
+    fn from(by: f32) -> Gain {
+        Gain(by)
+    }
+}
+
 #[map]
 fn kernel(v: f32) -> f32 {
-    let square = |x: f32| x * x;
-    square(v)
+    let gains: [Gain; 1] = [v.into()];
+    gains[0].0
 }
 
 fn main() {

@@ -1,8 +1,17 @@
 use hcv::prelude::*;
 
+#[derive(Clone, Copy, Data)]
+struct Gain(f32);
+
+impl Gain {
+    fn new(by: f32) -> Gain {
+        Gain(by)
+    }
+}
+
 #[map]
-fn kernel(v: f32) -> bool {
-    v > 0.5
+fn kernel(v: f32) -> f32 {
+    Gain::new(v).0
 }
 
 fn main() {

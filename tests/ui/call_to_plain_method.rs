@@ -1,13 +1,17 @@
 use hcv::prelude::*;
 
-#[map]
-fn half(v: f32) -> f32 {
-    v / 2.0
+#[derive(Clone, Copy, Data)]
+struct Gain(f32);
+
+impl Gain {
+    fn applied(self, v: f32) -> f32 {
+        self.0 * v
+    }
 }
 
 #[map]
 fn kernel(v: f32) -> f32 {
-    half(v)
+    Gain(2.0).applied(v) + 1.0
 }
 
 fn main() {

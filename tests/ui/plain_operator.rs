@@ -1,11 +1,19 @@
 use hcv::prelude::*;
 
+#[derive(Clone, Copy, Data)]
+struct Gain(f32);
+
+impl std::ops::Mul<f32> for Gain {
+    type Output = f32;
+
+    fn mul(self, v: f32) -> f32 {
+        self.0 * v
+    }
+}
+
 #[map]
 fn kernel(v: f32) -> f32 {
-    match Some(v) {
-        Some(v) => v,
-        None => 0.0,
-    }
+    Gain(v) * v + 1.0
 }
 
 fn main() {

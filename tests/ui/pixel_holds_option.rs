@@ -1,10 +1,11 @@
 use hcv::prelude::*;
 
-type Flag = bool;
+#[derive(Clone, Copy, Data)]
+struct Depth(Option<f32>);
 
 #[map]
-fn kernel(v: f32) -> Flag {
-    v > 0.5
+fn kernel(v: f32) -> Depth {
+    Depth((v > 0.0).then_some(v))
 }
 
 fn main() {

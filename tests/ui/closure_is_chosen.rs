@@ -2,8 +2,8 @@ use hcv::prelude::*;
 
 #[map]
 fn kernel(v: f32) -> f32 {
-    assert!(v >= 0.0);
-    v.sqrt()
+    let curve = if v > 0.5 { |x: f32| x * x } else { |x: f32| x };
+    curve(v)
 }
 
 fn main() {

@@ -1,9 +1,15 @@
 use hcv::prelude::*;
 
+#[derive(Clone, Copy)]
+enum Mode {
+    Fast,
+    Exact,
+}
+
 #[map]
 fn kernel(v: f32) -> f32 {
-    let borrowed = &v;
-    *borrowed
+    let mode = if v > 0.5 { Mode::Fast } else { Mode::Exact };
+    if let Mode::Fast = mode { v } else { v.sqrt() }
 }
 
 fn main() {

@@ -1,0 +1,22 @@
+use hcv::prelude::*;
+
+#[derive(Clone, Copy, Data)]
+struct Gain(f32);
+
+#[helper]
+impl Gain {
+    fn applied(self, v: f32) -> f32 {
+        vec![self.0][0] * v
+    }
+}
+
+#[map]
+fn kernel(v: f32) -> f32 {
+    Gain(2.0).applied(v)
+}
+
+fn main() {
+    let image = Image::from_fn([4, 4], |_, _, _| 0.0f32);
+    let _ = kernel::apply(&image).to_vec();
+    let _ = kernel::STATS.loads;
+}
