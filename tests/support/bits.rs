@@ -39,7 +39,7 @@ macro_rules! integers {
         bits!($(impl[] $ty, |v, words| words.push(*v as u64);)+);
     };
 }
-integers!(u8 i8 u16 i16 u32 i32 u64 i64);
+integers!(bool u8 i8 u16 i16 u32 i32 u64 i64);
 
 /// Pending work of any type.
 pub trait Output: Bits + Evaluate {}

@@ -7,7 +7,7 @@ use crate::types::{Ty, list, one_in, pick};
 impl Body<'_> {
     pub fn expression(&mut self, ty: &Ty, depth: usize) -> String {
         let Some(below) = depth.checked_sub(1).filter(|_| !one_in(self.dice, 6)) else { return self.leaf(ty) };
-        match self.dice.usize(..24) {
+        match self.dice.usize(..30) {
             0 | 1 => {
                 let [test, yes, no] = [&Ty::Bool, ty, ty].map(|ty| self.expression(ty, below));
                 format!("(if {test} {{ {yes} }} else {{ {no} }})")
@@ -21,6 +21,11 @@ impl Body<'_> {
             }
             7 if matches!(ty, Ty::Number(_)) => self.derived(ty, below),
             8 if matches!(ty, Ty::Number(_)) => self.sum_of_bytes(ty, below),
+            24..26 if matches!(ty, Ty::Number(_) | Ty::Bool) => self.consumed(ty, below),
+            26 => self.through_closure(ty, below),
+            27 => self.unwrapped(ty, below),
+            28 | 29 => self.of_compound(ty, below),
+            _ if ty.is_enum() => self.variant(ty, below),
             _ => ty.assemble(|_, part| self.expression(part, below)).unwrap_or_else(|| self.operation(ty, below)),
         }
     }
@@ -39,8 +44,8 @@ impl Body<'_> {
         format!("((({a} + {b} {sign} {c}){end}) as {ty})")
     }
 
-    fn operation(&mut self, ty: &Ty, depth: usize) -> String {
-        let compared = if one_in(self.dice, 8) { Ty::value(self.dice) } else { Ty::number(self.dice) };
+    pub fn operation(&mut self, ty: &Ty, depth: usize) -> String {
+        let compared = if one_in(self.dice, 8) { Ty::local(self.dice) } else { Ty::number(self.dice) };
         let template = template(self.dice, ty).replace("#T", &ty.to_string());
         let mut pieces = template.split('@');
         let mut text = format!("({}", pieces.next().unwrap_or_default());
@@ -101,7 +106,7 @@ impl Body<'_> {
         self.convert(format!("{name}({})", list(arguments)), result, ty)
     }
 
-    fn leaf(&mut self, ty: &Ty) -> String {
+    pub fn leaf(&mut self, ty: &Ty) -> String {
         let alike = Vec::from_iter(self.variables.iter().filter(|variable| variable.ty == *ty));
         match self.dice.usize(..10) {
             0 => return ty.literal(self.dice),
@@ -118,14 +123,21 @@ impl Body<'_> {
             return text;
         }
         match (from, to) {
-            (Ty::Array(..) | Ty::Tuple(_), _) => {
+            _ if from.is_enum() => self.converted_payload(&text, from, to),
+            _ if from.has_parts() => {
                 let (part, own) = self.part(text, from);
                 self.convert(part, &own, to)
             }
             (_, Ty::Array(element, length)) if one_in(self.dice, 3) => {
                 format!("[{}; {length}]", self.convert(text, from, element))
             }
-            (_, Ty::Array(..) | Ty::Tuple(_)) => {
+            _ if to.is_enum() => {
+                let test = self.convert(text.clone(), from, &Ty::Bool);
+                let [one, other] =
+                    [(); 2].map(|()| to.variant(self.dice.usize(..3), |part| self.convert(text.clone(), from, part)));
+                format!("(if {test} {{ {one} }} else {{ {other} }})")
+            }
+            _ if to.has_parts() => {
                 let part =
                     |at, part: &Ty| if at == 0 { self.convert(text.clone(), from, part) } else { self.leaf(part) };
                 to.assemble(part).expect("it has parts")
@@ -143,6 +155,10 @@ impl Body<'_> {
             Ty::Tuple(fields) => {
                 let field = self.dice.usize(..fields.len());
                 (format!("{text}.{field}"), fields[field].clone())
+            }
+            Ty::Duo(fields) => {
+                let field = self.dice.usize(..2);
+                (format!("{text}.{}", ["first", "second"][field]), fields[field].clone())
             }
             _ => (text, ty.clone()),
         }

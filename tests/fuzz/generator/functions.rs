@@ -35,13 +35,31 @@ pub struct Body<'a> {
     pub offsets: Vec<(String, String)>,
     /// Their labels.
     pub loops: Vec<String>,
+    /// The item type of the slice `list`.
+    pub list: Option<Ty>,
+    /// Inside an iterator's closure, which a kernel need not call for an item that is skipped. It must not fault.
+    pub is_careful: bool,
     names: usize,
 }
 
 impl<'a> Body<'a> {
     pub fn new(dice: &'a mut Rng, helpers: &'a [Helper], result: &Ty) -> Body<'a> {
         let (variables, windows, table, has_position, offsets, loops, names) = Default::default();
-        Body { dice, helpers, result: result.clone(), variables, windows, table, has_position, offsets, loops, names }
+        let result = result.clone();
+        Body {
+            dice,
+            helpers,
+            result,
+            variables,
+            windows,
+            table,
+            has_position,
+            offsets,
+            loops,
+            list: None,
+            is_careful: false,
+            names,
+        }
     }
 
     pub fn fresh(&mut self, stem: &str) -> String {
@@ -51,7 +69,7 @@ impl<'a> Body<'a> {
 
     /// Whether to leave out a guard against a fault. It is rare, since a fault hides every pixel of its pipeline.
     pub fn takes_a_risk(&mut self) -> bool {
-        one_in(self.dice, 120)
+        !self.is_careful && one_in(self.dice, 120)
     }
 
     /// From the arrow on.
@@ -70,8 +88,13 @@ impl<'a> Body<'a> {
         shown.extend((0..self.windows.len()).map(|_| self.window_read()));
         for (value, own) in shown {
             let (mut place, mut ty) = (name.clone(), result.clone());
-            while matches!(ty, Ty::Array(..) | Ty::Tuple(_)) {
+            while ty.has_parts() {
                 (place, ty) = self.part(place, &ty);
+            }
+            if ty.is_enum() {
+                let test = self.convert(value, &own, &Ty::Bool);
+                text += &format!("if {test} {{ {place} = {}; }}\n", ty.literal(self.dice));
+                continue;
             }
             let operator = if ty == Ty::Bool { "^=" } else { "+=" };
             text += &format!("{place} {operator} {};\n", self.convert(value, &own, &ty));
@@ -100,7 +123,7 @@ pub fn helper(dice: &mut Rng, helpers: &mut Vec<Helper>, window: Option<Window>)
         helpers.push(Helper { name: name_with_types, window, parameters, result });
         return format!("¶#[helper]\nfn {name}{GENERIC}");
     }
-    let (result, parameters) = (Ty::value(dice), Vec::from_iter((0..dice.usize(1..3)).map(|_| Ty::value(dice))));
+    let (result, parameters) = (Ty::local(dice), Vec::from_iter((0..dice.usize(1..3)).map(|_| Ty::local(dice))));
     let mut body = Body::new(dice, helpers, &result);
     body.windows.extend(window.clone());
     let windows = window.iter().map(|window| format!("{}: Window<{}>", window.name, window.ty));

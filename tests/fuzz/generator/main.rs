@@ -1,11 +1,14 @@
 //! Writes one random pipeline for each seed in `HCV_FUZZ_SEEDS`, such as `100..200`.
 
+mod compounds;
 mod derived;
 mod expressions;
 mod functions;
+mod iterators;
 mod operations;
 mod pipelines;
 mod reads;
+mod references;
 mod stages;
 mod statements;
 mod types;

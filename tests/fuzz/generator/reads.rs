@@ -26,6 +26,13 @@ impl Body<'_> {
         match self.dice.usize(..8) {
             0..3 if !self.windows.is_empty() => Some(self.window_read()),
             3 | 4 if self.table.is_some() => self.table_read(),
+            6 if let Some(item) = self.list.clone() => {
+                let read = match self.dice.usize(..3) {
+                    0 => "alternating_sum(list)".into(),
+                    _ => format!("list.get({} as usize % 4).copied().unwrap_or_default()", self.small_number()),
+                };
+                Some((read, item))
+            }
             5 if self.has_position => {
                 let field = pick(self.dice, &["x", "x", "x", "y", "y", "z", "width", "height", "depth"]);
                 // A remainder of the column is a phase in a kernel that upsamples.

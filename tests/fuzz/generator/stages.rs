@@ -94,9 +94,14 @@ impl Pipeline {
             parameters.push(Parameter([format!("#[param] {}", declare("reduced", &ty)), format!("&{value}"), value]));
         }
         if one_in(&mut self.dice, 3) {
-            let ty = Ty::value(&mut self.dice);
+            let ty = Ty::local(&mut self.dice);
             let value = ty.literal(&mut self.dice);
             parameters.push(Parameter([format!("#[param] {}", declare("given", &ty)), value.clone(), value]));
+        }
+        let item = one_in(&mut self.dice, 6).then(|| Ty::number(&mut self.dice));
+        if let Some(ty) = &item {
+            let values = format!("&[{}]", list((0..self.dice.usize(..5)).map(|_| ty.literal(&mut self.dice))));
+            parameters.push(Parameter([format!("#[param] list: &[{ty}]"), values.clone(), values]));
         }
         let has_open_radius = has_window && radius.contains(&"reach".into());
         if has_open_radius {
@@ -125,6 +130,7 @@ impl Pipeline {
         let mut body = Body::new(&mut self.dice, &self.helpers, result);
         (body.variables, body.windows) = (variables, windows);
         (body.table, body.has_position) = (table.map(|table| table.ty), has_position);
+        body.list = item;
         let column =
             |index: usize| parameters.iter().map(move |own| own.0[index].clone()).filter(|own| !own.is_empty());
         let (attribute, declared) = (list(&pattern.arguments), list(state.iter().cloned().chain(column(0))));
@@ -174,7 +180,7 @@ impl Pipeline {
 
     fn outputs(&mut self) -> Ty {
         let count = pick(&mut self.dice, &[1, 1, 1, 1, 2, 3]);
-        let mut fields = Vec::from_iter((0..count).map(|_| Ty::pixel(&mut self.dice)));
+        let mut fields = Vec::from_iter((0..count).map(|_| Ty::element(&mut self.dice)));
         if count == 1 { fields.remove(0) } else { Ty::Tuple(fields) }
     }
 

@@ -5,6 +5,9 @@ use crate::types::{Ty, one_in, pick};
 
 impl Body<'_> {
     pub fn statement(&mut self, depth: usize) -> String {
+        if one_in(self.dice, 4) {
+            return self.natural_statement(depth);
+        }
         match self.dice.usize(..if depth == 0 { 7 } else { 14 }) {
             0 | 1 => self.binding(),
             2..6 => self.assignment(),
@@ -17,7 +20,7 @@ impl Body<'_> {
         }
     }
 
-    fn block(&mut self, depth: usize) -> String {
+    pub fn block(&mut self, depth: usize) -> String {
         let (outer, mut text) = (self.variables.len(), String::from("{\n"));
         for _ in 0..self.dice.usize(..3) {
             text += &(self.statement(depth - 1) + "\n");
@@ -34,7 +37,7 @@ impl Body<'_> {
     }
 
     pub fn binding(&mut self) -> String {
-        let ty = Ty::value(self.dice);
+        let ty = Ty::local(self.dice);
         let (value, is_mutable) = (self.expression(&ty, 2), !one_in(self.dice, 3));
         let parts = one_in(self.dice, 4).then(|| ty.assemble(|_, part| self.declare(part, is_mutable))).flatten();
         match (parts, self.dice.usize(..8)) {
@@ -54,16 +57,16 @@ impl Body<'_> {
         }
     }
 
-    fn mutable(&mut self) -> (String, Ty) {
+    pub fn mutable(&mut self) -> (String, Ty) {
         let targets = Vec::from_iter(self.variables.iter().filter(|variable| variable.is_mutable));
         let Variable { name, ty, .. } = pick(self.dice, &targets).clone();
         (name, ty)
     }
 
     /// A mutable variable, or mostly a part of one.
-    fn place(&mut self) -> (String, Ty) {
+    pub fn place(&mut self) -> (String, Ty) {
         let (mut place, mut ty) = self.mutable();
-        while matches!(ty, Ty::Array(..) | Ty::Tuple(_)) && !one_in(self.dice, 5) {
+        while ty.has_parts() && !one_in(self.dice, 5) {
             (place, ty) = self.part(place, &ty);
         }
         (place, ty)
@@ -107,11 +110,19 @@ impl Body<'_> {
         format!("if {} {{ {jump}; }}", self.expression(&Ty::Bool, 1))
     }
 
-    fn loop_block(&mut self, label: &str, depth: usize) -> String {
+    pub fn loop_block(&mut self, label: &str, depth: usize) -> String {
         self.loops.push(label.into());
         let block = self.block(depth);
         self.loops.pop();
         block
+    }
+
+    fn loop_over(&mut self, label: &str, item: &Ty, items: &str, depth: usize) -> String {
+        let outer = self.variables.len();
+        let pattern = self.declare(item, false);
+        let block = self.loop_block(label, depth);
+        self.variables.truncate(outer);
+        format!("{label}: for {pattern} in {items} {block}")
     }
 
     fn open_loop(&mut self, depth: usize) -> String {
@@ -131,11 +142,15 @@ impl Body<'_> {
         let (label, outer, offsets) = (self.fresh("'l"), self.variables.len(), self.offsets.len());
         let radius = self.windows.first().map(|window| pick(self.dice, &window.radius)).filter(|_| self.dice.bool());
         let mut ty = if radius.is_some() { Ty::named("i32") } else { Ty::integer(self.dice) };
-        let mut items = match (&radius, self.dice.usize(..6)) {
+        let mut items = match (&radius, self.dice.usize(..7)) {
             (Some(radius), _) => format!("(-{radius}..={radius} as i32)"),
             (_, 0) => format!("(0..{} % 5)", self.expression(&ty, 1)),
             (_, 1) => format!("({} & 3..={} & 5)", self.expression(&ty, 1), self.expression(&ty, 1)),
             (_, 2) => format!("({ty}::MAX - 2..={ty}::MAX)"),
+            (_, 4) => {
+                let chain = self.chain(1);
+                return self.loop_over(&label, &chain.item, &chain.text, depth);
+            }
             (_, 3) => {
                 ty = Ty::value(self.dice);
                 format!("{}.into_iter()", self.expression(&Ty::Array(Box::new(ty.clone()), 3), 1))

@@ -9,7 +9,7 @@ mod twins;
 mod generated {
     use crate::{check::Case, inputs::Inputs, twins::*};
     use hcv::prelude::*;
-    use hcv_fuzz::Fixed;
+    use hcv_fuzz::{Fixed, types::*};
     use hcv_tests::plain::{pixel, window};
     use hcv_tests::{Bits, Output};
 
