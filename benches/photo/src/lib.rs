@@ -1,4 +1,4 @@
-//! Six photo pipelines, fourteen single kernels and six pairs of spellings, as a user first writes them.
+//! Six photo pipelines, fourteen single kernels and pairs of spellings and of constructs, as a user first writes them.
 //!
 //! They measure what the compiler makes of such code, so they are never rewritten to suit it.
 
@@ -6,6 +6,7 @@
 
 pub mod bilateral_grid;
 pub mod camera_pipe;
+pub mod constructs;
 pub mod iir_blur;
 pub mod input;
 pub mod interpolate;

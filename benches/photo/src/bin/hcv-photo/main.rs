@@ -1,5 +1,6 @@
 //! Times the photo pipelines and the single kernels beside Halide, and the pairs of spellings.
 
+mod constructs;
 mod halide;
 mod kernels;
 mod measure;
@@ -19,6 +20,8 @@ enum Command {
     Kernels(kernels::Options),
     /// Pairs of kernels that do the same work, against each other.
     Spellings(pairs::Options),
+    /// Kernels with iterators, structs and the like, against the same with loops and tuples.
+    Constructs(constructs::Options),
     /// The time to rebuild the six pipelines in release.
     Rebuild,
 }
@@ -28,6 +31,7 @@ fn main() -> ExitCode {
         Command::Pipelines(options) => pipelines::run(&options),
         Command::Kernels(options) => kernels::run(&options),
         Command::Spellings(options) => pairs::run(&options),
+        Command::Constructs(options) => constructs::run(&options),
         Command::Rebuild => rebuild::run(),
     })
 }

@@ -6,7 +6,7 @@ use hcv::prelude::*;
 use hcv_bench::Result;
 use hcv_photo::spellings::*;
 
-const SIZE: [usize; 2] = [2592, 1968];
+pub const SIZE: [usize; 2] = [2592, 1968];
 const HALF: [usize; 2] = [1296, 984];
 
 #[derive(clap::Args)]
@@ -70,7 +70,7 @@ fn words() -> Image<u16> {
     Image::from_fn(SIZE, |x, y, _| (x * y % 500) as u16)
 }
 
-fn both<A: Pixel, B: Pixel>(
+pub fn both<A: Pixel, B: Pixel>(
     bench: &Bench,
     one: &dyn Fn() -> Image<A>,
     other: &dyn Fn() -> Image<B>,
