@@ -85,11 +85,7 @@ fn focus(
 
 #[map]
 fn add(a: [f32; 2 * LAYERS], b: [f32; 2 * LAYERS]) -> [f32; 2 * LAYERS] {
-    let mut sums = a;
-    for part in 0..sums.len() {
-        sums[part] += b[part];
-    }
-    sums
+    std::array::from_fn(|part| a[part] + b[part])
 }
 
 #[map]

@@ -11,10 +11,8 @@ const DISC: [i32; 3] = [460, 340, 90];
 
 #[map]
 fn paint(p: Pos) -> [u8; 3] {
-    for [left, top, right, bottom] in BOXES {
-        if left <= p.x && p.x <= right && top <= p.y && p.y <= bottom {
-            return [235, 225, 190];
-        }
+    if BOXES.iter().any(|&[left, top, right, bottom]| (left..=right).contains(&p.x) && (top..=bottom).contains(&p.y)) {
+        return [235, 225, 190];
     }
     if (p.x - DIAMOND[0]).abs() + (p.y - DIAMOND[1]).abs() <= DIAMOND[2] {
         return [140, 220, 160];
@@ -22,7 +20,7 @@ fn paint(p: Pos) -> [u8; 3] {
     // A soft rim, since the steps of a hard one are corners.
     let (dx, dy) = ((p.x - DISC[0]) as f32, (p.y - DISC[1]) as f32);
     let cover = (0.5 * (DISC[2] as f32 - (dx * dx + dy * dy).sqrt())).clamp(0.0, 1.0);
-    [(30.0 + 90.0 * cover) as u8, (36.0 + 140.0 * cover) as u8, (52.0 + 190.0 * cover) as u8]
+    [(30.0, 90.0), (36.0, 140.0), (52.0, 190.0)].map(|(dark, gain)| (dark + gain * cover) as u8)
 }
 
 pub fn draw() -> Image<[u8; 3]> {

@@ -107,17 +107,12 @@ fn darkest(v: f32, p: Pos, #[param] cells: [i32; 2]) -> (u32, f32) {
 #[map]
 fn above(v: f32, background: f32) -> f32 {
     // The margin keeps the rounding errors of a blank image below 0.
-    nan_unless_finite(v - background - 1e-5 * background.abs())
-}
-
-#[helper]
-fn nan_unless_finite(v: f32) -> f32 {
-    if v.is_finite() { v } else { f32::NAN }
+    finite_or_nan(v - background - 1e-5 * background.abs())
 }
 
 #[map]
 fn finite_or_nan(v: f32) -> f32 {
-    nan_unless_finite(v)
+    if v.is_finite() { v } else { f32::NAN }
 }
 
 #[map]
@@ -134,12 +129,7 @@ fn ratio(sum: f32, weight: f32) -> f32 {
 /// Nuclei go on a little way into what was not seen, so that those which are cut stay thick and bright.
 #[stencil(radius = 1)]
 fn continued(w: Window<f32>) -> f32 {
-    let mut brightest = 0.0f32;
-    for dy in -1..=1 {
-        for dx in -1..=1 {
-            brightest = brightest.max(w.at(dx, dy));
-        }
-    }
+    let brightest = (-1..=1).flat_map(|dy| (-1..=1).map(move |dx| w.at(dx, dy))).fold(0.0, f32::max);
     if w.center().is_nan() { brightest } else { w.center() }
 }
 

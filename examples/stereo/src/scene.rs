@@ -71,7 +71,7 @@ fn view(#[param] camera: f32, #[param] swing: f32, p: Pos) -> [u8; 3] {
     let ([r, g, b, contrast], v) = (PAINTS[number as usize], p.y as f32);
     let texture = grain(u / 3.0, v / 3.0, number) + 2.0 * grain(u / 17.0, v / 17.0, number + 8);
     let shade = contrast * texture + 6.0 * noise(p.x, p.y, 16 + camera as u32);
-    [(r + shade) as u8, (g + shade) as u8, (b + shade) as u8]
+    [r, g, b].map(|channel| (channel + shade) as u8)
 }
 
 #[map]

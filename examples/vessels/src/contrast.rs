@@ -37,38 +37,38 @@ fn least(value: f32, #[param] window: [f32; 2]) -> f32 {
 }
 
 /// The count and the sum of the values above a level.
-type Total = (u32, f32);
+#[derive(Clone, Copy, Data)]
+struct Total {
+    count: u32,
+    sum: f32,
+}
+
+#[helper]
+impl Total {
+    fn mean(self) -> f32 {
+        self.sum / self.count.max(1) as f32
+    }
+}
 
 #[mapreduce(sum)]
 fn total(value: f32, #[param] window: [f32; 2], #[param] level: f32) -> Total {
     let value = clamped(value, window);
-    if value > level { (1, value) } else { (0, 0.0) }
-}
-
-#[helper]
-fn mean((count, sum): Total) -> f32 {
-    sum / count.max(1) as f32
+    if value > level { Total { count: 1, sum: value } } else { Total { count: 0, sum: 0.0 } }
 }
 
 /// Values up to this are surround. There is none unless a corner is that dark.
 #[mapreduce(max)]
 fn surround(image: Table<f32>, #[param] window: [f32; 2], #[param] least: f32, #[param] all: Total) -> f32 {
-    let level = least + SURROUND * (mean(all) - least);
-    let mut is_dark = false;
-    for x in [0, image.width() - 1] {
-        for y in [0, image.height() - 1] {
-            for z in [0, image.depth() - 1] {
-                is_dark |= clamped(image.at3(x, y, z), window) <= level;
-            }
-        }
-    }
-    if is_dark { level } else { f32::MIN }
+    let level = least + SURROUND * (all.mean() - least);
+    let [xs, ys, zs] = [image.width(), image.height(), image.depth()].map(|size| [0, size - 1]);
+    let is_dark = |x, y| zs.iter().any(|&z| clamped(image.at3(x, y, z), window) <= level);
+    if xs.iter().any(|&x| ys.iter().any(|&y| is_dark(x, y))) { level } else { f32::MIN }
 }
 
 #[helper]
 fn share_of_variance(value: f32, level: f32, total: Total) -> f32 {
-    let difference = value - mean(total);
-    if value > level { difference * difference / total.0 as f32 } else { 0.0 }
+    let difference = value - total.mean();
+    if value > level { difference * difference / total.count as f32 } else { 0.0 }
 }
 
 /// Of all values, and of those in the field.
@@ -88,9 +88,9 @@ fn variances(
 #[mapreduce(max)]
 fn spread(#[param] all: Total, #[param] field: Total, #[param] variances: [f32; 2], #[param] least: f32) -> [f32; 2] {
     let (of_all, of_field) = (variances[0].sqrt(), variances[1].sqrt());
-    let is_large = (all.0 - field.0) as f32 > SURROUND_SHARE * all.0 as f32;
-    let is_apart = mean(field) - least > SURROUND_DEVIATIONS * of_field;
-    if (is_large || is_apart) && of_field > FLAT * of_all { [mean(field), of_field] } else { [mean(all), of_all] }
+    let is_large = (all.count - field.count) as f32 > SURROUND_SHARE * all.count as f32;
+    let is_apart = field.mean() - least > SURROUND_DEVIATIONS * of_field;
+    if (is_large || is_apart) && of_field > FLAT * of_all { [field.mean(), of_field] } else { [all.mean(), of_all] }
 }
 
 /// What is no data takes the mean, so that it cannot outshine the vessels.

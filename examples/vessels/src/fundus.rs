@@ -25,13 +25,9 @@ fn brightest(red: f32) -> f32 {
 #[mapreduce(max)]
 fn surround_level(red: Table<f32>, #[param] brightest: f32) -> f32 {
     let level = SURROUND * brightest;
-    let mut is_dark = false;
-    for x in [0, red.width() - 1] {
-        for y in [0, red.height() - 1] {
-            is_dark |= red.at(x, y) < level;
-        }
-    }
-    if is_dark { level } else { f32::MIN }
+    let (right, bottom) = (red.width() - 1, red.height() - 1);
+    let corners = [(0, 0), (right, 0), (0, bottom), (right, bottom)];
+    if corners.iter().any(|&(x, y)| red.at(x, y) < level) { level } else { f32::MIN }
 }
 
 #[map]

@@ -38,10 +38,7 @@ fn stretched(value: f32, #[param] white: f32) -> u8 {
 fn pasted(canvas: u8, view: Table<u8>, p: Pos, #[param] place: [i32; 3], #[param] steps: [[f32; 3]; 3]) -> u8 {
     let ([left, width, height], [start, across, down]) = (place, steps);
     let (x, y) = ((p.x - left) as f32 + 0.5, p.y as f32 + 0.5);
-    let mut voxel = [0; 3];
-    for axis in 0..3 {
-        voxel[axis] = (start[axis] + x * across[axis] + y * down[axis]) as i32;
-    }
+    let voxel = [0, 1, 2].map(|axis| (start[axis] + x * across[axis] + y * down[axis]) as i32);
     let is_inside = p.x >= left && p.x < left + width && p.y < height;
     if is_inside { view.at3(voxel[0], voxel[1], voxel[2]) } else { canvas }
 }

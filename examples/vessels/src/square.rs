@@ -104,21 +104,13 @@ fn taps([start, per_y, per_z]: [f32; 3], y: i32, z: i32) -> (i32, [f32; 4]) {
 #[map]
 fn slid_in_x(image: Table<f32>, p: Pos, #[param] shift: [f32; 3]) -> f32 {
     let (whole, weights) = taps(shift, p.y, p.z);
-    let mut sum = 0.0;
-    for tap in 0..4 {
-        sum += weights[tap as usize] * image.at3(p.x + whole + tap - 1, p.y, p.z);
-    }
-    sum
+    (0..4).fold(0.0, |sum, tap| sum + weights[tap as usize] * image.at3(p.x + whole + tap - 1, p.y, p.z))
 }
 
 #[map]
 fn slid_in_y(image: Table<f32>, p: Pos, #[param] shift: [f32; 3]) -> f32 {
     let (whole, weights) = taps(shift, 0, p.z);
-    let mut sum = 0.0;
-    for tap in 0..4 {
-        sum += weights[tap as usize] * image.at3(p.x, p.y + whole + tap - 1, p.z);
-    }
-    sum
+    (0..4).fold(0.0, |sum, tap| sum + weights[tap as usize] * image.at3(p.x, p.y + whole + tap - 1, p.z))
 }
 
 /// A cubic overshoots.

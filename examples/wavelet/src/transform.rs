@@ -21,8 +21,8 @@ fn split(a: f32, b: f32, c: f32, d: f32) -> (f32, f32) {
 
 #[helper]
 fn split_row<T: Scalar>(w: Window<T>, dy: i32, dz: i32) -> (f32, f32) {
-    let [a, b, c, d] = [w.at3(-1, dy, dz), w.at3(0, dy, dz), w.at3(1, dy, dz), w.at3(2, dy, dz)];
-    split(a.cast::<f32>(), b.cast::<f32>(), c.cast::<f32>(), d.cast::<f32>())
+    let [a, b, c, d] = [-1, 0, 1, 2].map(|dx| w.at3(dx, dy, dz).cast::<f32>());
+    split(a, b, c, d)
 }
 
 /// A band's name says whether it is low or high in each axis, with x last.

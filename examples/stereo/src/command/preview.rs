@@ -20,10 +20,6 @@ fn side_by_side(left: Table<[u8; 3]>, right: Table<[u8; 3]>, p: Pos) -> [u8; 3] 
 fn colour(disparity: f32, #[param] max_disparity: f32) -> [u8; 3] {
     let place = 4.0 * disparity / max_disparity.max(1.0);
     let below = (place as usize).min(3);
-    let mut colour = [0; 3];
-    for channel in 0..3 {
-        let (far, near) = (RAMP[below][channel], RAMP[below + 1][channel]);
-        colour[channel] = (far + (near - far) * (place - below as f32)) as u8;
-    }
-    colour
+    let (far, near) = (RAMP[below], RAMP[below + 1]);
+    std::array::from_fn(|channel| (far[channel] + (near[channel] - far[channel]) * (place - below as f32)) as u8)
 }

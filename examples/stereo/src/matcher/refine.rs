@@ -96,21 +96,11 @@ fn fill_leftwards(next: u16, candidate: u16, last: u16) -> (u16, u16) {
     (next, if farther == UNKNOWN { 0 } else { farther })
 }
 
-#[helper]
-fn middle(a: u16, b: u16, c: u16) -> u16 {
-    a.min(b).max(a.max(b).min(c))
-}
-
 #[stencil(radius = 1)]
 fn median(w: Window<u16>) -> f32 {
-    let (mut highest_low, mut middles, mut lowest_high) = (0, [0; 3], u16::MAX);
-    for dy in -1..=1 {
-        let (a, b, c) = (w.at(-1, dy), w.at(0, dy), w.at(1, dy));
-        highest_low = a.min(b).min(c).max(highest_low);
-        middles[(dy + 1) as usize] = middle(a, b, c);
-        lowest_high = a.max(b).max(c).min(lowest_high);
-    }
-    middle(highest_low, middle(middles[0], middles[1], middles[2]), lowest_high) as f32
+    let mut values: [u16; 9] = std::array::from_fn(|i| w.at(i as i32 % 3 - 1, i as i32 / 3 - 1));
+    values.sort_unstable();
+    values[4] as f32
 }
 
 /// The mean of the neighbours on the same surface, which turns the terraces on a slope into fractions.
