@@ -104,24 +104,30 @@ impl Data for Ordering {
     }
 }
 
-/// Lets `as` take an enum without payloads, by way of its tag.
+/// Lets `as` take an enum without payloads, by way of its tag. The caller says what it calls the module `ops`.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __cast_by_tag {
-    ($ty:ty, $tag:ty) => {
+    ($owner:ident :: $ops:ident, $ty:ty, $tag:ty) => {
         #[diagnostic::do_not_recommend]
-        impl $crate::__private::ops::Cast for $ty {
+        impl $owner::$ops::Cast for $ty {
             #[inline(always)]
-            fn cast_to<U: $crate::__private::ops::Cast>(value: Self) -> U {
-                $crate::__private::ops::cast(value as $tag)
+            fn cast_to<U: $owner::$ops::Cast>(value: Self) -> U {
+                $owner::$ops::cast(value as $tag)
             }
-            $crate::__cast_by_tag!(@never cast_u64 u64, cast_i64 i64, cast_f32 f32, cast_f64 f64);
+            fn cast_u64(_: u64) -> Self {
+                ::core::unreachable!("rustc allows no cast to an enum")
+            }
+            fn cast_i64(_: i64) -> Self {
+                <Self as $owner::$ops::Cast>::cast_u64(0)
+            }
+            fn cast_f32(_: f32) -> Self {
+                <Self as $owner::$ops::Cast>::cast_u64(0)
+            }
+            fn cast_f64(_: f64) -> Self {
+                <Self as $owner::$ops::Cast>::cast_u64(0)
+            }
         }
     };
-    (@never $($name:ident $from:ty),+) => {$(
-        fn $name(_: $from) -> Self {
-            ::core::unreachable!("rustc allows no cast to an enum")
-        }
-    )+};
 }
-__cast_by_tag!(Ordering, i8);
+__cast_by_tag!(super::ops, Ordering, i8);

@@ -60,7 +60,7 @@ fn without_payloads(subject: &Subject, item: &ItemEnum) -> TokenStream {
             #(#ty::#variants {} as #tag as i128 == #ty::#variants {} as i128)&&*,
             "a discriminant needs more than 32 bits; give the enum `#[repr(i64)]`",
         );
-        ::hcv::__cast_by_tag!(#ty, #tag);
+        ::hcv::__cast_by_tag!(__hcv::ops, #ty, #tag);
     }
 }
 
