@@ -2,7 +2,7 @@
 
 use kernels_gen::Macro::{self, Helper, Map, MapReduce, Scan, Stencil};
 use quote::ToTokens;
-use syn::{Attribute, Expr, ImplItem, ImplItemFn, Item, ItemImpl, ItemStruct, Stmt};
+use syn::{Attribute, Expr, ImplItem, ImplItemFn, Item, ItemConst, ItemImpl, ItemStruct, Stmt};
 
 struct Companion {
     declaration: ItemStruct,
@@ -15,12 +15,18 @@ fn expand(kind: Macro, arguments: &str, function: &str) -> Companion {
     let [Item::Fn(_), Item::Struct(declaration), Item::Const(scope)] = &items[..] else {
         panic!("`{function}` was refused");
     };
-    let Expr::Block(scope) = &*scope.expr else { panic!("the implementations are in a block") };
-    let implementations = scope.block.stmts.iter().filter_map(|statement| match statement {
-        Stmt::Item(Item::Impl(implementation)) => Some(implementation.clone()),
-        _ => None,
+    Companion { declaration: declaration.clone(), implementations: implementations(scope) }
+}
+
+/// Those in an unnamed constant, at any depth.
+fn implementations(scope: &ItemConst) -> Vec<ItemImpl> {
+    let Expr::Block(scope) = &*scope.expr else { return Vec::new() };
+    let found = scope.block.stmts.iter().flat_map(|statement| match statement {
+        Stmt::Item(Item::Impl(implementation)) => vec![implementation.clone()],
+        Stmt::Item(Item::Const(inner)) => implementations(inner),
+        _ => Vec::new(),
     });
-    Companion { declaration: declaration.clone(), implementations: implementations.collect() }
+    found.collect()
 }
 
 fn unspaced(tokens: impl ToTokens) -> String {
