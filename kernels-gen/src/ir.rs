@@ -30,6 +30,8 @@ pub struct Function {
     pub callees: Vec<Callee>,
     /// Names that `match` arms were taken to bind. rustc confirms that none is a constant.
     pub match_bindings: Vec<Ident>,
+    /// An operand of each comparison that may be of a user's type, with whether the comparison orders.
+    pub compared: Vec<(Var, bool)>,
     pub labels: u32,
 }
 

@@ -122,3 +122,45 @@ fn structs_are_reduced_and_carried() {
         assert_eq!((best.value, best.at), (expected.value, expected.at));
     }
 }
+
+#[test]
+fn a_comparison_that_is_written_by_hand_is_refused() {
+    #[derive(Clone, Copy, Data)]
+    struct Near(f32);
+    impl PartialEq for Near {
+        fn eq(&self, other: &Near) -> bool {
+            (self.0 - other.0).abs() < 1e-9
+        }
+    }
+    #[derive(Clone, Copy, PartialEq, Data)]
+    struct Match {
+        cost: u8,
+        shift: i32,
+    }
+    impl PartialOrd for Match {
+        fn partial_cmp(&self, other: &Match) -> Option<std::cmp::Ordering> {
+            self.cost.partial_cmp(&other.cost)
+        }
+    }
+    #[helper]
+    fn is_one(v: u8) -> bool {
+        Some(Near(v as f32)) == Some(Near(1.0))
+    }
+    #[map]
+    fn in_a_helper(v: u8) -> bool {
+        is_one(v)
+    }
+    #[map]
+    fn ordered(v: u8) -> bool {
+        Match { cost: v, shift: 0 } < Match { cost: 1, shift: 1 }
+    }
+    #[map]
+    fn not_ordered(v: u8) -> bool {
+        Match { cost: v, shift: Near(1.0).0 as i32 } == Match { cost: 1, shift: 1 }
+    }
+    let input = noise(1, |bits| bits as u8 % 4);
+    let message = |image: Image<bool>| image.to_vec().unwrap_err().to_string();
+    assert!(message(in_a_helper::apply(&input)).contains("Near>`, but its `PartialEq` is not the derived one"));
+    assert!(message(ordered::apply(&input)).contains("Match`, but its `PartialOrd` is not the derived one"));
+    assert_maps(&input, &not_ordered::apply(&input), not_ordered);
+}

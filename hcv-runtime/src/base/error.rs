@@ -25,7 +25,8 @@ pub enum Error {
         /// What did not fit, and in which call.
         message: String,
     },
-    /// An operator was given an argument that it cannot use. See [`Image::refused`](crate::Image::refused).
+    /// An operator was given an argument that it cannot use, as [`Image::refused`](crate::Image::refused) reports, or a
+    /// kernel compares a type whose comparison is written by hand.
     #[error("{message}")]
     #[non_exhaustive]
     Argument {

@@ -110,9 +110,12 @@ impl Ty {
         }
     }
 
-    /// Whether both have the same size, and the same kind of number first.
+    /// Whether both have the same size, and the same kind of number first. Two structs may differ in their operators.
     pub const fn is_like(&self, other: &Ty) -> bool {
-        self.size() == other.size() && self.number() as u8 == other.number() as u8
+        self.size() == other.size()
+            && self.number() as u8 == other.number() as u8
+            && !self.is_named()
+            && !other.is_named()
     }
 
     pub(crate) const fn has_bools(&self) -> bool {

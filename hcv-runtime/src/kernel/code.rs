@@ -1,5 +1,6 @@
 //! How a function describes itself, and how a caller finds a helper.
 
+use super::comparison::Trial;
 use super::cursor::Site;
 use super::data::Data;
 use super::ir::{Function, Var};
@@ -21,6 +22,8 @@ pub struct Code {
     pub overloads: &'static [(Var, usize)],
     /// Appends the value of each constant that the function names.
     pub constants: fn(&mut Vec<Datum>),
+    /// One for each comparison whose operands may be of a user's type. It is `None` if they are not.
+    pub trials: &'static [Option<Trial>],
     pub tally: Tally,
     pub costs: &'static [(Site, Cost)],
 }
@@ -49,6 +52,7 @@ impl Code {
         helpers: &[],
         overloads: &[],
         constants: |_| (),
+        trials: &[],
         tally: Tally::NOTHING,
         costs: &[],
     };

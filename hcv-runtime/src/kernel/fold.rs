@@ -92,22 +92,19 @@ impl Reduction {
     pub const fn to_value<K: Body + Fold<Item = K::Output>>(combine: Combine) -> Reduction {
         let is_trivial = K::CODE.tally.is_trivial() && K::COMBINER.tally.is_trivial();
         Reduction {
-            quads: if is_trivial { Some(Rows { large: None, flat: None, ..Rows::of::<Quad<K>>() }) } else { None },
+            quads: if is_trivial { Some(Rows::of::<Quad<K>>().single()) } else { None },
             ..Reduction::new::<K>(combine)
         }
     }
 
     pub(super) const fn along<K: Body + Fold<Item = K::Output>>(axis: usize, combine: Combine) -> Reduction {
         let is_trivial = K::CODE.tally.is_trivial() && K::COMBINER.tally.is_trivial() && !K::COMBINER.tally.may_fault;
-        let running = if is_trivial && axis > 0 {
-            Some(Rows { large: None, flat: None, ..Rows::of::<Running<K>>() })
-        } else {
-            None
-        };
+        let running = if is_trivial && axis > 0 { Some(Rows::of::<Running<K>>().single()) } else { None };
+        let reduction = Reduction::new::<K>(combine);
         let is_integer = K::Item::TY.parts() == 1 && !K::Item::TY.has_floats();
         let fold_row: Option<unsafe fn(usize, *mut u8, usize)> =
-            if axis == 0 && is_integer && !matches!(combine, Combine::Helper) { Some(fold_row::<K>) } else { None };
-        Reduction { running, fold_row, ..Reduction::new::<K>(combine) }
+            if axis == 0 && is_integer && reduction.is_order_free() { Some(fold_row::<K>) } else { None };
+        Reduction { running, fold_row, ..reduction }
     }
 
     pub const fn by_key<K: Fold + Body<Output = (u32, <K as Fold>::Item)>>(combine: Combine) -> Reduction {
@@ -121,7 +118,7 @@ impl Reduction {
     }
 
     /// Whether every order of combining gives the same bits.
-    pub(crate) fn is_order_free(&self) -> bool {
+    pub(crate) const fn is_order_free(&self) -> bool {
         match self.combine {
             Combine::Sum => !self.item.has_floats(),
             Combine::Min | Combine::Max => true,

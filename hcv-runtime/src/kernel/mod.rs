@@ -7,6 +7,7 @@
 
 pub mod access;
 pub mod code;
+mod comparison;
 pub mod copy;
 pub mod cursor;
 pub mod data;
@@ -135,7 +136,7 @@ impl Kernel {
     pub const fn reducing(self, reduction: Reduction) -> Kernel {
         // The keys of a reduction by key come first.
         let outputs = self.planes.split_at(self.planes.len() - 1).1;
-        Kernel { outputs, rows: Rows { large: None, flat: None, ..self.rows }, reduction: Some(reduction), ..self }
+        Kernel { outputs, rows: self.rows.single(), reduction: Some(reduction), ..self }
     }
 
     pub const fn reducing_along<K: Body<Output: Storable> + Fold<Item = K::Output>>(
@@ -145,7 +146,7 @@ impl Kernel {
     ) -> Kernel {
         let line = Line { axis, is_reversed: false, work: Along::Reduce(Reduction::along::<K>(axis, combine)) };
         let outputs = <K::Item as Storable>::Layout::PLANES;
-        Kernel { outputs, rows: Rows { large: None, flat: None, ..self.rows }, line: Some(line), ..self }
+        Kernel { outputs, rows: self.rows.single(), line: Some(line), ..self }
     }
 
     pub const fn scanning(self, axis: usize, is_reversed: bool, init: fn() -> Datum) -> Kernel {

@@ -13,7 +13,8 @@ use super::vector::phases;
 use super::vector::registers::{Registers, SETS, for_each_set};
 use super::vector::width::{Demands, Flat, Width, with_width};
 use super::vector::{Mask, Simd, Varying, first_columns};
-use crate::data::ty::Ty;
+use crate::data::names::Names;
+use crate::data::ty::{Form, Ty};
 use std::mem::MaybeUninit;
 
 pub trait Body: Described {
@@ -93,6 +94,11 @@ impl Rows {
         }
         rows
     }
+
+    /// Without the larger and the flat blocks, which only a kernel that stores pixels can use.
+    pub(crate) const fn single(self) -> Rows {
+        Rows { large: None, flat: None, ..self }
+    }
 }
 
 /// Whether every value is small enough to have a copy in each lane.
@@ -107,17 +113,21 @@ pub(super) const fn fits_vectors<K: Body>() -> bool {
     K::CODE.tally.fits_lanes() && K::Output::TY.fits_lanes()
 }
 
+const fn is_array_of_numbers(ty: &Ty) -> bool {
+    matches!(ty.form, Form::Array(Ty { form: Form::Number(_), names: Names::None, .. }, _))
+}
+
 const fn can_run_flat<K: Body>() -> bool {
     let mut inputs = K::INPUTS;
     while let [(role, ty), rest @ ..] = inputs {
-        if matches!(role, Role::Pixel | Role::Window) && !ty.is_pixel() {
+        if matches!(role, Role::Pixel | Role::Window) && !is_array_of_numbers(ty) {
             return false;
         }
         inputs = rest;
     }
     K::CODE.tally.treats_channels_alike
         && matches!((K::STATS.stride[0], K::STATS.upsample[0]), (1, 1))
-        && K::Output::TY.is_pixel()
+        && is_array_of_numbers(K::Output::TY)
         && K::Output::TY.can_be_planar()
 }
 

@@ -188,6 +188,8 @@ pub struct Tally {
     pub reads_float_bits: bool,
     /// It has an `f32` division under `fast_math`, the one operation whose result differs between devices.
     pub divides_approximately: bool,
+    /// It compares structs or enums.
+    pub has_trials: bool,
     /// A window may be read in another column and another slice at once.
     pub(crate) reads_diagonally: bool,
     /// A bound on the window offsets by axis; `u32::MAX` when there is none.
@@ -224,6 +226,7 @@ impl Tally {
         gathers: false,
         reads_float_bits: false,
         divides_approximately: false,
+        has_trials: false,
         reads_diagonally: false,
         reach: [0; 3],
         own_radius: [0; 3],
@@ -362,6 +365,7 @@ impl Tally {
         self.reads_tables |= callee.reads_tables;
         self.gathers |= callee.gathers;
         self.reads_float_bits |= callee.reads_float_bits;
+        self.has_trials |= callee.has_trials;
         self.reads_diagonally |= callee.reads_diagonally;
         widen(&mut self.reach, callee.reach);
         widen(&mut self.called_radius, callee.own_radius);

@@ -46,6 +46,7 @@ pub fn code(
         variable.overload.map(|call| quote!((#var, #call)))
     });
     let helpers = (0..callees.len()).map(|call| callee_code(function, call));
+    let trials = tally::trials(function);
     let constants = constants(function);
     let bindings = &function.match_bindings;
     quote! {
@@ -63,6 +64,7 @@ pub fn code(
                 helpers: &[#(#helpers),*],
                 overloads: &[#(#overloads),*],
                 constants: #constants,
+                trials: &[#(#trials),*],
                 tally: #tally,
                 costs: &[#(#costs),*],
             }

@@ -2,7 +2,9 @@
 
 use super::callees::callee_code;
 use super::scalar::{at, local, slot_name};
-use crate::ir::{Formula, Function, Place, Root, Step, Stmt, Trips, Value, Var, assigned, member_name, variant_name, walk};
+use crate::ir::{
+    Formula, Function, Place, Root, Step, Stmt, Trips, Value, Var, assigned, member_name, variant_name, walk,
+};
 use crate::lower::DEBUG_ASSERTIONS;
 use crate::operations::{Kind, Operation, Risk};
 use crate::passes::{Uniformity, reads_rows, treats_channels_alike, unrolls};
@@ -22,8 +24,18 @@ pub fn tally(signature: &Signature, function: &Function, own_radius: Option<Toke
         quote!(#tally.treats_channels_alike = true #(&& #first.ty().is_like(#second.ty()))*;)
     });
     let counts = statements(function, &Uniformity::of(function, varying), &function.body);
+    let trials = trials(function);
     let own_radius = own_radius.map(|radius| quote!(#tally.own_radius = #radius;));
-    quote!({ let mut #tally = __hcv::Tally::NOTHING; let #times = 1; #reads_rows #is_alike #own_radius #counts #tally })
+    quote!({ let mut #tally = __hcv::Tally::NOTHING; let #times = 1; #reads_rows #is_alike #own_radius #(#tally.has_trials |= #trials.is_some();)* #counts #tally })
+}
+
+/// For each comparison that may be a user's, the runtime's check that it is the derived one.
+pub fn trials(function: &Function) -> Vec<TokenStream> {
+    let trial = |&(var, orders): &(Var, bool)| {
+        let slot = slot_name(var);
+        if orders { quote!(#slot.order()) } else { quote!(#slot.equality()) }
+    };
+    function.compared.iter().map(trial).collect()
 }
 
 fn statements(function: &Function, uniformity: &Uniformity, list: &[Stmt]) -> TokenStream {

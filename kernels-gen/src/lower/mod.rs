@@ -144,6 +144,7 @@ impl<'a> Lowering<'a> {
             constants: Vec::new(),
             callees: Vec::new(),
             match_bindings: Vec::new(),
+            compared: Vec::new(),
             labels: 0,
         };
         let frame = Frame { exit: function.add_label(), result: function.result, is_library: false };

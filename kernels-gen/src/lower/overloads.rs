@@ -96,13 +96,13 @@ impl Lowering<'_> {
         var
     }
 
-    /// Gives a call to each candidate that may need one.
+    /// Gives a call to each candidate that may need one, and lists the comparisons that may be a user's.
     pub(super) fn settle_overloads(&mut self) {
         let mut open = BTreeMap::from_iter(self.candidates.drain(..).map(|candidate| (candidate.var, candidate)));
         let mut plain =
             BTreeSet::from_iter(self.known.iter().filter(|(_, known)| known.is_plain()).map(|(&var, _)| var));
         let statements = walk(&self.function.body);
-        while !open.is_empty() {
+        loop {
             let before = (open.len(), plain.len());
             open.retain(|var, Candidate { deciding, keeps_type, .. }| {
                 !(deciding.iter().all(|operand| plain.contains(operand)) || *keeps_type && plain.contains(var))
@@ -116,6 +116,14 @@ impl Lowering<'_> {
                 break;
             }
         }
+        let compared = statements.iter().filter_map(|statement| match statement {
+            Stmt::Let(_, Value::Apply(operation, operands)) if !operands.iter().any(|var| plain.contains(var)) => {
+                let orders = matches!(operation.name, "lt" | "le" | "gt" | "ge");
+                (orders || matches!(operation.name, "eq" | "ne")).then_some((operands[0], orders))
+            }
+            _ => None,
+        });
+        self.function.compared = compared.collect();
         for (var, candidate) in open {
             self.function.variables[var.0].overload = Some(self.function.add_callee(candidate.callee));
         }

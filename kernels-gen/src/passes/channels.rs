@@ -10,7 +10,7 @@
 //! stays for its faults, and LLVM drops the loads that nothing uses.
 
 use super::Uniformity;
-use crate::ir::{Function, Place, Root, Step, Stmt, Value, Var};
+use crate::ir::{Function, Place, Root, Step, Value, Var, rewrite_definitions};
 use crate::operations::named;
 use std::collections::BTreeMap;
 
@@ -24,25 +24,25 @@ struct Joiner<'a> {
 pub fn read_single_channels(function: Function, varying_parameters: &[Var]) -> Function {
     let uniformity = Uniformity::of(&function, varying_parameters.iter().copied());
     let mut body = function.body.clone();
-    Joiner { function: &function, uniformity, reads: BTreeMap::new() }.join(&mut body);
+    let mut joiner = Joiner { function: &function, uniformity, reads: BTreeMap::new() };
+    rewrite_definitions(&mut body, &mut |var, value| {
+        joiner.join(var, value);
+        Vec::new()
+    });
     Function { body, ..function }
 }
 
 impl Joiner<'_> {
-    fn join(&mut self, statements: &mut [Stmt]) {
-        for statement in statements {
-            statement.children_mut().into_iter().for_each(|child| self.join(child));
-            let Stmt::Let(var, value) = statement else { continue };
-            if let Some(operands) = self.pixel_read(value).filter(|_| !self.function.variable(*var).mutable) {
-                self.reads.insert(*var, operands);
-            } else if let Value::Load(Place { root: Root::Variable(pixel), steps }) = &*value
-                && let [Step::Index(channel, _)] = steps[..]
-                && let Some(operands) = self.reads.get(pixel)
-                && self.function.variable(channel).exact().is_none()
-                && !self.uniformity.any_varies([channel])
-            {
-                *value = Value::Apply(named("read_channel"), [&operands[..], &[channel]].concat());
-            }
+    fn join(&mut self, var: Var, value: &mut Value) {
+        if let Some(operands) = self.pixel_read(value).filter(|_| !self.function.variable(var).mutable) {
+            self.reads.insert(var, operands);
+        } else if let Value::Load(Place { root: Root::Variable(pixel), steps }) = &*value
+            && let [Step::Index(channel, _)] = steps[..]
+            && let Some(operands) = self.reads.get(pixel)
+            && self.function.variable(channel).exact().is_none()
+            && !self.uniformity.any_varies([channel])
+        {
+            *value = Value::Apply(named("read_channel"), [&operands[..], &[channel]].concat());
         }
     }
 

@@ -29,6 +29,9 @@ struct Rewriter<'a> {
 }
 
 pub fn share_counters(function: &Function, varying_parameters: &[Var]) -> Function {
+    if !walk(&function.body).iter().any(|statement| matches!(statement, Stmt::Loop { .. })) {
+        return function.clone();
+    }
     let uniformity = &Uniformity::of(function, varying_parameters.iter().copied());
     let mut refused = BTreeSet::new();
     loop {

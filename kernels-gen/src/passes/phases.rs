@@ -44,7 +44,7 @@ pub fn share_phases(function: &Function, varying_parameters: &[Var], factor: i12
 
 impl Rewriter {
     fn definition(&mut self, var: Var, value: &mut Value) -> Vec<Stmt> {
-        let &Variable { span, mutable, .. } = self.function.variable(var);
+        let &Variable { span, mutable, overload: None, .. } = self.function.variable(var) else { return Vec::new() };
         let periodic = self.classify(var, value).filter(|_| !mutable);
         self.periodic.extend(periodic.map(|periodic| (var, (periodic, value.clone()))));
         let mut before = Vec::new();

@@ -9,6 +9,7 @@ use crate::base::error::{Result, error};
 use crate::data::ty::Ty;
 use crate::data::{Border, Shape};
 use crate::kernel::Kernel;
+use crate::kernel::code::Code;
 use crate::kernel::data::{Data, for_each_tuple};
 use crate::kernel::outputs::Storable;
 use crate::kernel::pixel::Element;
@@ -119,6 +120,15 @@ impl Call {
 
     fn check(&self, input: Shape, range: Shape) -> Result<[usize; 3]> {
         let call = format_args!("`{}::apply` at {}", self.kernel.name(), self.location);
+        let reductions = self.kernel.reduction.iter().chain(self.kernel.line.iter().flat_map(|line| line.reduction()));
+        let mut codes = reductions.map(|reduction| reduction.combiner).chain([self.kernel.code]);
+        if let Some([name, ty]) = codes.find_map(Code::failed_trial) {
+            let remedy = "kernels compare field by field, so derive it, or call a method with `#[helper]`";
+            return Err(error!(
+                Argument,
+                "{call} compares a `{ty}`, but its `{name}` is not the derived one; {remedy}"
+            ));
+        }
         if let Some((other, _)) = self.aligned().find(|(cell, _)| cell.shape != input) {
             return Err(error!(Shape, "{call} needs inputs of one shape, but has {input} and {}", other.shape));
         }

@@ -1,7 +1,7 @@
 //! The operations of `kernel::ops::compound` on vectors, and the ways into the vector of an enum.
 
 use super::lanes::{check, select, splat};
-use super::operations::{and, not};
+use super::operations::{and, not, or, xor};
 use super::{Mask, Operand, Simd, Varying, is_bool};
 use crate::kernel::cursor::Cursor;
 use crate::kernel::data::Data;
@@ -73,23 +73,37 @@ pub fn same_length<T: Data, U: Data, S: Simd, const N: usize>(
 /// The lanes in which all parts are equal.
 #[inline(always)]
 pub fn matches<T: Data, S: Simd>(value: Varying<T, S>, pattern: Varying<T, S>) -> Mask<S> {
-    let mut is_equal = splat::<_, S>(true);
-    let all = (&raw mut is_equal).cast::<u8>();
-    let a = (&raw const value).cast::<u8>();
-    let b = (&raw const pattern).cast::<u8>();
-    for_each_part!(<T, S> [a: *const u8, b: *const u8, all: *mut u8] |P, _, offset| {
-        // SAFETY: the offset leads to a vector of `P` in both, and `all` points to the mask.
+    compare_parts(value, pattern)[1]
+}
+
+/// The derived order, in which the first parts that are not equal decide.
+#[inline(always)]
+pub(super) fn precedes<T: Data, S: Simd>(a: Varying<T, S>, b: Varying<T, S>, or_equals: bool) -> Mask<S> {
+    let [is_less, is_equal] = compare_parts(a, b);
+    if or_equals { or(is_less, is_equal) } else { is_less }
+}
+
+/// The lanes in which `a` is less, and those in which it is equal.
+#[inline(always)]
+fn compare_parts<T: Data, S: Simd>(a: Varying<T, S>, b: Varying<T, S>) -> [Mask<S>; 2] {
+    let mut found = [splat::<_, S>(false), splat(true)];
+    let so_far = (&raw mut found).cast::<u8>();
+    let (a, b) = ((&raw const a).cast::<u8>(), (&raw const b).cast::<u8>());
+    for_each_part!(<T, S> [a: *const u8, b: *const u8, so_far: *mut u8] |P, _, offset| {
+        // SAFETY: the offset leads to a vector of `P` in both, and `so_far` points to the two masks.
         unsafe {
-            let all = &mut *all.cast::<Mask<S>>();
-            let [a, b] = [a.add(offset), b.add(offset)];
-            *all = and(*all, if const { is_bool::<P>() } {
-                (*a.cast::<Varying<S::Flag, S>>()).equal(*b.cast()).retype()
+            let [is_less, is_equal] = &mut *so_far.cast::<[Mask<S>; 2]>();
+            let (less, equal) = if const { is_bool::<P>() } {
+                let (a, b) = (*a.add(offset).cast::<Mask<S>>(), *b.add(offset).cast());
+                (and(not(a), b), not(xor(a, b)))
             } else {
-                (*a.cast::<Varying<P::Lane, S>>()).equal(*b.cast()).to_mask()
-            });
+                let (a, b) = (*a.add(offset).cast::<Varying<P::Lane, S>>(), *b.add(offset).cast());
+                (a.less(b).to_mask(), a.equal(b).to_mask())
+            };
+            (*is_less, *is_equal) = (or(*is_less, and(*is_equal, less)), and(*is_equal, equal));
         }
     });
-    is_equal
+    found
 }
 
 /// Only an array can differ between lanes, and its length does not.

@@ -1,6 +1,7 @@
 //! The operations of the kernel language that have vector code. Each gives the bits of its namesake in `kernel::ops`,
 //! and has the same bounds, so that rustc infers the same types.
 
+use super::compound::{matches, precedes};
 use super::lanes::{check, each_lane};
 use super::registers::{Registers, bits};
 use super::{Lane, Mask, Operand, Simd, Varying, is_bool, is_number};
@@ -250,7 +251,7 @@ powers! {
 }
 
 macro_rules! comparisons {
-    ($($name:ident $bound:ident |$a:ident, $b:ident| $flags:expr $(, $by_parts:expr)?;)+) => {$(
+    ($($name:ident $bound:ident |$a:ident, $b:ident| $flags:expr, $by_parts:expr;)+) => {$(
         #[inline(always)]
         pub fn $name<T: Data + $bound, S: Simd>($a: Varying<T, S>, $b: Varying<T, S>) -> Mask<S> {
             if const { is_number::<T>() } {
@@ -259,19 +260,21 @@ macro_rules! comparisons {
             } else if const { is_bool::<T>() } {
                 let ($a, $b) = (super::cast::cast::<bool, S::Flag, S>($a.retype()), super::cast::cast($b.retype::<bool>()));
                 $flags.to_mask()
-            } $(else if const { !T::TY.has_handles() } { $by_parts })? else {
+            } else if const { !T::TY.has_handles() } {
+                $by_parts
+            } else {
                 each_lane(|lane| ops::$name($a.lane(lane), $b.lane(lane)))
             }
         }
     )+};
 }
 comparisons! {
-    eq PartialEq |a, b| Varying::equal(a, b), super::compound::matches(a, b);
-    ne PartialEq |a, b| Varying::equal(a, b).not(), not(super::compound::matches(a, b));
-    lt PartialOrd |a, b| Varying::less(a, b);
-    le PartialOrd |a, b| Varying::at_most(a, b);
-    gt PartialOrd |a, b| Varying::less(b, a);
-    ge PartialOrd |a, b| Varying::at_most(b, a);
+    eq PartialEq |a, b| Varying::equal(a, b), matches(a, b);
+    ne PartialEq |a, b| Varying::equal(a, b).not(), not(matches(a, b));
+    lt PartialOrd |a, b| Varying::less(a, b), precedes(a, b, false);
+    le PartialOrd |a, b| Varying::at_most(a, b), precedes(a, b, true);
+    gt PartialOrd |a, b| Varying::less(b, a), precedes(b, a, false);
+    ge PartialOrd |a, b| Varying::at_most(b, a), precedes(b, a, true);
 }
 
 macro_rules! logic {

@@ -15,7 +15,7 @@
 mod terms;
 
 use super::{Uniformity, unrolls};
-use crate::ir::{Function, Label, Place, Root, Step, Stmt, Trips, Value, Var, assigned, escapes};
+use crate::ir::{Callee, Function, Label, Place, Root, Step, Stmt, Trips, Value, Var, assigned, escapes};
 use crate::operations::{Kind, Risk};
 use crate::syntax::{Role, Signature, integer_literal};
 use quote::ToTokens;
@@ -296,16 +296,16 @@ impl Prover<'_> {
         }
     }
 
-    fn fixed_index(&self, step: Step) -> Option<usize> {
-        match step {
+    fn fixed_index(&self, step: &Step) -> Option<usize> {
+        match *step {
             Step::Field(index) | Step::Element(index) => Some(index),
             Step::Index(index, _) => self.terms.exact(self.whole(index)?)?.try_into().ok(),
             _ => None,
         }
     }
 
-    fn is_current_channel(&self, step: Step) -> bool {
-        matches!(step, Step::Index(index, _) if self.held[&index] == Held::Counter)
+    fn is_current_channel(&self, step: &Step) -> bool {
+        matches!(step, Step::Index(index, _) if self.held[index] == Held::Counter)
     }
 
     fn load(&mut self, place: &Place) -> Option<Held> {
@@ -315,9 +315,12 @@ impl Prover<'_> {
                 Held::Whole(self.terms.in_channel(&spelling(&self.function.constants[index]), &[], None))
             }
         };
-        place.steps.iter().try_fold(root, |held, &step| match (self.fixed_index(step), &held, step) {
-            (_, &Held::Whole(array), Step::Index(index, _)) if !self.is_current_channel(step) => {
+        place.steps.iter().try_fold(root, |held, step| match (self.fixed_index(step), &held, step) {
+            (_, &Held::Whole(array), &Step::Index(index, _)) if !self.is_current_channel(step) => {
                 self.operation("index", &[array, self.whole(index)?], true)
+            }
+            (_, &Held::Whole(own), Step::Named(name)) => {
+                self.terms.apply(&format!("field {name}"), &[own]).map(Held::Whole)
             }
             (Some(index), ..) => self.part(held, index),
             _ if self.is_current_channel(step) => {
@@ -332,12 +335,12 @@ impl Prover<'_> {
         let var = place.variable()?;
         let outlives = self.outliving.as_ref().is_some_and(|outliving| outliving.contains(&var));
         let held = match (&place.steps[..], value) {
-            (&[step], Held::Whole(term)) if outlives && self.is_current_channel(step) && self.is_general(term) => {
+            ([step], Held::Whole(term)) if outlives && self.is_current_channel(step) && self.is_general(term) => {
                 Held::Alike(term)
             }
             _ if outlives => return None,
             ([], value) => value,
-            (&[step], value) => {
+            ([step], value) => {
                 let old = self.held[&var].clone();
                 let count = match &old {
                     Held::Parts(parts) => parts.len(),
@@ -379,12 +382,14 @@ impl Prover<'_> {
                     (spelling(length) == self.spelt_length).then_some(Held::Alike(term))?
                 }
             },
+            Value::Variant(..) => return None,
             Value::Call(call, operands) => {
+                let Callee::Helper(path) = &self.function.callees[*call] else { return None };
                 // A helper could take the column from a position.
                 let is_plain =
                     |&operand: &Var| self.whole(operand).filter(|_| !self.function.variable(operand).spatial);
                 let operands = operands.iter().map(is_plain).collect::<Option<Vec<_>>>()?;
-                self.operation(&format!("call {}", spelling(&self.function.callees[*call])), &operands, true)?
+                self.operation(&format!("call {}", spelling(path)), &operands, true)?
             }
             Value::Apply(operation, operands) => {
                 let rest = operands[1..].iter().map(|&operand| self.whole(operand)).collect::<Option<Vec<_>>>()?;
@@ -404,7 +409,8 @@ impl Prover<'_> {
                         Held::Alike(self.terms.apply("read", &operands)?)
                     }
                     (name, Held::Whole(first)) => {
-                        self.operation(name, &[&[first], &rest[..]].concat(), operation.risk != Risk::None)?
+                        let may_fault = operation.risk != Risk::None || variable.overload.is_some();
+                        self.operation(name, &[&[first], &rest[..]].concat(), may_fault)?
                     }
                     _ => return None,
                 }

@@ -15,7 +15,7 @@
 mod blends;
 mod range;
 
-use crate::ir::{Function, Place, Root, Step, Stmt, Value, Var, Variable, leaves, walk};
+use crate::ir::{Function, Place, Root, Step, Stmt, Value, Var, Variable, assigned, leaves, walk};
 use crate::operations::{Kind, named};
 use crate::syntax::Signature;
 use blends::Blends;
@@ -114,11 +114,7 @@ impl Narrower {
 
     /// Nothing is known of what a branch, a block or a loop assigns, either as it starts or after it.
     fn nested(&mut self, statement: &mut Stmt) {
-        for inner in walk(std::slice::from_ref(statement)) {
-            if let Stmt::Assign(Place { root: Root::Variable(var), .. }, _) = inner {
-                self.values.set(*var, None, None);
-            }
-        }
+        assigned(std::slice::from_ref(statement)).into_iter().for_each(|var| self.values.set(var, None, None));
         for child in statement.children_mut() {
             let (values, outer) = (self.values.clone(), std::mem::take(&mut self.rewritten));
             std::mem::take(child).into_iter().for_each(|inner| self.statement(inner));
