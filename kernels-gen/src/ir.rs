@@ -314,6 +314,14 @@ impl Place {
 }
 
 impl Value {
+    pub fn operation(&self) -> Option<&'static Operation> {
+        if let Value::Apply(operation, _) = self { Some(operation) } else { None }
+    }
+
+    pub fn is_comparison(&self) -> bool {
+        self.operation().is_some_and(|operation| matches!(operation.name, "eq" | "ne" | "lt" | "le" | "gt" | "ge"))
+    }
+
     pub fn operands(&self) -> Vec<Var> {
         self.clone().operands_mut().into_iter().map(|var| *var).collect()
     }

@@ -7,11 +7,24 @@ use crate::ir::{
 };
 use crate::lower::DEBUG_ASSERTIONS;
 use crate::operations::{Kind, Operation, Risk};
-use crate::passes::{Uniformity, reads_rows, treats_channels_alike, unrolls};
+use crate::passes::{Uniformity, computed_by_twins, reads_rows, treats_channels_alike, unrolls};
 use crate::syntax::Signature;
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
+use std::collections::BTreeSet;
 use syn::ext::IdentExt;
+
+/// What the vector form computes for each lane.
+struct Lanes {
+    uniformity: Uniformity,
+    by_twins: BTreeSet<Var>,
+}
+
+impl Lanes {
+    fn pays_for(&self, var: Var) -> bool {
+        self.uniformity.varying.contains(&var) && !self.by_twins.contains(&var)
+    }
+}
 
 /// `own_radius` is what the unchecked reads of a stencil count on.
 pub fn tally(signature: &Signature, function: &Function, own_radius: Option<TokenStream>) -> TokenStream {
@@ -23,7 +36,11 @@ pub fn tally(signature: &Signature, function: &Function, own_radius: Option<Toke
         let (first, second): (Vec<_>, Vec<_>) = twins.into_iter().map(|(a, b)| (slot_name(a), slot_name(b))).unzip();
         quote!(#tally.treats_channels_alike = true #(&& #first.ty().is_like(#second.ty()))*;)
     });
-    let counts = statements(function, &Uniformity::of(function, varying), &function.body);
+    let counts = statements(
+        function,
+        &Lanes { uniformity: Uniformity::of(function, varying), by_twins: computed_by_twins(function) },
+        &function.body,
+    );
     let trials = trials(function);
     let own_radius = own_radius.map(|radius| quote!(#tally.own_radius = #radius;));
     quote!({ let mut #tally = __hcv::Tally::NOTHING; let #times = 1; #reads_rows #is_alike #own_radius #(#tally.has_trials |= #trials.is_some();)* #counts #tally })
@@ -38,21 +55,21 @@ pub fn trials(function: &Function) -> Vec<TokenStream> {
     function.compared.iter().map(trial).collect()
 }
 
-fn statements(function: &Function, uniformity: &Uniformity, list: &[Stmt]) -> TokenStream {
-    list.iter().map(|one| statement(function, uniformity, one)).collect()
+fn statements(function: &Function, lanes: &Lanes, list: &[Stmt]) -> TokenStream {
+    list.iter().map(|one| statement(function, lanes, one)).collect()
 }
 
-fn statement(function: &Function, uniformity: &Uniformity, one: &Stmt) -> TokenStream {
+fn statement(function: &Function, lanes: &Lanes, one: &Stmt) -> TokenStream {
     let tally = local("tally");
     let times = local("times");
     match one {
         Stmt::Let(var, _) if function.variable(*var).bookkeeping => TokenStream::new(),
         Stmt::If { condition, then, .. } if function.variable(*condition).bookkeeping => {
-            statements(function, uniformity, then)
+            statements(function, lanes, then)
         }
         Stmt::If { condition, then, .. } if is_debug_switch(function, *condition) => {
             let switch = format_ident!("{DEBUG_ASSERTIONS}");
-            let then = statements(function, uniformity, then);
+            let then = statements(function, lanes, then);
             quote!(if #switch { #then })
         }
         Stmt::Let(_, Value::Load(place)) => index_risks(function, place),
@@ -64,7 +81,7 @@ fn statement(function: &Function, uniformity: &Uniformity, one: &Stmt) -> TokenS
         Stmt::Let(var, Value::Apply(operation, operands)) => {
             let risk = operand_risk(function, operation, operands);
             let inexactness = inexactness(operation, operands);
-            let count = count(function, *var, operation, operands, uniformity.varying.contains(var));
+            let count = count(function, *var, operation, operands, lanes.pays_for(*var));
             let overload = overload(function, *var, operation, operands);
             quote!(#risk #inexactness #count #overload)
         }
@@ -76,29 +93,30 @@ fn statement(function: &Function, uniformity: &Uniformity, one: &Stmt) -> TokenS
             let array = slot_name(*var);
             quote!(#tally.hold(#array.ty());)
         }
-        Stmt::Let(var, Value::Tuple(_) | Value::Array(_)) if uniformity.varying.contains(var) => {
+        Stmt::Let(var, Value::Tuple(_) | Value::Array(_)) if lanes.uniformity.varying.contains(var) => {
             let value = slot_name(*var);
             quote!(#tally.copy(#value.ty());)
         }
         Stmt::Let(..) | Stmt::Break(_) => TokenStream::new(),
         Stmt::If { then, otherwise, .. } => {
-            let then = statements(function, uniformity, then);
-            let otherwise = statements(function, uniformity, otherwise);
+            let then = statements(function, lanes, then);
+            let otherwise = statements(function, lanes, otherwise);
             quote!(#tally.branch(#times); #then #otherwise)
         }
         Stmt::Block(_, body) => {
             let stays = |inner: &Stmt| matches!(inner, Stmt::Loop { body, trips, .. } if !unrolls(body, trips));
-            let is_divergent = uniformity.diverges(one) && walk(body).into_iter().any(stays);
+            let is_divergent = lanes.uniformity.diverges(one) && walk(body).into_iter().any(stays);
             let note = is_divergent.then(|| quote!(#tally.has_divergent_loops = true;));
-            let body = statements(function, uniformity, body);
+            let body = statements(function, lanes, body);
             quote!(#note #body)
         }
         Stmt::Loop { body, trips, .. } => {
             let count = trip_count(function, trips);
             let stays = !unrolls(body, trips);
-            let carried = assigned(body).into_iter().filter(|var| uniformity.varying.contains(var)).map(slot_name);
+            let carried =
+                assigned(body).into_iter().filter(|var| lanes.uniformity.varying.contains(var)).map(slot_name);
             let carry = stays.then(|| quote!(#tally.carry(0 #(+ #carried.ty().size())*);));
-            let body = statements(function, uniformity, body);
+            let body = statements(function, lanes, body);
             quote!({ let #times = #tally.repeat(#times, #count, #stays); #carry #body })
         }
     }

@@ -22,7 +22,7 @@ const CONSUMERS: Definitions = definitions! {
         for x in this { if !any { all = x; } else { all = f(all, x); } any = true; }
         any.then_some(all)
     };
-    count | len = |this| { let mut count: Count = 0; for _ in this { count += 1; } count as usize };
+    count | len = |this| { let mut count: Count = 0; for _ in this { count += 1; } count };
     any = |this, test| { let mut found = false; for x in this { if test(x) { found = true; break; } } found };
     all = |this, test| { let mut holds = true; for x in this { if !test(x) { holds = false; break; } } holds };
     next = |this| { let mut any = false; let mut first; for x in this { first = x; any = true; break; } any.then_some(first) };
@@ -38,9 +38,9 @@ const CONSUMERS: Definitions = definitions! {
     rfind = |this, test| this.rev().find(test);
     position = |this, test| {
         let mut any = false;
-        let mut found: Count = 0;
-        for (i, x) in this.enumerate() { if test(x) { found = i as Count; any = true; break; } }
-        any.then_some(found as usize)
+        let mut found = 0;
+        for (i, x) in this.enumerate() { if test(x) { found = i; any = true; break; } }
+        any.then_some(found)
     };
     rposition = |this, test| this.enumerate().rev().find_map(|(i, x)| test(x).then_some(i));
     min = |this| this.reduce(|least, x| if x < least { x } else { least });
@@ -112,10 +112,15 @@ impl Lowering<'_> {
         }
         if source.contains("Count") {
             let rehearsal = self.rehearse(&iterator, span)?;
-            if arguments.is_empty() && iterator.is_indexed() && (name == "len" || !rehearsal.has_effects) {
+            if iterator.is_indexed() && (name == "len" || !rehearsal.has_effects) {
                 return Ok(Object::of(self.item_count(&iterator, span)));
             }
             source = source.replace("Count", self.count_type(rehearsal.most));
+            let count = self.expand(&source, vec![Object::Iterator(iterator)], span)?;
+            let count = self.operand(&count, span)?;
+            let count = self.converted("cast", count, Some(syn::parse_quote!(usize)), span);
+            self.function.variables[count.0].interval = Some((0, rehearsal.most.unwrap_or(u32::MAX.into())));
+            return Ok(Object::of(count));
         }
         let result = self.expand(&source, [vec![Object::Iterator(iterator)], arguments].concat(), span)?;
         ty.map_or(Ok(result.clone()), |ty| self.ascribed(&result, &ty, span))

@@ -1,6 +1,7 @@
 //! What is known about a variable at the moment it is defined.
 
 use crate::ir::{Formula, Function, Root, Value, Var, Variable};
+use syn::Type;
 
 pub fn infer(function: &Function, variable: &mut Variable, value: &Value) {
     if matches!(value, Value::Load(_) | Value::Tuple(_) | Value::Array(_) | Value::Repeat(..)) {
@@ -18,7 +19,11 @@ pub fn infer(function: &Function, variable: &mut Variable, value: &Value) {
             Root::Constant(index) => variable.formula = Some(Formula::Constant(index)),
         },
         Value::Apply(operation, operands) => {
-            variable.interval = interval(function, operation.name, operands);
+            // A float's quotient is not rounded down, so it has no such bounds.
+            let is_float =
+                |ty: &Type| matches!(ty, Type::Path(ty) if ty.path.is_ident("f32") || ty.path.is_ident("f64"));
+            variable.interval = interval(function, operation.name, operands)
+                .filter(|_| !variable.declared_type.as_ref().is_some_and(is_float));
             variable.formula = formula(function, operation.name, operands);
         }
         _ => {}

@@ -65,6 +65,11 @@ impl<'a> Lowering<'a> {
                     _ => Numbering::Separate,
                 };
                 self.counted(walk, numbering, span, |this, value, number| {
+                    if let Items::Elements(_) = items {
+                        let index = &mut this.function.variables[value.0];
+                        index.declared_type = Some(syn::parse_quote!(usize));
+                        index.interval.get_or_insert((0, i32::MAX.into()));
+                    }
                     let item = this.item_for(items, value, span);
                     sink(this, item, number)
                 })

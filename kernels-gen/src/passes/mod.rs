@@ -18,8 +18,9 @@
 //! 11. `neighbours` finds the table reads that lie side by side.
 //! 12. `channels` joins a read with the choice of one of its channels.
 //! 13. `extremes` turns a choice of the lesser or the greater of two values into one operation.
-//! 14. `alike` proves that a kernel does the same to every channel.
-//! 15. `costs` finds the lines that are still slow, for `explain`.
+//! 14. `small` holds small counts and indices in the lanes of a mask.
+//! 15. `alike` proves that a kernel does the same to every channel.
+//! 16. `costs` finds the lines that are still slow, for `explain`.
 //!
 //! Each module opens with an example in the notation of `crate::print`.
 
@@ -36,6 +37,7 @@ mod offsets;
 mod phases;
 mod reach;
 mod sharing;
+mod small;
 mod uniformity;
 mod unroll;
 
@@ -52,5 +54,6 @@ pub use offsets::{LiteralOffset, check_literal_offsets, literal_offsets};
 pub use phases::share_phases;
 pub use reach::prove_reads;
 pub use sharing::Sharing;
+pub use small::{computed_by_twins, hold_small_integers};
 pub use uniformity::Uniformity;
 pub use unroll::{unroll, unrolls};

@@ -21,6 +21,7 @@ impl Body<'_> {
             }
             7 if matches!(ty, Ty::Number(_)) => self.derived(ty, below),
             8 if matches!(ty, Ty::Number(_)) => self.sum_of_bytes(ty, below),
+            23 if matches!(ty, Ty::Number(_)) => self.search(ty, below),
             24..26 if matches!(ty, Ty::Number(_) | Ty::Bool) => self.consumed(ty, below),
             26 => self.through_closure(ty, below),
             27 => self.unwrapped(ty, below),

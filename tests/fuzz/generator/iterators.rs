@@ -118,12 +118,28 @@ impl Body<'_> {
         Chain { text: format!("{text}.{call}"), item: item.clone(), has_two_ends, knows_length }
     }
 
+    /// A loop that keeps small integers, of which some fit a byte and some just do not.
+    pub fn search(&mut self, ty: &Ty, depth: usize) -> String {
+        let (own, [best, at]) = (Ty::integer(self.dice), ["best", "at"].map(|stem| self.fresh(stem)));
+        let low = if own.to_string().starts_with('i') { pick(self.dice, &[-128, -3, 0]) } else { 0 };
+        let high = pick(self.dice, &[1, 60, 124]);
+        let [closer, other] = [(); 2].map(|()| self.expression(&Ty::Bool, depth.min(1)));
+        let byte = self.leaf(&Ty::named("u8"));
+        let change = pick(self.dice, &["#B.1 = #B.0", "#B = (#B.1, 3)", "#B = #B.max((1, #A))", "#B.1 += 1", "break"]);
+        let end = pick(self.dice, &["#B.0 + #B.1", "#B.0 - #B.1", "#B.0.min(#B.1)", "(#B.0 <= #B.1) as u8", "#B.1"]);
+        let text = format!(
+            "({{ let mut #B = ({low}{own}, 2{own}); for #A in {high}{own}..={} {{ if {closer} ^ ({byte} >> (#A & 7) & 1 == 0) {{ #B.0 = #A; }} else if {other} {{ {change}; }} }} ({end}) as {ty} }})",
+            high + 3
+        );
+        text.replace("#B", &best).replace("#A", &at)
+    }
+
     /// A number or a `bool` from a chain.
     pub fn consumed(&mut self, ty: &Ty, depth: usize) -> String {
         let Chain { text, item, .. } = self.chain(depth.min(1));
         let found = Ty::Option(Box::new(item.clone()));
         let extreme = pick(self.dice, &["min", "max"]);
-        let (call, own) = match self.dice.usize(..11) {
+        let (call, own) = match self.dice.usize(..14) {
             0 => (format!("{}::<{item}>()", pick(self.dice, &["sum", "sum", "product"])), item),
             1 => ("count() as u32".into(), Ty::named("u32")),
             2 => {
@@ -138,6 +154,15 @@ impl Body<'_> {
             6 => (format!("{extreme}_by_key(|&x| x as i32 & 3)"), found),
             7 => (format!("{extreme}_by(|a, b| (*b as u8 / 4).cmp(&(*a as u8 / 4)))"), found),
             8 if one_in(self.dice, 2) => (pick(self.dice, &["last()", "next()", "nth(1)"]).into(), found),
+            9 => (
+                format!("enumerate().{extreme}_by_key(|&(_, x)| x as u8 / 4).map_or(9, |(at, _)| at + 1) as u8"),
+                Ty::named("u8"),
+            ),
+            10 => (
+                format!("enumerate().map(|(at, x)| (x as u8 / 64, at)).{extreme}().unwrap_or((0, 7)).1 as f32"),
+                Ty::named("f32"),
+            ),
+            11 => (format!("count().min(3) + 1 > {}", self.dice.usize(1..4)), Ty::Bool),
             _ => (format!("fold({}, {})", self.leaf(ty), self.closure("#, #", &[ty, &item], ty)), ty.clone()),
         };
         self.convert(format!("({text}.{call})"), &own, ty)

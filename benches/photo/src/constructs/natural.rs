@@ -1,5 +1,6 @@
 //! The kernels with closures, iterators, references, structs and enums.
 
+use super::RING;
 use hcv::prelude::*;
 use std::ops::{Add, Mul};
 
@@ -83,7 +84,7 @@ pub fn escape(re: f32, im: f32) -> u32 {
     steps
 }
 
-#[derive(Clone, Copy, Data)]
+#[derive(Clone, Copy, Debug, Data)]
 pub struct Color {
     pub r: f32,
     pub g: f32,
@@ -117,4 +118,125 @@ pub fn median(w: Window<u8>) -> u8 {
     let mut values: [u8; 9] = std::array::from_fn(|i| w.at(i as i32 % 3 - 1, i as i32 / 3 - 1));
     values.sort_unstable();
     values[4]
+}
+
+#[stencil(radius = 1)]
+pub fn slope(w: Window<u8>) -> u8 {
+    let at = |dx, dy| i16::from(w.at(dx, dy));
+    let smooth = move |a: i16, b: i16, c: i16| a + 2 * b + c;
+    let column = |dx| smooth(at(dx, -1), at(dx, 0), at(dx, 1));
+    (column(1) - column(-1)).unsigned_abs().min(255) as u8
+}
+
+#[stencil(radius = 1)]
+pub fn near_mean(w: Window<f32>) -> f32 {
+    let near = || RING.iter().map(|&(dx, dy)| w.at(dx, dy)).filter(|v| (v - w.center()).abs() < 0.3);
+    (w.center() + near().sum::<f32>()) / (near().count() + 1) as f32
+}
+
+#[stencil(radius = (7, 0))]
+pub fn best_shift(w: Window<u8>, other: u8) -> u8 {
+    (0..8).min_by_key(|&dx| w.at(dx, 0).abs_diff(other)).unwrap() as u8
+}
+
+#[stencil(radius = (7, 0))]
+pub fn best_pair(w: Window<u8>, other: u8) -> u8 {
+    (0..8u8).map(|dx| (w.at(dx.into(), 0).abs_diff(other), dx)).min().map_or(0, |(_, dx)| dx)
+}
+
+#[map]
+pub fn nearest_level(v: f32, #[param] levels: [f32; 8]) -> u8 {
+    let distances = levels.iter().map(|level| (v - level).abs());
+    distances.enumerate().min_by(|a, b| a.1.total_cmp(&b.1)).unwrap().0 as u8
+}
+
+#[map]
+pub fn band(v: u8, #[param] limits: [u8; 6]) -> u8 {
+    limits.iter().position(|&limit| v < limit).unwrap_or(limits.len()) as u8
+}
+
+#[stencil(radius = 1)]
+pub fn is_peak(w: Window<u8>) -> bool {
+    RING.iter().all(|&(dx, dy)| w.at(dx, dy) < w.center())
+}
+
+#[stencil(radius = 1)]
+pub fn brightest(w: Window<f32>) -> f32 {
+    RING.into_iter().map(|(dx, dy)| w.at(dx, dy)).fold(w.center(), f32::max)
+}
+
+#[map]
+pub fn darken(pixel: [u8; 3], #[param] gain: u16) -> [u8; 3] {
+    pixel.map(|v| ((u16::from(v) * gain) >> 8) as u8)
+}
+
+#[map]
+pub fn lighten(mut a: [u8; 3], b: [u8; 3]) -> [u8; 3] {
+    a.iter_mut().zip(b).for_each(|(own, other)| *own = own.saturating_add(other));
+    a
+}
+
+#[stencil(radius = (1, 0))]
+pub fn soften(w: Window<[u8; 3]>) -> [u8; 3] {
+    std::array::from_fn(|c| ((-1..=1).map(|dx| u16::from(w.at(dx, 0)[c])).sum::<u16>() / 3) as u8)
+}
+
+#[map]
+pub fn above(v: u8, #[param] floor: u8) -> u8 {
+    v.checked_sub(floor).and_then(|v| v.checked_add(v)).unwrap_or(7)
+}
+
+#[map]
+pub fn root(v: f32) -> f32 {
+    assert!(v >= 0.0, "a level is negative");
+    v.sqrt()
+}
+
+#[derive(Clone, Copy, PartialEq, Data)]
+enum Tone {
+    Shadow,
+    Middle(u8),
+    Highlight,
+}
+
+#[helper]
+impl Tone {
+    fn of(v: u8) -> Tone {
+        match v {
+            ..60 => Tone::Shadow,
+            200.. => Tone::Highlight,
+            _ => Tone::Middle(v - 60),
+        }
+    }
+}
+
+#[stencil(radius = (1, 0))]
+pub fn tones(w: Window<u8>) -> u8 {
+    match (Tone::of(w.center()), Tone::of(w.at(1, 0))) {
+        (Tone::Middle(a), Tone::Middle(b)) => a.max(b),
+        (Tone::Highlight, _) => 255,
+        _ => 0,
+    }
+}
+
+#[derive(Clone, Copy, Default, Data)]
+pub struct Trend {
+    level: f32,
+    slope: f32,
+}
+
+#[scan(axis = y, init = Trend::default())]
+pub fn follow(old: Trend, v: f32) -> (Trend, f32) {
+    let level = 0.5 * (v + old.level + old.slope);
+    (Trend { level, slope: 0.25 * (level - old.level) }, level)
+}
+
+#[mapreduce(sum, axis = y)]
+pub fn powers(v: f32) -> Color {
+    Color { r: v, g: v * v, b: v * v * v }
+}
+
+#[map]
+pub fn gray(color: Color, #[param] gain: f32) -> f32 {
+    gain * luma(color)
 }

@@ -3,16 +3,22 @@
 use crate::check::CPU;
 use hcv::prelude::*;
 use hcv_bench::Result;
-use hcv_photo::constructs::{Program, Visitor, visit_pairs};
+use hcv_photo::constructs::{Program, Shown, Visitor, visit_pairs};
 
 struct Comparison;
 
+/// The numbers of each pixel, without the names and brackets around them.
+fn numbers(image: &Image<impl Shown>) -> Result<Vec<String>> {
+    let text = |pixel| format!("{pixel:?}").replace("true", "1").replace("false", "0");
+    Ok(image.pixels()?.iter().map(|pixel| text(pixel).replace(|c: char| !"0123456789.,-".contains(c), "")).collect())
+}
+
 impl Visitor for Comparison {
-    fn pair<T: Pixel>(&mut self, name: &str, natural: Program<T>, plain: Program<T>) -> Result {
+    fn pair(&mut self, name: &str, natural: Program<impl Shown>, plain: Program<impl Shown>) -> Result {
         let (natural, plain) = (natural(), plain());
         CPU.eval((&natural, &plain))?;
-        let pixels = natural.pixels()?;
-        assert_eq!(pixels, plain.pixels()?, "{name}");
+        let pixels = numbers(&natural)?;
+        assert_eq!(pixels, numbers(&plain)?, "{name}");
         assert!(pixels.iter().any(|pixel| *pixel != pixels[0]), "{name} gives one value");
         Ok(())
     }

@@ -62,6 +62,7 @@ impl VectorForm<'_> {
             Stmt::Let(_, Value::Apply(operation, operands)) if !self.is_cheap_and_safe(operation, operands) => {
                 Idling::HARMFUL
             }
+            Stmt::Let(var, Value::Apply(..)) if self.function.variable(*var).bookkeeping => Idling::HARMLESS,
             Stmt::Let(var, Value::Apply(..)) => {
                 Idling { calls: Vec::from_iter(self.function.variable(*var).overload), ..Idling::CHEAP }
             }

@@ -16,8 +16,8 @@ mod values;
 use super::scalar::{Scalar, label_name, local, scalar_name};
 use crate::ir::{Function, Label, Stmt, Var, escapes, walk};
 use crate::passes::{
-    Neighbour, Origin, Uniformity, choose_extremes, find_neighbours, read_along_rows, read_single_channels,
-    share_counters,
+    Neighbour, Origin, Uniformity, choose_extremes, find_neighbours, hold_small_integers, read_along_rows,
+    read_single_channels, share_counters,
 };
 use guards::Idling;
 use proc_macro2::{Ident, Span, TokenStream};
@@ -32,7 +32,8 @@ use syn::Lifetime;
 pub fn body(function: &Function, varying_parameters: &[Var], origin: Origin) -> TokenStream {
     let function = share_counters(function, varying_parameters);
     let function = read_along_rows(&function, varying_parameters, origin).unwrap_or(function);
-    let function = &choose_extremes(read_single_channels(function, varying_parameters), varying_parameters);
+    let function = choose_extremes(read_single_channels(function, varying_parameters), varying_parameters);
+    let function = &hold_small_integers(function, varying_parameters);
     let shared = function.parameters.iter().copied().filter(|var| !varying_parameters.contains(var));
     let uniformity = Uniformity::of(function, varying_parameters.iter().copied());
     let mut form = VectorForm {

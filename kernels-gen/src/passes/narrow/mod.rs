@@ -15,11 +15,12 @@
 mod blends;
 mod range;
 
-use crate::ir::{Function, Place, Root, Step, Stmt, Value, Var, Variable, assigned, leaves, walk};
+use crate::ir::{Function, Place, Root, Step, Stmt, Value, Var, Variable, assigned, leaves};
 use crate::operations::{Kind, named};
 use crate::syntax::Signature;
 use blends::Blends;
-use range::{I16, Integer, Range, U16};
+use range::{I16, U16};
+pub use range::{Integer, Range};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// A wide value comes from its narrow twin only after this many operations, which must repay the widening.

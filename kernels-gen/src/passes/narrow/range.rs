@@ -46,7 +46,7 @@ impl Integer {
 }
 
 /// The least and the greatest value.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Range(pub i128, pub i128);
 
 impl Range {

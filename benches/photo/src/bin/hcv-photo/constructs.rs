@@ -2,9 +2,8 @@
 
 use crate::measure::{self, Bench, is_selected};
 use crate::pairs::{SIZE, both};
-use hcv::prelude::*;
 use hcv_bench::Result;
-use hcv_photo::constructs::{Program, Visitor, visit_pairs};
+use hcv_photo::constructs::{Program, Shown, Visitor, visit_pairs};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -14,6 +13,9 @@ pub struct Options {
     /// The CPU's threads.
     #[arg(long, default_value = "1")]
     threads: usize,
+    /// The width and the height. A GPU needs a large image, or the launch is all that is timed.
+    #[arg(long, num_args = 2, default_values_t = SIZE)]
+    size: Vec<usize>,
     #[command(flatten)]
     bench: measure::Options,
 }
@@ -25,7 +27,7 @@ struct Timer<'a> {
 }
 
 impl Visitor for Timer<'_> {
-    fn pair<T: Pixel>(&mut self, name: &str, natural: Program<T>, plain: Program<T>) -> Result {
+    fn pair(&mut self, name: &str, natural: Program<impl Shown>, plain: Program<impl Shown>) -> Result {
         self.seen.push(name.into());
         if is_selected(self.selected, name) {
             let [natural, plain] = both(&self.bench, natural, plain)?;
@@ -39,7 +41,7 @@ pub fn run(options: &Options) -> Result {
     let bench = Bench::new(&options.bench, Some(options.threads))?;
     let mut timer = Timer { bench, selected: &options.names, seen: Vec::new() };
     println!("{:16} {:>10} {:>10} {:>7}", "construct", "with ms", "without ms", "ratio");
-    visit_pairs(SIZE, &mut timer)?;
+    visit_pairs([options.size[0], options.size[1]], &mut timer)?;
     match options.names.iter().find(|name| !timer.seen.contains(name)) {
         Some(name) => Err(format!("no construct is called `{name}`; there are {}", timer.seen.join(", ")).into()),
         None => Ok(()),

@@ -36,7 +36,7 @@ impl Bench {
     }
 
     /// The milliseconds of each run, from `apply` until the result is ready and dropped.
-    pub fn times<T: Pixel>(&self, label: &str, program: &dyn Fn() -> Image<T>) -> Result<Vec<f64>> {
+    pub fn times<T: hcv::Element>(&self, label: &str, program: &dyn Fn() -> Image<T>) -> Result<Vec<f64>> {
         let time = |_| {
             let start = Instant::now();
             self.runtime.eval(&program())?;

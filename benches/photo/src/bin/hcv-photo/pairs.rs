@@ -2,11 +2,13 @@
 
 use crate::measure::{self, Bench, is_selected};
 use clap::builder::PossibleValuesParser;
+use hcv::Element;
 use hcv::prelude::*;
 use hcv_bench::Result;
 use hcv_photo::spellings::*;
 
 pub const SIZE: [usize; 2] = [2592, 1968];
+const ROUNDS: usize = 3;
 const HALF: [usize; 2] = [1296, 984];
 
 #[derive(clap::Args)]
@@ -70,11 +72,14 @@ fn words() -> Image<u16> {
     Image::from_fn(SIZE, |x, y, _| (x * y % 500) as u16)
 }
 
-pub fn both<A: Pixel, B: Pixel>(
+pub fn both<A: Element, B: Element>(
     bench: &Bench,
     one: &dyn Fn() -> Image<A>,
     other: &dyn Fn() -> Image<B>,
 ) -> Result<[f64; 2]> {
-    let times = [bench.times("one spelling", one)?, bench.times("the other spelling", other)?];
-    Ok(times.map(|runs| runs.into_iter().fold(f64::MAX, f64::min)))
+    // They take turns, so that a slow spell of the machine meets both.
+    (0..ROUNDS).try_fold([f64::MAX; 2], |best, _| {
+        let times = [bench.times("one spelling", one)?, bench.times("the other spelling", other)?];
+        Ok(std::array::from_fn(|which| times[which].iter().copied().fold(best[which], f64::min)))
+    })
 }
