@@ -32,14 +32,7 @@ fn bilinear_channels<T: Scalar, R: Scalar, const N: usize>(
     let (next, below) = (x + 1, y + 1);
     let (a, b) = (source.at3(x, y, p.z), source.at3(next, y, p.z));
     let (c, d) = (source.at3(x, below, p.z), source.at3(next, below, p.z));
-    let mut pixel = a;
-    // Only a literal range is unrolled.
-    for channel in 0..4usize {
-        if channel < N {
-            pixel[channel] = between::<T, R>([a[channel], b[channel], c[channel], d[channel]], across, down);
-        }
-    }
-    pixel
+    std::array::from_fn(|channel| between::<T, R>([a[channel], b[channel], c[channel], d[channel]], across, down))
 }
 
 pub(super) struct Bilinear {

@@ -43,7 +43,7 @@ pub(super) fn mix<C: Scalar, R: Scalar>(a: R, b: R, share: f32) -> R {
 
 /// As steps from `b`, so that the weights' rounding leaves a flat image flat.
 #[helper]
-pub(super) fn mix_four<C: Scalar, R: Scalar>(a: R, b: R, c: R, d: R, share: f32) -> R {
+pub(super) fn mix_four<C: Scalar, R: Scalar>([a, b, c, d]: [R; 4], share: f32) -> R {
     let [before, next, after] = cubic_weights(share);
     let mixed =
         multiply_add(d - b, after.cast(), multiply_add(c - b, next.cast(), multiply_add(a - b, before.cast(), b)));
@@ -76,16 +76,13 @@ fn bilinear<T: Scalar, R: Scalar>(source: Table<T>, x: f32, y: f32, z: i32) -> R
 
 #[helper]
 fn cubic_row<T: Scalar, R: Scalar>(source: Table<T>, x: i32, y: i32, z: i32, across: f32) -> R {
-    let (a, b) = (source.at3(x - 1, y, z).cast(), source.at3(x, y, z).cast());
-    mix_four::<T, R>(a, b, source.at3(x + 1, y, z).cast(), source.at3(x + 2, y, z).cast(), across)
+    mix_four::<T, R>([-1, 0, 1, 2].map(|dx| source.at3(x + dx, y, z).cast()), across)
 }
 
 #[helper]
 fn bicubic<T: Scalar, R: Scalar>(source: Table<T>, x: f32, y: f32, z: i32) -> R {
     let ((x, across), (y, down)) = (locate(x), locate(y));
-    let (a, b) = (cubic_row(source, x, y - 1, z, across), cubic_row(source, x, y, z, across));
-    let (c, d) = (cubic_row(source, x, y + 1, z, across), cubic_row(source, x, y + 2, z, across));
-    mix_four::<T, R>(a, b, c, d, down)
+    mix_four::<T, R>([-1, 0, 1, 2].map(|dy| cubic_row(source, x, y + dy, z, across)), down)
 }
 
 #[helper]
@@ -123,5 +120,5 @@ pub(super) fn cubic_3d<T: Scalar, R: Scalar>(source: Table<T>, x: f32, y: f32, z
     while slice <= z + 2 {
         (a, b, c, d, slice) = (b, c, d, bicubic(source, x, y, slice), slice + 1);
     }
-    rounded(mix_four::<T, R>(a, b, c, d, through))
+    rounded(mix_four::<T, R>([a, b, c, d], through))
 }

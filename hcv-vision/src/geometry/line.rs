@@ -4,10 +4,16 @@ use crate::rounding::is_float;
 use hcv::in_default_float_mode;
 use hcv::prelude::*;
 
-/// The line `index * scale + offset`, as `[scale, what rounding took from it, offset, slack]`.
-///
-/// Edges and centres lie on multiples of `0.5 / to`. The slack is half of that, and more than rounding moves them.
-pub(super) type Line = [f32; 4];
+/// The line `index * scale + offset`.
+#[derive(Clone, Copy, Data)]
+pub(super) struct Line {
+    pub scale: f32,
+    /// What rounding took from the scale.
+    lost: f32,
+    offset: f32,
+    /// Edges and centres lie on multiples of `0.5 / to`. This is half of that, and more than rounding moves them.
+    pub slack: f32,
+}
 
 /// Each new pixel's first edge, counted from the old axis's.
 pub(super) fn edges(from: usize, to: usize) -> Line {
@@ -28,13 +34,14 @@ fn line(from: usize, to: usize, offset: fn(f64, f64) -> f64) -> Line {
     in_default_float_mode(|| {
         let (from, to) = (from as f64, to as f64);
         let scale = from / to;
-        [scale, scale - f64::from(scale as f32), offset(from, to), 0.25 / to].map(|part| part as f32)
+        let lost = (scale - f64::from(scale as f32)) as f32;
+        Line { scale: scale as f32, lost, offset: offset(from, to) as f32, slack: (0.25 / to) as f32 }
     })
 }
 
 /// A line's value as a pixel and the distance from it. One `f32` would leave too few bits for the distance.
 #[helper]
-pub(super) fn locate(index: i32, [scale, lost, offset, _]: Line) -> (i32, f32) {
+pub(super) fn locate(index: i32, Line { scale, lost, offset, .. }: Line) -> (i32, f32) {
     let index = index as f32;
     let whole = (index * scale).floor();
     let rest = index.mul_add(scale, -whole) + index.mul_add(lost, offset);
@@ -45,7 +52,7 @@ pub(super) fn locate(index: i32, [scale, lost, offset, _]: Line) -> (i32, f32) {
 #[helper]
 pub(super) fn locate_centre<C: Scalar>(index: i32, line: Line) -> (i32, f32) {
     let (pixel, share) = locate(index, line);
-    let is_on_pixel = is_float::<C>() & (share < line[3]);
-    let is_on_next = is_float::<C>() & (share > 1.0 - line[3]);
+    let is_on_pixel = is_float::<C>() & (share < line.slack);
+    let is_on_next = is_float::<C>() & (share > 1.0 - line.slack);
     (pixel + is_on_next as i32, if is_on_pixel | is_on_next { 0.0 } else { share })
 }

@@ -19,8 +19,9 @@ fn gain<T: Scalar>(total: f64) -> f64 {
 }
 
 #[helper]
-fn binomial<W: Scalar>(a: W, b: W, c: W, d: W, e: W) -> W {
-    (part(a, 16.0) + part(e, 16.0)) + (part(b, 16.0) + part(d, 16.0)) * 4.cast() + part(c, 16.0) * 6.cast()
+fn binomial<W: Scalar>(taps: [W; 5]) -> W {
+    let [a, b, c, d, e] = taps.map(|tap| part(tap, 16.0));
+    (a + e) + (b + d) * 4.cast() + c * 6.cast()
 }
 
 /// An integer's `sum / 2^bits`, where ties go up. A sum of bytes may have wrapped in its `i16`, but not in the bits
@@ -32,12 +33,12 @@ fn shifted<W: Scalar, T: Scalar>(sum: W, bits: i32) -> T {
 
 #[stencil(radius = (0, 2), stride = (1, 2))]
 fn halve_height<T: Scalar, W: Scalar>(w: Window<T>) -> W {
-    binomial::<W>(w.at(0, -2).cast(), w.at(0, -1).cast(), w.center().cast(), w.at(0, 1).cast(), w.at(0, 2).cast())
+    binomial([-2, -1, 0, 1, 2].map(|dy| w.at(0, dy).cast()))
 }
 
 #[stencil(radius = (2, 0), stride = (2, 1))]
 fn halve_width<W: Scalar, T: Scalar>(w: Window<W>) -> T {
-    shifted(binomial(w.at(-2, 0), w.at(-1, 0), w.center(), w.at(1, 0), w.at(2, 0)), 8)
+    shifted(binomial([-2, -1, 0, 1, 2].map(|dx| w.at(dx, 0))), 8)
 }
 
 /// Blurs, and keeps the even columns and rows: half the width and height, rounded up. Integer ties round up.

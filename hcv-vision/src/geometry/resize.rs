@@ -42,7 +42,7 @@ fn halved_narrow<T: Scalar>(w: Window<T>) -> T {
 
 /// How much of the old pixel number `tap` a new one covers, which begins at `start`.
 #[helper]
-fn coverage<C: Scalar>(tap: i32, start: f32, [scale, _, _, slack]: Line) -> f32 {
+fn coverage<C: Scalar>(tap: i32, start: f32, Line { scale, slack, .. }: Line) -> f32 {
     let covered = lesser(start + scale, (tap + 1) as f32) - greater(start, tap as f32);
     // A sliver that comes of rounding must not let in a float that is huge or not finite.
     if covered > if is_float::<C>() { slack } else { 0.0 } { covered } else { 0.0 }
@@ -60,12 +60,9 @@ macro_rules! passes {
                 $p: Pos,
                 #[param] line: Line,
             ) -> U {
-                let ((first, share), mut v) = (locate_centre::<C>($p.$axis, line), [R::ZERO; 2]);
-                for tap in 0..2 {
-                    let $at = first + tap;
-                    v[tap as usize] = source.at3 $coordinates.cast();
-                }
-                rounded(mix::<C, R>(v[0], v[1], share))
+                let (first, share) = locate_centre::<C>($p.$axis, line);
+                let [a, b] = [first, first + 1].map(|$at| source.at3 $coordinates.cast());
+                rounded(mix::<C, R>(a, b, share))
             }
 
             #[map]
@@ -74,12 +71,9 @@ macro_rules! passes {
                 $p: Pos,
                 #[param] line: Line,
             ) -> U {
-                let ((second, share), mut v) = (locate_centre::<C>($p.$axis, line), [R::ZERO; 4]);
-                for tap in 0..4 {
-                    let $at = second - 1 + tap;
-                    v[tap as usize] = source.at3 $coordinates.cast();
-                }
-                rounded(mix_four::<C, R>(v[0], v[1], v[2], v[3], share))
+                let (second, share) = locate_centre::<C>($p.$axis, line);
+                let taps = [-1, 0, 1, 2].map(|tap| second + tap);
+                rounded(mix_four::<C, R>(taps.map(|$at| source.at3 $coordinates.cast()), share))
             }
 
             #[map]

@@ -117,12 +117,11 @@ fn is_nearly_even(rest: u32, levels: u32, area: u32) -> bool {
 fn blended<T: Scalar>(v: T, p: Pos, curves: Table<T>, #[param] grid: [i32; 2], #[param] inverse: [f32; 2]) -> T {
     let (x, y) = (p.x as f32 * inverse[0] - 0.5, p.y as f32 * inverse[1] - 0.5);
     let (right, below, column, row) = (x - x.floor(), y - y.floor(), x.floor() as i32, y.floor() as i32);
-    let (columns, mut rows) = ([column.max(0), (column + 1).min(grid[0] - 1)], [0.0; 2]);
-    for lower in 0..2 {
-        let first = (p.z * grid[1] + (row + lower).max(0).min(grid[1] - 1)) * grid[0];
-        let a = curves.get((first + columns[0]) * (level(T::MAX) + 1) + level(v));
-        let b = curves.get((first + columns[1]) * (level(T::MAX) + 1) + level(v));
-        rows[lower as usize] = a.cast::<f32>() * (1.0 - right) + b.cast::<f32>() * right;
-    }
+    let columns = [column.max(0), (column + 1).min(grid[0] - 1)];
+    let rows = [row, row + 1].map(|row| {
+        let first = (p.z * grid[1] + row.max(0).min(grid[1] - 1)) * grid[0];
+        let [a, b] = columns.map(|column| curves.get((first + column) * (level(T::MAX) + 1) + level(v)).cast::<f32>());
+        a * (1.0 - right) + b * right
+    });
     crate::saturate(rows[0] * (1.0 - below) + rows[1] * below)
 }

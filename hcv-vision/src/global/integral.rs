@@ -29,20 +29,13 @@ const BAND: i32 = 8;
 
 #[stencil(radius = (0, BAND), stride = (1, BAND))]
 fn band<T: Scalar, S: Scalar>(w: Window<T>) -> S {
-    let mut sum = S::ZERO;
-    for dy in 0..BAND {
-        sum += w.at(0, dy).cast();
-    }
-    sum
+    (0..BAND).fold(S::ZERO, |sum, dy| sum + w.at(0, dy).cast())
 }
 
 #[map]
 fn column<T: Scalar, S: Scalar>(image: Table<T>, bands: Table<S>, p: Pos) -> S {
-    let mut sum = bands.at3(p.x, p.y / BAND - 1, p.z);
-    for y in p.y / BAND * BAND..=p.y {
-        sum += image.at3(p.x, y, p.z).cast();
-    }
-    sum
+    let above = bands.at3(p.x, p.y / BAND - 1, p.z);
+    (p.y / BAND * BAND..=p.y).fold(above, |sum, y| sum + image.at3(p.x, y, p.z).cast())
 }
 
 #[scan(axis = x, init = S::ZERO)]

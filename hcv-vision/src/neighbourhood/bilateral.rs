@@ -25,21 +25,17 @@ macro_rules! kernel {
     ($name:ident: $($w:ident $v:ident $sum:ident $ty:ident),+) => {
         /// `neighbours` leaves out the centre, whose weight is 1. `falloff` has the powers of 2 for a step in value and
         /// for a step in space.
-        #[stencil(radius = (_rx, _ry, _rz))]
-        #[allow(clippy::too_many_arguments)]
+        #[stencil(radius = (reach[0], reach[1], reach[2]))]
         fn $name<T: Scalar>(
             $($w: Window<T>,)+
-            neighbours: Table<[i32; 3]>,
+            #[param] neighbours: &[[i32; 3]],
             #[param] falloff: [f32; 2],
-            #[param] _rx: i32,
-            #[param] _ry: i32,
-            #[param] _rz: i32,
+            #[param] reach: [i32; 3],
         ) -> ($($ty,)+) {
             // Steps from the centre are summed, since sums of the values themselves could overflow.
             $(let mut $sum = 0.0;)+
             let mut total = 1.0;
-            for index in 0..neighbours.width() {
-                let [dx, dy, dz] = neighbours.get(index);
+            for &[dx, dy, dz] in neighbours {
                 let away = (dx * dx + dy * dy + dz * dz) as f32 * falloff[1];
                 $(let $v = $w.at3(dx, dy, dz).cast::<f32>() - $w.center().cast::<f32>();)+
                 let step = -0.0 $(+ $v.abs())+;
@@ -93,15 +89,14 @@ pub fn bilateral<P: Channels>(
         Err(cause) => return Image::refused(image.shape(), format_args!("`bilateral` {cause}")),
     };
     neighbours.retain(|&offset| offset != [0; 3]);
-    let table = Image::from_fn([neighbours.len(), 1], |index, _, _| neighbours[index]);
-    let [rx, ry, rz] = radius.map(|radius| radius as i32);
+    let reach = radius.map(|radius| radius as i32);
     let p: Vec<Image<f32>> = P::split(image).iter().map(convert_plane).collect();
     // A constant, so that only one of the kernels is compiled.
     let means = match const { size_of::<P>() / size_of::<P::Channel>() } {
-        1 => Vec::from(<[_; 1]>::from(of_1::apply(&p[0], &table, falloff, rx, ry, rz))),
-        2 => <[_; 2]>::from(of_2::apply(&p[0], &p[1], &table, falloff, rx, ry, rz)).into(),
-        3 => <[_; 3]>::from(of_3::apply(&p[0], &p[1], &p[2], &table, falloff, rx, ry, rz)).into(),
-        _ => <[_; 4]>::from(of_4::apply(&p[0], &p[1], &p[2], &p[3], &table, falloff, rx, ry, rz)).into(),
+        1 => Vec::from(<[_; 1]>::from(of_1::apply(&p[0], &neighbours, falloff, reach))),
+        2 => <[_; 2]>::from(of_2::apply(&p[0], &p[1], &neighbours, falloff, reach)).into(),
+        3 => <[_; 3]>::from(of_3::apply(&p[0], &p[1], &p[2], &neighbours, falloff, reach)).into(),
+        _ => <[_; 4]>::from(of_4::apply(&p[0], &p[1], &p[2], &p[3], &neighbours, falloff, reach)).into(),
     };
     P::merge(|channel| convert_plane::<f32, _>(&means[channel])).with_border(image.border())
 }

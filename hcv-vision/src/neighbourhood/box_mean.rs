@@ -19,11 +19,7 @@ macro_rules! sums {
     ($reach:ident $d:ident: $($name:ident $radius:tt $offset:tt;)+) => {$(
         #[stencil(radius = $radius)]
         fn $name<S: Scalar>(w: Window<S>, #[param] $reach: i32) -> S {
-            let mut sum = S::ZERO;
-            for $d in -$reach..=$reach {
-                sum += w.at3 $offset;
-            }
-            sum
+            (-$reach..=$reach).fold(S::ZERO, |sum, $d| sum + w.at3 $offset)
         }
     )+};
 }

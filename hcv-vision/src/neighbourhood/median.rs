@@ -27,7 +27,7 @@ fn median_of_9<T: Scalar>(low: Window<T>, mid: Window<T>, high: Window<T>) -> T 
 }
 
 #[helper]
-fn sorted<T: Scalar>(a: T, b: T, c: T, d: T, e: T) -> (T, T, T, T, T) {
+fn sorted<T: Scalar>([a, b, c, d, e]: [T; 5]) -> (T, T, T, T, T) {
     let (a, b, d, e) = (lesser(a, b), greater(a, b), lesser(d, e), greater(d, e));
     let (c, e) = (lesser(c, e), greater(c, e));
     let (c, d, b, e) = (lesser(c, d), greater(c, d), lesser(b, e), greater(b, e));
@@ -38,20 +38,21 @@ fn sorted<T: Scalar>(a: T, b: T, c: T, d: T, e: T) -> (T, T, T, T, T) {
 
 #[stencil(radius = (0, 2))]
 fn columns_of_5<T: Scalar>(w: Window<T>) -> (T, T, T, T, T) {
-    sorted(w.at(0, -2), w.at(0, -1), w.center(), w.at(0, 1), w.at(0, 2))
+    sorted([-2, -1, 0, 1, 2].map(|dy| w.at(0, dy)))
 }
 
 /// Once the rows are sorted too, only the three middle diagonals can hold the median, and one of each.
 #[stencil(radius = (2, 0))]
 fn median_of_25<T: Scalar>(a: Window<T>, b: Window<T>, c: Window<T>, d: Window<T>, e: Window<T>) -> T {
-    let (_, _, _, a3, a4) = sorted(a.at(-2, 0), a.at(-1, 0), a.center(), a.at(1, 0), a.at(2, 0));
-    let (_, _, b2, b3, b4) = sorted(b.at(-2, 0), b.at(-1, 0), b.center(), b.at(1, 0), b.at(2, 0));
-    let (_, c1, c2, c3, _) = sorted(c.at(-2, 0), c.at(-1, 0), c.center(), c.at(1, 0), c.at(2, 0));
-    let (d0, d1, d2, _, _) = sorted(d.at(-2, 0), d.at(-1, 0), d.center(), d.at(1, 0), d.at(2, 0));
-    let (e0, e1, _, _, _) = sorted(e.at(-2, 0), e.at(-1, 0), e.center(), e.at(1, 0), e.at(2, 0));
+    let row = |w: Window<T>| sorted([-2, -1, 0, 1, 2].map(|dx| w.at(dx, 0)));
+    let (_, _, _, a3, a4) = row(a);
+    let (_, _, b2, b3, b4) = row(b);
+    let (_, c1, c2, c3, _) = row(c);
+    let (d0, d1, d2, _, _) = row(d);
+    let (e0, e1, _, _, _) = row(e);
     middle(
         greater(greater(a3, b2), greater(c1, d0)),
-        sorted(a4, b3, c2, d1, e0).2,
+        sorted([a4, b3, c2, d1, e0]).2,
         lesser(lesser(b4, c3), lesser(d2, e1)),
     )
 }

@@ -108,26 +108,14 @@ pub fn close<P: Channels>(image: &Image<P>, radius: impl PerAxis<usize>) -> Imag
 }
 
 /// A run is the first and the last x, the y and the z of offsets that lie side by side.
-#[stencil(radius = (_rx, _ry, _rz))]
-fn in_runs<T: Scalar, const GREATEST: bool>(
-    w: Window<T>,
-    runs: Table<[i32; 4]>,
-    #[param] _rx: i32,
-    #[param] _ry: i32,
-    #[param] _rz: i32,
-) -> T {
-    let [dx, _, dy, dz] = runs.get(0);
+#[stencil(radius = (reach[0], reach[1], reach[2]))]
+fn in_runs<T: Scalar, const GREATEST: bool>(w: Window<T>, #[param] runs: &[[i32; 4]], #[param] reach: [i32; 3]) -> T {
+    let [dx, _, dy, dz] = runs[0];
     let any = w.at3(dx, dy, dz);
     // From a start that is no NaN, the plain comparison skips every NaN.
     let start = if GREATEST { f32::NEG_INFINITY } else { f32::INFINITY }.cast::<T>();
-    let mut best = start;
-    for run in 0..runs.width() {
-        let [first, last, dy, dz] = runs.get(run);
-        for dx in first..=last {
-            let v = w.at3(dx, dy, dz);
-            best = if GREATEST { greater(v, best) } else { lesser(v, best) };
-        }
-    }
+    let values = runs.iter().flat_map(|&[first, last, dy, dz]| (first..=last).map(move |dx| w.at3(dx, dy, dz)));
+    let best = values.fold(start, |best, v| if GREATEST { greater(v, best) } else { lesser(v, best) });
     if best == start { any } else { best }
 }
 
@@ -141,9 +129,8 @@ fn in_element<P: Channels, const GREATEST: bool>(name: &str, image: &Image<P>, e
     let offsets = if GREATEST { mirrored.collect() } else { offsets };
     let runs = offsets.chunk_by(|&[x, y, z], &next| next == [x + 1, y, z]);
     let runs = Vec::from_iter(runs.map(|run| [run[0][0], run[run.len() - 1][0], run[0][1], run[0][2]]));
-    let runs = Image::from_fn([runs.len(), 1], |run, _, _| runs[run]);
-    let [rx, ry, rz] = [0, 1, 2].map(|axis| offsets.iter().fold(0, |reach, offset| offset[axis].abs().max(reach)));
-    each_channel(image, |plane| in_runs::<_, GREATEST>::apply(plane, &runs, rx, ry, rz))
+    let reach = [0, 1, 2].map(|axis| offsets.iter().fold(0, |reach, offset| offset[axis].abs().max(reach)));
+    each_channel(image, |plane| in_runs::<_, GREATEST>::apply(plane, &runs, reach))
 }
 
 /// The least pixel under the pixels of `element` that are not 0, with its pixel `side / 2` on the position.

@@ -17,20 +17,12 @@ macro_rules! unrolled {
         $(
             #[stencil(radius = ($radius, 0))]
             fn $across<const SKIPS: bool>(w: Window<f32>, #[param] taps: [f32; 2 * $radius + 1]) -> f32 {
-                let mut sum = 0.0;
-                for d in -$radius..=$radius {
-                    sum = add_unrolled::<SKIPS>(sum, w.at(d, 0), taps[(d + $radius) as usize]);
-                }
-                sum
+                (-$radius..=$radius).zip(taps).fold(0.0, |sum, (d, tap)| add_unrolled::<SKIPS>(sum, w.at(d, 0), tap))
             }
 
             #[stencil(radius = (0, $radius))]
             fn $down<const SKIPS: bool>(w: Window<f32>, #[param] taps: [f32; 2 * $radius + 1]) -> f32 {
-                let mut sum = 0.0;
-                for d in -$radius..=$radius {
-                    sum = add_unrolled::<SKIPS>(sum, w.at(0, d), taps[(d + $radius) as usize]);
-                }
-                sum
+                (-$radius..=$radius).zip(taps).fold(0.0, |sum, (d, tap)| add_unrolled::<SKIPS>(sum, w.at(0, d), tap))
             }
         )+
 
@@ -58,11 +50,7 @@ macro_rules! looped {
     ($reach:ident $d:ident: $($name:ident $radius:tt ($($offset:tt),+);)+) => {$(
         #[stencil(radius = $radius)]
         fn $name<R: Scalar, const SKIPS: bool>(w: Window<R>, taps: Table<R>, #[param] $reach: i32) -> R {
-            let mut sum = R::ZERO;
-            for $d in -$reach..=$reach {
-                sum = add_looped::<R, SKIPS>(sum, w.at3($($offset),+), taps.get($d + $reach));
-            }
-            sum
+            (-$reach..=$reach).fold(R::ZERO, |sum, $d| add_looped::<R, SKIPS>(sum, w.at3($($offset),+), taps.get($d + $reach)))
         }
     )+};
 }

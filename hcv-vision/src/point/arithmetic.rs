@@ -14,14 +14,9 @@ macro_rules! pairwise {
         struct $name([f32; 2]);
 
         const _: () = {
-            #[helper]
-            fn formula<T: Scalar, R: Scalar>($a: T, $b: T, $factors: [R; 2]) -> T {
-                $formula
-            }
-
             #[map]
-            fn combine<T: Scalar, R: Scalar>(a: T, b: T, #[param] factors: [R; 2]) -> T {
-                formula(a, b, factors)
+            fn combine<T: Scalar, R: Scalar>($a: T, $b: T, #[param] $factors: [R; 2]) -> T {
+                $formula
             }
 
             #[map]
@@ -30,14 +25,7 @@ macro_rules! pairwise {
                 b: [T; N],
                 #[param] factors: [R; 2],
             ) -> [T; N] {
-                let mut result = a;
-                // Only a literal range is unrolled.
-                for channel in 0..4usize {
-                    if channel < N {
-                        result[channel] = formula(a[channel], b[channel], factors);
-                    }
-                }
-                result
+                std::array::from_fn(|channel| combine(a[channel], b[channel], factors))
             }
 
             impl Unsplit<2> for $name {

@@ -9,15 +9,13 @@ use hcv::prelude::*;
 const LUMA: [f32; 3] = [0.299, 0.587, 0.114];
 
 #[helper]
-pub(super) fn to_unit<T: Scalar>([r, g, b]: [T; 3]) -> [f32; 3] {
-    let step = 1.0 / full_scale::<T>();
-    [r.cast::<f32>() * step, g.cast::<f32>() * step, b.cast::<f32>() * step]
+pub(super) fn to_unit<T: Scalar>(rgb: [T; 3]) -> [f32; 3] {
+    rgb.map(|v| v.cast::<f32>() * (1.0 / full_scale::<T>()))
 }
 
 #[helper]
-fn from_unit<T: Scalar>([r, g, b]: [f32; 3]) -> [T; 3] {
-    let full = full_scale::<T>();
-    [saturate(r * full), saturate(g * full), saturate(b * full)]
+fn from_unit<T: Scalar>(rgb: [f32; 3]) -> [T; 3] {
+    rgb.map(|v| saturate(v * full_scale::<T>()))
 }
 
 #[helper]
@@ -106,8 +104,8 @@ pub fn ycbcr_to_rgb<T: Channel>(image: &Image<[f32; 3]>) -> Image<[T; 3]> {
 }
 
 #[map]
-fn hsv_of<T: Scalar>([r, g, b]: [T; 3]) -> [f32; 3] {
-    let (r, g, b) = (r.cast::<f32>(), g.cast::<f32>(), b.cast::<f32>());
+fn hsv_of<T: Scalar>(rgb: [T; 3]) -> [f32; 3] {
+    let [r, g, b] = rgb.map(|v| v.cast::<f32>());
     let value = greater(greater(r, g), b);
     let range = value - lesser(lesser(r, g), b);
     let rise = if value == r {
@@ -139,7 +137,7 @@ fn primary([hue, saturation, value]: [f32; 3], own_hue: f32) -> f32 {
 
 #[map]
 fn of_hsv<T: Scalar>(hsv: [f32; 3]) -> [T; 3] {
-    from_unit([primary(hsv, 0.0), primary(hsv, 1.0 / 3.0), primary(hsv, 2.0 / 3.0)])
+    from_unit([0.0, 1.0 / 3.0, 2.0 / 3.0].map(|hue| primary(hsv, hue)))
 }
 
 /// The inverse of [`rgb_to_hsv`]. The hue wraps round.
@@ -204,10 +202,8 @@ fn expand(root: f32) -> f32 {
 
 #[map]
 fn lab_of<T: Scalar>(rgb: [T; 3]) -> [f32; 3] {
-    let [r, g, b] = to_unit(rgb);
-    let linear = [to_linear(r), to_linear(g), to_linear(b)];
-    let (x, y, z) =
-        (compress(dot(TO_XYZ[0], linear)), compress(dot(TO_XYZ[1], linear)), compress(dot(TO_XYZ[2], linear)));
+    let linear = to_unit(rgb).map(to_linear);
+    let [x, y, z] = TO_XYZ.map(|row| compress(dot(row, linear)));
     [y.mul_add(116.0, -16.0), 500.0 * (x - y), 200.0 * (y - z)]
 }
 
@@ -230,12 +226,8 @@ pub fn rgb_to_lab<T: Channel>(image: &Image<[T; 3]>) -> Image<[f32; 3]> {
 #[map]
 fn of_lab<T: Scalar>([l, a, b]: [f32; 3]) -> [T; 3] {
     let y = (l + 16.0) * (1.0 / 116.0);
-    let xyz = [expand(a.mul_add(1.0 / 500.0, y)), expand(y), expand(greater(b.mul_add(-1.0 / 200.0, y), 0.0))];
-    from_unit([
-        from_linear(dot(FROM_XYZ[0], xyz)),
-        from_linear(dot(FROM_XYZ[1], xyz)),
-        from_linear(dot(FROM_XYZ[2], xyz)),
-    ])
+    let xyz = [a.mul_add(1.0 / 500.0, y), y, greater(b.mul_add(-1.0 / 200.0, y), 0.0)].map(expand);
+    from_unit(FROM_XYZ.map(|row| from_linear(dot(row, xyz))))
 }
 
 /// The inverse of [`rgb_to_lab`]. Colours outside sRGB are clipped.

@@ -52,9 +52,8 @@ impl Stains {
 
 #[map]
 fn amounts<T: Scalar>(rgb: [T; 3], #[param] unmix: [[f32; 3]; 3]) -> [f32; 3] {
-    let [r, g, b] = to_unit(rgb);
-    let logs = [greater(r, OPAQUE).ln(), greater(g, OPAQUE).ln(), greater(b, OPAQUE).ln()];
-    [greater(dot(unmix[0], logs), 0.0), greater(dot(unmix[1], logs), 0.0), greater(dot(unmix[2], logs), 0.0)]
+    let logs = to_unit(rgb).map(|v| greater(v, OPAQUE).ln());
+    unmix.map(|row| greater(dot(row, logs), 0.0))
 }
 
 /// The amount of each stain in a bright-field image, from 0. An amount of 1 lets a millionth of the light through.

@@ -1,7 +1,7 @@
 //! The best response over several scales.
 
 use super::hessian::{TRUNCATION, hessian};
-use super::tubes::{decay, line, tube};
+use super::tubes::{Factors, decay, line, tube};
 use crate::arguments::{LONGEST_RADIUS, PerAxis, is_positive, require, used_sides};
 use crate::channels::Channel;
 use crate::finite::is_data;
@@ -135,14 +135,14 @@ fn best_response(plane: &Image<f32>, sigmas: &[f32], sides: &[f32], settings: &F
     sigmas.sort_by(f32::total_cmp);
     let measures = |&sigma: &f32| {
         let weight = if normalize_scales { 1.0 } else { (sigma * sigma * sigma * sigma).recip() };
-        let settings = [sign, weight, 0.5 / (alpha * alpha), 0.5 / (beta * beta)];
+        let factors = Factors { sign, weight, plate: 0.5 / (alpha * alpha), blob: 0.5 / (beta * beta) };
         let widths = Vec::from_iter(sides.iter().map(|&side| f64::from(sigma) / f64::from(side)));
         if sides.len() == 2 {
             let [xx, yy, xy] = hessian(plane, &widths, [[0, 0], [1, 1], [1, 0]]);
-            return line::apply(plane, &xx, &yy, &xy, settings);
+            return line::apply(plane, &xx, &yy, &xy, factors);
         }
         let [xx, yy, zz, xy, xz, yz] = hessian(plane, &widths, [[0, 0], [1, 1], [2, 2], [1, 0], [2, 0], [2, 1]]);
-        tube::apply(plane, &xx, &yy, &zz, &xy, &xz, &yz, settings)
+        tube::apply(plane, &xx, &yy, &zz, &xy, &xz, &yz, factors)
     };
     if let Some(gamma) = gamma {
         let respond = |(likeness, strength)| response::apply(&likeness, &strength, 4.0 * gamma * gamma);

@@ -8,6 +8,18 @@ const FLAT: f32 = 1e-10;
 const DEEPEST: f32 = 40.0;
 const ROOT_3: f32 = 1.732_050_8;
 
+#[derive(Clone, Copy, Data)]
+pub(super) struct Factors {
+    /// That of the curvature across a ridge.
+    pub sign: f32,
+    /// It scales the squared norm.
+    pub weight: f32,
+    /// `1 / (2 alpha²)`
+    pub plate: f32,
+    /// `1 / (2 beta²)`
+    pub blob: f32,
+}
+
 /// `exp(-x)`, which is 1 at most and takes NaN as far out.
 #[helper]
 pub(super) fn decay(x: f32) -> f32 {
@@ -26,10 +38,9 @@ fn by_magnitude(a: f32, b: f32) -> (f32, f32) {
     if a.abs() > b.abs() { (b, a) } else { (a, b) }
 }
 
-/// `sign` is that of the curvature across a ridge, `weight` scales the squared norm, and `blob` is `1 / (2 beta²)`.
 #[map]
-pub(super) fn line<T: Scalar>(value: T, xx: f32, yy: f32, xy: f32, #[param] settings: [f32; 4]) -> (f32, f32) {
-    let [sign, weight, _, blob] = settings;
+pub(super) fn line<T: Scalar>(value: T, xx: f32, yy: f32, xy: f32, #[param] factors: Factors) -> (f32, f32) {
+    let Factors { sign, weight, blob, .. } = factors;
     let (mean, lean) = (0.5 * sign * (xx + yy), 0.5 * (xx - yy));
     let spread = (lean * lean + xy * xy).sqrt();
     let roundness = (mean - spread) / (mean + spread);
@@ -48,7 +59,7 @@ fn eigenvalues([xx, yy, zz, xy, xz, yz]: [f32; 6]) -> (f32, f32, f32) {
     let (a, b, c) = (xx - mean, yy - mean, zz - mean);
     let spread = ((a * a + b * b + c * c + 2.0 * (xy * xy + xz * xz + yz * yz)) * (1.0 / 6.0)).sqrt();
     let unit = 1.0 / spread.max(1e-18);
-    let (a, b, c, d, e, f) = (a * unit, b * unit, c * unit, xy * unit, xz * unit, yz * unit);
+    let [a, b, c, d, e, f] = [a, b, c, xy, xz, yz].map(|entry| entry * unit);
     let determinant = a * (b * c - f * f) - d * (d * c - f * e) + e * (d * f - b * e);
     let size = determinant.abs().min(2.0);
     let mut apart = ROOT_3 + (1.0 - 0.5 * ROOT_3) * size;
@@ -63,7 +74,6 @@ fn eigenvalues([xx, yy, zz, xy, xz, yz]: [f32; 6]) -> (f32, f32, f32) {
     (smallest, middle, largest)
 }
 
-/// As `line`, and `plate` is `1 / (2 alpha²)`.
 #[map]
 #[allow(clippy::too_many_arguments)]
 pub(super) fn tube<T: Scalar>(
@@ -74,9 +84,9 @@ pub(super) fn tube<T: Scalar>(
     xy: f32,
     xz: f32,
     yz: f32,
-    #[param] settings: [f32; 4],
+    #[param] factors: Factors,
 ) -> (f32, f32) {
-    let [sign, weight, plate, blob] = settings;
+    let Factors { sign, weight, plate, blob } = factors;
     let (along, across, steepest) = eigenvalues([xx, yy, zz, xy, xz, yz]);
     let flatness = across / steepest;
     let likeness = (1.0 - decay(plate * flatness * flatness)) * decay(blob * along * along / (across * steepest));
