@@ -3,8 +3,8 @@
 use super::library::{Definitions, definitions};
 
 pub const CHECKED: Definitions = definitions! {
-    checked_add = |a, b| (a + b == a.saturating_add(b)).then_some(a + b);
-    checked_sub = |a, b| (a - b == a.saturating_sub(b)).then_some(a - b);
+    checked_add = |a, b| ((a + b < a) == (b < 0)).then_some(a + b);
+    checked_sub = |a, b| ((a - b < a) == (b > 0)).then_some(a - b);
     checked_add_signed = |a, b| {
         let sum = a.wrapping_add_signed(b);
         (sum == a.saturating_add_signed(b)).then_some(sum)

@@ -23,7 +23,12 @@ const METHODS: Definitions = definitions! {
     map_or = |some, x, other, f| if some { f(x) } else { other };
     map_or_else = |some, x, other, f| if some { f(x) } else { other() };
     and = |some, _, other| other.filter(|_| some);
-    and_then = |some, x, f| if some { f(x) } else { None };
+    and_then = |some, x, f| {
+        let mut any = false;
+        let mut y;
+        if some { let next = f(x); let Some(own) = next; y = own; any = next.is_some(); }
+        any.then_some(y)
+    };
     filter = |some, x, test| (some && test(x)).then_some(x);
     flatten = |some, x| x.filter(|_| some);
     or = |some, x, other| if some { Some(x) } else { other };

@@ -38,19 +38,29 @@ impl Module {
             false => String::new(),
         };
         Pattern::Body(if result.form == Form::Bool {
-            let if_equal = u8::from(matches!(op, Op::Eq | Op::Le | Op::Ge));
-            format!("{each}{}return {if_equal};", self.compare_parts(op, result, ty))
+            let verdict = match op {
+                Op::Eq => "equal",
+                Op::Ne => "!equal",
+                Op::Lt | Op::Gt => "decided",
+                _ => "decided | equal",
+            };
+            format!("int equal = 1, decided = 0; {each}{{ {}}} return {verdict};", self.compare_parts(op, result, ty))
         } else {
             format!("$R r; {each}{}return r;", self.compute_parts(op, result, ty))
         })
     }
 
-    /// The first parts that differ decide.
+    /// The first parts that differ decide. There is no branch, at which a GPU's threads would part.
     fn compare_parts(&mut self, op: Op, result: &'static Ty, ty: &'static Ty) -> String {
+        let strict = match op {
+            Op::Lt | Op::Le => Some(Op::Lt),
+            Op::Gt | Op::Ge => Some(Op::Gt),
+            _ => None,
+        };
         let mut text = String::new();
         for part in parts(ty) {
-            let differs = self.on_part(Op::Ne, result, &part);
-            text += &format!("if ({differs}) return {}; ", self.on_part(op, result, &part));
+            text.extend(strict.map(|op| format!("decided |= equal & ({}); ", self.on_part(op, result, &part))));
+            text += &format!("equal &= {}; ", self.on_part(Op::Eq, result, &part));
         }
         text
     }
