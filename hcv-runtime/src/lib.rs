@@ -138,7 +138,7 @@ pub mod __private {
     pub use crate::kernel::fold::{Combine, Fold, Reduction};
     pub use crate::kernel::lookup::Lookup;
     pub use crate::kernel::outputs::{Keyed, Storable, Whole};
-    pub use crate::kernel::overload::{Converting, DefaultOf, NumbersMethod, Operands, Overload, operator};
+    pub use crate::kernel::overload::{Converting, DefaultOf, NumbersMethod, Operands, Overload, References, operator};
     pub use crate::kernel::reducible::Reducible;
     pub use crate::kernel::require::{Gate, Open};
     pub use crate::kernel::row::Row;
@@ -147,13 +147,14 @@ pub mod __private {
     pub use crate::kernel::sequence::Sequence;
     pub use crate::kernel::stats::{Tally, stats};
     pub use crate::kernel::vector::{Mask, Operand, Shared, Simd, Varying, ops as vector};
-    pub use crate::kernel::{Kernel, Role, ir, ops, require};
+    pub use crate::kernel::{Kernel, Role, ir, ops, require, standard};
     pub use crate::opencl::{Remedies, opencl_functions, opencl_source};
 
     /// The traits whose methods generated code calls.
     pub mod methods {
         pub use crate::kernel::code::Marked as _;
         pub use crate::kernel::ops::Unmarked as _;
-        pub use crate::kernel::overload::{BuiltInConversion as _, UsersMethod as _, UsersOperator as _};
+        pub use crate::kernel::overload::{BuiltInConversion as _, UsersMethod as _};
+        pub use crate::kernel::standard::{ArrayMethods as _, Named as _, OrderingMethods as _};
     }
 }

@@ -47,8 +47,11 @@ pub enum Callee {
     Default(Option<TokenStream>),
     /// A user's method of this name if the first operand has one, and otherwise that of numbers.
     NumbersMethod(Ident, &'static Operation),
-    /// A user's `impl` of the trait of this name, or else the operator of numbers.
-    Operator(&'static str),
+    /// A user's `impl` of the trait of this name, or else the operator of numbers. The flags tell which operands are
+    /// written as references.
+    Operator(&'static str, [bool; 2]),
+    /// `into`, where nothing shows what it gives.
+    Into,
     /// A user's `From`, or else the language's. It is found by the type that it gives, if that is named.
     Conversion(Option<TokenStream>),
 }

@@ -118,8 +118,8 @@ impl<'a> Printer<'a> {
             Callee::Method(name, _) | Callee::NumbersMethod(name, _) => format!(".{name}"),
             Callee::Associated(owner, name, _) => format!("{}::{name}", source(owner)),
             Callee::Default(_) => "Default".into(),
-            Callee::Operator(name) => (*name).into(),
-            Callee::Conversion(_) => "From".into(),
+            Callee::Operator(name, _) => (*name).into(),
+            Callee::Conversion(_) | Callee::Into => "From".into(),
         }
     }
 

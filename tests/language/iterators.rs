@@ -48,7 +48,7 @@ fn adaptors_work_in_any_order() {
 #[test]
 fn consumers_break_ties_as_rust_does() {
     #[map]
-    fn consumed(v: [i32; 5]) -> [i32; 16] {
+    fn consumed(v: [i32; 5]) -> [i32; 17] {
         let index = |found: Option<usize>| found.map_or(-1, |at| at as i32);
         let pairs = || v.into_iter().enumerate();
         let mut rest = v.iter();
@@ -63,6 +63,7 @@ fn consumers_break_ties_as_rust_does() {
             (v[0]..v[1]).min().unwrap_or(-9) + 20 * v.into_iter().max().unwrap(),
             index(pairs().min_by_key(|&(_, x)| x.abs()).map(|(i, _)| i)),
             index(pairs().max_by_key(|&(_, x)| x.abs()).map(|(i, _)| i)),
+            index(pairs().min_by_key(|&(i, x)| (x.abs(), std::cmp::Reverse(i))).map(|(i, _)| i)),
             index(pairs().min_by(|a, b| a.1.cmp(&b.1)).map(|best| best.0)),
             index(pairs().max_by(|a, b| (a.1 as f32).partial_cmp(&(b.1 as f32)).unwrap()).map(|best| best.0)),
             pairs().map(|(i, x)| (x / 2, i)).max().map_or(0, |(_, i)| i as i32),

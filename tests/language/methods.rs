@@ -20,6 +20,29 @@ impl Fixed {
     fn max(self, other: Self) -> Self {
         Fixed(self.0.max(other.0) + 1)
     }
+
+    /// So has this, which takes `&mut self`.
+    fn clamp(&mut self, low: i32, high: i32) {
+        self.0 = self.0.clamp(low, high);
+    }
+
+    /// Arrays have this name.
+    fn len(self) -> i32 {
+        self.0 / 3
+    }
+
+    fn bumped(&mut self) -> Self {
+        self.0 += 1;
+        *self
+    }
+
+    fn minus(self, other: Self) -> i32 {
+        self.0 - other.0
+    }
+
+    fn raw(&self) -> &i32 {
+        &self.0
+    }
 }
 
 #[helper]
@@ -46,6 +69,25 @@ impl<'a> Div<&'a Fixed> for &'a Fixed {
 
     fn div(self, other: &'a Fixed) -> i32 {
         self.0 / other.0
+    }
+}
+
+#[helper]
+#[allow(clippy::suspicious_arithmetic_impl, clippy::op_ref)]
+impl Div for Fixed {
+    type Output = i32;
+
+    fn div(self, other: Fixed) -> i32 {
+        (&self / &other) * 256
+    }
+}
+
+#[helper]
+impl Mul for Fixed {
+    type Output = i32;
+
+    fn mul(self, other: Fixed) -> i32 {
+        self.0 / 16 * other.0
     }
 }
 
@@ -80,10 +122,20 @@ fn negated(v: u8) -> Fixed {
 #[test]
 fn a_users_type_may_share_its_operators_and_names_with_numbers() {
     #[map]
-    fn fixed(v: u8, #[param] divisor: Fixed) -> [i32; 6] {
+    #[allow(clippy::op_ref)]
+    fn fixed(v: u8, #[param] divisor: Fixed) -> [i32; 10] {
         let own: Fixed = v.into();
         let sum = 3 * own + v.wrapping_mul(7) + 2;
+        let mut changed = negated(v);
+        let step = changed.minus(changed.bumped());
+        changed.clamp(-70_000, changed.raw() - 5);
+        let mut all = [v, 7].map(negated);
+        all.iter_mut().for_each(|each| each.clamp(-9000, -2000));
         [
+            step + changed.0,
+            all[0].minus(v.into()) + all[1].len(),
+            negated(v) * Fixed::ONE + 1,
+            sum / divisor,
             sum.0,
             negated(v).abs() as i32 + negated(v).0.abs(),
             i32::from(negated(v).max(-9 * Fixed::ONE)),

@@ -56,6 +56,35 @@ fn items_in_a_body_shadow_by_block() {
 }
 
 #[test]
+fn a_standard_name_is_the_import_or_the_users() {
+    use std::cmp::min;
+    use std::mem::swap;
+    #[derive(Clone, Copy, Data)]
+    enum Edge<T> {
+        None,
+        At(T),
+    }
+    #[helper]
+    fn max<T: PartialOrd + Copy>(a: T, b: T) -> T {
+        if a < b { a } else { b }
+    }
+    #[map]
+    fn names([mut a, mut b]: [i32; 2]) -> [i32; 4] {
+        use Edge::*;
+        use std::mem::take;
+        swap(&mut a, &mut b);
+        let edge = if a > b { Edge::At(take(&mut a)) } else { Edge::None };
+        let at = match edge {
+            None => -1,
+            At(at) => at,
+        };
+        [a, min(b, 500), max(b, 300), at]
+    }
+    let input = noise(4, |bits| [bits % 1000, bits / 1000 % 1000].map(|v| v as i32));
+    assert_maps(&input, &names::apply(&input), names);
+}
+
+#[test]
 fn macro_rules_keeps_its_hygiene_and_its_precedence() {
     macro_rules! kernel {
         ($name:ident, $ty:ty, $label:lifetime, |$v:ident| $sum:expr, $pattern:pat, $statement:stmt, $block:block) => {

@@ -17,7 +17,7 @@ fn eighth(v: i32) -> Option<i32> {
 #[test]
 fn options_are_matched_and_combined() {
     #[map]
-    fn options([a, b]: [i32; 2], #[param] limit: Option<i32>) -> [i32; 12] {
+    fn options([a, b]: [i32; 2], #[param] limit: Option<i32>) -> [i32; 15] {
         let (mut rest, mut steps) = (a, 0);
         while let Some(next) = half(rest).filter(|&next| next != 0) {
             (rest, steps) = (next, steps + 1);
@@ -41,7 +41,21 @@ fn options_are_matched_and_combined() {
         } else {
             -1
         };
+        let mut emptied = half(a);
+        let earlier = emptied.xor(emptied.take().filter(|v| *v > 3));
+        let mut peak = None;
+        for v in [a, b] {
+            if peak.is_none_or(|(_, most)| v > most) {
+                peak = Some((v % 2, v));
+            }
+        }
+        let lent = &mut Some(b);
+        let expected = lent.expect("it was just set");
+        *lent = None;
         [
+            earlier.unwrap_or(-8),
+            peak.map_or(-1, |(odd, _)| odd),
+            expected,
             steps,
             best.map_or(-1, |(most, is_new)| most * 2 + is_new as i32),
             taken.unwrap() + slot.unwrap_or_else(|| a),

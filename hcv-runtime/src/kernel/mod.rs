@@ -29,6 +29,7 @@ pub mod rows;
 pub mod scan;
 pub mod sequence;
 mod stack_size;
+pub mod standard;
 pub mod stats;
 pub mod vector;
 pub mod views;

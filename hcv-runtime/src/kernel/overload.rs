@@ -12,7 +12,7 @@ use super::ops::{self, Arithmetic, Cast, Integer, Width};
 use super::vector::ops::{self as vector, Stride};
 use super::vector::{Mask, Operand, Shared, Simd, Varying};
 use std::marker::PhantomData;
-use std::ops::{BitAnd, BitOr, BitXor, Not};
+use std::ops::{BitAnd, BitOr, BitXor, Deref, Not};
 
 /// A number or a `bool`.
 pub trait Primitive {}
@@ -114,19 +114,49 @@ impl<O, A, B> Described for BuiltIn<O, A, B> {
     const CODE: &'static Code = Code::BUILT_IN;
 }
 
+/// Which operands of an operator are references. A type may have an `impl` for each form.
+pub struct References<const LEFT: bool, const RIGHT: bool>;
+
 /// An operator with its operands, of which only the types matter. `B` is `()` if there is one operand.
-pub struct Operands<O, A, B, const COUNT: usize>(pub O, pub A, pub B);
+///
+/// `F` is the form that the call spells. A name may hide a reference, so the others are tried after it.
+pub struct Operands<O, F, A, B, const COUNT: usize>(pub O, pub F, pub A, pub B);
 
-pub trait UsersOperator {
-    type Callee;
-    fn operator(self, site: Site) -> Self::Callee;
-}
+type EveryForm =
+    (References<false, false>, (References<true, true>, (References<true, false>, (References<false, true>, ()))));
 
-impl<O, A, B, const COUNT: usize> UsersOperator for Operands<O, A, B, COUNT> {
-    type Callee = Overloaded<O, A, B, COUNT>;
+/// The search for a user's operator, in the forms of the list `L`. Each `Deref` drops one that has no `impl`.
+pub struct Forms<O, L, A, B, const COUNT: usize>(PhantomData<(O, L, A, B)>);
+
+impl<O, F, A, B, const COUNT: usize> Deref for Operands<O, F, A, B, COUNT> {
+    type Target = Forms<O, (F, EveryForm), A, B, COUNT>;
 
     #[inline(always)]
-    fn operator(self, _: Site) -> Self::Callee {
+    fn deref(&self) -> &Self::Target {
+        &Forms(PhantomData)
+    }
+}
+
+impl<O, F, L, A, B, const COUNT: usize> Deref for Forms<O, (F, L), A, B, COUNT> {
+    type Target = Forms<O, L, A, B, COUNT>;
+
+    #[inline(always)]
+    fn deref(&self) -> &Self::Target {
+        &Forms(PhantomData)
+    }
+}
+
+impl<O, F, L, A: Overload<(O, F), B>, B: Data, const COUNT: usize> Forms<O, (F, L), A, B, COUNT> {
+    #[inline(always)]
+    pub fn operator(&self, _: Site) -> Overloaded<(O, F), A, B, COUNT> {
+        Overloaded(PhantomData)
+    }
+}
+
+impl<O, A, B, const COUNT: usize> Forms<O, (), A, B, COUNT> {
+    /// No form has an `impl`, which the call then reports.
+    #[inline(always)]
+    pub fn operator(&self, _: Site) -> Overloaded<O, A, B, COUNT> {
         Overloaded(PhantomData)
     }
 }
@@ -139,7 +169,7 @@ macro_rules! built_in {
         @one $this:ident, $mask:ident, $cursor:ident, $name:ident
         { $count:literal, <T $(, $other:ident)?> $second:ty, $operands:tt where $bounds:tt $pixel:expr; $block:expr }
     ) => {
-        impl<T: Primitive $(, $other)?> Operands<operator::$name, T, $second, $count> {
+        impl<F, T: Primitive $(, $other)?> Operands<operator::$name, F, T, $second, $count> {
             #[inline(always)]
             pub fn operator(self, site: Site) -> BuiltIn<operator::$name, T, $second> {
                 BuiltIn(site, PhantomData)
@@ -195,6 +225,11 @@ impl<T: Derived> Converting<T> {
     }
 
     #[inline(always)]
+    pub fn inferred_conversion<A, B>(self) -> Conversion<A, B> {
+        Conversion(PhantomData)
+    }
+
+    #[inline(always)]
     pub fn conversion_to<A>(self) -> Conversion<A, T> {
         Conversion(PhantomData)
     }
@@ -204,6 +239,11 @@ pub trait BuiltInConversion<T>: Sized {
     #[inline(always)]
     fn conversion_to<A>(self) -> BuiltIn<operator::From, A, T> {
         self.conversion()
+    }
+
+    #[inline(always)]
+    fn inferred_conversion<A, B>(self) -> Inferred<A, B> {
+        Inferred(PhantomData)
     }
 
     #[inline(always)]
@@ -231,6 +271,71 @@ impl<A: Data, B: Data> Conversion<A, B> {
         unsafe { A::pixel(cursor, a, &B::BLANK) };
         // SAFETY: the caller's condition is the same.
         unsafe { A::block(mask, stride, cursor, a, Shared(&B::BLANK)) }
+    });
+}
+
+/// The callee for `into` of a plain value, whose result alone shows if a user's `From` is meant.
+pub struct Inferred<A, B>(PhantomData<(A, B)>);
+
+/// Such a value, if it can become a `B`.
+#[diagnostic::on_unimplemented(
+    message = "kernels cannot convert a `{Self}` into a `{B}`",
+    label = "put `#[helper]` on the `impl` block that defines it"
+)]
+pub trait Becomes<B: Data>: Data {
+    const CODE: &'static Code;
+    unsafe fn pixel<const EXACT: bool>(cursor: &mut Cursor<EXACT>, a: &Self) -> B;
+    unsafe fn block<S: Simd, const STRIDE: usize>(
+        mask: Mask<S>,
+        stride: Stride<STRIDE>,
+        cursor: &mut Cursor<false>,
+        a: impl Operand<Self, S>,
+    ) -> Varying<B, S>;
+}
+
+macro_rules! becomes {
+    ($([$($generic:tt)+] $ty:ty, by $callee:ty = $value:expr;)+) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<$($generic)+> Becomes<$ty> for A {
+            const CODE: &'static Code = <$callee>::CODE;
+
+            #[inline(always)]
+            unsafe fn pixel<const EXACT: bool>(cursor: &mut Cursor<EXACT>, a: &A) -> $ty {
+                let callee: $callee = $value;
+                // SAFETY: the caller's condition is the same.
+                unsafe { callee.__hcv_pixel(cursor, a) }
+            }
+
+            #[inline(always)]
+            unsafe fn block<S: Simd, const STRIDE: usize>(
+                mask: Mask<S>,
+                stride: Stride<STRIDE>,
+                cursor: &mut Cursor<false>,
+                a: impl Operand<A, S>,
+            ) -> Varying<$ty, S> {
+                let callee: $callee = $value;
+                // SAFETY: the caller's condition is the same.
+                unsafe { callee.__hcv_block(mask, stride, cursor, a) }
+            }
+        }
+    )+};
+    (primitives: $($ty:ty)+) => {
+        becomes!($([A: Data + Into<$ty>] $ty, by BuiltIn<operator::From, A, $ty> = BuiltIn(("", 0), PhantomData);)+);
+    };
+}
+becomes!(primitives: u8 i8 u16 i16 u32 i32 u64 i64 usize isize f32 f64 bool);
+becomes!([A: Overload<operator::From, B, Output = B>, B: Data + Derived] B, by Conversion<A, B> = Conversion(PhantomData););
+
+impl<A: Becomes<B>, B: Data> Described for Inferred<A, B> {
+    const CODE: &'static Code = A::CODE;
+}
+
+impl<A: Data, B: Data> Inferred<A, B> {
+    callee!(self, mask, stride, cursor: (a: A) -> B where [A: Becomes<B>] {
+        // SAFETY: the caller's condition is the same.
+        unsafe { A::pixel(cursor, a) };
+        // SAFETY: the caller's condition is the same.
+        unsafe { A::block(mask, stride, cursor, a) }
     });
 }
 

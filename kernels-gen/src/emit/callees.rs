@@ -1,8 +1,9 @@
 //! The expressions by which rustc finds the function of a call. `hcv-runtime/src/kernel/overload.rs` has the other half.
 
 use super::scalar::{Scalar, at, callee_slot_name, local, scalar_name, site};
-use crate::ir::{Callee, Function, Var};
+use crate::ir::{Callee, Function, Var, variant_name};
 use crate::operations::Operation;
+use crate::syntax::Signature;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use std::collections::BTreeMap;
@@ -66,10 +67,41 @@ fn fallback_alias(arguments: Option<&PathArguments>) -> TokenStream {
     quote!(type __Callee<#(#parameters),*> = __hcv::NotHelper<(#(#types,)*)>;)
 }
 
+/// The standard functions that are often imported by name, each with its module and its twin in the runtime.
+const IMPORTED: [(&str, &str, &str); 5] = [
+    ("min", "cmp", "lesser"),
+    ("max", "cmp", "greater"),
+    ("swap", "mem", "exchanged"),
+    ("replace", "mem", "replaced"),
+    ("take", "mem", "taken"),
+];
+
+/// For a user's function of such a name. Its callers mention it as a value, whose generic arguments this infers.
+pub fn namesake(signature: &Signature) -> Option<TokenStream> {
+    let own = variant_name(&signature.name.clone().into());
+    IMPORTED.iter().find(|(name, ..)| own == *name && signature.written_generics.lt_token.is_some())?;
+    let header = super::implementation(signature, quote!());
+    let parameters = signature.parameters.iter().map(|parameter| &parameter.written_type);
+    Some(quote!(#[doc(hidden)] #header {
+        #[inline(always)]
+        pub fn __hcv_named<__R, __G>(_: __G, _: fn(#(#parameters),*) -> __R) -> ::core::marker::PhantomData<Self> {
+            ::core::marker::PhantomData
+        }
+    }))
+}
+
 /// The inner `use` shadows the fallback alias only if the path also names a type, which it does for a `#[helper]`.
 fn helper(path: &ExprPath) -> TokenStream {
     let mut path = path.path.clone();
     let span = path.span();
+    if let Some(&(name, module, twin)) =
+        IMPORTED.iter().find(|(name, ..)| path.get_ident().is_some() && variant_name(&path) == *name)
+    {
+        let [name, module, twin] = [name, module, twin].map(|text| Ident::new(text, span));
+        let marker = quote_spanned!(span=> __Callee::__hcv_named(::core::#module::#name::<u8>, #path));
+        let fallback = quote!(type __Callee<T> = __hcv::standard::Imported<__hcv::standard::#twin<T>>;);
+        return quote_spanned!(span=> { #fallback { use #path as __Callee; __hcv::callee(#marker) } });
+    }
     let arguments = path.segments.last_mut().map(|last| std::mem::take(&mut last.arguments));
     let fallback = fallback_alias(arguments.as_ref());
     let marker = quote_spanned!(span=> __Callee #arguments::__hcv_marker());
@@ -105,14 +137,16 @@ impl Scalar<'_> {
             }
             Callee::Default(Some(owner)) => quote!(__hcv::DefaultOf(#owner::__hcv_marker())),
             Callee::Default(None) => quote!(__hcv::DefaultOf(::core::marker::PhantomData)),
-            Callee::Operator(name) => {
+            Callee::Operator(name, [left, right]) => {
                 let name = format_ident!("{name}");
                 let count = probes.len();
                 let unit = (count == 1).then(|| quote!(()));
                 let site = site(span);
-                quote!(__hcv::Operands::<_, _, _, #count>(__hcv::operator::#name, #(#probes,)* #unit).operator(#site))
+                let form = quote!(__hcv::operator::#name, __hcv::References::<#left, #right>);
+                quote!(__hcv::Operands::<_, _, _, _, #count>(#form, #(#probes,)* #unit).operator(#site))
             }
             Callee::Conversion(Some(owner)) => quote!(__hcv::Converting(#owner::__hcv_marker()).conversion_to()),
+            Callee::Into => quote!(__hcv::Converting::value(#(#probes)*).inferred_conversion()),
             Callee::Conversion(None) => quote!(__hcv::Converting::value(#(#probes)*).conversion()),
         };
         let slot = callee_slot_name(call);

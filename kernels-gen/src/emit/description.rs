@@ -4,6 +4,7 @@
 //! to its slot, so rustc infers the types, and the rest of the constant reads them.
 
 use super::callees::callee_code;
+use super::gate::is_gated_variant;
 use super::scalar::{Scalar, callee_slot_name, local, scalar_name, site, slot_name};
 use super::{compiled_type, gated, ir_constant, tally};
 use crate::ir::{Function, Place, Root, Stmt, Value, Var, mentioned, walk};
@@ -78,7 +79,7 @@ fn constants(function: &Function) -> TokenStream {
         let owner = syn::parse2(function.constants[index].clone())
             .ok()
             .and_then(|path: syn::Path| path.segments.iter().nth_back(1).map(|owner| owner.ident.to_string()));
-        owner.is_some_and(|owner| owner.starts_with(char::is_uppercase))
+        owner.is_some_and(|owner| owner.starts_with(char::is_uppercase)) || is_gated_variant(&function.constants[index])
     };
     let loads = walk(&function.body).into_iter().filter_map(|statement| match statement {
         Stmt::Let(var, Value::Load(Place { root: Root::Constant(index), steps })) if steps.is_empty() => {

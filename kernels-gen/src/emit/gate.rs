@@ -6,15 +6,22 @@
 
 use super::scalar::at;
 use crate::Macro;
-use crate::ir::Function;
+use crate::ir::{Function, variant_name};
+use crate::lower::{is_camel_case, is_option, is_surely_variant};
 use crate::syntax::{Attribute, Combine, Role, Signature, is_spelled_out};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
-use syn::{Block, Expr, spanned::Spanned};
+use syn::visit_mut::{self, VisitMut};
+use syn::{Expr, ItemFn, Pat, Path, ReturnType, parse_quote, spanned::Spanned};
 
 /// Spells a type so that it becomes rustc's error type if the signature or the body does not compile.
 pub fn gated(ty: impl ToTokens) -> TokenStream {
     quote!(__IfBodyOk<#ty>)
+}
+
+/// The same for a value, whose type may be one that kernels cannot hold.
+pub fn gated_value(value: impl ToTokens) -> TokenStream {
+    quote!(<__IfBodyOk<__hcv::Gate<true>>>::pass(#value))
 }
 
 /// Spells a type in the signature of `apply`, where only the kernel's own signature can make it an error.
@@ -36,19 +43,61 @@ fn is_generic(signature: &Signature) -> bool {
 
 /// Whether a constant is spelled as a variant is, so that its type may be an enum without `#[derive(Data)]`.
 fn is_variant(constant: &TokenStream) -> bool {
-    syn::parse2(constant.clone()).is_ok_and(|path| crate::lower::is_surely_variant(&path))
+    syn::parse2(constant.clone())
+        .is_ok_and(|path: Path| is_surely_variant(&path) || path.get_ident().is_some() && is_camel_case(&path))
+}
+
+/// Whether the path names a struct or a variant of the user's, if it is called or has fields.
+fn is_constructor(path: &Path) -> bool {
+    let name = variant_name(path);
+    name.starts_with(char::is_uppercase) && name != "Reverse" && !is_option(path)
+}
+
+/// Whether `with_gated_variants` wrote the constant.
+pub fn is_gated_variant(constant: &TokenStream) -> bool {
+    constant.clone().into_iter().nth(1).is_some_and(|token| token.to_string() == "__IfBodyOk")
 }
 
 /// The function with each variant spelled so that it has rustc's error type if kernels cannot hold it.
 pub fn with_gated_variants(function: &Function) -> Function {
     let mut function = function.clone();
     for constant in function.constants.iter_mut().filter(|constant| is_variant(constant)) {
-        *constant = quote!(<__IfBodyOk<__hcv::Gate<true>>>::pass(#constant));
+        *constant = gated_value(&*constant);
     }
     function
 }
 
-pub fn aliases(attribute: &Attribute, signature: &Signature, body: &Block, function: &Function) -> TokenStream {
+/// Checks each variant and each struct where it is written, since a generic one has its arguments from there.
+struct VariantChecks<'a>(&'a Function);
+
+impl VisitMut for VariantChecks<'_> {
+    fn visit_expr_mut(&mut self, expression: &mut Expr) {
+        visit_mut::visit_expr_mut(self, expression);
+        let is_checked = match &*expression {
+            Expr::Struct(_) => true,
+            Expr::Call(call) => matches!(&*call.func, Expr::Path(function) if is_constructor(&function.path)),
+            Expr::Path(path) => {
+                let text = path.to_token_stream().to_string();
+                self.0.constants.iter().any(|constant| constant.to_string() == text && is_variant(constant))
+            }
+            _ => false,
+        };
+        if is_checked {
+            // All the checks have one span, so rustc reports a type once.
+            *expression = parse_quote!(({
+                let __variant = <__IfSignatureOk<__hcv::Gate<true>>>::pass(#expression);
+                __hcv::require::value(__variant);
+                __variant
+            }));
+        }
+    }
+
+    fn visit_pat_mut(&mut self, _: &mut Pat) {}
+
+    fn visit_item_mut(&mut self, _: &mut syn::Item) {}
+}
+
+pub fn aliases(attribute: &Attribute, signature: &Signature, source: &ItemFn, function: &Function) -> TokenStream {
     if is_generic(signature) {
         return quote! { type __IfBodyOk<T> = T; };
     }
@@ -60,17 +109,20 @@ pub fn aliases(attribute: &Attribute, signature: &Signature, body: &Block, funct
         let ty = &parameter.written_type;
         quote!(#pattern: #ty)
     });
-    // All the checks have one span, so rustc reports an enum once.
-    let variants = function.constants.iter().filter(|constant| is_variant(constant));
-    let variants = variants.map(|variant| {
-        quote!(let __variant = <__IfSignatureOk<__hcv::Gate<true>>>::pass(#variant); __hcv::require::value(__variant);)
-    });
+    let mut body = source.block.clone();
+    VariantChecks(function).visit_block_mut(&mut body);
+    // A closure cannot return a reference into its parameters, but it can into what it captures.
+    let closure = match &source.sig.output {
+        ReturnType::Type(_, ty) if ty.to_token_stream().to_string().contains('&') => {
+            quote!({ let _ = || -> #ty #body; })
+        }
+        _ => quote!(-> #result #body),
+    };
     // The copy has the spans of the plain function, so rustc merges their errors.
     quote! {
         const __HCV_SIGNATURE_OK: bool = { #requirements #extents true };
         const __HCV_BODY_OK: bool = {
-            let _ = |#(#parameters),*| -> #result #body;
-            #(#variants)*
+            let _ = |#(#parameters),*| #closure;
             __HCV_SIGNATURE_OK
         };
         type __IfSignatureOk<T> = <__hcv::Gate<__HCV_SIGNATURE_OK> as __hcv::Open>::Through<T>;

@@ -2,10 +2,10 @@
 
 use super::callees::{function_marker, method_marker};
 use super::{ALLOWED, unbounded};
-use crate::syntax::{Found, Method, held_type};
+use crate::syntax::{Found, Method, bare_type, held_type};
 use proc_macro2::{Ident, TokenStream};
-use quote::{ToTokens, format_ident, quote};
-use syn::{FnArg, Generics, ReturnType, Visibility};
+use quote::{ToTokens, quote};
+use syn::{FnArg, Generics, ReturnType, Type, Visibility};
 
 /// `generics` are the companion's.
 pub fn method(method: &Method, generics: &Generics, companion: &TokenStream) -> TokenStream {
@@ -71,7 +71,12 @@ fn overload(method: &Method, generics: &Generics, name: &Ident) -> TokenStream {
     let operands = Vec::from_iter(sig.inputs.iter().filter_map(held));
     let result = if let ReturnType::Type(_, ty) = &sig.output { ty.to_token_stream() } else { quote!(()) };
     let is_conversion = name == "From" || name == "Into";
-    let operator = if is_conversion { format_ident!("From") } else { name.clone() };
+    let is_reference = |index| matches!(sig.inputs.get(index), Some(FnArg::Typed(typed)) if matches!(bare_type(&typed.ty), Type::Reference(_)));
+    let [left, right] = [0, 1].map(is_reference);
+    let operator = match is_conversion {
+        true => quote!(__hcv::operator::From),
+        false => quote!((__hcv::operator::#name, __hcv::References<#left, #right>)),
+    };
     let Some(first) = operands.first() else { return TokenStream::new() };
     let second = match operands.get(1) {
         Some(second) => second.to_token_stream(),
@@ -84,7 +89,7 @@ fn overload(method: &Method, generics: &Generics, name: &Ident) -> TokenStream {
     quote! {
         #[doc(hidden)]
         #[diagnostic::do_not_recommend]
-        impl #parameters __hcv::Overload<__hcv::operator::#operator, #second> for #first #bounds {
+        impl #parameters __hcv::Overload<#operator, #second> for #first #bounds {
             type Output = #result;
             const CODE: &'static __hcv::Code = <#companion as __hcv::Described>::CODE;
             #[inline(always)]

@@ -1,6 +1,7 @@
 //! Writes the companion type of an annotated function.
 
 mod callees;
+mod const_slices;
 mod description;
 mod fold;
 mod gate;
@@ -42,8 +43,9 @@ pub fn companion(
     items: &[TokenStream],
     function: &Function,
 ) -> syn::Result<TokenStream> {
-    let aliases = gate::aliases(attribute, signature, &source.block, function);
-    let function = &gate::with_gated_variants(function);
+    let aliases = gate::aliases(attribute, signature, source, function);
+    let function = &const_slices::as_arrays(signature, gate::with_gated_variants(function));
+    let namesake = callees::namesake(signature);
     let kernel = (attribute.kind != Macro::Helper).then_some(Kernel { attribute, signature });
     let implementations = match &kernel {
         Some(kernel) => kernel.implementations(source, function),
@@ -67,6 +69,7 @@ pub fn companion(
             const __HCV_FILE: &::core::primitive::str = ::core::file!();
             const #debug_switch: bool = ::core::cfg!(debug_assertions);
             #aliases
+            #namesake
             #(#items)*
             // A helper among the items has a fallback trait of its own, and must not see this one.
             const _: () = {

@@ -1,6 +1,6 @@
 //! Rust for one pixel. The vector form's uniform parts and the type witness are built from the same statements.
 
-use super::gated;
+use super::gate::{gated, gated_value};
 use crate::ir::{Callee, Function, Label, Root, Step, Stmt, Trips, Value, Var, Variable};
 use crate::operations::{Operation, Risk};
 use proc_macro2::{Ident, Span, TokenStream};
@@ -143,7 +143,7 @@ impl<'a> Scalar<'a> {
                 self.call(&callee, vars, span)
             }
             Value::Call(call, vars) => self.call(&self.callee(*call, &operands(vars), variable.span), vars, span),
-            Value::Variant(path, members) => quote_spanned!(span=> #path { #(#members: __ops::zero()),* }),
+            Value::Variant(path, members) => gated_value(quote_spanned!(span=> #path { #(#members: __ops::zero()),* })),
             Value::Tuple(vars) => {
                 let operands = operands(vars);
                 quote!((#(#operands,)*))
@@ -189,7 +189,7 @@ impl<'a> Scalar<'a> {
         let [Step::Payload(variant, member), rest @ ..] = &steps[plain..] else { return quote!(#path = #value;) };
         let part = local("part");
         let assignment = self.assignment(quote!((*#part)), rest, value);
-        quote!(if let #variant { #member: #part, .. } = &mut #path { #assignment })
+        quote!(if let #variant { #member: ref mut #part, .. } = #path { #assignment })
     }
 
     pub fn root(&self, root: Root) -> TokenStream {

@@ -31,6 +31,12 @@ const METHODS: Definitions = definitions! {
     fill = |this, value| for x in this.iter_mut() { *x = value; };
     swap = |this, i, j| (this[i], this[j]) = (this[j], this[i]);
     reverse = |this| for i in 0..this.len() / 2 { this.swap(i, this.len() - 1 - i); };
+    rotate_left = |this, by| { this[..by].reverse(); this[by..].reverse(); this.reverse(); };
+    rotate_right = |this, by| this.rotate_left(this.len().wrapping_sub(by));
+    split_first = |this| { let [x, rest @ ..] = this; (!this.is_empty()).then_some((x, rest)) };
+    split_last = |this| { let [rest @ .., x] = this; (!this.is_empty()).then_some((x, rest)) };
+    split_at = |this, at| (&this[..at], &this[at..]);
+    split_at_mut = |this, at| (&mut this[..at], &mut this[at..]);
     copy_from_slice = |this, source| {
         assert!(this.len() == source.len(), "`copy_from_slice` between slices of different lengths");
         for (to, from) in this.iter_mut().zip(source.iter()) { *to = from; }
@@ -75,12 +81,8 @@ impl Slice {
         self.is_array && self.bounds.is_none()
     }
 
-    pub fn as_argument(&self, span: Span) -> Lowered<Object> {
-        match (self.bounds, self.is_mutable) {
-            (Some(_), _) => refuse_at(span, "a helper takes a whole array or slice; pass the bounds beside it"),
-            (None, true) => Ok(Object::Borrowed(self.sequence.clone())),
-            (None, false) => Ok(Object::Place(self.sequence.clone())),
-        }
+    pub fn is_whole(&self) -> bool {
+        self.bounds.is_none()
     }
 }
 
@@ -121,7 +123,7 @@ impl Lowering<'_> {
         slice.bounds.unwrap_or_else(|| [self.integer(0, None, span), self.length(slice, span)])
     }
 
-    fn length(&mut self, slice: &Slice, span: Span) -> Var {
+    pub(super) fn length(&mut self, slice: &Slice, span: Span) -> Var {
         if let Some(length) = slice.length {
             return self.ascribe(length, Some(parse_quote!(usize)));
         }
@@ -138,6 +140,46 @@ impl Lowering<'_> {
         let literal = self.known(sequence).length().filter(|&length| length <= LONGEST_COUNTED);
         self.function.variables[length.0].interval = literal.map(|length| (length as i128, length as i128));
         length
+    }
+
+    /// What a helper gets for a slice. A part of one is copied into an array, so its length must be a literal.
+    pub(super) fn slice_argument(&mut self, slice: &Slice, span: Span) -> Lowered<Object> {
+        let mut place = slice.sequence.clone();
+        if slice.is_whole() && place.variable().is_none() {
+            // A constant that is measured may be a slice.
+            self.length(slice, span);
+        }
+        if !slice.is_whole() {
+            let length = self.length(slice, span);
+            let Some(length @ 1..) = self.exact(length) else {
+                return refuse_at(
+                    span,
+                    "a helper takes a whole slice, or a part of a literal length; pass the bounds beside it",
+                );
+            };
+            let length = length as usize;
+            place = Place::of(self.declare(span, Some(parse_quote!([_; #length]))));
+            self.copy_elements(Object::Borrowed(place.clone()), Object::Slice(slice.clone()), span)?;
+        }
+        Ok(if slice.is_mutable { Object::Borrowed(place) } else { Object::Place(place) })
+    }
+
+    /// Between two sequences of one length.
+    pub(super) fn copy_elements(&mut self, to: Object, from: Object, span: Span) -> Lowered {
+        let source = "|to, from| for (to, from) in to.iter_mut().zip(from.iter()) { *to = from; }";
+        self.expand(source, vec![to, from], span).map(drop)
+    }
+
+    /// All of a slice but some elements at each end. It is empty if there are too few.
+    pub(super) fn middle(&mut self, slice: &Slice, [before, after]: [usize; 2], span: Span) -> Slice {
+        let [start, end] = self.bounds(slice, span);
+        let [before, after] = [before, after].map(|count| self.size(count as i128, span));
+        let first = self.apply("add", &[start, before], span);
+        let end = match self.exact(end).zip(self.exact(after)) {
+            Some((end, after)) => self.size((end - after).max(0), span),
+            None => self.apply("saturating_sub", &[end, after], span),
+        };
+        Slice { bounds: Some([first, end]), length: None, ..slice.clone() }
     }
 
     /// `slice[index]`
@@ -202,6 +244,7 @@ impl Lowering<'_> {
         let text = name.to_string();
         let changes = text.contains("_mut")
             || text.starts_with("sort")
+            || text.starts_with("rotate")
             || ["fill", "swap", "reverse", "copy_from_slice"].contains(&&*text);
         let receiver = match receiver {
             receiver if changes => self.borrowed(receiver, span)?,

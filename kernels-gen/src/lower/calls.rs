@@ -2,17 +2,19 @@
 
 use super::expressions::bare;
 use super::known::Known;
+use super::methods::Usage;
 use super::objects::Object;
 use super::options::is_option;
 use super::{Lowered, Lowering, refuse, refuse_at};
 use crate::ir::{Callee, Place, Step, Value, Var, Variable, variant_name};
 use crate::operations;
 use crate::syntax::{OPERATORS, is_primitive, is_spelled_out};
-use proc_macro2::Span;
+use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::spanned::Spanned;
 use syn::{AngleBracketedGenericArguments, Expr, ExprCall, ExprPath, Ident, PathArguments, Type};
 
+const HEAP: &str = "Vec VecDeque Box Rc Arc String HashMap HashSet BTreeMap BTreeSet BinaryHeap";
 const NO_HEAP: &str = "kernels have no heap; use a fixed-size array";
 pub const NO_RECURSION: &str = "kernels cannot recurse; write a loop";
 
@@ -39,7 +41,7 @@ impl Lowering<'_> {
     }
 
     fn direct_call(&mut self, path: &ExprPath, call: &ExprCall, expected: Option<&Type>) -> Lowered<Object> {
-        if names(path).iter().rev().nth(1).is_some_and(|owner| ["Vec", "Box", "String"].contains(&owner.as_str())) {
+        if names(path).iter().rev().nth(1).is_some_and(|owner| HEAP.split(' ').any(|own| own == owner)) {
             return refuse(call, NO_HEAP);
         }
         let arguments = self.objects(&call.args)?;
@@ -62,6 +64,11 @@ impl Lowering<'_> {
             (_, [payload]) if is_option(&path.path) => {
                 Ok(Object::Optional(self.flag(true, span), payload.clone().into()))
             }
+            // Integers with their bits inverted are in the opposite order, and only the order of a key is ever used.
+            (["Reverse"] | [.., "cmp", "Reverse"], [_]) => {
+                self.require_import(path, quote!(cmp::Reverse), quote!(u8));
+                self.expand("|key| !key", arguments, span)
+            }
             ([.., last], _) if last.starts_with(char::is_uppercase) => {
                 self.constructor(&path.path, &arguments, path.span()).map(Object::of)
             }
@@ -69,13 +76,18 @@ impl Lowering<'_> {
                 self.array_from_fn(function, turbofish, expected, span).map(Object::of)
             }
             ([.., "cmp", "min" | "max"], [a, _]) if self.known_object(a).is_named() => self.extreme(name, arguments),
-            ([.., "cmp", "min" | "max"], [a, b]) => self.method(a.clone(), name, vec![b.clone()], None, true),
+            ([.., "cmp", "min" | "max"], [a, b]) => self.method(a.clone(), name, vec![b.clone()], None, Usage::PLAIN),
             ([.., "mem", "replace"], [target, new]) => {
                 let new = self.stored(new, span)?;
                 self.replace(target, new, span).map(Object::of)
             }
             ([.., "mem", "swap"], [_, _]) => self.expand("|a, b| *b = mem::replace(a, *b)", arguments, span),
             ([.., "mem", "take"], [_]) => self.expand("|a| mem::replace(a, Default::default())", arguments, span),
+            (["once"], [_]) | (["zip"], [_, _]) => {
+                let types = if name == "zip" { quote!([u8; 1], [u8; 1]) } else { quote!(u8) };
+                self.require_import(path, quote!(iter::#name), types);
+                self.path_call(&syn::parse_quote!(iter::#name), arguments, expected, span)
+            }
             ([.., "iter", "once"], [_]) => self.expand("|item| [item].into_iter()", arguments, span),
             ([.., "iter", "zip"], [_, _]) => self.expand("|a, b| a.into_iter().zip(b)", arguments, span),
             ([.., owner, _], _) if is_type(owner) => self.associated_call(path, name, turbofish, arguments, span),
@@ -85,34 +97,65 @@ impl Lowering<'_> {
         }
     }
 
+    /// Has rustc check that a name is the standard library's, since only it sees the imports.
+    fn require_import(&mut self, path: &ExprPath, standard: TokenStream, types: TokenStream) {
+        self.constant(quote!(__hcv::standard::is_import(#path::<#types>, ::core::#standard::<#types>)));
+    }
+
     /// A helper gets copies. It gives back the new value of each `&mut`, which is then assigned to the original.
     pub(super) fn helper_call(&mut self, callee: Callee, arguments: &[Object], span: Span) -> Lowered<Object> {
+        self.helper_call_on(callee, None, arguments, span)
+    }
+
+    /// `receiver` is the first argument as it was before the others were evaluated, if they may have changed it.
+    pub(super) fn helper_call_on(
+        &mut self,
+        callee: Callee,
+        receiver: Option<Var>,
+        arguments: &[Object],
+        span: Span,
+    ) -> Lowered<Object> {
         let mut operands = Vec::new();
         let mut borrowed = Vec::new();
+        let mut copies = Vec::new();
         for (index, argument) in arguments.iter().enumerate() {
             let argument = match argument {
-                Object::Slice(slice) => slice.as_argument(span)?,
+                Object::Slice(slice) => {
+                    let array = self.slice_argument(slice, span)?;
+                    if slice.is_mutable && !slice.is_whole() {
+                        copies.push((argument.clone(), array.clone()));
+                    }
+                    array
+                }
                 other => other.clone(),
             };
             operands.push(self.operand(&argument, span)?);
             if let Object::Borrowed(place) = argument {
-                borrowed.push((index, place));
+                borrowed.push((index, place, operands[index]));
             }
         }
         // A method may take `&mut self` though its receiver is a temporary.
         let may_change = !borrowed.is_empty() || matches!(callee, Callee::Method(..));
         let call = self.function.add_callee(callee);
-        let result = self.temporary(Value::Call(call, operands.clone()), span);
-        if !may_change {
-            return Ok(Object::of(result));
+        if let Some(receiver) = receiver {
+            operands[0] = receiver;
         }
+        let result = self.temporary(Value::Call(call, operands), span);
+        let value = if may_change { self.written_back(result, borrowed, span) } else { result };
+        copies.into_iter().try_for_each(|(slice, array)| self.copy_elements(slice, array, span))?;
+        Ok(Object::of(value))
+    }
+
+    /// Gives the value of a call. Each borrowed argument comes with its number, and with the value that it keeps if the
+    /// callee does not take it as a `&mut`.
+    pub(super) fn written_back(&mut self, result: Var, borrowed: Vec<(usize, Place, Var)>, span: Span) -> Var {
         let outcome = Place::of(self.apply("outcome", &[result], span));
-        for (index, place) in borrowed {
+        for (index, place, old) in borrowed {
             let entry = self.load(&outcome.then(Step::Field(1)).then(Step::Field(index)), span);
-            let new = self.apply("renewed", &[entry, operands[index]], span);
+            let new = self.apply("renewed", &[entry, old], span);
             self.assign(place, new);
         }
-        Ok(Object::of(self.load(&outcome.then(Step::Field(0)), span)))
+        self.load(&outcome.then(Step::Field(0)), span)
     }
 
     /// `f32::max(a, b)`, `Complex::new(a, b)` and the like.
@@ -131,7 +174,7 @@ impl Lowering<'_> {
             && !operator.name.ends_with("Assign")
         {
             let operands = arguments.iter().map(|operand| self.operand(operand, span)).collect::<Lowered<Vec<_>>>()?;
-            return Ok(Object::of(self.operator(operator.name, &operands, name.span())));
+            return Ok(Object::of(self.operator(operator.name, &operands, [false; 2], name.span())));
         }
         let is_untyped =
             path.qself.is_none() && last_owner.is_some_and(|owner| UNTYPED.split(' ').any(|own| own == owner));
@@ -139,7 +182,9 @@ impl Lowering<'_> {
         let is_users = owner.as_ref().is_some_and(|owner| self.known_type(owner).is_named());
         let is_numbers =
             operations::method(&text).is_some_and(|own| own.operands == arguments.len() && own.name != "len");
+        let is_struct = owner.as_ref().is_some_and(|owner| self.known_type(owner) == Known::Struct);
         match (text.as_str(), &arguments[..]) {
+            _ if is_struct && is_numbers => return self.users_function(path, name, turbofish, &arguments, span),
             ("default", []) => return Ok(Object::of(self.default(path, owner, name.span()))),
             ("from", [source]) => {
                 let source = self.operand(source, span)?;
@@ -161,7 +206,7 @@ impl Lowering<'_> {
         if let Some(owner) = &owner {
             receiver = self.ascribed(&receiver, owner, span)?;
         }
-        self.method(receiver, name, arguments, turbofish, true)
+        self.method(receiver, name, arguments, turbofish, Usage::PLAIN)
     }
 
     fn users_function(
@@ -201,7 +246,7 @@ fn owner(path: &ExprPath) -> syn::Result<Type> {
 }
 
 /// The same, as the start of an expression, where rustc infers the generic arguments that are left out.
-fn owner_tokens(path: &ExprPath) -> proc_macro2::TokenStream {
+fn owner_tokens(path: &ExprPath) -> TokenStream {
     if let Some(qualified) = &path.qself {
         let ty = qualified.ty.to_token_stream();
         return quote!(<#ty>);

@@ -121,7 +121,7 @@ impl Lowering<'_> {
         }
         let frame = self.frame;
         let bindings = std::mem::replace(&mut self.bindings, closure.bindings.clone());
-        self.frame.is_library = closure.is_library;
+        self.frame = Frame { is_library: closure.is_library, is_closure: true, ..frame };
         let result = self.closure_body(closure, arguments);
         self.bindings = bindings;
         self.frame = frame;

@@ -1,11 +1,11 @@
 //! The methods that end an iterator. Their order, their ties and their empty cases are the standard library's.
 
-use super::iterators::Iter;
+use super::iterators::{Items, Iter};
 use super::known::Known;
 use super::library::{Definitions, definitions, find};
 use super::methods::{Turbofish, type_argument};
 use super::objects::Object;
-use super::{Lowered, Lowering};
+use super::{Lowered, Lowering, refuse};
 use crate::syntax::{Role, held_type};
 use quote::ToTokens;
 use std::rc::Rc;
@@ -35,7 +35,7 @@ const CONSUMERS: Definitions = definitions! {
     last = |this| this.reduce(|_, x| x);
     find = |this, test| this.filter(test).next();
     find_map = |this, f| this.filter_map(f).next();
-    rfind = |this, test| this.rev().find(test);
+    rfind = |this, test| this.by_ref().rev().find(test);
     position = |this, test| {
         let mut any = false;
         let mut found = 0;
@@ -75,6 +75,27 @@ const OF_NUMBERS: Definitions = definitions! {
     product = |this| { let mut total = true.cast(); for x in this { total *= x; } total };
 };
 
+/// No variable can hold a `&mut` or a slice, so these find the number of an item, and `item` then gives it.
+/// `Consumer` stands for the method's own name.
+const BY_NUMBER: Definitions = definitions! {
+    find | rfind | min_by_key | max_by_key = |this, f| (0..this.len()).Consumer(|i| f(this.item(i)));
+    min_by | max_by = |this, compare| (0..this.len()).Consumer(|i, j| compare(this.item(i), this.item(j)));
+    min = |this| (0..this.len()).min_by_key(|i| *this.item(i));
+    max = |this| (0..this.len()).max_by_key(|i| *this.item(i));
+    next | last = |this| (0..this.len()).Consumer();
+    nth = |this, index| (index < this.len()).then_some(index);
+};
+
+/// Whether its items are a `&mut` or a slice, which can be named without reading anything.
+fn gives_places(iterator: &Iter) -> bool {
+    match iterator {
+        Iter::Counted(_, Items::Elements(slice)) => slice.is_mutable,
+        Iter::Counted(_, Items::Runs(..)) => true,
+        Iter::Enumerate(inner) => gives_places(inner),
+        _ => false,
+    }
+}
+
 impl Lowering<'_> {
     /// `None` if no consumer has this name.
     pub(super) fn consume(
@@ -98,16 +119,27 @@ impl Lowering<'_> {
         turbofish: Turbofish,
     ) -> Lowered<Object> {
         let span = name.span();
+        if let Some(search) = find(BY_NUMBER, &name.to_string()).filter(|_| gives_places(iterator)) {
+            let this = Object::Iterator(Rc::clone(iterator));
+            let search = search.replace("Consumer", &name.to_string());
+            let number = self.expand(&search, [vec![this.clone()], arguments].concat(), span)?;
+            let source = "|this, number| number.is_some().then_some(this.item(number.unwrap_or(0)))";
+            return self.expand(source, vec![this, number], span);
+        }
         let mut source = source.to_owned();
         let ty = type_argument(turbofish).as_ref().and_then(held_type).filter(|_| name == "sum" || name == "product");
         if let Some(faster) = find(OF_INTEGERS, &name.to_string()) {
             let declared = ty.as_ref().map(|ty| self.known_type(ty));
-            if declared == Some(Known::Integer) || self.rehearse(iterator, span)?.item == Known::Integer {
+            let item =
+                if declared == Some(Known::Integer) { Known::Integer } else { self.rehearse(iterator, span)?.item };
+            if item == Known::Integer {
                 source = faster.into();
+            } else if item == Known::Struct && (name == "sum" || name == "product") {
+                return refuse(name, format!("in a kernel, `{name}` takes only numbers; use `fold` with the operator"));
             }
         }
         let mut iterator = Rc::clone(iterator);
-        if let (true, Iter::Resumable(inner, taken)) = (name == "len", &*Rc::clone(&iterator)) {
+        if let (true, Iter::Resumable { inner, taken, .. }) = (name == "len", &*Rc::clone(&iterator)) {
             iterator = self.remainder(inner, *taken, span)?;
         }
         if source.contains("Count") {

@@ -2,7 +2,7 @@
 
 use super::expressions::{bare, is_compound_assignment, operator_trait};
 use super::objects::Object;
-use super::patterns::borrows_mutably;
+use super::patterns::{borrows_mutably, is_rest};
 use super::{Lowered, Lowering, Target, refuse, resolve};
 use crate::ir::{Place, Step, Var};
 use crate::syntax::check_ascription;
@@ -20,7 +20,7 @@ pub fn is_control_flow(expression: &Expr) -> bool {
 /// The length that `let [a, b] = …` gives its array. The IR would not tell rustc.
 fn pattern_length(pattern: &Pat) -> Option<usize> {
     let Pat::Slice(slice) = pattern else { return None };
-    let is_whole = !slice.elems.iter().any(|part| matches!(part, Pat::Rest(_)));
+    let is_whole = !slice.elems.iter().any(is_rest);
     (is_whole && !borrows_mutably(pattern)).then_some(slice.elems.len())
 }
 
@@ -91,7 +91,8 @@ impl Lowering<'_> {
         let right = self.value(&binary.right)?;
         let place = self.assignable(&binary.left)?;
         let left = self.load(&place, binary.left.span());
-        let value = self.operator(operator_trait(&binary.op), &[left, right], binary.op.span());
+        let references = [false, self.is_reference(&binary.right)];
+        let value = self.operator(operator_trait(&binary.op), &[left, right], references, binary.op.span());
         self.assign(place, value);
         Ok(())
     }
@@ -161,6 +162,7 @@ impl Lowering<'_> {
         let Some(init) = &local.init else { return self.bind_later(&local.pat, None) };
         let object = match &init.diverge {
             Some((_, otherwise)) => return self.let_else(&local.pat, &init.expr, otherwise),
+            None if matches!(local.pat, Pat::Wild(_)) => return self.evaluate(&init.expr, None),
             None if ty.is_some() => self.object_of_type(&init.expr, ty)?,
             None if let Some(length) = pattern_length(&local.pat) => {
                 self.object_of_type(&init.expr, Some(&syn::parse_quote!([_; #length])))?

@@ -5,7 +5,7 @@ use super::objects::Object;
 use super::{Lowered, Lowering, refuse};
 use crate::ir::{Literal, Place, Value, Var, Variable};
 use crate::operations;
-use crate::syntax::{OPERATORS, check_value_type};
+use crate::syntax::{OPERATORS, Passing, check_value_type};
 use proc_macro2::Span;
 use quote::ToTokens;
 use syn::spanned::Spanned;
@@ -147,7 +147,7 @@ impl Lowering<'_> {
             _ => "Not",
         };
         let operand = self.value(&unary.expr)?;
-        Ok(self.operator(operator, &[operand], unary.op.span()))
+        Ok(self.operator(operator, &[operand], [self.is_reference(&unary.expr), false], unary.op.span()))
     }
 
     fn binary(&mut self, binary: &ExprBinary) -> Lowered<Var> {
@@ -162,7 +162,14 @@ impl Lowering<'_> {
             return self.short_circuit(left, matches!(binary.op, BinOp::And(_)), &binary.right);
         }
         let right = self.value(&binary.right)?;
-        Ok(self.operator(operator_trait(&binary.op), &[left, right], span))
+        let references = [&binary.left, &binary.right].map(|side| self.is_reference(side));
+        Ok(self.operator(operator_trait(&binary.op), &[left, right], references, span))
+    }
+
+    /// Whether an operand is spelled as a reference, or is a parameter that is one.
+    pub(super) fn is_reference(&self, operand: &Expr) -> bool {
+        let parameter = self.signature.parameter_named(bare(operand)).map(|index| &self.signature.parameters[index]);
+        matches!(bare(operand), Expr::Reference(_)) || parameter.is_some_and(|own| own.passing == Passing::Shared)
     }
 
     /// Tuples that have not been built are equal field by field.
@@ -172,6 +179,12 @@ impl Lowering<'_> {
             let tests = tests.collect::<Lowered<_>>()?;
             let joined = self.join(if operation == "eq" { "and" } else { "or" }, tests, span);
             return Ok(joined.unwrap_or_else(|| self.flag(operation == "eq", span)));
+        }
+        if matches!(operation, "eq" | "ne") && [left, right].iter().any(|side| matches!(side, Object::Slice(_))) {
+            let source = "|a, b| a.len() == b.len() && a.iter().zip(b.iter()).all(|(x, y)| x == y)";
+            let is_equal = self.expand(source, vec![left.clone(), right.clone()], span)?;
+            let is_equal = self.operand(&is_equal, span)?;
+            return Ok(if operation == "eq" { is_equal } else { self.apply("not", &[is_equal], span) });
         }
         let operands = [self.operand(left, span)?, self.operand(right, span)?];
         Ok(self.apply(operation, &operands, span))

@@ -41,7 +41,12 @@ pub enum Iter {
     /// A cut that could not move down to the leaves, and so counts the items.
     Cut(Rc<Iter>, Cut, Var),
     /// A `let mut` iterator, with the variable that counts the items taken from it so far.
-    Resumable(Rc<Iter>, Var),
+    Resumable {
+        inner: Rc<Iter>,
+        taken: Var,
+        /// It is borrowed, so its owner may go on with what is left.
+        is_lent: bool,
+    },
 }
 
 /// What a counter's values stand for.
@@ -70,6 +75,28 @@ impl Iter {
             _ => false,
         }
     }
+
+    /// Whether a closure chooses its items.
+    pub fn selects(&self) -> bool {
+        match self {
+            Iter::Counted(..) | Iter::Once(..) => false,
+            Iter::FilterMap(..) | Iter::MapWhile(..) | Iter::SkipWhile(..) | Iter::FlatMap { .. } => true,
+            Iter::Map(inner, _) | Iter::Enumerate(inner) | Iter::Cut(inner, ..) | Iter::Resumable { inner, .. } => {
+                inner.selects()
+            }
+            Iter::Chain(left, right) | Iter::Zip(left, right) => left.selects() || right.selects(),
+        }
+    }
+
+    /// `by_ref`
+    pub fn lent(self: Rc<Iter>) -> Rc<Iter> {
+        match &*self {
+            &Iter::Resumable { ref inner, taken, .. } => {
+                Iter::Resumable { inner: Rc::clone(inner), taken, is_lent: true }.into()
+            }
+            _ => self,
+        }
+    }
 }
 
 impl Lowering<'_> {
@@ -94,12 +121,12 @@ impl Lowering<'_> {
 
     pub(super) fn resumable(&mut self, object: &Object, span: Span) -> Lowered<Object> {
         let inner = self.iterator(object, span)?;
-        if let Iter::Resumable(..) = *inner {
+        if let Iter::Resumable { .. } = *inner {
             return Ok(Object::Iterator(inner));
         }
         self.refuse_effects(&inner, "a `let mut` iterator", span)?;
         let taken = self.declare(span, Some(syn::parse_quote!(usize)));
-        Ok(Object::Iterator(Iter::Resumable(inner, taken).into()))
+        Ok(Object::Iterator(Iter::Resumable { inner, taken, is_lent: false }.into()))
     }
 
     /// What is left of a resumable iterator.
@@ -130,8 +157,22 @@ impl Lowering<'_> {
         }
         let inner = self.iterator(receiver, span)?;
         let adapted = match (text.as_str(), &arguments[..]) {
-            ("clone", []) if let Iter::Resumable(inner, taken) = &*inner => self.remainder(inner, *taken, span)?,
-            ("into_iter" | "by_ref" | "clone" | "copied" | "cloned" | "fuse", []) => inner,
+            ("clone", []) if let Iter::Resumable { inner, taken, .. } = &*inner => {
+                self.remainder(inner, *taken, span)?
+            }
+            ("clone", []) if self.rehearse(&inner, span)?.has_effects => {
+                return refuse_at(span, "a kernel cannot clone an iterator that keeps a state; write its chain twice");
+            }
+            ("into_iter" | "clone" | "copied" | "cloned" | "fuse", []) => inner,
+            ("by_ref", []) => inner.lent(),
+            ("scan", [_, _]) => {
+                let source = "|this, mut state, f| this.map_while(|x| f(&mut state, x))";
+                return self.expand(source, [vec![Object::Iterator(inner)], arguments].concat(), span);
+            }
+            ("item", [index]) if self.frame.is_library => {
+                let index = self.operand(index, span)?;
+                return self.item_at(&inner, index, span);
+            }
             ("rev", []) => self.reversed(&inner, span)?,
             ("enumerate", []) => Iter::Enumerate(inner).into(),
             ("map", [f]) => Iter::Map(inner, f.clone()).into(),
@@ -242,7 +283,7 @@ impl Lowering<'_> {
                 let pairs = self.zipped_with_numbers(inner, span).into();
                 return self.reversed(&pairs, span);
             }
-            Iter::Resumable(inner, taken) => {
+            Iter::Resumable { inner, taken, is_lent: false } => {
                 let rest = self.remainder(inner, *taken, span)?;
                 return self.reversed(&rest, span);
             }

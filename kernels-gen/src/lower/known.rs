@@ -42,6 +42,14 @@ impl Known {
         }
     }
 
+    pub fn is_generic(&self) -> bool {
+        match self {
+            Known::Array(part, _) | Known::Option(part) => part.is_generic(),
+            Known::Tuple(fields) => fields.iter().any(Known::is_generic),
+            other => *other == Known::Generic,
+        }
+    }
+
     pub fn is_named(&self) -> bool {
         matches!(self, Known::Named | Known::Struct)
     }

@@ -11,16 +11,32 @@ use super::objects::Object;
 use super::options::is_option_method;
 use super::orderings::is_ordering_method;
 use super::{Lowered, Lowering, refuse};
-use crate::ir::{Callee, Value};
+use crate::ir::{Callee, Place, Value, Var, assigned};
 use crate::operations;
 use crate::syntax::RECEIVER;
+use proc_macro2::Span;
 use syn::spanned::Spanned;
 use syn::{AngleBracketedGenericArguments, Expr, ExprMethodCall, GenericArgument, Ident, Type};
 
 pub type Turbofish<'a> = Option<&'a AngleBracketedGenericArguments>;
 
 /// The standard methods whose names a user's type is likely to have too. They are its own if the type is named.
-const COMMON_NAMES: &str = "and or xor zip take replace insert filter flatten first last get get_mut is_empty reverse";
+const COMMON_NAMES: &str = "and or xor zip take replace insert filter flatten";
+
+/// The same for arrays. The runtime has these as helpers too, so the search for a user's method also finds an array's.
+const ARRAYS_OR_USERS: &str = "len is_empty first last get contains fill swap reverse";
+
+/// What the code around a call shows.
+#[derive(Clone, Copy)]
+pub struct Usage {
+    is_used: bool,
+    /// The receiver as it was before the arguments were evaluated, if they assign to it.
+    before: Option<Var>,
+}
+
+impl Usage {
+    pub const PLAIN: Usage = Usage { is_used: true, before: None };
+}
 
 fn is_among(name: &str, list: &str) -> bool {
     list.split(' ').any(|own| own == name)
@@ -42,23 +58,36 @@ impl Lowering<'_> {
         }
         let receiver = self.locate(&call.receiver)?;
         if let (true, Some(message)) = (name == "expect", call.args.first().and_then(message_text)) {
-            let receiver = self.snapshot(receiver, span);
+            let receiver = self.snapshot(receiver.dereferenced(), span);
             let (is_some, payload) = self.optional(&receiver, span)?;
             self.ensure(is_some, message, span);
             return Ok(payload);
         }
-        // An array's `contains` takes a reference, so one that is given a value is a user's.
-        let takes_value = !matches!(call.args.first().map(bare), Some(Expr::Reference(_)));
-        if name == "contains" && takes_value && self.known_object(&receiver).is_named() {
-            let arguments = self.objects(&call.args)?;
-            return self.users_method(receiver, name, arguments, None);
-        }
-        // Rust copies a number before it evaluates the arguments, which may assign to it.
-        let is_numbers = operations::method(&name.to_string()).is_some_and(|own| own.operands == call.args.len() + 1);
-        let is_copied = is_numbers && is_used && name != "len" && self.known_object(&receiver) != Known::Struct;
-        let receiver = if is_copied { self.snapshot(receiver, bare(&call.receiver).span()) } else { receiver };
+        let start = self.function.body.len();
         let arguments = self.objects(&call.args)?;
-        self.method(receiver, name, arguments, call.turbofish.as_ref(), is_used)
+        let before = self.value_before(&receiver, start, bare(&call.receiver).span());
+        let turbofish = call.turbofish.as_ref();
+        if is_among(&name.to_string(), ARRAYS_OR_USERS)
+            && matches!(receiver, Object::Place(_) | Object::Borrowed(_) | Object::Path(_))
+            && matches!(self.known_object(&receiver), Known::Nothing | Known::Named)
+            && !self.frame.is_library
+        {
+            return match self.is_used_as_array(&call.receiver) && is_array_method(&name.to_string(), arguments.len()) {
+                true => self.array_method(receiver, name, arguments),
+                false => self.users_method(receiver, name, arguments, turbofish, before),
+            };
+        }
+        self.method(receiver, name, arguments, turbofish, Usage { is_used, before })
+    }
+
+    /// Rust copies a receiver that goes by value before it evaluates the arguments, whose statements begin at `start`.
+    fn value_before(&mut self, receiver: &Object, start: usize, span: Span) -> Option<Var> {
+        let (Object::Place(place) | Object::Borrowed(place)) = receiver else { return None };
+        assigned(&self.function.body[start..]).get(&place.variable()?)?;
+        let arguments = self.function.body.split_off(start);
+        let before = self.load(place, span);
+        self.function.body.extend(arguments);
+        Some(before)
     }
 
     pub(super) fn method(
@@ -67,10 +96,11 @@ impl Lowering<'_> {
         name: &Ident,
         arguments: Vec<Object>,
         turbofish: Turbofish,
-        is_used: bool,
+        usage: Usage,
     ) -> Lowered<Object> {
         let span = name.span();
         let text = &name.to_string();
+        let by_value = usage.before.map_or(receiver.clone().dereferenced(), Object::of);
         let known = self.known_object(&receiver);
         let is_callable = matches!(arguments[..], [Object::Closure(_) | Object::Path(_)]);
         let is_changeable = match &receiver {
@@ -81,24 +111,37 @@ impl Lowering<'_> {
             _ if matches!(receiver, Object::Iterator(_) | Object::Range { .. }) => {
                 self.iterator_method(&receiver, name, arguments, turbofish)
             }
+            ("to_owned", []) if matches!(receiver, Object::Slice(_)) => refuse_method(name),
             ("clone" | "to_owned", []) => Ok(self.snapshot(receiver.dereferenced(), span)),
             ("cmp" | "total_cmp" | "partial_cmp", [other]) => self.ordering(name, &receiver, other),
             ("into", []) => {
                 let source = self.operand(&receiver, span)?;
                 Ok(Object::of(self.converted_into(source, None, span)))
             }
-            _ if known == Known::Struct => self.users_method(receiver, name, arguments, turbofish),
+            _ if known == Known::Struct => self.users_method(receiver, name, arguments, turbofish, usage.before),
             _ if known == Known::Named && is_among(text, COMMON_NAMES) && !self.frame.is_library => {
-                self.users_method(receiver, name, arguments, turbofish)
+                self.users_method(receiver, name, arguments, turbofish, usage.before)
             }
             _ if matches!(known, Known::Image(_)) => self.image_method(&receiver, name, &arguments),
-            ("then_some", [payload]) => Ok(Object::Optional(self.operand(&receiver, span)?, payload.clone().into())),
+            ("then_some", [payload]) => Ok(Object::Optional(self.operand(&by_value, span)?, payload.clone().into())),
             ("then", [_]) if is_callable && !matches!(receiver, Object::Ordering { .. }) => {
                 let source = "|flag, f| { let mut x; if flag { x = f(); } flag.then_some(x) }";
                 self.expand(source, [vec![receiver.dereferenced()], arguments].concat(), span)
             }
+            // A number has these too, and gives a result.
+            ("rotate_left" | "rotate_right", [_])
+                if is_changeable && (!usage.is_used || matches!(known, Known::Array(..))) =>
+            {
+                self.array_method(receiver, name, arguments)
+            }
+            ("rotate_left" | "rotate_right", [_]) => {
+                self.number_or_users_method(receiver, name, arguments, turbofish, usage)
+            }
             ("reverse", []) if is_changeable => self.array_method(receiver, name, arguments),
-            _ if is_ordering_method(text) => self.ordering_method(&receiver, name, arguments),
+            ("then", [next]) if self.known_object(next).is_named() => {
+                self.users_method(receiver, name, arguments, turbofish, usage.before)
+            }
+            _ if is_ordering_method(text) => self.ordering_method(&by_value, name, arguments),
             ("iter" | "into_iter" | "iter_mut", []) if matches!(known, Known::Option(_)) => {
                 let option = if name == "iter_mut" {
                     self.borrowed(receiver, span)?
@@ -107,15 +150,16 @@ impl Lowering<'_> {
                 };
                 self.iterator(&option, span).map(Object::Iterator)
             }
+            ("map", [_]) if !is_callable => self.users_method(receiver, name, arguments, turbofish, usage.before),
             ("map", [function]) if !matches!(known, Known::Option(_)) => self.container_map(&receiver, function, span),
             _ if is_option_method(text) && !matches!(known, Known::Array(..)) => {
-                self.option_method(receiver, name, arguments)
+                self.option_method(receiver, &by_value, name, arguments)
             }
             _ if is_array_method(text, arguments.len()) => self.array_method(receiver, name, arguments),
             ("min" | "max", [_]) if matches!(known, Known::Array(..) | Known::Tuple(_) | Known::Option(_)) => {
-                self.extreme(name, [vec![receiver.dereferenced()], arguments].concat())
+                self.extreme(name, [vec![by_value], arguments].concat())
             }
-            _ => self.number_or_users_method(receiver, name, arguments, turbofish, is_used),
+            _ => self.number_or_users_method(receiver, name, arguments, turbofish, usage),
         }
     }
 
@@ -132,13 +176,14 @@ impl Lowering<'_> {
         name: &Ident,
         arguments: Vec<Object>,
         turbofish: Turbofish,
-        is_used: bool,
+        Usage { is_used, before }: Usage,
     ) -> Lowered<Object> {
         let span = name.span();
         let text = &name.to_string();
+        let by_value = before.map_or(receiver.clone(), Object::of);
         let is_plain = self.known_object(&receiver).is_plain() || self.frame.is_library;
         if let Some(source) = find(CHECKED, text).or(find(PRIVATE, text).filter(|_| self.frame.is_library)) {
-            let arguments = [receiver].into_iter().chain(arguments).map(Object::dereferenced).collect();
+            let arguments = [by_value].into_iter().chain(arguments).map(Object::dereferenced).collect();
             return self.expand(source, arguments, span);
         }
         let operation = operations::method(text).filter(|own| !is_among(own.name, "width height depth from_bits"));
@@ -150,19 +195,33 @@ impl Lowering<'_> {
             ("sin_cos", _) => self.expand("|angle| (angle.sin(), angle.cos())", vec![receiver.dereferenced()], span),
             // A number's method has no effect, so one whose result is dropped must be a user's.
             (_, Some(operation)) if operation.operands == arguments.len() + 1 && (is_used || is_plain) => {
-                let operands = [&receiver].into_iter().chain(&arguments).map(|operand| self.operand(operand, span));
+                let operands = [&by_value].into_iter().chain(&arguments).map(|operand| self.operand(operand, span));
                 let operands = operands.collect::<Lowered<Vec<_>>>()?;
                 let result = self.numbers_method(name, operation, &operands);
                 if text.starts_with("wrapping_") {
                     // `0u8.wrapping_sub(1)` is 255, where the interval would say -1.
                     self.function.variables[result.0].interval = None;
                 }
-                Ok(Object::of(result))
+                let Some(place) = self.changeable_by_method(&receiver) else { return Ok(Object::of(result)) };
+                let old = self.load(&place, span);
+                let value = self.written_back(result, vec![(0, place, old)], span);
+                Ok(Object::of(value))
             }
             (_, Some(_)) if is_plain => refuse(name, format!("`{name}` does not take this number of arguments")),
             _ if is_plain || is_among(text, "try_into to_vec collect") => refuse_method(name),
-            _ => self.users_method(receiver, name, arguments, turbofish),
+            _ => self.users_method(receiver, name, arguments, turbofish, before),
         }
+    }
+
+    /// Where a method with a number's name may be a user's that takes `&mut self`.
+    ///
+    /// Taking every receiver for such a one would hide its arithmetic from the passes. The rest are found by rustc, since
+    /// their result has the wrong type. That leaves a closure, whose result may be dropped unseen.
+    fn changeable_by_method(&self, receiver: &Object) -> Option<Place> {
+        let (Object::Place(place) | Object::Borrowed(place)) = receiver else { return None };
+        let known = self.known_place(place);
+        let is_open = known.is_named() || known == Known::Nothing && self.frame.is_closure;
+        (is_open && !self.frame.is_library && self.is_mutable(place)).then(|| place.clone())
     }
 
     fn users_method(
@@ -171,13 +230,14 @@ impl Lowering<'_> {
         name: &Ident,
         arguments: Vec<Object>,
         turbofish: Turbofish,
+        before: Option<Var>,
     ) -> Lowered<Object> {
         let receiver = match receiver {
             Object::Place(place) if self.is_mutable(&place) => Object::Borrowed(place),
             other => other,
         };
         let callee = Callee::Method(name.clone(), turbofish.cloned());
-        self.helper_call(callee, &[vec![receiver], arguments].concat(), name.span())
+        self.helper_call_on(callee, before, &[vec![receiver], arguments].concat(), name.span())
     }
 
     fn image_method(&mut self, image: &Object, name: &Ident, arguments: &[Object]) -> Lowered<Object> {
@@ -200,7 +260,8 @@ impl Lowering<'_> {
 pub fn refuse_method<T>(name: &Ident) -> Lowered<T> {
     let remedy = match name.to_string().as_str() {
         "try_into" | "try_from" => "convert with `as`",
-        "collect" | "to_vec" => "there is no heap, so build an array with `map` or `std::array::from_fn`",
+        "collect" | "to_vec" | "to_owned" => "there is no heap, so build an array with `map` or `std::array::from_fn`",
+        "to_string" => "there is no heap and no text, so use numbers",
         "select_nth_unstable" => "use `sort_unstable`, of which only the steps that matter are compiled",
         _ => "write it as a `#[helper]` function",
     };

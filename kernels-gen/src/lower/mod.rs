@@ -24,6 +24,7 @@ mod orderings;
 mod overloads;
 mod patterns;
 mod places;
+mod sequences;
 mod sorting;
 mod structs;
 #[cfg(test)]
@@ -32,7 +33,8 @@ mod traversal;
 mod walks;
 
 pub use macros::DEBUG_ASSERTIONS;
-pub use patterns::is_surely_variant;
+pub use options::is_option;
+pub use patterns::{is_camel_case, is_surely_variant};
 
 use crate::ir::{Function, Label, Place, Step, Stmt, Value, Var, Variable, leaves};
 use crate::operations;
@@ -42,7 +44,7 @@ use objects::Object;
 use overloads::Candidate;
 use proc_macro2::Span;
 use quote::ToTokens;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use syn::spanned::Spanned;
 use syn::{Block, Ident, Lifetime, Type};
 
@@ -99,6 +101,8 @@ struct Frame {
     result: Var,
     /// It is one of the compiler's own definitions, whose operators are those of numbers.
     is_library: bool,
+    /// It is a closure, whose caller may drop its result.
+    is_closure: bool,
 }
 
 #[derive(Clone)]
@@ -113,10 +117,11 @@ struct Lowering<'a> {
     candidates: Vec<Candidate>,
     /// The trips of each counted loop around the current statement, where they are literals.
     trips: Vec<Option<i128>>,
+    sequences: BTreeSet<String>,
 }
 
 pub fn function(signature: &Signature, block: &Block) -> syn::Result<Function> {
-    let mut lowering = Lowering::new(signature);
+    let mut lowering = Lowering { sequences: sequences::sequences(block), ..Lowering::new(signature) };
     match lowering.body(block) {
         Err(Stop::Refused(error)) => Err(error),
         Ok(()) | Err(Stop::Diverged) => Ok(lowering.finish()),
@@ -147,7 +152,7 @@ impl<'a> Lowering<'a> {
             compared: Vec::new(),
             labels: 0,
         };
-        let frame = Frame { exit: function.add_label(), result: function.result, is_library: false };
+        let frame = Frame { exit: function.add_label(), result: function.result, is_library: false, is_closure: false };
         Lowering {
             function,
             signature,
@@ -157,6 +162,7 @@ impl<'a> Lowering<'a> {
             known: BTreeMap::new(),
             candidates: Vec::new(),
             trips: Vec::new(),
+            sequences: BTreeSet::new(),
         }
     }
 
@@ -174,7 +180,9 @@ impl<'a> Lowering<'a> {
             self.bind(&parameter.pattern, arguments.last().expect("it was just added"))?;
         }
         let result = self.frame.result;
-        self.labelled(self.frame.exit, |this| this.block(block, Some(result)))?;
+        // Without a result, the last expression is a statement, as `self.at.clamp(0, 9)` may be.
+        let result = Some(result).filter(|_| self.known(result) != Known::Tuple(Vec::new()));
+        self.labelled(self.frame.exit, |this| this.block(block, result))?;
         if signature.changes_arguments() {
             self.return_changes(&arguments, span)?;
         }

@@ -94,7 +94,7 @@ impl Lowering<'_> {
             Object::Borrowed(_) => {
                 "a kernel cannot store a `&mut` or choose between two; work with an index, or with the value"
             }
-            Object::Slice(_) => "a kernel cannot store a slice, compare two or choose between them; use an array",
+            Object::Slice(_) => "a kernel cannot store a slice, order two or choose between them; use an array",
             Object::Range { .. } => "a kernel cannot store a range or pass it on; use its two ends",
             Object::Iterator(_) => "a kernel cannot store an iterator or pass it on; consume it where it is made",
             Object::Closure(_) => {

@@ -92,7 +92,13 @@ impl Lowering<'_> {
         Ok(self.load(&Place::of(option), span))
     }
 
-    pub(super) fn option_method(&mut self, receiver: Object, name: &Ident, arguments: Vec<Object>) -> Lowered<Object> {
+    pub(super) fn option_method(
+        &mut self,
+        receiver: Object,
+        by_value: &Object,
+        name: &Ident,
+        arguments: Vec<Object>,
+    ) -> Lowered<Object> {
         let span = name.span();
         let name = name.to_string();
         if let Some(source) = find(CHANGING, &name) {
@@ -100,7 +106,7 @@ impl Lowering<'_> {
             return self.expand(source, [vec![receiver], arguments].concat(), span);
         }
         let source = find(METHODS, &name).expect("the caller has checked the name");
-        let (is_some, payload) = self.optional(&receiver.dereferenced(), span)?;
+        let (is_some, payload) = self.optional(by_value, span)?;
         self.expand(source, [vec![Object::of(is_some), payload], arguments].concat(), span)
     }
 

@@ -31,12 +31,17 @@ pub struct Candidate {
 
 impl Lowering<'_> {
     /// Applies the operator of the trait with this name.
-    pub(super) fn operator(&mut self, name: &'static str, operands: &[Var], span: Span) -> Var {
+    pub(super) fn operator(&mut self, name: &'static str, operands: &[Var], references: [bool; 2], span: Span) -> Var {
         let operator = OPERATORS.iter().find(|operator| operator.name == name).expect("the table has every operator");
         // A user's type on the right of a number is common in a product, and unheard of in these.
         let left_decides = name.ends_with("Assign") || matches!(name, "Shl" | "Shr");
         let deciding = if left_decides { &operands[..1] } else { operands };
-        self.overloadable(named(operator.operation), operands, deciding, Callee::Operator(name), true, span)
+        // Two vectors may have a dot product, and a matrix may turn an array into another.
+        let may_be_vector =
+            |&operand: &Var| !matches!(self.known(operand), Known::Primitive | Known::Integer | Known::Generic);
+        let keeps_type = name != "Mul" || !operands.iter().all(may_be_vector);
+        let callee = Callee::Operator(name, references);
+        self.overloadable(named(operator.operation), operands, deciding, callee, keeps_type, span)
     }
 
     pub(super) fn numbers_method(&mut self, name: &Ident, operation: &'static Operation, operands: &[Var]) -> Var {
@@ -50,13 +55,11 @@ impl Lowering<'_> {
     /// `Target::from(source)`
     pub(super) fn converted_from(&mut self, source: Var, target: Option<Type>, span: Span) -> Var {
         let Some(ty) = target.as_ref().filter(|ty| self.known_type(ty).is_named()) else {
+            let is_open = target.is_none();
             let var = self.converted("convert", source, target, span);
-            self.candidates.push(Candidate {
-                var,
-                callee: Callee::Conversion(None),
-                deciding: vec![source],
-                keeps_type: false,
-            });
+            let (callee, deciding) =
+                if is_open { (Callee::Into, vec![source, var]) } else { (Callee::Conversion(None), vec![source]) };
+            self.candidates.push(Candidate { var, callee, deciding, keeps_type: false });
             return var;
         };
         let owner = if ty.to_token_stream().to_string().contains('<') { quote!(<#ty>) } else { quote!(#ty) };
@@ -116,8 +119,10 @@ impl Lowering<'_> {
                 break;
             }
         }
+        // A type parameter may stand for a user's type.
+        let is_open = |var: &Var| !plain.contains(var) || self.known(*var).is_generic();
         let compared = statements.iter().filter_map(|statement| match statement {
-            Stmt::Let(_, Value::Apply(operation, operands)) if !operands.iter().any(|var| plain.contains(var)) => {
+            Stmt::Let(_, Value::Apply(operation, operands)) if operands.iter().all(is_open) => {
                 let orders = matches!(operation.name, "lt" | "le" | "gt" | "ge");
                 (orders || matches!(operation.name, "eq" | "ne")).then_some((operands[0], orders))
             }

@@ -11,7 +11,8 @@ use std::rc::Rc;
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{
-    Expr, ExprPath, Ident, Member, Pat, PatIdent, PatOr, PatRange, PatStruct, PatTupleStruct, Path, RangeLimits, Type,
+    Expr, ExprPath, Ident, Member, Pat, PatIdent, PatOr, PatRange, PatStruct, PatTuple, PatTupleStruct, Path,
+    RangeLimits, Type,
 };
 
 impl Lowering<'_> {
@@ -76,14 +77,29 @@ impl Lowering<'_> {
                 let cases = cases.collect::<Lowered<Option<Vec<_>>>>()?;
                 return Ok(cases.and_then(|cases| self.join("or", cases, span)));
             }
-            Pat::Tuple(tuple) => self.fields(&Vec::from_iter(&tuple.elems), subject, &Step::Field, refutable)?,
+            Pat::Tuple(tuple) => {
+                self.show_tuple(tuple, subject);
+                self.fields(&Vec::from_iter(&tuple.elems), subject, &Step::Field, refutable)?
+            }
             Pat::Slice(slice) => self.elements(&Vec::from_iter(&slice.elems), subject, span, refutable)?,
             Pat::Struct(named) => self.named_fields(named, subject, refutable)?,
             Pat::TupleStruct(unnamed) => self.unnamed_fields(unnamed, subject, refutable)?,
-            Pat::Rest(_) => return refuse(pattern, "the rest of an array cannot be bound; slice it, as in `&a[1..]`"),
             _ => return refuse(pattern, "kernels do not have this pattern; write it out"),
         };
         Ok(self.join("and", tests, span))
+    }
+
+    /// Tells rustc what the pattern shows, since it may not know yet what a `None` would hold.
+    fn show_tuple(&mut self, pattern: &PatTuple, subject: &Object) {
+        if let Object::Place(place) = subject
+            && self.known_place(place) == Known::Nothing
+            && !pattern.elems.iter().any(is_rest)
+            && self.known.values().any(|known| *known == Known::Option(Box::default()))
+        {
+            let fields = pattern.elems.iter().map(|_| quote::quote!(_));
+            let value = self.load(place, pattern.span());
+            self.ascribe(value, Some(syn::parse_quote!((#(#fields,)*))));
+        }
     }
 
     fn range_tests(&mut self, range: &PatRange, subject: &Object) -> Lowered<Vec<Var>> {
@@ -101,6 +117,13 @@ impl Lowering<'_> {
     /// A constant or a variant without fields. Comparing with the value is right for both, and the tag alone is quicker.
     fn path_test(&mut self, path: &ExprPath, subject: &Object) -> Lowered<Var> {
         let span = path.span();
+        // After `use Border::*`, a `None` may be the user's.
+        if is_option(&path.path)
+            && !matches!(subject, Object::Optional(..))
+            && !matches!(self.known_object(subject), Known::Option(_))
+        {
+            return self.is_variant(subject, &path.path.clone().into(), span);
+        }
         if is_option(&path.path) {
             let (is_some, _) = self.optional(subject, span)?;
             return Ok(self.apply("not", &[is_some], span));
@@ -179,21 +202,56 @@ impl Lowering<'_> {
     }
 
     fn elements(&mut self, parts: &[&Pat], subject: &Object, span: Span, refutable: bool) -> Lowered<Vec<Var>> {
-        if let Object::Slice(_) = subject {
-            return super::refuse_at(span, "a pattern cannot take a slice apart in a kernel; index it");
-        }
+        let rest = parts.iter().position(|part| is_rest(part));
         let mut tests = Vec::new();
-        let mut after_rest = false;
+        if let Object::Slice(slice) = subject {
+            let length = self.length(slice, span);
+            let fixed = self.size((parts.len() - usize::from(rest.is_some())) as i128, span);
+            tests.push(self.apply(if rest.is_some() { "ge" } else { "eq" }, &[length, fixed], span));
+        }
         for (index, part) in parts.iter().enumerate() {
-            if let Pat::Rest(_) = part {
-                after_rest = true;
-                continue;
+            let from_end = rest.is_some_and(|rest| rest < index).then_some(parts.len() - index);
+            match part {
+                Pat::Rest(_) => {}
+                Pat::Ident(binding) if is_rest(part) => {
+                    let middle = self.rest(subject, [index, parts.len() - index - 1], span)?;
+                    self.bind_name(binding, &middle, refutable)?;
+                }
+                _ => {
+                    let element = self.pattern_element(subject, index, from_end, span)?;
+                    tests.extend(self.pattern(part, &element, refutable)?);
+                }
             }
-            let step = if after_rest { Step::ElementFromEnd(parts.len() - index) } else { Step::Element(index) };
-            let element = self.part(subject, step, span)?;
-            tests.extend(self.pattern(part, &element, refutable)?);
         }
         Ok(tests)
+    }
+
+    /// A slice may be too short for its pattern, which is then not a fault.
+    fn pattern_element(
+        &mut self,
+        subject: &Object,
+        index: usize,
+        from_end: Option<usize>,
+        span: Span,
+    ) -> Lowered<Object> {
+        let Object::Slice(slice) = subject else {
+            return self.part(subject, from_end.map_or(Step::Element(index), Step::ElementFromEnd), span);
+        };
+        let get = if slice.is_mutable { "get_mut" } else { "get" };
+        let index = from_end.map_or(index.to_string(), |back| format!("this.len().wrapping_sub({back})"));
+        let element = self.expand(&format!("|this| this.{get}({index})"), vec![subject.clone()], span)?;
+        Ok(self.optional(&element, span)?.1)
+    }
+
+    /// What `rest @ ..` binds, between this many elements. That of an array is an array, if its length shows.
+    fn rest(&mut self, subject: &Object, [before, after]: [usize; 2], span: Span) -> Lowered<Object> {
+        if let (Object::Place(place), Some(length)) = (subject, self.known_object(subject).length()) {
+            let element = |index| Object::Place(place.then(Step::Element(index)));
+            return self.array(&Vec::from_iter((before..length.saturating_sub(after)).map(element)), span);
+        }
+        let copy = self.snapshot(subject.clone(), span);
+        let slice = self.slice_of(&copy, span)?;
+        Ok(Object::Slice(self.middle(&slice, [before, after], span)))
     }
 
     /// Each name gets its value from the first alternative that fits.
@@ -251,6 +309,12 @@ pub fn alternatives(pattern: &Pat) -> Vec<&Pat> {
     }
 }
 
+/// `..` or `rest @ ..`
+pub fn is_rest(part: &Pat) -> bool {
+    matches!(part, Pat::Rest(_))
+        || matches!(part, Pat::Ident(PatIdent { subpat: Some((_, inner)), .. }) if is_rest(inner))
+}
+
 /// A macro cannot resolve names, so it takes a name that starts with a capital for a constant.
 fn is_constant(binding: &PatIdent) -> bool {
     binding.subpat.is_none() && binding.ident.to_string().trim_start_matches('_').starts_with(char::is_uppercase)
@@ -259,9 +323,12 @@ fn is_constant(binding: &PatIdent) -> bool {
 /// `Type::CamelCase`, which by convention is no constant.
 pub fn is_surely_variant(path: &Path) -> bool {
     let owner = path.segments.iter().nth_back(1).map(|owner| owner.ident.to_string());
+    is_camel_case(path) && owner.is_some_and(|owner| owner.starts_with(char::is_uppercase))
+}
+
+pub fn is_camel_case(path: &Path) -> bool {
     let name = variant_name(path);
-    let is_camel_case = name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase);
-    is_camel_case && owner.is_some_and(|owner| owner.starts_with(char::is_uppercase))
+    name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase)
 }
 
 /// Whether one of the pattern's bindings passes the test.

@@ -112,6 +112,7 @@ impl Lowering<'_> {
                 let value = self.stored(&value, span)?;
                 Ok(Object::Borrowed(Place::of(self.mutable_copy(value, span))))
             }
+            Object::Iterator(iterator) => Ok(Object::Iterator(iterator.lent())),
             other => Ok(other),
         }
     }

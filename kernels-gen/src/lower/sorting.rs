@@ -10,6 +10,7 @@ use super::objects::Object;
 use super::orderings::{FROM_TOTAL_KEY, TOTAL_KEY};
 use super::{Lowered, Lowering};
 use crate::ir::{Step, Value, Var};
+use crate::syntax::is_primitive;
 use proc_macro2::Span;
 use quote::ToTokens;
 use syn::{Expr, Ident};
@@ -69,7 +70,12 @@ struct NaturalOrder {
 /// Recognises `f32::total_cmp`, `|a, b| b.cmp(a)` and the like.
 fn natural_order(compare: &Object) -> Option<NaturalOrder> {
     let (method, is_descending) = match compare {
-        Object::Path(path) if path.path.segments.len() > 1 => (&path.path.segments.last()?.ident, false),
+        Object::Path(path) => {
+            // A module's `cmp` is a helper, which may mean any order.
+            let owner = path.path.segments.iter().nth_back(1)?.ident.to_string();
+            (is_primitive(&owner) || owner.starts_with(char::is_uppercase))
+                .then_some((&path.path.segments.last()?.ident, false))?
+        }
         Object::Closure(closure) => {
             let Expr::MethodCall(call) = bare(&closure.syntax.body) else { return None };
             let text = |tokens: &dyn ToTokens| tokens.to_token_stream().to_string().replace(['&', ' '], "");

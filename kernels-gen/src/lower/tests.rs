@@ -234,6 +234,40 @@ fn only_an_operand_that_may_be_a_users_makes_an_operator_a_search() {
 }
 
 #[test]
+fn an_iterator_is_refused_where_its_state_would_be_wrong() {
+    let cases = [
+        ("it.rfind(|x| *x > 2)", "cannot turn this iterator round"),
+        ("it.by_ref().rev().next()", "cannot turn this iterator round"),
+        ("(&mut it).rev().next()", "cannot turn this iterator round"),
+        ("it.map(|x| x * 2).clone()", "keeps a state"),
+        ("it.zip(a.iter_mut().filter(|x| **x > 0)).count()", "cannot filter `&mut`s"),
+    ];
+    let refusal = |call: &str| refusal(&format!("let mut a = [v; 3]; let mut it = 0..v; {call}; v"));
+    for (call, cause) in cases {
+        assert!(refusal(call).unwrap_or_default().contains(cause), "{call}");
+    }
+    assert_eq!(refusal("it.clone().count(); it.rev().count()"), None);
+}
+
+#[test]
+fn an_array_of_unknown_type_has_its_own_length_if_it_is_indexed() {
+    assert!(statements("let a = g(v); a[a.len() - 1]").contains("= len(a)"));
+    assert!(statements("let a = g(v); a.len()").contains("call .len(a)"));
+}
+
+#[test]
+fn a_comparison_of_a_type_parameter_is_tried() {
+    let function = lower("#[helper] fn f<T: PartialOrd + Copy>(a: T, b: T) -> bool { a < b && 1 < 2 }").function;
+    assert_eq!(function.compared.len(), 1);
+}
+
+#[test]
+fn a_function_with_the_name_of_a_standard_traits_is_refused() {
+    let block = syn::parse_quote!(impl Cost { fn cmp(self, other: Self) -> Ordering { other.0.cmp(&self.0) } });
+    assert!(crate::syntax::methods(&block).err().unwrap().to_string().contains("give this another name"));
+}
+
+#[test]
 fn what_cannot_be_inlined_is_refused() {
     let cases = [
         ("g(|x| x)", "a closure cannot be stored"),
@@ -241,7 +275,10 @@ fn what_cannot_be_inlined_is_refused() {
         ("g(0..v)", "cannot store a range"),
         ("let (mut a, mut b) = (v, v); let r = if flag { &mut a } else { &mut b }; v", "cannot store a `&mut`"),
         ("let (mut a, mut b) = (v, v); let mut r = &mut a; r = &mut b; v", "keeps its first meaning"),
-        ("let a = [v; 3]; g(&a[1..])", "a whole array or slice"),
+        ("let a = [v; 3]; g(&a[v as usize..])", "a part of a literal length"),
+        ("let mut a = [v; 3]; let b = a[1..].to_owned(); v", "there is no heap"),
+        ("let all = std::collections::VecDeque::new(); v", "no heap"),
+        ("[Gain(v)].into_iter().sum()", "use `fold`"),
         ("let mut n = 0; let mut it = (0..v).map(|x| n += x); v", "closures that change a variable"),
         ("(0..v).collect()", "there is no heap"),
         ("let Ok(x) = g(v) else { return 0 }; x", "no `Result`"),

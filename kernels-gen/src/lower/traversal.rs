@@ -23,6 +23,8 @@ pub struct Rehearsal {
     /// A bound on the number of items, if its loops are literal.
     pub most: Option<i128>,
     pub item: Known,
+    /// A variable can hold an item.
+    pub gives_values: bool,
 }
 
 impl<'a> Lowering<'a> {
@@ -30,12 +32,13 @@ impl<'a> Lowering<'a> {
     pub(super) fn rehearse(&self, iterator: &Iter, span: Span) -> Lowered<Rehearsal> {
         let mut copy = self.clone();
         copy.trips.clear();
-        let mut rehearsal = Rehearsal { has_effects: false, most: Some(0), item: Known::Nothing };
+        let mut rehearsal = Rehearsal { has_effects: false, most: Some(0), item: Known::Nothing, gives_values: true };
         let (statements, _) = copy.nested(|this| {
             this.each(iterator, false, span, &mut |this, item, _| {
                 let trips = this.trips.iter().try_fold(1i128, |all, &trips| all.checked_mul(trips?));
                 rehearsal.most = rehearsal.most.zip(trips).and_then(|(before, trips)| before.checked_add(trips));
                 rehearsal.item = this.known_object(&item);
+                rehearsal.gives_values &= item.is_value();
                 Ok(())
             })
         })?;
@@ -47,7 +50,12 @@ impl<'a> Lowering<'a> {
 
     /// Refuses an iterator whose items may be computed more than once, if that would show.
     pub(super) fn refuse_effects(&self, iterator: &Iter, what: &str, span: Span) -> Lowered {
-        if self.rehearse(iterator, span)?.has_effects {
+        let rehearsal = self.rehearse(iterator, span)?;
+        // A write to one item could change which are chosen the next time.
+        if !rehearsal.gives_values && iterator.selects() {
+            return refuse_at(span, format!("in a kernel, {what} cannot filter `&mut`s or slices; use a `for` loop"));
+        }
+        if rehearsal.has_effects {
             return refuse_at(
                 span,
                 format!("in a kernel, {what} cannot have closures that change a variable; use a `for` loop"),
@@ -142,7 +150,7 @@ impl<'a> Lowering<'a> {
                 let is_kept = this.expand_value(source, &[number.expect("it was asked for"), count], span)?;
                 this.when(is_kept, |this| sink(this, item, None))
             }),
-            &Iter::Resumable(ref inner, taken) => {
+            &Iter::Resumable { ref inner, taken, .. } => {
                 let rest = self.remainder(inner, taken, span)?;
                 self.each(&rest, false, span, &mut |this, item, _| {
                     this.post_increment(taken, span);
@@ -241,7 +249,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// The item of an indexed iterator, at an index that is below its length.
-    fn item_at(&mut self, iterator: &Iter, index: Var, span: Span) -> Lowered<Object> {
+    pub(super) fn item_at(&mut self, iterator: &Iter, index: Var, span: Span) -> Lowered<Object> {
         Ok(match iterator {
             Iter::Counted(walk, items @ Items::Elements(_)) if self.counts_from_zero(walk) => {
                 let index = self.ascribe(index, None);

@@ -20,6 +20,9 @@ const REFUSED: [(&str, &str); 4] = [
     ("Sum Product", "use `fold` with the operator"),
 ];
 
+/// The functions that are compiled without a look at their type.
+const RESERVED: &str = "cmp partial_cmp clone to_owned default";
+
 pub struct Method {
     pub function: ItemFn,
     pub owner: Owner,
@@ -77,6 +80,10 @@ pub fn methods(block: &ItemImpl) -> syn::Result<Vec<Method>> {
 }
 
 fn method(block: &ItemImpl, source: &ImplItemFn, operator: Option<&Ident>) -> syn::Result<Method> {
+    let name = &source.sig.ident;
+    if operator.is_none() && RESERVED.split(' ').any(|own| name == own) {
+        return refuse(name, format!("in a kernel, `{name}` is always the standard trait's; give this another name"));
+    }
     let ty = held_type(&block.self_ty).unwrap_or_else(|| (*block.self_ty).clone());
     let owner = Owner { ty, method: source.sig.ident.clone() };
     let mut function = free_function(block, source, &owner)?;
@@ -124,7 +131,6 @@ fn free_function(block: &ItemImpl, source: &ImplItemFn, owner: &Owner) -> syn::R
     syn::parse2(tokens).map(without_lifetimes)
 }
 
-/// A plain `impl` may ask less of its types than kernels need, so the function also asks for `Data` or `Scalar`.
 fn joined_generics(outer: &Generics, inner: &Generics) -> Generics {
     let mut generics = outer.clone();
     generics.params.extend(inner.params.clone());
@@ -132,6 +138,11 @@ fn joined_generics(outer: &Generics, inner: &Generics) -> Generics {
         .make_where_clause()
         .predicates
         .extend(inner.where_clause.iter().flat_map(|clause| clause.predicates.clone()));
+    with_kernel_bounds(generics)
+}
+
+/// Plain Rust may ask less of a type than kernels need, so this also asks for `Data` or `Scalar`.
+pub fn with_kernel_bounds(mut generics: Generics) -> Generics {
     let predicates = generics.make_where_clause().predicates.clone();
     for parameter in generics.type_params_mut() {
         let later = predicates.iter().filter_map(|predicate| match predicate {

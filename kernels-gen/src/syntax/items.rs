@@ -51,6 +51,8 @@ impl Hoister {
                 Item::Fn(function) => names.push(function.sig.ident.clone()),
                 // The names of a glob cannot be renamed, so it must be one that the whole body sees.
                 Item::Use(import) if !is_nested && is_glob(&import.tree) => {}
+                // Such a name is often a field's too, as `min` is, and lowering knows some by their spelling.
+                Item::Use(import) if !is_nested && is_standard(&import.tree) => {}
                 Item::Use(import) => {
                     flatten(import.leading_colon.to_token_stream(), &import.tree, &mut items, &mut names)?;
                     continue;
@@ -70,6 +72,10 @@ impl Hoister {
         self.items.extend(items);
         Ok(())
     }
+}
+
+fn is_standard(tree: &UseTree) -> bool {
+    matches!(tree, UseTree::Path(path) if path.ident == "std" || path.ident == "core")
 }
 
 fn is_glob(tree: &UseTree) -> bool {

@@ -1,12 +1,13 @@
 //! The parameters and the result of an annotated function.
 
-use super::types::{bare_type, check_pixel_type, is_spelled_float, is_spelled_out};
+use super::impl_block::with_kernel_bounds;
+use super::types::{bare_type, check_pixel_type, is_spelled_float, is_spelled_out, type_arguments};
 use super::{Attribute, Combine, Owner, check_value_type, handle_of, held_type, integer_literal, refuse};
 use crate::Macro;
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, format_ident};
 use syn::{Expr, FnArg, Generics, Ident, ItemFn, Pat, PatType, ReturnType, Safety, Type, TypeParamBound, Visibility};
-use syn::{parse_quote, parse_quote_spanned};
+use syn::{TraitBound, parse_quote, parse_quote_spanned};
 
 pub struct Signature {
     pub name: Ident,
@@ -65,8 +66,11 @@ impl Signature {
     pub fn parse(attribute: &Attribute, function: &ItemFn, owner: Option<Owner>) -> syn::Result<Signature> {
         let sig = &function.sig;
         check_qualifiers(sig)?;
-        check_bounds(&sig.generics)?;
         let mut generics = sig.generics.clone();
+        if attribute.kind == Macro::Helper && owner.is_none() && has_only_standard_bounds(&generics) {
+            generics = with_kernel_bounds(generics);
+        }
+        check_bounds(&generics)?;
         let parameters = sig.inputs.iter().enumerate().map(|(index, input)| match input {
             FnArg::Typed(typed) if index == 0 && attribute.kind == Macro::Scan => Parameter::state(typed),
             FnArg::Typed(typed) => Parameter::parse(attribute, typed, &mut generics),
@@ -80,6 +84,7 @@ impl Signature {
         });
         let parameters = parameters.collect::<syn::Result<Vec<_>>>()?;
         let result: &Type = &match &sig.output {
+            ReturnType::Type(_, result) if attribute.kind == Macro::Helper => shared_as_copies(result),
             ReturnType::Type(_, result) => (**result).clone(),
             ReturnType::Default if attribute.kind == Macro::Helper => parse_quote_spanned!(sig.ident.span()=> ()),
             ReturnType::Default => {
@@ -208,9 +213,7 @@ impl Parameter {
             let (role, passing, ty) = sequence(attribute.kind, passing, &slice.elem, generics);
             return Ok(parameter(role, passing, ty));
         }
-        // An `Option<&T>` is a copy, as any shared reference is. One that holds a `&mut` is left to be refused.
-        let is_shared = !referent.to_token_stream().to_string().contains("mut ") && attribute.kind == Macro::Helper;
-        let referent = &held_type(referent).filter(|_| is_shared).unwrap_or_else(|| referent.clone());
+        let referent = &if attribute.kind == Macro::Helper { shared_as_copies(referent) } else { referent.clone() };
         let (role, ty) = match (handle_of(referent), marker) {
             (_, Some(marker)) if attribute.kind == Macro::Helper => {
                 return refuse(marker, "a helper takes plain values; remove `#[param]`");
@@ -264,6 +267,11 @@ impl Parameter {
     }
 }
 
+/// An `Option<&T>` holds a copy, as any shared reference is one. A type with a `&mut` is left to be refused.
+fn shared_as_copies(ty: &Type) -> Type {
+    held_type(ty).filter(|_| !ty.to_token_stream().to_string().contains("mut ")).unwrap_or_else(|| ty.clone())
+}
+
 /// How a parameter that is a slice is compiled.
 fn sequence(kind: Macro, passing: Passing, item: &Type, generics: &mut Generics) -> (Role, Passing, Type) {
     let name = format_ident!("__Slice{}", generics.params.len());
@@ -304,16 +312,38 @@ fn check_qualifiers(sig: &syn::Signature) -> syn::Result<()> {
     Ok(())
 }
 
-/// Refuses a type parameter whose bounds are all standard traits. Any other trait may imply `Scalar`, so rustc decides.
-fn check_bounds(generics: &Generics) -> syn::Result<()> {
+/// Any other trait may imply `Scalar`, so rustc decides.
+fn is_standard(bound: &TypeParamBound) -> bool {
     const STANDARD: &str =
-        "Copy Clone Default Debug Send Sync PartialEq Eq PartialOrd Ord Add Sub Mul Div Neg From Into";
-    let is_standard = |bound: &TypeParamBound| match bound {
+        "Copy Clone Default Debug Send Sync PartialEq Eq PartialOrd Ord Add Sub Mul Div Neg AddAssign From Into";
+    match bound {
         TypeParamBound::Trait(bound) => {
             bound.path.segments.last().is_some_and(|last| STANDARD.split(' ').any(|name| last.ident == name))
         }
         _ => true,
+    }
+}
+
+fn all_bounds(generics: &Generics) -> impl Iterator<Item = &TypeParamBound> {
+    let later =
+        generics.where_clause.iter().flat_map(|clause| &clause.predicates).filter_map(|predicate| {
+            if let syn::WherePredicate::Type(own) = predicate { Some(&own.bounds) } else { None }
+        });
+    generics.type_params().map(|parameter| &parameter.bounds).chain(later).flatten()
+}
+
+/// A bound such as `Mul<f32>` does not count, since `Scalar` cannot stand in for it.
+fn has_only_standard_bounds(generics: &Generics) -> bool {
+    let names_another_type = |bound: &TypeParamBound| {
+        let TypeParamBound::Trait(TraitBound { path, .. }) = bound else { return false };
+        type_arguments(&parse_quote!(#path)).next().is_some()
     };
+    generics.type_params().next().is_some()
+        && all_bounds(generics).all(|own| is_standard(own) && !names_another_type(own))
+}
+
+/// Refuses a closure, and a type parameter whose bounds are all standard traits.
+fn check_bounds(generics: &Generics) -> syn::Result<()> {
     let is_closure = |bound: &&TypeParamBound| match bound {
         TypeParamBound::Trait(bound) => bound
             .path
@@ -322,13 +352,7 @@ fn check_bounds(generics: &Generics) -> syn::Result<()> {
             .is_some_and(|last| ["Fn", "FnMut", "FnOnce", "Iterator"].iter().any(|name| last.ident == name)),
         _ => false,
     };
-    let later =
-        generics.where_clause.iter().flat_map(|clause| &clause.predicates).filter_map(|predicate| {
-            if let syn::WherePredicate::Type(own) = predicate { Some(&own.bounds) } else { None }
-        });
-    if let Some(bound) =
-        generics.type_params().map(|parameter| &parameter.bounds).chain(later).flatten().find(is_closure)
-    {
+    if let Some(bound) = all_bounds(generics).find(is_closure) {
         return refuse(bound, super::types::ESCAPING);
     }
     match generics.type_params().find(|parameter| parameter.bounds.iter().all(is_standard)) {

@@ -88,7 +88,7 @@ pub fn check_value_type(ty: &Type) -> syn::Result<()> {
         Type::Tuple(tuple) => tuple.elems.iter().try_for_each(check_value_type),
         Type::Infer(_) => Ok(()),
         Type::Reference(_) | Type::Slice(_) => {
-            refuse(ty, "a reference cannot be returned, or be part of a value; use the value itself, or an index")
+            refuse(ty, "a kernel cannot return or store this reference; use the value itself, or an index")
         }
         Type::ImplTrait(_) | Type::FnPtr(_) => refuse(ty, ESCAPING),
         Type::TraitObject(_) => refuse(ty, "kernels have no trait objects; use an enum with `#[derive(Data)]`"),

@@ -3,7 +3,6 @@ use hcv::prelude::*;
 #[derive(Clone, Copy, Data)]
 struct Gain(f32);
 
-#[helper]
 impl From<f32> for Gain {
     fn from(by: f32) -> Gain {
         Gain(by)
