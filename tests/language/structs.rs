@@ -164,3 +164,20 @@ fn a_comparison_that_is_written_by_hand_is_refused() {
     assert!(message(ordered::apply(&input)).contains("Match`, but its `PartialOrd` is not the derived one"));
     assert_maps(&input, &not_ordered::apply(&input), not_ordered);
 }
+
+#[test]
+fn a_struct_that_rustc_reorders_is_reduced_down_the_columns() {
+    #[derive(Clone, Copy, Debug, PartialEq, Data)]
+    struct Tally {
+        count: u8,
+        sum: u32,
+    }
+    #[mapreduce(sum, axis = y)]
+    fn tally(v: u8) -> Tally {
+        Tally { count: 1, sum: v.into() }
+    }
+    for height in [3, 200] {
+        let sums = tally::apply(&Image::from_fn([2, height], |x, _, _| x as u8 + 1));
+        assert_eq!(sums.pixels().unwrap(), [1, 2].map(|v| Tally { count: height as u8, sum: v * height as u32 }));
+    }
+}

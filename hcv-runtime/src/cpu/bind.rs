@@ -68,7 +68,7 @@ impl Tile<'_> {
             flat: stage.kernel.rows.flat.filter(|_| self.job.is_flat).map(|sweeps| sweeps[knobs.isa]),
             isa: knobs.isa,
             streaming: knobs.streaming,
-            prefetch: knobs.prefetch as isize * if is_bottom_up { -1 } else { 1 },
+            prefetch: self.prefetch_distance().map(|batches| if is_bottom_up { -batches } else { batches }),
             footprint,
             own: [self.bounds[0].clone(), self.bounds[1].clone()],
             next_row: extent.rows.start,
@@ -373,7 +373,7 @@ impl Tile<'_> {
                 let buffer = &self.unit.graph.buffers[input.buffer];
                 let image = self.image(input.buffer);
                 let columns = self.reach(at, 0);
-                let z = z * stage.stride()[2] + stage.reach(input)[2];
+                let z = z.saturating_add_signed(self.slices_ahead()) * stage.stride()[2] + stage.reach(input)[2];
                 let first = image
                     .at(columns.start, 0, z.min(buffer.shape.depth - 1))
                     .wrapping_add(at.margin[1] * image.pitch());
@@ -386,10 +386,20 @@ impl Tile<'_> {
         }
     }
 
+    /// A line along z soon leaves each slice, which the processor cannot foresee. It asks for the next slice's rows.
+    fn slices_ahead(&self) -> isize {
+        self.unit.line().filter(|line| line.axis == 2).map_or(0, |line| if line.is_reversed { -1 } else { 1 })
+    }
+
+    fn prefetch_distance(&self) -> Option<isize> {
+        if self.slices_ahead() != 0 { Some(0) } else { Some(self.job.knobs.prefetch as isize).filter(|&rows| rows > 0) }
+    }
+
     /// Spreads the hints over a step's calls by their lengths. In one burst they would stall the core.
     pub fn spread_hints(&mut self, passes: &mut [Pass]) {
         let total: usize = passes.iter().flat_map(|pass| &pass.parts).map(|part| part.span.length).sum();
-        for hint in self.hints.drain(..).filter(|_| self.job.knobs.prefetch > 0) {
+        let prefetches = self.prefetch_distance().is_some();
+        for hint in self.hints.drain(..).filter(|_| prefetches) {
             let mut covered = 0;
             let mut start = 0;
             for part in passes.iter_mut().flat_map(|pass| &mut pass.parts) {

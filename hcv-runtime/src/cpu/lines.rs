@@ -1,4 +1,4 @@
-//! Scans, and reductions along an axis. A tile spans the whole axis.
+//! Scans, and reductions along an axis. A tile spans the whole axis, unless it is a band.
 
 use super::arena::Arena;
 use super::bind::Extent;
@@ -8,6 +8,7 @@ use crate::base::error::Result;
 use crate::data::host::fill;
 use crate::data::ty::{Form, Ty};
 use crate::device::combine::{Combined, checked};
+use crate::graph::Stage;
 use crate::graph::order::RUN_LENGTH;
 use crate::kernel::access::Argument;
 use crate::kernel::code::Datum;
@@ -20,7 +21,9 @@ use std::ops::Range;
 pub struct LineFold {
     reduction: &'static Reduction,
     axis: usize,
-    /// Of a line, and of a run.
+    /// Where the tile starts on the axis.
+    first: usize,
+    /// Of the tile's part of a line, and of a run.
     length: usize,
     run: usize,
     /// The runs that wait to be combined: a slice for each bit of a run's number.
@@ -29,6 +32,8 @@ pub struct LineFold {
     spare: View,
     running: Option<&'static Rows>,
     identities: *const u8,
+    /// The row that takes a band's results, at x = 0.
+    band: Option<*mut u8>,
     /// Those that are kept, each with its field's offset in an item.
     images: Vec<(View, usize)>,
 }
@@ -112,23 +117,26 @@ impl Tile<'_> {
             return Ok(None);
         };
         let Extent { stage, columns, rows, z } = extent;
-        let length = self.bounds[*axis].end;
+        let (first, length) = (self.bounds[*axis].start, self.bounds[*axis].len());
+        let band_start = first / self.job.tile[1] * self.unit.domain.width * reduction.item.size();
         let ends = [1, columns.len(), if z + 1 == length { columns.len() } else { 0 }][*axis];
         let kept = stage.outputs.clone().enumerate().filter(|&(_, buffer)| self.unit.graph.buffers[buffer].kept);
         let spare = stack.last_slice();
         let fold = LineFold {
             reduction,
             axis: *axis,
+            first,
             length,
+            band: self.memory.bands.map(|bands| bands.as_ptr().wrapping_add(band_start)),
             run: run_length(reduction),
             stack,
             spare,
             running: reduction.running.as_ref().filter(|running| columns.len() >= self.block_columns(&running.quick)),
             identities: repeated(arena, &(reduction.identity)(), ends)?,
-            images: kept.map(|(field, buffer)| (self.image(buffer), reduction.item.offset(field))).collect(),
+            images: kept.map(|(field, buffer)| (self.image(buffer), field_offset(reduction, stage, field))).collect(),
         };
         let mut list = |back: usize| {
-            let list = List::of(arena, rows.clone(), |y| fold.target(y, [0, y, *z][*axis].saturating_sub(back)));
+            let list = List::of(arena, rows.clone(), |y| fold.target(y, fold.along(y, *z).saturating_sub(back)));
             list.map(|list| list.argument(0, 0))
         };
         let lists = (0..=usize::from(fold.running.is_some())).map(&mut list).collect::<Result<_>>()?;
@@ -137,9 +145,13 @@ impl Tile<'_> {
 }
 
 impl LineFold {
+    fn along(&self, y: usize, z: usize) -> usize {
+        [0, y, z][self.axis] - self.first
+    }
+
     /// The number of a row's run, and its place in that.
     fn place(&self, y: usize, z: usize) -> (usize, usize) {
-        let along = [0, y, z][self.axis];
+        let along = self.along(y, z);
         (along / self.run, along % self.run)
     }
 
@@ -181,7 +193,7 @@ impl LineFold {
             }
         } else {
             let (run, within) = self.place(y, z);
-            let is_last = [0, y, z][self.axis] + 1 == self.length;
+            let is_last = self.along(y, z) + 1 == self.length;
             let top = run.count_ones();
             if within > 0 && self.running.is_none() {
                 zip(level(top), self.spare.at(columns.start as isize, y, 0), count)?;
@@ -191,6 +203,11 @@ impl LineFold {
             if !is_last {
                 return Ok(());
             }
+        }
+        if let Some(band) = self.band {
+            // SAFETY: the band has an item for each column of the image.
+            unsafe { band.add(columns.start * size).copy_from_nonoverlapping(level(0), count * size) };
+            return Ok(());
         }
         zip(level(0), self.identities, count)?;
         for &(image, offset) in &self.images {
@@ -203,9 +220,14 @@ impl LineFold {
     }
 }
 
+/// The offset in an item of what one of a stage's images holds. A tuple has an image for each field.
+pub fn field_offset(reduction: &Reduction, stage: &Stage, field: usize) -> usize {
+    if stage.outputs.len() > 1 { reduction.item.offset(field) } else { 0 }
+}
+
 /// # Safety
 /// `to` has room for `count` fields of `bytes`, and `from` holds as many, `step` apart.
-unsafe fn copy_fields(to: *mut u8, from: *const u8, count: usize, bytes: usize, step: usize) {
+pub unsafe fn copy_fields(to: *mut u8, from: *const u8, count: usize, bytes: usize, step: usize) {
     // SAFETY: as the caller promises.
     let copy = |index: usize, bytes: usize| unsafe {
         to.add(index * bytes).copy_from_nonoverlapping(from.add(index * step), bytes)

@@ -1,6 +1,7 @@
 //! The CPU back end: threads take tiles, and each tile streams its rows through small rings from stage to stage.
 
 mod arena;
+mod bands;
 mod bind;
 mod features;
 mod knobs;

@@ -82,7 +82,8 @@ pub struct Pass {
     pub flat: Option<Sweep>,
     pub isa: usize,
     pub streaming: bool,
-    pub prefetch: isize,
+    /// How many batches ahead the hints reach.
+    pub prefetch: Option<isize>,
     pub footprint: Footprint,
     /// What is computed, and the part of it that is the tile's own.
     pub columns: Range<usize>,
@@ -174,13 +175,11 @@ impl Pass {
 
     #[inline]
     fn steps_to_prefetch(&self, batch: &Batch) -> Range<isize> {
-        if self.prefetch == 0 {
-            return 0..0;
-        }
+        let Some(ahead) = self.prefetch else { return 0..0 };
         let Footprint { scale: [_, scale, _], divisor: [_, divisor, _], margin: [_, margin, _] } = self.footprint;
         let count = (batch.rows.len() * divisor) as isize;
         let step = (batch.rows.start as isize - margin as isize) * divisor as isize / scale as isize;
-        let first = step + self.prefetch * count;
+        let first = step + ahead * count;
         first..(first + count).min(self.own[1].end as isize)
     }
 

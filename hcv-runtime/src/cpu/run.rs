@@ -4,7 +4,7 @@ use super::arena::Arena;
 use super::knobs::Knobs;
 use super::pass::Stop;
 use super::reduce::Histogram;
-use super::{reduce, rings, staging, tile};
+use super::{bands, reduce, rings, staging, tile};
 use crate::base::error::Result;
 use crate::base::sync::lock;
 use crate::base::threads::with_stack;
@@ -15,7 +15,7 @@ use crate::device::backend::{Located, Outcome, Piece, Prepared};
 use crate::device::combine;
 use crate::device::workers::Workers;
 use crate::graph::footprint::Footprint;
-use crate::graph::order::GROUP_ROWS;
+use crate::graph::order::{GROUP_ROWS, RUN_LENGTH};
 use crate::graph::unit::Unit;
 use crate::graph::{Buffer, Region, Stage};
 use crate::kernel::vector::width::MOST_COLUMNS;
@@ -43,8 +43,13 @@ pub struct Job {
     pub workers: Arc<Workers>,
 }
 
-/// The memory of one run, for each buffer of the unit: a source, a kept image, or a value's partial results.
-pub struct Memory<'a>(pub Vec<Option<&'a HostBuffer>>);
+/// The memory of one run.
+pub struct Memory<'a> {
+    /// For each buffer of the unit: a source, a kept image, or a value's partial results.
+    pub buffers: Vec<Option<&'a HostBuffer>>,
+    /// A row of items for each band, where a reduction down the columns has several.
+    pub bands: Option<&'a HostBuffer>,
+}
 
 /// What one thread works with.
 #[derive(Default)]
@@ -80,7 +85,9 @@ fn fitted_tile(unit: &Unit, knobs: Knobs, size: [usize; 3]) -> [usize; 3] {
             tile[1] = size[1].div_ceil(even.max(1)).max(1);
         }
     }
-    if let Some(line) = unit.line() {
+    if bands::reduction(unit).is_some() {
+        tile[1] = knobs.tile()[1].next_power_of_two().max(RUN_LENGTH);
+    } else if let Some(line) = unit.line() {
         tile[line.axis] = size[line.axis].max(1);
     }
     tile
@@ -188,15 +195,20 @@ impl Job {
         piece: Option<&Piece>,
     ) -> std::result::Result<Vec<Storage>, Stop> {
         let mut outputs = Vec::new();
-        let mut memory = Memory(sources.to_vec());
+        let banded = bands::reduction(&self.unit).filter(|_| self.counts[1] > 1);
+        let bands = banded.map(|reduction| HostBuffer::allocate(reduction.item, self.counts[1] * self.unit.domain.width));
+        let bands = bands.transpose()?;
+        let mut memory = Memory { buffers: sources.to_vec(), bands: bands.as_ref() };
         for (index, buffer) in self.unit.kept() {
             match piece.and_then(|piece| piece.images[index].as_ref()) {
-                Some(image) => memory.0[index] = Some(image),
+                Some(image) => memory.buffers[index] = Some(image),
                 None => outputs.push((index, self.allocate(buffer)?)),
             }
         }
-        outputs.iter().for_each(|(index, output)| memory.0[*index] = Some(output));
+        outputs.iter().for_each(|(index, output)| memory.buffers[*index] = Some(output));
         let histograms = self.sweep(&memory)?;
+        // SAFETY: every tile has run.
+        unsafe { bands::finish(&self.unit, self.knobs.isa, &memory, self.counts[1], &self.region[0]) }?;
         let finish = |(index, output): (usize, HostBuffer)| {
             self.finish(&self.unit.graph.buffers[index], output, &histograms, piece.is_some()).map(Storage::on_host)
         };

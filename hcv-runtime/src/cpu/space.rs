@@ -1,7 +1,7 @@
 //! The values of the CPU's knobs for a unit, the candidates among them, and a choice by rule.
 
 use super::knobs::{Knobs, Space};
-use super::{rings, tile};
+use super::{bands, rings, tile};
 use crate::device::knobs::{Combinations, distinct, off_or_on, powers_of_two};
 use crate::graph::order::GROUP_ROWS;
 use crate::graph::unit::Unit;
@@ -26,16 +26,20 @@ const PAGE_BYTES: usize = 4096;
 /// Outputs of this size do not stay in the cache for their readers anyway.
 const STREAMED_BYTES: usize = 24 << 20;
 
+/// Whether a tile holds whole lines along this axis.
+fn spans(unit: &Unit, axis: usize) -> bool {
+    unit.goes_along(axis) && bands::reduction(unit).is_none()
+}
+
 pub fn space(unit: &Unit, cores: usize) -> Space {
-    // A tile spans the whole lines of a scan or of a reduction along an axis.
     let extents = |axis: usize, least: usize, most: usize| {
         let size = unit.domain.axes()[axis];
-        if unit.goes_along(axis) { vec![size.max(1)] } else { powers_of_two(least, most, size) }
+        if spans(unit, axis) { vec![size.max(1)] } else { powers_of_two(least, most, size) }
     };
     Space {
         isa: (0..=isa::best()).collect(),
         strip: extents(0, 128, 1 << 14),
-        rows: extents(1, if unit.reduces_to_value() { GROUP_ROWS } else { 1 }, 512),
+        rows: extents(1, if unit.reduces_to_value() || unit.goes_along(1) { GROUP_ROWS } else { 1 }, 512),
         slices: extents(2, 1, 64),
         chunk: powers_of_two(128, 1 << 14, unit.domain.width),
         prefetch: vec![0, 1, 2, 4],
@@ -72,7 +76,7 @@ fn default_tile(unit: &Unit, threads: usize) -> [usize; 3] {
     }
     let strip = if unit.goes_along(0) {
         width.max(1)
-    } else if unit.goes_along(1) && depth < threads {
+    } else if spans(unit, 1) && depth < threads {
         // Strips are all that the threads can share here, so there must be enough of them.
         cached.min(width / threads).max(1)
     } else {
@@ -89,7 +93,7 @@ fn default_tile(unit: &Unit, threads: usize) -> [usize; 3] {
     let tiles_across = width.div_ceil(strip) * depth.div_ceil(slices);
     let tallest = if slices > 1 { 32 } else { 128.max(16 * unit.halo(1)) };
     let rows = if threads == 1 { tallest } else { (height.saturating_mul(tiles_across) / (6 * threads)).min(tallest) };
-    [strip, rows, slices]
+    [strip, if bands::reduction(unit).is_some() { 128 } else { rows }, slices]
 }
 
 /// Whether a kernel goes down a table's columns as it goes along a row, as a transpose does.
@@ -128,17 +132,20 @@ pub fn candidates(unit: &Unit, cores: usize) -> Vec<Knobs> {
     // AVX-512 can lower the clock, so AVX2 may beat it. The baseline beats neither.
     let isas = Vec::from_iter(isa::best().min(1)..=isa::best());
     let strips = [128, 256, 512, 1024, 2048, 4096, 1 << 14];
-    let strips = if unit.reads_tables() || unit.goes_along(1) { &strips } else { &strips[1..] };
-    let rows: &[usize] = if unit.goes_along(2) { &[4, 16, 64, 256] } else { &[16, 64, 256] };
+    let strips = if unit.reads_tables() || spans(unit, 1) { &strips } else { &strips[1..] };
+    let rows: &[usize] = match bands::reduction(unit) {
+        // One thread combines the bands, so there must be few.
+        Some(_) => &[64, 128, 256],
+        None if unit.goes_along(2) => &[4, 16, 64, 256],
+        None => &[16, 64, 256],
+    };
     let (strips, rows) = if reads_columns(unit) { (&[128, 256, 512][..], &[256, 512][..]) } else { (strips, rows) };
     // The model has seen only short units, whose rings stay small at any width.
     let widest = (LARGEST_RINGS / rings::working_bytes_per_column(unit, 1).max(1)).max(strips[0]);
     let strips = &strips[..strips.partition_point(|&strip| strip <= widest)];
-    // A reduction down the columns keeps little in the cache, so only the threads call for strips narrower than a page.
-    let reduces_columns = unit.line().is_some_and(|line| line.axis == 1 && line.reduction().is_some());
-    let page = columns_per_page(unit).filter(|_| reduces_columns).unwrap_or(0);
-    let narrowest = page.min(unit.domain.width / cores).min(strips[strips.len() - 1]);
-    let strips = &strips[strips.partition_point(|&strip| strip < narrowest)..];
+    // A band keeps little in the cache, so nothing is gained by rows that are shorter than a page.
+    let narrowest = bands::reduction(unit).map_or(0, |reduction| PAGE_BYTES / reduction.item.size().max(1));
+    let strips = &strips[strips.partition_point(|&strip| strip < narrowest).min(strips.len() - 1)..];
     let slices: &[usize] = if unit.halo(2) > 0 { &[4, 16, 64] } else { &[1] };
     let streaming = off_or_on(written_bytes(unit) >= STREAMED_BYTES / 16);
     let threads = threads_worth_waking(unit);

@@ -34,7 +34,7 @@ pub fn rows_per_step(unit: &Unit, stacking: bool) -> usize {
 pub struct Tile<'a> {
     pub job: &'a Job,
     pub unit: &'a Unit,
-    memory: &'a Memory<'a>,
+    pub memory: &'a Memory<'a>,
     pub bounds: [Range<usize>; 3],
     pub rows_per_step: usize,
     /// For each buffer: where readers in the unit find it.
@@ -125,7 +125,7 @@ impl Tile<'_> {
     }
 
     pub fn address(&self, buffer: usize) -> *mut u8 {
-        self.memory.0[buffer].expect("sources and kept buffers have memory").as_ptr()
+        self.memory.buffers[buffer].expect("sources and kept buffers have memory").as_ptr()
     }
 
     pub fn image(&self, buffer: usize) -> View {
