@@ -166,6 +166,23 @@ fn a_comparison_that_is_written_by_hand_is_refused() {
 }
 
 #[test]
+fn bools_are_upsampled_and_read_at_half_the_column() {
+    #[stencil(radius = 0, upsample = (2, 1))]
+    fn doubled(w: Window<f32>) -> bool {
+        w.center() > 0.5
+    }
+    #[map]
+    fn halved(levels: Table<bool>, p: Pos) -> f32 {
+        levels.at(p.x / 2, 0) as u8 as f32
+    }
+    let is_set = |x: usize| x * x % 7 < 3;
+    let flags = doubled::apply([400, 1], &Image::from_fn([200, 1], |x, _, _| f32::from(is_set(x))));
+    assert_eq!(flags.pixels().unwrap(), Vec::from_iter((0..400).map(|x| is_set(x / 2))));
+    let levels = halved::apply([800, 1], &flags);
+    assert_eq!(levels.pixels().unwrap(), Vec::from_iter((0..800).map(|x| f32::from(is_set(x / 4)))));
+}
+
+#[test]
 fn a_struct_that_rustc_reorders_is_reduced_down_the_columns() {
     #[derive(Clone, Copy, Debug, PartialEq, Data)]
     struct Tally {

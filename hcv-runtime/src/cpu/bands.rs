@@ -20,7 +20,13 @@ pub fn reduction(unit: &Unit) -> Option<&'static Reduction> {
 ///
 /// # Safety
 /// The tiles have written that many rows to `memory.bands`.
-pub unsafe fn finish(unit: &Unit, isa: usize, memory: &Memory, count: usize, columns: &Range<usize>) -> Result<(), Stop> {
+pub unsafe fn finish(
+    unit: &Unit,
+    isa: usize,
+    memory: &Memory,
+    count: usize,
+    columns: &Range<usize>,
+) -> Result<(), Stop> {
     let (Some(reduction), Some(bands), Some(stage)) = (reduction(unit), memory.bands, unit.graph.stages.last()) else {
         return Ok(());
     };

@@ -196,7 +196,8 @@ impl Job {
     ) -> std::result::Result<Vec<Storage>, Stop> {
         let mut outputs = Vec::new();
         let banded = bands::reduction(&self.unit).filter(|_| self.counts[1] > 1);
-        let bands = banded.map(|reduction| HostBuffer::allocate(reduction.item, self.counts[1] * self.unit.domain.width));
+        let bands =
+            banded.map(|reduction| HostBuffer::allocate(reduction.item, self.counts[1] * self.unit.domain.width));
         let bands = bands.transpose()?;
         let mut memory = Memory { buffers: sources.to_vec(), bands: bands.as_ref() };
         for (index, buffer) in self.unit.kept() {

@@ -53,8 +53,9 @@ impl Ty {
 
     /// What a kernel may store.
     pub fn element(dice: &mut Rng) -> Ty {
-        match dice.usize(..16) {
+        match dice.usize(..12) {
             0 => Ty::Bool,
+            3 if dice.bool() => Ty::Array(Box::new(Ty::Bool), dice.usize(1..=3)),
             1 => Ty::Duo(Box::new([Ty::pixel(dice), if dice.bool() { Ty::Bool } else { Ty::number(dice) }])),
             2 => Ty::Duo(Box::new(std::array::repeat(Ty::number(dice)))),
             _ => Ty::pixel(dice),

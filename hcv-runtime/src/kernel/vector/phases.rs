@@ -12,7 +12,7 @@
 
 use super::registers::Registers;
 use super::shuffle::{Channels, Interleaved, MOST_CHANNELS, can_shuffle, store_channels};
-use super::{Mask, Register, Simd, Varying, first_columns};
+use super::{Mask, Register, Simd, Varying, first_columns, is_bool};
 use crate::data::Pos;
 use crate::kernel::access::{Binder, Nearby, Span};
 use crate::kernel::cursor::Cursor;
@@ -155,24 +155,36 @@ pub(super) fn doubled<T: Data, S: Simd>(pixels: Varying<T, S>) -> Varying<T, S> 
 unsafe fn zip<T: Data, K: Upsampler, S: Simd>(vectors: *mut u8) {
     let step = size_of::<Varying<T, S>>();
     for_each_part!(<T, S, K: Upsampler> [vectors: *mut u8, step: usize] |P, _, in_vector| {
-        // SAFETY: a pixel's parts are numbers. Their vectors are registers, and the row has room for all of those.
+        // SAFETY: a pixel's part is a number, or a `bool` whose vector is one of flags.
         unsafe {
-            let vector = |phase: usize| vectors.add(phase * step + in_vector);
-            let mut row = MaybeUninit::<[Varying<P, S>; MOST_CHANNELS]>::uninit();
-            let row = row.as_mut_ptr().cast::<u8>();
-            for index in 0..size_of::<Varying<P, S>>() / S::Set::BYTES {
-                let mut channels: Channels<S::Set> = std::mem::zeroed();
-                for (phase, register) in channels.iter_mut().enumerate().take(K::FACTOR) {
-                    *register = *vector(phase).cast::<Register<S>>().add(index);
-                }
-                store_channels::<S::Set, Phases<K, P>>(channels, row.add(index * K::FACTOR * S::Set::BYTES), usize::MAX);
-            }
-            for index in 0..K::FACTOR {
-                let pixels = row.add(index * S::LANES * size_of::<P>()).cast::<Varying<P, S>>();
-                vector(index).cast::<Varying<P, S>>().write(pixels.read_unaligned());
+            if const { is_bool::<P>() } {
+                zip_numbers::<S::Flag, K, S>(vectors.add(in_vector), step)
+            } else {
+                zip_numbers::<P, K, S>(vectors.add(in_vector), step)
             }
         }
     });
+}
+
+/// The same for one number, whose vectors are `step` bytes apart.
+#[inline(always)]
+unsafe fn zip_numbers<P: Data, K: Upsampler, S: Simd>(vectors: *mut u8, step: usize) {
+    let mut row = MaybeUninit::<[Varying<P, S>; MOST_CHANNELS]>::uninit();
+    let row = row.as_mut_ptr().cast::<u8>();
+    // SAFETY: the vectors are registers, and the row has room for all of those.
+    unsafe {
+        for index in 0..size_of::<Varying<P, S>>() / S::Set::BYTES {
+            let mut channels: Channels<S::Set> = std::mem::zeroed();
+            for (phase, register) in channels.iter_mut().enumerate().take(K::FACTOR) {
+                *register = *vectors.add(phase * step).cast::<Register<S>>().add(index);
+            }
+            store_channels::<S::Set, Phases<K, P>>(channels, row.add(index * K::FACTOR * S::Set::BYTES), usize::MAX);
+        }
+        for index in 0..K::FACTOR {
+            let pixels = row.add(index * S::LANES * size_of::<P>()).cast::<Varying<P, S>>();
+            vectors.add(index * step).cast::<Varying<P, S>>().write(pixels.read_unaligned());
+        }
+    }
 }
 
 /// Stores one phase of a block, from `x` on.
