@@ -14,7 +14,7 @@ use quote::{ToTokens, quote};
 use syn::spanned::Spanned;
 use syn::{AngleBracketedGenericArguments, Expr, ExprCall, ExprPath, Ident, PathArguments, Type};
 
-const HEAP: &str = "Vec VecDeque Box Rc Arc String HashMap HashSet BTreeMap BTreeSet BinaryHeap";
+const HEAP: &str = "Vec VecDeque Box Rc String HashMap HashSet BTreeMap BTreeSet BinaryHeap";
 const NO_HEAP: &str = "kernels have no heap; use a fixed-size array";
 pub const NO_RECURSION: &str = "kernels cannot recurse; write a loop";
 
@@ -75,7 +75,10 @@ impl Lowering<'_> {
             ([.., "array", "from_fn"] | ["from_fn"], [function @ (Object::Closure(_) | Object::Path(_))]) => {
                 self.array_from_fn(function, turbofish, expected, span).map(Object::of)
             }
-            ([.., "cmp", "min" | "max"], [a, _]) if self.known_object(a).is_named() => self.extreme(name, arguments),
+            // A user's type may have a `min` of its own, which means something else.
+            ([.., "cmp", "min" | "max"], [_, _]) if !arguments.iter().any(|own| self.known_object(own).is_plain()) => {
+                self.extreme(name, arguments)
+            }
             ([.., "cmp", "min" | "max"], [a, b]) => self.method(a.clone(), name, vec![b.clone()], None, Usage::PLAIN),
             ([.., "mem", "replace"], [target, new]) => {
                 let new = self.stored(new, span)?;

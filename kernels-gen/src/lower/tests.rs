@@ -256,6 +256,12 @@ fn an_array_of_unknown_type_has_its_own_length_if_it_is_indexed() {
 }
 
 #[test]
+fn the_standard_minimum_of_unknown_values_calls_no_method() {
+    assert!(statements("g(cmp::min(g(v), g(v)))").contains(" lt("));
+    assert!(statements("g(cmp::min(v, g(v)))").contains(" min("));
+}
+
+#[test]
 fn a_comparison_of_a_type_parameter_is_tried() {
     let function = lower("#[helper] fn f<T: PartialOrd + Copy>(a: T, b: T) -> bool { a < b && 1 < 2 }").function;
     assert_eq!(function.compared.len(), 1);
