@@ -51,6 +51,7 @@ fn slices_are_matched_found_and_passed() {
         zip(values, weights).for_each(|(x, k)| *x = *x / 2 + k);
     }
     #[map]
+    #[allow(clippy::redundant_slicing, reason = "it shows the macro that the constant is a slice")]
     fn slices(mut v: [u16; 4], #[param] alias: Four, #[param] list: &[u16]) -> [u16; 9] {
         v.rotate_right(1);
         if let Some(most) = v.iter_mut().max_by_key(|x| **x) {
