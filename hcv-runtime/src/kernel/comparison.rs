@@ -19,6 +19,7 @@ use std::sync::{Mutex, PoisonError};
 const PAIRS: u64 = 4096;
 
 type Lanes = Words1<Baseline>;
+type Block<T> = Varying<T, Lanes>;
 
 /// Gives the names of a trait and of a type, unless the type has the derived meaning of that trait.
 pub type Trial = fn() -> Option<[&'static str; 2]>;
@@ -84,7 +85,7 @@ impl Code {
 fn trial<T: Data>(
     name: &'static str,
     own: fn(T, T) -> [bool; 2],
-    by_parts: fn(Varying<T, Lanes>, Varying<T, Lanes>) -> [Mask<Lanes>; 2],
+    by_parts: fn(Block<T>, Block<T>) -> [Mask<Lanes>; 2],
 ) -> Option<[&'static str; 2]> {
     let agrees = |pair: u64| {
         let (mut shared, mut changes) = (fastrand::Rng::with_seed(pair), fastrand::Rng::with_seed(!pair));

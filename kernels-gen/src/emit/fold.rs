@@ -66,6 +66,7 @@ impl Kernel<'_> {
             }
         };
         Signature {
+            has_fast_math: false,
             // With the name of the user's own combiner, the call to that would be refused as recursion.
             name: format_ident!("{}_hcv_fold", self.signature.name),
             visibility: syn::Visibility::Inherited,

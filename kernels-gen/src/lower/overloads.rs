@@ -39,7 +39,8 @@ impl Lowering<'_> {
         // Two vectors may have a dot product, and a matrix may turn an array into another.
         let may_be_vector =
             |&operand: &Var| !matches!(self.known(operand), Known::Primitive | Known::Integer | Known::Generic);
-        let keeps_type = name != "Mul" || !operands.iter().all(may_be_vector);
+        // `fast_math` could not fuse a product that stayed open.
+        let keeps_type = name != "Mul" || self.signature.has_fast_math || !operands.iter().all(may_be_vector);
         let callee = Callee::Operator(name, references);
         self.overloadable(named(operator.operation), operands, deciding, callee, keeps_type, span)
     }

@@ -88,6 +88,8 @@ mod tests {
     fn only_a_kernel_that_asks_is_relaxed() {
         let text = |attribute| after_shared_passes(&format!("{attribute} fn f(a: f32) -> f32 {{ a / a }}")).to_string();
         assert!(text("#[map(fast_math)]").contains("= fast_div(a, a)"));
+        let opaque = after_shared_passes("#[map(fast_math)] fn f(a: f32) -> f32 { curve(a) * GAIN + a }");
+        assert!(opaque.to_string().contains("= fast_mul_add("));
         assert!(text("#[map]").contains("= div(a, a)"));
     }
 }

@@ -21,6 +21,7 @@ pub struct Signature {
     pub written_result: Type,
     /// For a function of an `impl` block.
     pub owner: Option<Owner>,
+    pub has_fast_math: bool,
 }
 
 pub struct Parameter {
@@ -99,6 +100,7 @@ impl Signature {
             return refuse(&sig.ident, STATE_FIRST);
         }
         let mut signature = Signature {
+            has_fast_math: attribute.fast_math,
             name: sig.ident.clone(),
             visibility: function.vis.clone(),
             generics,

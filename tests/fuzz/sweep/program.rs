@@ -43,6 +43,7 @@ fn function(chain: &Chain, inputs: &Inputs) -> (&'static Code, String) {
         overloads: &[],
         constants: |_| (),
         costs: &[],
+        trials: &[],
         // Only a function with loops is written by its tally.
         tally: <if_less<u8> as Described>::CODE.tally,
     };
