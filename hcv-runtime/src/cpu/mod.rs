@@ -59,7 +59,6 @@ impl Backend for Cpu {
             widest_margin: [64, 32, 4],
             fuses_open_radii: true,
             fuses_upsamplers: true,
-            recomputes: true,
             tiles_lines: true,
             most_stages: 256,
             most_reductions: usize::MAX,
@@ -67,6 +66,7 @@ impl Backend for Cpu {
             operations_per_second: space::OPERATIONS_PER_SECOND * threads,
             launch_seconds: 2e-6,
             build_seconds: 0.002,
+            builds_at_once: 1,
             runs_rust: true,
         }
     }

@@ -8,10 +8,11 @@ use super::traits::Traits;
 use super::tuning::Tuning;
 use crate::base::error::Result;
 use crate::data::host::HostBuffer;
-use crate::data::storage::Storage;
+use crate::data::storage::{Buffers, Storage};
 use crate::graph::Region;
 use crate::graph::unit::Unit;
 use crate::kernel::cursor::Fault;
+use std::any::Any;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -44,6 +45,11 @@ pub(crate) trait Backend: Send + Sync {
     /// Builds whatever the runs will share.
     fn prepare(&self, unit: &Arc<Unit>, tuning: &Tuning) -> Result<Arc<dyn Prepared>>;
 
+    /// An empty batch, if the device works while the host goes on.
+    fn batch(&self) -> Result<Option<Box<dyn Batch>>> {
+        Ok(None)
+    }
+
     /// Whether a unit is large enough to repay the models' fraction of a millisecond, and its times say anything of
     /// the device.
     fn is_worth_tuning(&self, unit: &Unit) -> bool {
@@ -68,16 +74,30 @@ pub(crate) trait Backend: Send + Sync {
     }
 }
 
-pub(crate) trait Prepared: Send + Sync {
+pub(crate) trait Prepared: Any + Send + Sync {
     /// `buffers` has one entry for each of the unit's, set for those that it reads and does not make.
     ///
     /// For a piece, the outputs are those of the reductions alone, and a value is not yet combined with its identity.
     fn run(&self, buffers: &[Option<Arc<Storage>>], piece: Option<&Piece>) -> Result<Outcome>;
 
+    /// Whether a [`Batch`] may take it.
+    fn can_be_queued(&self) -> bool {
+        false
+    }
+
     /// Whether its results have differed from the CPU's. Its runs then fail, and the unit must be prepared again.
     fn is_wrong(&self) -> bool {
         false
     }
+}
+
+/// Runs that the device goes through in order, and that are waited for together. Dropping it waits too.
+pub(crate) trait Batch {
+    /// Gives the kept buffers, which only this batch may read until it has finished. None if the run must go by itself.
+    fn push(&mut self, job: &dyn Prepared, buffers: &Buffers) -> Result<Option<Vec<Storage>>>;
+
+    /// Gives the time of each run without transfers, or None if one faulted.
+    fn finish(self: Box<Self>) -> Result<Option<Vec<Duration>>>;
 }
 
 /// A part of a unit that several devices share.

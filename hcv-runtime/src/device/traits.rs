@@ -18,8 +18,6 @@ pub(crate) struct Traits {
     pub fuses_open_radii: bool,
     /// Whether a kernel that upsamples along x or y can read a fused producer.
     pub fuses_upsamplers: bool,
-    /// Whether a cheap producer is computed again in each unit that reads it, instead of being stored.
-    pub recomputes: bool,
     /// Whether scans and reductions along an axis run in tiles, as other units do. If not, they take no fused halo
     /// and no other scan.
     pub tiles_lines: bool,
@@ -29,6 +27,7 @@ pub(crate) struct Traits {
     pub operations_per_second: f64,
     pub launch_seconds: f64,
     pub build_seconds: f64,
+    pub builds_at_once: usize,
     /// Whether its code is compiled in the user's crate, and so is slow when that is not optimised.
     pub runs_rust: bool,
 }

@@ -166,7 +166,7 @@ pub struct Tally {
     loads: u64,
     branches: u64,
     loops: u64,
-    open_loops: u64,
+    pub(crate) open_loops: u64,
     /// The bytes of the largest local array, here or in a helper.
     pub(crate) largest_array: usize,
     /// A loop is left after unrolling, here or in a helper.

@@ -148,7 +148,15 @@ impl SharedRun<'_> {
             };
             results.iter().try_for_each(|result| result.host().map(drop))?;
             *lock(&self.partials[index]) = results;
-            report(Report { planner, unit, tuning: &tuning, piece: Some(rows.clone()), start, predicted, time });
+            report(Report {
+                planner,
+                unit,
+                tuning: &tuning,
+                piece: Some(rows.clone()),
+                span: start..Instant::now(),
+                predicted,
+                time,
+            });
         }
         Ok(())
     }

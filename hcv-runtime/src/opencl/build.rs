@@ -56,7 +56,7 @@ impl OpenCl {
     /// Also says whether it divides approximately. Such a program cannot be told from a wrong one once its results
     /// stray far, so then the exact one takes its place.
     fn program(&self, unit: &Unit, settings: &Settings) -> Result<(Arc<Program>, bool)> {
-        let program = |division| self.programs.get(&source::generate(unit, settings, &self.driver.remedies, division));
+        let program = |division| self.programs.get(&source::generate(unit, settings, self.driver, division));
         if unit.any_code(|tally| tally.divides_approximately)
             && let Ok(program) = program(Division::Approximate)
         {

@@ -9,11 +9,13 @@ use crate::graph::Region;
 use opencl3::command_queue as commands;
 use opencl3::device::{self, Device};
 use opencl3::error_codes::{CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY, ClError};
+use opencl3::event;
 use opencl3::platform::Platform;
 use opencl3::types::cl_int;
 use std::ffi::c_void;
 use std::ptr::{null, null_mut};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 /// What exact `f32` arithmetic needs. A device with OpenCL's embedded profile may lack any of these.
 const IEEE_SINGLES: u64 = device::CL_FP_DENORM | device::CL_FP_INF_NAN | device::CL_FP_ROUND_TO_NEAREST;
@@ -45,11 +47,18 @@ impl Handle {
     }
 
     pub fn event(raw: *mut c_void) -> Handle {
-        Handle::new(raw, opencl3::event::release_event)
+        Handle::new(raw, event::release_event)
+    }
+
+    /// Of a command that is over, by the device's clock.
+    pub fn duration(&self) -> Result<Duration> {
+        let read = |moment| event::get_event_profiling_info(self.raw, moment).map_err(failed("time a kernel"));
+        let [start, end] = [event::CL_PROFILING_COMMAND_START, event::CL_PROFILING_COMMAND_END].map(read);
+        Ok(Duration::from_nanos(u64::from(end?).saturating_sub(start?.into())))
     }
 
     pub fn wait(&self) -> Result<()> {
-        opencl3::event::wait_for_events(&[self.raw]).map_err(failed("finish a transfer"))
+        event::wait_for_events(&[self.raw]).map_err(failed("finish a transfer"))
     }
 }
 
@@ -143,7 +152,9 @@ impl Driver {
 
     pub fn queue(&self) -> Result<Queue> {
         // SAFETY: the device is the context's.
-        let raw = unsafe { commands::create_command_queue(self.context.raw, self.device.id(), 0) };
+        let raw = unsafe {
+            commands::create_command_queue(self.context.raw, self.device.id(), commands::CL_QUEUE_PROFILING_ENABLE)
+        };
         let handle = Handle::new(raw.map_err(failed("create a queue"))?, commands::release_command_queue);
         Ok(Queue { handle, unchecked: Mutex::default() })
     }
@@ -285,7 +296,7 @@ impl Queue {
 
     /// # Safety
     /// The kernel's arguments are set, and it stays within its buffers at this size.
-    pub unsafe fn launch(&self, kernel: &Handle, groups: usize, group: usize) -> Result<()> {
+    pub unsafe fn launch(&self, kernel: &Handle, groups: usize, group: usize) -> Result<Arc<Handle>> {
         // SAFETY: as the caller promises.
         let event = unsafe {
             commands::enqueue_nd_range_kernel(
@@ -299,13 +310,18 @@ impl Queue {
                 null(),
             )
         };
-        event.map(|event| drop(self.track(event))).map_err(failed("launch a kernel"))
+        event.map(|event| self.track(event)).map_err(failed("launch a kernel"))
+    }
+
+    /// Has the device start on the commands so far.
+    pub fn flush(&self) -> Result<()> {
+        commands::flush(self.handle.raw).map_err(failed("launch a kernel"))
     }
 
     pub fn finish(&self) -> Result<()> {
         let unchecked = std::mem::take(&mut *lock(&self.unchecked));
         let events = Vec::from_iter(unchecked.iter().map(|event| event.raw));
-        let check = |()| if events.is_empty() { Ok(()) } else { opencl3::event::wait_for_events(&events) };
+        let check = |()| if events.is_empty() { Ok(()) } else { event::wait_for_events(&events) };
         commands::finish(self.handle.raw).and_then(check).map_err(failed("run a kernel"))
     }
 }

@@ -42,6 +42,8 @@ pub struct Grid {
     pub first_partial: u32,
     /// Groups go along x, z and then y.
     is_z_first: u32,
+    /// Mesa counts no trailing padding in an argument's size, so there must be none.
+    spare: u32,
 }
 
 /// Each pixel or window read, with the buffer and its footprint.
@@ -138,6 +140,7 @@ impl Grid {
             across_shift: settings.across.ilog2(),
             first_partial: 0,
             is_z_first: 0,
+            spare: 0,
         }
     }
 }

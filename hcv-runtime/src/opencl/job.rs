@@ -41,8 +41,7 @@ impl Prepared for Job {
         if self.is_wrong() {
             return Err(self.refusal());
         }
-        let is_settled = self.program.has_run.load(Ordering::Relaxed) && !self.needs_check();
-        let outcome = if is_settled {
+        let outcome = if self.is_settled() {
             with_stack(self.unit.combining_stack_bytes, || {
                 let _inside = InDriver::enter()?;
                 with_idle_memory(|| self.execute(sources, piece))
@@ -56,12 +55,21 @@ impl Prepared for Job {
         if self.is_wrong() { Err(self.refusal()) } else { outcome? }
     }
 
+    /// A reduction to a value ends on the host.
+    fn can_be_queued(&self) -> bool {
+        self.is_settled() && !self.is_wrong() && !self.unit.reduces_to_value()
+    }
+
     fn is_wrong(&self) -> bool {
         self.program.verdict() == Verdict::Wrong
     }
 }
 
 impl Job {
+    fn is_settled(&self) -> bool {
+        self.program.has_run.load(Ordering::Relaxed) && !self.needs_check()
+    }
+
     fn needs_check(&self) -> bool {
         self.program.verdict() < verdict_if_right(&self.unit)
     }

@@ -33,7 +33,7 @@ knobs! {
         group: usize,
         /// How many of them are side by side.
         across: usize,
-        /// The positions in one trip of the loop along the line.
+        /// The positions that a work-item takes in one trip of the loop along the line.
         unroll: usize,
     }
 }
@@ -73,10 +73,10 @@ impl TileKnobs {
 impl LineKnobs {
     pub fn settings(&self, unit: &Unit) -> Settings {
         let LineKnobs { group, across, unroll } = *self;
-        // A scan gives each line to one work-item.
-        let is_scan = unit.line().is_some_and(|line| line.reduction().is_none());
-        let across = if is_scan { group } else { across.min(group) };
-        Settings { memory: Memory::Global, tile: [1; 3], access: 0, group, across, local_bins: false, unroll }
+        // One work-item scans each line. Any others help to move its pixels through local memory.
+        let has_chunks = across < group && unit.line().is_some_and(|line| line.reduction().is_none());
+        let memory = if has_chunks { Memory::Local } else { Memory::Global };
+        Settings { memory, tile: [1; 3], access: 0, group, across: across.min(group), local_bins: false, unroll }
     }
 }
 

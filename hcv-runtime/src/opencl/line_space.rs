@@ -13,6 +13,7 @@ const ITEMS_PER_CORE: usize = 2048;
 const LEAST_SHARE: usize = 16;
 /// The longest body that is unrolled, in additions. Unrolling lets the loads of several positions wait together.
 const LONGEST_UNROLLED: f64 = 64.0;
+const CHUNK_GROUP: usize = 256;
 
 pub fn space(driver: &Driver) -> LineSpace {
     LineSpace { group: group_sizes(driver), across: powers_of_two(1, 512, 512), unroll: powers_of_two(1, 16, 16) }
@@ -28,6 +29,8 @@ pub fn ranked(unit: &Unit, line: &Line, driver: &Driver) -> Vec<LineKnobs> {
     let wanted = groups(unit, line, driver)
         .into_iter()
         .flat_map(|(group, across)| unrolls.map(|unroll| space.nearest(LineKnobs { group, across, unroll })));
+    let in_chunks = (driver.is_gpu() && line.reduction().is_none()).then(|| chunked(unit, line, driver));
+    let wanted = in_chunks.into_iter().flatten().map(|knobs| space.nearest(knobs)).chain(wanted);
     let last_resort = space.nearest(one_item_per_line(line, 0));
     let mut ranked = distinct(wanted.chain([last_resort]));
     ranked.retain(|knobs| knobs.settings(unit).suit(unit, driver));
@@ -35,10 +38,31 @@ pub fn ranked(unit: &Unit, line: &Line, driver: &Driver) -> Vec<LineKnobs> {
     if ranked.is_empty() && unit.graph.stages.len() == 1 { vec![last_resort] } else { ranked }
 }
 
+/// For a scan: each number of lines in a group, with the longest chunk that local memory holds.
+fn chunked(unit: &Unit, line: &Line, driver: &Driver) -> Vec<LineKnobs> {
+    let (cores, length) = (driver.description.cores, unit.domain.axes()[line.axis].max(1));
+    let lines = unit.domain.pixels() / length;
+    if length < LEAST_SHARE || (line.axis > 0 && lines >= cores * ITEMS_PER_CORE / 4) {
+        return Vec::new();
+    }
+    let across = (lines / (2 * cores)).clamp(8, 32).next_power_of_two();
+    let longest = |across: usize| {
+        let all = [16, 8, 4, 2, 1].map(|unroll| LineKnobs { group: CHUNK_GROUP, across, unroll });
+        let is_needed = |knobs: &LineKnobs| knobs.unroll == 1 || knobs.unroll * CHUNK_GROUP / across < 2 * length;
+        let is_short =
+            |knobs: &LineKnobs| knobs.unroll as f64 * work(unit) <= 16.0 * LONGEST_UNROLLED || knobs.unroll == 1;
+        all.into_iter().filter(is_needed).filter(is_short).find(|knobs| knobs.settings(unit).suit(unit, driver))
+    };
+    [across, across / 2, 2 * across].into_iter().filter_map(longest).collect()
+}
+
+fn work(unit: &Unit) -> f64 {
+    unit.graph.stages.iter().map(cost).sum()
+}
+
 fn unrolls(unit: &Unit, driver: &Driver) -> [usize; 2] {
     let stages = &unit.graph.stages;
-    let is_short = stages.iter().map(cost).sum::<f64>() <= LONGEST_UNROLLED
-        && stages.iter().all(|stage| stage.kernel.stats.open_loops == 0);
+    let is_short = work(unit) <= LONGEST_UNROLLED && stages.iter().all(|stage| stage.kernel.stats.open_loops == 0);
     if !driver.is_gpu() {
         // A CPU device gains nothing by unrolling, and builds it very slowly.
         [1, 1]

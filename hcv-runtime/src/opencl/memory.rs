@@ -85,6 +85,16 @@ pub struct DeviceBuffer {
     bytes: usize,
 }
 
+impl DeviceBuffer {
+    fn size_for(bytes: usize) -> usize {
+        bytes.max(1).next_multiple_of(256)
+    }
+
+    pub fn suits(&self, bytes: usize) -> bool {
+        bytes <= self.bytes && DeviceBuffer::size_for(bytes) == self.bytes
+    }
+}
+
 pub struct Pinned {
     buffer: Handle,
     pub first: NonNull<u8>,
@@ -214,7 +224,7 @@ impl Memory {
                 self.largest
             ));
         }
-        let bytes = bytes.max(1).next_multiple_of(256);
+        let bytes = DeviceBuffer::size_for(bytes);
         let buffer = self.buffers.take(|buffer| buffer.bytes == bytes).map_or_else(
             || {
                 self.buffers.trim(MOST_IDLE_BUFFERS, self.available().saturating_sub(bytes));

@@ -1,7 +1,9 @@
 //! The OpenCL back end. The library is loaded at run time, and only by a runtime that asks for it.
 
+mod batch;
 mod build;
 mod check;
+mod commands;
 mod discovery;
 mod driver;
 mod features;
@@ -32,7 +34,7 @@ use crate::base::error::Result;
 use crate::base::sync::lock;
 use crate::data::storage::Storage;
 use crate::device::activity::Activity;
-use crate::device::backend::{Backend, Prepared};
+use crate::device::backend::{Backend, Batch, Prepared};
 use crate::device::description::Description;
 use crate::device::knobs::NamedValues;
 use crate::device::link::Link;
@@ -50,6 +52,8 @@ use std::sync::atomic::Ordering;
 /// Typical of a recent GPU's driver.
 pub(crate) const START_UP_SECONDS: f64 = 0.3;
 pub(crate) const BUILD_SECONDS: f64 = 0.4;
+/// Each takes a few hundred megabytes in the driver.
+const MOST_BUILDS_AT_ONCE: usize = 16;
 
 pub(crate) struct OpenCl {
     driver: &'static Driver,
@@ -86,7 +90,6 @@ impl Backend for OpenCl {
             widest_margin: [4, 4, 1],
             fuses_open_radii: false,
             fuses_upsamplers: false,
-            recomputes: false,
             tiles_lines: false,
             most_stages: 32,
             most_reductions: 1,
@@ -94,6 +97,7 @@ impl Backend for OpenCl {
             operations_per_second: operations * self.driver.description.cores as f64,
             launch_seconds: 15e-6,
             build_seconds: BUILD_SECONDS,
+            builds_at_once: self.memory.workers.count().min(MOST_BUILDS_AT_ONCE),
             runs_rust: false,
         }
     }
@@ -133,6 +137,10 @@ impl Backend for OpenCl {
     fn prepare(&self, unit: &Arc<Unit>, tuning: &Tuning) -> Result<Arc<dyn Prepared>> {
         let settings = knobs::settings(unit, tuning).expect("only the back end's own tunings are run");
         Ok(Arc::new(self.build(unit, settings)?))
+    }
+
+    fn batch(&self) -> Result<Option<Box<dyn Batch>>> {
+        Ok(Some(Box::new(batch::Launches::new(&self.memory)?)))
     }
 
     fn has(&self, storage: &Storage) -> bool {

@@ -84,7 +84,13 @@ impl Kernel {
 
     /// # Safety
     /// The arguments are those of the source, and the kernel stays within their buffers at this size.
-    pub unsafe fn launch(&self, queue: &Queue, arguments: &[Argument], groups: usize, group: usize) -> Result<()> {
+    pub unsafe fn launch(
+        &self,
+        queue: &Queue,
+        arguments: &[Argument],
+        groups: usize,
+        group: usize,
+    ) -> Result<Arc<Handle>> {
         let handle = lock(&self.handle);
         for (index, argument) in arguments.iter().enumerate() {
             let (address, size): (*const c_void, _) = match *argument {
@@ -127,7 +133,6 @@ impl Programs {
         let (needs, driver) = (source.needs, self.driver);
         let features = [
             (needs.singles && !driver.has_denormals, "`f32` denormals, infinities or rounding to nearest"),
-            (needs.exact_division && !driver.has_exact_division, "correctly rounded `f32` division"),
             (needs.doubles && !driver.has_doubles, "`f64`"),
             (needs.wide_atomics && !driver.has_wide_atomics, "64-bit atomics"),
         ];

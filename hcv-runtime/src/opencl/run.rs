@@ -1,9 +1,10 @@
 //! One run of a unit: brings its inputs to the device, launches it slab by slab, and finishes its reduction.
 
-use super::driver::Rows;
+use super::commands::{Commands, SharedBuffer};
+use super::driver::{Handle, Rows};
 use super::grid::Grid;
 use super::job::Job;
-use super::memory::{Channel, DeviceBuffer, Layout, MAILBOX_BYTES, Pooled};
+use super::memory::{Channel, DeviceBuffer, Layout, MAILBOX_BYTES};
 use super::programs::Argument;
 use super::source::{FOLD_PER_ITEM, Sink, accumulator_bytes};
 use super::transfer::DeviceImage;
@@ -12,8 +13,8 @@ use crate::base::error::{Result, error};
 use crate::data::host::HostBuffer;
 use crate::data::storage::Storage;
 use crate::device::backend::{Outcome, Piece};
+use crate::device::combine::identities;
 use crate::graph::{Buffer, Region};
-use crate::kernel::code::Datum;
 use crate::kernel::fold::{Combine, Reduction};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -25,25 +26,35 @@ const RESIDENT_ITEMS: usize = 8192;
 const PARTIALS_OFFSET: usize = 64;
 const PARTIALS_BYTES: usize = MAILBOX_BYTES - PARTIALS_OFFSET;
 
-/// The state of one run. The channel is first, so that its drop waits for the queue before any memory is reused.
+/// The state of one run.
 struct Run<'a> {
-    channel: Pooled<Channel>,
+    commands: &'a mut Commands,
     job: &'a Job,
     sources: &'a [Option<Arc<Storage>>],
     /// For each buffer: an output, or the slab of a source.
     images: Vec<Option<DeviceImage>>,
     /// Values that are passed by pointer, under their buffers.
-    values: Vec<(Option<usize>, Pooled<DeviceBuffer>)>,
+    values: Vec<(Option<usize>, SharedBuffer)>,
     reduction: Option<Reducing>,
+    /// The events of its launches.
+    kernels: Vec<Arc<Handle>>,
     time: Duration,
+}
+
+/// A run that has been launched, but not waited for.
+pub struct Queued {
+    pub outputs: Vec<Storage>,
+    pub kernels: Vec<Arc<Handle>>,
+    /// What the host has spent, without uploads.
+    pub time: Duration,
 }
 
 struct Reducing {
     reduction: &'static Reduction,
-    identity: Datum,
+    identity: Arc<Storage>,
     output: usize,
     /// The buffers of a reduction's passes, in order. `count` is the number of partial results or bins in the last.
-    accumulators: Vec<Pooled<DeviceBuffer>>,
+    accumulators: Vec<SharedBuffer>,
     count: u32,
     /// How many partial results each group of rows has. Padding follows them, up to a power of two.
     across: u32,
@@ -53,22 +64,12 @@ impl Job {
     /// As `Prepared::run`, with no check.
     pub fn execute(&self, sources: &[Option<Arc<Storage>>], piece: Option<&Piece>) -> Result<Outcome> {
         let unit = &*self.unit;
-        let is_absent = |buffer: &usize| {
-            sources[*buffer].as_deref().and_then(|source| DeviceImage::of(&self.memory, source)).is_none()
-        };
-        let images = self
-            .arguments
-            .iter()
-            .filter_map(|argument| if let source::Argument::Image(buffer) = argument { Some(*buffer) } else { None });
-        let absent: Vec<usize> = images.filter(is_absent).collect();
+        let absent = self.absent(sources);
         let slabs = slabs::cut(unit, &self.memory, &absent, piece.map(|piece| &piece.region))?;
         let (in_slabs, regions) = (slabs.is_some(), slabs.unwrap_or_else(|| vec![unit.region()]));
         let mut grids = regions.iter().map(|region| self.grid(region)).collect::<Result<Vec<_>>>()?;
-        let (images, values, time) = (sources.iter().map(|_| None).collect(), Vec::new(), Duration::ZERO);
-        let mut run =
-            Run { channel: self.memory.channel()?, job: self, sources, images, values, reduction: None, time };
-        run.start_reduction(&mut grids)?;
-        run.upload_values()?;
+        let mut commands = Commands::new(&self.memory)?;
+        let mut run = Run::start(&mut commands, self, sources, &mut grids)?;
 
         let gathered =
             absent.iter().filter(|&&buffer| in_slabs && piece.is_none() && !unit.is_source(buffer)).map(|&buffer| {
@@ -80,18 +81,54 @@ impl Job {
         let gathered = gathered.collect::<Result<Vec<_>>>()?;
         for (index, (region, (grid, groups))) in regions.iter().zip(&grids).enumerate() {
             absent.iter().try_for_each(|&buffer| run.place(buffer, in_slabs.then_some(region)))?;
-            let launched = run.launch(grid, *groups, index + 1 == regions.len());
-            if launched.inspect_err(|_| run.channel.is_spoilt.store(true, Ordering::Relaxed))? {
+            if run.launch_and_wait(grid, *groups, index + 1 == regions.len())? {
                 return Ok(Outcome::Faulted(None));
             }
             let shared = piece.iter().flat_map(|piece| piece.images.iter().enumerate());
             let shared = shared.filter_map(|(buffer, whole)| Some((buffer, whole.as_ref()?)));
             for (buffer, whole) in gathered.iter().map(|(buffer, whole)| (*buffer, whole)).chain(shared) {
                 self.counters.downloads.fetch_add(1, Ordering::Relaxed);
-                run.images[buffer].take().expect("it was placed").download_into(&run.channel.queue, whole, false)?;
+                run.images[buffer].take().expect("it was placed").download_into(run.commands.queue(), whole, false)?;
             }
         }
         run.outputs(gathered, piece)
+    }
+
+    /// Launches the whole unit behind earlier commands. None if it does not fit beside what they hold.
+    pub fn queue(&self, commands: &mut Commands, sources: &[Option<Arc<Storage>>]) -> Result<Option<Queued>> {
+        let absent = self.absent(sources);
+        if slabs::cut(&self.unit, &self.memory, &absent, None)?.is_some() {
+            return Ok(None);
+        }
+        let mut grids = [self.grid(&self.unit.region())?];
+        let mut run = Run::start(commands, self, sources, &mut grids)?;
+        if absent.iter().any(|&buffer| self.unit.is_source(buffer)) {
+            // An upload waits for the queue, and its time must be its own.
+            let start = Instant::now();
+            run.commands.queue().finish()?;
+            run.time += start.elapsed();
+        }
+        absent.iter().try_for_each(|&buffer| run.place(buffer, None))?;
+        let [(grid, groups)] = &grids;
+        run.launch(grid, *groups, true)?;
+        run.commands.queue().flush()?;
+        let output = |(index, _): (usize, _)| {
+            Storage::on_device(self.memory.driver.slot, run.images[index].take().expect("it was placed"))
+        };
+        Ok(Some(Queued { outputs: self.unit.kept().map(output).collect(), kernels: run.kernels, time: run.time }))
+    }
+
+    /// The images that are not on the device yet.
+    fn absent(&self, sources: &[Option<Arc<Storage>>]) -> Vec<usize> {
+        let is_absent = |buffer: &usize| {
+            sources[*buffer].as_deref().and_then(|source| DeviceImage::of(&self.memory, source)).is_none()
+        };
+        self.images().filter(is_absent).collect()
+    }
+
+    fn images(&self) -> impl Iterator<Item = usize> {
+        let image = |argument: &_| if let &source::Argument::Image(buffer) = argument { Some(buffer) } else { None };
+        self.arguments.iter().filter_map(image)
     }
 
     fn sink(&self) -> Sink {
@@ -116,7 +153,20 @@ impl Job {
     }
 }
 
-impl Run<'_> {
+impl<'a> Run<'a> {
+    fn start(
+        commands: &'a mut Commands,
+        job: &'a Job,
+        sources: &'a [Option<Arc<Storage>>],
+        grids: &mut [(Grid, usize)],
+    ) -> Result<Run<'a>> {
+        let (images, (values, reduction, kernels, time)) = (sources.iter().map(|_| None).collect(), Default::default());
+        let mut run = Run { commands, job, sources, images, values, reduction, kernels, time };
+        run.start_reduction(grids)?;
+        run.upload_values()?;
+        Ok(run)
+    }
+
     fn buffer(&self, index: usize) -> &Buffer {
         &self.job.unit.graph.buffers[index]
     }
@@ -137,10 +187,9 @@ impl Run<'_> {
             count =
                 bins.pixels().try_into().map_err(|_| error!(Limit, "{bins} is more bins than a `u32` key can name"))?;
             let bytes = (count as usize * item.channels() * accumulator_bytes(item)).max(4);
-            self.images[output] = Some(DeviceImage::allocate(&self.job.memory, item, Layout::whole(bins))?);
-            // Nothing may fail once the fill is queued, or the pool would get a buffer that is still being written.
-            let accumulators = self.job.memory.buffer(bytes)?;
-            self.channel.queue.fill(
+            self.images[output] = Some(DeviceImage::allocate(self.commands, item, Layout::whole(bins))?);
+            let accumulators = self.commands.buffer(bytes)?;
+            self.commands.queue().fill(
                 &accumulators.handle,
                 if reduction.combine == Combine::Min { u32::MAX } else { 0 },
                 bytes,
@@ -151,12 +200,12 @@ impl Run<'_> {
                 grid.first_partial = count;
                 count = count.checked_add(*groups as u32).ok_or_else(|| self.job.too_many_groups())?;
             }
-            self.job.memory.buffer(count as usize * item.size())?
+            self.commands.buffer(count as usize * item.size())?
         };
         let strips = self.job.unit.domain.width.div_ceil(self.job.settings.group_tile()[0]) as u32;
         self.reduction = Some(Reducing {
             reduction,
-            identity: (reduction.identity)(),
+            identity: Arc::new(Storage::on_host(identities(reduction, 1)?)),
             output,
             accumulators: vec![accumulators],
             count,
@@ -169,25 +218,24 @@ impl Run<'_> {
         self.reduction.as_ref().expect("the unit has a reduction")
     }
 
-    fn value_address(&self, buffer: Option<usize>) -> Result<*const u8> {
-        buffer.map_or_else(
-            || Ok(self.reducing().identity.as_ptr()),
-            |buffer| Ok(self.source(buffer).host()?.as_ptr().cast_const()),
-        )
+    /// A param, or with `None` the reduction's identity.
+    fn on_host(&self, buffer: Option<usize>) -> &Arc<Storage> {
+        buffer
+            .map_or_else(|| &self.reducing().identity, |buffer| self.sources[buffer].as_ref().expect("it is a source"))
     }
 
     fn upload_values(&mut self) -> Result<()> {
         for argument in &self.job.arguments {
             if let source::Argument::Value { buffer, ty, by_pointer: true } = *argument {
-                // Kept first, so that a write that fails half way is over before the pool has the buffer again.
-                self.values.push((buffer, self.job.memory.buffer(ty.size())?));
-                let (_, copy) = self.values.last().expect("it was just kept");
+                let (value, copy) = (Arc::clone(self.on_host(buffer)), self.commands.buffer(ty.size())?);
+                self.commands.hold_value(&value);
                 if ty.size() > 0 {
-                    // SAFETY: the value has this size, and outlives the channel.
+                    // SAFETY: the value has this size, and the commands hold it.
                     unsafe {
-                        self.channel.queue.write(&copy.handle, Rows::flat(ty.size()), self.value_address(buffer)?)
+                        self.commands.queue().write(&copy.handle, Rows::flat(ty.size()), value.host()?.as_ptr())
                     }?;
                 }
+                self.values.push((buffer, copy));
             }
         }
         Ok(())
@@ -196,13 +244,13 @@ impl Run<'_> {
     fn value(&self, buffer: Option<usize>, size: usize) -> Result<Argument<'_>> {
         match self.values.iter().find(|(own, _)| *own == buffer) {
             Some((_, copy)) => Ok(Argument::Buffer(&copy.handle)),
-            None => Ok(Argument::Bytes(self.value_address(buffer)?, size)),
+            None => Ok(Argument::Bytes(self.on_host(buffer).host()?.as_ptr(), size)),
         }
     }
 
     /// Gives an image its place on the device, whole or for one slab.
     fn place(&mut self, index: usize, slab: Option<&Region>) -> Result<()> {
-        let (Job { unit, memory, .. }, queue) = (self.job, &self.channel.queue);
+        let Job { unit, memory, .. } = self.job;
         let (buffer, slab) = (&unit.graph.buffers[index], slab.filter(|_| slabs::is_divisible(unit, index)));
         let is_whole_source = unit.is_source(index) && slab.is_none();
         if is_whole_source && DeviceImage::of(memory, self.source(index)).is_some() {
@@ -210,13 +258,13 @@ impl Run<'_> {
         }
         self.images[index] = None;
         let image = DeviceImage::allocate(
-            memory,
+            self.commands,
             buffer.ty,
             slab.map_or(Layout::whole(buffer.shape), |slab| slabs::layout(unit, index, slab)),
         )?;
         if unit.is_source(index) {
             self.job.counters.uploads.fetch_add(1, Ordering::Relaxed);
-            image.upload(queue, self.source(index).host()?)?;
+            image.upload(self.commands.queue(), self.source(index).host()?)?;
         }
         if is_whole_source {
             // The copy stays for as long as the image does.
@@ -228,9 +276,27 @@ impl Run<'_> {
     }
 
     /// Runs the kernel and waits. True if it faulted.
-    fn launch(&mut self, grid: &Grid, groups: usize, is_last: bool) -> Result<bool> {
+    fn launch_and_wait(&mut self, grid: &Grid, groups: usize, is_last: bool) -> Result<bool> {
         let _turn = self.job.memory.driver.turn_to_launch();
+        let launched = self.launch(grid, groups, is_last);
+        let start = Instant::now();
+        let has_faulted = self.commands.finish();
+        self.time += start.elapsed();
+        launched.and(has_faulted)
+    }
+
+    fn image(&self, buffer: usize) -> &DeviceImage {
+        let own = self.images[buffer].as_ref();
+        own.or_else(|| DeviceImage::of(&self.job.memory, self.source(buffer))).expect("it was placed")
+    }
+
+    fn launch(&mut self, grid: &Grid, groups: usize, is_last: bool) -> Result<()> {
         let (Job { unit, settings, .. }, start) = (self.job, Instant::now());
+        let images = self.job.images().map(|buffer| &self.image(buffer).buffer);
+        let accumulators = self.reduction.iter().flat_map(|reducing| &reducing.accumulators);
+        let used = Vec::from_iter(images.chain(accumulators).chain(self.values.iter().map(|(_, copy)| copy)).cloned());
+        used.iter().for_each(|buffer| self.commands.hold(buffer));
+        self.commands.may_fault |= unit.may_fault();
         let points = unit
             .graph
             .stages
@@ -240,17 +306,14 @@ impl Run<'_> {
         for argument in &self.job.arguments {
             match *argument {
                 source::Argument::Image(index) => {
-                    let image = self.images[index]
-                        .as_ref()
-                        .or_else(|| DeviceImage::of(&self.job.memory, self.source(index)))
-                        .expect("it was placed");
+                    let image = self.image(index);
                     arguments.extend([Argument::Buffer(&image.buffer.handle), Argument::value(&image.layout)]);
                 }
                 source::Argument::Value { buffer, ty, .. } => arguments.push(self.value(buffer, ty.size())?),
                 source::Argument::Domain(stage) => arguments.push(Argument::value(&points[stage][0])),
                 source::Argument::Radius(stage) => arguments.push(Argument::value(&points[stage][1])),
                 source::Argument::Grid => arguments.push(Argument::value(grid)),
-                source::Argument::FaultFlag => arguments.push(Argument::Buffer(&self.channel.fault_flag)),
+                source::Argument::FaultFlag => arguments.push(Argument::Buffer(&self.commands.channel.fault_flag)),
                 source::Argument::Accumulators => {
                     arguments.extend([
                         Argument::Buffer(&self.reducing().accumulators[0].handle),
@@ -262,23 +325,14 @@ impl Run<'_> {
         }
         self.job.counters.launches.fetch_add(1, Ordering::Relaxed);
         // SAFETY: these are the arguments that the source was written from, and the grid lies within the images.
-        unsafe { self.job.program.unit.launch(&self.channel.queue, &arguments, groups, settings.group) }?;
+        let kernel =
+            unsafe { self.job.program.unit.launch(self.commands.queue(), &arguments, groups, settings.group) }?;
+        self.kernels.push(kernel);
         if is_last && self.reduction.is_some() {
             self.finish_reduction()?;
         }
-        let (Channel { queue, fault_flag, mailbox, .. }, may_fault) = (&*self.channel, unit.may_fault());
-        if may_fault {
-            // SAFETY: the mailbox lives as long as the queue.
-            unsafe { queue.read(fault_flag, Rows::flat(4), mailbox.first.as_ptr()) }?;
-        }
-        queue.finish()?;
         self.time += start.elapsed();
-        // SAFETY: the flag has arrived.
-        let has_faulted = may_fault && unsafe { mailbox.first.cast::<u32>().read() } != 0;
-        if has_faulted {
-            queue.fill(fault_flag, 0, 4)?;
-        }
-        Ok(has_faulted)
+        Ok(())
     }
 
     /// Turns accumulators into bins, or combines partial results until few enough are left for the host.
@@ -291,7 +345,7 @@ impl Run<'_> {
             let Reducing { accumulators, count, across, .. } = run.reducing();
             let (from, flag) = (
                 Argument::Buffer(&accumulators[accumulators.len() - 1].handle),
-                Argument::Buffer(&run.channel.fault_flag),
+                Argument::Buffer(&run.commands.channel.fault_flag),
             );
             let scratch = Argument::Local(if run.images[output].is_some() { 0 } else { group * size });
             let arguments = [
@@ -305,22 +359,25 @@ impl Run<'_> {
                 Argument::value(across),
             ];
             // SAFETY: these are the kernel's arguments, and `to` has room for what these groups write.
-            unsafe { kernel.launch(&run.channel.queue, &arguments, groups, group) }
+            unsafe { kernel.launch(run.commands.queue(), &arguments, groups, group) }
         };
         if let Some(bins) = &self.images[output] {
-            return pass(self, &bins.buffer, (self.reducing().count as usize).div_ceil(group).max(1));
+            let (bins, groups) = (Arc::clone(&bins.buffer), (self.reducing().count as usize).div_ceil(group).max(1));
+            self.commands.hold(&bins);
+            return pass(self, &bins, groups).map(|kernel| self.kernels.push(kernel));
         }
         let mut owes_a_pass = self.job.takes_long_paths;
         while std::mem::take(&mut owes_a_pass) || self.reducing().count as usize * size > PARTIALS_BYTES {
             let groups = (self.reducing().count as usize).div_ceil(group * FOLD_PER_ITEM);
-            let to = self.job.memory.buffer(groups * size)?;
+            let to = self.commands.buffer(groups * size)?;
             pass(self, &to, groups)?;
             let reducing = self.reduction.as_mut().expect("the unit has a reduction");
             reducing.accumulators.push(to);
             reducing.count = groups as u32;
             reducing.across = reducing.across.div_ceil((group * FOLD_PER_ITEM) as u32);
         }
-        let (Reducing { accumulators, count, .. }, Channel { queue, mailbox, .. }) = (self.reducing(), &*self.channel);
+        let (Reducing { accumulators, count, .. }, Channel { queue, mailbox, .. }) =
+            (self.reducing(), &*self.commands.channel);
         // SAFETY: they fit in the mailbox, which lives as long as the queue.
         unsafe {
             queue.read(
@@ -342,7 +399,7 @@ impl Run<'_> {
                 (None, Some((first, _))) if *first == index => Storage::on_host(gathered.remove(0).1),
                 (None, _) => {
                     let (&Reducing { reduction, count, across, .. }, partials) =
-                        (self.reducing(), self.channel.mailbox.first.as_ptr());
+                        (self.reducing(), self.commands.channel.mailbox.first.as_ptr());
                     let (count, across) = (count as usize, across as usize);
                     let [strips, pitch] =
                         if across.is_power_of_two() { [count; 2] } else { [across, across.next_power_of_two()] };

@@ -54,6 +54,9 @@ impl Settings {
     }
 
     pub fn local_bytes(&self, unit: &Unit) -> usize {
+        if unit.line().is_some() && self.memory == Memory::Local {
+            return source::chunk_bytes(unit, self);
+        }
         if let Some(line) = unit.line() {
             let shared = line.reduction().filter(|_| self.items_per_line(line) > 1);
             return shared.map_or(0, |reduction| self.group * reduction.item.size());
@@ -94,7 +97,8 @@ impl Settings {
                 let could_hang = stages.len() > 1
                     && unit.may_fault()
                     && stages.iter().any(|stage| stage.kernel.stats.open_loops > 0);
-                unit.reductions().next().is_none() && stages.iter().any(has_window) && !could_hang
+                let shares_pixels = unit.line().is_some() || stages.iter().any(has_window);
+                unit.reductions().next().is_none() && shares_pixels && !could_hang
             }
         };
         fits_memory && self.group <= driver.largest_group && self.has_room(unit, driver)

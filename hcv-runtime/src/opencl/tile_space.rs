@@ -9,6 +9,9 @@ use crate::device::knobs::{Combinations, distinct, off_or_on, powers_of_two};
 use crate::graph::order::GROUP_ROWS;
 use crate::graph::unit::Unit;
 
+/// How many times over a fused chain may be computed, where each work-item has one position.
+const MOST_REPEATS: f64 = 6.0;
+
 /// The usual knobs of each form.
 const GLOBAL: TileKnobs = TileKnobs {
     memory: Memory::Global,
@@ -53,14 +56,25 @@ pub fn defaults(unit: &Unit, driver: &Driver) -> Vec<TileKnobs> {
     let tile = first_tile(unit);
     let registers =
         shrunk_to_fit(TileKnobs { across: if tile[1] > 1 { 32 } else { 128 }, ..REGISTERS }.with_tile(tile));
-    let local = [[2, 4, 4], [1, 2, 2], [1, 1, 1]].into_iter().find_map(|tile| shrunk_to_fit(LOCAL.with_tile(tile)));
+    let local =
+        [[2, 4, 4], [1, 4, 2], [1, 2, 2], [1, 1, 1]].into_iter().find_map(|tile| shrunk_to_fit(LOCAL.with_tile(tile)));
     // If a single stage does not fit, as with a huge item, its groups are made smaller still when it is built.
     let last_resort = (unit.graph.stages.len() == 1).then(|| space.nearest(TileKnobs { local_bins: false, ..GLOBAL }));
     let global = shrunk_to_fit(GLOBAL).or(last_resort);
     // Tiles take longer to build than they can save on a small image, above all on a CPU device.
     let is_worth_tiles = unit.domain.pixels() >= if driver.is_gpu() { 1 << 16 } else { 1 << 22 };
+    if is_worth_tiles && repeats_work(unit) && registers.or(local).is_none() {
+        // The planner then cuts the chain.
+        return Vec::new();
+    }
     let forms = if is_worth_tiles { [registers, local, global] } else { [global, registers, local] };
     forms.into_iter().flatten().collect()
+}
+
+/// Whether a work-item that has one position would compute its producers again for many taps.
+fn repeats_work(unit: &Unit) -> bool {
+    let once = unit.operations() / unit.domain.pixels().max(1) as f64;
+    unit.graph.stages.len() > 1 && tile_operations(unit, [1; 3]) > MOST_REPEATS * once
 }
 
 fn narrowest(unit: &Unit) -> usize {
@@ -135,7 +149,7 @@ fn could_be_best(unit: &Unit, knobs: &TileKnobs) -> bool {
     // Atomics on global memory only keep up when they are spread over many bins.
     let is_contended = matches!(Sink::of(unit, &settings), Sink::Bins { is_local: false })
         && unit.kept().all(|(_, bins)| bins.bytes() < 8 << 10);
-    !is_long && !is_contended
+    !is_long && !is_contended && !(knobs.memory == Memory::Global && repeats_work(unit))
 }
 
 /// One position for each work-item, in groups as large as the driver allows the kernel.

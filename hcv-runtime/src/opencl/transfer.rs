@@ -1,9 +1,10 @@
 //! Moves images between the host and the device, through pinned memory: pageable memory moves at a fraction of the
 //! link's speed, and not while anything else does.
 
+use super::commands::{Commands, SharedBuffer};
 use super::driver::{Handle, Queue, Rows};
 use super::link::Transfer;
-use super::memory::{DeviceBuffer, Layout, Memory, Pinned, Pooled};
+use super::memory::{Layout, Memory, Pinned, Pooled};
 use crate::base::error::Result;
 use crate::base::exit::InDriver;
 use crate::base::pool::with_idle_memory;
@@ -26,15 +27,15 @@ type Runs = Vec<(Rows, usize)>;
 
 /// An image, or a slab of one, on the device.
 pub struct DeviceImage {
-    pub buffer: Pooled<DeviceBuffer>,
+    pub buffer: SharedBuffer,
     pub layout: Layout,
     ty: &'static Ty,
     memory: Arc<Memory>,
 }
 
 impl DeviceImage {
-    pub fn allocate(memory: &Arc<Memory>, ty: &'static Ty, layout: Layout) -> Result<DeviceImage> {
-        Ok(DeviceImage { buffer: memory.buffer(layout.bytes(ty))?, layout, ty, memory: Arc::clone(memory) })
+    pub fn allocate(commands: &mut Commands, ty: &'static Ty, layout: Layout) -> Result<DeviceImage> {
+        Ok(DeviceImage { buffer: commands.buffer(layout.bytes(ty))?, layout, ty, memory: Arc::clone(&commands.memory) })
     }
 
     pub fn of<'a>(memory: &Memory, storage: &'a Storage) -> Option<&'a DeviceImage> {

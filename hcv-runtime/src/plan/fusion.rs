@@ -178,7 +178,7 @@ impl Fusion<'_> {
     }
 
     fn repays_recomputing(&self, stage: &Stage, groups: usize) -> bool {
-        let (Cuts::Where(appetite), true) = (self.cuts, self.traits.recomputes) else { return false };
+        let Cuts::Where(appetite) = self.cuts else { return false };
         let buffers = &self.graph.buffers;
         let written = stage.outputs.clone().map(|buffer| buffers[buffer].bytes() as f64).sum::<f64>();
         // An input that could have been fused must now be stored too, unless it is computed again in its turn.

@@ -10,6 +10,7 @@ pub(crate) mod partition;
 mod planner;
 mod print;
 mod replay;
+mod run;
 mod schedule;
 pub(crate) mod search;
 mod slow;

@@ -5,10 +5,13 @@ use super::planner::Planner;
 use super::search::Search;
 use crate::base::error::Result;
 use crate::base::sync::lock;
+use crate::base::threads::spawn_scoped;
 use crate::data::storage::Buffers;
 use crate::device::backend::{Backend, Outcome};
 use crate::graph::Graph;
 use crate::graph::unit::Unit;
+use std::collections::HashSet;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 pub(crate) struct Step {
@@ -76,7 +79,31 @@ impl Partition {
 
     /// Builds the best tunings.
     pub fn prepare(&self, backend: &dyn Backend) -> Result<()> {
+        self.build_together(backend);
         self.unbuilt(0).try_for_each(|step| Search::next(&step.search, backend, 0).map(drop))
+    }
+
+    /// Builds the best tunings on several threads. One that fails is left to say so when it is needed.
+    pub fn build_together(&self, backend: &dyn Backend) {
+        let most = backend.traits().builds_at_once;
+        if most < 2 {
+            return;
+        }
+        let mut known = HashSet::new();
+        let steps = Vec::from_iter(self.unbuilt(0).filter(|step| known.insert(Arc::as_ptr(&step.search))));
+        if steps.len() < 2 {
+            return;
+        }
+        let next = AtomicUsize::new(0);
+        let build = || {
+            while let Some(step) = steps.get(next.fetch_add(1, Ordering::Relaxed)) {
+                _ = Search::next(&step.search, backend, 0);
+            }
+        };
+        std::thread::scope(|scope| {
+            (1..most.min(steps.len())).for_each(|_| _ = spawn_scoped(scope, "hcv-build", 0, build));
+            build();
+        });
     }
 
     /// As measured, or else as predicted.
@@ -97,10 +124,10 @@ impl Partition {
     }
 
     /// Feeds each step its inputs and frees what is no longer needed. Gives None if a step faulted.
-    pub fn execute(
-        &self,
+    pub fn execute<'a>(
+        &'a self,
         sources: &Buffers,
-        mut run: impl FnMut(&Step, &Buffers) -> Result<Outcome>,
+        mut run: impl FnMut(&'a Step, &Buffers) -> Result<Outcome>,
     ) -> Result<Option<Buffers>> {
         let mut buffers = sources.clone();
         for step in &self.steps {

@@ -2,17 +2,17 @@
 
 use super::frames::Frame;
 use super::fusion::Cuts;
-use super::partition::{Partition, Step};
+use super::partition::Partition;
 use super::planner::Planner;
+use super::run::Run;
 use super::search::{Search, TRIED_ON_REPEATS, TRIED_ON_REQUEST};
 use crate::base::error::Result;
 use crate::base::sync::lock;
 use crate::data::storage::Buffers;
-use crate::device::backend::Outcome;
 use crate::device::tuning::Tuning;
 use crate::graph::Graph;
 use crate::graph::unit::Unit;
-use std::sync::atomic::Ordering;
+use std::ops::Range;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -45,8 +45,8 @@ pub(crate) struct Report<'a> {
     pub unit: &'a Unit,
     pub tuning: &'a Tuning,
     /// The rows or slices of a piece.
-    pub piece: Option<std::ops::Range<usize>>,
-    pub start: Instant,
+    pub piece: Option<Range<usize>>,
+    pub span: Range<Instant>,
     pub predicted: f64,
     pub time: Duration,
 }
@@ -111,18 +111,20 @@ impl Schedule {
             let is_wanted = |search: &Search| search.is_learned() && (depth > 0 || !search.is_measured());
             frame.wait_for_turn(planner, effort != Effort::None && partition.any(is_wanted))
         });
-        let mut run = Run { planner, effort, report, running: 0.0, building: 0.0, was_disturbed: false };
         let may_build = !builds_in_background(planner, effort);
-        let buffers = partition.execute(sources, |step, inputs| {
+        if trial.is_none() {
+            partition.build_together(&*planner.backend);
+        }
+        let mut run = Run::new(planner, effort, report);
+        let buffers = run.partition(&partition, sources, |step, building| {
             // A unit gets a trial if that is built already, or if the credit still covers building it.
-            let is_at_hand =
-                depth > 0 && (lock(&step.search).is_prepared(depth) || (may_build && run.building < credit));
-            run.step(step, inputs, if is_at_hand { depth } else { 0 })
+            let is_at_hand = depth > 0 && (lock(&step.search).is_prepared(depth) || (may_build && building < credit));
+            if is_at_hand { depth } else { 0 }
         });
         if let Some(mut turn) = turn {
             turn.was_disturbed = run.was_disturbed;
         }
-        if buffers.is_err() && lock(&self.0).reject(&partition) {
+        if buffers.is_err() && (lock(&self.0).reject(&partition) || run.has_dropped_trials) {
             return self.run(planner, graph, sources, Effort::None, frame, report);
         }
         if effort == Effort::Budgeted {
@@ -135,57 +137,6 @@ impl Schedule {
 
 fn builds_in_background(planner: &Planner, effort: Effort) -> bool {
     effort == Effort::Budgeted && planner.backend.traits().build_seconds > LONGEST_AWAITED_BUILD_SECONDS
-}
-
-/// One run of a partition.
-struct Run<'a> {
-    planner: &'a Planner,
-    effort: Effort,
-    report: Reporter<'a>,
-    /// Seconds so far.
-    running: f64,
-    building: f64,
-    /// Other work was on the device, so a timing was dropped.
-    was_disturbed: bool,
-}
-
-impl Run<'_> {
-    fn step(&mut self, step: &Step, inputs: &Buffers, mut depth: usize) -> Result<Outcome> {
-        let planner = self.planner;
-        loop {
-            let asked = Instant::now();
-            let (tuning, prepared) = Search::next(&step.search, &*planner.backend, depth)?;
-            let predicted = lock(&step.search).seconds();
-            let start = Instant::now();
-            self.building += start.duration_since(asked).as_secs_f64();
-            let running = planner.runs.start();
-            let outcome = prepared.run(inputs, None);
-            let was_alone = running.is_alone();
-            drop(running);
-            if let Ok(Outcome::Done(_, time)) = outcome {
-                self.running += time.as_secs_f64();
-                (self.report)(Report {
-                    planner,
-                    unit: &step.unit,
-                    tuning: &tuning,
-                    piece: None,
-                    start,
-                    predicted,
-                    time,
-                });
-                if self.effort != Effort::None && was_alone {
-                    lock(&step.search).record(&tuning, time.as_secs_f64());
-                } else if self.effort != Effort::None {
-                    self.was_disturbed = true;
-                    planner.timings_dropped.fetch_add(1, Ordering::Relaxed);
-                }
-            }
-            if outcome.is_ok() || !(lock(&step.search).reject(&tuning) || prepared.is_wrong()) {
-                return outcome;
-            }
-            depth = 0;
-        }
-    }
 }
 
 impl Progress {

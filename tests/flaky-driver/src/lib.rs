@@ -15,8 +15,6 @@ const CL_PLATFORM_NAME: usize = 0x0902;
 const CL_QUEUE_CONTEXT: usize = 0x1090;
 const CL_DEVICE_TYPE: u32 = 0x1000;
 const CL_DEVICE_MAX_COMPUTE_UNITS: u32 = 0x1002;
-const CL_DEVICE_SINGLE_FP_CONFIG: u32 = 0x101b;
-const CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT: u64 = 1 << 7;
 const CL_DEVICE_TYPE_GPU: u64 = 4;
 const COMPUTE_UNITS: u32 = 128;
 
@@ -140,6 +138,7 @@ macro_rules! export {
 export! {
     sound clGetPlatformIDs(a b c);
     sound clGetDeviceIDs(a b c d e);
+    command clGetEventProfilingInfo(a b c d e);
     sound clGetProgramBuildInfo(a b c d e f);
     sound clReleaseCommandQueue(a);
     sound clReleaseContext(a);
@@ -195,8 +194,6 @@ extern "C" fn clGetDeviceInfo(device: usize, name: usize, size: usize, value: us
             _ if status != 0 || value == 0 => {}
             CL_DEVICE_TYPE => *(value as *mut u64) = CL_DEVICE_TYPE_GPU,
             CL_DEVICE_MAX_COMPUTE_UNITS => *(value as *mut u32) = COMPUTE_UNITS,
-            // Oclgrind divides as the host does, but does not say so.
-            CL_DEVICE_SINGLE_FP_CONFIG => *(value as *mut u64) |= CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
             _ => {}
         }
     }

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use std::ffi::c_int;
 use std::fs::File;
 use std::io::{Seek, SeekFrom, Write};
+use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, Mutex, Once, Weak};
 use std::time::Instant;
@@ -52,7 +53,7 @@ impl Trace {
     }
 
     pub fn record(&self, report: &Report) {
-        let end = Instant::now();
+        let Range { start, end } = report.span;
         let name = report.planner.backend.name();
         let address = std::ptr::from_ref(report.planner).addr();
         let Timeline { sink, devices } = &mut *lock(&self.timeline);
@@ -64,15 +65,15 @@ impl Trace {
         });
         // Events on one track must not overlap.
         let tracks = &mut devices[device].1;
-        let track = tracks.iter().position(|&free| free <= report.start).unwrap_or(tracks.len());
+        let track = tracks.iter().position(|&free| free <= start).unwrap_or(tracks.len());
         tracks.splice(track..tracks.len().min(track + 1), [end]);
         let event = json!({
             "name": report.unit.names().join(" + "),
             "ph": "X",
             "pid": device + 1,
             "tid": track + 1,
-            "ts": report.start.duration_since(self.origin).as_secs_f64() * 1e6,
-            "dur": end.duration_since(report.start).as_secs_f64() * 1e6,
+            "ts": start.duration_since(self.origin).as_secs_f64() * 1e6,
+            "dur": end.duration_since(start).as_secs_f64() * 1e6,
             "args": {
                 "device": name,
                 "shape": report.unit.domain.to_string(),

@@ -40,7 +40,7 @@ fn run(driver: &'static Driver, reproducer: &Reproducer, remedies: &Remedies) ->
     let queued = unsafe {
         (queue.write(&input, Rows::flat(reproducer.input.len()), reproducer.input.as_ptr()))
             .and_then(|_| program.unit.launch(&queue, &arguments, 1, reproducer.rows))
-            .and_then(|()| queue.read(&output, Rows::flat(found.len()), found.as_mut_ptr()))
+            .and_then(|_| queue.read(&output, Rows::flat(found.len()), found.as_mut_ptr()))
     };
     queue.finish().and(queued).map(|_| found)
 }

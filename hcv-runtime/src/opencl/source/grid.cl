@@ -11,7 +11,7 @@ typedef struct {
     ulong frame_positions;
     Point low, high, inner_low, inner_high;
     Divisor groups_across, groups_down;
-    uint frame_groups, groups, across_shift, first_partial, is_z_first;
+    uint frame_groups, groups, across_shift, first_partial, is_z_first, spare;
 } Grid;
 
 INLINE int skip(int at, int low, int inner_low, int inner_high) {

@@ -1,12 +1,15 @@
 //! Writes OpenCL C. Nothing here touches a device.
 //!
-//! `function` writes a function of the IR, with `operations`, `patterns`, `aggregates`, `compound` and `types`, and
-//! `module` collects the definitions. `unit` wraps those functions in a kernel, whose tiles are in `registers` or `staged`, and whose
-//! reductions are in `sink`. Scans and reductions along an axis are in `lines`.
+//! `function` writes a function of the IR, with `operations`, `patterns`, `aggregates`, `compound`, `division` and `types`, and
+//! `module` collects the definitions. `unit` wraps those functions in a kernel, whose tiles are in `registers` or in `staged` and its `arrays`, and whose
+//! reductions are in `sink`. Scans and reductions along an axis are in `lines` and `chunks`.
 
 mod addends;
 mod aggregates;
+mod arrays;
+mod chunks;
 mod compound;
+mod division;
 mod function;
 mod lines;
 mod module;
@@ -19,6 +22,8 @@ mod staged;
 mod types;
 mod unit;
 
+pub use arrays::local_bytes;
+pub use chunks::chunk_bytes;
 pub use lines::{other_axes, stack_depth};
 #[cfg(test)]
 pub use module::Needs;
@@ -27,7 +32,7 @@ pub use operand::Operand;
 pub use patterns::{CHECK_DIVISOR, Pattern};
 pub use registers::live_words;
 pub use sink::{FOLD_PER_ITEM, Sink, accumulator_bytes};
-pub use staged::local_bytes;
+
 pub use unit::{Argument, Source, arguments, generate};
 
 use crate::kernel::code::Code;

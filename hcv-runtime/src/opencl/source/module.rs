@@ -12,7 +12,6 @@ use std::collections::{HashMap, HashSet};
 pub struct Needs {
     pub singles: bool,
     pub doubles: bool,
-    pub exact_division: bool,
     pub wide_atomics: bool,
 }
 
@@ -26,6 +25,8 @@ pub enum Division {
 pub struct Module {
     pub remedies: Remedies,
     pub division: Division,
+    /// Whether the device rounds `f32` quotients and roots correctly.
+    pub has_exact_division: bool,
     pub needs: Needs,
     text: String,
     defined: HashSet<String>,
@@ -39,6 +40,7 @@ impl Module {
         Module {
             remedies,
             division,
+            has_exact_division: true,
             needs: Needs::default(),
             text: String::new(),
             defined: HashSet::new(),

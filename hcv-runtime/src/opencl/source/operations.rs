@@ -59,9 +59,10 @@ impl Module {
             _ => {}
         }
         let op = if op == Op::FastDiv && self.division == Division::Exact { Op::Div } else { op };
-        self.needs.exact_division |= ty.number() == Number::F32 && patterns::needs_exact_division(op);
         let remedied = self.remedies.pattern(op, ty, result.number());
-        remedied.unwrap_or_else(|| patterns::plain(op, ty.number(), result.number()))
+        remedied
+            .or_else(|| self.dividing(op, ty.number()))
+            .unwrap_or_else(|| patterns::plain(op, ty.number(), result.number()))
     }
 
     fn instantiate(&mut self, op: Op, pattern: &Pattern, result: &Ty, operands: &[Operand]) -> String {

@@ -61,11 +61,6 @@ pub fn plain(op: Op, from: Number, to: Number) -> Pattern {
     })
 }
 
-/// Whether the pattern of this operation on floats divides or takes a root, which some devices only approximate.
-pub fn needs_exact_division(op: Op) -> bool {
-    matches!(op, Op::Div | Op::DivEuclid | Op::Recip | Op::Powi | Op::Sqrt)
-}
-
 fn integer(op: Op, number: Number) -> &'static str {
     match op {
         Op::Add | Op::Total | Op::WrappingAddSigned => "wrap_$T(($W)$a + ($W)$b)",
@@ -155,8 +150,6 @@ fn float(op: Op, number: Number) -> Pattern {
         Op::Add | Op::Total => "$a + $b",
         Op::Sub => "$a - $b",
         Op::Mul => "$a * $b",
-        Op::FastDiv if number == Number::F32 => "native_divide($a, $b)",
-        Op::Div | Op::FastDiv => "$a / $b",
         Op::Neg => "-$a",
         Op::Rem => "fmod($a, $b)",
         Op::MulAdd | Op::FastMulAdd => "fma($a, $b, $c)",
@@ -164,8 +157,6 @@ fn float(op: Op, number: Number) -> Pattern {
         Op::Abs => "fabs($a)",
         Op::Signum => "$a != $a ? $a : copysign(($T)1, $a)",
         Op::Copysign => "copysign($a, $b)",
-        Op::Sqrt => "sqrt($a)",
-        Op::Recip => "($T)1 / $a",
         Op::Floor => "floor($a)",
         Op::Ceil => "ceil($a)",
         Op::Trunc => "trunc($a)",
@@ -190,16 +181,11 @@ fn scaled(number: Number, single: f32, double: f64) -> Pattern {
 
 fn float_body(op: Op) -> Option<&'static str> {
     Some(match op {
-        Op::DivEuclid => "$T q = trunc($a / $b); return fmod($a, $b) < 0 ? ($b > 0 ? q - 1 : q + 1) : q;",
         Op::RemEuclid => "$T r = fmod($a, $b); return r < 0 ? r + fabs($b) : r;",
         Op::Min | Op::Least => "return $a == $b ? as_$T(as_$U($a) | as_$U($b)) : $a < $b || $b != $b ? $a : $b;",
         Op::Max | Op::Greatest => "return $a == $b ? as_$T(as_$U($a) & as_$U($b)) : $a > $b || $b != $b ? $a : $b;",
         Op::Midpoint => "$T sum = $a + $b; return isfinite(sum) ? sum * ($T)0.5f : $a * ($T)0.5f + $b * ($T)0.5f;",
         Op::Round => "$T whole = trunc($a); return fabs($a - whole) >= ($T)0.5f ? whole + copysign(($T)1, $a) : whole;",
-        Op::Powi => {
-            "$T product = 1; for (uint rest = $b < 0 ? -(uint)$b : (uint)$b; rest != 0; rest >>= 1, $a *= $a) \
-             if (rest & 1) product *= $a; return $b < 0 ? 1 / product : product;"
-        }
         _ => return None,
     })
 }

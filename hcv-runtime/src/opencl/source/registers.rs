@@ -17,14 +17,14 @@ use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 
 /// A buffer with a scale and a divisor: a source may be read at several.
-pub(super) type Key = (usize, [usize; 3], [usize; 3]);
+type Key = (usize, [usize; 3], [usize; 3]);
 
 fn key_of(buffer: usize, at: Footprint) -> Key {
     (buffer, at.scale, at.divisor)
 }
 
 /// The footprint of every buffer that is produced, or read by pixel or window.
-pub(super) fn footprints(unit: &Unit) -> BTreeMap<Key, Footprint> {
+fn footprints(unit: &Unit) -> BTreeMap<Key, Footprint> {
     let mut all = BTreeMap::new();
     for (stage, &footprint) in unit.graph.stages.iter().zip(&unit.footprints) {
         let read = stage.reads().filter(|input| input.role.follows_position());

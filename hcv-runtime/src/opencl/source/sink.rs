@@ -110,7 +110,10 @@ impl Writer<'_> {
 
     pub(super) fn sink_start(&mut self) -> String {
         match self.sink {
-            Sink::Images | Sink::Bins { is_local: false } => String::new(),
+            Sink::Images => String::new(),
+            Sink::Bins { is_local: false } => {
+                format!("uint key = -1;\n{} total = {};\n", self.combiner().0, self.identity())
+            }
             Sink::Unordered | Sink::Ordered => {
                 format!("const {0} identity = {1};\n{0} total = identity;\n", self.combiner().0, self.identity())
             }
@@ -125,28 +128,34 @@ impl Writer<'_> {
 
     /// Takes the item in `r`. `cell` is its place among the work-item's columns and rows.
     pub(super) fn sink_item(&mut self, cell: &str) -> String {
-        let Sink::Bins { is_local } = self.sink else {
-            return if self.sink == Sink::Ordered {
-                format!("items{cell} = r;")
-            } else {
-                format!("total = {}(total, r, fault);", self.combiner().1)
-            };
-        };
-        let (item, (atomic, _), bins) =
-            (self.reduction().item, self.atomic(), if is_local { "bins" } else { "accumulators" });
+        match self.sink {
+            Sink::Ordered => format!("items{cell} = r;"),
+            Sink::Bins { is_local: true } => self.add_to_bin("bins", "r.f0", "r.f1"),
+            // An atomic on global memory is slow, and neighbouring pixels often have one key.
+            Sink::Bins { is_local: false } => format!(
+                "if (r.f0 == key) total = {}(total, r.f1, fault); else {{ {} key = r.f0; total = r.f1; }}",
+                self.combiner().1,
+                self.add_to_bin("accumulators", "key", "total")
+            ),
+            Sink::Images | Sink::Unordered => format!("total = {}(total, r, fault);", self.combiner().1),
+        }
+    }
+
+    fn add_to_bin(&self, bins: &str, key: &str, value: &str) -> String {
+        let (item, (atomic, _)) = (self.reduction().item, self.atomic());
         let (channels, unsigned) = (item.channels(), unsigned_name(item.number().size()));
         let add = |index: usize| {
-            let value = format!("r.f1{}", channel(item, index));
+            let value = format!("{value}{}", channel(item, index));
             let (skips_nan, bits) = (
                 if item.has_floats() { format!("if ({value} == {value}) ") } else { String::new() },
                 format!("as_{unsigned}({value})"),
             );
             format!(
-                "{skips_nan}{atomic}({bins} + (size_t)r.f0 * {channels} + {index}, {}); ",
+                "{skips_nan}{atomic}({bins} + (size_t){key} * {channels} + {index}, {}); ",
                 self.reordered(&bits, true)
             )
         };
-        format!("if (r.f0 < bin_count) {{ {}}}", String::from_iter((0..channels).map(add)))
+        format!("if ({key} < bin_count) {{ {}}}", String::from_iter((0..channels).map(add)))
     }
 
     /// One work-item's columns of a group of rows, combined into `total`.
@@ -206,7 +215,8 @@ if (get_local_id(0) == 0) {target} = totals[0];\n"
 
     pub(super) fn sink_end(&mut self) -> String {
         match self.sink {
-            Sink::Images | Sink::Bins { is_local: false } => String::new(),
+            Sink::Images => String::new(),
+            Sink::Bins { is_local: false } => self.add_to_bin("accumulators", "key", "total") + "\n",
             Sink::Unordered | Sink::Ordered => {
                 let column = format!("at.x + ((int)(k + span) - (int)get_local_id(0)) * {}", self.settings.tile[0]);
                 let exists = if self.sink == Sink::Ordered { column + " < grid.high.x" } else { "1".into() };

@@ -4,49 +4,20 @@
 //! A cell outside the image gets the stage's value at the position that the border maps it to. That position is never
 //! farther from the tile than the cell, so its own inputs are in the arrays.
 
+use super::arrays::{Arrays, reads_arrays};
 use super::put;
-use super::registers::{Key, footprints};
 use super::types::Place;
 use super::unit::{AXES, Writer, border_name};
 use crate::data::Border;
 use crate::graph::Input;
 use crate::graph::footprint::Footprint;
-use crate::graph::unit::Unit;
 use crate::kernel::Role;
-use crate::opencl::settings::{Memory, Settings};
-use std::collections::BTreeMap;
+use crate::opencl::settings::Memory;
+use std::collections::BTreeSet;
 
 const KNOWN_RADII: [i32; 4] = [1, 2, 3, 4];
 /// The longest kernel, in operations, that gets a copy for each known radius. In a longer one the loops cost little.
 const LARGEST_COPIED: u64 = 32;
-
-/// Whether a stage's windows read arrays, which its sources are then copied into. Otherwise they read the images.
-fn reads_arrays(unit: &Unit, stage: usize, is_local: bool) -> bool {
-    is_local
-        || unit.graph.stages[stage].reads().any(|input| input.role == Role::Window && !unit.is_source(input.buffer))
-}
-
-/// A source's window, by its stage and its place among the stage's inputs. Each has its own border and so its own array.
-fn copied_windows(unit: &Unit, stage: usize, is_local: bool) -> impl Iterator<Item = (usize, &Input)> {
-    let inputs = unit.graph.stages[stage].reads().enumerate();
-    inputs.filter(move |(_, input)| {
-        input.role == Role::Window && unit.is_source(input.buffer) && reads_arrays(unit, stage, is_local)
-    })
-}
-
-pub fn local_bytes(unit: &Unit, settings: &Settings) -> usize {
-    let bytes = |buffer: usize, at: Footprint| {
-        (at.volume(settings.group_tile()) * unit.graph.buffers[buffer].ty.size()).next_multiple_of(8)
-    };
-    let produced: BTreeMap<Key, Footprint> = footprints(unit);
-    let produced =
-        produced.iter().filter(|((buffer, ..), _)| !unit.is_source(*buffer) && !unit.readers[*buffer].is_empty());
-    let copied = unit.graph.stages.iter().enumerate().flat_map(|(index, stage)| {
-        copied_windows(unit, index, true)
-            .map(move |(_, input)| bytes(input.buffer, unit.footprints[index].through(stage, input)))
-    });
-    produced.map(|(&(buffer, ..), &at)| bytes(buffer, at)).chain(copied).sum()
-}
 
 /// The cells that a stage is computed at, or a source copied to. Its points `NAME_first`, `NAME_last` and `NAME_size`
 /// are in the generated code.
@@ -65,6 +36,9 @@ struct Staged<'a, 'b> {
     writer: &'a mut Writer<'b>,
     is_local: bool,
     size: [usize; 3],
+    arrays: Arrays<'b>,
+    /// All work-items have finished the stages before this one.
+    fenced: usize,
     text: String,
 }
 
@@ -75,7 +49,17 @@ fn point(axis: impl Fn(usize, &str) -> String) -> String {
 impl Writer<'_> {
     /// The one position `at`.
     pub(super) fn one_position(&mut self) -> String {
-        Staged { writer: self, is_local: false, size: [1; 3], text: "Point last = at;\n".into() }.stages()
+        self.stages_at_position(self.unit.graph.stages.len())
+    }
+
+    /// The same without the last stage. Each image that it reads is then the one element of its array.
+    pub(super) fn producers(&mut self) -> String {
+        self.stages_at_position(self.unit.graph.stages.len() - 1)
+    }
+
+    fn stages_at_position(&mut self, count: usize) -> String {
+        let (arrays, text) = (Arrays::of_position(self.unit), "Point last = at;\n".into());
+        Staged { writer: self, is_local: false, size: [1; 3], arrays, fenced: 0, text }.stages(count)
     }
 
     /// The tile of this work-group.
@@ -88,26 +72,45 @@ impl Writer<'_> {
             "Point last = {};",
             point(|axis, name| format!("min(at.{name} + {}, grid.high.{name}) - 1", size[axis]))
         );
-        put!(text, "__local ulong* free_scratch = scratch;");
-        Staged { writer: self, is_local: true, size, text }.stages()
+        let (arrays, count) = (Arrays::of_group(self.unit, self.settings), self.unit.graph.stages.len());
+        put!(text, "__local ulong* free_scratch = scratch + {};", arrays.words);
+        Staged { writer: self, is_local: true, size, arrays, fenced: 0, text }.stages(count)
     }
 }
 
 impl Staged<'_, '_> {
-    fn stages(mut self) -> String {
-        for stage in 0..self.writer.unit.footprints.len() {
-            let copies: Vec<_> = copied_windows(self.writer.unit, stage, self.is_local).collect();
-            copies.iter().for_each(|&(slot, input)| self.copy(stage, slot, input));
-            self.barrier(!copies.is_empty());
+    /// Writes the first `count` stages.
+    fn stages(mut self, count: usize) -> String {
+        for stage in 0..count {
+            let first_read = Vec::from_iter(
+                (0..self.arrays.copies.len()).filter(|&copy| self.arrays.copies[copy].readers[0].0 == stage),
+            );
+            first_read.iter().for_each(|&copy| self.copy(copy));
+            let slots = self.writer.unit.graph.stages[stage]
+                .outputs
+                .clone()
+                .filter_map(|buffer| self.arrays.slots.get(&buffer));
+            let slots = Vec::from_iter(slots.copied());
+            let is_still_read = slots.iter().any(|slot| slot.follows.is_some_and(|reader| reader >= self.fenced));
+            self.barrier(!first_read.is_empty() || is_still_read, stage);
             self.compute(stage);
+            self.barrier(!slots.is_empty(), stage + 1);
         }
         self.text
     }
 
-    fn barrier(&mut self, is_needed: bool) {
+    fn barrier(&mut self, is_needed: bool, next_stage: usize) {
         if self.is_local && is_needed {
             put!(self.text, "barrier(CLK_LOCAL_MEM_FENCE);");
+            self.fenced = next_stage;
         }
+    }
+
+    /// Whether a work-item keeps its own pixels of an image, one for each of its turns.
+    fn is_kept_by_turn(&self, buffer: usize) -> bool {
+        let unit = self.writer.unit;
+        self.is_local
+            && !(unit.is_source(buffer) || unit.readers[buffer].is_empty() || self.arrays.slots.contains_key(&buffer))
     }
 
     fn region(&mut self, name: String, footprint: Footprint, margin: [String; 3]) -> Region {
@@ -119,20 +122,31 @@ impl Staged<'_, '_> {
         Region(name)
     }
 
-    fn declare(&mut self, name: &str, buffer: usize, region: &Region, footprint: Footprint) {
-        let ty = self.writer.pixel_type(buffer);
-        if self.is_local {
-            put!(self.text, "__local {ty}* {name} = (__local {ty}*)free_scratch;");
-            put!(self.text, "free_scratch += ({0}_size.x * {0}_size.y * {0}_size.z * sizeof({ty}) + 7) / 8;", region.0);
+    /// Declares the array of an image that a stage makes, and gives the element for the current cell.
+    fn declare(&mut self, buffer: usize, footprint: Footprint) -> String {
+        let is_by_turn = self.is_kept_by_turn(buffer);
+        if let Some(slot) = self.arrays.slots.get(&buffer) {
+            let ty = self.writer.pixel_type(buffer);
+            put!(self.text, "__local {ty}* array{buffer} = (__local {ty}*)(scratch + {});", slot.offset);
         } else {
-            put!(self.text, "{} {name}[{}];", self.writer.held_type(buffer), footprint.volume(self.size));
+            let length = footprint.volume(if is_by_turn { self.writer.settings.tile } else { self.size });
+            put!(self.text, "{} array{buffer}[{length}];", self.writer.held_type(buffer));
         }
+        format!("array{buffer}[{}]", if is_by_turn { "turn" } else { "i" })
     }
 
     /// Opens a loop over the cells that the tile needs, each at the point `cell` and the index `i`.
-    fn open_cells(&mut self, Region(name): &Region) {
+    fn open_cells(&mut self, Region(name): &Region, has_turns: bool) {
         let (first, step) = if self.is_local { ("get_local_id(0)", self.writer.settings.group) } else { ("0", 1) };
-        put!(self.text, "for (uint i = {first}; i < {name}_size.x * {name}_size.y * {name}_size.z; i += {step}) {{");
+        if has_turns {
+            let turns: usize = self.writer.settings.tile.iter().product();
+            put!(self.text, "UNROLL for (uint turn = 0; turn < {turns}; turn++) {{\nuint i = {first} + turn * {step};");
+        } else {
+            put!(
+                self.text,
+                "for (uint i = {first}; i < {name}_size.x * {name}_size.y * {name}_size.z; i += {step}) {{"
+            );
+        }
         put!(self.text, "uint row = i / {name}_size.x, slice = {name}_size.z == 1 ? 0 : row / {name}_size.y;");
         put!(
             self.text,
@@ -141,15 +155,26 @@ impl Staged<'_, '_> {
         put!(self.text, "if (cell.x > {name}_last.x || cell.y > {name}_last.y || cell.z > {name}_last.z) continue;");
     }
 
-    fn copy(&mut self, index: usize, slot: usize, input: &Input) {
-        let (stage, own) = (&self.writer.unit.graph.stages[index], self.writer.unit.footprints[index]);
-        let (footprint, radius) = (own.through(stage, input), self.writer.radius(index));
-        let margin =
-            std::array::from_fn(|axis| format!("({} + {})", footprint.margin[axis] - stage.radius[axis], radius[axis]));
-        let (region, name) =
-            (self.region(format!("copy{index}_{slot}"), footprint, margin), format!("copy{index}_{slot}"));
-        self.declare(&name, input.buffer, &region, footprint);
-        self.open_cells(&region);
+    fn copy(&mut self, index: usize) {
+        let (copy, name) = (&self.arrays.copies[index], format!("copy{index}"));
+        let (input, footprint) = (copy.input, copy.footprint());
+        let margin = std::array::from_fn(|axis| {
+            let of_reader = |&(stage, at): &(usize, Footprint)| {
+                let beyond_radius = at.margin[axis] - self.writer.unit.graph.stages[stage].radius[axis];
+                format!("({beyond_radius} + {})", self.writer.radius(stage)[axis])
+            };
+            let margins = BTreeSet::from_iter(copy.readers.iter().map(of_reader));
+            margins.into_iter().reduce(|a, b| format!("max({a}, {b})")).expect("a copy has a reader")
+        });
+        let region = self.region(name.clone(), footprint, margin);
+        if self.is_local {
+            let ty = self.writer.pixel_type(input.buffer);
+            put!(self.text, "__local {ty}* {name} = (__local {ty}*)free_scratch;");
+            put!(self.text, "free_scratch += ({name}_size.x * {name}_size.y * {name}_size.z * sizeof({ty}) + 7) / 8;");
+        } else {
+            put!(self.text, "{} {name}[{}];", self.writer.held_type(input.buffer), footprint.volume(self.size));
+        }
+        self.open_cells(&region, false);
         let reader = self.writer.module.table(self.writer.unit.graph.buffers[input.buffer].ty);
         put!(self.text, "{name}[i] = read_{reader}({}, cell.x, cell.y, cell.z, fault);\n}}", self.writer.table(input));
     }
@@ -159,17 +184,18 @@ impl Staged<'_, '_> {
         let (stage, footprint, border) = (&unit.graph.stages[index], unit.footprints[index], unit.border(index));
         let region = self.region(format!("stage{index}"), footprint, footprint.margin.map(|margin| margin.to_string()));
         let (results, domain) = (self.writer.results(index), self.writer.domain(index));
-        let shared: Vec<_> = results.iter().filter(|(buffer, _)| !unit.readers[*buffer].is_empty()).collect();
-        shared.iter().for_each(|(buffer, _)| self.declare(&format!("array{buffer}"), *buffer, &region, footprint));
-        self.open_cells(&region);
+        let shared = results.iter().filter(|(buffer, _)| !unit.readers[*buffer].is_empty());
+        let shared = Vec::from_iter(shared.map(|(buffer, part)| (*buffer, self.declare(*buffer, footprint), part)));
+        let mut buffers = stage.outputs.clone().chain(stage.reads().map(|input| input.buffer));
+        self.open_cells(&region, buffers.any(|buffer| self.is_kept_by_turn(buffer)));
         let has_margin = footprint.margin != [0; 3];
         if has_margin && matches!(border, Border::Constant(_)) {
             put!(self.text, "if (is_outside(cell.x, cell.y, cell.z, {domain}.x, {domain}.y, {domain}.z)) {{");
             if let Some(guard) = self.writer.module.remedies.branch_guard() {
                 put!(self.text, "{guard}");
             }
-            shared.iter().for_each(|(buffer, _)| {
-                put!(self.text, "array{buffer}[i] = {};", self.writer.outside(*buffer, border))
+            shared.iter().for_each(|(buffer, element, _)| {
+                put!(self.text, "{element} = {};", self.writer.outside(*buffer, border))
             });
             put!(self.text, "continue;\n}}");
         }
@@ -196,10 +222,10 @@ impl Staged<'_, '_> {
             put!(self.text, "if ({}) {} else", Vec::from_iter(tests).join(" && "), self.assignment(index, true));
         }
         put!(self.text, "{}", self.assignment(index, false));
-        shared.iter().for_each(|(buffer, part)| put!(self.text, "array{buffer}[i] = {part};"));
+        shared.iter().for_each(|(_, element, part)| put!(self.text, "{element} = {part};"));
         let is_own = AXES.map(|x| format!("cell.{x} >= at.{x} && cell.{x} <= last.{x}")).join(" && ");
         for (buffer, part) in results.iter().filter(|(buffer, _)| unit.graph.buffers[*buffer].kept) {
-            put!(self.text, "if ({is_own}) image{buffer}[offset(layout{buffer}, p.x, p.y, p.z)] = {part};");
+            put!(self.text, "if ({is_own}) {} = {part};", self.writer.pixel(*buffer, "p"));
         }
         if stage.kernel.reduction.is_some() {
             put!(self.text, "{}", self.writer.sink_item("[column][line]"));
@@ -208,7 +234,6 @@ impl Staged<'_, '_> {
             put!(self.text, "{}", self.writer.line_item(line));
         }
         put!(self.text, "}}");
-        self.barrier(!shared.is_empty());
     }
 
     /// Sets `r`. Small run-time radii get copies of the call in which the driver knows them, and unrolls their loops.
@@ -216,7 +241,9 @@ impl Staged<'_, '_> {
         let (stage, call) = (&self.writer.unit.graph.stages[index], self.call(index, is_inside));
         let mut inputs = stage.kernel.radius_inputs.iter().flatten();
         let radius = inputs.next().filter(|&first| inputs.all(|other| other == first)).and_then(|&at| stage.inputs[at]);
-        let is_worth_copies = (is_inside || self.is_local) && stage.kernel.code.tally.size() <= LARGEST_COPIED;
+        let is_worth_copies = (is_inside || self.is_local)
+            && stage.kernel.stats.open_loops > 0
+            && stage.kernel.code.tally.size() <= LARGEST_COPIED;
         let copies = radius.filter(|_| is_worth_copies).into_iter().flat_map(|Input { buffer, .. }| {
             KNOWN_RADII.map(|radius| format!("if (param{buffer} == {radius}) r = {call}; else\n"))
         });
@@ -230,16 +257,17 @@ impl Staged<'_, '_> {
             (false, true) => Place::Private,
             (false, false) => Place::Global,
         };
+        let buffers = unit.graph.stages[index].reads().map(|input| input.buffer);
+        let by_turn = Vec::from_iter(buffers.filter(|&buffer| self.is_kept_by_turn(buffer)));
+        let copies = &self.arrays.copies;
         let mut read = |writer: &mut Writer, input: &Input| {
-            let (buffer, slot) =
-                (input.buffer, unit.graph.stages[index].reads().position(|other| std::ptr::eq(other, input)));
-            let (array, region) = match (unit.graph.buffers[buffer].producer, input.role, slot) {
+            let (buffer, copy) = (input.buffer, copies.iter().position(|copy| copy.serves(index, input)));
+            let (array, region) = match (unit.graph.buffers[buffer].producer, input.role, copy) {
+                _ if by_turn.contains(&buffer) => return format!("array{buffer}[turn]"),
                 (Some(producer), ..) => (format!("array{buffer}"), Region(format!("stage{producer}"))),
-                (None, Role::Window, Some(slot)) if place != Place::Global => {
-                    (format!("copy{index}_{slot}"), Region(format!("copy{index}_{slot}")))
-                }
+                (None, Role::Window, Some(copy)) => (format!("copy{copy}"), Region(format!("copy{copy}"))),
                 (None, Role::Window, _) => return format!("{}, q, {}", writer.table(input), u8::from(is_inside)),
-                (None, ..) => return format!("image{buffer}[offset(layout{buffer}, q.x, q.y, q.z)]"),
+                (None, ..) => return writer.pixel(buffer, "q"),
             };
             let element = format!("{array}[{}]", region.index("q"));
             if input.role == Role::Window {

@@ -4,5 +4,5 @@ INLINE HELD read_NAME(NAME t, int x, int y, int z, int* fault) {
     *fault |= t.is_empty;
     if (t.is_empty) return t.outside;
     if (t.border == CONSTANT && is_outside(x, y, z, t.image.width, t.image.height, t.image.depth)) return t.outside;
-    return t.pixels[bordered_offset(t.image, x, y, z, t.border)];
+    return READ;
 }

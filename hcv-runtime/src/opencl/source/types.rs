@@ -173,11 +173,29 @@ impl Module {
         }
     }
 
+    /// The pixel at an address in an image. A compiler that knows its alignment moves all channels in one access.
+    pub fn pixel_at(&mut self, pixel: &Ty, address: &str) -> String {
+        let alignment = 1 << pixel.size().trailing_zeros().min(4);
+        if alignment <= pixel.layout.align() {
+            return format!("(*({address}))");
+        }
+        let pixel = self.plain(pixel);
+        let aligned = self.define(format!("Aligned_{pixel}"), |_, name| {
+            format!("typedef struct __attribute__((aligned({alignment}))) {{ {pixel} pixel; }} {name};")
+        });
+        format!("((__global {aligned}*)({address}))->pixel")
+    }
+
     /// A table's type. Its reader is `read_` and that name.
     pub fn table(&mut self, pixel: &Ty) -> String {
+        let read = self.pixel_at(pixel, "t.pixels + bordered_offset(t.image, x, y, z, t.border)");
         let (pixel, held) = (self.plain(pixel), self.held(pixel, Place::Private));
         self.define(format!("Table_{pixel}"), |_, name| {
-            include_str!("table.cl").replace("NAME", name).replace("PIXEL", &pixel).replace("HELD", &held)
+            include_str!("table.cl")
+                .replace("NAME", name)
+                .replace("PIXEL", &pixel)
+                .replace("HELD", &held)
+                .replace("READ", &read)
         })
     }
 
@@ -190,9 +208,8 @@ impl Module {
             Place::Local => (format!("const __local {pixel}* center; int row, slice;"), in_array.into()),
             Place::Global => {
                 let (table, at) = (self.table(pixel_type), "w.at.x + dx, w.at.y + dy, w.at.z + dz");
-                let read = format!(
-                    "w.is_inside ? w.table.pixels[offset(w.table.image, {at})] : read_{table}(w.table, {at}, fault)"
-                );
+                let inside = self.pixel_at(pixel_type, &format!("w.table.pixels + offset(w.table.image, {at})"));
+                let read = format!("w.is_inside ? {inside} : read_{table}(w.table, {at}, fault)");
                 (format!("{table} table; Point at; int is_inside;"), read)
             }
         };

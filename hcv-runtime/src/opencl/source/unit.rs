@@ -8,8 +8,8 @@ use crate::data::ty::{Form, Ty};
 use crate::data::{Border, Shape};
 use crate::graph::unit::Unit;
 use crate::graph::{Input, Stage};
-use crate::kernel::Role;
-use crate::opencl::remedies::Remedies;
+use crate::kernel::{Along, Line, Role};
+use crate::opencl::driver::Driver;
 use crate::opencl::settings::{Memory, Settings};
 
 /// A value that is larger goes through a buffer: devices promise only a kilobyte for all arguments.
@@ -44,7 +44,9 @@ impl Argument {
 }
 
 fn goes_by_pointer(ty: &Ty) -> bool {
-    !(1..=LARGEST_BY_VALUE).contains(&ty.size())
+    // Mesa counts no trailing padding in an argument's size.
+    let is_padded = || ty.leaves().iter().all(|(leaf, offset)| offset + leaf.size() < ty.size());
+    !(1..=LARGEST_BY_VALUE).contains(&ty.size()) || is_padded()
 }
 
 pub struct Source {
@@ -78,9 +80,10 @@ fn first_of_shape(unit: &Unit, shape: Shape) -> usize {
     unit.graph.stages.iter().position(|stage| stage.domain == shape).expect("the shape is a stage's")
 }
 
-pub fn generate(unit: &Unit, settings: &Settings, remedies: &Remedies, division: Division) -> Source {
+pub fn generate(unit: &Unit, settings: &Settings, driver: &Driver, division: Division) -> Source {
     let sink = Sink::of(unit, settings);
-    let mut writer = Writer { unit, settings, sink, module: Module::new(remedies.clone(), division) };
+    let mut writer = Writer { unit, settings, sink, module: Module::new(driver.remedies.clone(), division) };
+    writer.module.has_exact_division = driver.has_exact_division;
     let kernel = writer.kernel();
     let needs = writer.module.needs;
     let text = [&writer.module.finish(), "\n", include_str!("grid.cl"), "\n", &kernel].concat();
@@ -108,6 +111,7 @@ impl Writer<'_> {
         put!(text, "int fault_word = 0, *fault = &fault_word;");
         text += &self.sink_start();
         text += &match (self.unit.line(), self.settings.memory, self.sink) {
+            (Some(line @ Line { work: Along::Scan(init), .. }), Memory::Local, _) => self.scan_in_chunks(line, &init()),
             (Some(line), ..) => self.lines(line),
             (_, Memory::Local, _) => self.local_tile(),
             (.., Sink::Ordered) => self.subtree(),
@@ -175,6 +179,12 @@ impl Writer<'_> {
 
     pub fn pixel_type(&mut self, buffer: usize) -> String {
         self.module.plain(self.unit.graph.buffers[buffer].ty)
+    }
+
+    /// The pixel of an image at a point.
+    pub fn pixel(&mut self, buffer: usize, at: &str) -> String {
+        let address = format!("image{buffer} + offset(layout{buffer}, {at}.x, {at}.y, {at}.z)");
+        self.module.pixel_at(self.unit.graph.buffers[buffer].ty, &address)
     }
 
     /// The type of a buffer's pixels in a private array.

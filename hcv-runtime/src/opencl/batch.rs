@@ -1,0 +1,73 @@
+//! Runs of several units in one queue, with one wait for them all.
+
+use super::commands::Commands;
+use super::driver::Handle;
+use super::job::Job;
+use super::memory::Memory;
+use crate::base::error::Result;
+use crate::base::exit::InDriver;
+use crate::base::sync::FairGuard;
+use crate::data::storage::{Buffers, Storage};
+use crate::device::backend::{Batch, Prepared};
+use std::any::Any;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+/// A longer batch would gain nothing, and hold more of the driver's events.
+const MOST_RUNS: usize = 256;
+
+/// The commands are first, since they must be over before the others are let go.
+pub struct Launches {
+    commands: Commands,
+    /// For each run, the events of its kernels.
+    runs: Vec<Vec<Arc<Handle>>>,
+    /// The host's time in launching, without uploads.
+    time: Duration,
+    _turn: Option<FairGuard<'static>>,
+    _inside: InDriver,
+}
+
+impl Launches {
+    pub fn new(memory: &Arc<Memory>) -> Result<Launches> {
+        let _inside = InDriver::enter()?;
+        let commands = Commands::new(memory)?;
+        Ok(Launches {
+            commands,
+            runs: Vec::new(),
+            time: Duration::ZERO,
+            _turn: memory.driver.turn_to_launch(),
+            _inside,
+        })
+    }
+}
+
+impl Batch for Launches {
+    fn push(&mut self, job: &dyn Prepared, buffers: &Buffers) -> Result<Option<Vec<Storage>>> {
+        let job: &Job = (job as &dyn Any).downcast_ref().expect("a batch runs its own back end's jobs");
+        // After a fault the pixels are made up, and a loop over them might never end.
+        let could_hang = self.commands.may_fault && job.unit.any_code(|tally| tally.open_loops > 0);
+        if could_hang || self.runs.len() == MOST_RUNS || !job.can_be_queued() {
+            return Ok(None);
+        }
+        let Some(queued) = job.queue(&mut self.commands, buffers)? else { return Ok(None) };
+        self.runs.push(queued.kernels);
+        self.time += queued.time;
+        Ok(Some(queued.outputs))
+    }
+
+    /// Each run has the time of its kernels, and an equal share of whatever else the host waited for.
+    fn finish(mut self: Box<Self>) -> Result<Option<Vec<Duration>>> {
+        let start = Instant::now();
+        if self.commands.finish()? {
+            return Ok(None);
+        }
+        let total = self.time + start.elapsed();
+        if self.runs.len() <= 1 {
+            return Ok(Some(vec![total; self.runs.len()]));
+        }
+        let of_kernels = |kernels: &Vec<Arc<Handle>>| kernels.iter().map(|kernel| kernel.duration()).sum();
+        let times = self.runs.iter().map(of_kernels).collect::<Result<Vec<Duration>>>()?;
+        let share = total.saturating_sub(times.iter().sum()) / times.len() as u32;
+        Ok(Some(times.into_iter().map(|time| time + share).collect()))
+    }
+}

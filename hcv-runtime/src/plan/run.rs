@@ -1,0 +1,147 @@
+//! One run of a partition. A device that has batches gets its units one after the other, and is waited for once.
+
+use super::partition::{Partition, Step};
+use super::planner::Planner;
+use super::schedule::{Effort, Report, Reporter};
+use super::search::Search;
+use crate::base::error::{Error, Result};
+use crate::base::overlap::Use;
+use crate::base::sync::lock;
+use crate::data::storage::{Buffers, Storage};
+use crate::device::backend::{Batch, Outcome, Prepared};
+use crate::device::tuning::Tuning;
+use std::ops::Range;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+pub(super) struct Run<'a> {
+    planner: &'a Planner,
+    effort: Effort,
+    report: Reporter<'a>,
+    queue: Option<Queue<'a>>,
+    /// Seconds so far.
+    pub running: f64,
+    pub building: f64,
+    /// Other work was on the device, so a timing was dropped.
+    pub was_disturbed: bool,
+    /// A batch with a trial in it failed, so the run may succeed without that.
+    pub has_dropped_trials: bool,
+}
+
+/// The steps that the device has not been waited for.
+struct Queue<'a> {
+    batch: Box<dyn Batch>,
+    steps: Vec<Started<'a>>,
+    running: Use<'a>,
+}
+
+struct Started<'a> {
+    step: &'a Step,
+    tuning: Tuning,
+    predicted: f64,
+    /// While the host was busy with it.
+    span: Range<Instant>,
+}
+
+impl<'a> Run<'a> {
+    pub fn new(planner: &'a Planner, effort: Effort, report: Reporter<'a>) -> Run<'a> {
+        let (queue, running, building, was_disturbed, has_dropped_trials) = Default::default();
+        Run { planner, effort, report, queue, running, building, was_disturbed, has_dropped_trials }
+    }
+
+    /// Gives None if a stage faulted. `depth` gives that of a step's trials, from the seconds of builds so far.
+    pub fn partition(
+        &mut self,
+        partition: &'a Partition,
+        sources: &Buffers,
+        depth: impl Fn(&Step, f64) -> usize,
+    ) -> Result<Option<Buffers>> {
+        let buffers = partition.execute(sources, |step, inputs| self.step(step, inputs, depth(step, self.building)));
+        let has_faulted = self.finish();
+        let buffers = buffers?;
+        Ok(if has_faulted? { None } else { buffers })
+    }
+
+    fn step(&mut self, step: &'a Step, inputs: &Buffers, mut depth: usize) -> Result<Outcome> {
+        loop {
+            // A build would keep the device's turn from other threads.
+            if !lock(&step.search).is_prepared(depth) && self.finish()? {
+                return Ok(Outcome::Faulted(None));
+            }
+            let asked = Instant::now();
+            let (tuning, prepared) = Search::next(&step.search, &*self.planner.backend, depth)?;
+            let (predicted, start) = (lock(&step.search).seconds(), Instant::now());
+            self.building += start.duration_since(asked).as_secs_f64();
+            let started = || Started { step, tuning: tuning.clone(), predicted, span: start..Instant::now() };
+            let outcome = match self.push(&*prepared, inputs) {
+                Ok(Some(outputs)) => {
+                    self.queue.as_mut().expect("it took the run").steps.push(started());
+                    return Ok(Outcome::Done(outputs, Duration::ZERO));
+                }
+                _ if self.finish()? => return Ok(Outcome::Faulted(None)),
+                // The memory that the batch held is free now.
+                Ok(None) | Err(Error::Limit { .. }) => self.alone(&*prepared, inputs, started()),
+                Err(error) => Err(error),
+            };
+            if outcome.is_ok() || !(lock(&step.search).reject(&tuning) || prepared.is_wrong()) {
+                return outcome;
+            }
+            depth = 0;
+        }
+    }
+
+    fn push(&mut self, prepared: &dyn Prepared, inputs: &Buffers) -> Result<Option<Vec<Storage>>> {
+        if self.queue.is_none() && prepared.can_be_queued() {
+            let batch = self.planner.backend.batch()?;
+            self.queue = batch.map(|batch| Queue { batch, steps: Vec::new(), running: self.planner.runs.start() });
+        }
+        self.queue.as_mut().map_or(Ok(None), |queue| queue.batch.push(prepared, inputs))
+    }
+
+    fn alone(&mut self, prepared: &dyn Prepared, inputs: &Buffers, started: Started) -> Result<Outcome> {
+        let running = self.planner.runs.start();
+        let outcome = prepared.run(inputs, None)?;
+        let was_alone = running.is_alone();
+        drop(running);
+        if let Outcome::Done(_, time) = outcome {
+            self.record(&Started { span: started.span.end..Instant::now(), ..started }, time, was_alone);
+        }
+        Ok(outcome)
+    }
+
+    /// Waits for the queued steps. True if one faulted.
+    fn finish(&mut self) -> Result<bool> {
+        let Some(Queue { batch, steps, running }) = self.queue.take() else { return Ok(false) };
+        let times = batch.finish().inspect_err(|_| {
+            let trials = steps.iter().filter(|Started { step, tuning, .. }| lock(&step.search).reject(tuning));
+            self.has_dropped_trials |= trials.count() > 0;
+        });
+        let (Some(times), was_alone) = (times?, running.is_alone()) else { return Ok(true) };
+        drop(running);
+        let mut free: Option<Instant> = None;
+        for (started, time) in steps.into_iter().zip(times) {
+            // The device starts each when it has finished the one before.
+            let start = started.span.start.max(free.unwrap_or(started.span.start));
+            let end = *free.insert(started.span.end.max(start + time));
+            self.record(&Started { span: start..end, ..started }, time, was_alone);
+        }
+        Ok(false)
+    }
+
+    fn record(
+        &mut self,
+        &Started { step, ref tuning, predicted, ref span }: &Started,
+        time: Duration,
+        was_alone: bool,
+    ) {
+        let planner = self.planner;
+        self.running += time.as_secs_f64();
+        (self.report)(Report { planner, unit: &step.unit, tuning, piece: None, span: span.clone(), predicted, time });
+        if self.effort != Effort::None && was_alone {
+            lock(&step.search).record(tuning, time.as_secs_f64());
+        } else if self.effort != Effort::None {
+            self.was_disturbed = true;
+            planner.timings_dropped.fetch_add(1, Ordering::Relaxed);
+        }
+    }
+}
