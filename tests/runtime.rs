@@ -16,6 +16,7 @@ mod runtime {
     mod faults;
     #[cfg(target_arch = "x86_64")]
     mod float_mode;
+    mod flushing;
     mod fusion;
     mod host_stages;
     mod kernels;
@@ -23,6 +24,8 @@ mod runtime {
     mod lines;
     #[cfg(target_os = "linux")]
     mod oclgrind;
+    #[cfg(target_os = "linux")]
+    mod other_gpus;
     mod pipelines;
     mod planning;
     mod program_cache;

@@ -23,6 +23,8 @@ fn a_bad_setting_is_an_error_that_says_what_is_wrong() {
     let folder = tempfile::tempdir().unwrap();
     child::run("HCV_DEVICE is `gpu`", &[("HCV_DEVICE", "gpu")]);
     child::run("HCV_THREADS is `-1`", &[("HCV_THREADS", "-1")]);
+    child::run("HCV_FLUSH_DENORMALS is `on`", &[("HCV_FLUSH_DENORMALS", "on")]);
+    child::run("OPENCL_DYLIB_PATH is `absent.so`", &[("OPENCL_DYLIB_PATH", "absent.so")]);
     child::run("the limit is 4096", &[("HCV_THREADS", "5000")]);
     child::run("HCV_TRACE", &[("HCV_TRACE", folder.path().join("absent/trace.json").to_str().unwrap())]);
 }

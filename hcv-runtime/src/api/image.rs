@@ -3,12 +3,12 @@
 use super::lazy::node::{Cell, Handle};
 use crate::base::error::{Error, error};
 use crate::data::host::{HostBuffer, ask_for_huge_pages, copied, reserve};
-use crate::data::storage::Storage;
 use crate::data::{Border, Shape};
 use crate::kernel::pixel::Element;
 use crate::kernel::views::{Table, Window};
 use std::fmt;
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 use std::panic::Location;
 use std::ptr::NonNull;
 use std::sync::Arc;
@@ -69,7 +69,8 @@ impl<T: Element> Image<T> {
     pub fn from_fn(shape: impl Into<Shape>, mut pixel: impl FnMut(usize, usize, usize) -> T) -> Image<T> {
         let shape = shape.into();
         let image = Image::from_rows(shape, |row, pixels| {
-            pixels.extend((0..shape.width).map(|x| pixel(x, row % shape.height, row / shape.height)));
+            let (y, z) = (row % shape.height, row / shape.height);
+            pixels.iter_mut().enumerate().for_each(|(x, place)| _ = place.write(pixel(x, y, z)));
         });
         Image::or_failed(shape, image)
     }
@@ -82,16 +83,29 @@ impl<T: Element> Image<T> {
     pub fn from_strided(shape: impl Into<Shape>, data: &[T], row_stride: usize) -> Result<Image<T>, Error> {
         let shape = shape.into().checked()?;
         check_rows(shape, row_stride, data.len())?;
-        Image::from_rows(shape, |row, pixels| pixels.extend_from_slice(&data[row * row_stride..][..shape.width]))
+        Image::from_rows(shape, |row, pixels| _ = pixels.write_copy_of_slice(&data[row * row_stride..][..shape.width]))
     }
 
-    fn from_rows(shape: Shape, mut append: impl FnMut(usize, &mut Vec<T>)) -> Result<Image<T>, Error> {
+    /// `fill` must write all of each row.
+    fn from_rows(shape: Shape, mut fill: impl FnMut(usize, &mut [MaybeUninit<T>])) -> Result<Image<T>, Error> {
         let count = shape.checked()?.pixels();
-        let mut pixels = Vec::new();
-        reserve(&mut pixels, count).map_err(|_| error!(Limit, "there is no memory for an image of {shape}"))?;
-        ask_for_huge_pages(NonNull::from(pixels.spare_capacity_mut()).cast(), count * size_of::<T>());
-        (0..count / shape.width.max(1)).for_each(|row| append(row, &mut pixels));
-        Image::from_vec(shape, pixels)
+        let mut fill_all = |pixels: &mut [MaybeUninit<T>]| {
+            pixels.chunks_exact_mut(shape.width.max(1)).enumerate().for_each(|(row, pixels)| fill(row, pixels));
+        };
+        let buffer = if let Some(pinned) = HostBuffer::borrowed(T::TY, count) {
+            // SAFETY: the buffer is new, and has room for them.
+            fill_all(unsafe { std::slice::from_raw_parts_mut(pinned.as_ptr().cast(), count) });
+            pinned
+        } else {
+            let mut pixels = Vec::new();
+            reserve(&mut pixels, count).map_err(|_| error!(Limit, "there is no memory for an image of {shape}"))?;
+            ask_for_huge_pages(NonNull::from(pixels.spare_capacity_mut()).cast(), count * size_of::<T>());
+            fill_all(&mut pixels.spare_capacity_mut()[..count]);
+            // SAFETY: every row has been written.
+            unsafe { pixels.set_len(count) };
+            HostBuffer::from_own_vec(pixels)
+        };
+        Ok(Image::new(Cell::computed(shape, T::TY, buffer), Border::Clamp))
     }
 
     /// The extent, which is known without evaluating.
@@ -145,7 +159,7 @@ impl<T: Element> Image<T> {
         // SAFETY: the cell held `T`s.
         unsafe {
             match Arc::try_unwrap(storage) {
-                Ok(Storage { host, .. }) => host.into_inner().expect("`pixels` made the host's copy").into_vec(),
+                Ok(storage) => storage.into_host().expect("`pixels` made the host's copy").into_vec(),
                 Err(shared) => copied(shared.host()?.as_slice()),
             }
         }

@@ -25,6 +25,47 @@ fn between_mode_changes(job: &mut dyn FnMut()) {
     std::hint::black_box(job)();
 }
 
+/// What arithmetic does with the floats that are nearer to zero than `MIN_POSITIVE`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Denormals {
+    #[default]
+    Kept,
+    Flushed,
+}
+
+impl Denormals {
+    /// Calls `job` in this mode. The flags that it raises stay raised.
+    pub fn during<T>(self, job: impl FnOnce() -> T) -> T {
+        if self == Denormals::Kept {
+            return job();
+        }
+        let mut job = Some(job);
+        let mut result = None;
+        while_flushing(&mut || result = job.take().map(|job| job()));
+        result.expect("the job has run")
+    }
+}
+
+/// Whether this processor can flush.
+pub(crate) const CAN_FLUSH: bool = register::FLUSHING != 0;
+/// Arm flushes a result that is tiny before it is rounded, and x86 one that is tiny afterwards.
+pub(crate) const FLUSHES_BEFORE_ROUNDING: bool = cfg!(target_arch = "aarch64");
+
+#[inline(never)]
+fn while_flushing(job: &mut dyn FnMut()) {
+    struct Undo(register::Word);
+
+    impl Drop for Undo {
+        fn drop(&mut self) {
+            register::write(register::read() & !register::FLUSHING | self.0);
+        }
+    }
+
+    let _undo = Undo(register::read() & register::FLUSHING);
+    register::write(register::read() | register::FLUSHING);
+    std::hint::black_box(job)();
+}
+
 /// Gives this thread the default mode for good.
 pub(crate) fn reset() {
     if register::read() & register::CONTROLS != register::DEFAULT {
@@ -57,6 +98,8 @@ mod register {
     pub type Word = u32;
     pub const CONTROLS: Word = 0xffc0;
     pub const DEFAULT: Word = 0x1f80;
+    /// Both for results and for operands.
+    pub const FLUSHING: Word = 0x8040;
     const INVALID: Word = 1;
 
     pub fn read() -> Word {
@@ -67,7 +110,7 @@ mod register {
     }
 
     pub fn write(word: Word) {
-        // SAFETY: the mode is the default, or the one that this thread had before.
+        // SAFETY: the mode is the default, one that this thread had before, or one that changes only tiny floats.
         unsafe { asm!("ldmxcsr [{}]", in(reg) &raw const word, options(nostack)) };
     }
 
@@ -88,6 +131,7 @@ mod register {
     pub type Word = u64;
     pub const CONTROLS: Word = Word::MAX;
     pub const DEFAULT: Word = 0;
+    pub const FLUSHING: Word = 1 << 24;
     const INVALID: Word = 1;
 
     pub fn read() -> Word {
@@ -98,7 +142,7 @@ mod register {
     }
 
     pub fn write(word: Word) {
-        // SAFETY: the mode is the default, or the one that this thread had before.
+        // SAFETY: the mode is the default, one that this thread had before, or one that changes only tiny floats.
         unsafe { asm!("msr fpcr, {}", in(reg) word, options(nostack, preserves_flags)) };
     }
 
@@ -125,6 +169,7 @@ mod register {
     pub type Word = u32;
     pub const CONTROLS: Word = 0;
     pub const DEFAULT: Word = 0;
+    pub const FLUSHING: Word = 0;
 
     pub fn read() -> Word {
         DEFAULT

@@ -4,6 +4,7 @@ mod arena;
 mod bands;
 mod bind;
 mod features;
+mod flush;
 mod knobs;
 mod lines;
 mod pass;
@@ -21,6 +22,7 @@ pub(crate) use features::PRIORS;
 pub(crate) use knobs::Knobs;
 
 use crate::base::error::Result;
+use crate::base::float_mode::Denormals;
 use crate::data::storage::Storage;
 use crate::device::backend::{Backend, Prepared};
 use crate::device::description::{Description, Kind};
@@ -35,14 +37,19 @@ use std::sync::Arc;
 pub(crate) struct Cpu {
     workers: Arc<Workers>,
     description: Description,
+    denormals: Denormals,
 }
 
 impl Cpu {
-    pub fn new(workers: Arc<Workers>) -> Cpu {
+    pub fn new(workers: Arc<Workers>, denormals: Denormals) -> Cpu {
         let isa = isa::best();
         let cores = workers.count();
         let name = format!("CPU ({}, {cores} threads)", isa::NAMES[isa]);
-        Cpu { description: Description { name, kind: Kind::Cpu, cores, isa, version: isa::processor() }, workers }
+        Cpu {
+            description: Description { name, kind: Kind::Cpu, cores, isa, version: isa::processor() },
+            workers,
+            denormals,
+        }
     }
 }
 
@@ -58,7 +65,6 @@ impl Backend for Cpu {
             operations_per_byte: 4.0,
             widest_margin: [64, 32, 4],
             fuses_open_radii: true,
-            fuses_upsamplers: true,
             tiles_lines: true,
             most_stages: 256,
             most_reductions: usize::MAX,
@@ -68,6 +74,7 @@ impl Backend for Cpu {
             build_seconds: 0.002,
             builds_at_once: 1,
             runs_rust: true,
+            denormals: self.denormals,
         }
     }
 
@@ -93,7 +100,7 @@ impl Backend for Cpu {
 
     fn prepare(&self, unit: &Arc<Unit>, tuning: &Tuning) -> Result<Arc<dyn Prepared>> {
         let knobs = Knobs::from_tuning(tuning).expect("only the back end's own tunings are run");
-        Ok(thin::flattened(run::Job::new(unit, knobs, &self.workers, unit.region())))
+        Ok(thin::flattened(run::Job::new(unit, knobs, &self.workers, self.denormals, unit.region())))
     }
 
     fn has(&self, storage: &Storage) -> bool {

@@ -4,8 +4,9 @@ use super::arena::Arena;
 use super::knobs::Knobs;
 use super::pass::Stop;
 use super::reduce::Histogram;
-use super::{bands, reduce, rings, staging, tile};
+use super::{bands, flush, reduce, rings, staging, tile};
 use crate::base::error::Result;
+use crate::base::float_mode::Denormals;
 use crate::base::sync::lock;
 use crate::base::threads::with_stack;
 use crate::data::Border;
@@ -41,6 +42,7 @@ pub struct Job {
     /// As `tile::rounds` gives them.
     pub rounds: Vec<Range<usize>>,
     pub workers: Arc<Workers>,
+    pub denormals: Denormals,
 }
 
 /// The memory of one run.
@@ -94,7 +96,7 @@ fn fitted_tile(unit: &Unit, knobs: Knobs, size: [usize; 3]) -> [usize; 3] {
 }
 
 impl Job {
-    pub fn new(unit: &Arc<Unit>, knobs: Knobs, workers: &Arc<Workers>, region: Region) -> Job {
+    pub fn new(unit: &Arc<Unit>, knobs: Knobs, workers: &Arc<Workers>, denormals: Denormals, region: Region) -> Job {
         let size = region.each_ref().map(|range| range.len());
         let tile = fitted_tile(unit, knobs, size);
         let is_flat = rings::can_be_flat(unit) && tile[0].min(size[0]) >= MOST_COLUMNS;
@@ -109,6 +111,7 @@ impl Job {
             is_flat,
             rounds: tile::rounds(unit),
             workers: Arc::clone(workers),
+            denormals,
         }
     }
 
@@ -165,7 +168,7 @@ impl Job {
         let most_for_bins = self.keyed().map(|(.., bins)| self.unit.domain.pixels() / bins.max(1)).min();
         let take_tiles = || {
             let mut scratch = SCRATCH.try_with(Cell::take).unwrap_or_default();
-            work(&mut scratch);
+            self.denormals.during(|| work(&mut scratch));
             crate::device::streaming::fence();
             lock(&histograms).append(&mut scratch.histograms);
             scratch.rings.trim();
@@ -223,7 +226,7 @@ impl Job {
             // Each thread has bins of its own.
             Some(_) if stage.is_keyed() => 0,
             Some(_) => self.groups_per_slice() * self.unit.domain.depth * self.counts[0],
-            None => buffer.shape.pixels(),
+            None => return HostBuffer::for_image(buffer.ty, buffer.shape.pixels()),
         };
         HostBuffer::allocate(buffer.ty, count)
     }
@@ -260,9 +263,17 @@ impl Prepared for Job {
         let sources = buffers.iter().map(|storage| storage.as_ref().map(|storage| storage.host()).transpose());
         let sources = sources.collect::<Result<Vec<_>>>()?;
         let start = Instant::now();
-        let own = piece.map(|piece| Job::new(&self.unit, self.knobs, &self.workers, piece.region.clone()));
-        match with_stack(self.unit.stack_bytes, || own.as_ref().unwrap_or(self).compute(&sources, piece))? {
-            Ok(outputs) => Ok(Outcome::Done(outputs, start.elapsed())),
+        let own =
+            piece.map(|piece| Job::new(&self.unit, self.knobs, &self.workers, self.denormals, piece.region.clone()));
+        let compute = || own.as_ref().unwrap_or(self).compute(&sources, piece);
+        match with_stack(self.unit.stack_bytes, || self.denormals.during(compute))? {
+            Ok(outputs) => {
+                if self.denormals == Denormals::Flushed {
+                    // SAFETY: the run has just written them.
+                    unsafe { flush::outputs(self, &outputs, piece) }?;
+                }
+                Ok(Outcome::Done(outputs, start.elapsed()))
+            }
             Err(Stop::Fault(located)) => Ok(Outcome::Faulted(Some(located))),
             Err(Stop::Error(error)) => Err(error),
         }

@@ -30,7 +30,7 @@ pub fn flattened(shaped: Job) -> Arc<dyn Prepared> {
     let Some(unit) = as_one_row(&shaped.unit).map(Arc::new) else { return Arc::new(shaped) };
     let Knobs { isa, threads, streaming, .. } = shaped.knobs;
     let knobs = Knobs { isa, threads, streaming, ..space::default(&unit, threads) };
-    Arc::new(Thin { flat: Job::new(&unit, knobs, &shaped.workers, unit.region()), shaped })
+    Arc::new(Thin { flat: Job::new(&unit, knobs, &shaped.workers, shaped.denormals, unit.region()), shaped })
 }
 
 fn ignores_shape(stage: &Stage) -> bool {

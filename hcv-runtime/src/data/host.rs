@@ -3,10 +3,12 @@
 use super::ty::Ty;
 use crate::base::error::{Error, Result, error};
 use crate::base::pool::{Pool, with_idle_memory};
+use crate::base::sync::lock;
 use std::alloc::{self, Layout};
+use std::any::Any;
 use std::mem::ManuallyDrop;
 use std::ptr::NonNull;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock, Mutex, Weak};
 
 /// Below this the allocator keeps freed memory itself.
 const SMALLEST_POOLED: usize = 64 << 10;
@@ -18,6 +20,20 @@ const MOST_POOLED_BLOCKS: usize = 512;
 const BYTES_POOLED_BESIDE_NEW: usize = 128 << 20;
 
 static POOL: LazyLock<Pool<Block>> = LazyLock::new(Pool::default);
+
+static LENDERS: Mutex<Vec<Weak<dyn Lender>>> = Mutex::new(Vec::new());
+
+/// A device whose uploads are quicker from memory of its own.
+pub(crate) trait Lender: Send + Sync {
+    /// Room for `count` pixels that have this many bytes in all, if such images keep going to the device.
+    fn lend(self: Arc<Self>, bytes: usize, count: usize) -> Option<HostBuffer>;
+}
+
+pub(crate) fn add_lender(lender: Weak<dyn Lender>) {
+    let mut lenders = lock(&LENDERS);
+    lenders.retain(|lender| lender.strong_count() > 0);
+    lenders.push(lender);
+}
 
 /// Memory from the global allocator, which a `Vec` can therefore take over.
 struct Block {
@@ -118,8 +134,10 @@ enum Owner {
     Pool(Block),
     /// Such as a user's `Vec`: a stream of frames would fill the pool with blocks that nothing asks for.
     Unpooled(Block),
+    /// A `Vec` of the runtime's own.
+    Filled(Block),
     /// Memory that a device lent, and takes back when this is dropped.
-    Device(#[allow(dead_code)] Box<dyn Send + Sync>),
+    Device(Box<dyn Any + Send + Sync>),
     Gone,
 }
 
@@ -140,6 +158,17 @@ impl HostBuffer {
         HostBuffer::with_layout(ty.layout, count)
     }
 
+    /// Room for an image, in a device's pinned memory if it is likely to go there.
+    pub fn for_image(ty: &Ty, count: usize) -> Result<HostBuffer> {
+        HostBuffer::borrowed(ty, count).map_or_else(|| HostBuffer::allocate(ty, count), Ok)
+    }
+
+    pub fn borrowed(ty: &Ty, count: usize) -> Option<HostBuffer> {
+        let bytes = ty.size().checked_mul(count).filter(|&bytes| bytes >= SMALLEST_POOLED)?;
+        let lenders = Vec::from_iter(lock(&LENDERS).iter().filter_map(Weak::upgrade));
+        lenders.into_iter().find_map(|lender| lender.lend(bytes, count))
+    }
+
     pub fn with_layout(item: Layout, count: usize) -> Result<HostBuffer> {
         let block = Block::for_items(item, count, Block::pooled)?;
         Ok(HostBuffer { first: block.first, count, owner: Owner::Pool(block) })
@@ -152,7 +181,7 @@ impl HostBuffer {
     }
 
     pub fn zeroed(ty: &Ty, count: usize) -> Result<HostBuffer> {
-        let buffer = HostBuffer::allocate(ty, count)?;
+        let buffer = HostBuffer::for_image(ty, count)?;
         // SAFETY: the buffer is new and has room for them.
         unsafe { buffer.as_ptr().write_bytes(0, count * ty.size()) };
         Ok(buffer)
@@ -176,10 +205,32 @@ impl HostBuffer {
         HostBuffer { first, count: pixels.len(), owner: Owner::Unpooled(Block { first, layout }) }
     }
 
+    /// As `from_vec`, for a vector that `borrowed` could have replaced.
+    pub fn from_own_vec<T: Copy + Send + Sync>(pixels: Vec<T>) -> HostBuffer {
+        let mut buffer = HostBuffer::from_vec(pixels);
+        if let Owner::Unpooled(block) = std::mem::replace(&mut buffer.owner, Owner::Gone) {
+            buffer.owner = Owner::Filled(block);
+        }
+        buffer
+    }
+
     /// # Safety
     /// `first` is aligned for any pixel, has room for `count` of them, and stays valid until `owner` is dropped.
-    pub unsafe fn lent(first: NonNull<u8>, count: usize, owner: Box<dyn Send + Sync>) -> HostBuffer {
+    pub unsafe fn lent(first: NonNull<u8>, count: usize, owner: Box<dyn Any + Send + Sync>) -> HostBuffer {
         HostBuffer { first, count, owner: Owner::Device(owner) }
+    }
+
+    pub fn lender<T: Any>(&self) -> Option<&T> {
+        if let Owner::Device(owner) = &self.owner { owner.downcast_ref() } else { None }
+    }
+
+    /// Whether the runtime chose this memory, and so could choose other memory for the next such image.
+    pub fn is_made_here(&self) -> bool {
+        matches!(self.owner, Owner::Pool(_) | Owner::Filled(_))
+    }
+
+    pub fn count(&self) -> usize {
+        self.count
     }
 
     pub fn as_ptr(&self) -> *mut u8 {
@@ -204,7 +255,7 @@ impl HostBuffer {
     /// The buffer holds `T`s.
     pub unsafe fn into_vec<T: Copy + Send + Sync>(mut self) -> Result<Vec<T>> {
         match std::mem::replace(&mut self.owner, Owner::Gone) {
-            Owner::Pool(block) | Owner::Unpooled(block) => {
+            Owner::Pool(block) | Owner::Unpooled(block) | Owner::Filled(block) => {
                 let capacity = ManuallyDrop::new(block).layout.size() / size_of::<T>();
                 // SAFETY: the block is from the global allocator, with the layout of that many `T`s.
                 Ok(unsafe { Vec::from_raw_parts(self.as_ptr().cast(), self.count, capacity) })

@@ -1,8 +1,10 @@
 //! Types, shapes and borders, and the memory that holds pixels.
 
 mod border;
+pub(crate) mod denormals;
 pub(crate) mod host;
 pub(crate) mod layout;
+pub(crate) mod magnitudes;
 pub(crate) mod names;
 pub(crate) mod number;
 mod pos;

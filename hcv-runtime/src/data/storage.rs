@@ -1,6 +1,7 @@
 //! Computed pixels, wherever they are.
 
 use super::host::HostBuffer;
+use super::magnitudes::Magnitudes;
 use crate::base::error::Result;
 use std::any::Any;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -22,8 +23,12 @@ type Slots = [OnceLock<Box<dyn Resident>>; MOST_DEVICES];
 /// At least one copy is there. Others are made when they are needed, and then kept.
 #[derive(Default)]
 pub(crate) struct Storage {
-    pub host: OnceLock<HostBuffer>,
+    /// They are dropped first, since a device may read the host's memory in place.
     devices: OnceLock<Box<Slots>>,
+    pub host: OnceLock<HostBuffer>,
+    /// The same pixels without denormals, or None if they have none.
+    pub flushed: OnceLock<Option<Arc<Storage>>>,
+    pub magnitudes: OnceLock<Magnitudes>,
     /// How many placed evaluations have read it.
     pub reads: AtomicU32,
 }
@@ -62,6 +67,11 @@ impl Storage {
         let resident = self.devices.get().and_then(|slots| slots.iter().find_map(OnceLock::get));
         let buffer = resident.expect("storage has a copy").download()?;
         Ok(self.host.get_or_init(|| buffer))
+    }
+
+    pub fn into_host(self) -> Option<HostBuffer> {
+        drop(self.devices);
+        self.host.into_inner()
     }
 
     pub fn count_read(&self) {

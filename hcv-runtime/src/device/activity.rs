@@ -12,6 +12,8 @@ pub struct Activity {
     pub stored: u64,
     pub uploads: u64,
     pub downloads: u64,
+    /// What was copied on the host, on its way to or from pinned memory.
+    pub staged_bytes: u64,
     pub launches: u64,
     /// Programs compiled from source.
     pub builds: u64,

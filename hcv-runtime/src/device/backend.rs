@@ -9,8 +9,8 @@ use super::tuning::Tuning;
 use crate::base::error::Result;
 use crate::data::host::HostBuffer;
 use crate::data::storage::{Buffers, Storage};
-use crate::graph::Region;
 use crate::graph::unit::Unit;
+use crate::graph::{Region, Work};
 use crate::kernel::cursor::Fault;
 use std::any::Any;
 use std::sync::Arc;
@@ -24,6 +24,16 @@ pub(crate) trait Backend: Send + Sync {
     }
 
     fn traits(&self) -> Traits;
+
+    /// How many times as long a unit takes here as the priors predict for a device with as many cores.
+    fn slowdown(&self, _: &Unit) -> f64 {
+        1.0
+    }
+
+    /// Why it cannot give the exact bits of some work, and what would let it. The text follows the device's name.
+    fn lack(&self, _: &Work) -> Result<Option<String>> {
+        Ok(None)
+    }
 
     /// Every value of each knob that applies to a unit.
     fn knob_values(&self, unit: &Unit) -> Vec<NamedValues>;

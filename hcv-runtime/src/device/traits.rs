@@ -1,5 +1,6 @@
 //! What a device can fuse and how fast it is, roughly.
 
+use crate::base::float_mode::Denormals;
 use crate::graph::Stage;
 use crate::graph::unit::Unit;
 use crate::kernel::Role;
@@ -16,8 +17,6 @@ pub(crate) struct Traits {
     pub widest_margin: [usize; 3],
     /// Whether a window with a run-time radius can read a fused producer.
     pub fuses_open_radii: bool,
-    /// Whether a kernel that upsamples along x or y can read a fused producer.
-    pub fuses_upsamplers: bool,
     /// Whether scans and reductions along an axis run in tiles, as other units do. If not, they take no fused halo
     /// and no other scan.
     pub tiles_lines: bool,
@@ -30,6 +29,7 @@ pub(crate) struct Traits {
     pub builds_at_once: usize,
     /// Whether its code is compiled in the user's crate, and so is slow when that is not optimised.
     pub runs_rust: bool,
+    pub denormals: Denormals,
 }
 
 impl Traits {
@@ -39,18 +39,12 @@ impl Traits {
             |stage: &Stage| stage.reads().any(|input| input.role == Role::Window && !unit.is_source(input.buffer));
         let fuses_open_radius =
             unit.graph.stages.iter().any(|stage| stage.has_open_radius() && has_fused_window(stage));
-        let fuses_upsampler = unit
-            .graph
-            .stages
-            .iter()
-            .any(|stage| stage.upsample() != [1; 3] && stage.reads().any(|input| !unit.is_source(input.buffer)));
         let has_halo = unit.footprints.iter().any(|at| at.margin != [0; 3]);
         unit.reductions().count() <= self.most_reductions
             && unit.graph.stages.len() <= self.most_stages
             && (self.tiles_lines || unit.line().is_none() || !(has_halo || unit.lines().count() > 1))
             && unit.footprints.iter().all(|at| (0..3).all(|axis| at.margin[axis] <= self.widest_margin[axis]))
             && (self.fuses_open_radii || !fuses_open_radius)
-            && (self.fuses_upsamplers || !fuses_upsampler)
     }
 
     /// A unit's time, from whichever of memory and arithmetic is the limit.

@@ -5,6 +5,7 @@ pub(crate) mod footprint;
 pub(crate) mod names;
 pub(crate) mod order;
 pub(crate) mod profile;
+pub(crate) mod underflow;
 pub(crate) mod unit;
 mod work;
 

@@ -83,6 +83,13 @@ impl Unit {
         self.domain.axes().map(|size| 0..size)
     }
 
+    /// The part of an output that a region of positions writes to.
+    pub fn written_to(&self, output: usize, region: &Region) -> Region {
+        let sizes = self.graph.buffers[output].shape.axes();
+        let is_whole = |axis: usize| !self.is_image(output) || self.goes_along(axis);
+        std::array::from_fn(|axis| if is_whole(axis) { 0..sizes[axis] } else { region[axis].clone() })
+    }
+
     /// Whether something holds of one of its kernels or combiners.
     pub fn any_code(&self, test: impl Fn(&Tally) -> bool) -> bool {
         let mut kernels = self.graph.stages.iter().map(|stage| stage.kernel);

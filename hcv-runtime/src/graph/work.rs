@@ -1,6 +1,8 @@
 //! A graph with the pixels that it starts from.
 
 use super::Graph;
+use crate::base::error::Result;
+use crate::data::denormals::without_denormals;
 use crate::data::storage::Buffers;
 use std::panic::Location;
 
@@ -22,6 +24,14 @@ pub(crate) struct CallSite {
 }
 
 impl Work {
+    /// The same work, from pixels and params whose denormals are zeros.
+    pub fn flushed(&self) -> Result<Work> {
+        let sources = self.sources.iter().zip(&self.graph.buffers);
+        let sources = sources.map(|(source, buffer)| source.as_ref().map(|own| without_denormals(own, buffer.ty)));
+        let sources = sources.map(Option::transpose).collect::<Result<_>>()?;
+        Ok(Work { graph: self.graph.clone(), sources, call_sites: self.call_sites.clone() })
+    }
+
     /// The buffers that must exist once it has run.
     pub fn results(&self) -> impl Iterator<Item = usize> {
         (0..self.graph.buffers.len()).filter(|&buffer| self.graph.buffers[buffer].kept)

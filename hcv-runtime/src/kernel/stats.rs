@@ -188,6 +188,7 @@ pub struct Tally {
     pub reads_float_bits: bool,
     /// It has an `f32` division under `fast_math`, the one operation whose result differs between devices.
     pub divides_approximately: bool,
+    pub has_fast_math: bool,
     /// It compares structs or enums.
     pub has_trials: bool,
     /// A window may be read in another column and another slice at once.
@@ -226,6 +227,7 @@ impl Tally {
         gathers: false,
         reads_float_bits: false,
         divides_approximately: false,
+        has_fast_math: false,
         has_trials: false,
         reads_diagonally: false,
         reach: [0; 3],

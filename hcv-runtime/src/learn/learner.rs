@@ -71,13 +71,13 @@ impl Learner {
         self.priors().rank(refined.as_deref(), &self.device, profile, candidates)
     }
 
-    /// The unit's predicted time with the tuning that ranks first.
-    pub fn seconds(&self, profile: &Profile) -> f64 {
+    /// The unit's predicted time with the tuning that ranks first. `slowdown` serves until the device has timings.
+    pub fn seconds(&self, profile: &Profile, slowdown: f64) -> f64 {
         let refined = lock(self.refined()).clone();
         let predict = |models: &Models| self.priors().seconds(models, &self.device, profile);
         // A damaged file can hold any numbers.
         let seconds = refined.as_deref().map(predict).filter(|seconds| seconds.is_finite());
-        seconds.unwrap_or_else(|| predict(self.priors().models()))
+        seconds.unwrap_or_else(|| slowdown * predict(self.priors().models()))
     }
 
     /// The timings of earlier processes, with those of this machine first.

@@ -15,6 +15,7 @@ impl Mapper {
             return Plan::of(&self.device_set.host().planner, work, reason);
         }
         let route = self.route(work);
+        self.rule_out_lacking(&route, work, 0..self.device_set.devices().len());
         let Decision { mapping, ideal } = self.decide(&route, work, false);
         let hint = ideal.map(|ideal| {
             let saved = milliseconds(mapping.seconds - ideal.seconds);
@@ -39,7 +40,9 @@ impl Mapper {
         let others = finishes_alone.iter().enumerate().filter(|(queue, _)| *assignment != Assignment::On(*queue)).map(
             |(queue, finish)| {
                 let is_lost = devices.get(queue).is_some_and(|device| device.is_lost());
-                let verdict = finish.map_or(if is_lost { "failed" } else { "cannot run it" }.into(), milliseconds);
+                let lack = || devices.get(queue).and_then(|device| device.planner.backend.lack(work).ok()?);
+                let otherwise = || if is_lost { "failed" } else { "cannot run it" }.into();
+                let verdict = finish.map(milliseconds).or_else(lack).unwrap_or_else(otherwise);
                 format!("{}: {verdict}", self.name(queue))
             },
         );

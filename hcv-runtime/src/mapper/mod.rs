@@ -22,6 +22,7 @@ use dispatch::{Dispatch, RunResult};
 use placement::HOST;
 use route::{Decision, Mapping, Options, Recent, Route, Status};
 use savings::Savings;
+use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
@@ -140,6 +141,10 @@ impl Mapper {
                 self.device_set.open();
                 continue;
             }
+            let wished = ideal.iter().flat_map(|ideal| ideal.placement.queues());
+            if self.rule_out_lacking(&route, work, queues.iter().copied().chain(wished)) {
+                continue;
+            }
             if let Some(ideal) = ideal {
                 self.add_lost_time(&route, &work.graph, mapping.seconds - ideal.seconds, ideal);
             }
@@ -180,6 +185,16 @@ impl Mapper {
             self.savings.note_built(&work.graph);
         }
         work.sources.iter().flatten().for_each(|source| source.count_read());
+    }
+
+    /// Keeps the work from those of these devices that cannot give its exact bits, and says whether there were any.
+    fn rule_out_lacking(&self, route: &Route, work: &Work, queues: impl Iterator<Item = usize>) -> bool {
+        let devices = self.device_set.devices();
+        let lacks = |&queue: &usize| devices.get(queue).is_some_and(|device| device.planner.admit(work).is_err());
+        let lacking = BTreeSet::from_iter(queues).into_iter().filter(lacks);
+        let has_any = lacking.map(|queue| route.mark(queue, Status::Unsupported)).count() > 0;
+        lock(&route.history).recent.take_if(|_| has_any);
+        has_any
     }
 
     /// Keeps the next attempt away from the device that failed. Gives the error if no other attempt can succeed.

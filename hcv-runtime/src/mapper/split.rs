@@ -107,8 +107,9 @@ pub(crate) fn run_pieces(
         return Ok(Outcome::Faulted(None));
     }
     let partials = partials.iter().map(|results| std::mem::take(&mut *lock(results))).collect();
-    let outputs =
-        with_stack(unit.combining_stack_bytes, || assemble(unit, images, partials)).flatten().map_err(on_host)?;
+    let denormals = members[0].1.backend.traits().denormals;
+    let assembled = with_stack(unit.combining_stack_bytes, || denormals.during(|| assemble(unit, images, partials)));
+    let outputs = assembled.flatten().map_err(on_host)?;
     Ok(outputs.map_or(Outcome::Faulted(None), |outputs| Outcome::Done(outputs, start.elapsed())))
 }
 

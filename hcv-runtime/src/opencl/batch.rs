@@ -4,6 +4,7 @@ use super::commands::Commands;
 use super::driver::Handle;
 use super::job::Job;
 use super::memory::Memory;
+use super::pace::{Counts, Pace};
 use crate::base::error::Result;
 use crate::base::exit::InDriver;
 use crate::base::sync::FairGuard;
@@ -21,6 +22,8 @@ pub struct Launches {
     commands: Commands,
     /// For each run, the events of its kernels.
     runs: Vec<Vec<Arc<Handle>>>,
+    /// The runs whose speed is watched, each with its index, its counts and its positions.
+    paced: Vec<(usize, Arc<Pace>, Counts, usize)>,
     /// The host's time in launching, without uploads.
     time: Duration,
     _turn: Option<FairGuard<'static>>,
@@ -34,6 +37,7 @@ impl Launches {
         Ok(Launches {
             commands,
             runs: Vec::new(),
+            paced: Vec::new(),
             time: Duration::ZERO,
             _turn: memory.driver.turn_to_launch(),
             _inside,
@@ -50,24 +54,36 @@ impl Batch for Launches {
             return Ok(None);
         }
         let Some(queued) = job.queue(&mut self.commands, buffers)? else { return Ok(None) };
+        if let Some(pace) = job.pace.clone() {
+            self.paced.push((self.runs.len(), pace, Counts::of(&job.unit, buffers), job.unit.domain.pixels()));
+        }
         self.runs.push(queued.kernels);
         self.time += queued.time;
         Ok(Some(queued.outputs))
     }
 
-    /// Each run has the time of its kernels, and an equal share of whatever else the host waited for.
     fn finish(mut self: Box<Self>) -> Result<Option<Vec<Duration>>> {
         let start = Instant::now();
         if self.commands.finish()? {
             return Ok(None);
         }
-        let total = self.time + start.elapsed();
+        let times = self.times(self.time + start.elapsed())?;
+        for (run, pace, counts, positions) in self.paced.drain(..) {
+            pace.record(counts, positions, times[run].as_secs_f64());
+        }
+        Ok(Some(times))
+    }
+}
+
+impl Launches {
+    /// Each run has the time of its kernels, and an equal share of whatever else the host waited for.
+    fn times(&self, total: Duration) -> Result<Vec<Duration>> {
         if self.runs.len() <= 1 {
-            return Ok(Some(vec![total; self.runs.len()]));
+            return Ok(vec![total; self.runs.len()]);
         }
         let of_kernels = |kernels: &Vec<Arc<Handle>>| kernels.iter().map(|kernel| kernel.duration()).sum();
         let times = self.runs.iter().map(of_kernels).collect::<Result<Vec<Duration>>>()?;
         let share = total.saturating_sub(times.iter().sum()) / times.len() as u32;
-        Ok(Some(times.into_iter().map(|time| time + share).collect()))
+        Ok(times.into_iter().map(|time| time + share).collect())
     }
 }

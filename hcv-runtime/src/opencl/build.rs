@@ -1,12 +1,15 @@
 //! From a unit and its settings to a job with a built program.
 
 use super::job::Job;
+use super::pace::BRIEF_SECONDS;
 use super::programs::{COMPILER_STACK_BYTES, Program};
 use super::settings::{Memory, Settings};
 use super::source::Division;
 use super::{OpenCl, source};
 use crate::base::error::{Result, error};
+use crate::base::float_mode::Denormals;
 use crate::base::threads::with_stack;
+use crate::device::backend::Backend;
 use crate::graph::unit::Unit;
 use std::sync::Arc;
 
@@ -24,12 +27,16 @@ impl OpenCl {
         if settings.group > largest && settings.memory == Memory::Local {
             return Err(error!(Device, "{} runs this kernel in groups of at most {largest}", self.driver.name()));
         }
+        let may_be_long = unit.any_code(|tally| tally.open_loops > 0) || self.traits().seconds(unit) > BRIEF_SECONDS;
+        let loses_denormals = !self.driver.has_denormals && self.denormals == Denormals::Kept;
         Ok(Job {
             unit: Arc::clone(unit),
             settings: settings.in_groups_of_at_most(largest),
             arguments: source::arguments(unit),
             program,
-            is_approximate,
+            is_approximate: is_approximate || (loses_denormals && unit.any_code(|tally| tally.has_fast_math)),
+            denormals: self.denormals,
+            pace: (self.driver.may_drive_display && may_be_long).then(Arc::default),
             takes_long_paths: false,
             memory: Arc::clone(&self.memory),
             counters: Arc::clone(&self.memory.counters),
@@ -56,7 +63,8 @@ impl OpenCl {
     /// Also says whether it divides approximately. Such a program cannot be told from a wrong one once its results
     /// stray far, so then the exact one takes its place.
     fn program(&self, unit: &Unit, settings: &Settings) -> Result<(Arc<Program>, bool)> {
-        let program = |division| self.programs.get(&source::generate(unit, settings, self.driver, division));
+        let program =
+            |division| self.programs.get(&source::generate(unit, settings, self.driver, division, self.denormals));
         if unit.any_code(|tally| tally.divides_approximately)
             && let Ok(program) = program(Division::Approximate)
         {

@@ -14,7 +14,7 @@ pub struct Commands {
     pub channel: Pooled<Channel>,
     pub memory: Arc<Memory>,
     buffers: Vec<SharedBuffer>,
-    /// Values on the host that are still to be copied.
+    /// Values and images on the host that are still to be read.
     values: Vec<Arc<Storage>>,
     /// A kernel that has been launched since the last wait may have set the fault flag.
     pub may_fault: bool,

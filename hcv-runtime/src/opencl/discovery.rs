@@ -2,17 +2,20 @@
 
 use super::driver::Driver;
 use super::programs::COMPILER_STACK_BYTES;
+use super::ranking::{Listing, chosen, rank};
 use crate::base::error::{Error, Result, error};
 use crate::base::exit::while_loading;
 use crate::base::threads::with_stack;
 use crate::data::storage::MOST_DEVICES;
-use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_GPU, Device};
+use opencl3::device::{CL_DEVICE_TYPE_ALL, Device};
 use opencl3::error_codes::{ClError, DLOPEN_RUNTIME_LOAD_FAILED};
 use std::sync::OnceLock;
 
-struct Found {
+pub struct Found {
+    pub listing: Listing,
     device: Device,
-    is_gpu: bool,
+    /// Its place in the list, which is also its slot in a `Storage`.
+    pub number: usize,
     driver: OnceLock<Result<Driver>>,
 }
 
@@ -20,31 +23,54 @@ fn none(cause: impl std::fmt::Display) -> Error {
     error!(Device, "no OpenCL device was found: {cause}")
 }
 
-/// GPUs first. It goes platform by platform, so that a broken one does not hide a good one.
+/// The loading code would pass over a path that is wrong, and use the system's library.
+pub fn check_library() -> Result<()> {
+    let Some(paths) = std::env::var_os("OPENCL_DYLIB_PATH").filter(|paths| !paths.is_empty()) else { return Ok(()) };
+    let paths = paths.to_string_lossy();
+    let open = |path: &str| {
+        let library = dlopen2::raw::Library::open(path)?;
+        // SAFETY: the address is only looked up.
+        unsafe { library.symbol::<*const ()>("clGetPlatformIDs") }?;
+        // A driver that is unloaded may leave its handlers behind.
+        std::mem::forget(library);
+        Ok::<(), dlopen2::Error>(())
+    };
+    while_loading(|| {
+        let opened = paths.split(';').map(open).reduce(std::result::Result::or).expect("a split gives a part");
+        opened.map_err(|cause| error!(Setting, "OPENCL_DYLIB_PATH is `{paths}`, which is no OpenCL library: {cause}"))
+    })
+}
+
+/// The preferred first. It goes platform by platform, so that a broken one does not hide a good one.
 fn found() -> Result<&'static [Found]> {
     static FOUND: OnceLock<Result<Vec<Found>>> = OnceLock::new();
     let find = || {
+        check_library()?;
         let platforms = opencl3::platform::get_platforms().map_err(|cause| match cause.0 {
             DLOPEN_RUNTIME_LOAD_FAILED => none("the OpenCL library cannot be loaded; a GPU's driver installs it"),
             _ => none(cause),
         })?;
         let ids = platforms.iter().flat_map(|platform| platform.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default());
-        let is_gpu = |device: &Device| device.dev_type().is_ok_and(|kind| kind & CL_DEVICE_TYPE_GPU != 0);
-        let describe = |device| Found { is_gpu: is_gpu(&device), device, driver: OnceLock::new() };
-        let mut all = Vec::from_iter(ids.map(Device::new).map(describe));
-        all.sort_by_key(|found| !found.is_gpu);
-        all.truncate(MOST_DEVICES);
-        Ok(all)
+        let listed = ids.map(Device::new).flat_map(|device| Listing::of(&device).map(|listing| (listing, device)));
+        let found = |(number, (listing, device))| Found { listing, device, number, driver: OnceLock::new() };
+        Ok(rank(listed.collect()).into_iter().take(MOST_DEVICES).enumerate().map(found).collect())
     };
     FOUND.get_or_init(find).as_deref().map_err(Error::clone)
 }
 
-fn open((slot, found): (usize, &'static Found)) -> Result<&'static Driver> {
-    let open = || match flaw(&found.device).map_err(none)? {
-        Some(flaw) => Err(none(format_args!("{} {flaw}", found.device.name().unwrap_or_default()))),
-        None => Driver::open(found.device, slot).map_err(none),
-    };
-    found.driver.get_or_init(open).as_ref().map_err(Error::clone)
+impl Found {
+    fn open(&'static self) -> Result<&'static Driver> {
+        let open = || match flaw(&self.device).map_err(none)? {
+            Some(flaw) => Err(none(format_args!("{} {flaw}", self.listing.name))),
+            None => Driver::open(self.device, self.number).map_err(none),
+        };
+        self.driver.get_or_init(open).as_ref().map_err(Error::clone)
+    }
+
+    /// Another OpenCL device would only share the CPU's cores.
+    pub fn is_used_by_auto(&self) -> bool {
+        self.listing.is_gpu && !self.listing.is_duplicate
+    }
 }
 
 /// What rules a device out. An older driver has no entry for the calls of 1.2, so that they would crash.
@@ -67,18 +93,32 @@ fn starting<T: Send>(choose: impl FnOnce(&'static [Found]) -> Result<T> + Send) 
 /// A GPU if one opens, or else any device.
 pub fn first_device() -> Result<&'static Driver> {
     let mut cause = none("no platform has a device");
+    starting(|all| all.iter().find_map(|found| found.open().map_err(|error| cause = error).ok()).ok_or(cause))
+}
+
+/// The device with this number, or the first that has this text in its name.
+pub fn named_device(wanted: &str) -> Result<&'static Driver> {
     starting(|all| {
-        all.iter().enumerate().find_map(|found| open(found).map_err(|error| cause = error).ok()).ok_or(cause)
+        let names = Vec::from_iter(all.iter().map(|found| found.listing.name.as_str()));
+        all[chosen(&names, wanted)?].open()
     })
 }
 
-pub fn all_devices() -> Vec<&'static Driver> {
-    starting(|all| Ok(all.iter().enumerate().flat_map(open).collect())).unwrap_or_default()
+/// Each device, with its driver or with what rules it out.
+pub fn every_device() -> Result<Vec<(&'static Found, Result<&'static Driver>)>> {
+    match starting(|all| Ok(all.iter().map(|found| (found, found.open())).collect())) {
+        Err(Error::Device { .. }) => Ok(Vec::new()),
+        listed => listed,
+    }
 }
 
-/// Another OpenCL device would only share the CPU's cores.
+#[cfg(test)]
+pub fn all_devices() -> Vec<&'static Driver> {
+    every_device().unwrap().into_iter().flat_map(|(_, driver)| driver).collect()
+}
+
 pub fn gpus() -> Vec<&'static Driver> {
-    starting(|all| Ok(all.iter().enumerate().filter(|(_, found)| found.is_gpu).flat_map(open).collect()))
+    starting(|all| Ok(all.iter().filter(|found| found.is_used_by_auto()).flat_map(Found::open).collect()))
         .unwrap_or_default()
 }
 

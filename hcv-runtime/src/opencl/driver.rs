@@ -1,5 +1,6 @@
 //! The device, and thin wrappers of the driver's objects that never panic, even after the device is lost.
 
+use super::probe::Speeds;
 use super::remedies::Remedies;
 use crate::base::error::{Error, Result, error};
 use crate::base::exit::InDriver;
@@ -14,11 +15,11 @@ use opencl3::platform::Platform;
 use opencl3::types::cl_int;
 use std::ffi::c_void;
 use std::ptr::{null, null_mut};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
-/// What exact `f32` arithmetic needs. A device with OpenCL's embedded profile may lack any of these.
-const IEEE_SINGLES: u64 = device::CL_FP_DENORM | device::CL_FP_INF_NAN | device::CL_FP_ROUND_TO_NEAREST;
+/// A device with OpenCL's embedded profile may lack these.
+const IEEE_SINGLES: u64 = device::CL_FP_INF_NAN | device::CL_FP_ROUND_TO_NEAREST;
 
 pub fn failed(action: &'static str) -> impl Fn(cl_int) -> Error {
     move |code| match code {
@@ -84,6 +85,12 @@ pub struct Driver {
     pub local_memory: usize,
     pub largest_group: usize,
     pub argument_bytes: usize,
+    /// It is a GPU that works in the host's memory.
+    pub shares_memory: bool,
+    /// It is a GPU that the system may reset if a launch takes long.
+    pub may_drive_display: bool,
+    pub speeds: OnceLock<Speeds>,
+    pub has_ieee_singles: bool,
     pub has_denormals: bool,
     pub has_exact_division: bool,
     pub has_doubles: bool,
@@ -97,6 +104,10 @@ impl Driver {
         let name = device.name()?.trim().to_owned();
         let extensions = device.extensions()?;
         let singles = device.single_fp_config()?;
+        let is_gpu = device.dev_type()? & device::CL_DEVICE_TYPE_GPU != 0;
+        // Only NVIDIA's driver says whether there is a watchdog.
+        let has_no_watchdog = extensions.contains("cl_nv_device_attribute_query")
+            && device::get_device_info(device.id(), device::CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV).map(u32::from) == Ok(0);
         let platform = device.platform()?;
         let remedies = Remedies::of_platform(&Platform::new(platform).name()?);
         // Without a platform, the choice of one is left to the implementation.
@@ -106,7 +117,7 @@ impl Driver {
             context: Handle::new(context, opencl3::context::context::release_context),
             description: Description {
                 name,
-                kind: if device.dev_type()? & device::CL_DEVICE_TYPE_GPU == 0 { Kind::Other } else { Kind::Gpu },
+                kind: if is_gpu { Kind::Gpu } else { Kind::Other },
                 cores: device.max_compute_units()? as usize,
                 isa: 0,
                 version: format!("{}, {}, {}", device.vendor()?, device.version()?, device.driver_version()?),
@@ -118,7 +129,11 @@ impl Driver {
                 .max_work_group_size()?
                 .min(device.max_work_item_sizes()?.first().copied().unwrap_or(1)),
             argument_bytes: device.max_parameter_size()?,
-            has_denormals: singles & IEEE_SINGLES == IEEE_SINGLES,
+            shares_memory: is_gpu && device.host_unified_memory().unwrap_or(false),
+            may_drive_display: is_gpu && !has_no_watchdog,
+            speeds: OnceLock::new(),
+            has_ieee_singles: singles & IEEE_SINGLES == IEEE_SINGLES,
+            has_denormals: singles & device::CL_FP_DENORM != 0,
             has_exact_division: singles & device::CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0,
             has_doubles: extensions.contains("cl_khr_fp64"),
             has_wide_atomics: ["base", "extended"]
@@ -148,6 +163,17 @@ impl Driver {
         // SAFETY: no host pointer is given.
         let raw = unsafe { opencl3::memory::create_buffer(self.context.raw, flags, bytes, null_mut()) };
         Ok(Handle::new(raw.map_err(failed("allocate memory"))?, opencl3::memory::release_mem_object))
+    }
+
+    /// A buffer that is this memory of the host's.
+    ///
+    /// # Safety
+    /// The bytes outlive the buffer and its commands, and the host does not write them meanwhile.
+    pub unsafe fn wrap(&self, flags: u64, first: *mut u8, bytes: usize) -> Result<Handle> {
+        let flags = flags | opencl3::memory::CL_MEM_USE_HOST_PTR;
+        // SAFETY: as the caller promises.
+        let raw = unsafe { opencl3::memory::create_buffer(self.context.raw, flags, bytes, first.cast()) };
+        Ok(Handle::new(raw.map_err(failed("share memory"))?, opencl3::memory::release_mem_object))
     }
 
     pub fn queue(&self) -> Result<Queue> {
@@ -275,8 +301,8 @@ impl Queue {
     }
 
     /// Waits, and gives the host's address of a buffer that was allocated to be mapped.
-    pub fn map(&self, buffer: &Handle, bytes: usize) -> Result<*mut u8> {
-        let (mut address, access) = (null_mut(), opencl3::memory::CL_MAP_READ | opencl3::memory::CL_MAP_WRITE);
+    pub fn map(&self, buffer: &Handle, access: u64, bytes: usize) -> Result<*mut u8> {
+        let mut address = null_mut();
         // SAFETY: the call blocks, so `address` outlives it.
         let event = unsafe {
             commands::enqueue_map_buffer(self.handle.raw, buffer.raw, 1, access, 0, bytes, &mut address, 0, null())

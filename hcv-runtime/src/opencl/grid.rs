@@ -42,6 +42,9 @@ pub struct Grid {
     pub first_partial: u32,
     /// Groups go along x, z and then y.
     is_z_first: u32,
+    /// Of this launch, and the work-groups of all launches together. Fewer than `groups` take several each.
+    pub first_group: u32,
+    pub launched: u32,
     /// Mesa counts no trailing padding in an argument's size, so there must be none.
     spare: u32,
 }
@@ -117,6 +120,10 @@ impl Grid {
         Some(Grid { frame_positions: frame_positions as u64, frame_groups: frame_groups as u32, ..grid })
     }
 
+    pub fn positions(&self) -> usize {
+        (0..3).map(|axis| (self.high[axis] - self.low[axis]) as usize).product()
+    }
+
     /// Lines are numbered in raster order, and `groups_across` of them lie side by side.
     fn of_lines(line: &Line, settings: &Settings, region: &Region) -> Option<Grid> {
         let [across, down] = other_axes(line.axis).map(|axis| region[axis].len());
@@ -140,6 +147,8 @@ impl Grid {
             across_shift: settings.across.ilog2(),
             first_partial: 0,
             is_z_first: 0,
+            first_group: 0,
+            launched: groups,
             spare: 0,
         }
     }

@@ -2,12 +2,14 @@
 
 use super::check::{Finding, check, verdict_if_right};
 use super::memory::{Counters, Memory};
+use super::pace::Pace;
 use super::program_file::Verdict;
 use super::programs::{COMPILER_STACK_BYTES, Program, wrong_results};
 use super::settings::Settings;
 use super::source;
 use crate::base::error::{Error, Result, error};
 use crate::base::exit::{InDriver, while_loading};
+use crate::base::float_mode::Denormals;
 use crate::base::pool::with_idle_memory;
 use crate::base::sync::lock;
 use crate::base::threads::with_stack;
@@ -25,11 +27,14 @@ pub struct Job {
     pub settings: Settings,
     pub arguments: Vec<source::Argument>,
     pub program: Arc<Program>,
-    /// The program divides approximately, as `fast_math` allows.
+    /// The program divides approximately or loses denormals, as `fast_math` allows.
     pub is_approximate: bool,
     /// A reduction runs as that of a large image does, with several tiles for a work-item and a pass over the partial
     /// results, so that a small sample checks that code too.
     pub takes_long_paths: bool,
+    pub denormals: Denormals,
+    /// Set if a launch might be too long for a watchdog.
+    pub pace: Option<Arc<Pace>>,
     pub memory: Arc<Memory>,
     pub counters: Arc<Counters>,
     /// The device that the first run is compared with. It must run on the calling thread alone.

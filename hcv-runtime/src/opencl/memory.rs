@@ -2,13 +2,15 @@
 
 use super::driver::{Driver, Handle, Queue, Rows};
 use super::link::Direction;
+use super::transfer::RecentSizes;
 use crate::base::error::{Result, error};
 use crate::base::exit::InDriver;
 use crate::base::pool::Pool;
 use crate::data::Shape;
+use crate::data::host::HostBuffer;
 use crate::data::ty::Ty;
 use crate::device::workers::Workers;
-use opencl3::memory::{CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_WRITE};
+use opencl3::memory::{CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_ONLY, CL_MEM_READ_WRITE};
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
@@ -16,15 +18,21 @@ use std::time::Duration;
 
 /// Rows start at multiples of this many pixels, so that any tile can use 16-byte accesses.
 const ROW_ALIGNMENT: usize = 16;
+/// Some drivers copy shared memory that starts within a page.
+const PAGE: std::alloc::Layout = match std::alloc::Layout::from_size_align(4096, 4096) {
+    Ok(page) => page,
+    Err(_) => unreachable!(),
+};
 const MOST_IDLE_CHANNELS: usize = 32;
 /// A long pipeline has dozens of images in each frame, and a stream several frames.
 const MOST_IDLE_BUFFERS: usize = 512;
 /// Pinned memory cannot be paged out, so this bounds all of it, in use or idle.
 const MOST_PINNED_BYTES: usize = 1 << 30;
 
-/// Narrower images stay dense: padding would multiply their size.
-pub fn is_padded(shape: Shape) -> bool {
-    shape.width >= ROW_ALIGNMENT
+/// Whether the rows of an image on the device start at multiples of `ROW_ALIGNMENT`. Padding would multiply the size
+/// of a narrow image, and a device that shares the host's memory takes the host's dense rows.
+pub fn has_aligned_rows(driver: &Driver, shape: Shape) -> bool {
+    shape.width >= ROW_ALIGNMENT && (!driver.shares_memory || shape.width.is_multiple_of(ROW_ALIGNMENT))
 }
 
 /// `Layout` in the generated code.
@@ -39,12 +47,6 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub fn whole(shape: Shape) -> Layout {
-        let size = shape.axes().map(|size| size as i32);
-        let pitch = if is_padded(shape) { shape.width.next_multiple_of(ROW_ALIGNMENT) } else { shape.width };
-        Layout { size, pitch: pitch as i32, first: [0; 2], held: [size[1], size[2]] }
-    }
-
     pub fn rows(&self, ty: &Ty) -> Rows {
         let count = self.held[0] as usize * self.held[1] as usize;
         Rows { first: 0, count, bytes: self.size[0] as usize * ty.size(), pitch: self.pitch as usize * ty.size() }
@@ -82,7 +84,10 @@ impl<T: Reusable> Drop for Pooled<T> {
 
 pub struct DeviceBuffer {
     pub handle: Handle,
+    /// What it takes of the budget. That is 0 if it is an image of the host's, which no pool takes.
     bytes: usize,
+    /// Its memory, on a device that shares the host's.
+    pub pages: Option<HostBuffer>,
 }
 
 impl DeviceBuffer {
@@ -99,7 +104,7 @@ pub struct Pinned {
     buffer: Handle,
     pub first: NonNull<u8>,
     bytes: usize,
-    driver: &'static Driver,
+    pub driver: &'static Driver,
     /// The count of pinned bytes that includes these, if one does.
     total: Option<Arc<AtomicUsize>>,
 }
@@ -138,6 +143,7 @@ pub const MAILBOX_BYTES: usize = 16 << 10;
 pub struct Counters {
     pub uploads: AtomicU64,
     pub downloads: AtomicU64,
+    pub staged_bytes: AtomicU64,
     pub launches: AtomicU64,
     pub wrong_programs: AtomicU64,
     pub checking: Mutex<Duration>,
@@ -151,8 +157,9 @@ pub struct Memory {
     pub largest: usize,
     pub uploads: Direction,
     pub downloads: Direction,
-    /// The sizes of the latest downloads.
-    pub recent: Mutex<[usize; 8]>,
+    pub recent_downloads: RecentSizes,
+    /// Of those that went through a staging buffer.
+    pub recent_uploads: RecentSizes,
     pub counters: Arc<Counters>,
     in_use: AtomicUsize,
     pinned_bytes: Arc<AtomicUsize>,
@@ -164,6 +171,9 @@ pub struct Memory {
 impl Reusable for DeviceBuffer {
     fn put_back(self, memory: &Memory) {
         let bytes = self.bytes;
+        if bytes == 0 {
+            return;
+        }
         memory.in_use.fetch_sub(bytes, Ordering::Relaxed);
         memory.buffers.put(self, bytes);
         memory.buffers.trim(MOST_IDLE_BUFFERS, memory.budget / 4);
@@ -188,7 +198,8 @@ impl Reusable for Channel {
 
 impl Memory {
     pub fn new(driver: &'static Driver, workers: Arc<Workers>, limit: Option<usize>) -> Memory {
-        let budget = limit.unwrap_or(driver.memory / 4 * 3);
+        // A GPU that shares the host's memory may report all of it as its own.
+        let budget = limit.unwrap_or(driver.memory / 4 * if driver.shares_memory { 2 } else { 3 });
         Memory {
             driver,
             workers,
@@ -196,7 +207,8 @@ impl Memory {
             largest: driver.largest_allocation.min(budget),
             uploads: Direction::default(),
             downloads: Direction::default(),
-            recent: Mutex::default(),
+            recent_downloads: RecentSizes::default(),
+            recent_uploads: RecentSizes::default(),
             counters: Arc::default(),
             in_use: AtomicUsize::new(0),
             pinned_bytes: Arc::default(),
@@ -204,6 +216,13 @@ impl Memory {
             pinned: Pool::default(),
             channels: Pool::default(),
         }
+    }
+
+    /// Of a whole image.
+    pub fn layout(&self, shape: Shape) -> Layout {
+        let size = shape.axes().map(|size| size as i32);
+        let pitch = shape.width.next_multiple_of(if has_aligned_rows(self.driver, shape) { ROW_ALIGNMENT } else { 1 });
+        Layout { size, pitch: pitch as i32, first: [0; 2], held: [size[1], size[2]] }
     }
 
     /// The part of the budget that no live buffer has.
@@ -228,7 +247,7 @@ impl Memory {
         let buffer = self.buffers.take(|buffer| buffer.bytes == bytes).map_or_else(
             || {
                 self.buffers.trim(MOST_IDLE_BUFFERS, self.available().saturating_sub(bytes));
-                self.driver.allocate(CL_MEM_READ_WRITE, bytes).map(|handle| DeviceBuffer { handle, bytes })
+                self.allocate(bytes)
             },
             Ok,
         )?;
@@ -236,10 +255,28 @@ impl Memory {
         Ok(self.pooled(buffer))
     }
 
+    fn allocate(&self, bytes: usize) -> Result<DeviceBuffer> {
+        if !self.driver.shares_memory {
+            return Ok(DeviceBuffer { handle: self.driver.allocate(CL_MEM_READ_WRITE, bytes)?, bytes, pages: None });
+        }
+        let pages = HostBuffer::with_layout(PAGE, bytes.div_ceil(PAGE.size()))?;
+        // SAFETY: the pages are dropped after the handle, and only the device writes them.
+        let handle = unsafe { self.driver.wrap(CL_MEM_READ_WRITE, pages.as_ptr(), bytes) }?;
+        Ok(DeviceBuffer { handle, bytes, pages: Some(pages) })
+    }
+
+    /// # Safety
+    /// As for `Driver::wrap`.
+    pub unsafe fn borrow(self: &Arc<Self>, first: *mut u8, bytes: usize) -> Result<Pooled<DeviceBuffer>> {
+        // SAFETY: as the caller promises.
+        let handle = unsafe { self.driver.wrap(CL_MEM_READ_ONLY, first, bytes) }?;
+        Ok(self.pooled(DeviceBuffer { handle, bytes: 0, pages: None }))
+    }
+
     fn pin(&self, queue: &Queue, bytes: usize) -> Result<Pinned> {
         let buffer = self.driver.allocate(CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes)?;
-        let first =
-            NonNull::new(queue.map(&buffer, bytes)?).ok_or_else(|| error!(Device, "OpenCL mapped memory to null"))?;
+        let first = NonNull::new(queue.map(&buffer, CL_MAP_READ | CL_MAP_WRITE, bytes)?)
+            .ok_or_else(|| error!(Device, "OpenCL mapped memory to null"))?;
         Ok(Pinned { buffer, first, bytes, driver: self.driver, total: None })
     }
 

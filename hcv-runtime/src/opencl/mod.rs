@@ -10,11 +10,15 @@ mod features;
 mod grid;
 mod job;
 mod knobs;
+mod lacks;
 mod line_space;
 mod link;
 mod memory;
+mod pace;
+mod probe;
 mod program_file;
 mod programs;
+mod ranking;
 mod remedies;
 mod run;
 mod settings;
@@ -23,15 +27,18 @@ mod source;
 mod tile_space;
 mod transfer;
 
-pub(crate) use discovery::{all_devices, first_device, gpus, may_have_a_gpu};
+pub(crate) use discovery::{check_library, every_device, first_device, gpus, may_have_a_gpu, named_device};
 pub(crate) use features::PRIORS;
 pub(crate) use knobs::{LineKnobs, TileKnobs};
+pub(crate) use lacks::of_device as lacks;
 pub(crate) use link::expected as expected_link;
 pub use remedies::Remedies;
 pub use source::{opencl_functions, opencl_source};
 
 use crate::base::error::Result;
+use crate::base::float_mode::Denormals;
 use crate::base::sync::lock;
+use crate::data::host::add_lender;
 use crate::data::storage::Storage;
 use crate::device::activity::Activity;
 use crate::device::backend::{Backend, Batch, Prepared};
@@ -41,9 +48,11 @@ use crate::device::link::Link;
 use crate::device::traits::Traits;
 use crate::device::tuning::Tuning;
 use crate::device::workers::Workers;
+use crate::graph::Work;
 use crate::graph::unit::Unit;
 use driver::Driver;
 use memory::{Counters, Memory};
+use probe::Speeds;
 use programs::Programs;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -59,6 +68,8 @@ pub(crate) struct OpenCl {
     driver: &'static Driver,
     memory: Arc<Memory>,
     programs: Programs,
+    speeds: Speeds,
+    denormals: Denormals,
     /// The first run of each program is compared with this device's.
     reference: Arc<dyn Backend>,
 }
@@ -72,7 +83,29 @@ impl OpenCl {
         reference: Arc<dyn Backend>,
     ) -> OpenCl {
         let memory = Arc::new(Memory::new(driver, workers, memory_limit));
-        OpenCl { driver, memory, programs: Programs::new(driver, cache), reference }
+        add_lender(Arc::<Memory>::downgrade(&memory));
+        let programs = Programs::new(driver, cache);
+        let speeds = Speeds::of(driver, &programs);
+        OpenCl { driver, memory, programs, speeds, denormals: reference.traits().denormals, reference }
+    }
+
+    fn traits_at(&self, Speeds { bytes_per_second, operations_per_second, launch_seconds }: Speeds) -> Traits {
+        Traits {
+            tile: [8, 8, 2],
+            operations_per_byte: 4.0,
+            widest_margin: [4, 4, 1],
+            fuses_open_radii: false,
+            tiles_lines: false,
+            most_stages: 32,
+            most_reductions: 1,
+            bytes_per_second,
+            operations_per_second,
+            launch_seconds,
+            build_seconds: BUILD_SECONDS,
+            builds_at_once: self.memory.workers.count().min(MOST_BUILDS_AT_ONCE),
+            runs_rust: false,
+            denormals: self.denormals,
+        }
     }
 }
 
@@ -81,25 +114,16 @@ impl Backend for OpenCl {
         &self.driver.description
     }
 
-    /// OpenCL reports no speeds, so they are scaled by the compute units from those of a recent GPU or CPU.
     fn traits(&self) -> Traits {
-        let (bytes, operations) = if self.driver.is_gpu() { (22e9, 200e9) } else { (5e9, 5e9) };
-        Traits {
-            tile: [8, 8, 2],
-            operations_per_byte: 4.0,
-            widest_margin: [4, 4, 1],
-            fuses_open_radii: false,
-            fuses_upsamplers: false,
-            tiles_lines: false,
-            most_stages: 32,
-            most_reductions: 1,
-            bytes_per_second: bytes * self.driver.description.cores as f64,
-            operations_per_second: operations * self.driver.description.cores as f64,
-            launch_seconds: 15e-6,
-            build_seconds: BUILD_SECONDS,
-            builds_at_once: self.memory.workers.count().min(MOST_BUILDS_AT_ONCE),
-            runs_rust: false,
-        }
+        self.traits_at(self.speeds)
+    }
+
+    fn slowdown(&self, unit: &Unit) -> f64 {
+        self.traits().seconds(unit) / self.traits_at(Speeds::nominal(self.driver)).seconds(unit)
+    }
+
+    fn lack(&self, work: &Work) -> Result<Option<String>> {
+        lacks::for_work(self.driver, self.denormals, work)
     }
 
     fn knob_values(&self, unit: &Unit) -> Vec<NamedValues> {
@@ -143,6 +167,10 @@ impl Backend for OpenCl {
         Ok(Some(Box::new(batch::Launches::new(&self.memory)?)))
     }
 
+    fn is_worth_tuning(&self, unit: &Unit) -> bool {
+        self.driver.is_gpu() && tile_space::is_worth_tiles(unit, self.driver)
+    }
+
     fn has(&self, storage: &Storage) -> bool {
         transfer::DeviceImage::of(&self.memory, storage).is_some()
     }
@@ -155,13 +183,14 @@ impl Backend for OpenCl {
     }
 
     fn activity(&self) -> Activity {
-        let Counters { uploads, downloads, launches, wrong_programs, checking } = &*self.memory.counters;
-        let [uploads, downloads, launches, builds, wrong_programs] =
-            [uploads, downloads, launches, &self.programs.builds, wrong_programs]
+        let Counters { uploads, downloads, staged_bytes, launches, wrong_programs, checking } = &*self.memory.counters;
+        let [uploads, downloads, staged_bytes, launches, builds, wrong_programs] =
+            [uploads, downloads, staged_bytes, launches, &self.programs.builds, wrong_programs]
                 .map(|count| count.load(Ordering::Relaxed));
         Activity {
             uploads,
             downloads,
+            staged_bytes,
             launches,
             builds,
             wrong_programs,

@@ -130,19 +130,7 @@ impl Programs {
     }
 
     pub fn get(&self, source: &Source) -> Result<Arc<Program>> {
-        let (needs, driver) = (source.needs, self.driver);
-        let features = [
-            (needs.singles && !driver.has_denormals, "`f32` denormals, infinities or rounding to nearest"),
-            (needs.doubles && !driver.has_doubles, "`f64`"),
-            (needs.wide_atomics && !driver.has_wide_atomics, "64-bit atomics"),
-        ];
-        if let Some((_, feature)) = features.iter().find(|(is_missing, _)| *is_missing) {
-            return Err(error!(
-                Device,
-                "{} lacks {feature}, which this kernel needs; run it on the CPU",
-                driver.name()
-            ));
-        }
+        let driver = self.driver;
         let options = if driver.has_exact_division {
             c"-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt"
         } else {
@@ -207,5 +195,30 @@ impl Programs {
         }
         let finish = source.has_finish.then(|| Kernel::new(self.driver, handle, c"finish"));
         Ok(Ok((Kernel::new(self.driver, handle, c"unit")?, finish.transpose()?)))
+    }
+}
+
+#[cfg(test)]
+pub mod tests {
+    use super::*;
+    use crate::base::threads::with_stack;
+    use crate::opencl::driver::Rows;
+
+    /// Runs a kernel whose arguments are four counters and `step`, for this many work-items.
+    pub fn counts_of(driver: &'static Driver, source: &Source, items: usize, step: u32) -> [u32; 4] {
+        let program = with_stack(COMPILER_STACK_BYTES, || Programs::new(driver, None).get(source)).unwrap().unwrap();
+        let queue = driver.queue().unwrap();
+        let counters = driver.allocate(opencl3::memory::CL_MEM_READ_WRITE, 16).unwrap();
+        let mut counts = [u32::MAX; 4];
+        let _turn = driver.turn_to_launch();
+        queue.fill(&counters, 0, 16).unwrap();
+        let arguments = [Argument::Buffer(&counters), Argument::value(&step)];
+        // SAFETY: these are the kernel's arguments, and the queue is finished before the array is read.
+        unsafe {
+            program.unit.launch(&queue, &arguments, items / 64, 64).unwrap();
+            queue.read(&counters, Rows::flat(16), counts.as_mut_ptr().cast()).unwrap();
+        }
+        queue.finish().unwrap();
+        counts
     }
 }

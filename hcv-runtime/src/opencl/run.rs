@@ -4,7 +4,8 @@ use super::commands::{Commands, SharedBuffer};
 use super::driver::{Handle, Rows};
 use super::grid::Grid;
 use super::job::Job;
-use super::memory::{Channel, DeviceBuffer, Layout, MAILBOX_BYTES};
+use super::memory::{Channel, DeviceBuffer, MAILBOX_BYTES};
+use super::pace::{BRIEF_SECONDS, Counts, first_groups, next_groups};
 use super::programs::Argument;
 use super::source::{FOLD_PER_ITEM, Sink, accumulator_bytes};
 use super::transfer::DeviceImage;
@@ -79,16 +80,16 @@ impl Job {
                 ))
             });
         let gathered = gathered.collect::<Result<Vec<_>>>()?;
-        for (index, (region, (grid, groups))) in regions.iter().zip(&grids).enumerate() {
+        for (index, (region, grid)) in regions.iter().zip(&grids).enumerate() {
             absent.iter().try_for_each(|&buffer| run.place(buffer, in_slabs.then_some(region)))?;
-            if run.launch_and_wait(grid, *groups, index + 1 == regions.len())? {
+            if run.launch_and_wait(grid, index + 1 == regions.len())? {
                 return Ok(Outcome::Faulted(None));
             }
             let shared = piece.iter().flat_map(|piece| piece.images.iter().enumerate());
             let shared = shared.filter_map(|(buffer, whole)| Some((buffer, whole.as_ref()?)));
             for (buffer, whole) in gathered.iter().map(|(buffer, whole)| (*buffer, whole)).chain(shared) {
                 self.counters.downloads.fetch_add(1, Ordering::Relaxed);
-                run.images[buffer].take().expect("it was placed").download_into(run.commands.queue(), whole, false)?;
+                run.images[buffer].take().expect("it was placed").download_into(run.commands.queue(), whole)?;
             }
         }
         run.outputs(gathered, piece)
@@ -97,21 +98,27 @@ impl Job {
     /// Launches the whole unit behind earlier commands. None if it does not fit beside what they hold.
     pub fn queue(&self, commands: &mut Commands, sources: &[Option<Arc<Storage>>]) -> Result<Option<Queued>> {
         let absent = self.absent(sources);
-        if slabs::cut(&self.unit, &self.memory, &absent, None)?.is_some() {
+        let is_long = self.pace.as_ref().is_some_and(|pace| {
+            let seconds = pace.seconds(&Counts::of(&self.unit, sources), self.unit.domain.pixels());
+            seconds.is_none_or(|seconds| seconds > BRIEF_SECONDS)
+        });
+        if is_long || slabs::cut(&self.unit, &self.memory, &absent, None)?.is_some() {
             return Ok(None);
         }
         let mut grids = [self.grid(&self.unit.region())?];
         let mut run = Run::start(commands, self, sources, &mut grids)?;
-        if absent.iter().any(|&buffer| self.unit.is_source(buffer)) {
+        if !self.memory.driver.shares_memory && absent.iter().any(|&buffer| self.unit.is_source(buffer)) {
             // An upload waits for the queue, and its time must be its own.
             let start = Instant::now();
             run.commands.queue().finish()?;
             run.time += start.elapsed();
         }
         absent.iter().try_for_each(|&buffer| run.place(buffer, None))?;
-        let [(grid, groups)] = &grids;
-        run.launch(grid, *groups, true)?;
+        let start = Instant::now();
+        run.launch(&grids[0], grids[0].launched as usize)?;
+        run.finish_reduction()?;
         run.commands.queue().flush()?;
+        run.time += start.elapsed();
         let output = |(index, _): (usize, _)| {
             Storage::on_device(self.memory.driver.slot, run.images[index].take().expect("it was placed"))
         };
@@ -135,17 +142,19 @@ impl Job {
         Sink::of(&self.unit, &self.settings)
     }
 
-    /// The grid, and the work-groups to launch for it.
-    fn grid(&self, region: &Region) -> Result<(Grid, usize)> {
-        let grid = Grid::new(&self.unit, &self.settings, region).ok_or_else(|| self.too_many_groups())?;
+    fn grid(&self, region: &Region) -> Result<Grid> {
+        let mut grid = Grid::new(&self.unit, &self.settings, region).ok_or_else(|| self.too_many_groups())?;
         let most = match self.sink() {
             Sink::Images | Sink::Ordered => usize::MAX,
             _ if self.takes_long_paths => grid.groups.div_ceil(3) as usize,
             Sink::Unordered | Sink::Bins { .. } => {
-                self.memory.driver.description.cores * RESIDENT_ITEMS / self.settings.group
+                // A long kernel needs more groups, so that it can be cut finely.
+                let items = if self.pace.is_some() { 16 * RESIDENT_ITEMS } else { RESIDENT_ITEMS };
+                self.memory.driver.description.cores * items / self.settings.group
             }
         };
-        Ok((grid, most.min(grid.groups as usize)))
+        grid.launched = most.min(grid.groups as usize) as u32;
+        Ok(grid)
     }
 
     fn too_many_groups(&self) -> crate::base::error::Error {
@@ -158,7 +167,7 @@ impl<'a> Run<'a> {
         commands: &'a mut Commands,
         job: &'a Job,
         sources: &'a [Option<Arc<Storage>>],
-        grids: &mut [(Grid, usize)],
+        grids: &mut [Grid],
     ) -> Result<Run<'a>> {
         let (images, (values, reduction, kernels, time)) = (sources.iter().map(|_| None).collect(), Default::default());
         let mut run = Run { commands, job, sources, images, values, reduction, kernels, time };
@@ -175,7 +184,7 @@ impl<'a> Run<'a> {
         self.sources[buffer].as_deref().expect("a source has storage")
     }
 
-    fn start_reduction(&mut self, grids: &mut [(Grid, usize)]) -> Result<()> {
+    fn start_reduction(&mut self, grids: &mut [Grid]) -> Result<()> {
         let Some((stage, reduction)) =
             self.job.unit.reductions().find_map(|(_, stage)| Some((stage, stage.kernel.reduction.as_ref()?)))
         else {
@@ -187,7 +196,7 @@ impl<'a> Run<'a> {
             count =
                 bins.pixels().try_into().map_err(|_| error!(Limit, "{bins} is more bins than a `u32` key can name"))?;
             let bytes = (count as usize * item.channels() * accumulator_bytes(item)).max(4);
-            self.images[output] = Some(DeviceImage::allocate(self.commands, item, Layout::whole(bins))?);
+            self.images[output] = Some(DeviceImage::allocate(self.commands, item, self.job.memory.layout(bins))?);
             let accumulators = self.commands.buffer(bytes)?;
             self.commands.queue().fill(
                 &accumulators.handle,
@@ -196,9 +205,9 @@ impl<'a> Run<'a> {
             )?;
             accumulators
         } else {
-            for (grid, groups) in grids {
+            for grid in grids {
                 grid.first_partial = count;
-                count = count.checked_add(*groups as u32).ok_or_else(|| self.job.too_many_groups())?;
+                count = count.checked_add(grid.launched).ok_or_else(|| self.job.too_many_groups())?;
             }
             self.commands.buffer(count as usize * item.size())?
         };
@@ -256,11 +265,16 @@ impl<'a> Run<'a> {
         if is_whole_source && DeviceImage::of(memory, self.source(index)).is_some() {
             return Ok(());
         }
+        // SAFETY: the storage keeps the image for no longer than its own pixels, and a launch holds the storage.
+        if is_whole_source && let Some(image) = unsafe { DeviceImage::in_place(memory, buffer, self.source(index)) }? {
+            self.source(index).keep(memory.driver.slot, image);
+            return Ok(());
+        }
         self.images[index] = None;
         let image = DeviceImage::allocate(
             self.commands,
             buffer.ty,
-            slab.map_or(Layout::whole(buffer.shape), |slab| slabs::layout(unit, index, slab)),
+            slab.map_or(memory.layout(buffer.shape), |slab| slabs::layout(unit, memory, index, slab)),
         )?;
         if unit.is_source(index) {
             self.job.counters.uploads.fetch_add(1, Ordering::Relaxed);
@@ -276,13 +290,33 @@ impl<'a> Run<'a> {
     }
 
     /// Runs the kernel and waits. True if it faulted.
-    fn launch_and_wait(&mut self, grid: &Grid, groups: usize, is_last: bool) -> Result<bool> {
+    fn launch_and_wait(&mut self, grid: &Grid, is_last: bool) -> Result<bool> {
         let _turn = self.job.memory.driver.turn_to_launch();
-        let launched = self.launch(grid, groups, is_last);
         let start = Instant::now();
+        let launched = self.launch_at_pace(grid).and_then(|()| if is_last { self.finish_reduction() } else { Ok(()) });
         let has_faulted = self.commands.finish();
         self.time += start.elapsed();
         launched.and(has_faulted)
+    }
+
+    fn launch_at_pace(&mut self, grid: &Grid) -> Result<()> {
+        let all = grid.launched as usize;
+        let Some(pace) = &self.job.pace else { return self.launch(grid, all) };
+        let counts = Counts::of(&self.job.unit, self.sources);
+        let mut wanted = first_groups(all, pace.seconds(&counts, grid.positions()));
+        let mut part = *grid;
+        let start = Instant::now();
+        while let left @ 1.. = all - part.first_group as usize {
+            // With less than a group for each compute unit, a launch is no shorter.
+            let groups = wanted.max(self.job.memory.driver.description.cores).min(left);
+            let own_start = Instant::now();
+            self.launch(&part, groups)?;
+            self.commands.queue().finish()?;
+            wanted = next_groups(groups, own_start.elapsed().as_secs_f64());
+            part.first_group += groups as u32;
+        }
+        pace.record(counts, grid.positions(), start.elapsed().as_secs_f64());
+        Ok(())
     }
 
     fn image(&self, buffer: usize) -> &DeviceImage {
@@ -290,8 +324,10 @@ impl<'a> Run<'a> {
         own.or_else(|| DeviceImage::of(&self.job.memory, self.source(buffer))).expect("it was placed")
     }
 
-    fn launch(&mut self, grid: &Grid, groups: usize, is_last: bool) -> Result<()> {
-        let (Job { unit, settings, .. }, start) = (self.job, Instant::now());
+    fn launch(&mut self, grid: &Grid, groups: usize) -> Result<()> {
+        let Job { unit, settings, memory, .. } = self.job;
+        let in_place = self.sources.iter().flatten().filter(|_| memory.driver.shares_memory);
+        in_place.filter(|source| source.host.get().is_some()).for_each(|source| self.commands.hold_value(source));
         let images = self.job.images().map(|buffer| &self.image(buffer).buffer);
         let accumulators = self.reduction.iter().flat_map(|reducing| &reducing.accumulators);
         let used = Vec::from_iter(images.chain(accumulators).chain(self.values.iter().map(|(_, copy)| copy)).cloned());
@@ -328,19 +364,15 @@ impl<'a> Run<'a> {
         let kernel =
             unsafe { self.job.program.unit.launch(self.commands.queue(), &arguments, groups, settings.group) }?;
         self.kernels.push(kernel);
-        if is_last && self.reduction.is_some() {
-            self.finish_reduction()?;
-        }
-        self.time += start.elapsed();
         Ok(())
     }
 
     /// Turns accumulators into bins, or combines partial results until few enough are left for the host.
     fn finish_reduction(&mut self) -> Result<()> {
-        let kernel = self.job.program.finish.as_ref().expect("a reduction has this kernel");
+        let Some(kernel) = &self.job.program.finish else { return Ok(()) };
         let group = self.job.settings.group.min(1 << kernel.largest_group.ilog2());
         let (output, size) = (self.reducing().output, self.reducing().reduction.item.size());
-        let layout = Layout::whole(self.buffer(output).shape);
+        let layout = self.job.memory.layout(self.buffer(output).shape);
         let pass = |run: &Run, to: &DeviceBuffer, groups: usize| {
             let Reducing { accumulators, count, across, .. } = run.reducing();
             let (from, flag) = (
@@ -404,7 +436,7 @@ impl<'a> Run<'a> {
                     let [strips, pitch] =
                         if across.is_power_of_two() { [count; 2] } else { [across, across.next_power_of_two()] };
                     // SAFETY: that many partial results have arrived.
-                    match unsafe {
+                    match self.job.denormals.during(|| unsafe {
                         crate::device::combine::finish_value(
                             reduction,
                             0,
@@ -414,7 +446,7 @@ impl<'a> Run<'a> {
                             pitch,
                             piece.is_some(),
                         )
-                    }? {
+                    })? {
                         Ok(value) => Storage::on_host(value),
                         Err(_) => return Ok(Outcome::Faulted(None)),
                     }

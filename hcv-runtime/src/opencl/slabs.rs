@@ -18,9 +18,9 @@ pub fn is_divisible(unit: &Unit, buffer: usize) -> bool {
 }
 
 /// The part of a divisible buffer that a slab reads or writes.
-pub fn layout(unit: &Unit, buffer: usize, slab: &Region) -> Layout {
+pub fn layout(unit: &Unit, memory: &Memory, buffer: usize, slab: &Region) -> Layout {
     let axis = unit.split_axis();
-    let mut layout = Layout::whole(unit.graph.buffers[buffer].shape);
+    let mut layout = memory.layout(unit.graph.buffers[buffer].shape);
     let size = layout.size[axis] as isize;
     let own = slab[axis].start as isize..slab[axis].end as isize;
     let read = reads(unit).filter(|(input, _)| input.buffer == buffer && unit.is_source(buffer)).map(|(input, at)| {
@@ -43,7 +43,7 @@ pub fn cut(unit: &Unit, memory: &Memory, absent: &[usize], piece: Option<&Region
             absent.iter().map(|&buffer| layout(buffer).bytes(unit.graph.buffers[buffer].ty)).collect();
         sizes.iter().all(|&bytes| bytes <= memory.largest) && sizes.iter().sum::<usize>() <= room
     };
-    let entire = |buffer: usize| Layout::whole(unit.graph.buffers[buffer].shape);
+    let entire = |buffer: usize| memory.layout(unit.graph.buffers[buffer].shape);
     if piece.is_none() && fits(memory.available(), &entire) {
         return Ok(None);
     }
@@ -66,7 +66,9 @@ pub fn cut(unit: &Unit, memory: &Memory, absent: &[usize], piece: Option<&Region
         };
         let slabs: Vec<Region> = whole[axis].clone().step_by(thickness).map(slab).collect();
         if slabs.iter().all(|slab| {
-            fits(room, &|buffer| if is_divisible(unit, buffer) { layout(unit, buffer, slab) } else { entire(buffer) })
+            fits(room, &|buffer| {
+                if is_divisible(unit, buffer) { layout(unit, memory, buffer, slab) } else { entire(buffer) }
+            })
         }) {
             return Ok(Some(slabs));
         }

@@ -3,6 +3,7 @@
 use super::driver::Driver;
 use super::grid::reads;
 use super::knobs::{TileKnobs, TileSpace};
+use super::probe::Speeds;
 use super::settings::{MOST_LIVE_WORDS, MOST_TILE_OPERATIONS, Memory, group_sizes, takes_arguments, tile_operations};
 use super::source::{Sink, live_words};
 use crate::device::knobs::{Combinations, distinct, off_or_on, powers_of_two};
@@ -11,6 +12,8 @@ use crate::graph::unit::Unit;
 
 /// How many times over a fused chain may be computed, where each work-item has one position.
 const MOST_REPEATS: f64 = 6.0;
+/// Shorter work is over in about the time of its launch.
+const LEAST_TILED_SECONDS: f64 = 4e-6;
 
 /// The usual knobs of each form.
 const GLOBAL: TileKnobs = TileKnobs {
@@ -61,14 +64,27 @@ pub fn defaults(unit: &Unit, driver: &Driver) -> Vec<TileKnobs> {
     // If a single stage does not fit, as with a huge item, its groups are made smaller still when it is built.
     let last_resort = (unit.graph.stages.len() == 1).then(|| space.nearest(TileKnobs { local_bins: false, ..GLOBAL }));
     let global = shrunk_to_fit(GLOBAL).or(last_resort);
-    // Tiles take longer to build than they can save on a small image, above all on a CPU device.
-    let is_worth_tiles = unit.domain.pixels() >= if driver.is_gpu() { 1 << 16 } else { 1 << 22 };
+    let is_worth_tiles = is_worth_tiles(unit, driver);
     if is_worth_tiles && repeats_work(unit) && registers.or(local).is_none() {
         // The planner then cuts the chain.
         return Vec::new();
     }
-    let forms = if is_worth_tiles { [registers, local, global] } else { [global, registers, local] };
+    let forms = match is_worth_tiles {
+        true => [registers, local, global],
+        // A small image takes as long as its slowest work-item, so a group should share a chain's halo.
+        false if driver.is_gpu() && repeats_work(unit) => [shrunk_to_fit(LOCAL).or(local), registers, global],
+        false => [global, registers, local],
+    };
     forms.into_iter().flatten().collect()
+}
+
+/// Unrolled tiles take longer to build than they can save on a small image, above all on a CPU device. Without them,
+/// the small levels of a pyramid also share their programs.
+pub fn is_worth_tiles(unit: &Unit, driver: &Driver) -> bool {
+    let speeds = driver.speeds.get().copied().unwrap_or_else(|| Speeds::nominal(driver));
+    let seconds = unit.traffic() / speeds.bytes_per_second + unit.operations() / speeds.operations_per_second;
+    let pixels = unit.domain.pixels();
+    if driver.is_gpu() { pixels >= 1 << 16 && seconds > LEAST_TILED_SECONDS } else { pixels >= 1 << 22 }
 }
 
 /// Whether a work-item that has one position would compute its producers again for many taps.

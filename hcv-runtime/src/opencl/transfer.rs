@@ -1,5 +1,5 @@
 //! Moves images between the host and the device, through pinned memory: pageable memory moves at a fraction of the
-//! link's speed, and not while anything else does.
+//! link's speed, and not while anything else does. A device that shares the host's memory moves nothing.
 
 use super::commands::{Commands, SharedBuffer};
 use super::driver::{Handle, Queue, Rows};
@@ -9,18 +9,57 @@ use crate::base::error::Result;
 use crate::base::exit::InDriver;
 use crate::base::pool::with_idle_memory;
 use crate::base::sync::lock;
-use crate::data::host::HostBuffer;
+use crate::data::host::{HostBuffer, Lender};
 use crate::data::storage::{Resident, Storage};
 use crate::data::ty::Ty;
-use crate::graph::Region;
-use std::sync::Arc;
+use crate::graph::{Buffer, Region};
+use opencl3::memory::CL_MAP_READ;
+use std::ptr::NonNull;
 use std::sync::atomic::Ordering;
+use std::sync::{Arc, Mutex};
 
 /// Threads fill one staging buffer of this size while the other is on the link.
 const STAGING_BYTES: usize = 8 << 20;
 /// Below this, pinning saves less than it costs.
 const SMALLEST_PINNED: usize = 256 << 10;
 const LARGEST_PINNED: usize = 256 << 20;
+
+/// The widest load of a kernel.
+const ACCESS_BYTES: usize = 16;
+
+/// The sizes of the latest transfers that are worth pinned memory. One that comes again is probably a stream's.
+#[derive(Default)]
+pub struct RecentSizes(Mutex<[usize; 8]>);
+
+impl RecentSizes {
+    fn note(&self, bytes: usize) {
+        if (SMALLEST_PINNED..=LARGEST_PINNED).contains(&bytes) {
+            let mut sizes = lock(&self.0);
+            sizes.rotate_right(1);
+            sizes[0] = bytes;
+        }
+    }
+
+    fn is_repeated(&self, bytes: usize) -> bool {
+        bytes > 0 && lock(&self.0).iter().filter(|&&size| size == bytes).count() > 1
+    }
+}
+
+impl Lender for Memory {
+    fn lend(self: Arc<Memory>, bytes: usize, count: usize) -> Option<HostBuffer> {
+        self.recent_uploads.is_repeated(bytes).then_some(())?;
+        let _inside = InDriver::try_enter()?;
+        self.pinned_pixels(&self.channel().ok()?.queue, bytes, count)
+    }
+}
+
+impl Memory {
+    fn pinned_pixels(self: &Arc<Memory>, queue: &Queue, bytes: usize, count: usize) -> Option<HostBuffer> {
+        let pinned = self.pinned(queue, bytes)?;
+        // SAFETY: the mapping is aligned for any pixel, holds `bytes`, and lives as long as `pinned`.
+        Some(unsafe { HostBuffer::lent(pinned.first, count, Box::new(pinned)) })
+    }
+}
 
 /// Rows that follow each other on both sides, each run with the offset of its first byte in the whole image.
 type Runs = Vec<(Rows, usize)>;
@@ -36,6 +75,30 @@ pub struct DeviceImage {
 impl DeviceImage {
     pub fn allocate(commands: &mut Commands, ty: &'static Ty, layout: Layout) -> Result<DeviceImage> {
         Ok(DeviceImage { buffer: commands.buffer(layout.bytes(ty))?, layout, ty, memory: Arc::clone(&commands.memory) })
+    }
+
+    /// The host's own pixels, if the device can read them where they are.
+    ///
+    /// # Safety
+    /// The storage outlives the image and its commands.
+    pub unsafe fn in_place(memory: &Arc<Memory>, buffer: &Buffer, storage: &Storage) -> Result<Option<DeviceImage>> {
+        if !memory.driver.shares_memory || !(1..=memory.largest).contains(&buffer.bytes()) {
+            return Ok(None);
+        }
+        let first = storage.host()?.as_ptr();
+        if !first.addr().is_multiple_of(ACCESS_BYTES) {
+            return Ok(None);
+        }
+        let transfer = memory.uploads.start();
+        // SAFETY: as the caller promises, and computed pixels never change.
+        let shared = Arc::new(unsafe { memory.borrow(first, buffer.bytes()) }?);
+        transfer.record(buffer.bytes());
+        Ok(Some(DeviceImage {
+            buffer: shared,
+            layout: memory.layout(buffer.shape),
+            ty: buffer.ty,
+            memory: Arc::clone(memory),
+        }))
     }
 
     pub fn of<'a>(memory: &Memory, storage: &'a Storage) -> Option<&'a DeviceImage> {
@@ -59,11 +122,14 @@ impl DeviceImage {
     }
 
     /// Two staging buffers, if the image is worth them and its rows fit, and the runs cut to their size.
-    fn staged(&self, queue: &Queue) -> Option<([Pooled<Pinned>; 2], Runs)> {
+    fn staged(&self, queue: &Queue, whole: &HostBuffer) -> Option<([Pooled<Pinned>; 2], Runs)> {
         let all = self.layout.rows(self.ty);
-        if all.count * all.bytes < SMALLEST_PINNED || all.bytes > STAGING_BYTES {
+        let driver = self.memory.driver;
+        let is_pinned = whole.lender::<Pooled<Pinned>>().is_some_and(|pinned| pinned.driver.slot == driver.slot);
+        if is_pinned || driver.shares_memory || all.count * all.bytes < SMALLEST_PINNED || all.bytes > STAGING_BYTES {
             return None;
         }
+        self.memory.counters.staged_bytes.fetch_add((all.count * all.bytes) as u64, Ordering::Relaxed);
         let most = STAGING_BYTES / all.bytes;
         let pieces = self.runs().into_iter().flat_map(|(run, offset)| {
             (0..run.count).step_by(most).map(move |row| {
@@ -84,7 +150,10 @@ impl DeviceImage {
     /// Copies the part that this holds from the whole image, and waits.
     pub fn upload(&self, queue: &Queue, whole: &HostBuffer) -> Result<()> {
         let transfer = self.memory.uploads.start();
-        let staged = self.staged(queue);
+        let staged = self.staged(queue, whole);
+        if staged.is_some() && whole.is_made_here() {
+            self.memory.recent_uploads.note(whole.count() * self.ty.size());
+        }
         let mut events = [None::<Arc<Handle>>, None];
         // SAFETY: the runs lie within the image, a staging buffer is refilled only after its last transfer, and
         // `finish` waits for all of them.
@@ -106,9 +175,9 @@ impl DeviceImage {
     }
 
     /// Copies the part that this holds into the whole image, and waits.
-    pub fn download_into(&self, queue: &Queue, whole: &HostBuffer, is_pinned: bool) -> Result<()> {
+    pub fn download_into(&self, queue: &Queue, whole: &HostBuffer) -> Result<()> {
         let transfer = self.memory.downloads.start();
-        let staged = if is_pinned { None } else { self.staged(queue) };
+        let staged = self.staged(queue, whole);
         // SAFETY: the runs lie within the image, a staging buffer is refilled only after it has been copied out, and
         // `finish` waits for all transfers.
         let received = unsafe {
@@ -153,33 +222,35 @@ impl DeviceImage {
         queue.finish().and(started)
     }
 
-    /// A size that comes again is probably a stream's, so its result stays in the pinned memory that it arrives in.
+    /// The result of a stream stays in the pinned memory that it arrives in.
     fn download_whole(&self) -> Result<HostBuffer> {
         let channel = self.memory.channel()?;
         let rows = self.layout.rows(self.ty);
         let bytes = rows.count * rows.bytes;
         let count = rows.count * self.layout.size[0] as usize;
-        let is_repeated = (SMALLEST_PINNED..=LARGEST_PINNED).contains(&bytes) && {
-            let mut recent = lock(&self.memory.recent);
-            recent.rotate_right(1);
-            recent[0] = bytes;
-            recent[1..].contains(&bytes)
-        };
-        let pinned = is_repeated.then(|| self.memory.pinned(&channel.queue, bytes)).flatten();
-        let is_pinned = pinned.is_some();
-        let whole = match pinned {
-            // SAFETY: the mapping is aligned for any type, holds `bytes`, and lives as long as `pinned`.
-            Some(pinned) => unsafe { HostBuffer::lent(pinned.first, count, Box::new(pinned)) },
-            None => HostBuffer::allocate(self.ty, count)?,
-        };
-        self.download_into(&channel.queue, &whole, is_pinned).map(|()| whole)
+        if let Some(pages) = self.buffer.pages.as_ref().filter(|_| bytes > 0) {
+            let transfer = self.memory.downloads.start();
+            // The pages have the latest pixels once they are mapped, and no kernel writes them again while this lives.
+            let mapped = channel.queue.map(&self.buffer.handle, CL_MAP_READ, bytes)?;
+            // SAFETY: the address is that mapping's, and is not used.
+            unsafe { channel.queue.unmap(&self.buffer.handle, mapped) }?;
+            self.record(transfer);
+            let first = NonNull::new(pages.as_ptr()).expect("pages have an address");
+            // SAFETY: the rows are dense, and the pages live as long as the buffer.
+            return Ok(unsafe { HostBuffer::lent(first, count, Box::new(Arc::clone(&self.buffer))) });
+        }
+        self.memory.counters.downloads.fetch_add(1, Ordering::Relaxed);
+        self.memory.recent_downloads.note(bytes);
+        let is_repeated = self.memory.recent_downloads.is_repeated(bytes);
+        let pinned = is_repeated.then(|| self.memory.pinned_pixels(&channel.queue, bytes, count)).flatten();
+        let whole = pinned.map_or_else(|| HostBuffer::allocate(self.ty, count), Ok)?;
+        self.download_into(&channel.queue, &whole).map(|()| whole)
     }
 }
 
 impl Resident for DeviceImage {
     fn download(&self) -> Result<HostBuffer> {
         let _inside = InDriver::enter()?;
-        self.memory.counters.downloads.fetch_add(1, Ordering::Relaxed);
         with_idle_memory(|| self.download_whole())
     }
 }

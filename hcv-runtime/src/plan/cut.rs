@@ -17,7 +17,6 @@ pub(crate) enum Cause {
     Wraps,
     OpenRadius,
     StrideInZ,
-    Upsampled,
     /// The reader must run after a unit that needs the output too.
     LaterReader,
     SeveralUnits,
@@ -44,7 +43,6 @@ impl std::fmt::Display for Cut {
             Cause::Wraps => "a window that wraps also reads the far edge",
             Cause::OpenRadius => "this device cannot fuse a window whose radius is a param",
             Cause::StrideInZ => "the reader has a stride or a factor in z",
-            Cause::Upsampled => "this device cannot fuse a kernel with one that upsamples it",
             Cause::LaterReader => "the reader must wait for another unit",
             Cause::SeveralUnits => "several units read it",
             Cause::DifferentScales => "its readers have different strides",

@@ -117,6 +117,8 @@ impl Plan {
     pub(crate) fn of(planner: &Planner, work: &Work, reason: &str) -> Plan {
         let is_away =
             work.sources.iter().map(|source| source.as_ref().is_some_and(|source| !planner.backend.has(source)));
-        Plan { units: describe(planner, &planner.schedule(&work.graph).best(), is_away.collect(), reason) }
+        let lack = planner.backend.lack(work).ok().flatten();
+        let reason = lack.map_or(reason.into(), |lack| format!("{reason}, but it {lack}"));
+        Plan { units: describe(planner, &planner.schedule(&work.graph).best(), is_away.collect(), &reason) }
     }
 }

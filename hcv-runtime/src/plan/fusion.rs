@@ -290,9 +290,7 @@ impl Fusion<'_> {
             Role::Window if input.border == Border::Wrap => Some(Cause::Wraps),
             Role::Window if reader.has_open_radius() && !self.traits.fuses_open_radii => Some(Cause::OpenRadius),
             Role::Window | Role::Pixel if reader.scales_slices() => Some(Cause::StrideInZ),
-            Role::Window | Role::Pixel => {
-                (reader.upsample() != [1; 3] && !self.traits.fuses_upsamplers).then_some(Cause::Upsampled)
-            }
+            Role::Window | Role::Pixel => None,
             Role::Param | Role::Pos | Role::State => Some(Cause::Param),
         }
     }

@@ -5,12 +5,13 @@ use super::fusion::{Cuts, Part, fuse};
 use super::partition::{Partition, Step};
 use super::schedule::Schedule;
 use super::search::Search;
+use crate::base::error::{Result, error};
 use crate::base::overlap::Overlap;
 use crate::base::sync::OneAtATime;
 use crate::device::backend::Backend;
-use crate::graph::Graph;
 use crate::graph::profile::Profile;
 use crate::graph::unit::Unit;
+use crate::graph::{Graph, Work};
 use crate::learn::learner::{Learner, TimingSources};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
@@ -65,11 +66,16 @@ impl Planner {
         Some(Partition::new(graph, steps))
     }
 
+    /// An error if the device cannot give the work's exact bits.
+    pub fn admit(&self, work: &Work) -> Result<()> {
+        self.backend.lack(work)?.map_or(Ok(()), |lack| Err(error!(Device, "{} {lack}", self.backend.name())))
+    }
+
     /// A unit's time, without planning it.
     pub fn guess(&self, unit: &Unit) -> f64 {
         let backend = &*self.backend;
         if backend.is_worth_tuning(unit) {
-            self.learner.seconds(&Profile::of(unit))
+            self.learner.seconds(&Profile::of(unit), backend.slowdown(unit))
         } else {
             backend.traits().seconds(unit)
         }

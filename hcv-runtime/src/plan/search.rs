@@ -84,7 +84,7 @@ impl Search {
                 }
             }
         }
-        self.predicted = learner.seconds(&record.profile);
+        self.predicted = learner.seconds(&record.profile, backend.slowdown(&self.unit));
         self.learned = Some((Arc::clone(learner), record));
     }
 

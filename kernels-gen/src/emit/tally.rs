@@ -41,9 +41,10 @@ pub fn tally(signature: &Signature, function: &Function, own_radius: Option<Toke
         &Lanes { uniformity: Uniformity::of(function, varying), by_twins: computed_by_twins(function) },
         &function.body,
     );
+    let has_fast_math = signature.has_fast_math.then(|| quote!(#tally.has_fast_math = true;));
     let trials = trials(function);
     let own_radius = own_radius.map(|radius| quote!(#tally.own_radius = #radius;));
-    quote!({ let mut #tally = __hcv::Tally::NOTHING; let #times = 1; #reads_rows #is_alike #own_radius #(#tally.has_trials |= #trials.is_some();)* #counts #tally })
+    quote!({ let mut #tally = __hcv::Tally::NOTHING; let #times = 1; #reads_rows #has_fast_math #is_alike #own_radius #(#tally.has_trials |= #trials.is_some();)* #counts #tally })
 }
 
 /// For each comparison that may be a user's, the runtime's check that it is the derived one.

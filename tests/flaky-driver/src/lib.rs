@@ -1,6 +1,9 @@
 //! An OpenCL library for `OPENCL_DYLIB_PATH`. It passes each call on to the real one, but reports a large GPU, fails the
 //! calls that a test chooses, miscompiles programs, poses as another platform, and aborts the process if a call overlaps
 //! its exit.
+//!
+//! The GPU is one that the priors know, with memory of its own and no display. Each of the words `unknown`, `shared`,
+//! `display`, `no-denormals` and `no-doubles` in `FLAKY_DEVICE` changes that.
 
 #![cfg(target_os = "linux")]
 
@@ -15,6 +18,12 @@ const CL_PLATFORM_NAME: usize = 0x0902;
 const CL_QUEUE_CONTEXT: usize = 0x1090;
 const CL_DEVICE_TYPE: u32 = 0x1000;
 const CL_DEVICE_MAX_COMPUTE_UNITS: u32 = 0x1002;
+const CL_DEVICE_SINGLE_FP_CONFIG: u32 = 0x101b;
+const CL_DEVICE_NAME: u32 = 0x102b;
+const CL_DEVICE_EXTENSIONS: u32 = 0x1030;
+const CL_DEVICE_HOST_UNIFIED_MEMORY: u32 = 0x1035;
+const CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV: u32 = 0x4005;
+const CL_FP_DENORM: u64 = 1;
 const CL_DEVICE_TYPE_GPU: u64 = 4;
 const COMPUTE_UNITS: u32 = 128;
 
@@ -172,7 +181,14 @@ extern "C" fn clGetPlatformInfo(platform: usize, name: usize, size: usize, value
     let Some((posed, _)) = POSE.get().filter(|_| name == CL_PLATFORM_NAME) else {
         return real!(clGetPlatformInfo(platform name size value length) -> i32);
     };
-    let bytes = posed.as_bytes_with_nul();
+    answer(posed.as_bytes_with_nul(), size, value, length)
+}
+
+fn is(word: &str) -> bool {
+    std::env::var("FLAKY_DEVICE").is_ok_and(|words| words.split(' ').any(|own| own == word))
+}
+
+fn answer(bytes: &[u8], size: usize, value: usize, length: usize) -> i32 {
     // SAFETY: each address is null, or has room for a length or for `size` bytes.
     unsafe {
         if length != 0 {
@@ -187,12 +203,25 @@ extern "C" fn clGetPlatformInfo(platform: usize, name: usize, size: usize, value
 
 #[unsafe(no_mangle)]
 extern "C" fn clGetDeviceInfo(device: usize, name: usize, size: usize, value: usize, length: usize) -> i32 {
+    let give = |bytes: &[u8]| answer(bytes, size, value, length);
+    match name as u32 {
+        CL_DEVICE_NAME => return give(if is("unknown") { b"Mock GPU\0" } else { b"Mock H200\0" }),
+        CL_DEVICE_HOST_UNIFIED_MEMORY => return give(&u32::from(is("shared")).to_ne_bytes()),
+        CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV => return give(&u32::from(is("display")).to_ne_bytes()),
+        CL_DEVICE_EXTENSIONS => {
+            let doubles = if is("no-doubles") { "" } else { "cl_khr_fp64" };
+            let atomics = "cl_khr_int64_base_atomics cl_khr_int64_extended_atomics";
+            return give(format!("cl_nv_device_attribute_query {atomics} {doubles}\0").as_bytes());
+        }
+        _ => {}
+    }
     let status = real!(clGetDeviceInfo(device name size value length) -> i32);
     // SAFETY: the real call has just written a value of this type there.
     unsafe {
         match name as u32 {
             _ if status != 0 || value == 0 => {}
             CL_DEVICE_TYPE => *(value as *mut u64) = CL_DEVICE_TYPE_GPU,
+            CL_DEVICE_SINGLE_FP_CONFIG if is("no-denormals") => *(value as *mut u64) &= !CL_FP_DENORM,
             CL_DEVICE_MAX_COMPUTE_UNITS => *(value as *mut u32) = COMPUTE_UNITS,
             _ => {}
         }

@@ -4,6 +4,7 @@ use super::trace::Trace;
 use super::{Runtime, Target};
 use crate::base::cache_folder::{default_cache_dir, global_cache_dir};
 use crate::base::error::{Error, Result, error};
+use crate::base::float_mode::{CAN_FLUSH, Denormals};
 use crate::cpu::Cpu;
 use crate::device::backend::Backend;
 use crate::device::workers::Workers;
@@ -36,6 +37,8 @@ pub enum Devices {
 #[derive(Clone, Debug)]
 pub struct RuntimeBuilder {
     devices: Devices,
+    opencl_device: Option<String>,
+    denormals: Denormals,
     threads: usize,
     cache_dir: Option<PathBuf>,
     import: Option<PathBuf>,
@@ -49,6 +52,8 @@ impl Default for RuntimeBuilder {
     fn default() -> RuntimeBuilder {
         RuntimeBuilder {
             devices: Devices::Auto,
+            opencl_device: None,
+            denormals: Denormals::Kept,
             threads: 0,
             cache_dir: default_cache_dir(),
             import: None,
@@ -64,6 +69,20 @@ impl RuntimeBuilder {
     #[must_use]
     pub fn devices(self, devices: Devices) -> RuntimeBuilder {
         RuntimeBuilder { devices, ..self }
+    }
+
+    /// The only OpenCL device to use, by its number in `hcv devices` or by a part of its name in any case. By
+    /// default [`Devices::OpenCl`] takes the first in that list, and [`Devices::Auto`] every GPU.
+    #[must_use]
+    pub fn opencl_device(self, name_or_number: impl ToString) -> RuntimeBuilder {
+        RuntimeBuilder { opencl_device: Some(name_or_number.to_string()), ..self }
+    }
+
+    /// Whether kernels take and give zeros in place of denormal floats, on every device. A GPU without denormals can
+    /// then run any kernel on `f32`s, with the same bits as the CPU. The default is false.
+    #[must_use]
+    pub fn flush_denormals(self, flushes: bool) -> RuntimeBuilder {
+        RuntimeBuilder { denormals: if flushes { Denormals::Flushed } else { Denormals::Kept }, ..self }
     }
 
     /// How many threads share one unit on the CPU, the caller's included, or one host stage.
@@ -103,8 +122,8 @@ impl RuntimeBuilder {
     /// Starts the runtime.
     ///
     /// # Errors
-    /// [`Error::Device`] if [`Devices::OpenCl`] finds no device, and [`Error::Setting`] for over 4096 threads or
-    /// a file that cannot be imported.
+    /// [`Error::Device`] if [`Devices::OpenCl`] finds no device, and [`Error::Setting`] for over 4096 threads, a
+    /// file that cannot be imported, or an OpenCL device or library that is named and is not there.
     pub fn build(self) -> std::result::Result<Runtime, Error> {
         let threads = match self.threads {
             0 => std::thread::available_parallelism().map_or(1, usize::from),
@@ -113,27 +132,41 @@ impl RuntimeBuilder {
                 return Err(error!(Setting, "{threads} threads were asked for, but the limit is {MOST_THREADS}"));
             }
         };
+        let denormals = self.denormals;
+        if denormals == Denormals::Flushed && !CAN_FLUSH {
+            return Err(error!(Setting, "denormals can only be flushed on x86-64 and aarch64"));
+        }
         crate::base::exit::prepare_this_thread();
+        let mut named = None;
+        if self.devices != Devices::Cpu {
+            opencl::check_library()?;
+            named = self.opencl_device.as_deref().map(opencl::named_device).transpose()?;
+        }
         let workers = Arc::new(Workers::new(threads));
         let cache = self.cache_dir.clone();
         let imported = self.import.as_deref().map(read_export).transpose()?.unwrap_or_default().into();
         let timing_sources = TimingSources { store: cache.as_deref().map(Store::new), imported };
-        let cpu = Arc::new(Planner::new(Arc::new(Cpu::new(Arc::clone(&workers))), &timing_sources));
+        let cpu = Arc::new(Planner::new(Arc::new(Cpu::new(Arc::clone(&workers), denormals)), &timing_sources));
         let memory = self.device_memory;
         let open = move |driver| -> Arc<dyn Backend> {
             // A check reads the flag that tells of a NaN, which belongs to one thread.
-            let reference = Arc::new(Cpu::new(Arc::new(Workers::new(1))));
+            let reference = Arc::new(Cpu::new(Arc::new(Workers::new(1)), denormals));
             Arc::new(OpenCl::open(driver, cache.clone(), Arc::clone(&workers), memory, reference))
         };
         let target = match self.devices {
             Devices::OpenCl => {
-                Target::One(Arc::new(Planner::new(open(opencl::first_device()?), &timing_sources)), "it was asked for")
+                let driver = named.map_or_else(opencl::first_device, Ok)?;
+                Target::One(Arc::new(Planner::new(open(driver), &timing_sources)), "it was asked for")
             }
             Devices::Cpu => Target::One(Arc::clone(&cpu), "it was asked for"),
-            Devices::Auto if !opencl::may_have_a_gpu() => Target::One(Arc::clone(&cpu), "there is no GPU"),
+            Devices::Auto if named.is_none() && !opencl::may_have_a_gpu() => {
+                Target::One(Arc::clone(&cpu), "there is no GPU")
+            }
             Devices::Auto => {
                 let unopened = UnopenedDevices {
-                    open: Box::new(move || opencl::gpus().into_iter().map(&open).collect()),
+                    open: Box::new(move || {
+                        named.map_or_else(opencl::gpus, |named| vec![named]).into_iter().map(&open).collect()
+                    }),
                     start_up_seconds: opencl::START_UP_SECONDS,
                     build_seconds: opencl::BUILD_SECONDS,
                     link: opencl::expected_link(threads),
@@ -160,8 +193,15 @@ impl RuntimeBuilder {
         let threads = text("HCV_THREADS").map_or(Ok(0), |threads| {
             threads.parse().map_err(|_| error!(Setting, "HCV_THREADS is `{threads}`, but takes a whole number"))
         })?;
+        let flushes = match text("HCV_FLUSH_DENORMALS").as_deref() {
+            None | Some("0" | "false") => false,
+            Some("1" | "true") => true,
+            Some(other) => return Err(error!(Setting, "HCV_FLUSH_DENORMALS is `{other}`, but takes `0` or `1`")),
+        };
+        let opencl_device = text("HCV_OPENCL_DEVICE");
         let cache_dir = global_cache_dir();
         let trace = variable("HCV_TRACE").map(PathBuf::from);
-        Ok(RuntimeBuilder { devices, threads, cache_dir, trace, ..RuntimeBuilder::default() })
+        Ok(RuntimeBuilder { devices, opencl_device, threads, cache_dir, trace, ..RuntimeBuilder::default() }
+            .flush_denormals(flushes))
     }
 }

@@ -38,9 +38,25 @@ pub fn host() -> Result<Description> {
     Ok(builder()?.devices(Devices::Cpu).build()?.planner().backend.description().clone())
 }
 
-/// Every OpenCL device that opens, with the bytes of its memory.
-pub fn opencl_devices() -> Vec<(Description, usize)> {
-    crate::opencl::all_devices().into_iter().map(|driver| (driver.description.clone(), driver.memory)).collect()
+pub struct OpenClDevice {
+    pub number: usize,
+    pub name: String,
+    pub is_used_by_auto: bool,
+    /// With the bytes of its own memory, of which it has none if it shares the host's. None if it does not open.
+    pub opened: Option<(Description, Option<usize>)>,
+    /// What it lacks, each with what follows from that.
+    pub lacks: Vec<String>,
+}
+
+pub fn opencl_devices() -> Result<Vec<OpenClDevice>> {
+    let listed = crate::opencl::every_device()?.into_iter().map(|(found, driver)| OpenClDevice {
+        number: found.number,
+        name: found.listing.name.clone(),
+        is_used_by_auto: found.is_used_by_auto() && driver.is_ok(),
+        opened: driver.as_ref().ok().map(|own| (own.description.clone(), (!own.shares_memory).then_some(own.memory))),
+        lacks: driver.map_or_else(|cause| vec![format!("what it needs to open: {cause}")], crate::opencl::lacks),
+    });
+    Ok(listed.collect())
 }
 
 /// Times the candidates of each unit of some work, which stays pending, on one of `devices`.

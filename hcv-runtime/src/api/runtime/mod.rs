@@ -21,7 +21,7 @@ use super::lazy::host_threads::HostThreads;
 use super::lazy::node::Cell;
 use crate::api::lazy::collect::Evaluation;
 use crate::base::error::{Error, Result, warn};
-use crate::base::float_mode::in_default_float_mode;
+use crate::base::float_mode::{Denormals, in_default_float_mode};
 use crate::data::storage::Buffers;
 use crate::graph::{Stage, Work};
 use crate::mapper::{Mapper, Request};
@@ -126,7 +126,10 @@ impl Runtime {
     }
 
     fn tune_work(&self, work: &Work) -> Result<()> {
+        let flushed = self.flushed(work)?;
+        let work = flushed.as_ref().unwrap_or(work);
         let tune_on = |planner: &Planner| {
+            planner.admit(work)?;
             let schedule = planner.schedule(&work.graph);
             let mut disturbed = 0;
             while !schedule.is_fully_tuned() && is_worth_timing(planner, work) && disturbed < MOST_DISTURBED_ROUNDS {
@@ -203,12 +206,25 @@ impl Runtime {
         let effort =
             if is_worth_timing(self.planner(), work) && self.0.learning { Effort::Budgeted } else { Effort::None };
         let report = &|report: Report| self.report(report);
-        match &self.0.target {
+        let flushed = self.flushed(work)?;
+        let work = flushed.as_ref().unwrap_or(work);
+        let buffers = match &self.0.target {
             Target::One(planner, _) => {
+                planner.admit(work)?;
                 planner.schedule(&work.graph).run(planner, &work.graph, &work.sources, effort, frame, report)
             }
             Target::Any(mapper) => mapper.run(work, Request { effort, wants_host, frame }, report),
+        }?;
+        if flushed.is_some() {
+            // A later evaluation would download these to look for denormals.
+            buffers.iter().flatten().flatten().for_each(|result| _ = result.flushed.set(None));
         }
+        Ok(buffers)
+    }
+
+    /// None if this runtime keeps denormals.
+    fn flushed(&self, work: &Work) -> Result<Option<Work>> {
+        (self.0.cpu.backend.traits().denormals == Denormals::Flushed).then(|| work.flushed()).transpose()
     }
 
     fn publish(&self, evaluation: &Evaluation, buffers: Option<Buffers>) -> Result<()> {

@@ -100,7 +100,7 @@ fn copy(buffer: &Buffer, storage: &Storage) -> Result<HostBuffer> {
 
 impl Simulated {
     pub fn new(specification: Specification) -> Simulated {
-        let cpu = Cpu::new(Arc::new(Workers::new(1)));
+        let cpu = Cpu::new(Arc::new(Workers::new(1)), Default::default());
         let description =
             Description { name: specification.name.into(), kind: specification.kind, ..cpu.description().clone() };
         Simulated(Arc::new(Machine { specification, description, cpu, log: Mutex::default() }))

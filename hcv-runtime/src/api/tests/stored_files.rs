@@ -46,7 +46,7 @@ fn use_all(devices: &[DeviceData], file: &Path) {
             assert_eq!(device_store.record(&record.key).as_ref(), Some(record));
             let candidates = Vec::from_iter(record.timings.iter().map(|timing| timing.tuning.clone()));
             assert_eq!(learner.rank(unit, candidates).len(), record.timings.len());
-            assert!((0.0..f64::MAX).contains(&learner.seconds(unit)));
+            assert!((0.0..f64::MAX).contains(&learner.seconds(unit, 1.0)));
         }
         assert!(
             priors(device.kind)

@@ -7,6 +7,8 @@ use crate::graph::{Buffer, Region};
 
 /// `fast_math` divides within a few ULP. This leaves room for what a kernel then does with the quotient.
 const TOLERANCE: f64 = 1.0 / 4096.0;
+/// It may also lose denormals.
+const TINY: f64 = f32::MIN_POSITIVE as f64 / TOLERANCE;
 
 /// Whether both have the same bits in a region, but for the sign and payload of a NaN. With `roughly`, floats may
 /// differ by the tolerance, and integers by one more.
@@ -24,7 +26,7 @@ pub unsafe fn agree(buffer: &Buffer, region: &Region, both: [&HostBuffer; 2], ro
         || all_numbers(buffer, region, &|number, offset| {
             // SAFETY: there is a number of this type at this offset of the region.
             let [(bits, value), (other_bits, other)] = both.map(|pixels| unsafe { read(pixels, number, offset) });
-            let allowed = TOLERANCE * value.abs().min(other.abs()) + if number.is_float() { 0.0 } else { 1.0 };
+            let allowed = TOLERANCE * value.abs().min(other.abs()) + if number.is_float() { TINY } else { 1.0 };
             bits == other_bits || (value.is_nan() && other.is_nan()) || (roughly && (value - other).abs() <= allowed)
         })
 }

@@ -114,7 +114,12 @@ impl<'a> Check<'a> {
             unit.graph.buffers.iter().enumerate().map(image).collect::<Result<Images>>()
         };
         Ok(Check {
-            job: Job { counters: Arc::default(), takes_long_paths: true, ..job.clone() },
+            job: Job {
+                counters: Arc::default(),
+                takes_long_paths: true,
+                pace: job.pace.as_ref().map(|_| Arc::default()),
+                ..job.clone()
+            },
             cpu,
             sources,
             host_sources,
@@ -146,7 +151,7 @@ impl<'a> Check<'a> {
         };
         let unit = &*self.job.unit;
         for (index, buffer) in unit.kept() {
-            let part = sample::written_to(unit, index, region);
+            let part = unit.written_to(index, region);
             let expected = match &self.expected_images[index] {
                 Some(image) if is_piece => image,
                 _ => expected.next().expect("a run gives every output").host()?,

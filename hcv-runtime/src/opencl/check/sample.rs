@@ -57,13 +57,6 @@ pub fn read_from(unit: &Unit, source: usize, region: &Region) -> Vec<Region> {
     parts
 }
 
-/// The part of an output that the positions of a region write.
-pub fn written_to(unit: &Unit, output: usize, region: &Region) -> Region {
-    let sizes = unit.graph.buffers[output].shape.axes();
-    let is_whole = |axis: usize| !unit.is_image(output) || unit.goes_along(axis);
-    std::array::from_fn(|axis| if is_whole(axis) { 0..sizes[axis] } else { region[axis].clone() })
-}
-
 fn combinations([columns, rows, slices]: [Vec<Range<usize>>; 3]) -> Vec<Region> {
     let mut regions = Vec::new();
     for z in &slices {
@@ -92,7 +85,9 @@ mod tests {
     #[test]
     fn the_first_boxes_are_small_and_hold_every_corner_edge_and_the_centre() {
         let work = Evaluation::collect(&[(*column::apply([2001, 1003, 7]).cell).clone()]).unwrap().work;
-        let unit = fuse(&work.graph, &Cpu::new(Workers::new(1).into()).traits(), Cuts::Everywhere).remove(0).unit;
+        let unit = fuse(&work.graph, &Cpu::new(Workers::new(1).into(), Default::default()).traits(), Cuts::Everywhere)
+            .remove(0)
+            .unit;
         let first = boxes(&unit, 0, None);
         for place in 0..27 {
             let at = [[0, 1000, 2000][place % 3], [0, 501, 1002][place / 3 % 3], [0, 3, 6][place / 9]];

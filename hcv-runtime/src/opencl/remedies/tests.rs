@@ -7,7 +7,7 @@ use crate::base::threads::with_stack;
 use crate::opencl::discovery::all_devices;
 use crate::opencl::driver::{Driver, Rows};
 use crate::opencl::programs::{Argument, COMPILER_STACK_BYTES, Programs};
-use crate::opencl::source::{Division, Module, Needs, Source};
+use crate::opencl::source::{Division, Module, Source};
 use opencl3::memory::CL_MEM_READ_WRITE;
 
 fn devices() -> Vec<&'static Driver> {
@@ -21,7 +21,7 @@ fn source(reproducer: &Reproducer, remedies: &Remedies) -> Source {
     let mut text = Module::new(remedies.clone(), Division::Exact).finish();
     text.extend(remedies.0.iter().map(|remedy| format!("#define {remedy:?}\n")));
     text.extend([include_str!("reproducers/forms.cl"), reproducer.kernel]);
-    Source { text, needs: Needs::default(), has_finish: false }
+    Source { text, has_finish: false }
 }
 
 /// Gives the bytes that the kernel wrote.

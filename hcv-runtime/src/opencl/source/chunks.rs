@@ -44,7 +44,7 @@ impl Writer<'_> {
         let [read, written] = buffers(self.unit);
         let ([first, second], length) = (other_axes(line.axis).map(|axis| AXES[axis]), length(self.settings));
         let mut text = format!("const int item = get_local_id(0), size = grid.high.{};\n", AXES[line.axis]);
-        put!(text, "const int first_line = get_group_id(0) * {};", self.settings.across);
+        put!(text, "const int first_line = group_id(grid) * {};", self.settings.across);
         put!(
             text,
             "const int lines = (grid.high.{first} - grid.low.{first}) * (grid.high.{second} - grid.low.{second});"

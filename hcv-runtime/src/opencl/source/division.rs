@@ -10,41 +10,45 @@ const DEFINITIONS: &str = include_str!("division.cl");
 impl Module {
     /// `None` for any other operation or type.
     pub(super) fn dividing(&mut self, op: Op, number: Number) -> Option<Pattern> {
-        let is_own = number == Number::F32 && !self.has_exact_division;
-        let divide = |a: &str, b: &str| if is_own { format!("exact_quotient({a}, {b})") } else { format!("{a} / {b}") };
-        let pattern = match op {
+        Some(match op {
             _ if !number.is_float() => return None,
-            Op::FastDiv if number == Number::F32 => return Some(Pattern::expression("native_divide($a, $b)")),
-            Op::Div | Op::FastDiv => Pattern::Expression(divide("$a", "$b")),
-            Op::Recip => Pattern::Expression(divide("($T)1", "$a")),
-            Op::Sqrt => Pattern::expression(if is_own { "exact_root($a)" } else { "sqrt($a)" }),
+            Op::FastDiv if number == Number::F32 => Pattern::expression("native_divide($a, $b)"),
+            Op::Div | Op::FastDiv => Pattern::Expression(self.quotient(number, "$a", "$b")),
+            Op::Recip => Pattern::Expression(self.quotient(number, "($T)1", "$a")),
+            Op::Sqrt => Pattern::expression(if self.divides_by_fma(number) { "exact_root($a)" } else { "sqrt($a)" }),
             Op::DivEuclid => Pattern::Body(format!(
                 "$T q = trunc({}); return fmod($a, $b) < 0 ? ($b > 0 ? q - 1 : q + 1) : q;",
-                divide("$a", "$b")
+                self.quotient(number, "$a", "$b")
             )),
             Op::Powi => Pattern::Body(format!(
                 "$T product = 1; for (uint rest = $b < 0 ? -(uint)$b : (uint)$b; rest != 0; rest >>= 1, $a *= $a) \
                  if (rest & 1) product *= $a; return $b < 0 ? {} : product;",
-                divide("1", "product")
+                self.quotient(number, "1", "product")
             )),
             _ => return None,
-        };
+        })
+    }
+
+    pub(super) fn quotient(&mut self, number: Number, a: &str, b: &str) -> String {
+        if self.divides_by_fma(number) { format!("exact_quotient({a}, {b})") } else { format!("{a} / {b}") }
+    }
+
+    /// If so, it also defines the functions for that.
+    fn divides_by_fma(&mut self, number: Number) -> bool {
+        let is_own = number == Number::F32 && !self.has_exact_division;
         if is_own {
             self.define("exact_quotient".into(), |_, _| DEFINITIONS.into());
         }
-        Some(pattern)
+        is_own
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::{Division, Needs, Source};
+    use super::super::{Division, Source};
     use super::*;
-    use crate::base::threads::with_stack;
     use crate::opencl::discovery::all_devices;
-    use crate::opencl::driver::Rows;
-    use crate::opencl::programs::{Argument, COMPILER_STACK_BYTES, Programs};
-    use opencl3::memory::CL_MEM_READ_WRITE;
+    use crate::opencl::programs::tests::counts_of;
 
     /// Each estimate is moved by up to 4 units. The device's own exact operations are the reference.
     const KERNEL: &str = "
@@ -71,19 +75,7 @@ mod tests {
         for driver in devices.filter(|driver| driver.is_gpu() || !only_on_gpus) {
             let prelude = Module::new(driver.remedies.clone(), Division::Exact).finish();
             let text = [&prelude, ESTIMATE, DEFINITIONS, KERNEL].concat();
-            let source = Source { text, needs: Needs::default(), has_finish: false };
-            let program =
-                with_stack(COMPILER_STACK_BYTES, || Programs::new(driver, None).get(&source)).unwrap().unwrap();
-            let (queue, counts) = (driver.queue().unwrap(), driver.allocate(CL_MEM_READ_WRITE, 16).unwrap());
-            let (mut wrong, _turn) = ([u32::MAX; 4], driver.turn_to_launch());
-            queue.fill(&counts, 0, 16).unwrap();
-            let arguments = [Argument::Buffer(&counts), Argument::value(&step)];
-            // SAFETY: these are the kernel's arguments, and the queue is finished before the array is read.
-            unsafe {
-                program.unit.launch(&queue, &arguments, count / 64, 64).unwrap();
-                queue.read(&counts, Rows::flat(16), wrong.as_mut_ptr().cast()).unwrap();
-            }
-            queue.finish().unwrap();
+            let wrong = counts_of(driver, &Source { text, has_finish: false }, count, step);
             assert_eq!(wrong, [0; 4], "roots, inverses, quotients and edges on {}", driver.name());
             println!("{count} inputs are exact on {}", driver.name());
         }

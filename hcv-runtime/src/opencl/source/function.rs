@@ -23,11 +23,11 @@ pub fn definition(module: &mut Module, code: &'static Code, place: Place) -> [St
     let mut constants = Vec::new();
     (code.constants)(&mut constants);
     let mut writer = FunctionWriter {
+        operands: Operand::of_variables(code, module.denormals),
         module,
         code,
         place,
         constants,
-        operands: Operand::of_variables(code),
         addends: addends(code),
         limits: Limits::of(code.function),
         text: String::new(),

@@ -11,8 +11,13 @@ typedef struct {
     ulong frame_positions;
     Point low, high, inner_low, inner_high;
     Divisor groups_across, groups_down;
-    uint frame_groups, groups, across_shift, first_partial, is_z_first, spare;
+    uint frame_groups, groups, across_shift, first_partial, is_z_first, first_group, launched, spare;
 } Grid;
+
+// The `launched` work-groups may come in several launches.
+INLINE uint group_id(Grid grid) {
+    return grid.first_group + (uint)get_group_id(0);
+}
 
 INLINE int skip(int at, int low, int inner_low, int inner_high) {
     return low + at < inner_low ? low + at : low + at + (inner_high - inner_low);

@@ -27,9 +27,9 @@ impl Writer<'_> {
         put!(text, "const uint downs = (uint)get_local_size(0) >> grid.across_shift;");
         // `way` is the work-item's number among the `ways` that share its line, which are `apart` items apart.
         text += if line.axis == 0 && line.reduction().is_some() {
-            "const int way = side, ways = across, apart = 1, line = get_group_id(0) * downs + down;\n"
+            "const int way = side, ways = across, apart = 1, line = group_id(grid) * downs + down;\n"
         } else {
-            "const int way = down, ways = downs, apart = across, line = get_group_id(0) * across + side;\n"
+            "const int way = down, ways = downs, apart = across, line = group_id(grid) * across + side;\n"
         };
         put!(text, "Point at;\nat.{second} = divide(line, grid.groups_across);");
         put!(text, "at.{first} = grid.low.{first} + (line - at.{second} * grid.groups_across.value);");

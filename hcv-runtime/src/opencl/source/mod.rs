@@ -1,8 +1,9 @@
 //! Writes OpenCL C. Nothing here touches a device.
 //!
-//! `function` writes a function of the IR, with `operations`, `patterns`, `aggregates`, `compound`, `division` and `types`, and
-//! `module` collects the definitions. `unit` wraps those functions in a kernel, whose tiles are in `registers` or in `staged` and its `arrays`, and whose
-//! reductions are in `sink`. Scans and reductions along an axis are in `lines` and `chunks`.
+//! `function` writes a function of the IR, with `operations`, `patterns`, `aggregates`, `compound`, `division`,
+//! `flushing` and `types`, and `module` collects the definitions. `unit` wraps those functions in a kernel, whose tiles
+//! are in `registers` or in `staged` and its `arrays`, and whose reductions are in `sink`. Scans and reductions along an
+//! axis are in `lines` and `chunks`.
 
 mod addends;
 mod aggregates;
@@ -10,6 +11,7 @@ mod arrays;
 mod chunks;
 mod compound;
 mod division;
+mod flushing;
 mod function;
 mod lines;
 mod module;
@@ -25,8 +27,6 @@ mod unit;
 pub use arrays::local_bytes;
 pub use chunks::chunk_bytes;
 pub use lines::{other_axes, stack_depth};
-#[cfg(test)]
-pub use module::Needs;
 pub use module::{Division, Module};
 pub use operand::Operand;
 pub use patterns::{CHECK_DIVISOR, Pattern};

@@ -2,15 +2,15 @@
 
 use super::function;
 use super::types::{self, Place};
+use crate::base::float_mode::Denormals;
 use crate::data::ty::{Form, Ty};
 use crate::kernel::code::{Code, Datum};
 use crate::opencl::remedies::Remedies;
 use std::collections::{HashMap, HashSet};
 
-/// What a device must have to give a program's exact bits.
+/// The extensions that a program enables.
 #[derive(Clone, Copy, Default)]
 pub struct Needs {
-    pub singles: bool,
     pub doubles: bool,
     pub wide_atomics: bool,
 }
@@ -27,6 +27,7 @@ pub struct Module {
     pub division: Division,
     /// Whether the device rounds `f32` quotients and roots correctly.
     pub has_exact_division: bool,
+    pub denormals: Denormals,
     pub needs: Needs,
     text: String,
     defined: HashSet<String>,
@@ -41,6 +42,7 @@ impl Module {
             remedies,
             division,
             has_exact_division: true,
+            denormals: Denormals::Kept,
             needs: Needs::default(),
             text: String::new(),
             defined: HashSet::new(),
@@ -87,7 +89,7 @@ impl Module {
     /// It is a value of this type.
     pub unsafe fn constant(&mut self, ty: &Ty, value: *const u8) -> String {
         // SAFETY: as the caller promises.
-        let initialiser = unsafe { types::initialiser(ty, value) };
+        let initialiser = unsafe { types::initialiser(ty, value, self.denormals) };
         let type_name = self.plain(ty);
         if let Form::Number(_) | Form::Bool = ty.form {
             return initialiser;

@@ -1,6 +1,7 @@
 //! What an operation is applied to. It keeps its type and its value, so that nothing has to be read back from C text.
 
 use super::types;
+use crate::base::float_mode::Denormals;
 use crate::data::ty::Ty;
 use crate::kernel::code::Code;
 use crate::kernel::ir::{Function, Literal, Stmt, Value, Var};
@@ -28,12 +29,12 @@ impl Operand {
     }
 
     /// The operand that stands for each of a function's variables.
-    pub fn of_variables(code: &Code) -> Vec<Operand> {
+    pub fn of_variables(code: &Code, denormals: Denormals) -> Vec<Operand> {
         let operand = |(var, &ty)| Operand { ty, term: variable(code.function, var) };
         let mut operands = Vec::from_iter((0..).zip(code.types).map(operand));
         for statement in code.function.statements() {
             if let Stmt::Let(var, Value::Literal(literal)) = *statement {
-                operands[var as usize].term = Term::Literal(literal);
+                operands[var as usize].term = Term::Literal(types::settled(literal, denormals));
             }
         }
         operands

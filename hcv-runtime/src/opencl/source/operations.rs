@@ -59,8 +59,8 @@ impl Module {
             _ => {}
         }
         let op = if op == Op::FastDiv && self.division == Division::Exact { Op::Div } else { op };
-        let remedied = self.remedies.pattern(op, ty, result.number());
-        remedied
+        self.flushing(op, ty.number(), result.number())
+            .or_else(|| self.remedies.pattern(op, ty, result.number()))
             .or_else(|| self.dividing(op, ty.number()))
             .unwrap_or_else(|| patterns::plain(op, ty.number(), result.number()))
     }
@@ -93,7 +93,7 @@ impl Module {
 
     /// Such as `div_int`. Only a conversion has several results for one type of operand.
     fn operation_name(&mut self, op: Op, ty: &Ty, result: &Ty) -> String {
-        let suffix = if op == Op::Convert { format!("_to_{}", self.plain(result)) } else { String::new() };
+        let suffix = if op.is_cast() { format!("_to_{}", self.plain(result)) } else { String::new() };
         format!("{}_{}{suffix}", op.name(), self.plain(ty))
     }
 }

@@ -5,13 +5,13 @@
 
 use super::put;
 use super::types::{Place, channel, number_name, unsigned_name};
-use super::unit::Writer;
+use super::unit::{AXES, Writer};
 use crate::data::number::Number;
 use crate::graph::Input;
 use crate::graph::footprint::Footprint;
 use crate::graph::unit::Unit;
 use crate::kernel::Role;
-use crate::opencl::memory::is_padded;
+use crate::opencl::memory::has_aligned_rows;
 use crate::opencl::remedies::Remedy;
 use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
@@ -20,6 +20,7 @@ use std::ops::Range;
 type Key = (usize, [usize; 3], [usize; 3]);
 
 fn key_of(buffer: usize, at: Footprint) -> Key {
+    let at = at.reduced();
     (buffer, at.scale, at.divisor)
 }
 
@@ -33,8 +34,8 @@ fn footprints(unit: &Unit) -> BTreeMap<Key, Footprint> {
             .map(|input| (input.buffer, footprint.through(stage, input)))
             .chain(written.map(|buffer| (buffer, footprint)))
         {
-            let known = all.entry(key_of(buffer, at)).or_insert(at);
-            *known = known.union(at).expect("the key has the scale");
+            let known = all.entry(key_of(buffer, at)).or_insert(at.reduced());
+            *known = known.union(at.reduced()).expect("the key has the scale");
         }
     }
     all
@@ -138,12 +139,17 @@ impl Tile<'_, '_> {
             let [row, slice] = self.pitches(key);
             reads.push(if input.role == Role::Window { format!("&{element}, {row}, {slice}") } else { element });
         }
-        let [scale_x, scale_y, scale_z] = footprint.scale;
-        let at = format!("at.x * {scale_x} + ({left}) + i, at.y * {scale_y} + ({y}), at.z * {scale_z} + ({z})");
+        let origin =
+            |axis: usize| format!("at.{} * {} / {}", AXES[axis], footprint.scale[axis], footprint.divisor[axis]);
+        let at = format!("{} + ({left}) + i, {} + ({y}), {} + ({z})", origin(0), origin(1), origin(2));
         let mut reads = reads.into_iter();
         let call =
             self.writer.call(index, &at, Place::Private, &mut |_, _: &Input| reads.next().expect("one for each input"));
-        put!(self.text, "UNROLL for (int i = 0; i < {}; i++) {{", footprint.extent(0, self.writer.settings.tile[0]));
+        put!(
+            self.text,
+            "UNROLL for (int i = 0; i < {}; i++) {{",
+            footprint.reach(0, &(0..self.writer.settings.tile[0])).len()
+        );
         put!(self.text, "    {} r = {call};", self.writer.result_type(index));
         for (buffer, part) in self.writer.results(index) {
             let key = key_of(buffer, footprint);
@@ -158,8 +164,11 @@ impl Tile<'_, '_> {
     /// The widest access that every tile's first byte is aligned to.
     fn alignment(&self, (buffer, scale, divisor): Key) -> usize {
         let (settings, buffer) = (self.writer.settings, &self.writer.unit.graph.buffers[buffer]);
-        let step =
-            if is_padded(buffer.shape) { settings.tile[0] * scale[0] / divisor[0] * buffer.ty.size() } else { 1 };
+        let step = if has_aligned_rows(self.writer.driver, buffer.shape) {
+            settings.tile[0] * scale[0] / divisor[0] * buffer.ty.size()
+        } else {
+            1
+        };
         (1 << step.trailing_zeros()).min(settings.access).max(buffer.ty.number().size())
     }
 

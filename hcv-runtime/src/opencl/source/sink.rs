@@ -172,7 +172,7 @@ impl Writer<'_> {
             fold("1", "1"),
             fold("at.x + column < grid.high.x && at.y + k + span < grid.high.y", "at.x + k + span < grid.high.x"),
         );
-        let mut text = String::from("Point at = tile_position(grid, get_group_id(0));\n");
+        let mut text = String::from("Point at = tile_position(grid, group_id(grid));\n");
         put!(text, "at.x *= {width}, at.y = grid.low.y + at.y * {GROUP_ROWS}, at.z += grid.low.z;");
         if self.settings.memory == Memory::Registers {
             let is_inner = [("x", width), ("y", GROUP_ROWS), ("z", 1)]
@@ -220,7 +220,7 @@ if (get_local_id(0) == 0) {target} = totals[0];\n"
             Sink::Unordered | Sink::Ordered => {
                 let column = format!("at.x + ((int)(k + span) - (int)get_local_id(0)) * {}", self.settings.tile[0]);
                 let exists = if self.sink == Sink::Ordered { column + " < grid.high.x" } else { "1".into() };
-                self.group_total("accumulators[grid.first_partial + get_group_id(0)]", &exists)
+                self.group_total("accumulators[grid.first_partial + group_id(grid)]", &exists)
             }
             Sink::Bins { is_local: true } => {
                 let (word, (atomic, neutral), each) = (self.accumulator_type(), self.atomic(), self.each_local_bin());

@@ -65,7 +65,7 @@ impl Writer<'_> {
     /// The tile of this work-group.
     pub(super) fn local_tile(&mut self) -> String {
         let size = self.settings.group_tile();
-        let mut text = String::from("Point group = group_position(grid, get_group_id(0));\n");
+        let mut text = String::from("Point group = group_position(grid, group_id(grid));\n");
         put!(text, "Point at = {};", point(|axis, name| format!("grid.low.{name} + group.{name} * {}", size[axis])));
         put!(
             text,

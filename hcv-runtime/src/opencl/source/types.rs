@@ -1,6 +1,7 @@
 //! C types and literals. Every type has the layout of its Rust original, so values cross as bytes.
 
 use super::module::Module;
+use crate::base::float_mode::Denormals;
 use crate::data::number::Number;
 use crate::data::ty::{Form, Ty};
 use crate::kernel::ir::Literal;
@@ -75,6 +76,17 @@ pub fn literal(number: Number, literal: Literal) -> String {
     }
 }
 
+/// A denormal becomes a zero, if they are flushed.
+pub fn settled(literal: Literal, denormals: Denormals) -> Literal {
+    match literal {
+        Literal::Float(single, double) if denormals == Denormals::Flushed => Literal::Float(
+            if single.is_subnormal() { 0f32.copysign(single) } else { single },
+            if double.is_subnormal() { 0f64.copysign(double) } else { double },
+        ),
+        _ => literal,
+    }
+}
+
 fn wrapped(number: Number, value: i128) -> i128 {
     let spare = 128 - 8 * number.size();
     if number.is_signed() { value << spare >> spare } else { ((value as u128) << spare >> spare) as i128 }
@@ -84,7 +96,7 @@ fn wrapped(number: Number, value: i128) -> i128 {
 ///
 /// # Safety
 /// It is a value of this type; it need not be aligned.
-pub unsafe fn initialiser(ty: &Ty, value: *const u8) -> String {
+pub unsafe fn initialiser(ty: &Ty, value: *const u8, denormals: Denormals) -> String {
     // SAFETY: each part is read at its own offset and type.
     unsafe {
         macro_rules! read {
@@ -94,16 +106,18 @@ pub unsafe fn initialiser(ty: &Ty, value: *const u8) -> String {
         }
         match ty.form {
             Form::Array(element, length) => {
-                let elements = (0..length).map(|index| initialiser(element, value.add(index * element.size())));
+                let elements =
+                    (0..length).map(|index| initialiser(element, value.add(index * element.size()), denormals));
                 format!("{{{{ {} }}}}", Vec::from_iter(elements).join(", "))
             }
             Form::Tuple(fields) => {
-                let field = |(index, &(ty, offset))| format!(".f{index} = {}", initialiser(ty, value.add(offset)));
+                let field =
+                    |(index, &(ty, offset))| format!(".f{index} = {}", initialiser(ty, value.add(offset), denormals));
                 format!("{{ {} }}", Vec::from_iter(fields.iter().enumerate().map(field)).join(", "))
             }
             _ => match ty.number() {
-                Number::F32 => float(read!(f32), "f"),
-                Number::F64 => float(read!(f64), ""),
+                Number::F32 => literal(Number::F32, settled(Literal::Float(read!(f32), 0.0), denormals)),
+                Number::F64 => literal(Number::F64, settled(Literal::Float(0.0, read!(f64)), denormals)),
                 Number::U8 => integer(Number::U8, read!(u8).into()),
                 Number::I8 => integer(Number::I8, read!(i8).into()),
                 Number::U16 => integer(Number::U16, read!(u16).into()),
@@ -127,7 +141,6 @@ impl Module {
     pub fn ty(&mut self, ty: &Ty, place: Place) -> String {
         match ty.form {
             Form::Number(number) => {
-                self.needs.singles |= number == Number::F32;
                 self.needs.doubles |= number == Number::F64;
                 number_name(number).into()
             }

@@ -1,9 +1,10 @@
 //! The kernel for one unit: its arguments, the calls of its stages, and how work-items find their positions.
 
-use super::module::{Division, Module, Needs};
+use super::module::{Division, Module};
 use super::put;
 use super::sink::Sink;
 use super::types::Place;
+use crate::base::float_mode::Denormals;
 use crate::data::ty::{Form, Ty};
 use crate::data::{Border, Shape};
 use crate::graph::unit::Unit;
@@ -51,7 +52,6 @@ fn goes_by_pointer(ty: &Ty) -> bool {
 
 pub struct Source {
     pub text: String,
-    pub needs: Needs,
     /// Beside the kernel `unit` it has the kernel `finish`, which ends a reduction.
     pub has_finish: bool,
 }
@@ -80,19 +80,20 @@ fn first_of_shape(unit: &Unit, shape: Shape) -> usize {
     unit.graph.stages.iter().position(|stage| stage.domain == shape).expect("the shape is a stage's")
 }
 
-pub fn generate(unit: &Unit, settings: &Settings, driver: &Driver, division: Division) -> Source {
+pub fn generate(unit: &Unit, settings: &Settings, driver: &Driver, division: Division, denormals: Denormals) -> Source {
     let sink = Sink::of(unit, settings);
-    let mut writer = Writer { unit, settings, sink, module: Module::new(driver.remedies.clone(), division) };
+    let mut writer = Writer { unit, settings, driver, sink, module: Module::new(driver.remedies.clone(), division) };
     writer.module.has_exact_division = driver.has_exact_division;
+    writer.module.denormals = denormals;
     let kernel = writer.kernel();
-    let needs = writer.module.needs;
     let text = [&writer.module.finish(), "\n", include_str!("grid.cl"), "\n", &kernel].concat();
-    Source { text, needs, has_finish: sink != Sink::Images }
+    Source { text, has_finish: sink != Sink::Images }
 }
 
 pub(super) struct Writer<'a> {
     pub unit: &'a Unit,
     pub settings: &'a Settings,
+    pub driver: &'a Driver,
     pub sink: Sink,
     pub module: Module,
 }
@@ -147,8 +148,8 @@ impl Writer<'_> {
     /// Work-groups take either positions of the frame, or whole tiles inside it.
     fn frame_or_tile(&mut self) -> String {
         let mut text = String::from(match self.sink {
-            Sink::Images => "{ uint group = get_group_id(0);\n",
-            _ => "for (uint group = get_group_id(0); group < grid.groups; group += get_num_groups(0)) {\n",
+            Sink::Images => "{ uint group = group_id(grid);\n",
+            _ => "for (uint group = group_id(grid); group < grid.groups; group += grid.launched) {\n",
         });
         put!(text, "if (group < grid.frame_groups) {{");
         put!(text, "ulong index = (ulong)group * get_local_size(0) + get_local_id(0);");
