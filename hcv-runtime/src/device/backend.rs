@@ -55,8 +55,8 @@ pub(crate) trait Backend: Send + Sync {
     /// Builds whatever the runs will share.
     fn prepare(&self, unit: &Arc<Unit>, tuning: &Tuning) -> Result<Arc<dyn Prepared>>;
 
-    /// An empty batch, if the device works while the host goes on.
-    fn batch(&self) -> Result<Option<Box<dyn Batch>>> {
+    /// An empty batch, if the device works while the host goes on. Timing each run can double the cost of a launch.
+    fn batch(&self, _times_each: bool) -> Result<Option<Box<dyn Batch>>> {
         Ok(None)
     }
 
@@ -106,8 +106,14 @@ pub(crate) trait Batch {
     /// Gives the kept buffers, which only this batch may read until it has finished. None if the run must go by itself.
     fn push(&mut self, job: &dyn Prepared, buffers: &Buffers) -> Result<Option<Vec<Storage>>>;
 
-    /// Gives the time of each run without transfers, or None if one faulted.
-    fn finish(self: Box<Self>) -> Result<Option<Vec<Duration>>>;
+    /// None if a run faulted.
+    fn finish(self: Box<Self>) -> Result<Option<Times>>;
+}
+
+/// Without transfers.
+pub(crate) enum Times {
+    Each(Vec<Duration>),
+    Total(Duration),
 }
 
 /// A part of a unit that several devices share.

@@ -18,6 +18,7 @@ const QUICK_FIT: usize = 32;
 pub(crate) struct TimingSources {
     pub store: Option<Store>,
     pub imported: Arc<[DeviceData]>,
+    pub is_traced: bool,
 }
 
 pub(crate) struct Learner {

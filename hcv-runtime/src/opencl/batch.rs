@@ -9,7 +9,7 @@ use crate::base::error::Result;
 use crate::base::exit::InDriver;
 use crate::base::sync::FairGuard;
 use crate::data::storage::{Buffers, Storage};
-use crate::device::backend::{Batch, Prepared};
+use crate::device::backend::{Batch, Prepared, Times};
 use std::any::Any;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -31,9 +31,9 @@ pub struct Launches {
 }
 
 impl Launches {
-    pub fn new(memory: &Arc<Memory>) -> Result<Launches> {
+    pub fn new(memory: &Arc<Memory>, times_each: bool) -> Result<Launches> {
         let _inside = InDriver::enter()?;
-        let commands = Commands::new(memory)?;
+        let commands = Commands::new(memory, times_each)?;
         Ok(Launches {
             commands,
             runs: Vec::new(),
@@ -59,17 +59,27 @@ impl Batch for Launches {
         }
         self.runs.push(queued.kernels);
         self.time += queued.time;
+        // The device must not wait for the last launch, but a flush costs a fifth of one.
+        if self.runs.len().is_power_of_two() {
+            let start = Instant::now();
+            self.commands.queue().flush()?;
+            self.time += start.elapsed();
+        }
         Ok(Some(queued.outputs))
     }
 
-    fn finish(mut self: Box<Self>) -> Result<Option<Vec<Duration>>> {
+    fn finish(mut self: Box<Self>) -> Result<Option<Times>> {
         let start = Instant::now();
         if self.commands.finish()? {
             return Ok(None);
         }
         let times = self.times(self.time + start.elapsed())?;
         for (run, pace, counts, positions) in self.paced.drain(..) {
-            pace.record(counts, positions, times[run].as_secs_f64());
+            let time = match &times {
+                Times::Each(each) => each[run],
+                Times::Total(total) => *total,
+            };
+            pace.record(counts, positions, time.as_secs_f64());
         }
         Ok(Some(times))
     }
@@ -77,13 +87,13 @@ impl Batch for Launches {
 
 impl Launches {
     /// Each run has the time of its kernels, and an equal share of whatever else the host waited for.
-    fn times(&self, total: Duration) -> Result<Vec<Duration>> {
-        if self.runs.len() <= 1 {
-            return Ok(vec![total; self.runs.len()]);
+    fn times(&self, total: Duration) -> Result<Times> {
+        if self.runs.len() <= 1 || !self.commands.queue().is_timed {
+            return Ok(Times::Total(total));
         }
         let of_kernels = |kernels: &Vec<Arc<Handle>>| kernels.iter().map(|kernel| kernel.duration()).sum();
         let times = self.runs.iter().map(of_kernels).collect::<Result<Vec<Duration>>>()?;
         let share = total.saturating_sub(times.iter().sum()) / times.len() as u32;
-        Ok(times.into_iter().map(|time| time + share).collect())
+        Ok(Times::Each(times.into_iter().map(|time| time + share).collect()))
     }
 }

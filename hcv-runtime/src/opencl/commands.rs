@@ -21,9 +21,15 @@ pub struct Commands {
 }
 
 impl Commands {
-    pub fn new(memory: &Arc<Memory>) -> Result<Commands> {
+    pub fn new(memory: &Arc<Memory>, is_timed: bool) -> Result<Commands> {
         let (buffers, values) = Default::default();
-        Ok(Commands { channel: memory.channel()?, memory: Arc::clone(memory), buffers, values, may_fault: false })
+        Ok(Commands {
+            channel: memory.channel_for(is_timed)?,
+            memory: Arc::clone(memory),
+            buffers,
+            values,
+            may_fault: false,
+        })
     }
 
     pub fn queue(&self) -> &Queue {

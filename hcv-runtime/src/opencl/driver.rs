@@ -177,12 +177,15 @@ impl Driver {
     }
 
     pub fn queue(&self) -> Result<Queue> {
+        self.queue_for(false)
+    }
+
+    pub fn queue_for(&self, is_timed: bool) -> Result<Queue> {
+        let properties = if is_timed { commands::CL_QUEUE_PROFILING_ENABLE } else { 0 };
         // SAFETY: the device is the context's.
-        let raw = unsafe {
-            commands::create_command_queue(self.context.raw, self.device.id(), commands::CL_QUEUE_PROFILING_ENABLE)
-        };
+        let raw = unsafe { commands::create_command_queue(self.context.raw, self.device.id(), properties) };
         let handle = Handle::new(raw.map_err(failed("create a queue"))?, commands::release_command_queue);
-        Ok(Queue { handle, unchecked: Mutex::default() })
+        Ok(Queue { handle, is_timed, unchecked: Mutex::default() })
     }
 }
 
@@ -204,6 +207,8 @@ impl Rows {
 /// Commands run in order, and none is waited for unless it says so.
 pub struct Queue {
     handle: Handle,
+    /// Its events have a `duration`.
+    pub is_timed: bool,
     /// A command that fails after it was queued says so only through its event.
     unchecked: Mutex<Vec<Arc<Handle>>>,
 }

@@ -297,10 +297,14 @@ impl Memory {
 
     /// Each run has a queue of its own, so that runs on different threads overlap. Dropping it waits for the queue.
     pub fn channel(self: &Arc<Self>) -> Result<Pooled<Channel>> {
-        if let Some(idle) = self.channels.take(|_| true) {
+        self.channel_for(false)
+    }
+
+    pub fn channel_for(self: &Arc<Self>, is_timed: bool) -> Result<Pooled<Channel>> {
+        if let Some(idle) = self.channels.take(|idle| idle.queue.is_timed == is_timed) {
             return Ok(self.pooled(idle));
         }
-        let queue = self.driver.queue()?;
+        let queue = self.driver.queue_for(is_timed)?;
         let fault_flag = self.driver.allocate(CL_MEM_READ_WRITE, 4)?;
         queue.fill(&fault_flag, 0, 4)?;
         Ok(self.pooled(Channel {

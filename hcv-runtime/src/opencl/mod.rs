@@ -163,8 +163,8 @@ impl Backend for OpenCl {
         Ok(Arc::new(self.build(unit, settings)?))
     }
 
-    fn batch(&self) -> Result<Option<Box<dyn Batch>>> {
-        Ok(Some(Box::new(batch::Launches::new(&self.memory)?)))
+    fn batch(&self, times_each: bool) -> Result<Option<Box<dyn Batch>>> {
+        Ok(Some(Box::new(batch::Launches::new(&self.memory, times_each)?)))
     }
 
     fn is_worth_tuning(&self, unit: &Unit) -> bool {

@@ -69,7 +69,7 @@ impl Job {
         let slabs = slabs::cut(unit, &self.memory, &absent, piece.map(|piece| &piece.region))?;
         let (in_slabs, regions) = (slabs.is_some(), slabs.unwrap_or_else(|| vec![unit.region()]));
         let mut grids = regions.iter().map(|region| self.grid(region)).collect::<Result<Vec<_>>>()?;
-        let mut commands = Commands::new(&self.memory)?;
+        let mut commands = Commands::new(&self.memory, false)?;
         let mut run = Run::start(&mut commands, self, sources, &mut grids)?;
 
         let gathered =
@@ -117,7 +117,6 @@ impl Job {
         let start = Instant::now();
         run.launch(&grids[0], grids[0].launched as usize)?;
         run.finish_reduction()?;
-        run.commands.queue().flush()?;
         run.time += start.elapsed();
         let output = |(index, _): (usize, _)| {
             Storage::on_device(self.memory.driver.slot, run.images[index].take().expect("it was placed"))

@@ -12,6 +12,9 @@ use crate::graph::unit::Unit;
 
 /// How many times over a fused chain may be computed, where each work-item has one position.
 const MOST_REPEATS: f64 = 6.0;
+/// No candidate does this many times the work of another, unless the time of its memory traffic would hide that.
+const MOST_EXCESS_WORK: f64 = 2.0;
+const OPERATIONS_PER_BYTE: f64 = 4.0;
 /// Shorter work is over in about the time of its launch.
 const LEAST_TILED_SECONDS: f64 = 4e-6;
 
@@ -121,11 +124,28 @@ pub fn candidates(unit: &Unit, driver: &Driver) -> Vec<TileKnobs> {
         .into_iter()
         .chain([TileKnobs { access: 8, ..REGISTERS }.with_tile(first_tile(unit))])
         .chain(local_tiles.map(|tile| LOCAL.with_tile(tile)))
+        .chain([TileKnobs { group: 128, across: 16, ..LOCAL }])
         .chain(in_all_groups(unit, Combinations::from(GLOBAL)));
     let space = space(unit, driver);
     let mut all = distinct(wanted.map(|knobs| space.nearest(knobs)).chain(defaults(unit, driver)));
     all.retain(|knobs| could_be_best(unit, knobs) && knobs.settings(unit).suit(unit, driver));
+    let least = all.iter().map(|knobs| work(unit, knobs)).fold(f64::INFINITY, f64::min);
+    let affordable = (MOST_EXCESS_WORK * least).max(OPERATIONS_PER_BYTE * unit.traffic());
+    all.retain(|knobs| work(unit, knobs) <= affordable);
     all
+}
+
+/// All operations of a run, with what the halos of tiles repeat, and what positions near a border compute alone.
+fn work(unit: &Unit, knobs: &TileKnobs) -> f64 {
+    let settings = knobs.settings(unit);
+    let each = |tile: [usize; 3]| tile_operations(unit, tile) / tile.iter().product::<usize>() as f64;
+    let sizes = unit.domain.axes();
+    let inner = (0..3).map(|axis| sizes[axis].saturating_sub(2 * unit.halo(axis)) as f64).product::<f64>();
+    let positions = unit.domain.pixels() as f64;
+    match knobs.memory {
+        Memory::Local => positions * each(std::array::from_fn(|axis| settings.group_tile()[axis].min(sizes[axis]))),
+        Memory::Global | Memory::Registers => inner * each(settings.tile) + (positions - inner) * each([1; 3]),
+    }
 }
 
 fn register_tiles(unit: &Unit) -> Combinations<TileKnobs> {

@@ -19,6 +19,8 @@ use std::sync::{Arc, Mutex};
 pub(crate) struct Planner {
     pub backend: Arc<dyn Backend>,
     pub learner: Arc<Learner>,
+    /// Each unit's own time is wanted in every run.
+    pub is_traced: bool,
     pub plans_made: AtomicU64,
     /// The runs of units, and how many of their timings were dropped because they overlapped.
     pub runs: Overlap,
@@ -34,6 +36,7 @@ impl Planner {
         Planner {
             learner: Learner::new(device, super::priors(device.kind), timing_sources),
             backend,
+            is_traced: timing_sources.is_traced,
             plans_made: AtomicU64::new(0),
             schedules: Cache::new(),
             searches: Cache::new(),

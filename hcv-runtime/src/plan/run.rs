@@ -8,7 +8,7 @@ use crate::base::error::{Error, Result};
 use crate::base::overlap::Use;
 use crate::base::sync::lock;
 use crate::data::storage::{Buffers, Storage};
-use crate::device::backend::{Batch, Outcome, Prepared};
+use crate::device::backend::{Batch, Outcome, Prepared, Times};
 use crate::device::tuning::Tuning;
 use std::ops::Range;
 use std::sync::atomic::Ordering;
@@ -17,6 +17,8 @@ use std::time::{Duration, Instant};
 pub(super) struct Run<'a> {
     planner: &'a Planner,
     effort: Effort,
+    /// Otherwise the steps of a batch share its time as they did before.
+    times_each: bool,
     report: Reporter<'a>,
     queue: Option<Queue<'a>>,
     /// Seconds so far.
@@ -44,9 +46,9 @@ struct Started<'a> {
 }
 
 impl<'a> Run<'a> {
-    pub fn new(planner: &'a Planner, effort: Effort, report: Reporter<'a>) -> Run<'a> {
+    pub fn new(planner: &'a Planner, effort: Effort, times_each: bool, report: Reporter<'a>) -> Run<'a> {
         let (queue, running, building, was_disturbed, has_dropped_trials) = Default::default();
-        Run { planner, effort, report, queue, running, building, was_disturbed, has_dropped_trials }
+        Run { planner, effort, times_each, report, queue, running, building, was_disturbed, has_dropped_trials }
     }
 
     /// Gives None if a stage faulted. `depth` gives that of a step's trials, from the seconds of builds so far.
@@ -92,7 +94,7 @@ impl<'a> Run<'a> {
 
     fn push(&mut self, prepared: &dyn Prepared, inputs: &Buffers) -> Result<Option<Vec<Storage>>> {
         if self.queue.is_none() && prepared.can_be_queued() {
-            let batch = self.planner.backend.batch()?;
+            let batch = self.planner.backend.batch(self.times_each)?;
             self.queue = batch.map(|batch| Queue { batch, steps: Vec::new(), running: self.planner.runs.start() });
         }
         self.queue.as_mut().map_or(Ok(None), |queue| queue.batch.push(prepared, inputs))
@@ -118,6 +120,14 @@ impl<'a> Run<'a> {
         });
         let (Some(times), was_alone) = (times?, running.is_alone()) else { return Ok(true) };
         drop(running);
+        let times = match times {
+            Times::Each(times) => times,
+            Times::Total(total) => {
+                let weights = steps.iter().map(|started| started.predicted.clamp(1e-9, 1e9));
+                let all: f64 = weights.clone().sum();
+                weights.map(|weight| total.mul_f64(weight / all)).collect()
+            }
+        };
         let mut free: Option<Instant> = None;
         for (started, time) in steps.into_iter().zip(times) {
             // The device starts each when it has finished the one before.

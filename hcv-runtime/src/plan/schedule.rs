@@ -115,7 +115,8 @@ impl Schedule {
         if trial.is_none() {
             partition.build_together(&*planner.backend);
         }
-        let mut run = Run::new(planner, effort, report);
+        let is_learning = trial.is_some() || (effort != Effort::None && !partition.is_measured());
+        let mut run = Run::new(planner, effort, is_learning || planner.is_traced, report);
         let buffers = run.partition(&partition, sources, |step, building| {
             // A unit gets a trial if that is built already, or if the credit still covers building it.
             let is_at_hand = depth > 0 && (lock(&step.search).is_prepared(depth) || (may_build && building < credit));

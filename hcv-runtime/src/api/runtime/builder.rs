@@ -145,7 +145,8 @@ impl RuntimeBuilder {
         let workers = Arc::new(Workers::new(threads));
         let cache = self.cache_dir.clone();
         let imported = self.import.as_deref().map(read_export).transpose()?.unwrap_or_default().into();
-        let timing_sources = TimingSources { store: cache.as_deref().map(Store::new), imported };
+        let timing_sources =
+            TimingSources { store: cache.as_deref().map(Store::new), imported, is_traced: self.trace.is_some() };
         let cpu = Arc::new(Planner::new(Arc::new(Cpu::new(Arc::clone(&workers), denormals)), &timing_sources));
         let memory = self.device_memory;
         let open = move |driver| -> Arc<dyn Backend> {

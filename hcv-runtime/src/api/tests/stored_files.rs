@@ -37,7 +37,8 @@ fn use_all(devices: &[DeviceData], file: &Path) {
     let unit = &import(file, FIXTURE).unwrap()[0].records[0].profile;
     assert_eq!(import(file, export(devices)).as_deref(), Some(devices));
     let cache = tempfile::tempdir().unwrap();
-    let timing_sources = TimingSources { store: Some(Store::new(cache.path())), imported: devices.into() };
+    let timing_sources =
+        TimingSources { store: Some(Store::new(cache.path())), imported: devices.into(), is_traced: false };
     for DeviceData { device, records, .. } in devices {
         let device_store = Store::new(cache.path()).device_store(device);
         let learner = Learner::new(device, priors(device.kind), &timing_sources);

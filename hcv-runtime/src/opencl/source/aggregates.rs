@@ -31,7 +31,27 @@ fn parts(ty: &'static Ty) -> Vec<Part> {
     }
 }
 
+/// Picks among the elements `first..end` by the bits of `i`.
+fn choice(first: usize, end: usize) -> String {
+    match (end - first).next_power_of_two() / 2 {
+        0 => format!("e{first}"),
+        half => format!("(i & {half} ? {} : {})", choice(first + half, end), choice(first, first + half)),
+    }
+}
+
 impl Module {
+    /// The function that takes an array of this type and an index, and gives the element.
+    pub(super) fn chooser(&mut self, ty: &Ty) -> String {
+        let [array, element] = [ty, ty.part(0)].map(|ty| self.plain(ty));
+        self.define(format!("element_of_{array}"), |_, name| {
+            let length = ty.length();
+            let copies =
+                String::from_iter((0..length).map(|index| format!("const {element} e{index} = array.e[{index}]; ")));
+            let body = format!("uint i = checked(index, {length}, fault); {copies}return {};", choice(0, length));
+            format!("INLINE {element} {name}({array} array, ulong index, int* fault) {{\n    {body}\n}}")
+        })
+    }
+
     pub(super) fn by_parts(&mut self, op: Op, result: &'static Ty, ty: &'static Ty) -> Pattern {
         let each = match is_looped(ty) {
             true => format!("_Pragma(\"unroll 1\") for (int i = 0; i < {}; i++) ", ty.length()),

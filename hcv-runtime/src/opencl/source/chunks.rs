@@ -54,7 +54,7 @@ impl Writer<'_> {
             put!(text, "__local {0}* chunk{buffer} = (__local {0}*)(scratch + {offset});", self.pixel_type(buffer));
             offset += words(self.unit, self.settings, buffer);
         }
-        put!(text, "{} state = {};", self.module.held(init.ty, Place::Private), self.module.datum(init));
+        put!(text, "{} state = {};", self.module.held(init.ty, Place::Private), self.module.datum(init, false));
         put!(text, "for (int base = 0; base < size; base += {length}) {{");
         put!(text, "{}{}", self.each_cell(line), self.producers());
         for &buffer in &read {

@@ -5,6 +5,7 @@
 
 use super::addends::addends;
 use super::compound::{blank_variant, is_variant, payload};
+use super::counters::known_once_unrolled;
 use super::module::Module;
 use super::operand::Operand;
 use super::types::Place;
@@ -17,6 +18,7 @@ use std::collections::HashSet;
 
 /// Above this many operations, unrolling costs more in build time than it can win.
 const MOST_UNROLLED: u64 = 4000;
+const LONGEST_CHOSEN: usize = 16;
 
 /// The text of the function before its name, and after it. `place` is where its windows point.
 pub fn definition(module: &mut Module, code: &'static Code, place: Place) -> [String; 2] {
@@ -29,6 +31,7 @@ pub fn definition(module: &mut Module, code: &'static Code, place: Place) -> [St
         place,
         constants,
         addends: addends(code),
+        counters: known_once_unrolled(code),
         limits: Limits::of(code.function),
         text: String::new(),
         depth: 0,
@@ -46,6 +49,7 @@ struct FunctionWriter<'a> {
     /// One for each variable.
     operands: Vec<Operand>,
     addends: HashSet<Var>,
+    counters: HashSet<Var>,
     limits: Limits,
     text: String,
     depth: usize,
@@ -87,8 +91,8 @@ impl FunctionWriter<'_> {
         self.module.remedies.stored(self.operand(var)).to_string()
     }
 
-    fn constant(&mut self, index: usize) -> String {
-        self.module.datum(&self.constants[index])
+    fn constant(&mut self, index: usize, is_indexed: bool) -> String {
+        self.module.datum(&self.constants[index], is_indexed)
     }
 
     fn nested(&mut self, statements: &[Stmt]) {
@@ -150,7 +154,7 @@ impl FunctionWriter<'_> {
         match trips {
             Trips::Literal { is_long: false, .. } => None,
             Trips::Literal { is_long: true, .. } | Trips::Open => Some("*fault".into()),
-            Trips::Constant { is_long } => Some(format!("{} && *fault", self.constant(is_long))),
+            Trips::Constant { is_long } => Some(format!("{} && *fault", self.constant(is_long, false))),
         }
     }
 
@@ -201,7 +205,7 @@ impl FunctionWriter<'_> {
             Value::Zero if matches!(self.ty(var).form, Form::Number(_) | Form::Bool) => "0".into(),
             Value::Zero | Value::Tuple([]) => "{}".into(),
             Value::Variable(source) => self.operand(source).to_string(),
-            Value::Load(source) => self.path(source),
+            Value::Load(source) => self.chosen_element(var, source).unwrap_or_else(|| self.path(source)),
             Value::Unary(op, _) | Value::Binary(op, ..) | Value::Nary(op, _) => self.apply(var, op, &value.operands()),
             Value::Call(call, arguments) => self.call(self.code.helpers[call], arguments),
             Value::Tuple(fields) => {
@@ -231,10 +235,20 @@ impl FunctionWriter<'_> {
         self.module.operation(op, self.ty(result), &operands, self.place)
     }
 
+    /// An element of a short array of words, by a tree of choices. An index would move the array from registers to memory.
+    fn chosen_element(&mut self, var: Var, place: ir::Place) -> Option<String> {
+        let (Root::Variable(array), &[Step::Index(index)]) = (place.root, place.steps) else { return None };
+        let (ty, element) = (self.ty(array), self.ty(var));
+        let is_short = (2..=LONGEST_CHOSEN).contains(&ty.length()) && matches!(element.form, Form::Number(_));
+        let is_chosen = is_short && element.size() == 4 && !self.is_param(array) && !self.counters.contains(&index);
+        is_chosen
+            .then(|| format!("{}({}, {}, fault)", self.module.chooser(ty), self.operand(array), self.operand(index)))
+    }
+
     fn path(&mut self, place: ir::Place) -> String {
         let (mut path, mut ty, is_fixed) = match place.root {
             Root::Variable(var) => (self.operand(var).to_string(), self.ty(var), self.is_param(var)),
-            Root::Constant(index) => (self.constant(index), self.constants[index].ty, true),
+            Root::Constant(index) => (self.constant(index, !place.steps.is_empty()), self.constants[index].ty, true),
         };
         let element = self.module.remedies.element_macro(is_fixed);
         let field = |path: String, ty: &Ty, index: usize| (format!("{path}.f{index}"), ty.part(index));

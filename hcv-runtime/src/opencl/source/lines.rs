@@ -58,7 +58,8 @@ impl Writer<'_> {
     }
 
     fn scan(&mut self, line: &Line, init: &Datum) -> String {
-        let state = format!("{} state = {};\n", self.module.held(init.ty, Place::Private), self.module.datum(init));
+        let state =
+            format!("{} state = {};\n", self.module.held(init.ty, Place::Private), self.module.datum(init, false));
         state + &self.walk(line, ["0", "size", "1"], if line.is_reversed { "size - 1 - step" } else { "step" })
     }
 
@@ -67,7 +68,7 @@ impl Writer<'_> {
             (self.module.plain(reduction.item), self.module.function(reduction.combiner, Place::Private));
         let mut text = format!(
             "const {item} identity = {};\n{item} total = identity;\n",
-            self.module.datum(&(reduction.identity)())
+            self.module.datum(&(reduction.identity)(), false)
         );
         // `used` of the ways get any positions.
         if reduction.is_order_free() {

@@ -10,6 +10,7 @@ mod aggregates;
 mod arrays;
 mod chunks;
 mod compound;
+mod counters;
 mod division;
 mod flushing;
 mod function;

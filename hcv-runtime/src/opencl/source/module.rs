@@ -8,6 +8,9 @@ use crate::kernel::code::{Code, Datum};
 use crate::opencl::remedies::Remedies;
 use std::collections::{HashMap, HashSet};
 
+/// In bytes.
+const LARGEST_LITERAL: usize = 64;
+
 /// The extensions that a program enables.
 #[derive(Clone, Copy, Default)]
 pub struct Needs {
@@ -83,23 +86,27 @@ impl Module {
         name
     }
 
-    /// An expression for the value at `value`.
+    /// An expression for the value at `value`. Mesa crashes on a copy of a whole `__constant` struct, so only a table that
+    /// `is_indexed`, or that is large, becomes one.
     ///
     /// # Safety
     /// It is a value of this type.
-    pub unsafe fn constant(&mut self, ty: &Ty, value: *const u8) -> String {
+    pub unsafe fn constant(&mut self, ty: &Ty, value: *const u8, is_indexed: bool) -> String {
         // SAFETY: as the caller promises.
         let initialiser = unsafe { types::initialiser(ty, value, self.denormals) };
         let type_name = self.plain(ty);
         if let Form::Number(_) | Form::Bool = ty.form {
             return initialiser;
         }
+        if !is_indexed && ty.size() <= LARGEST_LITERAL {
+            return format!("(({type_name}){initialiser})");
+        }
         self.define_numbered("CONSTANT", [format!("__constant {type_name} "), format!(" = {initialiser};")])
     }
 
-    pub fn datum(&mut self, datum: &Datum) -> String {
+    pub fn datum(&mut self, datum: &Datum, is_indexed: bool) -> String {
         // SAFETY: a datum is a value of its type.
-        unsafe { self.constant(datum.ty, datum.as_ptr()) }
+        unsafe { self.constant(datum.ty, datum.as_ptr(), is_indexed) }
     }
 
     /// Takes the text before a name and after it. Equal texts share one name, which is the stem and a number.

@@ -48,8 +48,13 @@ INLINE int remap(int at, int size, int border) {
     return at < size ? at : period - at - (border == REFLECT);
 }
 
-INLINE long offset(Layout image, int x, int y, int z) {
-    return ((long)(z - image.z) * image.rows + (y - image.y)) * image.pitch + x;
+// A GPU needs several instructions for each step in 64 bits.
+#ifndef OFFSET
+#define OFFSET long
+#endif
+
+INLINE OFFSET offset(Layout image, int x, int y, int z) {
+    return ((OFFSET)(z - image.z) * image.rows + (y - image.y)) * image.pitch + x;
 }
 
 // A table is never cut into slabs, and saying so folds their terms away.
@@ -63,7 +68,7 @@ INLINE int unwrap(int at, int first, int held, int size) {
     return at < first ? at + size : at >= first + held ? at - size : at;
 }
 
-INLINE long bordered_offset(Layout image, int x, int y, int z, int border) {
+INLINE OFFSET bordered_offset(Layout image, int x, int y, int z, int border) {
     x = remap(x, image.width, border), y = remap(y, image.height, border), z = remap(z, image.depth, border);
     if (border == WRAP) y = unwrap(y, image.y, image.rows, image.height), z = unwrap(z, image.z, image.slices, image.depth);
     return offset(image, x, y, z);

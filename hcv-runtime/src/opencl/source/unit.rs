@@ -86,7 +86,10 @@ pub fn generate(unit: &Unit, settings: &Settings, driver: &Driver, division: Div
     writer.module.has_exact_division = driver.has_exact_division;
     writer.module.denormals = denormals;
     let kernel = writer.kernel();
-    let text = [&writer.module.finish(), "\n", include_str!("grid.cl"), "\n", &kernel].concat();
+    // The padding of rows at most doubles an image.
+    let are_small = unit.graph.buffers.iter().all(|buffer| buffer.shape.pixels() < 1 << 30);
+    let offset = if are_small { "#define OFFSET int\n" } else { "" };
+    let text = [offset, &writer.module.finish(), "\n", include_str!("grid.cl"), "\n", &kernel].concat();
     Source { text, has_finish: sink != Sink::Images }
 }
 
@@ -213,7 +216,7 @@ impl Writer<'_> {
     pub fn outside(&mut self, buffer: usize, border: Border) -> String {
         let ty = self.unit.graph.buffers[buffer].ty;
         // SAFETY: these are the bytes of one pixel.
-        unsafe { self.module.constant(ty, border.pixel(ty).as_slice().as_ptr()) }
+        unsafe { self.module.constant(ty, border.pixel(ty).as_slice().as_ptr(), false) }
     }
 
     pub fn table(&mut self, &Input { buffer, border, role }: &Input) -> String {
