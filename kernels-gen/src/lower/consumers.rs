@@ -61,6 +61,13 @@ const CONSUMERS: Definitions = definitions! {
     };
 };
 
+/// Among at most `Most` items. A flag beside the index would cost a GPU a fifth of a short search.
+const SHORT_POSITION: &str = "|this, test| {
+    let mut found = Most;
+    for (i, x) in this.enumerate() { if test(x) { found = i; break; } }
+    (found < Most).then_some(found)
+}";
+
 /// A literal lets later passes bound an integer sum.
 const OF_INTEGERS: Definitions = definitions! {
     sum = |this| { let mut total = 0; for x in this { total += x; } total };
@@ -141,6 +148,11 @@ impl Lowering<'_> {
         let mut iterator = Rc::clone(iterator);
         if let (true, Iter::Resumable { inner, taken, .. }) = (name == "len", &*Rc::clone(&iterator)) {
             iterator = self.remainder(inner, *taken, span)?;
+        }
+        if name == "position"
+            && let Some(most @ ..=0xffff) = self.rehearse(&iterator, span)?.most
+        {
+            source = SHORT_POSITION.replace("Most", &format!("{}usize", most.max(0)));
         }
         if source.contains("Count") {
             let rehearsal = self.rehearse(&iterator, span)?;

@@ -51,7 +51,7 @@ impl Module {
             (Op::Item, [_, index]) if is_array => format!("{}({first}, {index})", self.remedies.element_macro(false)),
             (Op::Item, [_, index]) => {
                 format!(
-                    "{first}.is_empty ? (*fault = 1, {first}.outside) : {first}.pixels[(int)checked({index}, {first}.image.width, fault)]"
+                    "{first}.is_empty ? (*fault = 1, {first}.outside) : {first}.pixels[checked_in_slice({index}, {first}.image.width, fault)]"
                 )
             }
             (Op::Holds, _) if is_array => "1".into(),

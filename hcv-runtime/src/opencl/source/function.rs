@@ -5,7 +5,7 @@
 
 use super::addends::addends;
 use super::compound::{blank_variant, is_variant, payload};
-use super::counters::known_once_unrolled;
+use super::counters::{along_slices, known_once_unrolled};
 use super::module::Module;
 use super::operand::Operand;
 use super::types::Place;
@@ -32,6 +32,7 @@ pub fn definition(module: &mut Module, code: &'static Code, place: Place) -> [St
         constants,
         addends: addends(code),
         counters: known_once_unrolled(code),
+        short_counters: along_slices(code),
         limits: Limits::of(code.function),
         text: String::new(),
         depth: 0,
@@ -50,6 +51,7 @@ struct FunctionWriter<'a> {
     operands: Vec<Operand>,
     addends: HashSet<Var>,
     counters: HashSet<Var>,
+    short_counters: HashSet<Var>,
     limits: Limits,
     text: String,
     depth: usize,
@@ -83,7 +85,8 @@ impl FunctionWriter<'_> {
     }
 
     fn declaration(&mut self, var: Var) -> String {
-        format!("{} {}", self.held(var), self.operand(var))
+        let ty = if self.short_counters.contains(&var) { "uint".into() } else { self.held(var) };
+        format!("{ty} {}", self.operand(var))
     }
 
     /// A variable on its way into an array or a tuple, or to the caller.
@@ -170,6 +173,10 @@ impl FunctionWriter<'_> {
                 Stmt::Let(var, Value::Binary(Op::Eq, counter, last)) if !is_open => {
                     let [var, counter, last] = [var, counter, last].map(|var| self.operand(var));
                     self.line(&format!("int {var} = {counter} == {last};"));
+                }
+                Stmt::Let(var, Value::Binary(Op::Eq, counter, last)) if self.short_counters.contains(&counter) => {
+                    let [var, counter, last] = [var, counter, last].map(|var| self.operand(var));
+                    self.line(&format!("int {var} = {counter} == (uint){last};"));
                 }
                 Stmt::If { condition, then, otherwise } => self.branch(condition, then, otherwise, None),
                 _ => self.statement(statement),

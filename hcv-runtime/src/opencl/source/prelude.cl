@@ -29,6 +29,13 @@ INLINE ulong checked(ulong index, ulong length, int* fault) {
     return index < length ? index : 0;
 }
 
+// The same for a slice, whose length fits in 32 bits. The upper half of most indices is known to be zero.
+INLINE int checked_in_slice(ulong index, uint length, int* fault) {
+    int is_inside = (uint)(index >> 32) == 0 & (uint)index < length;
+    *fault |= !is_inside;
+    return is_inside ? (int)index : 0;
+}
+
 INLINE int within(int offset, int radius, int* fault) {
     int is_beyond = (uint)offset + radius > 2u * radius;
     *fault |= is_beyond;
