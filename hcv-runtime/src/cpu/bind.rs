@@ -392,7 +392,12 @@ impl Tile<'_> {
     }
 
     fn prefetch_distance(&self) -> Option<isize> {
-        if self.slices_ahead() != 0 { Some(0) } else { Some(self.job.knobs.prefetch as isize).filter(|&rows| rows > 0) }
+        if self.slices_ahead() != 0 {
+            return Some(0);
+        }
+        // A scan down a narrow strip is through two rows before the memory has answered.
+        let narrowness = if self.unit.goes_along(1) { (LONG_ROW / self.job.tile[0]).clamp(1, 8) } else { 1 };
+        Some(self.job.knobs.prefetch.max(narrowness / 4 * 4) as isize).filter(|&rows| rows > 0)
     }
 
     /// Spreads the hints over a step's calls by their lengths. In one burst they would stall the core.

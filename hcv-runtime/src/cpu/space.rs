@@ -76,7 +76,7 @@ fn default_tile(unit: &Unit, threads: usize) -> [usize; 3] {
     }
     let strip = if unit.goes_along(0) {
         width.max(1)
-    } else if spans(unit, 1) && depth < threads {
+    } else if (spans(unit, 1) && depth < threads) || (spans(unit, 2) && height < threads) {
         // Strips are all that the threads can share here, so there must be enough of them.
         cached.min(width / threads).max(1)
     } else {
