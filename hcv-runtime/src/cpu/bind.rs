@@ -23,6 +23,8 @@ use std::ptr::null_mut;
 
 /// In a row of this many bytes, over all the slices of a window, two more calls for the edges cost less than copying all of it.
 const LONG_ROW: usize = 2048;
+/// In pixels.
+const NARROW_STRIP: usize = 512;
 
 /// The positions that a stage is computed at.
 pub struct Extent<'a> {
@@ -396,8 +398,8 @@ impl Tile<'_> {
             return Some(0);
         }
         // A scan down a narrow strip is through two rows before the memory has answered.
-        let narrowness = if self.unit.goes_along(1) { (LONG_ROW / self.job.tile[0]).clamp(1, 8) } else { 1 };
-        Some(self.job.knobs.prefetch.max(narrowness / 4 * 4) as isize).filter(|&rows| rows > 0)
+        let least = if self.unit.goes_along(1) && self.job.tile[0] <= NARROW_STRIP { 8 } else { 0 };
+        Some(self.job.knobs.prefetch.max(least) as isize).filter(|&rows| rows > 0)
     }
 
     /// Spreads the hints over a step's calls by their lengths. In one burst they would stall the core.
