@@ -21,7 +21,7 @@ pub fn on(devices: Devices) -> Runtime {
 }
 
 /// Evaluates rightly, again and again: how soon `Auto` starts a GPU depends on what it predicts for this CPU.
-pub fn repeat_until(runtime: &Runtime, is_done: impl Fn() -> bool) {
+fn repeat_until(runtime: &Runtime, is_done: impl Fn() -> bool) {
     let input = Image::from_fn([1024, 512], |_, _, _| 1.0);
     let has_ended = (0..200).any(|_| {
         let result = costly::apply(&input, false);

@@ -5,6 +5,7 @@ use hcv::__private::testing::{activity, eval_split};
 use hcv::prelude::*;
 use hcv::{Devices, Runtime};
 use hcv_tests::Bits;
+use std::collections::BTreeSet;
 
 macro_rules! arithmetic {
     ($($name:ident $float:ident;)+) => {$(
@@ -17,7 +18,7 @@ macro_rules! arithmetic {
                 a / b,
                 a.mul_add(b, c),
                 (a * 1.0).max(c),
-                (-a).min($float::MIN_POSITIVE / 4.0),
+                if b > 1.0 { $float::MIN_POSITIVE / 4.0 } else { (-a).min(c) },
                 a % c,
                 a.rem_euclid(c),
                 a.div_euclid(c),
@@ -84,6 +85,10 @@ fn results(eval: impl Fn(&Image<[f32; 20]>, &Image<f32>, &Image<f32>, &Value<f32
     vec![all.bits(), cast.bits(), moved.bits(), sum.bits()]
 }
 
+fn differing_channels(found: &[u64], expected: &[u64]) -> BTreeSet<usize> {
+    (0..expected.len()).filter(|&index| found[index] != expected[index]).map(|index| index % 20).collect()
+}
+
 fn flushing_cpu() -> Runtime {
     builder().devices(Devices::Cpu).flush_denormals(true).build().unwrap()
 }
@@ -95,8 +100,7 @@ fn singles_have_the_same_bits_on_every_device_and_no_denormal() {
     assert!((std::hint::black_box(f32::MIN_POSITIVE) / 2.0).to_bits() > 0, "the caller was left flushing");
     let Some(device) = opencl_from(builder().flush_denormals(true)) else { return };
     for (index, (found, expected)) in on(&device).iter().zip(&expected).enumerate() {
-        let wrong = found.iter().zip(expected).position(|(found, expected)| found != expected);
-        assert!(wrong.is_none(), "result {index} differs at {wrong:?}");
+        assert_eq!(differing_channels(found, expected), BTreeSet::new(), "in result {index}");
     }
     assert_eq!(activity(&device).wrong_programs, 0);
 }
@@ -111,7 +115,7 @@ fn doubles_have_the_same_bits_on_every_device_and_no_denormal() {
         assert!(all.pixels().unwrap().as_flattened().iter().all(|v| !v.is_subnormal()));
         all.bits()
     }));
-    assert!(results.iter().all(|own| *own == results[0]));
+    results.iter().for_each(|own| assert_eq!(differing_channels(own, &results[0]), BTreeSet::new()));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use super::child;
 use super::devices::{builder, cpu, opencl};
-use super::driver_failures::{flaky_driver, on, repeat_until};
+use super::driver_failures::{flaky_driver, on};
 use super::kernels::{energy, skew, tally};
 use super::pipelines::chain;
 use super::plain::floats;
@@ -16,7 +16,9 @@ use hcv_tests::flaky::costly;
 fn has_run_on(device: &str) -> bool {
     let is_parent = child::role().is_none();
     if is_parent && opencl().is_some() {
-        child::run(device, &[("OPENCL_DYLIB_PATH", &flaky_driver()), ("FLAKY_DEVICE", device)]);
+        let cache = tempfile::tempdir().unwrap();
+        let cache = ("HCV_CACHE_DIR", cache.path().to_str().unwrap());
+        child::run(device, &[("OPENCL_DYLIB_PATH", &flaky_driver()), ("FLAKY_DEVICE", device), cache]);
     }
     is_parent
 }
@@ -194,10 +196,11 @@ fn a_device_is_named_by_its_number_or_its_name_and_a_wrong_name_is_an_error() {
     }
     for wanted in ["0", "mock"] {
         let named = builder().devices(Devices::OpenCl).opencl_device(wanted).build().unwrap();
-        assert_eq!(named.device_name(), "Mock H200");
+        assert!(named.device_name().ends_with("Mock H200"));
     }
     let auto = builder().threads(2).opencl_device(0).build().unwrap();
-    repeat_until(&auto, || activity(&auto).launches > 0);
+    auto.tune(&skew::apply(&floats([9, 9], Border::Clamp))).unwrap();
+    assert!(activity(&auto).launches > 0);
     let error = builder().opencl_device("Radeon").build().unwrap_err();
-    assert!(matches!(error, Error::Setting { .. }) && error.to_string().contains("0 (Mock H200)"), "{error}");
+    assert!(matches!(error, Error::Setting { .. }) && error.to_string().contains("there are: 0 ("), "{error}");
 }

@@ -19,6 +19,10 @@ pub fn each_run(
     single: &mut dyn FnMut(*mut u32, usize),
     double: &mut dyn FnMut(*mut u64, usize),
 ) {
+    // The address of no pixels need not be aligned.
+    if pixels.is_empty() {
+        return;
+    }
     let mut visit = |number: Number, offset: usize, length: usize| match number {
         Number::F32 => single(first.wrapping_add(offset).cast(), length),
         Number::F64 => double(first.wrapping_add(offset).cast(), length),

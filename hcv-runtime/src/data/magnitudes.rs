@@ -23,7 +23,6 @@ const FAR: i32 = 2048;
 impl Magnitudes {
     pub const ZEROS: Magnitudes = Magnitudes { least: FAR, most: -FAR, step: FAR, may_be_negative: false };
     pub const ANY: Magnitudes = Magnitudes { least: -FAR, most: FAR, step: -FAR, may_be_negative: true };
-    pub const NORMAL: Magnitudes = Magnitudes { least: -126, step: -149, ..Magnitudes::ANY };
 
     pub fn integers(bits: usize, may_be_negative: bool) -> Magnitudes {
         Magnitudes { least: 0, most: bits as i32, step: 0, may_be_negative }
@@ -133,7 +132,8 @@ mod tests {
     fn holds(bounds: Magnitudes, value: f32) -> bool {
         let own = Magnitudes::of(value.into());
         let has_sign = bounds.may_be_negative || !own.may_be_negative;
-        own.least >= bounds.least && own.step >= bounds.step && own.least <= bounds.most && has_sign
+        let is_within = (bounds.least..=bounds.most).contains(&own.least) && own.step >= bounds.step;
+        own == Magnitudes::ZEROS || (is_within && has_sign)
     }
 
     #[test]

@@ -30,7 +30,7 @@ pub fn first_risk(work: &Work) -> Result<Option<&Stage>> {
         });
     }
     for stage in &work.graph.stages {
-        let excused = stage.kernel.code.tally.has_fast_math.then_some(Magnitudes::NORMAL);
+        let excused = stage.kernel.code.tally.has_fast_math.then_some(Magnitudes::ANY);
         let Some(result) = of_stage(stage, &buffers).or(excused) else { return Ok(Some(stage)) };
         buffers[stage.outputs.clone()].fill(result);
     }

@@ -192,7 +192,7 @@ impl Mapper {
         let devices = self.device_set.devices();
         let lacks = |&queue: &usize| devices.get(queue).is_some_and(|device| device.planner.admit(work).is_err());
         let lacking = BTreeSet::from_iter(queues).into_iter().filter(lacks);
-        let has_any = lacking.map(|queue| route.mark(queue, Status::Unsupported)).count() > 0;
+        let has_any = lacking.map(|queue| route.mark_lacking(queue)).count() > 0;
         lock(&route.history).recent.take_if(|_| has_any);
         has_any
     }

@@ -17,6 +17,8 @@ use std::sync::{Arc, Mutex};
 const RUNS_BEFORE_EXPLORING: usize = 3;
 /// A placement that lost may have met a passing load, so it gets another chance this often, for a few runs.
 const RUNS_BETWEEN_RETRIALS: usize = 1024;
+/// Looking for denormals takes a pass over the inputs.
+const RUNS_BETWEEN_LOOKS: usize = 64;
 const RETRIAL_RUNS: usize = 16;
 /// What planning for another device is taken to cost, if its programs have probably been built for another shape.
 const PLANNING_SECONDS: f64 = 0.02;
@@ -27,6 +29,8 @@ pub(super) enum Status {
     /// Planning takes milliseconds, so until it is worth that there is one guess for each task.
     Guessed(Arc<[f64]>),
     Planned,
+    /// Its pixels needed what the device lacks. Later ones may not, so it is looked at again after this many runs.
+    Lacking(usize),
     /// It cannot run there.
     Unsupported,
 }
@@ -100,6 +104,7 @@ impl History {
 
     pub fn count_run(&mut self, mixed_factor: Option<f64>) {
         self.runs += 1;
+        self.statuses.retain(|_, status| !matches!(status, Status::Lacking(until) if *until <= self.runs));
         match mixed_factor {
             Some(factor) => self.mixed.record(factor),
             None if self.runs.is_multiple_of(RUNS_BETWEEN_RETRIALS) => self.mixed = RunningMedian::default(),
@@ -129,6 +134,11 @@ impl Route {
         if !matches!(history.statuses.get(&queue), Some(Status::Unsupported)) {
             history.statuses.insert(queue, status);
         }
+    }
+
+    pub fn mark_lacking(&self, queue: usize) {
+        let runs = lock(&self.history).runs;
+        self.mark(queue, Status::Lacking(runs + RUNS_BETWEEN_LOOKS));
     }
 
     /// Before the other devices are open, queue 1 stands for a GPU like that of the priors.
@@ -209,7 +219,7 @@ impl Route {
         drop(history);
         let build = if queue == HOST { 0.0 } else { planner.backend.traits().build_seconds };
         match status {
-            Status::Unsupported => Estimate::unsupported(steps.len()),
+            Status::Lacking(_) | Status::Unsupported => Estimate::unsupported(steps.len()),
             Status::Guessed(guesses) => {
                 let mut estimate =
                     Estimate::guessed(&guesses, 0.0, if options.were_built { PLANNING_SECONDS } else { build });

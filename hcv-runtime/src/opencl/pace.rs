@@ -15,16 +15,17 @@ const FASTEST_GROWTH: f64 = 4.0;
 #[derive(Default)]
 pub struct Pace(Mutex<Option<(Counts, f64)>>);
 
-/// The params that are no floats, which may set how often a loop runs.
+/// The params, if they may set how often a loop runs.
 #[derive(PartialEq)]
 pub struct Counts(Vec<u8>);
 
 impl Counts {
     pub fn of(unit: &Unit, sources: &[Option<Arc<Storage>>]) -> Counts {
         let mut bytes = Vec::new();
-        for (index, buffer) in unit.sources().filter(|&(index, _)| unit.is_param(index)) {
+        let has_loops = unit.any_code(|tally| tally.open_loops > 0);
+        for (index, buffer) in unit.sources().filter(|&(index, _)| has_loops && unit.is_param(index)) {
             let Some(value) = sources[index].as_ref().and_then(|source| source.host.get()) else { continue };
-            for (leaf, offset) in buffer.ty.leaves().into_iter().filter(|(leaf, _)| !leaf.has_floats()) {
+            for (leaf, offset) in buffer.ty.leaves() {
                 // SAFETY: a param holds one value, and a leaf has no padding.
                 bytes.extend(unsafe { std::slice::from_raw_parts(value.as_ptr().add(offset), leaf.size()) });
             }

@@ -185,7 +185,8 @@ fn could_be_best(unit: &Unit, knobs: &TileKnobs) -> bool {
     // Atomics on global memory only keep up when they are spread over many bins.
     let is_contended = matches!(Sink::of(unit, &settings), Sink::Bins { is_local: false })
         && unit.kept().all(|(_, bins)| bins.bytes() < 8 << 10);
-    !is_long && !is_contended && !(knobs.memory == Memory::Global && repeats_work(unit))
+    let is_wasteful = knobs.memory == Memory::Global && repeats_work(unit);
+    !is_long && !is_contended && !is_wasteful
 }
 
 /// One position for each work-item, in groups as large as the driver allows the kernel.

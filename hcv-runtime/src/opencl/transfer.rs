@@ -5,7 +5,7 @@ use super::commands::{Commands, SharedBuffer};
 use super::driver::{Handle, Queue, Rows};
 use super::link::Transfer;
 use super::memory::{Layout, Memory, Pinned, Pooled};
-use crate::base::error::Result;
+use crate::base::error::{Result, error};
 use crate::base::exit::InDriver;
 use crate::base::pool::with_idle_memory;
 use crate::base::sync::lock;
@@ -58,6 +58,27 @@ impl Memory {
         let pinned = self.pinned(queue, bytes)?;
         // SAFETY: the mapping is aligned for any pixel, holds `bytes`, and lives as long as `pinned`.
         Some(unsafe { HostBuffer::lent(pinned.first, count, Box::new(pinned)) })
+    }
+}
+
+/// A result that the host reads where it is. Kernels may read it meanwhile.
+struct Mapping {
+    buffer: SharedBuffer,
+    first: NonNull<u8>,
+    memory: Arc<Memory>,
+}
+
+// SAFETY: the address is only handed back to the driver.
+unsafe impl Send for Mapping {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Mapping {}
+
+impl Drop for Mapping {
+    fn drop(&mut self) {
+        let Some(_inside) = InDriver::try_enter() else { return };
+        let Ok(channel) = self.memory.channel() else { return };
+        // SAFETY: the address is this buffer's mapping, and goes with it.
+        let _ = unsafe { channel.queue.unmap(&self.buffer.handle, self.first.as_ptr()) };
     }
 }
 
@@ -228,16 +249,14 @@ impl DeviceImage {
         let rows = self.layout.rows(self.ty);
         let bytes = rows.count * rows.bytes;
         let count = rows.count * self.layout.size[0] as usize;
-        if let Some(pages) = self.buffer.pages.as_ref().filter(|_| bytes > 0) {
+        if self.buffer.pages.is_some() && bytes > 0 {
             let transfer = self.memory.downloads.start();
-            // The pages have the latest pixels once they are mapped, and no kernel writes them again while this lives.
-            let mapped = channel.queue.map(&self.buffer.handle, CL_MAP_READ, bytes)?;
-            // SAFETY: the address is that mapping's, and is not used.
-            unsafe { channel.queue.unmap(&self.buffer.handle, mapped) }?;
+            let first = channel.queue.map(&self.buffer.handle, CL_MAP_READ, bytes)?;
+            let first = NonNull::new(first).ok_or_else(|| error!(Device, "OpenCL mapped memory to null"))?;
             self.record(transfer);
-            let first = NonNull::new(pages.as_ptr()).expect("pages have an address");
-            // SAFETY: the rows are dense, and the pages live as long as the buffer.
-            return Ok(unsafe { HostBuffer::lent(first, count, Box::new(Arc::clone(&self.buffer))) });
+            let mapping = Mapping { buffer: Arc::clone(&self.buffer), first, memory: Arc::clone(&self.memory) };
+            // SAFETY: the rows are dense, and no kernel writes them again while the mapping holds the buffer.
+            return Ok(unsafe { HostBuffer::lent(first, count, Box::new(mapping)) });
         }
         self.memory.counters.downloads.fetch_add(1, Ordering::Relaxed);
         self.memory.recent_downloads.note(bytes);

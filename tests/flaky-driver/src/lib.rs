@@ -205,7 +205,12 @@ fn answer(bytes: &[u8], size: usize, value: usize, length: usize) -> i32 {
 extern "C" fn clGetDeviceInfo(device: usize, name: usize, size: usize, value: usize, length: usize) -> i32 {
     let give = |bytes: &[u8]| answer(bytes, size, value, length);
     match name as u32 {
-        CL_DEVICE_NAME => return give(if is("unknown") { b"Mock GPU\0" } else { b"Mock H200\0" }),
+        CL_DEVICE_NAME if !is("unknown") => {
+            let mut own = [0u8; 256];
+            let (size, value, length) = (own.len() - 1, own.as_mut_ptr() as usize, 0);
+            real!(clGetDeviceInfo(device name size value length) -> i32);
+            return give(&[CStr::from_bytes_until_nul(&own).unwrap().to_bytes(), b" as Mock H200\0"].concat());
+        }
         CL_DEVICE_HOST_UNIFIED_MEMORY => return give(&u32::from(is("shared")).to_ne_bytes()),
         CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV => return give(&u32::from(is("display")).to_ne_bytes()),
         CL_DEVICE_EXTENSIONS => {

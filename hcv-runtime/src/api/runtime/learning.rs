@@ -61,7 +61,11 @@ pub fn opencl_devices() -> Result<Vec<OpenClDevice>> {
 
 /// Times the candidates of each unit of some work, which stays pending, on one of `devices`.
 pub fn measure(runtime: &Runtime, device: usize, pending: impl Evaluate, bench: &mut dyn Bench) -> Result<()> {
-    let mut measure = |work: &Work| crate::plan::measure::measure(runtime.planners()[device], work, bench);
+    let planner = runtime.planners()[device];
+    let mut measure = |work: &Work| {
+        planner.admit(work)?;
+        crate::plan::measure::measure(planner, runtime.flushed(work)?.as_ref().unwrap_or(work), bench)
+    };
     let rest = runtime.unblock(&pending.hcv_cells(), None, &mut measure)?;
     measure(&rest.work)
 }

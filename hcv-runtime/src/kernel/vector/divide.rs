@@ -86,6 +86,8 @@ fn remainder<L: Lane, S: Simd>(a: Varying<L, S>, b: Varying<L, S>, _: Scalar<L>)
     let (size, divisor) = (a.magnitude(), b.magnitude());
     let quotient = size.over(divisor).trunc();
     let is_usual = quotient.less(Varying::of(1 << 22)).and(divisor.less(Varying::of(f32::INFINITY)));
+    // Beside a tiny divisor, the rest could be a denormal, which a runtime may flush.
+    let is_usual = is_usual.and(Varying::of(1e-30f32).less(divisor));
     if any(is_usual.not().to_mask()) {
         return outlined!(S, lanes(a, b, ops::rem));
     }

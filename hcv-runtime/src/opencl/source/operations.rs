@@ -60,6 +60,8 @@ impl Module {
         }
         let op = if op == Op::FastDiv && self.division == Division::Exact { Op::Div } else { op };
         self.flushing(op, ty.number(), result.number())
+            // A remedy would divide as the device does.
+            .or_else(|| if self.has_exact_division { None } else { self.dividing(op, ty.number()) })
             .or_else(|| self.remedies.pattern(op, ty, result.number()))
             .or_else(|| self.dividing(op, ty.number()))
             .unwrap_or_else(|| patterns::plain(op, ty.number(), result.number()))
