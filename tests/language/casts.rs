@@ -154,3 +154,14 @@ fn the_bits_of_a_converted_comparison_are_a_floats() {
     let input = pairs(&[-2.0, 0.0, 1.0, 7.0]);
     assert_maps(&input, &bits::apply(&input), bits);
 }
+
+#[test]
+fn a_short_negative_number_is_a_large_u64() {
+    #[map]
+    fn wrapped(v: i8) -> f32 {
+        ((v as i64 * 129) >> 2) as u64 as f32
+    }
+    // The plain function can be compiled wrongly too, unless it cannot see where the number comes from.
+    let input = noise(1, |bits| bits as i8);
+    assert_maps(&input, &wrapped::apply(&input), |v| std::hint::black_box((v as i64 * 129) >> 2) as u64 as f32);
+}

@@ -119,7 +119,12 @@ impl<F: Lane, S: Simd> Varying<F, S> {
                 // Few sets convert 64-bit integers, and few of those are large.
                 let bias = if F::NUMBER.is_signed() { 1u64 << 31 } else { 0 };
                 let is_large = Varying::of(bias + i32::MAX as u64).less(self.retype::<u64>().plus(Varying::of(bias)));
-                if any(is_large.to_mask()) { outlined!(S, self.by_lanes()) } else { self.resized::<i32>().words_to() }
+                if any(is_large.to_mask()) {
+                    // LLVM would convert only the low half of a negative number that it knows to be short.
+                    outlined!(S, std::hint::black_box(self).by_lanes())
+                } else {
+                    self.resized::<i32>().words_to()
+                }
             },
             // Both terms are exact, so the sum rounds once.
             U32 => {
