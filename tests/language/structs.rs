@@ -198,3 +198,21 @@ fn a_struct_that_rustc_reorders_is_reduced_down_the_columns() {
         assert_eq!(sums.pixels().unwrap(), [1, 2].map(|v| Tally { count: height as u8, sum: v * height as u32 }));
     }
 }
+
+#[test]
+fn a_window_of_mixed_fields_is_read_at_offsets_that_differ_between_pixels() {
+    #[derive(Clone, Copy, Data)]
+    struct Sample {
+        shift: f32,
+        label: u32,
+    }
+
+    #[stencil(radius = (5, 0))]
+    fn shifted(w: Window<Sample>) -> u32 {
+        w.at(w.center().shift as i32, 0).label
+    }
+    let shift = |x: usize| (x * 7 % 11) as i32 - 5;
+    let input = Image::from_fn([90, 1], |x, _, _| Sample { shift: shift(x) as f32, label: x as u32 });
+    let expected = Vec::from_iter((0..90).map(|x| (x as i32 + shift(x)).clamp(0, 89) as u32));
+    assert_eq!(shifted::apply(&input).pixels().unwrap(), expected);
+}

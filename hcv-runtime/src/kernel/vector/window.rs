@@ -135,7 +135,8 @@ impl<T: Data> Taps<T> {
                 if !differs(x.differing()) {
                     return self.within([x.lane(0), y.lane(0), z.lane(0)], 0, S::ROWS).planar_block(column, stride);
                 }
-                if const { S::ROWS == 1 } {
+                // A struct of mixed fields stays interleaved.
+                if const { S::ROWS == 1 && (T::TY.parts() == 1 || T::TY.can_be_planar()) } {
                     let row = self.within([x.least, y.lane(0), z.lane(0)], 0, 1);
                     let shifts = x.offsets.minus(Varying::filled(x.least));
                     let indices = shifts.plus(Varying::columns().times(Varying::of(row.stride)));
@@ -152,7 +153,7 @@ impl<T: Data> Taps<T> {
 }
 
 /// # Safety
-/// The row is planar if its type can be, and has `length` pixels from `x` on. The indices are below `length`.
+/// The row is planar or has one part, and has `length` pixels from `x` on. The indices are below `length`.
 #[inline(always)]
 unsafe fn gather_planes<T: Data, S: Simd>(
     row: Row<()>,
