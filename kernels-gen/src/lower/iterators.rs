@@ -249,6 +249,15 @@ impl Lowering<'_> {
     /// The length of an indexed iterator, as a `usize`.
     pub(super) fn item_count(&mut self, iterator: &Iter, span: Span) -> Var {
         match iterator {
+            // A driver must see that an array's length is a constant, or each item keeps its test for the end.
+            Iter::Counted(walk @ Walk { end: Some(end), .. }, Items::Elements(_))
+                if walk.literal().is_none() && self.counts_from_zero(walk) =>
+            {
+                let one = self.size(1, span);
+                let count = self.steer("add", &[end.last, one], span);
+                let any = self.steer("cast_like", &[end.nonempty, one], span);
+                self.steer("mul", &[count, any], span)
+            }
             Iter::Counted(walk, _) => self.walk_length(walk, span),
             Iter::Map(inner, _) | Iter::Enumerate(inner) => self.item_count(inner, span),
             Iter::Zip(left, right) => {

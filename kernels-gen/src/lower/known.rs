@@ -173,7 +173,19 @@ impl Lowering<'_> {
 }
 
 fn literal_length(length: &Expr) -> Option<usize> {
-    integer_literal(length).and_then(|length| usize::try_from(length).ok())
+    match length {
+        Expr::Binary(binary) => {
+            let (left, right) = (literal_length(&binary.left)?, literal_length(&binary.right)?);
+            match binary.op {
+                syn::BinOp::Add(_) => left.checked_add(right),
+                syn::BinOp::Sub(_) => left.checked_sub(right),
+                syn::BinOp::Mul(_) => left.checked_mul(right),
+                _ => None,
+            }
+        }
+        Expr::Paren(inner) => literal_length(&inner.expr),
+        _ => integer_literal(length).and_then(|length| usize::try_from(length).ok()),
+    }
 }
 
 /// The result of the language's own operation.

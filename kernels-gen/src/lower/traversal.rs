@@ -13,6 +13,9 @@ use crate::ir::{Label, Place, Stmt, Var, walk};
 use proc_macro2::Span;
 use std::rc::Rc;
 
+/// A `zip` of fewer items goes through them all, even if their partners end first.
+const LONGEST_RUN_OUT: i128 = 32;
+
 /// Takes each item, with its number if that was asked for. It is called once for each place where items arise.
 pub type Sink<'s, 'a> = &'s mut dyn FnMut(&mut Lowering<'a>, Object, Option<Var>) -> Lowered;
 
@@ -221,6 +224,14 @@ impl<'a> Lowering<'a> {
                 let Some(length) = length else { return this.replay(other, index, stop, span, &mut pair) };
                 let highest = this.function.variable(index).interval.map(|(_, highest)| highest);
                 if highest.zip(this.exact(length)).is_none_or(|(highest, length)| highest >= length) {
+                    // NVIDIA's compiler makes far slower code of a short loop that has a second exit.
+                    if left_is_free && right_is_free && highest.is_some_and(|highest| highest < LONGEST_RUN_OUT) {
+                        let has_partner = this.steer("lt", &[index, length], span);
+                        return this.when(has_partner, |this| {
+                            let partner = this.item_at(other, index, span)?;
+                            pair(this, partner)
+                        });
+                    }
                     let is_over = this.steer("ge", &[index, length], span);
                     this.when(is_over, |this| this.leave(stop))?;
                 }

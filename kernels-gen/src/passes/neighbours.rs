@@ -12,7 +12,7 @@
 //! The pass changes no statement, and only guesses. Each read checks that the run has its pixel, and gathers if not.
 
 use super::Uniformity;
-use crate::ir::{Function, Place, Root, Stmt, Value, Var, walk};
+use crate::ir::{Function, Place, Root, Step, Stmt, Value, Var, walk};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// In pixels.
@@ -34,6 +34,8 @@ type Sum = (Option<Var>, i128);
 struct Sums<'a> {
     function: &'a Function,
     known: BTreeMap<Var, Sum>,
+    /// The elements of arrays that are written out, such as a list of offsets.
+    arrays: BTreeMap<Var, Vec<Sum>>,
     /// The first variable that each operation on these operands defined.
     values: BTreeMap<(&'static str, Vec<Sum>), Var>,
 }
@@ -47,7 +49,21 @@ impl Sums<'_> {
     fn define(&mut self, var: Var, value: &Value, uniformity: &Uniformity) {
         let operands = Vec::from_iter(value.operands().into_iter().map(|operand| self.of(operand)));
         let sum = match (value, &operands[..]) {
+            (Value::Array(_), _) => {
+                self.arrays.insert(var, operands);
+                return;
+            }
             (Value::Load(Place { root: Root::Variable(_), steps }), &[source]) if steps.is_empty() => source,
+            (Value::Load(Place { root: Root::Variable(array), steps }), _) => {
+                let index = match steps[..] {
+                    [Step::Element(index)] => (None, index as i128),
+                    [Step::Index(index, _)] => self.of(index),
+                    _ => return,
+                };
+                let ((Some(array), 0), (None, index)) = (self.of(*array), index) else { return };
+                let Some(&element) = self.arrays.get(&array).and_then(|all| all.get(index as usize)) else { return };
+                element
+            }
             (Value::Apply(operation, vars), _) => match (operation.name, &operands[..]) {
                 ("add", &[(base, a), (None, b)] | &[(None, a), (base, b)]) => (base, a.wrapping_add(b)),
                 ("sub", &[(base, a), (None, b)]) => (base, a.wrapping_sub(b)),
@@ -68,7 +84,7 @@ impl Sums<'_> {
 
 /// The reads that belong to a run, by the variables that they define.
 pub fn find_neighbours(function: &Function, uniformity: &Uniformity) -> BTreeMap<Var, Neighbour> {
-    let mut sums = Sums { function, known: BTreeMap::new(), values: BTreeMap::new() };
+    let mut sums = Sums { function, known: BTreeMap::new(), arrays: BTreeMap::new(), values: BTreeMap::new() };
     let mut lists = vec![&function.body[..]];
     for statement in walk(&function.body) {
         lists.extend(statement.children());
@@ -151,6 +167,12 @@ mod tests {
     fn the_trips_of_a_short_loop_make_a_run() {
         let body = "let mut sum = 0; for i in -1..=2 { sum += t.at(x + i, y * k); } sum";
         assert_eq!(places(body), [(0, 4), (1, 4), (2, 4), (3, 4)]);
+    }
+
+    #[test]
+    fn a_list_of_offsets_makes_a_run() {
+        let body = "let [a, b, c] = [-1, 0, 1].map(|dx| t.at(x + dx, y)); a + b + c";
+        assert_eq!(places(body), [(0, 3), (1, 3), (2, 3)]);
     }
 
     #[test]

@@ -58,6 +58,7 @@ pub fn visit_pairs(size: [usize; 2], visitor: &mut impl Visitor) -> Result {
         "from_fn": soften(rgb);
         "iter_mut": lighten(rgb, rgb);
         "references": spread(triples);
+        "zip": taps(floats, [0.1, 0.2, 0.4, 0.2, 0.1]);
         "slice": fir(floats, &weights) or fir(floats, table);
         "struct_pixel": luma(colors) or luma(triples);
         "struct_state": follow(floats);

@@ -240,3 +240,8 @@ pub fn powers(v: f32) -> Color {
 pub fn gray(color: Color, #[param] gain: f32) -> f32 {
     gain * luma(color)
 }
+
+#[stencil(radius = (2, 0))]
+pub fn taps<const N: usize>(w: Window<f32>, #[param] weights: [f32; N]) -> f32 {
+    (-2..=2).zip(weights).fold(0.0, |sum, (dx, weight)| sum + weight * w.at(dx, 0))
+}

@@ -218,3 +218,12 @@ pub fn powers(v: f32) -> [f32; 3] {
 pub fn gray([r, g, b]: [f32; 3], #[param] gain: f32) -> f32 {
     gain * (0.299 * r + 0.587 * g + 0.114 * b)
 }
+
+#[stencil(radius = (2, 0))]
+pub fn taps<const N: usize>(w: Window<f32>, #[param] weights: [f32; N]) -> f32 {
+    let mut sum = 0.0;
+    for dx in -2..=2 {
+        sum += weights[(dx + 2) as usize] * w.at(dx, 0);
+    }
+    sum
+}
