@@ -45,7 +45,7 @@ pub(crate) struct Input {
     pub border: Border,
 }
 
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone)]
 pub(crate) struct Buffer {
     pub shape: Shape,
     pub ty: &'static Ty,
@@ -66,6 +66,22 @@ impl Eq for Input {}
 impl Hash for Input {
     fn hash<H: Hasher>(&self, state: &mut H) {
         (self.buffer, self.border.key()).hash(state);
+    }
+}
+
+/// Every evaluation compares its graph with that of a plan, so equal addresses spare the walk through a type.
+impl PartialEq for Buffer {
+    fn eq(&self, other: &Buffer) -> bool {
+        (self.shape, self.producer, self.kept) == (other.shape, other.producer, other.kept)
+            && (std::ptr::eq(self.ty, other.ty) || self.ty == other.ty)
+    }
+}
+
+impl Eq for Buffer {}
+
+impl Hash for Buffer {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.shape, self.ty.size(), self.ty.number(), self.producer, self.kept).hash(state);
     }
 }
 

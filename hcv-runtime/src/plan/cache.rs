@@ -2,8 +2,9 @@
 
 use crate::base::sync::lock;
 use crate::graph::Graph;
-use std::collections::HashMap;
-use std::hash::{BuildHasher, RandomState};
+use foldhash::quality::RandomState;
+use foldhash::{HashMap, HashMapExt};
+use std::hash::BuildHasher;
 use std::sync::{Arc, Mutex, OnceLock};
 
 /// The stages that one generation may hold.
@@ -29,7 +30,7 @@ struct Generations<V> {
 impl<V: Clone> Cache<V> {
     pub fn new() -> Cache<V> {
         let generations = Generations { young: HashMap::new(), old: HashMap::new(), stages: 0 };
-        Cache { hasher: RandomState::new(), generations: Mutex::new(generations) }
+        Cache { hasher: RandomState::default(), generations: Mutex::new(generations) }
     }
 
     pub fn get(&self, graph: &Graph, make: impl Fn() -> V) -> V {

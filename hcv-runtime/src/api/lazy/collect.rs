@@ -7,7 +7,8 @@ use crate::data::ty::Ty;
 use crate::data::{Border, Shape};
 use crate::graph::{Buffer, CallSite, Input, Stage, Work};
 use crate::kernel::Role;
-use std::collections::{BTreeMap, HashMap};
+use foldhash::HashMap;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
