@@ -40,6 +40,7 @@ mod runtime {
     mod stacks;
     mod streams;
     mod survival;
+    mod table_copies;
     mod table_rows;
     mod table_runs;
     mod thin_images;

@@ -30,6 +30,15 @@ macro_rules! zeros {
             }
 
             #[test]
+            fn a_nan_that_is_limited_to_one_and_then_to_zero_is_one() {
+                #[map]
+                fn limited([a, b, ..]: [$ty; 7]) -> [$ty; 2] {
+                    [a.min(1.0).max(0.0) + 0.5, (if b < 1.0 { b } else { 1.0 }).max(0.0) + 0.5]
+                }
+                assert_maps(&sevens(), &limited::apply(&sevens()), limited);
+            }
+
+            #[test]
             #[cfg_attr(target_arch = "aarch64", ignore = "LLVM miscompiles the plain function for ARM")]
             fn from_arithmetic() {
                 #[map]

@@ -12,6 +12,7 @@ pub const UNFUSED: usize = CUTS - 1;
 pub const GLOBAL: usize = 0;
 pub const REGISTERS: usize = 1;
 pub const LOCAL: usize = 2;
+pub const TABLES: usize = 3;
 
 pub fn builder() -> RuntimeBuilder {
     Runtime::builder().threads(3).learning(false)

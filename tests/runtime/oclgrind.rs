@@ -5,6 +5,7 @@ use super::devices::{FUSED, GLOBAL, LOCAL, REGISTERS, builder, opencl, opencl_fr
 use super::driver_failures::flaky_driver;
 use super::plain::BORDERS;
 use super::reshaping::enlarged_then_filtered;
+use super::table_copies::{POSITION, by_formulas, projected};
 use super::{child, lines, pipelines::*};
 use hcv::__private::testing::{activity, with_device_memory};
 use hcv::prelude::*;
@@ -92,6 +93,15 @@ fn scans_and_reductions_along_an_axis() {
                 assert_eq!(case.check_as(&runtime, FUSED, &[("group", 32), ("across", across)]), 1);
             }
         }
+    });
+}
+
+#[test]
+fn copies_of_tables() {
+    simulate(|| {
+        let runtime = opencl().unwrap();
+        assert_eq!(by_formulas([19, 18], Border::Mirror, 2).check_as(&runtime, FUSED, &POSITION), 1);
+        assert_eq!(projected([9, 5], 75, 3, true).check_as(&runtime, FUSED, &POSITION), 1);
     });
 }
 

@@ -1,5 +1,7 @@
 //! The types of number.
 
+use std::ops::RangeInclusive;
+
 /// A type of number in [`Stats`](crate::Stats). `usize` counts as `U64`, and `bool` as `U8`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -40,6 +42,19 @@ impl Number {
 
     pub(crate) const fn is_float(self) -> bool {
         matches!(self, Number::F32 | Number::F64)
+    }
+
+    /// Of an integer.
+    pub(crate) fn range(self) -> RangeInclusive<i128> {
+        let bits = 8 * self.size();
+        let least = if self.is_signed() { -(1 << (bits - 1)) } else { 0 };
+        least..=least + (1 << bits) - 1
+    }
+
+    /// What `as` makes of an integer.
+    pub(crate) fn wrapped(self, value: i128) -> i128 {
+        let spare = 128 - 8 * self.size();
+        if self.is_signed() { value << spare >> spare } else { ((value as u128) << spare >> spare) as i128 }
     }
 
     pub(crate) const fn is_signed(self) -> bool {

@@ -5,7 +5,7 @@ use super::cursor::Site;
 use super::data::Data;
 use super::ir::{Function, Var};
 use super::stats::Tally;
-use crate::data::ty::Ty;
+use crate::data::ty::{Form, Ty};
 use std::collections::{BTreeSet, HashSet};
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
@@ -115,6 +115,24 @@ impl Datum {
         // SAFETY: the words were taken for this type.
         unsafe { T::flatten(&value, words.as_mut_ptr().cast()) };
         Datum { ty: T::TY, words }
+    }
+
+    /// None unless it is an integer or a `bool`.
+    pub(crate) fn integer(&self) -> Option<i128> {
+        if !matches!(self.ty.form, Form::Number(_) | Form::Bool) || self.ty.has_floats() {
+            return None;
+        }
+        let at = self.as_ptr();
+        // SAFETY: it is a number of this size, and a word is aligned for any.
+        let bits: i128 = unsafe {
+            match self.ty.size() {
+                1 => at.read().into(),
+                2 => at.cast::<u16>().read().into(),
+                4 => at.cast::<u32>().read().into(),
+                _ => at.cast::<u64>().read().into(),
+            }
+        };
+        Some(self.ty.number().wrapped(bits))
     }
 
     pub(crate) fn as_ptr(&self) -> *const u8 {

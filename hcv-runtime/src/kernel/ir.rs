@@ -4,6 +4,7 @@
 //! function share it. [`Code`](super::code::Code) adds the types, the constants and the helpers of one instance.
 
 use super::Role;
+use std::collections::HashSet;
 
 /// An index into [`Code::types`](super::code::Code::types).
 pub type Var = u32;
@@ -180,17 +181,13 @@ impl Op {
 impl Function {
     /// Every statement at any depth, parents first.
     pub(crate) fn statements(&self) -> Vec<&'static Stmt> {
-        fn collect(statements: &'static [Stmt], all: &mut Vec<&'static Stmt>) {
-            for statement in statements {
-                all.push(statement);
-                for child in statement.children() {
-                    collect(child, all);
-                }
-            }
-        }
-        let mut all = Vec::new();
-        collect(self.body, &mut all);
-        all
+        Stmt::flattened(self.body)
+    }
+
+    /// The variables that an `Assign` sets.
+    pub(crate) fn assigned(&self) -> HashSet<Var> {
+        let target = |statement: &Stmt| if let Stmt::Assign(target, _) = statement { Some(*target) } else { None };
+        self.statements().into_iter().filter_map(target).collect()
     }
 
     pub(crate) fn name_of(&self, var: Var) -> Option<&'static str> {
@@ -200,6 +197,21 @@ impl Function {
 }
 
 impl Stmt {
+    /// These statements and those inside them, parents first.
+    pub(crate) fn flattened(statements: &'static [Stmt]) -> Vec<&'static Stmt> {
+        fn collect(statements: &'static [Stmt], all: &mut Vec<&'static Stmt>) {
+            for statement in statements {
+                all.push(statement);
+                for child in statement.children() {
+                    collect(child, all);
+                }
+            }
+        }
+        let mut all = Vec::new();
+        collect(statements, &mut all);
+        all
+    }
+
     fn children(&self) -> [&'static [Stmt]; 2] {
         match *self {
             Stmt::If { then, otherwise, .. } => [then, otherwise],

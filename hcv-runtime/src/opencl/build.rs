@@ -23,8 +23,8 @@ impl OpenCl {
         let built = with_stack(COMPILER_STACK_BYTES.max(unit.stack_bytes), || self.program(unit, &settings))?;
         let (program, is_approximate) = built.map_err(|cause| error!(Device, "{}: {cause}", unit.title()))?;
         let largest = 1 << program.unit.largest_group.ilog2();
-        // Only a tile in local memory has the group's size in its source.
-        if settings.group > largest && settings.memory == Memory::Local {
+        // Only a form that shares local memory has the group's size in its source.
+        if settings.group > largest && matches!(settings.memory, Memory::Local | Memory::Tables) {
             return Err(error!(Device, "{} runs this kernel in groups of at most {largest}", self.driver.name()));
         }
         let may_be_long = unit.any_code(|tally| tally.open_loops > 0) || self.traits().seconds(unit) > BRIEF_SECONDS;

@@ -25,7 +25,8 @@ fn of_tuning(unit: &UnitFeatures, tuning: &Tuning) -> Option<Vec<f64>> {
     let knobs = TileKnobs::from_tuning(tuning)?;
     let profile = unit.profile;
     let positions = profile.positions();
-    let [is_global, is_registers, is_local] = Memory::ALL.map(|memory| knobs.memory == memory);
+    let [is_global, is_local] = [Memory::Global, Memory::Local].map(|memory| knobs.memory == memory);
+    let is_registers = !is_global && !is_local;
     // A stored tuning can hold any numbers.
     let [group, across, access] = [knobs.group, knobs.across, knobs.access].map(|knob| knob.max(1) as f64);
     let mut tile = knobs.tile().map(|size| size.max(1) as f64);

@@ -70,6 +70,15 @@ fn interior(unit: &Unit, region: &Region) -> Region {
     inner
 }
 
+/// What the coordinates of a register tile's first position are multiples of.
+///
+/// Along x that aligns its accesses, and under upsampling it starts the tile on an input pixel. An even row lets the
+/// driver decide a choice on `p.y & 1`.
+pub fn tile_alignment(unit: &Unit, tile: [usize; 3]) -> [usize; 3] {
+    let has_position = unit.graph.stages.iter().any(|stage| stage.inputs.contains(&None));
+    if unit.upsamples() { tile } else { [tile[0], if has_position && tile[1].is_multiple_of(2) { 2 } else { 1 }, 1] }
+}
+
 /// Whether the slices that tiles share would leave the cache before the next layer of tiles.
 fn rereads_large_slices(unit: &Unit) -> bool {
     let is_large =
@@ -88,9 +97,8 @@ impl Grid {
         let has_frame = settings.memory != Memory::Local && sink != Sink::Ordered;
         let mut inner = interior(unit, region);
         if has_frame {
-            // Under upsampling, every tile must start on an input pixel.
-            for axis in 0..if unit.upsamples() { 3 } else { 1 } {
-                inner[axis] = inner[axis].start.next_multiple_of(tile[axis])..inner[axis].end / tile[axis] * tile[axis];
+            for (range, step) in inner.iter_mut().zip(tile_alignment(unit, tile)) {
+                *range = range.start.next_multiple_of(step)..range.end / step * step;
             }
             // Tiles that step back to fit would count some items twice.
             for axis in (1..3).filter(|_| sink != Sink::Images) {
@@ -114,8 +122,13 @@ impl Grid {
         }
         let frame_groups = frame_positions.div_ceil(settings.group);
         let groups = i32::try_from(frame_groups + counts.iter().product::<usize>()).ok()?;
-        let is_z_first = u32::from(has_frame && sink == Sink::Images && rereads_large_slices(unit));
-        let counts = [counts[0], counts[1 + is_z_first as usize]];
+        let is_all_frame = has_frame && settings.memory == Memory::Global;
+        let is_z_first = u32::from(has_frame && !is_all_frame && sink == Sink::Images && rereads_large_slices(unit));
+        let counts = if is_all_frame {
+            [region[0].len(), region[1].len()]
+        } else {
+            [counts[0], counts[1 + is_z_first as usize]]
+        };
         let grid = Grid { is_z_first, ..Grid::without_frame(settings, region, &inner, counts, groups as u32) };
         Some(Grid { frame_positions: frame_positions as u64, frame_groups: frame_groups as u32, ..grid })
     }

@@ -4,8 +4,10 @@ mod batch;
 mod build;
 mod check;
 mod commands;
+mod coordinates;
 mod discovery;
 mod driver;
+mod favourite;
 mod features;
 mod grid;
 mod job;
@@ -145,6 +147,11 @@ impl Backend for OpenCl {
             Some(_) => self.defaults(unit),
             None => tile_space::candidates(unit, self.driver).into_iter().map(Tuning::from).collect(),
         }
+    }
+
+    fn favourite(&self, unit: &Unit) -> Option<Tuning> {
+        let knobs = unit.line().is_none().then(|| favourite::for_tables(unit, self.driver))?;
+        knobs.into_iter().next().map(Tuning::from)
     }
 
     fn naive(&self, unit: &Unit) -> Tuning {

@@ -96,7 +96,7 @@ impl Kernel {
             let (address, size): (*const c_void, _) = match *argument {
                 Argument::Buffer(buffer) => ((&raw const buffer.raw).cast(), size_of::<usize>()),
                 Argument::Bytes(address, size) => (address.cast(), size),
-                Argument::Local(size) => (null(), size.max(8)),
+                Argument::Local(size) => (null(), size.max(16)),
             };
             // SAFETY: the driver copies `size` bytes before it returns.
             unsafe { kernel::set_kernel_arg(handle.raw, index as u32, size, address) }

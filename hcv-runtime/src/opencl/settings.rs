@@ -1,5 +1,6 @@
 //! How one OpenCL unit is laid out on work-items, and whether a device holds that.
 
+use super::coordinates::{STAGING_BYTES, Staging};
 use super::driver::Driver;
 use super::grid::{Grid, reads};
 use super::source;
@@ -13,6 +14,8 @@ use crate::kernel::{Line, Role};
 /// A register tile is unrolled whole, so these bound its build time and its spills.
 pub const MOST_TILE_OPERATIONS: f64 = 16_000.0;
 pub const MOST_LIVE_WORDS: usize = 320;
+/// Drivers keep a little local memory for themselves.
+const RESERVED_BYTES: usize = 256;
 
 /// Where the stages of a tile keep their pixels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -21,10 +24,12 @@ pub enum Memory {
     Global,
     Registers,
     Local,
+    /// In registers, and the group copies what it reads of tables to local memory.
+    Tables,
 }
 
 impl Memory {
-    pub const ALL: [Memory; 3] = [Memory::Global, Memory::Registers, Memory::Local];
+    pub const ALL: [Memory; 4] = [Memory::Global, Memory::Registers, Memory::Local, Memory::Tables];
 }
 
 /// What the knobs come to for one unit. Source is written from it.
@@ -66,7 +71,7 @@ impl Settings {
             (Sink::Images, _) if self.memory == Memory::Local => source::local_bytes(unit, self),
             (Sink::Unordered | Sink::Ordered, Some(value)) => self.group * value.ty.size(),
             (Sink::Bins { is_local: true }, Some(bins)) => {
-                bins.shape.pixels() * bins.ty.channels() * accumulator_bytes(bins.ty)
+                (bins.shape.pixels() + 1) * bins.ty.channels() * accumulator_bytes(bins.ty)
             }
             _ => 0,
         }
@@ -76,21 +81,14 @@ impl Settings {
         let stages = &unit.graph.stages;
         let fits_memory = match self.memory {
             Memory::Global => true,
-            Memory::Registers => {
-                // A private array that is indexed at run time lives in memory.
-                let is_indexed = |stage: &Stage| {
-                    stage.has_open_radius()
-                        || (has_window(stage)
-                            && stage.kernel.stats.open_loops > 0
-                            && stage.kernel.code.tally.reach.contains(&u32::MAX))
-                };
-                let starts_on_pixels = |(_, at): (_, Footprint)| {
-                    (0..3).all(|axis| (self.tile[axis] * at.scale[axis]).is_multiple_of(at.divisor[axis]))
-                };
-                !stages.iter().any(is_indexed)
-                    && reads(unit).all(starts_on_pixels)
-                    && tile_operations(unit, self.tile) <= MOST_TILE_OPERATIONS
-                    && live_words(unit, self.tile) <= MOST_LIVE_WORDS
+            Memory::Registers => self.fits_registers(unit),
+            Memory::Tables => {
+                // In a shared loop, each position of a tile would copy again.
+                let suits = |staging: Staging| staging.shared_loop.is_none() || self.tile == [1; 3];
+                unit.reductions().next().is_none()
+                    && driver.local_memory >= STAGING_BYTES + RESERVED_BYTES
+                    && self.fits_registers(unit)
+                    && Staging::of(unit).is_some_and(suits)
             }
             // One work-item's fault would not end another's loop over its made-up values.
             Memory::Local => {
@@ -104,6 +102,23 @@ impl Settings {
         fits_memory && self.group <= driver.largest_group && self.has_room(unit, driver)
     }
 
+    fn fits_registers(&self, unit: &Unit) -> bool {
+        // A private array that is indexed at run time lives in memory.
+        let is_indexed = |stage: &Stage| {
+            stage.has_open_radius()
+                || (has_window(stage)
+                    && stage.kernel.stats.open_loops > 0
+                    && stage.kernel.code.tally.reach.contains(&u32::MAX))
+        };
+        let starts_on_pixels = |(_, at): (_, Footprint)| {
+            (0..3).all(|axis| (self.tile[axis] * at.scale[axis]).is_multiple_of(at.divisor[axis]))
+        };
+        !unit.graph.stages.iter().any(is_indexed)
+            && reads(unit).all(starts_on_pixels)
+            && tile_operations(unit, self.tile) <= MOST_TILE_OPERATIONS
+            && live_words(unit, self.tile) <= MOST_LIVE_WORDS
+    }
+
     pub fn in_groups_of_at_most(self, most: usize) -> Settings {
         Settings { group: self.group.min(most), across: self.across.min(most), ..self }
     }
@@ -115,8 +130,7 @@ impl Settings {
         let runs = unit.line().and_then(|line| Some(stack_depth(unit, line) * line.reduction()?.item.size()));
         let private_bytes: usize = stages.iter().map(|stage| stage.kernel.code.tally.largest_array).chain(runs).sum();
         let fits_stack = driver.is_gpu() || private_bytes * self.group * self.tile.iter().product::<usize>() <= 1 << 20;
-        // Drivers keep a little local memory for themselves.
-        fits_stack && self.local_bytes(unit) <= driver.local_memory.min(48 << 10).saturating_sub(256)
+        fits_stack && self.local_bytes(unit) <= driver.local_memory.min(48 << 10).saturating_sub(RESERVED_BYTES)
     }
 }
 

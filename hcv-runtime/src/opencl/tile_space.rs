@@ -1,6 +1,7 @@
 //! The values of the knobs for a unit that runs in tiles, the candidates among them, and a choice by rule.
 
 use super::driver::Driver;
+use super::favourite::for_tables;
 use super::grid::reads;
 use super::knobs::{TileKnobs, TileSpace};
 use super::probe::Speeds;
@@ -15,6 +16,8 @@ const MOST_REPEATS: f64 = 6.0;
 /// No candidate does this many times the work of another, unless the time of its memory traffic would hide that.
 const MOST_EXCESS_WORK: f64 = 2.0;
 const OPERATIONS_PER_BYTE: f64 = 4.0;
+/// A larger tile of wide pixels takes so many registers that too few work-items run at once.
+const MOST_TILE_BYTES: usize = 256;
 /// Shorter work is over in about the time of its launch.
 const LEAST_TILED_SECONDS: f64 = 4e-6;
 
@@ -29,7 +32,7 @@ const GLOBAL: TileKnobs = TileKnobs {
     across: 128,
     local_bins: true,
 };
-const REGISTERS: TileKnobs = TileKnobs { memory: Memory::Registers, across: 32, ..GLOBAL };
+pub const REGISTERS: TileKnobs = TileKnobs { memory: Memory::Registers, across: 32, ..GLOBAL };
 const LOCAL: TileKnobs = TileKnobs { memory: Memory::Local, group: 256, across: 32, local_bins: false, ..GLOBAL };
 
 pub fn space(unit: &Unit, driver: &Driver) -> TileSpace {
@@ -85,9 +88,11 @@ pub fn defaults(unit: &Unit, driver: &Driver) -> Vec<TileKnobs> {
 /// the small levels of a pyramid also share their programs.
 pub fn is_worth_tiles(unit: &Unit, driver: &Driver) -> bool {
     let speeds = driver.speeds.get().copied().unwrap_or_else(|| Speeds::nominal(driver));
-    let seconds = unit.traffic() / speeds.bytes_per_second + unit.operations() / speeds.operations_per_second;
     let pixels = unit.domain.pixels();
-    if driver.is_gpu() { pixels >= 1 << 16 && seconds > LEAST_TILED_SECONDS } else { pixels >= 1 << 22 }
+    // Tiles save instructions and no traffic. But however little a work-item does, millions of them take a while.
+    let is_long = unit.operations() / speeds.operations_per_second > LEAST_TILED_SECONDS
+        || unit.graph.stages.iter().any(|stage| stage.domain.pixels() >= 1 << 20);
+    if driver.is_gpu() { pixels >= 1 << 16 && is_long } else { pixels >= 1 << 22 }
 }
 
 /// Whether a work-item that has one position would compute its producers again for many taps.
@@ -120,19 +125,24 @@ fn first_tile(unit: &Unit) -> [usize; 3] {
 
 pub fn candidates(unit: &Unit, driver: &Driver) -> Vec<TileKnobs> {
     let local_tiles = if unit.halo(2) > 0 { [[1, 1, 4], [2, 2, 2]] } else { [[1, 4, 1], [2, 8, 1]] };
+    let space = space(unit, driver);
+    let suits = |knobs: TileKnobs| space.nearest(knobs).settings(unit).suit(unit, driver);
+    // A small tile repeats the most of a halo, so it is only for slices and pixels that leave room for no larger one.
+    let small_local =
+        [local_tiles[0], [1; 3]].map(|tile| TileKnobs { group: 128, across: 16, ..LOCAL }.with_tile(tile));
+    let needs_small = unit.halo(2) > 0 || !suits(LOCAL.with_tile(local_tiles[0]));
     let wanted = in_all_groups(unit, register_tiles(unit))
         .into_iter()
         .chain([TileKnobs { access: 8, ..REGISTERS }.with_tile(first_tile(unit))])
         .chain(local_tiles.map(|tile| LOCAL.with_tile(tile)))
-        .chain([TileKnobs { group: 128, across: 16, ..LOCAL }])
+        .chain(small_local.into_iter().find(|&knobs| needs_small && suits(knobs)))
         .chain(in_all_groups(unit, Combinations::from(GLOBAL)));
-    let space = space(unit, driver);
     let mut all = distinct(wanted.map(|knobs| space.nearest(knobs)).chain(defaults(unit, driver)));
     all.retain(|knobs| could_be_best(unit, knobs) && knobs.settings(unit).suit(unit, driver));
     let least = all.iter().map(|knobs| work(unit, knobs)).fold(f64::INFINITY, f64::min);
     let affordable = (MOST_EXCESS_WORK * least).max(OPERATIONS_PER_BYTE * unit.traffic());
     all.retain(|knobs| work(unit, knobs) <= affordable);
-    all
+    distinct(all.into_iter().chain(for_tables(unit, driver)))
 }
 
 /// All operations of a run, with what the halos of tiles repeat, and what positions near a border compute alone.
@@ -144,7 +154,7 @@ fn work(unit: &Unit, knobs: &TileKnobs) -> f64 {
     let positions = unit.domain.pixels() as f64;
     match knobs.memory {
         Memory::Local => positions * each(std::array::from_fn(|axis| settings.group_tile()[axis].min(sizes[axis]))),
-        Memory::Global | Memory::Registers => inner * each(settings.tile) + (positions - inner) * each([1; 3]),
+        _ => inner * each(settings.tile) + (positions - inner) * each([1; 3]),
     }
 }
 
@@ -186,7 +196,10 @@ fn could_be_best(unit: &Unit, knobs: &TileKnobs) -> bool {
     let is_contended = matches!(Sink::of(unit, &settings), Sink::Bins { is_local: false })
         && unit.kept().all(|(_, bins)| bins.bytes() < 8 << 10);
     let is_wasteful = knobs.memory == Memory::Global && repeats_work(unit);
-    !is_long && !is_contended && !is_wasteful
+    let pixels = unit.streamed().map(|image| image.ty.size()).filter(|&bytes| bytes > 8);
+    let is_heavy = knobs.memory == Memory::Registers
+        && pixels.max().unwrap_or(0) * settings.tile.iter().product::<usize>() > MOST_TILE_BYTES;
+    !is_long && !is_heavy && !is_contended && !is_wasteful
 }
 
 /// One position for each work-item, in groups as large as the driver allows the kernel.

@@ -72,8 +72,8 @@ impl Search {
         let mut history = learner.recall(&record.key);
         // Only what the back end itself offers is ever run, whatever a file says.
         history.retain(|timing| candidates.contains(&timing.tuning));
-        let ranked = learner.rank(&record.profile, candidates);
-        ranked.into_iter().take(TRIED_ON_REQUEST).for_each(|tuning| _ = self.entry(tuning));
+        let ranked = backend.favourite(&self.unit).into_iter().chain(learner.rank(&record.profile, candidates));
+        ranked.take(TRIED_ON_REQUEST).for_each(|tuning| _ = self.entry(tuning));
         let mut fastest = f64::INFINITY;
         for Timing { tuning, seconds } in history {
             let index = self.entry(tuning);

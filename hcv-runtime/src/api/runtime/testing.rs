@@ -76,9 +76,11 @@ pub fn eval_as(
     let evaluation = runtime.unblock(&pending.hcv_cells(), None, &mut |_| Ok(()))?;
     let backend = &runtime.planner().backend;
     let Some(partition) = runtime.planner().partition(&evaluation.work.graph, Cuts::ALL[cuts]) else { return Ok(None) };
+    let flushed = runtime.flushed(&evaluation.work)?;
+    let sources = &flushed.as_ref().unwrap_or(&evaluation.work).sources;
     let mut changed = 0;
     let mut seconds = 0.0;
-    let buffers = partition.execute(&evaluation.work.sources, |step, inputs| {
+    let buffers = partition.execute(sources, |step, inputs| {
         let first = lock(&step.search).best().clone();
         let wanted = with_settings(first.clone(), settings);
         let is_held = backend.holds(&step.unit, &wanted);
@@ -102,19 +104,20 @@ pub fn eval_split(
 ) -> Result<usize> {
     let evaluation = runtime.unblock(&pending.hcv_cells(), None, &mut |_| Ok(()))?;
     let members = [(0, &*runtime.0.cpu), (1, runtime.planner())];
+    let flushed = runtime.flushed(&evaluation.work)?;
+    let sources = &flushed.as_ref().unwrap_or(&evaluation.work).sources;
     let mut split = 0;
-    let buffers =
-        runtime.0.cpu.schedule(&evaluation.work.graph).best().execute(&evaluation.work.sources, |step, inputs| {
-            if !step.unit.is_divisible() || runtime.planner().search(&step.unit).is_none() {
-                let (_, prepared) = Search::next(&step.search, &*runtime.0.cpu.backend, 0)?;
-                return prepared.run(inputs, None);
-            }
-            split += 1;
-            let pieces = pieces_of(&step.unit, thickness);
-            let left = std::sync::Mutex::new(Vec::from_iter(0..pieces.len()));
-            let deal = |queue: usize| lock(&left).extract_if(.., |piece| is_on_cpu(*piece) == (queue == 0)).next();
-            run_pieces(&step.unit, inputs, &members, &pieces, &deal, &|report| runtime.report(report))
-                .map_err(|failure| failure.error)
-        })?;
+    let buffers = runtime.0.cpu.schedule(&evaluation.work.graph).best().execute(sources, |step, inputs| {
+        if !step.unit.is_divisible() || runtime.planner().search(&step.unit).is_none() {
+            let (_, prepared) = Search::next(&step.search, &*runtime.0.cpu.backend, 0)?;
+            return prepared.run(inputs, None);
+        }
+        split += 1;
+        let pieces = pieces_of(&step.unit, thickness);
+        let left = std::sync::Mutex::new(Vec::from_iter(0..pieces.len()));
+        let deal = |queue: usize| lock(&left).extract_if(.., |piece| is_on_cpu(*piece) == (queue == 0)).next();
+        run_pieces(&step.unit, inputs, &members, &pieces, &deal, &|report| runtime.report(report))
+            .map_err(|failure| failure.error)
+    })?;
     runtime.publish(&evaluation, buffers).map(|()| split)
 }

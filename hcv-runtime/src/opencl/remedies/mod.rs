@@ -40,8 +40,10 @@ pub enum Remedy {
     Veils,
     /// Passes a float's bits through a 64-bit product.
     WidenedBits,
-    /// Unpacks a byte with one instruction. It alone is for speed.
+    /// Unpacks a byte with one instruction. It is for speed.
     PermutedBytes,
+    /// Gives some operations the one instruction that does all they must. It is for speed too.
+    NativeOperations,
     /// Rounds only numbers that can have a fraction.
     GuardedRounding,
 }
@@ -62,6 +64,7 @@ const DRIVERS: [(&str, &[Remedy]); 2] = [
             Remedy::Veils,
             Remedy::WidenedBits,
             Remedy::PermutedBytes,
+            Remedy::NativeOperations,
         ],
     ),
     ("Portable Computing Language", &[Remedy::GuardedRounding]),
@@ -78,6 +81,7 @@ impl Remedy {
             Remedy::Veils => include_str!("definitions/veils.cl"),
             Remedy::WidenedBits => include_str!("definitions/widened_bits.cl"),
             Remedy::PermutedBytes => include_str!("definitions/permuted_bytes.cl"),
+            Remedy::NativeOperations => include_str!("definitions/native_operations.cl"),
             Remedy::GuardedRounding => include_str!("definitions/guarded_rounding.cl"),
             Remedy::ClampedCast | Remedy::PositiveCast | Remedy::OwnSaturation => return None,
         })

@@ -19,6 +19,7 @@ impl Remedies {
             Remedy::Veils => veiled_inside(op, from),
             Remedy::WidenedBits => widened_bits(op, from),
             Remedy::PermutedBytes => masked_extremes(op, from),
+            Remedy::NativeOperations => native_operation(op, from, to),
             Remedy::GuardedRounding => guarded_rounding(op, from),
             Remedy::DisguisedIndex | Remedy::PinnedArray | Remedy::KeptBranches => None,
         })
@@ -110,6 +111,17 @@ fn masked_extremes(op: Op, number: Number) -> Option<Pattern> {
     Some(Pattern::expression(match (op, number) {
         (Op::Min, Number::U8) => "(int)min((uint)wrap_uchar($a), (uint)wrap_uchar($b))",
         (Op::Max, Number::U8) => "(int)max((uint)wrap_uchar($a), (uint)wrap_uchar($b))",
+        _ => return None,
+    }))
+}
+
+fn native_operation(op: Op, from: Number, to: Number) -> Option<Pattern> {
+    Some(Pattern::expression(match (op, from) {
+        (Op::Min | Op::Least, Number::F32) => "least_float($a, $b)",
+        (Op::Max | Op::Greatest, Number::F32) => "greatest_float($a, $b)",
+        (Op::AbsDiff, Number::U8 | Number::U16 | Number::U32) => "($V)distance_between($a, $b)",
+        (_, Number::F32) if op.is_cast() && to == Number::I32 => "truncated_to_int($a)",
+        (_, Number::F32) if op.is_cast() && to == Number::U8 => "truncated_to_uchar($a)",
         _ => return None,
     }))
 }

@@ -9,7 +9,7 @@ use crate::opencl::source::Operand;
 impl Remedies {
     /// The operands as their operation takes them.
     pub(in crate::opencl) fn guarded(&self, op: Op, result: &Ty, operands: &[Operand]) -> Vec<Operand> {
-        if !self.has(Remedy::Veils) || is_short_shift(op, operands) {
+        if !self.has(Remedy::Veils) || is_short_shift(op, operands) || is_phase(op, operands) {
             return operands.to_vec();
         }
         let guard =
@@ -65,6 +65,12 @@ fn reveals_bits(op: Op, bytes: usize) -> bool {
         Op::Eq | Op::Ne | Op::Lt | Op::Le | Op::Gt | Op::Ge => bytes == 2,
         _ => bytes >= 2,
     }
+}
+
+/// Whether a coordinate is split, as in `p.x & 1`. No negation leads to it, and in a register tile the optimiser must
+/// find the remainder: a window's offset may depend on it.
+fn is_phase(op: Op, operands: &[Operand]) -> bool {
+    matches!(op, Op::And | Op::Rem | Op::RemEuclid | Op::Div | Op::DivEuclid | Op::Shr) && operands[0].is_coordinate
 }
 
 /// Whether a `u16` is shifted down by less than a byte. Its top bit then reaches no byte, and all wider uses are veiled.

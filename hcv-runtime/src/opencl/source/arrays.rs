@@ -3,6 +3,7 @@
 //! Stages that read one source share a copy of it. An image that is only read pixel by pixel stays with the work-items
 //! that made it. Any other takes a slot of local memory, which serves again after its last reader.
 
+use super::planes::WORD_BYTES;
 use crate::graph::Input;
 use crate::graph::footprint::Footprint;
 use crate::graph::unit::Unit;
@@ -22,7 +23,7 @@ pub struct Copy<'a> {
 
 #[derive(Clone, Copy)]
 pub struct Slot {
-    /// In words of 8 bytes.
+    /// In words.
     pub offset: usize,
     /// The last stage that read what it held before.
     pub follows: Option<usize>,
@@ -58,14 +59,14 @@ pub fn reads_arrays(unit: &Unit, stage: usize, is_local: bool) -> bool {
 }
 
 fn words(unit: &Unit, buffer: usize, at: Footprint, tile: [usize; 3]) -> usize {
-    (at.volume(tile) * unit.graph.buffers[buffer].ty.size()).div_ceil(8)
+    (at.volume(tile) * unit.graph.buffers[buffer].ty.size()).div_ceil(WORD_BYTES)
 }
 
 pub fn local_bytes(unit: &Unit, settings: &Settings) -> usize {
     let arrays = Arrays::of_group(unit, settings);
     let copied =
         arrays.copies.iter().map(|copy| words(unit, copy.input.buffer, copy.footprint(), settings.group_tile()));
-    8 * (arrays.words + copied.sum::<usize>())
+    WORD_BYTES * (arrays.words + copied.sum::<usize>())
 }
 
 impl<'a> Arrays<'a> {

@@ -2,8 +2,10 @@
 //!
 //! One work-item for each line leaves a GPU with too few loads under way, and along x they are far apart. Here the whole
 //! group fetches a chunk and runs the fused producers. Then one work-item scans each line, and the whole group stores.
+//! The next chunk is fetched into registers meanwhile.
 
 use super::lines::other_axes;
+use super::planes::WORD_BYTES;
 use super::put;
 use super::types::Place;
 use super::unit::{AXES, Writer};
@@ -30,13 +32,13 @@ fn buffers(unit: &Unit) -> [Vec<usize>; 2] {
     [BTreeSet::from_iter(read).into_iter().collect(), written.collect()]
 }
 
-/// In words of 8 bytes. A line has one spare cell, so that neighbouring lines start in different banks.
+/// A line has one spare cell, so that neighbouring lines start in different banks.
 fn words(unit: &Unit, settings: &Settings, buffer: usize) -> usize {
-    (settings.across * (length(settings) + 1) * unit.graph.buffers[buffer].ty.size()).div_ceil(8)
+    (settings.across * (length(settings) + 1) * unit.graph.buffers[buffer].ty.size()).div_ceil(WORD_BYTES)
 }
 
 pub fn chunk_bytes(unit: &Unit, settings: &Settings) -> usize {
-    buffers(unit).concat().into_iter().map(|buffer| 8 * words(unit, settings, buffer)).sum()
+    buffers(unit).concat().into_iter().map(|buffer| WORD_BYTES * words(unit, settings, buffer)).sum()
 }
 
 impl Writer<'_> {
@@ -55,15 +57,26 @@ impl Writer<'_> {
             offset += words(self.unit, self.settings, buffer);
         }
         put!(text, "{} state = {};", self.module.held(init.ty, Place::Private), self.module.datum(init, false));
-        put!(text, "for (int base = 0; base < size; base += {length}) {{");
-        put!(text, "{}{}", self.each_cell(line), self.producers());
+        for &buffer in &read {
+            put!(text, "{} fetched{buffer}[{}];", self.held_type(buffer), self.settings.unroll);
+        }
+        // The first trip only fetches.
+        put!(text, "for (int base = -{length}; base < size; base += {length}) {{\nif (base >= 0) {{");
+        put!(text, "{}", self.each_cell(line));
+        read.iter().for_each(|&buffer| put!(text, "chunk{buffer}[cell_index] = fetched{buffer}[turn];"));
+        put!(text, "}}\n}}\nbarrier(CLK_LOCAL_MEM_FENCE);\nif (base < size - {length}) {{");
+        put!(text, "const int next = base + {length}, base = next;\n{}{}", self.each_cell(line), self.producers());
         for &buffer in &read {
             let pixel =
                 if self.unit.is_source(buffer) { self.pixel(buffer, "at") } else { format!("array{buffer}[0]") };
-            put!(text, "chunk{buffer}[cell_index] = {pixel};");
+            put!(text, "fetched{buffer}[turn] = {pixel};");
         }
-        put!(text, "}}\nbarrier(CLK_LOCAL_MEM_FENCE);\n{}barrier(CLK_LOCAL_MEM_FENCE);", self.scan_chunk(line, &read));
-        put!(text, "{}if (first_line + own_line < lines && base + step < size) {{", self.each_cell(line));
+        put!(text, "}}\n}}\n{}barrier(CLK_LOCAL_MEM_FENCE);", self.scan_chunk(line, &read));
+        put!(
+            text,
+            "if (base >= 0) {}if (first_line + own_line < lines && base + step < size) {{",
+            self.each_cell(line)
+        );
         written.iter().for_each(|&buffer| put!(text, "{} = chunk{buffer}[cell_index];", self.pixel(buffer, "at")));
         text + "}\n}\n}\n"
     }
@@ -104,7 +117,7 @@ impl Writer<'_> {
     fn scan_chunk(&mut self, line: &Line, read: &[usize]) -> String {
         let (length, last) = (length(self.settings), self.unit.graph.stages.len() - 1);
         let together = STEPS_LOADED.min(length);
-        let mut text = format!("if (item < {} && first_line + item < lines) {{\n", self.settings.across);
+        let mut text = format!("if (base >= 0 && item < {} && first_line + item < lines) {{\n", self.settings.across);
         put!(text, "const int own_line = item, count = min({length}, size - base);");
         put!(text, "for (int start = 0; start < count; start += {together}) {{");
         for &buffer in read {

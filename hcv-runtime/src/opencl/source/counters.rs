@@ -15,8 +15,7 @@ pub fn known_once_unrolled(code: &Code) -> HashSet<Var> {
             );
         }
     }
-    let target = |statement: &&Stmt| if let Stmt::Assign(target, _) = statement { Some(*target) } else { None };
-    let assigned = HashSet::<Var>::from_iter(statements.iter().filter_map(target));
+    let assigned = code.function.assigned();
     for statement in statements {
         let Stmt::Let(var, value) = *statement else { continue };
         let is_known = match value {

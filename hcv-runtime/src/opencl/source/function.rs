@@ -8,24 +8,37 @@ use super::compound::{blank_variant, is_variant, payload};
 use super::counters::{along_slices, known_once_unrolled};
 use super::module::Module;
 use super::operand::Operand;
+use super::quotients::short_quotients;
+use super::tables::StagedTrips;
 use super::types::Place;
 use crate::data::ty::{Form, Ty};
 use crate::kernel::Role;
 use crate::kernel::code::{Code, Datum};
 use crate::kernel::ir::{self, Op, Root, Step, Stmt, Trips, Value, Var};
+use crate::opencl::coordinates::Staging;
 use crate::opencl::remedies::Limits;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 /// Above this many operations, unrolling costs more in build time than it can win.
 const MOST_UNROLLED: u64 = 4000;
 const LONGEST_CHOSEN: usize = 16;
 
-/// The text of the function before its name, and after it. `place` is where its windows point.
-pub fn definition(module: &mut Module, code: &'static Code, place: Place) -> [String; 2] {
+/// The text of the function before its name, and after it. `place` is where its windows point. With
+/// `staging`, work-groups of that size copy tables in its shared loop.
+pub fn definition(
+    module: &mut Module,
+    code: &'static Code,
+    place: Place,
+    staging: Option<(&Staging, usize)>,
+) -> [String; 2] {
     let mut constants = Vec::new();
     (code.constants)(&mut constants);
+    let operands = Operand::of_variables(code, module.denormals);
     let mut writer = FunctionWriter {
-        operands: Operand::of_variables(code, module.denormals),
+        staged_trips: staging.map(|(staging, group)| StagedTrips::new(module, code, staging, group, &operands)),
+        label_stem: "end",
+        quotients: short_quotients(code, &constants),
+        operands,
         module,
         code,
         place,
@@ -52,7 +65,11 @@ struct FunctionWriter<'a> {
     addends: HashSet<Var>,
     counters: HashSet<Var>,
     short_counters: HashSet<Var>,
+    quotients: HashMap<Var, [String; 2]>,
     limits: Limits,
+    staged_trips: Option<StagedTrips>,
+    /// A body that is written twice needs two sets of labels.
+    label_stem: &'static str,
     text: String,
     depth: usize,
 }
@@ -62,7 +79,8 @@ impl FunctionWriter<'_> {
         let function = self.code.function;
         let parameters = function.parameters.iter().map(|&(var, _)| self.declaration(var) + ", ");
         let parameters = String::from_iter(parameters);
-        self.line(&format!("({parameters}int* fault) {{"));
+        let more = self.staged_trips.as_ref().map_or("", |trips| &trips.parameters);
+        self.line(&format!("({parameters}{more}int* fault) {{"));
         self.nested(function.body);
         let result = self.stored(function.result);
         self.text += &format!("    return {result};\n}}");
@@ -120,9 +138,9 @@ impl FunctionWriter<'_> {
             Stmt::Block(label, body) => {
                 self.line("{");
                 self.nested(body);
-                self.line(&format!("}} end{label}:;"));
+                self.line(&format!("}} {}{label}:;", self.label_stem));
             }
-            Stmt::Break(label) => self.line(&format!("goto end{label};")),
+            Stmt::Break(label) => self.line(&format!("goto {}{label};", self.label_stem)),
             Stmt::Loop { body, latch, trips } => self.repeat(body, latch, trips),
         }
     }
@@ -140,6 +158,15 @@ impl FunctionWriter<'_> {
     }
 
     fn repeat(&mut self, body: &[Stmt], latch: &[Stmt], trips: Trips) {
+        if let Some(staged) = self.staged_trips.take_if(|staged| std::ptr::eq(staged.body, body)) {
+            self.text += &staged.before_body;
+            let stem = std::mem::replace(&mut self.label_stem, "staged_end");
+            self.nested(body);
+            self.label_stem = stem;
+            // None of these trips is the last, so the counter steps without its test.
+            self.nested(&latch[2..]);
+            self.text += &staged.after_body;
+        }
         let is_unrolled = trips != Trips::Open && self.code.tally.size() <= MOST_UNROLLED;
         self.line(if is_unrolled { "UNROLL for (;;) {" } else { "for (;;) {" });
         if let Some(must_end) = self.ends_on_fault(trips) {
@@ -236,6 +263,9 @@ impl FunctionWriter<'_> {
 
     fn apply(&mut self, result: Var, op: Op, operands: &[Var]) -> String {
         let operands = Vec::from_iter(operands.iter().map(|&var| self.operand(var).clone()));
+        if let Some([high, low]) = self.quotients.get(&result) {
+            return format!("fma({0}, {high}, {0} * {low})", operands[0]);
+        }
         if op == Op::Mul && self.addends.contains(&result) && !self.ty(result).has_floats() {
             return self.module.unwrapped_product(&operands);
         }

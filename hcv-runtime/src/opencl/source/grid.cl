@@ -24,16 +24,16 @@ INLINE int skip(int at, int low, int inner_low, int inner_high) {
 }
 
 // Whole slices come first, then whole rows, then the ends of the rows that are left.
-INLINE Point frame_position(Grid grid, ulong index) {
-    ulong width = grid.high.x - grid.low.x, height = grid.high.y - grid.low.y, depth = grid.high.z - grid.low.z;
-    ulong inner_width = grid.inner_high.x - grid.inner_low.x, inner_height = grid.inner_high.y - grid.inner_low.y;
-    ulong inner_depth = grid.inner_high.z - grid.inner_low.z;
-    ulong in_slices = width * height * (depth - inner_depth), in_rows = width * (height - inner_height) * inner_depth;
+INLINE Point frame_position(Grid grid, COUNT index) {
+    COUNT width = grid.high.x - grid.low.x, height = grid.high.y - grid.low.y, depth = grid.high.z - grid.low.z;
+    COUNT inner_width = grid.inner_high.x - grid.inner_low.x, inner_height = grid.inner_high.y - grid.inner_low.y;
+    COUNT inner_depth = grid.inner_high.z - grid.inner_low.z;
+    COUNT in_slices = width * height * (depth - inner_depth), in_rows = width * (height - inner_height) * inner_depth;
     int part = (index >= in_slices) + (index >= in_slices + in_rows);
     index -= part == 0 ? 0 : part == 1 ? in_slices : in_slices + in_rows;
-    ulong across = part == 2 ? width - inner_width : width;
-    ulong down = part == 0 ? height : part == 1 ? height - inner_height : inner_height;
-    ulong row = index / across, slice = row / down;
+    COUNT across = part == 2 ? width - inner_width : width;
+    COUNT down = part == 0 ? height : part == 1 ? height - inner_height : inner_height;
+    COUNT row = index / across, slice = row / down;
     int x = index - row * across, y = row - slice * down, z = slice;
     Point at = {
         part == 2 ? skip(x, grid.low.x, grid.inner_low.x, grid.inner_high.x) : grid.low.x + x,
@@ -48,6 +48,17 @@ INLINE Point group_position(Grid grid, uint group) {
     uint down = row - slice * grid.groups_down.value;
     Point at = { group - row * grid.groups_across.value, grid.is_z_first ? slice : down, grid.is_z_first ? down : slice };
     return at;
+}
+
+// For a launch that is all frame. The grid's divisors are then its width and its height.
+INLINE Point raster_position(Grid grid, COUNT index) {
+#ifdef ARE_SMALL
+    Point at = group_position(grid, index);
+    at.x += grid.low.x, at.y += grid.low.y, at.z += grid.low.z;
+    return at;
+#else
+    return frame_position(grid, index);
+#endif
 }
 
 // This work-item's tile, counted in tiles.

@@ -1,9 +1,9 @@
 //! Writes OpenCL C. Nothing here touches a device.
 //!
 //! `function` writes a function of the IR, with `operations`, `patterns`, `aggregates`, `compound`, `division`,
-//! `flushing` and `types`, and `module` collects the definitions. `unit` wraps those functions in a kernel, whose tiles
-//! are in `registers` or in `staged` and its `arrays`, and whose reductions are in `sink`. Scans and reductions along an
-//! axis are in `lines` and `chunks`.
+//! `quotients`, `flushing` and `types`, and `module` collects the definitions. `unit` wraps those functions in a kernel, whose tiles
+//! are in `registers` or in `staged` and its `arrays` of `planes`, and whose reductions are in `sink`. Scans and reductions along an
+//! axis are in `lines` and `chunks`, and copies of tables in `tables` and `ranges`.
 
 mod addends;
 mod aggregates;
@@ -19,9 +19,13 @@ mod module;
 mod operand;
 mod operations;
 mod patterns;
+mod planes;
+mod quotients;
+mod ranges;
 mod registers;
 mod sink;
 mod staged;
+mod tables;
 mod types;
 mod unit;
 

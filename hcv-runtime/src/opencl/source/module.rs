@@ -5,6 +5,7 @@ use super::types::{self, Place};
 use crate::base::float_mode::Denormals;
 use crate::data::ty::{Form, Ty};
 use crate::kernel::code::{Code, Datum};
+use crate::opencl::coordinates::Staging;
 use crate::opencl::remedies::Remedies;
 use std::collections::{HashMap, HashSet};
 
@@ -31,6 +32,10 @@ pub struct Module {
     /// Whether the device rounds `f32` quotients and roots correctly.
     pub has_exact_division: bool,
     pub denormals: Denormals,
+    /// Whether tables can have copies in local memory.
+    pub stages_tables: bool,
+    /// Tuples that are defined from now on never reach memory, so they hold narrow integers as variables do.
+    pub widens_fields: bool,
     pub needs: Needs,
     text: String,
     defined: HashSet<String>,
@@ -46,6 +51,8 @@ impl Module {
             division,
             has_exact_division: true,
             denormals: Denormals::Kept,
+            stages_tables: false,
+            widens_fields: false,
             needs: Needs::default(),
             text: String::new(),
             defined: HashSet::new(),
@@ -80,10 +87,16 @@ impl Module {
         if let Some(name) = self.functions.get(&(code as *const Code, place)) {
             return name.clone();
         }
-        let definition = function::definition(self, code, place);
+        let definition = function::definition(self, code, place, None);
         let name = self.define_numbered(&function_stem(code.name), definition);
         self.functions.insert((code as *const Code, place), name.clone());
         name
+    }
+
+    /// The name of a kernel's function whose shared loop copies tables, in work-groups of this size.
+    pub fn staged_function(&mut self, code: &'static Code, staging: &Staging, group: usize) -> String {
+        let definition = function::definition(self, code, Place::Private, Some((staging, group)));
+        self.define_numbered(&function_stem(code.name), definition)
     }
 
     /// An expression for the value at `value`. Mesa crashes on a copy of a whole `__constant` struct, so only a table that

@@ -4,13 +4,15 @@ use super::types;
 use crate::base::float_mode::Denormals;
 use crate::data::ty::Ty;
 use crate::kernel::code::Code;
-use crate::kernel::ir::{Function, Literal, Stmt, Value, Var};
+use crate::kernel::ir::{Function, Literal, Op, Stmt, Value, Var};
 use std::fmt;
 
 /// It displays as C.
 #[derive(Clone)]
 pub struct Operand {
     pub ty: &'static Ty,
+    /// It is a coordinate of the position, perhaps plus a literal.
+    pub is_coordinate: bool,
     term: Term,
 }
 
@@ -25,17 +27,28 @@ enum Term {
 
 impl Operand {
     pub fn expression(text: String, ty: &'static Ty) -> Operand {
-        Operand { ty, term: Term::Expression(text) }
+        Operand { ty, is_coordinate: false, term: Term::Expression(text) }
     }
 
     /// The operand that stands for each of a function's variables.
     pub fn of_variables(code: &Code, denormals: Denormals) -> Vec<Operand> {
-        let operand = |(var, &ty)| Operand { ty, term: variable(code.function, var) };
+        let operand = |(var, &ty)| Operand { ty, is_coordinate: false, term: variable(code.function, var) };
         let mut operands = Vec::from_iter((0..).zip(code.types).map(operand));
+        let assigned = code.function.assigned();
         for statement in code.function.statements() {
-            if let Stmt::Let(var, Value::Literal(literal)) = *statement {
+            let Stmt::Let(var, value) = *statement else { continue };
+            if let Value::Literal(literal) = value {
                 operands[var as usize].term = Term::Literal(types::settled(literal, denormals));
             }
+            operands[var as usize].is_coordinate = !assigned.contains(&var)
+                && match value {
+                    Value::Unary(Op::PosX | Op::PosY | Op::PosZ, _) => true,
+                    Value::Variable(source) => operands[source as usize].is_coordinate,
+                    Value::Binary(Op::Add | Op::Sub, left, right) => {
+                        operands[left as usize].is_coordinate && operands[right as usize].literal().is_some()
+                    }
+                    _ => false,
+                };
         }
         operands
     }

@@ -78,6 +78,8 @@ fn integer(op: Op, number: Number) -> &'static str {
         Op::Signum => "($a > 0) - ($a < 0)",
         Op::IsNegative => "$a < 0",
         Op::IsPositive => "$a > 0",
+        // The length of a range has this, and NVIDIA's compiler does not fold its own function of constants.
+        Op::SaturatingAdd if number == Number::U64 => "$a + $b < $a ? $MAX : $a + $b",
         Op::SaturatingAdd => "add_sat(($T)$a, ($T)$b)",
         Op::SaturatingSub => "sub_sat(($T)$a, ($T)$b)",
         Op::SaturatingNeg => "$a == $MIN ? $MAX : -$a",
@@ -161,6 +163,9 @@ fn float(op: Op, number: Number) -> Pattern {
         Op::Ceil => "ceil($a)",
         Op::Trunc => "trunc($a)",
         Op::Fract => "$a - trunc($a)",
+        // With a whole half, the sum could round up to the next integer.
+        Op::Round if number == Number::F32 => "trunc($a + copysign(0x1.fffffep-2f, $a))",
+        Op::Round => "trunc($a + copysign(0x1.fffffffffffffp-2, $a))",
         Op::RoundTiesEven => "rint($a)",
         Op::ToDegrees => return scaled(number, 1f32.to_degrees(), 1f64.to_degrees()),
         Op::ToRadians => return scaled(number, 1f32.to_radians(), 1f64.to_radians()),
@@ -185,7 +190,6 @@ fn float_body(op: Op) -> Option<&'static str> {
         Op::Min | Op::Least => "return $a == $b ? as_$T(as_$U($a) | as_$U($b)) : $a < $b || $b != $b ? $a : $b;",
         Op::Max | Op::Greatest => "return $a == $b ? as_$T(as_$U($a) & as_$U($b)) : $a > $b || $b != $b ? $a : $b;",
         Op::Midpoint => "$T sum = $a + $b; return isfinite(sum) ? sum * ($T)0.5f : $a * ($T)0.5f + $b * ($T)0.5f;",
-        Op::Round => "$T whole = trunc($a); return fabs($a - whole) >= ($T)0.5f ? whole + copysign(($T)1, $a) : whole;",
         _ => return None,
     })
 }
@@ -205,8 +209,7 @@ fn cast(from: Number, to: Number) -> &'static str {
 /// Fills the holes that depend only on the kind of number.
 pub fn fill_number(pattern: &str, number: Number) -> String {
     let bits = 8 * number.size();
-    let least = if number.is_signed() { -(1i128 << (bits - 1)) } else { 0 };
-    let most = least + (1 << bits) - 1;
+    let (least, most) = number.range().into_inner();
     pattern
         .replace("$BITS", &bits.to_string())
         .replace("$MIN", &types::integer(number, least))

@@ -46,8 +46,10 @@ INLINE int is_outside(int x, int y, int z, int width, int height, int depth) {
     return ((uint)x >= (uint)width) | ((uint)y >= (uint)height) | ((uint)z >= (uint)depth);
 }
 
+// Under a constant border, the caller has already dealt with what is outside.
 INLINE int remap(int at, int size, int border) {
-    if (border == CLAMP || border == CONSTANT) return max(min(at, size - 1), 0);
+    if (border == CONSTANT) return at;
+    if (border == CLAMP) return max(min(at, size - 1), 0);
     if ((uint)at < (uint)size) return at;
     int period = max(border == WRAP ? size : border == MIRROR ? 2 * size - 2 : 2 * size, 1);
     at %= period;
@@ -56,8 +58,12 @@ INLINE int remap(int at, int size, int border) {
 }
 
 // A GPU needs several instructions for each step in 64 bits.
-#ifndef OFFSET
+#ifdef ARE_SMALL
+#define OFFSET int
+#define COUNT uint
+#else
 #define OFFSET long
+#define COUNT ulong
 #endif
 
 INLINE OFFSET offset(Layout image, int x, int y, int z) {

@@ -11,10 +11,14 @@ use crate::graph::Input;
 use crate::graph::footprint::Footprint;
 use crate::graph::unit::Unit;
 use crate::kernel::Role;
+use crate::opencl::grid::tile_alignment;
 use crate::opencl::memory::has_aligned_rows;
 use crate::opencl::remedies::Remedy;
 use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
+
+/// The most results that a tile keeps in registers until its end.
+const MOST_WORDS_HELD_BACK: usize = 24;
 
 /// A buffer with a scale and a divisor: a source may be read at several.
 type Key = (usize, [usize; 3], [usize; 3]);
@@ -80,18 +84,24 @@ impl Writer<'_> {
     pub(super) fn register_tile(&mut self) -> String {
         let (unit, size) = (self.unit, self.settings.tile);
         let mut tile = Tile { writer: self, arrays: footprints(unit), done: HashSet::new(), text: String::new() };
+        // This changes nothing, but a driver cannot know that. A window's offset from a remainder is then a constant.
+        for (x, step) in AXES.into_iter().zip(tile_alignment(unit, size)).filter(|(_, step)| *step > 1) {
+            put!(tile.text, "at.{x} = (at.{x} & INT_MAX) / {step} * {step};");
+        }
         for (&key, footprint) in &tile.arrays {
             put!(tile.text, "{} {}[{}];", tile.writer.held_type(key.0), array_name(key), footprint.volume(size));
         }
-        for row in (0..size[2] as isize).flat_map(|z| (0..size[1] as isize).map(move |y| [y, z])) {
-            for (index, stage) in unit.graph.stages.iter().enumerate() {
-                let kept = stage.outputs.clone().filter(|&buffer| unit.graph.buffers[buffer].kept);
-                for buffer in kept {
-                    tile.stage_row(index, row);
-                    if stage.kernel.reduction.is_none() {
-                        tile.store_row(buffer, row);
-                    }
-                }
+        let rows = (0..size[2] as isize).flat_map(|z| (0..size[1] as isize).map(move |y| [y, z]));
+        let outputs = Vec::from_iter(rows.flat_map(|row| unit.kept().map(move |(buffer, _)| (buffer, row))));
+        // A store waits for its row's reads of tables, and a branch keeps the next row's from starting before it.
+        let words: usize = unit.kept().map(|(_, image)| size.iter().product::<usize>() * image.ty.parts()).sum();
+        let together = if unit.reads_tables() && words <= MOST_WORDS_HELD_BACK { outputs.len() } else { 1 };
+        for outputs in outputs.chunks(together.max(1)) {
+            for &(buffer, row) in outputs {
+                tile.stage_row(unit.graph.buffers[buffer].producer.expect("an output is produced"), row);
+            }
+            for &(buffer, row) in outputs.iter().filter(|(buffer, _)| unit.is_image(*buffer)) {
+                tile.store_row(buffer, row);
             }
         }
         tile.text

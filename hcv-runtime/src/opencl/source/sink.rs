@@ -130,12 +130,13 @@ impl Writer<'_> {
     pub(super) fn sink_item(&mut self, cell: &str) -> String {
         match self.sink {
             Sink::Ordered => format!("items{cell} = r;"),
-            Sink::Bins { is_local: true } => self.add_to_bin("bins", "r.f0", "r.f1"),
+            // A spare bin takes the keys that are too large, which costs less than a branch.
+            Sink::Bins { is_local: true } => self.add_to_bin("bins", "min((uint)r.f0, bin_count)", "r.f1"),
             // An atomic on global memory is slow, and neighbouring pixels often have one key.
             Sink::Bins { is_local: false } => format!(
                 "if (r.f0 == key) total = {}(total, r.f1, fault); else {{ {} key = r.f0; total = r.f1; }}",
                 self.combiner().1,
-                self.add_to_bin("accumulators", "key", "total")
+                self.add_total()
             ),
             Sink::Images | Sink::Unordered => format!("total = {}(total, r, fault);", self.combiner().1),
         }
@@ -155,7 +156,11 @@ impl Writer<'_> {
                 self.reordered(&bits, true)
             )
         };
-        format!("if ({key} < bin_count) {{ {}}}", String::from_iter((0..channels).map(add)))
+        (0..channels).map(add).collect()
+    }
+
+    fn add_total(&self) -> String {
+        format!("if (key < bin_count) {{ {}}}", self.add_to_bin("accumulators", "key", "total"))
     }
 
     /// One work-item's columns of a group of rows, combined into `total`.
@@ -216,7 +221,7 @@ if (get_local_id(0) == 0) {target} = totals[0];\n"
     pub(super) fn sink_end(&mut self) -> String {
         match self.sink {
             Sink::Images => String::new(),
-            Sink::Bins { is_local: false } => self.add_to_bin("accumulators", "key", "total") + "\n",
+            Sink::Bins { is_local: false } => self.add_total() + "\n",
             Sink::Unordered | Sink::Ordered => {
                 let column = format!("at.x + ((int)(k + span) - (int)get_local_id(0)) * {}", self.settings.tile[0]);
                 let exists = if self.sink == Sink::Ordered { column + " < grid.high.x" } else { "1".into() };
@@ -241,7 +246,7 @@ if (get_local_id(0) == 0) {target} = totals[0];\n"
         let mut text = format!(
             "\n__kernel void finish(const __global {word}* from, uint count, __global {item}* to, Layout layout,\n"
         );
-        put!(text, "    {identity}, __global int* fault_flag, __local ulong* scratch, uint across) {{");
+        put!(text, "    {identity}, __global int* fault_flag, __local uint4* scratch, uint across) {{");
         put!(text, "int fault_word = 0, *fault = &fault_word;\nconst size_t index = get_global_id(0);");
         if let Sink::Bins { .. } = self.sink {
             put!(text, "if (index >= count) return;\n{item} bin;");

@@ -5,6 +5,7 @@
 //! farther from the tile than the cell, so its own inputs are in the arrays.
 
 use super::arrays::{Arrays, reads_arrays};
+use super::planes::{Planes, WORD_BYTES};
 use super::put;
 use super::types::Place;
 use super::unit::{AXES, Writer, border_name};
@@ -18,12 +19,19 @@ use std::collections::BTreeSet;
 const KNOWN_RADII: [i32; 4] = [1, 2, 3, 4];
 /// The longest kernel, in operations, that gets a copy for each known radius. In a longer one the loops cost little.
 const LARGEST_COPIED: u64 = 32;
+/// In the frame of an image with this many pixels, only the loops that read an image are unrolled, so that their reads
+/// wait together. The others would only take registers from the tiles, and the driver's time.
+const LEAST_ROLLED: usize = 1 << 22;
 
 /// The cells that a stage is computed at, or a source copied to. Its points `NAME_first`, `NAME_last` and `NAME_size`
 /// are in the generated code.
 struct Region(String);
 
 impl Region {
+    fn cells(&self) -> String {
+        format!("{0}_size.x * {0}_size.y * {0}_size.z", self.0)
+    }
+
     fn index(&self, at: &str) -> String {
         format!(
             "(({at}.z - {0}_first.z) * {0}_size.y + {at}.y - {0}_first.y) * {0}_size.x + {at}.x - {0}_first.x",
@@ -73,7 +81,7 @@ impl Writer<'_> {
             point(|axis, name| format!("min(at.{name} + {}, grid.high.{name}) - 1", size[axis]))
         );
         let (arrays, count) = (Arrays::of_group(self.unit, self.settings), self.unit.graph.stages.len());
-        put!(text, "__local ulong* free_scratch = scratch + {};", arrays.words);
+        put!(text, "__local uint4* free_scratch = scratch + {};", arrays.words);
         Staged { writer: self, is_local: true, size, arrays, fenced: 0, text }.stages(count)
     }
 }
@@ -122,29 +130,50 @@ impl Staged<'_, '_> {
         Region(name)
     }
 
-    /// Declares the array of an image that a stage makes, and gives the element for the current cell.
-    fn declare(&mut self, buffer: usize, footprint: Footprint) -> String {
+    fn planes(&mut self, buffer: usize) -> Planes {
+        self.writer.module.planes(self.writer.unit.graph.buffers[buffer].ty)
+    }
+
+    /// The statement that puts a pixel of this buffer in the current cell of an array.
+    fn store(&mut self, buffer: usize, array: &str, region: &Region, pixel: &str) -> String {
+        if self.is_kept_by_turn(buffer) {
+            format!("{array}[turn] = {pixel};")
+        } else if self.is_local {
+            format!("{}({array} + i, {}, {pixel});", self.planes(buffer).store, region.cells())
+        } else {
+            format!("{array}[i] = {pixel};")
+        }
+    }
+
+    /// Declares the array of an image that a stage makes.
+    fn declare(&mut self, buffer: usize, footprint: Footprint) {
         let is_by_turn = self.is_kept_by_turn(buffer);
-        if let Some(slot) = self.arrays.slots.get(&buffer) {
-            let ty = self.writer.pixel_type(buffer);
+        if let Some(&slot) = self.arrays.slots.get(&buffer) {
+            let ty = self.planes(buffer).word;
             put!(self.text, "__local {ty}* array{buffer} = (__local {ty}*)(scratch + {});", slot.offset);
         } else {
             let length = footprint.volume(if is_by_turn { self.writer.settings.tile } else { self.size });
             put!(self.text, "{} array{buffer}[{length}];", self.writer.held_type(buffer));
         }
-        format!("array{buffer}[{}]", if is_by_turn { "turn" } else { "i" })
     }
 
     /// Opens a loop over the cells that the tile needs, each at the point `cell` and the index `i`.
-    fn open_cells(&mut self, Region(name): &Region, has_turns: bool) {
+    fn open_cells(&mut self, Region(name): &Region, has_turns: bool, reads_image: bool) {
         let (first, step) = if self.is_local { ("get_local_id(0)", self.writer.settings.group) } else { ("0", 1) };
         if has_turns {
             let turns: usize = self.writer.settings.tile.iter().product();
             put!(self.text, "UNROLL for (uint turn = 0; turn < {turns}; turn++) {{\nuint i = {first} + turn * {step};");
         } else {
+            let Writer { unit, settings, .. } = self.writer;
+            let is_frame = !self.is_local && settings.memory != Memory::Global;
+            let pragma = if is_frame && !reads_image && unit.domain.pixels() >= LEAST_ROLLED {
+                "_Pragma(\"unroll 1\") "
+            } else {
+                ""
+            };
             put!(
                 self.text,
-                "for (uint i = {first}; i < {name}_size.x * {name}_size.y * {name}_size.z; i += {step}) {{"
+                "{pragma}for (uint i = {first}; i < {name}_size.x * {name}_size.y * {name}_size.z; i += {step}) {{"
             );
         }
         put!(self.text, "uint row = i / {name}_size.x, slice = {name}_size.z == 1 ? 0 : row / {name}_size.y;");
@@ -168,15 +197,16 @@ impl Staged<'_, '_> {
         });
         let region = self.region(name.clone(), footprint, margin);
         if self.is_local {
-            let ty = self.writer.pixel_type(input.buffer);
-            put!(self.text, "__local {ty}* {name} = (__local {ty}*)free_scratch;");
-            put!(self.text, "free_scratch += ({name}_size.x * {name}_size.y * {name}_size.z * sizeof({ty}) + 7) / 8;");
+            let (word, ty) = (self.planes(input.buffer).word, self.writer.pixel_type(input.buffer));
+            put!(self.text, "__local {word}* {name} = (__local {word}*)free_scratch;");
+            put!(self.text, "free_scratch += ({} * sizeof({ty}) + {WORD_BYTES} - 1) / {WORD_BYTES};", region.cells());
         } else {
             put!(self.text, "{} {name}[{}];", self.writer.held_type(input.buffer), footprint.volume(self.size));
         }
-        self.open_cells(&region, false);
+        self.open_cells(&region, false, true);
         let reader = self.writer.module.table(self.writer.unit.graph.buffers[input.buffer].ty);
-        put!(self.text, "{name}[i] = read_{reader}({}, cell.x, cell.y, cell.z, fault);\n}}", self.writer.table(input));
+        let pixel = format!("read_{reader}({}, cell.x, cell.y, cell.z, fault)", self.writer.table(input));
+        put!(self.text, "{}\n}}", self.store(input.buffer, &name, &region, &pixel));
     }
 
     fn compute(&mut self, index: usize) {
@@ -185,18 +215,21 @@ impl Staged<'_, '_> {
         let region = self.region(format!("stage{index}"), footprint, footprint.margin.map(|margin| margin.to_string()));
         let (results, domain) = (self.writer.results(index), self.writer.domain(index));
         let shared = results.iter().filter(|(buffer, _)| !unit.readers[*buffer].is_empty());
-        let shared = Vec::from_iter(shared.map(|(buffer, part)| (*buffer, self.declare(*buffer, footprint), part)));
+        let shared = Vec::from_iter(shared.map(|(buffer, part)| (*buffer, format!("array{buffer}"), part)));
+        shared.iter().for_each(|&(buffer, ..)| self.declare(buffer, footprint));
         let mut buffers = stage.outputs.clone().chain(stage.reads().map(|input| input.buffer));
-        self.open_cells(&region, buffers.any(|buffer| self.is_kept_by_turn(buffer)));
+        let reads_image = stage.reads().any(|input| input.role.is_image() && unit.is_source(input.buffer));
+        self.open_cells(&region, buffers.any(|buffer| self.is_kept_by_turn(buffer)), reads_image);
         let has_margin = footprint.margin != [0; 3];
         if has_margin && matches!(border, Border::Constant(_)) {
             put!(self.text, "if (is_outside(cell.x, cell.y, cell.z, {domain}.x, {domain}.y, {domain}.z)) {{");
             if let Some(guard) = self.writer.module.remedies.branch_guard() {
                 put!(self.text, "{guard}");
             }
-            shared.iter().for_each(|(buffer, element, _)| {
-                put!(self.text, "{element} = {};", self.writer.outside(*buffer, border))
-            });
+            for (buffer, array, _) in &shared {
+                let outside = self.writer.outside(*buffer, border);
+                put!(self.text, "{}", self.store(*buffer, array, &region, &outside));
+            }
             put!(self.text, "continue;\n}}");
         }
         let remapped = |axis: usize, x: &str| match footprint.margin[axis] {
@@ -222,7 +255,9 @@ impl Staged<'_, '_> {
             put!(self.text, "if ({}) {} else", Vec::from_iter(tests).join(" && "), self.assignment(index, true));
         }
         put!(self.text, "{}", self.assignment(index, false));
-        shared.iter().for_each(|(_, element, part)| put!(self.text, "{element} = {part};"));
+        shared
+            .iter()
+            .for_each(|(buffer, array, part)| put!(self.text, "{}", self.store(*buffer, array, &region, part)));
         let is_own = AXES.map(|x| format!("cell.{x} >= at.{x} && cell.{x} <= last.{x}")).join(" && ");
         for (buffer, part) in results.iter().filter(|(buffer, _)| unit.graph.buffers[*buffer].kept) {
             put!(self.text, "if ({is_own}) {} = {part};", self.writer.pixel(*buffer, "p"));
@@ -269,11 +304,15 @@ impl Staged<'_, '_> {
                 (None, Role::Window, _) => return format!("{}, q, {}", writer.table(input), u8::from(is_inside)),
                 (None, ..) => return writer.pixel(buffer, "q"),
             };
-            let element = format!("{array}[{}]", region.index("q"));
-            if input.role == Role::Window {
-                format!("&{element}, {0}_size.x, {0}_size.x * {0}_size.y", region.0)
-            } else {
-                element
+            let (element, plane) = (format!("{array}[{}]", region.index("q")), region.cells());
+            let pitches = format!("{0}_size.x, {0}_size.x * {0}_size.y", region.0);
+            match (input.role, place) {
+                (Role::Window, Place::Local) => format!("&{element}, {pitches}, {plane}"),
+                (Role::Window, _) => format!("&{element}, {pitches}"),
+                (_, Place::Local) => {
+                    format!("{}(&{element}, {plane})", writer.module.planes(unit.graph.buffers[buffer].ty).load)
+                }
+                _ => element,
             }
         };
         self.writer.call(index, "p.x, p.y, p.z", place, &mut read)

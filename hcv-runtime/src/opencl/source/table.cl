@@ -1,4 +1,4 @@
-typedef struct { const __global PIXEL* pixels; Layout image; int border; PIXEL outside; int is_empty; } NAME;
+typedef struct { const __global PIXEL* pixels; Layout image; int border; PIXEL outside; int is_empty, is_in_words; } NAME;
 
 INLINE HELD read_NAME(NAME t, int x, int y, int z, int* fault) {
     *fault |= t.is_empty;

@@ -1,10 +1,12 @@
-//! C types and literals. Every type has the layout of its Rust original, so values cross as bytes.
+//! C types and literals. A type that reaches memory has the layout of its Rust original, so values cross as bytes.
 
 use super::module::Module;
+use super::planes::Planes;
 use crate::base::float_mode::Denormals;
 use crate::data::number::Number;
 use crate::data::ty::{Form, Ty};
 use crate::kernel::ir::Literal;
+use crate::opencl::coordinates::cell_bytes;
 use std::fmt::Debug;
 
 /// Where a function's windows point. OpenCL 1.2 has no generic pointers, so each needs its own copy of the function.
@@ -72,7 +74,7 @@ pub fn literal(number: Number, literal: Literal) -> String {
         Literal::Float(single, _) if number == Number::F32 => float(single, "f"),
         Literal::Float(_, double) => float(double, ""),
         Literal::Bool(flag) => integer(number, flag.into()),
-        Literal::Integer(value) => integer(number, wrapped(number, value)),
+        Literal::Integer(value) => integer(number, number.wrapped(value)),
     }
 }
 
@@ -85,11 +87,6 @@ pub fn settled(literal: Literal, denormals: Denormals) -> Literal {
         ),
         _ => literal,
     }
-}
-
-fn wrapped(number: Number, value: i128) -> i128 {
-    let spare = 128 - 8 * number.size();
-    if number.is_signed() { value << spare >> spare } else { ((value as u128) << spare >> spare) as i128 }
 }
 
 /// An initialiser for the value at `value`.
@@ -167,7 +164,11 @@ impl Module {
                 // rustc may order a `bool` and a `u8` differently, so the order is part of the name.
                 let is_reordered = !fields.is_sorted_by_key(|&(_, index, _)| index);
                 let order = fields.iter().filter(|_| is_reordered).map(|(_, index, _)| format!("_{index}"));
-                let members = String::from_iter(fields.iter().map(|(_, index, ty)| format!("{ty} f{index}; ")));
+                let member = |(_, index, name): &(usize, usize, String)| {
+                    let name = if self.widens_fields { &self.held(ty.part(*index), place) } else { name };
+                    format!("{name} f{index}; ")
+                };
+                let members = String::from_iter(fields.iter().map(member));
                 self.define(name + &String::from_iter(order), |_, name| {
                     format!("typedef struct {{ {members}}} {name};")
                 })
@@ -201,24 +202,50 @@ impl Module {
 
     /// A table's type. Its reader is `read_` and that name.
     pub fn table(&mut self, pixel: &Ty) -> String {
-        let read = self.pixel_at(pixel, "t.pixels + bordered_offset(t.image, x, y, z, t.border)");
+        let offset = "bordered_offset(t.image, x, y, z, t.border)";
+        let mut read = self.pixel_at(pixel, &format!("t.pixels + {offset}"));
+        if pixel.has_channels() && pixel.channels() == 3 && pixel.size() <= 6 {
+            let plain = self.plain(pixel);
+            let from_words = self.define(format!("from_words_{plain}"), |_, name| {
+                include_str!("words.cl").replace("NAME", name).replace("PIXEL", &plain)
+            });
+            read = format!("t.is_in_words ? {from_words}(t.pixels, {offset}) : {read}");
+        }
+        let (cell, text) = match self.stages_tables {
+            true => (self.cell(pixel), include_str!("staged_table.cl")),
+            false => (String::new(), include_str!("table.cl")),
+        };
         let (pixel, held) = (self.plain(pixel), self.held(pixel, Place::Private));
         self.define(format!("Table_{pixel}"), |_, name| {
-            include_str!("table.cl")
-                .replace("NAME", name)
-                .replace("PIXEL", &pixel)
-                .replace("HELD", &held)
-                .replace("READ", &read)
+            let text = text.replace("NAME", name).replace("PIXEL", &pixel).replace("HELD", &held);
+            text.replace("CELL", &cell).replace("READ", &read)
         })
+    }
+
+    /// The type that holds a pixel in a copy of a table.
+    pub fn cell(&mut self, pixel: &Ty) -> String {
+        self.define("Box".into(), |_, _| include_str!("box.cl").into());
+        match cell_bytes(pixel) {
+            _ if matches!(pixel.form, Form::Number(_)) => self.plain(pixel),
+            bytes @ ..=4 => unsigned_name(bytes).into(),
+            bytes @ ..=16 => format!("uint{}", bytes / 4),
+            _ => self.plain(pixel),
+        }
     }
 
     /// A window's type. Its readers are `read_` and `read_within_` and that name.
     pub fn window(&mut self, pixel_type: &Ty, place: Place) -> String {
         let (pixel, held) = (self.plain(pixel_type), self.held(pixel_type, Place::Private));
-        let in_array = "w.center[dz * w.slice + dy * w.row + dx]";
+        let offset = "dz * w.slice + dy * w.row + dx";
         let (members, read) = match place {
-            Place::Private => (format!("const {held}* center; int row, slice;"), in_array.into()),
-            Place::Local => (format!("const __local {pixel}* center; int row, slice;"), in_array.into()),
+            Place::Private => (format!("const {held}* center; int row, slice;"), format!("w.center[{offset}]")),
+            Place::Local => {
+                let Planes { word, load, .. } = self.planes(pixel_type);
+                (
+                    format!("const __local {word}* center; int row, slice, plane;"),
+                    format!("{load}(w.center + ({offset}), w.plane)"),
+                )
+            }
             Place::Global => {
                 let (table, at) = (self.table(pixel_type), "w.at.x + dx, w.at.y + dy, w.at.z + dz");
                 let inside = self.pixel_at(pixel_type, &format!("w.table.pixels + offset(w.table.image, {at})"));

@@ -10,8 +10,11 @@ use crate::data::{Border, Shape};
 use crate::graph::unit::Unit;
 use crate::graph::{Input, Stage};
 use crate::kernel::{Along, Line, Role};
+use crate::opencl::coordinates::{Direction, Staging, direction};
 use crate::opencl::driver::Driver;
+use crate::opencl::memory::has_aligned_rows;
 use crate::opencl::settings::{Memory, Settings};
+use std::rc::Rc;
 
 /// A value that is larger goes through a buffer: devices promise only a kilobyte for all arguments.
 const LARGEST_BY_VALUE: usize = 64;
@@ -82,13 +85,30 @@ fn first_of_shape(unit: &Unit, shape: Shape) -> usize {
 
 pub fn generate(unit: &Unit, settings: &Settings, driver: &Driver, division: Division, denormals: Denormals) -> Source {
     let sink = Sink::of(unit, settings);
-    let mut writer = Writer { unit, settings, driver, sink, module: Module::new(driver.remedies.clone(), division) };
+    let crosses_rows = direction(unit).is_some_and(|direction| direction != Direction::Parallel);
+    let mut writer = Writer {
+        unit,
+        settings,
+        driver,
+        sink,
+        crosses_rows,
+        staging: None,
+        module: Module::new(driver.remedies.clone(), division),
+    };
+    writer.module.stages_tables = settings.memory == Memory::Tables;
     writer.module.has_exact_division = driver.has_exact_division;
     writer.module.denormals = denormals;
+    let items = unit.graph.stages.iter().filter_map(|stage| Some(stage.kernel.any_reduction()?.item));
+    let results = unit.graph.stages.iter().map(|stage| stage.kernel.result);
+    for ty in unit.graph.buffers.iter().map(|buffer| buffer.ty).chain(items).chain(results) {
+        writer.module.plain(ty);
+    }
+    writer.module.widens_fields = true;
     let kernel = writer.kernel();
     // The padding of rows at most doubles an image.
-    let are_small = unit.graph.buffers.iter().all(|buffer| buffer.shape.pixels() < 1 << 30);
-    let offset = if are_small { "#define OFFSET int\n" } else { "" };
+    let shapes = unit.graph.buffers.iter().map(|buffer| buffer.shape).chain([unit.domain]);
+    let are_small = shapes.map(|shape| shape.pixels()).all(|pixels| pixels < 1 << 30);
+    let offset = if are_small { "#define ARE_SMALL\n" } else { "" };
     let text = [offset, &writer.module.finish(), "\n", include_str!("grid.cl"), "\n", &kernel].concat();
     Source { text, has_finish: sink != Sink::Images }
 }
@@ -98,6 +118,10 @@ pub(super) struct Writer<'a> {
     pub settings: &'a Settings,
     pub driver: &'a Driver,
     pub sink: Sink,
+    /// Neighbouring positions read different rows of a table.
+    crosses_rows: bool,
+    /// Set while a tile that reads copies of tables is written.
+    pub staging: Option<Rc<Staging>>,
     pub module: Module,
 }
 
@@ -113,6 +137,9 @@ impl Writer<'_> {
             arguments(self.unit).into_iter().map(|argument| self.parameter(argument)).collect();
         let mut text = format!("__kernel void unit(\n    {}\n) {{\n", parameters.join(",\n    "));
         put!(text, "int fault_word = 0, *fault = &fault_word;");
+        if self.settings.memory == Memory::Tables {
+            put!(text, "__local uint4 copies[{}];", super::tables::WORDS);
+        }
         text += &self.sink_start();
         text += &match (self.unit.line(), self.settings.memory, self.sink) {
             (Some(line @ Line { work: Along::Scan(init), .. }), Memory::Local, _) => self.scan_in_chunks(line, &init()),
@@ -144,7 +171,7 @@ impl Writer<'_> {
             Argument::Grid => "Grid grid".into(),
             Argument::FaultFlag => "__global int* fault_flag".into(),
             Argument::Accumulators => format!("__global {}* accumulators, uint bin_count", self.accumulator_type()),
-            Argument::LocalMemory => "__local ulong* scratch".into(),
+            Argument::LocalMemory => "__local uint4* scratch".into(),
         }
     }
 
@@ -155,30 +182,38 @@ impl Writer<'_> {
             _ => "for (uint group = group_id(grid); group < grid.groups; group += grid.launched) {\n",
         });
         put!(text, "if (group < grid.frame_groups) {{");
-        put!(text, "ulong index = (ulong)group * get_local_size(0) + get_local_id(0);");
+        put!(text, "const COUNT index = (COUNT)group * (uint)get_local_size(0) + (uint)get_local_id(0);");
+        let position = if self.settings.memory == Memory::Global { "raster_position" } else { "frame_position" };
         put!(
             text,
-            "if (index < grid.frame_positions) {{\nPoint at = frame_position(grid, index);\n{}}}",
+            "if (index < grid.frame_positions) {{\nPoint at = {position}(grid, index);\n{}}}",
             self.one_position()
         );
-        if self.settings.memory == Memory::Registers {
-            let [width, height, depth] = self.settings.tile;
-            put!(text, "}} else {{\nPoint at = tile_position(grid, group - grid.frame_groups);");
+        if self.settings.memory != Memory::Global {
+            let ([width, height, depth], group) = (self.settings.tile, "group - grid.frame_groups");
+            put!(text, "}} else {{\nPoint at = tile_position(grid, {group});");
             put!(
                 text,
                 "at.x *= {width}, at.y = grid.inner_low.y + at.y * {height}, at.z = grid.inner_low.z + at.z * {depth};"
             );
-            put!(text, "if (at.x >= grid.inner_low.x && at.x < grid.inner_high.x && at.y < grid.inner_high.y) {{");
-            if self.sink == Sink::Images {
-                // The last tiles step back to fit, and write some pixels a second time with the same bits.
-                put!(
-                    text,
-                    "at.y = min(at.y, grid.inner_high.y - {height}), at.z = min(at.z, grid.inner_high.z - {depth});"
-                );
-            }
-            put!(text, "{}}}", self.register_tile());
+            text += &if self.settings.memory == Memory::Tables { self.tile_with_tables(group) } else { self.tile() };
         }
         text + "}\n}\n"
+    }
+
+    /// The register tile at the point `at`, unless that is beyond the edge.
+    fn tile(&mut self) -> String {
+        let [_, height, depth] = self.settings.tile;
+        let mut text =
+            String::from("if (at.x >= grid.inner_low.x && at.x < grid.inner_high.x && at.y < grid.inner_high.y) {\n");
+        if self.sink == Sink::Images {
+            // The last tiles step back to fit, and write some pixels a second time with the same bits.
+            put!(
+                text,
+                "at.y = min(at.y, grid.inner_high.y - {height}), at.z = min(at.z, grid.inner_high.z - {depth});"
+            );
+        }
+        text + &self.register_tile() + "}\n"
     }
 
     pub fn pixel_type(&mut self, buffer: usize) -> String {
@@ -224,7 +259,10 @@ impl Writer<'_> {
         let (outside, is_empty) =
             (self.outside(buffer, border), u8::from(self.unit.graph.buffers[buffer].shape.pixels() == 0));
         let layout = if role == Role::Table { format!("whole(layout{buffer})") } else { format!("layout{buffer}") };
-        format!("({ty}){{ image{buffer}, {layout}, {}, {outside}, {is_empty} }}", border_name(border))
+        // Words take more instructions than bytes, but fewer accesses, each of which costs a turn for every row it meets.
+        let shape = self.unit.graph.buffers[buffer].shape;
+        let is_in_words = u8::from(role == Role::Table && self.crosses_rows && has_aligned_rows(self.driver, shape));
+        format!("({ty}){{ image{buffer}, {layout}, {}, {outside}, {is_empty}, {is_in_words} }}", border_name(border))
     }
 
     /// Calls a stage at the position `at`. `read` gives a pixel input's value, or a window's members after its radius.
@@ -236,24 +274,43 @@ impl Writer<'_> {
         read: &mut dyn FnMut(&mut Self, &Input) -> String,
     ) -> String {
         let stage = &self.unit.graph.stages[index];
-        let mut text = self.module.function(stage.kernel.code, place) + "(";
-        for (input, (role, _)) in stage.inputs.iter().zip(stage.kernel.inputs) {
+        let staging = self.staging.clone().filter(|staging| staging.stage == index);
+        let (by_trips, whole) = match staging.as_deref() {
+            Some(staging) if staging.shared_loop.is_some() => (Some(staging), &[][..]),
+            staging => (None, staging.map_or(&[][..], |staging| &staging.tables)),
+        };
+        let mut text = match by_trips {
+            Some(staging) => self.module.staged_function(stage.kernel.code, staging, self.settings.group),
+            None => self.module.function(stage.kernel.code, place),
+        } + "(";
+        for (parameter, (input, (role, _))) in stage.inputs.iter().zip(stage.kernel.inputs).enumerate() {
             text += &match input {
                 None if *role == Role::State => "state".into(),
                 None => format!("(Pos){{ {at}, {0}.x, {0}.y, {0}.z }}", self.domain(index)),
-                Some(Input { role: Role::Param, buffer, .. }) => {
-                    Self::value(&format!("param{buffer}"), self.unit.graph.buffers[*buffer].ty)
-                }
-                Some(table @ Input { role: Role::Table, .. }) => self.table(table),
+                Some(_) if whole.iter().any(|table| table.parameter == parameter) => format!("table{parameter}"),
                 Some(window @ Input { role: Role::Window, buffer, .. }) => {
                     let ty = self.module.window(self.unit.graph.buffers[*buffer].ty, place);
                     format!("({ty}){{ {{ {} }}, {} }}", self.radius(index).join(", "), read(self, window))
                 }
-                Some(pixel) => read(self, pixel),
+                Some(input) => self.uniform_argument(input).unwrap_or_else(|| read(self, input)),
             };
             text += ", ";
         }
+        if by_trips.is_some() {
+            text += &format!("{}low, high, {}, copies, ", self.uniform_arguments(index), self.domain(index));
+        }
         text + "fault)"
+    }
+
+    /// None unless it is a param or a table.
+    pub fn uniform_argument(&mut self, input: &Input) -> Option<String> {
+        match input.role {
+            Role::Param => {
+                Some(Self::value(&format!("param{}", input.buffer), self.unit.graph.buffers[input.buffer].ty))
+            }
+            Role::Table => Some(self.table(input)),
+            _ => None,
+        }
     }
 
     pub fn result_type(&mut self, stage: usize) -> String {

@@ -35,6 +35,7 @@ impl Reproducer {
             Remedy::Veils => veils(),
             Remedy::WidenedBits => widened_bits(),
             Remedy::PermutedBytes => permuted_bytes(),
+            Remedy::NativeOperations => native_operations(),
             Remedy::GuardedRounding => guarded_rounding(),
         }
     }
@@ -171,6 +172,16 @@ fn permuted_bytes() -> Reproducer {
         a.max(b) * c + b.min(c) * d
     };
     Reproducer::new(include_str!("permuted_bytes.cl"), (0..64).map(noise), mixed)
+}
+
+fn native_operations() -> Reproducer {
+    let results = |[a, b]: [f32; 2]| {
+        let ordered = if a.total_cmp(&b).is_le() { [a, b] } else { [b, a] };
+        let [least, greatest] = if a.is_nan() || b.is_nan() { [a.min(b); 2] } else { ordered };
+        [least, greatest, a as i32 as f32, f32::from(a as u8), f32::from((a as u8).abs_diff(b as u8))]
+    };
+    let input = pairs(&[-3e9, -1.0, -0.0, 0.0, 7.9, 256.0, f32::INFINITY, f32::NAN]);
+    Reproducer::new(include_str!("native_operations.cl"), input, results)
 }
 
 fn guarded_rounding() -> Reproducer {
