@@ -21,7 +21,7 @@ const KNOBS: [(&str, &[usize]); 16] = [
     ("streaming", &[0, 1]),
     ("stacking", &[0, 1]),
     ("threads", &[1, 3]),
-    ("memory", &[0, 1, 2]),
+    ("memory", &[0, 1, 2, 3]),
     ("tile_x", &[1, 2, 4]),
     ("tile_y", &[1, 2]),
     ("tile_z", &[1, 1, 2]),
@@ -70,7 +70,14 @@ fn tuned(dice: &mut Rng, isa: Option<usize>) -> Way {
 }
 
 impl Case {
-    pub fn check(&self, cpu: Option<&Runtime>, opencl: Option<&Runtime>, findings: &mut Findings) {
+    /// An `oracle` gives the expected results in the place of the plain twin.
+    pub fn check(
+        &self,
+        cpu: Option<&Runtime>,
+        opencl: Option<&Runtime>,
+        oracle: Option<&Runtime>,
+        findings: &mut Findings,
+    ) {
         let mut dice = Rng::with_seed(self.seed);
         // Every other tuning or split costs builds.
         let split = Way::Split { thickness: [16, 32][dice.usize(..2)], on_cpu: dice.u64(..) };
@@ -78,7 +85,10 @@ impl Case {
         for _ in 0..SHAPES {
             let inputs = Inputs::new(self.seed, &mut dice);
             let plain = || Vec::from_iter((self.plain)(&mut inputs.clone()).iter().map(|result| result.bits()));
-            let expected = catch_unwind(AssertUnwindSafe(plain)).map_err(|_| fault());
+            let expected = match oracle {
+                Some(oracle) => self.run(oracle, &Way::Tuned { cuts: 0, settings: Vec::new() }, inputs.clone()),
+                None => catch_unwind(AssertUnwindSafe(plain)).map_err(|_| fault()),
+            };
             let on_cpu = Vec::from_iter((0..INSTRUCTION_SETS).map(|isa| (cpu, tuned(&mut dice, Some(isa)))));
             for (runtime, way) in on_cpu.into_iter().chain([(opencl, on_opencl.clone())]) {
                 let Some(runtime) = runtime else { continue };

@@ -30,6 +30,9 @@ struct Options {
     /// Only this back end.
     #[arg(long, value_parser = ["cpu", "opencl"])]
     device: Option<String>,
+    /// Flush denormals on every device. The CPU then takes the place of the plain twins, which cannot.
+    #[arg(long)]
+    flush_denormals: bool,
     /// Only the seeds that are PART modulo PARTS, so that processes can share the builds.
     #[arg(long, num_args = 2, value_names = ["PART", "PARTS"], default_values_t = [0, 1])]
     share: Vec<u64>,
@@ -40,7 +43,9 @@ fn builder() -> RuntimeBuilder {
 }
 
 fn main() -> Result<ExitCode, hcv::Error> {
-    let Options { seeds, device, share } = Options::parse();
+    let Options { seeds, device, flush_denormals, share } = Options::parse();
+    let builder = || builder().flush_denormals(flush_denormals);
+    let oracle = flush_denormals.then(|| builder().devices(Devices::Cpu).build()).transpose()?;
     let [cpu, opencl] = [("cpu", Devices::Cpu), ("opencl", Devices::OpenCl)].map(|(name, devices)| {
         device.as_ref().is_none_or(|only| only == name).then(|| builder().devices(devices).build()).transpose()
     });
@@ -55,7 +60,7 @@ fn main() -> Result<ExitCode, hcv::Error> {
     let (mut findings, mut kernels) = (Findings::default(), 0);
     for case in CASES.iter().filter(|case| is_wanted(case.seed)) {
         let known = findings.differences.len();
-        case.check(cpu.as_ref(), opencl.as_ref(), &mut findings);
+        case.check(cpu.as_ref(), opencl.as_ref(), oracle.as_ref(), &mut findings);
         findings.differences.get(known).into_iter().for_each(|first| println!("{first}"));
         kernels += case.kernels;
     }
@@ -68,7 +73,7 @@ fn main() -> Result<ExitCode, hcv::Error> {
 fn random_pipelines_give_the_bits_of_their_plain_twins() {
     let (cpu, opencl) = (builder().devices(Devices::Cpu).build().unwrap(), hcv_tests::opencl("hcv-fuzz", builder()));
     let mut findings = Findings::default();
-    CASES.iter().for_each(|case| case.check(Some(&cpu), opencl.as_ref(), &mut findings));
+    CASES.iter().for_each(|case| case.check(Some(&cpu), opencl.as_ref(), None, &mut findings));
     assert!(findings.differences.is_empty(), "{:#?}", findings.differences);
     assert!(2 * (findings.faulted + findings.constant) < findings.runs, "most runs show little");
 }
