@@ -1,10 +1,12 @@
 #!/usr/bin/env python3
-"""Halide twins of the single kernels in benches/photo/src/kernels, on the CPU.
+"""Halide twins of the single kernels in benches/photo/src/kernels.
 
-newcomer.py NAME PICTURE   needs halide, numpy and g++; prints JSON for each schedule
+newcomer.py build TARGET CORES FOLDER [NAME...]   needs halide and g++
+newcomer.py time FOLDER NAME PICTURE INPUT...     needs numpy; prints JSON for each schedule
+newcomer.py host NAME PICTURE INPUT...            both, for this CPU, in target/halide-newcomer
 
-PICTURE holds the bytes of hcv's result, which every schedule must reproduce to rounding.
-The libraries are kept in target/halide-newcomer.
+The files hold the bytes of hcv's result, which every schedule must reproduce to rounding, and of its inputs.
+On a GPU, images have twice the width and the height.
 
 Inputs and outputs are interleaved, as hcv's are. The twins have every advantage that a Halide user would take:
 sizes and parameters are constants, integers are narrow, and sums that separate are written in two steps.
@@ -12,6 +14,7 @@ sizes and parameters are constants, integers are narrow, and sums that separate 
 
 from __future__ import annotations
 
+import contextlib
 import ctypes as C
 import hashlib
 import os
@@ -21,38 +24,45 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
-import halide as hl
 import numpy as np
 from harness import report
 from photo import (
     CPU_SCHEDULERS,
+    GPU_SCHEDULERS,
     M_MMAP_MAX,
     M_TRIM_THRESHOLD,
     PATIENCE,
-    c,
     func,
     isolated,
-    mean,
     noise,
-    photo,
     total,
-    unit,
     wrap,
-    x,
-    y,
-    z,
 )
 
+with contextlib.suppress(ModuleNotFoundError):  # timing does without it
+    import halide as hl
+    from photo import c, mean, x, y, z
+
+    xi, yi, strip = hl.Var("xi"), hl.Var("yi"), hl.Var("strip")
+    # The output, and what schedules it by hand for a CPU.
+    Program = tuple[hl.Func, Callable[[], object]]
+
 WIDTH, HEIGHT = SIZE = 3840, 2160
+SMALL = 2800, 1575
+GPU_SCALE = 2
 BY_HAND = "hand"
-xi, yi, strip = hl.Var("xi"), hl.Var("yi"), hl.Var("strip")
-# The output, and what schedules it by hand.
-Program = tuple[hl.Func, Callable[[], object]]
+# The pixels of one thread, and the threads of one block.
+GPU_TILES = {
+    "hand_1x1": ((1, 1), (32, 8)),
+    "hand_1x4": ((1, 4), (16, 8)),
+    "hand_4x1": ((4, 1), (32, 4)),
+    "hand_4x4": ((4, 4), (8, 16)),
+}
 
 
 def unrolled(f: hl.Func) -> hl.Func:
@@ -66,6 +76,12 @@ def in_strips(f: hl.Func, lanes: int, rows: int = 24) -> hl.Func:
 
 def plain(out: hl.Func, lanes: int) -> Program:
     return out, lambda: in_strips(out, lanes)
+
+
+def in_gpu_tiles(f: hl.Func, pixels: tuple[int, int], threads: tuple[int, int]) -> None:
+    u, v = hl.Var("u"), hl.Var("v")
+    unrolled(f).tile(x, y, u, v, *pixels).unroll(u).unroll(v)
+    f.gpu_tile(x, y, xi, yi, *threads)
 
 
 def clamped(image: hl.ImageParam) -> hl.Func:
@@ -185,15 +201,15 @@ def transpose(image: hl.ImageParam) -> Program:
     return out, schedule
 
 
-def rotate(image: hl.ImageParam) -> Program:
-    out = func((x, y, c), image[y, WIDTH - 1 - x, c])
+def rotate(image: hl.ImageParam, size: tuple[int, int]) -> Program:
+    out = func((x, y, c), image[y, size[0] - 1 - x, c])
     return out, lambda: unrolled(out).tile(x, y, xi, yi, 64, 48).parallel(y)
 
 
 def resize(image: hl.ImageParam) -> Program:
     rgb = func((x, y, c), hl.f32(clamped(image)[x, y, c]))
-    i, fx = cell((hl.f32(x) + 0.5) * (hl.f32(image.width()) / WIDTH) - 0.5)
-    j, fy = cell((hl.f32(y) + 0.5) * (hl.f32(image.height()) / HEIGHT) - 0.5)
+    i, fx = cell((hl.f32(x) + 0.5) * (hl.f32(SMALL[0]) / WIDTH) - 0.5)
+    j, fy = cell((hl.f32(y) + 0.5) * (hl.f32(SMALL[1]) / HEIGHT) - 0.5)
     rows = func((x, y, c), lerp(rgb[i, y, c], rgb[i + 1, y, c], fx))
     out = func((x, y, c), to_byte(lerp(rows[x, j, c], rows[x, j + 1, c], fy)))
 
@@ -205,8 +221,10 @@ def resize(image: hl.ImageParam) -> Program:
     return out, schedule
 
 
-def lens_warp(image: hl.ImageParam, k1: float = -0.12, k2: float = 0.03) -> Program:
-    gray, cx, cy = clamped(image), WIDTH // 2, HEIGHT // 2
+def lens_warp(
+    image: hl.ImageParam, size: tuple[int, int], k1: float = -0.12, k2: float = 0.03
+) -> Program:
+    gray, cx, cy = clamped(image), size[0] // 2, size[1] // 2
     dx, dy = hl.f32(x - cx), hl.f32(y - cy)
     r2 = (dx * dx + dy * dy) / (cx * cx)
     scale = 1 + hl.f32(k1) * r2 + hl.f32(k2) * r2 * r2
@@ -288,9 +306,17 @@ class Layout(NamedTuple):
         pixels = values.reshape(*self.size[::-1], self.channels)
         return np.moveaxis(pixels, -1, 0) if self.channels > 1 else pixels[..., 0]
 
-    def filled(self, value: Callable[..., np.ndarray]) -> np.ndarray:
-        *position, channel = np.indices((*self.size[::-1], self.channels), sparse=True)
-        return self.view(value(*position[::-1], channel).astype(self.type, order="C"))
+    def scaled(self, scale: int) -> Layout:
+        """A volume is a lookup table, and keeps its size."""
+        is_image = len(self.size) == 2
+        return (
+            self._replace(size=tuple(scale * n for n in self.size))
+            if is_image
+            else self
+        )
+
+    def read(self, path: str) -> np.ndarray:
+        return self.view(np.fromfile(path, self.type))
 
     def promise(self, buffer: hl.OutputImageParam) -> None:
         stride = self.channels
@@ -301,25 +327,17 @@ class Layout(NamedTuple):
             buffer.dim(len(self.size)).set_bounds(0, self.channels).set_stride(1)
 
 
-def byte(i: np.ndarray, j: np.ndarray, k: np.ndarray) -> np.ndarray:
-    return photo(i, j, k) >> 8
-
-
-def linear(i: np.ndarray, j: np.ndarray, _: np.ndarray) -> np.ndarray:
-    return unit(i // 3, j, i % 3) ** 3
-
-
-def cube_entry(
-    r: np.ndarray, g: np.ndarray, b: np.ndarray, k: np.ndarray
-) -> np.ndarray:
-    return noise(r, g, 3 * b + k) % 256 / 255
-
-
 class Twin(NamedTuple):
     algorithm: Callable[..., Program]
-    inputs: list[tuple[Layout, Callable[..., np.ndarray]]]
+    inputs: list[Layout]
     out: Layout
     tolerance: float = 0
+    takes_size: bool = False
+
+    def on(self, is_gpu: bool) -> Twin:
+        scale = GPU_SCALE if is_gpu else 1
+        inputs = [layout.scaled(scale) for layout in self.inputs]
+        return self._replace(inputs=inputs, out=self.out.scaled(scale))
 
 
 GRAY, RGB, RGBA = (Layout("u1", SIZE, n) for n in (1, 3, 4))
@@ -328,39 +346,37 @@ CHROMA, CUBE = Layout("u1", (WIDTH // 2, HEIGHT // 2), 2), Layout("f4", (17,) * 
 TWINS = {
     twin.algorithm.__name__: twin
     for twin in (
-        Twin(
-            alpha_blend, [(RGBA, byte), (RGBA, lambda i, j, k: byte(i, j, k + 4))], RGBA
-        ),
-        Twin(rgb_to_hsv, [(RGB, byte)], Layout("f4", SIZE, 3), 2e-3),
-        Twin(box_blur, [(RGB, byte)], RGB),
-        Twin(sepia, [(RGB, byte)], RGB, 1),
-        Twin(demosaic, [(GRAY, lambda i, j, _: byte(i, j, i % 2 + j % 2))], RGB),
-        Twin(nv12_to_rgb, [(GRAY, byte), (CHROMA, byte)], RGB),
-        Twin(transpose, [(Layout("f4", SIZE[::-1]), unit)], Layout("f4")),
-        Twin(rotate, [(Layout("u1", SIZE[::-1], 3), byte)], RGB),
-        Twin(resize, [(Layout("u1", (2800, 1575), 3), byte)], RGB, 1),
-        Twin(lens_warp, [(GRAY, byte)], GRAY, 1),
-        Twin(nearest_colour, [(RGB, byte)], RGB),
-        Twin(
-            disparity,
-            [(GRAY, byte), (GRAY, lambda i, j, k: byte(i + j // 135, j, k))],
-            GRAY,
-        ),
-        Twin(srgb_gamma, [(FLOATS, linear)], FLOATS, 1e-5),
-        Twin(colour_cube, [(RGB, byte), (CUBE, cube_entry)], RGB, 1),
+        Twin(alpha_blend, [RGBA, RGBA], RGBA),
+        Twin(rgb_to_hsv, [RGB], Layout("f4", SIZE, 3), 2e-3),
+        Twin(box_blur, [RGB], RGB),
+        Twin(sepia, [RGB], RGB, 1),
+        Twin(demosaic, [GRAY], RGB),
+        Twin(nv12_to_rgb, [GRAY, CHROMA], RGB),
+        Twin(transpose, [Layout("f4", SIZE[::-1])], Layout("f4")),
+        Twin(rotate, [Layout("u1", SIZE[::-1], 3)], RGB, takes_size=True),
+        Twin(resize, [Layout("u1", SMALL, 3)], RGB, 1),
+        Twin(lens_warp, [GRAY], GRAY, 1, takes_size=True),
+        Twin(nearest_colour, [RGB], RGB),
+        Twin(disparity, [GRAY, GRAY], GRAY),
+        Twin(srgb_gamma, [FLOATS], FLOATS, 1e-5),
+        Twin(colour_cube, [RGB, CUBE], RGB, 1),
     )
 }
+CPU_SCHEDULES, GPU_SCHEDULES = (*CPU_SCHEDULERS, BY_HAND), (*GPU_SCHEDULERS, *GPU_TILES)
 
 
-def compile_one(name: str, scheduler: str, cores: str, library: Path) -> None:
-    twin, target, images = TWINS[name], hl.get_host_target(), []
-    for layout, _ in twin.inputs:
+def compile_one(
+    name: str, scheduler: str, target: hl.Target, cores: str, library: Path
+) -> None:
+    twin, images = TWINS[name].on(target.has_gpu_feature()), []
+    for layout in twin.inputs:
         kind = {"u1": hl.UInt(8), "f4": hl.Float(32)}[layout.type]
         image = hl.ImageParam(kind, len(layout.extents()), f"image{len(images)}")
         image.set_estimates([(0, n) for n in layout.extents()])
         layout.promise(image)
         images.append(image)
-    out, by_hand = twin.algorithm(*images)
+    sizes = [twin.out.size] if twin.takes_size else []
+    out, by_hand = twin.algorithm(*images, *sizes)
     out.set_estimates([(0, n) for n in twin.out.extents()])
     twin.out.promise(out.output_buffer())
     for axis, n in zip(out.args(), twin.out.extents()):
@@ -369,10 +385,12 @@ def compile_one(name: str, scheduler: str, cores: str, library: Path) -> None:
     signal.alarm(PATIENCE)
     if scheduler == BY_HAND:
         by_hand()
+    elif scheduler in GPU_TILES:
+        in_gpu_tiles(out, *GPU_TILES[scheduler])
     else:
         plugin = f"lib*/libautoschedule_{scheduler.lower()}.*"
         hl.load_plugin(str(next(Path(hl.install_dir()).glob(plugin))))
-        options = {"parallelism": cores, **CPU_SCHEDULERS[scheduler]}
+        options = {"parallelism": cores, **(CPU_SCHEDULERS | GPU_SCHEDULERS)[scheduler]}
         pipeline.apply_autoscheduler(target, hl.AutoschedulerParams(scheduler, options))
     signal.alarm(PATIENCE)
     with tempfile.TemporaryDirectory(dir=library.parent) as scratch:
@@ -382,62 +400,79 @@ def compile_one(name: str, scheduler: str, cores: str, library: Path) -> None:
         linked.rename(library)
 
 
-def build(name: str) -> dict[str, Path]:
-    """Gives each schedule's library. They are kept until something they depend on changes."""
+def build(target: hl.Target, cores: str, folder: Path, names: Iterable[str]) -> None:
+    """Makes one library for each schedule that the folder lacks."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in names:
+        for scheduler in GPU_SCHEDULES if target.has_gpu_feature() else CPU_SCHEDULES:
+            library = folder / f"{name}__{scheduler}.so"
+            if not library.exists():
+                job = compile_one, name, scheduler, target, cores, library
+                isolated(f"{name} by {scheduler}", *job)
+
+
+def build_for_host(name: str) -> Path:
+    """The libraries are kept until something they depend on changes."""
     script, cores = Path(__file__).resolve(), str(len(os.sched_getaffinity(0)))
     sources = script.read_text() + script.with_name("photo.py").read_text()
     key = f"{hl.get_host_target()} {cores} {version('halide')} {sources}"
     digest = hashlib.sha256(key.encode()).hexdigest()[:16]
     folder = script.parents[2] / "target" / "halide-newcomer" / digest
-    folder.mkdir(parents=True, exist_ok=True)
-    libraries = {s: folder / f"{name}__{s}.so" for s in (*CPU_SCHEDULERS, BY_HAND)}
-    for scheduler, library in libraries.items():
-        if not library.exists():
-            isolated(
-                f"{name} by {scheduler}", compile_one, name, scheduler, cores, library
-            )
-    return {s: library for s, library in libraries.items() if library.exists()}
+    build(hl.get_host_target(), cores, folder, [name])
+    return folder
 
 
 def time_one(
-    library: Path, name: str, scheduler: str, inputs: list[np.ndarray], picture: Path
+    library: Path,
+    name: str,
+    scheduler: str,
+    inputs: list[np.ndarray],
+    expected: np.ndarray,
 ) -> None:
-    """The median of the last 9 of 15 runs."""
-    twin, pipeline, times = TWINS[name], C.CDLL(str(library))[library.stem], []
-    expected = twin.out.view(np.fromfile(picture, twin.out.type))
-    out = np.zeros_like(expected)
-    buffers = [wrap(a, False) for a in (*inputs, out)]
+    """The median of the last 9 of 15 runs. The first run leaves the inputs on the device."""
+    lib, out, times = C.CDLL(str(library)), np.zeros_like(expected), []
+    pipeline = lib[library.stem]
+    sources, result = [wrap(a, True) for a in inputs], wrap(out, False)
+    lib.halide_reuse_device_allocations(None, True)
     for _ in range(15):
         start = time.perf_counter()
-        status = pipeline(*buffers)
+        status = pipeline(*sources, result) or (
+            result[0].device and lib.halide_device_sync(None, result)
+        )
         times.append(time.perf_counter() - start)
         assert status == 0, f"{library.stem} returned {status}"
+    lib.halide_copy_to_host(None, result)
     error = (np.maximum(out, expected) - np.minimum(out, expected)).max()
-    assert error <= twin.tolerance, f"{library.stem} differs from hcv by {error}"
+    tolerance = TWINS[name].tolerance
+    assert error <= tolerance, f"{library.stem} differs from hcv by {error}"
     report(name, "Halide", scheduler, statistics.median(times[6:]))
 
 
-def time_all(name: str, picture: Path) -> None:
-    libraries = build(name)
+def time_all(folder: Path, name: str, picture: str, files: list[str]) -> None:
     # Host memory is reused, which spares page faults.
     for option, value in ((M_MMAP_MAX, 0), (M_TRIM_THRESHOLD, -1)):
         C.CDLL(None).mallopt(option, value)
-    inputs = [layout.filled(value) for layout, value in TWINS[name].inputs]
+    paths = {
+        s: folder.resolve() / f"{name}__{s}.so" for s in CPU_SCHEDULES + GPU_SCHEDULES
+    }
+    libraries = {s: library for s, library in paths.items() if library.exists()}
+    twin = TWINS[name].on(any(s in GPU_SCHEDULES for s in libraries))
+    inputs = [
+        layout.read(file) for layout, file in zip(twin.inputs, files, strict=True)
+    ]
+    expected = twin.out.read(picture)
     for scheduler, library in libraries.items():
-        isolated(
-            f"{name} by {scheduler}",
-            time_one,
-            library,
-            name,
-            scheduler,
-            inputs,
-            picture,
-        )
+        job = time_one, library, name, scheduler, inputs, expected
+        isolated(f"{name} by {scheduler}", *job)
 
 
 if __name__ == "__main__":
     match sys.argv[1:]:
-        case [name, picture] if name in TWINS:
-            time_all(name, Path(picture))
+        case ["build", target, cores, folder, *names] if set(names) <= set(TWINS):
+            build(hl.Target(target), cores, Path(folder), names or TWINS)
+        case ["time", folder, name, picture, *files] if name in TWINS:
+            time_all(Path(folder), name, picture, files)
+        case ["host", name, picture, *files] if name in TWINS:
+            time_all(build_for_host(name), name, picture, files)
         case _:
             sys.exit(__doc__)

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Halide {
-    /// What `peers/photo.py build` wrote for CUDA; the GPU's peer needs it.
+    /// What `build` in the peer's script wrote for CUDA; the GPU's peer needs it.
     #[arg(long, value_name = "FOLDER")]
     halide_gpu: Option<PathBuf>,
     #[command(flatten)]
@@ -22,26 +22,28 @@ pub struct Timing {
 }
 
 impl Halide {
-    /// The best of the schedules, or None under `--no-peers`.
-    pub fn time(&self, name: &str, device: Device) -> Result<Option<Timing>> {
+    /// The best of the schedules, or None under `--no-peers`. `files` writes those that the script reads.
+    pub fn time(
+        &self,
+        script: &str,
+        name: &str,
+        device: Device,
+        files: impl FnOnce() -> Result<Vec<PathBuf>>,
+    ) -> Result<Option<Timing>> {
         if self.peers.no_peers {
             return Ok(None);
         }
-        let args: Vec<OsString> = match (device, &self.halide_gpu) {
+        let mut args: Vec<OsString> = match (device, &self.halide_gpu) {
             (Device::Cpu, _) => vec!["host".into(), name.into()],
             (Device::Opencl, Some(folder)) => vec!["time".into(), folder.into(), name.into()],
             (Device::Opencl, None) => return Err("the GPU's peer needs --halide-gpu; or pass --no-peers".into()),
         };
-        best_of(&self.peers, "photo.py", &args, name).map(Some)
+        args.extend(files()?.into_iter().map(OsString::from));
+        let mut timings = Vec::new();
+        self.peers.run(script, &args, |timing: Timing| timings.push(timing))?;
+        let best = timings.into_iter().min_by(|a, b| a.ms.total_cmp(&b.ms));
+        Ok(Some(best.ok_or_else(|| format!("no Halide schedule of {name} ran"))?))
     }
-}
-
-/// The fastest schedule that the script reports.
-pub fn best_of(peers: &Peers, script: &str, args: &[OsString], name: &str) -> Result<Timing> {
-    let mut timings = Vec::new();
-    peers.run(script, args, |timing: Timing| timings.push(timing))?;
-    let best = timings.into_iter().min_by(|a, b| a.ms.total_cmp(&b.ms));
-    Ok(best.ok_or_else(|| format!("no Halide schedule of {name} ran"))?)
 }
 
 /// Each ratio is Halide's time over hcv's.

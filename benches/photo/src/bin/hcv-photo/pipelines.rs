@@ -94,7 +94,7 @@ pub fn run(options: &Options) -> Result {
     println!("{:16} {:>10} {:>10} {:>10} {:>7}", "pipeline", "first ms", "warm ms", "Halide ms", "ratio");
     for Pipeline { name, digest, measure } in ALL.iter().filter(|pipeline| is_selected(&options.names, pipeline.name)) {
         // The peer may have to build first, so this order times the two back to back.
-        let peer = options.halide.time(name, options.bench.device)?;
+        let peer = options.halide.time("photo.py", name, options.bench.device, || Ok(Vec::new()))?;
         let ours = measure(&bench, name)?;
         print!("{name:16} {:10.3} {:10.3}", ours.first_ms, ours.warm_ms);
         if let Some(peer) = peer {
