@@ -1,5 +1,6 @@
 //! What the benchmarks and the studies share.
 
+pub mod general;
 pub mod inputs;
 pub mod peers;
 pub mod rebuild;

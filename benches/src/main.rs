@@ -6,7 +6,6 @@ mod chart;
 mod compare;
 mod endurance;
 mod first_run;
-mod general;
 mod graphs;
 mod latency;
 mod memory;
@@ -18,7 +17,7 @@ mod stream;
 mod sweep;
 
 use clap::Parser;
-use hcv_bench::{Result, exit_code, inputs, peers, rebuild, timing, write};
+use hcv_bench::{Result, exit_code, general, inputs, peers, rebuild, timing, write};
 use std::process::ExitCode;
 
 /// Times hcv beside its peers.

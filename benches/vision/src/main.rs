@@ -1,16 +1,14 @@
 //! Compares `hcv-vision` with OpenCV, SciPy and scikit-image.
 
-mod cases;
 mod devices;
 mod frangi;
-mod inputs;
-mod outcome;
 mod peer;
 mod results;
 mod speed;
 
 use clap::Parser;
 use hcv_bench::{Result, exit_code, timing};
+use hcv_vision_bench::{cases, inputs};
 use std::process::ExitCode;
 
 /// Compares hcv-vision with OpenCV, SciPy and scikit-image, on simulated images.

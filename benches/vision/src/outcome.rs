@@ -1,12 +1,15 @@
 //! What a case can return.
 
 use crate::Result;
+use hcv::Evaluate;
 use hcv::prelude::*;
 use hcv_vision::Channels;
 
 pub trait Outcome {
     /// Computes the result, which stays on its device. This is what is timed, with the call that made it.
     fn evaluate(&self) -> Result;
+
+    fn pending(&self) -> Option<Box<dyn Evaluate>>;
 
     /// Every number, in the order of a flattened NumPy array.
     fn numbers(&self) -> Result<Vec<f64>>;
@@ -21,6 +24,10 @@ impl<P: Channels> Outcome for Image<P> {
         Ok(hcv::eval(self)?)
     }
 
+    fn pending(&self) -> Option<Box<dyn Evaluate>> {
+        Some(Box::new(self.clone()))
+    }
+
     fn numbers(&self) -> Result<Vec<f64>> {
         Ok(numbers(self.pixels()?))
     }
@@ -29,6 +36,10 @@ impl<P: Channels> Outcome for Image<P> {
 impl<P: Channels> Outcome for Value<P> {
     fn evaluate(&self) -> Result {
         Ok(hcv::eval(self)?)
+    }
+
+    fn pending(&self) -> Option<Box<dyn Evaluate>> {
+        Some(Box::new(self.clone()))
     }
 
     fn numbers(&self) -> Result<Vec<f64>> {
@@ -42,6 +53,10 @@ impl<P: Channels> Outcome for Vec<Image<P>> {
         Ok(hcv::eval(&Vec::from_iter(self)[..])?)
     }
 
+    fn pending(&self) -> Option<Box<dyn Evaluate>> {
+        Some(Box::new(self.clone()))
+    }
+
     fn numbers(&self) -> Result<Vec<f64>> {
         Ok(self.iter().map(Outcome::numbers).collect::<Result<Vec<_>>>()?.concat())
     }
@@ -51,6 +66,10 @@ impl<P: Channels> Outcome for Vec<Image<P>> {
 impl<O: Outcome> Outcome for std::result::Result<O, hcv::Error> {
     fn evaluate(&self) -> Result {
         self.as_ref().map_err(Clone::clone)?.evaluate()
+    }
+
+    fn pending(&self) -> Option<Box<dyn Evaluate>> {
+        self.as_ref().ok()?.pending()
     }
 
     fn numbers(&self) -> Result<Vec<f64>> {

@@ -10,6 +10,7 @@ mod vessels;
 use crate::Result;
 use crate::inputs::Inputs;
 use crate::outcome::Outcome;
+use hcv::Evaluate;
 
 const GROUPS: &[fn() -> Vec<Case>] =
     &[point::cases, neighbourhood::cases, geometry::cases, global::cases, connectivity::cases, vessels::cases];
@@ -25,7 +26,16 @@ fn case<O: Outcome + 'static>(name: impl Into<String>, build: impl Fn(&Inputs) -
     Case { name: name.into(), build: Box::new(move |inputs| Box::new(build(inputs))) }
 }
 
+pub fn all() -> Vec<Case> {
+    GROUPS.iter().flat_map(|group| group()).collect()
+}
+
 impl Case {
+    /// None if the operator has failed.
+    pub fn pending(&self, inputs: &Inputs) -> Option<Box<dyn Evaluate>> {
+        (self.build)(inputs).pending()
+    }
+
     pub fn run(&self, inputs: &Inputs) -> Result<Box<dyn Outcome>> {
         let outcome = (self.build)(inputs);
         outcome.evaluate().map_err(|error| format!("{}: {error}", self.name))?;
@@ -41,7 +51,7 @@ pub struct Filter {
 
 impl Filter {
     pub fn cases(&self) -> Result<Vec<Case>> {
-        let mut cases = Vec::from_iter(GROUPS.iter().flat_map(|group| group()));
+        let mut cases = all();
         if let Some(unknown) = self.names.iter().find(|name| !cases.iter().any(|case| case.name.contains(*name))) {
             return Err(format!("no case has `{unknown}` in its name").into());
         }

@@ -1,0 +1,7 @@
+//! A case for each of `hcv-vision`'s operators, and the images that they read.
+
+pub mod cases;
+pub mod inputs;
+pub mod outcome;
+
+use hcv_bench::Result;
