@@ -29,7 +29,7 @@ struct Calibration<'a> {
 
 impl Calibration<'_> {
     fn note(&mut self, record: &Record) {
-        self.seconds = self.seconds.max(record.fastest().map_or(0.0, |timing| timing.seconds));
+        self.seconds = self.seconds.max(record.least_seconds().unwrap_or(0.0));
     }
 }
 
@@ -50,13 +50,13 @@ impl Bench for Calibration<'_> {
 
     fn finish(&mut self, record: Record, _: Vec<f64>) {
         self.note(&record);
-        self.written = self.device_store.add(record);
+        self.written = self.device_store.add([record]);
     }
 }
 
 /// Each family's first member, then each one's second, so that a short budget still sees all of them.
 fn pipelines() -> Vec<&'static Pipeline> {
-    let families = PIPELINES.chunk_by(|a, b| a.family == b.family).filter(|family| !family[0].is_held_out);
+    let families = PIPELINES.chunk_by(|a, b| a.family == b.family);
     let mut members = Vec::from_iter(families.flat_map(|family| family.iter().enumerate()));
     members.sort_by_key(|&(member, _)| member);
     members.into_iter().map(|(_, pipeline)| pipeline).collect()

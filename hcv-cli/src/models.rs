@@ -33,6 +33,8 @@ pub struct Summary {
     source: &'static str,
     units: usize,
     timings: Option<usize>,
+    /// Those of them whose knobs this release no longer has. They are kept, and the models pass them over.
+    outdated: Option<usize>,
     /// The time model's median error on the stored units: the priors', and after it was fitted to them.
     prior_error: Option<f64>,
     refined_error: Option<f64>,
@@ -43,14 +45,19 @@ impl Summary {
         let priors = priors(device.kind);
         let error = |models: &Models| {
             let relative =
-                |record: &Record| Some(priors?.seconds(models, device, &record.profile) / record.fastest()?.seconds);
+                |record: &Record| Some(priors?.seconds(models, device, &record.profile) / record.least_seconds()?);
             median(records.iter().filter_map(relative).map(|relative| (relative - 1.0).abs()))
+        };
+        let outdated = |record: &Record| {
+            let is_known = |tuning| priors.is_none_or(|priors| priors.knows(device, &record.profile, tuning));
+            record.all_timings().filter(|timing| !is_known(&timing.tuning)).count()
         };
         Summary {
             device: device.name.clone(),
             source: "stored",
             units: records.len(),
-            timings: Some(records.iter().map(|record| record.timings.len()).sum()),
+            timings: Some(records.iter().map(|record| record.all_timings().count()).sum()),
+            outdated: Some(records.iter().map(outdated).sum()),
             prior_error: priors.and_then(|priors| error(priors.models())),
             refined_error: models.as_ref().and_then(error),
         }
@@ -63,6 +70,7 @@ impl Summary {
             source: "built in",
             units,
             timings: None,
+            outdated: None,
             prior_error: None,
             refined_error: None,
         }
@@ -70,11 +78,13 @@ impl Summary {
 }
 
 pub fn print(summaries: &[Summary], json: bool) -> Result {
-    output::print(summaries, json, ["device", "source", "units", "timings", "time error", "refined"], |summary| {
+    let columns = ["device", "source", "units", "timings", "outdated", "time error", "refined"];
+    output::print(summaries, json, columns, |summary| {
         let [prior, refined] = [summary.prior_error, summary.refined_error]
             .map(|error| error.map_or("-".into(), |error| format!("{:.0}%", 100.0 * error)));
-        let timings = summary.timings.map_or("-".into(), |count| count.to_string());
-        [summary.device.clone(), summary.source.into(), summary.units.to_string(), timings, prior, refined]
+        let [timings, outdated] =
+            [summary.timings, summary.outdated].map(|count| count.map_or("-".into(), |count| count.to_string()));
+        [summary.device.clone(), summary.source.into(), summary.units.to_string(), timings, outdated, prior, refined]
     })
 }
 
@@ -112,11 +122,7 @@ pub fn run(command: &Command, json: bool) -> Result {
         Command::Import { file } => {
             let (store, contents) = (store()?, read_export(file)?);
             for DeviceData { device, records, .. } in &contents {
-                let device_store = store.device_store(device);
-                records
-                    .iter()
-                    .try_for_each(|record| device_store.add(record.clone()).map(drop))
-                    .map_err(unwritable(store.folder()))?;
+                store.device_store(device).add(records.iter().cloned()).map_err(unwritable(store.folder()))?;
                 refit(&store, device)?;
             }
             print(&Vec::from_iter(contents.iter().map(Summary::of)), json)

@@ -102,6 +102,17 @@ fn a_store_survives_export_reset_and_import() {
 }
 
 #[test]
+fn timings_whose_knobs_are_gone_are_kept_and_shown() {
+    let cache = tempfile::tempdir().unwrap();
+    let [old, new] = ["old.json", "new.json"].map(|name| cache.path().join(name).to_str().unwrap().to_owned());
+    std::fs::write(&old, std::fs::read_to_string(fixture()).unwrap().replacen("strip=", "gone=", 2)).unwrap();
+    json(cache.path(), &["models", "import", &old]);
+    assert_eq!(json(cache.path(), &["models", "show"])[2]["outdated"], 2);
+    json(cache.path(), &["models", "export", &new]);
+    assert_eq!(std::fs::read_to_string(new).unwrap().matches("gone=").count(), 2);
+}
+
+#[test]
 fn a_bad_import_names_the_cause_and_changes_nothing() {
     let (cache, whole) = (tempfile::tempdir().unwrap(), std::fs::read_to_string(fixture()).unwrap());
     let (file, key) = (cache.path().join("bad.json"), whole.rfind("\"key\":\"").unwrap() + 7);

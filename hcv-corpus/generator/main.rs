@@ -1,11 +1,17 @@
 //! Writes the corpus as Rust source, which is then compiled as any user's kernels are.
 
+mod channels;
 mod dice;
+mod lines;
 mod maps;
 mod pipelines;
 mod pixels;
+mod pyramids;
 mod reductions;
 mod stencils;
+mod tables;
+mod volumes;
+mod windows;
 
 use dice::Dice;
 use std::fmt::Write;
@@ -19,7 +25,7 @@ pub struct Program {
 /// Takes the member's number, which steps through the choices that matter most, and dice for the rest.
 type Family = fn(usize, &mut Dice) -> Program;
 
-const TRAINING: [(&str, Family, usize); 17] = [
+const FAMILIES: &[(&str, Family, usize)] = &[
     ("arithmetic", maps::arithmetic, 10),
     ("conversion", maps::conversion, 6),
     ("transcendental", maps::transcendental, 5),
@@ -37,9 +43,6 @@ const TRAINING: [(&str, Family, usize); 17] = [
     ("histogram", reductions::histogram, 7),
     ("sharpness", reductions::sharpness, 5),
     ("custom", reductions::custom, 3),
-];
-
-const HELD_OUT: [(&str, Family, usize); 7] = [
     ("colour", maps::colour, 4),
     ("piecewise", maps::piecewise, 4),
     ("morphology", pipelines::morphology, 4),
@@ -47,19 +50,35 @@ const HELD_OUT: [(&str, Family, usize); 7] = [
     ("diamond", pipelines::diamond, 4),
     ("extreme", reductions::extreme, 4),
     ("measure", reductions::measure, 3),
+    ("pyramid", pyramids::pyramid, 4),
+    ("upsampling", pyramids::upsampling, 4),
+    ("subbands", pyramids::subbands, 2),
+    ("channelwise", channels::channelwise, 5),
+    ("mixing", channels::mixing, 5),
+    ("structs", channels::structs, 2),
+    ("curve", tables::curve, 4),
+    ("warp", tables::warp, 6),
+    ("search", tables::search, 4),
+    ("long_chain", pipelines::long_chain, 4),
+    ("fan_out", pipelines::fan_out, 2),
+    ("cross", volumes::cross, 3),
+    ("volume_chain", volumes::volume_chain, 2),
+    ("large_window", windows::large_window, 6),
+    ("weights", windows::weights, 3),
+    ("ordering", windows::ordering, 4),
+    ("scan", lines::scan, 8),
+    ("projection", lines::projection, 6),
 ];
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let (mut modules, mut list) = (String::new(), String::new());
-    let families = TRAINING.iter().map(|family| (family, false)).chain(HELD_OUT.iter().map(|family| (family, true)));
-    for (&(family, generate, members), is_held_out) in families {
+    for &(family, generate, members) in FAMILIES {
         for member in 0..members {
             let name = format!("{family}_{member}");
             let Program { kernels, expression } = generate(member, &mut Dice::named(&name));
             let apply = format!("pub fn apply(inputs: &Inputs) -> Box<dyn Evaluate> {{ Box::new({expression}) }}");
             writeln!(modules, "mod {name} {{\nuse super::*;\n{kernels}\n{apply}\n}}")?;
-            let labels = format!("name: {name:?}, family: {family:?}, is_held_out: {is_held_out}");
-            writeln!(list, "Pipeline {{ {labels}, apply: {name}::apply }},")?;
+            writeln!(list, "Pipeline {{ name: {name:?}, family: {family:?}, apply: {name}::apply }},")?;
         }
     }
     let path = std::path::Path::new(&std::env::var("OUT_DIR")?).join("pipelines.rs");

@@ -3,7 +3,7 @@
 use crate::Program;
 use crate::dice::{Dice, nth};
 use crate::maps::mix;
-use crate::pixels::{F32, F64, I16, Pixel, RGB, U8, U16, list};
+use crate::pixels::{F32, F64, I16, LINEAR_RGB, Pixel, RGB, U8, U16, list};
 use crate::stencils::filter;
 
 /// Applies `stage0`, `stage1` and so on in turn.
@@ -67,5 +67,27 @@ pub fn diamond(member: usize, dice: &mut Dice) -> Program {
     ];
     let expression =
         format!("{{ let v = head::apply({}); tail::apply(&v, &left::apply(&v), &right::apply(&v)) }}", pixel.input(0));
+    Program { kernels: kernels.concat(), expression }
+}
+
+/// Many rounds of a filter and a map, which reads the first image again.
+pub fn long_chain(member: usize, dice: &mut Dice) -> Program {
+    let (pixel, radius) = nth(member, &[(F32, [1, 1, 0]), (U8, [1, 0, 0]), (LINEAR_RGB, [0, 1, 0]), (F32, [0, 3, 0])]);
+    let kernels = filter("smooth", [pixel; 2], radius, "", dice) + &mix("restore", [pixel; 2], 2, 2, dice);
+    let round = "|v, _| restore::apply(&smooth::apply(&v), first)";
+    let rounds = format!("(0..inputs.by_size([20, 10, 4])).fold(first.clone(), {round})");
+    Program { kernels, expression: format!("{{ let first = {}; {rounds} }}", pixel.input(0)) }
+}
+
+/// A map that units far apart read, so that it is stored or computed again.
+pub fn fan_out(member: usize, dice: &mut Dice) -> Program {
+    let (from, to, steps) = nth(member, &[(U8, F32, 2), (RGB, LINEAR_RGB, 6)]);
+    let kernels = [
+        mix("head", [from, to], 1, steps, dice),
+        filter("smooth", [to; 2], [1, 0, 0], "", dice),
+        mix("tail", [to, from], 2, 1, dice),
+    ];
+    let stored = "smooth::apply(&smooth::apply(&v).with_border(Border::Wrap))";
+    let expression = format!("{{ let v = head::apply({}); tail::apply(&v, &{stored}) }}", from.input(0));
     Program { kernels: kernels.concat(), expression }
 }

@@ -21,6 +21,9 @@ pub const F32: Pixel = gray("f32");
 pub const F64: Pixel = gray("f64");
 pub const RGB: Pixel = Pixel { scalar: "u8", channels: 3 };
 pub const RGBA: Pixel = Pixel { scalar: "u8", channels: 4 };
+pub const DEEP_RGB: Pixel = Pixel { scalar: "u16", channels: 3 };
+pub const LINEAR_RGB: Pixel = Pixel { scalar: "f32", channels: 3 };
+pub const LINEAR_RGBA: Pixel = Pixel { scalar: "f32", channels: 4 };
 pub const COMPLEX: Pixel = Pixel { scalar: "f32", channels: 2 };
 
 impl fmt::Display for Pixel {

@@ -29,6 +29,9 @@ noise! {
     f64: |bits| f64::from(bits as u8) / 255.0;
     [u8; 3]: |bits| [0, 8, 16].map(|shift| (bits >> shift) as u8);
     [u8; 4]: |bits| (bits as u32).to_le_bytes();
+    [u16; 3]: |bits| [0, 16, 32].map(|shift| (bits >> shift) as u16);
+    [f32; 3]: |bits| [0, 8, 16].map(|shift| <f32 as Noise>::from_bits(bits >> shift));
+    [f32; 4]: |bits| [0, 8, 16, 24].map(|shift| <f32 as Noise>::from_bits(bits >> shift));
     [f32; 2]: |bits| [bits, bits >> 8].map(<f32 as Noise>::from_bits);
 }
 
@@ -73,6 +76,15 @@ impl Inputs {
 
     pub fn table<T: Noise>(&self, entries: usize) -> Image<T> {
         self.noise([entries, 1, 1], 0)
+    }
+
+    pub fn cube<T: Noise>(&self, side: usize) -> Image<T> {
+        self.noise([side; 3], 0)
+    }
+
+    /// The choice for this class of size, from the smallest. One kernel then meets several radii or lengths.
+    pub fn by_size<T: Copy>(&self, choices: [T; 3]) -> T {
+        choices[[1 << 20, 1 << 22].partition_point(|&pixels| pixels <= self.size[0] * self.size[1])]
     }
 
     /// Makes each image anew from its own memory, so that no device has a copy of it.

@@ -1,4 +1,4 @@
-//! Generated pipelines over the three patterns, on which `hcv`'s models are trained and judged.
+//! Generated pipelines, on which `hcv`'s models are trained.
 //!
 //! It is an internal part of the `hcv` command, and changes without notice.
 
@@ -13,8 +13,6 @@ pub use inputs::{Inputs, Noise};
 pub struct Pipeline {
     pub name: &'static str,
     pub family: &'static str,
-    /// No model is trained on its family, so that the family can judge them.
-    pub is_held_out: bool,
     pub apply: fn(&Inputs) -> Box<dyn Evaluate>,
 }
 

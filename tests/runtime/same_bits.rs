@@ -223,7 +223,7 @@ fn stacked_rows_on_the_cpu() {
     let mut case = pipelines::stacks([601, 23].into(), Border::Mirror);
     // Only optimised kernels have vector code to stack.
     let values = if cfg!(debug_assertions) { vec![0] } else { vec![0, 1] };
-    assert_eq!(case.knobs(&cpu()).pop(), Some(("stacking", values)));
+    assert!(case.knobs(&cpu()).contains(&("stacking", values)));
     assert_eq!(case.check_as(&cpu(), FUSED, &[("stacking", 1), ("strip", 1024), ("rows", 9)]), 1);
 }
 

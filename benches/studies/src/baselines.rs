@@ -8,7 +8,9 @@ const MUTATION: f64 = 0.15;
 
 /// In doublings, summed over the knobs.
 fn distance(a: &Tuning, b: &Tuning) -> f64 {
-    a.0.iter().zip(&b.0).map(|((_, a), (_, b))| ((1 + a) as f64 / (1 + b) as f64).log2().abs()).sum()
+    // Scans have other knobs than tiles.
+    let pairs = a.0.iter().zip(&b.0).filter(|((a, _), (b, _))| a == b);
+    pairs.map(|((_, a), (_, b))| ((1 + a) as f64 / (1 + b) as f64).log2().abs()).sum()
 }
 
 /// Among these indices, of which there is at least one.

@@ -1,10 +1,10 @@
 //! The `placement` command: `Auto` against the better of the CPU alone and the GPU alone, from host to host.
 
-use crate::ten::{ROUND_TRIPS, RoundTrip, TEN};
+use crate::round_trips::{SOLVER, TEN, Workload};
 use crate::{Result, plot};
 use hcv::__private::learning::median;
 use hcv::{Devices, Runtime};
-use hcv_corpus::{Inputs, Pipeline};
+use hcv_corpus::Inputs;
 use std::path::PathBuf;
 use std::time::Instant;
 
@@ -52,11 +52,11 @@ pub fn rivals() -> Result<([Runtime; 3], [tempfile::TempDir; 3])> {
     Ok((runtimes, folders))
 }
 
-fn time(runtimes: &[Runtime; 3], inputs: &Inputs, workload: &Pipeline, round_trip: RoundTrip) -> Result<[f64; 3]> {
+fn time(runtimes: &[Runtime; 3], inputs: &Inputs, workload: &Workload) -> Result<[f64; 3]> {
     let once = |runtime: &Runtime| -> Result<f64> {
         inputs.renew();
         let start = Instant::now();
-        round_trip(runtime, inputs)?;
+        (workload.round_trip)(runtime, inputs)?;
         Ok(start.elapsed().as_secs_f64())
     };
     let is_saving_up = || -> Result<bool> {
@@ -94,11 +94,13 @@ pub fn run(options: &Options) -> Result {
         "workload", "size", "CPU ms", "GPU ms", "Auto ms", "ratio"
     );
     for size in SIZES.into_iter().filter(|[width, height]| width * height <= options.largest) {
-        let (inputs, workloads) = (Inputs::of_size(size), TEN.iter().zip(ROUND_TRIPS));
-        for (workload, round_trip) in workloads
-            .filter(|(workload, _)| options.names.is_empty() || options.names.iter().any(|name| name == workload.name))
+        let inputs = Inputs::of_size(size);
+        // A hundred steps of the largest size would take the CPU minutes.
+        let workloads = TEN.iter().chain(Some(&SOLVER).filter(|_| size != SIZES[0]));
+        for workload in
+            workloads.filter(|own| options.names.is_empty() || options.names.iter().any(|name| name == own.name))
         {
-            let row = Row { name: workload.name, size, seconds: time(&runtimes, &inputs, workload, round_trip)? };
+            let row = Row { name: workload.name, size, seconds: time(&runtimes, &inputs, workload)? };
             inputs.renew();
             let (plan, [cpu, gpu, auto]) =
                 (runtimes[2].explain(&*(workload.apply)(&inputs))?, row.seconds.map(|seconds| 1e3 * seconds));

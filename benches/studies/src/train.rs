@@ -1,6 +1,7 @@
 //! The `train` command: writes the priors that ship in the crate.
 
-use crate::{Result, sweeps};
+use crate::Result;
+use crate::sweeps::Timings;
 use hcv::__private::learning::{Kind, priors};
 use std::path::PathBuf;
 
@@ -14,10 +15,9 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result {
-    let sweeps = sweeps::read(&options.sweeps)?;
+    let timings = Timings::read(&options.sweeps)?;
     for (kind, name) in [(Kind::Cpu, "cpu.json"), (Kind::Gpu, "gpu.json")] {
-        let training = sweeps.iter().filter(|sweep| sweep.device.kind == kind && !sweep.is_held_out);
-        let records = Vec::from_iter(training.map(|sweep| (&sweep.device, &sweep.record)));
+        let records = timings.training(kind);
         if !records.is_empty() {
             let models = priors(kind).expect("both kinds have features").train(&records);
             crate::write(&options.into.join(name), &(serde_json::to_string(&models)? + "\n"))?;

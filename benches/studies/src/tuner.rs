@@ -1,16 +1,15 @@
-//! The `tuner` command: each way to pick a tuning, as a share of the oracle's speed.
+//! The `tuner` command: each way to pick cuts and tunings, as a share of the speed that a search of them all finds.
 
-use crate::applications::FAMILY;
-use crate::baselines::{genetic, nearest, random};
-use crate::sweeps::{self, Sweep};
-use crate::{Result, plot};
+use crate::baselines::{genetic, random};
+use crate::case::{Case, SEEDS, best_fixed};
+use crate::programs::Group;
+use crate::sweeps::{Subject, Timings};
+use crate::{Result, plot, wholes};
 use fastrand::Rng;
-use hcv::__private::learning::{Description, Priors, Timing, Tuning, median, priors};
+use hcv::__private::learning::{Timing, Tuning, median, priors};
 use hcv_bench::geometric_mean;
-use std::collections::HashSet;
 use std::path::PathBuf;
 
-const SEEDS: u64 = 20;
 pub const MOST_MEASUREMENTS: usize = 64;
 
 #[derive(clap::Args)]
@@ -20,21 +19,15 @@ pub struct Options {
     /// Draw each search's share against its measurements.
     #[arg(long, value_name = "FILE.svg")]
     plot: Option<PathBuf>,
-    /// Also list the units where the first pick reaches less than this share.
-    #[arg(long, value_name = "SHARE", default_value_t = 0.0)]
+    /// List the programs where the first pick reaches less than this share.
+    #[arg(long, value_name = "SHARE", default_value_t = 0.7)]
     list_below: f64,
+    /// List the programs whose predicted time is off by more than this factor.
+    #[arg(long, value_name = "FACTOR", default_value_t = 3.0)]
+    list_over: f64,
 }
 
-/// A held-out unit.
-struct Case<'a> {
-    sweep: &'a Sweep,
-    /// Without the naive tuning.
-    timings: &'a [Timing],
-    /// The candidates in the models' order.
-    ranked: Vec<usize>,
-}
-
-/// Geometric means over a device's units. A curve has one for each number of measurements, from 1.
+/// Geometric means over the units whose candidates were all timed. A curve has one for each number of measurements.
 pub struct Verdict {
     pub device: String,
     pub naive: f64,
@@ -44,33 +37,8 @@ pub struct Verdict {
     pub random: Vec<f64>,
 }
 
-impl<'a> Case<'a> {
-    fn new(sweep: &'a Sweep, priors: &Priors) -> Case<'a> {
-        let timings = &sweep.record.timings[..sweep.record.timings.len() - 1];
-        let tunings = timings.iter().map(|timing| timing.tuning.clone()).collect();
-        let ranked = priors.rank(None, &sweep.device, &sweep.record.profile, tunings);
-        let index = |tuning: &Tuning| timings.iter().position(|timing| timing.tuning == *tuning);
-        Case { sweep, timings, ranked: ranked.iter().filter_map(index).collect() }
-    }
-
-    fn fastest(&self, measured: impl Iterator<Item = usize>) -> usize {
-        measured.min_by(|&a, &b| self.timings[a].seconds.total_cmp(&self.timings[b].seconds)).unwrap_or(0)
-    }
-
-    /// By the second series, so that no pick gains from its luck in the first.
-    fn share(&self, pick: usize) -> f64 {
-        self.sweep.again[self.fastest(0..self.timings.len())] / self.sweep.again[pick]
-    }
-
-    /// Against the least time that any candidate had over both series, which is still somewhat lucky.
-    fn strict_share(&self, pick: usize) -> f64 {
-        let both = |index: usize| self.timings[index].seconds + self.sweep.again[index];
-        (0..self.timings.len()).map(both).fold(f64::INFINITY, f64::min) / both(pick)
-    }
-
-    fn curve(&self, order: &[usize]) -> Vec<f64> {
-        (1..=MOST_MEASUREMENTS).map(|count| self.share(self.fastest(order.iter().copied().take(count)))).collect()
-    }
+fn curve(case: &Case, order: &[usize]) -> Vec<f64> {
+    (1..=MOST_MEASUREMENTS).map(|count| case.share(case.fastest(order.iter().copied().take(count)))).collect()
 }
 
 fn mean_curve(curves: impl Iterator<Item = Vec<f64>>) -> Vec<f64> {
@@ -78,125 +46,64 @@ fn mean_curve(curves: impl Iterator<Item = Vec<f64>>) -> Vec<f64> {
     (0..MOST_MEASUREMENTS).map(|count| geometric_mean(curves.iter().map(|curve| curve[count]))).collect()
 }
 
-/// It is chosen with hindsight on these very units, and each takes its nearest candidate.
-fn best_fixed(cases: &[Case]) -> f64 {
-    let tunings: HashSet<&Tuning> = cases.iter().flat_map(|case| case.timings).map(|timing| &timing.tuning).collect();
-    let share = |tuning| {
-        geometric_mean(cases.iter().map(|case| case.share(nearest(case.timings, 0..case.timings.len(), tuning))))
-    };
-    tunings.into_iter().map(share).fold(0.0, f64::max)
-}
-
-fn judge(device: &Description, cases: &[Case]) -> Verdict {
+fn judge(cases: &[&Case], fixed: &Tuning) -> Verdict {
     let searched = |search: fn(&[Timing], &mut Rng) -> Vec<usize>| {
         let runs = cases.iter().flat_map(|case| (0..SEEDS).map(move |seed| (case, Rng::with_seed(seed))));
-        mean_curve(runs.map(|(case, mut dice)| case.curve(&search(case.timings, &mut dice))))
+        mean_curve(runs.map(|(case, mut dice)| curve(case, &search(case.timings, &mut dice))))
     };
     Verdict {
-        device: device.name.clone(),
-        naive: geometric_mean(cases.iter().map(|case| case.share(case.timings.len()))),
-        fixed: best_fixed(cases),
-        model: mean_curve(cases.iter().map(|case| case.curve(&case.ranked))),
+        device: cases[0].sweep.subject.device.name.clone(),
+        naive: geometric_mean(cases.iter().map(|case| case.share(case.naive()))),
+        fixed: geometric_mean(cases.iter().map(|case| case.share(case.nearest(fixed)))),
+        model: mean_curve(cases.iter().map(|case| curve(case, &case.ranked))),
         genetic: searched(genetic),
         random: searched(random),
     }
 }
 
-fn percent(share: f64) -> String {
-    format!("{:.1}%", 100.0 * share)
-}
-
-fn print(verdict: &Verdict, cases: &[Case], priors: &Priors) {
-    let mut firsts = Vec::from_iter(cases.iter().map(|case| case.share(case.ranked[0])));
-    firsts.sort_by(f64::total_cmp);
-    let workloads = cases.iter().filter(|case| case.sweep.family == "workloads");
-    let to_match = |curve: &[f64]| {
-        let count = curve.iter().position(|&share| share >= verdict.model[2]);
-        count.map_or(format!("over {MOST_MEASUREMENTS}"), |count| (count + 1).to_string())
+fn print_units(cases: &[Case], fixed: &Tuning) {
+    let share = |pick: &dyn Fn(&Case) -> usize| 100.0 * geometric_mean(cases.iter().map(|case| case.share(pick(case))));
+    let [naive, fixed, first] =
+        [share(&|case| case.naive()), share(&|case| case.nearest(fixed)), share(&|case| case.ranked[0])];
+    // Against the least time that any candidate had over both series, which is still somewhat lucky.
+    let strict = |case: &Case| {
+        let both = |index: usize| case.timings[index].seconds + case.seconds(index);
+        (0..case.timings.len()).map(both).fold(f64::INFINITY, f64::min) / both(case.ranked[0])
     };
-    let error = |Case { sweep, ranked, .. }: &Case| {
-        (priors.seconds(priors.models(), &sweep.device, &sweep.record.profile) / sweep.again[ranked[0]] - 1.0).abs()
-    };
-    let candidates = cases.iter().map(|case| case.timings.len()).sum::<usize>() / cases.len();
+    let strict = 100.0 * geometric_mean(cases.iter().map(strict));
     println!(
-        "{}, {}: {} units, {candidates} candidates each",
-        verdict.device,
-        cases[0].sweep.device.version,
+        "  {} units: naive {naive:.1}%, fixed {fixed:.1}%, first pick {first:.1}% (strict {strict:.1}%)",
         cases.len()
     );
-    for (label, figure) in [
-        ("naive defaults", percent(verdict.naive)),
-        ("best fixed configuration", percent(verdict.fixed)),
-        ("random search, three trials", percent(verdict.random[2])),
-        ("model, first pick", percent(verdict.model[0])),
-        ("  at the worst tenth", percent(firsts[firsts.len() / 10])),
-        ("  on the ten workloads", percent(geometric_mean(workloads.map(|case| case.share(case.ranked[0]))))),
-        (
-            "  against the best of both series",
-            percent(geometric_mean(cases.iter().map(|case| case.strict_share(case.ranked[0])))),
-        ),
-        ("model, three trials", percent(verdict.model[2])),
-        ("measurements to match that: genetic", to_match(&verdict.genetic)),
-        ("measurements to match that: random", to_match(&verdict.random)),
-        ("time model, median error", percent(median(cases.iter().map(error)).unwrap_or(f64::NAN))),
-    ] {
-        println!("  {label:38}{figure:>8}");
-    }
-}
-
-fn print_miss(case: &Case) {
-    let [pick, best] = [case.ranked[0], case.fastest(0..case.timings.len())].map(|index| &case.timings[index].tuning);
-    let (share, Sweep { pipeline, record, .. }) = (percent(case.share(case.ranked[0])), case.sweep);
-    println!("  {pipeline} {:?}: {share} with {pick}; best {best}", record.profile.domain);
-}
-
-/// The sum of the times of an application's units, for each way to pick their tunings.
-fn print_totals(cases: &[Case]) {
-    let (sweep, units) = (cases[0].sweep, cases.len());
-    let total =
-        |pick: &dyn Fn(&Case) -> usize| cases.iter().map(|case| case.sweep.again[pick(case)]).sum::<f64>() * 1e3;
-    let evolved = |count: usize| {
-        let best =
-            |case: &Case, seed| case.fastest(genetic(case.timings, &mut Rng::with_seed(seed)).into_iter().take(count));
-        (0..SEEDS).map(|seed| total(&|case| best(case, seed))).sum::<f64>() / SEEDS as f64
-    };
-    println!("{} on {}: {units} units", sweep.pipeline, sweep.device.name);
-    for (label, ms) in [
-        ("naive defaults", total(&|case| case.timings.len())),
-        ("model, first pick", total(&|case| case.ranked[0])),
-        ("model, three trials", total(&|case| case.fastest(case.ranked.iter().copied().take(3)))),
-        ("genetic search, 3 measurements", evolved(3)),
-        ("genetic search, 24 measurements", evolved(24)),
-        ("exhaustive search", total(&|case| case.fastest(0..case.timings.len()))),
-    ] {
-        println!("  {label:38}{ms:8.3} ms");
-    }
+    let ratios = || cases.iter().map(|case| case.predicted / case.seconds(case.ranked[0]));
+    let error = 100.0 * median(ratios().map(|ratio| (ratio - 1.0).abs())).unwrap_or(f64::NAN);
+    let factors = || ratios().map(|ratio| ratio.max(1.0 / ratio));
+    let (far, worst) = (factors().filter(|&factor| factor > 3.0).count(), factors().fold(1.0, f64::max));
+    println!("  their times: median error {error:.0}%; {far} are off by over 3x, and the worst by {worst:.1}x");
 }
 
 pub fn run(options: &Options) -> Result {
-    let mut sweeps = sweeps::read(&options.sweeps)?;
-    sweeps.retain(|sweep| {
-        sweep.is_held_out && sweep.record.timings.len() > 1 && sweep.again.len() == sweep.record.timings.len()
-    });
-    sweeps.sort_by_key(|sweep| (sweep.device.name.clone(), sweep.device.version.clone(), sweep.pipeline.clone()));
+    let Timings { mut sweeps, mut graphs } = Timings::read(&options.sweeps)?;
+    sweeps.retain(|sweep| sweep.subject.group != Group::Corpus && !sweep.again.is_empty());
+    let order =
+        |own: &Subject| (own.device.name.clone(), own.device.version.clone(), own.group, own.program.clone(), own.size);
+    sweeps.sort_by_key(|sweep| order(&sweep.subject));
+    graphs.sort_by_key(|graph| order(&graph.subject));
     if sweeps.is_empty() {
-        return Err("these files have no held-out unit".into());
+        return Err("these files have no unit of a real program".into());
     }
     let mut verdicts = Vec::new();
-    for own in sweeps.chunk_by(|a, b| a.device == b.device) {
-        let priors = priors(own[0].device.kind).ok_or("there are no priors for this kind of device")?;
-        let cases = own.iter().map(|sweep| Case::new(sweep, priors));
-        let (applications, cases): (Vec<_>, Vec<_>) = cases.partition(|case| case.sweep.family == FAMILY);
-        if !cases.is_empty() {
-            verdicts.push(judge(&own[0].device, &cases));
-            print(&verdicts[verdicts.len() - 1], &cases, priors);
-        }
-        applications.chunk_by(|a, b| a.sweep.pipeline == b.sweep.pipeline).for_each(print_totals);
-        cases
-            .iter()
-            .chain(&applications)
-            .filter(|case| case.share(case.ranked[0]) < options.list_below)
-            .for_each(print_miss);
+    for own in sweeps.chunk_by(|a, b| a.subject.device == b.subject.device) {
+        let device = &own[0].subject.device;
+        let priors = priors(device.kind).ok_or("there are no priors for this kind of device")?;
+        let cases = Vec::from_iter(own.iter().map(|sweep| Case::new(sweep, priors)));
+        let fixed = best_fixed(&cases).ok_or("no unit has a timing")?;
+        println!("{}, {}", device.name, device.version);
+        print_units(&cases, fixed);
+        let graphs = Vec::from_iter(graphs.iter().filter(|graph| graph.subject.device == *device));
+        wholes::print(&graphs, &cases, fixed, [options.list_below, options.list_over]);
+        let exhaustive = Vec::from_iter(cases.iter().filter(|case| case.sweep.is_exhaustive));
+        verdicts.extend((options.plot.is_some() && !exhaustive.is_empty()).then(|| judge(&exhaustive, fixed)));
     }
     options.plot.as_ref().map_or(Ok(()), |path| crate::write(path, &plot::searches(&verdicts)))
 }

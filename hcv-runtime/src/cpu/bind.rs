@@ -65,7 +65,8 @@ impl Tile<'_> {
         Ok(Pass {
             code: &stage.kernel.rows,
             large: stage.kernel.rows.large.map(|sweeps| sweeps[knobs.isa]).filter(|large| {
-                (knobs.stacking || large.rows == 1) && parts.iter().all(|part| part.span.length >= large.columns)
+                let is_wanted = if large.rows == 1 { !knobs.short_blocks } else { knobs.stacking };
+                is_wanted && parts.iter().all(|part| part.span.length >= large.columns)
             }),
             flat: stage.kernel.rows.flat.filter(|_| self.job.is_flat).map(|sweeps| sweeps[knobs.isa]),
             isa: knobs.isa,

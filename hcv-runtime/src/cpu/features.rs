@@ -14,14 +14,42 @@ fn integers(Operations { integers: [a, b, c, d], .. }: &Operations) -> f64 {
     0.25 * a + 0.5 * b + c + 2.0 * d
 }
 
+/// A channel that nothing uses is not loaded.
 fn loading(stage: &StageProfile) -> f64 {
-    stage.operations.loads * stage.load_bytes / 4.0
+    let StageProfile { operations, load_bytes, .. } = stage;
+    let uses = integers(operations) + floats(operations) + operations.conversions + load_bytes / 4.0;
+    (operations.loads * load_bytes / 4.0).min(uses.max(operations.loads))
+}
+
+fn gathers(operations: &Operations) -> f64 {
+    operations.slopes + operations.columns + operations.lookups
+}
+
+/// A scan along x has no vector code, and neither has a kernel with huge values.
+fn is_scalar(stage: &StageProfile) -> bool {
+    stage.scans == Some(0) || stage.blocks.usual == 1.0
+}
+
+/// What a block does once for all its lanes, as a share for each pixel.
+fn overhead(stage: &StageProfile) -> f64 {
+    (stage.operations.shared + 2.0 * stage.operations.trips) / stage.blocks.usual.max(stage.blocks.long).max(8.0)
+}
+
+/// The share of a block's live values that the registers of AVX2 cannot hold.
+fn spilled(stage: &StageProfile) -> f64 {
+    (1.0 - 384.0 / (stage.live_bytes * stage.blocks.usual + 1.0)).max(0.0)
+}
+
+fn vector_work(stage: &StageProfile) -> f64 {
+    let operations = &stage.operations;
+    let Operations { conversions, roundings, divisions, math, serial, branches, permutations, .. } = *operations;
+    let arithmetic = integers(operations) + floats(operations) + 0.5 * conversions + 3.0 * roundings + branches;
+    let reads = loading(stage) + 5.0 * permutations + 12.0 * gathers(operations);
+    arithmetic + reads + 6.0 * divisions + 20.0 * math + 8.0 * serial + 4.0 * overhead(stage) + 1.0
 }
 
 fn stage_work(stage: &StageProfile) -> f64 {
-    let Operations { conversions, divisions, math, branches, lookups, .. } = stage.operations;
-    let arithmetic = integers(&stage.operations) + floats(&stage.operations) + 0.5 * conversions;
-    arithmetic + loading(stage) + 6.0 * divisions + 20.0 * math + branches + 8.0 * lookups + 1.0
+    vector_work(stage) * if is_scalar(stage) { 6.0 } else { 1.0 }
 }
 
 fn of_tuning(unit: &UnitFeatures, tuning: &Tuning) -> Option<Vec<f64>> {
@@ -43,7 +71,14 @@ fn of_tuning(unit: &UnitFeatures, tuning: &Tuning) -> Option<Vec<f64>> {
     let stages = profile.stages.len() as f64;
     let cost = unit.work + 2.0 * unit.traffic() / positions;
     let loads = unit.total(loading) / unit.work;
-    Some(vec![
+    let rings = ln(1.0 + profile.ring_bytes * tile[0]);
+    let passed_on = (profile.images(Use::Between).map(|image| image.pixel_bytes).sum::<f64>() / cost).min(2.0);
+    let crossing = 12.0 * unit.total(|stage| stage.operations.slopes + stage.operations.columns) / unit.work;
+    let short_blocks = flag(knobs.short_blocks) * unit.share_of(|stage| flag(stage.blocks.long > 0.0));
+    let stacked = stacking * unit.share_of(|stage| flag(stage.blocks.stacked_rows > 0.0));
+    let planes = flag(knobs.planes);
+    let channels = unit.streamed().map(|image| image.channels).fold(1.0, f64::max);
+    let features = [
         stacking,
         stacking * loads,
         stacking * ln(unit.work / stages),
@@ -66,7 +101,7 @@ fn of_tuning(unit: &UnitFeatures, tuning: &Tuning) -> Option<Vec<f64>> {
         ln(threads / unit.device.cores as f64),
         ln(unit.recomputation(tile)),
         ln(unit.rereading(tile)),
-        ln(unit.held(tile, |image| image.pixel_bytes) + stack),
+        ln(unit.held(tile, |image| image.pixel_bytes) + stack).min(ln(4e6)),
         ln(row_bytes),
         ln(tasks),
         ln(tasks.ceil() / tasks),
@@ -78,7 +113,25 @@ fn of_tuning(unit: &UnitFeatures, tuning: &Tuning) -> Option<Vec<f64>> {
         (1e6 * threads / (cost * positions)).min(8.0),
         (1e3 * stages / (call * cost)).min(8.0),
         (1e5 / (cost * volume(tile))).min(8.0),
-    ])
+        // These are how far the rings exceed the first cache and the second.
+        (rings - ln(32e3)).clamp(0.0, 3.0) * passed_on,
+        (rings - ln(512e3)).clamp(0.0, 3.0) * passed_on,
+        // The processor foresees one stream of reads in each page.
+        (ln(4096.0) - ln(tile[0] * unit.pixel_bytes()[1])).max(0.0) * (2.0 * unit.traffic() / positions / cost),
+        crossing * ln(tile[0]),
+        crossing * ln(tile[1]),
+        stacked,
+        stacked * flag(unit.halo(2) > 0.0),
+        stacked * flag(profile.domain[0] * unit.pixel_bytes()[1] <= 2048.0),
+        short_blocks,
+        short_blocks * isa,
+        planes,
+        planes * unit.intensity(),
+        planes * flag(channels == 3.0),
+    ];
+    // Many cores share a cache and the way to memory, so each feature may weigh differently there.
+    let is_crowded = flag(unit.device.cores > 4);
+    Some([features, features.map(|feature| is_crowded * feature)].concat())
 }
 
 /// What wider vectors gain depends on the processor, and is left to the correction.
@@ -88,10 +141,21 @@ fn cost_terms(unit: &UnitFeatures) -> Vec<f64> {
     let speed = cores.powf(0.9);
     let uncached = unit.traffic() / (unit.traffic() + 2e7);
     let per_position = profile.positions() / speed;
-    let count = |of: &dyn Fn(&StageProfile) -> f64| per_position * unit.total(of);
-    // Pixels with several channels, and strided reads, both need shuffles after their loads.
-    let has_channels = flag(profile.images.iter().any(|image| image.channels > 1.0));
+    let count = |of: &dyn Fn(&StageProfile) -> f64| per_position * unit.with_halos([1024.0, 64.0, 16.0], of);
+    // Narrow pixels get narrow arithmetic, whatever types the kernel names.
+    let is_narrow = flag(profile.images.iter().all(|image| image.pixel_bytes / image.channels <= 2.0));
+    let is_flat = profile.stages.iter().any(|stage| stage.blocks.is_flat);
+    // Channels are parted after a load and joined before a store, and strided reads are shuffled too.
+    let parted = unit.streamed().filter(|image| image.channels > 1.0 && !is_flat);
+    let shuffled = |is_odd: bool| {
+        let images = parted.clone().filter(|image| (image.channels % 2.0 == 1.0) == is_odd);
+        images.map(|image| image.bytes).sum::<f64>() / speed
+    };
     let has_strides = flag(profile.images.iter().any(|image| image.reach.scale[0] > 1.0));
+    let upsamples = flag(profile.images.iter().any(|image| image.reach.scale[0] < 1.0));
+    let table_misses = unit.largest_table() / (unit.largest_table() + 1e6);
+    let ring_misses = profile.ring_bytes / (profile.ring_bytes + 200.0);
+    let between = profile.images(Use::Between).map(|image| image.bytes).sum::<f64>() / speed;
     vec![
         1.0,
         cores.ln(),
@@ -99,20 +163,38 @@ fn cost_terms(unit: &UnitFeatures) -> Vec<f64> {
         cores * profile.bin_bytes,
         unit.read / speed,
         unit.written / speed,
-        profile.images(Use::Between).map(|image| image.bytes).sum::<f64>() / speed,
+        between,
+        between * ring_misses,
+        between * flag(profile.ring_bytes > 1e3),
+        count(&|stage| flag(stage.folds == Some(0))),
         uncached * unit.read / cores.powf(0.8),
         uncached * unit.written / cores.powf(0.8),
-        count(&|stage| integers(&stage.operations)),
+        count(&|_| 1.0),
+        count(&|_| 1.0 / profile.domain[0]),
+        count(&vector_work),
+        count(&|stage| is_narrow * integers(&stage.operations)),
+        count(&|stage| (1.0 - is_narrow) * integers(&stage.operations)),
         count(&|stage| floats(&stage.operations)),
         count(&|stage| stage.operations.conversions),
+        count(&|stage| stage.operations.roundings),
         count(&|stage| stage.operations.divisions),
         count(&|stage| stage.operations.math),
+        count(&|stage| stage.operations.serial),
         count(&|stage| stage.operations.branches),
+        count(&|stage| stage.operations.permutations),
+        count(&|stage| stage.operations.slopes),
+        count(&|stage| stage.operations.columns),
         count(&|stage| stage.operations.lookups),
+        count(&|stage| table_misses * gathers(&stage.operations)),
         count(&loading),
-        count(&|stage| has_channels * (loading(stage) + stage.load_bytes / 4.0)),
+        count(&overhead),
+        count(&|stage| spilled(stage) * vector_work(stage)),
+        count(&|stage| flag(is_scalar(stage))),
+        count(&|stage| flag(is_scalar(stage)) * vector_work(stage)),
+        shuffled(true),
+        shuffled(false),
         count(&|stage| has_strides * loading(stage)),
-        count(&|stage| flag(stage.has_open_loops && stage.radius == [0.0; 3]) * stage_work(stage)),
+        upsamples * unit.written / speed,
         count(&|stage| (2.0 * stage.radius[1] + 1.0) * (2.0 * stage.radius[2] + 1.0) / profile.domain[0]),
         per_position * profile.item_bytes,
         per_position * profile.item_bytes * flag(profile.bin_bytes > 0.0),

@@ -24,6 +24,10 @@ knobs! {
         threads: usize,
         /// Stencils compute several rows at once. It saves loads, but may need more registers than there are.
         stacking: bool = false,
+        /// A kernel with a short loop does without its long block, whose values may not fit the registers.
+        short_blocks: bool = false,
+        /// Channels are parted into planes, although every kernel could leave them interleaved.
+        planes: bool = false,
     }
 }
 

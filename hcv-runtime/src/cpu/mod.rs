@@ -8,6 +8,7 @@ mod flush;
 mod knobs;
 mod lines;
 mod pass;
+mod profile;
 mod reduce;
 mod rings;
 mod run;
@@ -20,6 +21,7 @@ mod view;
 
 pub(crate) use features::PRIORS;
 pub(crate) use knobs::Knobs;
+pub(crate) use profile::profile;
 
 use crate::base::error::Result;
 use crate::base::float_mode::Denormals;
@@ -30,6 +32,7 @@ use crate::device::knobs::NamedValues;
 use crate::device::traits::Traits;
 use crate::device::tuning::Tuning;
 use crate::device::workers::Workers;
+use crate::graph::profile::Profile;
 use crate::graph::unit::Unit;
 use crate::kernel::isa;
 use std::sync::Arc;
@@ -76,6 +79,10 @@ impl Backend for Cpu {
             runs_rust: true,
             denormals: self.denormals,
         }
+    }
+
+    fn profile(&self, unit: &Unit) -> Profile {
+        profile(unit, self.description.isa)
     }
 
     fn knob_values(&self, unit: &Unit) -> Vec<NamedValues> {

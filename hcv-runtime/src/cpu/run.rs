@@ -99,7 +99,7 @@ impl Job {
     pub fn new(unit: &Arc<Unit>, knobs: Knobs, workers: &Arc<Workers>, denormals: Denormals, region: Region) -> Job {
         let size = region.each_ref().map(|range| range.len());
         let tile = fitted_tile(unit, knobs, size);
-        let is_flat = rings::can_be_flat(unit) && tile[0].min(size[0]) >= MOST_COLUMNS;
+        let is_flat = !knobs.planes && rings::can_be_flat(unit) && tile[0].min(size[0]) >= MOST_COLUMNS;
         Job {
             unit: Arc::clone(unit),
             knobs,

@@ -13,6 +13,7 @@ pub const OPERATIONS_PER_SECOND: f64 = 50e9;
 const BYTES_PER_SECOND: f64 = 20e9;
 /// The work that repays waking another thread.
 const SECONDS_PER_THREAD: f64 = 40e-6;
+const LONGEST_TILE_SECONDS: f64 = 1e-3;
 /// Rings should stay in the second-level cache.
 const RING_BYTES: usize = 128 << 10;
 /// No candidate has rings of more bytes, since no second-level cache would hold them.
@@ -36,6 +37,7 @@ pub fn space(unit: &Unit, cores: usize) -> Space {
         let size = unit.domain.axes()[axis];
         if spans(unit, axis) { vec![size.max(1)] } else { powers_of_two(least, most, size) }
     };
+    let rows = || unit.graph.stages.iter().map(|stage| &stage.kernel.rows);
     Space {
         isa: (0..=isa::best()).collect(),
         strip: extents(0, 128, 1 << 14),
@@ -46,6 +48,8 @@ pub fn space(unit: &Unit, cores: usize) -> Space {
         streaming: vec![false, true],
         threads: powers_of_two(1, usize::MAX, cores).into_iter().map(|count| count.min(cores)).collect(),
         stacking: off_or_on(tile::rows_per_step(unit, true) > 1),
+        short_blocks: off_or_on(rows().any(|rows| rows.large.is_some_and(|all| all[isa::best()].rows == 1))),
+        planes: off_or_on(rings::can_be_flat(unit) && rows().any(|rows| rows.flat.is_some())),
     }
 }
 
@@ -65,6 +69,8 @@ pub fn default(unit: &Unit, cores: usize) -> Knobs {
         streaming: written_bytes(unit) >= STREAMED_BYTES,
         threads,
         stacking: !streams_short_rows(unit),
+        short_blocks: false,
+        planes: false,
     })
 }
 
@@ -120,6 +126,10 @@ fn threads_worth_waking(unit: &Unit) -> usize {
     ((seconds / SECONDS_PER_THREAD) as usize).clamp(1, 1 << 16)
 }
 
+fn seconds_per_row(unit: &Unit) -> f64 {
+    unit.operations() / OPERATIONS_PER_SECOND / (unit.domain.height * unit.domain.depth).max(1) as f64
+}
+
 fn written_bytes(unit: &Unit) -> usize {
     unit.kept().map(|(_, buffer)| buffer.bytes()).fold(0, usize::saturating_add)
 }
@@ -137,10 +147,11 @@ pub fn candidates(unit: &Unit, cores: usize) -> Vec<Knobs> {
         // One thread combines the bands, so there must be few.
         Some(_) => &[64, 128, 256],
         None if unit.goes_along(2) => &[4, 16, 64, 256],
+        // With no halo to save, a tile that takes long only leaves the other threads waiting at the end.
+        None if unit.halo(1) == 0 && seconds_per_row(unit) * 256.0 > LONGEST_TILE_SECONDS => &[16, 64],
         None => &[16, 64, 256],
     };
     let (strips, rows) = if reads_columns(unit) { (&[128, 256, 512][..], &[256, 512][..]) } else { (strips, rows) };
-    // The model has seen only short units, whose rings stay small at any width.
     let widest = (LARGEST_RINGS / rings::working_bytes_per_column(unit, 1).max(1)).max(strips[0]);
     let strips = &strips[..strips.partition_point(|&strip| strip <= widest)];
     // A band keeps little in the cache, so nothing is gained by rows that are shorter than a page.
@@ -149,6 +160,7 @@ pub fn candidates(unit: &Unit, cores: usize) -> Vec<Knobs> {
     let slices: &[usize] = if unit.halo(2) > 0 { &[4, 16, 64] } else { &[1] };
     let streaming = off_or_on(written_bytes(unit) >= STREAMED_BYTES / 16);
     let threads = threads_worth_waking(unit);
+    let space = space(unit, cores);
     let wanted = Combinations::from(default(unit, cores))
         .vary(&isas, |knobs, isa| Knobs { isa, ..knobs })
         .vary(strips, |knobs, strip| Knobs { strip, ..knobs })
@@ -157,8 +169,9 @@ pub fn candidates(unit: &Unit, cores: usize) -> Vec<Knobs> {
         .vary(&[(chunk(unit), 2), (usize::MAX, 0)], |knobs, (chunk, prefetch)| Knobs { chunk, prefetch, ..knobs })
         .vary(&streaming, |knobs, streaming| Knobs { streaming, ..knobs })
         .vary(&[threads / 2, threads, 2 * threads, 4 * threads], |knobs, threads| Knobs { threads, ..knobs })
-        .vary(&off_or_on(!streams_short_rows(unit)), |knobs, stacking| Knobs { stacking, ..knobs });
-    let space = space(unit, cores);
+        .vary(&off_or_on(!streams_short_rows(unit)), |knobs, stacking| Knobs { stacking, ..knobs })
+        .vary(&space.short_blocks, |knobs, short_blocks| Knobs { short_blocks, ..knobs })
+        .vary(&space.planes, |knobs, planes| Knobs { planes, ..knobs });
     distinct(wanted.into_iter().map(|knobs| space.nearest(knobs)))
 }
 
@@ -175,6 +188,8 @@ pub fn naive(unit: &Unit, cores: usize) -> Knobs {
         streaming: false,
         threads: cores,
         stacking: false,
+        short_blocks: false,
+        planes: false,
     });
     if unit.line().is_some() {
         return plain;

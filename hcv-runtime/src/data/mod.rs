@@ -11,6 +11,7 @@ mod pos;
 mod shape;
 pub(crate) mod storage;
 pub(crate) mod ty;
+pub(crate) mod uses;
 
 pub use border::Border;
 pub use pos::Pos;

@@ -57,6 +57,20 @@ impl Number {
         if self.is_signed() { value << spare >> spare } else { ((value as u128) << spare >> spare) as i128 }
     }
 
+    /// # Safety
+    /// An integer of this type is at the address.
+    pub(crate) unsafe fn read(self, at: *const u8) -> i128 {
+        // SAFETY: as the caller promises.
+        self.wrapped(unsafe {
+            match self.size() {
+                1 => at.read().into(),
+                2 => at.cast::<u16>().read().into(),
+                4 => at.cast::<u32>().read().into(),
+                _ => at.cast::<u64>().read().into(),
+            }
+        })
+    }
+
     pub(crate) const fn is_signed(self) -> bool {
         !matches!(self, Number::U8 | Number::U16 | Number::U32 | Number::U64)
     }

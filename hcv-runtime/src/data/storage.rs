@@ -2,6 +2,7 @@
 
 use super::host::HostBuffer;
 use super::magnitudes::Magnitudes;
+use super::uses::Origin;
 use crate::base::error::Result;
 use std::any::Any;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -31,6 +32,8 @@ pub(crate) struct Storage {
     pub magnitudes: OnceLock<Magnitudes>,
     /// How many placed evaluations have read it.
     pub reads: AtomicU32,
+    /// Set for the result of a placed evaluation.
+    pub origin: OnceLock<Origin>,
 }
 
 impl Storage {
@@ -66,6 +69,7 @@ impl Storage {
         // A copy reaches a second device only through the host.
         let resident = self.devices.get().and_then(|slots| slots.iter().find_map(OnceLock::get));
         let buffer = resident.expect("storage has a copy").download()?;
+        self.note_fetched();
         Ok(self.host.get_or_init(|| buffer))
     }
 
@@ -76,5 +80,16 @@ impl Storage {
 
     pub fn count_read(&self) {
         self.reads.fetch_add(1, Ordering::Relaxed);
+        self.origin.get().inspect(|origin| origin.note_reused());
+    }
+
+    /// Something that runs only on the host reads it.
+    pub fn note_fetched(&self) {
+        self.origin.get().inspect(|origin| origin.note_fetched());
+    }
+
+    /// As `Origin::steps`.
+    pub fn steps(&self) -> u32 {
+        self.origin.get().map_or(0, Origin::steps)
     }
 }

@@ -9,6 +9,7 @@ use super::tuning::Tuning;
 use crate::base::error::Result;
 use crate::data::host::HostBuffer;
 use crate::data::storage::{Buffers, Storage};
+use crate::graph::profile::Profile;
 use crate::graph::unit::Unit;
 use crate::graph::{Region, Work};
 use crate::kernel::cursor::Fault;
@@ -33,6 +34,11 @@ pub(crate) trait Backend: Send + Sync {
     /// Why it cannot give the exact bits of some work, and what would let it. The text follows the device's name.
     fn lack(&self, _: &Work) -> Result<Option<String>> {
         Ok(None)
+    }
+
+    /// A unit as the models see it, with what is known of the code that this back end has for it.
+    fn profile(&self, unit: &Unit) -> Profile {
+        Profile::of(unit)
     }
 
     /// Every value of each knob that applies to a unit.

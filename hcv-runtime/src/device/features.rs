@@ -72,6 +72,27 @@ impl<'a> UnitFeatures<'a> {
         self.profile.stages.iter().map(|stage| of(stage) * volume(stage.reach.scale)).sum()
     }
 
+    /// The same, with the halos of such a tile.
+    pub fn with_halos(&self, tile: [f64; 3], of: impl Fn(&StageProfile) -> f64) -> f64 {
+        let tile = std::array::from_fn(|axis| tile[axis].min(self.profile.domain[axis]).max(1.0));
+        self.profile.stages.iter().map(|stage| of(stage) * stage.reach.share(tile)).sum()
+    }
+
+    /// The share of the work that stages of some kind do.
+    pub fn share_of(&self, weight: impl Fn(&StageProfile) -> f64) -> f64 {
+        self.total(|stage| weight(stage) * (self.set.stage_work)(stage)) / self.work
+    }
+
+    /// Whether a scan or a reduction goes along this axis.
+    pub fn goes_along(&self, axis: u8) -> f64 {
+        flag(self.profile.stages.iter().any(|stage| stage.scans.or(stage.folds) == Some(axis)))
+    }
+
+    /// In bytes.
+    pub fn largest_table(&self) -> f64 {
+        self.profile.images(Use::Table).map(|image| image.bytes).fold(0.0, f64::max)
+    }
+
     pub fn traffic(&self) -> f64 {
         self.read + self.written + 1.0
     }
@@ -80,7 +101,7 @@ impl<'a> UnitFeatures<'a> {
         self.profile.stages.iter().map(|stage| stage.reach.margin[axis] + stage.radius[axis]).fold(0.0, f64::max)
     }
 
-    pub fn streamed(&self) -> impl Iterator<Item = &ImageProfile> {
+    pub fn streamed(&self) -> impl Iterator<Item = &ImageProfile> + Clone {
         self.profile.images(Use::Read).chain(self.profile.images(Use::Written))
     }
 
@@ -152,6 +173,20 @@ impl<'a> UnitFeatures<'a> {
             flag(profile.is_ordered),
             ln(self.device.cores as f64),
             self.device.isa as f64,
+            share(|operations| operations.permutations),
+            share(|operations| operations.slopes),
+            share(|operations| operations.columns),
+            share(|operations| operations.shared + operations.trips),
+            self.share_of(|stage| stage.operations.guarded),
+            self.share_of(|stage| stage.operations.guessed),
+            ln(1.0 + self.largest_table()),
+            ln(1.0 + profile.stages.iter().map(|stage| stage.live_bytes).fold(0.0, f64::max)),
+            ln(self.recomputation([8.0, 8.0, 2.0])),
+            any(|stage| stage.reach.scale[0] < 1.0),
+            any(|stage| stage.scans.is_some()),
+            self.goes_along(0),
+            self.goes_along(1),
+            self.goes_along(2),
         ]
     }
 }

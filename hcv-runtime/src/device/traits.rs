@@ -47,6 +47,11 @@ impl Traits {
             && (self.fuses_open_radii || !fuses_open_radius)
     }
 
+    /// Whether a build would hold up a frame.
+    pub fn builds_slowly(&self) -> bool {
+        self.build_seconds > 0.01
+    }
+
     /// A unit's time, from whichever of memory and arithmetic is the limit.
     pub fn seconds(&self, unit: &Unit) -> f64 {
         self.launch_seconds

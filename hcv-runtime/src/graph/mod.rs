@@ -1,5 +1,6 @@
 //! Work as plain data: graphs of stages, and the units that they are cut into.
 
+pub(crate) mod census;
 pub(crate) mod flow;
 pub(crate) mod footprint;
 pub(crate) mod names;
@@ -14,8 +15,10 @@ pub(crate) use work::{CallSite, Work};
 use crate::data::ty::Ty;
 use crate::data::{Border, Shape};
 use crate::kernel::{Kernel, Role};
+use census::Census;
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
+use std::sync::Arc;
 
 /// A box of positions, by axis.
 pub(crate) type Region = [Range<usize>; 3];
@@ -36,6 +39,8 @@ pub(crate) struct Stage {
     /// One for each parameter; none for a `Pos` or a state.
     pub inputs: Vec<Option<Input>>,
     pub outputs: Range<usize>,
+    /// Set for a kernel with open loops, whose work depends on its params and tables.
+    pub looped: Option<Arc<Census>>,
 }
 
 #[derive(Clone, Copy)]
@@ -134,6 +139,17 @@ impl Stage {
 }
 
 impl Graph {
+    /// The same with nothing known of the trips of its loops. None if it has no open loop.
+    pub fn without_trips(&self) -> Option<Graph> {
+        let mut graph = self.stages.iter().any(|stage| stage.looped.is_some()).then(|| self.clone())?;
+        graph.stages.iter_mut().for_each(|stage| stage.looped = None);
+        Some(graph)
+    }
+
+    pub fn census(&self, stage: &Stage) -> Arc<Census> {
+        stage.looped.clone().unwrap_or_else(|| Census::of(stage, &self.buffers, &Vec::new()))
+    }
+
     /// False only where a fault is impossible.
     pub fn may_fault(&self, stage: &Stage) -> bool {
         let tally = &stage.kernel.code.tally;

@@ -1,14 +1,15 @@
-//! A unit as the models see it: its kernels' statistics and its shapes, with nothing that only its program could name.
+//! A unit as the models see it: what its kernels do and its shapes, with nothing that only its program could name.
+//!
+//! It is stored, so a field that a stored profile may lack has a default.
 
 // Its types are public only under the hidden module.
 #![allow(missing_docs)]
 
 use super::Stage;
+use super::census::Count;
 use super::footprint::Footprint;
-use super::unit::{Unit, repeats};
-use crate::data::number::Number;
+use super::unit::Unit;
 use crate::kernel::Role;
-use crate::kernel::stats::Operation;
 use serde::{Deserialize, Serialize};
 
 /// The most demanding pattern in a unit. Each has a tuner of its own.
@@ -35,6 +36,9 @@ pub struct Profile {
     pub bin_bytes: f64,
     /// Whether a reduction must follow the one order.
     pub is_ordered: bool,
+    /// On the CPU: the bytes that a tile holds for each of its columns.
+    #[serde(default)]
+    pub ring_bytes: f64,
 }
 
 /// A footprint: see `plan::footprint`.
@@ -44,20 +48,31 @@ pub struct Reach {
     pub margin: [f64; 3],
 }
 
-/// What one position does, with a guess at the trips of open loops.
+/// What one position does. `census::Count` explains the classes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Operations {
     /// Additions, products, comparisons and logic on numbers of 1, 2, 4 and 8 bytes.
     pub integers: [f64; 4],
     /// The same on `f32` and `f64`.
     pub floats: [f64; 2],
     pub conversions: f64,
+    pub roundings: f64,
     pub divisions: f64,
     pub math: f64,
+    pub serial: f64,
     pub branches: f64,
-    /// Reads of pixels and windows, and of tables.
     pub loads: f64,
+    pub permutations: f64,
+    pub slopes: f64,
+    pub columns: f64,
     pub lookups: f64,
+    pub hoisted: f64,
+    pub shared: f64,
+    pub trips: f64,
+    /// Shares of the whole, from 0 to 1.
+    pub guarded: f64,
+    pub guessed: f64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -67,9 +82,31 @@ pub struct StageProfile {
     pub operations: Operations,
     /// The bytes of an average load.
     pub load_bytes: f64,
-    /// Reads along a table's row count as a loop, as they did in the timings that the priors were trained on.
+    /// Whether a loop is left after unrolling.
     pub has_loops: bool,
     pub has_open_loops: bool,
+    /// The bytes of its largest local array, or of what it carries through a loop.
+    #[serde(default)]
+    pub live_bytes: f64,
+    /// The axis of a scan, and that of a reduction along one.
+    #[serde(default)]
+    pub scans: Option<u8>,
+    #[serde(default)]
+    pub folds: Option<u8>,
+    #[serde(default)]
+    pub blocks: Blocks,
+}
+
+/// The vector code that a kernel has for the CPU. It is all zeros on other devices.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Blocks {
+    /// The pixels of its usual block and of its long one.
+    pub usual: f64,
+    pub long: f64,
+    /// The rows of its stacked block.
+    pub stacked_rows: f64,
+    /// Whether it has channels, and need not part them in this unit.
+    pub is_flat: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -114,37 +151,46 @@ impl Reach {
 }
 
 impl StageProfile {
-    fn of(stage: &Stage, footprint: Footprint) -> StageProfile {
-        let stats = &stage.kernel.stats;
+    fn of(unit: &Unit, stage: &Stage, footprint: Footprint) -> StageProfile {
+        let census = unit.graph.census(stage);
+        // Short numbers keep the store small.
+        let short = |number: f64| (number * 64.0).round() / 64.0;
+        let count = |count: Count| short(census[count]);
+        let share = |count: Count| short((census[count] / census.additions()).min(1.0));
         let tally = &stage.kernel.code.tally;
-        let times = repeats(stage);
-        let mut operations = Operations { branches: times * stats.branches as f64, ..Operations::default() };
-        for number in Number::ALL {
-            let count = |kind: Operation| times * tally.paid[kind as usize][number as usize] as f64;
-            let simple = [Operation::Add, Operation::Multiply, Operation::Compare, Operation::Logic].map(count);
-            let size = number.size().ilog2() as usize;
-            *if number.is_float() { &mut operations.floats[size - 2] } else { &mut operations.integers[size] } +=
-                simple.iter().sum::<f64>();
-            operations.conversions += count(Operation::Convert);
-            operations.divisions += count(Operation::Divide);
-            operations.math += count(Operation::Math);
-        }
-        let images = || stage.kernel.inputs.iter().filter(|(role, _)| role.is_image());
-        let pixels = images().filter(|(role, _)| *role == Role::Pixel).count() as f64;
-        let reads = stats.loads as f64 - pixels;
-        // Only a loop that walks a window or a table reads on every trip.
-        if tally.reads_tables && images().all(|(role, _)| *role != Role::Window) {
-            (operations.loads, operations.lookups) = (pixels, times * reads);
-        } else {
-            operations.loads = pixels + times * reads;
-        }
+        let axis = |reduces: bool| {
+            stage.kernel.line.as_ref().filter(|line| line.reduction().is_some() == reduces).map(|line| line.axis as u8)
+        };
         StageProfile {
             reach: footprint.into(),
             radius: floats(stage.radius),
-            operations,
-            load_bytes: stats.bytes_in as f64 / images().count().max(1) as f64,
-            has_loops: (tally.has_loops || tally.reads_rows) && tally.fits_lanes(),
-            has_open_loops: stats.open_loops > 0,
+            operations: Operations {
+                integers: [Count::Bytes, Count::Halves, Count::Words, Count::Longs].map(count),
+                floats: [Count::Singles, Count::Doubles].map(count),
+                conversions: count(Count::Conversions),
+                roundings: count(Count::Roundings),
+                divisions: count(Count::Divisions),
+                math: count(Count::Math),
+                serial: count(Count::Serial),
+                branches: count(Count::Branches),
+                loads: count(Count::Loads),
+                permutations: count(Count::Permutations),
+                slopes: count(Count::Slopes),
+                columns: count(Count::Columns),
+                lookups: count(Count::Lookups),
+                hoisted: count(Count::Hoisted),
+                shared: count(Count::Shared),
+                trips: count(Count::Trips),
+                guarded: share(Count::Guarded),
+                guessed: share(Count::Guessed),
+            },
+            load_bytes: short(census[Count::LoadedBytes] / census[Count::Loads].max(1.0)),
+            has_loops: tally.has_loops,
+            has_open_loops: tally.open_loops > 0,
+            live_bytes: tally.largest_array.max(tally.carried) as f64,
+            scans: axis(false),
+            folds: axis(true),
+            blocks: Blocks::default(),
         }
     }
 }
@@ -162,11 +208,12 @@ impl Profile {
         Profile {
             pattern,
             domain: floats(unit.domain.axes()),
-            stages: stages.iter().zip(&unit.footprints).map(|(stage, &at)| StageProfile::of(stage, at)).collect(),
+            stages: stages.iter().zip(&unit.footprints).map(|(stage, &at)| StageProfile::of(unit, stage, at)).collect(),
             images: (0..buffers.len()).filter_map(|buffer| image(unit, buffer)).collect(),
             item_bytes: results().map(|(_, result)| result.ty.size() as f64).sum(),
             bin_bytes: results().filter(|(stage, _)| stage.is_keyed()).map(|(_, bins)| bins.bytes() as f64).sum(),
             is_ordered: unit.is_ordered(),
+            ring_bytes: 0.0,
         }
     }
 
@@ -174,15 +221,18 @@ impl Profile {
         self.domain.iter().product()
     }
 
-    pub fn images(&self, role: Use) -> impl Iterator<Item = &ImageProfile> {
+    pub fn images(&self, role: Use) -> impl Iterator<Item = &ImageProfile> + Clone {
         self.images.iter().filter(move |image| image.role == role)
     }
 
-    /// Names a unit by its content, in any process.
+    /// Names a unit by its content, in any process. A change to what is counted leaves the name as it is.
     pub(crate) fn key(&self, unit: &Unit) -> String {
-        let mut content = format!("{self:?}");
-        content.extend(unit.line().map(|line| format!("{} {}", line.axis, line.is_reversed)));
-        content.extend(unit.graph.stages.iter().map(|stage| stage.kernel.code.fingerprint()));
+        let mut content =
+            format!("{:?}", (self.domain, &self.images, self.item_bytes, self.bin_bytes, self.is_ordered));
+        for (stage, footprint) in unit.graph.stages.iter().zip(&unit.footprints) {
+            let class = stage.looped.as_ref().map(|census| census.class());
+            content += &format!(" {} {:?} {footprint:?} {class:?}", stage.kernel.fingerprint(), stage.radius);
+        }
         crate::base::digest::digest(&content)
     }
 }

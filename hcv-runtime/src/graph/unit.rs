@@ -51,7 +51,8 @@ impl Unit {
                 .map(|input| input.map(|input| Input { buffer: number(input.buffer, None), ..input }));
             let inputs = inputs.collect();
             let outputs: Vec<usize> = stage.outputs.clone().map(|buffer| number(buffer, Some(index))).collect();
-            own.stages.push(Stage { inputs, outputs: outputs[0]..outputs[0] + outputs.len(), ..*stage });
+            let outputs = outputs[0]..outputs[0] + outputs.len();
+            own.stages.push(Stage { inputs, outputs, looped: stage.looped.clone(), ..*stage });
         }
         let domain = own.stages.last().expect("a unit has a stage").domain;
         let most = |bytes: fn(&Kernel) -> usize| own.stages.iter().map(|stage| bytes(stage.kernel)).max().unwrap_or(0);
@@ -217,17 +218,18 @@ impl Unit {
 
 /// One position's work, in additions.
 pub(crate) fn cost(stage: &Stage) -> f64 {
+    stage.looped.as_ref().map_or_else(|| code_size(stage), |census| census.additions())
+}
+
+/// The length of a stage's code, in additions. An open loop counts as if it were unrolled over the window.
+pub(crate) fn code_size(stage: &Stage) -> f64 {
     use Operation::{Add, Compare, Convert, Divide, Logic, Math, Multiply};
     let stats = &stage.kernel.stats;
     let weights = [(Add, 1), (Multiply, 1), (Compare, 1), (Logic, 1), (Convert, 1), (Divide, 10), (Math, 16)];
     let weigh = |(kind, weight): (Operation, u64)| {
         weight * Number::ALL.iter().map(|&number| stats.operations(kind, number)).sum::<u64>()
     };
-    (weights.into_iter().map(weigh).sum::<u64>() + stats.loads + 1) as f64 * repeats(stage)
-}
-
-/// A guess at the trips of a stage's open loops, which most often walk the window.
-pub(crate) fn repeats(stage: &Stage) -> f64 {
     let window: usize = stage.radius.iter().map(|radius| 2 * radius + 1).product();
-    if stage.kernel.stats.open_loops == 0 { 1.0 } else { window.max(8) as f64 }
+    let copies = if stats.open_loops == 0 { 1 } else { window.max(8) };
+    (weights.into_iter().map(weigh).sum::<u64>() + stats.loads + 1) as f64 * copies as f64
 }

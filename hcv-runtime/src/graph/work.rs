@@ -13,6 +13,8 @@ pub(crate) struct Work {
     pub sources: Buffers,
     /// One for each stage.
     pub call_sites: Vec<CallSite>,
+    /// The results that the caller named. The others are kept only because later work may read them.
+    pub asked_for: Vec<usize>,
 }
 
 /// The call of `apply` that made a stage. A fault is reported with it.
@@ -29,7 +31,8 @@ impl Work {
         let sources = self.sources.iter().zip(&self.graph.buffers);
         let sources = sources.map(|(source, buffer)| source.as_ref().map(|own| without_denormals(own, buffer.ty)));
         let sources = sources.map(Option::transpose).collect::<Result<_>>()?;
-        Ok(Work { graph: self.graph.clone(), sources, call_sites: self.call_sites.clone() })
+        let (call_sites, asked_for) = (self.call_sites.clone(), self.asked_for.clone());
+        Ok(Work { graph: self.graph.clone(), sources, call_sites, asked_for })
     }
 
     /// The buffers that must exist once it has run.

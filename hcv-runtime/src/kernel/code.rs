@@ -78,8 +78,8 @@ impl Code {
         lines
     }
 
-    /// Text that is equal for equal code, helpers included, in any process. Stored timings are found by its digest.
-    pub(crate) fn fingerprint(&self) -> String {
+    /// Text that is equal for equal code, helpers included, in any process.
+    pub(super) fn text(&self) -> String {
         let mut texts = Vec::new();
         self.add_texts(&mut HashSet::new(), &mut texts);
         texts.concat()
@@ -122,17 +122,8 @@ impl Datum {
         if !matches!(self.ty.form, Form::Number(_) | Form::Bool) || self.ty.has_floats() {
             return None;
         }
-        let at = self.as_ptr();
-        // SAFETY: it is a number of this size, and a word is aligned for any.
-        let bits: i128 = unsafe {
-            match self.ty.size() {
-                1 => at.read().into(),
-                2 => at.cast::<u16>().read().into(),
-                4 => at.cast::<u32>().read().into(),
-                _ => at.cast::<u64>().read().into(),
-            }
-        };
-        Some(self.ty.number().wrapped(bits))
+        // SAFETY: it is a number of this type, and a word is aligned for any.
+        Some(unsafe { self.ty.number().read(self.as_ptr()) })
     }
 
     pub(crate) fn as_ptr(&self) -> *const u8 {

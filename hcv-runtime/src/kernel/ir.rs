@@ -4,6 +4,8 @@
 //! function share it. [`Code`](super::code::Code) adds the types, the constants and the helpers of one instance.
 
 use super::Role;
+use crate::data::names::key;
+use crate::data::ty::Ty;
 use std::collections::HashSet;
 
 /// An index into [`Code::types`](super::code::Code::types).
@@ -241,6 +243,19 @@ impl Value {
             Value::Variable(var) | Value::Unary(_, var) | Value::Repeat(var) => vec![var],
             Value::Binary(_, left, right) => vec![left, right],
             Value::Nary(_, vars) | Value::Call(_, vars) | Value::Tuple(vars) | Value::Array(vars) => vars.to_vec(),
+        }
+    }
+}
+
+impl Step {
+    /// The part of a value of this type that it goes to. None for an index that is a variable, and in an enum.
+    pub(crate) fn part(self, ty: &Ty) -> Option<usize> {
+        match self {
+            Step::Field(index) | Step::Element(index) => Some(index),
+            Step::ElementFromEnd(back) => Some(ty.length() - back),
+            Step::Named(name) => Some(ty.field_index(name)),
+            Step::Payload(variant, name) => ty.variant(key(variant)).is_none().then(|| ty.field_index(name)),
+            Step::Index(_) | Step::Is(_) => None,
         }
     }
 }

@@ -34,6 +34,8 @@ pub mod stats;
 pub mod vector;
 pub mod views;
 
+use crate::base::digest::digest;
+use crate::base::sync::lock;
 use crate::data::ty::Ty;
 use code::{Code, Datum};
 use copy::CopyRow;
@@ -42,6 +44,8 @@ use fold::{Combine, Fold, Reduction};
 use outputs::{Storable, Store};
 use rows::{Body, Rows};
 use stats::Stats;
+use std::collections::HashMap;
+use std::sync::{Arc, LazyLock, Mutex};
 
 /// What a kernel's parameter is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -164,6 +168,19 @@ impl Kernel {
 
     pub(crate) fn name(&self) -> &'static str {
         self.code.name
+    }
+
+    /// Names it by its content, in any process. What is stored about a kernel is found by this.
+    pub(crate) fn fingerprint(&'static self) -> Arc<str> {
+        static KNOWN: LazyLock<Mutex<HashMap<&'static Kernel, Arc<str>>>> = LazyLock::new(Mutex::default);
+        if let Some(known) = lock(&KNOWN).get(self) {
+            return Arc::clone(known);
+        }
+        // The statistics tell the instances of a generic function apart.
+        let line = self.line.as_ref().map(|line| (line.axis, line.is_reversed));
+        let combiner = self.any_reduction().map(|reduction| reduction.combiner.text());
+        let own = digest(&format!("{:?} {line:?} {combiner:?} {}", self.stats, self.code.text()));
+        Arc::clone(lock(&KNOWN).entry(self).or_insert(own.into()))
     }
 }
 

@@ -177,8 +177,6 @@ pub struct Tally {
     pub has_divergent_loops: bool,
     /// The most bytes that a lane carries from one trip of a loop to the next.
     pub(crate) carried: usize,
-    /// A table is read at columns that follow from the position, here or in a helper.
-    pub reads_rows: bool,
     /// Other than by reading a window or a table.
     pub may_fault: bool,
     pub(crate) reads_tables: bool,
@@ -221,7 +219,6 @@ impl Tally {
         treats_channels_alike: false,
         has_divergent_loops: false,
         carried: 0,
-        reads_rows: false,
         may_fault: false,
         reads_tables: false,
         gathers: false,
@@ -362,7 +359,6 @@ impl Tally {
         self.has_loops |= callee.has_loops;
         self.has_divergent_loops |= callee.has_divergent_loops;
         self.carry(callee.carried);
-        self.reads_rows |= callee.reads_rows;
         self.may_fault |= callee.may_fault;
         self.reads_tables |= callee.reads_tables;
         self.gathers |= callee.gathers;

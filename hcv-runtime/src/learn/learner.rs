@@ -2,7 +2,7 @@
 
 use super::models::Models;
 use super::priors::Priors;
-use super::record::{Record, Timing};
+use super::record::Record;
 use super::store::{DeviceData, DeviceStore, Store};
 use crate::base::sync::{OneAtATime, lock};
 use crate::device::description::Description;
@@ -19,6 +19,8 @@ pub(crate) struct TimingSources {
     pub store: Option<Store>,
     pub imported: Arc<[DeviceData]>,
     pub is_traced: bool,
+    /// Runs are neither timed nor stored, and none is a trial.
+    pub is_frozen: bool,
 }
 
 pub(crate) struct Learner {
@@ -56,8 +58,8 @@ impl Learner {
         self.refined.get_or_init(|| {
             let is_current = |models: &Models| models.priors == self.priors().models().priors;
             let stored = self.device_store.as_ref().and_then(|device_store| {
-                let refit = || self.priors().refined(&self.device, &device_store.records());
-                device_store.models().map(|models| Some(models).filter(is_current).unwrap_or_else(refit))
+                let refit = || device_store.refit(self.priors()).map(|(models, _)| models);
+                Some(device_store.models()?).filter(is_current).or_else(refit)
             });
             let imported = self.imported().map(|DeviceData { records, models, .. }| {
                 models.clone().filter(is_current).unwrap_or_else(|| self.priors().refined(&self.device, records))
@@ -74,24 +76,32 @@ impl Learner {
 
     /// The unit's predicted time with the tuning that ranks first. `slowdown` serves until the device has timings.
     pub fn seconds(&self, profile: &Profile, slowdown: f64) -> f64 {
-        let refined = lock(self.refined()).clone();
+        // One unit alone moves no prediction, since it may be a wild one.
+        let refined = lock(self.refined()).clone().filter(|models| models.units > 1);
         let predict = |models: &Models| self.priors().seconds(models, &self.device, profile);
         // A damaged file can hold any numbers.
         let seconds = refined.as_deref().map(predict).filter(|seconds| seconds.is_finite());
         seconds.unwrap_or_else(|| slowdown * predict(self.priors().models()))
     }
 
-    /// The timings of earlier processes, with those of this machine first.
-    pub fn recall(&self, key: &str) -> Vec<Timing> {
-        let imported = self.imported().and_then(|data| data.records.iter().find(|record| record.key == key));
-        let stored = self.device_store.as_ref().and_then(|device_store| device_store.record(key));
-        stored.into_iter().chain(imported.cloned()).flat_map(|record| record.timings).collect()
+    /// Adds the timings of earlier processes, with those of this machine first.
+    pub fn recall(&self, record: &mut Record) {
+        let imported = self.imported().and_then(|data| data.records.iter().find(|own| own.key == record.key));
+        let stored = self.device_store.as_ref().and_then(|device_store| device_store.record(&record.key));
+        for Record { timings, first_runs, .. } in stored.into_iter().chain(imported.cloned()) {
+            record.timings.extend(timings);
+            record.first_runs.extend(first_runs);
+        }
+    }
+
+    pub fn store(&self) -> Option<&DeviceStore> {
+        self.device_store.as_ref()
     }
 
     /// Stores timings, and fits the models again in the background once there are a quarter more records than they have seen.
-    pub fn remember(self: &Arc<Learner>, record: Record) {
+    pub fn remember(self: &Arc<Learner>, new: Vec<Record>) {
         // The store only saves time, so a folder that cannot be written is no error.
-        let Some(Ok(records)) = self.device_store.as_ref().map(|device_store| device_store.add(record)) else { return };
+        let Some(Ok(records)) = self.store().filter(|_| !new.is_empty()).map(|store| store.add(new)) else { return };
         let fitted = lock(self.refined()).as_ref().map_or(0, |models| models.units);
         let is_due = records <= QUICK_FIT || records >= fitted.saturating_add(fitted / 4);
         let Some(turn) = is_due.then(|| self.fits.try_turn()).flatten() else { return };

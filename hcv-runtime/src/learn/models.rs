@@ -1,6 +1,6 @@
 //! The tuner and the time model together, as they are shipped and stored.
 
-use super::sample::TimedSample;
+use super::sample::{TimedSample, checksum};
 use super::time::TimeModel;
 use super::tuner::Tuner;
 use crate::base::digest::digest;
@@ -12,6 +12,9 @@ pub struct Models {
     pub priors: String,
     /// How many units they were fitted to.
     pub units: usize,
+    /// For priors: a checksum of the features and the timings that they were fitted to.
+    #[serde(default)]
+    pub trained_on: f64,
     pub tuner: Tuner,
     pub time: TimeModel,
 }
@@ -21,7 +24,8 @@ impl Models {
     pub(super) fn train(samples: &[TimedSample]) -> Models {
         let tuner = Tuner::fit(&[], samples);
         let time = TimeModel::fit(samples);
-        Models { priors: digest(&format!("{tuner:?} {time:?}")), units: samples.len(), tuner, time }
+        let priors = digest(&format!("{tuner:?} {time:?}"));
+        Models { priors, units: samples.len(), trained_on: checksum(samples), tuner, time }
     }
 
     /// Corrections of these priors. The new tuner adds to theirs, and the new time model replaces theirs.
@@ -29,6 +33,7 @@ impl Models {
         Models {
             priors: self.priors.clone(),
             units: samples.len(),
+            trained_on: 0.0,
             tuner: Tuner::fit(&[&self.tuner], samples),
             time: self.time.corrected(samples),
         }

@@ -2,7 +2,7 @@
 
 use super::models::Models;
 use super::record::{Record, Timing};
-use super::sample::{Candidate, TimedSample, UnitSample};
+use super::sample::{Candidate, TimedSample, UnitSample, checksum};
 use super::tuner;
 use crate::device::description::Description;
 use crate::device::features::{FeatureSet, UnitFeatures};
@@ -56,19 +56,30 @@ impl Priors {
         self.models().refined(&Vec::from_iter(records.iter().map(|record| self.timed_sample(device, record))))
     }
 
+    /// Whether a stored timing has this release's knobs. Only then does it tell the tuner anything.
+    pub fn knows(&self, device: &Description, profile: &Profile, tuning: &Tuning) -> bool {
+        UnitFeatures::new(&self.features, profile, device).of_tuning(tuning).is_some()
+    }
+
     /// Models to ship in the place of these.
     pub fn train(&self, records: &[(&Description, &Record)]) -> Models {
-        Models::train(&Vec::from_iter(records.iter().map(|(device, record)| self.timed_sample(device, record))))
+        Models::train(&self.timed_samples(records))
+    }
+
+    /// Whether these priors were trained on those records, with the features as they are now.
+    pub fn were_trained_on(&self, records: &[(&Description, &Record)]) -> bool {
+        // Another library's logarithms may differ in their last bits.
+        (checksum(&self.timed_samples(records)) / self.models().trained_on - 1.0).abs() < 1e-10
+    }
+
+    fn timed_samples(&self, records: &[(&Description, &Record)]) -> Vec<TimedSample> {
+        records.iter().map(|(device, record)| self.timed_sample(device, record)).collect()
     }
 
     fn timed_sample(&self, device: &Description, record: &Record) -> TimedSample {
         let unit = UnitFeatures::new(&self.features, &record.profile, device);
         let row = |Timing { tuning, seconds }: &Timing| Some((unit.of_tuning(tuning)?, *seconds));
-        TimedSample {
-            unit: unit_sample(&unit),
-            seconds: record.timings.iter().map(|timing| timing.seconds).collect(),
-            rows: record.timings.iter().filter_map(row).collect(),
-        }
+        TimedSample { unit: unit_sample(&unit), rows: record.evidence().iter().filter_map(row).collect() }
     }
 }
 

@@ -1,16 +1,18 @@
 //! Timings and models on disk, and the one file that they are exported to.
 //!
-//! Each device has a folder with `device.json`, `models.json`, and a file in `units` for each record. A file that cannot
-//! be read counts as absent. The records are what must last: models are fitted again from them when the priors change.
+//! Each device has a folder with `device.json`, `models.json`, a file for each record, and one in `savings` for each
+//! pipeline that a GPU would speed up. A file that cannot be read counts as absent. The records are what must last:
+//! models are fitted again from them when the priors change.
 
 use super::models::Models;
 use super::priors::Priors;
-use super::record::Record;
-use crate::base::cache_folder::replace;
+use super::record::{Record, Savings};
+use crate::base::cache_folder::{replace, trim};
 use crate::base::error::{Result, error};
 use crate::device::description::Description;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -19,6 +21,9 @@ const FORMAT: &str = "hcv tuning";
 const VERSION: u32 = 1;
 /// The largest export that is read, in bytes. A store that is full on several devices still fits.
 const LARGEST_EXPORT: u64 = 256 << 20;
+const MOST_FIRST_RUNS: usize = 16;
+/// Every new size of image gives records that have only first runs. In a folder of their own, they push out no others.
+const RECORD_FOLDERS: [&str; 2] = ["units", "first-runs"];
 
 /// All that is stored of one device.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -50,7 +55,7 @@ fn read<T: DeserializeOwned>(path: &Path) -> Option<T> {
     serde_json::from_slice(&std::fs::read(path).ok()?).ok()
 }
 
-fn write(path: &Path, value: &impl Serialize) -> std::io::Result<usize> {
+fn write(path: &Path, value: &impl Serialize) -> std::io::Result<()> {
     replace(path, &serde_json::to_vec(value)?)
 }
 
@@ -86,30 +91,56 @@ impl Store {
 }
 
 impl DeviceStore {
-    fn path(&self, key: &str) -> PathBuf {
-        self.folder.join("units").join(key).with_extension("json")
+    fn path(&self, folder: &str, key: &str) -> PathBuf {
+        self.folder.join(folder).join(key).with_extension("json")
     }
 
     pub fn record(&self, key: &str) -> Option<Record> {
-        read(&self.path(key)).filter(|record: &Record| record.key == key && record.is_sound())
+        let is_sound = |record: &Record| record.key == key && record.is_sound();
+        RECORD_FOLDERS.into_iter().find_map(|folder| read(&self.path(folder, key)).filter(is_sound))
     }
 
     pub fn records(&self) -> Vec<Record> {
-        entries(&self.folder.join("units")).iter().filter_map(|path| self.record(path.file_stem()?.to_str()?)).collect()
+        let paths = RECORD_FOLDERS.map(|folder| entries(&self.folder.join(folder)));
+        let keys = BTreeSet::from_iter(paths.iter().flatten().filter_map(|path| path.file_stem()?.to_str()));
+        keys.into_iter().filter_map(|key| self.record(key)).collect()
     }
 
     /// Adds timings, which replace those of the same tunings. Gives the number of records.
     ///
     /// Of two processes that add to one record at the same moment one may lose its timing, and measures it again later.
-    pub fn add(&self, mut record: Record) -> std::io::Result<usize> {
-        let mut older = self.record(&record.key).map_or_else(Vec::new, |older| older.timings);
-        older.retain(|old| record.timings.iter().all(|new| new.tuning != old.tuning));
-        record.timings.append(&mut older);
+    pub fn add(&self, records: impl IntoIterator<Item = Record>) -> std::io::Result<usize> {
         let device = self.folder.join("device.json");
         if read::<Description>(&device).as_ref() != Some(&self.device) {
             write(&device, &self.device)?;
         }
-        write(&self.path(&record.key), &record)
+        for mut record in records {
+            if let Some(Record { mut timings, mut first_runs, .. }) = self.record(&record.key) {
+                timings.retain(|old| record.timings.iter().all(|new| new.tuning != old.tuning));
+                record.timings.append(&mut timings);
+                // A file may be imported twice.
+                first_runs.retain(|old| !record.first_runs.contains(old));
+                record.first_runs.append(&mut first_runs);
+                record.first_runs.truncate(MOST_FIRST_RUNS);
+            }
+            let [repeated, once] = RECORD_FOLDERS.map(|folder| self.path(folder, &record.key));
+            if record.timings.is_empty() {
+                write(&once, &record)?;
+            } else {
+                write(&repeated, &record)?;
+                // Mostly there is none.
+                _ = std::fs::remove_file(once);
+            }
+        }
+        Ok(RECORD_FOLDERS.into_iter().map(|folder| trim(&self.folder.join(folder))).sum())
+    }
+
+    pub fn savings(&self, key: &str) -> Option<Savings> {
+        read(&self.path("savings", key)).filter(|savings: &Savings| savings.seconds >= 0.0)
+    }
+
+    pub fn set_savings(&self, key: &str, savings: Savings) -> std::io::Result<()> {
+        write(&self.path("savings", key), &savings).inspect(|()| _ = trim(&self.folder.join("savings")))
     }
 
     pub fn models(&self) -> Option<Models> {
@@ -120,7 +151,7 @@ impl DeviceStore {
     pub fn refit(&self, priors: &Priors) -> Option<(Models, std::io::Result<()>)> {
         let records = Some(self.records()).filter(|records| !records.is_empty())?;
         let models = priors.refined(&self.device, &records);
-        let written = write(&self.folder.join("models.json"), &models).map(drop);
+        let written = write(&self.folder.join("models.json"), &models);
         Some((models, written))
     }
 }

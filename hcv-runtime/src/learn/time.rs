@@ -65,7 +65,7 @@ impl TimeModel {
 
 /// The least of many timings is partly luck, so the tenth percentile is nearer to what a tuner's pick takes.
 fn typical_best(sample: &TimedSample) -> Option<f64> {
-    let mut seconds = sample.seconds.clone();
+    let mut seconds = Vec::from_iter(sample.rows.iter().map(|&(_, seconds)| seconds));
     seconds.sort_by(f64::total_cmp);
     seconds.get(seconds.len() / 10).copied()
 }

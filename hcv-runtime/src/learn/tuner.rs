@@ -49,7 +49,7 @@ impl Tuner {
 /// One group for each unit, with what these tuners leave unexplained of its timings.
 fn residuals<'a>(tuners: &[&Tuner], samples: impl IntoIterator<Item = &'a TimedSample>) -> Examples {
     let mut examples = Examples::default();
-    for TimedSample { unit, rows, .. } in samples {
+    for TimedSample { unit, rows } in samples.into_iter().filter(|sample| sample.rows.len() > 1) {
         let Some(best) = rows.iter().map(|&(_, seconds)| seconds).reduce(f64::min) else { continue };
         examples.add_group(rows.iter().map(|(row, seconds)| {
             let loss = (seconds / best).ln().min(LARGEST_LOSS);

@@ -35,7 +35,7 @@ impl Dispatch<'_> {
             _ => self.run_tasks(route, work, mapping),
         }?;
         // The download comes before the results are published, so if it fails, another device can compute them again.
-        for buffer in work.results().filter(|_| self.request.wants_host) {
+        for &buffer in work.asked_for.iter().filter(|_| self.request.wants_host) {
             ran.iter().flat_map(|buffers| &buffers[buffer]).try_for_each(|result| self.bring_to_host(result))?;
         }
         Ok(ran)

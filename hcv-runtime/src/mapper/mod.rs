@@ -8,11 +8,12 @@ mod placement;
 mod route;
 mod savings;
 pub(crate) mod split;
+mod warm_up;
 
 pub(crate) use device_set::{DeviceSet, UnopenedDevices};
 
 use crate::base::error::{Error, Result, error};
-use crate::base::sync::lock;
+use crate::base::sync::{OneAtATime, lock};
 use crate::data::storage::Buffers;
 use crate::graph::Work;
 use crate::plan::cache::Cache;
@@ -21,9 +22,9 @@ use crate::plan::{Effort, Planner, Reporter};
 use dispatch::{Dispatch, RunResult};
 use placement::HOST;
 use route::{Decision, Mapping, Options, Recent, Route, Status};
-use savings::Savings;
+use savings::Accounts;
 use std::collections::BTreeSet;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Instant;
 
 /// Work that the CPU does in less time stays there, since no other device could have its results back sooner.
@@ -50,7 +51,8 @@ pub(crate) struct Mapper {
     pub device_set: DeviceSet,
     is_learning: bool,
     routes: Cache<Arc<Route>>,
-    savings: Savings,
+    accounts: Accounts,
+    warm_ups: OneAtATime,
 }
 
 /// A device that has no right program for one unit, as for want of `f64`, may well run others.
@@ -59,8 +61,11 @@ fn unfit(cause: &Error) -> Error {
 }
 
 impl Mapper {
-    pub fn new(device_set: DeviceSet, is_learning: bool) -> Arc<Mapper> {
-        Arc::new(Mapper { device_set, is_learning, routes: Cache::new(), savings: Savings::default() })
+    pub fn new(device_set: DeviceSet) -> Arc<Mapper> {
+        let host = &device_set.host().planner;
+        let is_learning = !host.is_frozen;
+        let accounts = Accounts::new(host.learner.store().cloned(), is_learning);
+        Arc::new(Mapper { device_set, is_learning, routes: Cache::new(), accounts, warm_ups: OneAtATime::default() })
     }
 
     /// Why the work stays on the CPU with no placement at all, if it does.
@@ -76,11 +81,11 @@ impl Mapper {
 
     fn route(&self, work: &Work) -> Arc<Route> {
         let tasks = || self.device_set.host().planner.schedule(&work.graph).best();
-        self.routes.get(&work.graph, || Arc::new(Route { tasks: tasks(), history: Mutex::default() }))
+        self.routes.get(&work.graph, || Arc::new(Route::new(&work.graph, tasks())))
     }
 
     fn decide(&self, route: &Route, work: &Work, is_frame: bool) -> Decision {
-        let were_built = self.savings.were_built(&work.graph);
+        let were_built = self.accounts.update(&work.graph, |account| account.savings.were_built);
         let problem = route.problem(
             &self.device_set,
             work,
@@ -165,26 +170,32 @@ impl Mapper {
         let start = Instant::now();
         let ran = Dispatch { planners, request, report }.run(route, work, mapping);
         drop(reservations);
-        if ran.is_ok() {
+        if let Ok(buffers) = &ran {
+            buffers.iter().for_each(|buffers| route.follow(&work.sources, buffers));
             let is_timed = was_idle && request.effort != Effort::None;
-            self.record_run(route, work, mapping, is_timed.then(|| start.elapsed().as_secs_f64()));
+            self.record_run(route, work, mapping, start.elapsed().as_secs_f64(), is_timed);
         } else {
             lock(&route.history).recent = None;
         }
         ran
     }
 
-    fn record_run(&self, route: &Route, work: &Work, mapping: &Mapping, seconds: Option<f64>) {
+    fn record_run(&self, route: &Route, work: &Work, mapping: &Mapping, elapsed: f64, is_timed: bool) {
         let was_warm = mapping.placement.warm_up() == 0.0;
-        let seconds = seconds.filter(|_| was_warm && !mapping.is_whole);
+        let seconds = (is_timed && was_warm && !mapping.is_whole).then_some(elapsed);
         lock(&route.history).count_run(seconds.map(|seconds| seconds / mapping.placement.finish));
         for queue in mapping.placement.queues().filter(|&queue| queue != HOST) {
             route.mark(queue, Status::Planned);
         }
-        if !was_warm {
-            self.savings.note_built(&work.graph);
+        if mapping.placement.queues().any(|queue| queue != HOST) && !(was_warm && lock(&route.history).has_repaid) {
+            let gain = route.tasks.seconds() - elapsed;
+            let has_repaid = self.accounts.update(&work.graph, |account| {
+                account.savings.were_built |= !was_warm;
+                account.gain(gain, self.device_set.unopened.start_up_seconds);
+                account.savings.repaid_start
+            });
+            lock(&route.history).has_repaid = has_repaid;
         }
-        work.sources.iter().flatten().for_each(|source| source.count_read());
     }
 
     /// Keeps the work from those of these devices that cannot give its exact bits, and says whether there were any.

@@ -35,10 +35,11 @@ pub struct Datum {
     pub bytes: f64,
     /// The queues that hold it.
     pub places: Vec<usize>,
-    /// How many evaluations have read it. As many are expected to follow, and to share an upload's cost.
+    /// How many evaluations have read it, or have led up to it in a loop. As many are expected to follow, and to share
+    /// an upload's cost.
     pub reads: f64,
-    /// It must end on the host.
-    pub is_result: bool,
+    /// The chance that it must end on the host.
+    pub fetched: f64,
     pub ready: f64,
 }
 
@@ -179,8 +180,8 @@ impl Placer<'_> {
         let link = &self.queues[queue].link;
         let absent = || self.absent(task, queue);
         let up: f64 = absent().map(|datum| link.upload(self.data[datum].bytes) / (1.0 + self.data[datum].reads)).sum();
-        let results = task.writes.iter().map(|&datum| &self.data[datum]).filter(|datum| datum.is_result);
-        let down: f64 = results.map(|datum| link.download(datum.bytes)).sum();
+        let results = task.writes.iter().map(|&datum| &self.data[datum]);
+        let down: f64 = results.map(|datum| datum.fetched * link.download(datum.bytes)).sum();
         let start = self.free[queue].max(self.ready(task)) + self.warm_up_weight * cost.warm_up;
         Choice {
             assignment: Assignment::On(queue),

@@ -5,6 +5,8 @@ use super::estimate::{Estimate, Optimism};
 use super::placement::{Datum, HOST, Placement, Queue, Task, place};
 use crate::base::median::RunningMedian;
 use crate::base::sync::lock;
+use crate::data::storage::{Buffers, Storage};
+use crate::data::uses::Uses;
 use crate::device::description::{Description, Kind};
 use crate::graph::profile::Profile;
 use crate::graph::{Graph, Work};
@@ -20,8 +22,8 @@ const RUNS_BETWEEN_RETRIALS: usize = 1024;
 /// Looking for denormals takes a pass over the inputs.
 const RUNS_BETWEEN_LOOKS: usize = 64;
 const RETRIAL_RUNS: usize = 16;
-/// What planning for another device is taken to cost, if its programs have probably been built for another shape.
-const PLANNING_SECONDS: f64 = 0.02;
+/// What a program is taken to cost if it has probably been built, for another shape or by another process.
+pub(super) const PLANNING_SECONDS: f64 = 0.02;
 
 /// A graph on one device other than the host.
 #[derive(Clone)]
@@ -45,6 +47,8 @@ pub(super) struct History {
     mixed: RunningMedian,
     runs: usize,
     pub recent: Option<Recent>,
+    /// Its runs on other devices have saved as much as starting them cost.
+    pub has_repaid: bool,
 }
 
 /// Placing takes some microseconds, so short work reuses a decision a few times.
@@ -66,6 +70,8 @@ pub(super) struct Route {
     /// The host's cuts, which are the coarsest. Each device may cut a task further.
     pub tasks: Arc<Partition>,
     pub history: Mutex<History>,
+    /// For each buffer that is kept.
+    uses: Vec<Option<Arc<Uses>>>,
 }
 
 /// A placement of either the whole graph as one task, or of the route's tasks.
@@ -129,6 +135,22 @@ impl Problem {
 }
 
 impl Route {
+    pub fn new(graph: &Graph, tasks: Arc<Partition>) -> Route {
+        let uses = graph.buffers.iter().map(|buffer| buffer.kept.then(Arc::default)).collect();
+        Route { tasks, history: Mutex::default(), uses }
+    }
+
+    /// Notes what a run has read, and has its results report what becomes of them.
+    pub fn follow(&self, sources: &Buffers, results: &Buffers) {
+        sources.iter().flatten().for_each(|source| source.count_read());
+        let steps = sources.iter().flatten().map(|source| source.steps()).max().unwrap_or(0);
+        for (result, uses) in
+            results.iter().zip(&self.uses).filter_map(|(result, uses)| result.as_ref().zip(uses.as_ref()))
+        {
+            result.origin.get_or_init(|| uses.add(steps.saturating_add(1)));
+        }
+    }
+
     pub fn mark(&self, queue: usize, status: Status) {
         let mut history = lock(&self.history);
         if !matches!(history.statuses.get(&queue), Some(Status::Unsupported)) {
@@ -152,12 +174,9 @@ impl Route {
         let mut estimates = Vec::from_iter(devices.iter().enumerate().map(estimate));
         if !is_open {
             let guesses = self.guesses_for_a_gpu();
+            let build = if options.were_built { PLANNING_SECONDS } else { device_set.unopened.build_seconds };
             queues.push(Queue { backlog: 0.0, link: device_set.unopened.link });
-            estimates.push(Estimate::guessed(
-                &guesses,
-                device_set.unopened.start_up_seconds,
-                device_set.unopened.build_seconds,
-            ));
+            estimates.push(Estimate::guessed(&guesses, device_set.unopened.start_up_seconds, build));
         }
 
         let buffers = || work.graph.buffers.iter().enumerate();
@@ -176,15 +195,19 @@ impl Route {
                 .map(|estimate| estimate.tasks[index].in_pieces.filter(|_| step.unit.is_divisible()))
                 .collect(),
         });
-        let data = work.graph.buffers.iter().zip(&work.sources).map(|(buffer, source)| {
+        // A loop that moves uploads its state once, and each later step finds it there.
+        let is_loop = self.uses.iter().flatten().any(|uses| uses.are_carried());
+        let reads =
+            |source: &Arc<Storage>| source.reads.load(Ordering::Relaxed).max(if is_loop { source.steps() } else { 0 });
+        let data = work.graph.buffers.iter().zip(&work.sources).zip(&self.uses).map(|((buffer, source), uses)| {
             let holds =
                 |&queue: &usize| source.as_ref().is_some_and(|source| devices[queue].planner.backend.has(source));
             Datum {
                 // A single value is passed as an argument of the launch, so it needs no transfer.
                 bytes: if buffer.shape.pixels() == 1 { 0.0 } else { buffer.bytes() as f64 },
                 places: (HOST..devices.len()).filter(holds).collect(),
-                reads: source.as_ref().map_or(0.0, |source| source.reads.load(Ordering::Relaxed).into()),
-                is_result: buffer.kept,
+                reads: source.as_ref().map_or(0.0, |source| reads(source).into()),
+                fetched: uses.as_ref().map_or(0.0, |uses| uses.fetched_share()),
                 ready: 0.0,
             }
         });

@@ -1,103 +1,90 @@
-//! Decides when to start a device or to build for it: once running without it has lost as much time as that takes.
+//! What a GPU would have saved some kernels, in this process and in earlier ones.
 
-use super::Mapper;
-use super::placement::{Assignment, HOST};
-use super::route::{Mapping, Route, Status};
-use crate::base::sync::{OneAtATime, lock};
+use crate::base::digest::digest;
+use crate::base::sync::lock;
 use crate::graph::Graph;
-use crate::plan::Planner;
-use crate::plan::partition::Partition;
+use crate::learn::record::Savings;
+use crate::learn::store::DeviceStore;
 use std::collections::HashMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 
 const MOST_ACCOUNTS: usize = 4096;
+/// The seconds are stored again once they have changed by this much, and by this share.
+const LEAST_STORED_SECONDS: f64 = 0.02;
+const LEAST_STORED_SHARE: f64 = 0.25;
 
-/// What warming a device up for some kernels would have saved so far.
 #[derive(Default)]
-struct Account {
-    seconds: f64,
-    were_built: bool,
+pub(super) struct Account {
+    pub savings: Savings,
+    /// What a GPU has saved this process, or would have.
+    own_seconds: f64,
+    /// The process before this one repaid a start-up, so this one probably will.
+    pub is_trusted: bool,
+    key: String,
+    stored: Savings,
 }
 
-#[derive(Default)]
-pub(super) struct Savings {
+pub(super) struct Accounts {
     /// By kernels and not by graph, so that images of many sizes add up.
-    accounts: Mutex<HashMap<u64, Account>>,
-    warm_ups: OneAtATime,
+    all: Mutex<HashMap<u64, Account>>,
+    store: Option<DeviceStore>,
+    is_learning: bool,
 }
 
-impl Savings {
-    fn update<T>(&self, graph: &Graph, update: impl FnOnce(&mut Account) -> T) -> T {
+impl Accounts {
+    pub fn new(store: Option<DeviceStore>, is_learning: bool) -> Accounts {
+        Accounts { all: Mutex::default(), store, is_learning }
+    }
+
+    /// No file is read or written under the lock.
+    pub fn update<T>(&self, graph: &Graph, update: impl FnOnce(&mut Account) -> T) -> T {
         let kernels = Vec::from_iter(graph.stages.iter().map(|stage| stage.kernel));
-        let mut accounts = lock(&self.accounts);
-        if accounts.len() > MOST_ACCOUNTS {
-            accounts.clear();
+        let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(kernels);
+        let mut all = lock(&self.all);
+        if !all.contains_key(&hash) {
+            drop(all);
+            let opened = self.open(graph);
+            all = lock(&self.all);
+            if all.len() > MOST_ACCOUNTS {
+                all.clear();
+            }
+            all.entry(hash).or_insert(opened);
         }
-        update(accounts.entry(BuildHasherDefault::<DefaultHasher>::default().hash_one(kernels)).or_default())
+        let account = all.get_mut(&hash).expect("it was there or has been added");
+        let before = account.savings;
+        let result = update(account);
+        let store = self.store.as_ref().filter(|_| self.is_learning && account.savings != before);
+        if let Some(store) = store.filter(|_| account.is_worth_storing()) {
+            account.stored = account.savings;
+            let (key, savings) = (account.key.clone(), account.savings);
+            drop(all);
+            // Without the file, the next process only saves up again.
+            _ = store.set_savings(&key, savings);
+        }
+        result
     }
 
-    pub fn were_built(&self, graph: &Graph) -> bool {
-        self.update(graph, |account| account.were_built)
-    }
-
-    pub fn note_built(&self, graph: &Graph) {
-        self.update(graph, |account| *account = Account { seconds: 0.0, were_built: true });
+    fn open(&self, graph: &Graph) -> Account {
+        let Some(store) = &self.store else { return Account::default() };
+        let key = digest(&Vec::from_iter(graph.stages.iter().map(|stage| stage.kernel.fingerprint())).concat());
+        let stored = store.savings(&key).unwrap_or_default();
+        // A process that stores nothing could never withdraw its trust.
+        let is_trusted = stored.repaid_start && self.is_learning;
+        let savings = Savings { repaid_start: false, ..stored };
+        Account { savings, own_seconds: 0.0, is_trusted, key, stored }
     }
 }
 
-impl Mapper {
-    /// Starts the warm-up for a better mapping in the background, once the runs without it have lost as much as it costs.
-    pub(super) fn add_lost_time(self: &Arc<Mapper>, route: &Arc<Route>, graph: &Graph, lost: f64, ideal: Arc<Mapping>) {
-        let turn = self.savings.update(graph, |account| {
-            account.seconds += lost;
-            let turn = (account.seconds >= ideal.placement.warm_up()).then(|| self.savings.warm_ups.try_turn())??;
-            account.seconds = 0.0;
-            Some(turn)
-        });
-        let Some(turn) = turn else { return };
-        let mapper = Arc::clone(self);
-        let route = Arc::clone(route);
-        let graph = graph.clone();
-        // If the thread cannot start, the lost time adds up again and brings another attempt.
-        let _ = crate::base::threads::spawn("hcv-warm-up", move || {
-            mapper.warm_up(&route, &graph, &ideal);
-            mapper.savings.note_built(&graph);
-            drop(turn);
-        });
+impl Account {
+    pub fn gain(&mut self, seconds: f64, start_up_seconds: f64) {
+        self.own_seconds += seconds;
+        self.savings.repaid_start |= self.own_seconds >= start_up_seconds;
     }
 
-    pub fn is_warming_up(&self) -> bool {
-        self.savings.warm_ups.is_taken()
-    }
-
-    fn warm_up(&self, route: &Route, graph: &Graph, ideal: &Mapping) {
-        // Before any GPU is open, one queue stands for all of them, so then each is warmed up.
-        let stood_for_all = !self.device_set.is_open();
-        self.device_set.open();
-        for (queue, device) in self.device_set.devices().into_iter().enumerate().skip(HOST + 1) {
-            let planner: &Planner = &device.planner;
-            let choices = ideal.placement.choices.iter().zip(&route.tasks.steps);
-            let mut own = choices
-                .filter(|(choice, _)| {
-                    choice.assignment.queues().iter().any(|&at| at == queue || (stood_for_all && at != HOST))
-                })
-                .peekable();
-            if own.peek().is_none() {
-                continue;
-            }
-            let built = own.try_for_each(|(choice, step)| match choice.assignment {
-                Assignment::On(_) => planner
-                    .schedule(if ideal.is_whole { graph } else { &step.unit.graph })
-                    .best()
-                    .prepare(&*planner.backend),
-                Assignment::Shared(_) => {
-                    Partition::of_one(planner, &step.unit).map_or(Ok(()), |one| one.prepare(&*planner.backend))
-                }
-            });
-            // Every later estimate needs a plan of the whole graph. Making it here keeps that delay out of a run.
-            planner.schedule(graph);
-            route.mark(queue, if built.is_ok() { Status::Planned } else { Status::Unsupported });
-        }
+    fn is_worth_storing(&self) -> bool {
+        let change = (self.savings.seconds - self.stored.seconds).abs();
+        change >= LEAST_STORED_SECONDS.max(LEAST_STORED_SHARE * self.stored.seconds)
+            || Savings { seconds: self.stored.seconds, ..self.savings } != self.stored
     }
 }

@@ -1,5 +1,5 @@
-//! The first pick for a unit whose reads of tables follow its position. The priors have no feature for where those
-//! reads go, although that decides the speed.
+//! The first pick for a unit whose reads of tables follow its position. Where those reads go decides the speed, and
+//! the priors were trained on few such units.
 
 use super::coordinates::{Direction, STAGING_BYTES, Staging, cell_bytes, direction};
 use super::driver::Driver;

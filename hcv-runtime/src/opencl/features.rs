@@ -1,6 +1,6 @@
 //! What decides a tuning's speed on a GPU: halos, live registers, the width of accesses, and waves of work-groups.
 
-use super::knobs::TileKnobs;
+use super::knobs::{LineKnobs, TileKnobs};
 use super::settings::Memory;
 use crate::device::features::{FeatureSet, UnitFeatures, flag, floats, ln, volume};
 use crate::device::tuning::Tuning;
@@ -11,18 +11,57 @@ use crate::learn::priors::Priors;
 pub static PRIORS: Priors =
     Priors::new(FeatureSet { stage_work, cost_terms, of_tuning }, include_bytes!("../learn/priors/gpu.json"));
 
-fn integers(Operations { integers: [a, b, c, d], conversions, .. }: &Operations) -> f64 {
-    a + b + c + 2.0 * d + 0.5 * conversions
+/// How many features a tuning of tiles has, and one of lines.
+const OF_TILES: usize = 43;
+const OF_LINES: usize = 9;
+
+/// A work-item also does what the lanes of a CPU share.
+fn integers(operations: &Operations) -> f64 {
+    let Operations { integers: [a, b, c, d], conversions, roundings, serial, hoisted, shared, trips, .. } = operations;
+    a + b + c + 2.0 * d + 0.5 * conversions + 2.0 * (roundings + serial) + 0.25 * hoisted + shared + trips
+}
+
+fn gathers(operations: &Operations) -> f64 {
+    operations.permutations + operations.slopes + operations.columns + operations.lookups
 }
 
 fn stage_work(StageProfile { operations, .. }: &StageProfile) -> f64 {
-    let Operations { divisions, math, branches, lookups, .. } = operations;
-    integers(operations) + floats(operations) + 10.0 * divisions + 16.0 * math + branches + 10.0 * lookups + 1.0
+    let Operations { divisions, math, branches, .. } = operations;
+    let arithmetic = integers(operations) + floats(operations) + 10.0 * divisions + 16.0 * math;
+    arithmetic + branches + 10.0 * gathers(operations) + 1.0
 }
 
-/// Scans and reductions along an axis have other knobs, and are ranked by rule.
+/// Each kind of tuning has zeros for the features of the other.
 fn of_tuning(unit: &UnitFeatures, tuning: &Tuning) -> Option<Vec<f64>> {
-    let knobs = TileKnobs::from_tuning(tuning)?;
+    let tiles = TileKnobs::from_tuning(tuning).map(|knobs| of_tiles(unit, knobs));
+    let lines = LineKnobs::from_tuning(tuning).map(|knobs| of_lines(unit, knobs));
+    let row = || [&tiles.unwrap_or([0.0; OF_TILES])[..], &lines.unwrap_or([0.0; OF_LINES])].concat();
+    (tiles.is_some() || lines.is_some()).then(row)
+}
+
+fn of_lines(unit: &UnitFeatures, knobs: LineKnobs) -> [f64; OF_LINES] {
+    let profile = unit.profile;
+    let [group, across, unroll] = [knobs.group, knobs.across, knobs.unroll].map(|knob| knob.max(1) as f64);
+    let across = across.min(group);
+    let length: f64 = (0..3).map(|axis| unit.goes_along(axis as u8) * profile.domain[axis]).sum();
+    let folds_rows = profile.stages.iter().any(|stage| stage.folds == Some(0));
+    let items_per_line = if folds_rows { across } else { group / across };
+    let items = profile.positions() / length.max(1.0) * items_per_line;
+    let cores = unit.device.cores as f64;
+    [
+        ln(group),
+        ln(across),
+        ln(unroll),
+        ln(items_per_line),
+        ln(items / (cores * 1024.0)),
+        ln(items / group / cores).min(0.0),
+        ln(length / items_per_line),
+        ln(unroll * unit.work),
+        ln(unroll * group * unit.pixel_bytes()[1]),
+    ]
+}
+
+fn of_tiles(unit: &UnitFeatures, knobs: TileKnobs) -> [f64; OF_TILES] {
     let profile = unit.profile;
     let positions = profile.positions();
     let [is_global, is_local] = [Memory::Global, Memory::Local].map(|memory| knobs.memory == memory);
@@ -56,7 +95,11 @@ fn of_tuning(unit: &UnitFeatures, tuning: &Tuning) -> Option<Vec<f64>> {
     let frame = sides + 2.0 * unit.halo(1) / profile.domain[1] + 2.0 * unit.halo(2) / profile.domain[2];
     let partials = if profile.is_ordered { groups } else { groups.min(cores * 8192.0 / group) };
     let global_bins = flag(profile.bin_bytes > 0.0 && !knobs.local_bins);
-    Some(vec![
+    let share = |of: fn(&Operations) -> f64| 10.0 * unit.total(|stage| of(&stage.operations)) / unit.work;
+    let crossing = share(|operations| operations.slopes + operations.columns);
+    let looped = unit.share_of(|stage| flag(stage.has_open_loops));
+    let stages_tables = flag(knobs.memory == Memory::Tables);
+    [
         flag(is_global),
         flag(is_local),
         ln(tile[0]),
@@ -93,17 +136,21 @@ fn of_tuning(unit: &UnitFeatures, tuning: &Tuning) -> Option<Vec<f64>> {
         ln(1.0 + (1.0 - global_bins) * partials * profile.bin_bytes / positions),
         global_bins,
         global_bins * ln(1.0 + 65536.0 / (1.0 + profile.bin_bytes)),
-    ])
+        crossing * ln(across),
+        crossing * ln(tile[0]),
+        crossing * ln(tile[1]),
+        stages_tables,
+        stages_tables * looped,
+        looped * flag(is_local),
+        looped * ln(size),
+    ]
 }
 
 fn cost_terms(unit: &UnitFeatures) -> Vec<f64> {
     let profile = unit.profile;
     let cores = (unit.device.cores as f64).max(1.0);
-    let count = |of: &dyn Fn(&StageProfile) -> f64| {
-        // With the halos of a typical tile.
-        let stages = profile.stages.iter().map(|stage| of(stage) * stage.reach.share([4.0, 8.0, 2.0]));
-        stages.sum::<f64>() * profile.positions() / cores
-    };
+    let count = |of: &dyn Fn(&StageProfile) -> f64| unit.with_halos([4.0, 8.0, 2.0], of) * profile.positions() / cores;
+    let scanned = |stage: &StageProfile| stage.scans.and_then(|axis| profile.domain.get(usize::from(axis)));
     vec![
         1.0,
         flag(profile.item_bytes > 0.0),
@@ -114,7 +161,12 @@ fn cost_terms(unit: &UnitFeatures) -> Vec<f64> {
         count(&|stage| stage.operations.divisions),
         count(&|stage| stage.operations.math),
         count(&|stage| stage.operations.branches),
+        count(&|stage| stage.operations.loads),
+        count(&|stage| stage.operations.permutations),
+        count(&|stage| stage.operations.slopes + stage.operations.columns),
         count(&|stage| stage.operations.lookups),
+        // The steps of a scan wait for each other.
+        profile.stages.iter().filter_map(scanned).sum(),
         count(&|stage| flag(stage.has_open_loops) * stage_work(stage)),
         flag(profile.bin_bytes > 0.0) * profile.item_bytes * profile.positions() / cores,
         flag(profile.bin_bytes > 48e3) * profile.positions() / cores,

@@ -4,7 +4,7 @@ use super::driver::Driver;
 use super::knobs::{LineKnobs, LineSpace};
 use super::settings::{group_sizes, takes_arguments};
 use crate::device::knobs::{distinct, powers_of_two};
-use crate::graph::unit::{Unit, cost};
+use crate::graph::unit::{Unit, code_size};
 use crate::kernel::Line;
 
 /// The work-items that keep one compute unit busy while they wait for memory.
@@ -57,7 +57,7 @@ fn chunked(unit: &Unit, line: &Line, driver: &Driver) -> Vec<LineKnobs> {
 }
 
 fn work(unit: &Unit) -> f64 {
-    unit.graph.stages.iter().map(cost).sum()
+    unit.graph.stages.iter().map(code_size).sum()
 }
 
 fn unrolls(unit: &Unit, driver: &Driver) -> [usize; 2] {

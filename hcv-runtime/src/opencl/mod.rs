@@ -66,6 +66,24 @@ pub(crate) const BUILD_SECONDS: f64 = 0.4;
 /// Each takes a few hundred megabytes in the driver.
 const MOST_BUILDS_AT_ONCE: usize = 16;
 
+/// What every OpenCL device can fuse, with the speeds of an H100.
+pub(crate) const TRAITS: Traits = Traits {
+    tile: [8, 8, 2],
+    operations_per_byte: 4.0,
+    widest_margin: [4, 4, 1],
+    fuses_open_radii: false,
+    tiles_lines: false,
+    most_stages: 32,
+    most_reductions: 1,
+    bytes_per_second: 2.9e12,
+    operations_per_second: 26e12,
+    launch_seconds: 15e-6,
+    build_seconds: BUILD_SECONDS,
+    builds_at_once: 1,
+    runs_rust: false,
+    denormals: Denormals::Kept,
+};
+
 pub(crate) struct OpenCl {
     driver: &'static Driver,
     memory: Arc<Memory>,
@@ -92,22 +110,9 @@ impl OpenCl {
     }
 
     fn traits_at(&self, Speeds { bytes_per_second, operations_per_second, launch_seconds }: Speeds) -> Traits {
-        Traits {
-            tile: [8, 8, 2],
-            operations_per_byte: 4.0,
-            widest_margin: [4, 4, 1],
-            fuses_open_radii: false,
-            tiles_lines: false,
-            most_stages: 32,
-            most_reductions: 1,
-            bytes_per_second,
-            operations_per_second,
-            launch_seconds,
-            build_seconds: BUILD_SECONDS,
-            builds_at_once: self.memory.workers.count().min(MOST_BUILDS_AT_ONCE),
-            runs_rust: false,
-            denormals: self.denormals,
-        }
+        let builds_at_once = self.memory.workers.count().min(MOST_BUILDS_AT_ONCE);
+        let denormals = self.denormals;
+        Traits { bytes_per_second, operations_per_second, launch_seconds, builds_at_once, denormals, ..TRAITS }
     }
 }
 

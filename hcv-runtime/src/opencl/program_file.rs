@@ -36,6 +36,7 @@ pub fn read(path: &Path) -> Option<(Verdict, Vec<u8>)> {
 pub fn write(path: &Path, verdict: Verdict, binary: &[u8]) {
     let rest = [&[verdict as u8], binary].concat();
     let _ = crate::base::cache_folder::replace(path, &[HEADER, &Sha256::digest(&rest)[..], &rest].concat());
+    path.parent().map(crate::base::cache_folder::trim);
 }
 
 /// A wrong program needs no binary, so that verdict is written even where the driver gave none.

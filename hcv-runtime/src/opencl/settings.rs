@@ -8,7 +8,7 @@ use super::source::{Argument, Sink, accumulator_bytes, live_words, stack_depth};
 use crate::device::knobs::powers_of_two;
 use crate::graph::Stage;
 use crate::graph::footprint::Footprint;
-use crate::graph::unit::{Unit, cost};
+use crate::graph::unit::{Unit, code_size};
 use crate::kernel::{Line, Role};
 
 /// A register tile is unrolled whole, so these bound its build time and its spills.
@@ -140,7 +140,8 @@ fn has_window(stage: &Stage) -> bool {
 
 /// The size of a register tile's code.
 pub fn tile_operations(unit: &Unit, tile: [usize; 3]) -> f64 {
-    let size = |stage: &Stage| if stage.kernel.stats.open_loops > 0 { 4.0 * cost(stage) } else { cost(stage) };
+    let size =
+        |stage: &Stage| if stage.kernel.stats.open_loops > 0 { 4.0 * code_size(stage) } else { code_size(stage) };
     unit.graph
         .stages
         .iter()

@@ -9,7 +9,7 @@ use super::settings::{MOST_LIVE_WORDS, MOST_TILE_OPERATIONS, Memory, group_sizes
 use super::source::{Sink, live_words};
 use crate::device::knobs::{Combinations, distinct, off_or_on, powers_of_two};
 use crate::graph::order::GROUP_ROWS;
-use crate::graph::unit::Unit;
+use crate::graph::unit::{Unit, code_size};
 
 /// How many times over a fused chain may be computed, where each work-item has one position.
 const MOST_REPEATS: f64 = 6.0;
@@ -97,7 +97,8 @@ pub fn is_worth_tiles(unit: &Unit, driver: &Driver) -> bool {
 
 /// Whether a work-item that has one position would compute its producers again for many taps.
 fn repeats_work(unit: &Unit) -> bool {
-    let once = unit.operations() / unit.domain.pixels().max(1) as f64;
+    let all: f64 = unit.graph.stages.iter().map(|stage| code_size(stage) * stage.domain.pixels() as f64).sum();
+    let once = all / unit.domain.pixels().max(1) as f64;
     unit.graph.stages.len() > 1 && tile_operations(unit, [1; 3]) > MOST_REPEATS * once
 }
 

@@ -28,22 +28,32 @@ const IMAGES_PER_UNIT: [u128; 3] = [4, 2, 0];
 /// How readily stages are fused.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Cuts {
-    /// Fuses a producer when the work that its halo repeats is at most this multiple of the worth of the memory
-    /// traffic that it saves.
-    Where(f64),
+    /// Each is a multiple of the worth of the memory traffic that is saved. It bounds the work that a fused producer's
+    /// halo may repeat, and that of computing a producer again for each unit that reads it.
+    Where {
+        halos: f64,
+        recomputing: f64,
+    },
     Everywhere,
 }
 
 impl Cuts {
-    /// The first is the first choice.
-    pub const ALL: [Cuts; 6] = [
-        Cuts::Where(1.0),
-        Cuts::Where(4.0),
-        Cuts::Where(f64::INFINITY),
-        Cuts::Where(0.25),
-        Cuts::Where(0.0),
+    pub const FIRST: Cuts = Cuts::alike(1.0);
+    pub const FEWEST: Cuts = Cuts::alike(f64::INFINITY);
+    pub const ALL: [Cuts; 8] = [
+        Cuts::FIRST,
+        Cuts::alike(4.0),
+        Cuts::FEWEST,
+        Cuts::alike(0.25),
+        Cuts::alike(0.0),
+        Cuts::Where { halos: 1.0, recomputing: 0.0 },
+        Cuts::Where { halos: 1.0, recomputing: 8.0 },
         Cuts::Everywhere,
     ];
+
+    const fn alike(appetite: f64) -> Cuts {
+        Cuts::Where { halos: appetite, recomputing: appetite }
+    }
 }
 
 /// A unit, and its place in the graph.
@@ -178,7 +188,7 @@ impl Fusion<'_> {
     }
 
     fn repays_recomputing(&self, stage: &Stage, groups: usize) -> bool {
-        let Cuts::Where(appetite) = self.cuts else { return false };
+        let Cuts::Where { recomputing: appetite, .. } = self.cuts else { return false };
         let buffers = &self.graph.buffers;
         let written = stage.outputs.clone().map(|buffer| buffers[buffer].bytes() as f64).sum::<f64>();
         // An input that could have been fused must now be stored too, unless it is computed again in its turn.
@@ -298,7 +308,7 @@ impl Fusion<'_> {
     /// Why the group cannot or should not compute the stage over this footprint.
     fn objection(&self, index: usize, group: usize, footprint: Footprint, is_stored: bool) -> Option<Cause> {
         let stage = &self.graph.stages[index];
-        let Cuts::Where(appetite) = self.cuts else { return Some(Cause::Unfused) };
+        let Cuts::Where { halos: appetite, .. } = self.cuts else { return Some(Cause::Unfused) };
         let is_scaled = footprint.is_scaled() || stage.domain != self.last_stage(group).domain;
         if (0..3).any(|axis| footprint.margin[axis] > self.traits.widest_margin[axis]) {
             Some(Cause::WideHalo)

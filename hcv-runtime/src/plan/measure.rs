@@ -1,6 +1,7 @@
 //! Times every candidate of a unit: the models' training data, and the oracle that they are judged against.
 
 use super::fusion::Cuts;
+use super::partition::Partition;
 use super::planner::Planner;
 use super::search::Search;
 use crate::base::error::{Result, error};
@@ -16,6 +17,19 @@ use std::sync::Arc;
 
 /// A candidate that is this much slower than the best is not run again.
 const HOPELESS: f64 = 1.8;
+/// A longer run is little changed by what the one before left in the caches.
+const LONGEST_WARMED_SECONDS: f64 = 2e-3;
+
+/// One way to cut a graph.
+#[derive(Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Cutting {
+    /// Of the units that the models tune.
+    pub keys: Vec<String>,
+    /// The other units' seconds, as a rule predicts them.
+    pub small_predicted: f64,
+    /// The same, as measured.
+    pub small_measured: f64,
+}
 
 /// Decides what is measured, and takes the results.
 pub trait Bench {
@@ -33,35 +47,66 @@ pub trait Bench {
     /// `again` has the seconds of a second series, in the order of the record's timings.
     fn finish(&mut self, record: Record, again: Vec<f64>);
 
-    /// Whether there is a second series, and the tuning that a programmer would write is among the candidates.
+    /// Whether there is a second series, every way to cut is measured, and the tuning that a programmer would write is
+    /// among the candidates.
     fn is_study(&self) -> bool {
         false
     }
+
+    /// Takes the ways to cut a graph of this many stages that the device holds, with the first choice first.
+    fn compare(&mut self, _stages: usize, _: Vec<Cutting>) {}
 }
 
-/// Measures the units of the first choice of cuts and of the most fused.
+/// Measures the units of the first choice of cuts, of the fewest and of the most.
 pub(crate) fn measure(planner: &Planner, work: &Work, bench: &mut dyn Bench) -> Result<()> {
-    let backend = &*planner.backend;
-    for partition in [Cuts::ALL[0], Cuts::Where(f64::INFINITY)].map(|cuts| planner.partition(&work.graph, cuts)) {
-        let Some(partition) = partition else { continue };
-        let last = partition.steps.last().map(std::ptr::from_ref);
-        partition.execute(&work.sources, |step, inputs| {
-            let unit = &step.unit;
-            let profile = Profile::of(&step.unit);
-            let key = profile.key(unit);
-            if backend.is_worth_tuning(unit) && bench.wants(&key) {
-                let (timings, again) = time_candidates(planner, unit, &profile, inputs, bench)?;
-                bench.finish(Record { key, profile, timings }, again);
-            }
-            if last == Some(std::ptr::from_ref(step)) {
-                // Nothing reads the last unit's outputs, so it need not run again.
-                return Ok(Outcome::Done(Vec::new(), std::time::Duration::ZERO));
-            }
-            let (_, prepared) = Search::next(&step.search, backend, 0)?;
-            prepared.run(inputs, None)
-        })?;
+    let cuts = if bench.is_study() { &Cuts::ALL[..] } else { &[Cuts::FIRST, Cuts::FEWEST, Cuts::Everywhere] };
+    let mut partitions: Vec<Partition> = Vec::new();
+    for partition in cuts.iter().filter_map(|&cuts| planner.partition(&work.graph, cuts)) {
+        if !partitions.iter().any(|other| other.groups_like(&partition)) {
+            partitions.push(partition);
+        }
     }
+    let cuttings = partitions.iter().map(|partition| measure_units(planner, partition, work, bench));
+    let cuttings = cuttings.collect::<Result<_>>()?;
+    bench.compare(work.graph.stages.len(), cuttings);
     Ok(())
+}
+
+fn measure_units(planner: &Planner, partition: &Partition, work: &Work, bench: &mut dyn Bench) -> Result<Cutting> {
+    let backend = &*planner.backend;
+    let mut cutting = Cutting::default();
+    let last = partition.steps.last().map(std::ptr::from_ref);
+    partition.execute(&work.sources, |step, inputs| {
+        let unit = &step.unit;
+        let first_pick = || Search::next(&step.search, backend, 0).map(|(_, prepared)| prepared);
+        if backend.is_worth_tuning(unit) {
+            let profile = backend.profile(unit);
+            let key = profile.key(unit);
+            cutting.keys.push(key.clone());
+            if bench.wants(&key) {
+                let (timings, again) = time_candidates(planner, unit, &profile, inputs, bench)?;
+                bench.finish(Record { timings, ..Record::new(key, profile) }, again);
+            }
+        } else if bench.is_study() {
+            let job = first_pick()?;
+            let times = (0..3).map(|_| seconds(&*job, unit, inputs)).collect::<Result<Vec<_>>>()?;
+            cutting.small_measured += times.into_iter().fold(f64::INFINITY, f64::min);
+            cutting.small_predicted += planner.guess(unit);
+        }
+        if last == Some(std::ptr::from_ref(step)) {
+            // Nothing reads the last unit's outputs, so it need not run again.
+            return Ok(Outcome::Done(Vec::new(), std::time::Duration::ZERO));
+        }
+        first_pick()?.run(inputs, None)
+    })?;
+    Ok(cutting)
+}
+
+fn seconds(job: &dyn Prepared, unit: &Unit, inputs: &[Option<Arc<Storage>>]) -> Result<f64> {
+    match job.run(inputs, None)? {
+        Outcome::Done(_, time) => Ok(time.as_secs_f64()),
+        Outcome::Faulted(_) => Err(error!(Fault, "{} faulted while it was measured", unit.title())),
+    }
 }
 
 fn time_candidates(
@@ -80,15 +125,14 @@ fn time_candidates(
     }
     let built = tunings.into_iter().filter_map(|tuning| Some((backend.prepare(unit, &tuning).ok()?, tuning)));
     let (jobs, tunings): (Vec<Arc<dyn Prepared>>, Vec<Tuning>) = built.unzip();
-    let run = |job: &Arc<dyn Prepared>| match job.run(inputs, None)? {
-        Outcome::Done(_, time) => Ok(time.as_secs_f64()),
-        Outcome::Faulted(_) => Err(error!(Fault, "{} faulted while it was measured", unit.title())),
-    };
+    let run = |job: &Arc<dyn Prepared>| seconds(&**job, unit, inputs);
     let rounds = bench.start();
     let series = 1 + usize::from(bench.is_study());
     // Candidates take turns in a changing order, so that a change of load reaches all alike.
     let mut times = vec![Vec::new(); jobs.len()];
     let mut order = Vec::from_iter(0..jobs.len());
+    let is_warmed =
+        jobs.iter().take(1).try_fold(false, |_, job| run(job).and(run(job)).map(|own| own < LONGEST_WARMED_SECONDS))?;
     for round in 0..rounds * series {
         let least = |times: &Vec<f64>| times.iter().copied().fold(f64::INFINITY, f64::min);
         let best = times.iter().map(least).fold(f64::INFINITY, f64::min);
@@ -96,7 +140,10 @@ fn time_candidates(
         fastrand::shuffle(&mut order);
         for &index in &order {
             // The first run leaves the caches, the pools and the threads as this candidate would find them in use.
-            times[index].push(run(&jobs[index]).and_then(|_| run(&jobs[index]))?);
+            if is_warmed {
+                run(&jobs[index])?;
+            }
+            times[index].push(run(&jobs[index])?);
         }
     }
     let of_series = |first: usize| {

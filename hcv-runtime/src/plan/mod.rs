@@ -3,6 +3,8 @@
 pub(crate) mod cache;
 mod cut;
 mod explain;
+pub(crate) mod first_cuts;
+mod first_runs;
 pub(crate) mod frames;
 pub(crate) mod fusion;
 pub(crate) mod measure;

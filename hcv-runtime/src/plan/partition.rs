@@ -14,6 +14,7 @@ use std::collections::HashSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
+#[derive(Clone)]
 pub(crate) struct Step {
     pub unit: Arc<Unit>,
     /// The graph's index for each stage and each buffer of the unit.
@@ -74,7 +75,7 @@ impl Partition {
 
     /// The steps that still need a build to run at this depth of trials.
     pub fn unbuilt(&self, depth: usize) -> impl Iterator<Item = &Step> {
-        self.steps.iter().filter(move |step| step.unit.domain.pixels() > 0 && !lock(&step.search).is_prepared(depth))
+        self.steps.iter().filter(move |step| !lock(&step.search).is_prepared(depth))
     }
 
     /// Builds the best tunings.

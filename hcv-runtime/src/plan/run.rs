@@ -10,6 +10,7 @@ use crate::base::sync::lock;
 use crate::data::storage::{Buffers, Storage};
 use crate::device::backend::{Batch, Outcome, Prepared, Times};
 use crate::device::tuning::Tuning;
+use crate::learn::record::Record;
 use std::ops::Range;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
@@ -28,6 +29,10 @@ pub(super) struct Run<'a> {
     pub was_disturbed: bool,
     /// A batch with a trial in it failed, so the run may succeed without that.
     pub has_dropped_trials: bool,
+    /// A unit is far slower than it should be, and has tunings left to try.
+    pub is_recovering: bool,
+    /// What is to be stored.
+    pub records: Vec<Record>,
 }
 
 /// The steps that the device has not been waited for.
@@ -47,8 +52,19 @@ struct Started<'a> {
 
 impl<'a> Run<'a> {
     pub fn new(planner: &'a Planner, effort: Effort, times_each: bool, report: Reporter<'a>) -> Run<'a> {
-        let (queue, running, building, was_disturbed, has_dropped_trials) = Default::default();
-        Run { planner, effort, times_each, report, queue, running, building, was_disturbed, has_dropped_trials }
+        Run {
+            planner,
+            effort,
+            times_each,
+            report,
+            queue: None,
+            running: 0.0,
+            building: 0.0,
+            was_disturbed: false,
+            has_dropped_trials: false,
+            is_recovering: false,
+            records: Vec::new(),
+        }
     }
 
     /// Gives None if a stage faulted. `depth` gives that of a step's trials, from the seconds of builds so far.
@@ -148,7 +164,9 @@ impl<'a> Run<'a> {
         self.running += time.as_secs_f64();
         (self.report)(Report { planner, unit: &step.unit, tuning, piece: None, span: span.clone(), predicted, time });
         if self.effort != Effort::None && was_alone {
-            lock(&step.search).record(tuning, time.as_secs_f64());
+            let mut search = lock(&step.search);
+            self.records.extend(search.record(tuning, time.as_secs_f64()));
+            self.is_recovering |= search.is_recovering();
         } else if self.effort != Effort::None {
             self.was_disturbed = true;
             planner.timings_dropped.fetch_add(1, Ordering::Relaxed);

@@ -1,5 +1,6 @@
 //! Runs a graph on one device, and chooses among the ways to cut it.
 
+use super::first_cuts::{MOST_STAGES_COMPARED, PREDICTED_LEAD};
 use super::frames::Frame;
 use super::fusion::Cuts;
 use super::partition::Partition;
@@ -20,13 +21,8 @@ use std::time::{Duration, Instant};
 const TRIAL_SHARE: f64 = 0.05;
 /// Other cuts are tried only if they are expected within this factor of the best.
 const PROMISING: f64 = 1.25;
-/// Other cuts take the lead if they are measured, or only predicted, below these factors of the best.
+/// Other cuts take the lead if they are measured below this factor of the best.
 const MEASURED_LEAD: f64 = 0.97;
-const PREDICTED_LEAD: f64 = 0.85;
-/// In a larger graph, planning every way to cut it would hold up the first run.
-const MOST_STAGES_COMPARED: usize = 64;
-/// A trial whose build takes longer than this is built in the background, unless the user asked for the search.
-const LONGEST_AWAITED_BUILD_SECONDS: f64 = 0.01;
 
 /// How much a run may spend on finding a faster way.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -64,17 +60,17 @@ struct Progress {
     credit: f64,
     /// Nothing is left to try down to this rank.
     settled_to: usize,
+    /// The latest run had a suspect unit, whose trials need no credit.
+    is_recovering: bool,
 }
 
 impl Schedule {
     pub fn new(planner: &Planner, graph: &Graph) -> Schedule {
-        let first = Cuts::ALL.into_iter().find_map(|cuts| planner.partition(graph, cuts));
-        let first = Arc::new(first.expect("a device holds any single stage"));
-        // Planning the other cuts delays the first run. That is worth it if a wrong choice would waste a build, or if
-        // an earlier process may have measured them.
-        let builds = !planner.backend.traits().runs_rust;
-        let compares = first.any(|search| search.is_learned() && (builds || search.was_recalled()));
-        let mut progress = Progress { partitions: vec![first], has_all_cuts: false, credit: 0.0, settled_to: 0 };
+        let first = Arc::new(planner.first_partition(graph));
+        // An earlier process may have measured the other cuts too.
+        let compares = first.any(Search::was_recalled);
+        let mut progress =
+            Progress { partitions: vec![first], has_all_cuts: false, credit: 0.0, settled_to: 0, is_recovering: false };
         if compares && graph.stages.len() <= MOST_STAGES_COMPARED {
             progress.add_other_cuts(planner, graph);
             progress.elect();
@@ -100,11 +96,13 @@ impl Schedule {
         frame: Option<Frame>,
         report: Reporter,
     ) -> Result<Option<Buffers>> {
-        let (best, trial, credit) = {
+        let (best, trial, credit, is_recovery) = {
             let mut progress = lock(&self.0);
-            let trial = progress.affordable_trial(planner, graph, effort);
-            let credit = if effort == Effort::Budgeted { progress.credit } else { f64::INFINITY };
-            (Arc::clone(&progress.partitions[0]), trial, credit)
+            let recovery = progress.recovery(planner, effort);
+            let is_recovery = recovery.is_some();
+            let trial = recovery.or_else(|| progress.affordable_trial(planner, graph, effort));
+            let credit = if effort == Effort::Budgeted && !is_recovery { progress.credit } else { f64::INFINITY };
+            (Arc::clone(&progress.partitions[0]), trial, credit, is_recovery)
         };
         let (partition, depth) = trial.clone().unwrap_or((Arc::clone(&best), 0));
         let turn = frame.map(|frame| {
@@ -119,28 +117,50 @@ impl Schedule {
         let mut run = Run::new(planner, effort, is_learning || planner.is_traced, report);
         let buffers = run.partition(&partition, sources, |step, building| {
             // A unit gets a trial if that is built already, or if the credit still covers building it.
-            let is_at_hand = depth > 0 && (lock(&step.search).is_prepared(depth) || (may_build && building < credit));
+            let is_wanted = depth > 0 && (!is_recovery || lock(&step.search).is_recovering());
+            let is_at_hand = is_wanted && (lock(&step.search).is_prepared(depth) || (may_build && building < credit));
             if is_at_hand { depth } else { 0 }
         });
         if let Some(mut turn) = turn {
             turn.was_disturbed = run.was_disturbed;
         }
+        planner.learner.remember(std::mem::take(&mut run.records));
         if buffers.is_err() && (lock(&self.0).reject(&partition) || run.has_dropped_trials) {
             return self.run(planner, graph, sources, Effort::None, frame, report);
         }
         if effort == Effort::Budgeted {
-            let wasted = if trial.is_some() { run.building + (run.running - best.seconds()).max(0.0) } else { 0.0 };
-            lock(&self.0).credit += TRIAL_SHARE * run.running - wasted;
+            let is_charged = trial.is_some() && !is_recovery;
+            let wasted = if is_charged { run.building + (run.running - best.seconds()).max(0.0) } else { 0.0 };
+            let mut progress = lock(&self.0);
+            progress.credit += TRIAL_SHARE * run.running - wasted;
+            progress.is_recovering = run.is_recovering;
         }
         buffers
     }
 }
 
 fn builds_in_background(planner: &Planner, effort: Effort) -> bool {
-    effort == Effort::Budgeted && planner.backend.traits().build_seconds > LONGEST_AWAITED_BUILD_SECONDS
+    effort == Effort::Budgeted && planner.backend.traits().builds_slowly()
 }
 
 impl Progress {
+    /// The best partition and the depth of its trials, if a suspect unit has one that can run now.
+    fn recovery(&self, planner: &Planner, effort: Effort) -> Option<(Arc<Partition>, usize)> {
+        if effort != Effort::Budgeted || !self.is_recovering {
+            return None;
+        }
+        let best = &self.partitions[0];
+        let builds_later = builds_in_background(planner, effort);
+        if builds_later {
+            let unbuilt = best.unbuilt(TRIED_ON_REQUEST).filter(|step| lock(&step.search).is_recovering());
+            let searches = Vec::from_iter(unbuilt.map(|step| Arc::clone(&step.search)));
+            planner.build_trials(searches, TRIED_ON_REQUEST);
+        }
+        let can_try =
+            |search: &Search| search.is_recovering() && (!builds_later || search.is_prepared(TRIED_ON_REQUEST));
+        best.any(can_try).then(|| (Arc::clone(best), TRIED_ON_REQUEST))
+    }
+
     /// The partition to try now, and the depth of its trials. One that must be built first may be left for a later run.
     fn affordable_trial(
         &mut self,
@@ -160,7 +180,7 @@ impl Progress {
             let paid_for = partition.unbuilt(depth).take((self.credit / build_seconds) as usize);
             let searches = Vec::from_iter(paid_for.map(|step| Arc::clone(&step.search)));
             let cost = searches.len() as f64 * build_seconds;
-            if !searches.is_empty() && planner.build_trials(searches, depth) {
+            if planner.build_trials(searches, depth) {
                 self.credit -= cost;
             }
             unbuilt == 0
@@ -193,7 +213,8 @@ impl Progress {
             let lead = match [0, other].map(|index| self.partitions[index].is_measured()) {
                 [true, false] => continue,
                 [true, true] => MEASURED_LEAD,
-                [false, _] => PREDICTED_LEAD,
+                [false, true] => 1.0,
+                [false, false] => PREDICTED_LEAD,
             };
             if self.partitions[other].seconds() < lead * self.partitions[0].seconds() {
                 self.partitions.swap(0, other);

@@ -7,7 +7,7 @@ use crate::ir::{
 };
 use crate::lower::DEBUG_ASSERTIONS;
 use crate::operations::{Kind, Operation, Risk};
-use crate::passes::{Uniformity, computed_by_twins, reads_rows, treats_channels_alike, unrolls};
+use crate::passes::{Uniformity, computed_by_twins, treats_channels_alike, unrolls};
 use crate::syntax::Signature;
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
@@ -31,7 +31,6 @@ pub fn tally(signature: &Signature, function: &Function, own_radius: Option<Toke
     let tally = local("tally");
     let times = local("times");
     let varying = super::varying_parameters(signature, function);
-    let reads_rows = reads_rows(function, &varying).then(|| quote!(#tally.reads_rows = true;));
     let is_alike = treats_channels_alike(function, signature).map(|twins| {
         let (first, second): (Vec<_>, Vec<_>) = twins.into_iter().map(|(a, b)| (slot_name(a), slot_name(b))).unzip();
         quote!(#tally.treats_channels_alike = true #(&& #first.ty().is_like(#second.ty()))*;)
@@ -44,7 +43,7 @@ pub fn tally(signature: &Signature, function: &Function, own_radius: Option<Toke
     let has_fast_math = signature.has_fast_math.then(|| quote!(#tally.has_fast_math = true;));
     let trials = trials(function);
     let own_radius = own_radius.map(|radius| quote!(#tally.own_radius = #radius;));
-    quote!({ let mut #tally = __hcv::Tally::NOTHING; let #times = 1; #reads_rows #has_fast_math #is_alike #own_radius #(#tally.has_trials |= #trials.is_some();)* #counts #tally })
+    quote!({ let mut #tally = __hcv::Tally::NOTHING; let #times = 1; #has_fast_math #is_alike #own_radius #(#tally.has_trials |= #trials.is_some();)* #counts #tally })
 }
 
 /// For each comparison that may be a user's, the runtime's check that it is the derived one.

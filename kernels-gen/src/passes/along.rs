@@ -16,7 +16,7 @@
 //! read of a table is a gather.
 
 use super::Uniformity;
-use crate::ir::{Function, Place, Root, Stmt, Value, Var, Variable, rewrite_definitions, walk};
+use crate::ir::{Function, Place, Root, Stmt, Value, Var, Variable, rewrite_definitions};
 use crate::operations::named;
 use std::collections::BTreeMap;
 
@@ -72,20 +72,6 @@ pub fn read_along_rows(function: &Function, varying_parameters: &[Var], origin: 
         Vec::from_iter(rewriter.track_column(var, value))
     });
     rewriter.changed.then_some(Function { body, ..rewriter.function })
-}
-
-/// Whether a read follows the position within one row of a table.
-pub fn reads_rows(function: &Function, varying_parameters: &[Var]) -> bool {
-    let Some(function) = read_along_rows(function, varying_parameters, Origin::Pixels) else { return false };
-    let uniformity = Uniformity::of(&function, varying_parameters.iter().copied());
-    walk(&function.body).into_iter().any(|statement| match statement {
-        Stmt::Let(_, Value::Apply(operation, operands))
-            if matches!(operation.name, "read_along" | "read_halved" | "read_near") =>
-        {
-            !uniformity.any_varies(operands[2..].iter().copied())
-        }
-        _ => false,
-    })
 }
 
 impl Rewriter {

@@ -42,7 +42,7 @@ mod uniformity;
 mod unroll;
 
 pub use alike::treats_channels_alike;
-pub use along::{Origin, read_along_rows, reads_rows};
+pub use along::{Origin, read_along_rows};
 pub use channels::read_single_channels;
 pub use costs::{Cost, costs};
 pub use counters::share_counters;

@@ -12,7 +12,7 @@ const SHAPES: usize = 4;
 const INSTRUCTION_SETS: usize = 3;
 
 /// Each back end ignores the other's knobs, and a unit keeps its first choice if it cannot take these.
-const KNOBS: [(&str, &[usize]); 16] = [
+const KNOBS: [(&str, &[usize]); 18] = [
     ("strip", &[4, 16, 128, 1024]),
     ("rows", &[1, 3, 16, 32]),
     ("slices", &[1, 2, 8]),
@@ -20,6 +20,8 @@ const KNOBS: [(&str, &[usize]); 16] = [
     ("prefetch", &[0, 2]),
     ("streaming", &[0, 1]),
     ("stacking", &[0, 1]),
+    ("short_blocks", &[0, 0, 1]),
+    ("planes", &[0, 0, 1]),
     ("threads", &[1, 3]),
     ("memory", &[0, 1, 2, 3]),
     ("tile_x", &[1, 2, 4]),

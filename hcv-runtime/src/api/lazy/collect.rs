@@ -5,6 +5,7 @@ use crate::base::error::{Result, error};
 use crate::data::storage::Storage;
 use crate::data::ty::Ty;
 use crate::data::{Border, Shape};
+use crate::graph::census::Census;
 use crate::graph::{Buffer, CallSite, Input, Stage, Work};
 use crate::kernel::Role;
 use foldhash::HashMap;
@@ -49,7 +50,8 @@ impl Evaluation {
         }
         for root in roots {
             if let State::Pending(_) = collector.states[&Arc::as_ptr(root)] {
-                collector.keep(root);
+                let buffer = collector.keep(root);
+                collector.evaluation.work.asked_for.push(buffer);
             }
         }
         Ok(collector.evaluation)
@@ -135,13 +137,10 @@ impl Collector {
         }
         let work = &mut self.evaluation.work;
         let outputs = first..work.sources.len();
-        work.graph.stages.push(Stage {
-            kernel: node.kernel,
-            domain: node.domain,
-            radius: node.radius,
-            inputs,
-            outputs,
-        });
+        let Node { kernel, domain, radius, .. } = *node;
+        let mut stage = Stage { kernel, domain, radius, inputs, outputs, looped: None };
+        stage.looped = (kernel.stats.open_loops > 0).then(|| Census::of(&stage, &work.graph.buffers, &work.sources));
+        work.graph.stages.push(stage);
         work.call_sites.push(CallSite { order: node.order, location: node.location });
         self.outputs.insert(node.order, first);
         self.evaluation.nodes.push(node);
@@ -168,10 +167,11 @@ impl Collector {
         }
     }
 
-    fn keep(&mut self, cell: &Arc<Cell>) {
+    fn keep(&mut self, cell: &Arc<Cell>) -> usize {
         let buffer = self.buffer(cell);
         if !std::mem::replace(&mut self.evaluation.work.graph.buffers[buffer].kept, true) {
             self.evaluation.results.push((Arc::clone(cell), buffer));
         }
+        buffer
     }
 }

@@ -99,6 +99,7 @@ impl HostStage {
         }
         // Whatever fails up to here leaves the function for another try.
         input.host()?;
+        input.note_fetched();
         let mut output = HostBuffer::zeroed(cell.ty, cell.shape.pixels())?;
         let lease = threads.lease()?;
         let Progress::Waiting(mut function) = std::mem::replace(&mut *progress, Progress::Ended(Ok(()))) else {

@@ -135,11 +135,14 @@ impl Cell {
         drop(recipe);
     }
 
+    /// For reading on the host.
     pub(crate) fn evaluated(self: &Arc<Cell>) -> Result<&Storage> {
         if self.storage.get().is_none() {
             crate::api::Runtime::global()?.eval_cells(std::slice::from_ref(self), true)?;
         }
-        Ok(self.storage.get().expect("evaluation publishes its roots"))
+        let storage = self.storage.get().expect("evaluation publishes its roots");
+        storage.note_fetched();
+        Ok(storage)
     }
 
     pub(crate) fn storage(&self) -> Option<Arc<Storage>> {

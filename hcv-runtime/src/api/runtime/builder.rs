@@ -145,8 +145,9 @@ impl RuntimeBuilder {
         let workers = Arc::new(Workers::new(threads));
         let cache = self.cache_dir.clone();
         let imported = self.import.as_deref().map(read_export).transpose()?.unwrap_or_default().into();
+        let store = cache.as_deref().map(Store::new);
         let timing_sources =
-            TimingSources { store: cache.as_deref().map(Store::new), imported, is_traced: self.trace.is_some() };
+            TimingSources { store, imported, is_traced: self.trace.is_some(), is_frozen: !self.learning };
         let cpu = Arc::new(Planner::new(Arc::new(Cpu::new(Arc::clone(&workers), denormals)), &timing_sources));
         let memory = self.device_memory;
         let open = move |driver| -> Arc<dyn Backend> {
@@ -172,10 +173,10 @@ impl RuntimeBuilder {
                     build_seconds: opencl::BUILD_SECONDS,
                     link: opencl::expected_link(threads),
                 };
-                Target::Any(Mapper::new(DeviceSet::new(Arc::clone(&cpu), unopened, timing_sources), self.learning))
+                Target::Any(Mapper::new(DeviceSet::new(Arc::clone(&cpu), unopened, timing_sources)))
             }
         };
-        Ok(Runtime::new(cpu, target, self.learning, self.trace.as_deref().map(Trace::create).transpose()?))
+        Ok(Runtime::new(cpu, target, self.trace.as_deref().map(Trace::create).transpose()?))
     }
 
     /// The settings of the global runtime: the defaults, changed by the `HCV_` variables.

@@ -7,15 +7,21 @@ use crate::api::Evaluate;
 pub use crate::base::cache_folder::global_cache_dir;
 use crate::base::error::Result;
 pub use crate::base::median::median;
+use crate::cpu::Cpu;
+use crate::device::backend::Backend;
 pub use crate::device::description::{Description, Kind};
+use crate::device::traits::Traits;
 pub use crate::device::tuning::Tuning;
+use crate::device::workers::Workers;
 use crate::graph::Work;
 pub use crate::graph::profile::{Pattern, Profile};
 pub use crate::learn::models::Models;
 pub use crate::learn::priors::Priors;
 pub use crate::learn::record::{Record, Timing};
 pub use crate::learn::store::{DeviceData, DeviceStore, Store, export, read_export};
-pub use crate::plan::measure::Bench;
+use crate::plan::first_cuts;
+use crate::plan::fusion::{Cuts, fuse};
+pub use crate::plan::measure::{Bench, Cutting};
 pub use crate::plan::priors;
 
 /// Opens and describes every device that the runtime may use.
@@ -68,4 +74,33 @@ pub fn measure(runtime: &Runtime, device: usize, pending: impl Evaluate, bench: 
     };
     let rest = runtime.unblock(&pending.hcv_cells(), None, &mut measure)?;
     measure(&rest.work)
+}
+
+fn traits(device: &Description) -> Traits {
+    match device.kind {
+        Kind::Cpu => Cpu::new(Workers::new(device.cores).into(), Default::default()).traits(),
+        Kind::Gpu | Kind::Other => crate::opencl::TRAITS,
+    }
+}
+
+/// The profiles of the units of every way to cut some work, for a device that need not be here. `runtime` runs the
+/// work's host stages, if it has any.
+pub fn profiles(runtime: &Runtime, device: &Description, pending: impl Evaluate) -> Result<Vec<Profile>> {
+    let mut profiles = Vec::new();
+    let mut add = |work: &Work| {
+        let parts = Cuts::ALL.into_iter().flat_map(|cuts| fuse(&work.graph, &traits(device), cuts));
+        profiles.extend(parts.map(|part| match device.kind {
+            Kind::Cpu => crate::cpu::profile(&part.unit, device.isa),
+            Kind::Gpu | Kind::Other => Profile::of(&part.unit),
+        }));
+        Ok(())
+    };
+    let rest = runtime.unblock(&pending.hcv_cells(), None, &mut add)?;
+    add(&rest.work)?;
+    Ok(profiles)
+}
+
+/// Which way to cut a graph of this many stages runs first, from the predicted seconds of each.
+pub fn first_cutting(device: &Description, stages: usize, seconds: &[f64]) -> usize {
+    first_cuts::ranked(&traits(device), stages, seconds.len(), |index| seconds[index])[0]
 }

@@ -61,7 +61,6 @@ struct Shared {
     cpu: Arc<Planner>,
     target: Target,
     host_threads: HostThreads,
-    learning: bool,
     trace: Option<Trace>,
     units_run: AtomicU64,
     buffers_stored: AtomicU64,
@@ -159,10 +158,10 @@ impl Runtime {
         format!("{}{others}", self.planner().backend.name())
     }
 
-    pub(crate) fn new(cpu: Arc<Planner>, target: Target, learning: bool, trace: Option<Trace>) -> Runtime {
+    pub(crate) fn new(cpu: Arc<Planner>, target: Target, trace: Option<Trace>) -> Runtime {
         let (units_run, buffers_stored, totals) = Default::default();
         let host_threads = HostThreads::new(cpu.backend.description().cores);
-        Runtime(Arc::new(Shared { cpu, target, host_threads, learning, trace, units_run, buffers_stored, totals }))
+        Runtime(Arc::new(Shared { cpu, target, host_threads, trace, units_run, buffers_stored, totals }))
     }
 
     fn planner(&self) -> &Planner {
@@ -193,7 +192,8 @@ impl Runtime {
         }
         self.publish(&evaluation, self.compute(&evaluation.work, wants_host, frame)?)?;
         if wants_host {
-            evaluation.results.iter().try_for_each(|(cell, _)| cell.evaluated()?.host().map(drop))?;
+            let mut asked_for = evaluation.results.iter().filter(|(_, at)| evaluation.work.asked_for.contains(at));
+            asked_for.try_for_each(|(cell, _)| cell.evaluated()?.host().map(drop))?;
         }
         Ok(())
     }
@@ -203,8 +203,8 @@ impl Runtime {
         if work.results().next().is_none() {
             return Ok(Some(Vec::new()));
         }
-        let effort =
-            if is_worth_timing(self.planner(), work) && self.0.learning { Effort::Budgeted } else { Effort::None };
+        let is_learning = is_worth_timing(self.planner(), work) && !self.0.cpu.is_frozen;
+        let effort = if is_learning { Effort::Budgeted } else { Effort::None };
         let report = &|report: Report| self.report(report);
         let flushed = self.flushed(work)?;
         let work = flushed.as_ref().unwrap_or(work);

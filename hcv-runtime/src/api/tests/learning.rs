@@ -31,11 +31,23 @@ fn in_folder(folder: &Path) -> TimingSources {
 }
 
 fn specification() -> Specification {
-    Specification { kind: Kind::Cpu, operations_per_second: 1e9, ..Specification::default() }
+    Specification { kind: Kind::Cpu, operations_per_second: 1e9, predicted: Some(1.0), ..Specification::default() }
 }
 
 fn pending(width: usize) -> Image<f32> {
     blur::apply(&Image::from_vec([width, 256], vec![0.0; width * 256]).unwrap())
+}
+
+/// The first factor is for the `place`th tuning that it ever meets, and the second for the others.
+fn favour(place: usize, factors: [f64; 2]) -> impl Fn(Event) -> f64 + Send + Sync {
+    let seen = Mutex::new(Vec::new());
+    move |event| {
+        let mut seen = seen.lock().unwrap();
+        if !seen.contains(event.tuning) {
+            seen.push(event.tuning.clone());
+        }
+        factors[usize::from(seen.get(place) != Some(event.tuning))]
+    }
 }
 
 impl Process {
@@ -45,26 +57,22 @@ impl Process {
         factor: impl Fn(Event) -> f64 + Send + Sync + 'static,
     ) -> Process {
         let script = Box::new(move |event: Event| Ok(factor(event)));
-        Process::on(Specification { script, ..specification() }, timing_sources, learning)
+        Process::on(
+            Specification { script, ..specification() },
+            &TimingSources { is_frozen: !learning, ..timing_sources.clone() },
+        )
     }
 
-    fn on(specification: Specification, timing_sources: &TimingSources, learning: bool) -> Process {
+    fn on(specification: Specification, timing_sources: &TimingSources) -> Process {
         let device = Simulated::new(specification);
         let planner = Arc::new(Planner::new(Arc::new(device.clone()), timing_sources));
-        let runtime = Runtime::new(Arc::clone(&planner), Target::One(Arc::clone(&planner), ""), learning, None);
+        let runtime = Runtime::new(Arc::clone(&planner), Target::One(Arc::clone(&planner), ""), None);
         Process { runtime, planner, device }
     }
 
     /// The `place`th tuning that it ever meets is twice as fast as the others.
     fn favouring(timing_sources: &TimingSources, place: usize) -> Process {
-        let seen = Mutex::new(Vec::new());
-        Process::start(timing_sources, true, move |event| {
-            let mut seen = seen.lock().unwrap();
-            if !seen.contains(event.tuning) {
-                seen.push(event.tuning.clone());
-            }
-            if seen.get(place) == Some(event.tuning) { 0.5 } else { 1.0 }
-        })
+        Process::start(timing_sources, true, favour(place, [0.5, 1.0]))
     }
 
     fn run(&self, width: usize, times: usize) -> &Process {
@@ -139,7 +147,7 @@ fn the_next_process_starts_where_the_last_one_ended() {
 #[test]
 fn real_runs_correct_the_time_of_units_that_have_never_run() {
     let folder = tempfile::tempdir().unwrap();
-    let slow = || Process::start(&in_folder(folder.path()), true, |_| 1.0);
+    let slow = || Process::on(Specification { predicted: None, ..specification() }, &in_folder(folder.path()));
     let truth = slow().predicted(1500);
     let teacher = slow();
     let measured = Process::start(&TimingSources::default(), true, |_| 1.0).run(1500, 6).predicted(1500);
@@ -251,9 +259,84 @@ fn a_stream_learns_although_its_frames_overlap() {
 #[test]
 fn a_slow_build_of_a_trial_is_not_made_on_the_callers_thread() {
     let slow_to_build = Specification { operations_per_second: 1e8, build_seconds: 0.02, ..specification() };
-    let process = Process::on(slow_to_build, &TimingSources::default(), true);
+    let process = Process::on(slow_to_build, &TimingSources::default());
     process.run(2048, 200);
     let builders = process.device.log().builders.clone();
     let own = builders.iter().filter(|&&thread| thread == std::thread::current().id()).count();
     assert_eq!((process.tried().len(), builders.len(), own), (3, 3, 1));
+}
+
+#[test]
+fn a_unit_that_is_far_slower_than_it_should_be_is_searched_at_once() {
+    // The first is slow beside its prediction, and the second beside its operations alone.
+    for (predicted, slow) in [(Some(1.0), 4.0), (Some(10.0), 10.0)] {
+        let factor = favour(7, [1.0, slow]);
+        let script = Box::new(move |event: Event| Ok(factor(event)));
+        // The savings of so few runs would not pay for one such build.
+        let process = Process::on(
+            Specification { script, predicted, build_seconds: 5.0, ..specification() },
+            &TimingSources::default(),
+        );
+        let tried = process.run(2048, 60).tried();
+        assert_eq!((tried.len(), process.choice(2048)), (8, format!("{} (measured)", tried[7])));
+        let builders = process.device.log().builders.clone();
+        assert_eq!(builders.iter().filter(|&&thread| thread == std::thread::current().id()).count(), 1);
+    }
+}
+
+#[test]
+fn the_search_of_a_slow_unit_ends_and_is_not_repeated_by_the_next_process() {
+    let folder = tempfile::tempdir().unwrap();
+    let process = Process::start(&in_folder(folder.path()), true, |_| 100.0);
+    assert_eq!(process.run(2048, 200).tried().len(), 12);
+    assert_eq!(Process::start(&in_folder(folder.path()), true, |_| 100.0).run(2048, 20).tried().len(), 1);
+}
+
+#[test]
+fn a_single_run_leaves_its_timing() {
+    let folder = tempfile::tempdir().unwrap();
+    let start = || Process::start(&in_folder(folder.path()), true, |_| 1.0);
+    let truth = Process::start(&TimingSources::default(), true, |_| 1.0).run(2048, 6).predicted(2048);
+    start().run(2048, 1);
+    assert!(start().choice(2048).ends_with("(measured)") && start().predicted(2048) == truth);
+    [1024, 1280, 1792].into_iter().for_each(|width| _ = start().run(width, 1));
+    assert!((0.7..1.4).contains(&(start().predicted(1500) / (truth * 1500.0 / 2048.0))));
+}
+
+#[test]
+fn processes_of_one_run_each_find_the_fastest_tuning_and_then_stop_writing() {
+    let folder = tempfile::tempdir().unwrap();
+    let factor = Arc::new(favour(2, [0.8, 1.0]));
+    let once = || {
+        let factor = Arc::clone(&factor);
+        let jitter = 1.0 + 1e-3 * fastrand::f64();
+        Process::start(&in_folder(folder.path()), true, move |event| jitter * factor(event))
+            .run(2048, 1)
+            .tried()
+            .remove(0)
+    };
+    let mut tunings = Vec::from_iter((0..15).map(|_| once()));
+    let stored = Store::new(folder.path()).contents();
+    tunings.dedup();
+    assert_eq!((tunings.len(), once()), (3, tunings[2].clone()));
+    assert_eq!(Store::new(folder.path()).contents(), stored);
+}
+
+#[test]
+fn more_trips_change_the_prediction_and_not_the_program() {
+    #[map]
+    fn halved(mut v: f32, #[param] times: u32) -> f32 {
+        (0..times).for_each(|_| v *= 0.5);
+        v
+    }
+    let factor = favour(2, [0.5, 1.0]);
+    let script = Box::new(move |event: Event| Ok(factor(event)));
+    let process =
+        Process::on(Specification { script, build_seconds: 0.02, ..specification() }, &TimingSources::default());
+    let input = Image::from_fn([512, 256], |_, _, _| 1.0);
+    process.runtime.tune(&halved::apply(&input, 10)).unwrap();
+    let [few, many] =
+        [10, 1000].map(|times| process.runtime.explain(&halved::apply(&input, times)).unwrap().units.remove(0));
+    assert_eq!(many.tuning, format!("{} (model)", process.tried()[2]));
+    assert!(many.predicted > 50 * few.predicted);
 }

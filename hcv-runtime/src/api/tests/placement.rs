@@ -8,6 +8,7 @@ use crate::base::sync::lock;
 use crate::device::backend::Backend;
 use crate::device::link::Link;
 use crate::learn::learner::TimingSources;
+use crate::learn::store::Store;
 use crate::mapper::{DeviceSet, Mapper, UnopenedDevices};
 use crate::plan::Planner;
 use crate::prelude::*;
@@ -56,14 +57,23 @@ struct Rig {
 
 impl Rig {
     fn asleep(host: Specification, others: impl IntoIterator<Item = Specification>, start_up_seconds: f64) -> Rig {
+        Rig::with_store(host, others, start_up_seconds, None)
+    }
+
+    fn with_store(
+        host: Specification,
+        others: impl IntoIterator<Item = Specification>,
+        start_up_seconds: f64,
+        store: Option<Store>,
+    ) -> Rig {
         let devices = Vec::from_iter([host].into_iter().chain(others).map(Simulated::new));
-        let timing_sources = TimingSources::default();
+        let timing_sources = TimingSources { store, ..TimingSources::default() };
         let others = devices[1..].to_vec();
         let host = Arc::new(Planner::new(Arc::new(devices[0].clone()), &timing_sources));
         let open = Box::new(move || others.iter().map(|device| Arc::new(device.clone()) as Arc<dyn Backend>).collect());
         let unopened = UnopenedDevices { open, start_up_seconds, build_seconds: 0.0, link: Link::default() };
-        let mapper = Mapper::new(DeviceSet::new(Arc::clone(&host), unopened, timing_sources), true);
-        Rig { runtime: Runtime::new(host, Target::Any(Arc::clone(&mapper)), true, None), mapper, devices }
+        let mapper = Mapper::new(DeviceSet::new(Arc::clone(&host), unopened, timing_sources));
+        Rig { runtime: Runtime::new(host, Target::Any(Arc::clone(&mapper)), None), mapper, devices }
     }
 
     fn awake(host: Specification, others: impl IntoIterator<Item = Specification>) -> Rig {
@@ -176,6 +186,84 @@ fn a_build_waits_for_its_savings_whatever_the_sizes() {
     assert_eq!((rig.launches(), rig.devices[1].activity().builds), (vec![3, 0], 0));
     (3..20).for_each(|extra| rig.check([2048 + extra, 1], 1));
     assert!(rig.launches()[1] >= 10, "{:?}", rig.launches());
+}
+
+#[test]
+fn the_costliest_unit_is_built_first_and_used_before_the_rest_are() {
+    #[stencil(radius = 1)]
+    fn heavy(w: Window<u32>) -> u32 {
+        (0..20).fold(w.at(1, 0), |v, i| v.wrapping_mul(3) ^ i)
+    }
+    let rig = Rig::with(Specification { build_seconds: 0.5, ..gpu(0, 1000.0) });
+    let pipeline = || chain(&heavy::apply(&chain(&image(ROW), 1).with_border(Border::Wrap)), 1);
+    let run = || {
+        rig.runtime.eval(&pipeline()).unwrap();
+        crate::api::runtime::testing::wait_for_background(&rig.runtime);
+        rig.places(&pipeline())
+    };
+    let mut places = Vec::from_iter((0..8).map(|_| run()));
+    places.dedup();
+    assert_eq!(places, [["host"; 3], ["host", "first", "host"]]);
+    assert_eq!(rig.devices[1].log().built, [["heavy"]]);
+    assert!(rig.launches()[1] > 0);
+}
+
+/// A process whose GPU takes 0.1 s to start, after it has run a blur this often.
+fn process(folder: &std::path::Path, build_seconds: f64, runs: usize) -> Rig {
+    let other = Specification { build_seconds, ..gpu(0, 1000.0) };
+    let rig = Rig::with_store(Specification::default(), [other], 0.1, Some(Store::new(folder)));
+    (0..runs).for_each(|_| rig.check(ROW, 1));
+    rig
+}
+
+#[test]
+fn the_losses_of_short_processes_add_up_to_a_build() {
+    let folder = tempfile::tempdir().unwrap();
+    let builds = Vec::from_iter((0..20).map(|_| process(folder.path(), 1.0, 5).devices[1].activity().builds));
+    assert!(builds[..3] == [0; 3] && builds[19] == 1, "{builds:?}");
+}
+
+#[test]
+fn a_process_starts_the_gpu_at_once_if_the_one_before_repaid_that() {
+    let folder = tempfile::tempdir().unwrap();
+    assert!(process(folder.path(), 0.4, 30).launches()[0] > 10);
+    assert_eq!(process(folder.path(), 0.4, 10).launches(), [1, 9]);
+    assert!(process(folder.path(), 0.4, 1).mapper.device_set.is_open());
+    // None of these lives long enough to gain from a GPU, however many there are.
+    assert!((0..50).all(|_| !process(folder.path(), 0.4, 1).mapper.device_set.is_open()));
+}
+
+/// Runs a loop that reads a sum at each step, and gives the launches and the GPU's transfers.
+fn solve(reads_each_image: bool, evaluates_apart: bool) -> (Vec<u64>, [u64; 2]) {
+    let rig = Rig::with(Specification { bytes_per_second: 1e5, ..gpu(0, 100.0) });
+    let mut state = image(ROW);
+    for _ in 0..40 {
+        state = chain(&state, 1);
+        let residual = energy::apply(&state);
+        if evaluates_apart {
+            rig.runtime.eval(&state).unwrap();
+        }
+        rig.runtime.eval((&state, &residual)).unwrap();
+        residual.get().unwrap();
+        reads_each_image.then(|| state.pixels().unwrap());
+    }
+    let transfers = rig.devices[1].activity();
+    assert_eq!(state.pixels().unwrap(), chain(&image(ROW), 40).pixels().unwrap());
+    (rig.launches(), [transfers.uploads, transfers.downloads])
+}
+
+#[test]
+fn a_solver_moves_to_the_gpu_and_stays_there() {
+    for evaluates_apart in [false, true] {
+        let (launches, [uploads, downloads]) = solve(false, evaluates_apart);
+        assert!(launches[1] > 4 * launches[0] && uploads == 1 && downloads <= 40, "{launches:?} {uploads} {downloads}");
+    }
+}
+
+#[test]
+fn a_loop_whose_images_are_all_read_stays_on_the_host() {
+    let (launches, transfers) = solve(true, false);
+    assert_eq!((launches[1], transfers), (0, [0, 0]));
 }
 
 #[test]

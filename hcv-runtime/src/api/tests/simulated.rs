@@ -2,7 +2,7 @@
 
 use crate::base::error::{Result, error};
 use crate::base::sync::lock;
-use crate::cpu::Cpu;
+use crate::cpu::{Cpu, PRIORS};
 use crate::data::host::HostBuffer;
 use crate::data::storage::{Resident, Storage};
 use crate::device::activity::Activity;
@@ -36,6 +36,8 @@ pub struct Specification {
     pub slot: Option<usize>,
     pub operations_per_second: f64,
     pub bytes_per_second: f64,
+    /// What a unit is predicted to take, as a multiple of its usual time. None leaves that to the priors.
+    pub predicted: Option<f64>,
     pub build_seconds: f64,
     pub can_build: bool,
     pub memory: usize,
@@ -50,6 +52,7 @@ impl Default for Specification {
             slot: None,
             operations_per_second: 1e6,
             bytes_per_second: f64::INFINITY,
+            predicted: None,
             build_seconds: 0.0,
             can_build: true,
             memory: usize::MAX,
@@ -64,6 +67,8 @@ pub struct Log {
     pub tunings: Vec<Tuning>,
     /// The thread of each build.
     pub builders: Vec<std::thread::ThreadId>,
+    /// The kernels of each build.
+    pub built: Vec<Vec<&'static str>>,
     /// After a failure, what the device holds is gone too.
     has_failed: bool,
 }
@@ -134,6 +139,11 @@ impl Backend for Simulated {
         Traits { operations_per_second, bytes_per_second, build_seconds, runs_rust: false, ..self.0.cpu.traits() }
     }
 
+    fn slowdown(&self, unit: &Unit) -> f64 {
+        let by_priors = PRIORS.seconds(PRIORS.models(), self.description(), &self.profile(unit));
+        self.0.specification.predicted.map_or(1.0, |multiple| multiple * self.traits().seconds(unit) / by_priors)
+    }
+
     fn knob_values(&self, unit: &Unit) -> Vec<NamedValues> {
         self.0.cpu.knob_values(unit)
     }
@@ -157,6 +167,7 @@ impl Backend for Simulated {
     fn prepare(&self, unit: &Arc<Unit>, tuning: &Tuning) -> Result<Arc<dyn Prepared>> {
         self.log().activity.builds += 1;
         self.log().builders.push(std::thread::current().id());
+        self.log().built.push(unit.names());
         if !self.0.specification.can_build {
             return Err(error!(Device, "it lacks a feature"));
         }

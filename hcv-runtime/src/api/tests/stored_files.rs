@@ -1,6 +1,7 @@
 //! The store's files, with random numbers in them and damaged at random.
 
 use crate::learn::learner::{Learner, TimingSources};
+use crate::learn::record::Savings;
 use crate::learn::store::{DeviceData, Store, export, read_export};
 use crate::plan::priors;
 use fastrand::Rng;
@@ -38,12 +39,12 @@ fn use_all(devices: &[DeviceData], file: &Path) {
     assert_eq!(import(file, export(devices)).as_deref(), Some(devices));
     let cache = tempfile::tempdir().unwrap();
     let timing_sources =
-        TimingSources { store: Some(Store::new(cache.path())), imported: devices.into(), is_traced: false };
+        TimingSources { store: Some(Store::new(cache.path())), imported: devices.into(), ..TimingSources::default() };
     for DeviceData { device, records, .. } in devices {
         let device_store = Store::new(cache.path()).device_store(device);
         let learner = Learner::new(device, priors(device.kind), &timing_sources);
         for record in records {
-            device_store.add(record.clone()).unwrap();
+            device_store.add([record.clone()]).unwrap();
             assert_eq!(device_store.record(&record.key).as_ref(), Some(record));
             let candidates = Vec::from_iter(record.timings.iter().map(|timing| timing.tuning.clone()));
             assert_eq!(learner.rank(unit, candidates).len(), record.timings.len());
@@ -87,6 +88,24 @@ fn timings_from_before_a_knob_was_added_still_refine_the_models() {
     let refined = |records| priors(device.kind).unwrap().refined(&device, records).tuner;
     assert_eq!(refined(&records), refined(&complete));
     assert_ne!(refined(&records), refined(&[]));
+}
+
+#[test]
+fn first_runs_and_savings_of_the_first_version_open_whole() {
+    let cache = tempfile::tempdir().unwrap();
+    let DeviceData { device, records, .. } = import(&cache.path().join("tuning.json"), FIXTURE).unwrap().remove(0);
+    let (store, key) = (Store::new(cache.path()).device_store(&device), &records[0].key);
+    let mut record = serde_json::from_str::<Value>(FIXTURE).unwrap()["devices"][0]["records"][0].take();
+    record["timings"] = json!([]);
+    record["first_runs"] = json!([{ "tuning": "strip=512", "seconds": 0.25 }]);
+    let savings = json!({ "seconds": 1.5, "were_built": true, "repaid_start": false });
+    for (part, text) in [("first-runs", record), ("savings", savings)] {
+        let folder = cache.path().join("tuning-1/f808381727c05667fd2fc366673e07f2").join(part);
+        fs::create_dir_all(&folder).unwrap();
+        fs::write(folder.join(key).with_extension("json"), text.to_string()).unwrap();
+    }
+    assert_eq!(store.record(key).unwrap().first_runs[0].seconds, 0.25);
+    assert_eq!(store.savings(key), Some(Savings { seconds: 1.5, were_built: true, repaid_start: false }));
 }
 
 #[test]

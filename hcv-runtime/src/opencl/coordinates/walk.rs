@@ -286,15 +286,10 @@ impl Walk {
 
     /// The part of a value of this type that a step goes to. None for the parts of an enum.
     fn index(&mut self, frame: &Frame, ty: &Ty, step: Step) -> Option<Value> {
-        let index = match step {
-            Step::Index(var) => return Some(frame.get(var)),
-            Step::Field(index) | Step::Element(index) => index,
-            Step::ElementFromEnd(back) => ty.length() - back,
-            Step::Named(name) => ty.field_index(name),
-            Step::Payload(variant, name) if ty.variant(key(variant)).is_none() => ty.field_index(name),
-            Step::Payload(..) | Step::Is(_) => return None,
-        };
-        Some(self.terms.add(Kind::Integer(index as i128), u64::TY))
+        match step {
+            Step::Index(var) => Some(frame.get(var)),
+            _ => Some(self.terms.add(Kind::Integer(step.part(ty)? as i128), u64::TY)),
+        }
     }
 
     /// `ty` is the element's type. An index that is out of bounds is a fault, and reads the first element.
