@@ -1,4 +1,5 @@
 //! The operations of the kernel language. The runtime has a Rust function and an OpenCL C form under each name.
+//! Those that only the passes for the vector form ask for have only vector code.
 
 /// The statistic that an operation counts towards; the names are those of `hcv::Operation`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,7 +69,7 @@ impl Operation {
             "eq" | "ne" | "lt" | "le" | "gt" | "ge" | "and" | "or" | "xor" | "not" => Vector::Plain,
             "isqrt" | "total" | "least" | "greatest" | "if_less" | "if_greater" => Vector::Plain,
             "ensure" | "same_type" | "same_length" | "matches" | "outcome" | "renewed" => Vector::Plain,
-            "holds" | "as_array" | "rebuilt" => Vector::Plain,
+            "holds" | "as_array" | "rebuilt" | "div_converted" => Vector::Plain,
             "item" => Vector::Operands,
             _ if matches!(self.kind, Kind::Convert | Kind::Math) => Vector::Plain,
             _ => Vector::Lanes,
@@ -128,12 +129,12 @@ static BUILT_IN: &[Operation] = operations! {
     Add 1 None: neg;
     Add 2 None: add sub total;
     Multiply 2 None: mul;
-    Multiply 3 None: fast_mul_add fast_mul_sub;
+    Multiply 3 None: fast_mul_add fast_mul_sub div_converted;
     Divide 2 Divisor: div rem fast_div;
     Compare 2 None: eq ne lt le gt ge least greatest if_less if_greater;
     Logic 1 None: not;
     Logic 2 None: and or xor shl shr;
-    Convert 1 None: cast convert;
+    Convert 1 None: cast convert add_nearly_half;
     Read 4 Read: read read_within read_near;
     Read 5 Read: read_along read_halved read_channel;
     Free 1 Cursor: pos_x;

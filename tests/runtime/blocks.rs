@@ -141,3 +141,57 @@ fn a_cross_reads_the_other_slices_in_place() {
         }
     }
 }
+
+#[test]
+fn floats_that_are_rounded_and_limited_give_the_same_bytes() {
+    #[map]
+    #[allow(clippy::manual_clamp)]
+    fn levels(v: f32) -> [u16; 8] {
+        [
+            (v.round().clamp(0.0, 255.0) as u8).into(),
+            (v.clamp(-1.0, 255.0).round() as u8).into(),
+            (v.floor().max(0.0).min(255.0) as u8).into(),
+            (v.min(255.0) as u8).into(),
+            (v.floor().round() as u8).into(),
+            v.round().clamp(0.0, 65535.0) as u16,
+            v.round().clamp(0.0, 255.0) as u16,
+            (v as f64 * 0.5).round() as u16,
+        ]
+    }
+    let edges = [0.0, 0.5, 1.0, 1.5, 2.5, 254.5, 255.0, 255.5, 32767.5, 65534.5, 65535.5, 3e9, f32::INFINITY, f32::NAN];
+    let values = edges.map(|v: f32| [v.next_down(), v, v.next_up(), -v.next_down(), -v, -v.next_up()]).concat();
+    let input = Image::from_vec([values.len(), 1], values).unwrap();
+    let expected = each(&input, |at| levels(pixel(&input, at)));
+    Case::new(input, expected, levels::apply).check_every_set(&cpu(), 1);
+}
+
+#[test]
+fn converted_integers_over_literals_are_rounded_as_divisions_are() {
+    #[map]
+    fn shares(n: u16) -> ([f32; 6], f64) {
+        let (large, tiny) = ((n as i32).wrapping_mul(0x7654_3211), n as f64 * 1e-44);
+        let small = [f32::from(n as u8) / 255.0, n as f32 / 65535.0, n as i16 as f32 / 0.3];
+        let [a, b, c] = small;
+        ([a, b, c, large as f32 / 16777215.0, large as f32 / 1e-6, tiny as f32 / 3.0], large as f64 / 4095.0)
+    }
+    let input = Image::from_fn([256, 256], |x, y, _| (256 * y + x) as u16);
+    let expected = (each(&input, |at| shares(pixel(&input, at)).0), each(&input, |at| shares(pixel(&input, at)).1));
+    Case::new(input, expected, shares::apply).check_every_set(&cpu(), 1);
+}
+
+#[test]
+fn a_distance_across_the_top_bit_keeps_its_sign() {
+    #[stencil(radius = 2)]
+    fn distances(w: Window<[bool; 2]>, p: Pos) -> [u32; 2] {
+        let low = if w.center()[0] { 0xffff8000u32 } else { 3 };
+        let distance = ((p.z & 1) as u64).abs_diff(!(low as u64));
+        let mut sum = 0u32;
+        for shift in 0..p.x {
+            sum = sum.wrapping_add((distance >> shift) as u32);
+        }
+        [distance as u32, sum]
+    }
+    let input = noise([46, 3], Border::Clamp, |bits| [bits % 2 == 0, true]);
+    let expected = each(&input, |at| distances(window(&input, at), Pos::new(at, input.shape())));
+    Case::new(input, expected, distances::apply).check_every_set(&cpu(), 1);
+}

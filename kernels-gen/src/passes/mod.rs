@@ -18,14 +18,16 @@
 //! 11. `neighbours` finds the table reads that lie side by side.
 //! 12. `channels` joins a read with the choice of one of its channels.
 //! 13. `extremes` turns a choice of the lesser or the greater of two values into one operation.
-//! 14. `small` holds small counts and indices in the lanes of a mask.
-//! 15. `alike` proves that a kernel does the same to every channel.
-//! 16. `costs` finds the lines that are still slow, for `explain`.
+//! 14. `casts` shortens the usual ways between bytes and floats.
+//! 15. `small` holds small counts and indices in the lanes of a mask.
+//! 16. `alike` proves that a kernel does the same to every channel.
+//! 17. `costs` finds the lines that are still slow, for `explain`.
 //!
 //! Each module opens with an example in the notation of `crate::print`.
 
 mod alike;
 mod along;
+mod casts;
 mod channels;
 mod costs;
 mod counters;
@@ -43,6 +45,7 @@ mod unroll;
 
 pub use alike::treats_channels_alike;
 pub use along::{Origin, read_along_rows};
+pub use casts::shorten_casts;
 pub use channels::read_single_channels;
 pub use costs::{Cost, costs};
 pub use counters::share_counters;

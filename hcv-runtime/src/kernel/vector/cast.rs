@@ -137,6 +137,9 @@ impl<F: Lane, S: Simd> Varying<F, S> {
 
     #[inline(always)]
     fn float_to_integer<T: Lane>(self) -> Varying<T, S> {
+        if const { size_of::<F>() == 4 && size_of::<T>() <= 2 && !T::NUMBER.is_signed() } {
+            return Self::of(T::GREATEST).lesser(self).merged::<u16>(S::Set::f32_to_u16).resized();
+        }
         // `greater` turns a NaN into the lower bound, which is right if that is 0.
         let defined =
             if const { T::NUMBER.is_signed() } { self.equal(self).and(self) } else { self.greater(Self::of(0)) };

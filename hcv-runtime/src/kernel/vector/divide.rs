@@ -2,11 +2,11 @@
 
 use super::lanes::{any, check, each_lane};
 use super::operations::with_sign;
-use super::registers::by_number;
+use super::registers::{Registers, by_number};
 use super::{Lane, Mask, Operand, Simd, Varying};
 use crate::kernel::cursor::Cursor;
 use crate::kernel::data::Data;
-use crate::kernel::ops::{self, Arithmetic, Integer, UnsignedInteger, Width, cast};
+use crate::kernel::ops::{self, Arithmetic, Float, Integer, UnsignedInteger, Width, cast};
 
 /// Declares a division. `$integers` has the quotient and the remainder that round towards zero, and the divisor.
 macro_rules! divisions {
@@ -72,6 +72,23 @@ pub fn is_multiple_of<T: Data + Width + UnsignedInteger<T>, S: Simd>(
 
 // A CPU's exact division is as fast as an approximation that is refined to be useful.
 pub use div as fast_div;
+
+/// `a / b`, where `a` was converted from an `F` and `b` is a positive constant. Brisebarre, Muller and Raina proved that
+/// one correction gives the rounded quotient, if nothing overflows or underflows.
+#[inline(always)]
+pub fn div_converted<T: Data + Width + Float<T>, F: Data, S: Simd>(
+    a: Varying<T, S>,
+    b: Varying<T, S>,
+    _: Varying<F, S>,
+) -> Varying<T, S> {
+    let (a, b) = (a.numbers(), b.numbers());
+    if const { !S::Set::FUSES || F::Lane::NUMBER.is_float() } {
+        return a.over(b).retype();
+    }
+    let reciprocal = Varying::of(1).over(b);
+    let estimate = a.times(reciprocal);
+    estimate.fused(Varying::of(0).minus(b), a).fused(reciprocal, estimate).retype()
+}
 
 type Scalar<L> = fn(L, L, crate::kernel::cursor::Site, &mut Cursor<false>) -> L;
 

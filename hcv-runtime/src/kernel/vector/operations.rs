@@ -1,5 +1,5 @@
-//! The operations of the kernel language that have vector code. Each gives the bits of its namesake in `kernel::ops`,
-//! and has the same bounds, so that rustc infers the same types.
+//! The operations of the kernel language that have vector code. One that has a namesake in `kernel::ops` gives its
+//! bits and has the same bounds, so that rustc infers the same types.
 
 use super::compound::{matches, precedes};
 use super::lanes::{check, each_lane};
@@ -50,7 +50,8 @@ on_numbers! {
         fn ceil(a) -> T = a.ceil();
         fn trunc(a) -> T = a.trunc();
         fn fract(a) -> T = a.minus(a.trunc());
-        fn round(a) -> T = rounded(a);
+        fn round(a) -> T = a.plus(with_sign(nearly_half(), a)).trunc();
+        fn add_nearly_half(a) -> T = a.plus(nearly_half());
         fn round_ties_even(a) -> T = a.round_ties_even();
         fn copysign(a, sign) -> T = with_sign(a.magnitude(), sign);
         fn to_bits(a) -> Unsigned<T> = a;
@@ -107,11 +108,10 @@ pub(super) fn with_sign<L: Lane, S: Simd>(magnitude: Varying<L, S>, sign: Varyin
     magnitude.or(sign.and(Varying::of(-0.0)))
 }
 
-/// Adding a half would round the largest float below a half up, so this adds that float.
+/// Adding a half would round the largest float below a half up, so rounding adds that float.
 #[inline(always)]
-fn rounded<L: Lane, S: Simd>(a: Varying<L, S>) -> Varying<L, S> {
-    let nearly_half = if size_of::<L>() == 4 { 0.5f32.next_down().into() } else { 0.5f64.next_down() };
-    a.plus(with_sign(Varying::of(nearly_half), a)).trunc()
+fn nearly_half<L: Lane, S: Simd>() -> Varying<L, S> {
+    Varying::of(if size_of::<L>() == 4 { 0.5f32.next_down().into() } else { 0.5f64.next_down() })
 }
 
 #[inline(always)]

@@ -17,7 +17,7 @@ use super::scalar::{Scalar, label_name, local, scalar_name};
 use crate::ir::{Function, Label, Stmt, Var, escapes, walk};
 use crate::passes::{
     Neighbour, Origin, Uniformity, choose_extremes, find_neighbours, hold_small_integers, read_along_rows,
-    read_single_channels, share_counters,
+    read_single_channels, share_counters, shorten_casts,
 };
 use guards::Idling;
 use proc_macro2::{Ident, Span, TokenStream};
@@ -33,7 +33,7 @@ pub fn body(function: &Function, varying_parameters: &[Var], origin: Origin) -> 
     let function = share_counters(function, varying_parameters);
     let function = read_along_rows(&function, varying_parameters, origin).unwrap_or(function);
     let function = choose_extremes(read_single_channels(function, varying_parameters), varying_parameters);
-    let function = &hold_small_integers(function, varying_parameters);
+    let function = &hold_small_integers(shorten_casts(function, varying_parameters), varying_parameters);
     let shared = function.parameters.iter().copied().filter(|var| !varying_parameters.contains(var));
     let uniformity = Uniformity::of(function, varying_parameters.iter().copied());
     let mut form = VectorForm {

@@ -23,6 +23,7 @@ impl Registers for Avx2 {
     type Register = __m256i;
     type Words<T: Copy> = [T; 8];
     const COUNT: usize = 16;
+    const FUSES: bool = true;
 
     enabled!("avx2,fma,bmi1,bmi2,lzcnt,popcnt");
 
@@ -55,7 +56,7 @@ impl Registers for Avx2 {
             F64 => _mm256_mul_pd(a, b),
         }
         mul_high(a, b) {
-            U16 => _mm256_mulhi_epu16(a, b),
+            U16 => opaque_register(_mm256_mulhi_epu16(a, b)),
             U32 => _mm256_blend_epi32::<0xaa>(
                 _mm256_srli_epi64::<32>(_mm256_mul_epu32(a, b)),
                 _mm256_mul_epu32(_mm256_srli_epi64::<32>(a), _mm256_srli_epi64::<32>(b)),
@@ -72,6 +73,8 @@ impl Registers for Avx2 {
             I16 => _mm256_min_epi16(a, b),
             U32 => _mm256_min_epu32(a, b),
             I32 => _mm256_min_epi32(a, b),
+            // LLVM can give a maximum less this minimum the wrong sign, if it sees both.
+            U64 => opaque_register(super::each_pair::<Self, u64>(a, b, u64::min)),
             F32 => _mm256_min_ps(a, b),
             F64 => _mm256_min_pd(a, b),
         }
@@ -284,6 +287,13 @@ impl Registers for Avx2 {
         unsafe { _mm256_cvttps_epi32(bits(a)) }
     }
 
+    /// NaN converts to `i32::MIN`, which the packing raises to 0.
+    #[inline(always)]
+    fn f32_to_u16(a: __m256i, b: __m256i) -> __m256i {
+        // SAFETY: the processor has this set.
+        unsafe { _mm256_permute4x64_epi64::<QUARTERS>(_mm256_packus_epi32(Self::f32_to_i32(a), Self::f32_to_i32(b))) }
+    }
+
     #[inline(always)]
     unsafe fn to_f64<F: Lane>(from: *const F) -> __m256i {
         // SAFETY: the processor has this set, and the caller promises half a register.
@@ -381,7 +391,8 @@ fn opaque(mut value: u64) -> u64 {
     value
 }
 
-/// The same value. LLVM would otherwise turn a broadcast and a blend into an insertion, which is slower.
+/// The same value, with its origin hidden. LLVM would otherwise turn a broadcast and a blend into an insertion, or
+/// compute a high product that is then narrowed in 32 bits. Both are slower.
 #[target_feature(enable = "avx")]
 #[inline]
 fn opaque_register(mut value: __m256i) -> __m256i {

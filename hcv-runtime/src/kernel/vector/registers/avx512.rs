@@ -4,6 +4,8 @@
 //! it, and keeps the mask in a mask register.
 
 use super::{Lane, Pattern, Registers, bits, by_number, enabled, instructions, transposing};
+use crate::kernel::vector::shuffle::Shuffle;
+use std::arch::asm;
 use std::arch::x86_64::*;
 
 #[derive(Clone, Copy)]
@@ -18,6 +20,7 @@ impl Registers for Avx512 {
     type Register = __m512i;
     type Words<T: Copy> = [T; 16];
     const COUNT: usize = 32;
+    const FUSES: bool = true;
     const GATHERS: bool = true;
 
     enabled!("avx2,fma,bmi1,bmi2,lzcnt,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl,avx512vbmi");
@@ -52,7 +55,7 @@ impl Registers for Avx512 {
             F64 => _mm512_mul_pd(a, b),
         }
         mul_high(a, b) {
-            U16 => _mm512_mulhi_epu16(a, b),
+            U16 => opaque(_mm512_mulhi_epu16(a, b)),
             U32 => _mm512_mask_blend_epi32(
                 0xaaaa,
                 _mm512_srli_epi64::<32>(_mm512_mul_epu32(a, b)),
@@ -278,7 +281,7 @@ impl Registers for Avx512 {
             by_number!(L;
                 U16 => join(_mm512_cvtepi16_epi8(a), _mm512_cvtepi16_epi8(b)),
                 U32 => join(_mm512_cvtepi32_epi16(a), _mm512_cvtepi32_epi16(b)),
-                _ => join(_mm512_cvtepi64_epi32(a), _mm512_cvtepi64_epi32(b)),
+                _ => _mm512_permutex2var_epi32(a, _mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30), b),
             )
         }
     }
@@ -293,6 +296,16 @@ impl Registers for Avx512 {
     fn f32_to_i32(a: __m512i) -> __m512i {
         // SAFETY: the processor has this set.
         unsafe { _mm512_cvttps_epi32(bits(a)) }
+    }
+
+    /// NaN converts to `i32::MIN`, which the packing raises to 0. It packs each quarter of the registers alone.
+    #[inline(always)]
+    fn f32_to_u16(a: __m512i, b: __m512i) -> __m512i {
+        // SAFETY: the processor has this set.
+        unsafe {
+            let packed = _mm512_packus_epi32(Self::f32_to_i32(a), Self::f32_to_i32(b));
+            _mm512_permutexvar_epi64(_mm512_setr_epi64(0, 2, 4, 6, 1, 3, 5, 7), packed)
+        }
     }
 
     #[inline(always)]
@@ -319,12 +332,15 @@ impl Registers for Avx512 {
     fn shuffle<P: Pattern>([a, b, c]: [__m512i; 3]) -> __m512i {
         // SAFETY: the processor has this set, and the table is one register.
         unsafe {
-            let table: __m512i = bits(const { P::SHUFFLE.table::<64>() });
-            let from_two = _mm512_permutex2var_epi8(a, table, b);
-            if const { P::SHUFFLE.ways == 2 } {
-                return from_two;
+            let from_third = const { lanes_of_third(P::SHUFFLE) };
+            // Intel's processors pick words from two registers twice as fast as bytes.
+            if const { P::SHUFFLE.size >= 4 } {
+                let table = bits(const { words(P::SHUFFLE.table()) });
+                _mm512_mask_permutexvar_epi32(_mm512_permutex2var_epi32(a, table, b), from_third as u16, table, c)
+            } else {
+                let table = bits(const { P::SHUFFLE.table::<64>() });
+                _mm512_mask_permutexvar_epi8(_mm512_permutex2var_epi8(a, table, b), from_third, table, c)
             }
-            _mm512_permutex2var_epi8(from_two, bits(const { with_third(P::SHUFFLE.table()) }), c)
         }
     }
 
@@ -366,12 +382,33 @@ unsafe fn join(low: __m256i, high: __m256i) -> __m512i {
     unsafe { _mm512_inserti64x4::<1>(_mm512_castsi256_si512(low), high) }
 }
 
-/// The table that keeps what came from the first two sources, and adds the bytes of the third.
-const fn with_third(mut table: [u8; 64]) -> [u8; 64] {
+/// The same value. LLVM would otherwise join a high product with the shift and the narrowing after it, in 32 bits.
+#[target_feature(enable = "avx512f")]
+#[inline]
+fn opaque(mut value: __m512i) -> __m512i {
+    // SAFETY: there is no instruction.
+    unsafe { asm!("/* {0} */", inout(zmm_reg) value, options(pure, nomem, nostack, preserves_flags)) };
+    value
+}
+
+/// A table of bytes that moves whole words, as a table of words.
+const fn words(bytes: [u8; 64]) -> [u32; 16] {
+    let mut words = [0; 16];
     let mut at = 0;
-    while at < 64 {
-        table[at] = if table[at] < 128 { at as u8 } else { table[at] - 64 };
+    while at < 16 {
+        words[at] = bytes[4 * at] as u32 / 4;
         at += 1;
     }
-    table
+    words
+}
+
+/// A bit for each byte of the result that comes from the third source, or for each word if the lanes are whole words.
+const fn lanes_of_third(shuffle: Shuffle) -> u64 {
+    let (table, step) = (shuffle.table::<64>(), if shuffle.size >= 4 { 4 } else { 1 });
+    let (mut lanes, mut at) = (0, 0);
+    while at < 64 / step {
+        lanes |= ((table[at * step] >= 128) as u64) << at;
+        at += 1;
+    }
+    lanes
 }

@@ -79,6 +79,8 @@ pub trait Registers: Copy + 'static {
     const COUNT: usize;
     /// Whether `gather` is one instruction. If not, it can also load numbers of fewer than four bytes.
     const GATHERS: bool = false;
+    /// Whether `mul_add` is one instruction.
+    const FUSES: bool = false;
 
     /// Runs `work` with the set enabled. LLVM optimises it alone, and then inlines it if it is short.
     #[inline]
@@ -145,6 +147,14 @@ pub trait Registers: Copy + 'static {
     #[inline(always)]
     fn f32_to_i32(a: Self::Register) -> Self::Register {
         from_lanes::<Self, i32>(|at| cast(lane::<Self, f32>(&a, at)))
+    }
+
+    /// Rounds two registers of floats towards zero. No lane is above `u16::MAX`, and a negative one or NaN gives 0.
+    #[inline(always)]
+    fn f32_to_u16(a: Self::Register, b: Self::Register) -> Self::Register {
+        let whole =
+            |floats| Self::f32_to_i32(Self::max(floats, Self::splat(0f32), |a: f32, b| if a > b { a } else { b }));
+        Self::narrow::<u32>(whole(a), whole(b))
     }
 
     /// Converts as many `i32` or `f32` as fill a register.

@@ -10,6 +10,7 @@ impl Registers for Neon {
     type Register = uint8x16_t;
     type Words<T: Copy> = [T; 4];
     const COUNT: usize = 32;
+    const FUSES: bool = true;
 
     // NEON's own `min` and `max` of floats give a NaN where these must give the second operand. It shifts right by
     // shifting left a negative distance.

@@ -1,6 +1,7 @@
 //! SSE2, which every x86-64 processor has.
 
 use super::{Lane, Registers, bits, by_number, instructions, transposing};
+use std::arch::asm;
 use std::arch::x86_64::*;
 
 #[derive(Clone, Copy)]
@@ -55,6 +56,7 @@ impl Registers for Sse2 {
             U8 => _mm_min_epu8(a, b),
             I16 => _mm_min_epi16(a, b),
             I32 => Self::select::<L>(_mm_cmplt_epi32(a, b), a, b),
+            U32 | U64 => opaque(super::each_pair::<Self, L>(a, b, |a, b| if a < b { a } else { b })),
             F32 => _mm_min_ps(a, b),
             F64 => _mm_min_pd(a, b),
         }
@@ -178,4 +180,12 @@ impl Registers for Sse2 {
 fn count(lanes: __m128i) -> __m128i {
     // SAFETY: the processor has this set.
     unsafe { _mm_and_si128(lanes, _mm_cvtsi32_si128(0xff)) }
+}
+
+/// The same value. LLVM can give an unsigned maximum less its minimum the wrong sign, if it sees both.
+#[inline(always)]
+fn opaque(mut value: __m128i) -> __m128i {
+    // SAFETY: there is no instruction.
+    unsafe { asm!("/* {0} */", inout(xmm_reg) value, options(pure, nomem, nostack, preserves_flags)) };
+    value
 }
