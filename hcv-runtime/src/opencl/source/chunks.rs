@@ -77,7 +77,9 @@ impl Writer<'_> {
             "if (base >= 0) {}if (first_line + own_line < lines && base + step < size) {{",
             self.each_cell(line)
         );
-        written.iter().for_each(|&buffer| put!(text, "{} = chunk{buffer}[cell_index];", self.pixel(buffer, "at")));
+        written
+            .iter()
+            .for_each(|&buffer| put!(text, "{};", self.store(buffer, "at", &format!("chunk{buffer}[cell_index]"))));
         text + "}\n}\n}\n"
     }
 

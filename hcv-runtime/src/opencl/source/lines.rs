@@ -101,7 +101,7 @@ impl Writer<'_> {
             .into_iter()
             .filter(|(buffer, _)| self.unit.graph.buffers[*buffer].kept)
         {
-            put!(text, "image{buffer}[offset(layout{buffer}, at.x, at.y, at.z)] = {part};");
+            put!(text, "{};", self.store(buffer, "at", &part));
         }
         text + "}\n"
     }

@@ -3,10 +3,12 @@
 //! It is used only where nothing reaches a border. Rows are written in the order in which they are needed, which
 //! keeps few of them live at once.
 
+use super::module::Module;
 use super::put;
 use super::types::{Place, channel, number_name, unsigned_name};
 use super::unit::{AXES, Writer};
 use crate::data::number::Number;
+use crate::data::ty::Ty;
 use crate::graph::Input;
 use crate::graph::footprint::Footprint;
 use crate::graph::unit::Unit;
@@ -206,12 +208,19 @@ impl Tile<'_, '_> {
         (0..length).step_by(ty.number().size()).filter_map(place).collect()
     }
 
-    /// Moves the pixels of an open row one by one, and closes it. A struct of mixed fields cannot be cut into words.
-    fn copy_pixels(&mut self, key: Key, row: [isize; 2], columns: Range<isize>, copy: fn(String, String) -> String) {
-        let ty = self.writer.pixel_type(key.0);
+    /// Moves the pixels of an open row one by one, and closes it. `copy` takes a pixel's address and its cell.
+    fn copy_pixels(
+        &mut self,
+        key: Key,
+        row: [isize; 2],
+        columns: Range<isize>,
+        copy: fn(&mut Module, &Ty, &str, &str) -> String,
+    ) {
+        let (ty, name) = (self.writer.unit.graph.buffers[key.0].ty, self.writer.pixel_type(key.0));
         for x in columns {
             let cell = format!("{}[{}]", array_name(key), self.index(key, x, row));
-            put!(self.text, "    {};", copy(cell, format!("((__global {ty}*)bytes)[{x}]")));
+            let address = format!("(__global {name}*)bytes + ({x})");
+            put!(self.text, "    {};", copy(&mut self.writer.module, ty, &address, &cell));
         }
         put!(self.text, "}}");
     }
@@ -226,7 +235,9 @@ impl Tile<'_, '_> {
         let permutes_bytes = self.writer.module.remedies.has(Remedy::PermutedBytes);
         self.open_row(key, row, "const ");
         if !ty.has_channels() {
-            return self.copy_pixels(key, row, columns, |cell, pixel| format!("{cell} = {pixel}"));
+            return self.copy_pixels(key, row, columns, |module, ty, address, cell| {
+                format!("{cell} = {}", module.load(ty, address))
+            });
         }
         let leftwards = chunks(before, widest).map(|(offset, length)| (-((offset + length) as isize), length));
         for (start, length) in chunks(after, widest).map(|(offset, length)| (offset as isize, length)).chain(leftwards)
@@ -254,7 +265,7 @@ impl Tile<'_, '_> {
         self.open_row(key, row, "");
         if !ty.has_channels() {
             let columns = 0..self.writer.settings.tile[0] as isize;
-            return self.copy_pixels(key, row, columns, |cell, pixel| format!("{pixel} = {cell}"));
+            return self.copy_pixels(key, row, columns, Module::store);
         }
         for (start, length) in chunks(self.writer.settings.tile[0] * ty.size(), self.alignment(key)) {
             let (words, word_size) = access_type(length, size);

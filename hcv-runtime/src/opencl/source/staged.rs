@@ -260,7 +260,7 @@ impl Staged<'_, '_> {
             .for_each(|(buffer, array, part)| put!(self.text, "{}", self.store(*buffer, array, &region, part)));
         let is_own = AXES.map(|x| format!("cell.{x} >= at.{x} && cell.{x} <= last.{x}")).join(" && ");
         for (buffer, part) in results.iter().filter(|(buffer, _)| unit.graph.buffers[*buffer].kept) {
-            put!(self.text, "if ({is_own}) {} = {part};", self.writer.pixel(*buffer, "p"));
+            put!(self.text, "if ({is_own}) {};", self.writer.store(*buffer, "p", part));
         }
         if stage.kernel.reduction.is_some() {
             put!(self.text, "{}", self.writer.sink_item("[column][line]"));

@@ -9,6 +9,9 @@ use crate::kernel::ir::Literal;
 use crate::opencl::coordinates::cell_bytes;
 use std::fmt::Debug;
 
+/// A larger struct is moved field by field, so that the fields that a kernel ignores are not loaded.
+const LARGEST_MOVED_WHOLE: usize = 64;
+
 /// Where a function's windows point. OpenCL 1.2 has no generic pointers, so each needs its own copy of the function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Place {
@@ -40,6 +43,23 @@ pub fn channel(ty: &Ty, index: usize) -> String {
         }
         _ => String::new(),
     }
+}
+
+/// The path from a value to each number in it.
+fn paths(ty: &Ty) -> Vec<String> {
+    let below = |step: String, part: &Ty| paths(part).into_iter().map(move |rest| format!("{step}{rest}"));
+    match ty.form {
+        Form::Array(part, length) => (0..length).flat_map(|index| below(format!(".e[{index}]"), part)).collect(),
+        Form::Tuple(fields) => {
+            (0..fields.len()).flat_map(|index| below(format!(".f{index}"), ty.part(index))).collect()
+        }
+        _ => vec![String::new()],
+    }
+}
+
+/// The widest access that divides a pixel, in bytes.
+fn widest_access(pixel: &Ty) -> usize {
+    1 << pixel.size().trailing_zeros().min(4)
 }
 
 pub fn integer(number: Number, value: i128) -> String {
@@ -187,9 +207,38 @@ impl Module {
         }
     }
 
-    /// The pixel at an address in an image. A compiler that knows its alignment moves all channels in one access.
-    pub fn pixel_at(&mut self, pixel: &Ty, address: &str) -> String {
-        let alignment = 1 << pixel.size().trailing_zeros().min(4);
+    /// The pixel at an address in an image.
+    pub fn load(&mut self, pixel: &Ty, address: &str) -> String {
+        match self.mixed(pixel) {
+            Some(mixed) => format!("load_{mixed}({address})"),
+            None => self.pixel_at(pixel, address),
+        }
+    }
+
+    pub fn store(&mut self, pixel: &Ty, address: &str, value: &str) -> String {
+        match self.mixed(pixel) {
+            Some(mixed) => format!("store_{mixed}({address}, {value})"),
+            None => format!("{} = {value}", self.pixel_at(pixel, address)),
+        }
+    }
+
+    /// The union through which a struct of mixed fields is moved.
+    fn mixed(&mut self, pixel: &Ty) -> Option<String> {
+        if pixel.has_channels() || !(1..=LARGEST_MOVED_WHOLE).contains(&pixel.size()) {
+            return None;
+        }
+        let (plain, bytes) = (self.plain(pixel), widest_access(pixel));
+        let word = if bytes <= 4 { unsigned_name(bytes).into() } else { format!("uint{}", bytes / 4) };
+        Some(self.define(format!("Mixed_{plain}"), |_, name| {
+            let fields = Vec::from_iter(paths(pixel).iter().map(|path| format!("moved.pixel{path} = pixel{path};")));
+            let text = include_str!("mixed.cl").replace("FIELDS", &fields.join(" ")).replace("WORD", &word);
+            text.replace("COUNT", &(pixel.size() / bytes).to_string()).replace("NAME", name).replace("PIXEL", &plain)
+        }))
+    }
+
+    /// A compiler that knows a pixel's alignment moves all its channels in one access.
+    fn pixel_at(&mut self, pixel: &Ty, address: &str) -> String {
+        let alignment = widest_access(pixel);
         if alignment <= pixel.layout.align() {
             return format!("(*({address}))");
         }
@@ -203,7 +252,7 @@ impl Module {
     /// A table's type. Its reader is `read_` and that name.
     pub fn table(&mut self, pixel: &Ty) -> String {
         let offset = "bordered_offset(t.image, x, y, z, t.border)";
-        let mut read = self.pixel_at(pixel, &format!("t.pixels + {offset}"));
+        let mut read = self.load(pixel, &format!("t.pixels + {offset}"));
         if pixel.has_channels() && pixel.channels() == 3 && pixel.size() <= 6 {
             let plain = self.plain(pixel);
             let from_words = self.define(format!("from_words_{plain}"), |_, name| {
@@ -248,7 +297,7 @@ impl Module {
             }
             Place::Global => {
                 let (table, at) = (self.table(pixel_type), "w.at.x + dx, w.at.y + dy, w.at.z + dz");
-                let inside = self.pixel_at(pixel_type, &format!("w.table.pixels + offset(w.table.image, {at})"));
+                let inside = self.load(pixel_type, &format!("w.table.pixels + offset(w.table.image, {at})"));
                 let read = format!("w.is_inside ? {inside} : read_{table}(w.table, {at}, fault)");
                 (format!("{table} table; Point at; int is_inside;"), read)
             }

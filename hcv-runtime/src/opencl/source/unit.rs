@@ -131,6 +131,10 @@ pub(super) fn border_name(border: Border) -> &'static str {
     ["CLAMP", "MIRROR", "REFLECT", "WRAP", "CONSTANT"][usize::from(border.key().0)]
 }
 
+fn address(buffer: usize, at: &str) -> String {
+    format!("image{buffer} + offset(layout{buffer}, {at}.x, {at}.y, {at}.z)")
+}
+
 impl Writer<'_> {
     fn kernel(&mut self) -> String {
         let parameters: Vec<String> =
@@ -222,8 +226,11 @@ impl Writer<'_> {
 
     /// The pixel of an image at a point.
     pub fn pixel(&mut self, buffer: usize, at: &str) -> String {
-        let address = format!("image{buffer} + offset(layout{buffer}, {at}.x, {at}.y, {at}.z)");
-        self.module.pixel_at(self.unit.graph.buffers[buffer].ty, &address)
+        self.module.load(self.unit.graph.buffers[buffer].ty, &address(buffer, at))
+    }
+
+    pub fn store(&mut self, buffer: usize, at: &str, value: &str) -> String {
+        self.module.store(self.unit.graph.buffers[buffer].ty, &address(buffer, at), value)
     }
 
     /// The type of a buffer's pixels in a private array.
