@@ -4,7 +4,8 @@ use crate::Program;
 use crate::dice::{Dice, nth};
 use crate::pixels::{COMPLEX, F32, LINEAR_RGB, RGB, RGBA, U8, U16, list};
 
-/// Interpolates in a table at a place that the pixel gives.
+/// Interpolates in a table at a place that the pixel gives. In the later members, neighbours read the same cells, as they
+/// do in a photograph.
 pub fn curve(member: usize, _: &mut Dice) -> Program {
     let (from, to, table, place, corners) = nth(
         member,
@@ -15,6 +16,7 @@ pub fn curve(member: usize, _: &mut Dice) -> Program {
             (U16, U8, "cube::<u8>(256)", "[v as f32 / 256.0, p.x as f32 / 256.0, p.y as f32 / 256.0]", 4),
         ],
     );
+    let input = if member < 4 { from.input(0) } else { format!("&inputs.patches::<{from}>()") };
     let reads =
         list(0..corners, " ", |at| format!("let c{at} = t.at3(i + {}, j + {}, k + {});", at % 2, at / 2 % 2, at / 4));
     let result = to.build(|channel| {
@@ -30,7 +32,7 @@ pub fn curve(member: usize, _: &mut Dice) -> Program {
                  {result}
              }}"
         ),
-        expression: format!("kernel::apply({}, &inputs.{table})", from.input(0)),
+        expression: format!("kernel::apply({input}, &inputs.{table})"),
     }
 }
 
@@ -102,6 +104,38 @@ pub fn search(member: usize, _: &mut Dice) -> Program {
         expression: format!(
             "kernel::apply({}, &inputs.table::<{entry}>(inputs.by_size([60, 12, 4])), &inputs.table::<f32>(8192))",
             pixel.input(0)
+        ),
+    }
+}
+
+/// Adds up one sample of each view, as tomography does, for some slices at once. The last members have several samples
+/// for each pixel, as radar and ultrasound do.
+pub fn tomography(member: usize, _: &mut Dice) -> Program {
+    let (sample, slices, pitch) = nth(
+        member,
+        &[(F32, 1, 0.7), (COMPLEX, 2, 0.7), (COMPLEX, 4, 0.7), (F32, 8, 0.7), (COMPLEX, 6, 4.5), (COMPLEX, 8, 6.5)],
+    );
+    let [first, last] = [0, if sample == COMPLEX { 1 } else { 0 }].map(|channel| sample.channel("s", channel));
+    Program {
+        kernels: format!(
+            "#[map] fn kernel(views: Table<[f32; 2]>, samples: Table<{sample}>, p: Pos) -> [f32; {slices}] {{
+                 let (x, y) = (p.x as f32 * {pitch}, p.y as f32 * {pitch});
+                 let mut sums = [0.0f32; {slices}];
+                 for view in 0..views.width() {{
+                     let turn = views.get(view);
+                     for slice in 0..{slices} {{
+                         let u = x * turn[0] + y * turn[1] + slice as f32 * 1.5;
+                         let s = samples.get(view * 1024 + u as i32);
+                         sums[slice] += {first} + u * {last};
+                     }}
+                 }}
+                 sums
+             }}"
+        ),
+        expression: format!(
+            "kernel::apply(inputs.size, &inputs.table::<[f32; 2]>(inputs.by_size([96, 24, 8]) / {}), \
+             &inputs.table::<{sample}>(1 << 17))",
+            slices / 4 + 1
         ),
     }
 }

@@ -35,8 +35,11 @@ noise! {
     [f32; 2]: |bits| [bits, bits >> 8].map(<f32 as Noise>::from_bits);
 }
 
-/// A pixel type, a shape, and which of the images with both.
-type Key = (TypeId, [usize; 3], usize);
+/// About as far as a photograph's colours stay in one cell of a lookup table.
+const PATCH_SIDE: usize = 24;
+
+/// A pixel type, a shape, which of the images with both, and the side of its squares of equal pixels.
+type Key = (TypeId, [usize; 3], usize, usize);
 
 trait Made: Any {
     fn renewed(self: Box<Self>) -> Box<dyn Made>;
@@ -70,6 +73,11 @@ impl Inputs {
         self.noise([self.size[0], self.size[1], 1], index)
     }
 
+    /// An image whose pixels are alike within small squares.
+    pub fn patches<T: Noise>(&self) -> Image<T> {
+        self.drawn([self.size[0], self.size[1], 1], 0, PATCH_SIDE)
+    }
+
     pub fn volume<T: Noise>(&self) -> Image<T> {
         self.noise(self.volume_size, 0)
     }
@@ -94,10 +102,17 @@ impl Inputs {
 
     /// `from_fn` asks for huge pages, as NumPy does for the inputs of the benchmark's peers.
     fn noise<T: Noise>(&self, shape: [usize; 3], index: usize) -> Image<T> {
-        let pixel = |x, y, z| T::from_bits(splitmix((((index * shape[2] + z) * shape[1] + y) * shape[0] + x) as u64));
+        self.drawn(shape, index, 1)
+    }
+
+    fn drawn<T: Noise>(&self, shape: [usize; 3], index: usize, side: usize) -> Image<T> {
+        let pixel = |x: usize, y: usize, z: usize| {
+            T::from_bits(splitmix((((index * shape[2] + z) * shape[1] + y / side) * shape[0] + x / side) as u64))
+        };
         let mut made = self.made.borrow_mut();
-        let image =
-            made.entry((TypeId::of::<T>(), shape, index)).or_insert_with(|| Box::new(Image::from_fn(shape, pixel)));
+        let image = made
+            .entry((TypeId::of::<T>(), shape, index, side))
+            .or_insert_with(|| Box::new(Image::from_fn(shape, pixel)));
         (&**image as &dyn Any).downcast_ref::<Image<T>>().expect("the key has the type").clone()
     }
 }

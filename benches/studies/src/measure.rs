@@ -9,6 +9,7 @@ use hcv_bench::inputs::parse_size;
 use hcv_corpus::{Inputs, SIZES};
 use std::collections::{HashMap, HashSet};
 use std::fs::File;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::Write;
 use std::path::PathBuf;
 
@@ -39,7 +40,7 @@ pub struct Options {
     /// The size for the workloads and the vision operators.
     #[arg(long, default_value = "3840x2160", value_parser = parse_size)]
     size: [usize; 2],
-    /// Time only this many candidates of a unit. For a real program, a third of them are the models' first.
+    /// Time only this many candidates of a unit. An eighth are the models' first, or a third for a real program.
     #[arg(long, value_name = "COUNT")]
     sample: Option<usize>,
     /// The runs of each candidate in a series. The smallest size gets twice as many.
@@ -75,7 +76,14 @@ impl Bench for Sweeper<'_> {
         let count = self.options.sample.unwrap_or(usize::MAX);
         self.is_exhaustive = count >= candidates.len();
         if !self.is_exhaustive {
-            fastrand::shuffle(&mut candidates[if self.is_study() { count.div_ceil(3) } else { 0 }..]);
+            let rest = &mut candidates[count.div_ceil(if self.is_study() { 3 } else { 8 })..];
+            // The sizes of a program get the same draw, so that they share builds.
+            let draw =
+                |tuning: &Tuning| BuildHasherDefault::<DefaultHasher>::new().hash_one((&self.subject.program, tuning));
+            rest.sort_by_cached_key(draw);
+            // Each value of each knob is timed, however few candidates have it.
+            let mut seen = HashSet::new();
+            rest.sort_by_cached_key(|tuning| tuning.0.iter().filter(|&knob| seen.insert(knob.clone())).count() == 0);
             candidates.truncate(count);
         }
         candidates
@@ -121,7 +129,7 @@ impl Options {
         let twin = |size: usize| SIZES[size + if (number + size).is_multiple_of(2) { 0 } else { 4 }];
         match group {
             Group::Corpus => self.sizes.iter().map(|&size| twin(size.into())).collect(),
-            Group::Workloads | Group::Vision => vec![self.size],
+            Group::Workloads | Group::Kernels | Group::Vision => vec![self.size],
             Group::Photo | Group::Applications => vec![[0, 0]],
         }
     }

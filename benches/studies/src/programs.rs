@@ -6,8 +6,9 @@ use bodyscan::scan::{Knobs, Scan};
 use hcv::Evaluate;
 use hcv::prelude::*;
 use hcv_bench::general;
-use hcv_corpus::{Inputs, PIPELINES};
-use hcv_photo::input::{CAMERA, photo, raw, sparse, unit};
+use hcv_corpus::{Inputs, Noise, PIPELINES};
+use hcv_photo::input::{CAMERA, hash, photo, raw, sparse, unit};
+use hcv_photo::kernels::{colour, lookups, searches, sensor, warps};
 use hcv_photo::{bilateral_grid, camera_pipe, iir_blur, interpolate, local_laplacian, nl_means};
 use serde::{Deserialize, Serialize};
 use std::cell::RefCell;
@@ -21,6 +22,7 @@ pub enum Group {
     Corpus,
     Photo,
     Workloads,
+    Kernels,
     Vision,
     Applications,
 }
@@ -44,7 +46,13 @@ pub fn all() -> Vec<Program> {
         group: Group::Corpus,
         apply: Box::new(|inputs| Ok((pipeline.apply)(inputs))),
     });
-    corpus.chain(photo_pipelines()).chain(workloads()).chain(operators()).chain(applications()).collect()
+    corpus
+        .chain(photo_pipelines())
+        .chain(workloads())
+        .chain(kernels())
+        .chain(operators())
+        .chain(applications())
+        .collect()
 }
 
 fn photo_pipelines() -> [Program; 6] {
@@ -77,6 +85,42 @@ fn workloads() -> Vec<Program> {
     all.push(program(Group::Workloads, "laplacian3d_f32", |inputs| general::laplacian3d_f32(&inputs.volume())));
     all.push(program(Group::Workloads, "mandelbrot", |inputs| general::mandelbrot(inputs.size)));
     all
+}
+
+fn kernels() -> [Program; 14] {
+    fn sized<T: Noise>(inputs: &Inputs, size: fn(usize, usize) -> [usize; 2]) -> Image<T> {
+        Inputs::of_size(size(inputs.size[0], inputs.size[1])).image(0)
+    }
+    let group = Group::Kernels;
+    [
+        program(group, "alpha_blend", |inputs| colour::alpha_blend::apply(&inputs.image(0), &inputs.image(1))),
+        program(group, "rgb_to_hsv", |inputs| colour::rgb_to_hsv::apply(&inputs.image(0))),
+        program(group, "box_blur", |inputs| colour::box_blur::apply(&inputs.image(0))),
+        program(group, "sepia", |inputs| colour::sepia::apply(&inputs.image(0))),
+        program(group, "demosaic", |inputs| sensor::demosaic::apply(&inputs.image(0))),
+        program(group, "nv12_to_rgb", |inputs| {
+            let chroma =
+                Image::from_fn(inputs.size.map(|side| side / 2), |x, y, _| [0, 1].map(|c| hash(x, y, c) as u8));
+            sensor::nv12_to_rgb::apply(&inputs.image(0), &chroma)
+        }),
+        program(group, "transpose", |inputs| warps::transpose::apply(inputs.size, &sized(inputs, |x, y| [y, x]))),
+        program(group, "rotate", |inputs| warps::rotate::apply(inputs.size, &sized(inputs, |x, y| [y, x]))),
+        program(group, "resize", |inputs| {
+            warps::resize::apply(inputs.size, &sized(inputs, |x, y| [x * 35 / 48, y * 35 / 48]))
+        }),
+        program(group, "lens_warp", |inputs| warps::lens_warp::apply(inputs.size, &inputs.image(0), -0.12, 0.03)),
+        program(group, "nearest_colour", |inputs| {
+            let palette = std::array::from_fn(|i| std::array::from_fn(|c| hash(i, 1, c) as u8));
+            searches::nearest_colour::apply(&inputs.image(0), palette)
+        }),
+        program(group, "disparity", |inputs| searches::disparity::apply(&inputs.image(0), &inputs.image(1))),
+        program(group, "srgb_gamma", |inputs| lookups::srgb_gamma::apply(&inputs.image(0))),
+        program(group, "colour_cube", |inputs| {
+            let cube = Image::from_fn([17; 3], |r, g, b| std::array::from_fn(|c| unit(r, g, 3 * b + c)));
+            let rgb = Image::from_fn(inputs.size, |x, y, _| std::array::from_fn(|c| (photo(x, y, c) >> 8) as u8));
+            lookups::colour_cube::apply(&rgb, &cube)
+        }),
+    ]
 }
 
 fn operators() -> Vec<Program> {

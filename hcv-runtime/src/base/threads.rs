@@ -4,6 +4,7 @@ use super::error::{Error, Result, error};
 use super::sync::lock;
 use super::{float_mode, pool};
 use std::cell::Cell;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread::{Builder, JoinHandle, Scope, ScopedJoinHandle};
 
@@ -40,6 +41,16 @@ pub fn spawn(name: &str, job: impl FnOnce() + Send + 'static) -> Result<JoinHand
         });
         thread.map_err(|cause| refused(name, cause))
     })
+}
+
+/// Takes the items in order, on this thread and on as many more as start, up to `threads` in all.
+pub fn share_out<T: Sync>(name: &str, threads: usize, items: &[T], job: impl Fn(&T) + Sync) {
+    let next = AtomicUsize::new(0);
+    let work = || std::iter::from_fn(|| items.get(next.fetch_add(1, Ordering::Relaxed))).for_each(&job);
+    std::thread::scope(|scope| {
+        (1..threads.min(items.len())).for_each(|_| _ = spawn_scoped(scope, name, 0, work));
+        work();
+    });
 }
 
 pub fn spawn_scoped<'scope, T: Send + 'scope>(

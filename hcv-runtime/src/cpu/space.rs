@@ -13,7 +13,6 @@ pub const OPERATIONS_PER_SECOND: f64 = 50e9;
 const BYTES_PER_SECOND: f64 = 20e9;
 /// The work that repays waking another thread.
 const SECONDS_PER_THREAD: f64 = 40e-6;
-const LONGEST_TILE_SECONDS: f64 = 1e-3;
 /// Rings should stay in the second-level cache.
 const RING_BYTES: usize = 128 << 10;
 /// No candidate has rings of more bytes, since no second-level cache would hold them.
@@ -126,10 +125,6 @@ fn threads_worth_waking(unit: &Unit) -> usize {
     ((seconds / SECONDS_PER_THREAD) as usize).clamp(1, 1 << 16)
 }
 
-fn seconds_per_row(unit: &Unit) -> f64 {
-    unit.operations() / OPERATIONS_PER_SECOND / (unit.domain.height * unit.domain.depth).max(1) as f64
-}
-
 fn written_bytes(unit: &Unit) -> usize {
     unit.kept().map(|(_, buffer)| buffer.bytes()).fold(0, usize::saturating_add)
 }
@@ -147,8 +142,6 @@ pub fn candidates(unit: &Unit, cores: usize) -> Vec<Knobs> {
         // One thread combines the bands, so there must be few.
         Some(_) => &[64, 128, 256],
         None if unit.goes_along(2) => &[4, 16, 64, 256],
-        // With no halo to save, a tile that takes long only leaves the other threads waiting at the end.
-        None if unit.halo(1) == 0 && seconds_per_row(unit) * 256.0 > LONGEST_TILE_SECONDS => &[16, 64],
         None => &[16, 64, 256],
     };
     let (strips, rows) = if reads_columns(unit) { (&[128, 256, 512][..], &[256, 512][..]) } else { (strips, rows) };
@@ -169,7 +162,7 @@ pub fn candidates(unit: &Unit, cores: usize) -> Vec<Knobs> {
         .vary(&[(chunk(unit), 2), (usize::MAX, 0)], |knobs, (chunk, prefetch)| Knobs { chunk, prefetch, ..knobs })
         .vary(&streaming, |knobs, streaming| Knobs { streaming, ..knobs })
         .vary(&[threads / 2, threads, 2 * threads, 4 * threads], |knobs, threads| Knobs { threads, ..knobs })
-        .vary(&off_or_on(!streams_short_rows(unit)), |knobs, stacking| Knobs { stacking, ..knobs })
+        .vary(&space.stacking, |knobs, stacking| Knobs { stacking, ..knobs })
         .vary(&space.short_blocks, |knobs, short_blocks| Knobs { short_blocks, ..knobs })
         .vary(&space.planes, |knobs, planes| Knobs { planes, ..knobs });
     distinct(wanted.into_iter().map(|knobs| space.nearest(knobs)))

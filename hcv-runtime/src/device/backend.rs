@@ -52,11 +52,6 @@ pub(crate) trait Backend: Send + Sync {
     /// The tunings that the models choose among: those that the device holds and that could be best.
     fn candidates(&self, unit: &Unit) -> Vec<Tuning>;
 
-    /// A candidate that goes before the models' own, for a reason that they cannot see.
-    fn favourite(&self, _: &Unit) -> Option<Tuning> {
-        None
-    }
-
     /// What a programmer would write with no tuning, as a baseline for the studies.
     fn naive(&self, unit: &Unit) -> Tuning;
 

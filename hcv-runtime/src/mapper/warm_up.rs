@@ -7,16 +7,21 @@
 use super::Mapper;
 use super::placement::{Assignment, HOST};
 use super::route::{Mapping, PLANNING_SECONDS, Route, Status};
+use super::savings::Account;
 use crate::base::error::Result;
 use crate::base::sync::lock;
+use crate::base::threads::share_out;
 use crate::graph::Graph;
 use crate::plan::Planner;
 use crate::plan::partition::{Partition, Step};
 use crate::plan::search::Search;
+use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 
 /// A build takes only one of the host's cores, but the process may end before it repays.
-const LEAST_CHARGED_SHARE: f64 = 0.25;
+const LEAST_CHARGED_SHARE: f64 = 0.125;
+/// Builds side by side take at most one core in this many from the work that goes on.
+const CORES_FOR_EACH_BUILD: usize = 4;
 
 impl Mapper {
     /// Counts the time that a run loses beside a better mapping, and warms up for that once it is worth it.
@@ -52,8 +57,11 @@ impl Mapper {
 
     /// What a build in the background costs the work that goes on beside it.
     fn price(&self, build_seconds: f64) -> f64 {
-        let cores = self.device_set.host().planner.backend.description().cores;
-        build_seconds * (1.0 / cores as f64).max(LEAST_CHARGED_SHARE)
+        build_seconds * (1.0 / self.cores() as f64).max(LEAST_CHARGED_SHARE)
+    }
+
+    fn cores(&self) -> usize {
+        self.device_set.host().planner.backend.description().cores
     }
 
     fn warm_up(&self, route: &Route, graph: &Graph, ideal: &Mapping) {
@@ -81,17 +89,32 @@ impl Mapper {
     fn build(&self, planner: &Planner, graph: &Graph, searches: &[Arc<Mutex<Search>>]) -> Result<bool> {
         let backend = &*planner.backend;
         let price = self.price(backend.traits().build_seconds);
-        for search in searches.iter().filter(|search| !lock(search).is_prepared(0)) {
-            if !self.accounts.update(graph, |account| account.savings.were_built || account.savings.seconds >= price) {
+        let threads = backend.traits().builds_at_once.min(self.cores() / CORES_FOR_EACH_BUILD).max(1);
+        let mut known = HashSet::new();
+        let is_unbuilt =
+            |search: &&Arc<Mutex<Search>>| known.insert(Arc::as_ptr(search)) && !lock(search).is_prepared(0);
+        let mut unbuilt = searches.iter().filter(is_unbuilt).peekable();
+        while unbuilt.peek().is_some() {
+            let afforded = self.accounts.update(graph, |Account { savings, .. }| {
+                if savings.were_built { threads } else { threads.min((savings.seconds / price) as usize) }
+            });
+            if afforded == 0 {
                 return Ok(false);
             }
-            let builds = backend.activity().builds;
-            Search::next(search, backend, 0)?;
+            let batch = Vec::from_iter(unbuilt.by_ref().take(afforded));
+            let (builds, outcome) = (backend.activity().builds, Mutex::new(Ok(())));
+            share_out("hcv-warm-up", afforded, &batch, |search| {
+                if let Err(error) = Search::next(search, backend, 0) {
+                    *lock(&outcome) = Err(error);
+                }
+            });
+            lock(&outcome).clone()?;
             // A program from the cache costs next to nothing.
-            if backend.activity().builds > builds {
-                self.accounts.update(graph, |account| {
-                    account.savings.seconds = (account.savings.seconds - price).max(0.0);
-                    account.savings.were_built = false;
+            let built = batch.len().min((backend.activity().builds - builds) as usize);
+            if built > 0 {
+                self.accounts.update(graph, |Account { savings, .. }| {
+                    savings.seconds = (savings.seconds - price * built as f64).max(0.0);
+                    savings.were_built = false;
                 });
             }
         }

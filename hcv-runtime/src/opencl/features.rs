@@ -12,8 +12,8 @@ pub static PRIORS: Priors =
     Priors::new(FeatureSet { stage_work, cost_terms, of_tuning }, include_bytes!("../learn/priors/gpu.json"));
 
 /// How many features a tuning of tiles has, and one of lines.
-const OF_TILES: usize = 43;
-const OF_LINES: usize = 9;
+const OF_TILES: usize = 49;
+const OF_LINES: usize = 12;
 
 /// A work-item also does what the lanes of a CPU share.
 fn integers(operations: &Operations) -> f64 {
@@ -48,16 +48,22 @@ fn of_lines(unit: &UnitFeatures, knobs: LineKnobs) -> [f64; OF_LINES] {
     let items_per_line = if folds_rows { across } else { group / across };
     let items = profile.positions() / length.max(1.0) * items_per_line;
     let cores = unit.device.cores as f64;
+    let groups_per_core = items / group / cores;
+    // A compute unit holds about two groups that scan in chunks, and the others wait for a later wave.
+    let chunks = flag(items_per_line > 1.0 && profile.stages.iter().any(|stage| stage.scans.is_some()));
     [
         ln(group),
         ln(across),
         ln(unroll),
         ln(items_per_line),
         ln(items / (cores * 1024.0)),
-        ln(items / group / cores).min(0.0),
+        ln(groups_per_core).min(0.0),
         ln(length / items_per_line),
         ln(unroll * unit.work),
         ln(unroll * group * unit.pixel_bytes()[1]),
+        chunks,
+        chunks * ln(groups_per_core).min(0.0),
+        chunks * ln((groups_per_core / 2.0).ceil()),
     ]
 }
 
@@ -97,6 +103,7 @@ fn of_tiles(unit: &UnitFeatures, knobs: TileKnobs) -> [f64; OF_TILES] {
     let global_bins = flag(profile.bin_bytes > 0.0 && !knobs.local_bins);
     let share = |of: fn(&Operations) -> f64| 10.0 * unit.total(|stage| of(&stage.operations)) / unit.work;
     let crossing = share(|operations| operations.slopes + operations.columns);
+    let lookups = share(|operations| operations.lookups);
     let looped = unit.share_of(|stage| flag(stage.has_open_loops));
     let stages_tables = flag(knobs.memory == Memory::Tables);
     [
@@ -141,8 +148,15 @@ fn of_tiles(unit: &UnitFeatures, knobs: TileKnobs) -> [f64; OF_TILES] {
         crossing * ln(tile[1]),
         stages_tables,
         stages_tables * looped,
+        stages_tables * looped * ln(unit.work),
+        stages_tables * share(|operations| operations.slopes),
+        stages_tables * share(|operations| operations.columns),
+        stages_tables * ln(widest / run),
         looped * flag(is_local),
         looped * ln(size),
+        // Neighbours tend to look up the same cells, so it counts how far apart the work-items of one access are.
+        lookups * ln(tile[0]),
+        lookups * ln(across.min(32.0)),
     ]
 }
 
@@ -161,10 +175,13 @@ fn cost_terms(unit: &UnitFeatures) -> Vec<f64> {
         count(&|stage| stage.operations.divisions),
         count(&|stage| stage.operations.math),
         count(&|stage| stage.operations.branches),
+        count(&|stage| stage.operations.serial),
         count(&|stage| stage.operations.loads),
         count(&|stage| stage.operations.permutations),
         count(&|stage| stage.operations.slopes + stage.operations.columns),
         count(&|stage| stage.operations.lookups),
+        // However small the image, a run lasts as long as one work-item.
+        unit.work,
         // The steps of a scan wait for each other.
         profile.stages.iter().filter_map(scanned).sum(),
         count(&|stage| flag(stage.has_open_loops) * stage_work(stage)),

@@ -7,7 +7,6 @@ mod commands;
 mod coordinates;
 mod discovery;
 mod driver;
-mod favourite;
 mod features;
 mod grid;
 mod job;
@@ -26,6 +25,7 @@ mod run;
 mod settings;
 mod slabs;
 mod source;
+mod table_space;
 mod tile_space;
 mod transfer;
 
@@ -152,11 +152,6 @@ impl Backend for OpenCl {
             Some(_) => self.defaults(unit),
             None => tile_space::candidates(unit, self.driver).into_iter().map(Tuning::from).collect(),
         }
-    }
-
-    fn favourite(&self, unit: &Unit) -> Option<Tuning> {
-        let knobs = unit.line().is_none().then(|| favourite::for_tables(unit, self.driver))?;
-        knobs.into_iter().next().map(Tuning::from)
     }
 
     fn naive(&self, unit: &Unit) -> Tuning {

@@ -1,12 +1,12 @@
 //! The values of the knobs for a unit that runs in tiles, the candidates among them, and a choice by rule.
 
 use super::driver::Driver;
-use super::favourite::for_tables;
 use super::grid::reads;
 use super::knobs::{TileKnobs, TileSpace};
 use super::probe::Speeds;
 use super::settings::{MOST_LIVE_WORDS, MOST_TILE_OPERATIONS, Memory, group_sizes, takes_arguments, tile_operations};
 use super::source::{Sink, live_words};
+use super::table_space::for_tables;
 use crate::device::knobs::{Combinations, distinct, off_or_on, powers_of_two};
 use crate::graph::order::GROUP_ROWS;
 use crate::graph::unit::{Unit, code_size};

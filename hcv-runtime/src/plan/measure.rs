@@ -60,12 +60,8 @@ pub trait Bench {
 /// Measures the units of the first choice of cuts, of the fewest and of the most.
 pub(crate) fn measure(planner: &Planner, work: &Work, bench: &mut dyn Bench) -> Result<()> {
     let cuts = if bench.is_study() { &Cuts::ALL[..] } else { &[Cuts::FIRST, Cuts::FEWEST, Cuts::Everywhere] };
-    let mut partitions: Vec<Partition> = Vec::new();
-    for partition in cuts.iter().filter_map(|&cuts| planner.partition(&work.graph, cuts)) {
-        if !partitions.iter().any(|other| other.groups_like(&partition)) {
-            partitions.push(partition);
-        }
-    }
+    let mut partitions = Vec::new();
+    planner.add_partitions(&work.graph, cuts, &mut partitions);
     let cuttings = partitions.iter().map(|partition| measure_units(planner, partition, work, bench));
     let cuttings = cuttings.collect::<Result<_>>()?;
     bench.compare(work.graph.stages.len(), cuttings);
@@ -131,8 +127,11 @@ fn time_candidates(
     // Candidates take turns in a changing order, so that a change of load reaches all alike.
     let mut times = vec![Vec::new(); jobs.len()];
     let mut order = Vec::from_iter(0..jobs.len());
-    let is_warmed =
-        jobs.iter().take(1).try_fold(false, |_, job| run(job).and(run(job)).map(|own| own < LONGEST_WARMED_SECONDS))?;
+    let mut is_warmed = false;
+    if let Some(job) = jobs.first() {
+        run(job)?;
+        is_warmed = run(job)? < LONGEST_WARMED_SECONDS;
+    }
     for round in 0..rounds * series {
         let least = |times: &Vec<f64>| times.iter().copied().fold(f64::INFINITY, f64::min);
         let best = times.iter().map(least).fold(f64::INFINITY, f64::min);

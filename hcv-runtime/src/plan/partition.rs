@@ -1,17 +1,17 @@
 //! One way to cut a graph into units, and their runs in order.
 
 use super::cut::Cut;
+use super::first_cuts::MOST_STAGES_COMPARED;
 use super::planner::Planner;
 use super::search::Search;
 use crate::base::error::Result;
 use crate::base::sync::lock;
-use crate::base::threads::spawn_scoped;
+use crate::base::threads::share_out;
 use crate::data::storage::Buffers;
 use crate::device::backend::{Backend, Outcome};
 use crate::graph::Graph;
 use crate::graph::unit::Unit;
 use std::collections::HashSet;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 #[derive(Clone)]
@@ -95,16 +95,7 @@ impl Partition {
         if steps.len() < 2 {
             return;
         }
-        let next = AtomicUsize::new(0);
-        let build = || {
-            while let Some(step) = steps.get(next.fetch_add(1, Ordering::Relaxed)) {
-                _ = Search::next(&step.search, backend, 0);
-            }
-        };
-        std::thread::scope(|scope| {
-            (1..most.min(steps.len())).for_each(|_| _ = spawn_scoped(scope, "hcv-build", 0, build));
-            build();
-        });
+        share_out("hcv-build", most, &steps, |step| _ = Search::next(&step.search, backend, 0));
     }
 
     /// As measured, or else as predicted.
@@ -118,6 +109,11 @@ impl Partition {
 
     pub fn is_measured(&self) -> bool {
         !self.any(|search| !search.is_measured())
+    }
+
+    /// Whether an earlier process has timed some of it, and so may have timed the graph's other cuts too.
+    pub fn compares_measurements(&self, graph: &Graph) -> bool {
+        graph.stages.len() <= MOST_STAGES_COMPARED && self.any(Search::was_recalled)
     }
 
     pub fn groups_like(&self, other: &Partition) -> bool {

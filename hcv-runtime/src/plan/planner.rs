@@ -74,6 +74,15 @@ impl Planner {
         Some(Partition::new(graph, steps))
     }
 
+    /// Adds those of these cuts that the device holds, and that give other units than any of `partitions`.
+    pub fn add_partitions(&self, graph: &Graph, cuts: &[Cuts], partitions: &mut Vec<Arc<Partition>>) {
+        for partition in cuts.iter().filter_map(|&cuts| self.partition(graph, cuts)) {
+            if !partitions.iter().any(|old| old.groups_like(&partition)) {
+                partitions.push(Arc::new(partition));
+            }
+        }
+    }
+
     /// The cuts that are predicted to be the fastest, among those that the device holds.
     pub fn first_partition(&self, graph: &Graph) -> Partition {
         if let Some(inherited) = self.inherited(graph) {
@@ -82,8 +91,7 @@ impl Planner {
         let first = Cuts::ALL.into_iter().enumerate().find_map(|(at, cuts)| Some((at, self.partition(graph, cuts)?)));
         let (held, first) = first.expect("a device holds any single stage");
         // A rule's guesses are too rough to overturn the first choice, and a schedule compares what was measured itself.
-        let is_compared = first.any(Search::was_recalled) && graph.stages.len() <= first_cuts::MOST_STAGES_COMPARED;
-        if is_compared || !first.any(Search::is_learned) {
+        if first.compares_measurements(graph) || !first.any(Search::is_learned) {
             return first;
         }
         let traits = self.backend.traits();

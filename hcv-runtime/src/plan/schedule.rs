@@ -1,6 +1,6 @@
 //! Runs a graph on one device, and chooses among the ways to cut it.
 
-use super::first_cuts::{MOST_STAGES_COMPARED, PREDICTED_LEAD};
+use super::first_cuts::PREDICTED_LEAD;
 use super::frames::Frame;
 use super::fusion::Cuts;
 use super::partition::Partition;
@@ -67,11 +67,10 @@ struct Progress {
 impl Schedule {
     pub fn new(planner: &Planner, graph: &Graph) -> Schedule {
         let first = Arc::new(planner.first_partition(graph));
-        // An earlier process may have measured the other cuts too.
-        let compares = first.any(Search::was_recalled);
+        let compares = first.compares_measurements(graph);
         let mut progress =
             Progress { partitions: vec![first], has_all_cuts: false, credit: 0.0, settled_to: 0, is_recovering: false };
-        if compares && graph.stages.len() <= MOST_STAGES_COMPARED {
+        if compares {
             progress.add_other_cuts(planner, graph);
             progress.elect();
         }
@@ -199,11 +198,7 @@ impl Progress {
 
     fn add_other_cuts(&mut self, planner: &Planner, graph: &Graph) {
         if !std::mem::replace(&mut self.has_all_cuts, true) && graph.stages.len() > 1 {
-            for partition in Cuts::ALL.into_iter().filter_map(|cuts| planner.partition(graph, cuts)) {
-                if !self.partitions.iter().any(|old| old.groups_like(&partition)) {
-                    self.partitions.push(Arc::new(partition));
-                }
-            }
+            planner.add_partitions(graph, &Cuts::ALL, &mut self.partitions);
         }
     }
 

@@ -89,7 +89,7 @@ impl Search {
         let [timings, first_runs] = [&mut record.timings, &mut record.first_runs].map(|all| {
             Vec::from_iter(std::mem::take(all).into_iter().filter(|timing| candidates.contains(&timing.tuning)))
         });
-        let ranked = backend.favourite(&self.unit).into_iter().chain(learner.rank(&record.profile, candidates));
+        let ranked = learner.rank(&record.profile, candidates).into_iter();
         ranked.take(TRIED_ON_REQUEST).for_each(|tuning| _ = self.entry(tuning));
         if !timings.is_empty() {
             self.recall(timings);

@@ -1,5 +1,4 @@
-//! The first pick for a unit whose reads of tables follow its position. Where those reads go decides the speed, and
-//! the priors were trained on few such units.
+//! More candidates for a unit whose reads of tables follow its position. Where those reads go decides its speed.
 
 use super::coordinates::{Direction, STAGING_BYTES, Staging, cell_bytes, direction};
 use super::driver::Driver;
@@ -14,7 +13,6 @@ const BOX_PER_POSITION: usize = 3;
 /// A work-item that has a longer run of one row keeps its neighbours' accesses from joining.
 const LONGEST_RUN_BYTES: usize = 32;
 
-/// The tunings that suit the unit's tables, the best by rule first.
 pub fn for_tables(unit: &Unit, driver: &Driver) -> Vec<TileKnobs> {
     let has_tiles_of_its_own = unit.reductions().next().is_some() || (0..3).any(|axis| unit.halo(axis) > 0);
     if !unit.reads_tables() || has_tiles_of_its_own {
@@ -28,7 +26,7 @@ pub fn for_tables(unit: &Unit, driver: &Driver) -> Vec<TileKnobs> {
 fn wanted(unit: &Unit) -> Vec<TileKnobs> {
     let staging = Staging::of(unit);
     if staging.as_ref().is_some_and(|staging| staging.shared_loop.is_some()) {
-        return [64, 16].map(|across| TileKnobs { across, ..TABLES }).into();
+        return vec![TileKnobs { across: 64, ..TABLES }];
     }
     let Some(direction) = direction(unit) else { return Vec::new() };
     let widest = unit.kept().map(|(_, image)| image.ty.size()).max().unwrap_or(1).max(1);
@@ -39,7 +37,7 @@ fn wanted(unit: &Unit) -> Vec<TileKnobs> {
         Direction::Perpendicular => TileKnobs { across: 8, ..REGISTERS }.with_tile([width, 2, 1]),
         Direction::Oblique => REGISTERS.with_tile([1, 8, 1]),
     };
-    // A copy for one tile repays its barriers only at a steep angle, which a trial can find.
+    // A copy for one tile repays its barriers only at a steep angle.
     let staged = staging.filter(|_| direction != Direction::Parallel).map(|staging| {
         let cell: usize = staging.tables.iter().map(|table| cell_bytes(table.ty)).sum();
         let positions = STAGING_BYTES / (BOX_PER_POSITION * cell.max(1));
