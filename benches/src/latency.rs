@@ -6,6 +6,8 @@ use crate::timing::median_ms;
 use hcv::prelude::*;
 use std::time::{Duration, Instant};
 
+const FURTHER_UNITS: usize = 32;
+
 #[map]
 fn normalise(v: u8) -> f32 {
     v as f32 * (1.0 / 255.0)
@@ -30,6 +32,24 @@ fn long(p: Pos, #[param] trips: u32) -> f32 {
     v
 }
 
+/// A table can be read anywhere, so each call is a unit of its own.
+#[map]
+fn turn(source: Table<f32>, p: Pos) -> f32 {
+    source.at(p.y, p.x)
+}
+
+/// The microseconds that one more small unit adds to an evaluation.
+fn further_unit(input: &Image<f32>) -> Result<f64> {
+    let chain = |units: usize| {
+        median_ms(1001, || {
+            let result = (0..units).fold(input.clone(), |image, _| turn::apply(input.shape(), &image));
+            hcv::eval(&result)?;
+            Ok(result)
+        })
+    };
+    Ok((chain(1 + FURTHER_UNITS)? - chain(1)?) * 1e3 / FURTHER_UNITS as f64)
+}
+
 pub fn run() -> Result {
     let inputs = Inputs::of_size([64, 64]);
     let small = || {
@@ -38,6 +58,7 @@ pub fn run() -> Result {
         Ok(mask)
     };
     println!("map, stencil, map on 64x64, apply to pixels: {:.1} us", median_ms(10_001, small)? * 1e3);
+    println!("each further unit on 64x64: {:.1} us", further_unit(&inputs.image(0))?);
 
     let start = Instant::now();
     let other = std::thread::spawn(|| hcv::eval(&long::apply([4096, 4096], 2000)));
