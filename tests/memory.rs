@@ -252,3 +252,23 @@ fn the_pool_gives_back_everything_before_an_allocation_is_refused() {
     }
     CAP.store(usize::MAX, SeqCst);
 }
+
+#[test]
+fn borrowed_rows_become_the_caller_s_with_no_image_in_between() {
+    let (_turn, runtime) = alone();
+    let [width, height] = SIZE;
+    let rows = vec![2.0; (width + 5) * height];
+    let mut out = vec![0.0; (width + 3) * height];
+    let before = ALLOCATED.load(SeqCst);
+    PEAK.store(0, SeqCst);
+    hcv::scope(|scope| {
+        let image = scope.image(SIZE, &rows, width + 5)?;
+        // A crop reads a table.
+        let part = image.crop([0, 1, 0], [width, height - 1]);
+        runtime.eval_into(&step::apply(&part, 1.0), &mut out, width + 3)?;
+        runtime.eval_into(&step::apply(&image, 2.0), &mut out, width + 3)
+    })
+    .unwrap();
+    assert!(PEAK.load(SeqCst) < before + 4 * MIB, "{} MiB", (PEAK.load(SeqCst) - before) / MIB);
+    assert_eq!(out[width - 1..width + 4], [4.0, 0.0, 0.0, 0.0, 4.0]);
+}

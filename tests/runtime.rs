@@ -5,6 +5,7 @@
 mod runtime {
     mod arithmetic;
     mod blocks;
+    mod borrowing;
     mod case;
     mod child;
     mod combiners;

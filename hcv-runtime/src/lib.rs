@@ -66,7 +66,9 @@ mod cluster {
     mod scheduler;
 }
 
-pub use api::{Devices, Evaluate, Image, Param, Runtime, RuntimeBuilder, Share, Value, eval, stream, try_stream};
+pub use api::{
+    Devices, Evaluate, Image, Param, Runtime, RuntimeBuilder, Scope, Share, Value, eval, scope, stream, try_stream,
+};
 pub use base::error::Error;
 pub use base::float_mode::in_default_float_mode;
 #[cfg(feature = "mpi")]

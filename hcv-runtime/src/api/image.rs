@@ -3,6 +3,7 @@
 use super::lazy::node::{Cell, Handle};
 use crate::base::error::{Error, error};
 use crate::data::host::{HostBuffer, ask_for_huge_pages, copied, reserve};
+use crate::data::strided::check_rows;
 use crate::data::{Border, Shape};
 use crate::kernel::pixel::Element;
 use crate::kernel::views::{Table, Window};
@@ -75,14 +76,14 @@ impl<T: Element> Image<T> {
         Image::or_failed(shape, image)
     }
 
-    /// Copies rows that start `row_stride` pixels apart.
+    /// Copies rows that start `row_stride` pixels apart. A [`scope`](crate::scope) reads them in place.
     ///
     /// # Errors
     /// [`Error::Shape`] if the rows overlap or `data` ends before the last does, and [`Error::Limit`] if the shape is
     /// too large.
     pub fn from_strided(shape: impl Into<Shape>, data: &[T], row_stride: usize) -> Result<Image<T>, Error> {
         let shape = shape.into().checked()?;
-        check_rows(shape, row_stride, data.len())?;
+        check_rows(shape, 1, row_stride, data.len())?;
         Image::from_rows(shape, |row, pixels| _ = pixels.write_copy_of_slice(&data[row * row_stride..][..shape.width]))
     }
 
@@ -92,7 +93,7 @@ impl<T: Element> Image<T> {
         let mut fill_all = |pixels: &mut [MaybeUninit<T>]| {
             pixels.chunks_exact_mut(shape.width.max(1)).enumerate().for_each(|(row, pixels)| fill(row, pixels));
         };
-        let buffer = if let Some(pinned) = HostBuffer::borrowed(T::TY, count) {
+        let buffer = if let Some(pinned) = HostBuffer::pinned(T::TY, count) {
             // SAFETY: the buffer is new, and has room for them.
             fill_all(unsafe { std::slice::from_raw_parts_mut(pinned.as_ptr().cast(), count) });
             pinned
@@ -126,7 +127,8 @@ impl<T: Element> Image<T> {
         Image { border, ..self.clone() }
     }
 
-    /// The pixels, with x running fastest. Evaluates on the global runtime if they are pending.
+    /// The pixels, with x running fastest. Evaluates on the global runtime if they are pending, and copies them if they
+    /// are [borrowed](crate::scope).
     ///
     /// # Errors
     /// Whatever stops the evaluation.
@@ -165,18 +167,6 @@ impl<T: Element> Image<T> {
         }
     }
 
-    /// Writes the rows `row_stride` pixels apart, and leaves what lies between them alone.
-    ///
-    /// # Errors
-    /// [`Error::Shape`] if the rows overlap or `out` ends before the last does, or whatever stops the evaluation.
-    pub fn eval_into(&self, out: &mut [T], row_stride: usize) -> Result<(), Error> {
-        check_rows(self.shape(), row_stride, out.len())?;
-        for (index, row) in self.pixels()?.chunks(self.shape().width.max(1)).enumerate() {
-            out[index * row_stride..][..row.len()].copy_from_slice(row);
-        }
-        Ok(())
-    }
-
     /// A table to call a plain function with.
     ///
     /// # Errors
@@ -199,23 +189,6 @@ impl<T: Element> Image<T> {
         }
         Ok(Window::new(self.table()?, [x, y, z]))
     }
-}
-
-fn check_rows(shape: Shape, row_stride: usize, length: usize) -> Result<(), Error> {
-    if shape.pixels() == 0 {
-        return Ok(());
-    }
-    if row_stride < shape.width {
-        return Err(error!(Shape, "a row stride of {row_stride} is less than the width of {shape}"));
-    }
-    let needed = (shape.height.saturating_mul(shape.depth) - 1).saturating_mul(row_stride).saturating_add(shape.width);
-    if length < needed {
-        return Err(error!(
-            Shape,
-            "{shape} at a row stride of {row_stride} spans {needed} pixels, but there are {length}"
-        ));
-    }
-    Ok(())
 }
 
 impl<T> Clone for Image<T> {

@@ -7,6 +7,7 @@ mod image;
 mod interop;
 pub(crate) mod lazy;
 pub(crate) mod runtime;
+mod scope;
 #[cfg(test)]
 mod tests;
 pub(crate) mod value;
@@ -14,4 +15,5 @@ pub(crate) mod value;
 pub use self::image::Image;
 pub use lazy::roots::Evaluate;
 pub use runtime::{Devices, Runtime, RuntimeBuilder, Share, eval, stream, try_stream};
+pub use scope::{Scope, scope};
 pub use value::{Param, Value};

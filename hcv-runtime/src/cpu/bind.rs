@@ -13,7 +13,7 @@ use crate::base::error::Result;
 use crate::data::{Border, Pos};
 use crate::device::streaming::LINE;
 use crate::graph::footprint::Footprint;
-use crate::graph::{Input, Stage};
+use crate::graph::{Buffer, Input, Stage};
 use crate::kernel::Role;
 use crate::kernel::access::{Argument, Span};
 use crate::kernel::lookup::{LONGEST_RUN, Lookup};
@@ -78,9 +78,7 @@ impl Tile<'_> {
             columns: extent.columns,
             rows: extent.rows,
             z,
-            needs_exact: tables(stage)
-                .map(|input| &unit.graph.buffers[input.buffer])
-                .any(|table| !(1..1 << 31).contains(&table.shape.pixels().saturating_mul(table.ty.channels()))),
+            needs_exact: tables(stage).any(|table| !self.suits_vectors(table.buffer)),
             parts,
             sink,
         })
@@ -172,19 +170,36 @@ impl Tile<'_> {
         cuts.windows(2).map(|cut| cut[0]..cut[1]).collect()
     }
 
+    /// The pixels from one row of a table to the next, and from its first pixel to its end.
+    fn table_extent(&self, table: usize) -> (usize, usize) {
+        let Buffer { shape, ty, .. } = self.unit.graph.buffers[table];
+        match self.pixels(table).strided().map(|strided| strided.pitch / ty.size()) {
+            Some(stride) => (stride, (shape.height * shape.depth - 1) * stride + shape.width),
+            None => (shape.width, shape.pixels()),
+        }
+    }
+
+    /// Vector code clamps its coordinates into a table, and has offsets of 32 bits.
+    fn suits_vectors(&self, table: usize) -> bool {
+        let (_, pixels) = self.table_extent(table);
+        (1..1 << 31).contains(&pixels.saturating_mul(self.unit.graph.buffers[table].ty.channels()))
+    }
+
     fn bind_table(&self, input: &Input, arena: &mut Arena) -> Result<Argument> {
         let buffer = &self.unit.graph.buffers[input.buffer];
         let outside = Layout::interleaved(buffer.ty).constant_row(arena, buffer.ty, input.border, &(0..1))?;
-        let bytes = buffer.bytes().max(LONGEST_RUN);
-        let pixels = if bytes == buffer.bytes() { self.address(input.buffer) } else { arena.take::<u8>(bytes)? };
+        let (stride, spanned) = self.table_extent(input.buffer);
+        let own_bytes = spanned * buffer.ty.size();
+        let bytes = own_bytes.max(LONGEST_RUN);
+        let pixels = if bytes == own_bytes { self.address(input.buffer) } else { arena.take::<u8>(bytes)? };
         let lookup = arena.take::<Lookup<u8>>(1)?;
         let size = buffer.shape.axes().map(|size| size as i32);
         // SAFETY: the room was taken for the lookup, and for the pixels of a table that is shorter than a run.
         unsafe {
-            if (1..bytes).contains(&buffer.bytes()) {
-                pixels.copy_from_nonoverlapping(self.address(input.buffer), buffer.bytes());
+            if (1..bytes).contains(&own_bytes) {
+                pixels.copy_from_nonoverlapping(self.address(input.buffer), own_bytes);
             }
-            lookup.write(Lookup { pixels, bytes, outside, size, border: input.border });
+            lookup.write(Lookup { pixels, bytes, outside, size, stride: stride as i32, border: input.border });
         }
         Ok(Argument::value(lookup.cast()))
     }

@@ -23,6 +23,7 @@ pub unsafe fn outputs(job: &Job, outputs: &[Storage], piece: Option<&Piece>) -> 
             continue;
         }
         let [columns, rows, slices] = job.unit.written_to(index, &region);
+        let pitch = pixels.pitch(buffer.shape.width * buffer.ty.size());
         let count = rows.len() * slices.len();
         let batch = PIXELS_PER_THREAD.div_ceil(columns.len().max(1));
         let next = AtomicUsize::new(0);
@@ -32,9 +33,9 @@ pub unsafe fn outputs(job: &Job, outputs: &[Storage], piece: Option<&Piece>) -> 
             {
                 for row in first..count.min(first + batch) {
                     let (y, z) = (rows.start + row % rows.len(), slices.start + row / rows.len());
-                    let start = (z * buffer.shape.height + y) * buffer.shape.width;
+                    let first = pixels.as_ptr().wrapping_add((z * buffer.shape.height + y) * pitch);
                     // SAFETY: the run wrote this part of the row, and one thread has it.
-                    unsafe { flush(buffer.ty, pixels.as_ptr(), start + columns.start..start + columns.end) };
+                    unsafe { flush(buffer.ty, first, columns.clone()) };
                 }
             }
         });

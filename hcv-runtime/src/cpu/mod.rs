@@ -111,6 +111,6 @@ impl Backend for Cpu {
     }
 
     fn has(&self, storage: &Storage) -> bool {
-        storage.host.get().is_some()
+        storage.is_on_host()
     }
 }

@@ -12,6 +12,7 @@ use crate::base::threads::with_stack;
 use crate::data::Border;
 use crate::data::host::HostBuffer;
 use crate::data::storage::Storage;
+use crate::data::strided::Strided;
 use crate::device::backend::{Located, Outcome, Piece, Prepared};
 use crate::device::combine;
 use crate::device::workers::Workers;
@@ -19,6 +20,7 @@ use crate::graph::footprint::Footprint;
 use crate::graph::order::{GROUP_ROWS, RUN_LENGTH};
 use crate::graph::unit::Unit;
 use crate::graph::{Buffer, Region, Stage};
+use crate::kernel::Role;
 use crate::kernel::vector::width::MOST_COLUMNS;
 use std::cell::Cell;
 use std::ops::Range;
@@ -136,6 +138,14 @@ impl Job {
             .map(move |(index, stage)| (index, stage, bins(stage)))
     }
 
+    /// Whether the tiles can read a source in place. A table counts its stride in pixels, and in an `i32`.
+    fn can_read(&self, buffer: usize, pixels: &HostBuffer) -> bool {
+        let Some(Strided { pitch, .. }) = pixels.strided() else { return true };
+        let size = self.unit.graph.buffers[buffer].ty.size();
+        (pitch.is_multiple_of(size) && i32::try_from(pitch / size).is_ok())
+            || self.unit.readers[buffer].iter().all(|(_, input)| input.role != Role::Table)
+    }
+
     /// Runs every tile, and gives the threads' bins.
     fn sweep(&self, memory: &Memory) -> std::result::Result<Vec<(usize, Histogram)>, Stop> {
         let tiles = self.counts.iter().product::<usize>();
@@ -206,7 +216,10 @@ impl Job {
         for (index, buffer) in self.unit.kept() {
             match piece.and_then(|piece| piece.images[index].as_ref()) {
                 Some(image) => memory.buffers[index] = Some(image),
-                None => outputs.push((index, self.allocate(buffer)?)),
+                None => {
+                    let destination = sources[index].filter(|_| self.unit.is_image(index)).and_then(HostBuffer::alias);
+                    outputs.push((index, destination.map_or_else(|| self.allocate(buffer), Ok)?));
+                }
             }
         }
         outputs.iter().for_each(|(index, output)| memory.buffers[*index] = Some(output));
@@ -260,8 +273,11 @@ impl Job {
 
 impl Prepared for Job {
     fn run(&self, buffers: &[Option<Arc<Storage>>], piece: Option<&Piece>) -> Result<Outcome> {
-        let sources = buffers.iter().map(|storage| storage.as_ref().map(|storage| storage.host()).transpose());
-        let sources = sources.collect::<Result<Vec<_>>>()?;
+        let readings = buffers.iter().enumerate().map(|(index, storage)| {
+            storage.as_ref().map(|storage| storage.read_if(|pixels| self.can_read(index, pixels))).transpose()
+        });
+        let readings = readings.collect::<Result<Vec<_>>>()?;
+        let sources = Vec::from_iter(readings.iter().map(Option::as_deref));
         let start = Instant::now();
         let own =
             piece.map(|piece| Job::new(&self.unit, self.knobs, &self.workers, self.denormals, piece.region.clone()));

@@ -1,7 +1,7 @@
 //! Runs the maps of a thin image as one long row.
 //!
 //! A row costs a call and fills whole vectors only if it is long, so an image that is one pixel wide would run about a
-//! hundred times slower than the same pixels in a row. Images are dense on the host, so the two have the same bytes. In
+//! hundred times slower than the same pixels in a row. Most images are dense on the host, so the two have the same bytes. In
 //! the same way, a scan or a reduction along z takes each slice as one row.
 
 use super::knobs::Knobs;
@@ -21,7 +21,7 @@ const NARROWEST_WIDE: usize = 256;
 
 struct Thin {
     flat: Job,
-    /// A piece is a box of positions, so it keeps the unit's own shape.
+    /// A piece is a box of positions, and a caller's rows may have gaps, so both keep the unit's own shape.
     shaped: Job,
 }
 
@@ -73,7 +73,7 @@ fn as_one_row(unit: &Unit) -> Option<Unit> {
 
 impl Prepared for Thin {
     fn run(&self, buffers: &[Option<Arc<Storage>>], piece: Option<&Piece>) -> Result<Outcome> {
-        if piece.is_some() {
+        if piece.is_some() || buffers.iter().flatten().any(|storage| storage.is_strided()) {
             return self.shaped.run(buffers, piece);
         }
         let mut outcome = self.flat.run(buffers, None)?;

@@ -7,6 +7,7 @@ use super::pass::{Hint, Stop};
 use super::run::{Job, Memory, Scratch};
 use super::view::View;
 use crate::data::Shape;
+use crate::data::host::HostBuffer;
 use crate::graph::footprint::Footprint;
 use crate::graph::unit::Unit;
 use std::ops::Range;
@@ -124,12 +125,16 @@ impl Tile<'_> {
         self.unit.is_source(buffer) && self.job.staged[buffer].is_none()
     }
 
+    pub fn pixels(&self, buffer: usize) -> &HostBuffer {
+        self.memory.buffers[buffer].expect("sources and kept buffers have memory")
+    }
+
     pub fn address(&self, buffer: usize) -> *mut u8 {
-        self.memory.buffers[buffer].expect("sources and kept buffers have memory").as_ptr()
+        self.pixels(buffer).as_ptr()
     }
 
     pub fn image(&self, buffer: usize) -> View {
-        View::image(self.address(buffer), &self.unit.graph.buffers[buffer])
+        View::image(self.pixels(buffer), &self.unit.graph.buffers[buffer])
     }
 
     /// An output that nothing in the unit needs a copy of is written straight to its image.

@@ -3,7 +3,7 @@
 use super::arena::Arena;
 use crate::base::error::Result;
 use crate::data::Border;
-use crate::data::host::fill;
+use crate::data::host::{HostBuffer, fill};
 use crate::data::ty::Ty;
 use crate::device::streaming::LINE;
 use crate::graph::Buffer;
@@ -102,9 +102,10 @@ pub struct View {
 }
 
 impl View {
-    pub fn image(first: *mut u8, buffer: &Buffer) -> View {
+    pub fn image(pixels: &HostBuffer, buffer: &Buffer) -> View {
         let [width, rows, slices] = buffer.shape.axes();
-        View { origin: first, layout: Layout::interleaved(buffer.ty), pitch: width * buffer.ty.size(), rows, slices }
+        let pitch = pixels.pitch(width * buffer.ty.size());
+        View { origin: pixels.as_ptr(), layout: Layout::interleaved(buffer.ty), pitch, rows, slices }
     }
 
     /// Room for `columns`, with the first of them that is inside the image at the start of a cache line.

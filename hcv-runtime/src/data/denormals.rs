@@ -74,7 +74,7 @@ pub unsafe fn flush(ty: &Ty, first: *mut u8, pixels: Range<usize>) {
 /// The storage itself, unless it has a denormal. Its pixels are looked at once.
 pub fn without_denormals(storage: &Arc<Storage>, ty: &Ty) -> Result<Arc<Storage>> {
     if ty.has_floats() && storage.flushed.get().is_none() {
-        let copy = flushed_copy(storage.host()?, ty)?;
+        let copy = flushed_copy(&*storage.read()?, ty)?;
         storage.flushed.get_or_init(|| copy.map(Storage::on_host).map(Arc::new));
     }
     Ok(Arc::clone(storage.flushed.get().and_then(Option::as_ref).unwrap_or(storage)))
@@ -88,12 +88,12 @@ fn flushed_copy(pixels: &HostBuffer, ty: &Ty) -> Result<Option<HostBuffer>> {
     unsafe {
         let single = &mut |first: *mut u32, length| singles |= has_singles(from_raw_parts(first, length));
         let double = &mut |first: *mut u64, length| doubles |= has_doubles(from_raw_parts(first, length));
-        each_run(ty, pixels.as_ptr(), 0..count, single, double);
+        pixels.runs().for_each(|(first, length)| each_run(ty, first, 0..length, single, double));
         if !(singles || doubles) {
             return Ok(None);
         }
         let copy = HostBuffer::allocate(ty, count)?;
-        copy.as_ptr().copy_from_nonoverlapping(pixels.as_ptr(), count * ty.size());
+        copy.copy_from(pixels, ty);
         flush(ty, copy.as_ptr(), 0..count);
         Ok(Some(copy))
     }

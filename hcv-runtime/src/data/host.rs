@@ -1,5 +1,6 @@
 //! Host memory for pixels, and the pool that spares a pipeline the page faults of fresh allocations.
 
+use super::strided::Strided;
 use super::ty::Ty;
 use crate::base::error::{Error, Result, error};
 use crate::base::pool::{Pool, with_idle_memory};
@@ -138,10 +139,12 @@ enum Owner {
     Filled(Block),
     /// Memory that a device lent, and takes back when this is dropped.
     Device(Box<dyn Any + Send + Sync>),
+    /// A slice of the caller's. No other memory has gaps between its rows.
+    Caller(Option<Strided>),
     Gone,
 }
 
-/// Dense pixels on the host. Whoever allocates one fills it before sharing it.
+/// Pixels on the host. Whoever allocates one fills it before sharing it.
 pub(crate) struct HostBuffer {
     first: NonNull<u8>,
     count: usize,
@@ -160,10 +163,10 @@ impl HostBuffer {
 
     /// Room for an image, in a device's pinned memory if it is likely to go there.
     pub fn for_image(ty: &Ty, count: usize) -> Result<HostBuffer> {
-        HostBuffer::borrowed(ty, count).map_or_else(|| HostBuffer::allocate(ty, count), Ok)
+        HostBuffer::pinned(ty, count).map_or_else(|| HostBuffer::allocate(ty, count), Ok)
     }
 
-    pub fn borrowed(ty: &Ty, count: usize) -> Option<HostBuffer> {
+    pub fn pinned(ty: &Ty, count: usize) -> Option<HostBuffer> {
         let bytes = ty.size().checked_mul(count).filter(|&bytes| bytes >= SMALLEST_POOLED)?;
         let lenders = Vec::from_iter(lock(&LENDERS).iter().filter_map(Weak::upgrade));
         lenders.into_iter().find_map(|lender| lender.lend(bytes, count))
@@ -205,7 +208,7 @@ impl HostBuffer {
         HostBuffer { first, count: pixels.len(), owner: Owner::Unpooled(Block { first, layout }) }
     }
 
-    /// As `from_vec`, for a vector that `borrowed` could have replaced.
+    /// As `from_vec`, for a vector that `pinned` could have replaced.
     pub fn from_own_vec<T: Copy + Send + Sync>(pixels: Vec<T>) -> HostBuffer {
         let mut buffer = HostBuffer::from_vec(pixels);
         if let Owner::Unpooled(block) = std::mem::replace(&mut buffer.owner, Owner::Gone) {
@@ -218,6 +221,45 @@ impl HostBuffer {
     /// `first` is aligned for any pixel, has room for `count` of them, and stays valid until `owner` is dropped.
     pub unsafe fn lent(first: NonNull<u8>, count: usize, owner: Box<dyn Any + Send + Sync>) -> HostBuffer {
         HostBuffer { first, count, owner: Owner::Device(owner) }
+    }
+
+    /// # Safety
+    /// `first` leads to `count` pixels in such rows, which stay valid while this buffer or an alias of it is used.
+    pub unsafe fn of_caller(first: NonNull<u8>, count: usize, strided: Option<Strided>) -> HostBuffer {
+        HostBuffer { first, count, owner: Owner::Caller(strided) }
+    }
+
+    /// Another buffer over the same memory, if that is the caller's.
+    pub fn alias(&self) -> Option<HostBuffer> {
+        let Owner::Caller(strided) = self.owner else { return None };
+        Some(HostBuffer { first: self.first, count: self.count, owner: Owner::Caller(strided) })
+    }
+
+    pub fn strided(&self) -> Option<Strided> {
+        if let Owner::Caller(strided) = self.owner { strided } else { None }
+    }
+
+    /// The bytes from one row to the next, where a row has this many.
+    pub fn pitch(&self, row_bytes: usize) -> usize {
+        self.strided().map_or(row_bytes, |strided| strided.pitch)
+    }
+
+    /// The address and the length of each run of pixels that has no gap.
+    pub fn runs(&self) -> impl Iterator<Item = (*mut u8, usize)> {
+        let Strided { width, pitch } = self.strided().unwrap_or(Strided { width: self.count.max(1), pitch: 0 });
+        (0..self.count / width).map(move |row| (self.as_ptr().wrapping_add(row * pitch), width))
+    }
+
+    /// # Safety
+    /// Both are images of one shape and this type. They do not overlap, and nothing else uses this one.
+    pub unsafe fn copy_from(&self, from: &HostBuffer, ty: &Ty) {
+        let width = self.strided().or(from.strided()).map_or(self.count.max(1), |strided| strided.width);
+        let bytes = width * ty.size();
+        for row in 0..self.count / width {
+            let [to, from] = [self, from].map(|image| image.as_ptr().wrapping_add(row * image.pitch(bytes)));
+            // SAFETY: both have this row.
+            unsafe { to.copy_from_nonoverlapping(from, bytes) };
+        }
     }
 
     pub fn lender<T: Any>(&self) -> Option<&T> {
@@ -238,7 +280,7 @@ impl HostBuffer {
     }
 
     /// # Safety
-    /// The buffer holds `T`s.
+    /// The buffer holds `T`s, and has no gaps.
     pub unsafe fn as_slice<T>(&self) -> &[T] {
         // SAFETY: the buffer was filled with `count` of them.
         unsafe { std::slice::from_raw_parts(self.as_ptr().cast(), self.count) }

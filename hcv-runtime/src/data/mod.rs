@@ -4,12 +4,14 @@ mod border;
 pub(crate) mod denormals;
 pub(crate) mod host;
 pub(crate) mod layout;
+pub(crate) mod loan;
 pub(crate) mod magnitudes;
 pub(crate) mod names;
 pub(crate) mod number;
 mod pos;
 mod shape;
 pub(crate) mod storage;
+pub(crate) mod strided;
 pub(crate) mod ty;
 pub(crate) mod uses;
 

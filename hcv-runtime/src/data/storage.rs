@@ -1,7 +1,9 @@
 //! Computed pixels, wherever they are.
 
 use super::host::HostBuffer;
+use super::loan::{Loan, Reading};
 use super::magnitudes::Magnitudes;
+use super::ty::Ty;
 use super::uses::Origin;
 use crate::base::error::Result;
 use std::any::Any;
@@ -14,9 +16,15 @@ pub(crate) const MOST_DEVICES: usize = 16;
 /// A copy of an image in a device's memory.
 pub(crate) trait Resident: Any + Send + Sync {
     fn download(&self) -> Result<HostBuffer>;
+
+    /// # Safety
+    /// `to` is an image of this one's shape and type, which nothing else uses.
+    unsafe fn download_to(&self, to: &HostBuffer) -> Result<()>;
 }
 
 /// One entry for each buffer of a graph or a unit, set for those that are computed.
+///
+/// The entry of a result may be set beforehand to its [destination](Storage::destination).
 pub(crate) type Buffers = Vec<Option<Arc<Storage>>>;
 
 type Slots = [OnceLock<Box<dyn Resident>>; MOST_DEVICES];
@@ -27,6 +35,8 @@ pub(crate) struct Storage {
     /// They are dropped first, since a device may read the host's memory in place.
     devices: OnceLock<Box<Slots>>,
     pub host: OnceLock<HostBuffer>,
+    /// The caller's own pixels, which `host` is a copy of if it is set.
+    loan: Option<Arc<Loan>>,
     /// The same pixels without denormals, or None if they have none.
     pub flushed: OnceLock<Option<Arc<Storage>>>,
     pub magnitudes: OnceLock<Magnitudes>,
@@ -39,6 +49,10 @@ pub(crate) struct Storage {
 impl Storage {
     pub fn on_host(buffer: HostBuffer) -> Storage {
         Storage { host: buffer.into(), ..Storage::default() }
+    }
+
+    pub fn on_loan(loan: Arc<Loan>) -> Storage {
+        Storage { loan: Some(loan), ..Storage::default() }
     }
 
     /// For planning work whose input is not there yet. It must not be read.
@@ -61,16 +75,73 @@ impl Storage {
         self.devices.get_or_init(Box::default)[slot].get_or_init(|| Box::new(resident));
     }
 
+    /// Whether the host can read it without a download.
+    pub fn is_on_host(&self) -> bool {
+        self.host.get().is_some() || self.loan.is_some()
+    }
+
+    /// Whether [`read`](Self::read) may give rows with gaps.
+    pub fn is_strided(&self) -> bool {
+        let is_lent_strided = || self.loan.as_ref().is_some_and(|loan| loan.is_strided());
+        self.host.get().map_or_else(is_lent_strided, |host| host.strided().is_some())
+    }
+
+    /// The memory of the caller's that a result is to be written to, if this is that.
+    pub fn destination(&self) -> Option<HostBuffer> {
+        self.host.get()?.alias()
+    }
+
+    /// Pixels that live as long as the storage does, so borrowed ones are copied.
+    ///
     /// Threads that race here each download, and all use the first copy.
     pub fn host(&self) -> Result<&HostBuffer> {
         if let Some(buffer) = self.host.get() {
             return Ok(buffer);
         }
         // A copy reaches a second device only through the host.
-        let resident = self.devices.get().and_then(|slots| slots.iter().find_map(OnceLock::get));
-        let buffer = resident.expect("storage has a copy").download()?;
+        let buffer = self.loan.as_ref().map_or_else(|| self.any_resident().download(), |loan| loan.copy());
+        match buffer {
+            Ok(buffer) => {
+                self.note_fetched();
+                Ok(self.host.get_or_init(|| buffer))
+            }
+            // A scope may have left its copy and ended since the look above.
+            Err(error) => self.host.get().ok_or(error),
+        }
+    }
+
+    /// The pixels on the host, where they are.
+    pub fn read(&self) -> Result<Reading<'_>> {
+        self.read_if(|_| true)
+    }
+
+    /// As `read`, but borrowed pixels that do not suit are copied.
+    pub fn read_if(&self, suits: impl FnOnce(&HostBuffer) -> bool) -> Result<Reading<'_>> {
+        let lent = self.loan.as_ref().filter(|_| self.host.get().is_none()).and_then(|loan| loan.read());
+        lent.filter(|pixels| suits(pixels)).map_or_else(|| self.host().map(Reading::owned), Ok)
+    }
+
+    /// Copies or downloads the pixels, unless they were computed there.
+    ///
+    /// # Safety
+    /// `to` is an image of this one's shape and of this type, which nothing else uses.
+    pub unsafe fn write_to(&self, to: &HostBuffer, ty: &Ty) -> Result<()> {
         self.note_fetched();
-        Ok(self.host.get_or_init(|| buffer))
+        if !self.is_on_host() {
+            // SAFETY: as the caller promises.
+            return unsafe { self.any_resident().download_to(to) };
+        }
+        let pixels = self.read()?;
+        if pixels.as_ptr() != to.as_ptr() {
+            // SAFETY: as the caller promises.
+            unsafe { to.copy_from(&pixels, ty) };
+        }
+        Ok(())
+    }
+
+    fn any_resident(&self) -> &dyn Resident {
+        let resident = self.devices.get().and_then(|slots| slots.iter().find_map(OnceLock::get));
+        &**resident.expect("storage has a copy")
     }
 
     pub fn into_host(self) -> Option<HostBuffer> {

@@ -104,22 +104,31 @@ impl Workers {
         assert!(!job.panicked.load(Ordering::Relaxed), "a worker thread panicked");
     }
 
-    /// A copy at the speed of memory, which one thread does not reach.
+    /// Copies rows at the speed of memory, which one thread does not reach. Each side is an address and a pitch.
     ///
     /// # Safety
-    /// As for `copy_nonoverlapping`.
-    pub unsafe fn copy(&self, to: *mut u8, from: *const u8, bytes: usize) {
+    /// As for `copy_nonoverlapping`, with each row.
+    pub unsafe fn copy(&self, to: (*mut u8, usize), from: (*mut u8, usize), rows: usize, row_bytes: usize) {
         const PIECE: usize = 256 << 10;
-        let to = AtomicPtr::new(to);
-        let from = AtomicPtr::new(from.cast_mut());
+        let bytes = rows * row_bytes;
+        let run = if to.1 == row_bytes && from.1 == row_bytes { bytes } else { row_bytes };
+        let sides = [to, from].map(|(first, pitch)| (AtomicPtr::new(first), pitch));
         let next = AtomicUsize::new(0);
         self.run(bytes / (4 * PIECE), Priority::Urgent, &|| {
-            while let start = next.fetch_add(PIECE, Ordering::Relaxed)
+            while let mut start = next.fetch_add(PIECE, Ordering::Relaxed)
                 && start < bytes
             {
-                let [to, from] = [&to, &from].map(|first| first.load(Ordering::Relaxed).wrapping_add(start));
-                // SAFETY: each piece is inside the range, and goes to one thread.
-                unsafe { stream(isa::best(), to, from, PIECE.min(bytes - start)) };
+                let end = bytes.min(start + PIECE);
+                while start < end {
+                    let (row, within) = (start / run, start % run);
+                    let length = (run - within).min(end - start);
+                    let [to, from] = sides
+                        .each_ref()
+                        .map(|(first, pitch)| first.load(Ordering::Relaxed).wrapping_add(row * pitch + within));
+                    // SAFETY: these bytes are inside a row on both sides, and go to one thread.
+                    unsafe { stream(isa::best(), to, from, length) };
+                    start += length;
+                }
             }
             fence();
         });

@@ -21,10 +21,11 @@ pub fn first_risk(work: &Work) -> Result<Option<&Stage>> {
     for (buffer, source) in work.graph.buffers.iter().zip(&work.sources) {
         buffers.push(match source.as_ref().filter(|_| buffer.ty.has_floats()) {
             Some(source) => {
-                let pixels = source.host()?;
-                // SAFETY: the storage holds that many pixels of this type.
-                let measure = || unsafe { Magnitudes::of_pixels(buffer.ty, pixels.as_ptr(), 0..pixels.count()) };
-                *source.magnitudes.get_or_init(measure)
+                let pixels = source.read()?;
+                // SAFETY: a run holds that many pixels of this type.
+                let of_run = |(first, length)| unsafe { Magnitudes::of_pixels(buffer.ty, first, 0..length) };
+                let runs = pixels.runs().map(|(first, length)| of_run((first.cast_const(), length)));
+                *source.magnitudes.get_or_init(|| runs.fold(Magnitudes::ZEROS, Magnitudes::or))
             }
             None => Magnitudes::ZEROS,
         });

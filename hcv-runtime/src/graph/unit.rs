@@ -12,6 +12,7 @@ use crate::data::{Border, Shape};
 use crate::kernel::stats::{Operation, Tally};
 use crate::kernel::{Kernel, Line, Role};
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 #[derive(Clone)]
 pub(crate) struct Unit {
@@ -200,6 +201,13 @@ impl Unit {
 
     pub fn operations(&self) -> f64 {
         self.graph.stages.iter().map(|stage| cost(stage) * stage.domain.pixels() as f64).sum()
+    }
+
+    /// Where the parts of an output are gathered: its destination among a run's buffers, or else new memory.
+    pub fn room_on_host(&self, output: usize, buffers: &[Option<Arc<Storage>>]) -> Result<HostBuffer> {
+        let Buffer { ty, shape, .. } = self.graph.buffers[output];
+        let destination = buffers[output].as_deref().and_then(Storage::destination);
+        destination.map_or_else(|| HostBuffer::allocate(ty, shape.pixels()), Ok)
     }
 
     /// The outputs of a unit that has no positions to run over.

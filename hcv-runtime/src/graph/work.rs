@@ -3,8 +3,10 @@
 use super::Graph;
 use crate::base::error::Result;
 use crate::data::denormals::without_denormals;
-use crate::data::storage::Buffers;
+use crate::data::storage::{Buffers, Storage};
+use std::borrow::Cow;
 use std::panic::Location;
+use std::sync::Arc;
 
 #[derive(Default)]
 pub(crate) struct Work {
@@ -15,6 +17,8 @@ pub(crate) struct Work {
     pub call_sites: Vec<CallSite>,
     /// The results that the caller named. The others are kept only because later work may read them.
     pub asked_for: Vec<usize>,
+    /// A result that no stage reads, and the memory of the caller's that it goes to. That has its shape and its type.
+    pub destination: Option<(usize, Arc<Storage>)>,
 }
 
 /// The call of `apply` that made a stage. A fault is reported with it.
@@ -32,7 +36,28 @@ impl Work {
         let sources = sources.map(|(source, buffer)| source.as_ref().map(|own| without_denormals(own, buffer.ty)));
         let sources = sources.map(Option::transpose).collect::<Result<_>>()?;
         let (call_sites, asked_for) = (self.call_sites.clone(), self.asked_for.clone());
-        Ok(Work { graph: self.graph.clone(), sources, call_sites, asked_for })
+        Ok(Work { graph: self.graph.clone(), sources, call_sites, asked_for, destination: self.destination.clone() })
+    }
+
+    /// What a run starts from: the sources, and the destination in its result's place.
+    pub fn buffers(&self) -> Cow<'_, Buffers> {
+        let mut buffers = Cow::Borrowed(&self.sources);
+        if let Some((result, destination)) = &self.destination {
+            buffers.to_mut()[*result] = Some(Arc::clone(destination));
+        }
+        buffers
+    }
+
+    /// Brings one of a run's results to the host, or to its destination if it has one.
+    pub fn fetch(&self, buffers: &mut Buffers, buffer: usize) -> Result<()> {
+        let result = buffers[buffer].as_ref().expect("a kept buffer is computed");
+        let Some((_, destination)) = self.destination.as_ref().filter(|(own, _)| *own == buffer) else {
+            return result.host().map(drop);
+        };
+        // SAFETY: the destination fits its result, and only this work uses it.
+        unsafe { result.write_to(destination.host()?, self.graph.buffers[buffer].ty) }?;
+        buffers[buffer] = Some(Arc::clone(destination));
+        Ok(())
     }
 
     /// The buffers that must exist once it has run.

@@ -19,6 +19,8 @@ pub struct Lookup<T> {
     /// The border's constant, or any pixel.
     pub(crate) outside: *const T,
     pub(crate) size: [i32; 3],
+    /// The pixels from one row to the next.
+    pub(crate) stride: i32,
     pub(crate) border: Border,
 }
 
@@ -29,7 +31,7 @@ unsafe impl<T> Sync for Lookup<T> {}
 
 impl<T> Lookup<T> {
     pub(crate) const UNBOUND: Self =
-        Lookup { pixels: null(), bytes: 0, outside: null(), size: [0; 3], border: Border::Clamp };
+        Lookup { pixels: null(), bytes: 0, outside: null(), size: [0; 3], stride: 0, border: Border::Clamp };
 }
 
 impl<T: Data> Lookup<T> {
@@ -37,9 +39,15 @@ impl<T: Data> Lookup<T> {
     #[cold]
     #[inline(never)]
     pub(super) unsafe fn beyond(self, at: [i32; 3]) -> T {
-        let index = self.border.index(at.map(i64::from), self.size.map(|size| size as usize));
-        // SAFETY: the border gives an index inside the table, and `outside` points to a pixel.
-        unsafe { *index.map_or(self.outside, |index| self.pixels.add(index)) }
+        let inside = |axis: usize| self.border.remap(at[axis].into(), self.size[axis] as usize);
+        let index = || Some(self.index([inside(0)?, inside(1)?, inside(2)?]));
+        // SAFETY: the border gives coordinates inside the table, and `outside` points to a pixel.
+        unsafe { *index().map_or(self.outside, |index| self.pixels.add(index)) }
+    }
+
+    #[inline(always)]
+    fn index(&self, [x, y, z]: [usize; 3]) -> usize {
+        (z * self.size[1] as usize + y) * self.stride as usize + x
     }
 }
 
@@ -52,12 +60,19 @@ impl<T: Data> Readable for Lookup<T> {
         let [width, height, depth] = [self.size[0] as usize, self.size[1] as usize, self.size[2] as usize];
         if (x < width) & (y < height) & (z < depth) {
             // SAFETY: the coordinates are inside the table.
-            return unsafe { *self.pixels.add((z * height + y) * width + x) };
+            return unsafe { *self.pixels.add(self.index([x, y, z])) };
         }
         cursor.check(width == 0 || height == 0 || depth == 0, "a read of an empty table", site);
         // The call gets values that are put together here. Given `self`, every read would keep that in memory.
         let size = [width as i32, height as i32, depth as i32];
-        let table = Lookup { pixels: self.pixels, bytes: 0, outside: self.outside, size, border: self.border };
+        let table = Lookup {
+            pixels: self.pixels,
+            bytes: 0,
+            outside: self.outside,
+            size,
+            stride: self.stride,
+            border: self.border,
+        };
         // SAFETY: the table is bound, and `beyond` does not use its length in bytes.
         unsafe { table.beyond([x as i32, y as i32, z as i32]) }
     }

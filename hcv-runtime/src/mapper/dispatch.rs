@@ -30,26 +30,29 @@ struct Progress {
 
 impl Dispatch<'_> {
     pub fn run(&self, route: &Route, work: &Work, mapping: &Mapping) -> RunResult {
-        let ran = match mapping.placement.choices[0].assignment {
-            Assignment::On(queue) if mapping.is_whole => self.run_graph(queue, &work.graph, &work.sources),
+        let mut ran = match mapping.placement.choices[0].assignment {
+            Assignment::On(queue) if mapping.is_whole => self.run_graph(queue, &work.graph, &work.buffers()),
             _ => self.run_tasks(route, work, mapping),
         }?;
         // The download comes before the results are published, so if it fails, another device can compute them again.
-        for &buffer in work.asked_for.iter().filter(|_| self.request.wants_host) {
-            ran.iter().flat_map(|buffers| &buffers[buffer]).try_for_each(|result| self.bring_to_host(result))?;
+        if let Some(buffers) = ran.as_mut().filter(|_| self.request.wants_host) {
+            for &buffer in &work.asked_for {
+                let queue = buffers[buffer].as_ref().map_or(HOST, |result| self.holder(result));
+                work.fetch(buffers, buffer).map_err(|error| Failure { queue, error })?;
+            }
         }
         Ok(ran)
     }
 
-    fn bring_to_host(&self, storage: &Storage) -> Result<(), Failure> {
-        let holder = || self.planners.iter().position(|planner| planner.backend.has(storage)).unwrap_or(HOST);
-        storage.host().map(drop).map_err(|error| Failure { queue: holder(), error })
+    fn holder(&self, storage: &Storage) -> usize {
+        self.planners.iter().position(|planner| planner.backend.has(storage)).unwrap_or(HOST)
     }
 
     /// Downloads what a queue lacks, so that a failed download counts against the device that holds the pixels.
     fn gather(&self, queue: usize, inputs: &Buffers) -> Result<(), Failure> {
         let mut absent = inputs.iter().flatten().filter(|input| !self.planners[queue].backend.has(input));
-        absent.try_for_each(|input| self.bring_to_host(input))
+        absent
+            .try_for_each(|input| input.read().map(drop).map_err(|error| Failure { queue: self.holder(input), error }))
     }
 
     fn run_graph(&self, queue: usize, graph: &Graph, sources: &Buffers) -> RunResult {
@@ -84,7 +87,7 @@ impl Dispatch<'_> {
     fn run_tasks(&self, route: &Route, work: &Work, mapping: &Mapping) -> RunResult {
         let mut readers = Vec::from_iter(work.graph.buffers.iter().map(|buffer| usize::from(buffer.kept)));
         route.tasks.steps.iter().flat_map(Step::reads).for_each(|buffer| readers[buffer] += 1);
-        let progress = Mutex::new(Progress { state: Ok(Some(work.sources.clone())), readers });
+        let progress = Mutex::new(Progress { state: Ok(Some(work.buffers().into_owned())), readers });
         let changed = Condvar::new();
         let tasks = || route.tasks.steps.iter().zip(mapping.placement.choices.iter().map(|choice| &choice.assignment));
 

@@ -131,7 +131,7 @@ impl Mapper {
             return host.schedule(&work.graph).run(
                 host,
                 &work.graph,
-                &work.sources,
+                &work.buffers(),
                 request.effort,
                 request.frame,
                 report,

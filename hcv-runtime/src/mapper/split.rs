@@ -72,10 +72,8 @@ pub(crate) fn run_pieces(
 ) -> Result<Outcome, Failure> {
     let on_host = |error| Failure { queue: HOST, error };
     let start = Instant::now();
-    let image = |(index, buffer): (usize, &crate::graph::Buffer)| {
-        unit.is_image(index).then(|| HostBuffer::allocate(buffer.ty, buffer.shape.pixels())).transpose()
-    };
-    let images = unit.graph.buffers.iter().enumerate().map(image).collect::<Result<Vec<_>, _>>().map_err(on_host)?;
+    let image = |index: usize| unit.is_image(index).then(|| unit.room_on_host(index, inputs)).transpose();
+    let images = (0..inputs.len()).map(image).collect::<Result<Vec<_>, _>>().map_err(on_host)?;
     let shared = SharedRun {
         unit,
         inputs,

@@ -189,18 +189,24 @@ impl Driver {
     }
 }
 
-/// Rows that are dense on the host and `pitch` bytes apart on the device, from the device's row `first`.
+/// Rows that are `pitch` bytes apart on the device, from the device's row `first`.
 #[derive(Clone, Copy)]
 pub struct Rows {
     pub first: usize,
     pub count: usize,
     pub bytes: usize,
     pub pitch: usize,
+    pub host_pitch: usize,
 }
 
 impl Rows {
     pub fn flat(bytes: usize) -> Rows {
-        Rows { first: 0, count: 1, bytes, pitch: bytes }
+        Rows { first: 0, count: 1, bytes, pitch: bytes, host_pitch: bytes }
+    }
+
+    /// The same rows, with no gaps on the host.
+    pub fn dense(self) -> Rows {
+        Rows { host_pitch: self.bytes, ..self }
     }
 }
 
@@ -215,9 +221,9 @@ pub struct Queue {
 
 macro_rules! copy {
     ($queue:expr, $buffer:ident, $rows:ident, $host:expr, $linear:ident, $rectangular:ident) => {{
-        let (Rows { first, count, bytes, pitch }, queue) = ($rows, $queue.handle.raw);
+        let (Rows { first, count, bytes, pitch, host_pitch }, queue) = ($rows, $queue.handle.raw);
         let (origin, start, region) = ([0, first, 0], [0; 3], [bytes, count, 1]);
-        let event = if bytes == pitch {
+        let event = if bytes == pitch && bytes == host_pitch {
             commands::$linear(queue, $buffer.raw, 0, first * pitch, count * bytes, $host, 0, null())
         } else {
             commands::$rectangular(
@@ -229,7 +235,7 @@ macro_rules! copy {
                 region.as_ptr(),
                 pitch,
                 0,
-                bytes,
+                host_pitch,
                 0,
                 $host,
                 0,

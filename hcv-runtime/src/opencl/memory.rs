@@ -49,7 +49,8 @@ pub struct Layout {
 impl Layout {
     pub fn rows(&self, ty: &Ty) -> Rows {
         let count = self.held[0] as usize * self.held[1] as usize;
-        Rows { first: 0, count, bytes: self.size[0] as usize * ty.size(), pitch: self.pitch as usize * ty.size() }
+        let bytes = self.size[0] as usize * ty.size();
+        Rows { first: 0, count, bytes, pitch: self.pitch as usize * ty.size(), host_pitch: bytes }
     }
 
     pub fn bytes(&self, ty: &Ty) -> usize {

@@ -72,13 +72,10 @@ impl Job {
         let mut commands = Commands::new(&self.memory, false)?;
         let mut run = Run::start(&mut commands, self, sources, &mut grids)?;
 
-        let gathered =
-            absent.iter().filter(|&&buffer| in_slabs && piece.is_none() && !unit.is_source(buffer)).map(|&buffer| {
-                Ok((
-                    buffer,
-                    HostBuffer::allocate(unit.graph.buffers[buffer].ty, unit.graph.buffers[buffer].shape.pixels())?,
-                ))
-            });
+        let gathered = absent
+            .iter()
+            .filter(|&&buffer| in_slabs && piece.is_none() && !unit.is_source(buffer))
+            .map(|&buffer| Ok((buffer, unit.room_on_host(buffer, sources)?)));
         let gathered = gathered.collect::<Result<Vec<_>>>()?;
         for (index, (region, grid)) in regions.iter().zip(&grids).enumerate() {
             absent.iter().try_for_each(|&buffer| run.place(buffer, in_slabs.then_some(region)))?;
@@ -277,7 +274,7 @@ impl<'a> Run<'a> {
         )?;
         if unit.is_source(index) {
             self.job.counters.uploads.fetch_add(1, Ordering::Relaxed);
-            image.upload(self.commands.queue(), self.source(index).host()?)?;
+            image.upload(self.commands.queue(), &*self.source(index).read()?)?;
         }
         if is_whole_source {
             // The copy stays for as long as the image does.

@@ -103,7 +103,9 @@ impl DeviceImage {
     /// # Safety
     /// The storage outlives the image and its commands.
     pub unsafe fn in_place(memory: &Arc<Memory>, buffer: &Buffer, storage: &Storage) -> Result<Option<DeviceImage>> {
-        if !memory.driver.shares_memory || !(1..=memory.largest).contains(&buffer.bytes()) {
+        // A buffer over borrowed pixels would outlive their scope.
+        let is_borrowed = storage.is_on_host() && storage.host.get().is_none();
+        if !memory.driver.shares_memory || is_borrowed || !(1..=memory.largest).contains(&buffer.bytes()) {
             return Ok(None);
         }
         let first = storage.host()?.as_ptr();
@@ -126,8 +128,9 @@ impl DeviceImage {
         storage.resident(memory.driver.slot)
     }
 
-    fn runs(&self) -> Runs {
-        let all = self.layout.rows(self.ty);
+    fn runs(&self, whole: &HostBuffer) -> Runs {
+        let dense = self.layout.rows(self.ty);
+        let all = Rows { host_pitch: whole.pitch(dense.bytes), ..dense };
         let Layout { size, first, .. } = self.layout;
         let image_rows = size[1] as i64 * size[2] as i64;
         let mut runs = Vec::new();
@@ -136,7 +139,7 @@ impl DeviceImage {
             let start =
                 (i64::from(first[1]) * i64::from(size[1]) + i64::from(first[0]) + done as i64).rem_euclid(image_rows);
             let count = (all.count - done).min((image_rows - start) as usize);
-            runs.push((Rows { first: done, count, ..all }, start as usize * all.bytes));
+            runs.push((Rows { first: done, count, ..all }, start as usize * all.host_pitch));
             done += count;
         }
         runs
@@ -152,9 +155,12 @@ impl DeviceImage {
         }
         self.memory.counters.staged_bytes.fetch_add((all.count * all.bytes) as u64, Ordering::Relaxed);
         let most = STAGING_BYTES / all.bytes;
-        let pieces = self.runs().into_iter().flat_map(|(run, offset)| {
+        let pieces = self.runs(whole).into_iter().flat_map(|(run, offset)| {
             (0..run.count).step_by(most).map(move |row| {
-                (Rows { first: run.first + row, count: most.min(run.count - row), ..run }, offset + row * run.bytes)
+                (
+                    Rows { first: run.first + row, count: most.min(run.count - row), ..run },
+                    offset + row * run.host_pitch,
+                )
             })
         });
         Some(([self.memory.pinned(queue, STAGING_BYTES)?, self.memory.pinned(queue, STAGING_BYTES)?], pieces.collect()))
@@ -180,15 +186,16 @@ impl DeviceImage {
         // `finish` waits for all of them.
         let sent = unsafe {
             match &staged {
-                None => self.runs().into_iter().try_for_each(|(rows, offset)| {
+                None => self.runs(whole).into_iter().try_for_each(|(rows, offset)| {
                     queue.write(&self.buffer.handle, rows, whole.as_ptr().add(offset)).map(drop)
                 }),
                 Some((staging, pieces)) => pieces.iter().enumerate().try_for_each(|(index, &(rows, offset))| {
                     let pinned = staging[index % 2].first.as_ptr();
                     let event = &mut events[index % 2];
                     event.as_deref().map_or(Ok(()), Handle::wait)?;
-                    self.memory.workers.copy(pinned, whole.as_ptr().add(offset), rows.count * rows.bytes);
-                    queue.write(&self.buffer.handle, rows, pinned).map(|sent| *event = Some(sent))
+                    let from = (whole.as_ptr().add(offset), rows.host_pitch);
+                    self.memory.workers.copy((pinned, rows.bytes), from, rows.count, rows.bytes);
+                    queue.write(&self.buffer.handle, rows.dense(), pinned).map(|sent| *event = Some(sent))
                 }),
             }
         };
@@ -203,22 +210,23 @@ impl DeviceImage {
         // `finish` waits for all transfers.
         let received = unsafe {
             match &staged {
-                None => self.runs().into_iter().try_for_each(|(rows, offset)| {
+                None => self.runs(whole).into_iter().try_for_each(|(rows, offset)| {
                     queue.read(&self.buffer.handle, rows, whole.as_ptr().add(offset)).map(drop)
                 }),
                 Some((staging, pieces)) => {
                     let start = |index: usize| {
-                        pieces
-                            .get(index)
-                            .map(|&(rows, _)| queue.read(&self.buffer.handle, rows, staging[index % 2].first.as_ptr()))
+                        pieces.get(index).map(|&(rows, _)| {
+                            queue.read(&self.buffer.handle, rows.dense(), staging[index % 2].first.as_ptr())
+                        })
                     };
                     let mut next = start(0);
                     pieces.iter().enumerate().try_for_each(|(index, &(rows, offset))| {
                         std::mem::replace(&mut next, start(index + 1)).map_or(Ok(()), |event| event?.wait())?;
                         self.memory.workers.copy(
-                            whole.as_ptr().add(offset),
-                            staging[index % 2].first.as_ptr(),
-                            rows.count * rows.bytes,
+                            (whole.as_ptr().add(offset), rows.host_pitch),
+                            (staging[index % 2].first.as_ptr(), rows.bytes),
+                            rows.count,
+                            rows.bytes,
                         );
                         Ok(())
                     })
@@ -271,5 +279,11 @@ impl Resident for DeviceImage {
     fn download(&self) -> Result<HostBuffer> {
         let _inside = InDriver::enter()?;
         with_idle_memory(|| self.download_whole())
+    }
+
+    unsafe fn download_to(&self, to: &HostBuffer) -> Result<()> {
+        let _inside = InDriver::enter()?;
+        self.memory.counters.downloads.fetch_add(1, Ordering::Relaxed);
+        with_idle_memory(|| self.download_into(&self.memory.channel()?.queue, to))
     }
 }

@@ -7,6 +7,7 @@ use crate::base::error::{Result, error};
 use crate::base::sync::lock;
 use crate::data::Shape;
 use crate::data::host::HostBuffer;
+use crate::data::loan::Reading;
 use crate::data::storage::Storage;
 use crate::kernel::pixel::Element;
 use std::panic::{AssertUnwindSafe, Location, catch_unwind};
@@ -98,7 +99,7 @@ impl HostStage {
             return ending.clone();
         }
         // Whatever fails up to here leaves the function for another try.
-        input.host()?;
+        drop(dense(&input)?);
         input.note_fetched();
         let mut output = HostBuffer::zeroed(cell.ty, cell.shape.pixels())?;
         let lease = threads.lease()?;
@@ -106,7 +107,7 @@ impl HostStage {
             unreachable!("it has not ended")
         };
         let (function, outcome) = lease.run(move || {
-            let outcome = catch_unwind(AssertUnwindSafe(|| function(input.host()?, &mut output).map(|()| output)));
+            let outcome = catch_unwind(AssertUnwindSafe(|| function(&*dense(&input)?, &mut output).map(|()| output)));
             (function, outcome)
         });
         match outcome {
@@ -126,6 +127,10 @@ impl HostStage {
             }
         }
     }
+}
+
+fn dense(input: &Storage) -> Result<Reading<'_>> {
+    input.read_if(|pixels| pixels.strided().is_none())
 }
 
 impl Drop for HostStage {

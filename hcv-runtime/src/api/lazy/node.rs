@@ -95,8 +95,11 @@ impl Node {
 
 impl Cell {
     pub(crate) fn computed(shape: Shape, ty: &'static Ty, pixels: HostBuffer) -> Arc<Cell> {
-        let storage = Arc::new(Storage::on_host(pixels)).into();
-        Arc::new(Cell { shape, ty, storage, recipe: Mutex::new(None), handles: AtomicUsize::new(0) })
+        Cell::stored(shape, ty, Arc::new(Storage::on_host(pixels)))
+    }
+
+    pub(crate) fn stored(shape: Shape, ty: &'static Ty, storage: Arc<Storage>) -> Arc<Cell> {
+        Arc::new(Cell { shape, ty, storage: storage.into(), recipe: Mutex::new(None), handles: AtomicUsize::new(0) })
     }
 
     pub(crate) fn pending(shape: Shape, ty: &'static Ty, recipe: Recipe) -> Arc<Cell> {

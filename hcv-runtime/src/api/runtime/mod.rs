@@ -3,6 +3,7 @@
 mod builder;
 mod global;
 mod host_stages;
+mod in_place;
 pub mod learning;
 mod shares;
 mod stream;
@@ -183,13 +184,19 @@ impl Runtime {
         in_default_float_mode(|| self.run(evaluation, wants_host, None))
     }
 
-    fn run(&self, mut evaluation: Evaluation, wants_host: bool, frame: Option<Frame>) -> Result<()> {
+    /// Runs the host stages that an evaluation needs, and gives the rest of it.
+    fn without_host_stages(&self, mut evaluation: Evaluation, frame: Option<Frame>) -> Result<Evaluation> {
         if let Some(roots) = evaluation.blocked.take() {
             // Its nodes would keep the result of every host stage alive.
             drop(evaluation);
             evaluation = self.unblock(&roots, frame, &mut |_| Ok(()))?;
             evaluation.mark_visited();
         }
+        Ok(evaluation)
+    }
+
+    fn run(&self, evaluation: Evaluation, wants_host: bool, frame: Option<Frame>) -> Result<()> {
+        let evaluation = self.without_host_stages(evaluation, frame)?;
         self.publish(&evaluation, self.compute(&evaluation.work, wants_host, frame)?)?;
         if wants_host {
             let mut asked_for = evaluation.results.iter().filter(|(_, at)| evaluation.work.asked_for.contains(at));
@@ -211,7 +218,7 @@ impl Runtime {
         let buffers = match &self.0.target {
             Target::One(planner, _) => {
                 planner.admit(work)?;
-                planner.schedule(&work.graph).run(planner, &work.graph, &work.sources, effort, frame, report)
+                planner.schedule(&work.graph).run(planner, &work.graph, &work.buffers(), effort, frame, report)
             }
             Target::Any(mapper) => mapper.run(work, Request { effort, wants_host, frame }, report),
         }?;

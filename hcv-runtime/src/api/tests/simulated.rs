@@ -126,6 +126,11 @@ impl Resident for Held {
         log.activity.downloads += 1;
         if log.has_failed { Err(error!(Device, "its memory is gone")) } else { copy(&self.buffer, &self.pixels) }
     }
+
+    unsafe fn download_to(&self, to: &HostBuffer) -> Result<()> {
+        // SAFETY: as the caller promises.
+        self.download().map(|pixels| unsafe { to.copy_from(&pixels, self.buffer.ty) })
+    }
 }
 
 impl Backend for Simulated {

@@ -72,7 +72,7 @@ impl<T: Data> BlockReadable for Lookup<T> {
         if x as u32 >= starts as u32 {
             return None;
         }
-        let first = self.pixels.wrapping_add(((slice * height + row) * width) as usize + x as usize);
+        let first = self.pixels.wrapping_add(((slice * height + row) * self.stride) as usize + x as usize);
         let starts = &[first.cast::<u8>().cast_mut(); _];
         // SAFETY: the pixels are inside a row of the table.
         Some(unsafe {
@@ -89,9 +89,10 @@ impl<T: Data> Lookup<T> {
 
     #[inline(always)]
     fn indices<S: Simd>(&self, [x, y, z]: &Coordinates<S>) -> Varying<i32, S> {
-        let [width, height, _] = self.size;
+        // The stride of a flat table's slices is never used, and may overflow.
+        let slice_stride = self.stride.wrapping_mul(self.size[1]);
         // With a product for each axis, reads that share a coordinate share its product too.
-        x.plus(y.times(Varying::filled(width)).plus(z.times(Varying::filled(width * height))))
+        x.plus(y.times(Varying::filled(self.stride)).plus(z.times(Varying::filled(slice_stride))))
     }
 
     #[inline(always)]
@@ -133,7 +134,7 @@ impl<T: Data> Lookup<T> {
     #[inline(always)]
     fn prefetch_later_rows<S: Simd>(&self, [x, y, _]: &Coordinates<S>, indices: Varying<i32, S>) {
         let across = |at: &Varying<i32, S>| (at.lane(3) - at.lane(0)) as isize;
-        let aside = 3 * (across(x) * self.size[0] as isize - across(y));
+        let aside = 3 * (across(x) * self.stride as isize - across(y));
         for lane in (0..S::LANES).step_by(16) {
             let here = self.pixels.wrapping_add(indices.lane(lane) as usize);
             prefetch_line(here.wrapping_offset(aside).cast());

@@ -102,9 +102,11 @@ impl<'a> Check<'a> {
         let unit = &job.unit;
         let cpu = job.reference.prepare(unit, &job.reference.defaults(unit)[0])?;
         let mut host_sources = sources.to_vec();
+        // The CPU must not write to the destination of the device's result.
+        unit.kept().for_each(|(index, _)| host_sources[index] = None);
         let mut is_whole_on_host = vec![true; sources.len()];
         for (index, buffer) in unit.sources() {
-            if sources[index].as_ref().is_some_and(|source| source.host.get().is_none()) {
+            if sources[index].as_ref().is_some_and(|source| !source.is_on_host()) {
                 host_sources[index] = Some(Arc::new(Storage::on_host(sparse(buffer)?)));
                 is_whole_on_host[index] = false;
             }
