@@ -1,5 +1,7 @@
 //! Compares `hcv-vision` with OpenCV, SciPy and scikit-image.
 
+#[cfg(feature = "crates")]
+mod crates;
 mod devices;
 mod frangi;
 mod peer;
@@ -18,6 +20,9 @@ enum Command {
     Results(results::Options),
     /// Each operator's time against OpenCV's, with as many threads.
     Speed(speed::Options),
+    /// Times against those of fast_image_resize, libblur and yuv, with as many threads.
+    #[cfg(feature = "crates")]
+    Crates(crates::Options),
     /// Frangi's time and result against scikit-image's, on your files.
     Frangi(frangi::Options),
     /// Each operator's bits through OpenCL against those on the CPU. Needs no Python.
@@ -30,6 +35,8 @@ fn main() -> ExitCode {
     exit_code(match Command::parse() {
         Command::Results(options) => results::run(&options),
         Command::Speed(options) => speed::run(&options),
+        #[cfg(feature = "crates")]
+        Command::Crates(options) => crates::run(&options),
         Command::Frangi(options) => frangi::run(&options),
         Command::Devices(options) => devices::compare(&options),
         Command::Digests(options) => devices::print_digests(&options),

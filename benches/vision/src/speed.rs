@@ -8,7 +8,7 @@ use crate::timing::{RUNS, median, median_ms};
 use serde_json::json;
 
 /// The two sides take turns, so that a slow spell of the machine falls on both.
-const ROUNDS: usize = 3;
+pub const ROUNDS: usize = 3;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -44,6 +44,11 @@ pub fn run(options: &Options) -> Result {
         println!("| {name} | {own:.3} | {other:.3} | {:.2}x |", other / own);
         ratios.push((other / own, name));
     }
+    summarise(&ratios);
+    Ok(())
+}
+
+pub fn summarise(ratios: &[(f64, &String)]) {
     if let Some((lowest, name)) = ratios.iter().min_by(|a, b| a.0.total_cmp(&b.0)) {
         let mean = hcv_bench::geometric_mean(ratios.iter().map(|(ratio, _)| *ratio));
         println!(
@@ -51,5 +56,4 @@ pub fn run(options: &Options) -> Result {
             ratios.len()
         );
     }
-    Ok(())
 }
