@@ -6,6 +6,7 @@ mod runtime {
     mod arithmetic;
     mod blocks;
     mod borrowing;
+    mod cancelling;
     mod case;
     mod child;
     mod combiners;

@@ -1,6 +1,7 @@
 //! Times `hcv` beside its peers.
 
 mod accuracy;
+mod cancel;
 mod catalog;
 mod chart;
 mod compare;
@@ -34,6 +35,8 @@ enum Command {
     /// A warm three-stage pipeline on 64x64 pixels, from `apply` to pixels, on the global runtime: alone, and
     /// beside a long evaluation.
     Latency,
+    /// The time from cancelling heavy work to its return, and what a token costs light work.
+    Cancel(cancel::Options),
     /// harris_f32 at 4K on all cores against one.
     Scaling,
     /// Peak memory of harris_f32 on the CPU, at 4K and at ten times the pixels.
@@ -59,6 +62,7 @@ fn main() -> ExitCode {
         Command::Chart(options) => chart::run(&options),
         Command::Patterns(options) => patterns::run(&options),
         Command::Latency => latency::run(),
+        Command::Cancel(options) => cancel::run(&options),
         Command::Scaling => scaling::run(),
         Command::Memory(options) => memory::run(&options),
         Command::Graphs(options) => graphs::run(&options),

@@ -54,6 +54,13 @@ pub enum Error {
         /// What was asked for, and the limit.
         message: String,
     },
+    /// A [`CancelToken`](crate::CancelToken) stopped the evaluation. What it did not finish is still pending.
+    #[error("{message}")]
+    #[non_exhaustive]
+    Cancelled {
+        /// Whether it was a call or a deadline.
+        message: String,
+    },
     /// A rank of a cluster failed, or left the job early.
     #[error("{message}")]
     #[non_exhaustive]

@@ -1,6 +1,8 @@
 //! What every layer needs and that knows nothing of images: errors, threads, locks and pools.
 
 pub(crate) mod cache_folder;
+pub(crate) mod cancel;
+pub(crate) mod context;
 pub(crate) mod digest;
 pub(crate) mod error;
 pub(crate) mod exit;

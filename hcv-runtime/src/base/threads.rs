@@ -1,5 +1,6 @@
 //! The runtime's own threads. Each starts in the default float mode, and knows how much stack it can offer.
 
+use super::context::Context;
 use super::error::{Error, Result, error};
 use super::sync::lock;
 use super::{float_mode, pool};
@@ -53,15 +54,17 @@ pub fn share_out<T: Sync>(name: &str, threads: usize, items: &[T], job: impl Fn(
     });
 }
 
+/// The thread works for this one, and so takes over its context.
 pub fn spawn_scoped<'scope, T: Send + 'scope>(
     scope: &'scope Scope<'scope, '_>,
     name: &str,
     extra_stack_bytes: usize,
     job: impl FnOnce() -> T + Send + 'scope,
 ) -> Result<ScopedJoinHandle<'scope, T>> {
+    let context = Context::current();
     let thread = builder(name, extra_stack_bytes).spawn_scoped(scope, move || {
         start(extra_stack_bytes);
-        job()
+        context.during(job)
     });
     thread.map_err(|cause| refused(name, cause))
 }

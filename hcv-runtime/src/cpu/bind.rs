@@ -9,6 +9,7 @@ use super::staging::padded_slices;
 use super::tile::Tile;
 use super::transfer::{Loader, WriteBack};
 use super::view::{Layout, List, Padding, View};
+use super::watch::Watch;
 use crate::base::error::Result;
 use crate::data::{Border, Pos};
 use crate::device::streaming::LINE;
@@ -56,10 +57,12 @@ impl Tile<'_> {
         let (state, next_states) = self.bind_states(&extent, &mut scratch.lists)?.unzip();
         planes.extend(next_states.flatten());
         let outputs = arguments(&mut scratch.lists, planes)?;
+        let watch = Watch::of(stage);
+        let chunk = knobs.chunk.min(watch.as_ref().map_or(usize::MAX, Watch::longest_chunk));
         let mut parts: Vec<Part> = Vec::new();
         for columns in self.sections(&extent) {
             let section = Extent { columns, rows: extent.rows.clone(), ..extent };
-            self.bind_section(&section, state, outputs, &mut parts, &mut scratch.lists)?;
+            self.bind_section(&section, chunk, state, outputs, &mut parts, &mut scratch.lists)?;
         }
         self.hint_sources(index, z);
         Ok(Pass {
@@ -81,6 +84,7 @@ impl Tile<'_> {
             needs_exact: tables(stage).any(|table| !self.suits_vectors(table.buffer)),
             parts,
             sink,
+            watch,
         })
     }
 
@@ -88,6 +92,7 @@ impl Tile<'_> {
     fn bind_section(
         &self,
         section: &Extent,
+        chunk: usize,
         state: Option<Argument>,
         outputs: *const Argument,
         parts: &mut Vec<Part>,
@@ -97,8 +102,7 @@ impl Tile<'_> {
         let mut loaders = Vec::new();
         let inputs = self.bind_inputs(section, state, &mut loaders, arena)?;
         let is_serial = state.is_some() && self.unit.goes_along(0);
-        let chunk_length =
-            if is_serial { usize::MAX } else { self.job.knobs.chunk.saturating_mul(stage.upsample()[0]) };
+        let chunk_length = if is_serial { usize::MAX } else { chunk.saturating_mul(stage.upsample()[0]) };
         // The last chunk takes the remainder, so that none is too short for vectors.
         let chunks = (section.columns.len() / chunk_length).max(1);
         for (chunk, x) in section.columns.clone().step_by(chunk_length).take(chunks).enumerate() {

@@ -1,6 +1,7 @@
 //! Clears a unit's outputs of the denormals that no arithmetic has flushed: constants, borders and `from_bits`.
 
 use super::run::Job;
+use crate::base::cancel;
 use crate::base::error::Result;
 use crate::data::denormals::flush;
 use crate::data::storage::Storage;
@@ -30,6 +31,7 @@ pub unsafe fn outputs(job: &Job, outputs: &[Storage], piece: Option<&Piece>) -> 
         job.workers.share(job.knobs.threads.min(count / batch), &|| {
             while let first = next.fetch_add(batch, Ordering::Relaxed)
                 && first < count
+                && cancel::check().is_ok()
             {
                 for row in first..count.min(first + batch) {
                     let (y, z) = (rows.start + row % rows.len(), slices.start + row / rows.len());
@@ -40,5 +42,5 @@ pub unsafe fn outputs(job: &Job, outputs: &[Storage], piece: Option<&Piece>) -> 
             }
         });
     }
-    Ok(())
+    cancel::check()
 }

@@ -18,6 +18,7 @@ mod thin;
 mod tile;
 mod transfer;
 mod view;
+mod watch;
 
 pub(crate) use features::PRIORS;
 pub(crate) use knobs::Knobs;

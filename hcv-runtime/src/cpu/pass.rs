@@ -6,6 +6,7 @@ use super::reduce;
 use super::reduce::STACK_ROWS;
 use super::transfer::{Loader, WriteBack};
 use super::view::{List, Padding};
+use super::watch::Watch;
 use crate::base::error::Error;
 use crate::base::prefetch::prefetch_line;
 use crate::device::backend::Located;
@@ -94,6 +95,7 @@ pub struct Pass {
     pub needs_exact: bool,
     pub parts: Vec<Part>,
     pub sink: Sink,
+    pub watch: Option<Watch>,
 }
 
 /// The rows that one call computes.
@@ -138,6 +140,9 @@ impl Pass {
         unsafe {
             for index in 0..self.parts.len() {
                 let part = &mut self.parts[index];
+                if let Some(watch) = &mut self.watch {
+                    watch.before_call(part.span.length * batch.rows.len())?;
+                }
                 part.prefetch(&prefetched);
                 part.load(&batch.written);
                 let span = &self.parts[index].span;

@@ -1,6 +1,7 @@
 //! Reductions on the CPU: the rows of a group as they are written, and each thread's bins.
 
 use super::run::Job;
+use crate::base::cancel;
 use crate::base::error::Result;
 use crate::base::threads::with_stack;
 use crate::data::host::{HostBuffer, fill};
@@ -73,6 +74,7 @@ pub fn merge(reduction: &Reduction, job: &Job, count: usize, parts: &[&Histogram
     let take_shares = || {
         while let first = next.fetch_add(share, Ordering::Relaxed)
             && first < count
+            && cancel::check().is_ok()
         {
             let length = share.min(count - first);
             let copies = parts.iter().flat_map(|part| (0..part.copies).map(|copy| (part.bins().first, copy)));
@@ -89,5 +91,5 @@ pub fn merge(reduction: &Reduction, job: &Job, count: usize, parts: &[&Histogram
     };
     // A helper that cannot get enough stack leaves its shares to the caller, which has enough already.
     job.workers.share(job.knobs.threads.min(count / share), &|| _ = with_stack(job.unit.stack_bytes, take_shares));
-    Ok(merged)
+    cancel::check().map(|()| merged)
 }

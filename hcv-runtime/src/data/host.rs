@@ -2,6 +2,7 @@
 
 use super::strided::Strided;
 use super::ty::Ty;
+use crate::base::cancel;
 use crate::base::error::{Error, Result, error};
 use crate::base::pool::{Pool, with_idle_memory};
 use crate::base::sync::lock;
@@ -19,6 +20,9 @@ const MOST_POOLED_BLOCKS: usize = 512;
 
 /// A new block makes the pool give back as much, down to this, so that the pool does not raise the peak by much.
 const BYTES_POOLED_BESIDE_NEW: usize = 128 << 20;
+
+/// The bytes that are filled between two looks at an evaluation's token.
+const FILLED_AT_ONCE: usize = 1 << 20;
 
 static POOL: LazyLock<Pool<Block>> = LazyLock::new(Pool::default);
 
@@ -196,8 +200,12 @@ impl HostBuffer {
     /// `value` points to a value of type `ty`.
     pub unsafe fn filled(ty: &Ty, count: usize, value: *const u8) -> Result<HostBuffer> {
         let buffer = HostBuffer::allocate(ty, count)?;
-        // SAFETY: the buffer is new and has room for them.
-        unsafe { fill(buffer.as_ptr(), count, value, ty.size()) };
+        let batch = FILLED_AT_ONCE.div_ceil(ty.size().max(1));
+        for first in (0..count).step_by(batch) {
+            cancel::check()?;
+            // SAFETY: the buffer is new and has room for them.
+            unsafe { fill(buffer.as_ptr().add(first * ty.size()), batch.min(count - first), value, ty.size()) };
+        }
         Ok(buffer)
     }
 

@@ -4,6 +4,7 @@
 //! and it never runs a stolen job, which makes evaluation safe inside a user's own rayon jobs.
 
 use super::streaming::{fence, stream};
+use crate::base::context::Context;
 use crate::base::sync::lock;
 use crate::kernel::isa;
 use rayon::ThreadPool;
@@ -36,6 +37,7 @@ struct Job {
     working: AtomicUsize,
     panicked: AtomicBool,
     caller: Thread,
+    context: Context,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -87,6 +89,7 @@ impl Workers {
             working: AtomicUsize::new(0),
             panicked: AtomicBool::new(false),
             caller: std::thread::current(),
+            context: Context::current(),
         });
         let guard = JoinGuard(&job);
         for share in halves(helpers) {
@@ -172,7 +175,7 @@ impl Job {
         });
         let Some(task) = task else { return };
         first();
-        if std::panic::catch_unwind(std::panic::AssertUnwindSafe(task)).is_err() {
+        if std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| self.context.clone().during(task))).is_err() {
             self.panicked.store(true, Ordering::Relaxed);
         }
         if self.working.fetch_sub(1, Ordering::Release) == 1 {

@@ -12,6 +12,7 @@ mod warm_up;
 
 pub(crate) use device_set::{DeviceSet, UnopenedDevices};
 
+use crate::base::cancel;
 use crate::base::error::{Error, Result, error};
 use crate::base::sync::{OneAtATime, lock};
 use crate::data::storage::Buffers;
@@ -57,7 +58,7 @@ pub(crate) struct Mapper {
 
 /// A device that has no right program for one unit, as for want of `f64`, may well run others.
 fn unfit(cause: &Error) -> Error {
-    error!(Limit, "{cause}")
+    if let Error::Cancelled { .. } = cause { cause.clone() } else { error!(Limit, "{cause}") }
 }
 
 impl Mapper {
@@ -155,7 +156,7 @@ impl Mapper {
             }
             match self.dispatch(&route, work, &mapping, request, report) {
                 Ok(buffers) => return Ok(buffers),
-                Err(failure) => self.rule_out(&route, failure, &queues)?,
+                Err(failure) => cancel::check().and_then(|()| self.rule_out(&route, failure, &queues))?,
             }
         }
     }
@@ -223,11 +224,13 @@ impl Mapper {
     }
 
     /// Opens the other devices and calls `tune` for each. One where it fails does not get this work.
-    pub fn try_other_devices(&self, work: &Work, tune: impl Fn(&Planner) -> Result<()>) {
+    pub fn try_other_devices(&self, work: &Work, tune: impl Fn(&Planner) -> Result<()>) -> Result<()> {
         self.device_set.open();
         for (queue, device) in self.device_set.devices().into_iter().enumerate().skip(HOST + 1) {
             let is_fit = !device.is_lost() && tune(&device.planner).is_ok();
+            cancel::check()?;
             self.route(work).mark(queue, if is_fit { Status::Planned } else { Status::Unsupported });
         }
+        Ok(())
     }
 }

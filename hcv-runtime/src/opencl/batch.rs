@@ -54,7 +54,7 @@ impl Batch for Launches {
             return Ok(None);
         }
         let Some(queued) = job.queue(&mut self.commands, buffers)? else { return Ok(None) };
-        if let Some(pace) = job.pace.clone() {
+        if let Some(pace) = job.pace().cloned() {
             self.paced.push((self.runs.len(), pace, Counts::of(&job.unit, buffers), job.unit.domain.pixels()));
         }
         self.runs.push(queued.kernels);

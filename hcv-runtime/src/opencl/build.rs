@@ -6,6 +6,7 @@ use super::programs::{COMPILER_STACK_BYTES, Program};
 use super::settings::{Memory, Settings};
 use super::source::Division;
 use super::{OpenCl, source};
+use crate::base::cancel;
 use crate::base::error::{Result, error};
 use crate::base::float_mode::Denormals;
 use crate::base::threads::with_stack;
@@ -36,7 +37,7 @@ impl OpenCl {
             program,
             is_approximate: is_approximate || (loses_denormals && unit.any_code(|tally| tally.has_fast_math)),
             denormals: self.denormals,
-            pace: (self.driver.may_drive_display && may_be_long).then(Arc::default),
+            pace: may_be_long.then(Arc::default),
             takes_long_paths: false,
             memory: Arc::clone(&self.memory),
             counters: Arc::clone(&self.memory.counters),
@@ -63,8 +64,12 @@ impl OpenCl {
     /// Also says whether it divides approximately. Such a program cannot be told from a wrong one once its results
     /// stray far, so then the exact one takes its place.
     fn program(&self, unit: &Unit, settings: &Settings) -> Result<(Arc<Program>, bool)> {
-        let program =
-            |division| self.programs.get(&source::generate(unit, settings, self.driver, division, self.denormals));
+        let program = |division| {
+            let source = source::generate(unit, settings, self.driver, division, self.denormals);
+            let programs = Arc::clone(&self.programs);
+            // A build that is no longer waited for still leaves its program for the next evaluation.
+            cancel::wait_for_job("hcv-build", move || programs.get(&source))?
+        };
         if unit.any_code(|tally| tally.divides_approximately)
             && let Ok(program) = program(Division::Approximate)
         {

@@ -7,6 +7,7 @@ use super::program_file::Verdict;
 use super::programs::{COMPILER_STACK_BYTES, Program, wrong_results};
 use super::settings::Settings;
 use super::source;
+use crate::base::cancel;
 use crate::base::error::{Error, Result, error};
 use crate::base::exit::{InDriver, while_loading};
 use crate::base::float_mode::Denormals;
@@ -33,7 +34,7 @@ pub struct Job {
     /// results, so that a small sample checks that code too.
     pub takes_long_paths: bool,
     pub denormals: Denormals,
-    /// Set if a launch might be too long for a watchdog.
+    /// Set if a launch might be long.
     pub pace: Option<Arc<Pace>>,
     pub memory: Arc<Memory>,
     pub counters: Arc<Counters>,
@@ -71,6 +72,11 @@ impl Prepared for Job {
 }
 
 impl Job {
+    /// None unless a long launch must be cut up, for a display's watchdog or for an evaluation's token.
+    pub fn pace(&self) -> Option<&Arc<Pace>> {
+        self.pace.as_ref().filter(|_| self.memory.driver.may_drive_display || cancel::is_possible())
+    }
+
     fn is_settled(&self) -> bool {
         self.program.has_run.load(Ordering::Relaxed) && !self.needs_check()
     }

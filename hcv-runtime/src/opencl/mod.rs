@@ -87,7 +87,7 @@ pub(crate) const TRAITS: Traits = Traits {
 pub(crate) struct OpenCl {
     driver: &'static Driver,
     memory: Arc<Memory>,
-    programs: Programs,
+    programs: Arc<Programs>,
     speeds: Speeds,
     denormals: Denormals,
     /// The first run of each program is compared with this device's.
@@ -104,7 +104,7 @@ impl OpenCl {
     ) -> OpenCl {
         let memory = Arc::new(Memory::new(driver, workers, memory_limit));
         add_lender(Arc::<Memory>::downgrade(&memory));
-        let programs = Programs::new(driver, cache);
+        let programs = Arc::new(Programs::new(driver, cache));
         let speeds = Speeds::of(driver, &programs);
         OpenCl { driver, memory, programs, speeds, denormals: reference.traits().denormals, reference }
     }

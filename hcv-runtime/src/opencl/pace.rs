@@ -1,4 +1,5 @@
-//! Cuts a long kernel into short launches. A system resets a GPU that keeps its display waiting for a second or two.
+//! Cuts a long kernel into short launches. A system resets a GPU that keeps its display waiting for a second or two,
+//! and a launch cannot be cancelled.
 
 use crate::base::sync::lock;
 use crate::data::storage::Storage;

@@ -10,6 +10,7 @@ use super::programs::Argument;
 use super::source::{FOLD_PER_ITEM, Sink, accumulator_bytes};
 use super::transfer::DeviceImage;
 use super::{slabs, source};
+use crate::base::cancel;
 use crate::base::error::{Result, error};
 use crate::data::host::HostBuffer;
 use crate::data::storage::Storage;
@@ -95,7 +96,7 @@ impl Job {
     /// Launches the whole unit behind earlier commands. None if it does not fit beside what they hold.
     pub fn queue(&self, commands: &mut Commands, sources: &[Option<Arc<Storage>>]) -> Result<Option<Queued>> {
         let absent = self.absent(sources);
-        let is_long = self.pace.as_ref().is_some_and(|pace| {
+        let is_long = self.pace().is_some_and(|pace| {
             let seconds = pace.seconds(&Counts::of(&self.unit, sources), self.unit.domain.pixels());
             seconds.is_none_or(|seconds| seconds > BRIEF_SECONDS)
         });
@@ -145,7 +146,7 @@ impl Job {
             _ if self.takes_long_paths => grid.groups.div_ceil(3) as usize,
             Sink::Unordered | Sink::Bins { .. } => {
                 // A long kernel needs more groups, so that it can be cut finely.
-                let items = if self.pace.is_some() { 16 * RESIDENT_ITEMS } else { RESIDENT_ITEMS };
+                let items = if self.pace().is_some() { 16 * RESIDENT_ITEMS } else { RESIDENT_ITEMS };
                 self.memory.driver.description.cores * items / self.settings.group
             }
         };
@@ -297,7 +298,8 @@ impl<'a> Run<'a> {
 
     fn launch_at_pace(&mut self, grid: &Grid) -> Result<()> {
         let all = grid.launched as usize;
-        let Some(pace) = &self.job.pace else { return self.launch(grid, all) };
+        cancel::check()?;
+        let Some(pace) = self.job.pace() else { return self.launch(grid, all) };
         let counts = Counts::of(&self.job.unit, self.sources);
         let mut wanted = first_groups(all, pace.seconds(&counts, grid.positions()));
         let mut part = *grid;
@@ -305,6 +307,7 @@ impl<'a> Run<'a> {
         while let left @ 1.. = all - part.first_group as usize {
             // With less than a group for each compute unit, a launch is no shorter.
             let groups = wanted.max(self.job.memory.driver.description.cores).min(left);
+            cancel::check()?;
             let own_start = Instant::now();
             self.launch(&part, groups)?;
             self.commands.queue().finish()?;

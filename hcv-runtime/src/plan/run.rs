@@ -4,6 +4,7 @@ use super::partition::{Partition, Step};
 use super::planner::Planner;
 use super::schedule::{Effort, Report, Reporter};
 use super::search::Search;
+use crate::base::cancel;
 use crate::base::error::{Error, Result};
 use crate::base::overlap::Use;
 use crate::base::sync::lock;
@@ -15,6 +16,9 @@ use std::ops::Range;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
+/// A batch cannot be stopped, so one that may be cancelled ends after this many seconds of work.
+const LONGEST_CANCELLABLE_BATCH: f64 = 0.02;
+
 pub(super) struct Run<'a> {
     planner: &'a Planner,
     effort: Effort,
@@ -22,6 +26,8 @@ pub(super) struct Run<'a> {
     times_each: bool,
     report: Reporter<'a>,
     queue: Option<Queue<'a>>,
+    /// The seconds that steps took, until their searches are told.
+    timings: Vec<(&'a Step, Tuning, f64)>,
     /// Seconds so far.
     pub running: f64,
     pub building: f64,
@@ -58,6 +64,7 @@ impl<'a> Run<'a> {
             times_each,
             report,
             queue: None,
+            timings: Vec::new(),
             running: 0.0,
             building: 0.0,
             was_disturbed: false,
@@ -76,6 +83,10 @@ impl<'a> Run<'a> {
     ) -> Result<Option<Buffers>> {
         let buffers = partition.execute(sources, |step, inputs| self.step(step, inputs, depth(step, self.building)));
         let has_faulted = self.finish();
+        let buffers = buffers.or_else(|error| cancel::check().and(Err(error)));
+        if !matches!(buffers, Err(Error::Cancelled { .. })) {
+            self.learn();
+        }
         let buffers = buffers?;
         Ok(if has_faulted? { None } else { buffers })
     }
@@ -83,9 +94,10 @@ impl<'a> Run<'a> {
     fn step(&mut self, step: &'a Step, inputs: &Buffers, mut depth: usize) -> Result<Outcome> {
         loop {
             // A build would keep the device's turn from other threads.
-            if !lock(&step.search).is_prepared(depth) && self.finish()? {
+            if (!lock(&step.search).is_prepared(depth) || self.delays_cancelling()) && self.finish()? {
                 return Ok(Outcome::Faulted(None));
             }
+            cancel::check()?;
             let asked = Instant::now();
             let (tuning, prepared) = Search::next(&step.search, &*self.planner.backend, depth)?;
             let (predicted, start) = (lock(&step.search).seconds(), Instant::now());
@@ -101,11 +113,19 @@ impl<'a> Run<'a> {
                 Ok(None) | Err(Error::Limit { .. }) => self.alone(&*prepared, inputs, started()),
                 Err(error) => Err(error),
             };
+            if outcome.is_err() {
+                cancel::check()?;
+            }
             if outcome.is_ok() || !(lock(&step.search).reject(&tuning) || prepared.is_wrong()) {
                 return outcome;
             }
             depth = 0;
         }
+    }
+
+    fn delays_cancelling(&self) -> bool {
+        let seconds = |queue: &Queue| queue.steps.iter().map(|started| started.predicted).sum::<f64>();
+        self.queue.as_ref().is_some_and(|queue| cancel::is_possible() && seconds(queue) > LONGEST_CANCELLABLE_BATCH)
     }
 
     fn push(&mut self, prepared: &dyn Prepared, inputs: &Buffers) -> Result<Option<Vec<Storage>>> {
@@ -116,7 +136,7 @@ impl<'a> Run<'a> {
         self.queue.as_mut().map_or(Ok(None), |queue| queue.batch.push(prepared, inputs))
     }
 
-    fn alone(&mut self, prepared: &dyn Prepared, inputs: &Buffers, started: Started) -> Result<Outcome> {
+    fn alone(&mut self, prepared: &dyn Prepared, inputs: &Buffers, started: Started<'a>) -> Result<Outcome> {
         let running = self.planner.runs.start();
         let outcome = prepared.run(inputs, None)?;
         let was_alone = running.is_alone();
@@ -156,7 +176,7 @@ impl<'a> Run<'a> {
 
     fn record(
         &mut self,
-        &Started { step, ref tuning, predicted, ref span }: &Started,
+        &Started { step, ref tuning, predicted, ref span }: &Started<'a>,
         time: Duration,
         was_alone: bool,
     ) {
@@ -164,12 +184,22 @@ impl<'a> Run<'a> {
         self.running += time.as_secs_f64();
         (self.report)(Report { planner, unit: &step.unit, tuning, piece: None, span: span.clone(), predicted, time });
         if self.effort != Effort::None && was_alone {
-            let mut search = lock(&step.search);
-            self.records.extend(search.record(tuning, time.as_secs_f64()));
-            self.is_recovering |= search.is_recovering();
+            self.timings.push((step, tuning.clone(), time.as_secs_f64()));
+            // A run that may yet be cancelled keeps its timings until its end.
+            if !cancel::is_possible() {
+                self.learn();
+            }
         } else if self.effort != Effort::None {
             self.was_disturbed = true;
             planner.timings_dropped.fetch_add(1, Ordering::Relaxed);
+        }
+    }
+
+    fn learn(&mut self) {
+        for (step, tuning, seconds) in self.timings.drain(..) {
+            let mut search = lock(&step.search);
+            self.records.extend(search.record(&tuning, seconds));
+            self.is_recovering |= search.is_recovering();
         }
     }
 }

@@ -123,6 +123,9 @@ impl Schedule {
         if let Some(mut turn) = turn {
             turn.was_disturbed = run.was_disturbed;
         }
+        if buffers.is_err() {
+            crate::base::cancel::check()?;
+        }
         planner.learner.remember(std::mem::take(&mut run.records));
         if buffers.is_err() && (lock(&self.0).reject(&partition) || run.has_dropped_trials) {
             return self.run(planner, graph, sources, Effort::None, frame, report);

@@ -234,6 +234,7 @@ impl Search {
                 Ok(job) => return Ok((tuning, job)),
                 // A tuning is skipped if it does not build, exceeds the limits of its built kernel or gives wrong results.
                 Err(error) => {
+                    crate::base::cancel::check()?;
                     search.entries[index].is_judged = true;
                     search.fallbacks.retain(|&fallback| fallback != index);
                     if index == search.best {

@@ -3,8 +3,8 @@
 use super::host_threads::HostThreads;
 use super::node::{Cell, Recipe, next_order, release};
 use crate::api::Image;
+use crate::base::cancel;
 use crate::base::error::{Result, error};
-use crate::base::sync::lock;
 use crate::data::Shape;
 use crate::data::host::HostBuffer;
 use crate::data::loan::Reading;
@@ -58,13 +58,17 @@ impl<T: Element> Image<T> {
     ) -> Image<U> {
         let mut function = Some(function);
         self.try_on_host(shape, move |input, output| {
-            function.take().expect("only an error brings a second call")(input, output);
+            let function = function.take().expect("only an error brings a second call");
+            // It cannot run again, so evaluations inside it must not be cancelled.
+            cancel::shielded(|| function(input, output));
             Ok(())
         })
     }
 
     /// As [`on_host`](Self::on_host), for a function that can fail, such as one that calls [`reserve`](crate::reserve).
     /// Its error is the evaluation's. A later evaluation calls it again, with a new zeroed output.
+    ///
+    /// A long function can stop when it is cancelled, by checking [`CancelToken::current`](crate::CancelToken::current).
     #[must_use = "nothing runs until the result is evaluated"]
     #[track_caller]
     pub fn try_on_host<U: Element>(
@@ -94,7 +98,7 @@ impl HostStage {
 
     /// Computes the stage's own cell from the pixels of its input.
     pub fn run(&self, cell: &Cell, input: Arc<Storage>, threads: &HostThreads) -> Result<()> {
-        let mut progress = lock(&self.progress);
+        let mut progress = cancel::wait_for_lock(&self.progress)?;
         if let Progress::Ended(ending) = &*progress {
             return ending.clone();
         }

@@ -4,6 +4,7 @@
 //! other jobs, and one of those may be long, or wait for this very stage. The first pool has all of the runtime's
 //! threads, and each further one half as many as the one before, down to one that stands in for its waiting caller.
 
+use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::float_mode::in_default_float_mode;
 use crate::base::pool::Pool;
@@ -50,7 +51,8 @@ impl Lease<'_> {
     pub fn run<T: Send + 'static>(self, job: impl FnOnce() -> T + Send + 'static) -> T {
         let (sender, receiver) = std::sync::mpsc::channel();
         let pool = self.pool.as_ref().expect("it is there until the drop");
-        pool.spawn(move || _ = sender.send(in_default_float_mode(job)));
+        let context = Context::current();
+        pool.spawn(move || _ = sender.send(context.during(|| in_default_float_mode(job))));
         receiver.recv().expect("the job runs to its end")
     }
 }

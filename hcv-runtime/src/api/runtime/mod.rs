@@ -21,6 +21,7 @@ use super::Evaluate;
 use super::lazy::host_threads::HostThreads;
 use super::lazy::node::Cell;
 use crate::api::lazy::collect::Evaluation;
+use crate::base::cancel;
 use crate::base::error::{Error, Result, warn};
 use crate::base::float_mode::{Denormals, in_default_float_mode};
 use crate::data::storage::Buffers;
@@ -146,7 +147,7 @@ impl Runtime {
         };
         tune_on(self.planner())?;
         if let Target::Any(mapper) = &self.0.target {
-            mapper.try_other_devices(work, tune_on);
+            mapper.try_other_devices(work, tune_on)?;
         }
         Ok(())
     }
@@ -210,6 +211,7 @@ impl Runtime {
         if work.results().next().is_none() {
             return Ok(Some(Vec::new()));
         }
+        cancel::check()?;
         let is_learning = is_worth_timing(self.planner(), work) && !self.0.cpu.is_frozen;
         let effort = if is_learning { Effort::Budgeted } else { Effort::None };
         let report = &|report: Report| self.report(report);

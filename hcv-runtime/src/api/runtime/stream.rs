@@ -3,6 +3,8 @@
 use super::{Runtime, Target};
 use crate::api::Evaluate;
 use crate::api::lazy::collect::Evaluation;
+use crate::base::cancel::CancelToken;
+use crate::base::context::Context;
 use crate::base::error::{Error, error};
 use crate::base::sync::lock;
 use crate::plan::frames::FrameOrder;
@@ -57,13 +59,16 @@ pub fn try_stream<I: IntoIterator, R: Evaluate, E: From<Error>>(
     frames: I,
     process: impl FnMut(I::Item) -> Result<R, E>,
 ) -> impl Iterator<Item = Result<R, E>> {
-    Stream::new(Runtime::global().cloned(), frames.into_iter().map(process).fuse())
+    Stream::new(Runtime::global().cloned(), until_cancelled(frames.into_iter().map(process)))
 }
 
 impl Runtime {
     /// Calls `process` once for each frame, in order, on the caller's thread, and yields what it returns, evaluated.
     ///
     /// A bounded number of frames is in flight. A frame that fails gives an error in its place, and the stream goes on.
+    ///
+    /// A stream that is made inside [`CancelToken::run`] obeys that token. Once it is cancelled, the stream takes no more
+    /// frames, and ends with an error after those in flight.
     pub fn stream<I: IntoIterator, R: Evaluate, F: FnMut(I::Item) -> R>(
         &self,
         frames: I,
@@ -78,7 +83,7 @@ impl Runtime {
         frames: I,
         process: F,
     ) -> impl Iterator<Item = Result<R, E>> + use<I, R, E, F> {
-        self.unfused_stream(frames.into_iter().map(process).fuse())
+        self.unfused_stream(until_cancelled(frames.into_iter().map(process)))
     }
 
     /// While frames are in flight, a None from `pending` means only that the next is not there yet.
@@ -95,6 +100,21 @@ impl Runtime {
     }
 }
 
+/// Once this thread's token is cancelled, an error takes the place of all further frames, which may never end.
+fn until_cancelled<R, E: From<Error>>(
+    pending: impl Iterator<Item = Result<R, E>>,
+) -> impl Iterator<Item = Result<R, E>> {
+    let token = CancelToken::current();
+    let mut pending = Some(pending);
+    std::iter::from_fn(move || {
+        let mut rest = pending.take()?;
+        if let Err(cancelled) = token.check() {
+            return Some(Err(cancelled.into()));
+        }
+        rest.next().inspect(|_| pending = Some(rest))
+    })
+}
+
 type Done = Result<(), Error>;
 
 struct Job {
@@ -108,6 +128,8 @@ struct Job {
 /// Threads that evaluate frames. Dropping them waits for the frames in flight.
 struct Evaluators {
     runtime: Runtime,
+    /// That of the thread that made the stream.
+    context: Context,
     jobs: Option<Sender<Job>>,
     queue: Arc<Mutex<Receiver<Job>>>,
     threads: Vec<JoinHandle<()>>,
@@ -124,6 +146,7 @@ impl Evaluators {
         Evaluators {
             downloads: runtime.planner().backend.activity().downloads,
             runtime,
+            context: Context::current(),
             jobs: Some(jobs),
             queue: Arc::new(Mutex::new(queue)),
             threads: Vec::new(),
@@ -145,11 +168,13 @@ impl Evaluators {
             let runtime = self.runtime.clone();
             let queue = Arc::clone(&self.queue);
             let order = Arc::clone(&self.order);
+            let context = self.context.clone();
             self.threads.push(crate::base::threads::spawn("hcv-stream", move || {
                 while let Ok(Job { evaluation, number, wants_host, done }) = { lock(&queue).recv() } {
                     let frame = Some(frames::Frame { order: &order, number });
                     // The run drops its references first, so the consumer can take the pixels without a copy.
-                    let outcome = catch_unwind(AssertUnwindSafe(|| runtime.run(evaluation, wants_host, frame)));
+                    let run = || context.clone().during(|| runtime.run(evaluation, wants_host, frame));
+                    let outcome = catch_unwind(AssertUnwindSafe(run));
                     // After a panic the frame gets no answer, and this thread lives on for the next.
                     let _ = outcome.map(|outcome| done.send(outcome));
                 }

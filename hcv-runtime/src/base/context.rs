@@ -1,0 +1,35 @@
+//! What holds for all the work of one evaluation. A thread that helps with that work takes it over meanwhile.
+
+use super::cancel::CancelToken;
+use std::cell::RefCell;
+
+thread_local!(static CURRENT: RefCell<Context> = RefCell::default());
+
+#[derive(Clone, Default)]
+pub(crate) struct Context {
+    pub token: Option<CancelToken>,
+}
+
+impl Context {
+    pub fn current() -> Context {
+        Context::read(Context::clone)
+    }
+
+    /// A thread that is exiting has the default one.
+    pub fn read<T: Default>(read: impl FnOnce(&Context) -> T) -> T {
+        CURRENT.try_with(|current| read(&current.borrow())).unwrap_or_default()
+    }
+
+    pub fn during<T>(self, work: impl FnOnce() -> T) -> T {
+        struct Restore(Context);
+
+        impl Drop for Restore {
+            fn drop(&mut self) {
+                let _ = CURRENT.try_with(|current| current.replace(std::mem::take(&mut self.0)));
+            }
+        }
+
+        let _restore = CURRENT.try_with(|current| Restore(current.replace(self)));
+        work()
+    }
+}
