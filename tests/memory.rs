@@ -272,3 +272,31 @@ fn borrowed_rows_become_the_caller_s_with_no_image_in_between() {
     assert!(PEAK.load(SeqCst) < before + 4 * MIB, "{} MiB", (PEAK.load(SeqCst) - before) / MIB);
     assert_eq!(out[width - 1..width + 4], [4.0, 0.0, 0.0, 0.0, 4.0]);
 }
+
+#[test]
+fn a_limit_bounds_results_and_pools_together() {
+    let _turn = alone();
+    let runtime =
+        Runtime::builder().devices(Devices::Cpu).threads(2).memory_limit(10 * MIB).no_cache().build().unwrap();
+    let input = Image::from_fn([1000, 1000], |_, _, _| 0.0);
+    let result = |rows: usize| {
+        let result = input.on_host([1000, rows], |_, output: &mut [f32]| output.fill(1.0));
+        runtime.eval(&result).map(|()| result)
+    };
+    let before = ALLOCATED.load(SeqCst);
+    PEAK.store(0, SeqCst);
+    // Each size would leave a block of its own in the pool.
+    (980..1000).for_each(|rows| drop(result(rows).unwrap()));
+    let [first, second] = [1000; 2].map(|rows| result(rows).unwrap());
+    let third = add::apply(&first, &second);
+    let error = runtime.eval(&third).unwrap_err();
+    assert!(matches!(error, Error::Limit { .. }) && error.to_string().contains("limit is 10485760"), "{error}");
+    assert!(runtime.stream([()], |()| third.clone()).all(|frame| matches!(frame, Err(Error::Limit { .. }))));
+    assert!(PEAK.load(SeqCst) < before + 11 * MIB, "{} MiB", (PEAK.load(SeqCst) - before) / MIB);
+
+    drop(third);
+    let _own = second.into_vec().unwrap();
+    let double = add::apply(&first, &first);
+    runtime.eval(&double).unwrap();
+    assert_eq!(double.pixels().unwrap()[999_999], 2.0);
+}

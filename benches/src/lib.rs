@@ -6,6 +6,7 @@ pub mod peers;
 pub mod rebuild;
 pub mod timing;
 
+pub use hcv_output::console::show_warnings;
 use std::path::Path;
 use std::process::ExitCode;
 

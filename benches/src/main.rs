@@ -56,6 +56,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    hcv_bench::show_warnings();
     exit_code(match Command::parse() {
         Command::Workloads(options) => compare::run(&options),
         Command::Sweep(options) => sweep::run(&options),

@@ -46,6 +46,7 @@ fn store() -> Result<Store> {
 }
 
 fn main() -> ExitCode {
+    console::show_warnings();
     let Options { command, json } = Options::parse();
     let outcome = match command {
         Command::Devices => devices::run(json),

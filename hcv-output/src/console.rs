@@ -56,6 +56,29 @@ pub fn tell(line: impl Display) {
     }
 }
 
+/// Has the warnings of `hcv` go to [`tell`], unless the process has a logger already.
+pub fn show_warnings() {
+    struct Warnings;
+
+    impl log::Log for Warnings {
+        fn enabled(&self, metadata: &log::Metadata) -> bool {
+            metadata.level() <= log::Level::Warn && metadata.target().starts_with("hcv")
+        }
+
+        fn log(&self, record: &log::Record) {
+            if self.enabled(record.metadata()) {
+                tell(format_args!("hcv: {}", record.args()));
+            }
+        }
+
+        fn flush(&self) {}
+    }
+
+    if log::set_logger(&Warnings).is_ok() {
+        log::set_max_level(log::LevelFilter::Warn);
+    }
+}
+
 /// Prints an error on the standard error, whatever else goes there.
 pub fn complain(error: impl Display) {
     let _ = print(&mut io::stderr(), format_args!("error: {error}"));

@@ -29,7 +29,7 @@
 //! ```
 //!
 //! Images convert to and from the buffers of `image` 0.25. The cargo feature `ndarray` adds the same for `ndarray`
-//! 0.16, and `mpi` adds `Cluster`, for streams over many machines.
+//! 0.17 and 0.16, and `mpi` adds `Cluster`, for streams over many machines.
 
 #![warn(missing_docs)]
 

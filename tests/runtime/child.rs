@@ -30,8 +30,15 @@ pub fn run_within(limit: &str, variables: &[(&str, &str)]) {
 
 fn start(mut command: Command, role: &str, variables: &[(&str, &str)]) -> String {
     command.args(["--exact", std::thread::current().name().unwrap()]).env(ROLE, role);
-    for name in ["HCV_DEVICE", "HCV_OPENCL_DEVICE", "HCV_FLUSH_DENORMALS", "HCV_THREADS", "HCV_CACHE_DIR", "HCV_TRACE"]
-    {
+    for name in [
+        "HCV_DEVICE",
+        "HCV_OPENCL_DEVICE",
+        "HCV_FLUSH_DENORMALS",
+        "HCV_THREADS",
+        "HCV_MEMORY_LIMIT",
+        "HCV_CACHE_DIR",
+        "HCV_TRACE",
+    ] {
         command.env_remove(name);
     }
     let output = command.envs(variables.iter().copied()).output().unwrap();

@@ -91,3 +91,11 @@ fn arrays_cross_without_a_copy_where_their_layout_allows() {
     assert_eq!(Image::from(slice.clone().reversed_axes()).pixels().unwrap()[..4], [100, 110, 120, 101]);
     assert_eq!(ndarray::Array2::try_from(Image::from(slice.clone())).unwrap(), slice);
 }
+
+#[test]
+fn arrays_of_both_versions_convert() {
+    let older = ndarray16::array![[1u8, 2, 3], [4, 5, 6]];
+    let newer = ndarray::Array2::try_from(Image::from(older.clone())).unwrap();
+    assert_eq!(newer, ndarray::array![[1, 2, 3], [4, 5, 6]]);
+    assert_eq!(ndarray16::Array2::try_from(Image::from(newer)).unwrap(), older);
+}

@@ -23,6 +23,8 @@ fn a_bad_setting_is_an_error_that_says_what_is_wrong() {
     let folder = tempfile::tempdir().unwrap();
     child::run("HCV_DEVICE is `gpu`", &[("HCV_DEVICE", "gpu")]);
     child::run("HCV_THREADS is `-1`", &[("HCV_THREADS", "-1")]);
+    child::run("HCV_MEMORY_LIMIT is `1.5g`", &[("HCV_MEMORY_LIMIT", "1.5G")]);
+    child::run("a memory limit of 0", &[("HCV_MEMORY_LIMIT", "0M")]);
     child::run("HCV_FLUSH_DENORMALS is `on`", &[("HCV_FLUSH_DENORMALS", "on")]);
     child::run("OPENCL_DYLIB_PATH is `absent.so`", &[("OPENCL_DYLIB_PATH", "absent.so")]);
     child::run("the limit is 4096", &[("HCV_THREADS", "5000")]);
@@ -45,6 +47,16 @@ fn the_variables_choose_the_device_the_threads_and_the_cache() {
     let cache = tempfile::tempdir().unwrap();
     child::run("opencl", &[("HCV_DEVICE", "opencl"), ("HCV_CACHE_DIR", cache.path().to_str().unwrap())]);
     assert_eq!(cache.path().join("programs").read_dir().unwrap().count(), 1);
+}
+
+#[test]
+fn the_variable_sets_the_memory_limit() {
+    if child::role().is_none() {
+        return child::run("limited", &[("HCV_MEMORY_LIMIT", "200K"), ("HCV_DEVICE", "cpu")]);
+    }
+    skew::apply(&floats([100, 100], Border::Clamp)).pixels().unwrap();
+    let error = skew::apply(&floats([300, 200], Border::Clamp)).to_vec().unwrap_err();
+    assert!(matches!(error, Error::Limit { .. }) && error.to_string().contains("204800"), "{error}");
 }
 
 #[test]

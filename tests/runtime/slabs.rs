@@ -2,9 +2,9 @@
 
 use super::case::Case;
 use super::devices::{FUSED, GLOBAL, LOCAL, REGISTERS, builder, opencl_from};
-use super::kernels::{graded, tally};
+use super::kernels::{graded, skew, tally};
 use super::pipelines::*;
-use super::plain::{BORDERS, floats, noise};
+use super::plain::{BORDERS, filter, floats, noise};
 use hcv::__private::testing::{activity, with_device_memory};
 use hcv::prelude::*;
 use hcv::{Error, Runtime};
@@ -79,11 +79,28 @@ fn what_no_slab_can_hold_is_a_limit_that_leaves_the_runtime_usable() {
     let Some(runtime) = small_device(40 << 10) else { return };
     let (photo, curve) =
         (noise([20, 20], Border::Clamp, |bits| [bits as u8; 3]), Image::from_fn([30_000, 1], |_, _, _| 1));
-    let too_wide = super::kernels::skew::apply(&floats([3000, 20], Border::Clamp));
+    let too_wide = skew::apply(&floats([3000, 20], Border::Clamp));
     let many_bins = tally::apply([30_000, 1], &floats([20, 20], Border::Clamp));
     for outcome in [runtime.eval(&too_wide), runtime.eval(&graded::apply(&photo, &curve)), runtime.eval(&many_bins)] {
         let error = outcome.unwrap_err();
         assert!(matches!(error, Error::Limit { .. }) && error.to_string().contains(&runtime.device_name()), "{error}");
     }
     chain([61, 257].into(), Border::Clamp).check(&runtime);
+}
+
+#[test]
+fn a_memory_limit_holds_on_the_device_and_for_its_downloads() {
+    let Some(runtime) = opencl_from(builder().memory_limit(100 << 10)) else { return };
+    let input = floats([64, 300], Border::Clamp);
+    let result = skew::apply(&input);
+    runtime.eval(&result).unwrap();
+    assert!(activity(&runtime).launches > 1);
+    assert_eq!(result.pixels().unwrap(), filter(&input, skew).pixels().unwrap());
+
+    // This one fits on the device, but not on the host beside the first.
+    let small = skew::apply(&floats([64, 120], Border::Clamp));
+    runtime.eval(&small).unwrap();
+    assert!(matches!(small.pixels(), Err(Error::Limit { .. })));
+    drop(result);
+    small.pixels().unwrap();
 }

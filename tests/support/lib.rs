@@ -48,6 +48,14 @@ use hcv::{Devices, Runtime, RuntimeBuilder};
 use std::io::Write;
 use std::process::Command;
 
+// Tests look for warnings on the standard error of their child processes, which have no `main` to put this in.
+ctor::declarative::ctor! {
+    #[ctor(unsafe)]
+    fn show_warnings() {
+        hcv_output::console::show_warnings();
+    }
+}
+
 /// Says that a test on OpenCL is skipped, or fails if `HCV_REQUIRE_OPENCL` is set.
 pub fn skip(test: &str, cause: &dyn std::fmt::Display) {
     assert!(

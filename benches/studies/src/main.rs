@@ -45,6 +45,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    hcv_bench::show_warnings();
     exit_code(match Command::parse() {
         Command::Measure(options) => measure::run(&options),
         Command::Profiles(options) => profiles::run(&options),

@@ -18,6 +18,7 @@ enum Study {
 }
 
 fn main() -> ExitCode {
+    app_support::show_warnings();
     let study = Study::parse();
     let outcome = stereo::start_runtime().and_then(|()| match study {
         Study::Compare(study) => study.execute(),

@@ -1,7 +1,7 @@
 //! What the applications share, so that all treat their files and their pipes alike.
 //!
-//! A command calls [`check_files`] before any work, writes through [`Output`], prints with [`say`] and [`tell`], and
-//! ends with [`exit_status`].
+//! A command calls [`show_warnings`] and [`check_files`] before any work, writes through [`Output`], prints with
+//! [`say`] and [`tell`], and ends with [`exit_status`].
 
 #![warn(missing_docs)]
 
@@ -12,7 +12,7 @@ mod paths;
 mod stream;
 
 pub use choice::{Choice, which_picture};
-pub use hcv_output::console::{complain, exit_status, is_unread, say, stdout_is_taken, tell};
+pub use hcv_output::console::{complain, exit_status, is_unread, say, show_warnings, stdout_is_taken, tell};
 pub use measured::measured;
 pub use output::{Output, is_closed_pipe, unless_closed};
 pub use paths::{check_ending, check_files, entries_named, is_stream, make_folder};

@@ -66,5 +66,6 @@ fn run(options: &Options) -> Result {
 }
 
 fn main() -> ExitCode {
+    app_support::show_warnings();
     app_support::exit_status(run(&Options::parse()))
 }

@@ -89,6 +89,7 @@ fn check_files(command: &Command) -> Result {
 }
 
 fn main() -> ExitCode {
+    app_support::show_warnings();
     let command =
         if std::env::args_os().len() > 1 { Command::parse() } else { Command::parse_from(["wavelet", "encode"]) };
     let mut ranks = match check_files(&command).and_then(|()| Ranks::join()) {

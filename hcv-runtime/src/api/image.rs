@@ -2,7 +2,8 @@
 
 use super::lazy::node::{Cell, Handle};
 use crate::base::error::{Error, error};
-use crate::data::host::{HostBuffer, ask_for_huge_pages, copied, reserve};
+use crate::data::block::ask_for_huge_pages;
+use crate::data::host::{HostBuffer, copied, reserve};
 use crate::data::strided::check_rows;
 use crate::data::{Border, Shape};
 use crate::kernel::pixel::Element;

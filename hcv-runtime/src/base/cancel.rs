@@ -116,9 +116,7 @@ pub(crate) fn check() -> Result<()> {
 
 /// Calls `work` with no token.
 pub(crate) fn shielded<T>(work: impl FnOnce() -> T) -> T {
-    let mut context = Context::current();
-    context.token = None;
-    context.during(work)
+    Context { token: None, ..Context::current() }.during(work)
 }
 
 /// For a lock that another thread may hold for long.

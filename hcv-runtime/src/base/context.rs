@@ -1,18 +1,26 @@
 //! What holds for all the work of one evaluation. A thread that helps with that work takes it over meanwhile.
 
+use super::budget::Budget;
 use super::cancel::CancelToken;
 use std::cell::RefCell;
+use std::sync::Arc;
 
 thread_local!(static CURRENT: RefCell<Context> = RefCell::default());
 
 #[derive(Clone, Default)]
 pub(crate) struct Context {
     pub token: Option<CancelToken>,
+    /// What the host's memory is charged to, if the runtime has a limit.
+    pub budget: Option<Arc<Budget>>,
 }
 
 impl Context {
     pub fn current() -> Context {
         Context::read(Context::clone)
+    }
+
+    pub fn with_budget(self, budget: &Option<Arc<Budget>>) -> Context {
+        Context { budget: budget.clone(), ..self }
     }
 
     /// A thread that is exiting has the default one.

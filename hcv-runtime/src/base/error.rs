@@ -82,10 +82,6 @@ pub enum Error {
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 
-pub(crate) fn warn(message: std::fmt::Arguments) {
-    hcv_output::console::tell(format_args!("hcv: {message}"));
-}
-
 /// `error!(Shape, "…")` is that variant with a formatted message.
 macro_rules! error {
     ($kind:ident, $($message:tt)+) => {

@@ -1,5 +1,6 @@
 //! What every layer needs and that knows nothing of images: errors, threads, locks and pools.
 
+pub(crate) mod budget;
 pub(crate) mod cache_folder;
 pub(crate) mod cancel;
 pub(crate) mod context;

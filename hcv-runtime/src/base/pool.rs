@@ -60,6 +60,15 @@ impl<T> Pool<T> {
         contents.remove(index)
     }
 
+    /// Drops the oldest that fits, and says whether there was one.
+    pub fn evict(&self, fits: impl Fn(&T) -> bool) -> bool {
+        let mut contents = lock(&self.0);
+        let index = contents.entries.iter().position(|entry| fits(&entry.item));
+        let evicted = index.and_then(|index| contents.remove(index));
+        drop(contents);
+        evicted.is_some()
+    }
+
     pub fn put(&self, item: T, bytes: usize) {
         let mut contents = lock(&self.0);
         contents.entries.push_back(Entry { item, bytes, since: Instant::now() });

@@ -51,6 +51,8 @@ impl Arena {
             kept += size;
             kept <= MOST_KEPT
         });
+        // What is kept belongs to the thread, which may work for another runtime next.
+        self.blocks.iter_mut().for_each(|(block, _)| block.discharge());
         self.reset();
     }
 }

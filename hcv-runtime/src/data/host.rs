@@ -1,30 +1,20 @@
-//! Host memory for pixels, and the pool that spares a pipeline the page faults of fresh allocations.
+//! Host memory for pixels, whoever owns it.
 
+use super::block::{Block, SMALLEST_POOLED, no_memory};
 use super::strided::Strided;
 use super::ty::Ty;
 use crate::base::cancel;
-use crate::base::error::{Error, Result, error};
-use crate::base::pool::{Pool, with_idle_memory};
+use crate::base::error::Result;
+use crate::base::pool::with_idle_memory;
 use crate::base::sync::lock;
-use std::alloc::{self, Layout};
+use std::alloc::Layout;
 use std::any::Any;
 use std::mem::ManuallyDrop;
 use std::ptr::NonNull;
-use std::sync::{Arc, LazyLock, Mutex, Weak};
-
-/// Below this the allocator keeps freed memory itself.
-const SMALLEST_POOLED: usize = 64 << 10;
-const MOST_POOLED_BYTES: usize = 2 << 30;
-/// Enough for a stream whose frames store about a hundred images each.
-const MOST_POOLED_BLOCKS: usize = 512;
-
-/// A new block makes the pool give back as much, down to this, so that the pool does not raise the peak by much.
-const BYTES_POOLED_BESIDE_NEW: usize = 128 << 20;
+use std::sync::{Arc, Mutex, Weak};
 
 /// The bytes that are filled between two looks at an evaluation's token.
 const FILLED_AT_ONCE: usize = 1 << 20;
-
-static POOL: LazyLock<Pool<Block>> = LazyLock::new(Pool::default);
 
 static LENDERS: Mutex<Vec<Weak<dyn Lender>>> = Mutex::new(Vec::new());
 
@@ -40,66 +30,10 @@ pub(crate) fn add_lender(lender: Weak<dyn Lender>) {
     lenders.push(lender);
 }
 
-/// Memory from the global allocator, which a `Vec` can therefore take over.
-struct Block {
-    first: NonNull<u8>,
-    layout: Layout,
-}
-
-// SAFETY: a block owns its memory, as a `Vec` does.
-unsafe impl Send for Block {}
-
-impl Drop for Block {
-    fn drop(&mut self) {
-        if self.layout.size() > 0 {
-            // SAFETY: it was allocated with this layout.
-            unsafe { alloc::dealloc(self.first.as_ptr(), self.layout) };
-        }
-    }
-}
-
-impl Block {
-    fn new(layout: Layout) -> Option<Block> {
-        if layout.size() == 0 {
-            return Some(Block { first: layout.dangling_ptr(), layout });
-        }
-        // SAFETY: the size is not zero.
-        Some(Block { first: NonNull::new(unsafe { alloc::alloc(layout) })?, layout })
-    }
-
-    fn pooled(layout: Layout) -> Option<Block> {
-        if layout.size() >= SMALLEST_POOLED {
-            if let Some(block) = POOL.take(|block| block.layout == layout) {
-                return Some(block);
-            }
-            POOL.trim(MOST_POOLED_BLOCKS, POOL.bytes().saturating_sub(layout.size()).max(BYTES_POOLED_BESIDE_NEW));
-        }
-        Block::new(layout).inspect(|block| ask_for_huge_pages(block.first, layout.size()))
-    }
-
-    fn recycle(self) {
-        let bytes = self.layout.size();
-        if bytes >= SMALLEST_POOLED {
-            POOL.put(self, bytes);
-            POOL.trim(MOST_POOLED_BLOCKS, MOST_POOLED_BYTES);
-        }
-    }
-
-    /// A block for `count` items, from `source`.
-    fn for_items(item: Layout, count: usize, source: impl Fn(Layout) -> Option<Block>) -> Result<Block> {
-        let layout = item.size().checked_mul(count).and_then(|size| Layout::from_size_align(size, item.align()).ok());
-        with_idle_memory(|| layout.and_then(&source).ok_or_else(|| no_memory(count, item.size())))
-    }
-}
-
-fn no_memory(count: usize, size: usize) -> Error {
-    error!(Limit, "there is no memory for {count} values of {size} bytes")
-}
-
 /// `Vec::try_reserve`, after the runtime has given back its idle memory if there is no other.
 ///
 /// # Errors
-/// [`Error::Limit`] if there is still no room for `additional` more values.
+/// [`Error::Limit`](crate::Error::Limit) if there is still no room for `additional` more values.
 ///
 /// ```
 /// let mut counts = Vec::<u32>::new();
@@ -118,22 +52,6 @@ pub(crate) fn copied<T: Copy>(values: &[T]) -> Result<Vec<T>> {
     copy.extend_from_slice(values);
     Ok(copy)
 }
-
-/// Strips touch a new 4 KB page on every row, which the TLB cannot keep up with.
-#[cfg(target_os = "linux")]
-pub(crate) fn ask_for_huge_pages(first: NonNull<u8>, size: usize) {
-    const HUGE: usize = 2 << 20;
-    let skipped = first.align_offset(HUGE);
-    if size >= skipped + HUGE {
-        // SAFETY: the range is inside the block, and the advice changes no contents. A refusal costs only speed.
-        unsafe {
-            libc::madvise(first.as_ptr().add(skipped).cast(), (size - skipped) / HUGE * HUGE, libc::MADV_HUGEPAGE)
-        };
-    }
-}
-
-#[cfg(not(target_os = "linux"))]
-pub(crate) fn ask_for_huge_pages(_: NonNull<u8>, _: usize) {}
 
 enum Owner {
     Pool(Block),
@@ -177,13 +95,13 @@ impl HostBuffer {
     }
 
     pub fn with_layout(item: Layout, count: usize) -> Result<HostBuffer> {
-        let block = Block::for_items(item, count, Block::pooled)?;
+        let block = Block::pooled(item, count)?;
         Ok(HostBuffer { first: block.first, count, owner: Owner::Pool(block) })
     }
 
     /// Room for an image of which only parts will be written and read. It takes memory only for their pages.
     pub fn sparse(ty: &Ty, count: usize) -> Result<HostBuffer> {
-        let block = Block::for_items(ty.layout, count, Block::new)?;
+        let block = Block::fresh(ty.layout, count)?;
         Ok(HostBuffer { first: block.first, count, owner: Owner::Unpooled(block) })
     }
 
@@ -213,7 +131,7 @@ impl HostBuffer {
         let mut pixels = ManuallyDrop::new(pixels);
         let layout = Layout::array::<T>(pixels.capacity()).expect("the vector has this layout");
         let first = NonNull::new(pixels.as_mut_ptr().cast()).expect("a vector's pointer is never null");
-        HostBuffer { first, count: pixels.len(), owner: Owner::Unpooled(Block { first, layout }) }
+        HostBuffer { first, count: pixels.len(), owner: Owner::Unpooled(Block { first, layout, charge: None }) }
     }
 
     /// As `from_vec`, for a vector that `pinned` could have replaced.
@@ -279,6 +197,17 @@ impl HostBuffer {
         matches!(self.owner, Owner::Pool(_) | Owner::Filled(_))
     }
 
+    /// Takes it out of its budget, and so out of the pool too.
+    pub fn discharge(&mut self) {
+        self.owner = match std::mem::replace(&mut self.owner, Owner::Gone) {
+            Owner::Pool(mut block) if block.charge.is_some() => {
+                block.charge = None;
+                Owner::Unpooled(block)
+            }
+            other => other,
+        };
+    }
+
     pub fn count(&self) -> usize {
         self.count
     }
@@ -305,7 +234,8 @@ impl HostBuffer {
     /// The buffer holds `T`s.
     pub unsafe fn into_vec<T: Copy + Send + Sync>(mut self) -> Result<Vec<T>> {
         match std::mem::replace(&mut self.owner, Owner::Gone) {
-            Owner::Pool(block) | Owner::Unpooled(block) | Owner::Filled(block) => {
+            Owner::Pool(mut block) | Owner::Unpooled(mut block) | Owner::Filled(mut block) => {
+                block.charge = None;
                 let capacity = ManuallyDrop::new(block).layout.size() / size_of::<T>();
                 // SAFETY: the block is from the global allocator, with the layout of that many `T`s.
                 Ok(unsafe { Vec::from_raw_parts(self.as_ptr().cast(), self.count, capacity) })

@@ -1,5 +1,6 @@
 //! Types, shapes and borders, and the memory that holds pixels.
 
+pub(crate) mod block;
 mod border;
 pub(crate) mod denormals;
 pub(crate) mod host;

@@ -1,6 +1,6 @@
 //! The devices that `Auto` may use: the CPU, and the GPUs once they have been opened.
 
-use crate::base::error::{Error, warn};
+use crate::base::error::Error;
 use crate::base::sync::lock;
 use crate::device::backend::Backend;
 use crate::device::link::Link;
@@ -55,7 +55,7 @@ impl Device {
     /// Stops using it, with one warning.
     pub fn give_up(&self, cause: &Error) {
         if !self.is_lost.swap(true, Ordering::Relaxed) {
-            warn(format_args!("{} failed and is no longer used: {cause}", self.planner.backend.name()));
+            log::warn!("{} failed and is no longer used: {cause}", self.planner.backend.name());
         }
     }
 }

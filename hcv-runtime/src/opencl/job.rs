@@ -112,13 +112,13 @@ impl Job {
         error!(Device, "{}: {}", self.unit.title(), wrong_results(self.memory.driver))
     }
 
-    /// Prints one warning for these kernels, however many of their programs are wrong.
+    /// Logs one warning for these kernels, however many of their programs are wrong.
     fn warn(&self) {
         static WARNINGS: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
         let warning = self.refusal().to_string();
         // An approximate program may differ rightly, and only gives way to the exact one.
         if !self.is_approximate && lock(&WARNINGS).insert(warning.clone()) {
-            crate::base::error::warn(format_args!("{warning}; that program is not used"));
+            log::warn!("{warning}; that program is not used");
         }
     }
 }

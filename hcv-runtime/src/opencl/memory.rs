@@ -3,10 +3,12 @@
 use super::driver::{Driver, Handle, Queue, Rows};
 use super::link::Direction;
 use super::transfer::RecentSizes;
+use crate::base::budget::{Budget, Charge};
 use crate::base::error::{Result, error};
 use crate::base::exit::InDriver;
 use crate::base::pool::Pool;
 use crate::data::Shape;
+use crate::data::block;
 use crate::data::host::HostBuffer;
 use crate::data::ty::Ty;
 use crate::device::workers::Workers;
@@ -89,6 +91,7 @@ pub struct DeviceBuffer {
     bytes: usize,
     /// Its memory, on a device that shares the host's.
     pub pages: Option<HostBuffer>,
+    _charge: Option<Charge>,
 }
 
 impl DeviceBuffer {
@@ -108,6 +111,7 @@ pub struct Pinned {
     pub driver: &'static Driver,
     /// The count of pinned bytes that includes these, if one does.
     total: Option<Arc<AtomicUsize>>,
+    charge: Option<Charge>,
 }
 
 // SAFETY: it owns the mapping, as a `Vec` owns its memory.
@@ -156,6 +160,9 @@ pub struct Memory {
     /// How much of the device's memory may be used, and the largest buffer.
     pub budget: usize,
     pub largest: usize,
+    /// If the runtime has a memory limit, these count what it holds on the host and on this device.
+    pub host_budget: Option<Arc<Budget>>,
+    own_budget: Option<Arc<Budget>>,
     pub uploads: Direction,
     pub downloads: Direction,
     pub recent_downloads: RecentSizes,
@@ -198,14 +205,24 @@ impl Reusable for Channel {
 }
 
 impl Memory {
-    pub fn new(driver: &'static Driver, workers: Arc<Workers>, limit: Option<usize>) -> Memory {
+    pub fn new(
+        driver: &'static Driver,
+        workers: Arc<Workers>,
+        size: Option<usize>,
+        host_budget: Option<Arc<Budget>>,
+    ) -> Memory {
         // A GPU that shares the host's memory may report all of it as its own.
-        let budget = limit.unwrap_or(driver.memory / 4 * if driver.shares_memory { 2 } else { 3 });
+        let budget = size.unwrap_or(driver.memory / 4 * if driver.shares_memory { 2 } else { 3 });
+        let limit = host_budget.as_ref().map(|host| host.limit);
+        // Slabs may take a quarter more than the budget.
+        let budget = limit.map_or(budget, |limit| budget.min(limit / 5 * 4));
         Memory {
             driver,
             workers,
             budget,
             largest: driver.largest_allocation.min(budget),
+            host_budget,
+            own_budget: limit.map(|limit| Budget::new(limit, driver.name())),
             uploads: Direction::default(),
             downloads: Direction::default(),
             recent_downloads: RecentSizes::default(),
@@ -258,12 +275,15 @@ impl Memory {
 
     fn allocate(&self, bytes: usize) -> Result<DeviceBuffer> {
         if !self.driver.shares_memory {
-            return Ok(DeviceBuffer { handle: self.driver.allocate(CL_MEM_READ_WRITE, bytes)?, bytes, pages: None });
+            let charge = self.own_budget.as_ref().map(|own| own.charge(bytes, || self.buffers.evict(|_| true)));
+            let _charge = charge.transpose()?;
+            let handle = self.driver.allocate(CL_MEM_READ_WRITE, bytes)?;
+            return Ok(DeviceBuffer { handle, bytes, pages: None, _charge });
         }
         let pages = HostBuffer::with_layout(PAGE, bytes.div_ceil(PAGE.size()))?;
         // SAFETY: the pages are dropped after the handle, and only the device writes them.
         let handle = unsafe { self.driver.wrap(CL_MEM_READ_WRITE, pages.as_ptr(), bytes) }?;
-        Ok(DeviceBuffer { handle, bytes, pages: Some(pages) })
+        Ok(DeviceBuffer { handle, bytes, pages: Some(pages), _charge: None })
     }
 
     /// # Safety
@@ -271,14 +291,14 @@ impl Memory {
     pub unsafe fn borrow(self: &Arc<Self>, first: *mut u8, bytes: usize) -> Result<Pooled<DeviceBuffer>> {
         // SAFETY: as the caller promises.
         let handle = unsafe { self.driver.wrap(CL_MEM_READ_ONLY, first, bytes) }?;
-        Ok(self.pooled(DeviceBuffer { handle, bytes: 0, pages: None }))
+        Ok(self.pooled(DeviceBuffer { handle, bytes: 0, pages: None, _charge: None }))
     }
 
     fn pin(&self, queue: &Queue, bytes: usize) -> Result<Pinned> {
         let buffer = self.driver.allocate(CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes)?;
         let first = NonNull::new(queue.map(&buffer, CL_MAP_READ | CL_MAP_WRITE, bytes)?)
             .ok_or_else(|| error!(Device, "OpenCL mapped memory to null"))?;
-        Ok(Pinned { buffer, first, bytes, driver: self.driver, total: None })
+        Ok(Pinned { buffer, first, bytes, driver: self.driver, total: None, charge: None })
     }
 
     /// None when no more may be pinned, in which case transfers go through pageable memory.
@@ -286,6 +306,7 @@ impl Memory {
         if let Some(idle) = self.pinned.take(|idle| idle.bytes == bytes) {
             return Some(self.pooled(idle));
         }
+        let charge = self.host_budget.as_ref().map(|host| block::charge(host, bytes)).transpose().ok()?;
         let reserve = |total: usize| Some(total + bytes).filter(|&total| total <= MOST_PINNED_BYTES);
         while self.pinned_bytes.fetch_update(Ordering::Relaxed, Ordering::Relaxed, reserve).is_err() {
             drop(self.pinned.take(|_| true)?);
@@ -293,6 +314,7 @@ impl Memory {
         let pinned = self.pin(queue, bytes).inspect_err(|_| _ = self.pinned_bytes.fetch_sub(bytes, Ordering::Relaxed));
         let mut pinned = pinned.ok()?;
         pinned.total = Some(Arc::clone(&self.pinned_bytes));
+        pinned.charge = charge;
         Some(self.pooled(pinned))
     }
 

@@ -37,6 +37,7 @@ pub(crate) use link::expected as expected_link;
 pub use remedies::Remedies;
 pub use source::{opencl_functions, opencl_source};
 
+use crate::base::budget::Budget;
 use crate::base::error::Result;
 use crate::base::float_mode::Denormals;
 use crate::base::sync::lock;
@@ -99,10 +100,11 @@ impl OpenCl {
         driver: &'static Driver,
         cache: Option<PathBuf>,
         workers: Arc<Workers>,
-        memory_limit: Option<usize>,
+        memory_size: Option<usize>,
+        host_budget: Option<Arc<Budget>>,
         reference: Arc<dyn Backend>,
     ) -> OpenCl {
-        let memory = Arc::new(Memory::new(driver, workers, memory_limit));
+        let memory = Arc::new(Memory::new(driver, workers, memory_size, host_budget));
         add_lender(Arc::<Memory>::downgrade(&memory));
         let programs = Arc::new(Programs::new(driver, cache));
         let speeds = Speeds::of(driver, &programs);

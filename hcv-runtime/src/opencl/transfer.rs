@@ -5,6 +5,7 @@ use super::commands::{Commands, SharedBuffer};
 use super::driver::{Handle, Queue, Rows};
 use super::link::Transfer;
 use super::memory::{Layout, Memory, Pinned, Pooled};
+use crate::base::context::Context;
 use crate::base::error::{Result, error};
 use crate::base::exit::InDriver;
 use crate::base::pool::with_idle_memory;
@@ -278,7 +279,8 @@ impl DeviceImage {
 impl Resident for DeviceImage {
     fn download(&self) -> Result<HostBuffer> {
         let _inside = InDriver::enter()?;
-        with_idle_memory(|| self.download_whole())
+        // The user may read a result long after its evaluation.
+        Context::current().with_budget(&self.memory.host_budget).during(|| with_idle_memory(|| self.download_whole()))
     }
 
     unsafe fn download_to(&self, to: &HostBuffer) -> Result<()> {

@@ -34,6 +34,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    app_support::show_warnings();
     let options = Options::parse();
     let outcome = match &options.command {
         None => image::run(&options.image),

@@ -39,6 +39,7 @@ fn say_plan(pair: &Pair, settings: &Settings) -> Result {
 }
 
 fn main() -> ExitCode {
+    app_support::show_warnings();
     let Options { command, explain } = Options::parse();
     let outcome = match command {
         None => matching::Match::parse_from(["match"]).execute(explain),

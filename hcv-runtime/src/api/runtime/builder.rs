@@ -2,6 +2,7 @@
 
 use super::trace::Trace;
 use super::{Runtime, Target};
+use crate::base::budget::Budget;
 use crate::base::cache_folder::{default_cache_dir, global_cache_dir};
 use crate::base::error::{Error, Result, error};
 use crate::base::float_mode::{CAN_FLUSH, Denormals};
@@ -40,6 +41,7 @@ pub struct RuntimeBuilder {
     opencl_device: Option<String>,
     denormals: Denormals,
     threads: usize,
+    memory_limit: Option<usize>,
     cache_dir: Option<PathBuf>,
     import: Option<PathBuf>,
     learning: bool,
@@ -55,6 +57,7 @@ impl Default for RuntimeBuilder {
             opencl_device: None,
             denormals: Denormals::Kept,
             threads: 0,
+            memory_limit: None,
             cache_dir: default_cache_dir(),
             import: None,
             learning: true,
@@ -92,6 +95,14 @@ impl RuntimeBuilder {
         RuntimeBuilder { threads, ..self }
     }
 
+    /// The most bytes that the runtime holds on the host, and on each OpenCL device: its results for as long as they
+    /// live, intermediate images, and what it keeps for reuse. Work that needs more is an [`Error::Limit`]. By default
+    /// there is no limit.
+    #[must_use]
+    pub fn memory_limit(self, bytes: usize) -> RuntimeBuilder {
+        RuntimeBuilder { memory_limit: Some(bytes), ..self }
+    }
+
     /// Where timings, models and built OpenCL programs are kept. The default is `hcv` in the user's cache folder. A
     /// folder that cannot be written only costs time.
     #[must_use]
@@ -123,7 +134,8 @@ impl RuntimeBuilder {
     ///
     /// # Errors
     /// [`Error::Device`] if [`Devices::OpenCl`] finds no device, and [`Error::Setting`] for over 4096 threads, a
-    /// file that cannot be imported, or an OpenCL device or library that is named and is not there.
+    /// memory limit of 0, a file that cannot be imported, or an OpenCL device or library that is named and is not
+    /// there.
     pub fn build(self) -> std::result::Result<Runtime, Error> {
         let threads = match self.threads {
             0 => std::thread::available_parallelism().map_or(1, usize::from),
@@ -132,6 +144,10 @@ impl RuntimeBuilder {
                 return Err(error!(Setting, "{threads} threads were asked for, but the limit is {MOST_THREADS}"));
             }
         };
+        if self.memory_limit == Some(0) {
+            return Err(error!(Setting, "nothing can run within a memory limit of 0; leave it out to have no limit"));
+        }
+        let budget = self.memory_limit.map(|limit| Budget::new(limit, "the host"));
         let denormals = self.denormals;
         if denormals == Denormals::Flushed && !CAN_FLUSH {
             return Err(error!(Setting, "denormals can only be flushed on x86-64 and aarch64"));
@@ -150,10 +166,11 @@ impl RuntimeBuilder {
             TimingSources { store, imported, is_traced: self.trace.is_some(), is_frozen: !self.learning };
         let cpu = Arc::new(Planner::new(Arc::new(Cpu::new(Arc::clone(&workers), denormals)), &timing_sources));
         let memory = self.device_memory;
+        let host_budget = budget.clone();
         let open = move |driver| -> Arc<dyn Backend> {
             // A check reads the flag that tells of a NaN, which belongs to one thread.
             let reference = Arc::new(Cpu::new(Arc::new(Workers::new(1)), denormals));
-            Arc::new(OpenCl::open(driver, cache.clone(), Arc::clone(&workers), memory, reference))
+            Arc::new(OpenCl::open(driver, cache.clone(), Arc::clone(&workers), memory, host_budget.clone(), reference))
         };
         let target = match self.devices {
             Devices::OpenCl => {
@@ -176,7 +193,7 @@ impl RuntimeBuilder {
                 Target::Any(Mapper::new(DeviceSet::new(Arc::clone(&cpu), unopened, timing_sources)))
             }
         };
-        Ok(Runtime::new(cpu, target, self.trace.as_deref().map(Trace::create).transpose()?))
+        Ok(Runtime::new(cpu, target, budget, self.trace.as_deref().map(Trace::create).transpose()?))
     }
 
     /// The settings of the global runtime: the defaults, changed by the `HCV_` variables.
@@ -200,10 +217,30 @@ impl RuntimeBuilder {
             Some("1" | "true") => true,
             Some(other) => return Err(error!(Setting, "HCV_FLUSH_DENORMALS is `{other}`, but takes `0` or `1`")),
         };
+        let memory_limit = text("HCV_MEMORY_LIMIT").map(|limit| {
+            let takes = "a whole number of bytes, which may end in `K`, `M` or `G`";
+            parse_bytes(&limit).ok_or_else(|| error!(Setting, "HCV_MEMORY_LIMIT is `{limit}`, but takes {takes}"))
+        });
+        let memory_limit = memory_limit.transpose()?;
         let opencl_device = text("HCV_OPENCL_DEVICE");
         let cache_dir = global_cache_dir();
         let trace = variable("HCV_TRACE").map(PathBuf::from);
-        Ok(RuntimeBuilder { devices, opencl_device, threads, cache_dir, trace, ..RuntimeBuilder::default() }
-            .flush_denormals(flushes))
+        Ok(RuntimeBuilder {
+            devices,
+            opencl_device,
+            threads,
+            memory_limit,
+            cache_dir,
+            trace,
+            ..RuntimeBuilder::default()
+        }
+        .flush_denormals(flushes))
     }
+}
+
+/// The text is in lower case. Each suffix stands for a power of 1024.
+fn parse_bytes(text: &str) -> Option<usize> {
+    let with_suffix = |(suffix, bits): (char, u32)| Some((text.strip_suffix(suffix)?, bits));
+    let (count, bits) = [('k', 10), ('m', 20), ('g', 30)].into_iter().find_map(with_suffix).unwrap_or((text, 0));
+    count.parse::<usize>().ok()?.checked_mul(1 << bits)
 }

@@ -5,7 +5,6 @@ use crate::api::Image;
 use crate::api::lazy::collect::Evaluation;
 use crate::api::lazy::node::Cell;
 use crate::base::error::Result;
-use crate::base::float_mode::in_default_float_mode;
 use crate::data::host::HostBuffer;
 use crate::data::storage::Storage;
 use crate::data::strided::rows_of;
@@ -93,8 +92,7 @@ unsafe fn write<'a, T>(
     let mut unwritten = Some(unsafe { rows_of(NonNull::from(out), cell.shape, channels, row_stride) }?);
     if let Some(destination) = unwritten.take_if(|_| cell.storage().is_none()) {
         let runtime = runtime()?;
-        crate::base::exit::prepare_this_thread();
-        unwritten = in_default_float_mode(|| runtime.compute_into(cell, destination))?;
+        unwritten = runtime.enter(|| runtime.compute_into(cell, destination))?;
     }
     let Some(destination) = unwritten else { return Ok(()) };
     // SAFETY: the rows have the cell's shape and type, and are borrowed for this call alone.

@@ -21,8 +21,10 @@ use super::Evaluate;
 use super::lazy::host_threads::HostThreads;
 use super::lazy::node::Cell;
 use crate::api::lazy::collect::Evaluation;
+use crate::base::budget::Budget;
 use crate::base::cancel;
-use crate::base::error::{Error, Result, warn};
+use crate::base::context::Context;
+use crate::base::error::{Error, Result};
 use crate::base::float_mode::{Denormals, in_default_float_mode};
 use crate::data::storage::Buffers;
 use crate::graph::{Stage, Work};
@@ -63,6 +65,8 @@ struct Shared {
     cpu: Arc<Planner>,
     target: Target,
     host_threads: HostThreads,
+    /// Set if it has a memory limit.
+    budget: Option<Arc<Budget>>,
     trace: Option<Trace>,
     units_run: AtomicU64,
     buffers_stored: AtomicU64,
@@ -120,10 +124,7 @@ impl Runtime {
     /// # Errors
     /// The first [`Error`] of any of the work.
     pub fn tune(&self, pending: impl Evaluate + Copy) -> Result<()> {
-        crate::base::exit::prepare_this_thread();
-        in_default_float_mode(|| {
-            self.tune_work(&self.unblock(&pending.hcv_cells(), None, &mut |work| self.tune_work(work))?.work)
-        })
+        self.enter(|| self.tune_work(&self.unblock(&pending.hcv_cells(), None, &mut |work| self.tune_work(work))?.work))
     }
 
     fn tune_work(&self, work: &Work) -> Result<()> {
@@ -160,10 +161,10 @@ impl Runtime {
         format!("{}{others}", self.planner().backend.name())
     }
 
-    pub(crate) fn new(cpu: Arc<Planner>, target: Target, trace: Option<Trace>) -> Runtime {
+    pub(crate) fn new(cpu: Arc<Planner>, target: Target, budget: Option<Arc<Budget>>, trace: Option<Trace>) -> Runtime {
         let (units_run, buffers_stored, totals) = Default::default();
         let host_threads = HostThreads::new(cpu.backend.description().cores);
-        Runtime(Arc::new(Shared { cpu, target, host_threads, trace, units_run, buffers_stored, totals }))
+        Runtime(Arc::new(Shared { cpu, target, host_threads, budget, trace, units_run, buffers_stored, totals }))
     }
 
     fn planner(&self) -> &Planner {
@@ -178,11 +179,16 @@ impl Runtime {
         }
     }
 
-    pub(crate) fn eval_cells(&self, roots: &[Arc<Cell>], wants_host: bool) -> Result<()> {
+    /// Sets a caller's thread up to work for this runtime.
+    fn enter<T>(&self, work: impl FnOnce() -> T) -> T {
         crate::base::exit::prepare_this_thread();
+        Context::current().with_budget(&self.0.budget).during(|| in_default_float_mode(work))
+    }
+
+    pub(crate) fn eval_cells(&self, roots: &[Arc<Cell>], wants_host: bool) -> Result<()> {
         let evaluation = Evaluation::collect(roots)?;
         evaluation.mark_visited();
-        in_default_float_mode(|| self.run(evaluation, wants_host, None))
+        self.enter(|| self.run(evaluation, wants_host, None))
     }
 
     /// Runs the host stages that an evaluation needs, and gives the rest of it.
@@ -265,11 +271,11 @@ fn is_worth_timing(planner: &Planner, work: &Work) -> bool {
     let Some(stage) = work.graph.stages.iter().find(is_slow) else { return true };
     if stage.domain.pixels() >= 1 << 18 {
         WARNING.call_once(|| {
-            warn(format_args!(
+            log::warn!(
                 "kernel `{}` was compiled without optimisation and runs over 100x slower; use `--release`, \
                  or set `opt-level = 3` under `[profile.dev]` in Cargo.toml",
                 stage.kernel.name()
-            ));
+            );
         });
     }
     false

@@ -128,7 +128,7 @@ struct Job {
 /// Threads that evaluate frames. Dropping them waits for the frames in flight.
 struct Evaluators {
     runtime: Runtime,
-    /// That of the thread that made the stream.
+    /// It has the token of the thread that made the stream.
     context: Context,
     jobs: Option<Sender<Job>>,
     queue: Arc<Mutex<Receiver<Job>>>,
@@ -145,8 +145,8 @@ impl Evaluators {
         let (jobs, queue) = channel::<Job>();
         Evaluators {
             downloads: runtime.planner().backend.activity().downloads,
+            context: Context::current().with_budget(&runtime.0.budget),
             runtime,
-            context: Context::current(),
             jobs: Some(jobs),
             queue: Arc::new(Mutex::new(queue)),
             threads: Vec::new(),

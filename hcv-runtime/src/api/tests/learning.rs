@@ -66,7 +66,7 @@ impl Process {
     fn on(specification: Specification, timing_sources: &TimingSources) -> Process {
         let device = Simulated::new(specification);
         let planner = Arc::new(Planner::new(Arc::new(device.clone()), timing_sources));
-        let runtime = Runtime::new(Arc::clone(&planner), Target::One(Arc::clone(&planner), ""), None);
+        let runtime = Runtime::new(Arc::clone(&planner), Target::One(Arc::clone(&planner), ""), None, None);
         Process { runtime, planner, device }
     }
 

@@ -73,7 +73,7 @@ impl Rig {
         let open = Box::new(move || others.iter().map(|device| Arc::new(device.clone()) as Arc<dyn Backend>).collect());
         let unopened = UnopenedDevices { open, start_up_seconds, build_seconds: 0.0, link: Link::default() };
         let mapper = Mapper::new(DeviceSet::new(Arc::clone(&host), unopened, timing_sources));
-        Rig { runtime: Runtime::new(host, Target::Any(Arc::clone(&mapper)), None), mapper, devices }
+        Rig { runtime: Runtime::new(host, Target::Any(Arc::clone(&mapper)), None, None), mapper, devices }
     }
 
     fn awake(host: Specification, others: impl IntoIterator<Item = Specification>) -> Rig {
@@ -427,4 +427,20 @@ fn a_fault_on_any_device_is_the_kernels_and_not_the_devices() {
         assert!(error.to_string().contains(&format!("({}, {})", width - 1, height - 1)), "{error}");
     }
     assert!(!rig.mapper.device_set.has_only_the_host());
+}
+
+#[test]
+fn a_cancelled_run_is_no_failure_of_its_device() {
+    let script: Script = Box::new(|event| {
+        if event.number == 0 {
+            crate::CancelToken::current().cancel();
+        }
+        Ok(1.0)
+    });
+    let rig = Rig::with(Specification { script, ..gpu(0, 10.0) });
+    let outcome = crate::CancelToken::new().run(|| rig.runtime.eval(&chain(&image(ROW), 2)));
+    assert!(matches!(outcome, Err(Error::Cancelled { .. })), "{outcome:?}");
+    assert_eq!(rig.launches(), [0, 1]);
+    rig.check(ROW, 2);
+    assert_eq!(rig.launches(), [0, 3]);
 }

@@ -27,6 +27,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    hcv_bench::show_warnings();
     hcv_bench::exit_code(match Command::parse() {
         Command::Pipelines(options) => pipelines::run(&options),
         Command::Kernels(options) => kernels::run(&options),
