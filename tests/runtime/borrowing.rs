@@ -83,9 +83,10 @@ fn rows_go_to_a_device_and_back_whole_through_staging_and_in_slabs() {
         check(&runtime, &floats(shape, Border::Clamp), gap, skew::apply);
     }
     assert!(activity(&runtime).staged_bytes > 0);
-    let Some(small) = opencl_from(with_device_memory(builder(), 40 << 10)) else { return };
+    let Some(small) = opencl_from(with_device_memory(builder().no_cache(), 40 << 10)) else { return };
     check(&small, &floats([61, 257], Border::Clamp), 5, skew::apply);
-    assert!(activity(&small).launches > 2);
+    // The new program was compared with the CPU in the caller's rows.
+    assert!(activity(&small).launches > 2 && activity(&small).wrong_programs == 0);
 }
 
 #[test]

@@ -130,6 +130,17 @@ fn shared_memory_is_not_copied() {
         assert_eq!(input.into_vec().unwrap().len(), shape[0] * shape[1]);
         chain(shape.into(), Border::Wrap).check(&gpu);
     }
+    // Borrowed pixels are the exception, since the device's buffer may outlive them.
+    let input = floats([320, 240], Border::Mirror);
+    let mut rows = input.to_vec().unwrap();
+    let escaped = hcv::scope(|scope| {
+        let image = scope.image([320, 240], &rows, 320).unwrap().with_border(Border::Mirror);
+        gpu.eval(&skew::apply(&image)).unwrap();
+        image
+    });
+    rows.fill(0.0);
+    gpu.eval_into(&skew::apply(&escaped), &mut rows, 320).unwrap();
+    assert_eq!(rows, skew::apply(&input).pixels().unwrap());
 }
 
 #[test]

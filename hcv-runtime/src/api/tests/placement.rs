@@ -444,3 +444,23 @@ fn a_cancelled_run_is_no_failure_of_its_device() {
     rig.check(ROW, 2);
     assert_eq!(rig.launches(), [0, 3]);
 }
+
+#[test]
+fn a_result_reaches_the_caller_s_rows_from_wherever_it_was_placed() {
+    let failing = Specification { script: failing_from(1), ..gpu(0, 10.0) };
+    let shared = gpu(0, 1.0);
+    for (other, shape) in [(gpu(0, 10.0), ROW), (gpu(0, 10.0), TALL), (shared, TALL), (failing, ROW)] {
+        let rig = Rig::with(other);
+        let input = image(shape);
+        let [width, height] = shape;
+        let mut out = vec![0; (width + 1) * height];
+        crate::scope(|scope| {
+            let borrowed = scope.image(shape, input.pixels()?, width)?;
+            rig.runtime.eval_into(&chain(&borrowed, 2), &mut out, width + 1)
+        })
+        .unwrap();
+        let expected = chain(&input, 2);
+        let rows = expected.pixels().unwrap().chunks(width).flat_map(|row| row.iter().chain(&[0]));
+        assert!(out.iter().eq(rows));
+    }
+}

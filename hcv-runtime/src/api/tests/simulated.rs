@@ -218,6 +218,8 @@ impl Prepared for Job {
         }
         let slot = specification.slot.filter(|_| piece.is_none());
         let mut own = buffers.to_vec();
+        // A device with its own memory does not write to the caller's.
+        self.unit.kept().filter(|_| slot.is_some()).for_each(|(index, _)| own[index] = None);
         for ((index, buffer), slot) in self.unit.sources().flat_map(|source| Some(source).zip(slot)) {
             let storage = buffers[index].as_ref().expect("a source has storage");
             if !device.has(storage) {

@@ -19,13 +19,14 @@ pub unsafe fn agree(buffer: &Buffer, region: &Region, both: [&HostBuffer; 2], ro
     let row_bytes = region[0].len() * buffer.ty.size();
     // SAFETY: these are the bytes of a row of the region, which has no padding if it is made of channels.
     let row =
-        |pixels: &HostBuffer, offset| unsafe { std::slice::from_raw_parts(pixels.as_ptr().add(offset), row_bytes) };
+        |pixels: &HostBuffer, offset| unsafe { std::slice::from_raw_parts(address(buffer, pixels, offset), row_bytes) };
     let is_identical =
         buffer.ty.has_channels() && row_offsets(buffer, region).all(|at| row(both[0], at) == row(both[1], at));
     is_identical
         || all_numbers(buffer, region, &|number, offset| {
             // SAFETY: there is a number of this type at this offset of the region.
-            let [(bits, value), (other_bits, other)] = both.map(|pixels| unsafe { read(pixels, number, offset) });
+            let [(bits, value), (other_bits, other)] =
+                both.map(|pixels| unsafe { read(address(buffer, pixels, offset), number) });
             let allowed = TOLERANCE * value.abs().min(other.abs()) + if number.is_float() { TINY } else { 1.0 };
             bits == other_bits || (value.is_nan() && other.is_nan()) || (roughly && (value - other).abs() <= allowed)
         })
@@ -35,11 +36,18 @@ pub unsafe fn agree(buffer: &Buffer, region: &Region, both: [&HostBuffer; 2], ro
 /// `pixels` holds this buffer's in the region.
 pub unsafe fn has_nan(buffer: &Buffer, region: &Region, pixels: &HostBuffer) -> bool {
     // SAFETY: there is a number of this type at this offset of the region.
-    !all_numbers(buffer, region, &|number, offset| !unsafe { read(pixels, number, offset) }.1.is_nan())
+    !all_numbers(buffer, region, &|number, offset| !unsafe { read(address(buffer, pixels, offset), number) }.1.is_nan())
 }
 
 /// Takes a number's type and its offset in bytes.
 type Test<'a> = &'a dyn Fn(Number, usize) -> bool;
+
+/// Offsets count as if the rows were dense, but a result that was gathered in the caller's memory may have gaps.
+fn address(buffer: &Buffer, pixels: &HostBuffer, offset: usize) -> *const u8 {
+    let row_bytes = buffer.shape.width * buffer.ty.size();
+    let gaps = pixels.strided().map_or(0, |strided| offset / row_bytes * (strided.pitch - row_bytes));
+    pixels.as_ptr().wrapping_add(offset + gaps)
+}
 
 fn row_offsets(buffer: &Buffer, [columns, rows, slices]: &Region) -> impl Iterator<Item = usize> {
     let [width, height, _] = buffer.shape.axes();
@@ -62,8 +70,7 @@ fn all_in_value(ty: &Ty, offset: usize, test: Test) -> bool {
 }
 
 /// Gives a number's bits and its value.
-unsafe fn read(pixels: &HostBuffer, number: Number, offset: usize) -> (u64, f64) {
-    let address = pixels.as_ptr().wrapping_add(offset);
+unsafe fn read(address: *const u8, number: Number) -> (u64, f64) {
     macro_rules! read {
         ($($number:ident $ty:ty, $bits:ty;)+) => {
             match number {
