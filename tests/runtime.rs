@@ -24,6 +24,7 @@ mod runtime {
     mod kernels;
     mod limits;
     mod lines;
+    mod lists;
     #[cfg(target_os = "linux")]
     mod oclgrind;
     #[cfg(target_os = "linux")]
@@ -48,6 +49,7 @@ mod runtime {
     mod thin_images;
     mod threads;
     mod transfers;
+    mod votes;
     mod workloads;
     #[cfg(target_os = "linux")]
     mod wrong_programs;

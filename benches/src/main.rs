@@ -9,6 +9,7 @@ mod endurance;
 mod first_run;
 mod graphs;
 mod latency;
+mod lists;
 mod memory;
 mod patterns;
 mod report;
@@ -37,6 +38,8 @@ enum Command {
     Latency,
     /// The time from cancelling heavy work to its return, and what a token costs light work.
     Cancel(cancel::Options),
+    /// Lists at three densities and a Hough transform, against a mask and parallel loops on the host.
+    Lists(lists::Options),
     /// harris_f32 at 4K on all cores against one.
     Scaling,
     /// Peak memory of harris_f32 on the CPU, at 4K and at ten times the pixels.
@@ -64,6 +67,7 @@ fn main() -> ExitCode {
         Command::Patterns(options) => patterns::run(&options),
         Command::Latency => latency::run(),
         Command::Cancel(options) => cancel::run(&options),
+        Command::Lists(options) => lists::run(&options),
         Command::Scaling => scaling::run(),
         Command::Memory(options) => memory::run(&options),
         Command::Graphs(options) => graphs::run(&options),

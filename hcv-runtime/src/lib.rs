@@ -67,7 +67,8 @@ mod cluster {
 }
 
 pub use api::{
-    Devices, Evaluate, Image, Param, Runtime, RuntimeBuilder, Scope, Share, Value, eval, scope, stream, try_stream,
+    Devices, Evaluate, Image, List, Param, Runtime, RuntimeBuilder, Scope, Share, Value, eval, scope, stream,
+    try_stream,
 };
 pub use base::cancel::CancelToken;
 pub use base::error::Error;
@@ -140,7 +141,7 @@ pub mod __private {
     pub use crate::kernel::data::{Data, Derived, Visitor};
     pub use crate::kernel::fold::{Combine, Fold, Reduction};
     pub use crate::kernel::lookup::Lookup;
-    pub use crate::kernel::outputs::{Keyed, Storable, Whole};
+    pub use crate::kernel::outputs::{Storable, Whole};
     pub use crate::kernel::overload::{Converting, DefaultOf, NumbersMethod, Operands, Overload, References, operator};
     pub use crate::kernel::reducible::Reducible;
     pub use crate::kernel::require::{Gate, Open};
@@ -150,6 +151,7 @@ pub mod __private {
     pub use crate::kernel::sequence::Sequence;
     pub use crate::kernel::stats::{Tally, stats};
     pub use crate::kernel::vector::{Mask, Operand, Shared, Simd, Varying, ops as vector};
+    pub use crate::kernel::votes::Keyed;
     pub use crate::kernel::{Kernel, Role, ir, ops, require, standard};
     pub use crate::opencl::{Remedies, opencl_functions, opencl_source};
 

@@ -6,6 +6,7 @@ mod crop;
 mod image;
 mod interop;
 pub(crate) mod lazy;
+mod list;
 pub(crate) mod runtime;
 mod scope;
 #[cfg(test)]
@@ -14,6 +15,7 @@ pub(crate) mod value;
 
 pub use self::image::Image;
 pub use lazy::roots::Evaluate;
+pub use list::List;
 pub use runtime::{Devices, Runtime, RuntimeBuilder, Share, eval, stream, try_stream};
 pub use scope::{Scope, scope};
 pub use value::{Param, Value};

@@ -19,6 +19,7 @@ use crate::kernel::Role;
 use crate::kernel::access::{Argument, Span};
 use crate::kernel::lookup::{LONGEST_RUN, Lookup};
 use crate::kernel::rows::Sweeps;
+use crate::kernel::vector::width::MOST_COLUMNS;
 use std::ops::Range;
 use std::ptr::null_mut;
 
@@ -26,6 +27,8 @@ use std::ptr::null_mut;
 const LONG_ROW: usize = 2048;
 /// In pixels.
 const NARROW_STRIP: usize = 512;
+/// They should still be in the cache when they go to their bins.
+const VOTES_PER_CALL: usize = 2048;
 
 /// The positions that a stage is computed at.
 pub struct Extent<'a> {
@@ -42,6 +45,14 @@ fn arguments(arena: &mut Arena, all: Vec<Argument>) -> Result<*const Argument> {
     Ok(first)
 }
 
+/// The chunk, made shorter for a kernel with several votes.
+fn longest_chunk(stage: &Stage, chunk: usize) -> usize {
+    match stage.votes() {
+        1 => chunk,
+        votes => chunk.min((VOTES_PER_CALL / votes).next_power_of_two().max(MOST_COLUMNS)),
+    }
+}
+
 fn tables(stage: &Stage) -> impl Iterator<Item = &Input> {
     stage.reads().filter(|input| input.role == Role::Table)
 }
@@ -53,12 +64,12 @@ impl Tile<'_> {
         let stage = &unit.graph.stages[index];
         let footprint = unit.footprints[index];
         let extent = Extent { stage, columns: self.inside(index, 0), rows: self.inside(index, 1), z };
-        let (mut planes, sink) = self.bind_outputs(index, &extent, scratch)?;
+        let watch = Watch::of(stage);
+        let chunk = longest_chunk(stage, knobs.chunk.min(watch.as_ref().map_or(usize::MAX, Watch::longest_chunk)));
+        let (mut planes, sink) = self.bind_outputs(index, &extent, chunk, scratch)?;
         let (state, next_states) = self.bind_states(&extent, &mut scratch.lists)?.unzip();
         planes.extend(next_states.flatten());
         let outputs = arguments(&mut scratch.lists, planes)?;
-        let watch = Watch::of(stage);
-        let chunk = knobs.chunk.min(watch.as_ref().map_or(usize::MAX, Watch::longest_chunk));
         let mut parts: Vec<Part> = Vec::new();
         for columns in self.sections(&extent) {
             let section = Extent { columns, rows: extent.rows.clone(), ..extent };
@@ -303,7 +314,13 @@ impl Tile<'_> {
     }
 
     /// Lists the rows of each plane that the stage writes.
-    fn bind_outputs(&mut self, index: usize, extent: &Extent, scratch: &mut Scratch) -> Result<(Vec<Argument>, Sink)> {
+    fn bind_outputs(
+        &mut self,
+        index: usize,
+        extent: &Extent,
+        chunk: usize,
+        scratch: &mut Scratch,
+    ) -> Result<(Vec<Argument>, Sink)> {
         let Scratch { lists: arena, histograms, .. } = scratch;
         let Extent { stage, columns, rows, z } = extent;
         if let Some((items, fold)) = self.bind_fold(extent, arena)? {
@@ -311,7 +328,9 @@ impl Tile<'_> {
         }
         let Some(reduction) = &stage.kernel.reduction else { return self.bind_images(index, extent, arena) };
         let origin = |plane: usize, row: *mut u8| row.wrapping_sub(columns.start * stage.kernel.planes[plane].size());
-        let mut take_row = |plane: usize| arena.take::<u8>(columns.len() * stage.kernel.planes[plane].size());
+        // A call's further votes follow its first ones, and the last call takes up to two chunks.
+        let length = columns.len() + (reduction.votes - 1) * columns.len().min(chunk.saturating_mul(2));
+        let mut take_row = |plane: usize| arena.take::<u8>(length * stage.kernel.planes[plane].size());
         if let Some((_, histogram)) = histograms.iter().find(|(owner, _)| *owner == index) {
             let keys = origin(0, take_row(0)?);
             let items = origin(1, take_row(1)?);

@@ -230,14 +230,19 @@ impl Pass {
                 }
             }
             &Sink::Bins {
-                reduction: &Reduction { scatter: Some(scatter), bin_row: None, item, .. },
+                reduction: &Reduction { scatter: Some(scatter), bin_row: None, item, votes, .. },
                 keys,
                 items,
                 bins,
             } => {
-                // SAFETY: the call has written a key and an item for each of the span's columns.
+                // SAFETY: the call has written a key and an item for each vote of the span's columns.
                 unsafe {
-                    scatter(keys.cast::<u32>().wrapping_add(x), items.wrapping_add(x * item.size()), span.length, bins)
+                    scatter(
+                        keys.cast::<u32>().wrapping_add(x),
+                        items.wrapping_add(x * item.size()),
+                        votes * span.length,
+                        bins,
+                    )
                 };
             }
             _ => {}

@@ -174,8 +174,9 @@ impl Job {
                 }
             }
         };
-        // Each thread clears and merges bins of its own, which must not outweigh its share of the pixels.
-        let most_for_bins = self.keyed().map(|(.., bins)| self.unit.domain.pixels() / bins.max(1)).min();
+        // Each thread clears and merges bins of its own, which must not outweigh its share of the votes.
+        let votes = |stage: &Stage| self.unit.domain.pixels().saturating_mul(stage.votes());
+        let most_for_bins = self.keyed().map(|(_, stage, bins)| votes(stage) / bins.max(1)).min();
         let take_tiles = || {
             let mut scratch = SCRATCH.try_with(Cell::take).unwrap_or_default();
             self.denormals.during(|| work(&mut scratch));

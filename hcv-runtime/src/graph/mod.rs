@@ -132,6 +132,11 @@ impl Stage {
         self.kernel.reduction.as_ref().is_some_and(|reduction| reduction.scatter.is_some())
     }
 
+    /// How many items each position adds to a reduction. It is 1 for any other stage.
+    pub fn votes(&self) -> usize {
+        self.kernel.reduction.as_ref().map_or(1, |reduction| reduction.votes)
+    }
+
     /// Whether the radius is a `#[param]` on some axis.
     pub fn has_open_radius(&self) -> bool {
         self.kernel.stats.radius.contains(&None)

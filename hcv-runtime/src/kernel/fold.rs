@@ -8,6 +8,7 @@ use super::folding::{Quad, Running};
 use super::isa::clones;
 use super::rows::{Body, Rows};
 use super::vector::{Mask, Simd, Varying};
+use super::votes::Keyed;
 use crate::data::ty::Ty;
 use std::mem::MaybeUninit;
 use std::slice::{from_raw_parts, from_raw_parts_mut};
@@ -60,6 +61,8 @@ pub struct Reduction {
     pub(crate) fold_row: Option<unsafe fn(usize, *mut u8, usize)>,
     /// Set for `by_key`.
     pub(crate) scatter: Option<Scatter>,
+    /// How many items each position gives.
+    pub(crate) votes: usize,
     /// For a trivial kernel by key: adds each pixel to its bin without a row of keys in between.
     pub(crate) bin_row: Option<BinRow>,
     /// For a trivial kernel to a value: computes and combines `QUAD_ROWS` rows at once.
@@ -83,6 +86,7 @@ impl Reduction {
             pair_up,
             fold_row: None,
             scatter: None,
+            votes: 1,
             bin_row: None,
             quads: None,
             running: None,
@@ -107,14 +111,15 @@ impl Reduction {
         Reduction { running, fold_row, ..reduction }
     }
 
-    pub const fn by_key<K: Fold + Body<Output = (u32, <K as Fold>::Item)>>(combine: Combine) -> Reduction {
+    pub const fn by_key<K: Fold + Body<Output: Keyed<Item = <K as Fold>::Item>>>(combine: Combine) -> Reduction {
         assert!(
             !(matches!(combine, Combine::Sum) && K::Item::TY.has_floats()),
             "a float sum by key would depend on the order of the threads; sum in fixed point instead"
         );
         assert!(K::Item::TY.has_channels(), "a bin's fields must all have one type of number");
-        let bin_row: Option<BinRow> = if K::CODE.tally.is_trivial() { Some(bin_row::<K>) } else { None };
-        Reduction { scatter: Some(scatter::<K>), bin_row, ..Reduction::new::<K>(combine) }
+        let votes = K::Output::VOTES;
+        let bin_row: Option<BinRow> = if votes == 1 && K::CODE.tally.is_trivial() { Some(bin_row::<K>) } else { None };
+        Reduction { scatter: Some(scatter::<K>), votes, bin_row, ..Reduction::new::<K>(combine) }
     }
 
     /// Whether every order of combining gives the same bits.
@@ -215,7 +220,7 @@ unsafe fn scatter<K: Fold>(keys: *const u32, items: *const u8, length: usize, bi
     unsafe { fill_bins::<K>(bins, length, |x| Some((*keys.add(x), *items.cast::<K::Item>().add(x)))) };
 }
 
-unsafe fn bin_row<K: Fold + Body<Output = (u32, <K as Fold>::Item)>>(
+unsafe fn bin_row<K: Fold + Body<Output: Keyed<Item = <K as Fold>::Item>>>(
     span: &Span,
     row: usize,
     bins: Bins,
@@ -228,7 +233,7 @@ unsafe fn bin_row<K: Fold + Body<Output = (u32, <K as Fold>::Item)>>(
             cursor.x = x;
             let mut result = K::Output::BLANK;
             K::pixel(&inputs, &mut cursor, &mut result);
-            Some(result).filter(|_| !cursor.trouble)
+            Some(result.first_vote()).filter(|_| !cursor.trouble)
         };
         // In its own copy of the loop, a key that is a byte needs no limit.
         #[allow(clippy::if_same_then_else)]

@@ -33,6 +33,7 @@ pub mod standard;
 pub mod stats;
 pub mod vector;
 pub mod views;
+pub mod votes;
 
 use crate::base::digest::digest;
 use crate::base::sync::lock;

@@ -3,7 +3,7 @@
 use super::access::Span;
 use super::copy::{CopyRow, joiner};
 use super::data::{Data, for_each_tuple};
-use super::pixel::{Element, Pixel};
+use super::pixel::Element;
 use super::row::Row;
 use super::vector::{Simd, Varying};
 use crate::data::ty::Ty;
@@ -21,7 +21,8 @@ pub trait Store<R: Data> {
     unsafe fn store_block<S: Simd>(results: &Varying<R, S>, rows: &Self::Rows, x: usize);
 }
 
-/// What a map or a stencil can return: a pixel, which gives an image, or a tuple of pixels, which gives a tuple of them.
+/// What a map or a stencil can return: a pixel, which gives an image, a tuple of pixels, which gives a tuple of them,
+/// or an `Option` of a pixel, which gives a list.
 #[diagnostic::on_unimplemented(
     message = "an image cannot hold a `{Self}`",
     label = "return a number, a `bool`, an array of one such as `[u8; 3]`, a struct with `#[derive(Data)]`, or a tuple of those"
@@ -110,12 +111,40 @@ macro_rules! tuple {
 }
 for_each_tuple!(tuple);
 
-#[diagnostic::on_unimplemented(message = "a `by_key` kernel returns `(u32, T)`, not `{Self}`")]
-pub trait Keyed {
-    type Item: Pixel;
-}
+/// An `Option` goes to two images, which a list is made from: a byte that is 1 for `Some`, and the value or else zeros.
+pub struct Flagged;
 
 #[diagnostic::do_not_recommend]
-impl<T: Pixel> Keyed for (u32, T) {
-    type Item = T;
+impl<T: Element> Storable for Option<T> {
+    type Layout = Flagged;
+}
+
+impl<T: Element> Store<Option<T>> for Flagged {
+    const PLANES: &'static [&'static Ty] = &[u8::TY, T::TY];
+    const JOINERS: &'static [Option<CopyRow>] = &[None, joiner::<T>()];
+    type Rows = (Row<bool>, Row<T>);
+
+    #[inline(always)]
+    unsafe fn bind(span: &Span, row: usize, rows: usize) -> Self::Rows {
+        // SAFETY: the span has the rows.
+        unsafe { (span.output(0, row, rows), span.output(1, row, rows)) }
+    }
+
+    #[inline(always)]
+    unsafe fn store(result: &Option<T>, (flags, values): &Self::Rows, x: usize) {
+        // SAFETY: `x` is inside the rows.
+        unsafe {
+            flags.store(x, &result.is_some());
+            values.store(x, result.as_ref().unwrap_or(&T::BLANK));
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn store_block<S: Simd>(results: &Varying<Option<T>, S>, (flags, values): &Self::Rows, x: usize) {
+        // SAFETY: the block is inside the rows.
+        unsafe {
+            flags.store_block(x, &results.0.is_some);
+            values.store_block(x, &results.0.some.0);
+        }
+    }
 }

@@ -1,10 +1,11 @@
 //! Bounds that generated code asks of a signature once, so that a bad type is one error.
 
 use super::data::Data;
-use super::outputs::{Keyed, Storable};
+use super::outputs::{Storable, Store};
 use super::pixel::Element;
 use super::reducible::Reducible;
 use super::scan::Scanned;
+use super::votes::Keyed;
 
 pub(super) const STORED_ENUM: &str = "a pixel, a scan's state or a reduction's value cannot hold an enum or an `Option`; store a number or a `bool` for it";
 pub(super) const REDUCED_BOOL: &str =
@@ -24,7 +25,11 @@ pub const fn pixel<T: Element>() {
 
 #[track_caller]
 pub const fn outputs<T: Storable>() {
-    stored::<T>();
+    let mut planes = <T::Layout as Store<T>>::PLANES;
+    while let [plane, rest @ ..] = planes {
+        assert!(plane.is_flat, "{}", STORED_ENUM);
+        planes = rest;
+    }
 }
 
 #[track_caller]

@@ -55,7 +55,8 @@ impl Kernel<'_> {
             if has_block && attribute.upsample.is_none() { self.shared_sets(function) } else { Vec::new() };
         let callable = callable(signature, function, &shared_sets, Origin::Pixels);
         let store = match attribute.kind {
-            Macro::MapReduce if !attribute.by_key => quote!(__hcv::Whole),
+            Macro::MapReduce if attribute.by_key => quote!(<#result as __hcv::Keyed>::Layout),
+            Macro::MapReduce => quote!(__hcv::Whole),
             Macro::Scan => quote!(__hcv::Carry),
             _ => quote!(<#result as __hcv::Storable>::Layout),
         };

@@ -19,8 +19,8 @@ pub use lifetimes::without_lifetimes;
 pub use operators::OPERATORS;
 pub use signature::{Parameter, Passing, Role, Signature, plain_function};
 pub use types::{
-    bare_type, check_ascription, check_value_type, handle_of, held_type, is_long_array, is_primitive, is_spelled_out,
-    type_arguments,
+    bare_type, check_ascription, check_value_type, element_type, handle_of, held_type, is_long_array, is_primitive,
+    is_spelled_out, optional_type, type_arguments,
 };
 
 use quote::ToTokens;

@@ -1,7 +1,9 @@
 //! The parameters and the result of an annotated function.
 
 use super::impl_block::with_kernel_bounds;
-use super::types::{bare_type, check_pixel_type, is_spelled_float, is_spelled_out, type_arguments};
+use super::types::{
+    bare_type, check_pixel_type, element_type, is_spelled_float, is_spelled_out, optional_type, type_arguments,
+};
 use super::{Attribute, Combine, Owner, check_value_type, handle_of, held_type, integer_literal, refuse};
 use crate::Macro;
 use proc_macro2::{TokenStream, TokenTree};
@@ -369,12 +371,16 @@ fn check_bounds(generics: &Generics) -> syn::Result<()> {
 fn check_result(attribute: &Attribute, result: &Type) -> syn::Result<()> {
     check_value_type(result)?;
     match (attribute.kind, bare_type(result)) {
-        (Macro::MapReduce, Type::Tuple(pair)) if attribute.by_key && pair.elems.len() == 2 => {
-            check_key_and_value(attribute, &pair.elems[0], &pair.elems[1])
-        }
-        (Macro::MapReduce, _) if attribute.by_key => {
-            refuse(result, "a `by_key` kernel returns its key with its value: write `(u32, T)`")
-        }
+        (Macro::MapReduce, _) if attribute.by_key => match element_type(result) {
+            Type::Tuple(pair) if pair.elems.len() == 2 => {
+                check_key_and_value(attribute, &pair.elems[0], &pair.elems[1])
+            }
+            _ => refuse(
+                result,
+                "a `by_key` kernel returns its key with its value: write `(u32, T)`, or an array of those",
+            ),
+        },
+        (Macro::Map | Macro::Stencil, _) if let Some(item) = optional_type(result) => check_list_item(item),
         (Macro::MapReduce | Macro::Helper, _) if attribute.axis.is_none() => Ok(()),
         (Macro::Scan, Type::Tuple(pair)) if pair.elems.len() == 2 => check_outputs(&pair.elems[1]),
         (Macro::Scan, other) if matches!(other, Type::Tuple(_)) || is_spelled_out(other) => {
@@ -398,6 +404,13 @@ fn check_key_and_value(attribute: &Attribute, key: &Type, value: &Type) -> syn::
         );
     }
     check_pixel_type(value)
+}
+
+fn check_list_item(item: &Type) -> syn::Result<()> {
+    match bare_type(item) {
+        Type::Tuple(_) => refuse(item, "a list holds pixels; use an array, or a struct with `#[derive(Data)]`"),
+        _ => check_pixel_type(item),
+    }
 }
 
 fn check_outputs(outputs: &Type) -> syn::Result<()> {

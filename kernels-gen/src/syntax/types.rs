@@ -52,6 +52,16 @@ pub fn handle_of(ty: &Type) -> Option<(Role, &Type)> {
     type_arguments(ty).next().map(|pixel| (role, pixel))
 }
 
+/// The `T` of an `Option<T>`.
+pub fn optional_type(ty: &Type) -> Option<&Type> {
+    type_arguments(ty).next().filter(|_| last_segment(ty).is_some_and(|segment| segment.ident == "Option"))
+}
+
+/// The element of an array, or else the type itself.
+pub fn element_type(ty: &Type) -> &Type {
+    if let Type::Array(array) = bare_type(ty) { bare_type(&array.elem) } else { bare_type(ty) }
+}
+
 /// The type as generated code holds it, with values for references. A slice, a range or a handle has no such spelling.
 pub fn held_type(ty: &Type) -> Option<Type> {
     struct Dereferencing {
@@ -111,7 +121,7 @@ pub fn check_value_type(ty: &Type) -> syn::Result<()> {
 /// Refuses what an image cannot hold.
 pub fn check_pixel_type(ty: &Type) -> syn::Result<()> {
     check_value_type(ty)?;
-    let scalar = if let Type::Array(array) = bare_type(ty) { bare_type(&array.elem) } else { bare_type(ty) };
+    let scalar = element_type(ty);
     match (scalar, last_segment(scalar).map(|segment| segment.ident.to_string()).as_deref()) {
         (Type::Array(_) | Type::Tuple(_), _) => {
             refuse(ty, "a pixel is a number, a flat array or a struct; take one image per part, or add `#[param]`")

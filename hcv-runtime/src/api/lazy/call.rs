@@ -4,7 +4,7 @@
 
 use super::node::{Cell, Node, Recipe, next_order};
 use crate::api::value::row_of;
-use crate::api::{Image, Param, Value};
+use crate::api::{Image, List, Param, Value};
 use crate::base::error::{Result, error};
 use crate::data::ty::Ty;
 use crate::data::{Border, Shape};
@@ -153,7 +153,8 @@ impl Call {
     }
 }
 
-/// The images that `apply` gives for a kernel's result: one for a pixel, and a tuple of them for a tuple.
+/// The images that `apply` gives for a kernel's result: one for a pixel, a tuple of them for a tuple, and a list for
+/// an `Option`.
 #[diagnostic::on_unimplemented(
     message = "an image cannot hold a `{Self}`",
     label = "return a number, a `bool`, an array of one such as `[u8; 3]`, a struct with `#[derive(Data)]`, or a tuple of those"
@@ -169,6 +170,15 @@ impl<T: Element> Outputs for T {
 
     fn images(recorded: &Recorded) -> Image<T> {
         recorded.image(0)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Element> Outputs for Option<T> {
+    type Images = List<T>;
+
+    fn images(recorded: &Recorded) -> List<T> {
+        List::new(&recorded.image(0), recorded.image(1))
     }
 }
 

@@ -1,11 +1,11 @@
 //! What can be evaluated.
 
 use super::node::Cell;
-use crate::api::{Image, Value};
+use crate::api::{Image, List, Value};
 use crate::kernel::data::for_each_tuple;
 use std::sync::Arc;
 
-/// An [`Image`] or a [`Value`], or a reference, tuple, array, slice, `Vec` or `Option` of them. Sealed.
+/// An [`Image`], a [`Value`] or a [`List`], or a reference, tuple, array, slice, `Vec` or `Option` of them. Sealed.
 ///
 /// See [`eval`](crate::eval) for an example.
 pub trait Evaluate: Roots {}
@@ -36,6 +36,7 @@ macro_rules! evaluate {
 evaluate! {
     impl[T] Image<T>, |image, cells| cells.push(Arc::clone(&image.cell));
     impl[T] Value<T>, |value, cells| cells.push(Arc::clone(&value.cell));
+    impl[T] List<T>, |list, cells| list.parts().add_cells(cells);
     impl[E: Evaluate + ?Sized] &E, |inner, cells| E::add_cells(inner, cells);
     impl[E: Evaluate] [E], |items, cells| items.iter().for_each(|item| item.add_cells(cells));
     impl[E: Evaluate, const N: usize] [E; N], |items, cells| items[..].add_cells(cells);

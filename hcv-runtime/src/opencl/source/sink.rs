@@ -130,16 +130,27 @@ impl Writer<'_> {
     pub(super) fn sink_item(&mut self, cell: &str) -> String {
         match self.sink {
             Sink::Ordered => format!("items{cell} = r;"),
-            // A spare bin takes the keys that are too large, which costs less than a branch.
-            Sink::Bins { is_local: true } => self.add_to_bin("bins", "min((uint)r.f0, bin_count)", "r.f1"),
-            // An atomic on global memory is slow, and neighbouring pixels often have one key.
-            Sink::Bins { is_local: false } => format!(
-                "if (r.f0 == key) total = {}(total, r.f1, fault); else {{ {} key = r.f0; total = r.f1; }}",
-                self.combiner().1,
-                self.add_total()
-            ),
+            Sink::Bins { .. } => match self.unit.reductions().next().map_or(0, |(_, own)| own.kernel.result.length()) {
+                0 => self.vote("r"),
+                votes => format!("for (int vote = 0; vote < {votes}; vote++) {{ {} }}", self.vote("r.e[vote]")),
+            },
             Sink::Images | Sink::Unordered => format!("total = {}(total, r, fault);", self.combiner().1),
         }
+    }
+
+    /// Takes a pair of a key and a value.
+    fn vote(&mut self, pair: &str) -> String {
+        let [key, value] = [0, 1].map(|field| format!("{pair}.f{field}"));
+        if self.sink == (Sink::Bins { is_local: true }) {
+            // A spare bin takes the keys that are too large, which costs less than a branch.
+            return self.add_to_bin("bins", &format!("min((uint){key}, bin_count)"), &value);
+        }
+        // An atomic on global memory is slow, and neighbouring pixels often have one key.
+        format!(
+            "if ({key} == key) total = {}(total, {value}, fault); else {{ {} key = {key}; total = {value}; }}",
+            self.combiner().1,
+            self.add_total()
+        )
     }
 
     fn add_to_bin(&self, bins: &str, key: &str, value: &str) -> String {

@@ -330,6 +330,10 @@ impl Writer<'_> {
         match &stage.kernel.line {
             _ if stage.reduces() => Vec::new(),
             Some(_) => parts(stage, stage.kernel.result.part(1), "r.f1"),
+            // Only an `Option` is not flat. It has a tag, and then the one field of `Some`.
+            None if !stage.kernel.result.is_flat => {
+                stage.outputs.clone().zip(["r.f0", "r.f1.f0"].map(String::from)).collect()
+            }
             None => parts(stage, stage.kernel.result, "r"),
         }
     }

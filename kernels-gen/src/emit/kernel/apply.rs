@@ -3,7 +3,7 @@
 use super::Kernel;
 use crate::Macro;
 use crate::emit::gate::{gated, gated_in_public};
-use crate::syntax::{Parameter, Passing, Role, bare_type, is_spelled_out};
+use crate::syntax::{Parameter, Passing, Role, bare_type, element_type, is_spelled_out, optional_type};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::{ItemFn, Type};
@@ -99,12 +99,20 @@ impl Kernel<'_> {
         if !self.attribute.by_key && self.attribute.kind != Macro::Scan {
             return Some(&self.signature.result);
         }
-        if let Type::Tuple(pair) = bare_type(&self.signature.result) { pair.elems.last() } else { None }
+        if let Type::Tuple(pair) = element_type(&self.signature.result) { pair.elems.last() } else { None }
+    }
+
+    /// What the list holds, if the kernel gives one.
+    pub(super) fn listed_type(&self) -> Option<&Type> {
+        optional_type(&self.signature.result).filter(|_| matches!(self.attribute.kind, Macro::Map | Macro::Stencil))
     }
 
     /// Whether the output is one image or several depends on an alias, which only rustc can look through.
     pub(super) fn output_may_be_tuple(&self) -> bool {
-        !self.gives_value() && !self.attribute.by_key && self.stored_type().is_none_or(|ty| self.may_hide_tuple(ty))
+        !self.gives_value()
+            && !self.attribute.by_key
+            && self.listed_type().is_none()
+            && self.stored_type().is_none_or(|ty| self.may_hide_tuple(ty))
     }
 
     fn may_hide_tuple(&self, ty: &Type) -> bool {
@@ -122,6 +130,10 @@ impl Kernel<'_> {
         if self.gives_value() {
             let ty = self.spell(&self.signature.result, reader);
             return quote!(::hcv::Value<#ty>);
+        }
+        if let Some(item) = self.listed_type() {
+            let item = self.spell(item, reader);
+            return quote!(::hcv::List<#item>);
         }
         if let Reader::Rustc = reader
             && self.output_may_be_tuple()

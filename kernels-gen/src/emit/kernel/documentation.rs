@@ -41,6 +41,7 @@ impl Kernel<'_> {
             );
         }
         let reduction = match &self.attribute.combine {
+            None if self.listed_type().is_some() => "lists the values that are `Some`, in raster order".into(),
             None => return format!("Runs `{name}` {place}."),
             Some(Combine::Sum) => "sums the results".into(),
             Some(Combine::Min) => "keeps the least result".into(),
