@@ -1,11 +1,19 @@
 //! The Harris corner detector.
 
+use hcv::List;
 use hcv::prelude::*;
 
 /// A corner's response is at least this share of the strongest.
 const QUALITY: f32 = 0.01;
 /// Of the corners within this many pixels of each other, only the strongest is kept.
 const SPACING: i32 = 3;
+
+#[derive(Clone, Copy, Debug, Data)]
+pub struct Corner {
+    pub x: i32,
+    pub y: i32,
+    pub response: f32,
+}
 
 #[map]
 fn gray([r, g, b]: [u8; 3]) -> f32 {
@@ -62,21 +70,19 @@ fn is_peak(w: Window<f32>, #[param] highest: f32) -> u8 {
     1
 }
 
-#[mapreduce(sum)]
-fn tally(is_corner: u8) -> u32 {
-    is_corner as u32
+#[map]
+fn corner(is_peak: u8, response: f32, p: Pos) -> Option<Corner> {
+    (is_peak == 1).then_some(Corner { x: p.x, y: p.y, response })
 }
 
-/// 1 at each corner and 0 elsewhere, outside the image too.
-pub fn corner_mask(photo: &Image<[u8; 3]>) -> Image<u8> {
+/// Gives a mask that is 1 at each corner and 0 elsewhere, outside the image too, and the list of those corners.
+pub fn corners(photo: &Image<[u8; 3]>) -> (Image<u8>, List<Corner>) {
     let (xx, yy, xy) = gradient_products::apply(&gray::apply(photo));
     let blur = |image: &Image<f32>| blur_across::apply(&blur_down::apply(image));
     let response = cornerness::apply(&blur(&xx), &blur(&yy), &blur(&xy)).with_border(Border::Constant(0.0));
-    is_peak::apply(&response, &strongest::apply(&response))
-}
-
-pub fn count(mask: &Image<u8>) -> Value<u32> {
-    tally::apply(mask)
+    let mask = is_peak::apply(&response, &strongest::apply(&response));
+    let list = corner::apply(&mask, &response);
+    (mask, list)
 }
 
 #[cfg(test)]
@@ -86,10 +92,8 @@ mod tests {
 
     #[test]
     fn the_scene_has_its_known_corners_and_no_others() {
-        let mask = corner_mask(&scene::draw());
-        let width = mask.shape().width;
-        let marked = mask.to_vec().unwrap().into_iter().enumerate().filter(|&(_, is_corner)| is_corner == 1);
-        let found: Vec<_> = marked.map(|(i, _)| [(i % width) as i32, (i / width) as i32]).collect();
+        let (mask, list) = corners(&scene::draw());
+        let found = Vec::from_iter(list.to_vec().unwrap().iter().map(|corner| [corner.x, corner.y]));
         let of_boxes = scene::BOXES.into_iter().flat_map(|[l, t, r, b]| [[l, t], [r, t], [l, b], [r, b]]);
         let [x, y, reach] = scene::DIAMOND;
         let known: Vec<_> = of_boxes.chain([[x - reach, y], [x + reach, y], [x, y - reach], [x, y + reach]]).collect();
@@ -100,14 +104,16 @@ mod tests {
             );
         }
         assert_eq!(found.len(), known.len());
-        assert_eq!(count(&mask).get().unwrap() as usize, known.len());
+        let width = mask.shape().width;
+        let marked = mask.pixels().unwrap().iter().enumerate().filter(|&(_, &is_corner)| is_corner == 1);
+        assert_eq!(Vec::from_iter(marked.map(|(i, _)| [(i % width) as i32, (i / width) as i32])), found);
     }
 
     #[test]
     fn a_flat_image_and_a_straight_edge_have_none() {
         for edge in [0, 20] {
             let photo = Image::from_fn([40, 30], |x, _, _| [if x < edge { 30 } else { 200 }; 3]);
-            assert_eq!(count(&corner_mask(&photo)).get().unwrap(), 0);
+            assert_eq!(corners(&photo).1.count().get().unwrap(), 0);
         }
     }
 }

@@ -6,8 +6,9 @@ mod scene;
 
 use app_support::{Output, check_ending, check_files, measured, say};
 use clap::Parser;
+use harris::Corner;
 use hcv::prelude::*;
-use hcv::{Devices, RuntimeBuilder};
+use hcv::{Devices, List, RuntimeBuilder};
 use hcv_io::Format;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -17,7 +18,7 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 const WARM_RUNS: usize = 11;
 
-/// Finds Harris corners and draws a ring around each.
+/// Finds Harris corners, lists them and draws a ring around each.
 #[derive(Parser)]
 struct Options {
     /// A flat image: PNG, JPEG, BMP, WebP, PNM, PFM, TIFF, NIfTI or DICOM [default: a test scene]
@@ -44,9 +45,9 @@ struct Photo {
 }
 
 /// Only records the work: nothing runs until it is evaluated.
-fn pipeline(photo: &Photo) -> (Image<[u8; 3]>, Value<u32>) {
-    let mask = harris::corner_mask(&photo.measured);
-    (rings::draw(&photo.shown, &mask), harris::count(&mask))
+fn pipeline(photo: &Photo) -> (Image<[u8; 3]>, List<Corner>) {
+    let (mask, corners) = harris::corners(&photo.measured);
+    (rings::draw(&photo.shown, &mask), corners)
 }
 
 fn builder(device: Option<Device>) -> Result<RuntimeBuilder> {
@@ -86,17 +87,20 @@ fn run(options: &Options) -> Result {
 
     let timed_run = || -> Result<_> {
         let start = Instant::now();
-        let (picture, count) = pipeline(&photo);
-        runtime.eval((&picture, &count))?;
+        let (picture, corners) = pipeline(&photo);
+        runtime.eval((&picture, &corners))?;
         picture.pixels()?;
-        Ok((picture, count.get()?, start.elapsed()))
+        Ok((picture, corners.to_vec()?, start.elapsed()))
     };
-    let (picture, count, first) = timed_run()?;
+    let (picture, corners, first) = timed_run()?;
     let mut warm = (0..WARM_RUNS).map(|_| Ok(timed_run()?.2)).collect::<Result<Vec<_>>>()?;
     warm.sort();
 
     say(runtime.explain(&pipeline(&photo).0)?);
-    say(format_args!("{count} corners in {}x{} pixels", photo.shown.shape().width, photo.shown.shape().height));
+    say(format_args!("{} corners in {} pixels", corners.len(), photo.shown.shape()));
+    for Corner { x, y, response } in corners {
+        say(format_args!("  x {x:>5}  y {y:>5}  response {response:.3e}"));
+    }
     say(format_args!("first run {first:.2?}, warm {:.2?} (median of {WARM_RUNS})", warm[WARM_RUNS / 2]));
     output.write_picture(picture)?;
     output.commit()?;

@@ -24,11 +24,16 @@ fn white_box() -> RgbImage {
 }
 
 #[test]
-fn corners_are_counted_and_ringed() {
+fn corners_are_listed_and_ringed() {
     let folder = tempdir().unwrap();
     white_box().save(folder.path().join("box.png")).unwrap();
     let output = corners(folder.path(), &["box.png"]);
-    assert!(String::from_utf8_lossy(&output.stdout).contains("\n4 corners in 48x32"), "{output:?}");
+    let report = String::from_utf8_lossy(&output.stdout);
+    assert!(report.contains("\n4 corners in 48x32"), "{output:?}");
+    let rows =
+        report.lines().filter(|line| line.starts_with("  x ")).map(|line| Vec::from_iter(line.split_whitespace()));
+    let places = Vec::from_iter(rows.map(|words| [words[1], words[3]]));
+    assert_eq!(places, [["12", "8"], ["35", "8"], ["12", "23"], ["35", "23"]]);
     let drawn = image::open(folder.path().join("corners.png")).unwrap().into_rgb8();
     let changed: Vec<_> = drawn.pixels().zip(white_box().pixels()).filter(|(a, b)| a != b).map(|(a, _)| a.0).collect();
     assert!(!changed.is_empty() && changed.iter().all(|&colour| colour == [255, 32, 32]));
