@@ -51,6 +51,56 @@ fn neighbouring_pixels_of_every_size_follow_the_border() {
     check_runs(|bits| [bits, !bits, bits >> 1, bits << 1]);
 }
 
+/// A run of three at columns that follow from the position, which some lanes skip.
+#[map]
+fn stretched<P: Pixel>(t: Table<P>, p: Pos, #[param] (scale, shift): (f32, i32)) -> (P, P, P) {
+    let (x, y) = ((p.x as f32 * scale) as i32 + shift, p.y - 1);
+    if p.y == 2 && p.x % 5 == 0 {
+        return (t.get(0), t.get(1), t.get(2));
+    }
+    (t.at(x, y), t.at(x + 1, y), t.at(x + 2, y))
+}
+
+fn check_near_runs<P: Pixel + Bits>(from_bits: fn(u32) -> P) {
+    // Runs that just fit a stretch of each size of pixel, that just do not, that go backwards, and that are far out.
+    let scales = [0.4, 1.0, 1.95, 2.05, 2.62, 2.7, 4.1, 4.2, 8.35, 8.45].map(|scale| (scale, -1));
+    let lines = scales.into_iter().chain([(-1.7, 250), (1.0, 1 << 30), (3e6, -1 << 30)]);
+    let (runtime, like) = (cpu(), Image::from_fn([150, 4], |_, _, _| 0u8));
+    for (index, line) in lines.enumerate() {
+        for (turn, width) in [1300, 149, 43, 5].into_iter().enumerate() {
+            let table = noise([width, 2], BORDERS[(index + turn) % BORDERS.len()], from_bits);
+            let plain = |at| stretched(table.table().unwrap(), Pos::new(at, like.shape()), line);
+            let expected: [_; 3] = from_fn(|read| each(&like, |at| <[P; 3]>::from(plain(at))[read]));
+            Case::new(table, expected, move |table| <[Image<P>; 3]>::from(stretched::apply([150, 4], table, line)))
+                .check_every_set(&runtime, 1);
+        }
+    }
+}
+
+#[test]
+fn runs_that_lie_close_together_are_picked_from_their_row() {
+    check_near_runs(|bits| bits as u8);
+    check_near_runs(|bits| bits as i16);
+    check_near_runs(|bits| [bits as u8, (bits >> 8) as u8, (bits >> 16) as u8]);
+    check_near_runs(|bits| bits as f32);
+}
+
+#[test]
+fn a_curve_of_bytes_is_read_at_every_index_whatever_its_length() {
+    #[map]
+    fn entry(index: i32, curve: Table<u8>) -> u8 {
+        curve.get(index)
+    }
+    let runtime = cpu();
+    let indices = Image::from_fn([300, 1], |x, _, _| x as i32 - 20);
+    for (length, border) in [127, 128, 129, 256, 257].into_iter().zip(BORDERS) {
+        let curve = noise([length, 1], border, |bits| bits as u8);
+        let expected = each(&indices, |at| entry(pixel(&indices, at), curve.table().unwrap()));
+        let indices = indices.clone();
+        Case::new(curve, expected, move |curve| entry::apply(&indices, curve)).check_every_set(&runtime, 1);
+    }
+}
+
 #[helper]
 fn by_phase(w: Window<u8>, t: Table<u8>, p: Pos) -> u8 {
     let near = if p.x & 1 == 0 { w.at(-1, 0) } else { t.at(p.x + 1, p.y) };

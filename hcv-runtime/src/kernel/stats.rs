@@ -182,6 +182,8 @@ pub struct Tally {
     pub(crate) reads_tables: bool,
     /// A table is read at coordinates that differ between lanes.
     pub(crate) gathers: bool,
+    /// One of those reads is not along a row, and so is no plain load.
+    pub scatters: bool,
     /// It can tell one NaN from another. The math functions do not count, since they treat all alike.
     pub reads_float_bits: bool,
     /// It has an `f32` division under `fast_math`, the one operation whose result differs between devices.
@@ -222,6 +224,7 @@ impl Tally {
         may_fault: false,
         reads_tables: false,
         gathers: false,
+        scatters: false,
         reads_float_bits: false,
         divides_approximately: false,
         has_fast_math: false,
@@ -362,6 +365,7 @@ impl Tally {
         self.may_fault |= callee.may_fault;
         self.reads_tables |= callee.reads_tables;
         self.gathers |= callee.gathers;
+        self.scatters |= callee.scatters;
         self.reads_float_bits |= callee.reads_float_bits;
         self.has_trials |= callee.has_trials;
         self.reads_diagonally |= callee.reads_diagonally;

@@ -7,7 +7,7 @@ use crate::ir::{
 };
 use crate::lower::DEBUG_ASSERTIONS;
 use crate::operations::{Kind, Operation, Risk};
-use crate::passes::{Uniformity, computed_by_twins, treats_channels_alike, unrolls};
+use crate::passes::{Origin, Uniformity, computed_by_twins, read_along_rows, treats_channels_alike, unrolls};
 use crate::syntax::Signature;
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
@@ -35,6 +35,7 @@ pub fn tally(signature: &Signature, function: &Function, own_radius: Option<Toke
         let (first, second): (Vec<_>, Vec<_>) = twins.into_iter().map(|(a, b)| (slot_name(a), slot_name(b))).unzip();
         quote!(#tally.treats_channels_alike = true #(&& #first.ty().is_like(#second.ty()))*;)
     });
+    let scatters = scatters(function, &varying).then(|| quote!(#tally.scatters = true;));
     let counts = statements(
         function,
         &Lanes { uniformity: Uniformity::of(function, varying), by_twins: computed_by_twins(function) },
@@ -43,7 +44,20 @@ pub fn tally(signature: &Signature, function: &Function, own_radius: Option<Toke
     let has_fast_math = signature.has_fast_math.then(|| quote!(#tally.has_fast_math = true;));
     let trials = trials(function);
     let own_radius = own_radius.map(|radius| quote!(#tally.own_radius = #radius;));
-    quote!({ let mut #tally = __hcv::Tally::NOTHING; let #times = 1; #has_fast_math #is_alike #own_radius #(#tally.has_trials |= #trials.is_some();)* #counts #tally })
+    quote!({ let mut #tally = __hcv::Tally::NOTHING; let #times = 1; #has_fast_math #is_alike #scatters #own_radius #(#tally.has_trials |= #trials.is_some();)* #counts #tally })
+}
+
+/// Whether a table is read at coordinates that differ between lanes, other than along a row.
+fn scatters(function: &Function, varying: &[Var]) -> bool {
+    let along = read_along_rows(function, varying, Origin::Pixels);
+    let function = along.as_ref().unwrap_or(function);
+    let uniformity = Uniformity::of(function, varying.iter().copied());
+    walk(&function.body).into_iter().any(|statement| {
+        matches!(statement, Stmt::Let(var, Value::Apply(operation, operands))
+            if matches!(operation.name, "read" | "read_near")
+                && !function.variable(operands[0]).spatial
+                && uniformity.varying.contains(var))
+    })
 }
 
 /// For each comparison that may be a user's, the runtime's check that it is the derived one.

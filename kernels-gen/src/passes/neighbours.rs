@@ -24,8 +24,8 @@ pub struct Neighbour {
     pub first: Var,
     pub place: usize,
     pub length: usize,
-    /// The lanes cross the rows of the table, at coordinates that follow from the position.
-    pub is_warp: bool,
+    /// The coordinates follow from the position, as in a resize or a warp.
+    pub is_near: bool,
 }
 
 /// A variable as the sum of another, if any, and a constant.
@@ -97,7 +97,7 @@ pub fn find_neighbours(function: &Function, uniformity: &Uniformity) -> BTreeMap
     lists
         .into_iter()
         .flat_map(|list| rows(list, &sums, uniformity))
-        .flat_map(|(is_warp, reads)| run(&reads, is_warp))
+        .flat_map(|(is_near, reads)| run(&reads, is_near))
         .collect()
 }
 
@@ -115,8 +115,8 @@ fn rows(statements: &[Stmt], sums: &Sums, uniformity: &Uniformity) -> Vec<(bool,
             && uniformity.any_varies([x])
         {
             let (base, shift) = sums.of(x);
-            let is_warp = operation.name == "read_near" && uniformity.any_varies([y]);
-            let row = rows.entry((sums.of(table), base, sums.of(y), sums.of(z))).or_insert((is_warp, Vec::new()));
+            let is_near = operation.name == "read_near";
+            let row = rows.entry((sums.of(table), base, sums.of(y), sums.of(z))).or_insert((is_near, Vec::new()));
             row.1.push((*var, shift));
         }
     }
@@ -124,7 +124,7 @@ fn rows(statements: &[Stmt], sums: &Sums, uniformity: &Uniformity) -> Vec<(bool,
 }
 
 /// The reads of one row as a run, if they ask for most of its pixels.
-fn run(reads: &[(Var, i128)], is_warp: bool) -> Vec<(Var, Neighbour)> {
+fn run(reads: &[(Var, i128)], is_near: bool) -> Vec<(Var, Neighbour)> {
     let shifts = BTreeSet::from_iter(reads.iter().map(|&(_, shift)| shift));
     let (Some(&least), Some(&most)) = (shifts.first(), shifts.last()) else { return Vec::new() };
     let length = most.saturating_sub(least).saturating_add(1);
@@ -133,7 +133,7 @@ fn run(reads: &[(Var, i128)], is_warp: bool) -> Vec<(Var, Neighbour)> {
     }
     let first = reads[0].0;
     let neighbour =
-        |shift: i128| Neighbour { first, place: (shift - least) as usize, length: length as usize, is_warp };
+        |shift: i128| Neighbour { first, place: (shift - least) as usize, length: length as usize, is_near };
     reads.iter().map(|&(var, shift)| (var, neighbour(shift))).collect()
 }
 

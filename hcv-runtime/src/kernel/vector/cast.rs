@@ -71,6 +71,7 @@ impl<F: Lane, S: Simd> Varying<F, S> {
         } else {
             match const { size_of::<F>() } {
                 8 => self.retype::<u64>().narrowed::<u32>().resized(),
+                4 if const { size_of::<T>() == 1 } => self.low_bytes().retype(),
                 4 => self.retype::<u32>().narrowed::<u16>().resized(),
                 _ => self.retype::<u16>().narrowed::<u8>().retype(),
             }
@@ -80,6 +81,13 @@ impl<F: Lane, S: Simd> Varying<F, S> {
     #[inline(always)]
     fn narrowed<Half: Lane>(self) -> Varying<Half, S> {
         self.merged(S::Set::narrow::<F>)
+    }
+
+    /// From numbers of four bytes.
+    #[inline(always)]
+    fn low_bytes(self) -> Varying<u8, S> {
+        let word = |index: usize, part: usize| self.register(4 * index + part);
+        inlined!(S, registers!(u8, S, |at| S::Set::low_bytes([word(at, 0), word(at, 1), word(at, 2), word(at, 3)])))
     }
 
     /// Each new register comes from two of `self`. A vector of one register stands for both.

@@ -5,7 +5,6 @@ use super::memory::load_run;
 use super::registers::Registers;
 use super::{Lane, Register, Simd, Varying, is_bool};
 use crate::kernel::data::Data;
-use crate::kernel::lookup::LONGEST_RUN;
 use std::mem::MaybeUninit;
 
 /// Some memory that lanes load from. It has at least four bytes, and fewer than 2^31 of the units that offsets count.
@@ -17,7 +16,7 @@ pub(super) struct Region {
 
 /// The part that lies in the low bits of each word.
 #[inline(always)]
-fn part_of<P: Data, W: Lane, S: Simd>(words: Varying<W, S>) -> Varying<P, S> {
+pub(super) fn part_of<P: Data, W: Lane, S: Simd>(words: Varying<W, S>) -> Varying<P, S> {
     if const { is_bool::<P>() } {
         Varying::of(0).less(words.to::<u8>()).to_mask().retype()
     } else {
@@ -68,22 +67,41 @@ const fn piece(bytes: usize, index: usize) -> (usize, usize) {
     }
 }
 
+/// The words of one of the pieces of a `V`, which starts at `first`.
+///
+/// # Safety
+/// Each offset leads to as many bytes as the piece has.
+#[inline(always)]
+pub(super) unsafe fn piece_words<V, Unit: Lane, S: Simd, const INDEX: usize>(
+    first: *const u8,
+    offsets: Varying<i32, S>,
+) -> [Varying<u32, S>; 4] {
+    // SAFETY: as the caller promises.
+    unsafe {
+        if const { piece(size_of::<V>(), INDEX).1 == 16 } {
+            quads::<Unit, S>(first, offsets)
+        } else if const { piece(size_of::<V>(), INDEX).1 == 8 } {
+            let pairs = words::<u64, u64, Unit, S>(first, offsets);
+            [pairs.to(), pairs.shift_right(32).to(), Varying::unset(), Varying::unset()]
+        } else {
+            [words::<u32, u32, Unit, S>(first, offsets); 4]
+        }
+    }
+}
+
 /// Loads a value for each lane in as few pieces as it can, and takes every part from the word that holds it.
 ///
 /// # Safety
-/// Each offset leads to a `T`, with its padded size if `PADDED` and otherwise with at least 4 bytes. No part has more.
+/// Each offset leads to a `T`, which has at least 4 bytes. No part has more.
 #[inline(always)]
-unsafe fn in_words<T: Data, Unit: Lane, S: Simd, const PADDED: bool>(
-    first: *const u8,
-    offsets: Varying<i32, S>,
-) -> Varying<T, S> {
+unsafe fn in_words<T: Data, Unit: Lane, S: Simd>(first: *const u8, offsets: Varying<i32, S>) -> Varying<T, S> {
     let mut vector = MaybeUninit::<Varying<T, S>>::uninit();
     // LLVM would not unroll a loop over the pieces. `LARGEST_GATHERED` has no more than these.
     macro_rules! pieces {
         ($($index:literal)+) => {$(
-            if const { piece(loaded_size::<T>(PADDED), $index).0 < size_of::<T>() } {
+            if const { piece(size_of::<T>(), $index).0 < size_of::<T>() } {
                 // SAFETY: as the caller promises.
-                unsafe { load_piece::<T, Unit, S, PADDED, $index>(first, offsets, vector.as_mut_ptr().cast()) };
+                unsafe { load_piece::<T, Unit, S, $index>(first, offsets, vector.as_mut_ptr().cast()) };
             }
         )+};
     }
@@ -93,26 +111,16 @@ unsafe fn in_words<T: Data, Unit: Lane, S: Simd, const PADDED: bool>(
 }
 
 #[inline(always)]
-unsafe fn load_piece<T: Data, Unit: Lane, S: Simd, const PADDED: bool, const INDEX: usize>(
+unsafe fn load_piece<T: Data, Unit: Lane, S: Simd, const INDEX: usize>(
     first: *const u8,
     offsets: Varying<i32, S>,
     to: *mut u8,
 ) {
-    let (start, length) = const { piece(loaded_size::<T>(PADDED), INDEX) };
+    let (start, length) = const { piece(size_of::<T>(), INDEX) };
     // The last word moves back, so that it ends with the bytes.
-    let at = start.min(const { loaded_size::<T>(PADDED) } - 4);
+    let at = start.min(size_of::<T>() - 4);
     // SAFETY: the piece is inside the bytes.
-    let loaded = unsafe {
-        let first = first.add(at);
-        if const { piece(loaded_size::<T>(PADDED), INDEX).1 == 16 } {
-            quads::<Unit, S>(first, offsets)
-        } else if const { piece(loaded_size::<T>(PADDED), INDEX).1 == 8 } {
-            let pairs = words::<u64, u64, Unit, S>(first, offsets);
-            [pairs.to(), pairs.shift_right(32).to(), Varying::unset(), Varying::unset()]
-        } else {
-            [words::<u32, u32, Unit, S>(first, offsets); 4]
-        }
-    };
+    let loaded = unsafe { piece_words::<T, Unit, S, INDEX>(first.add(at), offsets) };
     let loaded = (&raw const loaded).cast::<u8>();
     for_each_part!(<T, S> [loaded: *const u8, start: usize, length: usize, at: usize, to: *mut u8] |P, in_value, in_vector| {
         if in_value.wrapping_sub(start) < length {
@@ -161,16 +169,6 @@ fn unpack<T: Data, S: Simd>(words: Varying<u32, S>) -> Varying<T, S> {
 /// Beyond this many bytes, a value is quicker to copy lane by lane.
 const LARGEST_GATHERED: usize = 64;
 
-/// A value's size, or if it is padded the one that takes the fewest loads.
-const fn loaded_size<T>(is_padded: bool) -> usize {
-    if is_padded { size_of::<T>().next_power_of_two().next_multiple_of(4) } else { size_of::<T>() }
-}
-
-/// Whether `Region::run` can load `N` neighbouring pixels.
-pub(super) const fn fits_run<T: Data, const N: usize>() -> bool {
-    T::TY.widest_number() <= 4 && size_of::<[T; N]>() <= LONGEST_RUN
-}
-
 impl Region {
     /// # Safety
     /// Every lane's offset, in `Unit`s, leads to a `T` inside the region.
@@ -183,7 +181,7 @@ impl Region {
             } else if const { T::TY.widest_number() == 8 } {
                 inlined!(S, in_long_words::<T, Unit, S>(self.first, offsets))
             } else if const { size_of::<T>() >= 4 } {
-                in_words::<T, Unit, S, false>(self.first, offsets)
+                in_words::<T, Unit, S>(self.first, offsets)
             } else if const { !S::Set::GATHERS && size_of::<T>() == 1 } {
                 unpack(words::<u8, u32, Unit, S>(self.first, offsets))
             } else if const { !S::Set::GATHERS && size_of::<T>() == 2 } {
@@ -211,28 +209,29 @@ impl Region {
         }
     }
 
-    /// `N` neighbouring pixels for each lane, and the index of the first. That is less than the one given where the
-    /// loads would leave the region.
+    /// As `pixels`, for a region that may be a curve of up to 256 bytes. The widest registers hold all of that.
+    #[inline(always)]
+    pub(super) unsafe fn entries<T: Data, S: Simd>(self, indices: Varying<i32, S>) -> Varying<T, S> {
+        let half = 2 * S::Set::BYTES;
+        if const { size_of::<T>() == 1 && S::Set::BYTES == 64 } && (half..=2 * half).contains(&self.bytes) {
+            // SAFETY: both halves lie inside the region. They may overlap.
+            let (low, high) = unsafe { (self.picked(0, indices), self.picked(self.bytes - half, indices)) };
+            return unpack(indices.less(Varying::of(half)).blend(low, high).retype());
+        }
+        // SAFETY: the caller's condition is the same.
+        unsafe { self.pixels(indices) }
+    }
+
+    /// The word at each offset that lies within two registers of `start`.
     ///
     /// # Safety
-    /// The region has `LONGEST_RUN` bytes, and `fits_run::<T, N>()`. No index is negative.
+    /// Those registers are inside the region.
     #[inline(always)]
-    pub(super) unsafe fn run<T: Data, S: Simd, const N: usize>(
-        self,
-        indices: Varying<i32, S>,
-    ) -> (Varying<i32, S>, Varying<[T; N], S>) {
-        let bytes = const { loaded_size::<[T; N]>(true) };
-        let indices = indices.lesser(Varying::of((self.bytes - bytes) / size_of::<T>()));
-        let offsets = indices.times(Varying::of(const { size_of::<T>() / T::TY.widest_number() }));
-        // SAFETY: the bytes from each index on are inside the region.
-        let pixels = unsafe {
-            match const { T::TY.widest_number() } {
-                1 => in_words::<[T; N], u8, S, true>(self.first, offsets),
-                2 => in_words::<[T; N], u16, S, true>(self.first, offsets),
-                _ => in_words::<[T; N], u32, S, true>(self.first, offsets),
-            }
-        };
-        (indices, pixels)
+    unsafe fn picked<S: Simd>(self, start: usize, offsets: Varying<i32, S>) -> Varying<i32, S> {
+        // SAFETY: as the caller promises.
+        let bytes = unsafe { self.first.add(start).cast::<[Register<S>; 2]>().read_unaligned() };
+        let offsets = offsets.minus(Varying::of(start));
+        inlined!(S, registers!(i32, S, |index| S::Set::permute_unaligned(bytes, offsets.register(index), 0)))
     }
 
     /// As `pixels`, for indices that often lie close together, as in a shift or a resize. Neighbouring pixels are then

@@ -30,6 +30,20 @@ macro_rules! outlined {
     }};
 }
 
+/// As `outlined`, for a long path. LLVM may inline one function with target features into another whatever its
+/// attributes say, so this goes through a function that has none.
+macro_rules! apart {
+    ($simd:ty, $work:expr) => {
+        $crate::kernel::vector::never_inlined(move || outlined!($simd, $work))
+    };
+}
+
+#[cold]
+#[inline(never)]
+fn never_inlined<R>(work: impl FnOnce() -> R) -> R {
+    work()
+}
+
 /// A vector of numbers, from an expression for each of its registers.
 macro_rules! registers {
     ($lane:ty, $simd:ty, |$index:ident| $register:expr) => {{
@@ -72,6 +86,7 @@ mod divide;
 mod gather;
 mod lanes;
 pub(crate) mod memory;
+mod neighbours;
 mod number;
 mod operand;
 mod operations;
@@ -96,9 +111,9 @@ pub mod ops {
     pub use super::divide::*;
     pub use super::lanes::{any, each_lane, none, running_lanes, select, splat};
     pub use super::memory::Stride;
+    pub use super::neighbours::{load_neighbours, read_neighbour};
     pub use super::operations::*;
     pub use super::read::*;
-    pub use super::table::{load_neighbours, read_neighbour};
     pub use crate::kernel::ops::vector_math::*;
 }
 

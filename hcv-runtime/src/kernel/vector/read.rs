@@ -98,10 +98,12 @@ pub unsafe fn read_along<R: BlockReadable, S: Simd, const STRIDE: usize, const H
             return if cursor.factor == 2 { pixels } else { doubled(pixels) };
         }
         let here = cursor.afresh();
-        let (pixels, trouble) = outlined!(S, {
+        let (pixels, trouble) = apart!(S, {
             let mut cursor = here;
             let columns = pos_x::<S>(position, &cursor).shift_right(HALVED as u32).plus(Varying::filled(shift));
-            (read(source, &columns, Shared(&y), Shared(&z), Block(mask, stride, &mut cursor)), cursor.trouble)
+            // At half the column, the last blocks of every row come here.
+            let block = Block(mask, stride, &mut cursor);
+            (source.read_block::<S, _, _, _, STRIDE, HALVED>(&columns, Shared(&y), Shared(&z), block), cursor.trouble)
         });
         cursor.trouble |= trouble;
         pixels

@@ -3,22 +3,23 @@
 //! Every lane reads at its coordinates as the `Clamp` border gives them, which is also right for any other border
 //! while no lane is outside. Only a block that leaves the table pays for that border.
 
-use super::gather::{Region, fits_run};
+use super::gather::Region;
 use super::lanes::{any, each_lane, select, splat};
 use super::memory::load_run;
+use super::neighbours::{permuted, permutes_runs, unpacked};
 use super::operations::and;
 use super::read::{Block, BlockReadable};
 use super::{Mask, Operand, Simd, Varying};
-use crate::base::prefetch::prefetch_line;
+use crate::base::prefetch::{prefetch_along, prefetch_line};
 use crate::data::Border;
 use crate::kernel::access::Readable;
 use crate::kernel::data::Data;
 use crate::kernel::lookup::Lookup;
 
-type Coordinates<S> = [Varying<i32, S>; 3];
+pub(super) type Coordinates<S> = [Varying<i32, S>; 3];
 
 #[inline(always)]
-fn clamped<S: Simd, O: Operand<i32, S>>(at: O, size: i32) -> Varying<i32, S> {
+pub(super) fn clamped<S: Simd, O: Operand<i32, S>>(at: O, size: i32) -> Varying<i32, S> {
     if const { O::SHARED } {
         Varying::filled((*at.shared()).min(size - 1).max(0))
     } else {
@@ -27,7 +28,7 @@ fn clamped<S: Simd, O: Operand<i32, S>>(at: O, size: i32) -> Varying<i32, S> {
 }
 
 #[inline(always)]
-fn moved<S: Simd>(at: &Coordinates<S>, inside: &Coordinates<S>) -> Mask<S> {
+pub(super) fn moved<S: Simd>(at: &Coordinates<S>, inside: &Coordinates<S>) -> Mask<S> {
     let difference = at[0].xor(inside[0]).or(at[1].xor(inside[1])).or(at[2].xor(inside[2]));
     difference.equal(Varying::of(0)).not().to_mask()
 }
@@ -53,26 +54,33 @@ impl<T: Data> BlockReadable for Lookup<T> {
             if const { X::SHARED && Y::SHARED && Z::SHARED } {
                 return splat(self.read([*x.shared(), *y.shared(), *z.shared()], ("", 0), block.2));
             }
-            if !NEAR {
-                return self.gathered(x, y, z, block.0);
+            if const { NEAR && Y::SHARED && Z::SHARED && permutes_runs::<T, S, 1>() } {
+                let row = [*y.shared(), *z.shared()];
+                let (words, is_right) = inlined!(S, permuted::<T, S, 1>(&self, x.varying(), row, block.0));
+                if is_right {
+                    return unpacked(&words, 0);
+                }
+                std::hint::cold_path();
             }
-            let inside = self.inside(x, y, z);
-            let pixels = self.region().near_pixels(self.indices(&inside));
-            self.with_border([x.varying(), y.varying(), z.varying()], &inside, block.0, pixels)
+            if const { !NEAR && Y::SHARED && Z::SHARED } {
+                let inside = self.inside(x, y, z);
+                let pixels = self.region().entries(self.indices(&inside));
+                return self.with_border([x.varying(), y.varying(), z.varying()], &inside, block.0, pixels);
+            }
+            if NEAR { self.near(x, y, z, block.0) } else { self.gathered(x, y, z, block.0) }
         }
     }
 
     #[inline(always)]
     unsafe fn read_row<S: Simd>(self, [x, y, z]: [i32; 3], step: usize) -> Option<Varying<T, S>> {
-        let [width, height, depth] = self.size;
-        let (row, slice) = (y.min(height - 1).max(0), z.min(depth - 1).max(0));
         // Neither of these depends on the block, so LLVM works them out once for the row.
-        let has_row = ((row == y) & (slice == z)) | matches!(self.border, Border::Clamp);
-        let starts = if has_row && step <= 2 { (width - (step * S::LANES) as i32 + 1).max(0) } else { 0 };
+        let (row, has_row) = self.row(y, z);
+        let starts = if has_row && step <= 2 { (self.size[0] - (step * S::LANES) as i32 + 1).max(0) } else { 0 };
         if x as u32 >= starts as u32 {
             return None;
         }
-        let first = self.pixels.wrapping_add(((slice * height + row) * self.stride) as usize + x as usize);
+        let first = row.wrapping_add(x as usize);
+        prefetch_along(first.cast(), (S::LANES * size_of::<T>()).min(512));
         let starts = &[first.cast::<u8>().cast_mut(); _];
         // SAFETY: the pixels are inside a row of the table.
         Some(unsafe {
@@ -82,13 +90,22 @@ impl<T: Data> BlockReadable for Lookup<T> {
 }
 
 impl<T: Data> Lookup<T> {
+    /// The nearest row, and whether that is the one which the border gives.
     #[inline(always)]
-    fn region(&self) -> Region {
+    pub(super) fn row(&self, y: i32, z: i32) -> (*const T, bool) {
+        let [_, height, depth] = self.size;
+        let (row, slice) = (y.min(height - 1).max(0), z.min(depth - 1).max(0));
+        let has_row = ((row == y) & (slice == z)) | matches!(self.border, Border::Clamp);
+        (self.pixels.wrapping_add(((slice * height + row) * self.stride) as usize), has_row)
+    }
+
+    #[inline(always)]
+    pub(super) fn region(&self) -> Region {
         Region { first: self.pixels.cast(), bytes: self.bytes }
     }
 
     #[inline(always)]
-    fn indices<S: Simd>(&self, [x, y, z]: &Coordinates<S>) -> Varying<i32, S> {
+    pub(super) fn indices<S: Simd>(&self, [x, y, z]: &Coordinates<S>) -> Varying<i32, S> {
         // The stride of a flat table's slices is never used, and may overflow.
         let slice_stride = self.stride.wrapping_mul(self.size[1]);
         // With a product for each axis, reads that share a coordinate share its product too.
@@ -105,9 +122,30 @@ impl<T: Data> Lookup<T> {
         [clamped(x, self.size[0]), clamped(y, self.size[1]), clamped(z, self.size[2])]
     }
 
+    /// The pixels at coordinates that often lie close together.
+    #[inline(always)]
+    pub(super) unsafe fn near<S: Simd, Y: Operand<i32, S>>(
+        self,
+        x: impl Operand<i32, S>,
+        y: Y,
+        z: impl Operand<i32, S>,
+        mask: Mask<S>,
+    ) -> Varying<T, S> {
+        let inside = self.inside(x, y, z);
+        let indices = self.indices(&inside);
+        if const { !Y::SHARED } {
+            self.prefetch_later_rows(&inside, indices);
+        }
+        // SAFETY: the table is bound, and the coordinates are clamped into it.
+        unsafe {
+            let pixels = self.region().near_pixels(indices);
+            self.with_border([x.varying(), y.varying(), z.varying()], &inside, mask, pixels)
+        }
+    }
+
     /// The pixels at any coordinates.
     #[inline(always)]
-    unsafe fn gathered<S: Simd>(
+    pub(super) unsafe fn gathered<S: Simd>(
         self,
         x: impl Operand<i32, S>,
         y: impl Operand<i32, S>,
@@ -124,7 +162,7 @@ impl<T: Data> Lookup<T> {
 
     /// The same, out of line.
     #[inline(always)]
-    unsafe fn gathered_apart<S: Simd>(self, [x, y, z]: Coordinates<S>, mask: Mask<S>) -> Varying<T, S> {
+    pub(super) unsafe fn gathered_apart<S: Simd>(self, [x, y, z]: Coordinates<S>, mask: Mask<S>) -> Varying<T, S> {
         // SAFETY: the table is bound.
         outlined!(S, unsafe { self.gathered(&x, &y, &z, mask) })
     }
@@ -132,7 +170,7 @@ impl<T: Data> Lookup<T> {
     /// A warp crosses the table's rows, which the processor does not foresee. Most keep their angles, so the blocks of
     /// the next rows will read to one side of this one.
     #[inline(always)]
-    fn prefetch_later_rows<S: Simd>(&self, [x, y, _]: &Coordinates<S>, indices: Varying<i32, S>) {
+    pub(super) fn prefetch_later_rows<S: Simd>(&self, [x, y, _]: &Coordinates<S>, indices: Varying<i32, S>) {
         let across = |at: &Varying<i32, S>| (at.lane(3) - at.lane(0)) as isize;
         let aside = 3 * (across(x) * self.stride as isize - across(y));
         for lane in (0..S::LANES).step_by(16) {
@@ -167,8 +205,9 @@ impl<T: Data> Lookup<T> {
             if matches!(self.border, Border::Constant(_)) {
                 return select(outside, splat(*self.outside), pixels);
             }
-            let folded = [0, 1, 2].map(|axis| self.folded(at[axis], self.size[axis]));
-            let inside = [0, 1, 2].map(|axis| clamped(&folded[axis], self.size[axis]));
+            let [width, height, depth] = self.size;
+            let folded = [self.folded(at[0], width), self.folded(at[1], height), self.folded(at[2], depth)];
+            let inside = self.inside(&folded[0], &folded[1], &folded[2]);
             if any(and(moved(&folded, &inside), outside)) {
                 return each_lane(|lane| self.beyond([at[0].lane(lane), at[1].lane(lane), at[2].lane(lane)]));
             }
@@ -187,78 +226,5 @@ impl<T: Data> Lookup<T> {
         let flipped = at.xor(Varying::filled(flip));
         let unless_below = at.less(Varying::filled(size)).blend(at, flipped.plus(Varying::filled(above)));
         at.negatives().blend(flipped.plus(Varying::filled(below)), unless_below)
-    }
-}
-
-/// Neighbouring pixels of a table, loaded ahead of the reads that are likely to ask for them.
-pub struct Run<T: Data, S: Simd, const N: usize> {
-    /// Of each lane's first pixel.
-    at: Coordinates<S>,
-    pixels: Varying<[T; N], S>,
-}
-
-/// Loads the run that starts `back` pixels to the left of the coordinates. The border applies to each of its pixels.
-#[inline(always)]
-pub unsafe fn load_neighbours<T: Data, S: Simd, const N: usize, const IS_WARP: bool>(
-    table: Lookup<T>,
-    x: &Varying<i32, S>,
-    y: impl Operand<i32, S>,
-    z: impl Operand<i32, S>,
-    back: i32,
-    mask: Mask<S>,
-) -> Run<T, S, N> {
-    let at = [x.minus(Varying::filled(back)), y.varying(), z.varying()];
-    if const { !fits_run::<T, N>() } {
-        return Run { at, pixels: splat(Data::BLANK) };
-    }
-    let [width, height, depth] = table.size;
-    // A negative column is large as an unsigned number, so one minimum brings every run into its row.
-    let start = at[0].retype::<u32>().lesser(Varying::of((width - N as i32).max(0))).retype();
-    let inside = [start, clamped(y, height), clamped(z, depth)];
-    let indices = table.indices(&inside);
-    if IS_WARP {
-        table.prefetch_later_rows(&inside, indices);
-    }
-    // SAFETY: the table is bound, and the coordinates are inside it.
-    let (first, mut pixels) = unsafe { table.region().run(indices) };
-    let unless_clamping = Varying::of(-i32::from(!matches!(table.border, Border::Clamp)));
-    let other_row = at[1].xor(inside[1]).or(at[2].xor(inside[2])).and(unless_clamping);
-    let other_pixels =
-        at[0].xor(start).or(first.xor(indices)).or(other_row.or(Varying::of(i32::from(width < N as i32))));
-    if any(and(other_pixels.equal(Varying::of(0)).not().to_mask(), mask)) {
-        pixels = outlined!(S, {
-            let mut pixels = splat::<[T; N], S>(Data::BLANK);
-            for (place, pixels) in pixels.0.iter_mut().enumerate() {
-                // SAFETY: the table is bound.
-                *pixels = unsafe { table.gathered_apart([at[0].plus(Varying::of(place)), at[1], at[2]], mask) };
-            }
-            pixels
-        });
-    }
-    Run { at, pixels }
-}
-
-/// A read that takes a pixel of the run, if that is the right one in all lanes. LLVM drops the test where the
-/// coordinates are plain sums.
-#[inline(always)]
-pub unsafe fn read_neighbour<T: Data, S: Simd, const N: usize>(
-    table: Lookup<T>,
-    x: &Varying<i32, S>,
-    y: impl Operand<i32, S>,
-    z: impl Operand<i32, S>,
-    run: &Run<T, S, N>,
-    place: usize,
-    mask: Mask<S>,
-) -> Varying<T, S> {
-    let at = [*x, y.varying(), z.varying()];
-    // SAFETY: the table is bound.
-    unsafe {
-        if const { !fits_run::<T, N>() } {
-            table.gathered(x, y, z, mask)
-        } else if any(moved(&at, &[run.at[0].plus(Varying::of(place)), run.at[1], run.at[2]])) {
-            table.gathered_apart(at, mask)
-        } else {
-            run.pixels.0[place]
-        }
     }
 }

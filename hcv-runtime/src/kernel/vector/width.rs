@@ -136,6 +136,8 @@ pub(crate) struct Demands {
     can_stack: bool,
     /// The bytes that a lane carries through a short loop whose trips all lanes share, if it has such a loop.
     carried: Option<usize>,
+    /// The words that a lane carries through any loop.
+    looped_words: usize,
 }
 
 const MANY_COMPARISONS: u64 = 12;
@@ -166,6 +168,7 @@ impl Demands {
                 && !(tally.has_divergent_loops || tally.reads_tables || tally.may_fault)
                 && stats.loads >= FEWEST_STACKED_LOADS
                 && tally.size() <= LONGEST_STACKED,
+            looped_words: tally.carried / 4,
             carried: match stats.open_loops > 0 && stats.upsample[0] == 1 && tally.size() <= LONGEST_TRIP {
                 true if !(tally.has_divergent_loops || tally.gathers) && tally.largest_array <= 16 => {
                     Some(tally.carried)
@@ -192,6 +195,10 @@ impl Demands {
         while let [ty, rest @ ..] = planes {
             demands.store(ty);
             planes = rest;
+        }
+        // Loads along a row need no registers of offsets, so short work on bytes can fill its registers.
+        if !(tally.scatters || demands.has_floats) && demands.widest_stored == 1 && stats.open_loops == 0 {
+            demands.gathers = false;
         }
         demands
     }
@@ -249,6 +256,8 @@ impl Demands {
             // With fewer lanes, the bytes would fill only half of each register.
             4 if is_narrow && self.widest_stored == 1 && room >= 1 => Width::Halves2,
             4 if is_narrow => Width::Halves1,
+            // These sums fit the registers once, and would be spilled in every trip if there were two for each.
+            4 if self.gathers && registers >= 32 && matches!(self.looped_words, 12..=20) => Width::Words1,
             4 if self.gathers && self.channels < 8 => Width::Words2,
             4 if self.has_math && self.channels < 4 => Width::Words4,
             4 if room >= 4 && !(self.iterates && registers <= 16) => Width::Words4,

@@ -155,7 +155,7 @@ impl VectorForm<'_> {
         &mut self,
         var: Var,
         operands: &[Var],
-        Neighbour { first, place, length, is_warp }: Neighbour,
+        Neighbour { first, place, length, is_near }: Neighbour,
     ) -> TokenStream {
         let name = scalar_name(var);
         let ty = self.function.variable(var).declared_type.iter().map(gated);
@@ -164,7 +164,7 @@ impl VectorForm<'_> {
         let at = Vec::from_iter(operands[1..].iter().map(|&operand| self.operand(operand)));
         let mask = self.mask();
         let load = (var == first)
-            .then(|| quote!(let #run = __vector::load_neighbours::<_, __S, #length, #is_warp>(#table, #(#at,)* #place as i32, #mask);));
+            .then(|| quote!(let #run = __vector::load_neighbours::<_, __S, _, _, #length, #is_near>(#table, #(#at,)* #place as i32, #mask);));
         quote! {
             #load
             let mut #name #(: __hcv::Varying<#ty, __S>)* = __vector::read_neighbour(#table, #(#at,)* &#run, #place, #mask);

@@ -286,6 +286,18 @@ impl Registers for Avx512 {
         }
     }
 
+    /// Each register is narrowed alone, so that LLVM can cancel that against a later widening.
+    #[inline(always)]
+    fn low_bytes([a, b, c, d]: [__m512i; 4]) -> __m512i {
+        // SAFETY: the processor has this set.
+        unsafe {
+            join(
+                _mm256_set_m128i(_mm512_cvtepi32_epi8(b), _mm512_cvtepi32_epi8(a)),
+                _mm256_set_m128i(_mm512_cvtepi32_epi8(d), _mm512_cvtepi32_epi8(c)),
+            )
+        }
+    }
+
     #[inline(always)]
     fn i32_to_f32(a: __m512i) -> __m512i {
         // SAFETY: the processor has this set.
@@ -348,6 +360,22 @@ impl Registers for Avx512 {
     fn permute([low, high]: [__m512i; 2], indices: __m512i) -> __m512i {
         // SAFETY: the processor has this set.
         unsafe { _mm512_permutex2var_epi32(low, indices, high) }
+    }
+
+    #[inline(always)]
+    fn permute_unaligned([low, high]: [__m512i; 2], offsets: __m512i, word: u32) -> __m512i {
+        // SAFETY: the processor has this set.
+        unsafe {
+            let first = _mm512_shuffle_epi8(offsets, _mm512_set4_epi32(0x0c0c_0c0c, 0x0808_0808, 0x0404_0404, 0));
+            _mm512_permutex2var_epi8(low, _mm512_add_epi8(first, Self::splat(0x0302_0100 + word * 0x0404_0404)), high)
+        }
+    }
+
+    /// A load is quicker than taking the offset out of its register, which LLVM would do otherwise.
+    #[inline(always)]
+    unsafe fn offset(offsets: *const i32, lane: usize) -> usize {
+        // SAFETY: as the caller promises.
+        unsafe { offsets.add(lane).read_volatile() as u32 as usize }
     }
 
     #[inline(always)]

@@ -138,6 +138,12 @@ pub trait Registers: Copy + 'static {
         by_number!(L; U16 => halved::<Self, L, u8>([a, b]), U32 => halved::<Self, L, u16>([a, b]), _ => halved::<Self, L, u32>([a, b]))
     }
 
+    /// The low byte of each word of four registers.
+    #[inline(always)]
+    fn low_bytes([a, b, c, d]: [Self::Register; 4]) -> Self::Register {
+        Self::narrow::<u16>(Self::narrow::<u32>(a, b), Self::narrow::<u32>(c, d))
+    }
+
     #[inline(always)]
     fn i32_to_f32(a: Self::Register) -> Self::Register {
         from_lanes::<Self, f32>(|at| cast(lane::<Self, i32>(&a, at)))
@@ -213,6 +219,20 @@ pub trait Registers: Copy + 'static {
             let index = lane::<Self, u32>(&indices, at) as usize % (2 * count);
             lane::<Self, u32>(&words[index / count], index % count)
         })
+    }
+
+    /// For each `u32` of `offsets`, the word that starts `word` words after that byte of the two registers.
+    #[inline(always)]
+    fn permute_unaligned(bytes: [Self::Register; 2], offsets: Self::Register, word: u32) -> Self::Register {
+        let left = |a, bits| Self::shl::<u32>(a, bits, u32::wrapping_shl);
+        let right = |a, bits| Self::shr::<u32>(a, bits, u32::wrapping_shr);
+        let index = right(offsets, Self::splat(2u32));
+        let aligned = |word: u32| Self::permute(bytes, Self::add::<u32>(index, Self::splat(word), u32::wrapping_add));
+        let skipped = Self::and::<u32>(left(offsets, Self::splat(3u32)), Self::splat(24u32), |a, b| a & b);
+        // Two shifts, since one cannot go as far as 32 bits.
+        let rest = Self::sub::<u32>(Self::splat(24u32), skipped, u32::wrapping_sub);
+        let high = left(left(aligned(word + 1), rest), Self::splat(8u32));
+        Self::or::<u32>(right(aligned(word), skipped), high, |a, b| a | b)
     }
 
     /// One lane's offset, which is not negative.
