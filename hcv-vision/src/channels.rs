@@ -9,6 +9,16 @@ pub trait Unsplit<const K: usize> {
     fn arrays<T: Channel, const N: usize>(self, images: [&Image<[T; N]>; K]) -> Image<[T; N]>;
 }
 
+/// An operator that has a kernel from whole pixels to as many channels of `U`.
+pub trait Converter<U: Channel> {
+    type Output;
+
+    fn scalars<T: Channel>(self, image: &Image<T>) -> Self::Output;
+    fn arrays<T: Channel, const N: usize>(self, image: &Image<[T; N]>) -> Self::Output
+    where
+        [U; N]: Channels<Channel = U>;
+}
+
 /// The type of a channel: any [`Scalar`]. Generic code that calls operators uses this bound.
 pub trait Channel: Scalar + Kind {
     /// The signed type that derivatives have: `i16` for 8 bits, `i32` for 16, `i64` for other integers, or the float.
@@ -59,6 +69,9 @@ pub trait Channels: Pixel + Whole {
 pub trait Whole: Sized {
     #[doc(hidden)]
     fn unsplit<const K: usize>(images: [&Image<Self>; K], operator: impl Unsplit<K>) -> Image<Self>;
+
+    #[doc(hidden)]
+    fn convert<U: Channel, C: Converter<U>>(image: &Image<Self>, operator: C) -> C::Output;
 }
 
 impl<T: Channel> Channels for T {
@@ -78,15 +91,13 @@ impl<T: Channel> Channels for T {
     }
 }
 
-impl<T: Channel, const N: usize> Whole for [T; N] {
-    fn unsplit<const K: usize>(images: [&Image<Self>; K], operator: impl Unsplit<K>) -> Image<Self> {
-        operator.arrays(images)
-    }
-}
-
 impl<T: Channel> Whole for T {
     fn unsplit<const K: usize>(images: [&Image<T>; K], operator: impl Unsplit<K>) -> Image<T> {
         operator.scalars(images)
+    }
+
+    fn convert<U: Channel, C: Converter<U>>(image: &Image<T>, operator: C) -> C::Output {
+        operator.scalars(image)
     }
 }
 
@@ -101,6 +112,16 @@ macro_rules! array {
             #[map]
             fn merge<T: Scalar>($($channel: T),+) -> [T; $count] {
                 [$($channel),+]
+            }
+
+            impl<T: Channel> Whole for [T; $count] {
+                fn unsplit<const K: usize>(images: [&Image<Self>; K], operator: impl Unsplit<K>) -> Image<Self> {
+                    operator.arrays(images)
+                }
+
+                fn convert<U: Channel, C: Converter<U>>(image: &Image<Self>, operator: C) -> C::Output {
+                    operator.arrays(image)
+                }
             }
 
             impl<T: Channel> Channels for [T; $count] {

@@ -1,7 +1,7 @@
 //! Linear resizing of each slice in one pass, which stores nothing between the axes.
 
 use super::interpolation::mix;
-use super::line::{Line, centres, locate_centre};
+use super::line::{Line, centres, locate_all, locate_centre};
 use crate::channels::{Channel, Unsplit};
 use crate::rounding::rounded;
 use hcv::prelude::*;
@@ -14,8 +14,15 @@ fn between<T: Scalar, R: Scalar>([a, b, c, d]: [T; 4], across: f32, down: f32) -
 }
 
 #[map]
-fn bilinear<T: Scalar, R: Scalar>(source: Table<T>, p: Pos, #[param] lines: [Line; 2]) -> T {
-    let ((x, across), (y, down)) = (locate_centre::<T>(p.x, lines[0]), locate_centre::<T>(p.y, lines[1]));
+fn bilinear<T: Scalar, R: Scalar>(
+    source: Table<T>,
+    p: Pos,
+    columns: Table<i32>,
+    shares: Table<f32>,
+    #[param] rows: Line,
+) -> T {
+    let (x, across) = (columns.get(p.x), shares.get(p.x));
+    let (y, down) = locate_centre::<T>(p.y, rows);
     let (next, below) = (x + 1, y + 1);
     let (a, b) = (source.at3(x, y, p.z), source.at3(next, y, p.z));
     let (c, d) = (source.at3(x, below, p.z), source.at3(next, below, p.z));
@@ -26,9 +33,12 @@ fn bilinear<T: Scalar, R: Scalar>(source: Table<T>, p: Pos, #[param] lines: [Lin
 fn bilinear_channels<T: Scalar, R: Scalar, const N: usize>(
     source: Table<[T; N]>,
     p: Pos,
-    #[param] lines: [Line; 2],
+    columns: Table<i32>,
+    shares: Table<f32>,
+    #[param] rows: Line,
 ) -> [T; N] {
-    let ((x, across), (y, down)) = (locate_centre::<T>(p.x, lines[0]), locate_centre::<T>(p.y, lines[1]));
+    let (x, across) = (columns.get(p.x), shares.get(p.x));
+    let (y, down) = locate_centre::<T>(p.y, rows);
     let (next, below) = (x + 1, y + 1);
     let (a, b) = (source.at3(x, y, p.z), source.at3(next, y, p.z));
     let (c, d) = (source.at3(x, below, p.z), source.at3(next, below, p.z));
@@ -48,10 +58,12 @@ impl Bilinear {
 
 impl Unsplit<1> for Bilinear {
     fn scalars<T: Channel>(self, [image]: [&Image<T>; 1]) -> Image<T> {
-        bilinear::<T, T::Real>::apply(self.shape, image, self.lines)
+        let (columns, shares) = locate_all::<T>::apply([self.shape.width, 1], self.lines[0]);
+        bilinear::<T, T::Real>::apply(self.shape, image, &columns, &shares, self.lines[1])
     }
 
     fn arrays<T: Channel, const N: usize>(self, [image]: [&Image<[T; N]>; 1]) -> Image<[T; N]> {
-        bilinear_channels::<T, T::Real, N>::apply(self.shape, image, self.lines)
+        let (columns, shares) = locate_all::<T>::apply([self.shape.width, 1], self.lines[0]);
+        bilinear_channels::<T, T::Real, N>::apply(self.shape, image, &columns, &shares, self.lines[1])
     }
 }

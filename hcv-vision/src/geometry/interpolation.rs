@@ -1,6 +1,7 @@
 //! Values between pixels.
 
 use crate::finite::is_finite;
+use crate::order::{greater, lesser};
 use crate::rounding::{is_float, multiply_add, rounded};
 use hcv::prelude::*;
 
@@ -17,14 +18,22 @@ pub enum Interpolation {
     Cubic,
     /// The mean of the area that the new pixel covers, which shrinks without aliasing. Only for `resize`.
     Area,
+    /// A triangle that widens as the image shrinks, so that it does not alias. Only for `resize`.
+    ///
+    /// It reads nothing outside the image, and gives the weight of what is missing to the other pixels.
+    Triangle,
+    /// As [`Triangle`](Self::Triangle), with Lanczos' filter of three lobes. It is sharper, and overshoots at edges.
+    Lanczos,
 }
+
+/// The slope of the cubic at a distance of 1.
+pub(super) const KEYS: f32 = -0.75;
 
 /// The weights of the pixels at -1, 1 and 2, for a position from 0 to 1. The pixel at 0 has the rest.
 #[helper]
 fn cubic_weights(t: f32) -> [f32; 3] {
-    const A: f32 = -0.75;
     let u = 1.0 - t;
-    [A * t * u * u, u.mul_add(A + 2.0, -A - 3.0).mul_add(u * u, 1.0), A * u * t * t]
+    [KEYS * t * u * u, u.mul_add(KEYS + 2.0, -KEYS - 3.0).mul_add(u * u, 1.0), KEYS * u * t * t]
 }
 
 /// `share` of the way from `a` to `b`, in an image of `C`s. Only one of floats can hold what needs care.
@@ -55,15 +64,15 @@ pub(super) fn mix_four<C: Scalar, R: Scalar>([a, b, c, d]: [R; 4], share: f32) -
 fn locate(at: f32) -> (i32, f32) {
     // Beyond every image, with room for the neighbours' coordinates.
     const FAR: f32 = (1 << 30) as f32;
-    let raised = if at > -FAR { at } else { -FAR };
-    let bounded = if raised < FAR { raised } else { FAR };
+    let bounded = lesser(greater(at, -FAR), FAR);
     (bounded.floor() as i32, bounded - bounded.floor())
 }
 
 #[helper]
 fn closest(at: f32) -> i32 {
-    let (pixel, rest) = locate(at);
-    pixel + (rest >= 0.5) as i32
+    // Doubling is exact, where adding a half is not. NaN lies far before the image.
+    let halves = greater(at + at, f32::MIN).floor() as i32;
+    (halves >> 1) + (halves & 1)
 }
 
 #[helper]

@@ -7,17 +7,12 @@ use hcv::prelude::*;
 /// The line `index * scale + offset`.
 #[derive(Clone, Copy, Data)]
 pub(super) struct Line {
-    pub scale: f32,
+    scale: f32,
     /// What rounding took from the scale.
     lost: f32,
     offset: f32,
-    /// Edges and centres lie on multiples of `0.5 / to`. This is half of that, and more than rounding moves them.
-    pub slack: f32,
-}
-
-/// Each new pixel's first edge, counted from the old axis's.
-pub(super) fn edges(from: usize, to: usize) -> Line {
-    line(from, to, |_, _| 0.0)
+    /// Centres lie on multiples of `0.5 / to`. This is half of that, and more than rounding moves them.
+    slack: f32,
 }
 
 /// Each new pixel's centre.
@@ -55,4 +50,10 @@ pub(super) fn locate_centre<C: Scalar>(index: i32, line: Line) -> (i32, f32) {
     let is_on_pixel = is_float::<C>() & (share < line.slack);
     let is_on_next = is_float::<C>() & (share > 1.0 - line.slack);
     (pixel + is_on_next as i32, if is_on_pixel | is_on_next { 0.0 } else { share })
+}
+
+/// Locates the columns once, since every row has the same.
+#[map]
+pub(super) fn locate_all<C: Scalar>(p: Pos, #[param] line: Line) -> (i32, f32) {
+    locate_centre::<C>(p.x, line)
 }

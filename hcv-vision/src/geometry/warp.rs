@@ -16,7 +16,7 @@ fn project_3d([x, y, z, shift]: [f32; 4], p: Pos) -> f32 {
 }
 
 macro_rules! kernels {
-    ($($flat:ident $deep:ident: $affine:ident $affine_3d:ident $mapped:ident;)+) => {$(
+    ($($flat:ident $deep:ident: $affine:ident $affine_3d:ident $perspective:ident $mapped:ident;)+) => {$(
         #[map]
         fn $affine<T: Scalar, R: Scalar>(source: Table<T>, p: Pos, #[param] matrix: [[f32; 3]; 2]) -> T {
             $flat::<T, R>(source, project(matrix[0], p), project(matrix[1], p), p.z)
@@ -28,15 +28,21 @@ macro_rules! kernels {
         }
 
         #[map]
+        fn $perspective<T: Scalar, R: Scalar>(source: Table<T>, p: Pos, #[param] matrix: [[f32; 3]; 3]) -> T {
+            let distance = project(matrix[2], p);
+            $flat::<T, R>(source, project(matrix[0], p) / distance, project(matrix[1], p) / distance, p.z)
+        }
+
+        #[map]
         fn $mapped<T: Scalar, R: Scalar>(source: Table<T>, x: f32, y: f32, p: Pos) -> T {
             $flat::<T, R>(source, x, y, p.z)
         }
     )+};
 }
 kernels! {
-    nearest nearest_3d: affine_nearest affine_nearest_3d mapped_nearest;
-    linear linear_3d: affine_linear affine_linear_3d mapped_linear;
-    cubic cubic_3d: affine_cubic affine_cubic_3d mapped_cubic;
+    nearest nearest_3d: affine_nearest affine_nearest_3d perspective_nearest mapped_nearest;
+    linear linear_3d: affine_linear affine_linear_3d perspective_linear mapped_linear;
+    cubic cubic_3d: affine_cubic affine_cubic_3d perspective_cubic mapped_cubic;
 }
 
 /// Applies the nearest, the linear or the cubic one of three kernels to each channel.
@@ -54,6 +60,9 @@ fn sample<P: Channels, K: Copy>(
         Interpolation::Linear => linear,
         Interpolation::Cubic => cubic,
         Interpolation::Area => return Image::refused(shape, format_args!("`{name}` cannot interpolate by area")),
+        Interpolation::Triangle | Interpolation::Lanczos => {
+            return Image::refused(shape, format_args!("`{name}` cannot use {interpolation:?}, which is for `resize`"));
+        }
     };
     each_channel::<P, P>(image, |plane| apply(kernel, plane)).with_border(image.border())
 }
@@ -114,6 +123,44 @@ pub fn warp_affine_3d<P: Channels>(
         affine_cubic_3d::<_, Real<P>>::apply,
     ];
     sample("warp_affine_3d", (image, shape), interpolation, kernels, |kernel, plane| kernel(shape, plane, matrix))
+}
+
+/// An image of `[width, height]` whose pixel (x, y) is read at (u / w, v / w), where (u, v, w) is `matrix` times
+/// (x, y, 1), slice by slice.
+///
+/// So the matrix leads from the result back to the image. Coordinates are computed in `f32`. Where w is 0, the
+/// position counts as far outside the image.
+///
+/// ```
+/// use hcv::Image;
+/// use hcv_vision::{Interpolation, warp_perspective};
+///
+/// let ramp = Image::from_fn([8, 1], |x, _, _| 30 * x as u8);
+/// let receding = [[4.0, 0.0, 0.0], [0.0, 1.0, 0.0], [1.0, 0.0, 1.0]];
+/// assert_eq!(warp_perspective(&ramp, [4, 1], receding, Interpolation::Linear).pixels()?, [0, 60, 80, 90]);
+/// # Ok::<(), hcv::Error>(())
+/// ```
+#[must_use]
+#[track_caller]
+pub fn warp_perspective<P: Channels>(
+    image: &Image<P>,
+    [width, height]: [usize; 2],
+    matrix: [[f32; 3]; 3],
+    interpolation: Interpolation,
+) -> Image<P> {
+    let shape = Shape { width, height, depth: image.shape().depth };
+    let is_finite = matrix.as_flattened().iter().all(|v| v.is_finite());
+    require!(
+        is_finite && matrix[2] != [0.0; 3],
+        shape,
+        "`warp_perspective` needs a finite matrix whose last row is not 0, but has {matrix:?}"
+    );
+    let kernels = [
+        perspective_nearest::<_, Real<P>>::apply,
+        perspective_linear::<_, Real<P>>::apply,
+        perspective_cubic::<_, Real<P>>::apply,
+    ];
+    sample("warp_perspective", (image, shape), interpolation, kernels, |kernel, plane| kernel(shape, plane, matrix))
 }
 
 /// Reads the image at the coordinates that `x` and `y` hold, slice by slice. The result has their shape.

@@ -6,6 +6,7 @@ mod convert;
 mod lookup;
 mod masks;
 mod stains;
+mod yuv;
 
 pub use arithmetic::{abs_diff, add, blend, divide, maximum, minimum, multiply, subtract};
 pub use colour::*;
@@ -14,3 +15,4 @@ pub use convert::{convert, rescale};
 pub use lookup::{lookup, palette};
 pub use masks::{in_range, select, threshold};
 pub use stains::{Stains, separate_stains};
+pub use yuv::*;

@@ -1,6 +1,9 @@
+mod antialiasing;
+mod layout;
+
 use crate::support::*;
 use hcv::prelude::*;
-use hcv_vision::Interpolation::{Area, Cubic, Linear, Nearest};
+use hcv_vision::Interpolation::{Area, Cubic, Lanczos, Linear, Nearest};
 use hcv_vision::*;
 
 /// The weight of a pixel that lies this far after the position.
@@ -107,9 +110,25 @@ fn warps_read_where_their_coordinates_lead() {
 }
 
 #[test]
+fn a_perspective_warp_divides_by_the_third_coordinate() {
+    each_way(|image, how| {
+        let at = |[x, y, z]: [f64; 3]| {
+            let distance = 0.125 * x - 0.0625 * y + 1.0;
+            [(1.5 * x - 0.5 * y - 1.03125) / distance, (0.375 * x + y + 0.0078125) / distance, z]
+        };
+        let matrix = [[1.5, -0.5, -1.03125], [0.375, 1.0, 0.0078125], [0.125, -0.0625, 1.0]];
+        let warped = warp_perspective(image, [9, 4], matrix, how);
+        assert_near(warped.pixels().unwrap(), &sampled(image, [9, 4, 3], how, at), 0.501);
+    });
+    let horizon = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [1.0, 0.0, -1.0]];
+    let image = row(&[1u8, 2, 3]).with_border(Border::Constant(9.0));
+    assert_eq!(warp_perspective(&image, [3, 1], horizon, Linear).pixels().unwrap(), [1, 9, 3]);
+}
+
+#[test]
 fn wide_pixels_keep_their_low_bits() {
     let flat = Image::from_fn([5, 4], |_, _, _| -2_000_000_001i32);
-    for how in [Linear, Cubic, Area] {
+    for how in [Linear, Cubic, Area, Lanczos] {
         assert_eq!(resize(&flat, [3, 1], how).pixels().unwrap(), [-2_000_000_001; 3]);
     }
     let warped = warp_affine(&flat, [3, 1], [[0.7, 0.1, 0.3], [0.2, 0.9, 0.6]], Cubic);
@@ -163,6 +182,9 @@ fn bad_geometry_is_refused() {
     assert_refused(&resize(&image, [0, 4], Linear), "`resize` needs");
     assert_refused(&warp_affine(&image, [4, 4], [[f32::NAN; 3]; 2], Linear), "finite matrix");
     assert_refused(&warp_affine(&image, [4, 4], [[1.0; 3]; 2], Area), "by area");
+    assert_refused(&warp_perspective(&image, [4, 4], [[1.0; 3]; 3], Lanczos), "cannot use Lanczos");
+    assert_refused(&warp_perspective(&image, [4, 4], [[f32::INFINITY; 3]; 3], Linear), "finite matrix");
+    assert_refused(&warp_perspective(&image, [4, 4], [[1.0; 3], [1.0; 3], [0.0; 3]], Linear), "last row is not 0");
     assert_refused(&warp_affine(&row::<u8>(&[]), [4, 4], [[1.0; 3]; 2], Linear), "no pixel to read");
     assert_refused(&remap(&image, &row(&[0.0]), &row(&[0.0; 2]), Linear), "one shape");
 }

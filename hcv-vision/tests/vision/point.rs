@@ -1,3 +1,5 @@
+mod yuv;
+
 use crate::support::*;
 use hcv::prelude::*;
 use hcv_vision::*;
