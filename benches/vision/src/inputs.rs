@@ -1,4 +1,4 @@
-//! The simulated images that the cases read. `peers/cases.py` has the same fields.
+//! The simulated images that the cases read. `peers/cases.py` has the same fields, and `peers/derived.py` the rest.
 
 use crate::Result;
 use hcv::prelude::*;
@@ -31,6 +31,40 @@ pub struct Inputs {
     /// The coordinates of a ripple.
     pub map_x: Image<f32>,
     pub map_y: Image<f32>,
+    /// `rgb`, with `other` for its alpha.
+    pub rgba: Image<[u8; 4]>,
+    /// The channels of `rgb` as three slices.
+    pub planar: Image<u8>,
+    pub frame: Frame,
+    /// A frame of half the width and height.
+    pub camera: Frame,
+}
+
+/// A 4:2:0 frame of even size. Its luma comes from `gray`, and its chroma from the green and the blue of `rgb`.
+#[derive(Clone)]
+pub struct Frame {
+    pub luma: Image<u8>,
+    pub chroma: Image<[u8; 2]>,
+    pub u: Image<u8>,
+    pub v: Image<u8>,
+}
+
+/// Every `step`th pixel of every `step`th row.
+fn sampled<P: Pixel, Q: Pixel>(image: &Image<P>, shape: [usize; 2], step: usize, part: fn(P) -> Q) -> Image<Q> {
+    let pixels = image.pixels().expect("the pixels are computed");
+    Image::from_fn(shape, |x, y, _| part(pixels[step * (y * image.shape().width + x)]))
+}
+
+impl Frame {
+    fn new(gray: &Image<u8>, rgb: &Image<[u8; 3]>, step: usize) -> Frame {
+        let half = [gray.shape().width, gray.shape().height].map(|side| side / (2 * step));
+        Frame {
+            luma: sampled(gray, half.map(|side| 2 * side), step, |v| v),
+            chroma: sampled(rgb, half, 2 * step, |[_, u, v]| [u, v]),
+            u: sampled(rgb, half, 2 * step, |[_, u, _]| u),
+            v: sampled(rgb, half, 2 * step, |[_, _, v]| v),
+        }
+    }
 }
 
 fn blobs(shape: impl Into<Shape>, seed: u64) -> Image<f32> {
@@ -54,9 +88,16 @@ impl Inputs {
         let ([first, second, third], volume) = ([0, 2, 4].map(|seed| blobs(flat, seed)), blobs(solid, 0));
         let (byte, bright) = (|v: f32| (v * 255.0).round() as u8, |[v]: [f32; 1]| if v > 0.6 { 255 } else { 0 });
         let ripple = |along: usize, across: usize| along as f32 + 9.0 * (0.03 * across as f32).sin();
+        let rgb = mapped([&first, &second, &third], |rgb| rgb.map(byte));
+        let gray = mapped([&first], |[v]| byte(v));
+        let colours = rgb.pixels()?;
         Ok(Inputs {
-            rgb: mapped([&first, &second, &third], |rgb| rgb.map(byte)),
-            gray: mapped([&first], |[v]| byte(v)),
+            rgba: mapped([&first, &second, &third, &second], |rgba| rgba.map(byte)),
+            planar: Image::from_fn([width, height, 3], |x, y, channel| colours[y * width + x][channel]),
+            frame: Frame::new(&gray, &rgb, 1),
+            camera: Frame::new(&gray, &rgb, 2),
+            rgb,
+            gray,
             other: mapped([&second], |[v]| byte(v)),
             deep: mapped([&first], |[v]| (v * 65535.0).round() as u16),
             mask: mapped([&first], bright),
@@ -71,7 +112,7 @@ impl Inputs {
     pub fn save(&self, folder: &Path) -> Result {
         macro_rules! save {
             ($($field:ident)+) => {
-                let Inputs { $($field),+ } = self;
+                let Inputs { $($field,)+ .. } = self;
                 $(save($field, &folder.join(concat!(stringify!($field), ".npy")))?;)+
             };
         }

@@ -2,6 +2,7 @@
 
 pub mod cases;
 pub mod inputs;
+mod letterbox;
 pub mod outcome;
 
 use hcv_bench::Result;

@@ -62,6 +62,21 @@ impl<P: Channels> Outcome for Vec<Image<P>> {
     }
 }
 
+/// The same, for two images of different types.
+impl<P: Channels, Q: Channels> Outcome for (Image<P>, Image<Q>) {
+    fn evaluate(&self) -> Result {
+        Ok(hcv::eval((&self.0, &self.1))?)
+    }
+
+    fn pending(&self) -> Option<Box<dyn Evaluate>> {
+        Some(Box::new(self.clone()))
+    }
+
+    fn numbers(&self) -> Result<Vec<f64>> {
+        Ok([self.0.numbers()?, self.1.numbers()?].concat())
+    }
+}
+
 /// An operator that evaluates as it goes.
 impl<O: Outcome> Outcome for std::result::Result<O, hcv::Error> {
     fn evaluate(&self) -> Result {

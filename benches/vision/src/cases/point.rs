@@ -1,9 +1,16 @@
 use super::{Case, case};
 use hcv::prelude::*;
+use hcv_vision::YuvMatrix::{Bt601, Bt709};
+use hcv_vision::YuvRange::{Full, Limited};
 use hcv_vision::*;
 
 fn squares() -> Image<u8> {
     Image::from_fn([256, 1], |i, _, _| (i * i / 255) as u8)
+}
+
+/// OpenCV has no 4:2:0 of odd size.
+fn even<P: Pixel>(image: &Image<P>) -> Image<P> {
+    image.crop([0; 3], [image.shape().width & !1, image.shape().height & !1])
 }
 
 pub fn cases() -> Vec<Case> {
@@ -33,6 +40,11 @@ pub fn cases() -> Vec<Case> {
         case("ycbcr_to_rgb", |i| ycbcr_to_rgb::<f32>(&rescale::<f32, _>(&i.rgb, 1.0 / 256.0, 0.0))),
         case("hsv_to_rgb", |i| hsv_to_rgb::<f32>(&rescale::<f32, _>(&i.rgb, 1.0 / 256.0, 0.0))),
         case("lab_to_rgb", |i| lab_to_rgb::<f32>(&rescale::<f32, _>(&i.rgb, 0.25, 0.0))),
+        case("nv12_to_rgb", |i| nv12_to_rgb(&i.frame.luma, &i.frame.chroma, Bt601, Limited)),
+        case("nv12_to_rgb_bt709", |i| nv12_to_rgb(&i.frame.luma, &i.frame.chroma, Bt709, Full)),
+        case("i420_to_rgb", |i| i420_to_rgb([&i.frame.luma, &i.frame.u, &i.frame.v], Bt601, Limited)),
+        case("rgb_to_nv12", |i| rgb_to_nv12(&i.rgb, Bt601, Full)),
+        case("rgb_to_i420", |i| rgb_to_i420(&even(&i.rgb), Bt601, Limited).to_vec()),
         case("separate_stains_hed", |i| separate_stains(&i.rgb, Stains::HED)),
         case("separate_stains_hdx", |i| separate_stains(&i.rgb, Stains::HDX)),
     ]

@@ -1,6 +1,8 @@
 //! Times against those of the Rust crates that do the same work.
 
 mod blurs;
+mod frames;
+mod resizing;
 
 use crate::Result;
 use crate::inputs::{Inputs, UHD};
@@ -107,7 +109,7 @@ fn sides<P: Pixel>(image: &Image<P>) -> [u32; 2] {
 pub fn run(Options { names }: &Options) -> Result {
     let threads = threads()?;
     rayon::ThreadPoolBuilder::new().num_threads(threads).build_global()?;
-    let mut races = Vec::from_iter([blurs::races(threads)?].into_iter().flatten());
+    let mut races = Vec::from_iter([resizing::races(), blurs::races(threads)?, frames::races()].into_iter().flatten());
     if let Some(unknown) = names.iter().find(|name| !races.iter().any(|race| race.name.contains(*name))) {
         return Err(format!("no race has `{unknown}` in its name").into());
     }
