@@ -20,7 +20,8 @@ pub enum Interpolation {
     Area,
     /// A triangle that widens as the image shrinks, so that it does not alias. Only for `resize`.
     ///
-    /// It reads nothing outside the image, and gives the weight of what is missing to the other pixels.
+    /// It reads nothing outside the image, and gives the weight of what is missing to the other pixels. Bytes are
+    /// within 0.52 of the exact result, so a tie may go either way.
     Triangle,
     /// As [`Triangle`](Self::Triangle), with Lanczos' filter of three lobes. It is sharper, and overshoots at edges.
     Lanczos,
