@@ -22,6 +22,7 @@ mod runtime {
     mod fusion;
     mod host_stages;
     mod kernels;
+    mod large_pixels;
     mod limits;
     mod lines;
     mod lists;

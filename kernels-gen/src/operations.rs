@@ -136,7 +136,7 @@ static BUILT_IN: &[Operation] = operations! {
     Logic 2 None: and or xor shl shr;
     Convert 1 None: cast convert add_nearly_half;
     Read 4 Read: read read_within read_near;
-    Read 5 Read: read_along read_halved read_channel;
+    Read 5 Read: read_along read_halved read_channel read_channel_within;
     Free 1 Cursor: pos_x;
     Free 2 Cursor: pos_x_modulo;
     Free 1 None: first_lane pos_y pos_z pos_width pos_height pos_depth;

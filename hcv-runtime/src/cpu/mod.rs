@@ -70,6 +70,7 @@ impl Backend for Cpu {
             widest_margin: [64, 32, 4],
             fuses_open_radii: true,
             tiles_lines: true,
+            fuses_tall_factors: true,
             most_stages: 256,
             most_reductions: usize::MAX,
             bytes_per_second: 12e9 * threads.min(8.0),

@@ -15,6 +15,7 @@ use crate::data::storage::Storage;
 use crate::data::strided::Strided;
 use crate::device::backend::{Located, Outcome, Piece, Prepared};
 use crate::device::combine;
+use crate::device::traits::COARSEST_SCALE;
 use crate::device::workers::Workers;
 use crate::graph::footprint::Footprint;
 use crate::graph::order::{GROUP_ROWS, RUN_LENGTH};
@@ -87,6 +88,11 @@ fn fitted_tile(unit: &Unit, knobs: Knobs, size: [usize; 3]) -> [usize; 3] {
         let [across, down, deep] = tile_counts(size, tile);
         if let Some(even) = (down..=2 * down).find(|down| (across * down * deep).is_multiple_of(knobs.threads)) {
             tile[1] = size[1].div_ceil(even.max(1)).max(1);
+        }
+        // A row that is upsampled to many would be loaded or computed again by each tile that had some of them.
+        let factor = unit.row_factor();
+        if factor > COARSEST_SCALE {
+            tile[1] = (tile[1] / factor).max(1) * factor;
         }
     }
     if bands::reduction(unit).is_some() {

@@ -76,6 +76,8 @@ pub fn default(unit: &Unit, cores: usize) -> Knobs {
 fn default_tile(unit: &Unit, threads: usize) -> [usize; 3] {
     let [width, height, depth] = unit.domain.axes();
     let cached = (RING_BYTES / rings::working_bytes_per_column(unit, 1).max(1)).max(256).next_power_of_two();
+    // Large pixels would leave a strip that is mostly halo.
+    let cached = cached.max((16 * unit.halo(0)).next_power_of_two());
     if reads_columns(unit) {
         return [TRANSPOSED_TILE[0], TRANSPOSED_TILE[1], 1];
     }

@@ -4,7 +4,7 @@ use super::activity::Activity;
 use super::description::{Description, Kind};
 use super::knobs::NamedValues;
 use super::link::Link;
-use super::traits::Traits;
+use super::traits::{COARSEST_SCALE, Traits};
 use super::tuning::Tuning;
 use crate::base::error::Result;
 use crate::data::host::HostBuffer;
@@ -72,6 +72,8 @@ pub(crate) trait Backend: Send + Sync {
         let is_optimised = !self.traits().runs_rust || unit.graph.stages.iter().all(|stage| stage.kernel.optimised);
         self.description().kind != Kind::Other
             && is_optimised
+            // The models know no tiles that a factor has made taller.
+            && unit.footprints.iter().all(|at| at.divisor[1] <= COARSEST_SCALE)
             && unit.domain.pixels() >= 1 << 16
             && unit.operations() >= 1e6
     }

@@ -2,8 +2,12 @@
 
 use crate::base::float_mode::Denormals;
 use crate::graph::Stage;
+use crate::graph::footprint::Footprint;
 use crate::graph::unit::Unit;
 use crate::kernel::Role;
+
+/// The largest combined stride or factor that every device fuses through.
+pub(crate) const COARSEST_SCALE: usize = 4;
 
 /// A rough description of a device, from which the planner makes its first choice of cuts, and predicts the times
 /// of units that the models do not tune.
@@ -20,6 +24,8 @@ pub(crate) struct Traits {
     /// Whether scans and reductions along an axis run in tiles, as other units do. If not, they take no fused halo
     /// and no other scan.
     pub tiles_lines: bool,
+    /// Whether a tile takes all the rows that one row is upsampled to, so that any factor in y can fuse.
+    pub fuses_tall_factors: bool,
     pub most_stages: usize,
     pub most_reductions: usize,
     pub bytes_per_second: f64,
@@ -44,7 +50,15 @@ impl Traits {
             && unit.graph.stages.len() <= self.most_stages
             && (self.tiles_lines || unit.line().is_none() || !(has_halo || unit.lines().count() > 1))
             && unit.footprints.iter().all(|at| (0..3).all(|axis| at.margin[axis] <= self.widest_margin[axis]))
+            && unit.footprints.iter().all(|&at| self.admit_scale(at))
             && (self.fuses_open_radii || !fuses_open_radius)
+    }
+
+    /// Whether a stage with this footprint has tiles that are neither too large nor too small.
+    pub fn admit_scale(&self, at: Footprint) -> bool {
+        let [across, down, deep] = at.divisor;
+        let down = if self.fuses_tall_factors && at.scale[1] == 1 { 1 } else { down };
+        at.scale.into_iter().chain([across, down, deep]).all(|scale| scale <= COARSEST_SCALE)
     }
 
     /// Whether a build would hold up a frame.

@@ -147,6 +147,12 @@ impl Unit {
         stages.map(|(stage, at)| at.margin[axis] + stage.radius[axis]).max().unwrap_or(0)
     }
 
+    /// The most rows of a tile that come from one row of an image.
+    pub fn row_factor(&self) -> usize {
+        let stages = self.graph.stages.iter().zip(&self.footprints);
+        stages.map(|(stage, at)| at.divisor[1] * stage.upsample()[1]).max().unwrap_or(1)
+    }
+
     /// The images that are read or written once, in order.
     pub fn streamed(&self) -> impl Iterator<Item = &Buffer> {
         let is_streamed = |&(index, buffer): &(usize, &Buffer)| {

@@ -74,6 +74,7 @@ pub(crate) const TRAITS: Traits = Traits {
     widest_margin: [4, 4, 1],
     fuses_open_radii: false,
     tiles_lines: false,
+    fuses_tall_factors: false,
     most_stages: 32,
     most_reductions: 1,
     bytes_per_second: 2.9e12,

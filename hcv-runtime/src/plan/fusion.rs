@@ -8,7 +8,7 @@
 
 use super::cut::{Cause, Cut};
 use crate::data::Border;
-use crate::device::traits::Traits;
+use crate::device::traits::{COARSEST_SCALE, Traits};
 use crate::graph::flow::{Flow, MODEST_BYTES};
 use crate::graph::footprint::Footprint;
 use crate::graph::unit::{Unit, cost};
@@ -18,7 +18,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// Stages that only share their inputs gain little from a longer unit.
 const MOST_SIBLINGS: usize = 16;
-const COARSEST_SCALE: usize = 4;
 /// Outputs below this many bytes stay in the cache, where reading them costs less than computing them again.
 const LEAST_RECOMPUTED: usize = 1 << 20;
 /// Fusion may raise the peak of memory by one image, the largest. These bounds on the images that a unit gets from
@@ -312,7 +311,9 @@ impl Fusion<'_> {
         let is_scaled = footprint.is_scaled() || stage.domain != self.last_stage(group).domain;
         if (0..3).any(|axis| footprint.margin[axis] > self.traits.widest_margin[axis]) {
             Some(Cause::WideHalo)
-        } else if footprint.scale.iter().chain(&footprint.divisor).any(|&scale| scale > COARSEST_SCALE) {
+        } else if !self.traits.admit_scale(footprint)
+            || (footprint.divisor[1] > COARSEST_SCALE && self.has_rigid_tiles(group))
+        {
             Some(Cause::CoarseStride)
         } else if is_scaled && is_stored {
             // A tile owns its part of a stored image only when the two have one shape.
@@ -333,7 +334,11 @@ impl Fusion<'_> {
 
     /// The operations that the halo adds to each position.
     fn repeated_work(&self, stage: &Stage, footprint: Footprint) -> f64 {
-        let tile = self.traits.tile;
+        let mut tile = self.traits.tile;
+        if footprint.divisor[1] > COARSEST_SCALE {
+            // Such a tile takes whole rows of the stage, and may take only one.
+            tile[1] = 1;
+        }
         let own = |axis: usize| (tile[axis] * footprint.scale[axis]).div_ceil(footprint.divisor[axis]);
         let without_halo: usize = (0..3).map(own).product();
         (footprint.volume(tile) as f64 / without_halo as f64 - 1.0) * cost(stage)
@@ -359,6 +364,11 @@ impl Fusion<'_> {
         let needs_step = stage.kernel.line.is_some()
             || (line.axis > 0 && (line.is_reversed || others.any(|other| other.kernel.line.is_some())));
         (!needs_step || footprint.is_in_step(line.axis)) && (self.traits.tiles_lines || footprint.margin == [0; 3])
+    }
+
+    /// Whether a reduction in the group decides the height of its tiles.
+    fn has_rigid_tiles(&self, group: usize) -> bool {
+        self.groups[group].stages.iter().any(|&stage| self.graph.stages[stage].reduces())
     }
 
     fn line(&self, group: usize) -> Option<&Line> {

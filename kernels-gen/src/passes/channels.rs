@@ -17,8 +17,15 @@ use std::collections::BTreeMap;
 struct Joiner<'a> {
     function: &'a Function,
     uniformity: Uniformity,
-    /// The operands of each variable that holds a window's pixel at shared offsets.
-    reads: BTreeMap<Var, Vec<Var>>,
+    /// Each variable that holds a window's pixel at shared offsets.
+    reads: BTreeMap<Var, Read>,
+}
+
+#[derive(Clone)]
+struct Read {
+    operands: Vec<Var>,
+    /// Its offsets are proved to be within the radius.
+    is_within: bool,
 }
 
 pub fn read_single_channels(function: Function, varying_parameters: &[Var]) -> Function {
@@ -34,27 +41,29 @@ pub fn read_single_channels(function: Function, varying_parameters: &[Var]) -> F
 
 impl Joiner<'_> {
     fn join(&mut self, var: Var, value: &mut Value) {
-        if let Some(operands) = self.pixel_read(value).filter(|_| !self.function.variable(var).mutable) {
-            self.reads.insert(var, operands);
+        if let Some(read) = self.pixel_read(value).filter(|_| !self.function.variable(var).mutable) {
+            self.reads.insert(var, read);
         } else if let Value::Load(Place { root: Root::Variable(pixel), steps }) = &*value
             && let [Step::Index(channel, _)] = steps[..]
-            && let Some(operands) = self.reads.get(pixel)
+            && let Some(Read { operands, is_within }) = self.reads.get(pixel)
             && self.function.variable(channel).exact().is_none()
             && !self.uniformity.any_varies([channel])
         {
-            *value = Value::Apply(named("read_channel"), [&operands[..], &[channel]].concat());
+            let name = if *is_within { "read_channel_within" } else { "read_channel" };
+            *value = Value::Apply(named(name), [&operands[..], &[channel]].concat());
         }
     }
 
-    /// The operands with which the value can be read again later.
-    fn pixel_read(&self, value: &Value) -> Option<Vec<Var>> {
+    /// The read with which the value can be had again later.
+    fn pixel_read(&self, value: &Value) -> Option<Read> {
         match value {
             Value::Load(Place { root: Root::Variable(source), steps }) if steps.is_empty() => {
                 self.reads.get(source).cloned()
             }
             Value::Apply(read, operands) if matches!(read.name, "read" | "read_within") => {
                 let is_fixed = |&var: &Var| !self.function.variable(var).mutable && !self.uniformity.any_varies([var]);
-                (self.function.variable(operands[0]).spatial && operands.iter().all(is_fixed)).then(|| operands.clone())
+                let can_repeat = self.function.variable(operands[0]).spatial && operands.iter().all(is_fixed);
+                can_repeat.then(|| Read { operands: operands.clone(), is_within: read.name == "read_within" })
             }
             _ => None,
         }

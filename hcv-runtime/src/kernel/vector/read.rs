@@ -40,6 +40,7 @@ pub trait BlockReadable: Readable<Pixel: Data> {
     unsafe fn read_plane<E: Data, S: Simd, const STRIDE: usize>(
         self,
         _at: [i32; 3],
+        _is_within: bool,
         _channel: usize,
         _block: &mut Block<'_, S, STRIDE>,
     ) -> Option<Varying<E, S>> {
@@ -111,10 +112,12 @@ pub unsafe fn read_along<R: BlockReadable, S: Simd, const STRIDE: usize, const H
 }
 
 /// `source.at3(x, y, z)[channel]`, with all four shared. In a loop over the channels, it spares each trip the others.
+/// `is_within` says that the compiler has proved the offsets to be within the radius.
 #[inline(always)]
 pub unsafe fn read_channel<R, E: Data, S: Simd, const N: usize, const STRIDE: usize>(
     source: R,
     at: [i32; 3],
+    is_within: bool,
     channel: usize,
     mut block: Block<'_, S, STRIDE>,
 ) -> Varying<E, S>
@@ -125,7 +128,7 @@ where
     let channel = channel.min(N - 1);
     // SAFETY: the source is bound, and the channel is one of the pixel's.
     unsafe {
-        if let Some(plane) = source.read_plane(at, channel, &mut block) {
+        if let Some(plane) = source.read_plane(at, is_within, channel, &mut block) {
             return plane;
         }
         channel_of(&read(source, Shared(&at[0]), Shared(&at[1]), Shared(&at[2]), block), channel)

@@ -104,12 +104,14 @@ impl<T: Data> BlockReadable for Taps<T> {
     unsafe fn read_plane<E: Data, S: Simd, const STRIDE: usize>(
         self,
         at: [i32; 3],
+        is_within: bool,
         channel: usize,
         Block(_, stride, cursor): &mut Block<'_, S, STRIDE>,
     ) -> Option<Varying<E, S>> {
         // SAFETY: the window is bound, and a pixel that has planes has one for the channel.
         unsafe {
-            let row = self.within(self.checked(at, ("", 0), cursor), 0, S::ROWS);
+            let at = if is_within { at } else { self.checked(at, ("", 0), cursor) };
+            let row = self.within(at, 0, S::ROWS);
             if S::IS_FLAT {
                 let starts = row.part_starts::<S>(cursor.x, channel * size_of::<E>(), [size_of::<E>(), size_of::<T>()]);
                 return Some(inlined!(S, load_run::<E, S, 1>(&starts)));

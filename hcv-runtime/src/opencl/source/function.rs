@@ -6,6 +6,7 @@
 use super::addends::addends;
 use super::compound::{blank_variant, is_variant, payload};
 use super::counters::{along_slices, known_once_unrolled};
+use super::elements::{find, only_indexed};
 use super::module::Module;
 use super::operand::Operand;
 use super::quotients::short_quotients;
@@ -36,6 +37,8 @@ pub fn definition(
     let operands = Operand::of_variables(code, module.denormals);
     let mut writer = FunctionWriter {
         staged_trips: staging.map(|(staging, group)| StagedTrips::new(module, code, staging, group, &operands)),
+        // A copy of a table in local memory has no address in the image.
+        only_indexed: if module.stages_tables { HashSet::new() } else { only_indexed(code.function, &operands, place) },
         label_stem: "end",
         quotients: short_quotients(code, &constants),
         operands,
@@ -63,6 +66,7 @@ struct FunctionWriter<'a> {
     /// One for each variable.
     operands: Vec<Operand>,
     addends: HashSet<Var>,
+    only_indexed: HashSet<Var>,
     counters: HashSet<Var>,
     short_counters: HashSet<Var>,
     quotients: HashMap<Var, [String; 2]>,
@@ -217,6 +221,11 @@ impl FunctionWriter<'_> {
             Value::Literal(_) | Value::Binary(Op::SameType | Op::SameLength, ..) => return,
             // The message stays on the host, which finds it when it replays the stage.
             Value::Unary(Op::Ensure, holds) => return self.line(&format!("*fault |= !{};", self.operand(holds))),
+            Value::Nary(op, operands) if self.only_indexed.contains(&var) => {
+                let ty = self.module.found_pixel(self.ty(var));
+                let found = find(&ty, op, &Vec::from_iter(operands.iter().map(|&var| self.operand(var))));
+                return self.line(&format!("{ty} {} = {found};", self.operand(var)));
+            }
             _ => {}
         }
         let declaration = self.declaration(var);
@@ -239,6 +248,12 @@ impl FunctionWriter<'_> {
             Value::Zero if matches!(self.ty(var).form, Form::Number(_) | Form::Bool) => "0".into(),
             Value::Zero | Value::Tuple([]) => "{}".into(),
             Value::Variable(source) => self.operand(source).to_string(),
+            Value::Load(ir::Place { root: Root::Variable(pixel), steps: &[Step::Index(index)] })
+                if self.only_indexed.contains(&pixel) =>
+            {
+                let ty = self.module.found_pixel(self.ty(pixel));
+                format!("element_of_{ty}({}, {}, fault)", self.operand(pixel), self.operand(index))
+            }
             Value::Load(source) => self.chosen_element(var, source).unwrap_or_else(|| self.path(source)),
             Value::Unary(op, _) | Value::Binary(op, ..) | Value::Nary(op, _) => self.apply(var, op, &value.operands()),
             Value::Call(call, arguments) => self.call(self.code.helpers[call], arguments),

@@ -1,8 +1,8 @@
 //! Writes OpenCL C. Nothing here touches a device.
 //!
 //! `function` writes a function of the IR, with `operations`, `patterns`, `aggregates`, `compound`, `division`,
-//! `quotients`, `flushing` and `types`, and `module` collects the definitions. `unit` wraps those functions in a kernel, whose tiles
-//! are in `registers` or in `staged` and its `arrays` of `planes`, and whose reductions are in `sink`. Scans and reductions along an
+//! `elements`, `quotients`, `flushing` and `types`, and `module` collects the definitions. `unit` wraps those functions in
+//! a kernel, whose tiles are in `registers` or in `staged` and its `arrays` of `planes`, and whose reductions are in `sink`. Scans and reductions along an
 //! axis are in `lines` and `chunks`, and copies of tables in `tables` and `ranges`.
 
 mod addends;
@@ -12,6 +12,7 @@ mod chunks;
 mod compound;
 mod counters;
 mod division;
+mod elements;
 mod flushing;
 mod function;
 mod lines;

@@ -188,8 +188,9 @@ impl VectorForm<'_> {
                 let is_halved = name == "read_halved";
                 quote!(__vector::read_along::<_, __S, _, #is_halved>(#table, #position, [#(#at),*], #block))
             }
-            ("read_channel", [source, at @ .., channel]) => {
-                quote!(__vector::read_channel(#source, [#(#at),*], #channel, #block))
+            (name @ ("read_channel" | "read_channel_within"), [source, at @ .., channel]) => {
+                let is_within = name == "read_channel_within";
+                quote!(__vector::read_channel(#source, [#(#at),*], #is_within, #channel, #block))
             }
             (name, _) => {
                 let read = if name == "read_near" { quote!(read_near) } else { quote!(read) };
