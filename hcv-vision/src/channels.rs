@@ -59,6 +59,9 @@ pub trait Channels: Pixel + Whole {
     /// The channels of one pixel.
     fn channels(&self) -> &[Self::Channel];
 
+    /// The pixel whose channel number `i` is `channel(i)`.
+    fn from_channels(channel: impl FnMut(usize) -> Self::Channel) -> Self;
+
     /// Each channel as an image, with the same border.
     fn split(image: &Image<Self>) -> Vec<Image<Self::Channel>>;
 
@@ -80,6 +83,10 @@ impl<T: Channel> Channels for T {
 
     fn channels(&self) -> &[T] {
         std::slice::from_ref(self)
+    }
+
+    fn from_channels(mut channel: impl FnMut(usize) -> T) -> T {
+        channel(0)
     }
 
     fn split(image: &Image<T>) -> Vec<Image<T>> {
@@ -130,6 +137,10 @@ macro_rules! array {
 
                 fn channels(&self) -> &[T] {
                     self
+                }
+
+                fn from_channels(channel: impl FnMut(usize) -> T) -> Self {
+                    std::array::from_fn(channel)
                 }
 
                 fn split(image: &Image<Self>) -> Vec<Image<T>> {

@@ -2,11 +2,11 @@
 
 import cv2
 import numpy as np
-from cases import Array, Inputs, case, ready
+from cases import Array, case, ready
 from scipy import ndimage
 from skimage import measure, segmentation
 
-MEASURES = ["area", "bbox", "centroid", "axis_major_length", "axis_minor_length"]
+MEASURES = ["area", "perimeter", "bbox", "centroid", "axis_major_length", "axis_minor_length"]
 INTENSITIES = ["intensity_min", "intensity_max", "intensity_mean"]
 
 
@@ -20,15 +20,16 @@ def opencv_label(mask: Array, neighbours: int) -> Array:
     return cv2.connectedComponents(mask, ready(mask.shape, "int32"), neighbours)[1]
 
 
-def measures(i: Inputs) -> Array:
-    return np.column_stack(list(measure.regionprops_table(label(i.mask, 2), i.gray, MEASURES + INTENSITIES).values()))
+def measures(mask: Array, image: Array) -> Array:
+    return np.column_stack(list(measure.regionprops_table(label(mask, 2), image, MEASURES + INTENSITIES).values()))
 
 
 def basins(image: Array, mask: Array | None, reach: int) -> Array:
     return segmentation.watershed(-image, label(image > 0.96875, 1), reach, mask=mask)
 
 
-case("measure", skimage=measures, tolerance=1e-6)
+case("measure", skimage=lambda i: measures(i.mask, i.gray), tolerance=1e-6)
+case("measure_rgb", skimage=lambda i: measures(i.mask, i.rgb), tolerance=1e-6)
 case("fill_holes", scipy=lambda i: 255 * ndimage.binary_fill_holes(i.mask))
 case("fill_holes_volume", scipy=lambda i: 255 * ndimage.binary_fill_holes(i.volume_mask))
 case(

@@ -13,6 +13,7 @@ CLAMP = cv2.BORDER_REPLICATE
 ROUNDED = 0.501
 TAPS = np.array([1, 4, 8, 10, 6, 2, 1], np.float32) / 32
 DISC = morphology.disk(4)
+WIDE_DISC = morphology.disk(30)
 
 
 @cache
@@ -92,6 +93,7 @@ case(
 for n in (5, 21, 61):
     box(f"box_filter_{n}x{n}", n, "gray")
 box("box_filter_9x9_u16", 9, "deep")
+case("box_filter_401x401_f32", opencv=lambda i: cv2.blur(i.float, (401, 401), borderType=CLAMP), tolerance=1e-6)
 gaussian("gaussian_1", 1, "gray", ROUNDED)
 gaussian("gaussian_3", 3, "gray", ROUNDED)
 gaussian("gaussian_2_f32", 2, "float", 1e-6)
@@ -109,6 +111,9 @@ case("laplacian_3d", scipy=lambda i: ndimage.laplace(i.volume, mode="nearest"), 
 case("median_3x3", opencv=lambda i: cv2.medianBlur(i.gray, 3))
 case("median_5x5", opencv=lambda i: cv2.medianBlur(i.gray, 5))
 case("median_9x9", opencv=lambda i: cv2.medianBlur(i.gray, 9))
+case("median_31x31", opencv=lambda i: cv2.medianBlur(i.gray, 31))
+case("median_101x101", opencv=lambda i: cv2.medianBlur(i.gray, 101))
+case("median_15x61_u16", scipy=lambda i: ndimage.median_filter(i.deep, (61, 15), mode="nearest"))
 case("median_3x3_u16", opencv=lambda i: cv2.medianBlur(i.deep, 3))
 case("median_3d", scipy=lambda i: ndimage.median_filter(i.volume, 3, mode="nearest"))
 bilateral("bilateral_5", "gray", 2, 2, 25, ROUNDED)
@@ -119,6 +124,7 @@ case("dilate_15x15", opencv=lambda i: cv2.dilate(i.gray, ones(15), borderType=CL
 case("open_5x5", opencv=lambda i: cv2.morphologyEx(i.gray, cv2.MORPH_OPEN, ones(5), borderType=CLAMP))
 case("close_3d", scipy=lambda i: ndimage.grey_closing(i.volume_mask, (3, 5, 5), mode="nearest"))
 case("erode_with_disc_9", opencv=lambda i: cv2.erode(i.gray, DISC, borderType=CLAMP))
+case("erode_with_disc_61", opencv=lambda i: cv2.erode(i.gray, WIDE_DISC, borderType=CLAMP))
 case(
     "dilate_with_ball_5",
     scipy=lambda i: ndimage.grey_dilation(i.volume_mask, footprint=morphology.ball(2), mode="nearest"),

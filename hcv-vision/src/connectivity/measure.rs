@@ -1,7 +1,8 @@
 //! The size, place, shape and brightness of each label.
 
+use super::outline::steps;
 use super::sums::Sums;
-use crate::channels::Channel;
+use crate::channels::Channels;
 use crate::counting::pixel_count;
 use crate::memory::{collected, extend, filled, push};
 use hcv::Error;
@@ -18,13 +19,18 @@ const SHARE_IN_WORK: usize = 16;
 const SMALLEST_BATCH: usize = 1 << 10;
 
 /// The measures of one label. Positions are `[x, y, z]` in pixels, and a pixel's centre is a whole number.
+///
+/// `I` is an intensity: `f64` for an image of one channel, and an array of those for several.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Region {
+pub struct Region<I = f64> {
     /// The label, which is never 0.
     pub label: u32,
     /// The number of pixels.
     pub area: u64,
+    /// The length of the outline through the centres of the outermost pixels, around holes too. It is scikit-image's
+    /// `perimeter`. In a volume it is the sum over the slices.
+    pub perimeter: f64,
     /// The first corner of the bounding box.
     pub origin: [usize; 3],
     /// The extent of the bounding box, so that `image.crop(region.origin, region.shape)` cuts it out.
@@ -34,26 +40,14 @@ pub struct Region {
     /// The covariance of the positions.
     pub covariance: [[f64; 3]; 3],
     /// The least intensity that is not NaN.
-    pub min: f64,
+    pub min: I,
     /// The greatest intensity that is not NaN.
-    pub max: f64,
+    pub max: I,
     /// The mean intensity.
-    pub mean: f64,
+    pub mean: I,
 }
 
-impl Region {
-    const BLANK: Region = Region {
-        label: 0,
-        area: 0,
-        origin: [0; 3],
-        shape: Shape { width: 0, height: 0, depth: 0 },
-        centroid: [0.0; 3],
-        covariance: [[0.0; 3]; 3],
-        min: 0.0,
-        max: 0.0,
-        mean: 0.0,
-    };
-
+impl<I> Region<I> {
     /// The lengths of the major and the minor axis of the ellipse that has the same covariance in x and y.
     ///
     /// ```
@@ -92,43 +86,58 @@ impl Region {
 /// let photo = Image::from_vec([3, 1], vec![9u8, 10, 20])?;
 /// let region = &measure(&labels, &photo)?[0];
 /// assert_eq!((region.label, region.area, region.centroid[0], region.mean), (7, 2, 1.5, 15.0));
+///
+/// let colours = Image::from_vec([3, 1], vec![[9u8; 3], [10, 0, 4], [20, 0, 2]])?;
+/// assert_eq!(measure(&labels, &colours)?[0].mean, [15.0, 0.0, 3.0]);
+///
+/// let square = Image::from_fn([4, 4], |_, _, _| 1u32);
+/// assert_eq!(measure(&square, &square)?[0].perimeter, 12.0);
 /// # Ok::<(), hcv::Error>(())
 /// ```
 #[track_caller]
-pub fn measure<T: Channel>(labels: &Image<u32>, intensity: &Image<T>) -> Result<Vec<Region>, Error> {
+pub fn measure<P: Channels>(labels: &Image<u32>, intensity: &Image<P>) -> Result<Vec<Region<P::With<f64>>>, Error> {
     let (shape, other) = (labels.shape(), intensity.shape());
     if shape != other || u32::try_from(pixel_count(shape)).is_err() {
         let cause = format!("`measure` needs images of one shape, below 2^32 pixels, but has {shape} and {other}");
         Image::<u8>::refused(shape, cause).pixels()?;
     }
-    hcv::eval((labels, intensity))?;
+    let steps = steps(labels);
+    hcv::eval((labels, intensity, &steps))?;
     intensity.pixels()?;
+    steps.pixels()?;
     // A host stage has the runtime's threads. Its result is no image, so it leaves through a channel.
     let (sender, receiver) = mpsc::channel();
     let intensity = intensity.clone();
     let stage = labels.try_on_host([1, 1], move |labels: &[u32], _: &mut [u8]| {
-        sender.send(regions(labels, intensity.pixels()?, shape)?).expect("`measure` waits for it");
+        sender.send(regions(labels, steps.pixels()?, intensity.pixels()?, shape)?).expect("`measure` waits for it");
         Ok(())
     });
     stage.pixels()?;
     Ok(receiver.try_recv().expect("the stage has run"))
 }
 
-/// Whole rows of both images.
-struct Strip<'a, T> {
+/// Whole rows of the images.
+struct Strip<'a, P> {
     labels: &'a [u32],
-    values: &'a [T],
+    steps: &'a [u8],
+    values: &'a [P],
     first_row: usize,
     /// The labels that occur in it, in rising order.
     present: Vec<u32>,
 }
 
-fn regions<T: Scalar>(labels: &[u32], values: &[T], shape: Shape) -> Result<Vec<Region>, Error> {
+fn regions<P: Channels>(
+    labels: &[u32],
+    steps: &[u8],
+    values: &[P],
+    shape: Shape,
+) -> Result<Vec<Region<P::With<f64>>>, Error> {
     let rows = STRIP.div_ceil(shape.width.max(1));
     let length = rows * shape.width.max(1);
-    let parts = labels.chunks(length).zip(values.chunks(length)).enumerate();
-    let mut strips = collected(parts.map(|(index, (labels, values))| Strip {
+    let parts = labels.chunks(length).zip(steps.chunks(length)).zip(values.chunks(length)).enumerate();
+    let mut strips = collected(parts.map(|(index, ((labels, steps), values))| Strip {
         labels,
+        steps,
         values,
         first_row: index * rows,
         present: Vec::new(),
@@ -141,9 +150,9 @@ fn regions<T: Scalar>(labels: &[u32], values: &[T], shape: Shape) -> Result<Vec<
 
     let for_each_thread = present.len().div_ceil(rayon::current_num_threads()).max(1);
     let batch = (for_each_thread / SHARE_IN_WORK).max(SMALLEST_BATCH).min(for_each_thread);
-    let mut regions = filled(Region::BLANK, present.len())?;
+    let mut regions = filled(Sums::blank_region(), present.len())?;
     present.par_chunks(batch).zip(regions.par_chunks_mut(batch)).try_for_each(|(wanted, regions)| {
-        let mut sums = filled(Sums::NONE, wanted.len())?;
+        let mut sums = filled(Sums::none(), wanted.len())?;
         strips.iter().filter(|strip| strip.has_any(wanted)).for_each(|strip| strip.add_runs(shape, wanted, &mut sums));
         for ((region, sums), &label) in regions.iter_mut().zip(&sums).zip(wanted) {
             *region = sums.region(label);
@@ -153,7 +162,7 @@ fn regions<T: Scalar>(labels: &[u32], values: &[T], shape: Shape) -> Result<Vec<
     Ok(regions)
 }
 
-impl<T: Scalar> Strip<'_, T> {
+impl<P: Channels> Strip<'_, P> {
     fn list_labels(&mut self, scratch: &mut Vec<u32>) -> Result<(), Error> {
         scratch.clear();
         for (_, label, _) in runs(self.labels) {
@@ -172,14 +181,16 @@ impl<T: Scalar> Strip<'_, T> {
         self.present.get(first).is_some_and(|&label| label <= wanted[wanted.len() - 1])
     }
 
-    fn add_runs(&self, shape: Shape, wanted: &[u32], sums: &mut [Sums]) {
+    fn add_runs(&self, shape: Shape, wanted: &[u32], sums: &mut [Sums<P::With<f64>>]) {
         let range = wanted[0]..=wanted[wanted.len() - 1];
-        let rows = self.labels.chunks(shape.width).zip(self.values.chunks(shape.width));
-        for ((labels, values), row) in rows.zip(self.first_row..) {
+        let rows =
+            self.labels.chunks(shape.width).zip(self.steps.chunks(shape.width)).zip(self.values.chunks(shape.width));
+        for (((labels, steps), values), row) in rows.zip(self.first_row..) {
             let (y, z) = (row % shape.height, row / shape.height);
             for (x, label, length) in runs(labels).filter(|(_, label, _)| range.contains(label)) {
                 let index = wanted.partition_point(|&other| other < label);
-                sums[index].add(&Sums::of_run([x, y, z], &values[x..][..length]), self.first_row);
+                sums[index]
+                    .add(&Sums::of_run([x, y, z], &steps[x..][..length], &values[x..][..length]), self.first_row);
             }
         }
     }

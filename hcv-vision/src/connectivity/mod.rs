@@ -9,6 +9,7 @@ mod iterative;
 mod label;
 mod measure;
 mod neighbours;
+mod outline;
 mod sums;
 mod watershed;
 

@@ -23,7 +23,7 @@ pub(super) fn level_count<T: Scalar>() -> usize {
 
 /// A value's place among those of its type, from 0.
 #[helper]
-pub(super) fn level<T: Scalar>(v: T) -> i32 {
+pub(crate) fn level<T: Scalar>(v: T) -> i32 {
     v.cast::<i32>() - T::MIN.cast::<i32>()
 }
 

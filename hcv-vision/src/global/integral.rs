@@ -19,7 +19,7 @@ use hcv::prelude::*;
 #[must_use]
 pub fn integral<S: Channel, T: Channel>(image: &Image<T>) -> Image<S> {
     let bands = sum_down::apply(&band::<T, S>::apply(image)).with_border(Border::Constant(0.0));
-    let areas = sum_across::<S, S>::apply(&column::apply(image.shape(), image, &bands));
+    let areas = sum_across::<S, S>::apply(&column::apply(image, &above::apply(image.shape(), &bands)));
     let sums = if image.shape().depth > 1 { sum_through::apply(&areas) } else { areas };
     sums.with_border(Border::Constant(0.0))
 }
@@ -33,9 +33,13 @@ fn band<T: Scalar, S: Scalar>(w: Window<T>) -> S {
 }
 
 #[map]
-fn column<T: Scalar, S: Scalar>(image: Table<T>, bands: Table<S>, p: Pos) -> S {
-    let above = bands.at3(p.x, p.y / BAND - 1, p.z);
-    (p.y / BAND * BAND..=p.y).fold(above, |sum, y| sum + image.at3(p.x, y, p.z).cast())
+fn above<S: Scalar>(bands: Table<S>, p: Pos) -> S {
+    bands.at3(p.x, p.y / BAND - 1, p.z)
+}
+
+#[stencil(radius = (0, BAND))]
+fn column<T: Scalar, S: Scalar>(w: Window<T>, above: S, p: Pos) -> S {
+    (-(p.y % BAND)..=0).fold(above, |sum, dy| sum + w.at(0, dy).cast())
 }
 
 #[scan(axis = x, init = S::ZERO)]

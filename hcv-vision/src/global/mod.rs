@@ -10,6 +10,7 @@ mod statistics;
 
 pub use clahe::clahe;
 pub use equalize::equalize;
+pub(crate) use histogram::level;
 pub use histogram::{Level, histogram, histogram_between};
 pub use integral::integral;
 pub use otsu::otsu;

@@ -35,11 +35,12 @@ pub struct Statistics<T> {
 #[must_use]
 pub fn statistics<T: Channel>(image: &Image<T>) -> Statistics<T> {
     let count = pixel_count(image.shape()) as f64;
-    let sum = total::apply(image);
+    let sum = total::apply(&band_sums::apply(&image.with_border(Border::Constant(0.0))));
     let mean = quotient::apply([1, 1], &sum, count);
     // The mean of squares less the square of the mean cancels where the mean is large, so both count from a pixel.
     let origin = total::apply(&image.crop([0; 3], [usize::from(count > 0.0); 3]));
-    let (offsets, squares) = (offset::apply(image, &origin), squared_offset::apply(image, &origin));
+    let (offsets, squares) = band_offsets::apply(image, &origin, image.shape().height as i32);
+    let (offsets, squares) = (total::apply(&offsets), total::apply(&squares));
     let deviation = spread::apply([1, 1], &offsets, &squares, count);
     Statistics { min: least::apply(image), max: greatest::apply(image), sum, mean, deviation }
 }
@@ -59,14 +60,23 @@ fn total<T: Scalar>(v: T) -> f64 {
     v.cast()
 }
 
-#[mapreduce(sum)]
-fn offset<T: Scalar>(v: T, #[param] origin: f64) -> f64 {
-    v.cast::<f64>() - origin
+// A reduction keeps its partial sums in memory, so bands of 8 rows are first summed in registers.
+
+#[stencil(radius = (0, 7), stride = (1, 8))]
+fn band_sums<T: Scalar>(w: Window<T>) -> f64 {
+    (0..8).map(|dy| w.at(0, dy).cast::<f64>()).sum()
 }
 
-#[mapreduce(sum)]
-fn squared_offset<T: Scalar>(v: T, #[param] origin: f64) -> f64 {
-    (v.cast::<f64>() - origin) * (v.cast::<f64>() - origin)
+#[stencil(radius = (0, 7), stride = (1, 8))]
+fn band_offsets<T: Scalar>(w: Window<T>, p: Pos, #[param] origin: f64, #[param] height: i32) -> (f64, f64) {
+    let mut sums = (0.0, 0.0);
+    for dy in 0..8 {
+        if 8 * p.y + dy < height {
+            let offset = w.at(0, dy).cast::<f64>() - origin;
+            sums = (sums.0 + offset, offset.mul_add(offset, sums.1));
+        }
+    }
+    sums
 }
 
 // A sum over one position turns values into a value.

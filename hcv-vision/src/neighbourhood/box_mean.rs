@@ -1,60 +1,24 @@
-//! The mean of a box. Integers are summed exactly: tap by tap, or for a large box from an integral image.
+//! The mean of a box. Integers are summed exactly.
 
 use super::separable::filter;
+use super::window_sums::{Span, window_sums};
 use crate::arguments::{LONGEST_RADIUS, PerAxis, require};
-use crate::border::scaled_border;
-use crate::channels::{Channel, Channels, Wide, each_channel};
-use crate::global::integral;
+use crate::channels::{Channel, Channels, Kind, Wide, each_channel};
+use crate::finite::{capped, is_finite};
 use crate::point::convert_plane;
 use crate::rounding::rounded;
 use hcv::in_default_float_mode;
 use hcv::prelude::*;
 
-/// Over all axes. Beyond this, an integral image costs less.
-const MOST_TAPS: usize = 64;
-/// An integral image covers the border too, and may be this many times as large as the image.
-const MOST_GROWTH: usize = 4;
+/// Up to this radius, a box of floats is quickest as a filter with equal weights.
+const LONGEST_WEIGHTED: usize = 12;
 
-macro_rules! sums {
-    ($reach:ident $d:ident: $($name:ident $radius:tt $offset:tt;)+) => {$(
-        #[stencil(radius = $radius)]
-        fn $name<S: Scalar>(w: Window<S>, #[param] $reach: i32) -> S {
-            (-$reach..=$reach).fold(S::ZERO, |sum, $d| sum + w.at3 $offset)
-        }
-    )+};
-}
-sums! {
-    reach d:
-    across (reach, 0) (d, 0, 0);
-    down (0, reach) (0, d, 0);
-    through (0, 0, reach) (0, 0, d);
-}
-
-fn sum_by_taps<T: Scalar, S: Scalar>(plane: &Image<T>, radius: [usize; 3]) -> Image<S> {
-    (0..3).rev().filter(|&axis| radius[axis] > 0).fold(convert_plane(plane), |plane, axis| {
-        let sum = [across::apply, down::apply, through::apply][axis](&plane, radius[axis] as i32);
-        sum.with_border(scaled_border(&plane, (2 * radius[axis] + 1) as f64))
-    })
-}
-
-/// With one more column than the boxes need, so that no corner lies before the first.
-#[map]
-fn padded<T: Scalar>(source: Table<T>, p: Pos, #[param] radius: [i32; 3]) -> T {
-    source.at3(p.x - radius[0] - 1, p.y - radius[1], p.z - radius[2])
-}
-
-#[map]
-fn from_corners<S: Scalar>(sums: Table<S>, p: Pos, #[param] side: [i32; 3]) -> S {
-    let right = p.x + side[0];
-    let (top, bottom) = (p.y - 1, p.y - 1 + side[1]);
-    let (mut sum, mut z) = (S::ZERO, if p.z == 0 { side[2] - 1 } else { p.z - 1 });
-    // The slice before the box, if there is one, and then the box's last.
-    while z < p.z + side[2] {
-        sum = sums.at3(right, bottom, z) - sums.at3(p.x, bottom, z) - sums.at3(right, top, z) + sums.at3(p.x, top, z)
-            - sum;
-        z += side[2];
-    }
-    sum
+/// Floats are multiplied by `scale` first. The outer axes go first, as in a separable filter.
+fn box_sums<T: Scalar, S: Channel>(plane: &Image<T>, radius: [usize; 3], scale: S) -> Image<S> {
+    let mut axes = (0..3).rev().filter(|&axis| radius[axis] > 0);
+    let first = axes.next().unwrap_or(0);
+    let sums = window_sums(plane, first, Span::around(radius[first]), scale);
+    axes.fold(sums, |sums, axis| window_sums(&sums, axis, Span::around(radius[axis]), S::ONE))
 }
 
 /// The count is odd, so there are no ties.
@@ -78,25 +42,32 @@ fn holds<T: Scalar, S: Scalar>(count: usize) -> bool {
 
 /// Every sum fits in the signed type `S`.
 fn exact_mean<T: Channel, S: Channel>(plane: &Image<T>, radius: [usize; 3]) -> Image<T> {
-    let (shape, sides) = (plane.shape(), radius.map(|radius| 2 * radius + 1));
-    let axes = [shape.width, shape.height, shape.depth];
-    let cover = [0, 1, 2].map(|axis| axes[axis].saturating_add(2 * radius[axis] + usize::from(axis == 0)));
-    let pixels = |axes: [usize; 3]| axes.into_iter().fold(1, usize::saturating_mul);
-    let sum = if const { size_of::<S>() > 2 }
-        && sides.iter().sum::<usize>() > MOST_TAPS
-        && pixels(cover) / MOST_GROWTH < pixels(axes)
-    {
-        let sums = integral::<S, T>(&padded::apply(cover, plane, radius.map(|radius| radius as i32)));
-        from_corners::apply(shape, &sums, sides.map(|side| side as i32))
-    } else if holds::<T, T::Wide>(sides[1] * sides[2]) {
-        // Narrower sums fill a vector with more pixels.
-        sum_by_taps::<T::Wide, S>(&sum_by_taps(plane, [0, radius[1], radius[2]]), [radius[0], 0, 0])
+    let [width, height, depth] = radius.map(|radius| 2 * radius + 1);
+    // Narrower sums fill a vector with more pixels, and those along x gain the most from that.
+    let sum = if width > 1 && height * depth > 1 && holds::<T, T::Wide>(width) && holds::<T, T::Wide>(height * depth) {
+        let [first, second] = [[radius[0], 0, 0], [0, radius[1], radius[2]]];
+        let [first, second] = if size_of::<S>() > size_of::<T::Wide>() { [first, second] } else { [second, first] };
+        box_sums(&box_sums(plane, first, T::Wide::ONE), second, S::ONE)
     } else {
-        sum_by_taps::<T, S>(plane, radius)
+        box_sums(plane, radius, S::ONE)
     };
-    let count = pixels(sides) as u64;
+    let count = (width * height * depth) as u64;
     let inverse = in_default_float_mode(|| (1.0 / count as f64).cast::<T::Real>());
     quotient::<S, T::Real, T>::apply(&sum, count.cast::<S>(), (count / 2).cast::<S>(), inverse)
+}
+
+/// Rounding may carry a mean of the largest pixels past the largest float.
+#[map]
+fn scaled_up<R: Scalar>(sum: R, #[param] gain: R) -> R {
+    if is_finite(sum) { capped(sum * gain) } else { sum }
+}
+
+/// The pixels are scaled down by a power of two, which changes no digit and keeps their sum finite.
+fn rounded_mean<T: Channel>(plane: &Image<T>, radius: [usize; 3]) -> Image<T> {
+    let count: usize = radius.iter().map(|radius| 2 * radius + 1).product();
+    let divisor = 2.0 * count.next_power_of_two() as f64;
+    let [scale, gain] = in_default_float_mode(|| [1.0 / divisor, divisor / count as f64].map(Scalar::cast::<T::Real>));
+    convert_plane(&scaled_up::apply(&box_sums::<T::Real, T::Real>(&convert_plane(plane), radius, scale), gain))
 }
 
 pub(super) fn box_taps(radius: [usize; 3]) -> [Vec<f64>; 3] {
@@ -104,7 +75,7 @@ pub(super) fn box_taps(radius: [usize; 3]) -> [Vec<f64>; 3] {
 }
 
 /// The mean of the box that reaches `radius` pixels each way. Integers of up to 32 bits are rounded from their exact
-/// sum.
+/// sum. The cost does not grow with the radius.
 ///
 /// ```
 /// use hcv::Image;
@@ -124,19 +95,20 @@ pub fn box_filter<P: Channels>(image: &Image<P>, radius: impl PerAxis<usize>) ->
         "`box_filter` takes a radius up to {LONGEST_RADIUS}, but has {radius:?}"
     );
     let count = radius.iter().map(|radius| 2 * radius + 1).product();
-    let weighted = || in_default_float_mode(|| filter::<P, false>(image, box_taps(radius)));
-    // A constant, so that floats compile none of the kernels above.
-    if const { <P::Channel as crate::channels::Kind>::IS_FLOAT } {
-        return weighted();
-    }
-    let mean = if holds::<P::Channel, Wide<P>>(count) {
+    // A constant, so that floats compile no kernel for integers.
+    let mean = if const { P::Channel::IS_FLOAT } {
+        if radius.iter().all(|&radius| radius <= LONGEST_WEIGHTED) {
+            return in_default_float_mode(|| filter::<P, false>(image, box_taps(radius)));
+        }
+        rounded_mean
+    } else if holds::<P::Channel, Wide<P>>(count) {
         exact_mean::<_, Wide<P>>
     } else if holds::<P::Channel, i32>(count) {
         exact_mean::<_, i32>
-    } else if holds::<P::Channel, i64>(count) {
+    } else if const { size_of::<P::Channel>() <= 2 } || holds::<P::Channel, i64>(count) {
         exact_mean::<_, i64>
     } else {
-        return weighted();
+        rounded_mean
     };
     each_channel::<P, P>(image, |plane| mean(plane, radius)).with_border(image.border())
 }

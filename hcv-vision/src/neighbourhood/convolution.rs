@@ -1,7 +1,7 @@
 //! Linear filters with any mask.
 
 use super::weights::{add_looped, add_unrolled, can_overflow, doubled, is_mean};
-use crate::arguments::{LONGEST_RADIUS, require};
+use crate::arguments::LONGEST_RADIUS;
 use crate::channels::{Channels, Kind, Real, each_channel};
 use crate::point::convert_plane;
 use hcv::in_default_float_mode;
@@ -136,22 +136,28 @@ fn sums<P: Channels, const SKIPS: bool>(image: &Image<P>, mut mask: Mask) -> Ima
     each_channel::<P, P>(image, |plane| restored(sum(plane))).with_border(image.border())
 }
 
+/// The weights of a mask, or why they cannot be used.
+#[inline]
+pub(crate) fn mask_weights(mask: &Image<f32>) -> Result<&[f32], String> {
+    let Shape { width, height, depth } = mask.shape();
+    let most = 2 * LONGEST_RADIUS - 1;
+    if ![width, height, depth].iter().all(|side| (1..=most).contains(side)) {
+        return Err(format!("needs a mask of 1 to {most} on each axis, but has {}", mask.shape()));
+    }
+    let weights = mask.pixels().map_err(|error| format!("has no mask: {error}"))?;
+    if weights.iter().all(|weight| weight.is_finite()) {
+        Ok(weights)
+    } else {
+        Err("needs a mask of finite weights".into())
+    }
+}
+
 #[track_caller]
 fn filter<P: Channels>(name: &str, image: &Image<P>, mask: &Image<f32>, flips: bool) -> Image<P> {
-    let (shape, Shape { width, height, depth }) = (image.shape(), mask.shape());
-    let most = 2 * LONGEST_RADIUS - 1;
-    require!(
-        [width, height, depth].iter().all(|side| (1..=most).contains(side)),
-        shape,
-        "`{name}` needs a mask of 1 to {most} on each axis, but has {}",
-        mask.shape()
-    );
-    let given = match mask.pixels() {
+    let given = match mask_weights(mask) {
         Ok(given) => given,
-        Err(error) => return Image::refused(shape, format_args!("`{name}` has no mask: {error}")),
+        Err(cause) => return Image::refused(image.shape(), format_args!("`{name}` {cause}")),
     };
-    require!(given.iter().all(|weight| weight.is_finite()), shape, "`{name}` needs a mask of finite weights");
-
     let mask = Mask { given, shape: mask.shape(), flips, gain: 1.0 };
     in_default_float_mode(|| {
         if const { P::Channel::IS_FLOAT } && mask.weights().any(|weight| weight == 0.0) {

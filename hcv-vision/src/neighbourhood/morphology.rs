@@ -1,9 +1,10 @@
 //! Gray-scale morphology, which on a mask is binary morphology. A NaN loses to any number.
 
+use super::chords::extreme_under;
 use super::element::offsets;
 use crate::arguments::{LONGEST_RADIUS, PerAxis, require};
 use crate::channels::{Channels, each_channel};
-use crate::order::{extreme, greater, lesser};
+use crate::order::extreme;
 use hcv::prelude::*;
 
 #[stencil(radius = (1, 0))]
@@ -107,18 +108,6 @@ pub fn close<P: Channels>(image: &Image<P>, radius: impl PerAxis<usize>) -> Imag
     erode(&dilate(image, radius), radius)
 }
 
-/// A run is the first and the last x, the y and the z of offsets that lie side by side.
-#[stencil(radius = (reach[0], reach[1], reach[2]))]
-fn in_runs<T: Scalar, const GREATEST: bool>(w: Window<T>, #[param] runs: &[[i32; 4]], #[param] reach: [i32; 3]) -> T {
-    let [dx, _, dy, dz] = runs[0];
-    let any = w.at3(dx, dy, dz);
-    // From a start that is no NaN, the plain comparison skips every NaN.
-    let start = if GREATEST { f32::NEG_INFINITY } else { f32::INFINITY }.cast::<T>();
-    let values = runs.iter().flat_map(|&[first, last, dy, dz]| (first..=last).map(move |dx| w.at3(dx, dy, dz)));
-    let best = values.fold(start, |best, v| if GREATEST { greater(v, best) } else { lesser(v, best) });
-    if best == start { any } else { best }
-}
-
 #[track_caller]
 fn in_element<P: Channels, const GREATEST: bool>(name: &str, image: &Image<P>, element: &Image<u8>) -> Image<P> {
     let offsets = match offsets(element) {
@@ -127,15 +116,13 @@ fn in_element<P: Channels, const GREATEST: bool>(name: &str, image: &Image<P>, e
     };
     let mirrored = offsets.iter().rev().map(|offset| offset.map(|along| -along));
     let offsets = if GREATEST { mirrored.collect() } else { offsets };
-    let runs = offsets.chunk_by(|&[x, y, z], &next| next == [x + 1, y, z]);
-    let runs = Vec::from_iter(runs.map(|run| [run[0][0], run[run.len() - 1][0], run[0][1], run[0][2]]));
-    let reach = [0, 1, 2].map(|axis| offsets.iter().fold(0, |reach, offset| offset[axis].abs().max(reach)));
-    each_channel(image, |plane| in_runs::<_, GREATEST>::apply(plane, &runs, reach))
+    each_channel(image, |plane| extreme_under::<_, GREATEST>(plane, &offsets))
 }
 
 /// The least pixel under the pixels of `element` that are not 0, with its pixel `side / 2` on the position.
 ///
-/// The element may have depth; [`ball`](crate::ball) makes round ones. A pending element is evaluated at once.
+/// The element may have depth; [`ball`](crate::ball) makes round ones. A pending element is evaluated at once. The cost
+/// grows with the number of its runs along x, which for a disc is its height.
 ///
 /// ```
 /// use hcv::Image;

@@ -5,6 +5,8 @@ use crate::arguments::{LONGEST_RADIUS, PerAxis, require};
 use crate::border::scaled_border;
 use crate::channels::{Channels, Kind, Real, each_channel};
 use crate::point::convert_plane;
+use crate::rounding::is_float;
+use crate::runs::in_rows;
 use hcv::in_default_float_mode;
 use hcv::prelude::*;
 
@@ -46,22 +48,45 @@ unrolled! {
     4 across_9 down_9;
 }
 
-macro_rules! looped {
-    ($reach:ident $d:ident: $($name:ident $radius:tt ($($offset:tt),+);)+) => {$(
-        #[stencil(radius = $radius)]
-        fn $name<R: Scalar, const SKIPS: bool>(w: Window<R>, taps: Table<R>, #[param] $reach: i32) -> R {
-            (-$reach..=$reach).fold(R::ZERO, |sum, $d| add_looped::<R, SKIPS>(sum, w.at3($($offset),+), taps.get($d + $reach)))
-        }
-    )+};
-}
-looped! {
-    reach d:
-    across (reach, 0) (d, 0, 0);
-    down (0, reach) (0, d, 0);
-    through (0, 0, reach) (0, 0, d);
+#[stencil(radius = (reach, 0))]
+fn across<R: Scalar, const SKIPS: bool>(w: Window<R>, taps: Table<R>, #[param] reach: i32) -> R {
+    (-reach..=reach).fold(R::ZERO, |sum, d| add_looped::<R, SKIPS>(sum, w.at(d, 0), taps.get(d + reach)))
 }
 
-fn pass<R: Scalar, const SKIPS: bool>(plane: &Image<R>, axis: usize, taps: &[f64]) -> Image<R> {
+/// `step` is one pixel along y or z.
+#[stencil(radius = (0, reach * step[0], reach * step[1]))]
+fn outer<R: Scalar, const SKIPS: bool>(
+    w: Window<R>,
+    taps: Table<R>,
+    #[param] reach: i32,
+    #[param] step: [i32; 2],
+) -> R {
+    let pixel = |d: i32| w.at3(0, d * step[0], d * step[1]);
+    (-reach..=reach).fold(R::ZERO, |sum, d| add_looped::<R, SKIPS>(sum, pixel(d), taps.get(d + reach)))
+}
+
+/// The sums of four rows, which share their loads. Pixel `i` of `taps` has each row's tap for the `i`th row that is read.
+#[stencil(radius = (0, reach + 3), stride = (1, 4))]
+fn four_down<T: Scalar, R: Scalar, const SKIPS: bool>(
+    w: Window<T>,
+    taps: Table<[R; 4]>,
+    #[param] reach: i32,
+) -> [R; 4] {
+    let mut sums = [R::ZERO; 4];
+    for dy in -reach..=reach + 3 {
+        let v = w.at(0, dy).cast::<R>();
+        let tap = taps.get(dy + reach);
+        // The first and the last rows serve only some of the sums. A tap of 0 would spread a NaN to the others.
+        if is_float::<T>() && (SKIPS || dy < 3 - reach || dy > reach) {
+            sums = [0, 1, 2, 3].map(|row| add_looped::<R, true>(sums[row], v, tap[row]));
+        } else {
+            sums = [0, 1, 2, 3].map(|row| add_looped::<R, false>(sums[row], v, tap[row]));
+        }
+    }
+    sums
+}
+
+fn pass<T: Scalar, R: Scalar, const SKIPS: bool>(plane: &Image<T>, axis: usize, taps: &[f64]) -> Image<R> {
     let reach = taps.len() / 2;
     let mut taps = taps.to_vec();
     taps.resize(2 * reach + 1, 0.0);
@@ -69,10 +94,17 @@ fn pass<R: Scalar, const SKIPS: bool>(plane: &Image<R>, axis: usize, taps: &[f64
         && let Some(filtered) = short_pass::<SKIPS>(&convert_plane(plane), axis, &taps)
     {
         convert_plane(&filtered)
+    } else if axis == 1 && reach + 3 <= LONGEST_RADIUS {
+        let tap = |read: usize, row: usize| taps.get(read.wrapping_sub(row)).map_or(R::ZERO, |tap| tap.cast());
+        let table = Image::from_fn([taps.len() + 3, 1], |read, _, _| std::array::from_fn(|row| tap(read, row)));
+        in_rows::apply(plane.shape(), &four_down::<T, R, SKIPS>::apply(plane, &table, reach as i32))
     } else {
         let table = Image::from_fn([taps.len(), 1], |i, _, _| taps[i].cast::<R>());
-        let kernels = [across::<R, SKIPS>::apply, down::<R, SKIPS>::apply, through::<R, SKIPS>::apply];
-        kernels[axis](plane, &table, reach as i32)
+        let plane = convert_plane(plane);
+        match axis {
+            0 => across::<R, SKIPS>::apply(&plane, &table, reach as i32),
+            _ => outer::<R, SKIPS>::apply(&plane, &table, reach as i32, [i32::from(axis == 1), i32::from(axis == 2)]),
+        }
     };
     filtered.with_border(scaled_border(plane, taps.iter().sum()))
 }
@@ -82,10 +114,16 @@ fn axes_in_use(taps: &[Vec<f64>; 3]) -> impl Iterator<Item = usize> {
     (0..3).rev().filter(|&axis| !matches!(taps[axis][..], [] | [1.0]))
 }
 
+/// The first pass reads the pixels as they are, since a converted image may have to be stored.
+fn passes<T: Scalar, R: Scalar, const SKIPS: bool>(plane: &Image<T>, taps: &[Vec<f64>; 3]) -> Image<R> {
+    let mut axes = axes_in_use(taps);
+    let first = axes.next().map_or_else(|| convert_plane(plane), |axis| pass::<T, R, SKIPS>(plane, axis, &taps[axis]));
+    axes.fold(first, |plane, axis| pass::<R, R, SKIPS>(&plane, axis, &taps[axis]))
+}
+
 /// The plain passes. Without `SKIPS`, a tap of 0 spreads a pixel that is not finite.
 pub(crate) fn weighted_sums<R: Scalar, const SKIPS: bool>(plane: &Image<R>, taps: &[Vec<f64>; 3]) -> Image<R> {
-    let sums = axes_in_use(taps).fold(plane.clone(), |plane, axis| pass::<R, SKIPS>(&plane, axis, &taps[axis]));
-    sums.with_border(plane.border())
+    passes::<R, R, SKIPS>(plane, taps).with_border(plane.border())
 }
 
 pub(super) fn filter<P: Channels, const SKIPS: bool>(image: &Image<P>, mut taps: [Vec<f64>; 3]) -> Image<P> {
@@ -97,7 +135,7 @@ pub(super) fn filter<P: Channels, const SKIPS: bool>(image: &Image<P>, mut taps:
         taps[axes[0]].iter_mut().for_each(|tap| *tap *= 0.5);
     }
     let filter_plane = |plane: &Image<P::Channel>| {
-        let sums = convert_plane(&weighted_sums::<Real<P>, SKIPS>(&convert_plane(plane), &taps));
+        let sums = convert_plane(&passes::<_, Real<P>, SKIPS>(plane, &taps));
         if const { P::Channel::IS_FLOAT } && is_halved { doubled::apply(&sums) } else { sums }
     };
     each_channel::<P, P>(image, filter_plane).with_border(image.border())

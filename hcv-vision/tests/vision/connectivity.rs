@@ -212,6 +212,33 @@ fn measures_are_those_of_each_label_s_pixels() {
 }
 
 #[test]
+fn each_channel_is_measured_by_itself() {
+    let labels = Image::from_fn([9, 4], |x, y, _| (x + y) as u32 % 3);
+    let planes = [1, 2, 3].map(|seed| noise::<u8>([9, 4], seed));
+    let regions = measure(&labels, &<[u8; 3]>::merge(|channel| planes[channel].clone())).unwrap();
+    assert_eq!(regions.len(), 2);
+    for (channel, plane) in planes.iter().enumerate() {
+        for (all, one) in regions.iter().zip(measure(&labels, plane).unwrap()) {
+            assert_eq!([all.min, all.max, all.mean].map(|v| v[channel]), [one.min, one.max, one.mean]);
+        }
+    }
+}
+
+#[test]
+fn a_perimeter_goes_through_the_outermost_centres() {
+    let perimeters =
+        |labels: &Image<u32>| Vec::from_iter(measure(labels, labels).unwrap().iter().map(|region| region.perimeter));
+    let diagonal = 2f64.sqrt();
+    // Two rectangles that touch each other and the image's edge, a diamond, and a lone pixel.
+    assert_eq!(perimeters(&drawn("1112222 1112222 1112222")), [8.0, 10.0]);
+    assert_eq!(perimeters(&drawn("00102 01110 11111 01110 00100")), [8.0 * diagonal, 0.0]);
+    // A corner is cut off, and a hole has an outline too.
+    assert_eq!(perimeters(&drawn("0111 1111 1111 1111")), [10.0 + diagonal]);
+    let holed = Image::from_fn([9, 9, 2], |x, y, _| u32::from((x, y) != (4, 4)));
+    assert_eq!(perimeters(&holed), [2.0 * (32.0 + 4.0 * diagonal)]);
+}
+
+#[test]
 fn a_diagonal_has_a_major_axis_only() {
     let labels = drawn::<u32>("10 01");
     assert_eq!(measure(&labels, &labels).unwrap()[0].ellipse_axes(), [8f64.sqrt(), 0.0]);

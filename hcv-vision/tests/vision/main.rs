@@ -3,6 +3,7 @@
 mod connectivity;
 #[cfg(target_arch = "x86_64")]
 mod float_mode;
+mod frequency;
 mod geometry;
 mod global;
 mod neighbourhood;

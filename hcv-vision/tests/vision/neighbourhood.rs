@@ -95,12 +95,31 @@ fn a_box_of_integers_is_rounded_from_its_exact_sum() {
         let expected = Vec::from_iter(weighted(image, &ones, 1).iter().map(|sum| (sum / count).round()));
         assert_near(box_filter(image, radius).pixels().unwrap(), &expected, 0.0);
     }
-    // Small boxes go tap by tap, and the last through an integral image.
-    each_border(|image| [[2, 1, 1], [5, 5, 0], [32, 1, 0]].into_iter().for_each(|radius| check(image, radius)));
+    // Small boxes go tap by tap, long ones by blocks, and tall ones as running sums.
+    let radii = [[2, 1, 1], [5, 5, 0], [70, 1, 0], [1, 60, 0]];
+    each_border(|image| radii.into_iter().for_each(|radius| check(image, radius)));
     let mut random = fastrand::Rng::with_seed(3);
     let deep = Image::from_fn([30, 19], |_, _, _| random.i16(..-30_000)).with_border(Border::Constant(7.0));
     [[1, 2, 0], [9, 8, 0]].into_iter().for_each(|radius| check(&deep, radius));
+    check(&noise::<u8>([2, 40], 2), [0, 260, 0]);
+    check(&noise::<u8>([3, 70], 2), [1, 7, 0]);
     check(&noise::<u8>([40, 2, 5], 2).with_border(Border::Mirror), [30, 0, 1]);
+}
+
+#[test]
+fn a_long_box_of_floats_is_the_mean_of_its_window() {
+    // The longest have blocks of blocks.
+    for (shape, radius) in
+        [([70, 2, 1], [27, 0, 0]), ([19, 1, 1], [250, 1, 0]), ([2, 21, 1], [1, 130, 0]), ([2, 2, 11], [0, 1, 14])]
+    {
+        for border in BORDERS {
+            let image = noise::<f32>(shape, 1).with_border(border);
+            let ones = convert::<f32, _>(&cuboid(radius));
+            let count = ones.pixels().unwrap().len() as f64;
+            let expected = Vec::from_iter(weighted(&image, &ones, 1).iter().map(|sum| sum / count));
+            assert_near(box_filter(&image, radius).pixels().unwrap(), &expected, 1e-4);
+        }
+    }
 }
 
 #[test]
@@ -163,6 +182,35 @@ fn morphology_follows_any_element() {
             assert_eq!(dilate_with(image, &element).pixels().unwrap(), ranked(image, &element, -1, |n| n - 1));
         }
     });
+}
+
+#[test]
+fn morphology_with_long_chords_takes_the_same_pixels() {
+    // Off the middle, so that whole chords lie beyond the border.
+    let ragged = Image::from_fn([75, 4, 2], |x, y, z| u8::from(x >= 70 * y / 3 && x != 9 * z + 69 && x + y > 0));
+    for border in BORDERS {
+        let image = Image::from_fn([40, 3, 2], |x, y, z| (x * x / 7 + 31 * y + 9 * z) as u8).with_border(border);
+        for element in [&ball([30, 2]), &ragged] {
+            assert_eq!(erode_with(&image, element).pixels().unwrap(), ranked(&image, element, 1, |_| 0));
+            assert_eq!(dilate_with(&image, element).pixels().unwrap(), ranked(&image, element, -1, |n| n - 1));
+        }
+    }
+}
+
+#[test]
+fn a_median_from_histograms_is_the_middle_of_the_sorted_window() {
+    fn check<T: Channel>(image: &Image<T>, radius: [usize; 3]) {
+        assert_eq!(median(image, radius).pixels().unwrap(), ranked(image, &cuboid(radius), 1, |n| n / 2));
+    }
+    let mut random = fastrand::Rng::with_seed(1);
+    for border in BORDERS {
+        check(&noise::<u8>([34, 3, 2], 1).with_border(border), [2, 14, 1]);
+        check(&Image::from_fn([3, 4, 2], |_, _, _| random.i16(..)).with_border(border), [4, 27, 1]);
+    }
+    // These have several runs, and medians from one end of the type to the other.
+    let ramp = |y: usize, noise: f32| 1.4 * y as f32 / 300.0 - 0.7 + 0.2 * noise;
+    check(&Image::from_fn([2, 300], |_, y, _| (255.0 * ramp(y, random.f32())) as i8), [1, 30, 0]);
+    check(&Image::from_fn([2, 300], |_, y, _| (65535.0 * ramp(y, random.f32())) as i16), [1, 60, 0]);
 }
 
 #[test]
@@ -244,7 +292,14 @@ fn bad_windows_are_refused_at_once() {
     assert_refused(&bilateral(&image, 1, 0.0, 1.0), "sigmas above 0");
     assert_eq!(bilateral(&image, 0, 1.0, 1.0).pixels().unwrap(), image.pixels().unwrap());
     let empty = noise::<u8>([0, 3], 0);
-    for filtered in [gaussian(&empty, 2.0), box_filter(&empty, 40), correlate(&empty, &row(&[1.0; 7]))] {
+    for filtered in [
+        median(&empty, 20),
+        erode_with(&empty, &ball(20)),
+        box_filter(&empty, 90),
+        gaussian(&empty, 2.0),
+        box_filter(&empty, 40),
+        correlate(&empty, &row(&[1.0; 7])),
+    ] {
         assert!(filtered.pixels().unwrap().is_empty());
     }
 }
@@ -254,5 +309,9 @@ fn windows_agree_on_opencl() {
     assert_same_on_opencl("neighbourhood", || {
         let image = noise::<u8>([66, 9], 6).with_border(Border::Mirror);
         harris(&erode_with(&median(&gaussian(&image, [1.5, 0.5]), [3, 0]), &ball(1)), 1, 0.04)
+    });
+    assert_same_on_opencl("large windows", || {
+        let image = median(&noise::<u8>([40, 9], 6).with_border(Border::Mirror), [2, 20]);
+        box_filter(&convert::<f32, _>(&image), [30, 0])
     });
 }

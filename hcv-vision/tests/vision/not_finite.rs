@@ -66,6 +66,7 @@ fn linear_cases() -> Vec<Case> {
     let mut cases = vec![
         case("gaussian", |i| gaussian(i, [1.5, 0.5, 0.25]), within([6, 2, 1])),
         case("box", |i| box_filter(i, [20, 1]), within([20, 1, 0])),
+        case("box by blocks", |i| box_filter(i, [26, 13]), within([26, 13, 0])),
         case("sobel", |i| sobel(i)[0].clone(), |at| within([1, 1, 0])(at) && offset(at)[0] != 0),
         case("sobel_3d", |i| sobel_3d(i)[2].clone(), |at| within([1; 3])(at) && offset(at)[2] != 0),
         case("laplacian", laplacian, within_steps(1, 0)),
@@ -103,6 +104,7 @@ fn other_window_cases() -> Vec<Case> {
         case("median 3x1x3", |i| median(i, [1, 0, 1]), within([1, 0, 1])),
         case("erode", |i| erode(i, [5, 1]), within([5, 1, 0])),
         case("dilate_with", |i| dilate_with(i, &ball(1)), within_steps(1, 0)),
+        case("erode_with long chords", |i| erode_with(i, &Image::from_fn([45, 3], |_, _, _| 1)), within([22, 1, 0])),
         case("bilateral", |i| bilateral(i, 1, 2.0, 50.0), within_steps(1, 0)),
         case("diffusion", |i| anisotropic_diffusion(i, 2, 50.0, [1.0; 3]), within_steps(2, 1)),
         case("harris", |i| harris(i, 1, 0.04), within([2, 2, 0])),
@@ -205,6 +207,7 @@ fn averages<T: Channel>(image: &Image<T>) -> Vec<(String, Image<T>)> {
         ("pyramid_down".into(), pyramid_down(image)),
         ("pyramid_up".into(), pyramid_up(image, [131, 20, 2])),
         ("warp".into(), warp_affine(image, [9, 9], turn, Linear)),
+        ("box by blocks".into(), box_filter(image, 40)),
         ("separable".into(), separable(image, &[1.0 / 3.0; 3], &[0.1; 10], &[])),
     ];
     for step in 1..10 {

@@ -5,16 +5,17 @@ use hcv::{Error, Runtime};
 use hcv_vision::Connectivity::{Eight, Four, Six, TwentySix};
 use hcv_vision::*;
 
-/// A row for each label: the area, the bounding box, the centroid, the ellipse's axes and the intensities.
-fn measures(i: &Inputs) -> Result<Image<f64>, Error> {
-    let row = |region: &Region| {
+/// A row for each label: the area, the perimeter, the bounding box, the centroid, the ellipse's axes and the intensities.
+fn measures<P: Channels>(mask: &Image<u8>, intensity: &Image<P>) -> Result<Image<f64>, Error> {
+    let row = |region: &Region<P::With<f64>>| {
         let ([left, top, _], Shape { width, height, .. }) = (region.origin, region.shape);
         let ([x, y, _], [major, minor]) = (region.centroid, region.ellipse_axes());
         let [left, top, right, bottom] = [left, top, left + width, top + height].map(|edge| edge as f64);
-        [region.area as f64, top, left, bottom, right, y, x, major, minor, region.min, region.max, region.mean]
+        let geometry = [region.area as f64, region.perimeter, top, left, bottom, right, y, x, major, minor];
+        [&geometry, region.min.channels(), region.max.channels(), region.mean.channels()].concat()
     };
-    let rows = Vec::from_iter(measure(&label(&i.mask, Eight), &i.gray)?.iter().map(row));
-    Image::from_vec([12, rows.len()], rows.concat())
+    let rows = Vec::from_iter(measure(&label(mask, Eight), intensity)?.iter().map(row));
+    Image::from_vec([rows.first().map_or(0, Vec::len), rows.len()], rows.concat())
 }
 
 /// Floods downwards from the brightest parts.
@@ -24,7 +25,8 @@ fn basins(image: &Image<f32>, mask: Option<&Image<u8>>, connectivity: Connectivi
 
 pub fn cases() -> Vec<Case> {
     let mut cases = vec![
-        case("measure", measures),
+        case("measure", |i| measures(&i.mask, &i.gray)),
+        case("measure_rgb", |i| measures(&i.mask, &i.rgb)),
         case("fill_holes", |i| fill_holes(&i.mask, Four)),
         case("fill_holes_volume", |i| fill_holes(&i.volume_mask, Six)),
         case("distance", |i| distance_transform(&i.mask, 1.0)),

@@ -1,6 +1,7 @@
 //! The cases. Each has a twin of the same name in the file of `peers/` that is named as its group is.
 
 mod connectivity;
+mod frequency;
 mod geometry;
 mod global;
 mod neighbourhood;
@@ -12,8 +13,15 @@ use crate::inputs::Inputs;
 use crate::outcome::Outcome;
 use hcv::Evaluate;
 
-const GROUPS: &[fn() -> Vec<Case>] =
-    &[point::cases, neighbourhood::cases, geometry::cases, global::cases, connectivity::cases, vessels::cases];
+const GROUPS: &[fn() -> Vec<Case>] = &[
+    point::cases,
+    neighbourhood::cases,
+    frequency::cases,
+    geometry::cases,
+    global::cases,
+    connectivity::cases,
+    vessels::cases,
+];
 
 type Build = dyn Fn(&Inputs) -> Box<dyn Outcome>;
 

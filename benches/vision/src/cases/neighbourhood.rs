@@ -3,7 +3,7 @@ use hcv::prelude::*;
 use hcv_vision::*;
 
 /// Not separable, and with no zero. Its weights have few bits, so that sums of bytes are exact in `f32`.
-fn mask(shape: [usize; 3]) -> Image<f32> {
+pub(super) fn mask(shape: [usize; 3]) -> Image<f32> {
     let unit = (8 * shape.iter().product::<usize>()).next_power_of_two() as f32;
     Image::from_fn(shape, |x, y, z| (1 + (3 * x + 5 * y + x * y + 7 * z) % 13) as f32 / unit)
 }
@@ -24,6 +24,7 @@ pub fn cases() -> Vec<Case> {
         case("box_filter_21x21", |i| box_filter(&i.gray, 10)),
         case("box_filter_61x61", |i| box_filter(&i.gray, 30)),
         case("box_filter_9x9_u16", |i| box_filter(&i.deep, 4)),
+        case("box_filter_401x401_f32", |i| box_filter(&i.float, 200)),
         case("gaussian_1", |i| gaussian(&i.gray, 1.0)),
         case("gaussian_3", |i| gaussian(&i.gray, 3.0)),
         case("gaussian_2_f32", |i| gaussian(&i.float, 2.0)),
@@ -37,6 +38,9 @@ pub fn cases() -> Vec<Case> {
         case("median_3x3", |i| median(&i.gray, 1)),
         case("median_5x5", |i| median(&i.gray, 2)),
         case("median_9x9", |i| median(&i.gray, 4)),
+        case("median_31x31", |i| median(&i.gray, 15)),
+        case("median_101x101", |i| median(&i.gray, 50)),
+        case("median_15x61_u16", |i| median(&i.deep, [7, 30])),
         case("median_3x3_u16", |i| median(&i.deep, 1)),
         case("median_3d", |i| median(&i.volume, [1, 1, 1])),
         case("bilateral_5", |i| bilateral(&i.gray, 2, 2.0, 25.0)),
@@ -47,6 +51,7 @@ pub fn cases() -> Vec<Case> {
         case("open_5x5", |i| open(&i.gray, 2)),
         case("close_3d", |i| close(&i.volume_mask, [2, 2, 1])),
         case("erode_with_disc_9", |i| erode_with(&i.gray, &ball(4))),
+        case("erode_with_disc_61", |i| erode_with(&i.gray, &ball(30))),
         case("dilate_with_ball_5", |i| dilate_with(&i.volume_mask, &ball([2, 2, 2]))),
         case("canny", |i| canny(&i.gray, 60.0, 90.0)),
         case("harris", |i| harris(&i.float, 1, 0.04)),
