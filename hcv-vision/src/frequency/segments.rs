@@ -25,8 +25,8 @@ fn spectra<T: Scalar, R: Scalar, const N: usize>(
     #[param] step: i32,
 ) -> [R; N] {
     let mut values = [R::ZERO; N];
-    for row in 0..N {
-        values[row] = data_or_zero(source.at3(p.x + first[0], p.y * step + first[1] + row as i32, p.z + first[2]));
+    for (row, value) in values.iter_mut().enumerate() {
+        *value = data_or_zero(source.at3(p.x + first[0], p.y * step + first[1] + row as i32, p.z + first[2]));
     }
     let mut split = 1;
     for level in 0..N.ilog2() - 1 {

@@ -7,6 +7,7 @@ use super::correlation::{Mask, can_pad, correlated};
 use super::planes::sides;
 use crate::arguments::{LONGEST_RADIUS, require};
 use crate::channels::{Channel, Channels};
+use crate::counting::pixel_count;
 use crate::finite::is_data;
 use crate::neighbourhood::{Span, window_sums};
 use crate::order::{greater, lesser};
@@ -15,8 +16,9 @@ use hcv::prelude::*;
 
 /// An `i32` holds the sum of this many squares of centred bytes.
 const MOST_BYTES: usize = (1 << 17) - 1;
-/// Below this share of a window's mean square, a variance may be only the rounding of its sums.
+/// Below these shares of a window's mean square, a variance may be only rounding. Sums of 16 bits have none themselves.
 const FLAT: f64 = 1.0 / (1u64 << 46) as f64;
+const FLAT_IF_EXACT: f64 = 1.0 / (1u64 << 51) as f64;
 
 #[map]
 fn centred_byte<T: Scalar>(v: T) -> i16 {
@@ -26,6 +28,11 @@ fn centred_byte<T: Scalar>(v: T) -> i16 {
 #[map]
 fn square<T: Scalar>(v: T) -> T {
     v * v
+}
+
+#[map]
+fn wide_square<T: Scalar>(v: T) -> f64 {
+    if is_data(v) { v.cast::<f64>() * v.cast::<f64>() } else { f64::NAN }
 }
 
 /// The least pixel, and the negative of the greatest.
@@ -49,11 +56,11 @@ fn spread_of_bytes<S: Scalar>(sums: Table<S>, squares: Table<S>, p: Pos, #[param
 }
 
 #[map]
-fn spread_of_floats<S: Scalar>(sums: Table<S>, squares: Table<S>, p: Pos, #[param] count: S) -> S {
+fn spread_of_floats<S: Scalar>(sums: Table<S>, squares: Table<S>, p: Pos, #[param] count: S, #[param] flat: S) -> S {
     let sum = sums.at3(p.x, p.y, p.z);
     let power = count * squares.at3(p.x, p.y, p.z);
     let spread = power - sum * sum;
-    if spread <= power * FLAT.cast::<S>() { S::ZERO } else { spread }
+    if spread <= power * flat { S::ZERO } else { spread }
 }
 
 #[map]
@@ -96,8 +103,20 @@ impl Template {
         Template { shape, channels: channels.into_iter().map(|weights| Mask { shape, weights }).collect() }
     }
 
-    fn covariance<T: Scalar, R: Scalar>(&self, plane: &Image<T>, channel: usize, places: Shape) -> Image<R> {
-        correlated::<T, R, R>(plane, places, [0; 3], &self.channels[channel])
+    /// The covariance and the spread of a channel.
+    fn in_integers<T: Scalar>(&self, plane: &Image<T>, channel: usize, places: Shape) -> [Image<f32>; 2] {
+        let plane = centred_byte::apply(plane);
+        let sums = self.sums::<_, i32>(&plane);
+        let squares = self.sums::<_, i32>(&square::apply(&plane));
+        let covariance = correlated::<_, f32, f32>(&plane, places, [0; 3], &self.channels[channel]);
+        [covariance, spread_of_bytes::apply(places, &sums, &squares, pixel_count(self.shape) as i32)]
+    }
+
+    fn in_f64<T: Scalar>(&self, plane: &Image<T>, channel: usize, places: Shape, flat: f64) -> [Image<f64>; 2] {
+        let sums = self.sums::<_, f64>(plane);
+        let squares = self.sums::<_, f64>(&wide_square::apply(plane));
+        let covariance = correlated::<T, f64, f64>(plane, places, [0; 3], &self.channels[channel]);
+        [covariance, spread_of_floats::apply(places, &sums, &squares, pixel_count(self.shape) as f64, flat)]
     }
 
     /// Over the window that starts at each position.
@@ -115,24 +134,20 @@ fn totals<R: Scalar>(channels: impl Iterator<Item = [Image<R>; 2]>) -> [Image<R>
 }
 
 fn scores<T: Channel>(planes: &[Image<T>], template: &Template, places: Shape) -> Image<f32> {
-    let count = template.channels[0].weights.len();
+    let count = pixel_count(template.shape);
     if const { size_of::<T>() == 1 } && count <= MOST_BYTES {
-        let [covariance, spread] = totals(planes.iter().enumerate().map(|(channel, plane)| {
-            let plane = centred_byte::apply(plane);
-            let sums = template.sums::<_, i32>(&plane);
-            let squares = template.sums::<_, i32>(&square::apply(&plane));
-            [
-                template.covariance(&plane, channel, places),
-                spread_of_bytes::apply(places, &sums, &squares, count as i32),
-            ]
-        }));
+        let channels = planes.iter().enumerate().map(|(channel, plane)| template.in_integers(plane, channel, places));
+        let [covariance, spread] = totals(channels);
         return score_in_f32::apply(&covariance, &spread);
     }
+    let flat = if size_of::<T>() <= 2 && count < 1 << 21 { FLAT_IF_EXACT } else { FLAT };
     let [covariance, spread] = totals(planes.iter().enumerate().map(|(channel, plane)| {
-        let plane = centred::apply(plane, &extremes::apply(plane));
-        let sums = template.sums::<_, f64>(&plane);
-        let squares = template.sums::<_, f64>(&square::apply(&plane));
-        [template.covariance(&plane, channel, places), spread_of_floats::apply(places, &sums, &squares, count as f64)]
+        // The squares of the wider types have more digits than an `f64`.
+        if const { size_of::<T::Real>() == 8 } {
+            template.in_f64(&centred::apply(plane, &extremes::apply(plane)), channel, places, flat)
+        } else {
+            template.in_f64(plane, channel, places, flat)
+        }
     }));
     score_in_f64::apply(&covariance, &spread)
 }

@@ -70,9 +70,9 @@ fn running_down<T: Scalar, S: Scalar>(w: Window<T>, #[param] span: Span, #[param
     let last = span.first + span.length - 1;
     let mut sum = (span.first..last).fold(S::ZERO, |sum, dy| sum + w.at(0, dy).cast());
     let mut sums = [S::ZERO; RUN];
-    for row in 0..RUN {
-        sums[row] = sum + w.at(0, last + row as i32).cast();
-        sum = sums[row] - w.at(0, span.first + row as i32).cast();
+    for (row, whole) in sums.iter_mut().enumerate() {
+        *whole = sum + w.at(0, last + row as i32).cast();
+        sum = *whole - w.at(0, span.first + row as i32).cast();
     }
     sums
 }

@@ -101,8 +101,9 @@ fn a_box_of_integers_is_rounded_from_its_exact_sum() {
     let mut random = fastrand::Rng::with_seed(3);
     let deep = Image::from_fn([30, 19], |_, _, _| random.i16(..-30_000)).with_border(Border::Constant(7.0));
     [[1, 2, 0], [9, 8, 0]].into_iter().for_each(|radius| check(&deep, radius));
-    check(&noise::<u8>([2, 40], 2), [0, 260, 0]);
-    check(&noise::<u8>([3, 70], 2), [1, 7, 0]);
+    check(&noise::<u8>([2, 40], 2), [0, 260, 1]);
+    check(&noise::<u8>([3, 70, 2], 2), [1, 7, 1]);
+    check(&Image::from_fn([4, 9], |x, y, _| if (x + y / 2) % 2 == 0 { i8::MIN } else { i8::MAX }), [70, 6, 0]);
     check(&noise::<u8>([40, 2, 5], 2).with_border(Border::Mirror), [30, 0, 1]);
 }
 

@@ -27,10 +27,10 @@ fn strips<T: Scalar>(source: Table<T>, p: Pos, #[param] radius: [i32; 3], #[para
             for slice in z - rz..=z + rz {
                 for first in (0..2 * rx + STRIP).step_by(BATCH) {
                     let pixels = [0, 1, 2, 3, 4, 5, 6, 7].map(|dx| source.at3(left + first + dx, row, slice));
-                    let mut offset = (first as u16).wrapping_sub(column);
+                    let offset = (first as u16).wrapping_sub(column);
                     for index in 0..8 {
-                        counts[level(pixels[index]) as u8 as usize] += if offset < side { change } else { 0 };
-                        offset += 1;
+                        let is_inside = offset.wrapping_add(index) < side;
+                        counts[level(pixels[index as usize]) as u8 as usize] += if is_inside { change } else { 0 };
                     }
                 }
             }
