@@ -6,13 +6,6 @@ use crate::channels::{Channel, Unsplit};
 use crate::rounding::rounded;
 use hcv::prelude::*;
 
-#[helper]
-fn between<T: Scalar, R: Scalar>([a, b, c, d]: [T; 4], across: f32, down: f32) -> T {
-    let upper = mix::<T, R>(a.cast(), b.cast(), across);
-    let lower = mix::<T, R>(c.cast(), d.cast(), across);
-    rounded(mix::<T, R>(upper, lower, down))
-}
-
 #[map]
 fn bilinear<T: Scalar, R: Scalar>(
     source: Table<T>,
@@ -23,10 +16,8 @@ fn bilinear<T: Scalar, R: Scalar>(
 ) -> T {
     let (x, across) = (columns.get(p.x), shares.get(p.x));
     let (y, down) = locate_centre::<T>(p.y, rows);
-    let (next, below) = (x + 1, y + 1);
-    let (a, b) = (source.at3(x, y, p.z), source.at3(next, y, p.z));
-    let (c, d) = (source.at3(x, below, p.z), source.at3(next, below, p.z));
-    between::<T, R>([a, b, c, d], across, down)
+    let row = |y: i32| mix::<T, R>(source.at3(x, y, p.z).cast(), source.at3(x + 1, y, p.z).cast(), across);
+    rounded(mix::<T, R>(row(y), row(y + 1), down))
 }
 
 #[map]
@@ -39,10 +30,12 @@ fn bilinear_channels<T: Scalar, R: Scalar, const N: usize>(
 ) -> [T; N] {
     let (x, across) = (columns.get(p.x), shares.get(p.x));
     let (y, down) = locate_centre::<T>(p.y, rows);
-    let (next, below) = (x + 1, y + 1);
-    let (a, b) = (source.at3(x, y, p.z), source.at3(next, y, p.z));
-    let (c, d) = (source.at3(x, below, p.z), source.at3(next, below, p.z));
-    std::array::from_fn(|channel| between::<T, R>([a[channel], b[channel], c[channel], d[channel]], across, down))
+    let row = |y: i32| -> [R; N] {
+        let (left, right) = (source.at3(x, y, p.z), source.at3(x + 1, y, p.z));
+        std::array::from_fn(|channel| mix::<T, R>(left[channel].cast(), right[channel].cast(), across))
+    };
+    let (upper, lower) = (row(y), row(y + 1));
+    std::array::from_fn(|channel| rounded(mix::<T, R>(upper[channel], lower[channel], down)))
 }
 
 pub(super) struct Bilinear {

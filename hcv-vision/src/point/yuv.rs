@@ -139,15 +139,29 @@ fn luma_of<T: Scalar>(rgb: [T; 3], #[param] encoder: Encoder) -> T {
     ((sum(0) + (sum(1) >> 6) + (encoder.black as u16 * 256 + 128)) >> 8).cast()
 }
 
-#[stencil(radius = 1, stride = 2)]
-fn chroma_of<T: Scalar>(w: Window<[T; 3]>, #[param] encoder: Encoder) -> [T; 2] {
-    let block = [w.center(), w.at(1, 0), w.at(0, 1), w.at(1, 1)];
-    let [r, g, b] = [0, 1, 2].map(|channel| {
-        let [a, b, c, d] = block.map(|pixel| pixel[channel].cast::<u16>());
-        (a + b + c + d) as f32
-    });
+/// As a table the pixels are read in place, where a window would first part their channels.
+#[helper]
+fn block_chroma<T: Scalar>(source: Table<[T; 3]>, p: Pos, encoder: Encoder) -> [T; 2] {
+    let x = 2 * p.x;
+    let row = |y: i32| {
+        let (left, right) = (source.at3(x, y, p.z), source.at3(x + 1, y, p.z));
+        [0, 1, 2].map(|channel| left[channel].cast::<i32>() + right[channel].cast::<i32>())
+    };
+    let (upper, lower) = (row(2 * p.y), row(2 * p.y + 1));
+    let [r, g, b] = [0, 1, 2].map(|channel| (upper[channel] + lower[channel]) as f32);
     let weigh = |[red, green, blue]: [f32; 3]| saturate(r.mul_add(red, g.mul_add(green, b.mul_add(blue, 128.0))));
     [weigh(encoder.chroma[0]), weigh(encoder.chroma[1])]
+}
+
+#[map]
+fn chroma_pairs<T: Scalar>(source: Table<[T; 3]>, p: Pos, #[param] encoder: Encoder) -> [T; 2] {
+    block_chroma(source, p, encoder)
+}
+
+#[map]
+fn chroma_planes<T: Scalar>(source: Table<[T; 3]>, p: Pos, #[param] encoder: Encoder) -> (T, T) {
+    let [u, v] = block_chroma(source, p, encoder);
+    (u, v)
 }
 
 #[inline]
@@ -226,7 +240,7 @@ pub fn i420_to_rgb([luma, u, v]: [&Image<u8>; 3], matrix: YuvMatrix, range: YuvR
 pub fn rgb_to_nv12(image: &Image<[u8; 3]>, matrix: YuvMatrix, range: YuvRange) -> (Image<u8>, Image<[u8; 2]>) {
     let (_, encoder) = coders_of(matrix, range);
     // A block at an odd edge repeats its own pixels, whatever the border.
-    let chroma = chroma_of::apply(&image.with_border(Border::Clamp), encoder);
+    let chroma = chroma_pairs::apply(halved(image.shape()), &image.with_border(Border::Clamp), encoder);
     (luma_of::apply(image, encoder), chroma.with_border(image.border()))
 }
 
@@ -234,9 +248,9 @@ pub fn rgb_to_nv12(image: &Image<[u8; 3]>, matrix: YuvMatrix, range: YuvRange) -
 #[inline]
 #[must_use]
 pub fn rgb_to_i420(image: &Image<[u8; 3]>, matrix: YuvMatrix, range: YuvRange) -> [Image<u8>; 3] {
-    let (luma, chroma) = rgb_to_nv12(image, matrix, range);
-    let planes = crate::Channels::split(&chroma);
-    [luma, planes[0].clone(), planes[1].clone()]
+    let (_, encoder) = coders_of(matrix, range);
+    let (u, v) = chroma_planes::apply(halved(image.shape()), &image.with_border(Border::Clamp), encoder);
+    [luma_of::apply(image, encoder), u.with_border(image.border()), v.with_border(image.border())]
 }
 
 /// The [planar](crate::to_planar) RGB of a frame that has a `[u, v]` for each pixel.
