@@ -29,16 +29,17 @@ fn one_output<R: Scalar>(
     })
 }
 
-/// Every fourth term goes to one sum, and the outputs are the transform of the four sums.
-#[map]
-fn four_outputs<R: Scalar>(re: Table<R>, im: Table<R>, rows: Table<i32>, roots: Table<[R; 2]>, p: Pos) -> [R; 8] {
+/// Every fourth term goes to one sum, and the outputs are the transform of the four sums. A butterfly's inputs are the
+/// rows that its outputs will be.
+#[stencil(radius = (0, radix), stride = (1, 4))]
+fn four_outputs<R: Scalar>(re: Window<R>, im: Window<R>, roots: Table<[R; 2]>, p: Pos, #[param] radix: i32) -> [R; 8] {
+    let first = -(4 * p.y % radix);
     let add = |sum: (R, R), term: i32| {
-        let y = rows.at(term, p.y);
         let [cos, sin] = roots.at(term, p.y);
-        add_product(sum, (re.at3(p.x, y, p.z), im.at3(p.x, y, p.z)), (cos, sin))
+        add_product(sum, (re.at(0, first + term), im.at(0, first + term)), (cos, sin))
     };
     let [mut a, mut b, mut c, mut d] = [(R::ZERO, R::ZERO); 4];
-    for term in (0..rows.width()).step_by(4) {
+    for term in (0..radix).step_by(4) {
         (a, b, c, d) = (add(a, term), add(b, term + 1), add(c, term + 2), add(d, term + 3));
     }
     let (even_sum, even_step) = ((a.0 + c.0, a.1 + c.1), (a.0 - c.0, a.1 - c.1));
@@ -109,15 +110,24 @@ pub(super) fn transform<R: Scalar>(mut planes: Planes<R>, axis: usize, radices: 
         let outputs = if axis == 1 { outputs(radix) } else { 1 };
         let pass = plan(&places, done, radix, outputs);
         let terms = [radix, length / outputs];
-        let rows = Image::from_fn(terms, |term, position, _| pass.rows[position * radix + term]);
         let roots = Image::from_fn(terms, |term, position, _| roots[pass.turns[position * radix + term]]);
-        let Planes { re, im } = &planes;
-        planes = Planes::from(match outputs {
-            1 => one_output::apply(re.shape(), re, im, &rows, &roots, [i32::from(axis == 1), i32::from(axis == 2)]),
-            _ => {
-                let groups = Shape { height: re.shape().height / 4, ..re.shape() };
-                in_rows::apply(re.shape(), &four_outputs::apply(groups, re, im, &rows, &roots))
-            }
+        let shape = planes.shape();
+        planes = Planes::from(if outputs == 1 {
+            let rows = Image::from_fn(terms, |term, position, _| pass.rows[position * radix + term]);
+            one_output::apply(
+                shape,
+                &planes.re,
+                &planes.im,
+                &rows,
+                &roots,
+                [i32::from(axis == 1), i32::from(axis == 2)],
+            )
+        } else {
+            // The processor foresees reads along one row, but not along many at once. So the rows are copied first.
+            let rows =
+                Image::from_fn([length, 1], |row, _, _| pass.rows[row / radix * (radix / 4) * radix + row % radix]);
+            let Planes { re, im } = planes.map(|plane| ordered::apply(shape, plane, &rows, true));
+            in_rows::apply(shape, &four_outputs::apply(&re, &im, &roots, radix as i32))
         });
         places = pass.places;
         done *= radix;

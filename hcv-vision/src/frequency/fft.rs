@@ -2,6 +2,7 @@
 
 use super::dft::Spectrum;
 use super::planes::{Planes, sides};
+use super::real;
 use crate::arguments::require;
 use crate::channels::{Channels, Real};
 use crate::global::Axis;
@@ -42,6 +43,14 @@ fn transform<P: Channels>(name: &str, image: &Image<P>, axes: &[Axis], is_invers
         "`{name}` takes axes of up to 2^28 pixels, but has {shape}"
     );
 
+    // A constant, so that complex pixels compile none of its kernels.
+    if const { size_of::<P>() == size_of::<P::Channel>() }
+        && !is_inverse
+        && let [true, true, is_along_z] = is_listed
+        && !sides(shape).contains(&0)
+    {
+        return real::transform(&parts[0], is_along_z).with_border(Border::Wrap);
+    }
     let planes = Planes { re: parts[0].clone(), im: parts.get(1).cloned().unwrap_or_else(|| zeros::apply(shape)) };
     let forward = |planes: Planes<Real<P>>| match sides(shape).contains(&0) {
         true => planes,

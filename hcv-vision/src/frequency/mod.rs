@@ -7,6 +7,7 @@ mod dft;
 mod fft;
 mod planes;
 mod radices;
+mod real;
 mod roots;
 mod rows;
 mod segments;
