@@ -6,9 +6,9 @@
 //! - Reads outside an image follow its [border](hcv::Border), and the result inherits that border. [`clahe`] always
 //!   mirrors, and the connectivity operators read nothing outside.
 //! - An argument that cannot be used gives an image whose evaluation is an [`hcv::Error::Argument`] that names it.
-//! - [`measure`] and [`label_iteratively`] evaluate their inputs at once, and operators that take a mask or a
-//!   structuring element evaluate that.
-//! - An operator that takes [`Channels`] treats each channel by itself.
+//! - [`measure`] and [`label_iteratively`] evaluate their inputs at once, and operators that take a mask, a template or
+//!   a structuring element evaluate that.
+//! - An operator that takes [`Channels`] treats each channel by itself, unless it says otherwise.
 //! - Weighted sums are computed in the channels' [`Real`](Channel::Real) type. Colour spaces, [`bilateral`], [`canny`],
 //!   [`harris`], [`project_mean`], diffusion and [`frangi`] always use `f32`. Operators that only compare or move
 //!   pixels are exact for all types.

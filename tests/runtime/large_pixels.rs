@@ -31,7 +31,7 @@ fn some_elements(w: Window<[u32; RUN]>, t: Table<[u32; RUN]>, #[param] reach: i3
 
 #[test]
 fn a_tall_factor_fuses_on_the_cpu_alone() {
-    let input = noise([150, 4], Border::Mirror, |bits| bits as u32);
+    let input = noise([150, 4], Border::Mirror, |bits| bits);
     let tall = Shape::from([150, 4 * RUN - 7]);
     let runs = filter(&input, running_sums);
     let expected = upsampled(&runs, tall, [1, RUN, 1], |at, p| in_rows(window(&runs, at), p));
@@ -44,7 +44,7 @@ fn a_tall_factor_fuses_on_the_cpu_alone() {
 
 #[test]
 fn an_element_of_a_large_pixel_follows_the_border_and_can_fault() {
-    let large = |border| noise([70, 3], border, |bits| std::array::from_fn(|index| (bits >> index) as u32));
+    let large = |border| noise([70, 3], border, |bits| std::array::from_fn(|index| bits >> index));
     for runtime in both() {
         for border in [BORDERS[1], Border::Constant(7.0)] {
             let input = large(border);

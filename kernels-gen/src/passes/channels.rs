@@ -73,7 +73,7 @@ impl Joiner<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::testing::{lower, reads, varying_parameters};
+    use crate::testing::{after_shared_passes, lower, reads, varying_parameters};
 
     fn reads_of(body: &str) -> Vec<String> {
         let parameters = "v: u8, w: Window<[u8; 3]>, #[param] c: usize";
@@ -86,6 +86,13 @@ mod tests {
         for body in ["w.at(1, 0)[c]", "let a = w.at(1, 0); if v > 0 { a[c] } else { a[0] }"] {
             assert_eq!(reads_of(body), ["read(w, 1, 0, 0)", "read_channel(w, 1, 0, 0, c)"], "{body}");
         }
+    }
+
+    #[test]
+    fn a_proven_read_stays_unchecked() {
+        let source = "#[stencil(radius = 1)] fn f(w: Window<[u8; 3]>, #[param] c: usize) -> u8 { w.at(1, 0)[c] }";
+        let joined = read_single_channels(after_shared_passes(source), &varying_parameters(&lower(source)));
+        assert_eq!(reads(&joined), ["read_within(w, 1, 0, 0)", "read_channel_within(w, 1, 0, 0, c)"]);
     }
 
     #[test]
