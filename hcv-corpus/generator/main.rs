@@ -69,6 +69,10 @@ const FAMILIES: &[(&str, Family, usize)] = &[
     ("ordering", windows::ordering, 4),
     ("scan", lines::scan, 8),
     ("projection", lines::projection, 6),
+    ("offsets", windows::offsets, 2),
+    ("smoothed_volume", windows::smoothed_volume, 2),
+    ("filter_bank", windows::filter_bank, 2),
+    ("taps", tables::taps, 3),
 ];
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {

@@ -77,6 +77,20 @@ pub fn warp(member: usize, dice: &mut Dice) -> Program {
     }
 }
 
+/// Reads some rows of a table whose pixels are wider than the result's, as the second pass of a resampler does.
+pub fn taps(member: usize, dice: &mut Dice) -> Program {
+    let (from, to, rows) = nth(member, &[(F32, U8, 4), (LINEAR_RGB, RGB, 2), (F32, U16, 6)]);
+    let reads = list(0..rows, " ", |row| format!("let t{row} = t.at(p.x, p.y * 3 / 4 + {row});"));
+    let weights = Vec::from_iter((0..rows).map(|_| F32.weight(dice)));
+    let result = to.build(|channel| {
+        list(0..rows, " + ", |row| format!("{} * {}", weights[row], from.channel(&format!("t{row}"), channel)))
+    });
+    Program {
+        kernels: format!("#[map] fn kernel(t: Table<{from}>, p: Pos) -> {to} {{ {reads} {result} }}"),
+        expression: format!("kernel::apply(inputs.size, {})", from.input(0)),
+    }
+}
+
 /// Goes through a whole table for each pixel.
 pub fn search(member: usize, _: &mut Dice) -> Program {
     let (pixel, entry, step) = nth(

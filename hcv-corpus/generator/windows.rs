@@ -3,7 +3,7 @@
 use crate::Program;
 use crate::dice::{Dice, nth};
 use crate::maps::unary;
-use crate::pixels::{F32, I16, LINEAR_RGB, U8, U16};
+use crate::pixels::{F32, I16, LINEAR_RGB, U8, U16, list};
 
 /// Boxes and discs whose radius is a param.
 pub fn large_window(member: usize, _: &mut Dice) -> Program {
@@ -29,6 +29,63 @@ pub fn large_window(member: usize, _: &mut Dice) -> Program {
              }}"
         ),
         expression: format!("kernel::apply({}, inputs.by_size({radii:?}))", pixel.input(0)),
+    }
+}
+
+/// A window of any shape, whose offsets are in a slice.
+pub fn offsets(member: usize, _: &mut Dice) -> Program {
+    let (pixel, input, depth) = nth(member, &[(U8, "image::<u8>(0)", 0), (U16, "volume::<u16>()", 1)]);
+    Program {
+        kernels: format!(
+            "#[stencil(radius = (r, r, {depth}))]
+             fn kernel(w: Window<{pixel}>, #[param] offsets: &[[i32; 3]], #[param] r: i32) -> {pixel} {{
+                 offsets.iter().fold(0, |s, at| s ^ w.at3(at[0], at[1], at[2]))
+             }}"
+        ),
+        expression: format!(
+            "{{ let r = inputs.by_size([9, 3, 5]);
+                let offsets = Vec::from_iter((0..8 * r).map(|i| [i % (2 * r) - r, i / 4 - r, i % 2 * {depth}]));
+                kernel::apply(&inputs.{input}, &offsets[..], r) }}"
+        ),
+    }
+}
+
+/// A long filter along one axis of a volume, and then differences along all three.
+pub fn smoothed_volume(member: usize, _: &mut Dice) -> Program {
+    let [radius, offset] = nth(member, &[["r, 0", "d, 0, 0"], ["0, r", "0, d, 0"]]);
+    Program {
+        kernels: format!(
+            "#[stencil(radius = ({radius}))]
+             fn smooth(w: Window<f32>, #[param] k: &[f32], #[param] r: i32) -> f32 {{
+                 (-r..=r).fold(0.0f32, |sum, d| w.at3({offset}).mul_add(k[(d + r) as usize], sum))
+             }}
+             #[stencil(radius = (1, 1, 1))]
+             fn slope(w: Window<f32>) -> f32 {{
+                 (w.at(1, 0) - w.at(-1, 0)).max(w.at(0, 1) - w.at(0, -1)).max(w.at3(0, 0, 1) - w.at3(0, 0, -1))
+             }}"
+        ),
+        expression: "slope::apply(&smooth::apply(&inputs.volume(), &[0.03; 49], inputs.by_size([6, 20, 12])))".into(),
+    }
+}
+
+/// Several long filters of one image with mirrored edges, which one map combines.
+pub fn filter_bank(member: usize, _: &mut Dice) -> Program {
+    let (input, filters) = nth(member, &[("volume::<f32>()", 5), ("image::<f32>(0)", 3)]);
+    let parameters = list(0..filters, ", ", |index| format!("v{index}: f32"));
+    let squares = list(0..filters, " + ", |index| format!("v{index} * v{index}"));
+    let filtered = list(0..filters, ", ", |index| format!("&filter::apply(&input, &[0.0{index}1; 49], r + {index})"));
+    Program {
+        kernels: format!(
+            "#[stencil(radius = (r, 0))]
+             fn filter(w: Window<f32>, #[param] k: &[f32], #[param] r: i32) -> f32 {{
+                 (-r..=r).fold(0.0f32, |sum, d| w.at(d, 0).mul_add(k[(d + r) as usize], sum))
+             }}
+             #[map] fn length({parameters}) -> f32 {{ ({squares}).sqrt() }}"
+        ),
+        expression: format!(
+            "{{ let (input, r) = (inputs.{input}.with_border(Border::Mirror), inputs.by_size([12, 3, 7]));
+                length::apply({filtered}) }}"
+        ),
     }
 }
 

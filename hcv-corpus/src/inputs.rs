@@ -75,7 +75,7 @@ impl Inputs {
 
     /// An image whose pixels are alike within small squares.
     pub fn patches<T: Noise>(&self) -> Image<T> {
-        self.drawn([self.size[0], self.size[1], 1], 0, PATCH_SIDE)
+        self.drawn::<T, PATCH_SIDE>([self.size[0], self.size[1], 1], 0)
     }
 
     pub fn volume<T: Noise>(&self) -> Image<T> {
@@ -102,16 +102,16 @@ impl Inputs {
 
     /// `from_fn` asks for huge pages, as NumPy does for the inputs of the benchmark's peers.
     fn noise<T: Noise>(&self, shape: [usize; 3], index: usize) -> Image<T> {
-        self.drawn(shape, index, 1)
+        self.drawn::<T, 1>(shape, index)
     }
 
-    fn drawn<T: Noise>(&self, shape: [usize; 3], index: usize, side: usize) -> Image<T> {
+    fn drawn<T: Noise, const SIDE: usize>(&self, shape: [usize; 3], index: usize) -> Image<T> {
         let pixel = |x: usize, y: usize, z: usize| {
-            T::from_bits(splitmix((((index * shape[2] + z) * shape[1] + y / side) * shape[0] + x / side) as u64))
+            T::from_bits(splitmix((((index * shape[2] + z) * shape[1] + y / SIDE) * shape[0] + x / SIDE) as u64))
         };
         let mut made = self.made.borrow_mut();
         let image = made
-            .entry((TypeId::of::<T>(), shape, index, side))
+            .entry((TypeId::of::<T>(), shape, index, SIDE))
             .or_insert_with(|| Box::new(Image::from_fn(shape, pixel)));
         (&**image as &dyn Any).downcast_ref::<Image<T>>().expect("the key has the type").clone()
     }

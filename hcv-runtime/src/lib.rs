@@ -70,7 +70,7 @@ pub use api::{
     Devices, Evaluate, Image, List, Param, Runtime, RuntimeBuilder, Scope, Share, Value, eval, scope, stream,
     try_stream,
 };
-pub use base::cancel::CancelToken;
+pub use base::cancel::{CancelToken, uncancelled};
 pub use base::error::Error;
 pub use base::float_mode::in_default_float_mode;
 #[cfg(feature = "mpi")]

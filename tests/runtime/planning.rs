@@ -32,6 +32,30 @@ fn a_reduction_fuses_onto_its_producer() {
 }
 
 #[test]
+fn loops_stay_apart_from_scans_and_reductions_on_opencl() {
+    #[stencil(radius = (r, 0))]
+    fn span(w: Window<f32>, #[param] r: i32) -> f32 {
+        (-r..=r).map(|dx| w.at(dx, 0)).sum()
+    }
+    #[map]
+    fn gap(a: f32, b: f32) -> f32 {
+        a - b
+    }
+    #[scan(axis = x, init = 0.0)]
+    fn running(sum: f32, v: f32) -> (f32, f32) {
+        (sum + v, sum)
+    }
+    let input = floats([40, 30], Border::Clamp);
+    for (runtime, expected) in both().into_iter().zip([1, 2]) {
+        assert_eq!(units(&runtime, &running::apply(&span::apply(&input, 2))).len(), expected);
+        assert_eq!(units(&runtime, &energy::apply(&span::apply(&input, 2))).len(), 1);
+        let gaps = gap::apply(&span::apply(&input, 2), &span::apply(&input, 5));
+        assert_eq!(units(&runtime, &gaps).len(), 1);
+        assert_eq!(units(&runtime, &energy::apply(&gaps)).len(), expected);
+    }
+}
+
+#[test]
 fn a_graph_is_cut_at_tables_wrapping_windows_and_values() {
     let input = floats([40, 30], Border::Clamp);
     for runtime in both() {

@@ -32,6 +32,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    hcv_bench::show_warnings();
     exit_code(match Command::parse() {
         Command::Results(options) => results::run(&options),
         Command::Speed(options) => speed::run(&options),

@@ -114,8 +114,11 @@ pub(crate) fn check() -> Result<()> {
     Context::read(|context| context.token.as_ref().map(CancelToken::check)).unwrap_or(Ok(()))
 }
 
-/// Calls `work` with no token.
-pub(crate) fn shielded<T>(work: impl FnOnce() -> T) -> T {
+/// Calls `work` with no [`CancelToken`].
+///
+/// An operator that reads pixels while it records its kernels, such as those of a mask, reads them in here. It could
+/// report a cancellation only as an image that fails for ever.
+pub fn uncancelled<T>(work: impl FnOnce() -> T) -> T {
     Context { token: None, ..Context::current() }.during(work)
 }
 

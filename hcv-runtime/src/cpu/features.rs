@@ -5,9 +5,13 @@ use crate::device::features::{FeatureSet, UnitFeatures, flag, floats, ln, volume
 use crate::device::tuning::Tuning;
 use crate::graph::profile::{Operations, StageProfile, Use};
 use crate::learn::priors::Priors;
+use crate::learn::tuner::Closeness;
 
-pub static PRIORS: Priors =
-    Priors::new(FeatureSet { stage_work, cost_terms, of_tuning }, include_bytes!("../learn/priors/cpu.json"));
+pub static PRIORS: Priors = Priors::new(
+    FeatureSet { stage_work, cost_terms, of_tuning },
+    Closeness::LOOSE,
+    include_bytes!("../learn/priors/cpu.json"),
+);
 
 /// A vector holds more narrow numbers than wide ones.
 fn integers(Operations { integers: [a, b, c, d], .. }: &Operations) -> f64 {
@@ -137,11 +141,15 @@ fn of_tuning(unit: &UnitFeatures, tuning: &Tuning) -> Option<Vec<f64>> {
 /// What wider vectors gain depends on the processor, and is left to the correction.
 fn cost_terms(unit: &UnitFeatures) -> Vec<f64> {
     let profile = unit.profile;
-    let cores = (unit.device.cores as f64).max(1.0);
+    // Each thread has bins of its own, so many bins leave work for only a few.
+    let pixels_per_bin = profile.positions() * profile.item_bytes.max(1.0) / profile.bin_bytes.max(1.0);
+    let cores = (unit.device.cores as f64).min(pixels_per_bin.floor()).max(1.0);
     let speed = cores.powf(0.9);
     let uncached = unit.traffic() / (unit.traffic() + 2e7);
     let per_position = profile.positions() / speed;
-    let count = |of: &dyn Fn(&StageProfile) -> f64| per_position * unit.with_halos([1024.0, 64.0, 16.0], of);
+    // Each of many cores needs tiles of its own, so a volume is cut thinner.
+    let tile = [1024.0, 64.0, if cores > 4.0 { 4.0 } else { 16.0 }];
+    let count = |of: &dyn Fn(&StageProfile) -> f64| per_position * unit.with_halos(tile, of);
     // Narrow pixels get narrow arithmetic, whatever types the kernel names.
     let is_narrow = flag(profile.images.iter().all(|image| image.pixel_bytes / image.channels <= 2.0));
     let is_flat = profile.stages.iter().any(|stage| stage.blocks.is_flat);

@@ -17,6 +17,11 @@ struct Counts {
     /// How many were needed on the host, and how many a later evaluation read.
     fetched: f64,
     reused: f64,
+    /// That of the latest result.
+    generation: u32,
+    /// How many results in a row have each had a later generation than the one before, now and in the loop before.
+    steps: u32,
+    earlier_steps: u32,
 }
 
 /// Ties one result to the others of its kind.
@@ -31,14 +36,21 @@ pub(crate) struct Origin {
 impl Uses {
     pub fn add(self: &Arc<Uses>, generation: u32) -> Origin {
         let mut counts = lock(&self.0);
-        let Counts { made, fetched, reused } = *counts;
-        *counts = Counts { made: DECAY * made + 1.0, fetched: DECAY * fetched, reused: DECAY * reused };
+        counts.made = DECAY * counts.made + 1.0;
+        counts.fetched *= DECAY;
+        counts.reused *= DECAY;
+        if generation > counts.generation && counts.generation > 0 {
+            counts.steps = counts.steps.saturating_add(1);
+        } else {
+            counts.earlier_steps = std::mem::take(&mut counts.steps);
+        }
+        counts.generation = generation;
         Origin { uses: Arc::clone(self), generation, is_fetched: false.into(), is_reused: false.into() }
     }
 
     /// The chance that the next one is needed on the host. One that nothing is known to read is taken to be.
     pub fn fetched_share(&self) -> f64 {
-        let Counts { made, fetched, reused } = *lock(&self.0);
+        let Counts { made, fetched, reused, .. } = *lock(&self.0);
         // The latest has had no time to be read, and one reuse is no habit.
         if reused >= (0.5 * made).max(1.5) { (fetched / made).min(1.0) } else { 1.0 }
     }
@@ -46,6 +58,12 @@ impl Uses {
     /// Whether they mostly go on to later evaluations, and nowhere else.
     pub fn are_carried(&self) -> bool {
         self.fetched_share() < 0.5
+    }
+
+    /// How many steps the loop that carries them is expected to take, if it starts again.
+    pub fn usual_steps(&self) -> u32 {
+        let Counts { steps, earlier_steps, .. } = *lock(&self.0);
+        steps.max(earlier_steps)
     }
 }
 

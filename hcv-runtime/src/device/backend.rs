@@ -17,6 +17,8 @@ use std::any::Any;
 use std::sync::Arc;
 use std::time::Duration;
 
+const SHORTEST_TUNED_SIDE: usize = 16;
+
 pub(crate) trait Backend: Send + Sync {
     fn description(&self) -> &Description;
 
@@ -69,8 +71,11 @@ pub(crate) trait Backend: Send + Sync {
     /// Whether a unit is large enough to repay the models' fraction of a millisecond, and its times say anything of
     /// the device.
     fn is_worth_tuning(&self, unit: &Unit) -> bool {
+        // The models know only images that have rows and columns.
+        let is_a_line = unit.domain.axes().iter().filter(|&&size| size >= SHORTEST_TUNED_SIDE).count() < 2;
         let is_optimised = !self.traits().runs_rust || unit.graph.stages.iter().all(|stage| stage.kernel.optimised);
         self.description().kind != Kind::Other
+            && !is_a_line
             && is_optimised
             // The models know no tiles that a factor has made taller.
             && unit.footprints.iter().all(|at| at.divisor[1] <= COARSEST_SCALE)
@@ -100,6 +105,11 @@ pub(crate) trait Prepared: Any + Send + Sync {
 
     /// Whether a [`Batch`] may take it.
     fn can_be_queued(&self) -> bool {
+        false
+    }
+
+    /// Whether its next run would also be compared with the CPU, which takes far longer than the run.
+    fn needs_check(&self) -> bool {
         false
     }
 

@@ -13,4 +13,4 @@ mod sample;
 pub mod store;
 mod time;
 mod trees;
-mod tuner;
+pub(crate) mod tuner;

@@ -2,7 +2,7 @@
 
 use super::sample::{TimedSample, checksum};
 use super::time::TimeModel;
-use super::tuner::Tuner;
+use super::tuner::{Closeness, Tuner};
 use crate::base::digest::digest;
 use serde::{Deserialize, Serialize};
 
@@ -21,8 +21,8 @@ pub struct Models {
 
 impl Models {
     /// New priors.
-    pub(super) fn train(samples: &[TimedSample]) -> Models {
-        let tuner = Tuner::fit(&[], samples);
+    pub(super) fn train(samples: &[TimedSample], closeness: Closeness) -> Models {
+        let tuner = Tuner::fit(&[], samples, closeness);
         let time = TimeModel::fit(samples);
         let priors = digest(&format!("{tuner:?} {time:?}"));
         Models { priors, units: samples.len(), trained_on: checksum(samples), tuner, time }
@@ -34,7 +34,7 @@ impl Models {
             priors: self.priors.clone(),
             units: samples.len(),
             trained_on: 0.0,
-            tuner: Tuner::fit(&[&self.tuner], samples),
+            tuner: Tuner::fit(&[&self.tuner], samples, Closeness::CLOSE),
             time: self.time.corrected(samples),
         }
     }

@@ -3,7 +3,7 @@
 use super::models::Models;
 use super::record::{Record, Timing};
 use super::sample::{Candidate, TimedSample, UnitSample, checksum};
-use super::tuner;
+use super::tuner::{self, Closeness};
 use crate::device::description::Description;
 use crate::device::features::{FeatureSet, UnitFeatures};
 use crate::device::tuning::Tuning;
@@ -12,13 +12,14 @@ use std::sync::OnceLock;
 
 pub struct Priors {
     features: FeatureSet,
+    closeness: Closeness,
     json: &'static [u8],
     models: OnceLock<Models>,
 }
 
 impl Priors {
-    pub(crate) const fn new(features: FeatureSet, json: &'static [u8]) -> Priors {
-        Priors { features, json, models: OnceLock::new() }
+    pub(crate) const fn new(features: FeatureSet, closeness: Closeness, json: &'static [u8]) -> Priors {
+        Priors { features, closeness, json, models: OnceLock::new() }
     }
 
     pub fn models(&self) -> &Models {
@@ -63,7 +64,7 @@ impl Priors {
 
     /// Models to ship in the place of these.
     pub fn train(&self, records: &[(&Description, &Record)]) -> Models {
-        Models::train(&self.timed_samples(records))
+        Models::train(&self.timed_samples(records), self.closeness)
     }
 
     /// Whether these priors were trained on those records, with the features as they are now.

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 const TREE: TreeParameters = TreeParameters { depth: 4, learning_rate: 0.1, l2_penalty: 10.0 };
 const CORRECTION: Hyperparameters = Hyperparameters { ridge_penalty: 1000.0, trees: 120, tree: TREE };
 /// The logarithm of a unit's error is clipped to this distance from the median error.
-const LARGEST_DEVIATION: f64 = 0.7;
+const LARGEST_DEVIATION: f64 = 1.2;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct TimeModel {

@@ -13,6 +13,7 @@ mod warm_up;
 pub(crate) use device_set::{DeviceSet, UnopenedDevices};
 
 use crate::base::cancel;
+use crate::base::context::Context;
 use crate::base::error::{Error, Result, error};
 use crate::base::sync::{OneAtATime, lock};
 use crate::data::storage::Buffers;
@@ -218,6 +219,8 @@ impl Mapper {
             _ if queue == HOST || (device.is_lost() && only_held_input) => return Err(error),
             Error::Device { .. } => device.give_up(&error),
             _ if only_held_input => return Err(error),
+            // There may be room again once the user has dropped some images.
+            _ if Context::read(|context| context.budget.is_some()) => route.mark_lacking(queue),
             _ => route.mark(queue, Status::Unsupported),
         }
         Ok(())

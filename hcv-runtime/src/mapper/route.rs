@@ -196,9 +196,11 @@ impl Route {
                 .collect(),
         });
         // A loop that moves uploads its state once, and each later step finds it there.
-        let is_loop = self.uses.iter().flatten().any(|uses| uses.are_carried());
-        let reads =
-            |source: &Arc<Storage>| source.reads.load(Ordering::Relaxed).max(if is_loop { source.steps() } else { 0 });
+        let usual_steps =
+            self.uses.iter().flatten().filter(|uses| uses.are_carried()).map(|uses| uses.usual_steps()).max();
+        let reads = |source: &Arc<Storage>| {
+            source.reads.load(Ordering::Relaxed).max(usual_steps.map_or(0, |steps| steps.max(source.steps())))
+        };
         let data = work.graph.buffers.iter().zip(&work.sources).zip(&self.uses).map(|((buffer, source), uses)| {
             let holds =
                 |&queue: &usize| source.as_ref().is_some_and(|source| devices[queue].planner.backend.has(source));

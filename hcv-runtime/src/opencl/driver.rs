@@ -9,7 +9,9 @@ use crate::device::description::{Description, Kind};
 use crate::graph::Region;
 use opencl3::command_queue as commands;
 use opencl3::device::{self, Device};
-use opencl3::error_codes::{CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY, ClError};
+use opencl3::error_codes::{
+    CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY, CL_SUCCESS, ClError, DLOPEN_FUNCTION_NOT_AVAILABLE,
+};
 use opencl3::event;
 use opencl3::platform::Platform;
 use opencl3::types::cl_int;
@@ -95,6 +97,8 @@ pub struct Driver {
     pub has_exact_division: bool,
     pub has_doubles: bool,
     pub has_wide_atomics: bool,
+    /// The wait for a queue fails if any of its kernels has. The standard promises that only of their events.
+    reports_failed_kernels: bool,
     pub remedies: Remedies,
     launches: FairLock,
 }
@@ -109,7 +113,8 @@ impl Driver {
         let has_no_watchdog = extensions.contains("cl_nv_device_attribute_query")
             && device::get_device_info(device.id(), device::CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV).map(u32::from) == Ok(0);
         let platform = device.platform()?;
-        let remedies = Remedies::of_platform(&Platform::new(platform).name()?);
+        let platform_name = Platform::new(platform).name()?;
+        let remedies = Remedies::of_platform(&platform_name);
         // Without a platform, the choice of one is left to the implementation.
         let properties = [opencl3::context::context::CL_CONTEXT_PLATFORM, platform as isize, 0];
         let context = opencl3::context::context::create_context(&[device.id()], properties.as_ptr(), None, null_mut())?;
@@ -139,6 +144,7 @@ impl Driver {
             has_wide_atomics: ["base", "extended"]
                 .iter()
                 .all(|set| extensions.contains(&format!("cl_khr_int64_{set}_atomics"))),
+            reports_failed_kernels: platform_name.contains("NVIDIA"),
             remedies,
             launches: FairLock::default(),
             device,
@@ -185,7 +191,9 @@ impl Driver {
         // SAFETY: the device is the context's.
         let raw = unsafe { commands::create_command_queue(self.context.raw, self.device.id(), properties) };
         let handle = Handle::new(raw.map_err(failed("create a queue"))?, commands::release_command_queue);
-        Ok(Queue { handle, is_timed, unchecked: Mutex::default() })
+        // An event adds about a third to the cost of a launch.
+        let has_kernel_events = is_timed || !self.reports_failed_kernels;
+        Ok(Queue { handle, is_timed, has_kernel_events, unchecked: Mutex::default() })
     }
 }
 
@@ -215,6 +223,7 @@ pub struct Queue {
     handle: Handle,
     /// Its events have a `duration`.
     pub is_timed: bool,
+    has_kernel_events: bool,
     /// A command that fails after it was queued says so only through its event.
     unchecked: Mutex<Vec<Arc<Handle>>>,
 }
@@ -333,21 +342,16 @@ impl Queue {
 
     /// # Safety
     /// The kernel's arguments are set, and it stays within its buffers at this size.
-    pub unsafe fn launch(&self, kernel: &Handle, groups: usize, group: usize) -> Result<Arc<Handle>> {
-        // SAFETY: as the caller promises.
-        let event = unsafe {
-            commands::enqueue_nd_range_kernel(
-                self.handle.raw,
-                kernel.raw,
-                1,
-                null(),
-                &(groups * group),
-                &group,
-                0,
-                null(),
-            )
-        };
-        event.map(|event| self.track(event)).map_err(failed("launch a kernel"))
+    pub unsafe fn launch(&self, kernel: &Handle, groups: usize, group: usize) -> Result<Option<Arc<Handle>>> {
+        let library = cl3::load_library().as_ref().expect("a queue comes from the library");
+        let mut event = null_mut();
+        let wanted = if self.has_kernel_events { &raw mut event } else { null_mut() };
+        let items = groups * group;
+        match library.clEnqueueNDRangeKernel(self.handle.raw, kernel.raw, 1, null(), &items, &group, 0, null(), wanted)
+        {
+            Some(CL_SUCCESS) => Ok(self.has_kernel_events.then(|| self.track(event))),
+            code => Err(failed("launch a kernel")(code.unwrap_or(DLOPEN_FUNCTION_NOT_AVAILABLE))),
+        }
     }
 
     /// Has the device start on the commands so far.

@@ -7,13 +7,22 @@ use crate::device::tuning::Tuning;
 use crate::graph::order::GROUP_ROWS;
 use crate::graph::profile::{ImageProfile, Operations, StageProfile, Use};
 use crate::learn::priors::Priors;
+use crate::learn::tuner::Closeness;
 
-pub static PRIORS: Priors =
-    Priors::new(FeatureSet { stage_work, cost_terms, of_tuning }, include_bytes!("../learn/priors/gpu.json"));
+pub static PRIORS: Priors = Priors::new(
+    FeatureSet { stage_work, cost_terms, of_tuning },
+    Closeness::CLOSE,
+    include_bytes!("../learn/priors/gpu.json"),
+);
 
 /// How many features a tuning of tiles has, and one of lines.
-const OF_TILES: usize = 49;
+const OF_TILES: usize = 51;
 const OF_LINES: usize = 12;
+const MOST_REPEATS_IN_REGISTERS: f64 = 1.8;
+const WARP: f64 = 32.0;
+const LINE_BYTES: f64 = 128.0;
+/// A compute unit issues this many instructions while its cache serves one line.
+const INSTRUCTIONS_PER_LINE: f64 = 4.0;
 
 /// A work-item also does what the lanes of a CPU share.
 fn integers(operations: &Operations) -> f64 {
@@ -105,6 +114,7 @@ fn of_tiles(unit: &UnitFeatures, knobs: TileKnobs) -> [f64; OF_TILES] {
     let crossing = share(|operations| operations.slopes + operations.columns);
     let lookups = share(|operations| operations.lookups);
     let looped = unit.share_of(|stage| flag(stage.has_open_loops));
+    let fetching = INSTRUCTIONS_PER_LINE * table_lines(unit, run, across);
     let stages_tables = flag(knobs.memory == Memory::Tables);
     [
         flag(is_global),
@@ -157,14 +167,34 @@ fn of_tiles(unit: &UnitFeatures, knobs: TileKnobs) -> [f64; OF_TILES] {
         // Neighbours tend to look up the same cells, so it counts how far apart the work-items of one access are.
         lookups * ln(tile[0]),
         lookups * ln(across.min(32.0)),
+        ln(1.0 + fetching / instructions),
+        ln(fetching / instructions).max(0.0),
     ]
+}
+
+/// The cache lines that a warp touches as it reads tables for one position each, if the reads follow the position.
+fn table_lines(unit: &UnitFeatures, run: f64, across: f64) -> f64 {
+    let profile = unit.profile;
+    let Some(table) = profile.images(Use::Table).max_by(|a, b| a.bytes.total_cmp(&b.bytes)) else { return 0.0 };
+    let taps = |image: &ImageProfile| volume(image.radius.map(|radius| 2.0 * radius + 1.0));
+    let from_images: f64 = profile.images(Use::Read).chain(profile.images(Use::Between)).map(taps).sum();
+    let loads = (unit.total(|stage| stage.operations.loads) - from_images).max(0.0);
+    let reads = loads * table.channels + unit.total(|stage| gathers(&stage.operations));
+    let columns = across.min(WARP);
+    let lines_of_a_row = (columns * run * table.pixel_bytes / LINE_BYTES).clamp(1.0, columns);
+    reads * lines_of_a_row * WARP / columns
 }
 
 fn cost_terms(unit: &UnitFeatures) -> Vec<f64> {
     let profile = unit.profile;
     let cores = (unit.device.cores as f64).max(1.0);
-    let count = |of: &dyn Fn(&StageProfile) -> f64| unit.with_halos([4.0, 8.0, 2.0], of) * profile.positions() / cores;
+    let walks_window = |stage: &StageProfile| flag(stage.has_open_loops && stage.radius != [0.0; 3]);
+    // A window that a loop walks is not held in registers, so few positions share a halo.
+    let tile = if unit.total(walks_window) > 0.0 { [2.0, 2.0, 1.0] } else { [4.0, 8.0, 2.0] };
+    let count = |of: &dyn Fn(&StageProfile) -> f64| unit.with_halos(tile, of) * profile.positions() / cores;
     let scanned = |stage: &StageProfile| stage.scans.and_then(|axis| profile.domain.get(usize::from(axis)));
+    // Such chains are too much for registers, so their pixels pass through local memory.
+    let is_staged = flag(profile.stages.len() > 1 && unit.recomputation([8.0, 4.0, 2.0]) > MOST_REPEATS_IN_REGISTERS);
     vec![
         1.0,
         flag(profile.item_bytes > 0.0),
@@ -187,5 +217,8 @@ fn cost_terms(unit: &UnitFeatures) -> Vec<f64> {
         count(&|stage| flag(stage.has_open_loops) * stage_work(stage)),
         flag(profile.bin_bytes > 0.0) * profile.item_bytes * profile.positions() / cores,
         flag(profile.bin_bytes > 48e3) * profile.positions() / cores,
+        is_staged * profile.positions() / cores * unit.total(|stage| 4.0 + stage.operations.loads),
+        count(&|stage| walks_window(stage) * stage.operations.trips),
+        count(&|stage| walks_window(stage) * stage.operations.trips) * (unit.total(walks_window) - 1.0).max(0.0),
     ]
 }

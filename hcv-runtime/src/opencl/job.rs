@@ -66,6 +66,10 @@ impl Prepared for Job {
         self.is_settled() && !self.is_wrong() && !self.unit.reduces_to_value()
     }
 
+    fn needs_check(&self) -> bool {
+        self.program.verdict() < verdict_if_right(&self.unit)
+    }
+
     fn is_wrong(&self) -> bool {
         self.program.verdict() == Verdict::Wrong
     }
@@ -81,10 +85,6 @@ impl Job {
         self.program.has_run.load(Ordering::Relaxed) && !self.needs_check()
     }
 
-    fn needs_check(&self) -> bool {
-        self.program.verdict() < verdict_if_right(&self.unit)
-    }
-
     /// Threads that come here at once each check their own run, so that none waits for another's.
     fn first_run(&self, sources: &[Option<Arc<Storage>>], piece: Option<&Piece>) -> Result<Outcome> {
         let start = Instant::now();
@@ -93,7 +93,8 @@ impl Job {
         if self.needs_check() {
             let run_time = start.elapsed();
             let cold_time = self.program.build_time + run_time;
-            match with_idle_memory(|| check(self, sources, piece, &outcome, cold_time))? {
+            // A check that a deadline stopped would start again with each frame, and stop that too.
+            match cancel::uncancelled(|| with_idle_memory(|| check(self, sources, piece, &outcome, cold_time)))? {
                 Finding::Agrees => self.program.judge(verdict_if_right(&self.unit)),
                 Finding::Excused => self.program.trust_in_this_process(),
                 Finding::Faults => {}

@@ -40,7 +40,9 @@ impl Direction {
         let now = Instant::now();
         for (seconds, measured) in seconds_per_byte.iter_mut().zip(&mut *lock(&self.gauges)) {
             measured.take_if(|(_, latest)| now.duration_since(*latest) > EXPIRY);
-            *seconds = measured.as_ref().and_then(|(gauge, _)| gauge.value()).unwrap_or(*seconds);
+            // The first transfers of a size also allocate, and a verdict from those would keep a stream off the link.
+            let settled = measured.as_ref().filter(|(gauge, _)| gauge.is_full());
+            *seconds = settled.and_then(|(gauge, _)| gauge.value()).unwrap_or(*seconds);
         }
     }
 }

@@ -90,7 +90,7 @@ impl Kernel {
         arguments: &[Argument],
         groups: usize,
         group: usize,
-    ) -> Result<Arc<Handle>> {
+    ) -> Result<Option<Arc<Handle>>> {
         let handle = lock(&self.handle);
         for (index, argument) in arguments.iter().enumerate() {
             let (address, size): (*const c_void, _) = match *argument {

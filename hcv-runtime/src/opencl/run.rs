@@ -38,7 +38,7 @@ struct Run<'a> {
     /// Values that are passed by pointer, under their buffers.
     values: Vec<(Option<usize>, SharedBuffer)>,
     reduction: Option<Reducing>,
-    /// The events of its launches.
+    /// The events of its launches, if the queue makes any.
     kernels: Vec<Arc<Handle>>,
     time: Duration,
 }
@@ -362,7 +362,7 @@ impl<'a> Run<'a> {
         // SAFETY: these are the arguments that the source was written from, and the grid lies within the images.
         let kernel =
             unsafe { self.job.program.unit.launch(self.commands.queue(), &arguments, groups, settings.group) }?;
-        self.kernels.push(kernel);
+        self.kernels.extend(kernel);
         Ok(())
     }
 
@@ -395,7 +395,7 @@ impl<'a> Run<'a> {
         if let Some(bins) = &self.images[output] {
             let (bins, groups) = (Arc::clone(&bins.buffer), (self.reducing().count as usize).div_ceil(group).max(1));
             self.commands.hold(&bins);
-            return pass(self, &bins, groups).map(|kernel| self.kernels.push(kernel));
+            return pass(self, &bins, groups).map(|kernel| self.kernels.extend(kernel));
         }
         let mut owes_a_pass = self.job.takes_long_paths;
         while std::mem::take(&mut owes_a_pass) || self.reducing().count as usize * size > PARTIALS_BYTES {

@@ -92,9 +92,10 @@ impl Settings {
             }
             // One work-item's fault would not end another's loop over its made-up values.
             Memory::Local => {
-                let could_hang = stages.len() > 1
-                    && unit.may_fault()
-                    && stages.iter().any(|stage| stage.kernel.stats.open_loops > 0);
+                let loops_over_made_pixels = |stage: &Stage| {
+                    stage.kernel.stats.open_loops > 0 && stage.reads().any(|input| !unit.is_source(input.buffer))
+                };
+                let could_hang = unit.may_fault() && stages.iter().any(loops_over_made_pixels);
                 let shares_pixels = unit.line().is_some() || stages.iter().any(has_window);
                 unit.reductions().next().is_none() && shares_pixels && !could_hang
             }

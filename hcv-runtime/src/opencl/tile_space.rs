@@ -140,6 +140,12 @@ pub fn candidates(unit: &Unit, driver: &Driver) -> Vec<TileKnobs> {
         .chain(in_all_groups(unit, Combinations::from(GLOBAL)));
     let mut all = distinct(wanted.map(|knobs| space.nearest(knobs)).chain(defaults(unit, driver)));
     all.retain(|knobs| could_be_best(unit, knobs) && knobs.settings(unit).suit(unit, driver));
+    // Where registers cannot hold a chain, its windows are long, and reading them again for each tap costs far more
+    // than the operations say.
+    let has = |memory: Memory| all.iter().any(|knobs| knobs.memory == memory);
+    if unit.footprints.iter().any(|at| at.margin != [0; 3]) && has(Memory::Local) && !has(Memory::Registers) {
+        all.retain(|knobs| knobs.memory != Memory::Global);
+    }
     let least = all.iter().map(|knobs| work(unit, knobs)).fold(f64::INFINITY, f64::min);
     let affordable = (MOST_EXCESS_WORK * least).max(OPERATIONS_PER_BYTE * unit.traffic());
     all.retain(|knobs| work(unit, knobs) <= affordable);

@@ -48,7 +48,10 @@ impl RecentSizes {
 
 impl Lender for Memory {
     fn lend(self: Arc<Memory>, bytes: usize, count: usize) -> Option<HostBuffer> {
-        self.recent_uploads.is_repeated(bytes).then_some(())?;
+        // Pinned memory counts towards this runtime's limit, so it may serve only what that limit covers.
+        let budget = self.host_budget.as_ref().map(Arc::as_ptr);
+        let is_covered = Context::read(|context| context.budget.as_ref().map(Arc::as_ptr) == budget);
+        (is_covered && self.recent_uploads.is_repeated(bytes)).then_some(())?;
         let _inside = InDriver::try_enter()?;
         self.pinned_pixels(&self.channel().ok()?.queue, bytes, count)
     }

@@ -29,6 +29,7 @@ pub(crate) enum Cause {
     ManyStages,
     HiddenFaults,
     AlongLine,
+    SlowLoop,
     Memory,
     Unfused,
 }
@@ -54,6 +55,7 @@ impl std::fmt::Display for Cut {
             Cause::ManyStages => "the reader's unit has as many kernels as one can hold",
             Cause::HiddenFaults => "it may fault at positions that a stride would skip",
             Cause::AlongLine => "the reader's unit goes along lines, and cannot compute its halo",
+            Cause::SlowLoop => "its loop is faster on this device apart from a scan or a reduction",
             Cause::Memory => "fusing it would keep too many images in memory at once",
             Cause::Unfused => "the kernels are faster one by one, or do not fit the device together",
         };

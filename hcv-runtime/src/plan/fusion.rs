@@ -323,6 +323,8 @@ impl Fusion<'_> {
             Some(Cause::HiddenFaults)
         } else if !self.suits_lines(group, stage, footprint) {
             Some(Cause::AlongLine)
+        } else if self.would_slow_its_loop(group, stage) {
+            Some(Cause::SlowLoop)
         } else if self.repeated_work(stage, footprint) > appetite * self.saved_work(stage) {
             Some(Cause::CostlyHalo)
         } else if self.groups[group].stages.len() >= self.traits.most_stages {
@@ -369,6 +371,15 @@ impl Fusion<'_> {
     /// Whether a reduction in the group decides the height of its tiles.
     fn has_rigid_tiles(&self, group: usize) -> bool {
         self.groups[group].stages.iter().any(|&stage| self.graph.stages[stage].reduces())
+    }
+
+    /// A GPU gives a scan too few work-items to hide the waits of a loop, and a reduction no local memory for windows.
+    fn would_slow_its_loop(&self, group: usize, stage: &Stage) -> bool {
+        let mut others = self.groups[group].stages.iter().map(|&other| &self.graph.stages[other]);
+        let is_scan = self.line(group).is_some_and(|line| line.reduction().is_none());
+        let in_scan = is_scan && !self.traits.tiles_lines && stage.kernel.stats.open_loops > 0;
+        let is_further_window = stage.has_open_radius() && others.any(Stage::has_open_radius);
+        in_scan || (is_further_window && !self.traits.fuses_open_radii && self.has_rigid_tiles(group))
     }
 
     fn line(&self, group: usize) -> Option<&Line> {

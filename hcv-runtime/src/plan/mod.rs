@@ -16,6 +16,7 @@ mod run;
 mod schedule;
 pub(crate) mod search;
 mod slow;
+mod trials;
 
 pub use explain::{Plan, PlannedUnit};
 pub(crate) use explain::{describe, duration, milliseconds};

@@ -24,8 +24,9 @@ pub(crate) struct Planner {
     pub is_frozen: bool,
     pub plans_made: AtomicU64,
     /// The runs of units, and how many of their timings were dropped because they overlapped.
-    pub runs: Overlap,
+    pub runs: Arc<Overlap>,
     pub timings_dropped: AtomicU64,
+    /// Trials are built and checked in the background.
     pub trial_builds: OneAtATime,
     schedules: Cache<Arc<Schedule>>,
     searches: Cache<Option<Arc<Mutex<Search>>>>,
@@ -45,7 +46,7 @@ impl Planner {
             schedules: Cache::new(),
             searches: Cache::new(),
             firsts: Cache::new(),
-            runs: Overlap::default(),
+            runs: Arc::default(),
             timings_dropped: AtomicU64::new(0),
             trial_builds: OneAtATime::default(),
         }
@@ -135,16 +136,5 @@ impl Planner {
         } else {
             backend.traits().seconds(unit)
         }
-    }
-
-    /// Starts to build these searches' next trials in the background, unless others are being built.
-    pub fn build_trials(&self, searches: Vec<Arc<Mutex<Search>>>, depth: usize) -> bool {
-        let Some(turn) = self.trial_builds.try_turn().filter(|_| !searches.is_empty()) else { return false };
-        let backend = Arc::clone(&self.backend);
-        let build = move || {
-            searches.iter().for_each(|search| _ = Search::next(search, &*backend, depth));
-            drop(turn);
-        };
-        crate::base::threads::spawn("hcv-build", build).is_ok()
     }
 }

@@ -95,7 +95,7 @@ impl Schedule {
         frame: Option<Frame>,
         report: Reporter,
     ) -> Result<Option<Buffers>> {
-        let (best, trial, credit, is_recovery) = {
+        let (best, mut trial, credit, is_recovery) = {
             let mut progress = lock(&self.0);
             let recovery = progress.recovery(planner, effort);
             let is_recovery = recovery.is_some();
@@ -103,6 +103,15 @@ impl Schedule {
             let credit = if effort == Effort::Budgeted && !is_recovery { progress.credit } else { f64::INFINITY };
             (Arc::clone(&progress.partitions[0]), trial, credit, is_recovery)
         };
+        let is_unchecked = |(partition, depth): &mut (Arc<Partition>, usize)| {
+            builds_in_background(planner, effort) && partition.any(|search| search.needs_rehearsal(*depth))
+        };
+        if let Some((partition, depth)) = trial.take_if(is_unchecked)
+            && planner.rehearse(&partition, depth, graph, sources)
+            && !is_recovery
+        {
+            lock(&self.0).credit -= partition.seconds();
+        }
         let (partition, depth) = trial.clone().unwrap_or((Arc::clone(&best), 0));
         let turn = frame.map(|frame| {
             let is_wanted = |search: &Search| search.is_learned() && (depth > 0 || !search.is_measured());
@@ -113,6 +122,7 @@ impl Schedule {
             partition.build_together(&*planner.backend);
         }
         let is_learning = trial.is_some() || (effort != Effort::None && !partition.is_measured());
+        let start = Instant::now();
         let mut run = Run::new(planner, effort, is_learning || planner.is_traced, report);
         let buffers = run.partition(&partition, sources, |step, building| {
             // A unit gets a trial if that is built already, or if the credit still covers building it.
@@ -123,8 +133,13 @@ impl Schedule {
         if let Some(mut turn) = turn {
             turn.was_disturbed = run.was_disturbed;
         }
-        if buffers.is_err() {
-            crate::base::cancel::check()?;
+        if let (Err(_), Err(cancelled)) = (&buffers, crate::base::cancel::check()) {
+            // Under a deadline for each frame, a trial that is too slow would otherwise get every later frame too.
+            if trial.is_some() && start.elapsed().as_secs_f64() > best.seconds() {
+                partition.steps.iter().for_each(|step| lock(&step.search).drop_trial(depth));
+                lock(&self.0).reject(&partition);
+            }
+            return Err(cancelled);
         }
         planner.learner.remember(std::mem::take(&mut run.records));
         if buffers.is_err() && (lock(&self.0).reject(&partition) || run.has_dropped_trials) {

@@ -32,6 +32,8 @@ struct Entry {
     seconds: RunningMedian,
     /// It has won, lost or failed.
     is_judged: bool,
+    /// It has had its one run in the background, which may have left it unchecked.
+    is_rehearsed: bool,
 }
 
 pub(crate) struct Search {
@@ -123,7 +125,8 @@ impl Search {
 
     fn entry(&mut self, tuning: Tuning) -> usize {
         self.entries.iter().position(|entry| entry.tuning == tuning).unwrap_or_else(|| {
-            self.entries.push(Entry { tuning, prepared: None, seconds: RunningMedian::default(), is_judged: false });
+            let seconds = RunningMedian::default();
+            self.entries.push(Entry { tuning, prepared: None, seconds, is_judged: false, is_rehearsed: false });
             self.entries.len() - 1
         })
     }
@@ -200,6 +203,18 @@ impl Search {
         self.unit.domain.pixels() == 0 || prepared.as_ref().is_some_and(|job| !job.is_wrong())
     }
 
+    /// Whether what is built for this depth should first run in the background, to be checked there.
+    pub fn needs_rehearsal(&self, depth: usize) -> bool {
+        let entry = &self.entries[self.choice(depth)];
+        !entry.is_rehearsed && entry.prepared.as_ref().is_some_and(|job| job.needs_check())
+    }
+
+    pub fn mark_rehearsed(&mut self, depth: usize) {
+        let index = self.choice(depth);
+        let entry = &mut self.entries[index];
+        entry.is_rehearsed |= entry.prepared.is_some();
+    }
+
     /// The first among the `depth` highest in rank that is still to be tried.
     fn trial(&self, depth: usize) -> Option<usize> {
         let depth = if self.unit.domain.pixels() == 0 { 0 } else { depth.min(self.entries.len()) };
@@ -243,6 +258,12 @@ impl Search {
                 }
             }
         }
+    }
+
+    /// Gives up the trial that would run next at this depth, if there is one.
+    pub fn drop_trial(&mut self, depth: usize) {
+        let index = self.choice(depth);
+        self.entries[index].is_judged |= index != self.best;
     }
 
     /// Drops a tuning that failed to run if it was a trial, and says whether it was.

@@ -187,7 +187,7 @@ pub fn match_template<P: Channels>(image: &Image<P>, template: &Image<P>) -> Ima
         places,
         "`match_template` takes up to 2^27 pixels on each axis and 2^40 in all, but has {shape}"
     );
-    let pixels = match template.pixels() {
+    let pixels = match hcv::uncancelled(|| template.pixels()) {
         Ok(pixels) => pixels,
         Err(error) => return Image::refused(places, format_args!("`match_template` has no template: {error}")),
     };

@@ -144,7 +144,7 @@ pub(crate) fn mask_weights(mask: &Image<f32>) -> Result<&[f32], String> {
     if ![width, height, depth].iter().all(|side| (1..=most).contains(side)) {
         return Err(format!("needs a mask of 1 to {most} on each axis, but has {}", mask.shape()));
     }
-    let weights = mask.pixels().map_err(|error| format!("has no mask: {error}"))?;
+    let weights = hcv::uncancelled(|| mask.pixels()).map_err(|error| format!("has no mask: {error}"))?;
     if weights.iter().all(|weight| weight.is_finite()) {
         Ok(weights)
     } else {

@@ -31,7 +31,7 @@ pub(super) fn offsets(element: &Image<u8>) -> Result<Vec<[i32; 3]>, String> {
     if width.saturating_mul(height).saturating_mul(depth) > LARGEST_WINDOW {
         return Err(format!("takes an element of up to {LARGEST_WINDOW} pixels, but has {}", element.shape()));
     }
-    let pixels = element.pixels().map_err(|error| format!("has no element: {error}"))?;
+    let pixels = hcv::uncancelled(|| element.pixels()).map_err(|error| format!("has no element: {error}"))?;
     let from_middle = |at: usize, side: usize| (at % side) as i32 - (side / 2) as i32;
     let offset = |i| [from_middle(i, width), from_middle(i / width, height), from_middle(i / width / height, depth)];
     let offsets = Vec::from_iter((0..pixels.len()).filter(|&i| pixels[i] != 0).map(offset));

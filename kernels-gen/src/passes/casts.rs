@@ -26,7 +26,7 @@ const DIVISORS: RangeInclusive<f64> = 1e-6..=1e10;
 struct Casts<'a> {
     function: &'a Function,
     /// The operation and the operands of each variable that keeps its value, and whose first operand varies.
-    applied: BTreeMap<Var, (&'static str, &'a [Var])>,
+    applied: &'a BTreeMap<Var, (&'static str, &'a [Var])>,
     mentions: Vec<usize>,
     changes: BTreeMap<Var, Value>,
 }
@@ -40,13 +40,9 @@ pub fn shorten_casts(mut function: Function, varying_parameters: &[Var]) -> Func
         (is_plain && uniformity.any_varies([operands[0]])).then_some((*var, (operation.name, &operands[..])))
     });
     let applied = BTreeMap::from_iter(applied);
-    let mut casts = Casts {
-        function: &function,
-        applied: applied.clone(),
-        mentions: function.mentions(),
-        changes: BTreeMap::new(),
-    };
-    for (var, application) in applied {
+    let mut casts =
+        Casts { function: &function, applied: &applied, mentions: function.mentions(), changes: BTreeMap::new() };
+    for (&var, &application) in &applied {
         match application {
             ("cast", &[operand]) => match function.variable(var).declared_type.to_token_stream().to_string().as_str() {
                 "u8" => casts.drop_limits(operand, u8::MAX.into()),

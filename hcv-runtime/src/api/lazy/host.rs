@@ -60,7 +60,7 @@ impl<T: Element> Image<T> {
         self.try_on_host(shape, move |input, output| {
             let function = function.take().expect("only an error brings a second call");
             // It cannot run again, so evaluations inside it must not be cancelled.
-            cancel::shielded(|| function(input, output));
+            cancel::uncancelled(|| function(input, output));
             Ok(())
         })
     }

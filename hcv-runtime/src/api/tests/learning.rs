@@ -257,13 +257,17 @@ fn a_stream_learns_although_its_frames_overlap() {
 }
 
 #[test]
-fn a_slow_build_of_a_trial_is_not_made_on_the_callers_thread() {
-    let slow_to_build = Specification { operations_per_second: 1e8, build_seconds: 0.02, ..specification() };
+fn a_trial_is_neither_built_nor_checked_on_the_callers_thread() {
+    let slow_to_build =
+        Specification { operations_per_second: 1e8, build_seconds: 0.02, checks_first_runs: true, ..specification() };
     let process = Process::on(slow_to_build, &TimingSources::default());
     process.run(2048, 200);
-    let builders = process.device.log().builders.clone();
-    let own = builders.iter().filter(|&&thread| thread == std::thread::current().id()).count();
-    assert_eq!((process.tried().len(), builders.len(), own), (3, 3, 1));
+    assert_eq!(process.tried().len(), 3);
+    let log = process.device.log();
+    for threads in [&log.builders, &log.checkers] {
+        let own = threads.iter().filter(|&&thread| thread == std::thread::current().id()).count();
+        assert_eq!((threads.len(), own), (3, 1));
+    }
 }
 
 #[test]
@@ -290,6 +294,23 @@ fn the_search_of_a_slow_unit_ends_and_is_not_repeated_by_the_next_process() {
     let process = Process::start(&in_folder(folder.path()), true, |_| 100.0);
     assert_eq!(process.run(2048, 200).tried().len(), 12);
     assert_eq!(Process::start(&in_folder(folder.path()), true, |_| 100.0).run(2048, 20).tried().len(), 1);
+}
+
+#[test]
+fn a_trial_that_misses_a_deadline_costs_only_one_frame() {
+    let is_trial = favour(0, [0.0, 1.0]);
+    let script = Box::new(move |event: Event| {
+        if is_trial(event) == 1.0 {
+            // The best tuning is said to take far less than this.
+            std::thread::sleep(std::time::Duration::from_millis(20));
+            crate::CancelToken::current().cancel();
+        }
+        crate::base::cancel::check().map(|()| 1.0)
+    });
+    let specification = Specification { script, operations_per_second: 1e11, ..specification() };
+    let process = Process::on(specification, &TimingSources::default());
+    let frame = |_| crate::CancelToken::new().run(|| process.runtime.eval(&pending(2048)));
+    assert_eq!((0..60).map(frame).filter(Result::is_err).count(), 2);
 }
 
 #[test]

@@ -208,6 +208,30 @@ fn the_costliest_unit_is_built_first_and_used_before_the_rest_are() {
     assert!(rig.launches()[1] > 0);
 }
 
+#[test]
+fn a_warm_up_builds_side_by_side_on_a_quarter_of_the_cores() {
+    // Those under way, and the most that there have been.
+    let builds = Arc::new((Mutex::new([0, 0]), Condvar::new()));
+    let shared = Arc::clone(&builds);
+    let build = Box::new(move || {
+        let (counts, changed) = &*shared;
+        let mut own = counts.lock().unwrap();
+        *own = [own[0] + 1, own[1].max(own[0] + 1)];
+        changed.notify_all();
+        let patience = Duration::from_secs(20);
+        changed.wait_timeout_while(own, patience, |[_, most]| *most < 2).unwrap().0[0] -= 1;
+    });
+    let other = Specification { build_seconds: 0.3, builds_at_once: 8, build, ..gpu(0, 1000.0) };
+    let rig = Rig::awake(Specification { cores: 8, ..Specification::default() }, [other]);
+    let pipeline = || Vec::from_iter((2048..2052).map(|width| chain(&image([width, 1]), 1)));
+    for _ in 0..8 {
+        rig.runtime.eval(&pipeline()).unwrap();
+        crate::api::runtime::testing::wait_for_background(&rig.runtime);
+    }
+    assert_eq!(*builds.0.lock().unwrap(), [0, 2]);
+    assert_eq!(rig.devices[1].log().built.len(), 4);
+}
+
 /// A process whose GPU takes 0.1 s to start, after it has run a blur this often.
 fn process(folder: &std::path::Path, build_seconds: f64, runs: usize) -> Rig {
     let other = Specification { build_seconds, ..gpu(0, 1000.0) };
@@ -258,6 +282,21 @@ fn a_solver_moves_to_the_gpu_and_stays_there() {
         let (launches, [uploads, downloads]) = solve(false, evaluates_apart);
         assert!(launches[1] > 4 * launches[0] && uploads == 1 && downloads <= 40, "{launches:?} {uploads} {downloads}");
     }
+}
+
+#[test]
+fn a_solver_that_starts_again_moves_at_its_first_step() {
+    let rig = Rig::with(Specification { bytes_per_second: 1e5, ..gpu(0, 100.0) });
+    let steps_on_the_host = [(); 2].map(|()| {
+        let before = rig.launches()[0];
+        let mut state = image(ROW);
+        for _ in 0..40 {
+            state = chain(&state, 1);
+            rig.runtime.eval(&state).unwrap();
+        }
+        rig.launches()[0] - before
+    });
+    assert!(matches!(steps_on_the_host, [3..20, 0]), "{steps_on_the_host:?}");
 }
 
 #[test]

@@ -15,6 +15,7 @@ use crate::device::tuning::Tuning;
 use crate::device::workers::Workers;
 use crate::graph::Buffer;
 use crate::graph::unit::Unit;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -38,8 +39,13 @@ pub struct Specification {
     pub bytes_per_second: f64,
     /// What a unit is predicted to take, as a multiple of its usual time. None leaves that to the priors.
     pub predicted: Option<f64>,
+    pub cores: usize,
     pub build_seconds: f64,
+    pub builds_at_once: usize,
+    /// It is called during each build.
+    pub build: Box<dyn Fn() + Send + Sync>,
     pub can_build: bool,
+    pub checks_first_runs: bool,
     pub memory: usize,
     pub script: Script,
 }
@@ -53,8 +59,12 @@ impl Default for Specification {
             operations_per_second: 1e6,
             bytes_per_second: f64::INFINITY,
             predicted: None,
+            cores: 1,
             build_seconds: 0.0,
+            builds_at_once: 1,
+            build: Box::new(|| ()),
             can_build: true,
+            checks_first_runs: false,
             memory: usize::MAX,
             script: Box::new(|_| Ok(1.0)),
         }
@@ -67,6 +77,8 @@ pub struct Log {
     pub tunings: Vec<Tuning>,
     /// The thread of each build.
     pub builders: Vec<std::thread::ThreadId>,
+    /// The thread of each first run that was checked.
+    pub checkers: Vec<std::thread::ThreadId>,
     /// The kernels of each build.
     pub built: Vec<Vec<&'static str>>,
     /// After a failure, what the device holds is gone too.
@@ -88,6 +100,7 @@ struct Job {
     unit: Arc<Unit>,
     tuning: Tuning,
     real: Arc<dyn Prepared>,
+    needs_check: AtomicBool,
 }
 
 struct Held {
@@ -106,8 +119,8 @@ fn copy(buffer: &Buffer, storage: &Storage) -> Result<HostBuffer> {
 impl Simulated {
     pub fn new(specification: Specification) -> Simulated {
         let cpu = Cpu::new(Arc::new(Workers::new(1)), Default::default());
-        let description =
-            Description { name: specification.name.into(), kind: specification.kind, ..cpu.description().clone() };
+        let Specification { name, kind, cores, .. } = specification;
+        let description = Description { name: name.into(), kind, cores, ..cpu.description().clone() };
         Simulated(Arc::new(Machine { specification, description, cpu, log: Mutex::default() }))
     }
 
@@ -139,9 +152,16 @@ impl Backend for Simulated {
     }
 
     fn traits(&self) -> Traits {
-        let Specification { operations_per_second, build_seconds, .. } = self.0.specification;
+        let Specification { operations_per_second, build_seconds, builds_at_once, .. } = self.0.specification;
         let bytes_per_second = f64::INFINITY;
-        Traits { operations_per_second, bytes_per_second, build_seconds, runs_rust: false, ..self.0.cpu.traits() }
+        Traits {
+            operations_per_second,
+            bytes_per_second,
+            build_seconds,
+            builds_at_once,
+            runs_rust: false,
+            ..self.0.cpu.traits()
+        }
     }
 
     fn slowdown(&self, unit: &Unit) -> f64 {
@@ -173,11 +193,13 @@ impl Backend for Simulated {
         self.log().activity.builds += 1;
         self.log().builders.push(std::thread::current().id());
         self.log().built.push(unit.names());
+        (self.0.specification.build)();
         if !self.0.specification.can_build {
             return Err(error!(Device, "it lacks a feature"));
         }
         let real = self.0.cpu.prepare(unit, tuning)?;
-        Ok(Arc::new(Job { device: self.clone(), unit: Arc::clone(unit), tuning: tuning.clone(), real }))
+        let needs_check = self.0.specification.checks_first_runs.into();
+        Ok(Arc::new(Job { device: self.clone(), unit: Arc::clone(unit), tuning: tuning.clone(), real, needs_check }))
     }
 
     fn has(&self, storage: &Storage) -> bool {
@@ -195,6 +217,10 @@ impl Backend for Simulated {
 }
 
 impl Prepared for Job {
+    fn needs_check(&self) -> bool {
+        self.needs_check.load(Ordering::Relaxed)
+    }
+
     fn run(&self, buffers: &[Option<Arc<Storage>>], piece: Option<&Piece>) -> Result<Outcome> {
         let device = &self.device;
         let specification = &self.device.0.specification;
@@ -203,6 +229,7 @@ impl Prepared for Job {
         }
         let number = {
             let mut log = device.log();
+            log.checkers.extend(self.needs_check.swap(false, Ordering::Relaxed).then(|| std::thread::current().id()));
             log.tunings.push(self.tuning.clone());
             log.activity.launches += 1;
             log.activity.launches - 1
