@@ -4,7 +4,7 @@
 //! kernels, and gives the same bits on every device.
 //!
 //! - Reads outside an image follow its [border](hcv::Border), and the result inherits that border. [`clahe`] always
-//!   mirrors, and the connectivity operators read nothing outside.
+//!   mirrors. The connectivity operators read nothing outside, and nor does a [`resize`] by area or with antialiasing.
 //! - An argument that cannot be used gives an image whose evaluation is an [`hcv::Error::Argument`] that names it.
 //! - [`measure`] and [`label_iteratively`] evaluate their inputs at once, and operators that take a mask, a template or
 //!   a structuring element evaluate that.
@@ -14,7 +14,7 @@
 //!   pixels are exact for all types.
 //! - A pixel that is not finite spoils only the outputs that depend on it, and [`otsu`] and [`frangi`] pass over it.
 //! - Integer results are rounded to the nearest, with ties to even, and saturate. Pyramids, [`rgb_to_gray`] of 8 or
-//!   16 bits and [`resize`] to half round ties up, as OpenCV does.
+//!   16 bits and [`resize`] to half round ties up, as OpenCV does. Antialiased bytes and YUV are within 0.55 of exact.
 //!
 //! ```
 //! use hcv::Image;

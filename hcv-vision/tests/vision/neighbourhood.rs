@@ -320,7 +320,7 @@ fn windows_agree_on_opencl() {
 #[test]
 fn an_operator_that_is_called_under_a_cancelled_token_stays_pending() {
     let image = Image::from_fn([9, 7], |x, y, _| (x * y) as u8);
-    let dilated = || hcv_vision::dilate_with(&image, &image.crop([1, 1], [3, 3]));
+    let dilated = || hcv_vision::dilate_with(&image, &image.crop([1, 1, 0], [3, 3]));
     let token = hcv::CancelToken::new();
     token.cancel();
     assert_eq!(token.run(dilated).pixels().unwrap(), dilated().pixels().unwrap());
