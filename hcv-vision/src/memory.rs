@@ -1,4 +1,4 @@
-//! Vectors that grow with an image, and give `Error::Limit` where the standard library's would abort.
+//! Memory that grows with an image. Vectors give `Error::Limit` where the standard library's would abort.
 
 use hcv::Error;
 
@@ -30,4 +30,10 @@ pub(crate) fn collected<T>(values: impl ExactSizeIterator<Item = T>) -> Result<V
 
 pub(crate) fn filled<T: Clone>(value: T, count: usize) -> Result<Vec<T>, Error> {
     collected(std::iter::repeat_n(value, count))
+}
+
+/// Whether an operator may store an intermediate of this many pixels for an image of this shape.
+#[inline]
+pub(crate) fn is_modest(pixels: usize, image: hcv::Shape) -> bool {
+    pixels <= (1 << 24).max(crate::counting::pixel_count(image).saturating_mul(8))
 }

@@ -32,13 +32,22 @@ def new_height(frame: Frame) -> int:
     return SIDE * frame.luma.shape[0] // frame.luma.shape[1]
 
 
-def letterboxed(frame: Frame) -> Array:
+def converted_first(frame: Frame) -> Array:
+    rgb = cv2.cvtColorTwoPlane(frame.luma, frame.chroma, cv2.COLOR_YUV2RGB_NV12)
+    return cv2.resize(rgb, (SIDE, new_height(frame)))
+
+
+def resized_first(frame: Frame) -> Array:
+    """The chroma stays at half the size, so it is coarser than hcv's."""
     height = new_height(frame)
+    luma = cv2.resize(frame.luma, (SIDE, height))
+    chroma = cv2.resize(frame.chroma, (SIDE // 2, height // 2))
+    return cv2.cvtColorTwoPlane(luma, chroma, cv2.COLOR_YUV2RGB_NV12)
+
+
+def letterboxed(rgb: Array) -> Array:
+    height = len(rgb)
     above = (SIDE - height) // 2
-    rgb = cv2.resize(
-        cv2.cvtColorTwoPlane(frame.luma, frame.chroma, cv2.COLOR_YUV2RGB_NV12),
-        (SIDE, height),
-    )
     boxed = cv2.copyMakeBorder(
         rgb, above, SIDE - height - above, 0, 0, cv2.BORDER_CONSTANT, value=[BAR] * 3
     )
@@ -59,9 +68,13 @@ def exactly_letterboxed(frame: Frame) -> Array:
 
 case("normalize_planar", opencv=lambda i: normalized(derived(i).planar), tolerance=1e-6)
 # Rounding Y, U and then blue to bytes can move blue by 2.15 levels.
-case(
-    "letterbox",
-    opencv=lambda i: letterboxed(derived(i).camera),
-    scipy=lambda i: exactly_letterboxed(derived(i).camera),
-    tolerance=2.15 / DEVIATIONS[2],
-)
+for name, scaled in [
+    ("letterbox", converted_first),
+    ("letterbox_coarse_peer", resized_first),
+]:
+    case(
+        name,
+        opencv=lambda i, scaled=scaled: letterboxed(scaled(derived(i).camera)),
+        scipy=lambda i: exactly_letterboxed(derived(i).camera),
+        tolerance=2.15 / DEVIATIONS[2],
+    )

@@ -44,7 +44,8 @@ fn convolved<T: Channel>(plane: &Image<T>, mask: &Mask) -> Image<T> {
 /// As [`convolve`](crate::convolve), through the Fourier transform. It is the quicker one from about 13x13 weights.
 ///
 /// The rounding error of a sum follows the largest pixels for some hundreds of pixels around it, and not only those in
-/// its window. A result is NaN if the mask's box covers a pixel that is not finite, or a float of magnitude 2^64 or more.
+/// its window. Under a mask of over about 500 rows, or in a short image, it follows those of the whole image.
+/// A result is NaN if the mask's box covers a pixel that is not finite, or a float of magnitude 2^64 or more.
 ///
 /// ```
 /// use hcv::Image;

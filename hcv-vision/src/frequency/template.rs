@@ -19,6 +19,8 @@ const MOST_BYTES: usize = (1 << 17) - 1;
 /// Below these shares of a window's mean square, a variance may be only rounding. Sums of 16 bits have none themselves.
 const FLAT: f64 = 1.0 / (1u64 << 46) as f64;
 const FLAT_IF_EXACT: f64 = 1.0 / (1u64 << 51) as f64;
+/// A transform rounds in proportion to its largest pixel, which drowns a deviation of less than this share of that.
+const FAINTEST: f64 = 1.0 / (1u64 << 40) as f64;
 
 #[map]
 fn centred_byte<T: Scalar>(v: T) -> i16 {
@@ -41,11 +43,11 @@ fn extremes<T: Scalar>(v: T) -> [f64; 2] {
     if is_data(v) { [v.cast(), -v.cast::<f64>()] } else { [f64::INFINITY; 2] }
 }
 
-/// Takes away an offset that all pixels share, which makes none of them larger.
+/// Takes away an offset that all pixels share, which makes none of them larger. Halving keeps a `u64` below 2^64.
 #[map]
 fn centred<T: Scalar>(v: T, #[param] extremes: [f64; 2]) -> f64 {
     let nearest_to_zero = extremes[0].max(0.0).min(-extremes[1]);
-    if is_data(v) { v.cast::<f64>() - nearest_to_zero } else { f64::NAN }
+    if is_data(v) { 0.5 * (v.cast::<f64>() - nearest_to_zero) } else { f64::NAN }
 }
 
 /// The variance of a window times the square of its count.
@@ -61,6 +63,12 @@ fn spread_of_floats<S: Scalar>(sums: Table<S>, squares: Table<S>, p: Pos, #[para
     let power = count * squares.at3(p.x, p.y, p.z);
     let spread = power - sum * sum;
     if spread <= power * flat { S::ZERO } else { spread }
+}
+
+#[map]
+fn unless_faint<S: Scalar>(spread: S, #[param] count: f64, #[param] extremes: [f64; 2]) -> S {
+    let least = count * FAINTEST * extremes[0].abs().max(extremes[1].abs());
+    if spread.cast::<f64>() <= least * least { S::ZERO } else { spread }
 }
 
 #[map]
@@ -116,7 +124,12 @@ impl Template {
         let sums = self.sums::<_, f64>(plane);
         let squares = self.sums::<_, f64>(&wide_square::apply(plane));
         let covariance = correlated::<T, f64, f64>(plane, places, [0; 3], &self.channels[channel]);
-        [covariance, spread_of_floats::apply(places, &sums, &squares, pixel_count(self.shape) as f64, flat)]
+        let count = pixel_count(self.shape) as f64;
+        let spread = spread_of_floats::apply(places, &sums, &squares, count, flat);
+        if const { size_of::<T>() <= 2 } {
+            return [covariance, spread];
+        }
+        [covariance, unless_faint::apply(&spread, count, &extremes::apply(plane))]
     }
 
     /// Over the window that starts at each position.
@@ -156,7 +169,8 @@ fn scores<T: Channel>(planes: &[Image<T>], template: &Template, places: Shape) -
 ///
 /// A result's position is that of the template's first pixel, so an axis of `n` shrinks to `n - side + 1`. Brightness
 /// and contrast change no score. All channels count towards one score, each about its own mean. A flat window or a flat
-/// template scores 0. A window with a pixel that is not finite, or a float of magnitude 2^64 or more, scores NaN.
+/// template scores 0, and a window counts as flat if its deviation is under 2^-40 of the image's largest magnitude.
+/// A window with a pixel that is not finite, or a float of magnitude 2^64 or more, scores NaN.
 ///
 /// A pending template is evaluated at once. All types but bytes are computed in `f64`.
 ///

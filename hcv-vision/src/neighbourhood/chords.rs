@@ -3,6 +3,8 @@
 //! A chord is a run of the element along x. An image of the extremes of all runs of one length serves every chord that
 //! is at least as long, with a few reads that may overlap.
 
+use crate::counting::pixel_count;
+use crate::memory::is_modest;
 use crate::order::{extreme, greater, lesser};
 use hcv::prelude::*;
 
@@ -65,14 +67,13 @@ pub(super) fn extreme_under<T: Scalar, const GREATEST: bool>(plane: &Image<T>, o
     let chord = |run: &[[i32; 3]]| Chord { dx: run[0][0], dy: run[0][1], dz: run[0][2], length: run.len() as i32 };
     let chords = Vec::from_iter(runs.map(chord));
     let reach = reach(offsets.iter().copied());
-    if offsets.len() <= SHORT_CHORD * chords.len() + 64 {
-        return of_pixels::<T, GREATEST>::apply(plane, &chords, reach);
-    }
-
     // A run that starts outside the image may reach into it, so the border along x becomes pixels.
     let shape = plane.shape();
     let margin = if shape.width == 0 { 0 } else { reach[0] };
     let widened = Shape { width: shape.width.saturating_add(2 * margin as usize), ..shape };
+    if offsets.len() <= SHORT_CHORD * chords.len() + 64 || !is_modest(pixel_count(widened), shape) {
+        return of_pixels::<T, GREATEST>::apply(plane, &chords, reach);
+    }
     let mut runs = shifted::apply(widened, plane, [-margin, 0, 0]).with_border(plane.border());
     let mut best = shifted::apply(widened, plane, [chords[0].dx - margin, chords[0].dy, chords[0].dz]);
     let mut length = 1;

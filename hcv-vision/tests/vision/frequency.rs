@@ -207,6 +207,15 @@ fn a_faint_pattern_is_found_beside_bright_and_dark_flat_regions() {
 }
 
 #[test]
+fn the_far_tails_of_a_spot_do_not_match_it() {
+    let spot = |x: usize, y: usize, _| (-((x.abs_diff(10).pow(2) + y.abs_diff(50).pow(2)) as f32) / 18.0).exp();
+    let image = Image::from_fn([21, 100], spot);
+    let scores = match_template(&image, &image.crop([6, 46, 0], [9, 9])).into_vec().unwrap();
+    let matches = Vec::from_iter((0..scores.len()).filter(|&at| scores[at].abs() > 0.99));
+    assert_eq!(matches, [46 * 13 + 6]);
+}
+
+#[test]
 fn bad_transforms_are_refused() {
     let image = noise::<u8>([4, 4], 0);
     assert_refused(&fft(&image, &[]), "`fft` needs one to three different axes");

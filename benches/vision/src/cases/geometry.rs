@@ -48,5 +48,6 @@ pub fn cases() -> Vec<Case> {
         case("collapse_pyramid", |i| collapse_pyramid(&laplacian_pyramid(&i.gray, 4))),
         case("remap", |i| remap(&i.gray, &i.map_x, &i.map_y, Linear)),
         case("letterbox", letterboxing()),
+        case("letterbox_coarse_peer", letterboxing()),
     ]
 }

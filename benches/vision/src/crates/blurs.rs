@@ -95,7 +95,11 @@ pub fn races(threads: usize) -> Result<Vec<Race>> {
         box_race("_rgb", |i| &i.rgb, 10, libblur::box_blur, threads),
         box_race("_u16", |i| &i.deep, 4, libblur::box_blur_u16, threads),
         box_race("_f32", |i| &i.float, 10, libblur::box_blur_f32, threads),
+        box_race("_f32", |i| &i.float, 30, libblur::box_blur_f32, threads),
+        box_race("_f32", |i| &i.float, 200, libblur::box_blur_f32, threads),
         median_race(1, threads),
         median_race(2, threads),
+        median_race(4, threads),
+        median_race(15, threads),
     ])
 }

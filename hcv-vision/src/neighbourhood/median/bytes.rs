@@ -5,6 +5,7 @@
 
 use super::{BATCH, RUN};
 use crate::global::level;
+use crate::memory::is_modest;
 use crate::runs::in_rows;
 use hcv::prelude::*;
 
@@ -59,11 +60,13 @@ fn side_by_side<T: Scalar>(strips: Table<[T; RUN]>, p: Pos) -> [T; RUN] {
     strips.at3(p.x % STRIP, p.x / STRIP, p.z * p.height + p.y)
 }
 
-/// Whether this is quicker than a search of the window.
+/// Whether this is quicker than a search of the window, and its whole strips are not far larger than the image.
 #[inline]
-pub(super) fn repays(radius: [usize; 3]) -> bool {
+pub(super) fn repays(shape: Shape, radius: [usize; 3]) -> bool {
+    let slice = shape.width.next_multiple_of(STRIP as usize).saturating_mul(shape.height.next_multiple_of(RUN));
     let [width, height, depth] = radius.map(|radius| 2 * radius + 1);
-    width * height * depth > 100 + (width + STRIP as usize) * depth
+    is_modest(slice.saturating_mul(shape.depth), shape)
+        && width * height * depth > 100 + (width + STRIP as usize) * depth
 }
 
 pub(super) fn median<T: Scalar>(plane: &Image<T>, radius: [usize; 3]) -> Image<T> {

@@ -21,7 +21,7 @@ fn of_plane<T: Channel>(plane: &Image<T>, radius: [usize; 3]) -> Image<T> {
         [1, 1, 0] => networks::of_3x3(plane),
         [2, 2, 0] => networks::of_5x5(plane),
         _ => {
-            if const { size_of::<T>() == 1 } && bytes::repays(radius) {
+            if const { size_of::<T>() == 1 } && bytes::repays(plane.shape(), radius) {
                 bytes::median(plane, radius)
             } else if const { size_of::<T>() == 2 } && halves::repays(radius) {
                 halves::median(plane, radius)
