@@ -156,6 +156,10 @@ pub fn candidates(unit: &Unit, cores: usize) -> Vec<Knobs> {
     let streaming = off_or_on(written_bytes(unit) >= STREAMED_BYTES / 16);
     let threads = threads_worth_waking(unit);
     let space = space(unit, cores);
+    // The rows of a tall window share most of their loads, so only a volume or short rows can make a stack lose.
+    let is_tall = unit.graph.stages.iter().any(|stage| stage.radius[1] >= 2);
+    let must_stack = is_tall && unit.halo(2) == 0 && !streams_short_rows(unit);
+    let stacking = if must_stack { &[true][..] } else { &space.stacking };
     let wanted = Combinations::from(default(unit, cores))
         .vary(&isas, |knobs, isa| Knobs { isa, ..knobs })
         .vary(strips, |knobs, strip| Knobs { strip, ..knobs })
@@ -164,7 +168,7 @@ pub fn candidates(unit: &Unit, cores: usize) -> Vec<Knobs> {
         .vary(&[(chunk(unit), 2), (usize::MAX, 0)], |knobs, (chunk, prefetch)| Knobs { chunk, prefetch, ..knobs })
         .vary(&streaming, |knobs, streaming| Knobs { streaming, ..knobs })
         .vary(&[threads / 2, threads, 2 * threads, 4 * threads], |knobs, threads| Knobs { threads, ..knobs })
-        .vary(&space.stacking, |knobs, stacking| Knobs { stacking, ..knobs })
+        .vary(stacking, |knobs, stacking| Knobs { stacking, ..knobs })
         .vary(&space.short_blocks, |knobs, short_blocks| Knobs { short_blocks, ..knobs })
         .vary(&space.planes, |knobs, planes| Knobs { planes, ..knobs });
     distinct(wanted.into_iter().map(|knobs| space.nearest(knobs)))
