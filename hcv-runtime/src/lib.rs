@@ -67,12 +67,13 @@ mod cluster {
 }
 
 pub use api::{
-    Devices, Evaluate, Image, List, Param, Runtime, RuntimeBuilder, Scope, Share, Value, eval, scope, stream,
-    try_stream,
+    Devices, Evaluate, Image, List, Param, Runtime, RuntimeBuilder, Scope, Share, Source, SourceError, Tile, Value,
+    eval, scope, stream, try_stream,
 };
 pub use base::cancel::{CancelToken, uncancelled};
 pub use base::error::Error;
 pub use base::float_mode::in_default_float_mode;
+pub use base::progress::with_progress;
 #[cfg(feature = "mpi")]
 pub use cluster::Cluster;
 pub use data::host::reserve;

@@ -9,6 +9,7 @@ pub(crate) mod lazy;
 mod list;
 pub(crate) mod runtime;
 mod scope;
+mod source;
 #[cfg(test)]
 mod tests;
 pub(crate) mod value;
@@ -16,6 +17,7 @@ pub(crate) mod value;
 pub use self::image::Image;
 pub use lazy::roots::Evaluate;
 pub use list::List;
-pub use runtime::{Devices, Runtime, RuntimeBuilder, Share, eval, stream, try_stream};
+pub use runtime::{Devices, Runtime, RuntimeBuilder, Share, Tile, eval, stream, try_stream};
 pub use scope::{Scope, scope};
+pub use source::{Source, SourceError};
 pub use value::{Param, Value};

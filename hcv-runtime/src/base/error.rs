@@ -1,5 +1,7 @@
 //! The one error type.
 
+use std::sync::Arc;
+
 /// Why an image could not be made or evaluated.
 ///
 /// ```
@@ -61,6 +63,15 @@ pub enum Error {
         /// Whether it was a call or a deadline.
         message: String,
     },
+    /// A [`Source`](crate::Source) could not supply a region.
+    #[error("{message}")]
+    #[non_exhaustive]
+    Source {
+        /// The cause, as text.
+        message: String,
+        /// The source's own error, to downcast.
+        cause: Arc<dyn std::error::Error + Send + Sync>,
+    },
     /// A rank of a cluster failed, or left the job early.
     #[error("{message}")]
     #[non_exhaustive]
@@ -78,6 +89,14 @@ pub enum Error {
         /// The setting and what it takes.
         message: String,
     },
+}
+
+impl Error {
+    pub(crate) fn of_source(cause: Box<dyn std::error::Error + Send + Sync>) -> Error {
+        cause
+            .downcast()
+            .map_or_else(|cause| Error::Source { message: cause.to_string(), cause: cause.into() }, |own| *own)
+    }
 }
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;

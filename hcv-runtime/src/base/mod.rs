@@ -12,5 +12,6 @@ pub(crate) mod median;
 pub(crate) mod overlap;
 pub(crate) mod pool;
 pub(crate) mod prefetch;
+pub(crate) mod progress;
 pub(crate) mod sync;
 pub(crate) mod threads;

@@ -8,6 +8,7 @@ pub mod learning;
 mod shares;
 mod stream;
 pub mod testing;
+mod tiles;
 mod trace;
 
 pub use builder::{Devices, RuntimeBuilder};
@@ -16,6 +17,7 @@ pub use global::eval;
 pub(crate) use shares::DeviceTotal;
 pub use shares::Share;
 pub use stream::{stream, try_stream};
+pub use tiles::Tile;
 
 use super::Evaluate;
 use super::lazy::host_threads::HostThreads;
