@@ -26,7 +26,7 @@ use std::path::{Path, PathBuf};
 #[derive(Debug)]
 #[must_use = "the file appears only on `commit`"]
 pub struct Draft {
-    file: WholeFile,
+    pub(crate) file: WholeFile,
     pub(crate) path: PathBuf,
 }
 

@@ -34,8 +34,10 @@ mod pixels;
 mod planes;
 mod raster;
 mod read;
+mod streaming;
 mod vector;
 mod write;
+mod write_options;
 pub mod y4m;
 
 pub use display::DisplayHints;
@@ -48,4 +50,5 @@ pub use picture::{Orientation, Picture, Space};
 pub use pixels::Pixels;
 pub use planes::Index;
 pub use read::{read, read_all, read_each, read_nth};
-pub use write::write;
+pub use write::{write, write_with};
+pub use write_options::{Pyramid, WriteOptions};

@@ -3,6 +3,7 @@
 use crate::error::{Result, error};
 use crate::memory;
 use crate::raster::{Layout, Number, Raster};
+use crate::streaming::{Consume, Convert, tiles_of};
 use bytemuck::Pod;
 use hcv::{Image, Pixel, Shape};
 use std::borrow::Cow;
@@ -53,6 +54,12 @@ macro_rules! pixels {
                     $(Pixels::$variant(image) => bytemuck::cast_slice(image.pixels()?),)+
                 };
                 Ok(Raster::new(self.layout(), bytes))
+            }
+
+            pub(crate) fn for_each_tile(&self, grid: Shape, convert: Convert, consume: Consume) -> Result {
+                match self {
+                    $(Pixels::$variant(image) => tiles_of(image, grid, convert, consume),)+
+                }
             }
 
             pub(crate) fn from_raster(raster: Raster) -> Result<Pixels> {

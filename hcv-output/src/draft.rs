@@ -15,7 +15,7 @@ const PREFIX: &str = ".hcv-";
 pub struct Draft {
     /// Where the new content goes.
     pub file: BufWriter<File>,
-    name: TempPath,
+    pub(crate) name: TempPath,
     target: PathBuf,
 }
 

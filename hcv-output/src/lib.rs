@@ -30,4 +30,4 @@ pub use distinct::{Refusal, check_distinct, files_below};
 pub use draft::Draft;
 pub use replace::put_in_place;
 pub use stream::Stream;
-pub use whole_file::{WholeFile, write_whole};
+pub use whole_file::{WholeFile, WriteSeek, write_whole};

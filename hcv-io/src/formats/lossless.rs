@@ -2,7 +2,9 @@
 
 use crate::error::{Error, Result, error};
 use crate::memory;
+use crate::pixels::Pixels;
 use crate::raster::{Layout, MAX_BYTES, Number, Raster};
+use crate::streaming::{Rows, is_small};
 use image::codecs::png::PngEncoder;
 use image::{ExtendedColorType as Colour, ImageDecoder, ImageEncoder, ImageError, ImageFormat, ImageReader};
 use std::io::{Cursor, Write};
@@ -39,10 +41,33 @@ pub fn colour_type(layout: Layout) -> Colour {
     by_channels[layout.channels - 1]
 }
 
-pub fn encode_png(raster: &Raster, output: &mut dyn Write) -> Result {
-    let layout = raster.layout;
-    let (width, height) = (layout.shape.width as u32, layout.shape.height as u32);
+pub fn encode_png(pixels: &Pixels, output: &mut dyn Write) -> Result {
+    let layout = pixels.layout();
+    let [Ok(width), Ok(height)] = [layout.shape.width, layout.shape.height].map(i32::try_from) else {
+        return Err(error!(Unsupported, "PNG holds up to {} pixels a side, and this is {layout}", i32::MAX));
+    };
+    let (width, height) = (width as u32, height as u32);
+    if !is_small(layout) {
+        return stream_png(pixels, png::Encoder::new(output, width, height));
+    }
+    let raster = pixels.raster()?;
     // The library compresses into a growing buffer, and may do it twice. It copies samples of 16 bits first.
     memory::expect_need((3 + layout.number.size()) * raster.bytes.len())?;
     PngEncoder::new(output).write_image(&raster.bytes, width, height, colour_type(layout)).map_err(failure)
+}
+
+fn stream_png(pixels: &Pixels, mut encoder: png::Encoder<&mut dyn Write>) -> Result {
+    use png::{BitDepth, ColorType::*};
+    let failure = |error| match error {
+        png::EncodingError::IoError(error) => error.into(),
+        _ => error!(Invalid, "PNG: {error}"),
+    };
+    encoder.set_color([Grayscale, GrayscaleAlpha, Rgb, Rgba][pixels.channels() - 1]);
+    encoder.set_depth(if pixels.layout().number == Number::U8 { BitDepth::Eight } else { BitDepth::Sixteen });
+    encoder.set_compression(png::Compression::Fast);
+    let mut file = encoder.write_header().map_err(failure)?;
+    let mut samples = file.stream_writer_with_size(1 << 18).map_err(failure)?;
+    Rows { pixels, big_endian: true }.in_order(Ok, |bytes| Ok(samples.write_all(&bytes)?))?;
+    samples.finish().map_err(failure)?;
+    file.finish().map_err(failure)
 }

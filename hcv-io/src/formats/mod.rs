@@ -2,6 +2,8 @@
 
 mod animation;
 pub mod apng;
+#[cfg(any(feature = "tiff", feature = "nifti"))]
+mod deflate;
 #[cfg(feature = "dicom")]
 pub mod dicom;
 pub mod jpeg;

@@ -1,8 +1,10 @@
 //! PFM: a text header, then rows of `f32` from the bottom up.
 
 use crate::error::{Error, Result, error};
+use crate::pixels::Pixels;
 use crate::raster::{Layout, Number, Raster};
-use std::io::Write;
+use crate::streaming::Rows;
+use hcv_output::WriteSeek;
 use std::str::FromStr;
 
 /// The orientation code of an image whose first row is its lowest.
@@ -28,8 +30,9 @@ pub fn decode(content: &[u8]) -> Result<Raster<'_>> {
     Raster::new(layout, samples).upright(BOTTOM_UP)?.with_byte_order(scale > 0.0)
 }
 
-pub fn encode(raster: Raster, output: &mut dyn Write) -> Result {
-    let Layout { shape, channels, .. } = raster.layout;
-    writeln!(output, "{}\n{} {}\n-1.0", if channels == 3 { "PF" } else { "Pf" }, shape.width, shape.height)?;
-    Ok(output.write_all(&raster.upright(BOTTOM_UP)?.with_byte_order(false)?.bytes)?)
+pub fn encode(pixels: &Pixels, file: &mut dyn WriteSeek) -> Result {
+    let Layout { shape, channels, .. } = pixels.layout();
+    let header = format!("{}\n{} {}\n-1.0\n", if channels == 3 { "PF" } else { "Pf" }, shape.width, shape.height);
+    file.write_all(header.as_bytes())?;
+    Rows { pixels, big_endian: false }.place(file, header.len(), true, |_| ())
 }

@@ -4,9 +4,13 @@ use super::lossless::{failure, raster};
 use crate::display::DisplayHints;
 use crate::error::{Result, error};
 use crate::picture::Picture;
-use crate::raster::{Number, Raster};
+use crate::raster::Number;
+use crate::streaming::{Rows, is_small};
+use hcv_output::WholeFile;
 use image::codecs::pnm::{ArbitraryHeader, ArbitraryTuplType, GraymapHeader, PixmapHeader, PnmDecoder, PnmHeader};
+use std::fmt::Display;
 use std::io::{Read, Write};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// The library scales samples unless their maximum is their type's, so it is given this header for the file's.
 fn unscaled(header: &PnmHeader) -> Option<PnmHeader> {
@@ -43,19 +47,33 @@ pub fn decode(content: &[u8]) -> Result<Picture> {
 }
 
 /// The `image` crate's encoder has neither 16-bit colour nor a choice of the maximum.
-pub fn encode(raster: Raster, display: &DisplayHints, output: &mut dyn Write) -> Result {
-    let layout = raster.layout;
-    // The maximum also tells a reader the size of a sample.
-    let maxima = if layout.number == Number::U8 { 1.0..=255.0 } else { 256.0..=65535.0 };
-    let maximum = match display.range {
-        Some([0.0, white])
-            if white.fract() == 0.0 && maxima.contains(&white) && raster.values().all(|v| v <= white) =>
-        {
-            white
-        }
-        _ => *maxima.end(),
-    };
+pub fn encode(picture: &Picture, output: &mut WholeFile) -> Result {
+    let (layout, rows) = (picture.pixels.layout(), Rows { pixels: &picture.pixels, big_endian: true });
     let magic = if layout.channels == 1 { 5 } else { 6 };
-    writeln!(output, "P{magic}\n{} {}\n{maximum}", layout.shape.width, layout.shape.height)?;
-    Ok(output.write_all(&raster.with_byte_order(true)?.bytes)?)
+    let header =
+        |maximum: &dyn Display| format!("P{magic}\n{} {}\n{maximum}\n", layout.shape.width, layout.shape.height);
+    // The maximum also tells a reader the size of a sample.
+    let (least, full) = if layout.number == Number::U8 { (1.0, 255.0) } else { (256.0, 65535.0) };
+    let maximum = match picture.display.range {
+        Some([0.0, white]) if white.fract() == 0.0 && (least..full).contains(&white) => white,
+        _ => full,
+    };
+    let holds = |samples: &[u8]| {
+        samples.chunks_exact(layout.number.size()).all(|sample| layout.number.value(sample) <= maximum)
+    };
+    if maximum == full || is_small(layout) {
+        let fits = maximum == full || holds(&picture.pixels.raster()?.bytes);
+        output.write_all(header(if fits { &maximum } else { &full }).as_bytes())?;
+        return rows.in_order(Ok, |bytes| Ok(output.write_all(&bytes)?));
+    }
+    // Whether the samples keep to the range is known only at the end, so the header leaves room for either maximum.
+    output.with_seeking(|file| {
+        let fits = AtomicBool::new(true);
+        rows.place(file, header(&full).len(), false, |part| {
+            fits.fetch_and((0..part.shape.height).all(|y| holds((part.row)(y, 0))), Relaxed);
+        })?;
+        let (maximum, digits) = (if fits.into_inner() { maximum } else { full }, full.to_string().len());
+        file.rewind()?;
+        Ok(file.write_all(header(&format_args!("{maximum:digits$}")).as_bytes())?)
+    })
 }

@@ -21,6 +21,8 @@ mod public;
 mod ranges;
 #[cfg(feature = "tiff")]
 mod stacks;
+#[cfg(all(feature = "tiff", feature = "nifti"))]
+mod streaming;
 mod support;
 #[cfg(feature = "tiff")]
 mod tiff;

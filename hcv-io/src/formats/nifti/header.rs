@@ -3,24 +3,23 @@
 use super::geometry::Geometry;
 use crate::display::range;
 use crate::error::{Result, error};
-use crate::picture::Picture;
 use crate::planes::Index;
 use crate::raster::{Layout, Number, Number::*};
 use nifti::{Endianness, NiftiHeader};
 use std::array::from_fn;
 use std::io::Read;
 
-const LENGTH_1: usize = 348;
-const LENGTH_2: usize = 540;
+pub const LENGTH_1: usize = 348;
+pub const LENGTH_2: usize = 540;
 /// After the header come four bytes that say whether there are extensions.
-const FLAGS: usize = 4;
+pub const FLAGS: usize = 4;
 /// The bits of `xyzt_units` that are about the fourth axis.
 const FOURTH_UNIT: u8 = 0x38;
 /// Hertz, parts per million, and radians a second.
 const SPECTRAL_UNITS: [u8; 3] = [32, 40, 48];
 
 /// Each `datatype`, with its sample type and channels.
-const TYPES: [(i16, Number, usize); 12] = [
+pub const TYPES: [(i16, Number, usize); 12] = [
     (2, U8, 1),
     (4, I16, 1),
     (8, I32, 1),
@@ -160,39 +159,4 @@ impl Header {
         let [slope, intercept] = self.scale;
         (slope.is_finite() && slope != 0.0).then_some([slope, if intercept.is_finite() { intercept } else { 0.0 }])
     }
-}
-
-/// A little-endian header of version 1, up to the first sample.
-pub fn encode(picture: &Picture) -> Result<Vec<u8>> {
-    let layout = picture.pixels.layout();
-    let datatype = TYPES.iter().find(|&&(_, number, channels)| (number, channels) == (layout.number, layout.channels));
-    let extents = [layout.shape.width, layout.shape.height, layout.shape.depth].map(i16::try_from);
-    let (Some(&(datatype, ..)), [Ok(width), Ok(height), Ok(depth)]) = (datatype, extents) else {
-        return Err(error!(
-            Unsupported,
-            "NIfTI holds grey, [u8; 3] or [u8; 4] up to 32767 a side, and this is {layout}; a .tif file can hold it"
-        ));
-    };
-    let geometry = Geometry::new(picture.spacing, picture.orientation);
-    let shorts = |values: &[i16]| values.iter().flat_map(|value| value.to_le_bytes()).collect();
-    let floats = |values: &[f64]| values.iter().flat_map(|&value| (value as f32).to_le_bytes()).collect();
-    let [least, greatest] = picture.display.range.unwrap_or_default();
-    let fields: [(usize, Vec<u8>); 11] = [
-        (0, shorts(&[LENGTH_1 as i16])),
-        (40, shorts(&[3, width, height, depth, 1, 1, 1, 1])),
-        (70, shorts(&[datatype, 8 * layout.pixel_size() as i16])),
-        (76, floats(&[geometry.pixdim, [1.0; 4]].concat())),
-        (108, floats(&[(LENGTH_1 + FLAGS) as f64, 1.0, 0.0])),
-        (123, vec![geometry.units]),
-        (124, floats(&[greatest, least])),
-        (252, shorts(&[geometry.qform_code as i16, geometry.sform_code as i16])),
-        (256, floats(&[geometry.quaternion, geometry.offset].concat())),
-        (280, floats(geometry.rows.as_flattened())),
-        (344, b"n+1".into()),
-    ];
-    let mut bytes = vec![0; LENGTH_1 + FLAGS];
-    for (start, field) in fields {
-        bytes[start..][..field.len()].copy_from_slice(&field);
-    }
-    Ok(bytes)
 }

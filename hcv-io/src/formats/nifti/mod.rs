@@ -1,7 +1,10 @@
 //! NIfTI-1 and NIfTI-2 in one file or in a pair, plain or gzipped.
 
+mod encode;
 mod geometry;
 mod header;
+
+pub use encode::encode;
 
 use super::Wanted;
 use crate::display::DisplayHints;
@@ -11,10 +14,10 @@ use crate::memory;
 use crate::pair;
 use crate::picture::Picture;
 use crate::raster::{Layout, MAX_BYTES, Raster, UNSCALED};
-use flate2::{Compression, bufread::MultiGzDecoder, write::GzEncoder};
+use flate2::bufread::MultiGzDecoder;
 use header::Header;
 use std::fs::File;
-use std::io::{self, BufReader, Read, Write};
+use std::io::{self, BufReader, Read};
 use std::path::Path;
 
 /// `content` is that of `path`: the one file, or the header of a pair.
@@ -70,16 +73,4 @@ fn pictures(header: &Header, mut input: impl Read, wanted: Wanted) -> Result<Vec
     finish(input)?;
     pictures.sort_by_key(|picture| picture.index);
     Ok(pictures)
-}
-
-pub fn encode(picture: &Picture, gzip: bool, output: &mut dyn Write) -> Result {
-    let (header, raster) = (header::encode(picture)?, picture.pixels.raster()?.with_byte_order(false)?);
-    let write =
-        |output: &mut dyn Write| [&header[..], &raster.bytes].iter().try_for_each(|part| output.write_all(part));
-    if !gzip {
-        return Ok(write(output)?);
-    }
-    let mut zipped = GzEncoder::new(output, Compression::fast());
-    write(&mut zipped)?;
-    Ok(zipped.try_finish()?)
 }

@@ -14,7 +14,10 @@ use std::rc::Rc;
 use std::str::FromStr;
 use tiff::tags::Tag;
 
-pub const SIGNATURE: &str = "ImageJ=";
+const SIGNATURE: &str = "ImageJ=";
+/// The first line in a pyramid, since tifffile looks for no levels in a file of ImageJ's. The digit is the version. It
+/// also says that the resolutions count pixels per centimetre.
+const PYRAMID_LINE: &str = "hcv_pyramid_1\n";
 /// No TIFF convention has a place for it. The digit is the version: the space's code, the origin, and the three axes.
 const ORIENTATION_KEY: &str = "hcv_orientation_1";
 const BLOCK_LENGTHS: Tag = Tag::Unknown(50838);
@@ -22,6 +25,10 @@ const BLOCKS: Tag = Tag::Unknown(50839);
 const METADATA: &str = "its ImageJ description";
 
 struct Description<'a>(&'a str);
+
+pub fn is_description(text: &str) -> bool {
+    text.strip_prefix(PYRAMID_LINE).unwrap_or(text).starts_with(SIGNATURE)
+}
 
 impl Description<'_> {
     fn field(&self, key: &str) -> Option<&str> {
@@ -62,6 +69,7 @@ impl Description<'_> {
         let Some((unit, [x, y])) = millimetres(name).zip(spacing::pitch(directory)?) else { return Ok(None) };
         let unit_of = |key| self.field(key).map_or(Some(unit), millimetres);
         let across = match spacing::metric_unit(directory)? {
+            _ if self.0.starts_with(PYRAMID_LINE) => Some([x * CENTIMETRE, y * CENTIMETRE]),
             // Micro-Manager names micrometres, but counts its pixels per centimetre.
             Some(CENTIMETRE) if unit == MICROMETRE => spacing::of_tags(directory)?.map(|steps| steps.across),
             Some(other) if other != unit => None,
@@ -150,8 +158,8 @@ pub fn series(text: &str, directories: &[Directory]) -> Result<Series> {
     })
 }
 
-/// The description to write, in which resolutions count pixels per millimetre. A plain picture needs none.
-pub fn describe(picture: &Picture) -> Option<String> {
+/// The description to write, whose unit is the millimetre. A plain picture needs none.
+pub fn describe(picture: &Picture, is_pyramid: bool) -> Option<String> {
     let depth = picture.pixels.shape().depth;
     let mut lines = Vec::new();
     if depth > 1 {
@@ -167,6 +175,8 @@ pub fn describe(picture: &Picture) -> Option<String> {
         let numbers: Vec<_> = origin.iter().chain(axes.as_flattened()).map(f64::to_string).collect();
         lines.push(format!("{ORIENTATION_KEY}={} {}\n", space as i32, numbers.join(" ")));
     }
+    let first = if is_pyramid { PYRAMID_LINE } else { "" };
     // Without a description, a table would be read as a palette.
-    (!lines.is_empty() || picture.display.table.is_some()).then(|| format!("{SIGNATURE}1.11a\n{}", lines.concat()))
+    (!lines.is_empty() || picture.display.table.is_some())
+        .then(|| format!("{first}{SIGNATURE}1.11a\n{}", lines.concat()))
 }

@@ -6,6 +6,7 @@ mod codec;
 mod colour;
 mod directory;
 mod encode;
+mod fields;
 mod imagej;
 mod metamorph;
 mod ome;
@@ -53,7 +54,7 @@ fn series(content: Vec<u8>, path: &Path, wanted: Wanted) -> Result<Vec<Series>> 
     }
     let images = images(&chain)?;
     let texts = [images[0].texts(Tag::ImageDescription)?, chain[0].texts(Tag::ImageDescription)?].concat();
-    if let Some(text) = texts.iter().find(|text| text.starts_with(imagej::SIGNATURE)) {
+    if let Some(text) = texts.iter().find(|text| imagej::is_description(text)) {
         return Ok(vec![imagej::series(text, &images)?]);
     } else if images[0].find(metamorph::RECORDS).is_some() {
         return Ok(vec![metamorph::series(&images)?]);
