@@ -2,6 +2,7 @@
 
 use hcv::prelude::*;
 use hcv::{Cluster, Devices, Error, Runtime};
+use std::io::Write;
 use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
@@ -21,12 +22,13 @@ fn is_a_rank() -> bool {
 }
 
 /// Whether the job succeeded, and what it printed.
-fn mpirun(size: usize) -> (bool, String) {
+fn mpirun(size: usize, settings: &[&str]) -> (bool, String) {
     // Jobs that start together race to make one session folder.
     let (mut mpirun, session) = (Command::new("mpirun"), tempfile::tempdir().unwrap());
     mpirun.env("OMPI_MCA_orte_tmpdir_base", session.path());
     mpirun.args(["--allow-run-as-root", "--oversubscribe", "--timeout", "60", "-n", &size.to_string()]);
     mpirun.args(["--mca", "pml", "ob1", "--mca", "btl", "self,vader", "--mca", "oob_tcp_if_include", "lo"]);
+    mpirun.args(settings.iter().flat_map(|setting| ["-x", setting]));
     mpirun.arg(std::env::current_exe().unwrap()).args(["--exact", std::thread::current().name().unwrap()]);
     let output = mpirun.output().expect("these tests need Open MPI's mpirun");
     (output.status.success(), String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into())
@@ -37,7 +39,7 @@ fn job(sizes: &[usize], rank: impl FnOnce(Cluster)) {
         return rank(Cluster::join().unwrap());
     }
     for &size in sizes {
-        let (has_succeeded, report) = mpirun(size);
+        let (has_succeeded, report) = mpirun(size, &[]);
         assert!(has_succeeded && report.matches(" 1 passed").count() == size, "{report}");
     }
 }
@@ -93,6 +95,7 @@ fn calls_follow_each_other_even_when_a_stream_is_empty_or_dropped() {
         assert_eq!(Vec::from_iter(slowly.take(3).map(|sum| sum.unwrap().get().unwrap())), on_root(&[0, 6, 12]));
         assert!(PULLED.load(Ordering::Relaxed) <= 3 + 15 * cluster.ranks());
 
+        assert_eq!(cluster.broadcast(vec![rank + 7; 50_000]).unwrap(), [7; 50_000]);
         assert_eq!(cluster.gather(10 * rank as i32).unwrap(), on_root(&[0, 10, 20]));
         let finished = cluster.try_stream_then((1..=3).map(Ok::<_, Error>), move |n| {
             Ok((sum(n), move |sum: Value<i32>| Ok(sum.get()? + 100 * rank as i32)))
@@ -162,12 +165,32 @@ fn a_panic_ends_the_stream() {
 #[test]
 fn a_rank_that_dies_ends_the_job() {
     if !is_a_rank() {
-        let (has_succeeded, report) = mpirun(3);
+        let (has_succeeded, report) = mpirun(3, &[]);
         return assert!(!has_succeeded && report.contains("rank 2 with PID"), "{report}");
     }
     let mut cluster = Cluster::join().unwrap();
     let dies = cluster.rank() == 2;
     cluster.stream(0.., move |n| if dies { std::process::abort() } else { total::apply(&level(n)) }).for_each(drop);
+}
+
+#[test]
+fn a_silent_rank_is_lost_and_a_busy_one_is_not() {
+    if !is_a_rank() {
+        let (has_succeeded, report) = mpirun(3, &["HCV_RANK_TIMEOUT=2"]);
+        return assert!(!has_succeeded && report.contains("ended by rank 2: it has been silent for 2 s"), "{report}");
+    }
+    let mut cluster = Cluster::join().unwrap();
+    let rank = cluster.rank();
+    let (before, _, message) = until_error(cluster.stream(0..3, move |n| {
+        // Rank 1 is busy for a second before rank 2 stops, so it would be the first to be lost.
+        std::thread::sleep(Duration::from_secs([0, 4, 1][rank]));
+        if rank == 2 {
+            Command::new("sh").args(["-c", "kill -STOP $PPID"]).status().unwrap();
+        }
+        total::apply(&level(n))
+    }));
+    assert!(before.len() < 3);
+    std::io::stderr().write_all(format!("ended by {message}\n").as_bytes()).unwrap();
 }
 
 #[test]

@@ -5,12 +5,12 @@ use crate::base::error::{Error, Result, error};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::fmt::Display;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 /// MPI counts in an `int`.
 const MOST_BYTES: usize = i32::MAX as usize;
 
-/// The start of a message. An item, a result or an answer follows it.
+/// The start of a message. An item, a result or a value follows it.
 #[derive(Serialize, Deserialize)]
 pub(super) enum Header {
     Item,
@@ -26,9 +26,11 @@ pub(super) enum Header {
     Answer,
     /// The rank cannot go on with this call.
     Broken(String),
+    /// The root's value for all ranks.
+    Broadcast,
 }
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Failure {
     rank: usize,
     cause: String,
@@ -41,6 +43,11 @@ impl Failure {
 
     pub fn left(rank: usize) -> Failure {
         Failure::new(rank, "it left the job early")
+    }
+
+    pub fn silent(rank: usize, timeout: Duration) -> Failure {
+        let seconds = timeout.as_secs();
+        Failure::new(rank, format!("it has been silent for {seconds} s; its node or the link to it may be down"))
     }
 
     pub fn out_of_step(rank: usize) -> Failure {
@@ -75,17 +82,18 @@ pub(super) fn write_header(call: u64, header: &Header) -> Vec<u8> {
 pub(super) struct Message {
     pub from: usize,
     pub arrived: Instant,
-    /// A rank's last message is empty.
-    pub bytes: Vec<u8>,
+    bytes: Vec<u8>,
+    /// A rank's last message has no bytes, and says why it is gone.
+    pub parting: Option<Failure>,
 }
 
 impl Message {
     pub fn new(from: usize, bytes: Vec<u8>) -> Message {
-        Message { from, arrived: Instant::now(), bytes }
+        Message { from, arrived: Instant::now(), bytes, parting: None }
     }
 
-    pub fn is_farewell(&self) -> bool {
-        self.bytes.is_empty()
+    pub fn parting(from: usize, cause: Failure) -> Message {
+        Message { parting: Some(cause), ..Message::new(from, Vec::new()) }
     }
 
     /// None if the message belongs to another call.

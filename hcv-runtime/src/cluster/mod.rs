@@ -2,8 +2,10 @@
 
 mod message;
 mod pixels;
+mod poller;
 mod root;
 mod scheduler;
+mod silence;
 mod transport;
 mod worker;
 
@@ -14,7 +16,7 @@ use message::{Failure, Header, Message};
 use root::Results;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use std::collections::BTreeSet;
+use std::cell::OnceCell;
 use std::convert::Infallible;
 use std::fmt::{self, Display};
 use std::sync::mpsc::channel;
@@ -25,9 +27,12 @@ const ROOT: usize = 0;
 
 /// This process's place in an MPI job. It needs the cargo feature `mpi`.
 ///
-/// Every rank runs the same program, and makes the same calls to [`stream`](Self::stream), its two other forms and
-/// [`gather`](Self::gather) in the same order. Rank 0, the root, supplies the items and gets the results. Dropping the
-/// cluster leaves the job, and waits for the other ranks to leave.
+/// Every rank runs the same program, and makes the same calls to [`stream`](Self::stream), its two other forms,
+/// [`gather`](Self::gather) and [`broadcast`](Self::broadcast) in the same order. Rank 0, the root, supplies the items
+/// and gets the results. Dropping the cluster leaves the job, and waits for the other ranks to leave.
+///
+/// The ranks exchange heartbeats in the background. One that is silent for `HCV_RANK_TIMEOUT` seconds, 60 by default, is
+/// lost, and no call waits for it any longer. A rank that is only busy is never silent.
 ///
 /// Items and results are `serde` values of up to 2 GiB each. Their format does not describe itself, so untagged enums,
 /// `flatten` and `serde_json::Value` are errors.
@@ -52,7 +57,8 @@ pub struct Cluster {
     /// None for the global one.
     runtime: Option<Runtime>,
     calls: u64,
-    departed: BTreeSet<usize>,
+    /// The ranks that are gone and why, in the order in which that was heard.
+    departed: Vec<(usize, Failure)>,
     /// By rank, as of its last result.
     totals: Vec<Vec<DeviceTotal>>,
 }
@@ -61,7 +67,7 @@ impl Cluster {
     /// Starts MPI. Without `mpirun`, this process is a cluster of one.
     ///
     /// # Errors
-    /// [`Error::Setting`] if this process has started MPI before.
+    /// [`Error::Setting`] if this process has started MPI before, or `HCV_RANK_TIMEOUT` is no number from 2.
     pub fn join() -> Result<Cluster, Error> {
         let transport = Transport::open()?;
         Ok(Cluster {
@@ -69,7 +75,7 @@ impl Cluster {
             transport,
             runtime: None,
             calls: 0,
-            departed: BTreeSet::new(),
+            departed: Vec::new(),
         })
     }
 
@@ -98,7 +104,7 @@ impl Cluster {
     /// The other ranks ignore their `items`, work within this call until the root's stream ends, and yield no results.
     ///
     /// The first item that fails ends the stream: the root yields the results before it, and then every rank yields
-    /// the same [`Error::Rank`]. A rank that panics or leaves the job ends it at once.
+    /// the same [`Error::Rank`]. A rank that panics, leaves the job or is lost ends it at once.
     pub fn stream<I, R, P>(
         &mut self,
         items: I,
@@ -152,8 +158,10 @@ impl Cluster {
             let call = self.calls;
             let outbox = self.transport.outbox.clone();
             let (own_share, inbox) = channel();
-            let worker =
-                move || drop(Worker { rank: ROOT, call, inbox: &inbox, outbox: &outbox }.serve(runtime, process));
+            let worker = move || {
+                let worker = Worker { rank: ROOT, call, inbox: &inbox, outbox: &outbox, parting: &OnceCell::new() };
+                drop(worker.serve(runtime, process));
+            };
             Joined::spawn("hcv-rank", worker)
                 .map(|thread| Some(Results::new(self, items.into_iter(), own_share, thread)))
         } else {
@@ -166,7 +174,7 @@ impl Cluster {
     /// Gives the root each rank's value, in the order of the ranks. The others get none.
     ///
     /// # Errors
-    /// [`Error::Rank`] if a rank has left the job, or made another call.
+    /// [`Error::Rank`] if a rank has left the job, is lost, or made another call.
     pub fn gather<T: Serialize + DeserializeOwned>(&mut self, value: T) -> Result<Vec<T>, Error> {
         self.calls += 1;
         if self.rank() != ROOT {
@@ -176,8 +184,8 @@ impl Cluster {
         let mut values = Vec::from_iter((0..self.ranks()).map(|_| None));
         values[ROOT] = Some(value);
         while values.iter().any(Option::is_none) {
-            if let Some(&rank) = self.departed.iter().find(|&&rank| values[rank].is_none()) {
-                return Err(Failure::left(rank).into());
+            if let Some((_, cause)) = self.departed.iter().find(|(rank, _)| values[*rank].is_none()) {
+                return Err(cause.clone().into());
             }
             let message = self.wait()?;
             if self.open(&message)?.is_some() {
@@ -187,6 +195,28 @@ impl Cluster {
         Ok(values.into_iter().flatten().collect())
     }
 
+    /// Gives every rank the root's value. The others' own values are ignored, and the root does not wait for them.
+    ///
+    /// ```
+    /// let mut cluster = hcv::Cluster::join()?;
+    /// let level = (cluster.rank() == 0).then(|| 0.25);
+    /// assert_eq!(cluster.broadcast(level)?, Some(0.25)); // on every rank
+    /// # Ok::<(), hcv::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`Error::Rank`] if the value cannot be sent, or the root has left the job, is lost, or made another call.
+    pub fn broadcast<T: Serialize + DeserializeOwned>(&mut self, value: T) -> Result<T, Error> {
+        self.calls += 1;
+        if self.rank() != ROOT {
+            return self.as_worker(|worker| worker.listen());
+        }
+        let written = message::write(self.calls, &Header::Broadcast, &value).map_err(|cause| Failure::new(ROOT, cause));
+        let refusal = |failure| message::write_header(self.calls, &Header::End(Some(failure)));
+        (ROOT + 1..self.ranks()).for_each(|rank| self.send(rank, written.clone().unwrap_or_else(refusal)));
+        Ok(written.map(|_| value)?)
+    }
+
     /// On the root: the share of each device of each rank, in all that their runtimes had evaluated by their last
     /// results. The others get none.
     #[must_use]
@@ -194,15 +224,19 @@ impl Cluster {
         Share::of(&self.totals)
     }
 
-    fn as_worker(&mut self, work: impl FnOnce(Worker) -> Result<(), Failure>) -> Result<(), Error> {
-        if self.departed.contains(&ROOT) {
-            return Err(Failure::left(ROOT).into());
+    fn as_worker<T>(&mut self, work: impl FnOnce(Worker) -> Result<T, Failure>) -> Result<T, Error> {
+        if let Some(cause) = self.departure() {
+            return Err(cause.into());
         }
-        let Transport { rank, inbox, outbox, .. } = &self.transport;
-        let outcome = work(Worker { rank: *rank, call: self.calls, inbox, outbox });
-        // The root's farewell comes only once, and a later call must not wait for another.
-        self.departed.extend((outcome == Err(Failure::left(ROOT))).then_some(ROOT));
+        let (Transport { rank, inbox, outbox, .. }, parting) = (&self.transport, OnceCell::new());
+        let outcome = work(Worker { rank: *rank, call: self.calls, inbox, outbox, parting: &parting });
+        self.departed.extend(parting.into_inner().map(|cause| (ROOT, cause)));
         Ok(outcome?)
+    }
+
+    /// The first, since the others may have left because of it.
+    fn departure(&self) -> Option<Failure> {
+        self.departed.first().map(|(_, cause)| cause.clone())
     }
 
     fn send(&self, rank: usize, bytes: Vec<u8>) {
@@ -213,10 +247,10 @@ impl Cluster {
         self.transport.inbox.recv().map_err(|_| Failure::new(self.rank(), "its thread for MPI has ended"))
     }
 
-    /// The header in a message to the root. None for a farewell, and for a message of an earlier call.
+    /// The header in a message to the root. None for a parting, and for a message of an earlier call.
     fn open(&mut self, message: &Message) -> Result<Option<Header>, Failure> {
-        if message.is_farewell() {
-            self.departed.insert(message.from);
+        if let Some(cause) = &message.parting {
+            self.departed.push((message.from, cause.clone()));
             return Ok(None);
         }
         match message.header(self.calls)? {

@@ -108,8 +108,8 @@ impl<T: Serialize, E: Display, I: Iterator<Item = Result<T, E>>, U: DeserializeO
             while let Ok(message) = self.cluster.transport.inbox.try_recv() {
                 self.accept(message)?;
             }
-            if let Some(&rank) = self.cluster.departed.first() {
-                return Err(Failure::left(rank));
+            if let Some(cause) = self.cluster.departure() {
+                return Err(cause);
             }
             // Taking turns keeps the ranks fed behind a slow reader, and results flowing behind a slow source. The
             // rest of the window is for late items: behind a slow reader it would only fill with results.

@@ -7,7 +7,7 @@ use crate::api::{Evaluate, Runtime};
 use crate::base::error::Error;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::VecDeque;
 use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -33,6 +33,8 @@ pub(super) struct Worker<'a> {
     pub call: u64,
     pub inbox: &'a Receiver<Message>,
     pub outbox: &'a Outbox,
+    /// Why the root is gone, once it is. It is told only once, and a later call must not wait to hear it again.
+    pub parting: &'a OnceCell<Failure>,
 }
 
 impl Worker<'_> {
@@ -64,6 +66,15 @@ impl Worker<'_> {
         };
         let answer = message::write(self.call, &Header::Answer, value);
         answer.map(|answer| self.send(answer)).map_err(|cause| self.give_up(Failure::new(self.rank, cause)))
+    }
+
+    /// The value that the root gives to all.
+    pub fn listen<T: DeserializeOwned>(&self) -> Result<T, Failure> {
+        match self.receive(true)? {
+            Some((Header::Broadcast, message)) => message.body(),
+            Some((Header::End(Some(failure)), _)) => Err(failure),
+            _ => Err(self.give_up(Failure::out_of_step(self.rank))),
+        }
     }
 
     fn run<T: DeserializeOwned, R: Evaluate, F: FnOnce(R) -> Result<U, E>, U: Serialize, E: Display>(
@@ -130,8 +141,9 @@ impl Worker<'_> {
             let message = if waits { self.inbox.recv().ok() } else { self.inbox.try_recv().ok() };
             let message = match message {
                 None if !waits => return Ok(None),
-                Some(message) if !message.is_farewell() => message,
-                _ => return Err(Failure::left(ROOT)),
+                None => return Err(Failure::left(ROOT)),
+                Some(Message { parting: Some(cause), .. }) => return Err(self.parting.get_or_init(|| cause).clone()),
+                Some(message) => message,
             };
             if let Some(header) = message.header(self.call)? {
                 return Ok(Some((header, message)));
