@@ -56,6 +56,8 @@ mod plan;
 
 mod mapper;
 
+mod regions;
+
 mod api;
 
 #[cfg(feature = "mpi")]

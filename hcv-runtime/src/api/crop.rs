@@ -1,11 +1,13 @@
 //! A part of an image.
 
 use super::Image;
+use super::lazy::node::{Recipe, State};
 use crate::base::error::error;
 use crate::data::{Pos, Shape};
 use crate::kernel::pixel::Element;
 use crate::kernel::views::Table;
 use std::panic::Location;
+use std::sync::atomic::Ordering;
 
 #[hcv_macros::map]
 fn crop<T: Element>(parent: Table<T>, p: Pos, #[param] origin: [i32; 3]) -> T {
@@ -16,6 +18,8 @@ impl<T: Element> Image<T> {
     /// The pending part of this image that starts at `origin`. It has this image's border at its own edges, so stencils
     /// do not see the rest. If it reaches outside this image, its evaluation is an
     /// [`Error::Shape`](crate::Error::Shape).
+    ///
+    /// Of a pending image, only what the part needs is read and computed, but for kernels that may fault elsewhere.
     ///
     /// ```
     /// use hcv::prelude::*;
@@ -37,7 +41,11 @@ impl<T: Element> Image<T> {
         } else if shape == whole {
             self.clone()
         } else {
-            crop::apply(shape, self, origin.map(|at| at as i32))
+            let part = crop::apply(shape, self, origin.map(|at| at as i32));
+            if let State::Pending(Recipe::Node(node, _)) = part.cell.snapshot() {
+                node.is_crop.store(true, Ordering::Relaxed);
+            }
+            part
         };
         part.with_border(self.border())
     }

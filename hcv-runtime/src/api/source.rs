@@ -1,9 +1,13 @@
 //! Images whose pixels are supplied on demand.
 
 use super::Image;
-use crate::base::error::Error;
-use crate::data::Shape;
+use super::lazy::node::{Cell, Recipe, next_order};
+use crate::base::error::{Error, error};
+use crate::data::host::HostBuffer;
+use crate::data::supplier::Supplier;
+use crate::data::{Border, Shape};
 use crate::kernel::pixel::Element;
+use std::sync::Arc;
 
 /// Supplies the regions of an image that an evaluation needs, such as the tiles of a file.
 ///
@@ -55,32 +59,36 @@ pub trait Source: Send + Sync + 'static {
 /// Whatever stops a [`Source`].
 pub type SourceError = Box<dyn std::error::Error + Send + Sync>;
 
+/// A source with its block, which is asked once too.
+struct Erased<S>(S, Option<Shape>);
+
+impl<S: Source> Supplier for Erased<S> {
+    fn block(&self) -> Option<Shape> {
+        self.1
+    }
+
+    unsafe fn read(&self, origin: [usize; 3], shape: Shape, pixels: &mut HostBuffer) -> Result<(), Error> {
+        // SAFETY: the buffer holds zeros, which are a value of every pixel type.
+        self.0.read(origin, shape, unsafe { pixels.as_mut_slice() }).map_err(Error::of_source)
+    }
+}
+
 impl<T: Element> Image<T> {
-    /// A pending image, of which an evaluation reads only the regions that it needs.
+    /// A pending image, of which an evaluation reads only the regions that it needs. Each evaluation reads them anew,
+    /// until the image itself is evaluated.
+    ///
+    /// A shape that is too large, or a block with no pixels, gives an image whose evaluation is an error.
     pub fn from_source(source: impl Source<Pixel = T>) -> Image<T> {
-        let shape = source.shape();
-        Image::<u8>::from_fn([1, 1], |_, _, _| 0).try_on_host(shape, move |_, out: &mut [T]| {
-            let block = source.block().unwrap_or(shape);
-            for z in (0..shape.depth).step_by(block.depth.max(1)) {
-                for y in (0..shape.height).step_by(block.height.max(1)) {
-                    for x in (0..shape.width).step_by(block.width.max(1)) {
-                        let own = Shape::from([
-                            block.width.min(shape.width - x),
-                            block.height.min(shape.height - y),
-                            block.depth.min(shape.depth - z),
-                        ]);
-                        // SAFETY: zeros are a pixel.
-                        let mut pixels = vec![unsafe { std::mem::zeroed::<T>() }; own.pixels()];
-                        source.read([x, y, z], own, &mut pixels).map_err(Error::of_source)?;
-                        for (at, row) in pixels.chunks(own.width).enumerate() {
-                            out[((z + at / own.height) * shape.height + y + at % own.height) * shape.width + x..]
-                                [..own.width]
-                                .copy_from_slice(row);
-                        }
-                    }
-                }
+        let (shape, block) = (source.shape(), source.block());
+        let image = shape.checked().and_then(|_| {
+            if let Some(block) = block.filter(|block| block.pixels() == 0 && shape.pixels() > 0) {
+                return Err(error!(Shape, "a source of {shape} has blocks of {block}, which hold no pixels"));
             }
-            Ok(())
-        })
+            let block =
+                block.map(|block| [0, 1, 2].map(|axis| block.axes()[axis].min(shape.axes()[axis]).max(1)).into());
+            let recipe = Recipe::Source(Arc::new(Erased(source, block)), next_order());
+            Ok(Image::new(Cell::pending(shape, T::TY, recipe), Border::Clamp))
+        });
+        Image::or_failed(shape, image)
     }
 }

@@ -12,6 +12,8 @@ pub(crate) struct Context {
     pub token: Option<CancelToken>,
     /// What the host's memory is charged to, if the runtime has a limit.
     pub budget: Option<Arc<Budget>>,
+    /// The threads that may share a unit, where the others are busy with tiles of their own.
+    pub threads: Option<usize>,
 }
 
 impl Context {

@@ -11,7 +11,8 @@ use super::transfer::{Loader, WriteBack};
 use super::view::{Layout, List, Padding, View};
 use super::watch::Watch;
 use crate::base::error::Result;
-use crate::data::{Border, Pos};
+use crate::data::excerpt::Excerpt;
+use crate::data::{Border, Pos, Shape};
 use crate::device::streaming::LINE;
 use crate::graph::footprint::Footprint;
 use crate::graph::{Buffer, Input, Stage};
@@ -112,6 +113,7 @@ impl Tile<'_> {
         let stage = section.stage;
         let mut loaders = Vec::new();
         let inputs = self.bind_inputs(section, state, &mut loaders, arena)?;
+        let excerpt = self.positions(stage);
         let is_serial = state.is_some() && self.unit.goes_along(0);
         let chunk_length = if is_serial { usize::MAX } else { chunk.saturating_mul(stage.upsample()[0]) };
         // The last chunk takes the remainder, so that none is too short for vectors.
@@ -122,6 +124,7 @@ impl Tile<'_> {
                 outputs,
                 length: if chunk + 1 == chunks { section.columns.end - x } else { chunk_length },
                 position: Pos::new([x, section.rows.start, section.z], stage.domain),
+                excerpt,
                 radius: stage.radius.map(|radius| radius as i32),
                 row_step: stage.stride()[1],
                 is_reversed: stage.is_reversed_along(0),
@@ -142,11 +145,23 @@ impl Tile<'_> {
         let inputs = section.stage.inputs.iter().enumerate().skip(usize::from(state.is_some()));
         let inputs = inputs.map(|(index, input)| match input {
             Some(Input { role: Role::Pixel | Role::Window, .. }) => self.bind_rows(section, index, loaders, arena),
-            Some(input @ Input { role: Role::Table, .. }) => self.bind_table(input, arena),
+            Some(input @ Input { role: Role::Table, .. }) => {
+                self.bind_table(input, section.stage.excerpt(index), arena)
+            }
             other => Ok(Argument::value(other.map_or(null_mut(), |param| self.address(param.buffer)))),
         });
         let inputs = state.map(Ok).into_iter().chain(inputs).collect::<Result<_>>()?;
         arguments(arena, inputs)
+    }
+
+    /// What a param says of an image of this shape, or else that the image is whole.
+    fn excerpt(&self, param: Option<usize>, shape: Shape) -> Excerpt {
+        // SAFETY: the param of an excerpt has its layout.
+        param.map_or(Excerpt::all_of(shape), |param| unsafe { *self.address(param).cast() })
+    }
+
+    fn positions(&self, stage: &Stage) -> Excerpt {
+        self.excerpt(stage.positions().find_map(|parameter| stage.excerpt(parameter)), stage.domain)
     }
 
     /// The columns that one block of this code reads, however short its span.
@@ -180,8 +195,11 @@ impl Tile<'_> {
                 (edge > 0 && columns.end.div_ceil(factor) * stride + radius > source.shape.width)
                     .then_some(columns.end - edge),
             );
-            cuts.sort_unstable();
         }
+        // The positions of a span follow each other.
+        let seam = self.positions(stage).seam[0] as usize;
+        cuts.extend((columns.contains(&seam) && !cuts.contains(&seam)).then_some(seam));
+        cuts.sort_unstable();
         cuts.windows(2).map(|cut| cut[0]..cut[1]).collect()
     }
 
@@ -200,7 +218,7 @@ impl Tile<'_> {
         (1..1 << 31).contains(&pixels.saturating_mul(self.unit.graph.buffers[table].ty.channels()))
     }
 
-    fn bind_table(&self, input: &Input, arena: &mut Arena) -> Result<Argument> {
+    fn bind_table(&self, input: &Input, excerpt: Option<usize>, arena: &mut Arena) -> Result<Argument> {
         let buffer = &self.unit.graph.buffers[input.buffer];
         let outside = Layout::interleaved(buffer.ty).constant_row(arena, buffer.ty, input.border, &(0..1))?;
         let (stride, spanned) = self.table_extent(input.buffer);
@@ -209,12 +227,22 @@ impl Tile<'_> {
         let pixels = if bytes == own_bytes { self.address(input.buffer) } else { arena.take::<u8>(bytes)? };
         let lookup = arena.take::<Lookup<u8>>(1)?;
         let size = buffer.shape.axes().map(|size| size as i32);
+        let Excerpt { origin, whole, .. } = self.excerpt(excerpt, buffer.shape);
         // SAFETY: the room was taken for the lookup, and for the pixels of a table that is shorter than a run.
         unsafe {
             if (1..bytes).contains(&own_bytes) {
                 pixels.copy_from_nonoverlapping(self.address(input.buffer), own_bytes);
             }
-            lookup.write(Lookup { pixels, bytes, outside, size, stride: stride as i32, border: input.border });
+            lookup.write(Lookup {
+                pixels,
+                bytes,
+                outside,
+                size,
+                whole,
+                origin,
+                stride: stride as i32,
+                border: input.border,
+            });
         }
         Ok(Argument::value(lookup.cast()))
     }
@@ -346,7 +374,8 @@ impl Tile<'_> {
         slots.iter_mut().try_for_each(|slot| take_row(0).map(|row| *slot = row))?;
         let size = reduction.item.size();
         let strips = self.job.counts[0];
-        let first = z * self.job.groups_per_slice() * strips + columns.start / self.job.tile[0];
+        let first =
+            z * self.job.groups_per_slice() * strips + (columns.start - self.job.region[0].start) / self.job.tile[0];
         let partials = self.address(stage.outputs.start).wrapping_add(first * size);
         // Combining four rows in one call needs all four inputs at once, which a ring does not hold.
         let reads_in_place = stage.reads().all(|input| input.role != Role::Window && self.reads_image(input.buffer));

@@ -35,7 +35,7 @@ pub struct Job {
     /// The size of a tile, and their number on each axis.
     pub tile: [usize; 3],
     pub counts: [usize; 3],
-    region: Region,
+    pub region: Region,
     /// For each buffer, as `staging::staged` gives it.
     pub staged: Vec<Option<(Footprint, Border)>>,
     /// For each buffer, as `rings::predecessors` gives it.

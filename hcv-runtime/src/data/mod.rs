@@ -3,6 +3,7 @@
 pub(crate) mod block;
 mod border;
 pub(crate) mod denormals;
+pub(crate) mod excerpt;
 pub(crate) mod host;
 pub(crate) mod layout;
 pub(crate) mod loan;
@@ -13,6 +14,7 @@ mod pos;
 mod shape;
 pub(crate) mod storage;
 pub(crate) mod strided;
+pub(crate) mod supplier;
 pub(crate) mod ty;
 pub(crate) mod uses;
 

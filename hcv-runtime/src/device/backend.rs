@@ -134,9 +134,10 @@ pub(crate) enum Times {
     Total(Duration),
 }
 
-/// A part of a unit that several devices share.
+/// A part of a unit's positions.
 pub(crate) struct Piece<'a> {
-    /// Whole rows or slices. For a reduction to a value, they are a subtree of its order.
+    /// Whole rows or slices, or on the CPU any box of whole lines. For a reduction to a value, it starts a group of
+    /// rows, has whole slices or only one, and is a subtree of the order.
     pub region: Region,
     /// For each buffer that is a kept image: all of it, of which the piece writes its own part.
     pub images: &'a [Option<HostBuffer>],

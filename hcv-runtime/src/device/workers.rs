@@ -78,7 +78,8 @@ impl Workers {
 
     fn run(&self, threads: usize, priority: Priority, task: &(dyn Fn() + Sync)) {
         let start_pool = || crate::base::threads::rayon_pool("hcv", self.count - 1).ok();
-        let helpers = threads.min(self.count).saturating_sub(1);
+        let helpers =
+            threads.min(self.count).min(Context::read(|context| context.threads).unwrap_or(threads)).saturating_sub(1);
         let Some(pool) = (helpers > 0).then(|| self.pool.get_or_init(start_pool).as_ref()).flatten() else {
             return task();
         };

@@ -1,6 +1,9 @@
 //! Work as plain data: graphs of stages, and the units that they are cut into.
 
+mod argument;
+pub(crate) mod bounds;
 pub(crate) mod census;
+mod constants;
 pub(crate) mod flow;
 pub(crate) mod footprint;
 pub(crate) mod names;
@@ -38,6 +41,9 @@ pub(crate) struct Stage {
     pub radius: [usize; 3],
     /// One for each parameter; none for a `Pos` or a state.
     pub inputs: Vec<Option<Input>>,
+    /// For each `Pos` or table that stands for a part of a larger image: its parameter, and the param that holds its
+    /// [`Excerpt`](crate::data::excerpt::Excerpt).
+    pub excerpts: Vec<(usize, Input)>,
     pub outputs: Range<usize>,
     /// Set for a kernel with open loops, whose work depends on its params and tables.
     pub looped: Option<Arc<Census>>,
@@ -98,7 +104,17 @@ impl Buffer {
 
 impl Stage {
     pub fn reads(&self) -> impl Iterator<Item = &Input> {
-        self.inputs.iter().flatten()
+        self.inputs.iter().flatten().chain(self.excerpts.iter().map(|(_, param)| param))
+    }
+
+    /// The buffer of a parameter's excerpt.
+    pub fn excerpt(&self, parameter: usize) -> Option<usize> {
+        self.excerpts.iter().find(|(own, _)| *own == parameter).map(|(_, param)| param.buffer)
+    }
+
+    /// The parameters that are a `Pos`.
+    pub fn positions(&self) -> impl Iterator<Item = usize> {
+        self.kernel.inputs.iter().enumerate().filter(|(_, (role, _))| *role == Role::Pos).map(|(index, _)| index)
     }
 
     pub fn stride(&self) -> [usize; 3] {

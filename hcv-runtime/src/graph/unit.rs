@@ -51,9 +51,12 @@ impl Unit {
                 .iter()
                 .map(|input| input.map(|input| Input { buffer: number(input.buffer, None), ..input }));
             let inputs = inputs.collect();
+            let excerpts =
+                stage.excerpts.iter().map(|&(own, at)| (own, Input { buffer: number(at.buffer, None), ..at }));
+            let excerpts = excerpts.collect();
             let outputs: Vec<usize> = stage.outputs.clone().map(|buffer| number(buffer, Some(index))).collect();
             let outputs = outputs[0]..outputs[0] + outputs.len();
-            own.stages.push(Stage { inputs, outputs, looped: stage.looped.clone(), ..*stage });
+            own.stages.push(Stage { inputs, excerpts, outputs, looped: stage.looped.clone(), ..*stage });
         }
         let domain = own.stages.last().expect("a unit has a stage").domain;
         let most = |bytes: fn(&Kernel) -> usize| own.stages.iter().map(|stage| bytes(stage.kernel)).max().unwrap_or(0);

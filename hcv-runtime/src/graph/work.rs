@@ -3,16 +3,23 @@
 use super::Graph;
 use crate::base::error::Result;
 use crate::data::denormals::without_denormals;
+use crate::data::host::HostBuffer;
 use crate::data::storage::{Buffers, Storage};
+use crate::data::supplier::Supplier;
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::panic::Location;
 use std::sync::Arc;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Work {
     pub graph: Graph,
-    /// Set for the buffers that no stage produces.
+    /// Set for the buffers that no stage produces, but for those that are supplied.
     pub sources: Buffers,
+    /// By their buffers. Work that has any runs only by regions.
+    pub suppliers: BTreeMap<usize, Arc<dyn Supplier>>,
+    /// Whether it takes a crop of something that is pending.
+    pub has_crops: bool,
     /// One for each stage.
     pub call_sites: Vec<CallSite>,
     /// The results that the caller named. The others are kept only because later work may read them.
@@ -35,8 +42,27 @@ impl Work {
         let sources = self.sources.iter().zip(&self.graph.buffers);
         let sources = sources.map(|(source, buffer)| source.as_ref().map(|own| without_denormals(own, buffer.ty)));
         let sources = sources.map(Option::transpose).collect::<Result<_>>()?;
-        let (call_sites, asked_for) = (self.call_sites.clone(), self.asked_for.clone());
-        Ok(Work { graph: self.graph.clone(), sources, call_sites, asked_for, destination: self.destination.clone() })
+        Ok(Work { sources, ..self.clone() })
+    }
+
+    /// The same work, with these pixels for the buffers that are supplied. None if it has no such buffer.
+    pub fn with_sources(&self, pixels: impl Fn(usize) -> Result<Arc<Storage>>) -> Result<Option<Work>> {
+        if self.suppliers.is_empty() {
+            return Ok(None);
+        }
+        let mut work = self.clone();
+        for buffer in std::mem::take(&mut work.suppliers).into_keys() {
+            work.sources[buffer] = Some(pixels(buffer)?);
+            work.graph.buffers[buffer].kept = false;
+            work.asked_for.retain(|&own| own != buffer);
+            work.destination.take_if(|(own, _)| *own == buffer);
+        }
+        Ok(Some(work))
+    }
+
+    /// The memory of the caller's that a result goes to.
+    pub fn destination_of(&self, buffer: usize) -> Option<HostBuffer> {
+        self.destination.as_ref().filter(|(own, _)| *own == buffer)?.1.destination()
     }
 
     /// What a run starts from: the sources, and the destination in its result's place.

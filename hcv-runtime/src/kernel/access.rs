@@ -6,6 +6,7 @@ use super::row::Row;
 use super::rows::Body;
 use super::vector::memory::Starts;
 use crate::data::Pos;
+use crate::data::excerpt::Excerpt;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::ptr::null;
@@ -37,6 +38,8 @@ pub struct Span {
     pub(crate) length: usize,
     /// Of the first pixel of the first row.
     pub(crate) position: Pos,
+    /// Turns that into what the kernel sees. The span does not cross its seam along x.
+    pub(crate) excerpt: Excerpt,
     pub(crate) radius: [i32; 3],
     /// The input rows that one output row advances by.
     pub(crate) row_step: usize,
@@ -172,14 +175,11 @@ impl<'a> Binder<'a> {
     #[inline(always)]
     pub fn position(&mut self) -> Value<Pos> {
         self.next += 1;
-        Value {
-            copy: MaybeUninit::new(Pos {
-                x: self.first_column(1) as i32 * self.factor,
-                y: self.span.position.y + self.row as i32,
-                ..self.span.position
-            }),
-            original: null(),
-        }
+        let Span { position, excerpt, .. } = self.span;
+        let x = (excerpt.in_whole(0, position.x) as u32 / self.factor as u32) as i32 * self.factor;
+        let (y, z) = (excerpt.in_whole(1, position.y + self.row as i32), excerpt.in_whole(2, position.z));
+        let [width, height, depth] = excerpt.whole;
+        Value { copy: MaybeUninit::new(Pos { x, y, z, width, height, depth }), original: null() }
     }
 
     #[inline(always)]

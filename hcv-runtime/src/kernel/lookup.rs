@@ -18,7 +18,11 @@ pub struct Lookup<T> {
     pub(crate) bytes: usize,
     /// The border's constant, or any pixel.
     pub(crate) outside: *const T,
+    /// Of the pixels that are here. They may be a part of an image, which has the size `whole`.
     pub(crate) size: [i32; 3],
+    pub(crate) whole: [i32; 3],
+    /// What a kernel's coordinates lose before the border applies to them.
+    pub(crate) origin: [i32; 3],
     /// The pixels from one row to the next.
     pub(crate) stride: i32,
     pub(crate) border: Border,
@@ -30,12 +34,26 @@ unsafe impl<T> Send for Lookup<T> {}
 unsafe impl<T> Sync for Lookup<T> {}
 
 impl<T> Lookup<T> {
-    pub(crate) const UNBOUND: Self =
-        Lookup { pixels: null(), bytes: 0, outside: null(), size: [0; 3], stride: 0, border: Border::Clamp };
+    pub(crate) const UNBOUND: Self = Lookup {
+        pixels: null(),
+        bytes: 0,
+        outside: null(),
+        size: [0; 3],
+        whole: [0; 3],
+        origin: [0; 3],
+        stride: 0,
+        border: Border::Clamp,
+    };
 }
 
 impl<T: Data> Lookup<T> {
-    /// Reads at any coordinates, through the border.
+    /// A kernel's coordinates as those of the pixels that are here.
+    #[inline(always)]
+    pub(super) fn local(&self, [x, y, z]: [i32; 3]) -> [i32; 3] {
+        [x.wrapping_sub(self.origin[0]), y.wrapping_sub(self.origin[1]), z.wrapping_sub(self.origin[2])]
+    }
+
+    /// Reads at any local coordinates, through the border.
     #[cold]
     #[inline(never)]
     pub(super) unsafe fn beyond(self, at: [i32; 3]) -> T {
@@ -56,6 +74,7 @@ impl<T: Data> Readable for Lookup<T> {
 
     #[inline(always)]
     unsafe fn read<const EXACT: bool>(self, at: [i32; 3], site: Site, cursor: &mut Cursor<EXACT>) -> T {
+        let at = self.local(at);
         let [x, y, z] = [at[0] as u32 as usize, at[1] as u32 as usize, at[2] as u32 as usize];
         let [width, height, depth] = [self.size[0] as usize, self.size[1] as usize, self.size[2] as usize];
         if (x < width) & (y < height) & (z < depth) {
@@ -67,13 +86,13 @@ impl<T: Data> Readable for Lookup<T> {
         let size = [width as i32, height as i32, depth as i32];
         let table = Lookup {
             pixels: self.pixels,
-            bytes: 0,
             outside: self.outside,
             size,
             stride: self.stride,
             border: self.border,
+            ..Lookup::UNBOUND
         };
-        // SAFETY: the table is bound, and `beyond` does not use its length in bytes.
+        // SAFETY: the table is bound, and `beyond` uses only these fields.
         unsafe { table.beyond([x as i32, y as i32, z as i32]) }
     }
 }

@@ -6,7 +6,6 @@ use super::slow::slow_lines;
 use crate::base::sync::lock;
 use crate::data::Shape;
 use crate::graph::Work;
-use std::panic::Location;
 use std::time::Duration;
 
 /// How an evaluation would run. It prints as one paragraph for each unit, in lines of at most 80 characters.
@@ -40,6 +39,12 @@ pub struct PlannedUnit {
     pub kernels: Vec<String>,
     /// The positions that the unit runs over.
     pub shape: Shape,
+    /// How often it runs: once for each tile of its pass. The other fields are those of one tile.
+    pub tiles: usize,
+    /// The extent that those tiles cover, if the evaluation goes by regions.
+    pub tiled: Option<Shape>,
+    /// What must be computed whole here, and why, for people to read.
+    pub whole: Vec<String>,
     /// The device's name, or each device's with its share.
     pub device: String,
     /// Why it runs there, for people to read.
@@ -82,6 +87,9 @@ pub(crate) fn describe(
         PlannedUnit {
             kernels: unit.names().into_iter().map(String::from).collect(),
             shape: unit.domain,
+            tiles: 1,
+            tiled: None,
+            whole: Vec::new(),
             device: planner.backend.name().to_owned(),
             reason: reason.into(),
             tuning: format!("{} ({})", search.best(), search.basis()),
@@ -96,12 +104,16 @@ pub(crate) fn describe(
 }
 
 impl PlannedUnit {
-    pub(crate) fn on_host(shape: Shape, device: &str, location: &Location) -> PlannedUnit {
+    /// Work that is no kernel's.
+    pub(crate) fn outside(name: &str, shape: Shape, device: &str, reason: String) -> PlannedUnit {
         PlannedUnit {
-            kernels: vec!["on_host".into()],
+            kernels: vec![name.into()],
             shape,
+            tiles: 1,
+            tiled: None,
+            whole: Vec::new(),
             device: device.into(),
-            reason: format!("it is plain Rust, at {location}, whose time is not predicted"),
+            reason,
             tuning: "none".into(),
             predicted: Duration::ZERO,
             transfers: 0,

@@ -21,7 +21,7 @@ mod trials;
 pub use explain::{Plan, PlannedUnit};
 pub(crate) use explain::{describe, duration, milliseconds};
 pub(crate) use planner::Planner;
-pub(crate) use replay::{find_fault, locate_fault};
+pub(crate) use replay::{describe_fault, find_fault, locate_fault};
 pub(crate) use schedule::{Effort, Report, Reporter};
 
 use crate::device::description::Kind;

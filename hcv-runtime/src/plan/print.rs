@@ -21,6 +21,10 @@ fn write_unit(f: &mut Formatter<'_>, number: usize, unit: &PlannedUnit) -> fmt::
     write_field(f, &format!("unit {number}"), &names::joined(&unit.kernels))?;
     let predicted = milliseconds(unit.predicted.as_secs_f64());
     write_field(f, "  runs", &format!("{} in {predicted} on {}", unit.shape, unit.device))?;
+    if let Some(tiled) = unit.tiled.filter(|_| unit.tiles > 1) {
+        write_field(f, "  tiles", &format!("{} over {tiled}", unit.tiles))?;
+    }
+    unit.whole.iter().try_for_each(|cause| write_field(f, "  whole", cause))?;
     write_field(f, "  because", &unit.reason)?;
     write_field(f, "  tuning", &unit.tuning)?;
     if unit.transfers > 0 {

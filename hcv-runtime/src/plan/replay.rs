@@ -28,7 +28,7 @@ pub(crate) fn find_fault(cpu: &Planner, work: &Work) -> Result<Option<(u64, Erro
     })?;
     Ok(first.map(|(stage, located)| {
         let call_site = work.call_sites[stage];
-        (call_site.order, describe(&work.graph.stages[stage], call_site, located))
+        (call_site.order, describe_fault(&work.graph.stages[stage], call_site, located))
     }))
 }
 
@@ -37,7 +37,7 @@ pub(crate) fn locate_fault(cpu: &Planner, work: &Work) -> Result<(u64, Error)> {
     find_fault(cpu, work)?.ok_or_else(|| error!(Device, "a device reported a fault that the CPU does not find"))
 }
 
-fn describe(stage: &Stage, call_site: CallSite, Located { fault, position }: Located) -> Error {
+pub(crate) fn describe_fault(stage: &Stage, call_site: CallSite, Located { fault, position }: Located) -> Error {
     let place = match position {
         Some([0, y, x]) if stage.domain.depth == 1 => format!("at position ({x}, {y})"),
         Some([z, y, x]) => format!("at position ({x}, {y}, {z})"),

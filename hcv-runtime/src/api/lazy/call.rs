@@ -15,7 +15,6 @@ use crate::kernel::outputs::Storable;
 use crate::kernel::pixel::Element;
 use std::panic::Location;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
 const LONGEST_RADIUS: usize = 1 << 14;
 /// The rows that one window spans, over all its slices.
@@ -112,8 +111,8 @@ impl Call {
         };
         let node = self.check(input, range).map(|radius| {
             let order = next_order();
-            let visited = AtomicBool::new(false);
-            Arc::new(Node { kernel, location, order, domain, range, radius, inputs: self.inputs, visited })
+            let (visited, is_crop) = Default::default();
+            Arc::new(Node { kernel, location, order, domain, range, radius, inputs: self.inputs, visited, is_crop })
         });
         Recorded { node, shape: range, border }
     }

@@ -6,7 +6,7 @@ use crate::data::storage::Storage;
 use crate::data::ty::Ty;
 use crate::data::{Border, Shape};
 use crate::graph::census::Census;
-use crate::graph::{Buffer, CallSite, Input, Stage, Work};
+use crate::graph::{Buffer, CallSite, Graph, Input, Stage, Work};
 use crate::kernel::Role;
 use foldhash::HashMap;
 use std::collections::BTreeMap;
@@ -55,6 +55,17 @@ impl Evaluation {
             }
         }
         Ok(collector.evaluation)
+    }
+
+    /// The work of its one root, which asks for that root even if it is computed. A forecast may only pretend that.
+    pub fn into_work_for(self, root: &Cell) -> Work {
+        if !self.work.asked_for.is_empty() {
+            return self.work;
+        }
+        let storage = root.storage().unwrap_or_else(Storage::stand_in);
+        let buffers = vec![Buffer { shape: root.shape, ty: root.ty, producer: None, kept: false }];
+        let graph = Graph { stages: Vec::new(), buffers };
+        Work { graph, sources: vec![Some(storage)], asked_for: vec![0], ..Work::default() }
     }
 
     /// Whether an earlier evaluation went through any of these nodes.
@@ -138,8 +149,10 @@ impl Collector {
         let work = &mut self.evaluation.work;
         let outputs = first..work.sources.len();
         let Node { kernel, domain, radius, .. } = *node;
-        let mut stage = Stage { kernel, domain, radius, inputs, outputs, looped: None };
+        let mut stage = Stage { kernel, domain, radius, inputs, excerpts: Vec::new(), outputs, looped: None };
         stage.looped = (kernel.stats.open_loops > 0).then(|| Census::of(&stage, &work.graph.buffers, &work.sources));
+        let is_pending = |input: &Input| work.sources[input.buffer].is_none();
+        work.has_crops |= node.is_crop.load(Ordering::Relaxed) && stage.reads().any(is_pending);
         work.graph.stages.push(stage);
         work.call_sites.push(CallSite { order: node.order, location: node.location });
         self.outputs.insert(node.order, first);
@@ -154,17 +167,18 @@ impl Collector {
     fn buffer(&mut self, cell: &Arc<Cell>) -> usize {
         let address = Arc::as_ptr(cell);
         let next = self.evaluation.work.sources.len();
-        match &self.states[&address] {
-            State::Pending(Recipe::Node(node, output)) => self.outputs[&node.order] + output,
+        let (storage, supplier) = match &self.states[&address] {
+            State::Pending(Recipe::Node(node, output)) => return self.outputs[&node.order] + output,
+            State::Pending(Recipe::Source(supplier, _)) => (None, Some(Arc::clone(supplier))),
             State::Pending(_) => unreachable!("a failed cell ends the walk, and a host stage has a stand-in"),
-            State::Computed(storage) => {
-                let buffer = *self.sources.entry(address).or_insert(next);
-                if buffer == next {
-                    self.push(cell.shape, cell.ty, None, Some(Arc::clone(storage)));
-                }
-                buffer
-            }
+            State::Computed(storage) => (Some(Arc::clone(storage)), None),
+        };
+        let buffer = *self.sources.entry(address).or_insert(next);
+        if buffer == next {
+            self.push(cell.shape, cell.ty, None, storage);
+            self.evaluation.work.suppliers.extend(supplier.map(|supplier| (buffer, supplier)));
         }
+        buffer
     }
 
     fn keep(&mut self, cell: &Arc<Cell>) -> usize {

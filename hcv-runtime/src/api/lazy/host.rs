@@ -5,6 +5,7 @@ use super::node::{Cell, Recipe, next_order, release};
 use crate::api::Image;
 use crate::base::cancel;
 use crate::base::error::{Result, error};
+use crate::base::free_memory::check_room;
 use crate::data::Shape;
 use crate::data::host::HostBuffer;
 use crate::data::loan::Reading;
@@ -96,6 +97,11 @@ impl HostStage {
         self.input.as_ref().expect("it is there until the drop")
     }
 
+    /// For people to read.
+    pub fn needs(&self) -> String {
+        format!("`on_host` at {} needs all {} of its input at once", self.location, self.input().shape)
+    }
+
     /// Computes the stage's own cell from the pixels of its input.
     pub fn run(&self, cell: &Cell, input: Arc<Storage>, threads: &HostThreads) -> Result<()> {
         let mut progress = cancel::wait_for_lock(&self.progress)?;
@@ -105,6 +111,7 @@ impl HostStage {
         // Whatever fails up to here leaves the function for another try.
         drop(dense(&input)?);
         input.note_fetched();
+        check_room(cell.bytes(), || format!("`on_host` at {} gives all {} at once", self.location, cell.shape))?;
         let mut output = HostBuffer::zeroed(cell.ty, cell.shape.pixels())?;
         let lease = threads.lease()?;
         let Progress::Waiting(mut function) = std::mem::replace(&mut *progress, Progress::Ended(Ok(()))) else {

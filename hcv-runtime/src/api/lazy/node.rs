@@ -5,6 +5,7 @@ use crate::base::error::{Error, Result};
 use crate::base::sync::lock;
 use crate::data::host::HostBuffer;
 use crate::data::storage::Storage;
+use crate::data::supplier::Supplier;
 use crate::data::ty::Ty;
 use crate::data::{Border, Shape};
 use crate::kernel::Kernel;
@@ -57,6 +58,8 @@ pub(crate) enum Recipe {
     /// That output of that node.
     Node(Arc<Node>, usize),
     Host(Arc<HostStage>),
+    /// With its place in the order of calls.
+    Source(Arc<dyn Supplier>, u64),
     Failed(Error),
 }
 
@@ -80,9 +83,10 @@ pub(crate) struct Node {
     pub inputs: Vec<Option<(Arc<Cell>, Border)>>,
     /// An evaluation has already been through here.
     pub visited: AtomicBool,
+    pub is_crop: AtomicBool,
 }
 
-pub(super) fn next_order() -> u64 {
+pub(crate) fn next_order() -> u64 {
     static CALLS: AtomicU64 = AtomicU64::new(0);
     CALLS.fetch_add(1, Ordering::Relaxed)
 }

@@ -5,6 +5,7 @@ use super::host::HostStage;
 use super::node::{Cell, Recipe, State};
 use crate::base::error::Result;
 use crate::graph::flow::{Flow, MODEST_BYTES, Walk};
+use crate::regions::Limits;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
@@ -36,6 +37,7 @@ impl Recipe {
         match self {
             Recipe::Node(node, _) => Ok(node.order),
             Recipe::Host(stage) => Ok(stage.order),
+            Recipe::Source(_, order) => Ok(*order),
             Recipe::Failed(error) => Err(error.clone()),
         }
     }
@@ -44,7 +46,7 @@ impl Recipe {
         match self {
             Recipe::Node(node, _) => node.input_cells().collect(),
             Recipe::Host(stage) => vec![stage.input()],
-            Recipe::Failed(_) => Vec::new(),
+            Recipe::Source(..) | Recipe::Failed(_) => Vec::new(),
         }
     }
 }
@@ -126,7 +128,7 @@ impl Calls {
 }
 
 /// One for each pending host stage. They are in the order of their calls, unless another needs less memory.
-pub(crate) fn phases(roots: &[Arc<Cell>]) -> Result<Vec<Phase>> {
+pub(crate) fn phases(roots: &[Arc<Cell>], limits: Limits) -> Result<Vec<Phase>> {
     let calls = Calls::pending(roots)?;
     let (phase_of, stages) = calls.assign();
     let phase = |&task: &usize| {
@@ -147,11 +149,17 @@ pub(crate) fn phases(roots: &[Arc<Cell>]) -> Result<Vec<Phase>> {
         let leads_to_one = |at: usize| is_host_stage(at) || (phase_of[at] == phase_of[task] && follows_host_stage[at]);
         follows_host_stage.push(calls.flow.producers(task).any(leads_to_one));
     }
+    // An image that is too large to keep for a later phase is computed again there.
+    let has_sources = calls.recipes.iter().any(|recipe| matches!(recipe, Recipe::Source(..)));
+    let computed = calls.recipes.iter().flat_map(Recipe::inputs).filter(|cell| cell.storage().is_some());
+    let computed = computed.chain(phases.iter().flat_map(|phase| [&phase.result, phase.stage.input()]));
+    let largest = limits.largest_stored(has_sources, computed.map(|cell| cell.bytes()).max().unwrap_or(0));
     for (buffer, cell) in calls.flow.buffers.iter().zip(&calls.cells) {
         let producer = buffer.producer.expect("a pending cell has a call");
         let reading = buffer.readers.iter().map(|&reader| phase_of[reader]);
         let last = reading.max().filter(|_| !buffer.kept).unwrap_or(LAST);
-        if last > phase_of[producer] && !is_host_stage(producer) {
+        let is_reduced = matches!(&calls.recipes[producer], Recipe::Node(node, _) if node.kernel.reduction.is_some());
+        if last > phase_of[producer] && !is_host_stage(producer) && (cell.bytes() <= largest || is_reduced) {
             let phase = &mut phases[phase_of[producer]];
             phase.roots.push(Arc::clone(cell));
             phase.after_host_stages.extend(follows_host_stage[producer].then_some(Arc::as_ptr(cell)));

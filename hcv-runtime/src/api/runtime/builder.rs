@@ -7,6 +7,7 @@ use crate::base::cache_folder::{default_cache_dir, global_cache_dir};
 use crate::base::error::{Error, Result, error};
 use crate::base::float_mode::{CAN_FLUSH, Denormals};
 use crate::cpu::Cpu;
+use crate::data::Shape;
 use crate::device::backend::Backend;
 use crate::device::workers::Workers;
 use crate::learn::learner::TimingSources;
@@ -15,6 +16,7 @@ use crate::mapper::{DeviceSet, Mapper, UnopenedDevices};
 use crate::opencl;
 use crate::opencl::OpenCl;
 use crate::plan::Planner;
+use crate::regions::Limits;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -42,6 +44,7 @@ pub struct RuntimeBuilder {
     denormals: Denormals,
     threads: usize,
     memory_limit: Option<usize>,
+    tile_shape: Option<Shape>,
     cache_dir: Option<PathBuf>,
     import: Option<PathBuf>,
     learning: bool,
@@ -58,6 +61,7 @@ impl Default for RuntimeBuilder {
             denormals: Denormals::Kept,
             threads: 0,
             memory_limit: None,
+            tile_shape: None,
             cache_dir: default_cache_dir(),
             import: None,
             learning: true,
@@ -103,6 +107,13 @@ impl RuntimeBuilder {
         RuntimeBuilder { memory_limit: Some(bytes), ..self }
     }
 
+    /// The shape of the tiles that work on a [`Source`](crate::Source) runs in, also where that is small. No result
+    /// depends on it. By default each pass chooses its own.
+    #[must_use]
+    pub fn tile_shape(self, shape: impl Into<Shape>) -> RuntimeBuilder {
+        RuntimeBuilder { tile_shape: Some(shape.into()), ..self }
+    }
+
     /// Where timings, models and built OpenCL programs are kept. The default is `hcv` in the user's cache folder. A
     /// folder that cannot be written only costs time.
     #[must_use]
@@ -134,7 +145,7 @@ impl RuntimeBuilder {
     ///
     /// # Errors
     /// [`Error::Device`] if [`Devices::OpenCl`] finds no device, and [`Error::Setting`] for over 4096 threads, a
-    /// memory limit of 0, a file that cannot be imported, or an OpenCL device or library that is named and is not
+    /// memory limit of 0, an empty tile, a file that cannot be imported, or an OpenCL device or library that is named and is not
     /// there.
     pub fn build(self) -> std::result::Result<Runtime, Error> {
         let threads = match self.threads {
@@ -147,6 +158,11 @@ impl RuntimeBuilder {
         if self.memory_limit == Some(0) {
             return Err(error!(Setting, "nothing can run within a memory limit of 0; leave it out to have no limit"));
         }
+        if let Some(tile) = self.tile_shape.filter(|tile| tile.pixels() == 0) {
+            return Err(error!(Setting, "a tile needs at least one pixel, but its shape is {tile}"));
+        }
+        let memory = self.memory_limit.map_or(usize::MAX, |limit| limit.div_ceil(2)).min(Limits::default().memory);
+        let limits = Limits { memory, tile: self.tile_shape };
         let budget = self.memory_limit.map(|limit| Budget::new(limit, "the host"));
         let denormals = self.denormals;
         if denormals == Denormals::Flushed && !CAN_FLUSH {
@@ -193,7 +209,7 @@ impl RuntimeBuilder {
                 Target::Any(Mapper::new(DeviceSet::new(Arc::clone(&cpu), unopened, timing_sources)))
             }
         };
-        Ok(Runtime::new(cpu, target, budget, self.trace.as_deref().map(Trace::create).transpose()?))
+        Ok(Runtime::new(cpu, target, budget, limits, self.trace.as_deref().map(Trace::create).transpose()?))
     }
 
     /// The settings of the global runtime: the defaults, changed by the `HCV_` variables.
@@ -222,6 +238,11 @@ impl RuntimeBuilder {
             parse_bytes(&limit).ok_or_else(|| error!(Setting, "HCV_MEMORY_LIMIT is `{limit}`, but takes {takes}"))
         });
         let memory_limit = memory_limit.transpose()?;
+        let tile_shape = text("HCV_TILE_SHAPE").map(|shape| {
+            parse_shape(&shape)
+                .ok_or_else(|| error!(Setting, "HCV_TILE_SHAPE is `{shape}`, but takes `WxH` or `WxHxD`"))
+        });
+        let tile_shape = tile_shape.transpose()?;
         let opencl_device = text("HCV_OPENCL_DEVICE");
         let cache_dir = global_cache_dir();
         let trace = variable("HCV_TRACE").map(PathBuf::from);
@@ -230,6 +251,7 @@ impl RuntimeBuilder {
             opencl_device,
             threads,
             memory_limit,
+            tile_shape,
             cache_dir,
             trace,
             ..RuntimeBuilder::default()
@@ -243,4 +265,12 @@ fn parse_bytes(text: &str) -> Option<usize> {
     let with_suffix = |(suffix, bits): (char, u32)| Some((text.strip_suffix(suffix)?, bits));
     let (count, bits) = [('k', 10), ('m', 20), ('g', 30)].into_iter().find_map(with_suffix).unwrap_or((text, 0));
     count.parse::<usize>().ok()?.checked_mul(1 << bits)
+}
+
+fn parse_shape(text: &str) -> Option<Shape> {
+    match text.split('x').map(|size| size.parse().ok()).collect::<Option<Vec<usize>>>()?[..] {
+        [width, height] => Some([width, height].into()),
+        [width, height, depth] => Some([width, height, depth].into()),
+        _ => None,
+    }
 }

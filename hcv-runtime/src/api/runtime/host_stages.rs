@@ -5,6 +5,7 @@ use crate::api::lazy::collect::Evaluation;
 use crate::api::lazy::node::Cell;
 use crate::api::lazy::phases::{Phase, pending_before, phases};
 use crate::base::error::{Error, Result};
+use crate::base::free_memory::check_room;
 use crate::data::storage::Storage;
 use crate::graph::Work;
 use crate::plan::frames::Frame;
@@ -60,11 +61,14 @@ impl Runtime {
     pub(super) fn unblock(&self, roots: &[Arc<Cell>], frame: Option<Frame>, visit: Visit) -> Result<Evaluation> {
         let asked_for = roots.iter().map(Arc::as_ptr).collect();
         let mut intermediates = Intermediates { asked_for, held: HashMap::new(), bytes_left: 0 };
-        for phase in phases(roots)? {
+        for phase in phases(roots, self.0.limits)? {
             if let Some((order, fault)) = self.run_phase(&phase, &mut intermediates, frame, visit)? {
                 // A stage that only a later phase needs may have been applied first, and then its fault is the one.
                 drop(intermediates);
                 let earlier = self.unblock(&pending_before(roots, order)?, frame, &mut |_| Ok(()))?;
+                if self.is_regional(&earlier.work) {
+                    return Err(self.compute(&earlier.work, false, frame).err().unwrap_or(fault));
+                }
                 return Err(find_fault(&self.0.cpu, &earlier.work)?.map_or(fault, |(_, earlier)| earlier));
             }
             phase.finished.iter().for_each(|cell| _ = intermediates.held.remove(cell));
@@ -80,16 +84,19 @@ impl Runtime {
         visit: Visit,
     ) -> Result<Faulted> {
         let evaluation = Evaluation::collect_with(roots, &|cell| intermediates.get(cell))?;
+        if self.is_regional(&evaluation.work) && stage.input().storage().is_none() {
+            check_room(stage.input().bytes(), || stage.needs())?;
+        }
         let were_computed_before =
             Vec::from_iter(evaluation.results.iter().map(|(_, buffer)| evaluation.recomputes(*buffer)));
         evaluation.mark_visited();
         let computed = match visit(&evaluation.work).and_then(|()| self.compute(&evaluation.work, false, frame)) {
-            Err(Error::Fault { .. }) => None,
+            Err(Error::Fault { .. }) if !self.is_regional(&evaluation.work) => None,
             computed => computed?,
         };
         let Some(mut buffers) = computed else { return locate_fault(&self.0.cpu, &evaluation.work).map(Some) };
         for ((cell, buffer), was_computed_before) in evaluation.results.iter().zip(were_computed_before) {
-            let storage = buffers[*buffer].take().expect("a kept buffer is computed");
+            let Some(storage) = buffers[*buffer].take() else { continue };
             if was_computed_before {
                 // What one evaluation after another needs, such as a stream's state, is kept from its second time on.
                 cell.publish(storage);
@@ -105,21 +112,36 @@ impl Runtime {
         }
     }
 
-    pub(super) fn explain_phases(&self, roots: &[Arc<Cell>]) -> Result<Plan> {
-        let phases = phases(roots)?;
+    /// Shows each graph that an evaluation would run, with the host stage that follows it. The last has none.
+    pub(super) fn foresee(
+        &self,
+        roots: &[Arc<Cell>],
+        mut visit: impl FnMut(Evaluation, Option<&Phase>) -> Result<()>,
+    ) -> Result<()> {
+        let phases = phases(roots, self.0.limits)?;
         let mut given = HashSet::new();
-        let mut units = Vec::new();
-        let explain = |roots: &[Arc<Cell>], given: &HashSet<*const Cell>| {
-            let evaluation =
-                Evaluation::collect_with(roots, &|cell| given.contains(&Arc::as_ptr(cell)).then(Storage::stand_in));
-            evaluation.map(|evaluation| self.explain_work(&evaluation.work).units)
-        };
-        for Phase { roots, stage, result, .. } in &phases {
-            units.extend(explain(roots, &given)?);
+        for phase in phases.iter().map(Some).chain([None]) {
+            let roots = phase.map_or(roots, |phase| &phase.roots);
+            let stand_in = |cell: &Arc<Cell>| given.contains(&Arc::as_ptr(cell)).then(Storage::stand_in);
+            visit(Evaluation::collect_with(roots, &stand_in)?, phase)?;
             given.extend(roots.iter().map(Arc::as_ptr));
-            units.push(PlannedUnit::on_host(result.shape, self.0.cpu.backend.name(), stage.location));
         }
-        units.extend(explain(roots, &given)?);
+        Ok(())
+    }
+
+    pub(super) fn explain_phases(&self, roots: &[Arc<Cell>]) -> Result<Plan> {
+        let mut units = Vec::new();
+        self.foresee(roots, |Evaluation { work, .. }, phase| {
+            let by_regions =
+                self.with_machine(false, None, |machine| machine.explain(&work, &|own| self.explain_work(own)))?;
+            units.extend(by_regions.unwrap_or_else(|| self.explain_work(&work)).units);
+            units.extend(phase.map(|Phase { stage, result, .. }| {
+                let reason = format!("it is plain Rust, at {}, whose time is not predicted", stage.location);
+                let unit = PlannedUnit::outside("on_host", result.shape, self.0.cpu.backend.name(), reason);
+                PlannedUnit { whole: Vec::from_iter(self.is_regional(&work).then(|| stage.needs())), ..unit }
+            }));
+            Ok(())
+        })?;
         Ok(Plan { units })
     }
 }

@@ -92,7 +92,9 @@ unsafe fn write<'a, T>(
     let mut unwritten = Some(unsafe { rows_of(NonNull::from(out), cell.shape, channels, row_stride) }?);
     if let Some(destination) = unwritten.take_if(|_| cell.storage().is_none()) {
         let runtime = runtime()?;
-        unwritten = runtime.enter(|| runtime.compute_into(cell, destination))?;
+        unwritten = runtime.enter(|| {
+            runtime.showing_progress(std::slice::from_ref(cell), None, || runtime.compute_into(cell, destination))
+        })?;
     }
     let Some(destination) = unwritten else { return Ok(()) };
     // SAFETY: the rows have the cell's shape and type, and are borrowed for this call alone.

@@ -33,6 +33,7 @@ use crate::graph::{Stage, Work};
 use crate::mapper::{Mapper, Request};
 use crate::plan::frames::Frame;
 use crate::plan::{Effort, Plan, Planner, Report, locate_fault};
+use crate::regions::{Demand, Limits};
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Once};
@@ -69,6 +70,7 @@ struct Shared {
     host_threads: HostThreads,
     /// Set if it has a memory limit.
     budget: Option<Arc<Budget>>,
+    limits: Limits,
     trace: Option<Trace>,
     units_run: AtomicU64,
     buffers_stored: AtomicU64,
@@ -130,6 +132,12 @@ impl Runtime {
     }
 
     fn tune_work(&self, work: &Work) -> Result<()> {
+        // Tiles run several at a time, and so are never timed.
+        if self.0.limits.needs_tiles(work) {
+            return Ok(());
+        }
+        let read = self.with_machine(false, None, |machine| machine.with_sources_read(work))?;
+        let work = read.as_ref().unwrap_or(work);
         let flushed = self.flushed(work)?;
         let work = flushed.as_ref().unwrap_or(work);
         let tune_on = |planner: &Planner| {
@@ -163,10 +171,26 @@ impl Runtime {
         format!("{}{others}", self.planner().backend.name())
     }
 
-    pub(crate) fn new(cpu: Arc<Planner>, target: Target, budget: Option<Arc<Budget>>, trace: Option<Trace>) -> Runtime {
+    pub(crate) fn new(
+        cpu: Arc<Planner>,
+        target: Target,
+        budget: Option<Arc<Budget>>,
+        limits: Limits,
+        trace: Option<Trace>,
+    ) -> Runtime {
         let (units_run, buffers_stored, totals) = Default::default();
         let host_threads = HostThreads::new(cpu.backend.description().cores);
-        Runtime(Arc::new(Shared { cpu, target, host_threads, budget, trace, units_run, buffers_stored, totals }))
+        Runtime(Arc::new(Shared {
+            cpu,
+            target,
+            host_threads,
+            budget,
+            limits,
+            trace,
+            units_run,
+            buffers_stored,
+            totals,
+        }))
     }
 
     fn planner(&self) -> &Planner {
@@ -190,7 +214,7 @@ impl Runtime {
     pub(crate) fn eval_cells(&self, roots: &[Arc<Cell>], wants_host: bool) -> Result<()> {
         let evaluation = Evaluation::collect(roots)?;
         evaluation.mark_visited();
-        self.enter(|| self.run(evaluation, wants_host, None))
+        self.enter(|| self.showing_progress(roots, None, || self.run(evaluation, wants_host, None)))
     }
 
     /// Runs the host stages that an evaluation needs, and gives the rest of it.
@@ -214,13 +238,28 @@ impl Runtime {
         Ok(())
     }
 
-    /// Gives every buffer that is kept, or None if a stage faulted. The work must not be blocked.
+    /// Gives the buffers that are asked for and perhaps other kept ones, or None if a stage faulted and it is not known
+    /// where. The work must not be blocked.
     fn compute(&self, work: &Work, wants_host: bool, frame: Option<Frame>) -> Result<Option<Buffers>> {
+        match self.with_machine(wants_host, frame, |machine| machine.evaluate(work))? {
+            None => self.compute_whole(work, Demand::Whole, wants_host, frame),
+            by_regions => Ok(by_regions),
+        }
+    }
+
+    /// Gives every buffer that is kept, or None if a stage faulted.
+    fn compute_whole(
+        &self,
+        work: &Work,
+        demand: Demand,
+        wants_host: bool,
+        frame: Option<Frame>,
+    ) -> Result<Option<Buffers>> {
         if work.results().next().is_none() {
             return Ok(Some(Vec::new()));
         }
         cancel::check()?;
-        let is_learning = is_worth_timing(self.planner(), work) && !self.0.cpu.is_frozen;
+        let is_learning = is_worth_timing(self.planner(), work) && !self.0.cpu.is_frozen && demand == Demand::Whole;
         let effort = if is_learning { Effort::Budgeted } else { Effort::None };
         let report = &|report: Report| self.report(report);
         let flushed = self.flushed(work)?;
@@ -247,7 +286,7 @@ impl Runtime {
     fn publish(&self, evaluation: &Evaluation, buffers: Option<Buffers>) -> Result<()> {
         let mut buffers = buffers.ok_or_else(|| self.fault(&evaluation.work))?;
         for (cell, buffer) in &evaluation.results {
-            cell.publish(buffers[*buffer].take().expect("a kept buffer is computed"));
+            buffers[*buffer].take().into_iter().for_each(|storage| cell.publish(storage));
         }
         Ok(())
     }

@@ -1,10 +1,21 @@
 //! Evaluates an image tile by tile, and hands each tile to the caller.
 
-use super::Runtime;
+use super::{Runtime, Target};
 use crate::api::Image;
-use crate::base::error::Error;
+use crate::api::lazy::collect::Evaluation;
+use crate::api::lazy::node::Cell;
+use crate::base::error::{Error, error};
+use crate::base::progress;
 use crate::data::Shape;
+use crate::graph::{Region, Work};
 use crate::kernel::pixel::Element;
+use crate::plan::frames::Frame;
+use crate::regions::{Demand, Machine, Rows};
+use std::ops::Range;
+use std::sync::Arc;
+
+/// With three tiles, one can be read and one can run on a GPU while the third comes back.
+const TILES_PER_DEVICE: usize = 3;
 
 /// A computed part of an image.
 #[derive(Clone, Copy)]
@@ -60,33 +71,62 @@ impl Runtime {
         image: &Image<T>,
         grid: impl Into<Shape>,
         convert: impl Fn(Tile<'_, T>) -> Result<R, E> + Sync,
-        mut consume: impl FnMut(R) -> Result<(), E>,
+        consume: impl FnMut(R) -> Result<(), E>,
     ) -> Result<(), E> {
-        self.eval(image)?;
-        let (whole, grid, pixels) = (image.shape(), grid.into(), image.pixels()?);
-        let step = [
-            300usize.next_multiple_of(grid.width),
-            300usize.next_multiple_of(grid.height),
-            3usize.next_multiple_of(grid.depth),
-        ];
-        for z in (0..whole.depth).step_by(step[2]) {
-            for y in (0..whole.height).step_by(step[1]) {
-                for x in (0..whole.width).step_by(step[0]) {
-                    let shape = Shape::from([
-                        step[0].min(whole.width - x),
-                        step[1].min(whole.height - y),
-                        step[2].min(whole.depth - z),
-                    ]);
-                    let strides = [whole.width, whole.width * whole.height];
-                    consume(convert(Tile {
-                        origin: [x, y, z],
-                        shape,
-                        pixels: &pixels[x + y * strides[0] + z * strides[1]..],
-                        strides,
-                    })?)?;
-                }
-            }
+        let grid = grid.into();
+        if grid.pixels() == 0 {
+            return Err(error!(Shape, "a grid needs cells of at least one pixel, but has {grid}").into());
         }
-        Ok(())
+        let convert = |region: &Region, (first, pitches): Rows| {
+            let (shape, strides) =
+                (Shape::from(region.each_ref().map(Range::len)), pitches.map(|pitch| pitch / size_of::<T>().max(1)));
+            let length = (shape.depth - 1) * strides[1] + (shape.height - 1) * strides[0] + shape.width;
+            // SAFETY: these are `T`s of one dense image, from the tile's first to its last, which outlives the call.
+            let pixels = unsafe { std::slice::from_raw_parts(first.cast(), length) };
+            convert(Tile { origin: region.each_ref().map(|run| run.start), shape, pixels, strides })
+        };
+        let roots = std::slice::from_ref(&*image.cell);
+        let evaluation = Evaluation::collect(roots)?;
+        let stream = || {
+            let work = self.without_host_stages(evaluation, None)?.into_work_for(&image.cell);
+            self.with_machine(true, None, |machine| machine.stream(&work, grid, convert, consume))
+        };
+        self.enter(|| self.showing_progress(roots, Some(grid), stream))
+    }
+
+    pub(super) fn with_machine<T>(&self, wants_host: bool, frame: Option<Frame>, job: impl FnOnce(&Machine) -> T) -> T {
+        let run = |work: &Work, demand: Demand| match demand {
+            Demand::Whole => self.compute_whole(work, demand, wants_host, frame),
+            Demand::Tile => self.compute_whole(work, demand, true, None),
+        };
+        let is_cpu_alone = matches!(&self.0.target, Target::One(planner, _) if planner.backend.traits().runs_rust);
+        let most_tiles = self.threads().max(if is_cpu_alone { 1 } else { TILES_PER_DEVICE });
+        job(&Machine { cpu: &self.0.cpu, run: &run, limits: self.0.limits, most_tiles })
+    }
+
+    /// Whether the work can run only by regions, which then locate their own faults.
+    pub(super) fn is_regional(&self, work: &Work) -> bool {
+        !work.suppliers.is_empty() || self.0.limits.needs_tiles(work)
+    }
+
+    /// Runs the evaluation of some roots. With a `grid`, the one root is streamed.
+    pub(super) fn showing_progress<T>(
+        &self,
+        roots: &[Arc<Cell>],
+        grid: Option<Shape>,
+        evaluation: impl FnOnce() -> T,
+    ) -> T {
+        let total = || {
+            let mut total = 0.0;
+            // The evaluation itself meets any error again.
+            _ = self.foresee(roots, |evaluation, phase| {
+                let grid = grid.filter(|_| phase.is_none());
+                let work = if grid.is_some() { evaluation.into_work_for(&roots[0]) } else { evaluation.work };
+                total += self.with_machine(false, None, |machine| machine.expected_progress(&work, grid))?;
+                Ok(())
+            });
+            total
+        };
+        progress::during(total, evaluation)
     }
 }

@@ -66,7 +66,8 @@ impl Process {
     fn on(specification: Specification, timing_sources: &TimingSources) -> Process {
         let device = Simulated::new(specification);
         let planner = Arc::new(Planner::new(Arc::new(device.clone()), timing_sources));
-        let runtime = Runtime::new(Arc::clone(&planner), Target::One(Arc::clone(&planner), ""), None, None);
+        let runtime =
+            Runtime::new(Arc::clone(&planner), Target::One(Arc::clone(&planner), ""), None, Default::default(), None);
         Process { runtime, planner, device }
     }
 

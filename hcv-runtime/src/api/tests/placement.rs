@@ -73,7 +73,11 @@ impl Rig {
         let open = Box::new(move || others.iter().map(|device| Arc::new(device.clone()) as Arc<dyn Backend>).collect());
         let unopened = UnopenedDevices { open, start_up_seconds, build_seconds: 0.0, link: Link::default() };
         let mapper = Mapper::new(DeviceSet::new(Arc::clone(&host), unopened, timing_sources));
-        Rig { runtime: Runtime::new(host, Target::Any(Arc::clone(&mapper)), None, None), mapper, devices }
+        Rig {
+            runtime: Runtime::new(host, Target::Any(Arc::clone(&mapper)), None, Default::default(), None),
+            mapper,
+            devices,
+        }
     }
 
     fn awake(host: Specification, others: impl IntoIterator<Item = Specification>) -> Rig {

@@ -3,20 +3,17 @@
 //! [`Stats`](crate::Stats) counts the body of an open loop once. Here the call's params and small tables give the
 //! trips, and each operation is classed by what its operands follow, as the vector form classes it.
 
-mod constants;
 mod loops;
 mod operations;
 mod reads;
 mod value;
 mod walk;
 
+use super::argument::{Argument, LARGEST_READ_BYTES};
 use super::{Buffer, Stage};
 use crate::base::sync::lock;
 use crate::base::threads::with_stack;
-use crate::data::Shape;
-use crate::data::host::HostBuffer;
 use crate::data::storage::Buffers;
-use crate::data::ty::Ty;
 use crate::kernel::Role;
 use crate::kernel::code::Code;
 use foldhash::HashMap;
@@ -25,8 +22,6 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::{Index, IndexMut};
 use std::sync::{Arc, LazyLock, Mutex};
 
-/// Larger params, tables and constants seldom hold the bounds of loops, and reading them would slow every call.
-const LARGEST_READ_BYTES: usize = 16 << 10;
 const MOST_REMEMBERED: usize = 1024;
 
 /// By the hash of all that a walk can read.
@@ -78,28 +73,10 @@ pub(crate) enum Count {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Census([f64; Count::Guessed as usize + 1]);
 
-/// A param or a table of a stage, as far as it is known.
-#[derive(Clone, Copy)]
-struct Argument<'a> {
-    ty: &'static Ty,
-    shape: Shape,
-    contents: Option<&'a HostBuffer>,
-}
-
 impl Census {
     /// `sources` has the pixels of the buffers that are computed. It may be empty.
     pub fn of(stage: &Stage, buffers: &[Buffer], sources: &Buffers) -> Arc<Census> {
-        let arguments = || {
-            stage.inputs.iter().map(|input| {
-                let input = input.as_ref().filter(|input| !input.role.follows_position())?;
-                let buffer @ &Buffer { ty, shape, .. } = &buffers[input.buffer];
-                let is_read = buffer.bytes() <= LARGEST_READ_BYTES;
-                let contents = sources.get(input.buffer).and_then(|source| source.as_ref()?.host.get());
-                // The stand-in for a host stage's result is empty.
-                let contents = contents.filter(|contents| is_read && contents.count() == shape.pixels());
-                Some(Argument { ty, shape, contents })
-            })
-        };
+        let arguments = || Argument::all(stage, buffers, sources, LARGEST_READ_BYTES);
         let mut hasher = FixedState::default().build_hasher();
         let has_position = stage.kernel.inputs.iter().any(|(role, _)| *role == Role::Pos);
         (stage.kernel, has_position.then_some(stage.domain)).hash(&mut hasher);
@@ -146,22 +123,6 @@ impl Census {
         const MOST: f64 = 1e18;
         for (count, before) in self.0.iter_mut().zip(earlier.0) {
             *count = (before + factor * (*count - before)).min(MOST);
-        }
-    }
-}
-
-impl Argument<'_> {
-    fn add_to(&self, hasher: &mut impl Hasher) {
-        (self.shape, self.contents.is_some()).hash(hasher);
-        let Some(contents) = self.contents else { return };
-        // SAFETY: the buffer has this many values of the type, and the range is of numbers and not of padding.
-        let bytes = |start, length| unsafe { std::slice::from_raw_parts(contents.as_ptr().add(start), length) };
-        if self.ty.is_packed() {
-            return hasher.write(bytes(0, contents.count() * self.ty.size()));
-        }
-        let leaves = self.ty.leaves();
-        for start in (0..contents.count()).map(|index| index * self.ty.size()) {
-            leaves.iter().for_each(|(ty, offset)| hasher.write(bytes(start + offset, ty.size())));
         }
     }
 }

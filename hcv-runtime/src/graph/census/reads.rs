@@ -85,7 +85,8 @@ impl Walk<'_> {
             Root::Constant(index) => {
                 let Some(constant) = frame.constants.get(index) else { return Value::CONSTANT };
                 // SAFETY: the walk keeps the constants of every function that it enters.
-                (unsafe { constant.value() }, constant.ty())
+                let known = constant.address().map_or(Known::Nothing, |at| unsafe { Known::at(at, constant.ty()) });
+                (Value { known, ..Value::CONSTANT }, constant.ty())
             }
         };
         for &step in steps {

@@ -1,10 +1,10 @@
 //! Goes through statements. It takes one arm of a branch if the condition is known, and otherwise both.
 
-use super::constants::{self, Constant};
 use super::value::{CALL, Causes, Known, PIXEL, VARYING, Value, causes, uneven};
 use super::{Argument, Census, Count};
 use crate::data::ty::{Form, Ty};
 use crate::graph::Stage;
+use crate::graph::constants::{self, Constant};
 use crate::kernel::Role;
 use crate::kernel::code::Code;
 use crate::kernel::ir::{self, Label, Literal, Op, Root, Stmt, Var};

@@ -102,9 +102,9 @@ shorthands! {
     fn pos_width(position: Pos) -> i32 = position.width;
     fn pos_height(position: Pos) -> i32 = position.height;
     fn pos_depth(position: Pos) -> i32 = position.depth;
-    fn width<T: Data>(table: Lookup<T>) -> i32 = table.size[0];
-    fn height<T: Data>(table: Lookup<T>) -> i32 = table.size[1];
-    fn depth<T: Data>(table: Lookup<T>) -> i32 = table.size[2];
+    fn width<T: Data>(table: Lookup<T>) -> i32 = table.whole[0];
+    fn height<T: Data>(table: Lookup<T>) -> i32 = table.whole[1];
+    fn depth<T: Data>(table: Lookup<T>) -> i32 = table.whole[2];
     fn total<T: Reducible>(a: T, b: T) -> T = T::reduce(a, b, Combine::Sum);
     fn least<T: Reducible>(a: T, b: T) -> T = T::reduce(a, b, Combine::Min);
     fn greatest<T: Reducible>(a: T, b: T) -> T = T::reduce(a, b, Combine::Max);

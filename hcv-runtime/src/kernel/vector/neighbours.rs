@@ -7,7 +7,7 @@ use super::gather::{part_of, piece_words};
 use super::lanes::any;
 use super::operations::and;
 use super::registers::Registers;
-use super::table::{Coordinates, clamped, moved};
+use super::table::{Coordinates, clamped, local, moved};
 use super::{Lane, Mask, Operand, Register, Shared, Simd, Varying, is_bool};
 use crate::base::prefetch::prefetch_along;
 use crate::data::Border;
@@ -163,13 +163,14 @@ pub unsafe fn load_neighbours<
 ) -> Run<T, S, N> {
     let at = [x.minus(Varying::filled(back)), y.varying(), z.varying()];
     let run = |words| Run { at, words, pixel: std::marker::PhantomData };
+    let (y, z) = (local(y, table.origin[1]), local(z, table.origin[2]));
+    let at = [local(&at[0], table.origin[0]).varying(), y.varying(), z.varying()];
     if const { !fits_run::<T, N>() } {
         return run([Varying::unset(); _]);
     }
     if const { NEAR && Y::SHARED && Z::SHARED && permutes_runs::<T, S, N>() } {
         // SAFETY: the table is bound.
-        let (words, is_right) =
-            inlined!(S, unsafe { permuted::<T, S, N>(&table, at[0], [*y.shared(), *z.shared()], mask) });
+        let (words, is_right) = inlined!(S, unsafe { permuted::<T, S, N>(&table, at[0], [y.shared, z.shared], mask) });
         if is_right {
             return run(words);
         }
@@ -239,12 +240,13 @@ pub unsafe fn read_neighbour<T: Data, S: Simd, const N: usize>(
     mask: Mask<S>,
 ) -> Varying<T, S> {
     let at = [*x, y.varying(), z.varying()];
+    let (x, y, z) = (local(x, table.origin[0]), local(y, table.origin[1]), local(z, table.origin[2]));
     // SAFETY: the table is bound.
     unsafe {
         if const { !fits_run::<T, N>() } {
             table.gathered(x, y, z, mask)
         } else if any(moved(&at, &[run.at[0].plus(Varying::of(place)), run.at[1], run.at[2]])) {
-            table.gathered_apart(at, mask)
+            table.gathered_apart([x.varying(), y.varying(), z.varying()], mask)
         } else {
             unpacked(&run.words, place)
         }

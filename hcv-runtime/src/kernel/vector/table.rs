@@ -18,6 +18,38 @@ use crate::kernel::lookup::Lookup;
 
 pub(super) type Coordinates<S> = [Varying<i32, S>; 3];
 
+/// A coordinate less a table's origin. It is shared if the coordinate was.
+#[derive(Clone, Copy)]
+pub(super) struct Local<O> {
+    at: O,
+    origin: i32,
+    pub shared: i32,
+}
+
+#[inline(always)]
+pub(super) fn local<S: Simd, O: Operand<i32, S>>(at: O, origin: i32) -> Local<O> {
+    Local { at, origin, shared: if const { O::SHARED } { at.shared().wrapping_sub(origin) } else { 0 } }
+}
+
+impl<S: Simd, O: Operand<i32, S>> Operand<i32, S> for Local<O> {
+    const SHARED: bool = O::SHARED;
+
+    #[inline(always)]
+    fn shared(&self) -> &i32 {
+        &self.shared
+    }
+
+    #[inline(always)]
+    fn varying(self) -> Varying<i32, S> {
+        if const { O::SHARED } { splat(self.shared) } else { self.at.varying().minus(Varying::filled(self.origin)) }
+    }
+
+    #[inline(always)]
+    fn lane(self, lane: usize) -> i32 {
+        self.at.lane(lane).wrapping_sub(self.origin)
+    }
+}
+
 #[inline(always)]
 pub(super) fn clamped<S: Simd, O: Operand<i32, S>>(at: O, size: i32) -> Varying<i32, S> {
     if const { O::SHARED } {
@@ -54,8 +86,9 @@ impl<T: Data> BlockReadable for Lookup<T> {
             if const { X::SHARED && Y::SHARED && Z::SHARED } {
                 return splat(self.read([*x.shared(), *y.shared(), *z.shared()], ("", 0), block.2));
             }
+            let (x, y, z) = (local(x, self.origin[0]), local(y, self.origin[1]), local(z, self.origin[2]));
             if const { NEAR && Y::SHARED && Z::SHARED && permutes_runs::<T, S, 1>() } {
-                let row = [*y.shared(), *z.shared()];
+                let row = [y.shared, z.shared];
                 let (words, is_right) = inlined!(S, permuted::<T, S, 1>(&self, x.varying(), row, block.0));
                 if is_right {
                     return unpacked(&words, 0);
@@ -72,7 +105,8 @@ impl<T: Data> BlockReadable for Lookup<T> {
     }
 
     #[inline(always)]
-    unsafe fn read_row<S: Simd>(self, [x, y, z]: [i32; 3], step: usize) -> Option<Varying<T, S>> {
+    unsafe fn read_row<S: Simd>(self, at: [i32; 3], step: usize) -> Option<Varying<T, S>> {
+        let [x, y, z] = self.local(at);
         // Neither of these depends on the block, so LLVM works them out once for the row.
         let (row, has_row) = self.row(y, z);
         let starts = if has_row && step <= 2 { (self.size[0] - (step * S::LANES) as i32 + 1).max(0) } else { 0 };
@@ -89,6 +123,7 @@ impl<T: Data> BlockReadable for Lookup<T> {
     }
 }
 
+/// All coordinates here are local.
 impl<T: Data> Lookup<T> {
     /// The nearest row, and whether that is the one which the border gives.
     #[inline(always)]

@@ -88,7 +88,9 @@ pub fn direction(unit: &Unit) -> Option<Direction> {
 impl Staging {
     /// None if no stage has a table that could be copied.
     pub fn of(unit: &Unit) -> Option<Staging> {
+        // The boxes are bounded in the unit's own coordinates.
         table_readers(unit)
+            .filter(|(_, stage)| stage.excerpts.is_empty())
             .find_map(|(index, _)| Staging::by_trips(unit, index).or_else(|| Staging::new(unit, index, false)))
     }
 

@@ -2,6 +2,7 @@
 typedef struct { const __global NUMBER* first; int is_outside; NUMBER outside; } NAME;
 
 INLINE NAME find_NAME(TABLE t, int x, int y, int z, int* fault) {
+    TO_LOCAL(t, x, y, z);
     *fault |= t.is_empty;
     NAME found = { (const __global NUMBER*)t.pixels, 1, t.outside.e[0] };
     if (t.is_empty) return found;

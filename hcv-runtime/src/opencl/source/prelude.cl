@@ -24,6 +24,18 @@ typedef struct { int x, y, z, width, height, depth; } Pos;
 // An image in global memory. A slab holds `rows` by `slices` of it, from row `y` and slice `z`.
 typedef struct { int width, height, depth, pitch, y, z, rows, slices; } Layout;
 
+// A table may be a part of an image of its `size`. The border applies once coordinates have lost its `origin`.
+#define TO_LOCAL(t, u, v, w) u = (uint)u - t.origin.x, v = (uint)v - t.origin.y, w = (uint)w - t.origin.z
+
+// The positions may be a part too. From the seam on, they lie a further gap along.
+INLINE Pos in_whole(Pos p, Point origin, Point whole, Point seam, Point gap) {
+    Pos moved = {
+        p.x + origin.x + (p.x >= seam.x ? gap.x : 0), p.y + origin.y + (p.y >= seam.y ? gap.y : 0),
+        p.z + origin.z + (p.z >= seam.z ? gap.z : 0), whole.x, whole.y, whole.z,
+    };
+    return moved;
+}
+
 INLINE ulong checked(ulong index, ulong length, int* fault) {
     *fault |= index >= length;
     return index < length ? index : 0;

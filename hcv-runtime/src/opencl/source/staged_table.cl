@@ -1,6 +1,6 @@
 // If `is_staged`, reads go to `cells`, which hold a box of the table with the border applied.
 typedef struct {
-    const __global PIXEL* pixels; Layout image; int border; PIXEL outside; int is_empty, is_in_words;
+    const __global PIXEL* pixels; Layout image; int border; PIXEL outside; int is_empty, is_in_words; Point origin, size;
     int is_staged; Point extents; Box box; const __local CELL* cells;
 } NAME;
 
@@ -19,6 +19,7 @@ INLINE HELD read_NAME(NAME t, int x, int y, int z, int* fault) {
         Cell_NAME found = { t.cells[cell_index(t.box, at.x, at.y, at.z)] };
         return found.pixel;
     }
+    TO_LOCAL(t, x, y, z);
     *fault |= t.is_empty;
     if (t.is_empty) return t.outside;
     if (t.border == CONSTANT && is_outside(x, y, z, t.image.width, t.image.height, t.image.depth)) return t.outside;

@@ -135,6 +135,12 @@ fn address(buffer: usize, at: &str) -> String {
     format!("image{buffer} + offset(layout{buffer}, {at}.x, {at}.y, {at}.z)")
 }
 
+/// The initialiser of a `Point` for each field of the `Excerpt` in a param.
+fn excerpt_fields(param: usize) -> [String; 4] {
+    [0, 3, 6, 9]
+        .map(|first| format!("{{ {} }}", [0, 1, 2].map(|x| format!("param{param}.e[{}]", first + x)).join(", ")))
+}
+
 impl Writer<'_> {
     fn kernel(&mut self) -> String {
         let parameters: Vec<String> =
@@ -261,7 +267,13 @@ impl Writer<'_> {
         unsafe { self.module.constant(ty, border.pixel(ty).as_slice().as_ptr(), false) }
     }
 
-    pub fn table(&mut self, &Input { buffer, border, role }: &Input) -> String {
+    pub fn table(&mut self, input: &Input) -> String {
+        let size = format!("{{ layout{0}.width, layout{0}.height, layout{0}.depth }}", input.buffer);
+        self.table_within(input, "{ 0, 0, 0 }", &size)
+    }
+
+    /// A table that starts at `origin` in an image of `size`.
+    fn table_within(&mut self, &Input { buffer, border, role }: &Input, origin: &str, size: &str) -> String {
         let ty = self.module.table(self.unit.graph.buffers[buffer].ty);
         let (outside, is_empty) =
             (self.outside(buffer, border), u8::from(self.unit.graph.buffers[buffer].shape.pixels() == 0));
@@ -269,7 +281,8 @@ impl Writer<'_> {
         // Words take more instructions than bytes, but fewer accesses, each of which costs a turn for every row it meets.
         let shape = self.unit.graph.buffers[buffer].shape;
         let is_in_words = u8::from(role == Role::Table && self.crosses_rows && has_aligned_rows(self.driver, shape));
-        format!("({ty}){{ image{buffer}, {layout}, {}, {outside}, {is_empty}, {is_in_words} }}", border_name(border))
+        let border = border_name(border);
+        format!("({ty}){{ image{buffer}, {layout}, {border}, {outside}, {is_empty}, {is_in_words}, {origin}, {size} }}")
     }
 
     /// Calls a stage at the position `at`. `read` gives a pixel input's value, or a window's members after its radius.
@@ -291,9 +304,15 @@ impl Writer<'_> {
             None => self.module.function(stage.kernel.code, place),
         } + "(";
         for (parameter, (input, (role, _))) in stage.inputs.iter().zip(stage.kernel.inputs).enumerate() {
+            let excerpt = stage.excerpt(parameter).map(excerpt_fields);
             text += &match input {
                 None if *role == Role::State => "state".into(),
-                None => format!("(Pos){{ {at}, {0}.x, {0}.y, {0}.z }}", self.domain(index)),
+                None => {
+                    let own = format!("(Pos){{ {at}, {0}.x, {0}.y, {0}.z }}", self.domain(index));
+                    excerpt
+                        .map_or(own.clone(), |fields| format!("in_whole({own}, (Point){})", fields.join(", (Point)")))
+                }
+                Some(table) if let Some([origin, size, ..]) = &excerpt => self.table_within(table, origin, size),
                 Some(_) if whole.iter().any(|table| table.parameter == parameter) => format!("table{parameter}"),
                 Some(window @ Input { role: Role::Window, buffer, .. }) => {
                     let ty = self.module.window(self.unit.graph.buffers[*buffer].ty, place);

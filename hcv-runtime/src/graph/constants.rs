@@ -1,7 +1,6 @@
 //! The values of a function's constants, which are kept after their first use.
 
-use super::LARGEST_READ_BYTES;
-use super::value::{Known, Value};
+use super::argument::LARGEST_READ_BYTES;
 use crate::base::sync::lock;
 use crate::base::threads::with_stack;
 use crate::data::ty::Ty;
@@ -51,11 +50,8 @@ impl Constant {
         self.0
     }
 
-    /// # Safety
-    /// The constant outlives the value.
-    pub unsafe fn value(&self) -> Value {
-        // SAFETY: a datum holds a value of its type.
-        let known = self.1.as_ref().map_or(Known::Nothing, |datum| unsafe { Known::at(datum.as_ptr(), self.0) });
-        Value { known, ..Value::CONSTANT }
+    /// Where its value is, for as long as it lives.
+    pub fn address(&self) -> Option<*const u8> {
+        self.1.as_ref().map(Datum::as_ptr)
     }
 }
