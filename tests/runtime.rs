@@ -34,12 +34,14 @@ mod runtime {
     mod planning;
     mod program_cache;
     mod random_graphs;
+    mod regions;
     #[cfg(target_os = "linux")]
     mod remedies;
     mod reshaping;
     mod same_bits;
     mod slabs;
     mod slow_lines;
+    mod sources;
     mod splits;
     mod stacks;
     mod streams;

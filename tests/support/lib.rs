@@ -41,12 +41,14 @@ pub mod flaky;
 #[cfg(target_arch = "x86_64")]
 pub mod float_mode;
 pub mod plain;
+mod supplied;
 
 pub use bits::{Bits, Output};
 pub use data::public_data;
 use hcv::{Devices, Runtime, RuntimeBuilder};
 use std::io::Write;
 use std::process::Command;
+pub use supplied::{Reads, supplied};
 
 // Tests look for warnings on the standard error of their child processes, which have no `main` to put this in.
 ctor::declarative::ctor! {

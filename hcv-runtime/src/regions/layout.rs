@@ -4,7 +4,7 @@
 //! them is needed at. An edge of a frame that is not the image's gives wrong pixels around it, which nothing needs. So
 //! the stages make an ordinary graph, which fuses, and runs on any device.
 
-use super::passes::{Pass, State, is_reduced};
+use super::passes::{Output, Pass, State, is_reduced};
 use super::span::{Area, Span};
 use crate::data::{Border, Shape};
 use crate::graph::bounds::{Reach, reaches};
@@ -19,6 +19,7 @@ const TABLE_STEP: usize = 32;
 
 pub struct Layout {
     pub tile: Region,
+    is_one_of_many: bool,
     /// For each of the graph's stages, if the pass runs it.
     pub stages: Vec<Option<Placed>>,
 }
@@ -96,10 +97,11 @@ pub fn written(stage: &Stage, mut frame: Area) -> Area {
 impl Layout {
     pub fn new(state: &State, pass: &Pass, tile: Region) -> Layout {
         let graph = state.graph();
-        let mut layout = Layout { stages: vec![None; graph.stages.len()], tile };
-        let whole_tile = Area::of(&layout.tile);
-        let is_one_of_many = whole_tile != Area::all(pass.shape);
-        pass.outputs.iter().filter_map(|own| state.root(*own)).for_each(|root| layout.need(root, whole_tile));
+        let is_one_of_many = Area::of(&tile) != Area::all(pass.shape);
+        let mut layout = Layout { stages: vec![None; graph.stages.len()], tile, is_one_of_many };
+        for &output in &pass.outputs {
+            state.root(output).into_iter().for_each(|root| layout.need(root, layout.tile_of(state, output)));
+        }
         for &index in pass.stages.iter().rev() {
             let stage = &graph.stages[index];
             let needed = with_lines(stage, layout.placed(index).needed);
@@ -118,6 +120,11 @@ impl Layout {
         }
         while layout.widen_frames(state, pass) {}
         layout
+    }
+
+    /// The only tile of a pass has all of each output, whatever its shape.
+    pub fn tile_of(&self, state: &State, output: Output) -> Area {
+        if self.is_one_of_many { Area::of(&self.tile) } else { Area::all(state.tiled_shape(output)) }
     }
 
     pub fn placed(&self, stage: usize) -> &Placed {

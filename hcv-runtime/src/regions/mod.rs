@@ -185,11 +185,23 @@ impl Machine<'_> {
         if output.purpose != Purpose::Streamed {
             let is_tiled =
                 !state.work.suppliers.is_empty() || limits.needs_tiles(state.work) || state.streamed.is_some();
-            let tiling = if is_tiled {
-                Tiling::choose(state, &pass, Shape::POINT, limits)
-            } else {
-                Tiling::whole(state, &pass, limits)
+            let tile = |pass: &Pass| match is_tiled {
+                true => Tiling::choose(state, pass, Shape::POINT, limits),
+                false => Tiling::whole(state, pass, limits),
             };
+            let tiling = tile(&pass);
+            if let Some((joined, others)) = state.joined(&pass).filter(|_| limits.tile.is_none())
+                && let whole = Tiling::whole(state, &joined, limits)
+                && (!is_tiled || whole.usage.bytes <= limits.for_tiles())
+                && others
+                    .iter()
+                    .try_fold(tiling.cost(), |cost, own| {
+                        Some(cost + tile(own).cost()).filter(|&cost| cost < whole.cost())
+                    })
+                    .is_none()
+            {
+                return Ok(Some((joined, whole)));
+            }
             return Ok(Some((pass, tiling)));
         }
         let tiling = Tiling::choose(state, &pass, grid, limits);

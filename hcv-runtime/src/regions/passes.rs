@@ -36,6 +36,8 @@ pub struct Pass {
     pub outputs: Vec<Output>,
     /// The stages that it runs, in order.
     pub stages: Vec<usize>,
+    /// The images that could be computed now too, but not in the same tiles.
+    others: Vec<Output>,
 }
 
 #[derive(Clone, Copy)]
@@ -108,10 +110,27 @@ impl<'a> State<'a> {
         // Crops of one image may lie far apart, so each has a pass of its own.
         let kind = |own: &Output| (self.tiled_shape(*own), movers[own.buffer]);
         let Some(first @ (shape, _)) = ready.first().map(kind) else { return Ok(None) };
-        ready.retain(|own| kind(own) == first);
-        let roots = ready.iter().filter_map(|own| self.root(*own));
+        let (outputs, others) = ready.into_iter().partition(|own| kind(own) == first);
+        Ok(Some(self.pass(shape, outputs, others)))
+    }
+
+    fn pass(&self, shape: Shape, outputs: Vec<Output>, others: Vec<Output>) -> Pass {
+        let roots = outputs.iter().filter_map(|own| self.root(*own));
         let stages = if shape.pixels() == 0 { roots.collect() } else { self.needed_by(roots) };
-        Ok(Some(Pass { shape, outputs: ready, stages }))
+        Pass { shape, outputs, stages, others }
+    }
+
+    /// The pass with the other images that are ready, and a pass for each of them alone. As one tile, the first shares
+    /// the work of crops that overlap.
+    pub fn joined(&self, pass: &Pass) -> Option<(Pass, Vec<Pass>)> {
+        let all = [&pass.outputs[..], &pass.others].concat();
+        let is_image = |own: &Output| {
+            own.is_stored() && !is_reduced(self.graph(), own.buffer) && self.tiled_shape(*own).pixels() > 0
+        };
+        (!pass.others.is_empty() && all.iter().all(is_image)).then(|| {
+            let alone = pass.others.iter().map(|&own| self.pass(self.tiled_shape(own), vec![own], Vec::new()));
+            (self.pass(pass.shape, all, Vec::new()), alone.collect())
+        })
     }
 
     /// The stage that a pass runs for one of its outputs.
@@ -119,7 +138,7 @@ impl<'a> State<'a> {
         if purpose == Purpose::Checked { self.graph().buffers[buffer].producer } else { self.producer(buffer) }
     }
 
-    fn tiled_shape(&self, output: Output) -> Shape {
+    pub fn tiled_shape(&self, output: Output) -> Shape {
         let graph = self.graph();
         let domain = self.root(output).map(|stage| graph.stages[stage].domain);
         // The lines of a reduction along an axis may be empty, where its result is not.

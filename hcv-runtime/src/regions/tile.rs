@@ -51,9 +51,10 @@ impl TileWork {
         stages.extend(exact);
         let mut outputs = Vec::new();
         for &output in &pass.outputs {
+            let tile = layout.tile_of(state, output);
             outputs.push(match state.root(output) {
                 Some(root) => (builder.output(root, output.buffer), layout.output_area(state, root)),
-                None => (builder.leaf(output.buffer, Area::of(&layout.tile))?, Area::of(&layout.tile)),
+                None => (builder.leaf(output.buffer, tile)?, tile),
             });
         }
         let Work { graph: Graph { stages: own, buffers }, asked_for, .. } = &mut builder.work;

@@ -182,8 +182,12 @@ impl Usage {
         let mut usage = Usage { cost: TILE_COST, positions: tile.shape().pixels() as f64, ..Usage::default() };
         let bytes = |buffer: usize, area: Area| area.shape().pixels().saturating_mul(graph.buffers[buffer].ty.size());
         let is_output = |buffer: usize| pass.outputs.iter().any(|own| own.buffer == buffer);
-        let mut leaves =
-            Vec::from_iter(pass.outputs.iter().filter(|own| state.root(**own).is_none()).map(|own| (own.buffer, tile)));
+        let mut leaves = Vec::from_iter(
+            pass.outputs
+                .iter()
+                .filter(|own| state.root(**own).is_none())
+                .map(|own| (own.buffer, layout.tile_of(state, *own))),
+        );
         // Going backwards, a buffer lives from its last reader to its producer.
         let mut is_alive = vec![false; graph.buffers.len()];
         let mut alive = 0usize;

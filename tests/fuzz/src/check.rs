@@ -1,9 +1,9 @@
 //! Runs one case in random ways, and compares each with its plain twin.
 
 use crate::inputs::Inputs;
-use crate::twins::fault;
+use crate::twins::{axes, fault};
 use fastrand::Rng;
-use hcv::__private::testing::{CUTS, activity, eval_as, eval_split};
+use hcv::__private::testing::{CUTS, activity, eval_as, eval_split, with_tile_shape};
 use hcv::Runtime;
 use hcv_tests::{Bits, Output};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -51,6 +51,8 @@ enum Way {
         thickness: usize,
         on_cpu: u64,
     },
+    /// From sources, in about this many tiles on each axis.
+    Tiled([usize; 3]),
 }
 
 /// The words of each result, or how the error of a fault starts.
@@ -71,6 +73,10 @@ fn tuned(dice: &mut Rng, isa: Option<usize>) -> Way {
     Way::Tuned { cuts: dice.usize(..CUTS), settings }
 }
 
+fn tiled(dice: &mut Rng) -> Way {
+    Way::Tiled([dice.usize(1..7), dice.usize(1..5), dice.usize(1..3)])
+}
+
 impl Case {
     /// An `oracle` gives the expected results in the place of the plain twin.
     pub fn check(
@@ -83,7 +89,11 @@ impl Case {
         let mut dice = Rng::with_seed(self.seed);
         // Every other tuning or split costs builds.
         let split = Way::Split { thickness: [16, 32][dice.usize(..2)], on_cpu: dice.u64(..) };
-        let on_opencl = if dice.usize(..5) == 0 { split } else { tuned(&mut dice, None) };
+        let on_opencl = match dice.usize(..6) {
+            0 => split,
+            1 => tiled(&mut dice),
+            _ => tuned(&mut dice, None),
+        };
         for _ in 0..SHAPES {
             let inputs = Inputs::new(self.seed, &mut dice);
             let plain = || Vec::from_iter((self.plain)(&mut inputs.clone()).iter().map(|result| result.bits()));
@@ -92,11 +102,14 @@ impl Case {
                 None => catch_unwind(AssertUnwindSafe(plain)).map_err(|_| fault()),
             };
             let on_cpu = Vec::from_iter((0..INSTRUCTION_SETS).map(|isa| (cpu, tuned(&mut dice, Some(isa)))));
-            for (runtime, way) in on_cpu.into_iter().chain([(opencl, on_opencl.clone())]) {
+            for (runtime, way) in on_cpu.into_iter().chain([(cpu, tiled(&mut dice)), (opencl, on_opencl.clone())]) {
                 let Some(runtime) = runtime else { continue };
                 let run = AssertUnwindSafe(|| self.run(runtime, &way, inputs.clone()));
                 findings.count(&expected);
-                if let Some(cause) = difference(&expected, &catch_unwind(run).unwrap_or(Err("a panic".into()))) {
+                // Tiles report a fault of the first tile that has one.
+                let any_fault = expected.clone().map_err(|_| "kernel `".into());
+                let expected = if matches!(way, Way::Tiled(_)) { &any_fault } else { &expected };
+                if let Some(cause) = difference(expected, &catch_unwind(run).unwrap_or(Err("a panic".into()))) {
                     let (seed, shape) = (self.seed, inputs.shape);
                     findings.differences.push(format!("seed {seed} at {shape} on {runtime:?}: {cause}; {way:?}"));
                 }
@@ -105,6 +118,7 @@ impl Case {
     }
 
     fn run(&self, runtime: &Runtime, way: &Way, mut inputs: Inputs) -> Outcome {
+        inputs.are_supplied = matches!(way, Way::Tiled(_));
         let results = (self.apply)(&mut inputs);
         let pending = Vec::from_iter(results.iter().map(|result| &**result));
         let wrong_programs = activity(runtime).wrong_programs;
@@ -112,6 +126,10 @@ impl Case {
             Way::Tuned { cuts, settings } => eval_as(runtime, &pending, *cuts, settings).map(|held| held.is_some()),
             Way::Split { thickness, on_cpu } => {
                 eval_split(runtime, &pending, *thickness, |piece| on_cpu >> (piece % 64) & 1 == 1).map(|_| true)
+            }
+            Way::Tiled(counts) => {
+                let tile = [0, 1, 2].map(|axis| axes(inputs.shape)[axis].div_ceil(counts[axis]));
+                with_tile_shape(runtime, tile).eval(&pending).map(|()| true)
             }
         };
         is_done.and_then(|is_done| if is_done { Ok(()) } else { runtime.eval(&pending) }).map_err(|e| e.to_string())?;

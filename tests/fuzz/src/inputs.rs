@@ -8,6 +8,8 @@ use hcv_tests::plain::BORDERS;
 #[derive(Clone)]
 pub struct Inputs {
     pub shape: Shape,
+    /// Whether the images come from sources.
+    pub are_supplied: bool,
     dice: Rng,
     /// A border is part of an OpenCL program, so these draws are the same in every run of a case.
     borders: Rng,
@@ -58,11 +60,12 @@ impl Inputs {
             2 => [dice.usize(64..330), dice.usize(1..12), 1],
             _ => [dice.usize(16..150), dice.usize(16..70), 1],
         };
-        Inputs { shape: shape.into(), dice: dice.fork(), borders: Rng::with_seed(seed) }
+        Inputs { shape: shape.into(), are_supplied: false, dice: dice.fork(), borders: Rng::with_seed(seed) }
     }
 
     pub fn image<T: Random>(&mut self) -> Image<T> {
-        Image::from_fn(self.shape, |_, _, _| T::random(&mut self.dice)).with_border(self.border())
+        let image = Image::from_fn(self.shape, |_, _, _| T::random(&mut self.dice)).with_border(self.border());
+        if self.are_supplied { hcv_tests::supplied(&image, None).0 } else { image }
     }
 
     pub fn border(&mut self) -> Border {

@@ -77,6 +77,7 @@ struct Shared {
     totals: shares::Totals,
 }
 
+#[derive(Clone)]
 pub(crate) enum Target {
     /// With the reason.
     One(Arc<Planner>, &'static str),

@@ -5,6 +5,7 @@ use crate::api::Evaluate;
 use crate::api::lazy::collect::Evaluation;
 use crate::base::error::Result;
 use crate::base::sync::lock;
+use crate::data::Shape;
 pub use crate::device::activity::Activity;
 use crate::device::tuning::Tuning;
 use crate::kernel::cursor::Cursor;
@@ -12,6 +13,7 @@ use crate::mapper::split::{pieces_of, run_pieces};
 use crate::plan::Planner;
 use crate::plan::fusion::Cuts;
 use crate::plan::search::Search;
+use crate::regions::Limits;
 use crate::{cpu, opencl};
 use std::sync::atomic::Ordering;
 
@@ -26,6 +28,12 @@ pub fn with_device_memory(builder: RuntimeBuilder, bytes: usize) -> RuntimeBuild
     let mut builder = builder;
     builder.device_memory = Some(bytes);
     builder
+}
+
+/// A runtime with the same devices and plans, whose tiles have this shape.
+pub fn with_tile_shape(runtime: &Runtime, tile: impl Into<Shape>) -> Runtime {
+    let limits = Limits { tile: Some(tile.into()), ..runtime.0.limits };
+    Runtime::new(runtime.0.cpu.clone(), runtime.0.target.clone(), runtime.0.budget.clone(), limits, None)
 }
 
 /// What the runtime has done so far. Transfers, launches and builds are those of its last device.
