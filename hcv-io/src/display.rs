@@ -22,6 +22,9 @@ pub struct DisplayHints {
     pub inverted: bool,
     /// The colours of a grey picture, from the least value to the greatest.
     pub table: Option<Box<[[u8; 3]; 256]>>,
+    /// The ranges that a file states and that its pending pixels may exceed. Without a `range`, the first that holds
+    /// every value is shown.
+    pub(crate) claims: Vec<[f64; 2]>,
 }
 
 impl DisplayHints {

@@ -2,8 +2,8 @@
 
 use crate::error::Error;
 use crate::format::{Format, ends_with};
+use crate::input::signature;
 use crate::pair;
-use crate::read::signature;
 use hcv_output::files_below;
 use std::fs::File;
 use std::path::{Path, PathBuf};

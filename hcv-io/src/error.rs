@@ -33,10 +33,12 @@ pub enum ErrorKind {
     Several,
     /// A folder holds no image of the kind that was asked for.
     Empty,
-    /// The content is larger than the limit of 4 GiB, or there is no memory for it.
+    /// The content is past one of the limits on sizes and counts, or there is no memory for it.
     Limit,
     /// A pending image could not be evaluated.
     Evaluation,
+    /// The file was changed or replaced while its pixels were still to be read.
+    Changed,
 }
 
 pub(crate) type Result<T = (), E = Error> = std::result::Result<T, E>;
@@ -78,6 +80,9 @@ impl Error {
 
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Error {
+        if let Some(own) = error.get_ref().and_then(|cause| cause.downcast_ref::<Error>()) {
+            return own.clone();
+        }
         match error.kind() {
             io::ErrorKind::UnexpectedEof => Error::truncated(),
             io::ErrorKind::InvalidData | io::ErrorKind::InvalidInput => error!(Invalid, "{error}"),
@@ -89,7 +94,11 @@ impl From<io::Error> for Error {
 
 impl From<hcv::Error> for Error {
     fn from(error: hcv::Error) -> Error {
-        error!(Evaluation, "{error}")
+        match &error {
+            hcv::Error::Source { cause, .. } if let Some(own) = cause.downcast_ref::<Error>() => own.clone(),
+            hcv::Error::Limit { .. } => error!(Limit, "{error}"),
+            _ => error!(Evaluation, "{error}"),
+        }
     }
 }
 

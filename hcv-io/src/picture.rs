@@ -2,6 +2,7 @@
 
 use crate::display::DisplayHints;
 use crate::error::Result;
+use crate::levels::Levels;
 use crate::pixels::Pixels;
 use crate::planes::Index;
 use crate::raster::Raster;
@@ -27,6 +28,7 @@ pub struct Picture {
     pub channel_name: Option<String>,
     /// How to show the pixels.
     pub display: DisplayHints,
+    pub(crate) levels: Levels,
 }
 
 /// Places a grid in a world whose axes point to the patient's right, front and top (RAS), as NIfTI's do.
@@ -83,13 +85,14 @@ impl Orientation {
 
 impl Picture {
     /// A result on the same grid, with its input's spacing, orientation, index and names. It has other values, so it
-    /// has no display hints.
+    /// has no display hints and no smaller levels.
     ///
     /// Pixels of another shape lie on an unknown grid, and get no spacing and no orientation. Place those with
     /// [`with_cropped`](Self::with_cropped) or [`with_resized`](Self::with_resized).
     #[must_use]
     pub fn with_pixels(&self, pixels: impl Into<Pixels>) -> Picture {
-        let result = Picture { pixels: pixels.into(), display: DisplayHints::default(), ..self.clone() };
+        let (display, levels) = Default::default();
+        let result = Picture { pixels: pixels.into(), display, levels, ..self.clone() };
         if result.pixels.shape() == self.pixels.shape() {
             return result;
         }
@@ -139,7 +142,7 @@ impl Picture {
     }
 
     /// The new grid's first centre and its steps are in this picture's pixels.
-    fn on_grid(&self, first: [f64; 3], steps: [f64; 3], pixels: Pixels) -> Picture {
+    pub(crate) fn on_grid(&self, first: [f64; 3], steps: [f64; 3], pixels: Pixels) -> Picture {
         let spacing = self.spacing.map(|spacing| from_fn(|axis| spacing[axis] * steps[axis]));
         let orientation = self.orientation.zip(self.spacing).map(|(old, spacing)| {
             let shift = |i: usize| (0..3).map(|axis| first[axis] * spacing[axis] * old.axes[axis][i]).sum::<f64>();
@@ -163,6 +166,7 @@ impl<T: Into<Pixels>> From<T> for Picture {
             series: None,
             channel_name: None,
             display: DisplayHints::default(),
+            levels: Levels::default(),
         }
     }
 }

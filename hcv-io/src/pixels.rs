@@ -1,12 +1,15 @@
 //! An image whose pixel type is known only at run time.
 
-use crate::error::{Result, error};
+use crate::error::{Error, Result, error};
 use crate::memory;
 use crate::raster::{Layout, Number, Raster};
+use crate::regions::{Regions, Typed};
 use crate::streaming::{Consume, Convert, tiles_of};
 use bytemuck::Pod;
 use hcv::{Image, Pixel, Shape};
 use std::borrow::Cow;
+use std::path::Path;
+use std::sync::Arc;
 
 fn aligned<T: Pod>(bytes: &[u8]) -> Result<Vec<T>> {
     let mut pixels = memory::zeroed(bytes.len() / size_of::<T>())?;
@@ -20,6 +23,17 @@ fn typed<T: Pixel + Pod>(raster: Raster) -> Result<Image<T>> {
         Cow::Borrowed(bytes) => aligned(bytes)?,
     };
     Ok(Image::from_vec(raster.layout.shape, pixels)?)
+}
+
+fn decoded<T: Pixel + Pod>(regions: &dyn Regions) -> Result<Image<T>> {
+    let shape = regions.layout().shape;
+    let mut pixels = memory::zeroed(regions.layout().pixels())?;
+    regions.read([0; 3], shape, bytemuck::cast_slice_mut(&mut pixels))?;
+    Ok(Image::from_vec(shape, pixels)?)
+}
+
+fn unsupported(layout: Layout) -> Error {
+    error!(Unsupported, "the pixel type of {layout} is not supported")
 }
 
 macro_rules! pixels {
@@ -40,6 +54,13 @@ macro_rules! pixels {
             /// 1 for grey, 3 for colour, and one more with alpha.
             pub fn channels(&self) -> usize {
                 self.layout().channels
+            }
+
+            /// Computes and keeps the pixels if they are pending, as [`hcv::eval`] does for an `Image`.
+            pub fn eval(&self) -> Result<(), Error> {
+                match self {
+                    $(Pixels::$variant(image) => Ok(hcv::eval(image)?),)+
+                }
             }
 
             pub(crate) fn layout(&self) -> Layout {
@@ -65,8 +86,26 @@ macro_rules! pixels {
             pub(crate) fn from_raster(raster: Raster) -> Result<Pixels> {
                 match (raster.layout.channels, raster.layout.number) {
                     $(($channels, Number::$number) => typed(raster).map(Pixels::$variant),)+
-                    _ => Err(error!(Unsupported, "the pixel type of {} is not supported", raster.layout)),
+                    _ => Err(unsupported(raster.layout)),
                 }
+            }
+
+            /// It needs no runtime, so that a file can be read anywhere.
+            pub(crate) fn decoded(regions: &dyn Regions) -> Result<Pixels> {
+                let layout = regions.layout();
+                match (layout.channels, layout.number) {
+                    $(($channels, Number::$number) => decoded(regions).map(Pixels::$variant),)+
+                    _ => Err(unsupported(layout)),
+                }
+            }
+
+            /// Errors of the evaluation name `path`.
+            pub(crate) fn pending(regions: Arc<dyn Regions>, path: &Path) -> Result<Pixels> {
+                let layout = regions.layout();
+                Ok(match (layout.channels, layout.number) {
+                    $(($channels, Number::$number) => Pixels::$variant(Image::from_source(Typed::new(regions, path))),)+
+                    _ => return Err(unsupported(layout)),
+                })
             }
         }
 

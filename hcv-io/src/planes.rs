@@ -1,8 +1,9 @@
 //! The one model of a file's planes. Each has a series, a time, a channel and a z, and only z makes a volume.
 
 use crate::error::{Result, error};
-use crate::formats::Wanted;
-use std::collections::BTreeSet;
+
+/// The most planes of a file.
+pub(crate) const MAX_PLANES: usize = 1 << 20;
 
 /// Which picture of its file or folder a [`Picture`](crate::Picture) is. Each part counts from 0, and
 /// [`read_all`](crate::read_all) sorts by series, then by time, then by channel.
@@ -15,6 +16,13 @@ pub struct Index {
     pub time: usize,
     /// The channel, or the echo of an MR series.
     pub channel: usize,
+}
+
+impl Index {
+    /// The index to give to [`open_at`](crate::open_at) or [`read_at`](crate::read_at).
+    pub fn new(series: usize, time: usize, channel: usize) -> Index {
+        Index { series, time, channel }
+    }
 }
 
 /// A flat image in its place. `source` is whatever its format needs to decode it.
@@ -55,14 +63,10 @@ pub(crate) fn check_placed(shown: usize, placed: usize, metadata: &str) -> Resul
     Ok(())
 }
 
-impl Wanted {
-    /// As [`allow`](Wanted::allow), with an error that counts the series, the time points and the channels.
-    pub(crate) fn allow_indices(self, indices: impl IntoIterator<Item = Index>) -> Result {
-        let indices: Vec<_> = indices.into_iter().collect();
-        let count = |part: fn(&Index) -> usize| indices.iter().map(part).collect::<BTreeSet<_>>().len();
-        let counts =
-            [(count(|i| i.series), "series"), (count(|i| i.time), "time points"), (count(|i| i.channel), "channels")];
-        let parts: Vec<_> = counts.iter().filter(|(n, _)| *n > 1).map(|(n, name)| format!("{n} {name}")).collect();
-        self.allow(indices.len(), format_args!("pictures ({})", parts.join(", ")))
+/// Decoders ask before they list the planes, as a header can claim anything.
+pub(crate) fn check_count(planes: usize) -> Result {
+    if planes > MAX_PLANES {
+        return Err(error!(Limit, "{planes} planes are past the limit of 2^{}", MAX_PLANES.ilog2()));
     }
+    Ok(())
 }

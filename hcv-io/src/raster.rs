@@ -7,7 +7,7 @@ use hcv::Shape;
 use std::borrow::Cow;
 use std::fmt;
 
-/// The most that a file, or the pixels decoded from a file or folder, or a video frame may take: 4 GiB.
+/// The most that is held at once of a file, of its pixels or of a video frame: 4 GiB.
 pub const MAX_BYTES: u64 = 1 << 32;
 
 /// The slope and the intercept that change nothing.
@@ -44,9 +44,40 @@ impl Number {
         pair.map(|pair| pair[usize::from(signed)])
     }
 
+    /// The bytes of a value that this type holds.
+    pub fn sample(self, value: f64) -> Vec<u8> {
+        match self {
+            Number::F32 => (value as f32).to_ne_bytes().into(),
+            Number::F64 => value.to_ne_bytes().into(),
+            _ => {
+                let mut bytes = (value as i128).to_le_bytes()[..self.size()].to_vec();
+                self.reorder(&mut bytes, false);
+                bytes
+            }
+        }
+    }
+
     /// The float that holds every value of this type, or comes nearest.
     pub fn float(self) -> Number {
         if self.size() <= 2 || self == Number::F32 { Number::F32 } else { Number::F64 }
+    }
+
+    /// Converts samples between the machine's byte order and a file's, in either direction.
+    pub fn reorder(self, samples: &mut [u8], big_endian: bool) {
+        macro_rules! swap {
+            ($ty:ty) => {
+                for sample in samples.as_chunks_mut().0 {
+                    *sample = <$ty>::from_le_bytes(*sample).to_be_bytes();
+                }
+            };
+        }
+        match self.size() {
+            _ if big_endian == cfg!(target_endian = "big") => {}
+            2 => swap!(u16),
+            4 => swap!(u32),
+            8 => swap!(u64),
+            _ => {}
+        }
     }
 
     #[inline]
@@ -83,8 +114,35 @@ impl Layout {
         Layout { shape: Shape { depth, ..self.shape }, ..self }
     }
 
+    /// That of a flat image, once it is turned by the orientation code of EXIF and TIFF.
+    pub fn upright(self, code: u8) -> Layout {
+        let Shape { width, height, .. } = self.shape;
+        if (5..=8).contains(&code) { Layout { shape: [height, width].into(), ..self } } else { self }
+    }
+
     pub fn pixel_size(self) -> usize {
         self.number.size() * self.channels
+    }
+
+    pub fn pixels(self) -> usize {
+        self.shape.width * self.shape.height * self.shape.depth
+    }
+
+    /// The bytes, once the shape has been checked.
+    pub fn size(self) -> usize {
+        self.pixels() * self.pixel_size()
+    }
+
+    /// Refuses what no `Image` can be, even a pending one.
+    pub fn check_shape(self) -> Result {
+        let sides = [self.shape.width, self.shape.height, self.shape.depth];
+        let pixels = sides.into_iter().fold(1, usize::saturating_mul);
+        if pixels == 0 || self.channels == 0 {
+            return Err(error!(Invalid, "an image of {} has no pixels", self.shape));
+        } else if pixels > 1 << 40 || sides.iter().any(|&side| side >= 1 << 30) {
+            return Err(error!(Limit, "{self} is past the limit of 2^40 pixels and of less than 2^30 a side"));
+        }
+        Ok(())
     }
 
     /// The size of `count` such rasters. Decoders ask before they allocate, as a header can claim anything.
@@ -109,6 +167,15 @@ impl fmt::Display for Layout {
     }
 }
 
+/// Copies samples of `size` bytes that lie the given numbers of samples apart.
+fn copy_samples(size: usize, from: &[u8], from_step: usize, to: &mut [u8], to_step: usize) {
+    fn copy<const N: usize>(from: &[u8], from_step: usize, to: &mut [u8], to_step: usize) {
+        let targets = to.as_chunks_mut::<N>().0.chunks_mut(to_step);
+        targets.zip(from.as_chunks::<N>().0.chunks(from_step)).for_each(|(to, from)| to[0] = from[0]);
+    }
+    [copy::<1>, copy::<2>, copy::<4>, copy::<8>][size.ilog2() as usize](from, from_step, to, to_step);
+}
+
 /// Pixels in raster order, with their channels interleaved.
 pub(crate) struct Raster<'a> {
     pub layout: Layout,
@@ -125,15 +192,19 @@ impl<'a> Raster<'a> {
         self.bytes.chunks_exact(number.size()).map(move |sample| number.value(sample))
     }
 
-    /// `slope * value + intercept`, in the type of [`Number::float`].
-    pub fn rescaled(&self, [slope, intercept]: [f64; 2]) -> Result<Raster<'static>> {
-        let (values, number) = (self.values().map(|value| slope * value + intercept), self.layout.number.float());
-        let count = self.bytes.len() / self.layout.number.size();
-        let bytes = match number {
-            Number::F32 => memory::collected(count, values.map(|value| (value as f32).to_ne_bytes()))?.into_flattened(),
-            _ => memory::collected(count, values.map(f64::to_ne_bytes))?.into_flattened(),
-        };
-        Ok(Raster::new(Layout { number, ..self.layout }, bytes))
+    /// Stores `slope * value + intercept` in `bytes`, in the type of [`Number::float`].
+    pub fn rescale(&self, [slope, intercept]: [f64; 2], bytes: &mut [u8]) {
+        macro_rules! by_type {
+            ($($number:ident $ty:ty => $float:ty),+) => {
+                match self.layout.number {
+                    $(Number::$number => for (to, &from) in bytes.as_chunks_mut().0.iter_mut().zip(self.bytes.as_chunks().0) {
+                        *to = ((slope * <$ty>::from_ne_bytes(from) as f64 + intercept) as $float).to_ne_bytes();
+                    },)+
+                }
+            };
+        }
+        by_type!(U8 u8 => f32, I8 i8 => f32, U16 u16 => f32, I16 i16 => f32, F32 f32 => f32,
+            U32 u32 => f64, I32 i32 => f64, U64 u64 => f64, I64 i64 => f64, F64 f64 => f64);
     }
 
     /// Converts between the machine's byte order and a file's, in either direction.
@@ -142,7 +213,7 @@ impl<'a> Raster<'a> {
             if let Cow::Borrowed(bytes) = self.bytes {
                 self.bytes = memory::copied(bytes)?.into();
             }
-            self.bytes.to_mut().chunks_exact_mut(self.layout.number.size()).for_each(<[u8]>::reverse);
+            self.layout.number.reorder(self.bytes.to_mut(), big_endian);
         }
         Ok(self)
     }
@@ -150,18 +221,24 @@ impl<'a> Raster<'a> {
     /// Interleaves a flat image that is stored one channel after another.
     pub fn interleaved(self) -> Result<Raster<'a>> {
         let (size, plane) = (self.layout.number.size(), self.bytes.len() / self.layout.channels);
-        let mut bytes = memory::room(self.bytes.len())?;
-        for first in (0..plane).step_by(size) {
-            self.bytes.chunks_exact(plane).for_each(|channel| bytes.extend_from_slice(&channel[first..][..size]));
+        let mut bytes = memory::zeroed(self.bytes.len())?;
+        for (channel, samples) in self.bytes.chunks_exact(plane).enumerate() {
+            copy_samples(size, samples, 1, &mut bytes[channel * size..], self.layout.channels);
         }
         Ok(Raster::new(self.layout, bytes))
     }
 
-    /// Turns 8-bit YCbCr of the full range, as in JPEG, into RGB.
-    pub fn convert_ycbcr(&mut self) {
-        for pixel in self.bytes.to_mut().as_chunks_mut::<3>().0 {
-            let (y, blue, red) = (f32::from(pixel[0]), f32::from(pixel[1]) - 128.0, f32::from(pixel[2]) - 128.0);
-            *pixel = [y + 1.402 * red, y - 0.344136 * blue - 0.714136 * red, y + 1.772 * blue].map(|v| (v + 0.5) as u8);
+    pub fn copy_channel(&self, channel: usize, samples: &mut [u8]) {
+        let size = self.layout.number.size();
+        copy_samples(size, &self.bytes[channel * size..], self.layout.channels, samples, 1);
+    }
+
+    /// Copies the region of `shape` that starts at `origin`.
+    pub fn copy_region(&self, [x, y, z]: [usize; 3], shape: Shape, bytes: &mut [u8]) {
+        let (whole, size) = (self.layout.shape, self.layout.pixel_size());
+        for (turn, row) in bytes.chunks_exact_mut(shape.width * size).enumerate() {
+            let first = ((z + turn / shape.height) * whole.height + y + turn % shape.height) * whole.width + x;
+            row.copy_from_slice(&self.bytes[first * size..][..row.len()]);
         }
     }
 
@@ -183,5 +260,13 @@ impl<'a> Raster<'a> {
             }
         }
         Ok(Raster::new(Layout { shape: shape.into(), ..self.layout }, bytes))
+    }
+}
+
+/// Turns 8-bit YCbCr of the full range, as in JPEG, into RGB.
+pub(crate) fn convert_ycbcr(pixels: &mut [u8]) {
+    for pixel in pixels.as_chunks_mut::<3>().0 {
+        let (y, blue, red) = (f32::from(pixel[0]), f32::from(pixel[1]) - 128.0, f32::from(pixel[2]) - 128.0);
+        *pixel = [y + 1.402 * red, y - 0.344136 * blue - 0.714136 * red, y + 1.772 * blue].map(|v| (v + 0.5) as u8);
     }
 }

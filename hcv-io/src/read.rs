@@ -1,23 +1,26 @@
 //! From a path to pictures.
 
-use crate::error::{Error, Result, error, without_panic};
-use crate::format::{Format, SIGNATURE_LENGTH};
-use crate::formats::{self, Wanted};
+use crate::error::{Error, Result, without_panic};
+use crate::format::Format;
+use crate::formats;
+use crate::input::Input;
 use crate::memory;
 use crate::pair;
 use crate::picture::Picture;
-use crate::raster::MAX_BYTES;
-use image::ImageFormat;
-use std::fs::File;
-use std::io::Read;
+use crate::planes::Index;
+use crate::wanted::{Pick, Wanted};
 use std::path::Path;
+
+fn at_once(path: &Path, pick: Pick) -> Wanted<'_> {
+    Wanted { path, pick, at_once: true }
+}
 
 /// Reads an image or a volume from a file, or from a folder of DICOM files. The content decides the format.
 ///
 /// It applies EXIF orientation, palettes, calibrations, rescale slopes and byte order. Where there are several
-/// pictures, the error says what they are.
+/// pictures, the error says what they are. For more than 4 GiB of pixels, call [`open`](crate::open()).
 pub fn read(path: impl AsRef<Path>) -> Result<Picture, Error> {
-    outcomes(path.as_ref(), Wanted::One)?.swap_remove(0)
+    one(at_once(path.as_ref(), Pick::One))
 }
 
 /// As [`read`], for what may hold several pictures: the volumes of a 4-D NIfTI file, the positions, time points and
@@ -35,11 +38,7 @@ pub fn read(path: impl AsRef<Path>) -> Result<Picture, Error> {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn read_all(path: impl AsRef<Path>) -> Result<Vec<Picture>, Error> {
-    let mut all = read_each(path)?;
-    if all.iter().any(Result::is_ok) {
-        all.retain(Result::is_ok);
-    }
-    all.into_iter().collect()
+    readable(read_each(path)?)
 }
 
 /// As [`read_all`], with an error in the place of each DICOM series that it leaves out. The errors of damaged files
@@ -60,76 +59,66 @@ pub fn read_all(path: impl AsRef<Path>) -> Result<Vec<Picture>, Error> {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn read_each(path: impl AsRef<Path>) -> Result<Vec<Result<Picture, Error>>, Error> {
-    outcomes(path.as_ref(), Wanted::All)
+    outcomes(at_once(path.as_ref(), Pick::All))
 }
 
-/// One of the pictures of [`read_all`], counted from 0.
+/// One of the pictures of [`read_all`], counted from 0. Only its pixels are read.
 pub fn read_nth(path: impl AsRef<Path>, index: usize) -> Result<Picture, Error> {
-    let pictures = read_all(&path)?;
-    let last = pictures.len() - 1;
-    let absent = || error!(Invalid, "its pictures go from 0 to {last}, so there is no {index}").reading(path.as_ref());
-    pictures.into_iter().nth(index).ok_or_else(absent)
+    one(at_once(path.as_ref(), Pick::Nth(index)))
 }
 
-fn outcomes(path: &Path, wanted: Wanted) -> Result<Vec<Result<Picture>>> {
-    let decode = || match path.is_dir() {
-        #[cfg(feature = "dicom")]
-        true => formats::dicom::decode_folder(path, wanted),
-        #[cfg(not(feature = "dicom"))]
-        true => Err(Format::Dicom.left_out()),
-        false => {
-            let pictures = decode_file(pair::header_of(path).as_deref().unwrap_or(path), wanted)?;
-            memory::collected(pictures.len(), pictures.into_iter().map(Ok))
-        }
-    };
-    let blame = |error: Error| error.reading(path);
-    let all = hcv::in_default_float_mode(|| without_panic(decode)).map_err(blame)?;
+/// The picture of [`read_all`] with this series, time point and channel. Only its pixels are read.
+pub fn read_at(path: impl AsRef<Path>, index: Index) -> Result<Picture, Error> {
+    one(at_once(path.as_ref(), Pick::At(index)))
+}
+
+pub(crate) fn one(wanted: Wanted) -> Result<Picture> {
+    outcomes(wanted)?.swap_remove(0)
+}
+
+/// The pictures, or the first error if there is none.
+pub(crate) fn readable(mut all: Vec<Result<Picture>>) -> Result<Vec<Picture>> {
+    if all.iter().any(Result::is_ok) {
+        all.retain(Result::is_ok);
+    }
+    all.into_iter().collect()
+}
+
+pub(crate) fn outcomes(wanted: Wanted) -> Result<Vec<Result<Picture>>> {
+    let blame = |error: Error| error.reading(wanted.path);
+    let all = hcv::in_default_float_mode(|| without_panic(|| dispatch(wanted))).map_err(blame)?;
     Ok(all.into_iter().map(|outcome| outcome.map_err(blame)).collect())
 }
 
-fn decode_file(path: &Path, wanted: Wanted) -> Result<Vec<Picture>> {
-    let (format, content) = load(path)?;
-    let one = |raster| Ok(vec![Picture::from_raster(raster)?]);
-    match format {
-        Format::Png => match formats::apng::decode(&content, wanted)? {
-            Some(frames) => Ok(frames),
-            None => one(formats::lossless::decode(&content, ImageFormat::Png)?),
-        },
-        Format::Bmp => one(formats::lossless::decode(&content, ImageFormat::Bmp)?),
-        Format::WebP => formats::webp::decode(&content, wanted),
-        Format::Pnm => Ok(vec![formats::pnm::decode(&content)?]),
-        Format::Jpeg => one(formats::jpeg::decode(&content)?),
-        Format::Pfm => one(formats::pfm::decode(&content)?),
-        #[cfg(feature = "tiff")]
-        Format::Tiff => formats::tiff::decode(content, path, wanted),
-        #[cfg(feature = "nifti")]
-        Format::Nifti => formats::nifti::decode(&content, path, wanted),
+fn dispatch(wanted: Wanted) -> Result<Vec<Result<Picture>>> {
+    if wanted.path.is_dir() {
         #[cfg(feature = "dicom")]
-        Format::Dicom => formats::dicom::decode_file(content, wanted),
+        return formats::dicom::open_folder(wanted);
+        #[cfg(not(feature = "dicom"))]
+        return Err(Format::Dicom.left_out());
+    }
+    let header = pair::header_of(wanted.path);
+    let path = header.as_deref().unwrap_or(wanted.path);
+    let pictures = Input::open(path, !wanted.at_once)?.unchanged(|input| of_file(input, path, wanted))?;
+    memory::collected(pictures.len(), pictures.into_iter().map(Ok))
+}
+
+#[cfg_attr(not(any(feature = "tiff", feature = "nifti")), expect(unused_variables))]
+fn of_file(input: &Input, path: &Path, wanted: Wanted) -> Result<Vec<Picture>> {
+    match input.format()? {
+        Format::Png => formats::whole::open(input, formats::apng::CODEC, wanted),
+        Format::Bmp => formats::whole::open(input, formats::lossless::BMP, wanted),
+        Format::WebP => formats::whole::open(input, formats::webp::CODEC, wanted),
+        Format::Pnm => formats::whole::open(input, formats::pnm::CODEC, wanted),
+        Format::Jpeg => formats::whole::open(input, formats::jpeg::CODEC, wanted),
+        Format::Pfm => formats::whole::open(input, formats::pfm::CODEC, wanted),
+        #[cfg(feature = "tiff")]
+        Format::Tiff => formats::tiff::open(input, path, wanted),
+        #[cfg(feature = "nifti")]
+        Format::Nifti => formats::nifti::open(input, path, wanted),
+        #[cfg(feature = "dicom")]
+        Format::Dicom => formats::dicom::open_file(input, wanted),
         #[cfg(not(all(feature = "tiff", feature = "nifti", feature = "dicom")))]
-        _ => Err(format.left_out()),
+        format => Err(format.left_out()),
     }
-}
-
-pub(crate) fn signature(file: &mut File) -> Result<Vec<u8>> {
-    let mut start = Vec::new();
-    file.take(SIGNATURE_LENGTH).read_to_end(&mut start)?;
-    Ok(start)
-}
-
-/// Looks at the start and the length first, so that a large file of another kind is refused at once.
-pub(crate) fn load(path: &Path) -> Result<(Format, Vec<u8>)> {
-    let mut file = File::open(path)?;
-    let mut content = signature(&mut file)?;
-    let format = Format::of_content(&content)?;
-    let length = file.metadata()?.len();
-    if length <= MAX_BYTES {
-        memory::grow(&mut content, length as usize)?;
-        // A pipe has no length.
-        file.take(MAX_BYTES).read_to_end(&mut content)?;
-    }
-    if length.max(content.len() as u64) > MAX_BYTES {
-        return Err(error!(Limit, "the file is past the limit of {} GiB", MAX_BYTES >> 30));
-    }
-    Ok((format, content))
 }

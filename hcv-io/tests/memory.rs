@@ -68,7 +68,7 @@ fn every_step_that_finds_no_memory_gives_an_error() {
     for (name, pixels) in files {
         let path = folder.path().join(name);
         while_writing += refusals(|| hcv_io::write(&path, pixels.clone()));
-        assert!(refusals(|| hcv_io::read(&path)?.to_rgb8()) > 2, "{name}");
+        assert!(refusals(|| Ok(hcv_io::read(&path)?.to_rgb8()?.into_vec()?)) > 2, "{name}");
     }
     assert!(while_writing > 3);
 

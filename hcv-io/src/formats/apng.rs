@@ -1,13 +1,17 @@
 //! Animated PNG. The `image` crate gives its frames only as 8-bit RGBA, so this drives the decoder beneath it.
 
-use super::{Wanted, animation};
+use super::whole::{Codec, Header};
+use super::{animation, lossless};
 use crate::error::{Error, Result, error};
+use crate::input::{Input, Stream};
 use crate::memory;
-use crate::picture::Picture;
 use crate::raster::{Layout, Number, Raster};
+use image::ImageFormat;
 use image::metadata::Orientation;
 use png::{BlendOp, DecodingError, DisposeOp, FrameControl, Transformations};
-use std::io::Cursor;
+use std::ops::Range;
+
+pub const CODEC: Codec = Codec { header, decode };
 
 fn failure(error: DecodingError) -> Error {
     match error {
@@ -17,22 +21,34 @@ fn failure(error: DecodingError) -> Error {
     }
 }
 
-/// Gives `None` for a PNG that is no animation.
-pub fn decode(content: &[u8], wanted: Wanted) -> Result<Option<Vec<Picture>>> {
-    let mut decoder = png::Decoder::new(Cursor::new(content));
+/// A reader that is past the headers, with the stored layout and EXIF's code of orientation.
+fn reader(input: &Input) -> Result<(png::Reader<Stream>, Layout, u8)> {
+    let mut decoder = png::Decoder::new(input.stream());
     decoder.set_transformations(Transformations::EXPAND);
     decoder.set_ignore_text_chunk(true);
     decoder.set_ignore_iccp_chunk(true);
-    let mut reader = decoder.read_info().map_err(failure)?;
+    let reader = decoder.read_info().map_err(failure)?;
     let info = reader.info();
-    let Some(control) = info.animation_control else { return Ok(None) };
     let (colour, depth) = reader.output_color_type();
     let number = if depth == png::BitDepth::Sixteen { Number::U16 } else { Number::U8 };
     let layout = Layout::new([info.width as usize, info.height as usize], number, colour.samples());
     let orientation = info.exif_metadata.as_deref().and_then(Orientation::from_exif_chunk);
+    Ok((reader, layout, orientation.map_or(1, Orientation::to_exif)))
+}
 
+fn header(input: &Input) -> Result<Header> {
+    let (reader, layout, orientation) = reader(input)?;
+    let frames = reader.info().animation_control.map_or(1, |control| control.num_frames as usize);
+    Ok(Header { frames, ..Header::new(layout, orientation) })
+}
+
+fn decode(input: &Input, times: Range<usize>) -> Result<Vec<Raster<'static>>> {
+    let (mut reader, layout, orientation) = reader(input)?;
+    if reader.info().animation_control.is_none() {
+        return Ok(vec![lossless::raster(lossless::decoder(input, ImageFormat::Png)?)?]);
+    }
     // An image without a frame's header is a poster for viewers that know no animation.
-    let mut has_poster = info.frame_control.is_none();
+    let mut has_poster = reader.info().frame_control.is_none();
     let mut behind = memory::zeroed::<u8>(layout.checked_size(1)?)?;
     let draw = |canvas: &mut [u8]| {
         let mut bytes = memory::zeroed(canvas.len())?;
@@ -45,8 +61,7 @@ pub fn decode(content: &[u8], wanted: Wanted) -> Result<Option<Vec<Picture>>> {
         compose(&frame, &Raster::new(layout, bytes).with_byte_order(true)?, canvas, &mut behind);
         Ok(())
     };
-    let code = orientation.map_or(1, Orientation::to_exif);
-    animation::frames(layout, control.num_frames as usize, code, wanted, draw).map(Some)
+    animation::frames(layout, times, orientation, draw)
 }
 
 /// Draws a frame, whose rows are at the start of `patch`, and leaves in `behind` what the next one is drawn on.

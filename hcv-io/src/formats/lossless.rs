@@ -1,13 +1,20 @@
 //! PNG and BMP, through the `image` crate.
 
+use super::whole::{Codec, Header};
 use crate::error::{Error, Result, error};
+use crate::input::Input;
 use crate::memory;
 use crate::pixels::Pixels;
 use crate::raster::{Layout, MAX_BYTES, Number, Raster};
 use crate::streaming::{Rows, is_small};
 use image::codecs::png::PngEncoder;
 use image::{ExtendedColorType as Colour, ImageDecoder, ImageEncoder, ImageError, ImageFormat, ImageReader};
-use std::io::{Cursor, Write};
+use std::io::Write;
+
+pub const BMP: Codec = Codec {
+    header: |input| Ok(Header::new(layout(&decoder(input, ImageFormat::Bmp)?), 1)),
+    decode: |input, _| Ok(vec![raster(decoder(input, ImageFormat::Bmp)?)?]),
+};
 
 pub fn failure(error: ImageError) -> Error {
     match error {
@@ -18,14 +25,18 @@ pub fn failure(error: ImageError) -> Error {
     }
 }
 
-pub fn decode(content: &[u8], format: ImageFormat) -> Result<Raster<'static>> {
-    raster(ImageReader::with_format(Cursor::new(content), format).into_decoder().map_err(failure)?)
+pub fn decoder(input: &Input, format: ImageFormat) -> Result<impl ImageDecoder> {
+    ImageReader::with_format(input.stream(), format).into_decoder().map_err(failure)
+}
+
+pub fn layout(decoder: &impl ImageDecoder) -> Layout {
+    let ((width, height), colour) = (decoder.dimensions(), decoder.color_type());
+    let number = if colour.bytes_per_pixel() == colour.channel_count() { Number::U8 } else { Number::U16 };
+    Layout::new([width as usize, height as usize], number, colour.channel_count().into())
 }
 
 pub fn raster(mut decoder: impl ImageDecoder) -> Result<Raster<'static>> {
-    let ((width, height), colour) = (decoder.dimensions(), decoder.color_type());
-    let number = if colour.bytes_per_pixel() == colour.channel_count() { Number::U8 } else { Number::U16 };
-    let layout = Layout::new([width as usize, height as usize], number, colour.channel_count().into());
+    let layout = layout(&decoder);
     let mut bytes = memory::zeroed(layout.checked_size(1)?)?;
     let orientation = decoder.orientation().map_err(failure)?;
     decoder.read_image(&mut bytes).map_err(failure)?;

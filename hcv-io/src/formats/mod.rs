@@ -15,23 +15,6 @@ pub mod pnm;
 #[cfg(feature = "tiff")]
 pub mod tiff;
 pub mod webp;
+pub mod whole;
 
-use crate::error::{Result, error};
-use std::fmt::Display;
-
-/// How many pictures the caller takes.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Wanted {
-    One,
-    All,
-}
-
-impl Wanted {
-    /// Decoders ask as soon as they know the count.
-    pub fn allow(self, count: usize, what: impl Display) -> Result {
-        if self == Wanted::One && count > 1 {
-            return Err(error!(Several, "one image or volume is needed, but it holds {count} {what}"));
-        }
-        Ok(())
-    }
-}
+pub use crate::wanted::Wanted;

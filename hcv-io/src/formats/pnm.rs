@@ -1,16 +1,20 @@
 //! PBM, PGM, PPM and PAM, whose samples go from 0 to a maximum that the header names.
 
-use super::lossless::{failure, raster};
+use super::lossless::{failure, layout, raster};
+use super::whole::{Codec, Header};
 use crate::display::DisplayHints;
 use crate::error::{Result, error};
+use crate::input::Input;
 use crate::picture::Picture;
-use crate::raster::Number;
+use crate::raster::{Number, Raster};
 use crate::streaming::{Rows, is_small};
 use hcv_output::WholeFile;
 use image::codecs::pnm::{ArbitraryHeader, ArbitraryTuplType, GraymapHeader, PixmapHeader, PnmDecoder, PnmHeader};
 use std::fmt::Display;
 use std::io::{Read, Write};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+pub const CODEC: Codec = Codec { header, decode: |input, _| Ok(vec![decode(input)?]) };
 
 /// The library scales samples unless their maximum is their type's, so it is given this header for the file's.
 fn unscaled(header: &PnmHeader) -> Option<PnmHeader> {
@@ -33,9 +37,15 @@ fn unscaled(header: &PnmHeader) -> Option<PnmHeader> {
     }
 }
 
-pub fn decode(content: &[u8]) -> Result<Picture> {
-    let decoder = PnmDecoder::new(content).map_err(failure)?;
-    let Some(header) = unscaled(decoder.header()) else { return Picture::from_raster(raster(decoder)?) };
+fn header(input: &Input) -> Result<Header> {
+    let decoder = PnmDecoder::new(input.stream()).map_err(failure)?;
+    let display = unscaled(decoder.header()).map(|_| DisplayHints::up_to(decoder.header().maximal_sample().into()));
+    Ok(Header { display: display.unwrap_or_default(), ..Header::new(layout(&decoder), 1) })
+}
+
+fn decode(input: &Input) -> Result<Raster<'static>> {
+    let decoder = PnmDecoder::new(input.stream()).map_err(failure)?;
+    let Some(header) = unscaled(decoder.header()) else { return raster(decoder) };
     let maximum = f64::from(decoder.header().maximal_sample());
     let mut start = Vec::new();
     header.write(&mut start)?;
@@ -43,7 +53,7 @@ pub fn decode(content: &[u8]) -> Result<Picture> {
     if let Some(value) = samples.values().find(|&value| value > maximum) {
         return Err(error!(Invalid, "it has a sample of {value}, and its header says that the maximum is {maximum}"));
     }
-    Ok(Picture { display: DisplayHints::up_to(maximum), ..Picture::from_raster(samples)? })
+    Ok(samples)
 }
 
 /// The `image` crate's encoder has neither 16-bit colour nor a choice of the maximum.

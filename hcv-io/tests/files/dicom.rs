@@ -260,7 +260,7 @@ fn variants_and_damage_are_named() {
     assert_refused(with(short(tags::BITS_ALLOCATED, 1)), ErrorKind::Unsupported, "1-bit");
     assert_refused(with(text(tags::RESCALE_SLOPE, "1,5")), ErrorKind::Invalid, "1,5");
     assert_refused(with(text(tags::NUMBER_OF_FRAMES, 2)), ErrorKind::Invalid, "has 4 bytes");
-    assert_refused(with(text(tags::NUMBER_OF_FRAMES, 2_000_000_000)), ErrorKind::Limit, "4 GiB");
+    assert_refused(with(text(tags::NUMBER_OF_FRAMES, 2_000_000_000)), ErrorKind::Limit, "frames are past");
 }
 
 #[test]

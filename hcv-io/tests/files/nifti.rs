@@ -120,7 +120,7 @@ fn variants_and_damage_are_named() {
     assert_refused(read_bytes(&file(&[(70, &[32])])), ErrorKind::Unsupported, "complex");
     assert_refused(read_bytes(&file(&[(344, b"ni1")])), ErrorKind::Invalid, "no .img");
     assert_refused(read_bytes(&file(&[(344, &[0; 4])])), ErrorKind::Unsupported, "Analyze");
-    assert_refused(read_bytes(&file(&[(42, &[0x7f; 6])])), ErrorKind::Limit, "4 GiB");
+    assert_refused(read_bytes(&file(&[(42, &[0x7f; 6])])), ErrorKind::Limit, "2^40 pixels");
     let mut zipped = encoded("a.nii.gz", ramp(SHAPE, |v| v));
     assert_no_cut_misleads(&zipped);
     assert_no_cut_misleads(&file(&[]));

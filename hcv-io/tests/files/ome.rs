@@ -73,7 +73,7 @@ fn xml_that_contradicts_the_pages_is_refused() {
         (r#"SizeZ="2""#, r#"<TiffData FirstZ="2"/>"#, ErrorKind::Invalid, "FirstZ"),
         (r#"SizeZ="2""#, "<TiffData>", ErrorKind::Invalid, "malformed"),
         (r#"SizeZ="2""#, "<ModuloAlongZ/>", ErrorKind::Unsupported, "ModuloAlongZ"),
-        (r#"SizeT="99999999999""#, "<TiffData/>", ErrorKind::Limit, "4 GiB"),
+        (r#"SizeT="99999999999""#, "<TiffData/>", ErrorKind::Limit, "planes are past"),
     ] {
         assert_refused(read_counted(2, &xml("", pixels, inside)), kind, words);
     }

@@ -53,7 +53,7 @@ fn planes_behind_one_directory_are_read() {
         assert_refused(read_bytes(&content[..content.len() - 20]), ErrorKind::Invalid, "truncated");
     }
     assert_near(&all_of("imagej_one_ifd.tif")[0].spacing.unwrap(), &[0.0005, 0.0005, 0.001]);
-    assert_refused(read_counted(1, "ImageJ=1\nimages=9000000000"), ErrorKind::Limit, "4 GiB");
+    assert_refused(read_counted(1, "ImageJ=1\nimages=9000000000"), ErrorKind::Limit, "planes are past");
 }
 
 #[test]

@@ -1,18 +1,24 @@
 //! Compressed frames. A codestream that contradicts the DICOM header is an error.
 
 use super::codestream::{self, Decoded, Expected};
-use super::parse::{self, failure, unsupported};
-use crate::error::{Result, error};
+use super::parse::{failure, unsupported};
+use crate::error::{Error, Result, error};
+use crate::input::Input;
 use crate::memory;
 use crate::raster::{Layout, Number, Raster};
 use dicom_dictionary_std::uids;
 use dicom_encoding::TransferSyntax;
-use dicom_object::DefaultDicomObject;
+use dicom_encoding::adapters::{PixelDataObject, RawPixelData};
+use std::borrow::Cow;
+use std::ops::Range;
 
 /// What the syntaxes of the JPEG family start with.
 const JPEG_FAMILY: &str = "1.2.840.10008.1.2.4.";
 /// What a JPEG, a JPEG 2000 codestream and a JP2 file start with.
 const STARTS: [&[u8]; 3] = [b"\xff\xd8\xff", b"\xff\x4f\xff\x51", b"\0\0\0\x0cjP  "];
+
+const ITEM: [u8; 4] = *b"\xfe\xff\x00\xe0";
+const END_OF_FRAGMENTS: [u8; 4] = *b"\xfe\xff\xdd\xe0";
 
 type Decoder = fn(&[u8], &Expected) -> Result<Decoded>;
 
@@ -25,54 +31,142 @@ fn decoder(syntax: &TransferSyntax) -> Option<Decoder> {
     }
 }
 
-/// Sets `colours` to what the codec gives.
+/// Where the parts of each frame are in the file.
+pub struct Fragments(Vec<Vec<Range<usize>>>);
+
+impl Fragments {
+    /// Walks the items from `place` on, and refuses them unless they are whole and make `count` frames.
+    pub fn find(input: &Input, mut place: usize, syntax: &TransferSyntax, count: usize) -> Result<Fragments> {
+        let may_be_split = decoder(syntax).is_some();
+        if !may_be_split && syntax.pixel_data_reader().is_none() {
+            return Err(unsupported(syntax.name()));
+        }
+        let mut frames = Vec::<Vec<_>>::new();
+        // The first item is a table of offsets, which may be empty.
+        for turn in 0.. {
+            let bytes = input.bytes(place, input.len().saturating_sub(place).clamp(4, 16))?;
+            let length = match bytes.as_chunks().0 {
+                [END_OF_FRAGMENTS, ..] => break,
+                [ITEM, length, ..] => u32::from_le_bytes(*length) as usize,
+                [ITEM] => return Err(Error::truncated()),
+                _ => return Err(error!(Invalid, "the file is damaged: its compressed frames are no list of items")),
+            };
+            let fragment = place + 8..place + 8 + length;
+            place = fragment.end;
+            let is_first_part = !may_be_split || STARTS.iter().any(|start| bytes[8..].starts_with(start));
+            match frames.last_mut() {
+                _ if turn == 0 => {}
+                Some(parts) if !is_first_part => parts.push(fragment),
+                _ => frames.push(vec![fragment]),
+            }
+        }
+        if frames.len() != count {
+            return Err(error!(Invalid, "it has {} compressed frames, but its header says {count}", frames.len()));
+        }
+        Ok(Fragments(frames))
+    }
+
+    pub fn frame(&self, input: &Input, number: usize) -> Result<Vec<u8>> {
+        let mut bytes = memory::zeroed(self.0[number].iter().map(Range::len).sum())?;
+        let mut filled = 0;
+        for part in &self.0[number] {
+            input.read(part.start, &mut bytes[filled..][..part.len()])?;
+            filled += part.len();
+        }
+        Ok(bytes)
+    }
+}
+
+/// One frame, as the library's own codecs take it.
+struct Alone<'a> {
+    stream: &'a [u8],
+    syntax: &'a TransferSyntax,
+    layout: Layout,
+    stored_bits: u32,
+    colours: &'a str,
+}
+
+impl PixelDataObject for Alone<'_> {
+    fn transfer_syntax_uid(&self) -> &str {
+        self.syntax.uid()
+    }
+
+    fn rows(&self) -> Option<u16> {
+        self.layout.shape.height.try_into().ok()
+    }
+
+    fn cols(&self) -> Option<u16> {
+        self.layout.shape.width.try_into().ok()
+    }
+
+    fn samples_per_pixel(&self) -> Option<u16> {
+        self.layout.channels.try_into().ok()
+    }
+
+    fn bits_allocated(&self) -> Option<u16> {
+        Some(8 * self.layout.number.size() as u16)
+    }
+
+    fn bits_stored(&self) -> Option<u16> {
+        self.stored_bits.try_into().ok()
+    }
+
+    fn photometric_interpretation(&self) -> Option<&str> {
+        Some(self.colours)
+    }
+
+    fn number_of_frames(&self) -> Option<u32> {
+        Some(1)
+    }
+
+    fn number_of_fragments(&self) -> Option<u32> {
+        Some(1)
+    }
+
+    fn fragment(&self, _: usize) -> Option<Cow<'_, [u8]>> {
+        Some(self.stream.into())
+    }
+
+    fn offset_table(&self) -> Option<Cow<'_, [u32]>> {
+        None
+    }
+
+    fn raw_pixel_data(&self) -> Option<RawPixelData> {
+        Some(RawPixelData { fragments: vec![self.stream.into()].into(), offset_table: Default::default() })
+    }
+}
+
+/// Decodes one frame of `layout`, and sets `colours` to what the codec gives.
 pub fn decode(
-    file: &DefaultDicomObject,
-    fragments: &[Vec<u8>],
+    stream: &[u8],
+    syntax: &TransferSyntax,
     layout: Layout,
     stored_bits: u32,
     colours: &mut String,
 ) -> Result<Raster<'static>> {
-    let syntax = parse::syntax(file.meta())?;
     let size = layout.checked_size(1)?;
     let mut bytes = memory::room(size)?;
-    // A codec holds a frame again, at up to 32 bits a sample, beside its own copy of the result.
-    memory::expect_need(layout.with_depth(1).checked_size(1)? / layout.number.size() * 12)?;
+    // A codec holds the frame again, at up to 32 bits a sample, beside its own copy of the result.
+    memory::expect_need(size / layout.number.size() * 12)?;
     if let Some(decode) = decoder(syntax) {
-        let frames = Vec::from_iter(fragments.chunk_by(|_, next| !STARTS.iter().any(|start| next.starts_with(start))));
-        check_frame_count(frames.len(), layout)?;
-        let expected = Expected { layout: layout.with_depth(1), colours: colours.clone() };
-        for parts in frames {
-            memory::expect_need(parts.iter().map(Vec::len).sum())?;
-            let frame = decode(&parts.concat(), &expected).map_err(|error| error.within(syntax.name()))?;
-            store(&frame, layout.number, stored_bits, &mut bytes)?;
-            if frame.is_rgb {
-                *colours = "RGB".into();
-            }
+        let expected = Expected { layout, colours: colours.clone() };
+        let frame = decode(stream, &expected).map_err(|error| error.within(syntax.name()))?;
+        store(&frame, layout.number, stored_bits, &mut bytes)?;
+        if frame.is_rgb {
+            *colours = "RGB".into();
         }
     } else {
         let codec = syntax.pixel_data_reader().ok_or_else(|| unsupported(syntax.name()))?;
-        check_frame_count(fragments.len(), layout)?;
-        for (frame, fragment) in fragments.iter().enumerate() {
-            if syntax.uid() == uids::RLE_LOSSLESS {
-                check_runs(fragment, layout)?;
-            }
-            codec
-                .decode_frame(file, frame as u32, &mut bytes)
-                .map_err(|error| failure(&error).within(syntax.name()))?;
+        if syntax.uid() == uids::RLE_LOSSLESS {
+            check_runs(stream, layout)?;
         }
+        let frame = Alone { stream, syntax, layout, stored_bits, colours };
+        codec.decode_frame(&frame, 0, &mut bytes).map_err(|error| failure(&error).within(syntax.name()))?;
     }
     if bytes.len() != size {
         return Err(error!(Invalid, "its pixel data decodes to {} bytes, which is not {layout}", bytes.len()));
     }
     Raster::new(layout, bytes).with_byte_order(false)
-}
-
-fn check_frame_count(count: usize, layout: Layout) -> Result {
-    if count != layout.shape.depth {
-        return Err(error!(Invalid, "it has {count} compressed frames, but its header says {}", layout.shape.depth));
-    }
-    Ok(())
 }
 
 /// A codestream may be deeper or shallower than the header says, as long as both give a sample the same value.

@@ -1,15 +1,15 @@
 //! Finds the series among whatever else a folder and its subfolders hold.
 
-use super::instance::{Instance, Source};
+use super::instance::Instance;
 use super::outline::Outline;
 use super::series::Series;
 use crate::error::{Error, Result, error, without_panic};
-use crate::format::{Format, ends_with};
+use crate::format::{Format, SIGNATURE_LENGTH, ends_with};
 use crate::formats::Wanted;
-use crate::read::signature;
+use crate::input::Input;
+use crate::wanted::Pick;
 use dicom_dictionary_std::tags;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::fs::File;
 use std::path::{Path, PathBuf};
 
 /// A DICOM file, or what may be one.
@@ -33,9 +33,13 @@ struct Gathered {
 type Identity = (Option<String>, Option<String>);
 
 fn open(path: &Path, name: &str, outline: &mut Outline, is_foreign: &mut bool) -> Result<Option<Instance>> {
-    let start = signature(&mut File::open(path)?)?;
+    let input = Input::open(path, true)?;
+    let start = input.start(SIGNATURE_LENGTH as usize)?;
     match Format::of_content(&start) {
-        Ok(Format::Dicom) => Instance::new(Source::File(path.into(), name.into()), outline).map(Some),
+        Ok(Format::Dicom) => {
+            let instance = input.unchanged(|input| Instance::new(input.clone(), Some(name.into()), outline))?;
+            Ok(Some(Instance { input: input.closed(), ..instance }))
+        }
         // To pass over it might lose the first or last slice unnoticed.
         _ if ends_with(path, ".dcm") => {
             // A copy that failed leaves nothing, or zeros, or a part of the preamble.
@@ -98,10 +102,10 @@ fn mark_owners(all: &mut BTreeMap<Identity, Gathered>, folder: &Path, shown: &Ou
 
 /// The series by their numbers, and the errors of the damaged files that are of none. Not both are empty.
 ///
-/// `Wanted::One` fails on such a file if it may be an image.
-pub fn series(folder: &Path, wanted: Wanted) -> Result<(Vec<Series>, Vec<Error>)> {
+/// `Pick::One` fails on such a file if it may be an image.
+pub fn series(wanted: Wanted) -> Result<(Vec<Series>, Vec<Error>)> {
     let mut found = Vec::new();
-    scan(folder, folder, &mut found)?;
+    scan(wanted.path, wanted.path, &mut found)?;
     let (images, others): (Vec<_>, Vec<_>) = found.into_iter().partition(|file| file.outline.has_pixels);
 
     let mut all = BTreeMap::<Identity, Gathered>::new();
@@ -128,7 +132,7 @@ pub fn series(folder: &Path, wanted: Wanted) -> Result<(Vec<Series>, Vec<Error>)
         if !is_foreign && mark_owners(&mut all, place, &outline, &error) {
             continue;
         }
-        if wanted == Wanted::One && (is_image_class || outline.class.is_none()) {
+        if wanted.pick == Pick::One && (is_image_class || outline.class.is_none()) {
             return Err(error);
         }
         strays.push(error);
@@ -147,7 +151,7 @@ fn without_copies(found: Vec<Instance>) -> Result<Vec<Instance>> {
     let mut by_identity = HashMap::new();
     for image in found {
         let first = *by_identity.entry(image.text(tags::SOP_INSTANCE_UID)).or_insert(images.len());
-        if first == images.len() || images[first].source.content()? != image.source.content()? {
+        if first == images.len() || !images[first].input.has_content_of(&image.input)? {
             images.push(image);
         }
     }

@@ -1,52 +1,35 @@
 //! One DICOM file and its attributes.
 
-use super::outline::Outline;
+use super::outline::{Outline, PixelData};
 use super::parse;
 use crate::error::{Error, Result, error};
+use crate::input::Input;
 use crate::raster::{Layout, Number};
-use crate::read::load;
 use dicom_dictionary_std::tags;
+use dicom_encoding::TransferSyntax;
 use dicom_object::{DefaultDicomObject, Tag};
-use std::borrow::Cow;
-use std::path::PathBuf;
-
-pub enum Source {
-    Memory(Vec<u8>),
-    /// A file of a folder, and its name there. It is read again for its pixels, so that a folder is held only once.
-    File(PathBuf, String),
-}
 
 pub struct Instance {
-    pub source: Source,
+    pub input: Input,
+    /// Its name in the folder that was asked for.
+    pub name: Option<String>,
     /// Everything before the pixels.
     pub header: DefaultDicomObject,
+    pub syntax: &'static TransferSyntax,
     /// The bytes of its data set.
     pub size: usize,
-    /// The bytes of its pixel data, unless that is compressed.
-    pub plain_size: Option<usize>,
-}
-
-impl Source {
-    pub fn content(&self) -> Result<Cow<'_, [u8]>> {
-        match self {
-            Source::Memory(content) => Ok(content.into()),
-            Source::File(path, _) => Ok(load(path)?.1.into()),
-        }
-    }
+    pub pixel_data: Option<PixelData>,
 }
 
 impl Instance {
     /// `outline` gets what can be read even if this fails.
-    pub fn new(source: Source, outline: &mut Outline) -> Result<Instance> {
-        let header = parse::header(&source.content()?, outline)?;
-        Ok(Instance { source, header, size: outline.size, plain_size: outline.plain_size })
+    pub fn new(input: Input, name: Option<String>, outline: &mut Outline) -> Result<Instance> {
+        let (header, syntax) = parse::header(&input, outline)?;
+        Ok(Instance { input, name, header, syntax, size: outline.size, pixel_data: outline.pixel_data })
     }
 
     pub fn blame(&self, error: Error) -> Error {
-        match &self.source {
-            Source::Memory(_) => error,
-            Source::File(_, name) => error.within(name),
-        }
+        self.name.iter().fold(error, Error::within)
     }
 
     /// Empty if it is absent.

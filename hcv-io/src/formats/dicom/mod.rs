@@ -4,6 +4,7 @@ mod attribute;
 mod codestream;
 mod compressed;
 mod folder;
+mod frames;
 mod instance;
 mod keys;
 mod mosaic;
@@ -19,15 +20,15 @@ mod volumes;
 
 use super::Wanted;
 use crate::error::{Result, error};
+use crate::input::Input;
 use crate::picture::Picture;
-use instance::{Instance, Source};
+use instance::Instance;
 use outline::Outline;
 use series::Series;
-use std::path::Path;
 
-pub fn decode_file(content: Vec<u8>, wanted: Wanted) -> Result<Vec<Picture>> {
+pub fn open_file(input: &Input, wanted: Wanted) -> Result<Vec<Picture>> {
     let mut outline = Outline::default();
-    let instance = Instance::new(Source::Memory(content), &mut outline)?;
+    let instance = Instance::new(input.clone(), None, &mut outline)?;
     if !outline.has_pixels {
         return Err(error!(
             Unsupported,
@@ -38,8 +39,8 @@ pub fn decode_file(content: Vec<u8>, wanted: Wanted) -> Result<Vec<Picture>> {
 }
 
 /// An error stands for each series that cannot be read, and then for each damaged file that is of no series.
-pub fn decode_folder(folder: &Path, wanted: Wanted) -> Result<Vec<Result<Picture>>> {
-    let (series, strays) = folder::series(folder, wanted)?;
+pub fn open_folder(wanted: Wanted) -> Result<Vec<Result<Picture>>> {
+    let (series, strays) = folder::series(wanted)?;
     let mut outcomes = series::pictures(&series, wanted)?;
     outcomes.extend(strays.into_iter().map(Err));
     Ok(outcomes)

@@ -4,9 +4,17 @@
 
 use crate::error::{Result, error};
 use crate::memory;
+use dicom_core::VR;
 use dicom_dictionary_std::tags;
 use dicom_encoding::TransferSyntax;
 use dicom_parser::dataset::{DataSetReader, DataToken};
+
+/// Where the value of the pixel data starts in the data set.
+#[derive(Clone, Copy)]
+pub enum PixelData {
+    Plain { start: usize, length: usize, is_in_words: bool },
+    Fragments { start: usize },
+}
 
 /// As much as could be read.
 #[derive(Default)]
@@ -15,19 +23,30 @@ pub struct Outline {
     pub class: Option<String>,
     pub series: Option<String>,
     pub has_pixels: bool,
-    /// The bytes that its pixel data claims, unless that is compressed.
-    pub plain_size: Option<usize>,
+    pub pixel_data: Option<PixelData>,
     /// The bytes of the data set, once it is inflated.
     pub size: usize,
 }
 
 impl Outline {
     /// Refuses an element that is longer than the whole data set. Other faults are left for the parser to name.
-    pub fn fill(&mut self, data_set: &[u8], syntax: &TransferSyntax) -> Result {
-        self.size = data_set.len();
-        let Ok(tokens) = DataSetReader::new_with_ts(data_set, syntax) else { return Ok(()) };
+    ///
+    /// `data_set` lacks its last `unread` bytes.
+    pub fn fill(&mut self, data_set: &[u8], unread: usize, syntax: &TransferSyntax) -> Result {
+        self.size = data_set.len() + unread;
+        let mut rest = data_set;
+        let outcome = self.walk(&mut rest, syntax);
+        if let Some(PixelData::Plain { start, .. } | PixelData::Fragments { start }) = &mut self.pixel_data {
+            *start = data_set.len() - rest.len();
+        }
+        outcome
+    }
+
+    /// Stops at the value of the pixel data.
+    fn walk(&mut self, rest: &mut &[u8], syntax: &TransferSyntax) -> Result {
         // The library copies every element.
-        memory::expect_need(data_set.len())?;
+        memory::expect_need(rest.len())?;
+        let Ok(tokens) = DataSetReader::new_with_ts(rest, syntax) else { return Ok(()) };
         let mut depth = 0;
         let mut top_tag = None;
         for token in tokens.map_while(Result::ok) {
@@ -36,7 +55,8 @@ impl Outline {
                     top_tag = (depth == 0).then_some(header.tag);
                     if let Some(tags::PIXEL_DATA | tags::FLOAT_PIXEL_DATA | tags::DOUBLE_FLOAT_PIXEL_DATA) = top_tag {
                         self.has_pixels = true;
-                        self.plain_size = header.len.get().map(|length| length as usize);
+                        let (length, is_in_words) = (header.len.0 as usize, header.vr == VR::OW);
+                        self.pixel_data = Some(PixelData::Plain { start: 0, length, is_in_words });
                         return self.check_length(header.len.get());
                     }
                     self.check_length(header.len.get())?;
@@ -46,11 +66,11 @@ impl Outline {
                     Some(tags::SERIES_INSTANCE_UID) => self.series = Some(value.to_str().into()),
                     _ => {}
                 },
-                DataToken::PixelSequenceStart => {
-                    self.has_pixels |= depth == 0;
-                    depth += 1;
+                DataToken::PixelSequenceStart if depth == 0 => {
+                    (self.has_pixels, self.pixel_data) = (true, Some(PixelData::Fragments { start: 0 }));
+                    return Ok(());
                 }
-                DataToken::SequenceStart { .. } => depth += 1,
+                DataToken::PixelSequenceStart | DataToken::SequenceStart { .. } => depth += 1,
                 DataToken::SequenceEnd => depth -= 1,
                 DataToken::ItemStart { len } => self.check_length(len.get())?,
                 _ => {}

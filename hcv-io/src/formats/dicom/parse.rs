@@ -3,6 +3,7 @@
 use super::outline::Outline;
 use super::unknown;
 use crate::error::{Error, Result, error};
+use crate::input::Input;
 use crate::memory;
 use crate::raster::MAX_BYTES;
 use dicom_dictionary_std::tags;
@@ -16,6 +17,8 @@ use std::io::{self, Read};
 use std::iter::successors;
 
 const MAGIC: &[u8] = b"DICM";
+/// Most headers are shorter.
+const FIRST_TRY: usize = 32 << 10;
 
 /// The libraries' errors name their cause only in their sources.
 pub fn failure(error: &(dyn std::error::Error + 'static)) -> Error {
@@ -34,42 +37,68 @@ pub fn unsupported(variant: impl std::fmt::Display) -> Error {
     error!(Unsupported, "DICOM with {variant} is not supported")
 }
 
-pub fn syntax(meta: &FileMetaTable) -> Result<&'static TransferSyntax> {
+fn syntax(meta: &FileMetaTable) -> Result<&'static TransferSyntax> {
     let uid = meta.transfer_syntax();
     TransferSyntaxRegistry.get(uid).ok_or_else(|| unsupported(format_args!("transfer syntax {uid}")))
 }
 
-/// Everything before the pixels. `outline` gets what can be read even if that fails.
-pub fn header(content: &[u8], outline: &mut Outline) -> Result<DefaultDicomObject> {
-    let mut header = parse(content, OpenFileOptions::new().read_until(tags::PIXEL_DATA), outline)?;
+pub fn is_deflated(syntax: &TransferSyntax) -> bool {
+    matches!(syntax.codec(), Codec::Dataset(Some(_)))
+}
+
+/// Everything before the pixels, and the file's syntax. `outline` gets what can be read even if that fails.
+pub fn header(input: &Input, outline: &mut Outline) -> Result<(DefaultDicomObject, &'static TransferSyntax)> {
+    // Nothing says how long the header is, so ever more of the file is tried.
+    let mut length = FIRST_TRY;
+    let (mut header, syntax) = loop {
+        let content = input.start(length)?;
+        let unread = input.len() - content.len();
+        *outline = Outline::default();
+        match parse(&content, unread, outline) {
+            Ok(parsed) if outline.has_pixels && (unread == 0 || !is_deflated(parsed.1)) => break parsed,
+            outcome if unread == 0 => break outcome?,
+            _ => length *= 4,
+        }
+    };
     // An archive that does not know a standard attribute passes it on as `UN`.
     let is_standard = |tag: dicom_core::Tag| tag.group().is_multiple_of(2);
     let typed = Vec::from_iter(header.iter().filter(|e| is_standard(e.header().tag)).filter_map(unknown::typed));
     header.extend(typed);
-    Ok(header)
+    Ok((header, syntax))
 }
 
-pub fn whole(content: &[u8]) -> Result<DefaultDicomObject> {
-    parse(content, OpenFileOptions::new(), &mut Outline::default())
+fn data_set<'a>(stored: &'a [u8], syntax: &TransferSyntax) -> Result<Cow<'a, [u8]>> {
+    Ok(match syntax.codec() {
+        Codec::Dataset(Some(adapter)) => Cow::Owned(inflated(|| adapter.adapt_reader(Box::new(stored)))?),
+        _ => Cow::Borrowed(stored),
+    })
 }
 
-fn parse(content: &[u8], options: OpenFileOptions, outline: &mut Outline) -> Result<DefaultDicomObject> {
+pub fn inflated_data_set(content: &[u8]) -> Result<Vec<u8>> {
+    let (meta, stored) = split(content)?;
+    Ok(data_set(stored, syntax(&meta)?)?.into_owned())
+}
+
+/// `content` lacks the file's last `unread` bytes.
+fn parse(
+    content: &[u8],
+    unread: usize,
+    outline: &mut Outline,
+) -> Result<(DefaultDicomObject, &'static TransferSyntax)> {
     let (mut meta, stored) = split(content)?;
     outline.class = Some(meta.media_storage_sop_class_uid().to_owned()).filter(|class| !class.is_empty());
-    let data_set = match syntax(&meta)?.codec() {
-        Codec::Dataset(Some(adapter)) => {
-            meta.set_transfer_syntax(&EXPLICIT_VR_LITTLE_ENDIAN);
-            Cow::Owned(inflated(|| adapter.adapt_reader(Box::new(stored)))?)
-        }
-        _ => Cow::Borrowed(stored),
-    };
-    let data_set = unknown::with_lengths(data_set, syntax(&meta)?)?;
-    outline.fill(&data_set, syntax(&meta)?)?;
+    let own = syntax(&meta)?;
+    if is_deflated(own) {
+        meta.set_transfer_syntax(&EXPLICIT_VR_LITTLE_ENDIAN);
+    }
+    let data_set = unknown::with_lengths(data_set(stored, own)?, syntax(&meta)?)?;
+    outline.fill(&data_set, unread, syntax(&meta)?)?;
 
     let mut start = MAGIC.to_vec();
     meta.update_information_group_length();
     meta.write(&mut start).map_err(|error| failure(&error))?;
-    options.read_preamble(ReadPreamble::Never).from_reader(start.chain(&data_set[..])).map_err(|error| failure(&error))
+    let options = OpenFileOptions::new().read_until(tags::PIXEL_DATA).read_preamble(ReadPreamble::Never);
+    Ok((options.from_reader(start.chain(&data_set[..])).map_err(|error| failure(&error))?, own))
 }
 
 /// The file's meta information, and the data set that follows it.

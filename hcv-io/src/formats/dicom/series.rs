@@ -5,11 +5,11 @@ use super::repeats::{self, Repeat, Slices};
 use super::slice::{self, Slice};
 use super::stack::Stack;
 use super::volumes;
-use crate::error::{Error, ErrorKind, Result, error, without_panic};
+use crate::error::{Error, ErrorKind, Result, without_panic};
 use crate::formats::Wanted;
 use crate::picture::Picture;
 use crate::planes::Index;
-use crate::raster::MAX_BYTES;
+use crate::wanted::Pick;
 use dicom_dictionary_std::tags;
 
 const LISTED: usize = 8;
@@ -73,18 +73,7 @@ fn check_count(all: &[Result<Vec<Slices>>], wanted: Wanted) -> Result {
     wanted.allow(count, format_args!("DICOM series or unrelated images ({})", names.join("; ")))
 }
 
-fn check_size(all: &[Result<Vec<Slice>>]) -> Result {
-    let mut bytes = 0;
-    for slice in all.iter().flatten().flatten() {
-        bytes += slice.layout.checked_size(1)? as u64;
-    }
-    if bytes > MAX_BYTES {
-        return Err(error!(Limit, "its DICOM images are past the limit of {} GiB", MAX_BYTES >> 30));
-    }
-    Ok(())
-}
-
-/// `Wanted::All` gets the slices that make no grid one by one, each as a series.
+/// Any but `Pick::One` gets the slices that make no grid one by one, each as a series.
 fn sorted<'a>(groups: &[Slices<'a>], next_series: &mut usize, wanted: Wanted) -> Result<Vec<Repeat<'a>>> {
     let mut all = Vec::new();
     for group in groups {
@@ -95,7 +84,7 @@ fn sorted<'a>(groups: &[Slices<'a>], next_series: &mut usize, wanted: Wanted) ->
         };
         match repeats::sort(group, *next_series) {
             Ok(repeats) => all.extend(repeats),
-            Err(error) if wanted == Wanted::One => return Err(error),
+            Err(error) if wanted.pick == Pick::One => return Err(error),
             Err(_) => all.extend(repeats::places(group).into_iter().flatten().enumerate().map(alone)),
         }
         *next_series = all.last().map_or(*next_series, |last| last.index.series + 1);
@@ -111,14 +100,28 @@ pub fn pictures(all: &[Series], wanted: Wanted) -> Result<Vec<Result<Picture>>> 
     if groups.iter().any(Result::is_ok) {
         check_count(&groups, wanted)?;
     }
-    check_size(&slices)?;
+
+    let mut next_series = 0;
+    let mut sort = |groups: Result<Vec<_>>| {
+        next_series += usize::from(groups.is_err());
+        without_panic(|| sorted(&groups?, &mut next_series, wanted))
+    };
+    let mut repeats = Vec::from_iter(all.iter().zip(groups.into_iter().map(&mut sort)));
+    if matches!(wanted.pick, Pick::Nth(_) | Pick::At(_)) && repeats.iter().any(|(_, repeats)| repeats.is_ok()) {
+        let each =
+            repeats.into_iter().flat_map(|(series, own)| own.into_iter().flatten().map(move |one| (series, one)));
+        let chosen = wanted.select(each.collect(), |(_, repeat)| repeat.index)?;
+        repeats = chosen.into_iter().map(|(series, repeat)| (series, Ok(vec![repeat]))).collect();
+    }
+    let stacks = repeats.iter().flat_map(|(_, repeats)| repeats.iter().flatten());
+    wanted.check_size(stacks.map(|repeat| volumes::layout(&repeat.stack)))?;
 
     let mut outcomes = Vec::new();
-    let mut next_series = 0;
-    for (series, groups) in all.iter().zip(groups) {
-        let is_sound = groups.is_ok();
-        next_series += usize::from(!is_sound);
-        match without_panic(|| volumes::decode(&sorted(&groups?, &mut next_series, wanted)?)) {
+    for (series, repeats) in repeats {
+        let is_sound = repeats.is_ok();
+        match without_panic(|| {
+            repeats?.iter().map(|repeat| volumes::picture(repeat, wanted)).collect::<Result<Vec<_>>>()
+        }) {
             Ok(pictures) => outcomes.extend(pictures.into_iter().map(Ok)),
             // A series must not go missing because the machine is short of memory.
             Err(error) if is_sound && error.kind() == ErrorKind::Limit => return Err(error),

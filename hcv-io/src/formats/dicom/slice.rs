@@ -1,13 +1,15 @@
 //! Where each frame of a file lies, and how its values are scaled.
 
 use super::attribute::{Attribute, Frame, all_numbers};
-use super::instance::{Instance, Source};
+use super::frames::Frames;
+use super::instance::Instance;
 use super::{mosaic, samples};
 use crate::error::{Result, error};
 use crate::planes::check_placed;
 use crate::raster::{Layout, UNSCALED};
 use crate::vector::{Vector, cross, difference, dot, length, scaled, sum, unit};
 use dicom_dictionary_std::tags;
+use std::sync::Arc;
 
 /// How far the directions, and the relative pixel sizes, of one volume's slices may differ.
 const ALIKE: f64 = 1e-3;
@@ -17,6 +19,7 @@ const UP: Vector = [0.0, 0.0, 1.0];
 #[derive(Clone)]
 pub struct Slice<'a> {
     pub instance: &'a Instance,
+    pub frames: Arc<Frames>,
     pub frame: Frame<'a>,
     /// Its first pixel in its frame, which is not the frame's own in a mosaic.
     pub corner: [usize; 2],
@@ -124,7 +127,7 @@ pub fn position(frame: Frame) -> Result<Option<Vector>> {
 /// Each frame gets a record before any of its pixels have been seen, so a count that cannot be true is refused first.
 fn frame_count(instance: &Instance) -> Result<usize> {
     let layout = instance.layout()?;
-    layout.checked_size(1)?;
+    layout.with_depth(1).checked_size(1)?;
     let frames = layout.shape.depth;
     if frames > 1 << 20 {
         return Err(error!(Limit, "{frames} frames are past the limit of 2^20 in a file"));
@@ -142,18 +145,20 @@ fn frame_count(instance: &Instance) -> Result<usize> {
 
 pub fn of(instance: &Instance) -> Result<Vec<Slice<'_>>> {
     samples::check(instance)?;
-    let frames = frame_count(instance)?;
+    let count = frame_count(instance)?;
+    let frames = Arc::new(Frames::new(instance)?);
     let layout = instance.layout()?.with_depth(1);
-    let succession = Succession::of(instance, frames)?;
+    let succession = Succession::of(instance, count)?;
     let colours = instance.text(tags::PHOTOMETRIC_INTERPRETATION);
     let is_grey = layout.channels == 1 && colours != "PALETTE COLOR";
 
     let mut slices = Vec::new();
-    for number in 0..frames {
+    for number in 0..count {
         let frame = Frame { header: &instance.header, number };
         let position = position(frame)?;
         let mut slice = Slice {
             instance,
+            frames: frames.clone(),
             frame,
             corner: [0, 0],
             layout,
@@ -196,10 +201,10 @@ impl Slice<'_> {
 
     pub fn name(&self) -> String {
         let number = self.frame.number + 1;
-        match &self.instance.source {
-            Source::File(_, name) if number == 1 => name.clone(),
-            Source::File(_, name) => format!("frame {number} of {name}"),
-            Source::Memory(_) => format!("frame {number}"),
+        match &self.instance.name {
+            Some(name) if number == 1 => name.clone(),
+            Some(name) => format!("frame {number} of {name}"),
+            None => format!("frame {number}"),
         }
     }
 }

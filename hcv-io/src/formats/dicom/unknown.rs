@@ -90,6 +90,6 @@ pub fn typed(element: &InMemElement) -> Option<InMemElement> {
     };
     let encoded = [&tag.0.to_le_bytes()[..], &tag.1.to_le_bytes(), &length.to_le_bytes(), content, end].concat();
     let syntax = IMPLICIT_VR_LITTLE_ENDIAN.erased();
-    Outline::default().fill(&encoded, &syntax).ok()?;
+    Outline::default().fill(&encoded, 0, &syntax).ok()?;
     InMemDicomObject::read_dataset_with_ts(&encoded[..], &syntax).ok()?.take(tag)
 }

@@ -1,62 +1,90 @@
-//! Fills the pictures of one series, decoding each of its files once.
+//! The pictures of a series, whose slices are read one by one.
 
+use super::frames::Frames;
 use super::repeats::Repeat;
-use super::samples;
 use super::slice::Slice;
 use super::stack::Stack;
 use crate::display::DisplayHints;
 use crate::error::Result;
+use crate::formats::Wanted;
 use crate::memory;
 use crate::picture::Picture;
 use crate::raster::{Layout, Raster, UNSCALED};
+use crate::regions::Regions;
 use dicom_dictionary_std::tags;
 use hcv::Shape;
+use std::sync::Arc;
 
-pub fn decode(repeats: &[Repeat]) -> Result<Vec<Picture>> {
-    let mut targets = Vec::new();
-    for (picture, repeat) in repeats.iter().enumerate() {
-        targets.extend(repeat.stack.slices.iter().enumerate().map(|(z, &slice)| (slice, picture, z)));
+/// Where a slice's samples are. It holds no header, since those of a long series are large.
+struct Place {
+    frames: Arc<Frames>,
+    number: usize,
+    corner: [usize; 2],
+    scale: [f64; 2],
+}
+
+struct Volume {
+    slices: Vec<Place>,
+    layout: Layout,
+    is_scaled: bool,
+}
+
+impl Volume {
+    fn new(stack: &Stack) -> Volume {
+        let place = |slice: &&Slice| Place {
+            frames: slice.frames.clone(),
+            number: slice.frame.number,
+            corner: slice.corner,
+            scale: slice.scale,
+        };
+        Volume { slices: stack.slices.iter().map(place).collect(), layout: layout(stack), is_scaled: is_scaled(stack) }
     }
-    targets.sort_by_key(|(slice, ..)| std::ptr::from_ref(slice.instance));
+}
 
-    let is_scaled =
-        Vec::from_iter(repeats.iter().map(|repeat| repeat.stack.slices.iter().any(|s| s.scale != UNSCALED)));
-    let mut volumes = Vec::from_iter(repeats.iter().map(|_| None));
-    for of_file in targets.chunk_by(|a, b| std::ptr::eq(a.0.instance, b.0.instance)) {
-        let instance = of_file[0].0.instance;
-        let frames = samples::decode(instance).map_err(|error| instance.blame(error))?;
-        for &(slice, picture, z) in of_file {
-            let stored = cut_out(&frames, slice)?;
-            let values = if is_scaled[picture] { stored.rescaled(slice.scale)? } else { stored };
-            let layout = values.layout.with_depth(repeats[picture].stack.slices.len());
-            let volume = match &mut volumes[picture] {
-                Some(volume) => volume,
-                empty => empty.insert(Raster::new(layout, memory::zeroed(layout.checked_size(1)?)?)),
-            };
-            volume.bytes.to_mut()[z * values.bytes.len()..][..values.bytes.len()].copy_from_slice(&values.bytes);
+fn is_scaled(stack: &Stack) -> bool {
+    stack.slices.iter().any(|slice| slice.scale != UNSCALED)
+}
+
+pub fn layout(stack: &Stack) -> Layout {
+    let (first, given) = (stack.slices[0], stack.slices[0].frames.given());
+    let number = if is_scaled(stack) { given.number.float() } else { given.number };
+    Layout { shape: first.layout.shape, number, ..given }.with_depth(stack.slices.len())
+}
+
+impl Regions for Volume {
+    fn layout(&self) -> Layout {
+        self.layout
+    }
+
+    fn block(&self) -> Option<Shape> {
+        let slice = Shape { depth: 1, ..self.layout.shape };
+        // The slices of a mosaic share a frame.
+        Some(if self.slices[0].frames.given().shape == slice { slice } else { self.layout.shape })
+    }
+
+    fn read(&self, [x, y, first]: [usize; 3], shape: Shape, bytes: &mut [u8]) -> Result {
+        let flat = Shape { depth: 1, ..shape };
+        let mut targets = bytes.chunks_exact_mut(bytes.len() / shape.depth);
+        let is_same_frame = |a: &Place, b: &Place| Arc::ptr_eq(&a.frames, &b.frames) && a.number == b.number;
+        for slices in self.slices[first..][..shape.depth].chunk_by(is_same_frame) {
+            let frame = slices[0].frames.decode(slices[0].number)?;
+            for (slice, bytes) in slices.iter().zip(&mut targets) {
+                let origin = [slice.corner[0] + x, slice.corner[1] + y, 0];
+                if !self.is_scaled {
+                    frame.copy_region(origin, flat, bytes);
+                    continue;
+                }
+                let layout = Layout { shape: flat, ..frame.layout };
+                let mut stored = memory::zeroed(layout.size())?;
+                frame.copy_region(origin, flat, &mut stored);
+                Raster::new(layout, stored).rescale(slice.scale, bytes);
+            }
         }
+        Ok(())
     }
-    repeats.iter().zip(volumes.into_iter().flatten()).map(|(repeat, volume)| picture(repeat, volume)).collect()
 }
 
-fn cut_out<'a>(frames: &'a Raster, slice: &Slice) -> Result<Raster<'a>> {
-    let size = frames.layout.with_depth(1).checked_size(1)?;
-    let frame = &frames.bytes[slice.frame.number * size..][..size];
-    let layout = Layout { shape: slice.layout.shape, ..frames.layout };
-    if layout == frames.layout.with_depth(1) {
-        return Ok(Raster::new(layout, frame));
-    }
-    let Shape { width, height, .. } = layout.shape;
-    let [left, top] = slice.corner;
-    let pixel = layout.pixel_size();
-    let mut bytes = memory::room(layout.checked_size(1)?)?;
-    for row in frame.chunks_exact(frames.layout.shape.width * pixel).skip(top).take(height) {
-        bytes.extend_from_slice(&row[left * pixel..][..width * pixel]);
-    }
-    Ok(Raster::new(layout, bytes))
-}
-
-fn picture(repeat: &Repeat, volume: Raster) -> Result<Picture> {
+pub fn picture(repeat: &Repeat, wanted: Wanted) -> Result<Picture> {
     let (spacing, orientation) = repeat.stack.geometry();
     Ok(Picture {
         spacing,
@@ -65,7 +93,7 @@ fn picture(repeat: &Repeat, volume: Raster) -> Result<Picture> {
         series: repeat.stack.slices[0].instance.series(),
         channel_name: repeat.channel_name.clone(),
         display: display(&repeat.stack),
-        ..Picture::from_raster(volume)?
+        ..wanted.picture(Arc::new(Volume::new(&repeat.stack)))?
     })
 }
 
@@ -86,6 +114,6 @@ fn display(stack: &Stack) -> DisplayHints {
     DisplayHints {
         range: widest.filter(|_| colours != "PALETTE COLOR"),
         inverted: colours == "MONOCHROME1",
-        table: None,
+        ..DisplayHints::default()
     }
 }

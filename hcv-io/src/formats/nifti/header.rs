@@ -40,8 +40,8 @@ pub struct Header {
     pub dim: [f64; 8],
     /// The samples are in a file of their own.
     pub is_pair: bool,
-    /// The bytes before the samples: after the header, or from the start of their own file.
-    pub skipped: u64,
+    /// Where the samples start in their file, once it is inflated.
+    pub start: usize,
     pub geometry: Geometry,
     /// `cal_min` and `cal_max`, which are in the units of the scaled values.
     pub range: Option<[f64; 2]>,
@@ -50,8 +50,8 @@ pub struct Header {
 }
 
 /// Old writers leave the offset at 0.
-fn skipped(offset: f64, length: usize, is_pair: bool) -> u64 {
-    if is_pair { offset as u64 } else { (offset as u64).saturating_sub(length as u64).max(FLAGS as u64) }
+fn start(offset: f64, length: usize, is_pair: bool) -> usize {
+    if is_pair { offset as usize } else { (offset as usize).max(length + FLAGS) }
 }
 
 impl Header {
@@ -81,7 +81,7 @@ impl Header {
             big_endian: header.endianness == Endianness::Big,
             dim: header.dim.map(f64::from),
             is_pair,
-            skipped: skipped(header.vox_offset.into(), LENGTH_1, is_pair),
+            start: start(header.vox_offset.into(), LENGTH_1, is_pair),
             range: range(header.cal_min.into(), header.cal_max.into()),
             datatype: header.datatype,
             scale: [header.scl_slope, header.scl_inter].map(f64::from),
@@ -111,7 +111,7 @@ impl Header {
             big_endian,
             dim: from_fn(|i| at(16, I64, i)),
             is_pair,
-            skipped: skipped(at(168, I64, 0), LENGTH_2, is_pair),
+            start: start(at(168, I64, 0), LENGTH_2, is_pair),
             range: range(at(200, F64, 0), at(192, F64, 0)),
             datatype: at(12, I16, 0) as i16,
             scale: from_fn(|i| at(176, F64, i)),

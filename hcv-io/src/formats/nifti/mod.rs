@@ -3,6 +3,7 @@
 mod encode;
 mod geometry;
 mod header;
+mod volume;
 
 pub use encode::encode;
 
@@ -10,67 +11,81 @@ use super::Wanted;
 use crate::display::DisplayHints;
 use crate::error::{Error, Result, error};
 use crate::format::GZIP;
+use crate::input::Input;
 use crate::memory;
 use crate::pair;
 use crate::picture::Picture;
-use crate::raster::{Layout, MAX_BYTES, Raster, UNSCALED};
+use crate::planes::check_count;
+use crate::raster::UNSCALED;
 use flate2::bufread::MultiGzDecoder;
 use header::Header;
-use std::fs::File;
-use std::io::{self, BufReader, Read};
+use std::io::Read;
 use std::path::Path;
+use std::sync::{Arc, Mutex};
+use volume::{Inflation, Samples, Volume};
 
-/// `content` is that of `path`: the one file, or the header of a pair.
-pub fn decode(content: &[u8], path: &Path, wanted: Wanted) -> Result<Vec<Picture>> {
-    let mut input: Box<dyn Read> =
-        if content.starts_with(GZIP) { Box::new(MultiGzDecoder::new(content)) } else { Box::new(content) };
-    let header = Header::read(&mut input)?;
+/// `input` is the file at `path`: the one file, or the header of a pair.
+pub fn open(input: &Input, path: &Path, wanted: Wanted) -> Result<Vec<Picture>> {
+    let is_gzipped = input.start(GZIP.len())? == GZIP;
+    let mut stream: Box<dyn Read> =
+        if is_gzipped { Box::new(MultiGzDecoder::new(input.stream())) } else { Box::new(input.stream()) };
+    let header = Header::read(&mut stream)?;
     if !header.is_pair {
-        return pictures(&header, input, wanted);
+        return pictures(&header, input.clone(), None, is_gzipped, wanted);
     }
-    finish(input)?;
+    volume::finish(stream)?;
     let absent = || error!(Invalid, "it is the .hdr of a NIfTI pair, and there is no .img of its name beside it");
     let samples = pair::samples_of(path).ok_or_else(absent)?;
-    let read = || {
-        let file = BufReader::new(File::open(&samples)?);
-        let input: Box<dyn Read> =
-            if pair::is_gzipped(&samples) { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
-        pictures(&header, input, wanted)
-    };
-    read().map_err(|error| error.within(samples.file_name().unwrap_or_default().display()))
+    let name = samples.file_name().unwrap_or_default().display().to_string();
+    let input = Input::open(&samples, !wanted.at_once).map_err(|error| error.within(&name))?;
+    pictures(&header, input, Some(name), pair::is_gzipped(&samples), wanted)
 }
 
-/// Only at its end does gzip check its sum.
-fn finish(input: impl Read) -> Result {
-    if io::copy(&mut input.take(MAX_BYTES >> 8), &mut io::sink())? == MAX_BYTES >> 8 {
-        return Err(error!(Invalid, "it holds far more data than its NIfTI header describes"));
+fn pictures(
+    header: &Header,
+    input: Input,
+    name: Option<String>,
+    is_gzipped: bool,
+    wanted: Wanted,
+) -> Result<Vec<Picture>> {
+    let (layout, count) = header.layout()?;
+    layout.with_depth(if count == 0 { 0 } else { layout.shape.depth }).check_shape()?;
+    check_count(count)?;
+    wanted.allow(count, format_args!("volumes, as a {}-D NIfTI file", header.dim[0]))?;
+    let numbers = wanted.select(Vec::from_iter(0..count), |&number| header.index(number))?;
+    let start = |number: usize| header.start.saturating_add(number * layout.size());
+    let mut inflation = Inflation::default();
+    // To read all volumes in their order ends at the checksum.
+    inflation.is_checked = wanted.at_once && numbers.len() == count;
+    let samples = Arc::new(Samples {
+        input,
+        name,
+        layout,
+        big_endian: header.big_endian,
+        scale: header.scale().filter(|&scale| scale != UNSCALED && layout.channels == 1),
+        end: start(count),
+        gzip: is_gzipped.then(|| Mutex::new(inflation)),
+    });
+    wanted.check_size(numbers.iter().map(|_| samples.given()))?;
+    if is_gzipped {
+        samples.given().checked_size(1).map_err(|error| error.within("a gzipped volume is read whole"))?;
+    } else if samples.end > samples.input.len() {
+        return Err(samples.blame(Error::truncated()));
     }
-    Ok(())
-}
 
-fn pictures(header: &Header, mut input: impl Read, wanted: Wanted) -> Result<Vec<Picture>> {
-    let (layout, volumes) = header.layout()?;
-    let scale = header.scale().filter(|&scale| scale != UNSCALED && layout.channels == 1);
-    Layout { number: if scale.is_some() { layout.number.float() } else { layout.number }, ..layout }
-        .checked_size(volumes)?;
-    wanted.allow(volumes, format_args!("volumes, as a {}-D NIfTI file", header.dim[0]))?;
-
-    io::copy(&mut input.by_ref().take(header.skipped), &mut io::sink())?;
     let (spacing, orientation) = header.geometry.resolve(header.dim[0] < 3.0);
     let display = DisplayHints { range: header.range.filter(|_| layout.channels == 1), ..DisplayHints::default() };
-    let mut volume = |number| {
-        let mut bytes = memory::zeroed(layout.checked_size(1)?)?;
-        input.read_exact(&mut bytes)?;
-        let stored = Raster::new(layout, bytes).with_byte_order(header.big_endian)?;
-        let raster = match scale {
-            Some(scale) => stored.rescaled(scale)?,
-            None => stored,
-        };
-        let (index, display) = (header.index(number), display.clone());
-        Ok::<_, Error>(Picture { spacing, orientation, index, display, ..Picture::from_raster(raster)? })
-    };
-    let mut pictures = (0..volumes).map(&mut volume).collect::<Result<Vec<_>>>()?;
-    finish(input)?;
+    let mut pictures = memory::room(numbers.len())?;
+    for number in numbers {
+        let picture = wanted.picture(Arc::new(Volume { samples: samples.clone(), start: start(number) }))?;
+        pictures.push(Picture {
+            spacing,
+            orientation,
+            index: header.index(number),
+            display: display.clone(),
+            ..picture
+        });
+    }
     pictures.sort_by_key(|picture| picture.index);
     Ok(pictures)
 }

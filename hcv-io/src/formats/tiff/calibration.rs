@@ -12,6 +12,7 @@ const NONE: usize = 20;
 /// From the coefficients and a stored value to the measured one.
 type Function = fn(&[f64], f64) -> f64;
 
+#[derive(Clone)]
 pub struct Calibration {
     function: Function,
     coefficients: Vec<f64>,

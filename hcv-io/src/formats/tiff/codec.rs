@@ -3,13 +3,15 @@
 use crate::error::{Error, Result, error};
 use crate::formats::jpeg;
 use crate::memory;
+use crate::raster::convert_ycbcr;
 use fax::decoder::{DecodeStatus, Group4Decoder};
 use std::convert::Infallible;
 use std::fmt::Display;
 use std::io::{self, Read};
 use weezl::{BitOrder, LzwStatus, decode::Configuration};
-use zune_jpeg::JpegDecoder;
+use zune_jpeg::errors::DecodeErrors;
 use zune_jpeg::zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options::DecoderOptions};
+use zune_jpeg::{JpegDecoder, SampleRatios};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Codec {
@@ -28,6 +30,8 @@ pub struct Frame<'a> {
     pub height: usize,
     pub samples: usize,
     pub jpeg_tables: &'a [u8],
+    /// The page says that its colours are luma and chroma.
+    pub is_ycbcr: bool,
 }
 
 impl Codec {
@@ -56,7 +60,7 @@ impl Codec {
     /// Fills `output`. What the input holds beyond that is padding.
     pub fn decompress(self, mut input: &[u8], frame: &Frame, output: &mut [u8]) -> Result {
         match self {
-            Codec::None => input.read_exact(output).map_err(|cause| self.damaged(cause)),
+            Codec::None => input.read_exact(output).map_err(|_| self.damaged("it ends early")),
             Codec::Deflate => inflate(input, output).map_err(|cause| self.damaged(cause)),
             Codec::Zstd => {
                 // The library's window grows by doubling.
@@ -72,8 +76,9 @@ impl Codec {
         }
     }
 
-    fn damaged(self, cause: impl Display) -> Error {
-        error!(Invalid, "a TIFF strip or tile with {self:?} compression is damaged: {cause}")
+    pub fn damaged(self, cause: impl Display) -> Error {
+        let name = if self == Codec::None { "uncompressed".into() } else { format!("{self:?}") };
+        error!(Invalid, "its {name} data is damaged: {cause}")
     }
 }
 
@@ -131,28 +136,46 @@ fn group4(input: &[u8], width: usize, output: &mut [u8]) -> Result {
     Ok(())
 }
 
-/// The components as they are coded, since the page says what they mean.
+/// The page says what the components mean, since Aperio stores RGB with no marker for it. Colours come out as RGB.
 fn jpeg_samples(input: &[u8], frame: &Frame, output: &mut [u8]) -> Result {
+    // The file is whole, even if this stream ends early.
+    let refusal = |cause: DecodeErrors| match cause {
+        _ if cause.is_recoverable_eof() => Codec::Jpeg.damaged("it ends early"),
+        _ => jpeg::refusal(cause),
+    };
     // The shared tables and the strip each have a start marker and an end marker.
     let (tables, rest) = match (frame.jpeg_tables, input) {
         ([tables @ .., _, _], [_, _, rest @ ..]) => (tables, rest),
         _ => (&[][..], input),
     };
-    let stream = memory::collected(tables.len() + rest.len(), tables.iter().chain(rest).copied())?;
+    let mut stream = memory::room(tables.len() + rest.len())?;
+    stream.extend_from_slice(tables);
+    stream.extend_from_slice(rest);
     let options = DecoderOptions::default().set_strict_mode(false).set_max_width(usize::MAX).set_max_height(usize::MAX);
     let mut decoder = JpegDecoder::new_with_options(ZCursor::new(&stream), options);
-    decoder.decode_headers().map_err(jpeg::refusal)?;
+    decoder.decode_headers().map_err(refusal)?;
     let colours = decoder.input_colorspace().unwrap_or(ColorSpace::Luma);
-    decoder.set_options(options.set_strict_mode(true).jpeg_set_out_colorspace(colours));
+    // Only chroma is ever subsampled, whatever the page says.
+    let is_subsampled = decoder.info().is_some_and(|info| info.sample_ratio != SampleRatios::None);
+    let is_ycbcr = frame.samples == 3 && (frame.is_ycbcr || is_subsampled && colours == ColorSpace::YCbCr);
+    let given = if is_ycbcr && colours == ColorSpace::YCbCr { ColorSpace::RGB } else { colours };
+    decoder.set_options(options.set_strict_mode(true).jpeg_set_out_colorspace(given));
     let (width, height) = decoder.dimensions().unwrap_or_default();
     let length = width * height * colours.num_components();
     let fits = width == frame.width && height <= frame.height && colours.num_components() == frame.samples;
     if !fits || length < output.len() {
         return Err(Codec::Jpeg.damaged(format_args!("its {width}x{height} {colours:?} pixels contradict the page")));
     }
-    let mut samples = memory::zeroed(length)?;
     memory::expect_need(2 * frame.samples * (width + 32) * (height + 32))?;
-    decoder.decode_into(&mut samples).map_err(jpeg::refusal)?;
-    output.copy_from_slice(&samples[..output.len()]);
+    if length == output.len() {
+        decoder.decode_into(output).map_err(refusal)?;
+    } else {
+        let mut samples = memory::zeroed(length)?;
+        decoder.decode_into(&mut samples).map_err(refusal)?;
+        output.copy_from_slice(&samples[..output.len()]);
+    }
+    if is_ycbcr && given == colours {
+        convert_ycbcr(output);
+    }
     Ok(())
 }

@@ -19,17 +19,21 @@ pub fn hints(colours: &[[u8; 3]]) -> DisplayHints {
     let table: [[u8; 3]; 256] = std::array::from_fn(|level| colours[level * last / 255]);
     let is_ramp = |flip: u8| (0..=255).zip(table).all(|(level, colour)| colour == [level ^ flip; 3]);
     let inverted = is_ramp(u8::MAX);
-    DisplayHints { range: None, inverted, table: (!inverted && !is_ramp(0)).then(|| Box::new(table)) }
+    DisplayHints { inverted, table: (!inverted && !is_ramp(0)).then(|| Box::new(table)), ..DisplayHints::default() }
 }
 
-pub fn looked_up(indices: &Raster, map: &[usize], bits: usize) -> Result<Raster<'static>> {
+/// A palette with a colour for every index of `bits`.
+pub fn full_palette(map: &[usize], bits: usize) -> Result<Vec<[u8; 3]>> {
     if map.len() != 3 << bits {
         return Err(error!(Invalid, "the TIFF palette has {} entries where {} are needed", map.len(), 3 << bits));
     }
-    let colours = palette(map);
-    let layout = Layout::new(indices.layout.shape, Number::U8, 3);
-    let samples = indices.values().flat_map(|index| colours[index as usize]);
-    Ok(Raster::new(layout, memory::collected(layout.checked_size(1)?, samples)?))
+    Ok(palette(map))
+}
+
+pub fn looked_up(indices: &Raster, colours: &[[u8; 3]]) -> Result<Raster<'static>> {
+    let shape = indices.layout.shape;
+    let pixels = memory::collected(indices.layout.pixels(), indices.values().map(|index| colours[index as usize]))?;
+    Ok(Raster::new(Layout::new(shape, Number::U8, 3), pixels.into_flattened()))
 }
 
 /// Divides colours by their alpha, which is the last sample and is `opaque` at most.

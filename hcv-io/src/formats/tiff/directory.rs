@@ -3,17 +3,27 @@
 //! The `tiff` crate's reader keeps one of two tags with the same code, refuses text that is not UTF-8, and decodes
 //! neither a SubIFD nor a plane without a directory. Microscopes write all of these.
 
-use crate::error::{Error, Result, error};
+use crate::error::{Result, error};
+use crate::input::Input;
+use crate::memory;
+use crate::planes::check_count;
 use std::borrow::Cow;
 use std::collections::HashSet;
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::Arc;
 use tiff::tags::Tag;
 
 const RATIONAL: u64 = 5;
+/// Most directories are shorter, so that one read gets each.
+const USUAL_LENGTH: usize = 512;
+/// The most bytes of a tag that is read whole, and the most numbers.
+const MAX_VALUE: usize = 1 << 30;
+const MAX_LIST: usize = 1 << 22;
 
 pub struct File {
-    pub content: Vec<u8>,
+    pub input: Input,
+    /// Its name in its set, unless the caller named it.
+    pub name: Option<String>,
     pub big_endian: bool,
     /// 8 in BigTIFF, and otherwise 4.
     offset_size: usize,
@@ -21,9 +31,12 @@ pub struct File {
 
 #[derive(Clone)]
 pub struct Directory {
-    pub file: Rc<File>,
-    /// Where its entries are in the file.
-    entries: Range<usize>,
+    pub file: Arc<File>,
+    /// Where it is in the file.
+    start: usize,
+    /// Where the next of its chain is, or else 0.
+    next: usize,
+    entries: Arc<[u8]>,
 }
 
 #[derive(Clone, Copy)]
@@ -37,8 +50,12 @@ pub struct Entry<'a> {
 }
 
 impl File {
-    pub fn bytes(&self, start: usize, length: usize) -> Result<&[u8]> {
-        self.content.get(start..).and_then(|rest| rest.get(..length)).ok_or_else(Error::truncated)
+    pub fn bytes(&self, start: usize, length: usize) -> Result<Vec<u8>> {
+        self.input.check_holds(start, length)?;
+        if length > MAX_VALUE {
+            return Err(error!(Limit, "a TIFF tag of {length} bytes is past the limit of {} GiB", MAX_VALUE >> 30));
+        }
+        self.input.bytes(start, length)
     }
 
     pub fn number(&self, bytes: &[u8]) -> u64 {
@@ -47,7 +64,7 @@ impl File {
     }
 
     pub fn size_at(&self, start: usize, length: usize) -> Result<usize> {
-        Ok(size(self.number(self.bytes(start, length)?)))
+        Ok(size(self.number(&self.bytes(start, length)?)))
     }
 
     /// The quotient of two numbers of four bytes.
@@ -61,62 +78,106 @@ fn size(number: u64) -> usize {
 }
 
 /// A TIFF file's main chain of directories. There is at least one.
-pub fn directories(content: Vec<u8>) -> Result<Vec<Directory>> {
-    let (big_endian, offset_size) = match content[..] {
+pub fn directories(input: &Input, name: Option<&str>) -> Result<Vec<Directory>> {
+    let first = first(input, name)?;
+    chain(&first.file, first.start, &mut HashSet::new())
+}
+
+pub fn first(input: &Input, name: Option<&str>) -> Result<Directory> {
+    let (big_endian, offset_size) = match input.start(4)?[..] {
         [b'I', b'I', 42, 0, ..] => (false, 4),
         [b'I', b'I', 43, 0, ..] => (false, 8),
         [b'M', b'M', 0, 42, ..] => (true, 4),
         [b'M', b'M', 0, 43, ..] => (true, 8),
         _ => return Err(error!(Invalid, "it is not a TIFF file")),
     };
-    let file = Rc::new(File { content, big_endian, offset_size });
-    let all = chain(&file, file.size_at(offset_size, offset_size)?, &mut HashSet::new())?;
-    if all.is_empty() { Err(error!(Invalid, "the TIFF file has no page")) } else { Ok(all) }
+    let file = Arc::new(File { input: input.clone(), name: name.map(String::from), big_endian, offset_size });
+    match file.size_at(offset_size, offset_size)? {
+        0 => Err(error!(Invalid, "the TIFF file has no page")),
+        start => Directory::at(&file, start),
+    }
 }
 
 /// It ends at a directory that an earlier chain has `seen`, since SubIFDs may be both listed and chained.
-fn chain(file: &Rc<File>, mut next: usize, seen: &mut HashSet<usize>) -> Result<Vec<Directory>> {
-    let count_size = if file.offset_size == 8 { 8 } else { 2 };
+fn chain(file: &Arc<File>, mut next: usize, seen: &mut HashSet<usize>) -> Result<Vec<Directory>> {
     let mut all = Vec::<Directory>::new();
-    let mut room = file.content.len();
+    let mut room = file.input.len();
     while next != 0 && seen.insert(next) {
-        let length = file.size_at(next, count_size)?.saturating_mul(4 + 2 * file.offset_size);
-        let entries = next + count_size..length.saturating_add(next + count_size);
-        next = file.size_at(entries.end, file.offset_size)?;
-        room = room.checked_sub(length).ok_or_else(|| error!(Invalid, "its TIFF directories overlap"))?;
-        crate::memory::grow(&mut all, 1)?;
-        all.push(Directory { file: file.clone(), entries });
+        check_count(all.len() + 1)?;
+        let directory = Directory::at(file, next)?;
+        next = directory.next;
+        room =
+            room.checked_sub(directory.entries.len()).ok_or_else(|| error!(Invalid, "its TIFF directories overlap"))?;
+        memory::grow(&mut all, 1)?;
+        all.push(directory);
     }
     // The link that leads back may have replaced one to further pages.
-    if all.iter().any(|directory| directory.entries.start - count_size == next) {
+    if all.iter().any(|directory| directory.start == next) {
         return Err(error!(Invalid, "its TIFF directories form a loop"));
     }
     Ok(all)
 }
 
 impl Directory {
-    fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
+    pub fn at(file: &Arc<File>, start: usize) -> Result<Directory> {
+        let count_size = if file.offset_size == 8 { 8 } else { 2 };
+        let mut bytes = file.bytes(start, file.input.len().saturating_sub(start).clamp(count_size, USUAL_LENGTH))?;
+        let count = size(file.number(&bytes[..count_size]));
+        if count > usize::from(u16::MAX) {
+            return Err(error!(Invalid, "a TIFF directory claims {count} tags"));
+        }
+        let end = count_size + count * (4 + 2 * file.offset_size);
+        if bytes.len() < end + file.offset_size {
+            bytes = file.bytes(start, end + file.offset_size)?;
+        }
+        let next = size(file.number(&bytes[end..][..file.offset_size]));
+        Ok(Directory { file: file.clone(), start, next, entries: bytes[count_size..end].into() })
+    }
+
+    /// The next of its chain.
+    pub fn next(&self) -> Result<Option<Directory>> {
+        (self.next != 0).then(|| Directory::at(&self.file, self.next)).transpose()
+    }
+
+    /// What tells it from every other directory of a set.
+    pub fn identity(&self) -> [usize; 2] {
+        [Arc::as_ptr(&self.file).addr(), self.start]
+    }
+
+    fn entry<'a>(&'a self, bytes: &'a [u8]) -> Entry<'a> {
         let file = &*self.file;
-        file.content[self.entries.clone()].chunks_exact(4 + 2 * file.offset_size).map(move |entry| {
-            let (count, field) = entry[4..].split_at(file.offset_size);
-            let code = file.number(&entry[..2]) as u16;
-            Entry { file, code, kind: file.number(&entry[2..4]), count: size(file.number(count)), field }
-        })
+        let (count, field) = bytes[4..].split_at(file.offset_size);
+        let code = file.number(&bytes[..2]) as u16;
+        Entry { file, code, kind: file.number(&bytes[2..4]), count: size(file.number(count)), field }
+    }
+
+    fn entries(&self) -> impl Iterator<Item = &[u8]> {
+        self.entries.chunks_exact(4 + 2 * self.file.offset_size)
+    }
+
+    fn find_all(&self, tag: Tag) -> impl Iterator<Item = Entry<'_>> {
+        let code = if self.file.big_endian { tag.to_u16().to_be_bytes() } else { tag.to_u16().to_le_bytes() };
+        self.entries().filter(move |bytes| [bytes[0], bytes[1]] == code).map(|bytes| self.entry(bytes))
     }
 
     pub fn find(&self, tag: Tag) -> Option<Entry<'_>> {
-        self.entries().find(|entry| entry.code == tag.to_u16())
+        self.find_all(tag).next()
     }
 
     /// It is empty if the tag is absent.
     pub fn list(&self, tag: Tag) -> Result<Vec<usize>> {
         let Some(entry) = self.find(tag) else { return Ok(Vec::new()) };
-        crate::memory::collected(entry.bytes()?.len() / entry.item_size(), entry.integers()?)
+        entry.check_whole()?;
+        if entry.count > MAX_LIST {
+            return Err(error!(Limit, "the TIFF tag {} is past the limit of {MAX_LIST} numbers", entry.code));
+        }
+        entry.integers(&self.file.input, 0..entry.count)
     }
 
     /// The tag's first value.
     pub fn integer(&self, tag: Tag) -> Result<Option<usize>> {
-        self.find(tag).map_or(Ok(None), |entry| Ok(entry.integers()?.next()))
+        let Some(entry) = self.find(tag).filter(|entry| entry.count > 0) else { return Ok(None) };
+        Ok(Some(size(self.file.number(&entry.items(&self.file.input, 0..1)?))))
     }
 
     pub fn ratio(&self, tag: Tag) -> Result<Option<f64>> {
@@ -125,8 +186,8 @@ impl Directory {
     }
 
     /// The text of each tag with this code.
-    pub fn texts(&self, tag: Tag) -> Result<Vec<Cow<'_, str>>> {
-        self.entries().filter(|entry| entry.code == tag.to_u16()).map(|entry| entry.bytes().map(text)).collect()
+    pub fn texts(&self, tag: Tag) -> Result<Vec<String>> {
+        self.find_all(tag).map(|entry| Ok(text(&entry.bytes()?).into())).collect()
     }
 
     /// Its SubIFDs, without those whose offsets have been `seen`.
@@ -143,8 +204,8 @@ impl Directory {
 
     /// Whether the directory, or a value of it, starts in this part of the file.
     pub fn lies_in(&self, part: &Range<usize>) -> bool {
-        let mut values = self.entries().filter(|entry| !entry.is_inline());
-        part.contains(&(self.entries.start - 1)) || values.any(|entry| part.contains(&entry.offset()))
+        let mut values = self.entries().map(|bytes| self.entry(bytes)).filter(|entry| !entry.is_inline());
+        part.contains(&self.start) || values.any(|entry| part.contains(&entry.offset()))
     }
 }
 
@@ -171,15 +232,33 @@ impl<'a> Entry<'a> {
         size(self.file.number(self.field))
     }
 
-    pub fn bytes(self) -> Result<&'a [u8]> {
-        let length = self.count.saturating_mul(self.item_size());
-        if self.is_inline() { Ok(&self.field[..length]) } else { self.file.bytes(self.offset(), length) }
+    /// Fails if the file ends within the value.
+    pub fn check_whole(self) -> Result {
+        if self.is_inline() {
+            return Ok(());
+        }
+        self.file.input.check_holds(self.offset(), self.count.saturating_mul(self.item_size()))
     }
 
-    pub fn integers(self) -> Result<impl Iterator<Item = usize>> {
+    pub fn bytes(self) -> Result<Cow<'a, [u8]>> {
+        let length = self.count.saturating_mul(self.item_size());
+        Ok(if self.is_inline() { self.field[..length].into() } else { self.file.bytes(self.offset(), length)?.into() })
+    }
+
+    /// The bytes of some of its integers. `input` is its file's, opened.
+    fn items(self, input: &Input, part: Range<usize>) -> Result<Cow<'a, [u8]>> {
         if matches!(self.kind, 2 | 5 | 10..=12) {
             return Err(error!(Invalid, "the TIFF tag {} does not hold integers", self.code));
         }
-        Ok(self.bytes()?.chunks_exact(self.item_size()).map(move |bytes| size(self.file.number(bytes))))
+        let (start, length) = (part.start * self.item_size(), part.len() * self.item_size());
+        if self.is_inline() {
+            return Ok(self.field[start..][..length].into());
+        }
+        Ok(input.bytes(self.offset().saturating_add(start), length)?.into())
+    }
+
+    pub fn integers(self, input: &Input, part: Range<usize>) -> Result<Vec<usize>> {
+        let bytes = self.items(input, part.clone())?;
+        memory::collected(part.len(), bytes.chunks_exact(self.item_size()).map(|item| size(self.file.number(item))))
     }
 }

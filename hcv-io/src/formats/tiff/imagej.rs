@@ -10,7 +10,6 @@ use crate::display::range;
 use crate::error::{Result, error};
 use crate::picture::{Orientation, Picture, Space};
 use crate::planes::check_placed;
-use std::rc::Rc;
 use std::str::FromStr;
 use tiff::tags::Tag;
 
@@ -45,12 +44,12 @@ impl Description<'_> {
         count.map(Some).ok_or_else(|| error!(Invalid, "{METADATA} has `{key}={text}`, which is no count"))
     }
 
-    fn order(&self, pages: &[Rc<Page>]) -> Result<Order> {
+    fn order(&self, pages: &[Directory], first: &Page) -> Result<Order> {
         let images = self.count("images")?;
         let [channels, slices, frames] =
             [self.count("channels")?, self.count("slices")?, self.count("frames")?].map(|count| count.unwrap_or(1));
         // The channels of a composite may be the samples of its pages.
-        if channels > 1 && channels == pages[0].layout.channels && slices.checked_mul(frames) == Some(pages.len()) {
+        if channels > 1 && channels == first.layout.channels && slices.checked_mul(frames) == Some(pages.len()) {
             return Ok(Order(vec![(Axis::Z, slices), (Axis::Time, frames)]));
         }
         if [channels, slices, frames] == [1; 3] {
@@ -98,15 +97,16 @@ impl Description<'_> {
 }
 
 /// The blocks of one kind in ImageJ's own tags. The first block lists the kinds of the others, with their counts.
-fn blocks<'a>(directory: &'a Directory, kind: &[u8; 4]) -> Result<Vec<&'a [u8]>> {
+fn blocks(directory: &Directory, kind: &[u8; 4]) -> Result<Vec<Vec<u8>>> {
     let Some(entry) = directory.find(BLOCKS) else { return Ok(Vec::new()) };
-    let mut rest = entry.bytes()?;
+    let bytes = entry.bytes()?;
+    let mut rest = &bytes[..];
     let mut all = directory.list(BLOCK_LENGTHS)?.into_iter().map_while(|length| rest.split_off(..length));
     let kinds = all.next().and_then(|header| header.get(4..)).unwrap_or_default();
     for pair in kinds.chunks_exact(8) {
         let these: Vec<_> = all.by_ref().take(directory.file.number(&pair[4..]) as usize).collect();
         if directory.file.number(&pair[..4]) == u64::from(u32::from_be_bytes(*kind)) {
-            return Ok(these);
+            return Ok(these.into_iter().map(Vec::from).collect());
         }
     }
     Ok(Vec::new())
@@ -114,15 +114,16 @@ fn blocks<'a>(directory: &'a Directory, kind: &[u8; 4]) -> Result<Vec<&'a [u8]>>
 
 /// The display range of each channel.
 pub fn ranges(directory: &Directory) -> Result<Vec<Option<[f64; 2]>>> {
-    let float = |bytes| f64::from_bits(directory.file.number(bytes));
+    let float = |bytes: &[u8]| f64::from_bits(directory.file.number(bytes));
     let block = blocks(directory, b"rang")?.pop().unwrap_or_default();
     Ok(block.chunks_exact(16).map(|pair| range(float(&pair[..8]), float(&pair[8..]))).collect())
 }
 
-fn channels(directory: &Directory, series: &Series) -> Result<Vec<Channel>> {
+fn channels(first: &Page, series: &Series) -> Result<Vec<Channel>> {
+    let directory = first.directory();
     let count = series.planes.iter().map(|plane| plane.index.channel + 1).max().unwrap_or(0);
     let (mut ranges, tables) = (ranges(directory)?, blocks(directory, b"luts")?);
-    if series.planes[0].source.layout().channels > 1 {
+    if series.bands.is_none() && first.layout.channels > 1 {
         // One range must serve red, green and blue.
         ranges = vec![ranges.into_iter().flatten().reduce(|[a, b], [c, d]| [a.min(c), b.max(d)])];
     }
@@ -145,15 +146,15 @@ fn channels(directory: &Directory, series: &Series) -> Result<Vec<Channel>> {
 
 pub fn series(text: &str, directories: &[Directory]) -> Result<Series> {
     let description = Description(text);
-    let pages = directories.iter().map(|one| Page::new(one, ColourMap::Display)).collect::<Result<Vec<_>>>()?;
-    let order = description.order(&pages)?;
-    let series = Series::new(order.planes(sources(&pages, order.count(), METADATA)?)?, ColourMap::Display)?;
+    let first = Page::new(&directories[0], ColourMap::Display)?;
+    let order = description.order(directories, &first)?;
+    let series = Series::new(order.planes(sources(directories, &first, order.count(), METADATA)?)?, &first)?;
     Ok(Series {
         steps: description.steps(&directories[0], series.planes.iter().any(|plane| plane.z > 0))?,
         orientation: description.orientation(),
         calibration: description.calibration()?,
         range: description.number("min").zip(description.number("max")).and_then(|(min, max)| range(min, max)),
-        channels: channels(&directories[0], &series)?,
+        channels: channels(&first, &series)?,
         ..series
     })
 }

@@ -34,8 +34,8 @@ fn across(directory: &Directory) -> Result<Option<[f64; 2]>> {
         return Ok(None);
     };
     let length = file.size_at(name, 4)?;
-    let unit = millimetres(&text(file.bytes(name + 4, length)?));
-    let steps = [file.ratio(file.bytes(x, 8)?), file.ratio(file.bytes(y, 8)?)];
+    let unit = millimetres(&text(&file.bytes(name + 4, length)?));
+    let steps = [file.ratio(&file.bytes(x, 8)?), file.ratio(&file.bytes(y, 8)?)];
     Ok(unit.map(|unit| steps.map(|step| step * unit)))
 }
 
@@ -44,15 +44,15 @@ pub fn series(directories: &[Directory]) -> Result<Series> {
     let file = &first.file;
     let entry = first.find(RECORDS).filter(|entry| entry.count > 0);
     let entry = entry.ok_or_else(|| error!(Invalid, "its MetaMorph tag lists no plane"))?;
-    let records = file.bytes(entry.offset(), entry.count.saturating_mul(RECORD_SIZE))?;
-    let pages = directories.iter().map(|one| Page::new(one, ColourMap::Display)).collect::<Result<Vec<_>>>()?;
-    let sources = sources(&pages, entry.count, "its MetaMorph tag")?;
+    let page = Page::new(first, ColourMap::Display)?;
+    let sources = sources(directories, &page, entry.count, "its MetaMorph tag")?;
+    let records = file.bytes(entry.offset(), entry.count * RECORD_SIZE)?;
 
     // The distance is signed, and the first plane has no plane before it.
     let distance = |record: &[u8]| f64::from(file.number(&record[..4]) as i32) / file.number(&record[4..8]) as f64;
     let distances: Vec<_> = records.chunks_exact(RECORD_SIZE).skip(1).map(distance).collect();
     let is_volume = distances.iter().any(|distance| distance.is_normal());
-    let wavelengths = first.find(WAVELENGTHS).map_or(Ok(&[][..]), |entry| entry.bytes())?;
+    let wavelengths = first.find(WAVELENGTHS).map(|entry| entry.bytes()).transpose()?.unwrap_or_default();
 
     // Each wavelength has its channel, and the count of its planes so far.
     let mut seen = HashMap::new();
@@ -67,5 +67,5 @@ pub fn series(directories: &[Directory]) -> Result<Series> {
     }
     let is_even = seen.len() == 1 && distances.windows(2).all(|two| (two[0] - two[1]).abs() <= 0.05 * two[0].abs());
     let z = is_even.then(|| MICROMETRE * distances.iter().sum::<f64>() / distances.len() as f64);
-    Ok(Series { steps: across(first)?.map(|across| Steps { across, z }), ..Series::new(planes, ColourMap::Display)? })
+    Ok(Series { steps: across(first)?.map(|across| Steps { across, z }), ..Series::new(planes, &page)? })
 }

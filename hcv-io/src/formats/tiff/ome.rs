@@ -111,8 +111,7 @@ fn image(pixels: Node, set: &mut Set) -> Result<Series> {
     let first = Page::new(&set.take(runs[0].file, runs[0].first)?, ColourMap::Display)?;
     let stored = first.chunks.layout;
     let order = order(pixels, stored.channels)?;
-    stored.checked_size(order.count())?;
-    let size = [number(pixels, "SizeX")?, number(pixels, "SizeY")?];
+    set.count_planes(order.count())?;
 
     let mut planes = Vec::new();
     for run in runs {
@@ -122,13 +121,8 @@ fn image(pixels: Node, set: &mut Set) -> Result<Series> {
             return Err(error!(Invalid, "a TiffData of its OME-XML has {count} planes, and {} fit", turns.len()));
         }
         for (turn, index) in turns.zip(run.first..).take(count) {
-            let page = Page::new(&set.take(run.file, index)?, ColourMap::Display)?;
-            let shape = page.chunks.layout.shape;
-            if size.into_iter().zip([shape.width, shape.height]).any(|(said, found)| said.is_some_and(|s| s != found)) {
-                return Err(error!(Invalid, "a page of {shape} contradicts the SizeX and SizeY of its OME-XML"));
-            }
             memory::grow(&mut planes, 1)?;
-            planes.push(order.plane(turn, Source::whole(&page)));
+            planes.push(order.plane(turn, Source::whole(&set.take(run.file, index)?)));
         }
     }
     if planes.len() < order.count() {
@@ -154,6 +148,7 @@ fn image(pixels: Node, set: &mut Set) -> Result<Series> {
         steps: steps(pixels),
         depth: number(pixels, "SignificantBits")?,
         channels: channels.collect(),
-        ..Series::new(planes, ColourMap::Display)?
+        size: [number(pixels, "SizeX")?, number(pixels, "SizeY")?],
+        ..Series::new(planes, &first)?
     })
 }

@@ -2,10 +2,9 @@
 
 use super::directory::{self, Directory};
 use crate::error::{Result, error};
-use crate::format::is_xml;
-use crate::planes::check_placed;
-use crate::raster::MAX_BYTES;
-use crate::read::load;
+use crate::format::{SIGNATURE_LENGTH, is_xml};
+use crate::input::Input;
+use crate::planes::{check_count, check_placed};
 use roxmltree::{Document, Node};
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
@@ -25,7 +24,7 @@ pub fn is_ome(text: &str) -> bool {
 
 /// The OME-XML among a directory's descriptions.
 pub fn xml_of(directory: &Directory) -> Result<Option<String>> {
-    Ok(directory.texts(Tag::ImageDescription)?.into_iter().find(|text| is_ome(text)).map(String::from))
+    Ok(directory.texts(Tag::ImageDescription)?.into_iter().find(|text| is_ome(text)))
 }
 
 pub fn parse(xml: &str) -> Result<Document<'_>> {
@@ -40,20 +39,20 @@ pub fn children<'a, 'b>(node: Node<'a, 'b>, name: &'static str) -> impl Iterator
 }
 
 /// The XML in a companion file or in a TIFF file.
-fn xml_in(content: Vec<u8>) -> Result<String> {
-    if is_xml(&content) {
-        return Ok(directory::text(&content).into_owned());
+fn xml_in(input: Input) -> Result<String> {
+    if is_xml(&input.start(SIGNATURE_LENGTH as usize)?) {
+        return Ok(directory::text(&input.content()?).into_owned());
     }
-    xml_of(&directory::directories(content)?[0])?.ok_or_else(|| error!(Invalid, "it has no OME-XML"))
+    xml_of(&directory::first(&input, None)?)?.ok_or_else(|| error!(Invalid, "it has no OME-XML"))
 }
 
-/// The files that are read along with this one. Its name must say OME, so that no other input is loaded twice.
+/// The files that are read along with this one. Its name must say OME, so that no other input is parsed twice.
 pub fn others_of_set(path: &Path) -> Vec<PathBuf> {
     let named = |file: &Path, attribute: &str| -> Result<Vec<PathBuf>> {
         if !file.is_file() {
             return Ok(Vec::new());
         }
-        let xml = xml_in(load(file)?.1)?;
+        let xml = xml_in(Input::open(file, false)?)?;
         let document = parse(&xml)?;
         let names: HashSet<_> = document.descendants().filter_map(|node| node.attribute(attribute)).collect();
         Ok(names.into_iter().map(|name| path.with_file_name(name)).collect())
@@ -81,7 +80,7 @@ pub struct Set {
     is_alone: bool,
     members: Vec<Member>,
     by_name: HashMap<String, usize>,
-    bytes: u64,
+    planes: usize,
 }
 
 impl Set {
@@ -91,31 +90,26 @@ impl Set {
         let references = root.descendants().filter(|node| node.tag_name().name() == "UUID");
         let names: HashSet<_> = references.map(|node| node.attribute("FileName")).collect();
         let is_alone = uuid.is_none() && names.len() == 1 && !directories.is_empty();
-        let bytes = directories.first().map_or(0, |first| first.file.content.len() as u64);
         let members = vec![Member { directories, used: BTreeSet::new() }];
-        Set { path: path.into(), uuid, is_alone, members, by_name: HashMap::new(), bytes }
+        Set { path: path.into(), uuid, is_alone, members, by_name: HashMap::new(), planes: 0 }
     }
 
     /// A file's content must not make the reader leave its folder, or wait on a pipe.
-    fn load(&mut self, name: &str) -> Result<Vec<u8>> {
+    fn open(&self, name: &str) -> Result<Input> {
         if !Path::new(name).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir)) {
             return Err(error!(Unsupported, "it is outside the set's folder"));
         }
         let path = self.path.parent().unwrap_or(Path::new("")).join(name);
-        let metadata = path.metadata()?;
-        self.bytes += metadata.len();
-        if !metadata.is_file() {
+        if !path.metadata()?.is_file() {
             return Err(error!(Invalid, "it is not a plain file"));
-        } else if self.bytes > MAX_BYTES {
-            return Err(error!(Limit, "the set is past the limit of {} GiB", MAX_BYTES >> 30));
         }
-        Ok(load(&path)?.1)
+        Ok(Input::open(&path, true)?.closed())
     }
 
     /// The XML that a `BinaryOnly` element points to, in a companion file or in another TIFF file.
     pub fn metadata(&mut self, pointer: Node) -> Result<String> {
         let name = pointer.attribute("MetadataFile").unwrap_or_default();
-        self.load(name).and_then(xml_in).map_err(|error| error.within(format_args!("its OME-XML is in {name}")))
+        self.open(name).and_then(xml_in).map_err(|error| error.within(format_args!("its OME-XML is in {name}")))
     }
 
     /// The place in the set of the file that a `UUID` element names.
@@ -143,7 +137,7 @@ impl Set {
     }
 
     fn member(&mut self, name: &str, uuid: Option<&str>) -> Result<Member> {
-        let directories = directory::directories(self.load(name)?)?;
+        let directories = directory::directories(&self.open(name)?, Some(name))?;
         // A later acquisition may have written a file of the same name.
         if let Some((xml, expected)) = xml_of(&directories[0])?.zip(uuid)
             && parse(&xml)?.root_element().attribute("UUID").is_some_and(|found| found != expected)
@@ -151,6 +145,12 @@ impl Set {
             return Err(error!(Invalid, "its UUID is that of another set"));
         }
         Ok(Member { directories, used: BTreeSet::new() })
+    }
+
+    /// Notes that an image has so many planes, and refuses too many in all.
+    pub fn count_planes(&mut self, planes: usize) -> Result {
+        self.planes = self.planes.saturating_add(planes);
+        check_count(self.planes)
     }
 
     /// How many directories a file has.

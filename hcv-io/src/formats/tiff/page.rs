@@ -1,14 +1,16 @@
 //! One page of a TIFF file, and what its samples mean.
 
-use super::chunks::Chunks;
+use super::chunks::{Area, Chunks};
 use super::codec::Codec;
 use super::colour;
 use super::directory::Directory;
 use super::samples::Coding;
 use crate::display::DisplayHints;
 use crate::error::{Result, error};
-use crate::raster::{Layout, Number, Raster};
-use std::rc::Rc;
+use crate::input::Input;
+use crate::memory;
+use crate::raster::{Layout, Number, Raster, convert_ycbcr};
+use hcv::Shape;
 use tiff::tags::{PhotometricInterpretation as Photometric, Tag};
 
 const IMAGE_DEPTH: Tag = Tag::Unknown(32997);
@@ -24,19 +26,29 @@ pub enum ColourMap {
 
 pub struct Page {
     pub chunks: Chunks,
-    /// What `decode` gives.
+    /// That of the whole page, as `read` gives it.
     pub layout: Layout,
     /// Its samples make no pixel type of grey or colour, so each is a channel.
     pub has_bands: bool,
+    pub map: ColourMap,
     photometric: Photometric,
-    has_palette: bool,
+    palette: Option<Vec<[u8; 3]>>,
     is_premultiplied: bool,
     orientation: u8,
 }
 
 impl Page {
-    /// Reads no pixel, but refuses a page that is cut, oversized or of a kind that is not decoded.
-    pub fn new(directory: &Directory, map: ColourMap) -> Result<Rc<Page>> {
+    /// Reads no pixel, but refuses a page that is oversized or of a kind that is not decoded.
+    pub fn new(directory: &Directory, map: ColourMap) -> Result<Page> {
+        Page::with_default_orientation(directory, map, 1)
+    }
+
+    /// A smaller copy of this page, which need not say again how it is turned.
+    pub fn level(&self, directory: &Directory) -> Result<Page> {
+        Page::with_default_orientation(directory, self.map, self.orientation)
+    }
+
+    fn with_default_orientation(directory: &Directory, map: ColourMap, orientation: u8) -> Result<Page> {
         let unsupported = |variant: &str| Err(error!(Unsupported, "TIFF with {variant} is not supported"));
         let value = |tag, default| directory.integer(tag).map(|value| value.unwrap_or(default));
         let common = |tag| match &directory.list(tag)?[..] {
@@ -49,7 +61,7 @@ impl Page {
         let coding = Coding::new(format, bits, value(Tag::Predictor, 1)?, directory.file.big_endian)?;
         let (width, height) = (value(Tag::ImageWidth, 0)?, value(Tag::ImageLength, 0)?);
         let stored = Layout::new([width, height], coding.number, value(Tag::SamplesPerPixel, 1)?.min(0xffff));
-        stored.checked_size(1)?;
+        stored.check_shape()?;
         if value(Tag::FillOrder, 1)? != 1 {
             return unsupported("reversed fill order");
         } else if value(IMAGE_DEPTH, 1)? > 1 {
@@ -74,14 +86,14 @@ impl Page {
             (Photometric::YCbCr, 3) if chunks.codec == Codec::Jpeg => false,
             (_, samples) => return unsupported(&format!("{photometric:?} colour in {samples} samples")),
         };
-        chunks.places()?;
 
         let has_palette = photometric == Photometric::RGBPalette && map == ColourMap::Palette;
+        let palette = has_palette.then(|| colour::full_palette(&directory.list(Tag::ColorMap)?, bits)).transpose()?;
         let is_premultiplied = !has_bands && stored.channels.is_multiple_of(2) && extra == Some(1);
-        let orientation = value(Tag::Orientation, 1)? as u8;
-        let shape = if (5..=8).contains(&orientation) { [height, width].into() } else { stored.shape };
+        let orientation = value(Tag::Orientation, orientation.into())? as u8;
+        let shape = stored.upright(orientation).shape;
         let layout = if has_palette { Layout::new(shape, Number::U8, 3) } else { Layout { shape, ..stored } };
-        Ok(Rc::new(Page { chunks, layout, has_bands, photometric, has_palette, is_premultiplied, orientation }))
+        Ok(Page { chunks, layout, has_bands, map, photometric, palette, is_premultiplied, orientation })
     }
 
     pub fn directory(&self) -> &Directory {
@@ -103,12 +115,12 @@ impl Page {
     }
 
     /// What the page's own tags say.
-    pub fn display(&self, map: ColourMap) -> Result<DisplayHints> {
+    pub fn display(&self) -> Result<DisplayHints> {
         let mut display = DisplayHints::default();
-        if map == ColourMap::Display {
+        if self.map == ColourMap::Display {
             display = colour::hints(&colour::palette(&self.directory().list(Tag::ColorMap)?));
         }
-        if self.has_palette || self.is_drawing() {
+        if self.palette.is_some() || self.is_drawing() {
             return Ok(display);
         }
         display.inverted |= self.photometric == Photometric::WhiteIsZero && display.table.is_none();
@@ -118,20 +130,76 @@ impl Page {
         Ok(display)
     }
 
-    /// The plane that lies `shift` bytes behind the page's own.
-    pub fn decode(&self, shift: usize) -> Result<Raster<'static>> {
-        let mut raster = self.chunks.decode(shift)?;
-        if self.has_palette {
-            raster = colour::looked_up(&raster, &self.directory().list(Tag::ColorMap)?, self.chunks.coding.bits)?;
+    /// What is best read at once, if a smaller area costs as much.
+    pub fn block(&self) -> Option<Shape> {
+        self.chunks.block().map(|[x, y]| if self.is_transposed() { [y, x] } else { [x, y] }.into())
+    }
+
+    /// Whether the samples must be converted as whole pixels.
+    fn has_colour_step(&self) -> bool {
+        let is_ycbcr = self.photometric == Photometric::YCbCr && self.chunks.is_planar();
+        self.palette.is_some() || self.is_drawing() || is_ycbcr || self.is_premultiplied
+    }
+
+    /// Whether a band can be read without the others.
+    pub fn has_separate_bands(&self) -> bool {
+        self.chunks.is_planar() && !self.has_colour_step()
+    }
+
+    /// Where an area of the upright page is stored.
+    fn stored(&self, Area { mut origin, mut size }: Area) -> Area {
+        if self.is_transposed() {
+            origin.reverse();
+            size.reverse();
+        }
+        let Shape { width, height, .. } = self.chunks.layout.shape;
+        if matches!(self.orientation, 2 | 3 | 7 | 8) {
+            origin[0] = width - origin[0] - size[0];
+        }
+        if matches!(self.orientation, 3 | 4 | 6 | 7) {
+            origin[1] = height - origin[1] - size[1];
+        }
+        Area { origin, size }
+    }
+
+    /// Reads an area of the plane that lies `shift` bytes behind the page's own, or of one band of it. `input` is the
+    /// page's file, opened, and `bytes` start as zeros.
+    pub fn read(&self, input: &Input, shift: usize, band: Option<usize>, area: Area, bytes: &mut [u8]) -> Result {
+        let area = self.stored(area);
+        let only_plane = band.filter(|_| self.has_separate_bands());
+        let channels = if only_plane.is_some() { 1 } else { self.chunks.layout.channels };
+        let planes = if self.chunks.is_planar() { channels } else { 1 };
+        let first_plane = only_plane.unwrap_or(0);
+        if planes == 1 && band == only_plane && !self.has_colour_step() && !(2..=8).contains(&self.orientation) {
+            return self.chunks.read(input, shift, first_plane, area, bytes);
+        }
+        let layout = Layout::new(area.size, self.chunks.layout.number, channels);
+        let mut samples = memory::zeroed(layout.size())?;
+        for (plane, samples) in (first_plane..).zip(samples.chunks_exact_mut(layout.size() / planes)) {
+            self.chunks.read(input, shift, plane, area, samples)?;
+        }
+        let raster = Raster::new(layout, samples);
+        let raster =
+            self.coloured(if planes > 1 { raster.interleaved()? } else { raster })?.upright(self.orientation)?;
+        match band.filter(|_| only_plane.is_none()) {
+            Some(band) => raster.copy_channel(band, bytes),
+            None => bytes.copy_from_slice(&raster.bytes),
+        }
+        Ok(())
+    }
+
+    fn coloured(&self, mut raster: Raster<'static>) -> Result<Raster<'static>> {
+        if let Some(colours) = &self.palette {
+            raster = colour::looked_up(&raster, colours)?;
         } else if self.is_drawing() {
             let gain = 255 / self.greatest() as u8;
             let flip = if self.photometric == Photometric::WhiteIsZero { u8::MAX } else { 0 };
             raster.bytes.to_mut().iter_mut().for_each(|level| *level = (*level * gain) ^ flip);
-        } else if self.photometric == Photometric::YCbCr {
-            raster.convert_ycbcr();
+        } else if self.photometric == Photometric::YCbCr && self.chunks.is_planar() {
+            convert_ycbcr(raster.bytes.to_mut());
         } else if self.is_premultiplied {
             colour::unmultiply(&mut raster, if self.layout.number == Number::F32 { 1.0 } else { self.greatest() });
         }
-        raster.upright(self.orientation)
+        Ok(raster)
     }
 }

@@ -7,7 +7,6 @@ use super::series::{Axis, Order, Series, Source};
 use super::spacing;
 use crate::error::{Result, error};
 use crate::formats::Wanted;
-use std::rc::Rc;
 use tiff::tags::Tag;
 
 const MAKERS_TAGS: [(u16, &str); 4] =
@@ -29,9 +28,11 @@ fn maker(directory: &Directory) -> Result<Option<&'static str>> {
     Ok(by_tag.map(|(_, name)| name).or(by_text.map(|(_, name)| name)))
 }
 
-fn volume(pages: &[Rc<Page>]) -> Result<Series> {
-    let planes = Order(vec![(Axis::Z, pages.len())]).planes(pages.iter().map(Source::whole).collect())?;
-    Ok(Series { steps: spacing::of_tags(pages[0].directory())?, ..Series::new(planes, ColourMap::Palette)? })
+fn volume(directories: &[Directory]) -> Result<Series> {
+    let first = Page::new(&directories[0], ColourMap::Palette)?;
+    let planes = Order(vec![(Axis::Z, directories.len())]).planes(directories.iter().map(Source::whole).collect())?;
+    let steps = spacing::of_aperio(&directories[0])?.or(spacing::of_tags(&directories[0])?);
+    Ok(Series { steps, ..Series::new(planes, &first)? })
 }
 
 /// Pages that are alike are a volume, and otherwise each is a series.
@@ -39,10 +40,11 @@ pub fn series(directories: &[Directory], wanted: Wanted) -> Result<Vec<Series>> 
     if let (Some(name), count @ 2..) = (maker(&directories[0])?, directories.len()) {
         return Err(error!(Unsupported, "the order of {count} planes in a {name} TIFF file is not supported"));
     }
-    let pages = directories.iter().map(|one| Page::new(one, ColourMap::Palette)).collect::<Result<Vec<_>>>()?;
-    if pages.iter().all(|page| page.layout == pages[0].layout && page.has_bands == pages[0].has_bands) {
-        return Ok(vec![volume(&pages)?]);
+    let kind = |directory| Page::new(directory, ColourMap::Palette).map(|page| (page.layout, page.has_bands));
+    let kinds = directories.iter().map(kind).collect::<Result<Vec<_>>>()?;
+    if kinds.iter().all(|kind| *kind == kinds[0]) {
+        return Ok(vec![volume(directories)?]);
     }
-    wanted.allow(pages.len(), "TIFF pages that differ in size or type")?;
-    pages.chunks(1).map(volume).collect()
+    wanted.allow(directories.len(), "TIFF pages that differ in size or type")?;
+    directories.chunks(1).map(volume).collect()
 }

@@ -2,7 +2,7 @@
 
 use crate::error::{Result, error};
 use crate::memory;
-use crate::raster::{Layout, Number, Raster};
+use crate::raster::{Layout, Number};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Predictor {
@@ -50,30 +50,35 @@ impl Coding {
         (count * self.bits).div_ceil(8)
     }
 
+    /// Whether a sample takes as many bytes in the file as in memory.
+    pub fn keeps_size(self) -> bool {
+        self.bits == 8 * self.number.size()
+    }
+
+    /// Undoes the byte order and the predictor of samples that fill whole bytes. `layout` is that of the rows.
+    pub fn restore(self, rows: &mut [u8], layout: Layout) -> Result {
+        let is_shuffled = self.predictor == Predictor::Float;
+        if is_shuffled {
+            unshuffle(rows, layout.shape.width * layout.channels, layout.number.size(), layout.channels)?;
+        }
+        layout.number.reorder(rows, self.big_endian || is_shuffled);
+        self.accumulate(rows, layout);
+        Ok(())
+    }
+
     /// `layout` is that of the result.
     pub fn samples(self, mut rows: Vec<u8>, layout: Layout) -> Result<Vec<u8>> {
-        let count = layout.shape.width * layout.channels;
-        let is_half = self.number == Number::F32 && self.bits == 16;
-        let number = if is_half { Number::U16 } else { self.number };
-        let row_size = count * number.size();
-        if !self.bits.is_multiple_of(8) {
-            rows = self.unpacked(&rows, count)?;
+        if self.keeps_size() {
+            self.restore(&mut rows, layout)?;
+        } else if self.number == Number::F32 {
+            self.restore(&mut rows, Layout { number: Number::U16, ..layout })?;
+            let floats = rows.as_chunks().0.iter().map(|&bits| half::f16::from_ne_bytes(bits).to_f32().to_ne_bytes());
+            rows = memory::collected(rows.len() / 2, floats)?.into_flattened();
         } else {
-            let is_shuffled = self.predictor == Predictor::Float;
-            if is_shuffled {
-                unshuffle(&mut rows, count, number.size(), layout.channels)?;
-            }
-            let stored = Raster::new(Layout { number, ..layout }, rows);
-            rows = stored.with_byte_order(self.big_endian || is_shuffled)?.bytes.into_owned();
+            rows = self.unpacked(&rows, layout.shape.width * layout.channels)?;
+            self.accumulate(&mut rows, layout);
         }
-        if self.predictor == Predictor::Horizontal {
-            rows.chunks_exact_mut(row_size).for_each(|row| self.accumulate(row, number.size(), layout.channels));
-        }
-        if !is_half {
-            return Ok(rows);
-        }
-        let floats = rows.as_chunks().0.iter().map(|&bits| half::f16::from_ne_bytes(bits).to_f32().to_ne_bytes());
-        Ok(memory::collected(rows.len() / 2, floats)?.into_flattened())
+        Ok(rows)
     }
 
     /// Packed samples start at the highest bit in either byte order, and each row starts at a byte.
@@ -93,14 +98,32 @@ impl Coding {
         Ok(bytes)
     }
 
-    /// Each sample of the row is its difference from the pixel before.
-    fn accumulate(self, row: &mut [u8], size: usize, channels: usize) {
+    /// Under the horizontal predictor, each sample is its difference from the pixel before.
+    fn accumulate(self, rows: &mut [u8], layout: Layout) {
+        if self.predictor != Predictor::Horizontal {
+            return;
+        }
+        let (size, channels) = (layout.number.size(), layout.channels);
         macro_rules! sums {
             ($ty:ty) => {{
-                let (row, mask) = (row.as_chunks_mut().0, <$ty>::MAX >> (8 * size - self.bits));
-                for i in channels..row.len() {
-                    let sum = <$ty>::from_ne_bytes(row[i]).wrapping_add(<$ty>::from_ne_bytes(row[i - channels]));
-                    row[i] = (sum & mask).to_ne_bytes();
+                /// Sums the first `N` of each pixel's samples. They stay in registers, which is several times as fast.
+                fn sums<const N: usize>(row: &mut [[u8; size_of::<$ty>()]], channels: usize, mask: $ty) {
+                    let mut sums = [0 as $ty; N];
+                    for pixel in row.chunks_mut(channels) {
+                        for (sum, sample) in sums.iter_mut().zip(&mut pixel[..N]) {
+                            *sum = sum.wrapping_add(<$ty>::from_ne_bytes(*sample));
+                            *sample = (*sum & mask).to_ne_bytes();
+                        }
+                    }
+                }
+                let mask = <$ty>::MAX >> (8 * size - self.bits);
+                for row in rows.as_chunks_mut().0.chunks_exact_mut(layout.shape.width * channels) {
+                    match channels {
+                        1 => sums::<1>(row, 1, mask),
+                        3 => sums::<3>(row, 3, mask),
+                        4 => sums::<4>(row, 4, mask),
+                        _ => (0..channels).for_each(|first| sums::<1>(&mut row[first..], channels, mask)),
+                    }
                 }
             }};
         }

@@ -1,20 +1,19 @@
 //! What each convention for stacks fills in: the planes of a series, and what is known of them.
 
 use super::calibration::Calibration;
+use super::directory::Directory;
 use super::page::{ColourMap, Page};
 use super::spacing::Steps;
 use crate::display::DisplayHints;
 use crate::error::{Error, Result, error};
 use crate::memory;
 use crate::picture::Orientation;
-use crate::planes::{Index, Plane, check_placed};
-use crate::raster::Layout;
-use std::rc::Rc;
+use crate::planes::{Index, Plane, check_count, check_placed};
 
-/// Where a plane's samples are.
+/// Where a plane's samples are. Its page is parsed only if its picture is wanted.
 #[derive(Clone)]
 pub struct Source {
-    pub page: Rc<Page>,
+    pub directory: Directory,
     /// How many bytes behind the page's own plane it lies.
     pub shift: usize,
     /// The one sample of each pixel that it takes, or else it takes all.
@@ -33,6 +32,10 @@ pub struct Channel {
 pub struct Series {
     pub planes: Vec<Plane<Source>>,
     pub map: ColourMap,
+    /// How many channels each page gives, if its samples are split.
+    pub bands: Option<usize>,
+    /// The width and the height that the metadata gives each page.
+    pub size: [Option<usize>; 2],
     pub name: Option<String>,
     pub steps: Option<Steps>,
     pub orientation: Option<Orientation>,
@@ -57,12 +60,8 @@ pub enum Axis {
 pub struct Order(pub Vec<(Axis, usize)>);
 
 impl Source {
-    pub fn whole(page: &Rc<Page>) -> Source {
-        Source { page: page.clone(), shift: 0, band: None }
-    }
-
-    pub fn layout(&self) -> Layout {
-        if self.band.is_some() { Layout { channels: 1, ..self.page.layout } } else { self.page.layout }
+    pub fn whole(directory: &Directory) -> Source {
+        Source { directory: directory.clone(), shift: 0, band: None }
     }
 }
 
@@ -89,13 +88,14 @@ impl Order {
 }
 
 impl Series {
-    /// A page with bands gives a channel for each.
-    pub fn new(planes: Vec<Plane<Source>>, map: ColourMap) -> Result<Series> {
-        let mut split = Vec::new();
+    /// Pages with bands, as the `first` shows them, give a channel for each.
+    pub fn new(planes: Vec<Plane<Source>>, first: &Page) -> Result<Series> {
+        let was_split = planes[0].source.band.is_some();
+        let is_split = first.has_bands && !was_split;
+        let bands = if is_split { first.layout.channels } else { 1 };
+        check_count(planes.len() * bands)?;
+        let mut split = memory::room(planes.len() * bands)?;
         for plane in planes {
-            let is_split = plane.source.band.is_none() && plane.source.page.has_bands;
-            let bands = if is_split { plane.source.page.layout.channels } else { 1 };
-            memory::grow(&mut split, bands)?;
             split.extend((0..bands).map(|band| Plane {
                 index: Index { channel: plane.index.channel * bands + band, ..plane.index },
                 z: plane.z,
@@ -105,7 +105,9 @@ impl Series {
         let channels = Vec::new();
         Ok(Series {
             planes: split,
-            map,
+            map: first.map,
+            bands: (is_split || was_split).then_some(first.layout.channels),
+            size: [None; 2],
             name: None,
             steps: None,
             orientation: None,
@@ -118,19 +120,19 @@ impl Series {
 }
 
 /// The `count` planes that `metadata` describes: one for each page, or all in one piece behind the only page.
-pub fn sources(pages: &[Rc<Page>], count: usize, metadata: &str) -> Result<Vec<Source>> {
+pub fn sources(pages: &[Directory], first: &Page, count: usize, metadata: &str) -> Result<Vec<Source>> {
     check_placed(pages.len(), count, metadata)?;
+    check_count(count)?;
     if pages.len() == count {
         return memory::collected(count, pages.iter().map(Source::whole));
     }
     let too_few = || error!(Unsupported, "{metadata} has {count} pages, but the file has {}", pages.len());
     let [page] = pages else { return Err(too_few()) };
-    page.layout.checked_size(count)?;
-    let block = page.chunks.block()?.ok_or_else(too_few)?;
-    let others = block.end..block.start + count * block.len();
-    if page.directory().lies_in(&others) {
+    let block = first.chunks.extent()?.ok_or_else(too_few)?;
+    let others = block.end..block.start.saturating_add(count.saturating_mul(block.len()));
+    if page.lies_in(&others) {
         return Err(too_few());
-    } else if others.end > page.directory().file.content.len() {
+    } else if others.end > page.file.input.len() {
         return Err(Error::truncated().within(format_args!("{metadata} has {count} pages")));
     }
     memory::collected(count, (0..count).map(|turn| Source { shift: turn * block.len(), ..Source::whole(page) }))

@@ -6,7 +6,7 @@ use super::series::{Axis, Order, Series, Source, sources};
 use super::spacing;
 use crate::error::{Result, error};
 use crate::memory;
-use crate::planes::check_placed;
+use crate::planes::{check_count, check_placed};
 use serde_json::Value;
 use tiff::tags::Tag;
 
@@ -100,7 +100,7 @@ pub fn check_unused(directories: &[Directory]) -> Result {
 
 pub fn series(directories: &[Directory]) -> Result<Vec<Series>> {
     let mut all = Vec::new();
-    let mut rest = directories;
+    let (mut rest, mut listed) = (directories, 0);
     while let Some(array) = rest.first().map(Array::of).transpose()?.flatten() {
         let first = Page::new(&rest[0], ColourMap::Palette)?;
         let (order, has_planes_as_samples) = array.order(&first)?;
@@ -108,13 +108,14 @@ pub fn series(directories: &[Directory]) -> Result<Vec<Series>> {
         let count = order.count() / bands;
         let own;
         (own, rest) = rest.split_at(if array.is_truncated { 1 } else { count.min(rest.len()) });
-        let pages = own.iter().map(|one| Page::new(one, ColourMap::Palette)).collect::<Result<Vec<_>>>()?;
-        let mut sources = sources(&pages, count, METADATA)?;
+        listed = order.count().saturating_add(listed);
+        check_count(listed)?;
+        let mut sources = sources(own, &first, count, METADATA)?;
         if has_planes_as_samples {
             let split = |source: Source| (0..bands).map(move |band| Source { band: Some(band), ..source.clone() });
             sources = memory::collected(order.count(), sources.into_iter().flat_map(split))?;
         }
-        let series = Series::new(order.planes(sources)?, ColourMap::Palette)?;
+        let series = Series::new(order.planes(sources)?, &first)?;
         all.push(Series { steps: spacing::of_tags(&own[0])?, ..series });
     }
     check_placed(directories.len(), directories.len() - rest.len(), METADATA)?;

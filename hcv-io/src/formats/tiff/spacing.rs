@@ -1,6 +1,7 @@
 //! Units of length, and which resolutions measure the object.
 
 use super::directory::Directory;
+use super::pyramid::APERIO;
 use crate::error::Result;
 use tiff::tags::Tag;
 
@@ -93,4 +94,12 @@ pub fn of_tags(directory: &Directory) -> Result<Option<Steps>> {
     let measured = pitch(directory)?.filter(|&pitch| pitch != [1.0; 2]).zip(metric_unit(directory)?);
     let across = measured.map(|(pitch, unit)| pitch.map(|step| step * unit));
     Ok(across.filter(|across| !across.iter().all(|&step| is_for_print(step))).map(Steps::flat))
+}
+
+/// Aperio's scanners give the micrometres per pixel among the fields of their description.
+pub fn of_aperio(directory: &Directory) -> Result<Option<Steps>> {
+    let texts = directory.texts(Tag::ImageDescription)?;
+    let fields = texts.iter().filter(|text| text.starts_with(APERIO)).flat_map(|text| text.split('|'));
+    let value = fields.filter_map(|field| field.split_once('=')).find(|(key, _)| key.trim() == "MPP");
+    Ok(value.and_then(|(_, value)| value.trim().parse().ok()).map(|step: f64| Steps::flat([step * MICROMETRE; 2])))
 }
