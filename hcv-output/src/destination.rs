@@ -7,7 +7,7 @@ use std::io::{Error, ErrorKind, Result};
 use std::path::{Path, PathBuf, is_separator};
 
 /// Linux follows this many links before it gives up.
-const MOST_LINKS: usize = 40;
+pub(crate) const MOST_LINKS: usize = 40;
 
 /// What an output's path leads to, once all its links are followed.
 #[derive(Debug)]

@@ -1,7 +1,7 @@
 //! What `hcv`'s libraries and commands write for a user: files, lines on the console, and plots.
 //!
-//! A [`WholeFile`] appears whole or not at all, and [`check_distinct`] keeps outputs off the inputs. Use them through
-//! `hcv-io`: this crate is an internal part of `hcv`, and changes without notice.
+//! A [`WholeFile`] or [`WholeFolder`] appears whole or not at all, and [`check_distinct`] keeps outputs off the inputs.
+//! Use them through `hcv-io`: this crate is an internal part of `hcv`, and changes without notice.
 //!
 //! ```
 //! # let folder = tempfile::tempdir()?;
@@ -23,7 +23,11 @@ mod draft;
 pub mod plot;
 mod replace;
 mod stream;
+#[cfg_attr(target_os = "linux", path = "linux.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "portable.rs")]
+mod system;
 mod whole_file;
+mod whole_folder;
 
 pub use destination::Destination;
 pub use distinct::{Refusal, check_distinct, files_below};
@@ -31,3 +35,4 @@ pub use draft::Draft;
 pub use replace::put_in_place;
 pub use stream::Stream;
 pub use whole_file::{WholeFile, WriteSeek, write_whole};
+pub use whole_folder::{Guard, WholeFolder};

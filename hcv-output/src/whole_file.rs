@@ -1,6 +1,5 @@
 //! Saves a file that the user has named, whole or not at all.
 
-use crate::destination::folder_of;
 use crate::{Destination, Draft, Stream};
 use std::io::{self, Error, ErrorKind, Result, Seek, SeekFrom, Write};
 use std::path::Path;
@@ -60,8 +59,8 @@ impl WholeFile {
     pub fn with_seeking<E: From<Error>>(&mut self, work: impl FnOnce(&mut dyn WriteSeek) -> Outcome<E>) -> Outcome<E> {
         if let (Sink::Draft(draft), true) = (&mut self.sink, self.is_empty) {
             self.is_empty = false;
-            work(&mut draft.file)?;
-            return Ok(draft.file.seek(SeekFrom::End(0)).map(drop)?);
+            work(draft)?;
+            return Ok(draft.seek(SeekFrom::End(0)).map(drop)?);
         }
         let mut scratch = self.scratch();
         work(&mut scratch)?;
@@ -72,7 +71,7 @@ impl WholeFile {
     /// A file without a name. It lies beside the draft, or for a stream in the system's folder for temporary files.
     pub fn scratch(&self) -> SpooledTempFile {
         match &self.sink {
-            Sink::Draft(draft) => tempfile::spooled_tempfile_in(MOST_SCRATCH_IN_MEMORY, folder_of(&draft.name)),
+            Sink::Draft(draft) => tempfile::spooled_tempfile_in(MOST_SCRATCH_IN_MEMORY, &draft.folder),
             Sink::Stream(_) => tempfile::spooled_tempfile(MOST_SCRATCH_IN_MEMORY),
         }
     }
@@ -92,7 +91,7 @@ impl WholeFile {
 
     fn remember_failure<T>(&mut self, step: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
         let outcome = match &mut self.sink {
-            Sink::Draft(draft) => step(&mut draft.file),
+            Sink::Draft(draft) => step(draft),
             Sink::Stream(stream) => step(stream),
         };
         let failure = outcome.as_ref().err().map(Error::kind).filter(|&kind| kind != ErrorKind::Interrupted);

@@ -99,7 +99,7 @@ impl Sink {
         match Destination::of(path)? {
             Destination::File(target) => {
                 let mut draft = Draft::create(target)?;
-                write!(draft.file, "{start}{END}")?;
+                write!(draft, "{start}{END}")?;
                 draft.commit().map(Sink::File)
             }
             Destination::Stream(mut stream) => stream.write_all(start.as_bytes()).map(|()| Sink::Stream(stream)),
