@@ -1,7 +1,8 @@
 //! `convert INPUT OUTPUT…` writes an image or volume in other formats. Of several pictures, each gets its number.
-//! A Y4M video gives each plane of each frame.
+//! A Y4M video gives each plane of each frame. The flags `--pyramid=mean`, `--pyramid=nearest` and `--ngff-0.4` set
+//! the options of the outputs.
 
-use hcv_io::{Index, Picture, y4m};
+use hcv_io::{Index, Picture, Pyramid, WriteOptions, y4m};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -15,7 +16,7 @@ fn planes(video: &Path) -> Result<Vec<Picture>> {
     Ok(frames.into_iter().flat_map(of_frame).map(Picture::from).collect())
 }
 
-fn convert(input: &Path, outputs: &[PathBuf]) -> Result {
+fn convert(input: &Path, outputs: &[PathBuf], options: WriteOptions) -> Result {
     let pictures = if input.extension().is_some_and(|ending| ending == "y4m") {
         planes(input).map_err(|error| format!("cannot read {}: {error}", input.display()))?
     } else {
@@ -26,7 +27,7 @@ fn convert(input: &Path, outputs: &[PathBuf]) -> Result {
             let numbered = format!("{index:04}-{}", output.file_name().unwrap_or_default().display());
             let path = if pictures.len() > 1 { output.with_file_name(numbered) } else { output.clone() };
             hcv_io::check_distinct([input], [&path])?;
-            hcv_io::write(&path, picture)?;
+            hcv_io::write_with(&path, picture, options)?;
             let Index { series, time, channel, .. } = picture.index;
             let spacing = picture.spacing.map(|[x, y, z]| format!(", spacing {x} {y} {z}")).unwrap_or_default();
             let shape = picture.pixels.shape();
@@ -37,10 +38,18 @@ fn convert(input: &Path, outputs: &[PathBuf]) -> Result {
 }
 
 fn main() -> ExitCode {
-    let paths: Vec<PathBuf> = std::env::args_os().skip(1).map(PathBuf::from).collect();
+    let (mut paths, mut options) = (Vec::new(), WriteOptions::default());
+    for argument in std::env::args_os().skip(1) {
+        match argument.to_str() {
+            Some("--pyramid=mean") => options = options.pyramid(Pyramid::Mean),
+            Some("--pyramid=nearest") => options = options.pyramid(Pyramid::Nearest),
+            Some("--ngff-0.4") => options = options.ngff_0_4(),
+            _ => paths.push(PathBuf::from(argument)),
+        }
+    }
     let outcome = match &paths[..] {
-        [input, outputs @ ..] if !outputs.is_empty() => convert(input, outputs),
-        _ => Err("usage: convert INPUT OUTPUT...".into()),
+        [input, outputs @ ..] if !outputs.is_empty() => convert(input, outputs, options),
+        _ => Err("usage: convert [--pyramid=mean|nearest] [--ngff-0.4] INPUT OUTPUT...".into()),
     };
     outcome.inspect_err(|error| eprintln!("error: {error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }

@@ -1,6 +1,7 @@
 //! Tells formats apart, by content for reading and by name for writing.
 
 use crate::error::{Error, Result, error};
+use crate::store::is_named_as_store;
 use std::path::Path;
 
 /// A format of images or volumes.
@@ -30,6 +31,8 @@ pub enum Format {
     Bmp,
     /// WebP, which is only read.
     WebP,
+    /// `.zarr`: a folder of OME-Zarr, with the feature `zarr`.
+    Zarr,
 }
 
 const ENDINGS: [(&str, Format); 11] = [
@@ -63,10 +66,14 @@ impl Format {
     /// The format that [`write`](crate::write()) gives a file of this name, or the error that it would return.
     pub fn for_output(path: impl AsRef<Path>) -> Result<Format, Error> {
         let path = path.as_ref();
+        if is_named_as_store(path) {
+            return if cfg!(feature = "zarr") { Ok(Format::Zarr) } else { Err(Format::Zarr.left_out().writing(path)) };
+        }
         let known = ENDINGS.into_iter().find(|(ending, _)| ends_with(path, ending));
         known.map(|(_, format)| format).ok_or_else(|| {
             let endings = ENDINGS.map(|(ending, _)| ending).join(", ");
-            error!(Unsupported, "the name must end in one of {endings}").writing(path)
+            let store = if cfg!(feature = "zarr") { ", .zarr" } else { "" };
+            error!(Unsupported, "the name must end in one of {endings}{store}").writing(path)
         })
     }
 
@@ -100,7 +107,6 @@ impl Format {
     }
 
     /// The error for a format whose cargo feature is off.
-    #[cfg(not(all(feature = "tiff", feature = "nifti", feature = "dicom")))]
     pub(crate) fn left_out(self) -> Error {
         error!(Unsupported, "this program was built without hcv-io's feature `{}`", format!("{self:?}").to_lowercase())
     }

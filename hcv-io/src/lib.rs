@@ -13,7 +13,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! TIFF, NIfTI and DICOM are behind the default features `tiff`, `nifti` and `dicom`.
+//! TIFF, NIfTI and DICOM are behind the default features `tiff`, `nifti` and `dicom`, and OME-Zarr
+//! is behind `zarr`.
 
 #![warn(missing_docs)]
 // What only the optional formats use is unused without them.
@@ -39,7 +40,9 @@ mod raster;
 mod read;
 mod regions;
 mod stamp;
+mod store;
 mod streaming;
+mod units;
 mod vector;
 mod wanted;
 mod write;

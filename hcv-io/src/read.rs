@@ -8,6 +8,7 @@ use crate::memory;
 use crate::pair;
 use crate::picture::Picture;
 use crate::planes::Index;
+use crate::store::is_store;
 use crate::wanted::{Pick, Wanted};
 use std::path::Path;
 
@@ -91,6 +92,12 @@ pub(crate) fn outcomes(wanted: Wanted) -> Result<Vec<Result<Picture>>> {
 }
 
 fn dispatch(wanted: Wanted) -> Result<Vec<Result<Picture>>> {
+    if is_store(wanted.path) {
+        #[cfg(feature = "zarr")]
+        return formats::zarr::open(wanted);
+        #[cfg(not(feature = "zarr"))]
+        return Err(Format::Zarr.left_out());
+    }
     if wanted.path.is_dir() {
         #[cfg(feature = "dicom")]
         return formats::dicom::open_folder(wanted);
@@ -118,7 +125,6 @@ fn of_file(input: &Input, path: &Path, wanted: Wanted) -> Result<Vec<Picture>> {
         Format::Nifti => formats::nifti::open(input, path, wanted),
         #[cfg(feature = "dicom")]
         Format::Dicom => formats::dicom::open_file(input, wanted),
-        #[cfg(not(all(feature = "tiff", feature = "nifti", feature = "dicom")))]
         format => Err(format.left_out()),
     }
 }

@@ -1,6 +1,6 @@
 //! From a picture to a file.
 
-use crate::draft::Draft;
+use crate::draft::{Draft, Sink};
 use crate::error::{Error, Result, error};
 use crate::format::{Format, ends_with};
 use crate::formats;
@@ -52,7 +52,14 @@ impl Draft {
         let (format, picture) = (Format::for_output(&self.path)?, picture.into());
         let written = hcv::in_default_float_mode(|| {
             check(&picture, format, options, &self.path)?;
-            self.file.in_one_piece(|file| encode(&picture, format, options, &self.path, file))
+            match &mut self.sink {
+                Sink::File(file) => file.in_one_piece(|file| encode(&picture, format, options, &self.path, file)),
+                #[cfg(feature = "zarr")]
+                Sink::Store { folder, is_complete } if folder.path().read_dir()?.next().is_none() => {
+                    formats::zarr::encode(&picture, options, &folder.path()).map(|()| *is_complete = true)
+                }
+                Sink::Store { .. } => Err(error!(Invalid, "a Zarr store takes one picture, and has had it")),
+            }
         });
         written.map_err(|error| error.writing(&self.path))
     }
@@ -70,6 +77,7 @@ fn encode(picture: &Picture, format: Format, options: WriteOptions, path: &Path,
         #[cfg(feature = "nifti")]
         Format::Nifti => formats::nifti::encode(picture, ends_with(path, ".gz"), file),
         Format::Bmp | Format::WebP | Format::Dicom => unreachable!("no name stands for a format that is only read"),
+        Format::Zarr => unreachable!("a store is no file"),
         #[cfg(not(all(feature = "tiff", feature = "nifti")))]
         _ => Err(format.left_out()),
     }
@@ -91,7 +99,7 @@ fn check(picture: &Picture, format: Format, options: WriteOptions, path: &Path) 
     if let Some(spacing) = picture.spacing.filter(|spacing| !usable(spacing)) {
         return Err(error!(Invalid, "a spacing is positive and finite, and {spacing:?} is not"));
     }
-    if options.asks_for_tiles() && format != Format::Tiff {
+    if options.asks_for_tiles() && !matches!(format, Format::Tiff | Format::Zarr) {
         return Err(error!(Unsupported, "only TIFF and OME-Zarr have tiles, pyramids and a choice of compression"));
     }
     options.check()?;
@@ -112,7 +120,7 @@ fn check_fit(layout: Layout, format: Format, path: &Path) -> Result {
         Format::Pnm if ends_with(path, ".ppm") => (whole && channels == 3, "PPM holds flat RGB images of u8 or u16"),
         Format::Pnm => (whole && opaque, "PNM holds flat grey or RGB images of u8 or u16"),
         Format::Pfm => (number == Number::F32 && opaque, "PFM holds flat images of f32 or [f32; 3]"),
-        Format::Tiff | Format::Nifti | Format::Bmp | Format::WebP | Format::Dicom => return Ok(()),
+        Format::Tiff | Format::Nifti | Format::Zarr | Format::Bmp | Format::WebP | Format::Dicom => return Ok(()),
     };
     if fits && shape.depth == 1 {
         return Ok(());

@@ -16,5 +16,7 @@ pub mod pnm;
 pub mod tiff;
 pub mod webp;
 pub mod whole;
+#[cfg(feature = "zarr")]
+pub mod zarr;
 
 pub use crate::wanted::Wanted;

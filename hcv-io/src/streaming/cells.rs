@@ -13,6 +13,8 @@ use std::collections::BTreeMap;
 
 /// A TIFF file's list of its tiles is held in memory, and a store has a file for each.
 const MOST_CELLS: usize = 1 << 24;
+/// A TIFF page with more could not be read back.
+const MOST_IN_A_SLICE: usize = 1 << 22;
 
 /// A grid of equal cells over an image, and over each level of its pyramid.
 pub struct Cells {
@@ -59,8 +61,10 @@ impl Cells {
         let levels =
             std::iter::successors(Some(layout.shape), |shape| Some(shape).filter(is_large).copied().map(halved));
         let cells = Cells { layout, cell, pyramid, levels: levels.collect() };
-        if cells.counts(0).into_iter().fold(1, usize::saturating_mul) > MOST_CELLS {
-            return Err(error!(Limit, "{layout} in tiles of {cell} is past the limit of {MOST_CELLS} tiles"));
+        let [columns, rows, layers] = cells.counts(0);
+        if columns * rows > MOST_IN_A_SLICE || columns * rows * layers > MOST_CELLS {
+            let limit = format!("{MOST_CELLS} tiles, and of {MOST_IN_A_SLICE} in a slice");
+            return Err(error!(Limit, "{layout} in tiles of {cell} is past the limit of {limit}"));
         }
         Ok(cells)
     }

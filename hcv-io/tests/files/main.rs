@@ -27,3 +27,5 @@ mod support;
 #[cfg(feature = "tiff")]
 mod tiff;
 mod video;
+#[cfg(feature = "zarr")]
+mod zarr;

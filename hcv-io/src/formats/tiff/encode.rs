@@ -2,13 +2,14 @@
 
 use super::fields::{Fields, Value};
 use super::imagej::describe;
-use super::spacing::CENTIMETRE;
 use crate::error::{Result, error};
 use crate::formats::deflate;
 use crate::memory;
 use crate::picture::Picture;
+use crate::planes::MAX_PLANES;
 use crate::raster::{Layout, Number};
 use crate::streaming::{Cell, Cells, byte_count};
+use crate::units::CENTIMETRE;
 use crate::write_options::WriteOptions;
 use hcv::Shape;
 use hcv_output::WriteSeek;
@@ -33,9 +34,9 @@ struct Encoder<'a> {
 
 pub fn encode(picture: &Picture, options: WriteOptions, file: &mut dyn WriteSeek) -> Result {
     let layout = picture.pixels.layout();
-    let Shape { width, height, .. } = layout.shape;
-    if u32::try_from(width.max(height)).is_err() {
-        return Err(error!(Unsupported, "TIFF holds up to {} pixels a side, and this is {layout}", u32::MAX));
+    let Shape { width, height, depth } = layout.shape;
+    if u32::try_from(width.max(height)).is_err() || depth > MAX_PLANES {
+        return Err(error!(Limit, "TIFF holds {MAX_PLANES} pages of {} pixels a side, and this is {layout}", u32::MAX));
     }
     let is_large = width * height > MOST_PIXELS_OF_A_STRIPPED_PAGE || byte_count(layout) > MOST_STRIPPED_BYTES;
     let is_tiled = is_large || options.asks_for_tiles();

@@ -5,11 +5,12 @@ use super::colour;
 use super::directory::Directory;
 use super::page::{ColourMap, Page};
 use super::series::{Axis, Channel, Order, Series, sources};
-use super::spacing::{self, CENTIMETRE, INCH, MICROMETRE, Steps, millimetres};
+use super::spacing::{self, Steps};
 use crate::display::range;
 use crate::error::{Result, error};
 use crate::picture::{Orientation, Picture, Space};
 use crate::planes::check_placed;
+use crate::units::{CENTIMETRE, INCH, MICROMETRE, millimetres};
 use std::str::FromStr;
 use tiff::tags::Tag;
 

@@ -3,10 +3,11 @@
 use super::directory::{Directory, text};
 use super::page::{ColourMap, Page};
 use super::series::{Series, sources};
-use super::spacing::{MICROMETRE, Steps, millimetres};
+use super::spacing::Steps;
 use crate::error::{Result, error};
 use crate::memory;
 use crate::planes::{Index, Plane};
+use crate::units::{MICROMETRE, millimetres};
 use std::collections::HashMap;
 use tiff::tags::Tag;
 

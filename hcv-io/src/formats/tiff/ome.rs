@@ -5,9 +5,10 @@ use super::imagej;
 use super::ome_set::{Set, children, parse};
 use super::page::{ColourMap, Page};
 use super::series::{Axis, Channel, Order, Series, Source};
-use super::spacing::{Steps, millimetres};
+use super::spacing::Steps;
 use crate::error::{Result, error};
 use crate::memory;
+use crate::units::millimetres;
 use roxmltree::Node;
 use std::path::Path;
 
