@@ -7,11 +7,15 @@ pub(crate) fn pixel_count(shape: Shape) -> usize {
     shape.width.saturating_mul(shape.height).saturating_mul(shape.depth)
 }
 
+pub(crate) fn is_countable(shape: Shape) -> bool {
+    u32::try_from(pixel_count(shape)).is_ok()
+}
+
 /// `require_countable!(shape, result_shape, "operator")` returns a refusal if `shape` has 2^32 pixels or more.
 macro_rules! require_countable {
     ($shape:expr, $result:expr, $operator:literal) => {
         $crate::arguments::require!(
-            u32::try_from($crate::counting::pixel_count($shape)).is_ok(),
+            $crate::counting::is_countable($shape),
             $result,
             "`{}` needs fewer than 2^32 pixels, but has {}",
             $operator,

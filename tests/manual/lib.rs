@@ -11,5 +11,8 @@ struct TutorialPage;
 #[doc = include_str!("../../docs/files.md")]
 struct FilesPage;
 
+#[doc = include_str!("../../docs/large-images.md")]
+struct LargeImagesPage;
+
 #[doc = include_str!("../../docs/vision.md")]
 struct VisionPage;

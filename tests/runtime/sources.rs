@@ -162,9 +162,9 @@ fn tiles_cover_the_image_once_in_cells_of_the_grid_and_in_one_order() {
 
 #[test]
 fn an_image_of_many_times_the_memory_limit_goes_through_a_host_stage_and_out() {
-    let runtime = builder().memory_limit(400 << 10).build().unwrap();
-    let blur = smooth::apply(&ramp(600));
-    let peaks = hcv::Image::from_fn([1, 1], |_, _, _| 1.0);
+    let runtime = builder().memory_limit(512 << 10).build().unwrap();
+    let blur = cross::apply(&ramp(700), 1);
+    let peaks = Image::from_fn([1, 1], |_, _, _| 1.0);
     let half =
         scaled::apply(&peaks, &greatest::apply(&blur)).on_host([1, 1], |peak: &[f32], half| half[0] = peak[0] / 2.0);
     let result = scaled::apply(&blur, &greatest::apply(&half));
@@ -181,7 +181,7 @@ fn an_image_of_many_times_the_memory_limit_goes_through_a_host_stage_and_out() {
         },
     )
     .unwrap();
-    assert_eq!(pixels, 600 * 600);
+    assert_eq!(pixels, 700 * 700);
     let done = done.take();
     assert!(done.is_sorted() && done[done.len() / 2] < 0.8 && done[done.len() - 1] > 0.99, "{done:?}");
 }

@@ -50,7 +50,7 @@ pub fn make_in_order<R: Send, E: From<Error> + Send>(
         }
         has_ended.store(true, Relaxed);
         drop(jobs);
-        workers.into_iter().filter_map(|worker| worker.join().err()).for_each(|panic| std::panic::resume_unwind(panic));
-        outcome
+        let panic = workers.into_iter().find_map(|worker| worker.join().err());
+        panic.map_or(outcome, |panic| std::panic::resume_unwind(panic))
     })
 }

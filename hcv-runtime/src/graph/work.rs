@@ -16,7 +16,7 @@ pub(crate) struct Work {
     pub graph: Graph,
     /// Set for the buffers that no stage produces, but for those that are supplied.
     pub sources: Buffers,
-    /// By their buffers. Work that has any runs only by regions.
+    /// By their buffers.
     pub suppliers: BTreeMap<usize, Arc<dyn Supplier>>,
     /// Whether it takes a crop of something that is pending.
     pub has_crops: bool,
@@ -45,9 +45,14 @@ impl Work {
         Ok(Work { sources, ..self.clone() })
     }
 
+    /// Such work runs only by regions, which locate their own faults.
+    pub fn is_supplied(&self) -> bool {
+        !self.suppliers.is_empty()
+    }
+
     /// The same work, with these pixels for the buffers that are supplied. None if it has no such buffer.
     pub fn with_sources(&self, pixels: impl Fn(usize) -> Result<Arc<Storage>>) -> Result<Option<Work>> {
-        if self.suppliers.is_empty() {
+        if !self.is_supplied() {
             return Ok(None);
         }
         let mut work = self.clone();

@@ -15,6 +15,8 @@ use std::sync::Arc;
 /// that stage's tables. It may hold the coordinates of other reads.
 const SMALL_TABLE_BYTES: usize = 4 << 20;
 const SMALL_TABLE_SHARE: usize = 16;
+/// More crops than this seldom overlap, and trying them together for each pass would take long.
+const MOST_JOINED: usize = 16;
 
 /// Work that is under way.
 #[derive(Clone)]
@@ -120,17 +122,18 @@ impl<'a> State<'a> {
         Pass { shape, outputs, stages, others }
     }
 
-    /// The pass with the other images that are ready, and a pass for each of them alone. As one tile, the first shares
-    /// the work of crops that overlap.
-    pub fn joined(&self, pass: &Pass) -> Option<(Pass, Vec<Pass>)> {
+    /// The pass with the other images that are ready. As one tile, it shares the work of crops that overlap.
+    pub fn joined(&self, pass: &Pass) -> Option<Pass> {
         let all = [&pass.outputs[..], &pass.others].concat();
         let is_image = |own: &Output| {
             own.is_stored() && !is_reduced(self.graph(), own.buffer) && self.tiled_shape(*own).pixels() > 0
         };
-        (!pass.others.is_empty() && all.iter().all(is_image)).then(|| {
-            let alone = pass.others.iter().map(|&own| self.pass(self.tiled_shape(own), vec![own], Vec::new()));
-            (self.pass(pass.shape, all, Vec::new()), alone.collect())
-        })
+        ((1..=MOST_JOINED).contains(&pass.others.len()) && all.iter().all(is_image))
+            .then(|| self.pass(pass.shape, all, Vec::new()))
+    }
+
+    pub fn others_alone(&self, pass: &Pass) -> impl Iterator<Item = Pass> {
+        pass.others.iter().map(|&own| self.pass(self.tiled_shape(own), vec![own], Vec::new()))
     }
 
     /// The stage that a pass runs for one of its outputs.

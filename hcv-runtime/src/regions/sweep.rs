@@ -56,7 +56,7 @@ impl<'a> Sweep<'a> {
             stored = stored.saturating_add(work.graph.buffers[output.buffer].bytes());
             check_room(stored, || output.describe(work))?;
         }
-        if let Some((stage, shape)) = usage.largest.filter(|_| tiling.count() > 1 || !work.suppliers.is_empty()) {
+        if let Some((stage, shape)) = usage.largest.filter(|_| tiling.count() > 1 || work.is_supplied()) {
             let (kernel, location) = (work.graph.stages[stage].kernel.name(), work.call_sites[stage].location);
             check_room(usage.bytes, || format!("one tile needs {shape} of `{kernel}` at {location}"))?;
         }

@@ -1,6 +1,7 @@
 //! Histogram equalisation.
 
-use super::histogram::{Level, histogram, level, nearest_value};
+use super::histogram::{Level, count_levels, level, nearest_value};
+use crate::counting::is_countable;
 use hcv::prelude::*;
 
 #[map]
@@ -22,18 +23,23 @@ fn equalized<T: Scalar>(v: T, curve: Table<T>) -> T {
 #[must_use]
 #[track_caller]
 pub fn equalize<T: Level>(image: &Image<T>) -> Image<T> {
-    let counts = histogram(image);
-    equalized::apply(image, &counts.on_host(counts.shape(), fill_curve::<T>))
+    equalized::apply(image, &if is_countable(image.shape()) { curve::<T, u32>(image) } else { curve::<T, u64>(image) })
 }
 
-fn fill_curve<T: Level>(counts: &[u32], curve: &mut [T]) {
-    let Some(least) = counts.iter().position(|&count| count > 0) else { return };
+#[track_caller]
+fn curve<T: Level, C: Scalar>(image: &Image<T>) -> Image<T> {
+    let counts = count_levels::<T, C>(image);
+    counts.on_host(counts.shape(), fill_curve)
+}
+
+fn fill_curve<T: Level, C: Scalar>(counts: &[C], curve: &mut [T]) {
+    let Some(least) = counts.iter().position(|&count| count > C::ZERO) else { return };
     let (counts, curve) = (&counts[least + 1..], &mut curve[least..]);
-    let above: u32 = counts.iter().sum();
+    let above: u64 = counts.iter().map(|count| count.cast::<u64>()).sum();
     curve[0] = if above == 0 { nearest_value(least as f32) } else { T::MIN };
     let (scale, mut rank) = (level(T::MAX) as f32 / above as f32, 0);
     for (value, count) in curve[1..].iter_mut().zip(counts) {
-        rank += count;
+        rank += count.cast::<u64>();
         *value = nearest_value(rank as f32 * scale);
     }
 }

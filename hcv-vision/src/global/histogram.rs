@@ -35,8 +35,8 @@ pub(super) fn nearest_value<T: Scalar>(level: f32) -> T {
 }
 
 #[mapreduce(sum, by_key)]
-fn by_level<T: Scalar>(v: T) -> (u32, u32) {
-    (level(v) as u32, 1)
+fn by_level<T: Scalar, C: Scalar>(v: T) -> (u32, C) {
+    (level(v) as u32, C::ONE)
 }
 
 /// The number of pixels with each value of `T`, as a row of 256 or 65536 bins that starts at `T::MIN`.
@@ -52,14 +52,14 @@ fn by_level<T: Scalar>(v: T) -> (u32, u32) {
 #[must_use]
 #[track_caller]
 pub fn histogram<T: Level>(image: &Image<T>) -> Image<u32> {
+    require_countable!(image.shape(), [level_count::<T>(), 1], "histogram");
     count_levels(image)
 }
 
+/// A `C` must hold the number of pixels.
 #[track_caller]
-pub(super) fn count_levels<T: Scalar>(image: &Image<T>) -> Image<u32> {
-    let bins = [level_count::<T>(), 1];
-    require_countable!(image.shape(), bins, "histogram");
-    by_level::apply(bins, image)
+pub(super) fn count_levels<T: Scalar, C: Scalar>(image: &Image<T>) -> Image<C> {
+    by_level::apply([level_count::<T>(), 1], image)
 }
 
 #[mapreduce(sum, by_key)]

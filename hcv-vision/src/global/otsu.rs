@@ -2,7 +2,7 @@
 
 use super::histogram::count_levels;
 use crate::channels::Channel;
-use crate::counting::require_countable;
+use crate::counting::is_countable;
 use crate::finite::{is_data, is_finite};
 use crate::rounding::is_float;
 use hcv::prelude::*;
@@ -20,25 +20,23 @@ const NEARLY_HUGE: f32 = (1u64 << 48) as f32;
 #[must_use]
 #[track_caller]
 pub fn otsu<T: Channel>(image: &Image<T>) -> Value<T> {
+    if is_countable(image.shape()) { counting_in::<T, u32>(image) } else { counting_in::<T, u64>(image) }
+}
+
+#[track_caller]
+fn counting_in<T: Channel, C: Scalar>(image: &Image<T>) -> Value<T> {
     if const { size_of::<T>() <= 2 } {
-        return value_of_level::<T>::apply(&last_lower_bin(&count_levels(image)));
+        return value_of_level::<T>::apply(&last_lower_bin(&count_levels::<T, C>(image)));
     }
     let range = counted_range::<T>::apply([1, 1], &lowest::apply(image), &highest::apply(image));
-    let last_bin = last_lower_bin(&count_bins(image, &range));
+    let last_bin = last_lower_bin(&by_bin::<T, C>::apply([BINS as usize, 1], image, &range));
     let greatest = greatest_up_to::apply(image, &range, &value_of_bin::apply(&last_bin));
     zero_if_empty::<T>::apply([1, 1], &greatest, &range)
 }
 
-#[track_caller]
-fn count_bins<T: Scalar>(image: &Image<T>, range: &Value<[T; 2]>) -> Image<u32> {
-    let bins = [BINS as usize, 1];
-    require_countable!(image.shape(), bins, "otsu");
-    by_bin::apply(bins, image, range)
-}
-
-fn last_lower_bin(counts: &Image<u32>) -> Image<i32> {
-    counts.on_host([1, 1], |counts: &[u32], best: &mut [i32]| {
-        let used = || counts.iter().zip(0..).filter(|&(&count, _)| count > 0).map(|(&count, bin)| (count as f64, bin));
+fn last_lower_bin<C: Scalar>(counts: &Image<C>) -> Image<i32> {
+    counts.on_host([1, 1], |counts: &[C], best: &mut [i32]| {
+        let used = || counts.iter().map(|count| count.cast::<f64>()).zip(0..).filter(|&(count, _)| count > 0.0);
         let (all, all_sum) =
             used().fold((0.0, 0.0), |(all, sum), (count, bin)| (all + count, sum + count * bin as f64));
         let (mut lower, mut lower_sum, mut greatest) = (0.0, 0.0, -1.0);
@@ -103,8 +101,8 @@ fn bin_of<T: Scalar>(v: T, [low, high]: [T; 2]) -> u32 {
 }
 
 #[mapreduce(sum, by_key)]
-fn by_bin<T: Scalar>(v: T, #[param] range: [T; 2]) -> (u32, u32) {
-    (bin_of(v, range), 1)
+fn by_bin<T: Scalar, C: Scalar>(v: T, #[param] range: [T; 2]) -> (u32, C) {
+    (bin_of(v, range), C::ONE)
 }
 
 #[mapreduce(max)]
@@ -115,4 +113,16 @@ fn greatest_up_to<T: Scalar>(v: T, #[param] range: [T; 2], #[param] last_bin: u3
 #[mapreduce(max)]
 fn zero_if_empty<T: Scalar>(#[param] threshold: T, #[param] range: [T; 2]) -> T {
     if range[0] <= range[1] { threshold } else { T::ZERO }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn wide_counts_give_the_same_threshold() {
+        let levels = Image::from_fn([40, 9], |x, y, _| if x < 15 { 20 + y as u16 } else { 900 - x as u16 });
+        assert_eq!(counting_in::<_, u64>(&levels).get().unwrap(), 28);
+        assert_eq!(counting_in::<_, u32>(&levels).get().unwrap(), 28);
+    }
 }

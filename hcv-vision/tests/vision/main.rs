@@ -9,5 +9,6 @@ mod global;
 mod neighbourhood;
 mod not_finite;
 mod point;
+mod slides;
 mod support;
 mod vessels;

@@ -151,9 +151,7 @@ pub(crate) fn phases(roots: &[Arc<Cell>], limits: Limits) -> Result<Vec<Phase>> 
     }
     // An image that is too large to keep for a later phase is computed again there.
     let has_sources = calls.recipes.iter().any(|recipe| matches!(recipe, Recipe::Source(..)));
-    let computed = calls.recipes.iter().flat_map(Recipe::inputs).filter(|cell| cell.storage().is_some());
-    let computed = computed.chain(phases.iter().flat_map(|phase| [&phase.result, phase.stage.input()]));
-    let largest = limits.largest_stored(has_sources, computed.map(|cell| cell.bytes()).max().unwrap_or(0));
+    let largest = if has_sources { limits.largest_stored() } else { usize::MAX };
     for (buffer, cell) in calls.flow.buffers.iter().zip(&calls.cells) {
         let producer = buffer.producer.expect("a pending cell has a call");
         let reading = buffer.readers.iter().map(|&reader| phase_of[reader]);

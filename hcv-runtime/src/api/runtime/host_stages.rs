@@ -66,7 +66,7 @@ impl Runtime {
                 // A stage that only a later phase needs may have been applied first, and then its fault is the one.
                 drop(intermediates);
                 let earlier = self.unblock(&pending_before(roots, order)?, frame, &mut |_| Ok(()))?;
-                if self.is_regional(&earlier.work) {
+                if earlier.work.is_supplied() {
                     return Err(self.compute(&earlier.work, false, frame).err().unwrap_or(fault));
                 }
                 return Err(find_fault(&self.0.cpu, &earlier.work)?.map_or(fault, |(_, earlier)| earlier));
@@ -84,14 +84,14 @@ impl Runtime {
         visit: Visit,
     ) -> Result<Faulted> {
         let evaluation = Evaluation::collect_with(roots, &|cell| intermediates.get(cell))?;
-        if self.is_regional(&evaluation.work) && stage.input().storage().is_none() {
+        if evaluation.work.is_supplied() && stage.input().storage().is_none() {
             check_room(stage.input().bytes(), || stage.needs())?;
         }
         let were_computed_before =
             Vec::from_iter(evaluation.results.iter().map(|(_, buffer)| evaluation.recomputes(*buffer)));
         evaluation.mark_visited();
         let computed = match visit(&evaluation.work).and_then(|()| self.compute(&evaluation.work, false, frame)) {
-            Err(Error::Fault { .. }) if !self.is_regional(&evaluation.work) => None,
+            Err(Error::Fault { .. }) if !evaluation.work.is_supplied() => None,
             computed => computed?,
         };
         let Some(mut buffers) = computed else { return locate_fault(&self.0.cpu, &evaluation.work).map(Some) };
@@ -138,7 +138,7 @@ impl Runtime {
             units.extend(phase.map(|Phase { stage, result, .. }| {
                 let reason = format!("it is plain Rust, at {}, whose time is not predicted", stage.location);
                 let unit = PlannedUnit::outside("on_host", result.shape, self.0.cpu.backend.name(), reason);
-                PlannedUnit { whole: Vec::from_iter(self.is_regional(&work).then(|| stage.needs())), ..unit }
+                PlannedUnit { whole: Vec::from_iter(work.is_supplied().then(|| stage.needs())), ..unit }
             }));
             Ok(())
         })?;

@@ -104,11 +104,6 @@ impl Runtime {
         job(&Machine { cpu: &self.0.cpu, run: &run, limits: self.0.limits, most_tiles })
     }
 
-    /// Whether the work can run only by regions, which then locate their own faults.
-    pub(super) fn is_regional(&self, work: &Work) -> bool {
-        !work.suppliers.is_empty() || self.0.limits.needs_tiles(work)
-    }
-
     /// Runs the evaluation of some roots. With a `grid`, the one root is streamed.
     pub(super) fn showing_progress<T>(
         &self,

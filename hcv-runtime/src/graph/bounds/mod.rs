@@ -17,9 +17,10 @@ use foldhash::HashMap;
 use foldhash::quality::FixedState;
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::{LazyLock, Mutex};
-use walk::Walk;
+use walk::{MOST_UNROLLED, Walk};
 
 const MOST_REMEMBERED: usize = 1024;
+const LONGEST_LIST: usize = 1024;
 
 /// By the hash of all that a walk can read.
 static REMEMBERED: LazyLock<Mutex<HashMap<u64, Hazards>>> = LazyLock::new(Mutex::default);
@@ -38,7 +39,7 @@ pub(crate) struct Hazards {
 /// For each parameter that is a table which the positions may read: where they do. `known` has what is computed.
 pub(crate) fn reaches(graph: &Graph, stage: &Stage, known: &Buffers, positions: &Region) -> Vec<Option<Reach>> {
     let arguments = Vec::from_iter(Argument::all(stage, &graph.buffers, known, usize::MAX));
-    Walk::over(stage, &arguments, positions).reaches
+    Walk::over(stage, &arguments, positions, MOST_UNROLLED).reaches
 }
 
 pub(crate) fn hazards(graph: &Graph, stage: &Stage, known: &Buffers) -> Hazards {
@@ -55,8 +56,11 @@ pub(crate) fn hazards(graph: &Graph, stage: &Stage, known: &Buffers) -> Hazards 
     if let Some(&known) = lock(&REMEMBERED).get(&key) {
         return known;
     }
-    let found = Walk::over(stage, &Vec::from_iter(arguments()), &stage.domain.axes().map(|size| 0..size)).hazards;
-    let hazards = Hazards { may_fault: may_fault && found.may_fault, ..found };
+    let (arguments, everywhere) = (Vec::from_iter(arguments()), stage.domain.axes().map(|size| 0..size));
+    let walk = |most_unrolled| Walk::over(stage, &arguments, &everywhere, most_unrolled).hazards;
+    let mut hazards = walk(MOST_UNROLLED);
+    // Trip by trip, the fields of a slice's items are seen together, such as a run's start and its length.
+    hazards.may_fault = may_fault && hazards.may_fault && walk(LONGEST_LIST).may_fault;
     let mut remembered = lock(&REMEMBERED);
     if remembered.len() >= MOST_REMEMBERED {
         remembered.clear();

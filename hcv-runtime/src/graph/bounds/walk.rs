@@ -15,8 +15,8 @@ use crate::kernel::ir::{self, Label, Literal, Op, Root, Stmt, Var};
 use std::sync::Arc;
 
 /// Loops of up to this many trips are unrolled, until the walk has taken this many steps.
-const MOST_UNROLLED: usize = 8;
-const MOST_UNROLLED_STEPS: usize = 20_000;
+pub const MOST_UNROLLED: usize = 8;
+const MOST_UNROLLED_STEPS: usize = 50_000;
 /// After this many steps, helpers are no longer entered.
 const MOST_STEPS: usize = 400_000;
 /// A `for` with more trips counts as running for long.
@@ -28,6 +28,8 @@ pub struct Walk<'a> {
     pub reaches: Vec<Option<Reach>>,
     pub hazards: Hazards,
     positions: &'a Region,
+    /// For the next loop. Those inside a loop have the usual limit.
+    most_unrolled: usize,
     steps: usize,
     /// Values point into these.
     constants: Vec<Arc<[Constant]>>,
@@ -45,10 +47,16 @@ pub struct Frame {
 
 impl<'a> Walk<'a> {
     /// There is at least one position.
-    pub fn over(stage: &'a Stage, arguments: &'a [Option<Argument>], positions: &'a Region) -> Walk<'a> {
+    pub fn over(
+        stage: &'a Stage,
+        arguments: &'a [Option<Argument>],
+        positions: &'a Region,
+        most_unrolled: usize,
+    ) -> Walk<'a> {
         let reaches = vec![None; arguments.len()];
         let hazards = Hazards::default();
-        let mut walk = Walk { stage, arguments, reaches, hazards, positions, steps: 0, constants: Vec::new() };
+        let mut walk =
+            Walk { stage, arguments, reaches, hazards, positions, most_unrolled, steps: 0, constants: Vec::new() };
         let parameters = stage.kernel.inputs.iter().zip(arguments).enumerate();
         let values = parameters.map(|(index, (&(role, ty), argument))| match role {
             Role::Table => Value::Table(index),
@@ -105,7 +113,11 @@ impl<'a> Walk<'a> {
                     frame.variables = left.chain(frame.variables.take()).reduce(joined);
                 }
                 Stmt::Break(label) => frame.exits.extend(frame.variables.take().map(|variables| (label, variables))),
-                Stmt::Loop { body, latch, .. } => self.repeat(frame, body, latch),
+                Stmt::Loop { body, latch, .. } => {
+                    let most_unrolled = std::mem::replace(&mut self.most_unrolled, MOST_UNROLLED);
+                    self.repeat(frame, body, latch, most_unrolled);
+                    self.most_unrolled = most_unrolled;
+                }
             }
         }
     }
@@ -130,7 +142,7 @@ impl<'a> Walk<'a> {
         frame.variables = ends.into_iter().flatten().reduce(joined);
     }
 
-    fn repeat(&mut self, frame: &mut Frame, body: &'static [Stmt], latch: &'static [Stmt]) {
+    fn repeat(&mut self, frame: &mut Frame, body: &'static [Stmt], latch: &'static [Stmt], most_unrolled: usize) {
         let counter = match *latch {
             [Stmt::Let(_, ir::Value::Binary(Op::Eq, counter, last)), ..] => {
                 Some((counter, frame.range(counter), frame.range(last)))
@@ -144,7 +156,7 @@ impl<'a> Walk<'a> {
         while frame.variables.is_some()
             && self.steps < MOST_UNROLLED_STEPS
             && match trips {
-                Some(trips) => trips <= MOST_UNROLLED as f64 && (done as f64) < trips,
+                Some(trips) => trips <= most_unrolled as f64 && (done as f64) < trips,
                 None => done < MOST_UNROLLED || frame.exits.len() == exits,
             }
         {
