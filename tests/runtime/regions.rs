@@ -107,9 +107,12 @@ fn quotients(w: Window<f32>, p: Pos) -> f32 {
 type Program = fn(&Image<f32>) -> Vec<Box<dyn Output>>;
 
 fn windows(image: &Image<f32>) -> Vec<Box<dyn Output>> {
+    let shape = [image.shape().width, image.shape().height, image.shape().depth];
     let twice = cross::apply(&shaded::apply(&smooth::apply(image)), 2);
     let band = difference::apply(image, &grown::apply(image.shape(), &shrunk::apply(&twice)));
-    vec![Box::new(twice), Box::new(band)]
+    let coarse = floats([0, 1, 2].map(|axis| shape[axis].div_ceil([2, 3, 1][axis])), Border::Clamp);
+    let mixed = difference::apply(&grown::apply(shape, &coarse), &cross::apply(image, 3));
+    vec![Box::new(twice), Box::new(band), Box::new(mixed.crop([6, 4, 0], [5, 4]))]
 }
 
 fn tables(image: &Image<f32>) -> Vec<Box<dyn Output>> {

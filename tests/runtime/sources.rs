@@ -244,3 +244,54 @@ fn a_source_goes_into_the_caller_s_rows() {
         }
     }
 }
+
+#[test]
+fn crops_take_a_reduction_s_pass_once() {
+    let (source, reads) = supplied(&floats([100, 70], Border::Clamp), None);
+    let (runtime, even) = (with_tile_shape(&cpu(), [32, 32]), scaled::apply(&source, &greatest::apply(&source)));
+    runtime.eval(&even.crop([0; 3], [5, 5])).unwrap();
+    assert_eq!(reads.take_pixels(), 100 * 70 + 25);
+    runtime.eval(&Vec::from_iter((0..40).map(|x| even.crop([2 * x, 9, 0], [1, 1])))).unwrap();
+    assert_eq!(reads.take_pixels(), 40);
+}
+
+#[test]
+fn a_state_that_is_read_only_through_crops_is_kept() {
+    let mut state = floats([60, 60], Border::Clamp);
+    for _ in 0..6 {
+        state = smooth::apply(&state);
+        cpu().eval(&state.crop([9, 9, 0], [2, 2])).unwrap();
+    }
+    let plan = cpu().explain(&state).unwrap();
+    assert_eq!(plan.units.iter().map(|unit| unit.kernels.len()).sum::<usize>(), 1, "{plan}");
+}
+
+#[helper]
+fn divided(a: i32, b: i32) -> i32 {
+    a / b
+}
+
+#[mapreduce(combine = divided, identity = 1, axis = x)]
+fn quotient_of_row(v: i32) -> i32 {
+    v
+}
+
+#[test]
+fn a_combiner_s_fault_outside_a_crop_is_still_reported() {
+    let rows = quotient_of_row::apply(&Image::from_fn([4, 90], |_, y, _| i32::from(y != 80)));
+    assert!(matches!(cpu().eval(&rows.crop([0; 3], [1, 4])), Err(Error::Fault { .. })));
+}
+
+#[test]
+fn the_identities_of_empty_lines_are_streamed() {
+    let rows = quotient_of_row::apply(&Image::from_fn([0, 5], |_, _, _| 0));
+    let mut found = Vec::new();
+    let copy = |tile: Tile<i32>| Ok::<_, Error>(Vec::from_iter((0..tile.shape.height).map(|y| tile.row(y, 0)[0])));
+    cpu()
+        .for_each_tile(&rows, [1, 1], copy, |rows| {
+            found.extend(rows);
+            Ok(())
+        })
+        .unwrap();
+    assert_eq!(found, [1; 5]);
+}

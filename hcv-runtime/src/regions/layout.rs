@@ -154,8 +154,11 @@ impl Layout {
                 widen(self, index, frame);
             }
             for input in stage.reads().filter(|input| input.role.follows_position()) {
+                let read = to_input(stage, self.placed(index).frame, graph.buffers[input.buffer].shape);
+                // A frame that upsamples starts on a pixel of its input.
+                widen(self, index, from_input(stage, read));
                 let Some(producer) = state.producer(input.buffer) else { continue };
-                widen(self, producer, to_input(stage, self.placed(index).frame, graph.buffers[input.buffer].shape));
+                widen(self, producer, read);
                 widen(self, index, from_input(stage, written(&graph.stages[producer], self.placed(producer).frame)));
             }
         }

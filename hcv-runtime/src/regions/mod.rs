@@ -24,7 +24,7 @@ use crate::data::storage::{Buffers, Storage};
 use crate::graph::{Buffer, Region, Work};
 use crate::plan::{Plan, Planner, locate_fault};
 use copy::Pixels;
-use passes::{Purpose, State};
+use passes::Purpose;
 use span::Area;
 use supply::Supply;
 use sweep::Sweep;
@@ -54,7 +54,7 @@ impl Machine<'_> {
     /// Gives the buffers that were asked for, and perhaps other kept ones. None if the work should run as it is.
     pub fn evaluate(&self, work: &Work) -> Result<Option<Buffers>> {
         if let mut next @ Some(_) = self.limits.first_pass(work)? {
-            let (mut state, mut supply) = (State::new(work, None), Supply::new(work));
+            let (mut state, mut supply) = (self.limits.start(work, None), Supply::new(work));
             while let Some((pass, tiling)) = next {
                 let results = Sweep::new(self, &state, &pass, &tiling, &mut supply)?.store()?;
                 state.finish(&pass, results);
@@ -81,15 +81,15 @@ impl Machine<'_> {
         })
     }
 
-    /// Hands out the one result that was asked for, in tiles that are made of cells of `grid`.
+    /// Hands out the one result that was asked for, in tiles that are made of cells of `grid`. Gives what else is kept.
     pub fn stream<R: Send, E: From<Error> + Send>(
         &self,
         work: &Work,
         grid: Shape,
         convert: impl Fn(&Region, Rows) -> std::result::Result<R, E> + Sync,
         mut consume: impl FnMut(R) -> std::result::Result<(), E>,
-    ) -> std::result::Result<(), E> {
-        let (mut state, mut supply) = (State::new(work, Some(work.asked_for[0])), Supply::new(work));
+    ) -> std::result::Result<Buffers, E> {
+        let (mut state, mut supply) = (self.limits.start(work, Some(work.asked_for[0])), Supply::new(work));
         while let Some((pass, tiling)) = self.limits.next_pass(&mut state, grid)? {
             let sweep = Sweep::new(self, &state, &pass, &tiling, &mut supply)?;
             let Buffer { ty, .. } = work.graph.buffers[pass.outputs[0].buffer];
@@ -105,7 +105,7 @@ impl Machine<'_> {
             };
             state.finish(&pass, results);
         }
-        Ok(())
+        Ok(state.known)
     }
 
     /// None if the work would run as it is.
@@ -114,7 +114,7 @@ impl Machine<'_> {
             return Ok(work.with_sources(|_| Ok(Storage::stand_in()))?.map(|work| explain(&work)));
         }
         let mut units = Vec::new();
-        self.limits.forecast(State::new(work, None), Shape::POINT, |state, pass, tiling| {
+        self.limits.forecast(self.limits.start(work, None), Shape::POINT, |state, pass, tiling| {
             explain::pass(self, state, pass, tiling, explain).map(|own| units.extend(own))
         })?;
         Ok(Some(Plan { units }))
@@ -125,7 +125,7 @@ impl Machine<'_> {
         if grid.is_none() && self.limits.first_pass(work)?.is_none() {
             return Ok(0.0);
         }
-        let (state, mut total) = (State::new(work, grid.map(|_| work.asked_for[0])), 0.0);
+        let (state, mut total) = (self.limits.start(work, grid.map(|_| work.asked_for[0])), 0.0);
         self.limits.forecast(state, grid.unwrap_or(Shape::POINT), |_, _, tiling| {
             total += tiling.cost();
             Ok(())

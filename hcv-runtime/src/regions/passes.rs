@@ -15,8 +15,6 @@ use std::sync::Arc;
 /// that stage's tables. It may hold the coordinates of other reads.
 const SMALL_TABLE_BYTES: usize = 4 << 20;
 const SMALL_TABLE_SHARE: usize = 16;
-/// More crops than this seldom overlap, and trying them together for each pass would take long.
-const MOST_JOINED: usize = 16;
 
 /// Work that is under way.
 #[derive(Clone)]
@@ -71,10 +69,25 @@ struct Survey {
 }
 
 impl<'a> State<'a> {
-    pub fn new(work: &'a Work, streamed: Option<usize>) -> State<'a> {
-        let is_stored = |&buffer: &usize| streamed != Some(buffer) || is_reduced(&work.graph, buffer);
-        let wanted = work.asked_for.iter().copied().filter(is_stored).collect();
-        State { work, known: work.sources.clone(), wanted, streamed, has_run: vec![false; work.graph.stages.len()] }
+    /// Of the images that are kept only for later work, it wants those that need none of over `largest` bytes.
+    pub fn new(work: &'a Work, streamed: Option<usize>, largest: usize) -> State<'a> {
+        let graph = &work.graph;
+        let mut is_large =
+            Vec::from_iter(graph.buffers.iter().map(|own| own.producer.is_some() && own.bytes() > largest));
+        for stage in graph.stages.iter().filter(|stage| stage.kernel.reduction.is_none()) {
+            let follows_large = stage.reads().any(|input| is_large[input.buffer]);
+            stage.outputs.clone().for_each(|own| is_large[own] |= follows_large);
+        }
+        let is_wanted = |&buffer: &usize| match streamed == Some(buffer) {
+            // Its tiles are not those of its stage.
+            true => {
+                is_reduced(graph, buffer)
+                    || graph.buffers[buffer].producer.is_some_and(|own| graph.stages[own].domain.pixels() == 0)
+            }
+            false => work.asked_for.contains(&buffer) || !is_large[buffer],
+        };
+        let wanted = work.results().filter(is_wanted).collect();
+        State { work, known: work.sources.clone(), wanted, streamed, has_run: vec![false; graph.stages.len()] }
     }
 
     pub fn graph(&self) -> &'a Graph {
@@ -128,8 +141,7 @@ impl<'a> State<'a> {
         let is_image = |own: &Output| {
             own.is_stored() && !is_reduced(self.graph(), own.buffer) && self.tiled_shape(*own).pixels() > 0
         };
-        ((1..=MOST_JOINED).contains(&pass.others.len()) && all.iter().all(is_image))
-            .then(|| self.pass(pass.shape, all, Vec::new()))
+        (!pass.others.is_empty() && all.iter().all(is_image)).then(|| self.pass(pass.shape, all, Vec::new()))
     }
 
     pub fn others_alone(&self, pass: &Pass) -> impl Iterator<Item = Pass> {

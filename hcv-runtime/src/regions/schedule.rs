@@ -21,15 +21,25 @@ impl Limits {
         work.is_supplied() && buffers.any(|(own, known)| known.is_none() && own.bytes() > self.largest_stored())
     }
 
+    pub(super) fn start(self, work: &Work, streamed: Option<usize>) -> State<'_> {
+        State::new(
+            work,
+            streamed,
+            if work.is_supplied() || streamed.is_some() { self.largest_stored() } else { usize::MAX },
+        )
+    }
+
     /// None if the work is better run whole.
     pub(super) fn first_pass(self, work: &Work) -> Result<Option<(Pass, Tiling)>> {
         let is_needed = self.needs_tiles(work) || (work.has_crops && work.is_supplied());
         // An image that is on a GPU would have to come to the host to be cut.
-        let may_repay = work.has_crops && work.sources.iter().flatten().all(|source| source.is_on_host());
+        let may_repay = work.has_crops
+            && work.asked_for.len() <= MOST_OPTIONAL_PASSES
+            && work.sources.iter().flatten().all(|source| source.is_on_host());
         if !is_needed && !may_repay {
             return Ok(None);
         }
-        let mut state = State::new(work, None);
+        let mut state = self.start(work, None);
         if is_needed {
             return self.next_pass(&mut state, Shape::POINT);
         }

@@ -6,7 +6,7 @@ use crate::data::storage::Storage;
 use crate::data::ty::Ty;
 use crate::data::{Border, Shape};
 use crate::graph::census::Census;
-use crate::graph::{Buffer, CallSite, Graph, Input, Stage, Work};
+use crate::graph::{Buffer, CallSite, Input, Stage, Work};
 use crate::kernel::Role;
 use foldhash::HashMap;
 use std::collections::BTreeMap;
@@ -54,18 +54,21 @@ impl Evaluation {
                 collector.evaluation.work.asked_for.push(buffer);
             }
         }
+        if collector.evaluation.work.has_crops || collector.evaluation.work.is_supplied() {
+            collector.keep_reductions();
+        }
         Ok(collector.evaluation)
     }
 
-    /// The work of its one root, which asks for that root even if it is computed. A forecast may only pretend that.
-    pub fn into_work_for(self, root: &Cell) -> Work {
-        if !self.work.asked_for.is_empty() {
-            return self.work;
+    /// Asks for its one root even if that is computed, which a forecast may only pretend. The root is not published.
+    pub fn for_streaming(mut self, root: &Cell) -> Evaluation {
+        if self.work.asked_for.is_empty() {
+            self.work.graph.buffers = vec![Buffer { shape: root.shape, ty: root.ty, producer: None, kept: false }];
+            self.work.sources = vec![Some(root.storage().unwrap_or_else(Storage::stand_in))];
+            self.work.asked_for = vec![0];
         }
-        let storage = root.storage().unwrap_or_else(Storage::stand_in);
-        let buffers = vec![Buffer { shape: root.shape, ty: root.ty, producer: None, kept: false }];
-        let graph = Graph { stages: Vec::new(), buffers };
-        Work { graph, sources: vec![Some(storage)], asked_for: vec![0], ..Work::default() }
+        self.results.retain(|(_, buffer)| *buffer != self.work.asked_for[0]);
+        self
     }
 
     /// Whether an earlier evaluation went through any of these nodes.
@@ -130,12 +133,20 @@ impl Collector {
         matches!(state, State::Pending(Recipe::Node(node, _)) if node.visited.load(Ordering::Relaxed))
     }
 
+    /// They are small, and the next crop would otherwise take their whole passes again.
+    fn keep_reductions(&mut self) {
+        let is_reduced = |cell: &&Arc<Cell>| matches!(&self.states[&Arc::as_ptr(cell)], State::Pending(Recipe::Node(node, _)) if node.kernel.reduction.is_some());
+        let cells = self.evaluation.nodes.iter().flat_map(|node| node.input_cells()).filter(is_reduced);
+        Vec::from_iter(cells.cloned()).iter().for_each(|cell| _ = self.keep(cell));
+    }
+
     fn add(&mut self, node: Arc<Node>) {
         let is_fresh = !node.visited.load(Ordering::Relaxed);
         let inputs = node.kernel.inputs.iter().zip(&node.inputs).map(|(&(role, _), input)| {
             let (cell, border) = input.as_ref()?;
-            // An intermediate that is needed a second time will probably be needed again, so now it is kept.
-            if is_fresh && self.was_discarded(cell) {
+            // An intermediate that is needed a second time will probably be needed again, so now it is kept. A crop
+            // needs only a part of it.
+            if is_fresh && self.was_discarded(cell) && !node.is_crop.load(Ordering::Relaxed) {
                 self.keep(cell);
             }
             let border = if matches!(role, Role::Window | Role::Table) { *border } else { Border::Clamp };

@@ -66,10 +66,13 @@ impl Runtime {
                 // A stage that only a later phase needs may have been applied first, and then its fault is the one.
                 drop(intermediates);
                 let earlier = self.unblock(&pending_before(roots, order)?, frame, &mut |_| Ok(()))?;
-                if earlier.work.is_supplied() {
-                    return Err(self.compute(&earlier.work, false, frame).err().unwrap_or(fault));
+                // Work in tiles does not promise the first fault, and could not store the earlier stages.
+                if self.0.limits.needs_tiles(&earlier.work) {
+                    return Err(fault);
                 }
-                return Err(find_fault(&self.0.cpu, &earlier.work)?.map_or(fault, |(_, earlier)| earlier));
+                let read = self.with_machine(false, None, |machine| machine.with_sources_read(&earlier.work))?;
+                return Err(find_fault(&self.0.cpu, read.as_ref().unwrap_or(&earlier.work))?
+                    .map_or(fault, |(_, earlier)| earlier));
             }
             phase.finished.iter().for_each(|cell| _ = intermediates.held.remove(cell));
         }

@@ -41,6 +41,8 @@ use trace::Trace;
 
 /// `tune` stops once other work has disturbed this many of its rounds in a row.
 const MOST_DISTURBED_ROUNDS: usize = 32;
+/// Each crop of a source has a pass, which is planned by a walk through all the others.
+const CROPS_AT_ONCE: usize = 16;
 
 /// Devices, threads and plans. It is cheap to clone, and any number of threads may evaluate on it at once.
 ///
@@ -124,7 +126,8 @@ impl Runtime {
     /// stays pending, and later work of the same structure and shapes runs the fastest way that was found. Only
     /// [`on_host`](crate::Image::on_host) stages and what comes before them are evaluated.
     ///
-    /// Runs that overlap other work on this runtime cannot be timed, so it stops early while a device stays busy.
+    /// Runs that overlap other work on this runtime cannot be timed, so it stops early while a device stays busy. For
+    /// the same reason it leaves work alone that runs in tiles. Under a crop it tunes the whole image's work.
     ///
     /// # Errors
     /// The first [`Error`] of any of the work.
@@ -214,6 +217,9 @@ impl Runtime {
 
     pub(crate) fn eval_cells(&self, roots: &[Arc<Cell>], wants_host: bool) -> Result<()> {
         let evaluation = Evaluation::collect(roots)?;
+        if roots.len() > CROPS_AT_ONCE && evaluation.work.has_crops && evaluation.work.is_supplied() {
+            return roots.chunks(CROPS_AT_ONCE).try_for_each(|roots| self.eval_cells(roots, wants_host));
+        }
         evaluation.mark_visited();
         self.enter(|| self.showing_progress(roots, None, || self.run(evaluation, wants_host, None)))
     }
@@ -242,9 +248,11 @@ impl Runtime {
     /// Gives the buffers that are asked for and perhaps other kept ones, or None if a stage faulted and it is not known
     /// where. The work must not be blocked.
     fn compute(&self, work: &Work, wants_host: bool, frame: Option<Frame>) -> Result<Option<Buffers>> {
-        match self.with_machine(wants_host, frame, |machine| machine.evaluate(work))? {
-            None => self.compute_whole(work, Demand::Whole, wants_host, frame),
-            by_regions => Ok(by_regions),
+        match self.with_machine(wants_host, frame, |machine| machine.evaluate(work)) {
+            Ok(None) => self.compute_whole(work, Demand::Whole, wants_host, frame),
+            // A replay of the whole work finds the fault that comes first.
+            Err(Error::Fault { .. }) if !work.is_supplied() => Ok(None),
+            by_regions => by_regions,
         }
     }
 

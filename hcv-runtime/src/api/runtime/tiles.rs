@@ -88,8 +88,10 @@ impl Runtime {
         let roots = std::slice::from_ref(&*image.cell);
         let evaluation = Evaluation::collect(roots)?;
         let stream = || {
-            let work = self.without_host_stages(evaluation, None)?.into_work_for(&image.cell);
-            self.with_machine(true, None, |machine| machine.stream(&work, grid, convert, consume))
+            let evaluation = self.without_host_stages(evaluation, None)?.for_streaming(&image.cell);
+            let kept =
+                self.with_machine(true, None, |machine| machine.stream(&evaluation.work, grid, convert, consume))?;
+            Ok(self.publish(&evaluation, Some(kept))?)
         };
         self.enter(|| self.showing_progress(roots, Some(grid), stream))
     }
@@ -116,7 +118,7 @@ impl Runtime {
             // The evaluation itself meets any error again.
             _ = self.foresee(roots, |evaluation, phase| {
                 let grid = grid.filter(|_| phase.is_none());
-                let work = if grid.is_some() { evaluation.into_work_for(&roots[0]) } else { evaluation.work };
+                let work = if grid.is_some() { evaluation.for_streaming(&roots[0]) } else { evaluation }.work;
                 total += self.with_machine(false, None, |machine| machine.expected_progress(&work, grid))?;
                 Ok(())
             });

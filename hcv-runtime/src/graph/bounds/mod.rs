@@ -44,7 +44,7 @@ pub(crate) fn reaches(graph: &Graph, stage: &Stage, known: &Buffers, positions: 
 
 pub(crate) fn hazards(graph: &Graph, stage: &Stage, known: &Buffers) -> Hazards {
     let may_fault = graph.may_fault(stage);
-    if stage.domain.pixels() == 0 || (!may_fault && stage.kernel.stats.open_loops == 0) {
+    if stage.domain.pixels() == 0 || (!may_fault && stage.kernel.stats.open_loops == 0 && stage.kernel.line.is_none()) {
         return Hazards::default();
     }
     let arguments = || Argument::all(stage, &graph.buffers, known, LARGEST_READ_BYTES);
@@ -61,6 +61,10 @@ pub(crate) fn hazards(graph: &Graph, stage: &Stage, known: &Buffers) -> Hazards 
     let mut hazards = walk(MOST_UNROLLED);
     // Trip by trip, the fields of a slice's items are seen together, such as a run's start and its length.
     hazards.may_fault = may_fault && hazards.may_fault && walk(LONGEST_LIST).may_fault;
+    if let Some(reduction) = stage.kernel.any_reduction() {
+        hazards.may_fault |= reduction.combiner.tally.may_fault;
+        hazards.may_run_long |= reduction.combiner.tally.open_loops > 0;
+    }
     let mut remembered = lock(&REMEMBERED);
     if remembered.len() >= MOST_REMEMBERED {
         remembered.clear();

@@ -28,10 +28,14 @@ impl Walk<'_> {
         self.contents(parameter, reach).unwrap_or(Value::Any)
     }
 
-    /// An item of a slice, which is a table of one row that is never cut.
-    pub fn item(&mut self, handle: &Value, index: &Value) -> Value {
+    /// A slice is a table of one row that is never cut.
+    pub fn slice_length(&mut self, handle: &Value) -> Option<usize> {
         self.note(handle, EVERYWHERE);
-        let length = self.table(handle).map_or(0, |table| table.shape.width);
+        self.table(handle).map(|table| table.shape.width)
+    }
+
+    pub fn item(&mut self, handle: &Value, index: &Value) -> Value {
+        let length = self.slice_length(handle).unwrap_or(0);
         let (indices, &Value::Table(parameter)) = (self.indices(index, length), handle) else { return Value::Any };
         let reach = [[indices.start as i64, indices.end as i64 - 1], [0; 2], [0; 2]];
         self.contents(parameter, reach).filter(|_| !indices.is_empty()).unwrap_or(Value::Any)

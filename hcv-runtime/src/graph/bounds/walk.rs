@@ -228,7 +228,7 @@ impl<'a> Walk<'a> {
         }
         match (op, &first.form) {
             (Op::Len | Op::Length, &Form::Array(_, length)) => number(length),
-            (Op::Length, _) => self.table(&own).map_or(Value::Any, |table| number(table.shape.width)),
+            (Op::Length, _) => self.slice_length(&own).map_or(Value::Any, number),
             (Op::Item, Form::Array(..)) => self.element(&own, first, &frame.get(vars[1])),
             (Op::Item, _) => self.item(&own, &frame.get(vars[1])),
             (Op::ReadWithin, _) => Value::Any,
