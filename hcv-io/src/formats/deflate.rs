@@ -6,7 +6,7 @@ use flate2::{Compress, Compression, FlushCompress};
 use std::io;
 
 /// At level 1 the library uses fixed codes, which shrink noisy samples hardly at all.
-pub const LEVEL: u32 = 2;
+const LEVEL: u32 = 2;
 
 /// A whole zlib stream.
 pub fn zlib(bytes: &[u8]) -> Result<Vec<u8>> {

@@ -84,7 +84,8 @@ impl Cells {
     ) -> Result {
         // Where a part has all four quarters of a cell, a worker encodes that too. They are a quarter of the work.
         let twice = Shape { width: 2 * self.cell.width, height: 2 * self.cell.height, ..self.cell };
-        let grid = if self.levels.len() > 1 && count(twice) <= 1 << 20 { twice } else { self.cell };
+        let is_flat_pyramid = self.levels.len() > 1 && self.layout.shape.depth == 1;
+        let grid = if is_flat_pyramid && count(twice) <= 1 << 20 { twice } else { self.cell };
         let is_whole = is_small(self.layout) && self.cell.width == self.layout.shape.width;
         let convert = |part: Part| {
             let (mut waiting, mut encoded) = (Waiting::new(), Vec::new());

@@ -9,9 +9,6 @@ use hcv::Shape;
 use hcv_output::WriteSeek;
 use std::io::SeekFrom;
 
-/// The most pixels of a slice for which a few whole slices, with their halos, are still a small tile.
-const MOST_IN_A_SLICE: usize = 1 << 20;
-
 /// An image's samples, in a file's byte order.
 #[derive(Clone, Copy)]
 pub struct Rows<'a> {
@@ -20,21 +17,20 @@ pub struct Rows<'a> {
 }
 
 impl Rows<'_> {
-    /// Whether [`in_order`](Self::in_order) needs little memory.
+    /// A large volume would have to be computed in whole slices, and with their halos those take too much memory.
     pub fn can_be_in_order(self) -> bool {
-        let layout = self.pixels.layout();
-        is_small(layout) || layout.shape.depth == 1 || layout.shape.width * layout.shape.height <= MOST_IN_A_SLICE
+        is_small(self.pixels.layout()) || self.pixels.shape().depth == 1
     }
 
+    /// For an image that [can be in order](Self::can_be_in_order).
+    ///
     /// `convert` gets runs of rows on several threads, and `consume` gets its results from the first row to the last.
     pub fn in_order<R: Send + 'static>(
         self,
         convert: impl Fn(Vec<u8>) -> Result<R> + Sync,
         consume: impl FnMut(R) -> Result,
     ) -> Result {
-        let Shape { width, height, depth } = self.pixels.shape();
-        let grid = self.grid([width, if depth > 1 { height } else { 1 }]);
-        for_each_part(self.pixels, grid, |part| convert(self.packed(&part, false)?), consume)
+        for_each_part(self.pixels, self.grid(), |part| convert(self.packed(&part, false)?), consume)
     }
 
     /// Puts each row in its place from `start` on, in any order. `inspect` sees all rows, on several threads.
@@ -50,7 +46,7 @@ impl Rows<'_> {
             inspect(&part);
             Ok((part.origin, part.shape, self.packed(&part, is_bottom_up)?))
         };
-        for_each_part(self.pixels, self.grid([whole.width, 1]), convert, |([_, y, z], shape, bytes)| {
+        for_each_part(self.pixels, self.grid(), convert, |([_, y, z], shape, bytes)| {
             let y = if is_bottom_up { whole.height - y - shape.height } else { y };
             for (z, rows) in (z..).zip(bytes.chunks_exact(bytes.len() / shape.depth)) {
                 file.seek(SeekFrom::Start((start + (z * whole.height + y) * whole.width * size) as u64))?;
@@ -60,8 +56,8 @@ impl Rows<'_> {
         })
     }
 
-    fn grid(self, cell: [usize; 2]) -> Option<Shape> {
-        (!is_small(self.pixels.layout())).then(|| cell.into())
+    fn grid(self) -> Option<Shape> {
+        (!is_small(self.pixels.layout())).then(|| [self.pixels.shape().width, 1].into())
     }
 
     fn packed(self, part: &Part, is_bottom_up: bool) -> Result<Vec<u8>> {

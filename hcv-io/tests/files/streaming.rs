@@ -155,8 +155,7 @@ fn large_outputs_go_row_by_row() {
         hcv_io::write(folder.path().join(name), pixels).unwrap();
         fs::read(folder.path().join(name)).unwrap()
     };
-    // Slices of the first shape go in order, and the rows of the second are put in their places.
-    for shape @ [width, height, depth] in [[1024, 1024, 9], [2000, 600, 7]] {
+    for shape @ [width, height, depth] in [[3000, 2800, 1], [2000, 600, 7]] {
         let file = write("a.nii", stripes(shape, |row| row as u64, usize::MAX).0.into());
         assert_eq!(file.len(), 352 + 8 * width * height * depth);
         for (number, row) in file[352..].chunks(8 * width).enumerate() {

@@ -1,19 +1,13 @@
 //! Writes NIfTI-1, or NIfTI-2 where an axis is too long for that.
 
 use super::geometry::Geometry;
+use super::gzip::{Gzip, Run};
 use super::header::{FLAGS, LENGTH_1, LENGTH_2, TYPES};
 use crate::error::{Result, error};
-use crate::formats::deflate;
 use crate::picture::Picture;
 use crate::streaming::Rows;
-use flate2::{Compression, Crc, write::GzEncoder};
 use hcv_output::WholeFile;
-use std::io::{self, Seek, Write};
-
-/// Deflate, with no name, no time and an unknown system.
-const GZIP_HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 255];
-/// An empty block of fixed codes, marked as the last.
-const LAST_BLOCK: [u8; 2] = [3, 0];
+use std::io::{Seek, Write};
 
 pub fn encode(picture: &Picture, gzip: bool, output: &mut WholeFile) -> Result {
     let (header, rows) = (header(picture)?, Rows { pixels: &picture.pixels, big_endian: false });
@@ -26,38 +20,22 @@ pub fn encode(picture: &Picture, gzip: bool, output: &mut WholeFile) -> Result {
             output.write_all(&header)?;
             rows.in_order(Ok, |bytes| Ok(output.write_all(&bytes)?))
         }
-        (true, true) => gzipped(&header, rows, output),
+        (true, true) => {
+            let mut gzip = Gzip::new(output)?;
+            gzip.add(Run::new(&header)?)?;
+            rows.in_order(|bytes| Run::new(&bytes), |run| gzip.add(run))?;
+            gzip.finish()
+        }
         (false, false) => output.with_seeking(place),
         (false, true) => {
             let mut plain = output.scratch();
             place(&mut plain)?;
             plain.rewind()?;
-            let mut zipped = GzEncoder::new(output, Compression::new(deflate::LEVEL));
-            io::copy(&mut plain, &mut zipped)?;
-            Ok(zipped.try_finish()?)
+            let mut gzip = Gzip::new(output)?;
+            gzip.add_all(plain)?;
+            gzip.finish()
         }
     }
-}
-
-/// The threads compress runs of rows by themselves, and those join into one gzip stream.
-fn gzipped(header: &[u8], rows: Rows, output: &mut dyn Write) -> Result {
-    let compress = |bytes: &[u8]| {
-        let mut sum = Crc::new();
-        sum.update(bytes);
-        deflate::blocks(bytes).map(|blocks| (blocks, sum))
-    };
-    let (start, mut total) = compress(header)?;
-    output.write_all(&[&GZIP_HEADER[..], &start].concat())?;
-    rows.in_order(
-        |bytes| compress(&bytes),
-        |(blocks, sum)| {
-            total.combine(&sum);
-            Ok(output.write_all(&blocks)?)
-        },
-    )?;
-    // Gzip stores the length modulo 2^32.
-    let length = header.len().wrapping_add(crate::streaming::byte_count(rows.pixels.layout())) as u32;
-    Ok(output.write_all(&[&LAST_BLOCK[..], &total.sum().to_le_bytes(), &length.to_le_bytes()].concat())?)
 }
 
 /// It is little-endian, and reaches up to the first sample.

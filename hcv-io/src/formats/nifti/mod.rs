@@ -2,6 +2,7 @@
 
 mod encode;
 mod geometry;
+mod gzip;
 mod header;
 mod volume;
 

@@ -8,7 +8,7 @@ use crate::memory;
 use crate::picture::Picture;
 use crate::planes::MAX_PLANES;
 use crate::raster::{Layout, Number};
-use crate::streaming::{Cell, Cells, byte_count};
+use crate::streaming::{Cell, Cells, byte_count, is_small};
 use crate::units::CENTIMETRE;
 use crate::write_options::WriteOptions;
 use hcv::Shape;
@@ -20,7 +20,11 @@ use tiff::tags::{PhotometricInterpretation as Photometric, Tag};
 const MOST_PIXELS_OF_A_STRIPPED_PAGE: usize = 1 << 26;
 const MOST_STRIPPED_BYTES: usize = 1 << 30;
 const STRIP_BYTES: usize = 1_000_000;
+/// The runtime computes whole strips, so thin ones leave it free to choose its tiles.
+const STREAMED_STRIP_BYTES: usize = 64 << 10;
 const TILE_SIDE: usize = 512;
+/// A volume is computed many slices at a time, so its tiles are narrower.
+const VOLUME_TILE_SIDE: usize = 256;
 
 struct Encoder<'a> {
     picture: &'a Picture,
@@ -41,9 +45,11 @@ pub fn encode(picture: &Picture, options: WriteOptions, file: &mut dyn WriteSeek
     let is_large = width * height > MOST_PIXELS_OF_A_STRIPPED_PAGE || byte_count(layout) > MOST_STRIPPED_BYTES;
     let is_tiled = is_large || options.asks_for_tiles();
     let cell = if is_tiled {
-        [width, height].map(|extent| options.tile_side.unwrap_or(TILE_SIDE.min(extent.next_multiple_of(16))))
+        let side = if depth > 1 { VOLUME_TILE_SIDE } else { TILE_SIDE };
+        [width, height].map(|extent| options.tile_side.unwrap_or(side.min(extent.next_multiple_of(16))))
     } else {
-        [width, STRIP_BYTES.div_ceil(width * layout.pixel_size()).min(height)]
+        let strip_bytes = if is_small(layout) { STRIP_BYTES } else { STREAMED_STRIP_BYTES };
+        [width, strip_bytes.div_ceil(width * layout.pixel_size()).min(height)]
     };
     let is_compressed = !options.is_uncompressed;
     let is_predicted = is_tiled && is_compressed && matches!(layout.number.size(), 1 | 2);

@@ -110,10 +110,9 @@ impl Coding {
                 fn sums<const N: usize>(row: &mut [[u8; size_of::<$ty>()]], channels: usize, mask: $ty) {
                     let mut sums = [0 as $ty; N];
                     for pixel in row.chunks_mut(channels) {
-                        for (sum, sample) in sums.iter_mut().zip(&mut pixel[..N]) {
-                            *sum = sum.wrapping_add(<$ty>::from_ne_bytes(*sample));
-                            *sample = (*sum & mask).to_ne_bytes();
-                        }
+                        let Some(pixel) = pixel.first_chunk_mut::<N>() else { return };
+                        sums = std::array::from_fn(|at| sums[at].wrapping_add(<$ty>::from_ne_bytes(pixel[at])));
+                        *pixel = std::array::from_fn(|at| (sums[at] & mask).to_ne_bytes());
                     }
                 }
                 let mask = <$ty>::MAX >> (8 * size - self.bits);
