@@ -14,6 +14,7 @@ use std::path::PathBuf;
 mod codecs;
 mod folders;
 mod frames;
+mod regions;
 mod repeats;
 
 fn text(tag: Tag, value: impl ToString) -> InMemElement {

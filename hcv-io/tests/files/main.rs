@@ -19,6 +19,9 @@ mod outputs;
 mod public;
 #[cfg(feature = "tiff")]
 mod ranges;
+mod regions;
+#[cfg(feature = "tiff")]
+mod slides;
 #[cfg(feature = "tiff")]
 mod stacks;
 #[cfg(all(feature = "tiff", feature = "nifti"))]
