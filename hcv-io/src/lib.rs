@@ -13,6 +13,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
+//! [`open()`] gives pending pixels instead, for files that are larger than memory.
+//!
 //! TIFF, NIfTI and DICOM are behind the default features `tiff`, `nifti` and `dicom`, and OME-Zarr
 //! is behind `zarr`.
 

@@ -5,8 +5,10 @@ use crate::format::{Format, ends_with};
 use std::path::{Path, PathBuf};
 
 /// Images that are never written. Those that are not read either are listed too, to get their message.
-const OTHER_ENDINGS: [&str; 14] =
-    [".pbm", ".pam", ".apng", ".stk", ".btf", ".svs", ".dcm", ".hdr", ".hdr.gz", ".bmp", ".gif", ".webp", ".heic", ".jp2"];
+const OTHER_ENDINGS: [&str; 14] = [
+    ".pbm", ".pam", ".apng", ".stk", ".btf", ".svs", ".dcm", ".hdr", ".hdr.gz", ".bmp", ".gif", ".webp", ".heic",
+    ".jp2",
+];
 
 /// The files of `folder` that are named as images, sorted by name. There is at least one.
 ///

@@ -33,7 +33,8 @@ fn every_case_opens_as_it_reads() {
             compared += 1;
         }
         let (number, last) = (all.len() - 1, &all[all.len() - 1]);
-        let picked = [hcv_io::read_nth(&path, number), hcv_io::open_nth(&path, number), hcv_io::open_at(&path, last.index)];
+        let picked =
+            [hcv_io::read_nth(&path, number), hcv_io::open_nth(&path, number), hcv_io::open_at(&path, last.index)];
         for picture in picked.map(Result::unwrap) {
             assert!(picture.index == last.index && gray(&picture) == gray(last), "{name}");
         }
@@ -81,7 +82,8 @@ mod changes {
     use std::io::Write;
     use std::path::Path;
 
-    const NAMES: [(&str, bool); 3] = [("a.png", true), ("a.tif", cfg!(feature = "tiff")), ("a.nii", cfg!(feature = "nifti"))];
+    const NAMES: [(&str, bool); 3] =
+        [("a.png", true), ("a.tif", cfg!(feature = "tiff")), ("a.nii", cfg!(feature = "nifti"))];
 
     /// What a crop of sevens gives, after `change` has had the path and a file of eights.
     fn after(change: impl Fn(&Path, &[u8])) -> Vec<Result<Vec<f32>, hcv_io::Error>> {

@@ -102,7 +102,9 @@ fn every_way_to_store_a_page_gives_its_regions() {
                 (Tag::Compression, &[1 + 7 * u32::from(is_deflated)]),
             ];
             let stored = if is_deflated { deflated(plain) } else { plain };
-            let file = |colours| saved(&page(&stored, &[grid, &tags, &[(Tag::PhotometricInterpretation, colours)]].concat(), ""));
+            let file = |colours| {
+                saved(&page(&stored, &[grid, &tags, &[(Tag::PhotometricInterpretation, colours)]].concat(), ""))
+            };
             let (rgb, bands) = (file(&[2]), file(&[1]));
             assert_regions_match(&hcv_io::open(&rgb.1).unwrap(), &expected, &format!("{grid:?} {tags:?}"));
             let band = hcv_io::open_at(&bands.1, Index::new(0, 0, 2)).unwrap();
@@ -239,7 +241,8 @@ fn scanners_levels_are_told_from_their_thumbnails_and_labels() {
 fn each_channel_has_its_levels_and_each_level_its_grid() {
     let mut channel = hcv_io::open_at(case("pyramid.ome.tif"), Index::new(0, 0, 1)).unwrap();
     assert_eq!(channel.levels(), [[35, 21, 2].into(), [18, 11, 2].into(), [9, 6, 2].into()]);
-    channel.orientation = Some(hcv_io::Orientation::new([0.0; 3], [[-1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]]));
+    channel.orientation =
+        Some(hcv_io::Orientation::new([0.0; 3], [[-1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]]));
     for smallest in [channel.level(2).unwrap(), channel.level(1).unwrap().level(1).unwrap()] {
         assert_near(&smallest.spacing.unwrap(), &[0.002, 0.001, 0.002]);
         assert_near(&smallest.orientation.unwrap().origin, &[-0.00075, 0.000375, 0.0]);
