@@ -26,7 +26,9 @@ def aperio() -> None:
         corners = [(y, x) for y in range(0, padded.shape[0], 32) for x in range(0, padded.shape[1], 32)]
         # Taken for YCbCr, the channels are stored as they are, under the usual numbers.
         options = {"level": 95, "colorspace": "YCbCr", "outcolorspace": "YCbCr", "subsampling": "444", "optimize": True}
-        streams = [bytes(imagecodecs.jpeg8_encode(padded[y : y + 32, x : x + 32].copy(), **options)) for y, x in corners]
+        streams = [
+            bytes(imagecodecs.jpeg8_encode(padded[y : y + 32, x : x + 32].copy(), **options)) for y, x in corners
+        ]
         # The JFIF segment follows the start marker.
         return [stream[:2] + stream[20:] for stream in streams]
 
@@ -65,6 +67,16 @@ def vips() -> None:
         subprocess.run(["vips", "copy", source, f"{CASES / 'vips_pyramid.tif'}{options}"], check=True)
 
 
+def jpeg_2000() -> None:
+    """Aperio's two codes, which say RGB and YCbCr."""
+    rgb = ramps(40, 20)
+    weights = np.array([[0.299, 0.587, 0.114], [-0.168736, -0.331264, 0.5], [0.5, -0.418688, -0.081312]])
+    ycbcr = (rgb @ weights.T + [0, 128, 128]).round().astype(np.uint8)
+    for name, image, code in [("rgb", rgb, 33005), ("ycbcr", ycbcr, 33003)]:
+        options = {"compression": code, "compressionargs": {"codecformat": "j2k", "mct": name == "rgb"}}
+        tifffile.imwrite(CASES / f"jpeg_2000_{name}.tif", image, tile=(32, 32), photometric="rgb", **options)
+
+
 def ome() -> None:
     """Two channels of two slices, with levels in SubIFDs. A plane's value is 100 * level + 10 * channel + z."""
     metadata = {"axes": "CZYX", "PhysicalSizeX": 0.5, "PhysicalSizeY": 0.25, "PhysicalSizeZ": 2}
@@ -78,4 +90,5 @@ def ome() -> None:
 if __name__ == "__main__":
     aperio()
     vips()
+    jpeg_2000()
     ome()

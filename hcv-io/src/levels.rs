@@ -36,7 +36,7 @@ impl fmt::Debug for Levels {
 }
 
 impl Picture {
-    /// The shapes of its pyramid, from its own to the smallest. Only a picture from [`open`](crate::open) and its kin
+    /// The shapes of its pyramid, from its own to the smallest. Only a picture from [`open`](crate::open()) and its kin
     /// has more than one.
     pub fn levels(&self) -> Vec<Shape> {
         [self.pixels.shape()].into_iter().chain(self.levels.0.iter().map(|(level, _)| level.shape)).collect()

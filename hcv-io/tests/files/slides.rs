@@ -216,7 +216,9 @@ fn assert_ramps(picture: &Picture) {
     let Pixels::Rgb8(image) = &picture.pixels else { panic!("{picture:?}") };
     let shape = image.shape();
     let ramp = |place: usize, side: usize| 40.0 + 160.0 * (place as f64 + 0.5) / side as f64;
-    for (place, pixel) in image.pixels().unwrap().iter().enumerate() {
+    // libvips pads its tiles with other colours, which subsampled chroma carries into the last pixels.
+    let is_inside = |place: usize| place % shape.width + 2 < shape.width && place / shape.width + 2 < shape.height;
+    for (place, pixel) in image.pixels().unwrap().iter().enumerate().filter(|&(place, _)| is_inside(place)) {
         let expected = [ramp(place % shape.width, shape.width), ramp(place / shape.width, shape.height), 90.0];
         let is_near = pixel.iter().zip(expected).all(|(&found, level)| (f64::from(found) - level).abs() < 14.0);
         assert!(is_near, "{pixel:?} is not {expected:?} at {place} of {shape}");
@@ -235,6 +237,17 @@ fn scanners_levels_are_told_from_their_thumbnails_and_labels() {
     assert_eq!(slide.levels(), [[90, 50].into(), [45, 25].into(), [22, 12].into()]);
     (0..3).for_each(|level| assert_ramps(&slide.level(level).unwrap()));
     assert_eq!(slide.with_pixels(slide.pixels.clone()).levels().len(), 1);
+}
+
+#[test]
+fn jpeg_2000_tiles_are_decoded_in_either_colours() {
+    for name in ["jpeg_2000_rgb.tif", "jpeg_2000_ycbcr.tif"] {
+        assert_ramps(&hcv_io::open(case(name)).unwrap());
+        let mut content = fs::read(case(name)).unwrap();
+        let first = content.windows(4).position(|start| start == b"\xff\x4f\xff\x51").unwrap();
+        content[first + 4..][..40].fill(0);
+        assert_refused(read_bytes(&content), ErrorKind::Invalid, "tile 0 at (0, 0)");
+    }
 }
 
 #[test]

@@ -128,7 +128,7 @@ fn variants_and_damage_are_named() {
     let with = |tags: &[(Tag, &[u16])]| read_bytes(&pages(&[&[1, 2, 3]], "", tags));
     assert_refused(with(&[(Tag::BitsPerSample, &[24])]), ErrorKind::Unsupported, "24-bit");
     assert_refused(with(&[(Tag::BitsPerSample, &[12])]), ErrorKind::Invalid, "damaged");
-    assert_refused(with(&[(Tag::Compression, &[34712])]), ErrorKind::Unsupported, "JPEG 2000");
+    assert_refused(with(&[(Tag::Compression, &[50002])]), ErrorKind::Unsupported, "JPEG XL");
     assert_refused(with(&[(Tag::PhotometricInterpretation, &[5])]), ErrorKind::Unsupported, "CMYK");
     let huge = [Tag::ImageWidth, Tag::ImageLength].map(|tag| (tag, &[60000][..]));
     assert_refused(with(&[&huge[..], &[(Tag::BitsPerSample, &[16])]].concat()), ErrorKind::Limit, "4 GiB");

@@ -2,6 +2,7 @@
 
 use super::codec::{Codec, Frame};
 use super::directory::Directory;
+use super::jpeg_2000::APERIO_YCBCR;
 use super::samples::{Coding, Predictor};
 use crate::error::{Error, Result, error};
 use crate::input::{Input, Rows};
@@ -65,10 +66,17 @@ pub struct Chunks {
 
 impl Chunks {
     pub fn new(directory: &Directory, layout: Layout, coding: Coding) -> Result<Chunks> {
-        let codec = Codec::of(directory.integer(Tag::Compression)?.unwrap_or(1))?;
+        let code = directory.integer(Tag::Compression)?.unwrap_or(1);
+        let codec = Codec::of(code)?;
         let is_planar = directory.integer(Tag::PlanarConfiguration)? == Some(2);
         let channels = if is_planar { 1 } else { layout.channels };
-        if codec == Codec::Jpeg && coding.bits != 8 || codec == Codec::Group4 && coding.bits * channels != 1 {
+        let is_decoded = match codec {
+            Codec::Jpeg => coding.bits == 8,
+            Codec::Jpeg2000 => coding.keeps_size() && coding.bits <= 16,
+            Codec::Group4 => coding.bits * channels == 1,
+            _ => true,
+        };
+        if !is_decoded {
             return Err(error!(Unsupported, "TIFF with {}-bit {codec:?} is not supported", coding.bits));
         }
         let Shape { width, height, .. } = layout.shape;
@@ -91,7 +99,10 @@ impl Chunks {
             layout,
             chunk: Layout::new(shape, layout.number, channels),
             is_tiled: tile_width.is_some(),
-            is_ycbcr: directory.integer(Tag::PhotometricInterpretation)? == Some(YCBCR),
+            is_ycbcr: match codec {
+                Codec::Jpeg2000 => code == APERIO_YCBCR,
+                _ => directory.integer(Tag::PhotometricInterpretation)? == Some(YCBCR),
+            },
             tags,
             jpeg_tables: tables.map(|entry| entry.bytes()).transpose()?.unwrap_or_default().into(),
             filler: no_data.filter(|_| coding.keeps_size()).map(|value| layout.number.sample(value)),
@@ -270,6 +281,8 @@ impl Chunks {
             // The JPEG of a low page's only strip may be padded to whole blocks.
             height: self.chunk.shape.height + 16,
             samples: self.chunk.channels,
+            coding: self.coding,
+            full_size: self.chunk.shape.height * row_size,
             jpeg_tables: &self.jpeg_tables,
             is_ycbcr: self.is_ycbcr,
         };

@@ -1,10 +1,13 @@
 //! Decompresses one strip or tile.
 
+use super::jpeg_2000;
+use super::samples::Coding;
 use crate::error::{Error, Result, error};
 use crate::formats::jpeg;
 use crate::memory;
 use crate::raster::convert_ycbcr;
 use fax::decoder::{DecodeStatus, Group4Decoder};
+use libdeflater::{DecompressionError, Decompressor};
 use std::convert::Infallible;
 use std::fmt::Display;
 use std::io::{self, Read};
@@ -19,6 +22,7 @@ pub enum Codec {
     Group4,
     Lzw,
     Jpeg,
+    Jpeg2000,
     Deflate,
     PackBits,
     Zstd,
@@ -29,6 +33,9 @@ pub struct Frame<'a> {
     pub width: usize,
     pub height: usize,
     pub samples: usize,
+    pub coding: Coding,
+    /// The bytes of a chunk that has all its rows.
+    pub full_size: usize,
     pub jpeg_tables: &'a [u8],
     /// The page says that its colours are luma and chroma.
     pub is_ycbcr: bool,
@@ -43,10 +50,10 @@ impl Codec {
             7 => return Ok(Codec::Jpeg),
             8 | 32946 => return Ok(Codec::Deflate),
             32773 => return Ok(Codec::PackBits),
+            33003..=33005 | 34712 => return Ok(Codec::Jpeg2000),
             50000 | 34926 => return Ok(Codec::Zstd),
             2 | 3 => "Group 3 fax",
             6 => "old-style JPEG",
-            33003..=33005 | 34712 => "JPEG 2000",
             22610 | 34934 => "JPEG XR",
             34887 => "LERC",
             34925 => "LZMA",
@@ -61,18 +68,13 @@ impl Codec {
     pub fn decompress(self, mut input: &[u8], frame: &Frame, output: &mut [u8]) -> Result {
         match self {
             Codec::None => input.read_exact(output).map_err(|_| self.damaged("it ends early")),
-            Codec::Deflate => inflate(input, output).map_err(|cause| self.damaged(cause)),
-            Codec::Zstd => {
-                // The library's window grows by doubling.
-                memory::expect_need(3 * output.len())?;
-                let mut decoder =
-                    ruzstd::decoding::StreamingDecoder::new(input).map_err(|cause| self.damaged(cause))?;
-                decoder.read_exact(output).map_err(|cause| self.damaged(cause))
-            }
+            Codec::Deflate => inflate(input, frame.full_size, output),
+            Codec::Zstd => zstd(input, output).map_err(|cause| self.damaged(cause)),
             Codec::Lzw => lzw(input, output),
             Codec::PackBits => pack_bits(input, output).ok_or_else(|| self.damaged("it ends early")),
             Codec::Group4 => group4(input, frame.width, output),
             Codec::Jpeg => jpeg_samples(input, frame, output),
+            Codec::Jpeg2000 => jpeg_2000::samples(input, frame, output),
         }
     }
 
@@ -82,12 +84,29 @@ impl Codec {
     }
 }
 
-fn inflate(input: &[u8], output: &mut [u8]) -> io::Result<()> {
-    let mut decoder = flate2::bufread::ZlibDecoder::new(input);
+/// Only the end has the checksum, so any padding is inflated too.
+fn inflate(input: &[u8], full_size: usize, output: &mut [u8]) -> Result {
+    let mut decoder = Decompressor::new();
+    let mut outcome = decoder.zlib_decompress(input, output);
+    if outcome == Err(DecompressionError::InsufficientSpace) {
+        // The only strip of a low page may be padded past the page's own size.
+        let mut padded = memory::zeroed(2 * full_size + (1 << 20))?;
+        outcome = decoder.zlib_decompress(input, &mut padded);
+        output.copy_from_slice(&padded[..output.len()]);
+    }
+    Err(Codec::Deflate.damaged(match outcome {
+        Ok(length) if length >= output.len() => return Ok(()),
+        Ok(_) => "it ends early",
+        Err(DecompressionError::BadData) => "it is no valid stream, or has a wrong checksum",
+        Err(DecompressionError::InsufficientSpace) => "it holds far more than its pixels",
+    }))
+}
+
+fn zstd(input: &[u8], output: &mut [u8]) -> io::Result<()> {
+    let mut decoder = zstd::stream::read::Decoder::with_buffer(input)?.single_frame();
     decoder.read_exact(output)?;
-    let padding = output.len() as u64;
-    // Only the end has the checksum, and padding may come before it.
-    io::copy(&mut decoder.take(padding), &mut io::sink()).map(drop)
+    // Only the end has any checksum, and padding may come before it.
+    io::copy(&mut decoder.take(output.len() as u64 + (1 << 20)), &mut io::sink()).map(drop)
 }
 
 fn lzw(mut input: &[u8], mut output: &mut [u8]) -> Result {

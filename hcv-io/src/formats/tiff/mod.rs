@@ -8,6 +8,7 @@ mod directory;
 mod encode;
 mod fields;
 mod imagej;
+mod jpeg_2000;
 mod metamorph;
 mod ome;
 mod ome_set;
@@ -52,13 +53,14 @@ fn series(input: &Input, path: &Path, pyramids: &mut Pyramids, wanted: Wanted) -
         return ome::series(&xml, path, Vec::new());
     }
     let chain = directory::directories(input, None)?;
+    if !wanted.at_once {
+        pyramids.add_marked(&chain)?;
+    }
     // Micro-Manager also writes ImageJ's description, which knows nothing of positions and other files.
     if let Some(xml) = ome_set::xml_of(&chain[0])? {
-        pyramids.add_marked(&chain)?;
         return ome::series(&xml, path, chain);
     }
     let images = pyramid::images(&chain)?;
-    pyramids.add_marked(&chain)?;
     let texts = [images[0].texts(Tag::ImageDescription)?, chain[0].texts(Tag::ImageDescription)?].concat();
     if let Some(text) = texts.iter().find(|text| imagej::is_description(text)) {
         return Ok(vec![imagej::series(text, &images)?]);

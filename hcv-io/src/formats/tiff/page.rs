@@ -83,7 +83,7 @@ impl Page {
             (Photometric::RGB, 3) => !is_colour_type,
             (Photometric::RGB, 4) => !(is_colour_type && matches!(extra, None | Some(1 | 2))),
             (Photometric::RGB, 5..) => true,
-            (Photometric::YCbCr, 3) if chunks.codec == Codec::Jpeg => false,
+            (Photometric::YCbCr, 3) if matches!(chunks.codec, Codec::Jpeg | Codec::Jpeg2000) => false,
             (_, samples) => return unsupported(&format!("{photometric:?} colour in {samples} samples")),
         };
 
