@@ -1,10 +1,12 @@
 //! What holds for a whole field of view: its background, the level that parts nuclei from that, and their size.
 
 use crate::level::{Levels, levels};
-use crate::mask::mask;
+use crate::overview::is_held;
 use crate::segment;
+use crate::size::typical_radius;
+use crate::tiling::Rect;
 use hcv::prelude::*;
-use hcv_vision::{Interpolation, box_filter, distance_transform, gaussian, open, pyramid_down, pyramid_up, resize};
+use hcv_vision::{Interpolation, box_filter, gaussian, open, pyramid_down, pyramid_up, resize};
 use std::ops::RangeInclusive;
 
 /// The diameters of a nucleus, in pixels, that the pipeline takes.
@@ -16,41 +18,80 @@ const PYRAMID_BLUR: f32 = 1.0;
 const LEAST_SEEN: f32 = 0.4;
 /// The sigma of the surroundings that a nucleus must outshine, as a share of its radius.
 const SURROUNDINGS: f32 = 0.6;
-/// The largest hole that is filled before the nuclei's size is known, as a share of the image.
-const ROUGH_HOLE: f32 = 0.001;
+/// The background has this many cells along the longer side, as far as their width allows.
+const CELLS: usize = 32;
+/// In coarse pixels. A slide is made of many fields of view, so its light varies on a smaller scale than its own.
+const CELL_WIDTHS: [usize; 2] = [8, 128];
 /// The least radius that the coarse image measures well, in its own pixels.
 const COARSE_RADIUS: f32 = 4.0;
 /// Where nothing stands out: large enough that `segment` smooths no less than the search did.
 const BLANK_RADIUS: f32 = 10.0;
 
 /// An image with its light evened out. All of it is pending.
+#[derive(Clone)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub struct Field {
     /// The brightness above the background, or NaN where nothing was seen.
     lifted: Image<f32>,
     /// The same with less noise, at half the width and height. Whatever varies slowly is computed there. It is 0
     /// where nothing was seen nearby.
     coarse: Image<f32>,
+    pub(crate) light: Light,
+}
+
+/// What takes a pass over the whole image to find.
+#[derive(Clone)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
+pub struct Light {
+    /// The background in each cell.
+    cells: Image<f32>,
     levels: Levels,
 }
 
 impl Field {
     /// Takes a flat image in which nuclei are bright. A pixel that is not finite sets no level and is in no nucleus.
     pub fn new(brightness: &Image<f32>) -> Field {
+        Field::lit(brightness, None)
+    }
+
+    pub(crate) fn lit(brightness: &Image<f32>, known: Option<Light>) -> Field {
         let brightness = brightness.with_border(Border::Reflect);
         let (values, weights) = weighed::apply(&brightness);
         let coarse = ratio::apply(&pyramid_down(&values), &pyramid_down(&weights));
-        let background = background(&coarse);
+        let (cells, known_levels) = known.map_or_else(|| (cells(&coarse), None), |it| (it.cells, Some(it.levels)));
+        let background = resize(&cells, coarse.shape(), Interpolation::Linear);
         let lifted = above::apply(&brightness, &pyramid_up(&background, brightness.shape()));
         let coarse = above::apply(&coarse, &background);
-        Field { levels: levels(&coarse), lifted, coarse: continued::apply(&coarse) }
+        let levels = known_levels.unwrap_or_else(|| levels(&coarse, is_held(lifted.shape())));
+        Field { light: Light { cells, levels }, lifted, coarse: continued::apply(&coarse) }
     }
 
-    /// The typical width of a nucleus in pixels, from the discs that fit in a rough mask. It evaluates on the global
-    /// runtime, and keeps what [`segment`](Self::segment) needs again.
+    /// Finds the background and the levels on the global runtime, unless that is done. A slide takes two passes. Of a
+    /// smaller image it also keeps what [`segment`](Self::segment) needs again.
+    pub fn settle(&self) -> Result<(), hcv::Error> {
+        let Light { cells, levels } = &self.light;
+        hcv::eval((cells, &levels.nucleus, &levels.ground, is_held(self.lifted.shape()).then(|| self.planes())))
+    }
+
+    pub(crate) fn planes(&self) -> [&Image<f32>; 2] {
+        [&self.lifted, &self.coarse]
+    }
+
+    /// A window that starts at even coordinates, with the light of the whole.
+    pub(crate) fn part(&self, window: Rect) -> Field {
+        let halved = Rect { start: window.start.map(|at| at / 2), end: window.end.map(|at| at.div_ceil(2)) };
+        Field { lifted: window.cut(&self.lifted), coarse: halved.cut(&self.coarse), light: self.light.clone() }
+    }
+
+    /// The typical width of a nucleus in pixels, from the discs that fit in a rough mask. It [settles](Self::settle)
+    /// the field first. A slide is measured in windows from all over it, until they hold enough nuclei.
     pub fn diameter(&self) -> Result<f32, hcv::Error> {
-        let radius = match self.typical_radius(&self.coarse)? {
+        self.settle()?;
+        let radius_in = |smooth| typical_radius(smooth, &self.light.levels.nucleus, is_held(self.lifted.shape()));
+        let fine = gaussian(&self.filled(), PYRAMID_BLUR);
+        let radius = match radius_in(&self.coarse)? {
             Some(radius) if radius >= COARSE_RADIUS => 2.0 * radius,
-            _ => self.typical_radius(&gaussian(&self.filled(), PYRAMID_BLUR))?.unwrap_or(BLANK_RADIUS),
+            _ => radius_in(&fine)?.unwrap_or(BLANK_RADIUS),
         };
         Ok((2.0 * radius).clamp(*DIAMETERS.start(), *DIAMETERS.end()))
     }
@@ -61,40 +102,23 @@ impl Field {
         let (sigma, blurred) = (SURROUNDINGS * radius, 2.0 * PYRAMID_BLUR * PYRAMID_BLUR);
         let rest = (sigma * sigma - blurred).max(0.0).sqrt();
         let surroundings = pyramid_up(&gaussian(&self.coarse, rest / 2.0), self.lifted.shape());
-        segment::labels(&self.lifted, &self.filled(), &surroundings, &self.levels, radius)
+        segment::labels(&self.lifted, &self.filled(), &surroundings, &self.light.levels, radius)
     }
 
     /// What was not seen takes the mean of its neighbours, so that it does not cut a nucleus in two.
     fn filled(&self) -> Image<f32> {
         or_nearby::apply(&self.lifted, &self.coarse)
     }
-
-    /// The median by area, which specks do not move.
-    fn typical_radius(&self, smooth: &Image<f32>) -> Result<Option<f32>, hcv::Error> {
-        let Shape { width, height, .. } = smooth.shape();
-        // No size is known yet, so there are no surroundings to outshine.
-        let rough = mask(smooth, smooth, &self.levels.nucleus, ROUGH_HOLE * (width * height) as f32);
-        let radii = segment::summit::apply(&distance_transform(&rough, 1.0));
-        hcv::eval((&radii, &self.lifted, &self.coarse, &self.levels.nucleus, &self.levels.ground))?;
-        let mut radii = radii.into_vec()?;
-        radii.retain(|&radius| radius > 0.0);
-        radii.sort_unstable_by(f32::total_cmp);
-        let mut rest = radii.iter().map(|&radius| f64::from(radius * radius)).sum::<f64>() / 2.0;
-        Ok(radii.into_iter().find(|radius| {
-            rest -= f64::from(radius * radius);
-            rest <= 0.0
-        }))
-    }
 }
 
 /// A smooth surface under the nuclei. Light varies with the field of view, so its scale is the image's.
-fn background(coarse: &Image<f32>) -> Image<f32> {
+fn cells(coarse: &Image<f32>) -> Image<f32> {
     let Shape { width, height, .. } = coarse.shape();
-    let cell = (width.max(height) / 32).max(8);
+    let cell = (width.max(height) / CELLS).clamp(CELL_WIDTHS[0], CELL_WIDTHS[1]);
     let cells = [width.div_ceil(cell), height.div_ceil(cell)];
     let darkest = darkest::apply(cells, coarse, cells.map(|count| count as i32));
     // The opening passes over cells in which nothing was seen, and reaches further into them than the smoothing does.
-    resize(&box_filter(&open(&finite_or_nan::apply(&darkest), 2), 1), [width, height], Interpolation::Linear)
+    box_filter(&open(&finite_or_nan::apply(&darkest), 2), 1)
 }
 
 #[mapreduce(min, by_key)]
@@ -111,7 +135,7 @@ fn above(v: f32, background: f32) -> f32 {
 }
 
 #[map]
-fn finite_or_nan(v: f32) -> f32 {
+pub fn finite_or_nan(v: f32) -> f32 {
     if v.is_finite() { v } else { f32::NAN }
 }
 

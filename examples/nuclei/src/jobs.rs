@@ -1,12 +1,17 @@
 //! Which files are read, and where their results go.
 
-use crate::{Options, Result};
-use app_support::{Choice, check_ending, check_files, make_folder};
+use crate::Result;
+use crate::options::Options;
+use app_support::{check_ending, check_files, make_folder};
+use hcv::Shape;
+use hcv_io::Format::{Bmp, Jpeg, Pfm, Png, Pnm, WebP};
 use hcv_io::{Format, Picture};
 use nuclei::sample;
 use std::path::{Path, PathBuf};
 
 const SAMPLE_TILES: [usize; 2] = [12, 9];
+/// A picture with more pixels is read again for each pass, and not kept.
+const MOST_READ: usize = 1 << 25;
 const LABELS_ENDING: &str = ".labels.tif";
 const OVERLAY_ENDING: &str = ".overlay.png";
 
@@ -22,9 +27,27 @@ impl Job {
         self.input.as_deref().map_or("simulated sample".into(), name_of)
     }
 
-    pub fn read(&self, choice: Choice) -> Result<Picture> {
-        self.input.as_ref().map_or_else(|| Ok(sample::draw(SAMPLE_TILES).into()), |path| choice.read(path))
+    pub fn blamed(&self, error: impl std::fmt::Display) -> String {
+        format!("{}: {error}", self.name())
     }
+
+    pub fn open(&self, options: &Options) -> Result<Picture> {
+        let Some(path) = &self.input else {
+            return Ok(Picture::from(sample::draw(SAMPLE_TILES)).level(options.level)?);
+        };
+        prepared(&options.choice.open(path)?, path, options.level)
+    }
+}
+
+/// A level of the picture. It is read now if it is small, or if its format would be decoded whole for every tile.
+pub fn prepared(picture: &Picture, path: &Path, level: usize) -> Result<Picture> {
+    let picture = picture.level(level)?;
+    let Shape { width, height, depth } = picture.pixels.shape();
+    let is_one_block = matches!(Format::for_output(path), Ok(Png | Jpeg | Bmp | WebP | Pnm | Pfm));
+    if depth == 1 && (width * height <= MOST_READ || is_one_block) {
+        picture.pixels.eval()?;
+    }
+    Ok(picture)
 }
 
 fn name_of(path: &Path) -> String {
@@ -33,12 +56,12 @@ fn name_of(path: &Path) -> String {
 
 /// Refuses outputs that would replace an input or each other, before any work is done.
 pub fn list(options: &Options) -> Result<Vec<Job>> {
-    let folder = options.image.as_deref().filter(|path| path.is_dir());
+    let folder = options.folder();
     let jobs = match folder {
         Some(folder) => in_folder(folder, options)?,
         None => {
             let labels = options.output.clone().unwrap_or("labels.tif".into());
-            if Format::for_output(&labels)? == Format::Jpeg {
+            if Format::for_output(&labels)? == Jpeg {
                 return Err(format!("cannot write {}: JPEG would change the labels", labels.display()).into());
             }
             check_ending(&labels, &[".pfm", ".ppm"], "labels, which are grey integers")?;

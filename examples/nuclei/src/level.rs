@@ -1,6 +1,7 @@
 //! The brightness that parts nuclei from their background, found on a sample of the pixels.
 
-use crate::{quantile, spread, spread_step};
+use crate::field::finite_or_nan;
+use crate::{quantile, spread_step};
 use hcv::prelude::*;
 use hcv_vision::otsu;
 
@@ -12,8 +13,12 @@ const WITHIN_NOISE: f32 = 2.5;
 /// How far noise reaches above its median, over how far its lowest decile is below: 7 standard deviations, since
 /// photon counts have a long tail.
 const CRESTS: f32 = 5.5;
+/// The sample of a slide is this many times larger, since most of it may be bare glass.
+const SLIDE_SAMPLE: usize = 8;
 
 /// Heights above the background, which follows the troughs of the noise.
+#[derive(Clone)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub struct Levels {
     /// The middle of the noise.
     pub ground: Value<f32>,
@@ -22,18 +27,25 @@ pub struct Levels {
 }
 
 /// `lifted` is the brightness above the background, or NaN where nothing was seen.
-pub fn levels(lifted: &Image<f32>) -> Levels {
+pub fn levels(lifted: &Image<f32>, is_held: bool) -> Levels {
     let Shape { width, height, .. } = lifted.shape();
-    let count = (width * height).div_ceil(spread_step(width * height));
-    let sample = lifted.on_host([count, 1], |values: &[f32], sample: &mut [f32]| {
-        sample.iter_mut().zip(spread(values)).for_each(|(place, value)| *place = value);
-    });
+    let step = spread_step(width * height / if is_held { 1 } else { SLIDE_SAMPLE });
+    let sample = finite_or_nan::apply(&sampled::apply([(width * height).div_ceil(step), 1], lifted, step as u32));
     let marks = sample.on_host([1, 1], |sample: &[f32], marks: &mut [[f32; 3]]| {
         let mut sample = Vec::from_iter(sample.iter().copied().filter(|v| !v.is_nan()));
         marks[0] = [0.1, 0.5, 1.0 - OUTLIERS].map(|share| quantile(&mut sample, share));
     });
     let [of_most, of_all] = [true, false].map(|is_capped| otsu(&root::apply(&sample, &marks, is_capped)));
     Levels { ground: ground::apply(&marks), nucleus: chosen::apply(&marks, &of_most, &of_all) }
+}
+
+/// Every `step`th pixel in raster order. As a reduction it needs only a tile at a time.
+#[mapreduce(max, by_key)]
+fn sampled(v: f32, p: Pos, #[param] step: u32) -> (u32, f32) {
+    // The float finds the nearest sample, and the integers tell whether this is it, even where they wrap.
+    let nearest = ((p.y as f32 * p.width as f32 + p.x as f32) * (1.0 / step as f32) + 0.5) as u32;
+    let index = (p.y as u32).wrapping_mul(p.width as u32).wrapping_add(p.x as u32);
+    (if nearest.wrapping_mul(step) == index { nearest } else { u32::MAX }, v)
 }
 
 /// In a crowded image the median lies within nuclei, but the lowest decile is still about halfway up the noise.

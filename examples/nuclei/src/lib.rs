@@ -1,24 +1,37 @@
 //! Finds cell nuclei in fluorescence and histology images, and parts those that touch.
 //!
 //! [`Signal`] picks the nuclear stain out of a file's pixels. [`Field`] evens out the light, estimates the size of a
-//! nucleus, and records the pipeline that labels them.
+//! nucleus, and records the pipeline that labels them. [`Slide`] runs that tile by tile on an image of any size, and
+//! [`Census`] joins and measures what the tiles have found.
 
 #![warn(missing_docs)]
 
 mod blank;
+mod census;
 mod field;
 mod frame;
+mod labels;
 mod level;
 mod mask;
+mod measures;
 mod merge;
 mod outline;
+mod overview;
+mod pieces;
 mod runs;
 pub mod sample;
 mod segment;
 mod signal;
+mod size;
+mod slide;
+mod tiling;
 
+pub use census::Census;
 pub use field::{DIAMETERS, Field};
+pub use measures::Measures;
+pub use pieces::Pieces;
 pub use signal::{Signal, Stain};
+pub use slide::{Cut, Estimates, Slide};
 
 /// The value that this share of `values` lies below. It reorders them, and gives 0 if there are none.
 fn quantile(values: &mut [f32], share: f32) -> f32 {

@@ -17,7 +17,7 @@ const SPECK: usize = 2;
 /// With this many bright neighbours, a dim pixel is a pinhole.
 const PINHOLE: usize = 6;
 /// What has fewer pixels left was a hot pixel.
-const SMALLEST_AREA: usize = 5;
+pub const SMALLEST_AREA: usize = 5;
 
 /// A label, and the bits of the height above the ground. To save memory, the lowest byte of those is the thickness.
 type Site = [u32; 2];

@@ -58,6 +58,75 @@ fn labels_table_and_overlay_agree() {
     assert!(drawn.len() > 100 && drawn.iter().all(|&(&label, _)| label != 0));
 }
 
+/// Four by three fields, with a margin, a blank corner and a bar that is longer than any tile with its halo.
+fn with_slide() -> TempDir {
+    let (folder, cells) = (tempdir().unwrap(), sample::draw([4, 3]));
+    let cells = cells.table().unwrap();
+    let slide = Image::from_fn([231, 173], |x, y, _| match (x as i32 - 7, y as i32 - 5) {
+        (x, y) if x < 0 || y < 0 || x + y < 40 => 0,
+        (x @ 10..215, y @ 108..116) => cells.at(x, y) + 1200,
+        (x, y) => cells.at(x, y),
+    });
+    hcv_io::write(folder.path().join("slide.tif"), slide).unwrap();
+    folder
+}
+
+const ON_SLIDE: [&str; 7] = ["slide.tif", "--csv", "all.csv", "--overlay", "seen.png", "--diameter", "10"];
+
+fn results(folder: &Path, output: &Output) -> [Vec<u8>; 3] {
+    assert!(output.status.success(), "{output:?}");
+    ["all.csv", "labels.tif", "seen.png"].map(|name| {
+        let content = fs::read(folder.join(name)).unwrap();
+        fs::remove_file(folder.join(name)).unwrap();
+        content
+    })
+}
+
+#[test]
+fn tiles_give_the_table_the_labels_and_the_overlay_of_the_whole_image() {
+    let folder = with_slide();
+    let whole = results(folder.path(), &nuclei(folder.path(), &ON_SLIDE));
+    assert!(whole[0].split(|&byte| byte == b'\n').count() > 14);
+    for side in ["45", "100"] {
+        let output = nuclei(folder.path(), &[&ON_SLIDE[..], &["--tile", side]].concat());
+        assert!(results(folder.path(), &output) == whole, "tiles of {side}");
+    }
+}
+
+#[test]
+fn a_level_of_a_pyramid_is_measured_in_its_own_pixels() {
+    let folder = tempdir().unwrap();
+    let mut picture = Picture::from(sample::draw(TILES));
+    picture.spacing = Some([0.0005; 3]);
+    let options = hcv_io::WriteOptions::default().pyramid(hcv_io::Pyramid::Mean).tile_side(32);
+    hcv_io::write_with(folder.path().join("cells.tif"), picture, options).unwrap();
+    let output = nuclei(folder.path(), &["cells.tif", "--level", "1", "--csv", "all.csv"]);
+    assert!(String::from_utf8_lossy(&output.stdout).contains("3 nuclei in 56x28"), "{output:?}");
+    for row in rows(&folder.path().join("all.csv")) {
+        assert_eq!(row[10].parse::<f32>().unwrap(), row[4].parse::<f32>().unwrap());
+    }
+    let output = nuclei(folder.path(), &["cells.tif", "--level", "9"]);
+    assert!(!output.status.success() && String::from_utf8_lossy(&output.stderr).contains("level"), "{output:?}");
+}
+
+#[test]
+#[cfg(feature = "mpi")]
+fn ranks_give_the_files_of_one_process_whether_or_not_they_have_the_slide() {
+    let folder = with_slide();
+    let arguments = [&ON_SLIDE[..], &["--tile", "100"]].concat();
+    let alone = results(folder.path(), &nuclei(folder.path(), &arguments));
+    fs::create_dir(folder.path().join("other")).unwrap();
+    for (place, sends) in [(".", false), ("other", true)] {
+        let mut job = Command::new("mpirun");
+        job.args(["--allow-run-as-root", "--oversubscribe", "--timeout", "120"]).current_dir(&folder);
+        job.args(["-n", "2", env!("CARGO_BIN_EXE_nuclei")]).args(&arguments);
+        job.args([":", "-n", "1", "--wdir", place, env!("CARGO_BIN_EXE_nuclei")]).args(&arguments);
+        let output = job.env("OMPI_MCA_orte_tmpdir_base", folder.path()).output().unwrap();
+        assert!(results(folder.path(), &output) == alone, "{place}");
+        assert_eq!(String::from_utf8_lossy(&output.stderr).contains("rank 2 does not have"), sends, "{output:?}");
+    }
+}
+
 fn case(name: &str) -> String {
     format!("{}/../../hcv-io/tests/cases/{name}", env!("CARGO_MANIFEST_DIR"))
 }
@@ -160,6 +229,7 @@ fn a_refusal_names_its_cause_and_leaves_nothing() {
         (&["cells.tif", "--overlay", "absent/out.png"], "absent/out.png"),
         (&["cells.tif", "--channel", "1"], "from 0 to 0"),
         (&["cells.tif", "--diameter", "nan"], "from 3 to 500"),
+        (&["cells.tif", "--tile", "0"], "from 32"),
     ] {
         let output = nuclei(folder.path(), args);
         assert!(!output.status.success() && String::from_utf8_lossy(&output.stderr).contains(cause), "{output:?}");

@@ -3,7 +3,7 @@
 use hcv::prelude::*;
 use hcv::{Devices, Runtime};
 use hcv_io::Pixels;
-use nuclei::{Field, Signal, Stain, sample};
+use nuclei::{Field, Signal, Slide, Stain, sample};
 
 const TILES: [usize; 2] = [2, 2];
 
@@ -71,6 +71,29 @@ fn a_margin_of_one_value_changes_no_label() {
     assert!(plain.pixels().unwrap().contains(&(sample::count(TILES) as u32)));
     for (left, margin) in [(20, 0.0), (0, f32::NAN)] {
         assert!(labels(framed(&dark, left, margin)).pixels().unwrap() == framed(&plain, left, 0).pixels().unwrap());
+    }
+}
+
+#[test]
+fn nuclei_on_seams_are_found_once_and_measured_whole() {
+    let cells = sample::draw([3, 3]);
+    let signal = Signal::new(&(&cells).into(), None).unwrap();
+    let field = Field::new(&signal.brightness());
+    let whole = field.segment(18.0);
+    let expected = hcv_vision::measure(&whole, &cells).unwrap();
+    // The seams cross in the middle nucleus.
+    let slide = Slide::new(signal, field, 18.0, Some(84));
+    let (mut census, mut found) = (slide.census(), Vec::new());
+    for tile in 0..slide.tiles() {
+        let (labels, finish) = slide.cut(tile).unwrap().segment().unwrap();
+        found.extend(census.add(finish(labels).unwrap()).unwrap());
+    }
+    assert_eq!([slide.tiles(), found.len()], [4, sample::count([3, 3])]);
+    assert!(census.finish().1.pixels().unwrap() == whole.pixels().unwrap());
+    for ((label, own), region) in found.into_iter().zip(expected) {
+        assert_eq!((label, own.area, own.axes()), (region.label, region.area, region.ellipse_axes()));
+        assert_eq!(own.centroid(), region.centroid[..2]);
+        assert_eq!([own.min, own.mean(), own.max], [region.min, region.mean, region.max].map(|v| v as f32));
     }
 }
 

@@ -19,17 +19,17 @@ pub struct Choice {
 }
 
 impl Choice {
-    /// The first picture that fits the flags. With no flag, the file must have only one.
-    pub fn read(self, path: &Path) -> Result<Picture, Box<dyn Error>> {
+    /// The first picture that fits the flags. With no flag, the file must have only one. Its pixels are pending.
+    pub fn open(self, path: &Path) -> Result<Picture, Box<dyn Error>> {
         let wanted = [self.series, self.time_point, self.channel];
         if wanted == [None; 3] {
-            return hcv_io::read(path).map_err(|error| match error.kind() {
+            return hcv_io::open(path).map_err(|error| match error.kind() {
                 ErrorKind::Several => format!("{error}; choose with --series, --time-point or --channel").into(),
                 _ => error.into(),
             });
         }
         let part = |Picture { index, .. }: &Picture, part: usize| [index.series, index.time, index.channel][part];
-        let outcomes = hcv_io::read_each(path)?;
+        let outcomes = hcv_io::open_each(path)?;
         let left_out = outcomes.iter().find_map(|outcome| outcome.as_ref().err().cloned());
         let mut pictures = Vec::from_iter(outcomes.into_iter().flatten());
         // Without a choice of series, another one would silently stand in for the one that cannot be read.

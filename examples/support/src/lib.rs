@@ -9,11 +9,13 @@ mod choice;
 mod measured;
 mod output;
 mod paths;
+mod progress;
 mod stream;
 
 pub use choice::{Choice, which_picture};
 pub use hcv_output::console::{complain, exit_status, is_unread, say, show_warnings, stdout_is_taken, tell};
 pub use measured::measured;
-pub use output::{Output, is_closed_pipe, unless_closed};
+pub use output::{Output, in_temporary_file, is_closed_pipe, unless_closed};
 pub use paths::{check_ending, check_files, entries_named, is_stream, make_folder};
-pub use stream::{may_overlap, try_stream};
+pub use progress::Progress;
+pub use stream::{launched_rank, may_overlap, try_stream};

@@ -48,3 +48,8 @@ impl Write for Output {
         unless_closed(self.0.flush())
     }
 }
+
+/// The message for a failure in a temporary file, which has no name of its own.
+pub fn in_temporary_file(cause: impl std::fmt::Display) -> String {
+    format!("cannot use a temporary file in {}, which TMPDIR sets: {cause}", std::env::temp_dir().display())
+}

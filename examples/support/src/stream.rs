@@ -1,10 +1,15 @@
-//! Streams that keep to one core when the user allows only one thread.
+//! Where work may run: on how many threads, and on which rank.
 
 use hcv::{Evaluate, Runtime};
 
 /// Whether work may go on beside the caller's own.
 pub fn may_overlap() -> bool {
     Runtime::global().is_ok_and(|runtime| runtime.threads() > 1)
+}
+
+/// The rank that an MPI launcher has given this process, if one started it.
+pub fn launched_rank() -> Option<String> {
+    std::env::var("PMIX_RANK").or_else(|_| std::env::var("PMI_RANK")).ok()
 }
 
 /// As [`hcv::try_stream`]. With one thread, each frame is finished before the next is begun.

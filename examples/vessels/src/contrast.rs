@@ -39,7 +39,7 @@ fn least(value: f32, #[param] window: [f32; 2]) -> f32 {
 /// The count and the sum of the values above a level.
 #[derive(Clone, Copy, Data)]
 struct Total {
-    count: u32,
+    count: u64,
     sum: f32,
 }
 
@@ -56,13 +56,23 @@ fn total(value: f32, #[param] window: [f32; 2], #[param] level: f32) -> Total {
     if value > level { Total { count: 1, sum: value } } else { Total { count: 0, sum: 0.0 } }
 }
 
+/// Whether a position is first or last on every axis.
+#[helper]
+pub(crate) fn is_corner(p: Pos) -> bool {
+    (p.x == 0 || p.x == p.width - 1) && (p.y == 0 || p.y == p.height - 1) && (p.z == 0 || p.z == p.depth - 1)
+}
+
+/// As a reduction it needs only a tile at a time, and shares its pass with others.
+#[mapreduce(min)]
+fn darkest_corner(value: f32, p: Pos, #[param] window: [f32; 2]) -> f32 {
+    if is_corner(p) { clamped(value, window) } else { f32::NAN }
+}
+
 /// Values up to this are surround. There is none unless a corner is that dark.
 #[mapreduce(max)]
-fn surround(image: Table<f32>, #[param] window: [f32; 2], #[param] least: f32, #[param] all: Total) -> f32 {
+fn surround(#[param] corner: f32, #[param] least: f32, #[param] all: Total) -> f32 {
     let level = least + SURROUND * (all.mean() - least);
-    let [xs, ys, zs] = [image.width(), image.height(), image.depth()].map(|size| [0, size - 1]);
-    let is_dark = |x, y| zs.iter().any(|&z| clamped(image.at3(x, y, z), window) <= level);
-    if xs.iter().any(|&x| ys.iter().any(|&y| is_dark(x, y))) { level } else { f32::MIN }
+    if corner <= level { level } else { f32::MIN }
 }
 
 #[helper]
@@ -125,7 +135,7 @@ fn absorbed(
 pub(crate) fn in_units(image: &Image<f32>, window: [f32; 2], deviations: f32, absorbs: bool) -> Image<f32> {
     let least = least::apply(image, window);
     let all = total::apply(image, window, f32::MIN);
-    let surround = surround::apply([1, 1], image, window, &least, &all);
+    let surround = surround::apply([1, 1], &darkest_corner::apply(image, window), &least, &all);
     let field = total::apply(image, window, &surround);
     let spread = spread::apply([1, 1], &all, &field, &variances::apply(image, window, &surround, &all, &field), &least);
     if absorbs {

@@ -2,9 +2,8 @@
 
 use crate::job::{FLAT_ENDING, Job, PROJECTION_ENDING, VOLUME_ENDING, output_paths, projection_beside, usual_ending};
 use crate::options::Options;
-use crate::{Result, read};
-use app_support::{check_files, complain, make_folder, say};
-use indicatif::ProgressBar;
+use crate::{Result, open};
+use app_support::{Progress, check_files, complain, make_folder, say};
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::path::Path;
@@ -32,24 +31,23 @@ pub fn run(folder: &Path, options: &Options) -> Result {
     check_files(&inputs, candidates)?;
     make_folder(&results)?;
 
-    let (progress, started) = (ProgressBar::new(inputs.len() as u64), RefCell::new(HashMap::new()));
+    let (progress, started) = (Progress::new(inputs.len()), RefCell::new(HashMap::new()));
     let responses = app_support::try_stream(&inputs, |input| -> Result<_> {
-        let picture = read(input, options)?;
+        let picture = open(input, options)?;
         let paths = output_paths(picture.pixels.shape(), result_of(input, usual_ending(&picture)), options)?;
         let job = Job::new(picture, paths, options)?;
-        Ok(started.borrow_mut().entry(input).or_insert(job).response.clone())
+        Ok(started.borrow_mut().entry(input).or_insert(job).held())
     });
     let mut failures = 0;
-    for (input, response) in progress.wrap_iter(inputs.iter().zip(responses)) {
+    for (input, response) in inputs.iter().zip(responses) {
         let job = started.borrow_mut().remove(input);
         let outcome = match (job, response) {
-            (Some(job), Ok(_)) => job.finish(),
+            (Some(job), Ok(_)) => job.finish(&progress),
             (Some(_), Err(error)) => Err(format!("{}: {error}", input.display()).into()),
             (None, response) => response.map(|_| String::new()),
         };
         failures += usize::from(outcome.is_err());
         progress.suspend(|| outcome.map_or_else(complain, say));
     }
-    progress.finish_and_clear();
     if failures > 0 { Err(format!("{failures} of {} files failed", inputs.len()).into()) } else { Ok(()) }
 }

@@ -1,6 +1,6 @@
 //! Colour photographs, whose round field of view has a rim that would pass for a vessel.
 
-use crate::contrast::is_data;
+use crate::contrast::{is_corner, is_data};
 use crate::pipeline::{Settings, vesselness};
 use hcv::prelude::*;
 use hcv_vision::{erode, threshold};
@@ -21,13 +21,16 @@ fn brightest(red: f32) -> f32 {
     if is_data(red) { red } else { f32::MIN }
 }
 
+#[mapreduce(min)]
+fn darkest_corner(red: f32, p: Pos) -> f32 {
+    if is_corner(p) { red } else { f32::NAN }
+}
+
 /// Below this, red is surround. There is none unless a corner is that dark, as one still is in a crop of the rim.
 #[mapreduce(max)]
-fn surround_level(red: Table<f32>, #[param] brightest: f32) -> f32 {
+fn surround_level(#[param] corner: f32, #[param] brightest: f32) -> f32 {
     let level = SURROUND * brightest;
-    let (right, bottom) = (red.width() - 1, red.height() - 1);
-    let corners = [(0, 0), (right, 0), (0, bottom), (right, bottom)];
-    if corners.iter().any(|&(x, y)| red.at(x, y) < level) { level } else { f32::MIN }
+    if corner < level { level } else { f32::MIN }
 }
 
 #[map]
@@ -41,6 +44,6 @@ pub fn fundus_vesselness(photo: &Image<[f32; 3]>, settings: &Settings) -> Image<
     let (widest, shape) = (settings.sigmas.iter().copied().fold(0.0, f32::max), photo.shape());
     let reach = |axis: usize, extent: usize| ((RIM * widest / settings.spacing[axis]).ceil() as usize).min(extent);
     let rim = [reach(0, shape.width), reach(1, shape.height)];
-    let field = threshold(&red, &surround_level::apply([1, 1], &red, &brightest::apply(&red)));
+    let field = threshold(&red, &surround_level::apply([1, 1], &darkest_corner::apply(&red), &brightest::apply(&red)));
     masked::apply(&vesselness(&green, settings), &erode(&field, rim))
 }

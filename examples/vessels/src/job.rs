@@ -1,8 +1,9 @@
 //! One picture, from its pixels to its files.
 
 use crate::options::Options;
+use crate::stored::stored;
 use crate::{Result, projection};
-use app_support::{Output, check_ending, which_picture};
+use app_support::{Output, Progress, check_ending, is_stream, which_picture};
 use hcv::prelude::*;
 use hcv_io::{Format, Picture, Pixels};
 use hcv_vision::{Ridges, rescale};
@@ -13,9 +14,14 @@ pub const FLAT_ENDING: &str = "vessels.png";
 pub const VOLUME_ENDING: &str = "vessels.nii.gz";
 pub const PROJECTION_ENDING: &str = "-projection.png";
 
+/// A result with more voxels is not held in memory.
+const MOST_HELD: usize = 1 << 25;
+/// A rough share of the time, for the bar. The rest is for writing.
+const COMPUTING: f64 = 0.92;
+
 pub struct Job {
     /// Pending.
-    pub response: Image<f32>,
+    response: Image<f32>,
     picture: Picture,
     settings: Settings,
     /// The vesselness, and then the picture to look at if there is one.
@@ -31,7 +37,7 @@ pub fn usual_ending(picture: &Picture) -> &'static str {
 }
 
 pub fn holds_volumes(format: Format) -> bool {
-    matches!(format, Format::Nifti | Format::Tiff)
+    matches!(format, Format::Nifti | Format::Tiff | Format::Zarr)
 }
 
 pub fn projection_beside(output: &Path) -> PathBuf {
@@ -84,19 +90,43 @@ impl Job {
         Ok(Job { response, picture, settings, outputs, plan: plan.map(|plan| plan.to_string()), which })
     }
 
+    /// The pending vesselness, if it is small enough to be held.
+    pub fn held(&self) -> Option<Image<f32>> {
+        let Shape { width, height, depth } = self.response.shape();
+        (width * height * depth <= MOST_HELD).then(|| self.response.clone())
+    }
+
+    /// Makes the vesselness cheap to read. A large one that has a single output is left to be computed as it is written.
+    /// It gives the share of the time that has gone.
+    fn compute(&mut self, progress: &Progress) -> Result<f64> {
+        if let Some(response) = self.held() {
+            progress.follow("computing", COMPUTING, || hcv::eval(&response))?;
+        } else if let [(path, _), _] = &self.outputs[..] {
+            // The system's folder for temporary files may itself be in memory.
+            let folder = if is_stream(path) { std::env::temp_dir() } else { path.with_file_name(".") };
+            let kept = progress.follow("computing", COMPUTING, || stored(&self.response, &folder));
+            self.response = kept.map_err(|error| -> Box<dyn std::error::Error> { error })?;
+        } else {
+            return Ok(0.0);
+        }
+        Ok(COMPUTING)
+    }
+
     /// Writes the files, once all are encoded, and says what was done.
-    pub fn finish(self) -> Result<String> {
+    pub fn finish(mut self, progress: &Progress) -> Result<String> {
+        let share = (1.0 - self.compute(progress)?) / self.outputs.len() as f64;
         let Job { response, picture, settings, mut outputs, plan, which } = self;
         let shape = response.shape();
-        let holds_floats = matches!(Format::for_output(&outputs[0].0)?, Format::Nifti | Format::Tiff | Format::Pfm);
-        let stored: Pixels = if holds_floats { (&response).into() } else { bytes(&response).into() };
-        outputs[0].1.write_picture(picture.with_pixels(stored))?;
+        let holds_floats =
+            matches!(Format::for_output(&outputs[0].0)?, Format::Nifti | Format::Tiff | Format::Zarr | Format::Pfm);
+        let pixels: Pixels = if holds_floats { (&response).into() } else { bytes(&response).into() };
+        progress.follow("writing", share, || outputs[0].1.write_picture(picture.with_pixels(pixels)))?;
         if let Some((_, output)) = outputs.get_mut(1) {
             let view = match SquareGrid::new(shape, settings.spacing, settings.axes) {
                 Some(grid) if shape.depth > 1 => projection::draw(&response, &grid, picture.orientation.is_some()),
                 _ => bytes(&response),
             };
-            output.write_picture(picture.with_pixels(view))?;
+            progress.follow("projecting", share, || output.write_picture(picture.with_pixels(view)))?;
         }
 
         let mut lines = Vec::from_iter(plan);

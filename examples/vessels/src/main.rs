@@ -4,12 +4,13 @@ mod folder;
 mod job;
 mod options;
 mod projection;
+mod stored;
 
-use app_support::{check_files, say};
+use app_support::{Progress, check_files, say};
 use clap::Parser;
 use hcv_io::{ErrorKind, Format, Picture};
 use hcv_vision::{Axis, project_max, rescale};
-use job::{Job, holds_volumes, output_paths, usual_ending};
+use job::{FLAT_ENDING, Job, VOLUME_ENDING, holds_volumes, output_paths, projection_beside, usual_ending};
 use options::Options;
 use std::path::Path;
 use std::process::ExitCode;
@@ -30,18 +31,27 @@ fn simulated(output: Option<&Path>) -> Picture {
     picture
 }
 
-fn read(path: &Path, options: &Options) -> Result<Picture> {
-    options.index.map_or_else(|| options.choice.read(path), |index| Ok(hcv_io::read_nth(path, index)?))
+fn open(path: &Path, options: &Options) -> Result<Picture> {
+    options.index.map_or_else(|| options.choice.open(path), |index| Ok(hcv_io::open_nth(path, index)?))
+}
+
+/// An output may name a descriptor that is not open, whose number the input would get. The other checks need the input.
+fn check_descriptors(options: &Options) -> Result {
+    let outputs =
+        options.output.clone().map_or_else(|| vec![FLAT_ENDING.into(), VOLUME_ENDING.into()], |own| vec![own]);
+    let views = outputs.iter().map(|output| options.projection.clone().unwrap_or_else(|| projection_beside(output)));
+    Ok(views.chain(outputs.clone()).try_for_each(|path| hcv_io::check_distinct(None::<&Path>, [path]))?)
 }
 
 fn run(options: &Options) -> Result {
+    check_descriptors(options)?;
     let input = options.input.as_deref();
     let output = options.output.as_deref();
     let with_images = input.filter(|path| folder::has_own_images(path));
     if let (Some(path), Some(Err(_))) = (with_images, output.map(Format::for_output)) {
         return folder::run(path, options);
     }
-    let picture = match input.map(|path| (path, read(path, options))) {
+    let picture = match input.map(|path| (path, open(path, options))) {
         None => simulated(output),
         // A folder without DICOM slices may hold images.
         Some((path, Err(error))) if error.downcast_ref().map(hcv_io::Error::kind) == Some(ErrorKind::Empty) => {
@@ -58,10 +68,9 @@ fn run(options: &Options) -> Result {
     check_files(input, &paths)?;
     let job = Job::new(picture, paths, options)?;
     let start = Instant::now();
-    job.response.pixels()?;
-    let (elapsed, report) = (start.elapsed(), job.finish()?);
+    let report = job.finish(&Progress::new(1))?;
     let name = input.map_or("simulated sample".into(), Path::to_string_lossy);
-    say(format_args!("{report}\n{name}: computed in {elapsed:.1?}"));
+    say(format_args!("{report}\n{name}: done in {:.1?}", start.elapsed()));
     Ok(())
 }
 

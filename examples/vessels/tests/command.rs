@@ -40,6 +40,23 @@ fn a_volume_keeps_its_place_and_its_tube_outshines_its_ball() {
 }
 
 #[test]
+fn tiles_give_the_files_of_the_whole_volume() {
+    let (folder, mut tilted) = (tempdir().unwrap(), angiogram());
+    tilted.orientation = Some(Orientation::new([0.0; 3], [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.6, 0.8]]));
+    for (name, input) in [("scan.nii", angiogram()), ("tilted.tif", tilted)] {
+        hcv_io::write(folder.path().join(name), input).unwrap();
+        let [whole, tiled] = [None, Some(("HCV_TILE_SHAPE", "8x12x4"))].map(|setting| {
+            let mut command = Command::new(env!("CARGO_BIN_EXE_vessels"));
+            command.args([name, "-o", "out.nii", "--sigmas", "0.5", "--steps", "1"]).current_dir(&folder).envs(setting);
+            let output = command.output().unwrap();
+            assert!(output.status.success(), "{output:?}");
+            ["out.nii", "out-projection.png"].map(|name| std::fs::read(folder.path().join(name)).unwrap())
+        });
+        assert!(whole == tiled, "{name}");
+    }
+}
+
+#[test]
 fn a_photograph_shows_its_vessel_and_not_its_rim() {
     let folder = tempdir().unwrap();
     let photo = Image::from_fn([48, 8], |x, _, _| match x {

@@ -21,11 +21,11 @@ pub enum Ranks {
 impl Ranks {
     /// MPI starts only under a launcher: by itself it would start a daemon for a job of one.
     pub fn join() -> Result<Ranks> {
-        match std::env::var("PMIX_RANK").or_else(|_| std::env::var("PMI_RANK")) {
+        match app_support::launched_rank() {
             #[cfg(feature = "mpi")]
-            Ok(_) => Ok(Ranks::Job(hcv::Cluster::join()?)),
+            Some(_) => Ok(Ranks::Job(hcv::Cluster::join()?)),
             #[cfg(not(feature = "mpi"))]
-            Ok(rank) if rank != "0" => Err(format!("rank {rank}: wavelet was built without `--features mpi`").into()),
+            Some(rank) if rank != "0" => Err(format!("rank {rank}: wavelet was built without `--features mpi`").into()),
             _ => Ok(Ranks::Alone(Runtime::global()?)),
         }
     }
