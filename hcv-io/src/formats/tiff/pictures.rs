@@ -4,7 +4,7 @@ use super::page::Page;
 use super::pyramid::{self, Pyramids};
 use super::range;
 use super::series::{Series, Source};
-use super::stack::{Slice, Stack};
+use super::stack::{SharedPlane, Slice, Stack};
 use crate::display::DisplayHints;
 use crate::error::{Result, error};
 use crate::formats::Wanted;
@@ -12,16 +12,16 @@ use crate::levels::Level;
 use crate::memory;
 use crate::picture::Picture;
 use crate::planes::{self, Index, Volume};
-use crate::raster::{Layout, Number, Raster};
+use crate::raster::{Layout, Number};
 use crate::regions::Regions;
 use std::collections::HashMap;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 /// What the pictures of a file share.
 #[derive(Default)]
 struct Known {
     pages: HashMap<[usize; 2], Arc<Page>>,
-    planes: HashMap<([usize; 2], usize), Arc<OnceLock<Result<Raster<'static>>>>>,
+    planes: HashMap<([usize; 2], usize), SharedPlane>,
 }
 
 /// Checks every size before it decodes a pixel.

@@ -11,6 +11,8 @@ use crate::regions::Regions;
 use hcv::Shape;
 use std::sync::{Arc, OnceLock};
 
+pub type SharedPlane = Arc<OnceLock<Result<Raster<'static>>>>;
+
 pub struct Slice {
     pub page: Arc<Page>,
     /// How many bytes behind the page's own plane it lies.
@@ -18,7 +20,7 @@ pub struct Slice {
     /// The one sample of each pixel that it takes, or else it takes all.
     pub band: Option<usize>,
     /// The whole plane, where all of its bands are read at once and would each decode it again.
-    pub shared: Option<Arc<OnceLock<Result<Raster<'static>>>>>,
+    pub shared: Option<SharedPlane>,
 }
 
 impl Slice {
