@@ -1,8 +1,8 @@
 //! The `endurance` command: resident memory along a long stream on the global runtime.
 
 use crate::Result;
-use crate::resident::megabytes;
 use hcv::prelude::*;
+use hcv_bench::resident::megabytes;
 use hcv_workloads::gauss5_f32;
 
 const READINGS: usize = 5;

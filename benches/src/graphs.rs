@@ -2,9 +2,9 @@
 //! Linux only.
 
 use crate::Result;
-use crate::resident::megabytes;
 use clap::ValueEnum;
 use hcv::prelude::*;
+use hcv_bench::resident::megabytes;
 use std::process::Command;
 use std::time::{Duration, Instant};
 

@@ -4,6 +4,7 @@ pub mod general;
 pub mod inputs;
 pub mod peers;
 pub mod rebuild;
+pub mod resident;
 pub mod timing;
 
 pub use hcv_output::console::show_warnings;

@@ -13,7 +13,6 @@ mod lists;
 mod memory;
 mod patterns;
 mod report;
-mod resident;
 mod scaling;
 mod stream;
 mod sweep;

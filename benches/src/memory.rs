@@ -3,8 +3,8 @@
 use crate::Result;
 use crate::catalog::{Pending, image_bytes};
 use crate::inputs::{Inputs, UHD, format_size, parse_size};
-use crate::resident::megabytes;
 use hcv::{Devices, Runtime};
+use hcv_bench::resident::megabytes;
 use hcv_workloads::harris_f32;
 use std::process::Command;
 

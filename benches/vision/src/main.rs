@@ -4,6 +4,7 @@
 mod crates;
 mod devices;
 mod frangi;
+mod large;
 mod peer;
 mod results;
 mod speed;
@@ -25,6 +26,10 @@ enum Command {
     Crates(crates::Options),
     /// Frangi's time and result against scikit-image's, on your files.
     Frangi(frangi::Options),
+    /// Time and peak memory on images larger than memory, from file to file, beside libvips.
+    Large(large::Options),
+    #[command(hide = true)]
+    LargeJob { job: String },
     /// Each operator's bits through OpenCL against those on the CPU. Needs no Python.
     Devices(devices::Options),
     /// A hash of each operator's result on the device that HCV_DEVICE names.
@@ -39,6 +44,8 @@ fn main() -> ExitCode {
         #[cfg(feature = "crates")]
         Command::Crates(options) => crates::run(&options),
         Command::Frangi(options) => frangi::run(&options),
+        Command::Large(options) => large::run(&options),
+        Command::LargeJob { job } => large::jobs::run(&job),
         Command::Devices(options) => devices::compare(&options),
         Command::Digests(options) => devices::print_digests(&options),
     })
