@@ -10,6 +10,7 @@ use crate::write_options::Pyramid;
 use hcv::Shape;
 use std::array::from_fn;
 use std::collections::BTreeMap;
+use std::sync::Mutex;
 
 /// A TIFF file's list of its tiles is held in memory, and a store has a file for each.
 const MOST_CELLS: usize = 1 << 24;
@@ -24,6 +25,8 @@ pub struct Cells {
     pyramid: Option<Pyramid>,
     /// The first is the image itself.
     pub levels: Vec<Shape>,
+    /// The allocator would give freed cells back to the system, and fresh pages cost more than the copy into them.
+    spare: Mutex<Vec<Vec<u8>>>,
 }
 
 pub struct Cell {
@@ -60,7 +63,7 @@ impl Cells {
         let is_large = |shape: &&Shape| pyramid.is_some() && (shape.width > cell.width || shape.height > cell.height);
         let levels =
             std::iter::successors(Some(layout.shape), |shape| Some(shape).filter(is_large).copied().map(halved));
-        let cells = Cells { layout, cell, pyramid, levels: levels.collect() };
+        let cells = Cells { layout, cell, pyramid, levels: levels.collect(), spare: Mutex::default() };
         let [columns, rows, layers] = cells.counts(0);
         if columns * rows > MOST_IN_A_SLICE || columns * rows * layers > MOST_CELLS {
             let limit = format!("{MOST_CELLS} tiles, and of {MOST_IN_A_SLICE} in a slice");
@@ -114,6 +117,20 @@ impl Cells {
         })
     }
 
+    /// Takes back the bytes of a cell that has been stored.
+    pub fn recycle(&self, mut bytes: Vec<u8>) {
+        bytes.clear();
+        if let Ok(mut spare) = self.spare.lock() {
+            spare.push(bytes);
+        }
+    }
+
+    /// It has room for a cell.
+    fn empty_bytes(&self) -> Result<Vec<u8>> {
+        let spare = self.spare.lock().ok().and_then(|mut spare| spare.pop());
+        spare.map_or_else(|| memory::room(self.offset(0, 0, self.cell.depth)), Ok)
+    }
+
     fn used(&self, level: usize, place: [usize; 3]) -> Shape {
         let (whole, cell) = (extents(self.levels[level]), extents(self.cell));
         from_fn::<_, 3, _>(|axis| cell[axis].min(whole[axis] - place[axis] * cell[axis])).into()
@@ -128,7 +145,7 @@ impl Cells {
     fn cut(&self, part: &Part, start: [usize; 3]) -> Result<Cell> {
         let place = from_fn(|axis| (part.origin[axis] + start[axis]) / extents(self.cell)[axis]);
         let (used, size, length) = (self.used(0, place), self.layout.pixel_size(), self.offset(0, 0, self.cell.depth));
-        let mut bytes = memory::room(length)?;
+        let mut bytes = self.empty_bytes()?;
         for z in 0..used.depth {
             for y in 0..used.height {
                 bytes.resize(self.offset(0, y, z), 0);
@@ -170,7 +187,8 @@ impl Cells {
         if quarters.iter().map(|quarter| count(quarter.shape)).sum::<usize>() < count(used) {
             return Ok(());
         }
-        let mut bytes = memory::zeroed(self.offset(0, 0, self.cell.depth))?;
+        let mut bytes = self.empty_bytes()?;
+        bytes.resize(self.offset(0, 0, self.cell.depth), 0);
         for Quarter { corner: [x, y], shape, bytes: rows } in waiting.remove(&key).into_iter().flatten() {
             for (at, row) in rows.chunks_exact(shape.width * self.layout.pixel_size()).enumerate() {
                 bytes[self.offset(x, y + at % shape.height, at / shape.height)..][..row.len()].copy_from_slice(row);

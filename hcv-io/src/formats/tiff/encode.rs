@@ -72,7 +72,11 @@ impl Encoder<'_> {
             let [columns, rows, _] = self.cells.counts(level);
             lists[level][(z * rows + row) * columns + column] = [end, bytes.len() as u64];
             end += bytes.len() as u64;
-            Ok(file.write_all(&bytes)?)
+            file.write_all(&bytes)?;
+            if !self.is_compressed {
+                self.cells.recycle(bytes);
+            }
+            Ok(())
         })?;
         file.write_all(&[0][..end as usize % 2])?;
         end = end.next_multiple_of(2);
