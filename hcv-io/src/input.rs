@@ -14,6 +14,8 @@ use std::sync::Arc;
 const CHEAP_GAP: usize = 4 << 10;
 /// Rows that are read together stay in the cache until they are copied out.
 const BATCH: usize = 128 << 10;
+/// Most records are shorter, so that one read gets each.
+const RECORD: usize = 512;
 
 #[derive(Clone)]
 pub enum Input {
@@ -143,6 +145,31 @@ impl Input {
     /// For the libraries that read from the start on.
     pub fn stream(&self) -> Stream {
         BufReader::with_capacity(32 << 10, Cursor { input: self.clone(), place: 0 })
+    }
+}
+
+/// Reads short records, and reads further ahead for as long as they lie close together.
+pub struct Window<'a> {
+    input: &'a Input,
+    start: usize,
+    bytes: Vec<u8>,
+}
+
+impl Window<'_> {
+    pub fn new(input: &Input) -> Window<'_> {
+        Window { input, start: 0, bytes: Vec::new() }
+    }
+
+    pub fn get(&mut self, start: usize, length: usize) -> Result<&[u8]> {
+        self.input.check_holds(start, length)?;
+        let end = self.start + self.bytes.len();
+        if start < self.start || start + length > end {
+            let is_close = (self.start..end + CHEAP_GAP).contains(&start);
+            let ahead = if is_close { BATCH.min(2 * self.bytes.len()) } else { 0 };
+            self.bytes = self.input.bytes(start, ahead.max(RECORD).min(self.input.len() - start).max(length))?;
+            self.start = start;
+        }
+        Ok(&self.bytes[start - self.start..][..length])
     }
 }
 

@@ -4,7 +4,7 @@
 //! neither a SubIFD nor a plane without a directory. Microscopes write all of these.
 
 use crate::error::{Result, error};
-use crate::input::Input;
+use crate::input::{Input, Window};
 use crate::memory;
 use crate::planes::check_count;
 use std::borrow::Cow;
@@ -14,8 +14,6 @@ use std::sync::Arc;
 use tiff::tags::Tag;
 
 const RATIONAL: u64 = 5;
-/// Most directories are shorter, so that one read gets each.
-const USUAL_LENGTH: usize = 512;
 /// The most bytes of a tag that is read whole, and the most numbers.
 const MAX_VALUE: usize = 1 << 30;
 const MAX_LIST: usize = 1 << 22;
@@ -51,11 +49,7 @@ pub struct Entry<'a> {
 
 impl File {
     pub fn bytes(&self, start: usize, length: usize) -> Result<Vec<u8>> {
-        self.input.check_holds(start, length)?;
-        if length > MAX_VALUE {
-            return Err(error!(Limit, "a TIFF tag of {length} bytes is past the limit of {} GiB", MAX_VALUE >> 30));
-        }
-        self.input.bytes(start, length)
+        value(&self.input, start, length)
     }
 
     pub fn number(&self, bytes: &[u8]) -> u64 {
@@ -73,6 +67,14 @@ impl File {
     }
 }
 
+fn value(input: &Input, start: usize, length: usize) -> Result<Vec<u8>> {
+    input.check_holds(start, length)?;
+    if length > MAX_VALUE {
+        return Err(error!(Limit, "a TIFF tag of {length} bytes is past the limit of {} GiB", MAX_VALUE >> 30));
+    }
+    input.bytes(start, length)
+}
+
 fn size(number: u64) -> usize {
     number.try_into().unwrap_or(usize::MAX)
 }
@@ -80,7 +82,8 @@ fn size(number: u64) -> usize {
 /// A TIFF file's main chain of directories. There is at least one.
 pub fn directories(input: &Input, name: Option<&str>) -> Result<Vec<Directory>> {
     let first = first(input, name)?;
-    chain(&first.file, first.start, &mut HashSet::new())
+    // A file that is not held open is opened and checked once for the whole walk.
+    input.unchanged(|open| chain(&first.file, open, first.start, &mut HashSet::new()))
 }
 
 pub fn first(input: &Input, name: Option<&str>) -> Result<Directory> {
@@ -99,12 +102,12 @@ pub fn first(input: &Input, name: Option<&str>) -> Result<Directory> {
 }
 
 /// It ends at a directory that an earlier chain has `seen`, since SubIFDs may be both listed and chained.
-fn chain(file: &Arc<File>, mut next: usize, seen: &mut HashSet<usize>) -> Result<Vec<Directory>> {
+fn chain(file: &Arc<File>, input: &Input, mut next: usize, seen: &mut HashSet<usize>) -> Result<Vec<Directory>> {
     let mut all = Vec::<Directory>::new();
-    let mut room = file.input.len();
+    let (mut room, mut window) = (input.len(), Window::new(input));
     while next != 0 && seen.insert(next) {
         check_count(all.len() + 1)?;
-        let directory = Directory::at(file, next)?;
+        let directory = Directory::read(file, &mut window, next)?;
         next = directory.next;
         room =
             room.checked_sub(directory.entries.len()).ok_or_else(|| error!(Invalid, "its TIFF directories overlap"))?;
@@ -120,16 +123,17 @@ fn chain(file: &Arc<File>, mut next: usize, seen: &mut HashSet<usize>) -> Result
 
 impl Directory {
     pub fn at(file: &Arc<File>, start: usize) -> Result<Directory> {
+        Directory::read(file, &mut Window::new(&file.input), start)
+    }
+
+    fn read(file: &Arc<File>, window: &mut Window, start: usize) -> Result<Directory> {
         let count_size = if file.offset_size == 8 { 8 } else { 2 };
-        let mut bytes = file.bytes(start, file.input.len().saturating_sub(start).clamp(count_size, USUAL_LENGTH))?;
-        let count = size(file.number(&bytes[..count_size]));
+        let count = size(file.number(window.get(start, count_size)?));
         if count > usize::from(u16::MAX) {
             return Err(error!(Invalid, "a TIFF directory claims {count} tags"));
         }
         let end = count_size + count * (4 + 2 * file.offset_size);
-        if bytes.len() < end + file.offset_size {
-            bytes = file.bytes(start, end + file.offset_size)?;
-        }
+        let bytes = window.get(start, end + file.offset_size)?;
         let next = size(file.number(&bytes[end..][..file.offset_size]));
         Ok(Directory { file: file.clone(), start, next, entries: bytes[count_size..end].into() })
     }
@@ -192,7 +196,7 @@ impl Directory {
 
     /// Its SubIFDs, without those whose offsets have been `seen`.
     pub fn children(&self, seen: &mut HashSet<usize>) -> Result<Vec<Directory>> {
-        let chains = self.list(Tag::SubIfd)?.into_iter().map(|first| chain(&self.file, first, seen));
+        let chains = self.list(Tag::SubIfd)?.into_iter().map(|first| chain(&self.file, &self.file.input, first, seen));
         Ok(chains.collect::<Result<Vec<_>>>()?.concat())
     }
 
@@ -241,8 +245,13 @@ impl<'a> Entry<'a> {
     }
 
     pub fn bytes(self) -> Result<Cow<'a, [u8]>> {
+        self.bytes_from(&self.file.input)
+    }
+
+    /// `input` is its file's, opened.
+    pub fn bytes_from(self, input: &Input) -> Result<Cow<'a, [u8]>> {
         let length = self.count.saturating_mul(self.item_size());
-        Ok(if self.is_inline() { self.field[..length].into() } else { self.file.bytes(self.offset(), length)?.into() })
+        Ok(if self.is_inline() { self.field[..length].into() } else { value(input, self.offset(), length)?.into() })
     }
 
     /// The bytes of some of its integers. `input` is its file's, opened.
