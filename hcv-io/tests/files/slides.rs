@@ -127,6 +127,68 @@ fn a_turned_page_gives_its_regions() {
 }
 
 #[test]
+fn one_of_many_bands_is_read_in_runs_of_rows() {
+    let bands = Vec::from_iter(0..500);
+    let stored = chunks([TILE; 2], &bands, false);
+    let deflated = deflated(stored.clone());
+    for (tiles, compression, turn) in [(&stored, 1, 1), (&deflated, 8, 1), (&deflated, 8, 5)] {
+        let tags =
+            [(Tag::SamplesPerPixel, &[500][..]), (Tag::Compression, &[compression]), (Tag::Orientation, &[turn])];
+        let (_folder, path) = saved(&page(tiles, &[&TILED[..], &tags].concat(), ""));
+        let size = if turn == 5 { [SIZE[1], SIZE[0]] } else { SIZE };
+        let expected = hcv::Image::from_fn(size, |x, y, _| if turn == 5 { sample(y, x, 3) } else { sample(x, y, 3) });
+        assert_same(&hcv_io::read_nth(&path, 3).unwrap().pixels, &expected.into());
+        let region = crop(&hcv_io::open_nth(&path, 3).unwrap(), [15, 15, 0], [2, 2]).unwrap();
+        assert_eq!([region[0], region[3]], [31_515.0, 31_616.0]);
+    }
+}
+
+#[test]
+fn tiled_pages_that_are_no_levels_are_pictures() {
+    let file = |sides: &[u32]| {
+        let mut file = std::io::Cursor::new(Vec::new());
+        let mut encoder = tiff::encoder::TiffEncoder::new(&mut file).unwrap();
+        for &side in sides {
+            let mut page = encoder.image_directory().unwrap();
+            let start = page.write_data(&[7u8; 256][..]).unwrap() as u32;
+            let size = [(Tag::ImageWidth, side), (Tag::ImageLength, side), (Tag::BitsPerSample, 8)];
+            let tile =
+                [(Tag::TileWidth, 16), (Tag::TileLength, 16), (Tag::TileOffsets, start), (Tag::TileByteCounts, 256)];
+            size.into_iter().chain(tile).for_each(|(tag, value)| page.write_tag(tag, value).unwrap());
+            page.finish().unwrap();
+        }
+        file.into_inner()
+    };
+    let widths = |sides| {
+        let pictures = read_bytes_by(hcv_io::read_all, &file(sides)).unwrap();
+        Vec::from_iter(pictures.iter().map(|picture| picture.pixels.shape().width))
+    };
+    assert_eq!(widths(&[16, 8, 4]), [16]);
+    assert_eq!(widths(&[16, 8, 8, 8]), [16, 8, 8, 8]);
+    assert_refused(read_bytes(&file(&[16, 8, 8, 8])), ErrorKind::Several, "4 TIFF pages");
+}
+
+#[test]
+fn a_copied_aperio_description_gives_no_spacing() {
+    let spacing = |size: &str| {
+        let description = format!("Aperio Image Library\r\n200x100 [0,16 {size}] (16x16)|MPP = 0.5");
+        read_bytes(&page(&chunks(SIZE, &[0], false), &[], &description)).unwrap().spacing
+    };
+    assert_near(&spacing("37x21").unwrap(), &[5e-4; 3]);
+    assert_eq!(spacing("148x84"), None);
+    // The resolution is 4 and 1 per centimetre.
+    let measured = pages(&[&[1, 2]], "Aperio\n2x1|MPP = 0.5", &[(Tag::ResolutionUnit, &[3])]);
+    assert_near(&read_bytes(&measured).unwrap().spacing.unwrap()[..2], &[2.5, 10.0]);
+}
+
+#[test]
+fn a_tile_with_a_place_and_no_length_is_damaged() {
+    let lengths = [(Tag::StripByteCounts, &[512, 0, 512, 512, 512, 512][..])];
+    let file = page(&chunks([TILE; 2], &[0], false), &[&TILED[..], &lengths].concat(), "");
+    assert_refused(read_bytes(&file), ErrorKind::Invalid, "tile 1 at (16, 0)");
+}
+
+#[test]
 fn a_tile_that_is_left_out_is_zero() {
     let mut tiles = chunks([TILE; 2], &[0], false);
     tiles[1].clear();
@@ -244,6 +306,13 @@ fn jpeg_2000_tiles_are_decoded_in_either_colours() {
     for name in ["jpeg_2000_rgb.tif", "jpeg_2000_ycbcr.tif"] {
         assert_ramps(&hcv_io::open(case(name)).unwrap());
         let mut content = fs::read(case(name)).unwrap();
+        // Under the usual code of JPEG 2000, only the stream tells whether it undoes YCbCr itself.
+        for (tag, value) in [(Tag::Compression, 34712u16), (Tag::PhotometricInterpretation, 6)] {
+            let entry = words(&[u32::from(tag.to_u16()) | 3 << 16, 1]);
+            let place = content.windows(8).position(|bytes| bytes == entry).unwrap();
+            content[place + 8..][..2].copy_from_slice(&value.to_le_bytes());
+        }
+        assert_ramps(&read_bytes(&content).unwrap());
         let first = content.windows(4).position(|start| start == b"\xff\x4f\xff\x51").unwrap();
         content[first + 4..][..40].fill(0);
         assert_refused(read_bytes(&content), ErrorKind::Invalid, "tile 0 at (0, 0)");

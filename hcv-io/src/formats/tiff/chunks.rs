@@ -1,8 +1,8 @@
 //! Reads an area of a page's samples from its strips or tiles.
 
 use super::codec::{Codec, Frame};
-use super::directory::Directory;
-use super::jpeg_2000::APERIO_YCBCR;
+use super::directory::{Directory, Entry};
+use super::jpeg_2000::{self, APERIO_YCBCR};
 use super::samples::{Coding, Predictor};
 use crate::error::{Error, Result, error};
 use crate::input::{Input, Rows};
@@ -56,10 +56,12 @@ pub struct Chunks {
     /// That of one strip or tile, which has one channel if the page is planar.
     chunk: Layout,
     is_tiled: bool,
+    /// The page says that its colours are luma and chroma.
     is_ycbcr: bool,
+    /// Its compression says so.
+    is_aperio_ycbcr: bool,
     /// The tags with the offsets and the lengths.
     tags: [Tag; 2],
-    jpeg_tables: Vec<u8>,
     /// The sample that fills a tile which the file leaves out, unless that is 0.
     filler: Option<Vec<u8>>,
 }
@@ -90,7 +92,6 @@ impl Chunks {
             Some(_) => [Tag::TileOffsets, Tag::TileByteCounts],
             None => [Tag::StripOffsets, Tag::StripByteCounts],
         };
-        let tables = directory.find(Tag::JPEGTables).filter(|_| codec == Codec::Jpeg);
         let no_data = directory.texts(Tag::GdalNodata)?.first().and_then(|text| text.trim().parse().ok());
         let chunks = Chunks {
             directory: directory.clone(),
@@ -99,16 +100,19 @@ impl Chunks {
             layout,
             chunk: Layout::new(shape, layout.number, channels),
             is_tiled: tile_width.is_some(),
-            is_ycbcr: match codec {
-                Codec::Jpeg2000 => code == APERIO_YCBCR,
-                _ => directory.integer(Tag::PhotometricInterpretation)? == Some(YCBCR),
-            },
+            is_ycbcr: directory.integer(Tag::PhotometricInterpretation)? == Some(YCBCR),
+            is_aperio_ycbcr: code == APERIO_YCBCR,
             tags,
-            jpeg_tables: tables.map(|entry| entry.bytes()).transpose()?.unwrap_or_default().into(),
             filler: no_data.filter(|_| coding.keeps_size()).map(|value| layout.number.sample(value)),
         };
         chunks.check_limits()?;
+        chunks.jpeg_tables().map(Entry::check_whole).transpose()?;
         Ok(chunks)
+    }
+
+    /// They stay in the file, since a copy for each page could be far larger than that.
+    fn jpeg_tables(&self) -> Option<Entry<'_>> {
+        (self.codec == Codec::Jpeg).then(|| self.directory.find(Tag::JPEGTables)).flatten()
     }
 
     fn check_limits(&self) -> Result {
@@ -208,6 +212,14 @@ impl Chunks {
         Some([width.min(self.layout.shape.width), rows.min(self.layout.shape.height)])
     }
 
+    /// Parts an area into runs of rows, so that no chunk is decoded twice.
+    pub fn runs(&self, area: Area) -> impl Iterator<Item = Area> + use<> {
+        let least = self.block().map_or(1, |[_, rows]| rows);
+        let rows = least * LEAST_BLOCK.div_ceil(least * area.size[0] * self.layout.pixel_size());
+        let run = move |turn| Area { origin: [area.origin[0], turn * rows], size: [area.size[0], rows] }.within(area);
+        (area.origin[1] / rows..area.end(1).div_ceil(rows)).map(run)
+    }
+
     /// Reads an area of one of the grid's planes, with each chunk `shift` bytes behind its place.
     pub fn read(&self, input: &Input, shift: usize, plane: usize, area: Area, bytes: &mut [u8]) -> Result {
         let ([across, down, _], Shape { width, height, .. }) = (self.grid(), self.chunk.shape);
@@ -218,8 +230,8 @@ impl Chunks {
         for row in rows.clone().step_by(together) {
             let indices = row * across + columns.start..(rows.end.min(row + together) - 1) * across + columns.end;
             for (index, (start, length)) in indices.clone().zip(self.places(input, indices)?) {
-                // Old writers leave a strip's length at 0 although it is there.
-                let outcome = if length == 0 && (self.is_tiled || start == 0) {
+                // A sparse file zeroes both numbers. One alone is damage.
+                let outcome = if (start, length) == (0, 0) {
                     self.fill(self.area(index).within(area), area, bytes);
                     Ok(())
                 } else {
@@ -257,7 +269,7 @@ impl Chunks {
         input.check_holds(start, length)?;
         if start == 0 {
             return Err(self.codec.damaged("it has no place in the file"));
-        } else if self.codec == Codec::None && length < own.size[1] * row_size {
+        } else if length == 0 || self.codec == Codec::None && length < own.size[1] * row_size {
             return Err(self.codec.damaged("it ends early"));
         } else if self.is_plain() {
             let from = own.rows_of(part, row_size, size);
@@ -276,6 +288,7 @@ impl Chunks {
             length.min(8 * self.chunk.size() + (1 << 20))
         };
         let stored = input.bytes(start, length)?;
+        let tables = self.jpeg_tables().map(|entry| entry.bytes_from(input)).transpose()?.unwrap_or_default();
         let frame = Frame {
             width: own.size[0],
             // The JPEG of a low page's only strip may be padded to whole blocks.
@@ -283,8 +296,11 @@ impl Chunks {
             samples: self.chunk.channels,
             coding: self.coding,
             full_size: self.chunk.shape.height * row_size,
-            jpeg_tables: &self.jpeg_tables,
-            is_ycbcr: self.is_ycbcr,
+            jpeg_tables: &tables,
+            is_ycbcr: match self.codec {
+                Codec::Jpeg2000 => self.is_aperio_ycbcr || self.is_ycbcr && !jpeg_2000::has_transform(&stored),
+                _ => self.is_ycbcr,
+            },
         };
         let layout = Layout { shape: own.size.into(), ..self.chunk };
         if own == part && own.size[0] == area.size[0] && self.coding.keeps_size() {

@@ -8,6 +8,23 @@ use crate::raster::convert_ycbcr;
 /// The compression by which Aperio says that the components are luma and chroma.
 pub const APERIO_YCBCR: usize = 33003;
 
+/// The markers that start a codestream, and that of its coding style.
+const START: &[u8] = b"\xff\x4f\xff\x51";
+const CODING_STYLE: u8 = 0x52;
+
+/// Whether the decoder itself turns the components into RGB. The library does not tell.
+pub fn has_transform(input: &[u8]) -> bool {
+    let start = input.windows(START.len()).position(|bytes| bytes == START);
+    let mut rest = start.map_or(&[][..], |start| &input[start + 2..]);
+    while let [0xff, marker, high, low, ..] = *rest {
+        if marker == CODING_STYLE {
+            return rest.get(8).is_some_and(|&transform| transform != 0);
+        }
+        rest = rest.get(2 + usize::from(u16::from_be_bytes([high, low]))..).unwrap_or_default();
+    }
+    false
+}
+
 /// Fills `output` with samples in the file's byte order. Colours come out as RGB.
 pub fn samples(input: &[u8], frame: &Frame, output: &mut [u8]) -> Result {
     let damaged = |cause: jpeg2k::error::Error| Codec::Jpeg2000.damaged(cause);

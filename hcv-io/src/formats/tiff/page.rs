@@ -166,24 +166,39 @@ impl Page {
     /// page's file, opened, and `bytes` start as zeros.
     pub fn read(&self, input: &Input, shift: usize, band: Option<usize>, area: Area, bytes: &mut [u8]) -> Result {
         let area = self.stored(area);
-        let only_plane = band.filter(|_| self.has_separate_bands());
-        let channels = if only_plane.is_some() { 1 } else { self.chunks.layout.channels };
+        if !(2..=8).contains(&self.orientation) {
+            return self.read_stored(input, shift, band, area, bytes);
+        }
+        let layout = Layout::new(area.size, self.layout.number, band.map_or(self.layout.channels, |_| 1));
+        let mut stored = memory::zeroed(layout.size())?;
+        self.read_stored(input, shift, band, area, &mut stored)?;
+        bytes.copy_from_slice(&Raster::new(layout, stored).upright(self.orientation)?.bytes);
+        Ok(())
+    }
+
+    /// As `read`, but the area and its pixels are not turned.
+    fn read_stored(&self, input: &Input, shift: usize, band: Option<usize>, area: Area, bytes: &mut [u8]) -> Result {
+        let Layout { number, channels, .. } = self.chunks.layout;
+        let is_direct = band.is_some() == self.chunks.is_planar();
+        if is_direct && !self.has_colour_step() {
+            return self.chunks.read(input, shift, band.unwrap_or(0), area, bytes);
+        }
         let planes = if self.chunks.is_planar() { channels } else { 1 };
-        let first_plane = only_plane.unwrap_or(0);
-        if planes == 1 && band == only_plane && !self.has_colour_step() && !(2..=8).contains(&self.orientation) {
-            return self.chunks.read(input, shift, first_plane, area, bytes);
-        }
-        let layout = Layout::new(area.size, self.chunks.layout.number, channels);
-        let mut samples = memory::zeroed(layout.size())?;
-        for (plane, samples) in (first_plane..).zip(samples.chunks_exact_mut(layout.size() / planes)) {
-            self.chunks.read(input, shift, plane, area, samples)?;
-        }
-        let raster = Raster::new(layout, samples);
-        let raster =
-            self.coloured(if planes > 1 { raster.interleaved()? } else { raster })?.upright(self.orientation)?;
-        match band.filter(|_| only_plane.is_none()) {
-            Some(band) => raster.copy_channel(band, bytes),
-            None => bytes.copy_from_slice(&raster.bytes),
+        let row_size = bytes.len() / area.size[1];
+        // It goes by runs of rows, so that one band does not cost the memory of all.
+        for run in self.chunks.runs(area) {
+            let layout = Layout::new(run.size, number, channels);
+            let mut samples = memory::zeroed(layout.size())?;
+            for (plane, samples) in samples.chunks_exact_mut(layout.size() / planes).enumerate() {
+                self.chunks.read(input, shift, plane, run, samples)?;
+            }
+            let raster = Raster::new(layout, samples);
+            let raster = self.coloured(if planes > 1 { raster.interleaved()? } else { raster })?;
+            let rows = &mut bytes[(run.origin[1] - area.origin[1]) * row_size..][..run.size[1] * row_size];
+            match band {
+                Some(band) => raster.copy_channel(band, rows),
+                None => rows.copy_from_slice(&raster.bytes),
+            }
         }
         Ok(())
     }

@@ -44,11 +44,14 @@ pub fn pictures(mut all: Vec<Series>, pyramids: &Pyramids, wanted: Wanted) -> Re
     let mut known = Known::default();
     let mut stacks = memory::room(volumes.len())?;
     for (series, Volume { index, slices }) in &volumes {
-        let shares = wanted.at_once && (volumes.len() > 1 || slices.len() > 1);
-        let slices = slices.iter().map(|source| known.slice(series, source, shares)).collect::<Result<_>>()?;
+        let slices = slices.iter().map(|source| known.slice(series, source, wanted.at_once)).collect::<Result<_>>()?;
         stacks.push(Stack::new(slices, series.calibration.as_ref(), has_several.then(|| name(*index)))?);
     }
     drop(known);
+    // A shared plane holds all its bands, which is waste if only one is wanted.
+    for slice in stacks.iter_mut().flat_map(|stack| &mut stack.slices) {
+        slice.shared.take_if(|plane| Arc::strong_count(plane) == 1);
+    }
     wanted.check_size(stacks.iter().map(Stack::layout))?;
 
     let mut pictures = memory::room(volumes.len())?;

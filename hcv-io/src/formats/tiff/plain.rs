@@ -31,7 +31,7 @@ fn maker(directory: &Directory) -> Result<Option<&'static str>> {
 fn volume(directories: &[Directory]) -> Result<Series> {
     let first = Page::new(&directories[0], ColourMap::Palette)?;
     let planes = Order(vec![(Axis::Z, directories.len())]).planes(directories.iter().map(Source::whole).collect())?;
-    let steps = spacing::of_aperio(&directories[0])?.or(spacing::of_tags(&directories[0])?);
+    let steps = spacing::of_tags(&directories[0])?.or(spacing::of_aperio(&directories[0])?);
     Ok(Series { steps, ..Series::new(planes, &first)? })
 }
 

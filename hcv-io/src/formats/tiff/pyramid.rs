@@ -140,10 +140,20 @@ impl Pyramids {
             return Ok(pages);
         }
         let is_aperio = starts_with(&pages[0], Tag::ImageDescription, APERIO)?;
-        self.part(&pages, |image, page| match (tile(image)?, tile(page)?) {
+        let images = self.part(&pages, |image, page| match (tile(image)?, tile(page)?) {
             (Some(_), Some(_)) => Ok(size(page)?[0] <= size(image)?[0].div_ceil(2) && is_reduced(image, page)?),
             (_, own) => Ok(is_aperio && own.is_none()),
-        })
+        })?;
+        let images: HashSet<_> = images.iter().map(Directory::identity).collect();
+        let levels: HashSet<_> = self.0.values().flatten().map(Directory::identity).collect();
+        let mut kept = Vec::new();
+        for page in pages {
+            // Smaller pages that are too many or too few to be levels are images.
+            if images.contains(&page.identity()) || tile(&page)?.is_some() && !levels.contains(&page.identity()) {
+                kept.push(page);
+            }
+        }
+        Ok(kept)
     }
 
     /// An image's levels, from the largest: among its SubIFDs, and in the main chain.

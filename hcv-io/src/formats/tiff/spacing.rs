@@ -66,7 +66,12 @@ pub fn of_tags(directory: &Directory) -> Result<Option<Steps>> {
 /// Aperio's scanners give the micrometres per pixel among the fields of their description.
 pub fn of_aperio(directory: &Directory) -> Result<Option<Steps>> {
     let texts = directory.texts(Tag::ImageDescription)?;
-    let fields = texts.iter().filter(|text| text.starts_with(APERIO)).flat_map(|text| text.split('|'));
+    // Programs that scale a slide copy its description, which then names another size.
+    let side = |tag| directory.integer(tag).map(Option::unwrap_or_default);
+    let size = format!("{}x{}", side(Tag::ImageWidth)?, side(Tag::ImageLength)?);
+    let names_size = |text: &str| text.split(|letter: char| !letter.is_alphanumeric()).any(|word| word == size);
+    let fields =
+        texts.iter().filter(|text| text.starts_with(APERIO) && names_size(text)).flat_map(|text| text.split('|'));
     let value = fields.filter_map(|field| field.split_once('=')).find(|(key, _)| key.trim() == "MPP");
     Ok(value.and_then(|(_, value)| value.trim().parse().ok()).map(|step: f64| Steps::flat([step * MICROMETRE; 2])))
 }
