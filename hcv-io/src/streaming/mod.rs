@@ -4,6 +4,7 @@ mod cells;
 mod halve;
 mod rows;
 
+#[cfg(any(feature = "tiff", feature = "zarr"))]
 pub use cells::{Cell, Cells};
 pub use rows::Rows;
 
