@@ -52,6 +52,12 @@ fn bytes(response: &Image<f32>) -> Image<u8> {
     rescale::<u8, _>(response, 255.0, 0.0)
 }
 
+/// The system's folder for temporary files may itself be in memory.
+fn stored_beside(output: &Path, image: &Image<f32>) -> Result<Image<f32>> {
+    let folder = if is_stream(output) { std::env::temp_dir() } else { output.with_file_name(".") };
+    stored(image, &folder).map_err(|error| -> Box<dyn std::error::Error> { error })
+}
+
 /// Where the vesselness goes, and then the picture to look at if there is one. Their formats can hold them.
 pub fn output_paths(shape: Shape, output: PathBuf, options: &Options) -> Result<Vec<PathBuf>> {
     let is_flat = shape.depth == 1;
@@ -102,10 +108,7 @@ impl Job {
         if let Some(response) = self.held() {
             progress.follow("computing", COMPUTING, || hcv::eval(&response))?;
         } else if let [(path, _), _] = &self.outputs[..] {
-            // The system's folder for temporary files may itself be in memory.
-            let folder = if is_stream(path) { std::env::temp_dir() } else { path.with_file_name(".") };
-            let kept = progress.follow("computing", COMPUTING, || stored(&self.response, &folder));
-            self.response = kept.map_err(|error| -> Box<dyn std::error::Error> { error })?;
+            self.response = progress.follow("computing", COMPUTING, || stored_beside(path, &self.response))?;
         } else {
             return Ok(0.0);
         }
@@ -115,15 +118,23 @@ impl Job {
     /// Writes the files, once all are encoded, and says what was done.
     pub fn finish(mut self, progress: &Progress) -> Result<String> {
         let share = (1.0 - self.compute(progress)?) / self.outputs.len() as f64;
+        let is_held = self.held().is_some();
         let Job { response, picture, settings, mut outputs, plan, which } = self;
         let shape = response.shape();
         let holds_floats =
             matches!(Format::for_output(&outputs[0].0)?, Format::Nifti | Format::Tiff | Format::Zarr | Format::Pfm);
         let pixels: Pixels = if holds_floats { (&response).into() } else { bytes(&response).into() };
         progress.follow("writing", share, || outputs[0].1.write_picture(picture.with_pixels(pixels)))?;
-        if let Some((_, output)) = outputs.get_mut(1) {
+        if let [(path, _), (_, output)] = &mut outputs[..] {
             let view = match SquareGrid::new(shape, settings.spacing, settings.axes) {
-                Some(grid) if shape.depth > 1 => projection::draw(&response, &grid, picture.orientation.is_some()),
+                Some(grid) if shape.depth > 1 => {
+                    let mut squared = projection::squared(&response, &grid);
+                    // Projected as it is resampled, a tilted volume would be held whole.
+                    if !is_held && squared.shape() != shape {
+                        squared = stored_beside(path, &squared)?;
+                    }
+                    projection::draw(&squared, &grid, picture.orientation.is_some())
+                }
                 _ => bytes(&response),
             };
             progress.follow("projecting", share, || output.write_picture(picture.with_pixels(view)))?;

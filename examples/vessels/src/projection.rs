@@ -52,10 +52,14 @@ fn arrangement([first, second]: [usize; 2], axes: Option<[[f32; 3]; 3]>) -> (usi
     (across, down, axes[down][up] > 0.0)
 }
 
+/// The volume on the grid with right angles, which is what [`draw`] takes.
+pub fn squared(volume: &Image<f32>, grid: &SquareGrid) -> Image<f32> {
+    grid.squared(&volume.with_border(Border::Constant(0.0)))
+}
+
 /// The views are along z, y and x, from black at 0 to white at the greatest value. They are turned upright if
 /// `is_placed`, which says that the grid's axes are in the patient's frame.
 pub fn draw(volume: &Image<f32>, grid: &SquareGrid, is_placed: bool) -> Image<u8> {
-    let volume = grid.squared(&volume.with_border(Border::Constant(0.0)));
     let spacing = grid.spacing;
     let Shape { width, height, depth } = volume.shape();
     let voxels = [width, height, depth].map(|count| count as f32);
@@ -96,7 +100,8 @@ mod tests {
         // 384 x 12 x 24 units, so that a pixel is one unit.
         let volume = Image::from_fn([96, 4, 4], |x, y, z| if (x, y, z) == (1, 0, 3) { 1.0 } else { 0.0 });
         let axes = [[1.0, 0.0, 0.0], [0.0, -1.0, 0.0], [0.0, 0.0, 1.0]];
-        let picture = draw(&volume, &SquareGrid::new(volume.shape(), [4.0, 3.0, 6.0], axes).unwrap(), true);
+        let grid = SquareGrid::new(volume.shape(), [4.0, 3.0, 6.0], axes).unwrap();
+        let picture = draw(&squared(&volume, &grid), &grid, true);
         assert_eq!(picture.shape(), [384 + 8 + 384 + 8 + 12, 24].into());
         let boxes = [(4..8, 0..3), (396..400, 0..6), (784..787, 0..6)];
         for (index, &value) in picture.pixels().unwrap().iter().enumerate() {
@@ -110,7 +115,8 @@ mod tests {
         // Each slice lies three rows further on, so the tube comes three rows earlier in it.
         let volume = Image::from_fn([384, 12, 4], |x, y, z| f32::from(x == 5 && y + 3 * z == 10));
         let axes = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.6, 0.8]];
-        let picture = draw(&volume, &SquareGrid::new(volume.shape(), [1.0, 1.0, 5.0], axes).unwrap(), false);
+        let grid = SquareGrid::new(volume.shape(), [1.0, 1.0, 5.0], axes).unwrap();
+        let picture = draw(&squared(&volume, &grid), &grid, false);
         let width = picture.shape().width;
         let lit = picture.pixels().unwrap().iter().enumerate().filter(|(_, value)| **value > BACKGROUND);
         let lit = Vec::from_iter(lit.map(|(index, _)| [index % width, index / width]));
