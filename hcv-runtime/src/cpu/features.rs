@@ -1,6 +1,7 @@
 //! What decides a tuning's speed on the CPU: halos, rings against the cache, the length of calls, and tasks per core.
 
 use super::knobs::Knobs;
+use super::reduce::most_threads_for_bins;
 use crate::device::features::{FeatureSet, UnitFeatures, flag, floats, ln, volume};
 use crate::device::tuning::Tuning;
 use crate::graph::profile::{Operations, StageProfile, Use};
@@ -141,9 +142,9 @@ fn of_tuning(unit: &UnitFeatures, tuning: &Tuning) -> Option<Vec<f64>> {
 /// What wider vectors gain depends on the processor, and is left to the correction.
 fn cost_terms(unit: &UnitFeatures) -> Vec<f64> {
     let profile = unit.profile;
-    // Each thread has bins of its own, so many bins leave work for only a few.
-    let pixels_per_bin = profile.positions() * profile.item_bytes.max(1.0) / profile.bin_bytes.max(1.0);
-    let cores = (unit.device.cores as f64).min(pixels_per_bin.floor()).max(1.0);
+    // A profile does not say how many votes a position casts, so each counts as one.
+    let bins = profile.bin_bytes / profile.item_bytes.max(1.0);
+    let cores = unit.device.cores.min(most_threads_for_bins(profile.positions(), bins)).max(1) as f64;
     let speed = cores.powf(0.9);
     let uncached = unit.traffic() / (unit.traffic() + 2e7);
     let per_position = profile.positions() / speed;

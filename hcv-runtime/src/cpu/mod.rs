@@ -30,13 +30,15 @@ use crate::data::storage::Storage;
 use crate::device::backend::{Backend, Prepared};
 use crate::device::description::{Description, Kind};
 use crate::device::knobs::NamedValues;
-use crate::device::traits::Traits;
+use crate::device::traits::{COARSEST_SCALE, Traits};
 use crate::device::tuning::Tuning;
 use crate::device::workers::Workers;
 use crate::graph::profile::Profile;
 use crate::graph::unit::Unit;
 use crate::kernel::isa;
 use std::sync::Arc;
+
+const SHORTEST_TUNED_SIDE: usize = 16;
 
 pub(crate) struct Cpu {
     workers: Arc<Workers>,
@@ -55,6 +57,11 @@ impl Cpu {
             denormals,
         }
     }
+}
+
+/// Whether a unit takes long enough to repay the models.
+pub(crate) fn is_large(unit: &Unit) -> bool {
+    unit.domain.pixels() >= 1 << 16 && unit.operations() >= 1e6
 }
 
 impl Backend for Cpu {
@@ -110,6 +117,14 @@ impl Backend for Cpu {
     fn prepare(&self, unit: &Arc<Unit>, tuning: &Tuning) -> Result<Arc<dyn Prepared>> {
         let knobs = Knobs::from_tuning(tuning).expect("only the back end's own tunings are run");
         Ok(thin::flattened(run::Job::new(unit, knobs, &self.workers, self.denormals, unit.region())))
+    }
+
+    fn is_worth_tuning(&self, unit: &Unit) -> bool {
+        // The models know only images that have rows and columns, and no tiles that a factor has made taller.
+        let is_a_line = unit.domain.axes().iter().filter(|&&size| size >= SHORTEST_TUNED_SIDE).count() < 2;
+        let has_tall_factor = unit.footprints.iter().any(|at| at.divisor[1] > COARSEST_SCALE);
+        let is_optimised = unit.graph.stages.iter().all(|stage| stage.kernel.optimised);
+        is_large(unit) && is_optimised && !is_a_line && !has_tall_factor
     }
 
     fn has(&self, storage: &Storage) -> bool {

@@ -14,6 +14,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 /// The rows that a group can have waiting to be combined, and one for the newest.
 pub const STACK_ROWS: usize = 5;
 
+/// Each thread clears and merges bins of its own, which must not outweigh its share of the votes.
+pub fn most_threads_for_bins(votes: f64, bins: f64) -> usize {
+    (votes / bins.max(1.0)) as usize
+}
+
 /// Where a row is written. The rows before it in its group have been combined into one for each bit of its number.
 pub fn stack_slot(row: usize) -> usize {
     (row % GROUP_ROWS).count_ones() as usize

@@ -3,7 +3,7 @@
 use super::arena::Arena;
 use super::knobs::Knobs;
 use super::pass::Stop;
-use super::reduce::Histogram;
+use super::reduce::{Histogram, most_threads_for_bins};
 use super::{bands, flush, reduce, rings, staging, tile};
 use crate::base::error::Result;
 use crate::base::float_mode::Denormals;
@@ -180,9 +180,8 @@ impl Job {
                 }
             }
         };
-        // Each thread clears and merges bins of its own, which must not outweigh its share of the votes.
-        let votes = |stage: &Stage| self.unit.domain.pixels().saturating_mul(stage.votes());
-        let most_for_bins = self.keyed().map(|(_, stage, bins)| votes(stage) / bins.max(1)).min();
+        let votes = |stage: &Stage| self.unit.domain.pixels() as f64 * stage.votes() as f64;
+        let most_for_bins = self.keyed().map(|(_, stage, bins)| most_threads_for_bins(votes(stage), bins as f64)).min();
         let take_tiles = || {
             let mut scratch = SCRATCH.try_with(Cell::take).unwrap_or_default();
             self.denormals.during(|| work(&mut scratch));

@@ -1,10 +1,10 @@
 //! What the planner needs of a device.
 
 use super::activity::Activity;
-use super::description::{Description, Kind};
+use super::description::Description;
 use super::knobs::NamedValues;
 use super::link::Link;
-use super::traits::{COARSEST_SCALE, Traits};
+use super::traits::Traits;
 use super::tuning::Tuning;
 use crate::base::error::Result;
 use crate::data::host::HostBuffer;
@@ -16,8 +16,6 @@ use crate::kernel::cursor::Fault;
 use std::any::Any;
 use std::sync::Arc;
 use std::time::Duration;
-
-const SHORTEST_TUNED_SIDE: usize = 16;
 
 pub(crate) trait Backend: Send + Sync {
     fn description(&self) -> &Description;
@@ -70,18 +68,7 @@ pub(crate) trait Backend: Send + Sync {
 
     /// Whether a unit is large enough to repay the models' fraction of a millisecond, and its times say anything of
     /// the device.
-    fn is_worth_tuning(&self, unit: &Unit) -> bool {
-        // The models know only images that have rows and columns.
-        let is_a_line = unit.domain.axes().iter().filter(|&&size| size >= SHORTEST_TUNED_SIDE).count() < 2;
-        let is_optimised = !self.traits().runs_rust || unit.graph.stages.iter().all(|stage| stage.kernel.optimised);
-        self.description().kind != Kind::Other
-            && !is_a_line
-            && is_optimised
-            // The models know no tiles that a factor has made taller.
-            && unit.footprints.iter().all(|at| at.divisor[1] <= COARSEST_SCALE)
-            && unit.domain.pixels() >= 1 << 16
-            && unit.operations() >= 1e6
-    }
+    fn is_worth_tuning(&self, unit: &Unit) -> bool;
 
     /// Whether the device can read these pixels without a transfer.
     fn has(&self, storage: &Storage) -> bool;

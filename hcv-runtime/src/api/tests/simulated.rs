@@ -2,7 +2,7 @@
 
 use crate::base::error::{Result, error};
 use crate::base::sync::lock;
-use crate::cpu::{Cpu, PRIORS};
+use crate::cpu::{Cpu, PRIORS, is_large};
 use crate::data::host::HostBuffer;
 use crate::data::storage::{Resident, Storage};
 use crate::device::activity::Activity;
@@ -200,6 +200,10 @@ impl Backend for Simulated {
         let real = self.0.cpu.prepare(unit, tuning)?;
         let needs_check = self.0.specification.checks_first_runs.into();
         Ok(Arc::new(Job { device: self.clone(), unit: Arc::clone(unit), tuning: tuning.clone(), real, needs_check }))
+    }
+
+    fn is_worth_tuning(&self, unit: &Unit) -> bool {
+        self.description().kind != Kind::Other && is_large(unit)
     }
 
     fn has(&self, storage: &Storage) -> bool {
