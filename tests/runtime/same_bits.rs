@@ -1,11 +1,11 @@
 //! Fused, unfused and under any tuning, each pipeline gives the bits of its plain loops.
 
-use super::case::Case;
+use super::case::{Bits, Case};
 use super::devices::{FUSED, GLOBAL, LOCAL, REGISTERS, UNFUSED, cpu, opencl};
 use super::kernels::cross;
 use super::pipelines;
 use super::plain::{BORDERS, filter, floats};
-use hcv::__private::testing::CUTS;
+use hcv::__private::testing::{CUTS, eval_as};
 use hcv::prelude::*;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -240,5 +240,18 @@ fn an_open_radius_in_local_memory_on_opencl() {
         let expected = filter(&input, |w| cross(w, *reach));
         let mut case = Case::new(input, expected, |input| cross::apply(input, *reach));
         assert_eq!(case.check_as(&runtime, FUSED, &settings(LOCAL, [2, 2, 1], [16, 32, 8, 0])), 1);
+    }
+}
+
+#[test]
+fn a_window_is_reflected_right_on_both_sides_of_the_image_s_size() {
+    let Some(runtime) = opencl() else { return };
+    for border in [Border::Mirror, Border::Reflect] {
+        for (shape, reach) in [[6, 9], [9, 6]].into_iter().flat_map(|shape| (4..8).map(move |reach| (shape, reach))) {
+            let input = floats(shape, border);
+            let output = cross::apply(&input, reach);
+            eval_as(&runtime, &output, 0, &[("memory", GLOBAL)]).unwrap();
+            assert_eq!(output.bits(), filter(&input, |w| cross(w, reach)).bits(), "{border:?} {shape:?} {reach}");
+        }
     }
 }

@@ -18,6 +18,8 @@ const MOST_EXCESS_WORK: f64 = 2.0;
 const OPERATIONS_PER_BYTE: f64 = 4.0;
 /// A larger tile of wide pixels takes so many registers that too few work-items run at once.
 const MOST_TILE_BYTES: usize = 256;
+/// An eighth of the warps or more are at an end of such a row.
+const SHORT_ROW: usize = 512;
 /// Shorter work is over in about the time of its launch.
 const LEAST_TILED_SECONDS: f64 = 4e-6;
 
@@ -143,13 +145,20 @@ pub fn candidates(unit: &Unit, driver: &Driver) -> Vec<TileKnobs> {
     // Where registers cannot hold a chain, its windows are long, and reading them again for each tap costs far more
     // than the operations say.
     let has = |memory: Memory| all.iter().any(|knobs| knobs.memory == memory);
-    if unit.footprints.iter().any(|at| at.margin != [0; 3]) && has(Memory::Local) && !has(Memory::Registers) {
+    let is_chain = unit.footprints.iter().any(|at| at.margin != [0; 3]);
+    if (is_chain || parts_many_warps(unit)) && has(Memory::Local) && !has(Memory::Registers) {
         all.retain(|knobs| knobs.memory != Memory::Global);
     }
     let least = all.iter().map(|knobs| work(unit, knobs)).fold(f64::INFINITY, f64::min);
     let affordable = (MOST_EXCESS_WORK * least).max(OPERATIONS_PER_BYTE * unit.traffic());
     all.retain(|knobs| work(unit, knobs) <= affordable);
     distinct(all.into_iter().chain(for_tables(unit, driver)))
+}
+
+/// Without local memory, a warp at either end of a row walks each window twice: with its border, and without.
+fn parts_many_warps(unit: &Unit) -> bool {
+    let windows = unit.graph.stages.iter().filter(|stage| stage.has_open_radius() && stage.radius[0] > 0);
+    windows.count() > 1 && unit.domain.width <= SHORT_ROW
 }
 
 /// All operations of a run, with what the halos of tiles repeat, and what positions near a border compute alone.

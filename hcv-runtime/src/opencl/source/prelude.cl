@@ -16,7 +16,7 @@
 #define wrap_ulong(value) ((ulong)(value))
 #define wrap_long(value) ((long)(value))
 
-enum { CLAMP, MIRROR, REFLECT, WRAP, CONSTANT };
+enum { CLAMP, MIRROR, REFLECT, WRAP, CONSTANT, MIRROR_ONCE, REFLECT_ONCE };
 
 typedef struct { int x, y, z; } Point;
 typedef struct { int x, y, z, width, height, depth; } Pos;
@@ -62,6 +62,10 @@ INLINE int is_outside(int x, int y, int z, int width, int height, int depth) {
 INLINE int remap(int at, int size, int border) {
     if (border == CONSTANT) return at;
     if (border == CLAMP) return max(min(at, size - 1), 0);
+    if (border == MIRROR_ONCE || border == REFLECT_ONCE) {
+        int repeat = border == REFLECT_ONCE;
+        return at < 0 ? -at - repeat : at < size ? at : size - 2 + repeat - (at - size);
+    }
     if ((uint)at < (uint)size) return at;
     int period = max(border == WRAP ? size : border == MIRROR ? 2 * size - 2 : 2 * size, 1);
     at %= period;

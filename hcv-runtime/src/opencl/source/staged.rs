@@ -40,6 +40,25 @@ impl Region {
     }
 }
 
+/// What is known of where a window on an image in global memory reads.
+#[derive(Clone, Copy, PartialEq)]
+enum Taps {
+    Inside,
+    /// The radius is below the image's size, so one reflection maps each tap, without a branch or a division.
+    Near,
+    Anywhere,
+}
+
+impl Taps {
+    fn border_name(self, border: Border) -> &'static str {
+        match (self, border) {
+            (Taps::Near, Border::Mirror) => "MIRROR_ONCE",
+            (Taps::Near, Border::Reflect) => "REFLECT_ONCE",
+            _ => border_name(border),
+        }
+    }
+}
+
 struct Staged<'a, 'b> {
     writer: &'a mut Writer<'b>,
     is_local: bool,
@@ -252,9 +271,15 @@ impl Staged<'_, '_> {
             let tests = (0..3).map(|axis| {
                 format!("q.{0} >= {1} && q.{0} + {1} < layout{window}.{2}", AXES[axis], radius[axis], sizes[axis])
             });
-            put!(self.text, "if ({}) {} else", Vec::from_iter(tests).join(" && "), self.assignment(index, true));
+            let is_inside = Vec::from_iter(tests).join(" && ");
+            put!(self.text, "if ({is_inside}) {} else", self.assignment(index, Taps::Inside));
+            let reflects = |input: &Input| matches!(input.border, Border::Mirror | Border::Reflect);
+            if stage.has_open_radius() && stage.reads().any(|input| input.role == Role::Window && reflects(input)) {
+                let is_near = [0, 1, 2].map(|axis| format!("{} < layout{window}.{}", radius[axis], sizes[axis]));
+                put!(self.text, "if ({}) {} else", is_near.join(" && "), self.assignment(index, Taps::Near));
+            }
         }
-        put!(self.text, "{}", self.assignment(index, false));
+        put!(self.text, "{}", self.assignment(index, Taps::Anywhere));
         shared
             .iter()
             .for_each(|(buffer, array, part)| put!(self.text, "{}", self.store(*buffer, array, &region, part)));
@@ -272,11 +297,11 @@ impl Staged<'_, '_> {
     }
 
     /// Sets `r`. Small run-time radii get copies of the call in which the driver knows them, and unrolls their loops.
-    fn assignment(&mut self, index: usize, is_inside: bool) -> String {
-        let (stage, call) = (&self.writer.unit.graph.stages[index], self.call(index, is_inside));
+    fn assignment(&mut self, index: usize, taps: Taps) -> String {
+        let (stage, call) = (&self.writer.unit.graph.stages[index], self.call(index, taps));
         let mut inputs = stage.kernel.radius_inputs.iter().flatten();
         let radius = inputs.next().filter(|&first| inputs.all(|other| other == first)).and_then(|&at| stage.inputs[at]);
-        let is_worth_copies = (is_inside || self.is_local)
+        let is_worth_copies = (taps == Taps::Inside || self.is_local)
             && stage.kernel.stats.open_loops > 0
             && stage.kernel.code.tally.size() <= LARGEST_COPIED;
         let copies = radius.filter(|_| is_worth_copies).into_iter().flat_map(|Input { buffer, .. }| {
@@ -285,7 +310,7 @@ impl Staged<'_, '_> {
         format!("{{ {}r = {call}; }}", String::from_iter(copies))
     }
 
-    fn call(&mut self, index: usize, is_inside: bool) -> String {
+    fn call(&mut self, index: usize, taps: Taps) -> String {
         let unit = self.writer.unit;
         let place = match (self.is_local, reads_arrays(unit, index, self.is_local)) {
             (true, _) => Place::Local,
@@ -301,7 +326,10 @@ impl Staged<'_, '_> {
                 _ if by_turn.contains(&buffer) => return format!("array{buffer}[turn]"),
                 (Some(producer), ..) => (format!("array{buffer}"), Region(format!("stage{producer}"))),
                 (None, Role::Window, Some(copy)) => (format!("copy{copy}"), Region(format!("copy{copy}"))),
-                (None, Role::Window, _) => return format!("{}, q, {}", writer.table(input), u8::from(is_inside)),
+                (None, Role::Window, _) => {
+                    let table = writer.table_with(input, taps.border_name(input.border));
+                    return format!("{table}, q, {}", u8::from(taps == Taps::Inside));
+                }
                 (None, ..) => return writer.pixel(buffer, "q"),
             };
             let (element, plane) = (format!("{array}[{}]", region.index("q")), region.cells());

@@ -268,12 +268,16 @@ impl Writer<'_> {
     }
 
     pub fn table(&mut self, input: &Input) -> String {
-        let size = format!("{{ layout{0}.width, layout{0}.height, layout{0}.depth }}", input.buffer);
-        self.table_within(input, "{ 0, 0, 0 }", &size)
+        self.table_with(input, border_name(input.border), None)
     }
 
-    /// A table that starts at `origin` in an image of `size`.
-    fn table_within(&mut self, &Input { buffer, border, role }: &Input, origin: &str, size: &str) -> String {
+    /// `remap` is the name by which the generated code knows the border. A part of an image has an excerpt's param.
+    pub fn table_with(
+        &mut self,
+        &Input { buffer, border, role }: &Input,
+        remap: &str,
+        excerpt: Option<usize>,
+    ) -> String {
         let ty = self.module.table(self.unit.graph.buffers[buffer].ty);
         let (outside, is_empty) =
             (self.outside(buffer, border), u8::from(self.unit.graph.buffers[buffer].shape.pixels() == 0));
@@ -281,8 +285,11 @@ impl Writer<'_> {
         // Words take more instructions than bytes, but fewer accesses, each of which costs a turn for every row it meets.
         let shape = self.unit.graph.buffers[buffer].shape;
         let is_in_words = u8::from(role == Role::Table && self.crosses_rows && has_aligned_rows(self.driver, shape));
-        let border = border_name(border);
-        format!("({ty}){{ image{buffer}, {layout}, {border}, {outside}, {is_empty}, {is_in_words}, {origin}, {size} }}")
+        let place = match excerpt.map(excerpt_fields) {
+            Some([origin, size, ..]) => format!("{origin}, {size}"),
+            None => format!("{{ 0, 0, 0 }}, {{ layout{buffer}.width, layout{buffer}.height, layout{buffer}.depth }}"),
+        };
+        format!("({ty}){{ image{buffer}, {layout}, {remap}, {outside}, {is_empty}, {is_in_words}, {place} }}")
     }
 
     /// Calls a stage at the position `at`. `read` gives a pixel input's value, or a window's members after its radius.
@@ -304,15 +311,16 @@ impl Writer<'_> {
             None => self.module.function(stage.kernel.code, place),
         } + "(";
         for (parameter, (input, (role, _))) in stage.inputs.iter().zip(stage.kernel.inputs).enumerate() {
-            let excerpt = stage.excerpt(parameter).map(excerpt_fields);
+            let excerpt = stage.excerpt(parameter);
             text += &match input {
                 None if *role == Role::State => "state".into(),
                 None => {
                     let own = format!("(Pos){{ {at}, {0}.x, {0}.y, {0}.z }}", self.domain(index));
                     excerpt
+                        .map(excerpt_fields)
                         .map_or(own.clone(), |fields| format!("in_whole({own}, (Point){})", fields.join(", (Point)")))
                 }
-                Some(table) if let Some([origin, size, ..]) = &excerpt => self.table_within(table, origin, size),
+                Some(table) if excerpt.is_some() => self.table_with(table, border_name(table.border), excerpt),
                 Some(_) if whole.iter().any(|table| table.parameter == parameter) => format!("table{parameter}"),
                 Some(window @ Input { role: Role::Window, buffer, .. }) => {
                     let ty = self.module.window(self.unit.graph.buffers[*buffer].ty, place);
