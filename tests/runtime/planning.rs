@@ -51,7 +51,27 @@ fn loops_stay_apart_from_scans_and_reductions_on_opencl() {
         assert_eq!(units(&runtime, &energy::apply(&span::apply(&input, 2))).len(), 1);
         let gaps = gap::apply(&span::apply(&input, 2), &span::apply(&input, 5));
         assert_eq!(units(&runtime, &gaps).len(), 1);
+        assert_eq!(units(&runtime, &energy::apply(&gaps)).len(), 1);
+        assert_eq!(units(&runtime, &energy::apply(&span::apply(&input, 13))).len(), expected);
+        let gaps = gap::apply(&span::apply(&input, 7), &span::apply(&input, 5));
         assert_eq!(units(&runtime, &energy::apply(&gaps)).len(), expected);
+    }
+}
+
+#[test]
+fn a_loop_fuses_with_a_scan_of_many_columns() {
+    #[map]
+    fn halved(v: f32, #[param] times: u32) -> f32 {
+        (0..times).fold(v, |v, _| 0.5 * v)
+    }
+    #[scan(axis = z, init = 0.0)]
+    fn through(sum: f32, v: f32) -> (f32, f32) {
+        (sum + v, sum)
+    }
+    let Some(runtime) = opencl_from(builder()) else { return };
+    for (shape, expected) in [([40, 30, 2], 2), ([512, 256, 2], 1)] {
+        let sums = through::apply(&halved::apply(&floats(shape, Border::Clamp), 3));
+        assert_eq!(units(&runtime, &sums).len(), expected);
     }
 }
 

@@ -23,6 +23,10 @@ const LEAST_RECOMPUTED: usize = 1 << 20;
 /// Fusion may raise the peak of memory by one image, the largest. These bounds on the images that a unit gets from
 /// other units or stores for them are tried in turn to stay within that.
 const IMAGES_PER_UNIT: [u128; 3] = [4, 2, 0];
+/// A scan with this many lines has work-items enough to hide the waits of a loop.
+const LINES_THAT_FILL_A_GPU: usize = 1 << 17;
+/// On a GPU, more taps of open windows gain more from local memory than storing their results costs.
+const MOST_TAPS_IN_A_REDUCTION: f64 = 25.0;
 
 /// How readily stages are fused.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -375,11 +379,19 @@ impl Fusion<'_> {
 
     /// A GPU gives a scan too few work-items to hide the waits of a loop, and a reduction no local memory for windows.
     fn would_slow_its_loop(&self, group: usize, stage: &Stage) -> bool {
-        let mut others = self.groups[group].stages.iter().map(|&other| &self.graph.stages[other]);
-        let is_scan = self.line(group).is_some_and(|line| line.reduction().is_none());
-        let in_scan = is_scan && !self.traits.tiles_lines && stage.kernel.stats.open_loops > 0;
-        let is_further_window = stage.has_open_radius() && others.any(Stage::has_open_radius);
-        in_scan || (is_further_window && !self.traits.fuses_open_radii && self.has_rigid_tiles(group))
+        if let Some(line) = self.line(group).filter(|line| line.reduction().is_none()) {
+            let lines = stage.domain.pixels() / stage.domain.axes()[line.axis].max(1);
+            // Along x, work-items that have a line each read far apart.
+            let hides_waits = line.axis > 0 && lines >= LINES_THAT_FILL_A_GPU && stage.radius == [0; 3];
+            return !self.traits.tiles_lines && stage.kernel.stats.open_loops > 0 && !hides_waits;
+        }
+        let others = self.groups[group].stages.iter().map(|&other| &self.graph.stages[other]);
+        let windows = others.chain([stage]).filter(|stage| stage.has_open_radius());
+        let taps = windows.map(|stage| stage.radius.iter().map(|&radius| 2.0 * radius as f64 + 1.0).product::<f64>());
+        stage.has_open_radius()
+            && !self.traits.fuses_open_radii
+            && self.has_rigid_tiles(group)
+            && taps.sum::<f64>() > MOST_TAPS_IN_A_REDUCTION
     }
 
     fn line(&self, group: usize) -> Option<&Line> {
