@@ -9,6 +9,7 @@ mod sample;
 use super::job::Job;
 use super::program_file::Verdict;
 use super::transfer::DeviceImage;
+use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::float_mode::makes_nan;
 use crate::base::threads::with_stack;
@@ -190,7 +191,9 @@ impl<'a> Check<'a> {
             }
         }
         let piece = is_piece.then(|| Piece { region: region.clone(), images: &self.expected_images });
-        let (outcome, made_nan) = makes_nan(|| self.cpu.run(&self.host_sources, piece.as_ref()));
+        // Work that fits the memory limit must not fail only because its program is new.
+        let run = || Context::current().with_budget(&None).during(|| self.cpu.run(&self.host_sources, piece.as_ref()));
+        let (outcome, made_nan) = makes_nan(run);
         Ok((outcome?, made_nan))
     }
 

@@ -327,7 +327,7 @@ impl Staged<'_, '_> {
                 (Some(producer), ..) => (format!("array{buffer}"), Region(format!("stage{producer}"))),
                 (None, Role::Window, Some(copy)) => (format!("copy{copy}"), Region(format!("copy{copy}"))),
                 (None, Role::Window, _) => {
-                    let table = writer.table_with(input, taps.border_name(input.border));
+                    let table = writer.table_with(input, taps.border_name(input.border), None);
                     return format!("{table}, q, {}", u8::from(taps == Taps::Inside));
                 }
                 (None, ..) => return writer.pixel(buffer, "q"),
