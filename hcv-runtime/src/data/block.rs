@@ -54,7 +54,11 @@ impl Block {
         with_idle_memory(|| {
             let layout = array(item, count).ok_or_else(|| no_memory(count, item.size()))?;
             if layout.size() >= SMALLEST_POOLED {
-                if let Some(block) = POOL.take(|block| block.layout == layout && block.belongs_to(budget.as_ref())) {
+                let is_same = |block: &Block| block.layout == layout && block.belongs_to(budget.as_ref());
+                // A budget would be charged for the spare room too.
+                let is_roomy =
+                    |block: &Block| budget.is_none() && block.charge.is_none() && block.has_room(item, layout);
+                if let Some(block) = POOL.take(is_same).or_else(|| POOL.take(is_roomy)) {
                     return Ok(block);
                 }
                 POOL.trim(MOST_POOLED_BLOCKS, POOL.bytes().saturating_sub(layout.size()).max(BYTES_POOLED_BESIDE_NEW));
@@ -80,6 +84,13 @@ impl Block {
         }
         // SAFETY: the size is not zero.
         Some(Block { first: NonNull::new(unsafe { alloc::alloc(layout) })?, layout, charge })
+    }
+
+    /// Whether it is at most half as large again as needed, and a `Vec` of such items could still take it over.
+    fn has_room(&self, item: Layout, needed: Layout) -> bool {
+        self.layout.align() == needed.align()
+            && self.layout.size().is_multiple_of(item.size())
+            && (needed.size()..=needed.size() + needed.size() / 2).contains(&self.layout.size())
     }
 
     fn belongs_to(&self, budget: Option<&Arc<Budget>>) -> bool {
