@@ -63,6 +63,35 @@ impl<T: Data> Lookup<T> {
         unsafe { *index().map_or(self.outside, |index| self.pixels.add(index)) }
     }
 
+    /// Copies `count` neighbours in a row, from `at` onwards. Only those that are outside the row go one by one.
+    #[inline(never)]
+    pub(super) unsafe fn copy_run(self, [x, y, z]: [i32; 3], to: *mut T, count: usize) {
+        let [width, height, depth] = [self.size[0] as usize, self.size[1] as usize, self.size[2] as usize];
+        // SAFETY: `to` has room for them, the border gives coordinates inside the table, and `outside` points to a pixel.
+        unsafe {
+            let (Some(y), Some(z)) = (self.border.remap(y.into(), height), self.border.remap(z.into(), depth)) else {
+                for place in 0..count {
+                    to.add(place).write(*self.outside);
+                }
+                return;
+            };
+            let row = self.pixels.add(self.index([0, y, z]));
+            let mut place = 0;
+            while place < count {
+                let column = x.wrapping_add(place as i32);
+                if (column as u32 as usize) < width {
+                    let inside = (count - place).min(width - column as usize);
+                    to.add(place).copy_from_nonoverlapping(row.add(column as usize), inside);
+                    place += inside;
+                } else {
+                    let column = self.border.remap(column.into(), width);
+                    to.add(place).write(if let Some(column) = column { *row.add(column) } else { *self.outside });
+                    place += 1;
+                }
+            }
+        }
+    }
+
     #[inline(always)]
     fn index(&self, [x, y, z]: [usize; 3]) -> usize {
         (z * self.size[1] as usize + y) * self.stride as usize + x

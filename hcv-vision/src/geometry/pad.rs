@@ -5,14 +5,15 @@ use crate::arguments::{PerAxis, require};
 use hcv::prelude::*;
 
 #[map]
-fn padded<P: Pixel>(source: Table<P>, p: Pos, #[param] before: [i32; 3], #[param] is_constant: bool) -> P {
+fn padded<P: Pixel>(source: Table<P>, p: Pos, #[param] before: [i32; 3]) -> P {
+    source.at3(p.x - before[0], p.y - before[1], p.z - before[2])
+}
+
+/// One read serves a whole row of a constant margin.
+#[map]
+fn padded_evenly<P: Pixel>(source: Table<P>, p: Pos, #[param] before: [i32; 3]) -> P {
     let (y, z) = (p.y - before[1], p.z - before[2]);
-    // One read serves a whole row of a constant margin.
-    if is_constant & ((y < 0) | (y >= source.height())) {
-        source.at3(0, y, z)
-    } else {
-        source.at3(p.x - before[0], y, z)
-    }
+    if (y < 0) | (y >= source.height()) { source.at3(0, y, z) } else { source.at3(p.x - before[0], y, z) }
 }
 
 /// The image with more pixels `before` and `after` it on each axis. They come from the image's border.
@@ -38,6 +39,6 @@ pub fn pad<P: Pixel>(image: &Image<P>, before: impl PerAxis<usize>, after: impl 
         "`pad` needs sides below 2^30, but adds {before:?} and {after:?} to {from}"
     );
     require!(!is_empty(from), to, "`pad` has no pixel to read in an image of {from}");
-    let is_constant = matches!(image.border(), Border::Constant(_));
-    padded::apply(to, image, before.map(|count| count as i32), is_constant).with_border(image.border())
+    let kernel = if let Border::Constant(_) = image.border() { padded_evenly::apply } else { padded::apply };
+    kernel(to, image, before.map(|count| count as i32)).with_border(image.border())
 }

@@ -35,6 +35,12 @@ pub trait BlockReadable: Readable<Pixel: Data> {
         None
     }
 
+    /// The pixels from `at` onwards where some are outside, if there is a quicker way than to gather them.
+    #[inline(always)]
+    unsafe fn read_edge<S: Simd>(self, _at: [i32; 3]) -> Option<Varying<Self::Pixel, S>> {
+        None
+    }
+
     /// One channel of the pixels at shared coordinates, if that can be loaded alone.
     #[inline(always)]
     unsafe fn read_plane<E: Data, S: Simd, const STRIDE: usize>(
@@ -101,6 +107,12 @@ pub unsafe fn read_along<R: BlockReadable, S: Simd, const STRIDE: usize, const H
         let here = cursor.afresh();
         let (pixels, trouble) = apart!(S, {
             let mut cursor = here;
+            if const { !HALVED }
+                && cursor.factor == 1
+                && let Some(pixels) = source.read_edge(at)
+            {
+                return (pixels, false);
+            }
             let columns = pos_x::<S>(position, &cursor).shift_right(HALVED as u32).plus(Varying::filled(shift));
             // At half the column, the last blocks of every row come here.
             let block = Block(mask, stride, &mut cursor);

@@ -15,6 +15,7 @@ use crate::data::Border;
 use crate::kernel::access::Readable;
 use crate::kernel::data::Data;
 use crate::kernel::lookup::Lookup;
+use std::mem::MaybeUninit;
 
 pub(super) type Coordinates<S> = [Varying<i32, S>; 3];
 
@@ -120,6 +121,20 @@ impl<T: Data> BlockReadable for Lookup<T> {
         Some(unsafe {
             if step == 1 { inlined!(S, load_run::<T, S, 1>(starts)) } else { inlined!(S, load_run::<T, S, 2>(starts)) }
         })
+    }
+
+    #[inline(always)]
+    unsafe fn read_edge<S: Simd>(self, at: [i32; 3]) -> Option<Varying<T, S>> {
+        // One gather serves this border, where the others would need two.
+        if matches!(self.border, Border::Clamp) {
+            return None;
+        }
+        let mut pixels = MaybeUninit::<S::Each<T>>::uninit();
+        // SAFETY: the table is bound, and the copy writes a pixel for each lane.
+        unsafe {
+            self.copy_run(at, pixels.as_mut_ptr().cast(), S::LANES);
+            Some(inlined!(S, load_run::<T, S, 1>(&[pixels.as_mut_ptr().cast(); _])))
+        }
     }
 }
 
