@@ -2,9 +2,12 @@
 
 use super::knobs::{Knobs, Space};
 use super::{bands, rings, tile};
+use crate::data::Shape;
 use crate::device::knobs::{Combinations, distinct, off_or_on, powers_of_two};
+use crate::graph::Buffer;
 use crate::graph::order::GROUP_ROWS;
 use crate::graph::unit::Unit;
+use crate::kernel::Role;
 use crate::kernel::code::Cost;
 use crate::kernel::isa;
 
@@ -19,6 +22,8 @@ const RING_BYTES: usize = 128 << 10;
 const LARGEST_RINGS: usize = 2 << 20;
 /// Each column of such a tile keeps a line of the table in the cache, and reads on along it for many rows.
 const TRANSPOSED_TILE: [usize; 2] = [256, 512];
+/// So few rows of a table stay in the cache until the next slice reads them again.
+const SHARED_ROWS: usize = 16;
 /// Of the widest image, between two requests for memory.
 const CHUNK_BYTES: usize = 2048;
 /// The processor foresees one stream of reads in each page.
@@ -81,6 +86,9 @@ fn default_tile(unit: &Unit, threads: usize) -> [usize; 3] {
     if reads_columns(unit) {
         return [TRANSPOSED_TILE[0], TRANSPOSED_TILE[1], 1];
     }
+    if slices_share_rows(unit) {
+        return [cached, SHARED_ROWS, depth.next_power_of_two()];
+    }
     let strip = if unit.goes_along(0) {
         width.max(1)
     } else if (spans(unit, 1) && depth < threads) || (spans(unit, 2) && height < threads) {
@@ -108,6 +116,16 @@ fn reads_columns(unit: &Unit) -> bool {
     let lines = unit.graph.stages.iter().filter(|stage| stage.kernel.code.tally.reads_tables);
     unit.line().is_none()
         && lines.flat_map(|stage| stage.kernel.code.slow_lines()).any(|(_, cost)| cost == Cost::ColumnGather)
+}
+
+/// Whether a few slices all read a large flat table of their own size, as where channels are parted into planes.
+fn slices_share_rows(unit: &Unit) -> bool {
+    let is_shared = |(index, buffer): (usize, &Buffer)| {
+        buffer.shape == Shape { depth: 1, ..unit.domain }
+            && buffer.bytes() > LARGEST_RINGS
+            && unit.readers[index].iter().any(|(_, input)| input.role == Role::Table)
+    };
+    (2..=4).contains(&unit.domain.depth) && unit.line().is_none() && unit.halo(1) == 0 && unit.sources().any(is_shared)
 }
 
 /// The columns that fill a page of the unit's widest image, if it waits for memory more than it computes.
@@ -144,6 +162,7 @@ pub fn candidates(unit: &Unit, cores: usize) -> Vec<Knobs> {
         // One thread combines the bands, so there must be few.
         Some(_) => &[64, 128, 256],
         None if unit.goes_along(2) => &[4, 16, 64, 256],
+        None if slices_share_rows(unit) => &[SHARED_ROWS],
         None => &[16, 64, 256],
     };
     let (strips, rows) = if reads_columns(unit) { (&[128, 256, 512][..], &[256, 512][..]) } else { (strips, rows) };
@@ -152,7 +171,11 @@ pub fn candidates(unit: &Unit, cores: usize) -> Vec<Knobs> {
     // A band keeps little in the cache, so nothing is gained by rows that are shorter than a page.
     let narrowest = bands::reduction(unit).map_or(0, |reduction| PAGE_BYTES / reduction.item.size().max(1));
     let strips = &strips[strips.partition_point(|&strip| strip < narrowest).min(strips.len() - 1)..];
-    let slices: &[usize] = if unit.halo(2) > 0 { &[4, 16, 64] } else { &[1] };
+    let slices: &[usize] = match unit.halo(2) {
+        0 if slices_share_rows(unit) => &[4],
+        0 => &[1],
+        _ => &[4, 16, 64],
+    };
     let streaming = off_or_on(written_bytes(unit) >= STREAMED_BYTES / 16);
     let threads = threads_worth_waking(unit);
     let space = space(unit, cores);
