@@ -2,11 +2,10 @@
 
 mod alpha;
 mod bands;
-mod bicubic;
-mod bilinear;
 mod enlarging;
 mod interpolation;
 mod line;
+mod one_pass;
 mod pad;
 mod passes;
 mod planar;

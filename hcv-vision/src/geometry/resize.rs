@@ -1,11 +1,10 @@
 //! Resizing, and the choice of its method.
 
 use super::axes;
-use super::bicubic::Bicubic;
-use super::bilinear::Bilinear;
 use super::enlarging::Enlarging;
 use super::interpolation::Interpolation;
 use super::line::{Line, holders, locate, locate_all};
+use super::one_pass::OnePass;
 use super::passes::axis_by_axis;
 use super::shrinking::{shrunk, suits};
 use crate::channels::{Channels, Real, each_channel};
@@ -94,9 +93,9 @@ pub fn resize<P: Channels>(image: &Image<P>, shape: impl Into<Shape>, interpolat
                 each_channel(image, halved::<_, Real<P>>::apply)
             }
         }
-        Interpolation::Linear if from.depth == to.depth => P::unsplit([image], Bilinear::new(from, to)),
+        Interpolation::Linear if from.depth == to.depth => P::unsplit([image], OnePass::<false>(to)),
         Interpolation::Cubic if const { size_of::<P::Channel>() > 1 } && from.depth == to.depth => {
-            P::unsplit([image], Bicubic::new(from, to))
+            P::unsplit([image], OnePass::<true>(to))
         }
         _ => {
             if const { size_of::<P::Channel>() == 1 } && suits(from, to, interpolation) {
