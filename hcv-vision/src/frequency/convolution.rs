@@ -1,7 +1,7 @@
 //! Convolution through the Fourier transform.
 
+use super::complex::sides;
 use super::correlation::{Mask, can_pad, correlated};
-use super::planes::sides;
 use crate::arguments::require;
 use crate::channels::{Channel, Channels, each_channel};
 use crate::finite::is_data;

@@ -1,11 +1,13 @@
 //! Correlation with a large mask: by segments of the columns, or for a huge one by transforms of the whole image.
 
+use super::complex::{Complex, sides, times};
 use super::dft::Spectrum;
-use super::planes::{Planes, sides};
 use super::radices::Radices;
+use super::roots::Direction::{self, Forward, Inverse};
 use super::segments;
 use crate::counting::pixel_count;
 use crate::finite::is_data;
+use crate::memory::is_modest;
 use crate::rounding::rounded;
 use hcv::in_default_float_mode;
 use hcv::prelude::*;
@@ -15,9 +17,6 @@ const SEGMENT_BYTES: usize = 2048;
 /// What the transforms cost for each pixel that they cover, in taps of a segment.
 const SEGMENT_COST: usize = 60;
 const WHOLE_COST: usize = 2000;
-/// Segments may take this many times the memory of a short image, or more if they have few pixels anyway.
-const MOST_GROWTH: usize = 8;
-const MODEST_PIXELS: usize = 1 << 24;
 
 pub(super) struct Mask {
     pub shape: Shape,
@@ -41,13 +40,13 @@ pub(super) fn data_or_zero<T: Scalar, R: Scalar>(v: T) -> R {
 }
 
 #[map]
-fn padded<T: Scalar, R: Scalar>(source: Table<T>, p: Pos, #[param] first: [i32; 3]) -> (R, R) {
-    (data_or_zero(source.at3(p.x + first[0], p.y + first[1], p.z + first[2])), R::ZERO)
+fn padded<T: Scalar, R: Scalar>(source: Table<T>, p: Pos, #[param] first: [i32; 3]) -> [R; 2] {
+    [data_or_zero(source.at3(p.x + first[0], p.y + first[1], p.z + first[2])), R::ZERO]
 }
 
 #[map]
-fn corner<R: Scalar, U: Scalar>(sums: Table<R>, p: Pos) -> U {
-    rounded(sums.at3(p.x, p.y, p.z))
+fn corner<R: Scalar, U: Scalar>(sums: Table<[R; 2]>, p: Pos) -> U {
+    rounded(sums.at3(p.x, p.y, p.z)[0])
 }
 
 fn by_whole_transforms<T: Scalar, R: Scalar, U: Scalar>(
@@ -59,18 +58,19 @@ fn by_whole_transforms<T: Scalar, R: Scalar, U: Scalar>(
     let reach = sides(mask.shape).map(|side| side - 1);
     let axes = || (0..3).rev().filter(|&axis| reach[axis] > 0);
     let mut cover = sides(shape);
-    axes().for_each(|axis| cover[axis] = Radices::at_least(cover[axis] + reach[axis]).length());
-    let transform = |planes: Planes<R>| axes().fold(Spectrum::of(planes), Spectrum::along).planes();
+    axes().for_each(|axis| cover[axis] = Radices::at_least(cover[axis] + reach[axis], axis < 2).length());
+    let transform = |values: Complex<R>, direction: Direction| {
+        axes().fold(Spectrum::of(values), |spectrum, axis| spectrum.along(axis, direction)).values()
+    };
 
     let count = axes().map(|axis| cover[axis] as f64).product::<f64>();
     let weights =
         in_default_float_mode(|| Image::from_fn(mask.shape, |x, y, z| (mask.weight([x, y, z]) / count).cast::<R>()));
     let mask_cover = [0, 1, 2].map(|axis| if reach[axis] > 0 { cover[axis] } else { 1 });
-    let weights = Planes::from(padded::<R, R>::apply(mask_cover, &weights.with_border(Border::Constant(0.0)), [0; 3]));
+    let weights = padded::<R, R>::apply(mask_cover, &weights.with_border(Border::Constant(0.0)), [0; 3]);
     // For real weights, the inverse transform is the conjugate one that a correlation needs.
-    let filter = transform(weights.swapped()).swapped();
-    let product = transform(padded::apply(cover, plane, first).into()).times(&filter, cover);
-    corner::apply(shape, &transform(product.swapped()).swapped().re)
+    let product = times(&transform(padded::apply(cover, plane, first), Forward), &transform(weights, Inverse), cover);
+    corner::apply(shape, &transform(product, Inverse))
 }
 
 /// At each position of `shape`, the sum of the mask's weights times the pixels from offset `first` on, computed in `R`.
@@ -86,8 +86,8 @@ pub(super) fn correlated<T: Scalar, R: Scalar, U: Scalar>(
     let repays = |segments: usize| {
         let rows = segments * length;
         let needed_rows = shape.height + height - 1;
-        let is_modest = rows <= MOST_GROWTH * needed_rows || rows * shape.width * shape.depth <= MODEST_PIXELS;
-        is_modest && rows * (width * depth + SEGMENT_COST) <= needed_rows * WHOLE_COST
+        is_modest(pixel_count(Shape { height: rows, ..shape }), Shape { height: needed_rows, ..shape })
+            && rows * (width * depth + SEGMENT_COST) <= needed_rows * WHOLE_COST
     };
     if height > length || !repays(shape.height.div_ceil(length - height + 1)) {
         by_whole_transforms::<T, R, U>(plane, shape, first, mask)

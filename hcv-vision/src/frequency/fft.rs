@@ -1,35 +1,42 @@
 //! The Fourier transform of an image, and its inverse.
 
+use super::complex::{Complex, sides};
 use super::dft::Spectrum;
-use super::planes::{Planes, sides};
 use super::real;
+use super::roots::Direction;
 use crate::arguments::require;
 use crate::channels::{Channels, Real};
 use crate::global::Axis;
 use crate::point::convert_plane;
 use hcv::in_default_float_mode;
 use hcv::prelude::*;
+use std::any::Any;
 
 /// A prime length is padded to over twice itself, and sums of two indices must fit in an `i32`.
 const LONGEST: usize = 1 << 28;
 
 #[map]
-fn zeros<R: Scalar>(_p: Pos) -> R {
-    R::ZERO
+fn of_real<R: Scalar>(re: R) -> [R; 2] {
+    [re, R::ZERO]
 }
 
 #[map]
-fn scaled<R: Scalar>(re: R, im: R, #[param] scale: R) -> [R; 2] {
-    [re * scale, im * scale]
+fn joined<R: Scalar>(re: R, im: R) -> [R; 2] {
+    [re, im]
+}
+
+#[map]
+fn scaled<R: Scalar>(value: [R; 2], #[param] scale: R) -> [R; 2] {
+    value.map(|part| part * scale)
 }
 
 #[track_caller]
-fn transform<P: Channels>(name: &str, image: &Image<P>, axes: &[Axis], is_inverse: bool) -> Image<[Real<P>; 2]> {
+fn transform<P: Channels>(name: &str, image: &Image<P>, axes: &[Axis], direction: Direction) -> Complex<Real<P>> {
     let shape = image.shape();
     let parts = Vec::from_iter(P::split(image).iter().map(convert_plane::<_, Real<P>>));
     require!(parts.len() <= 2, shape, "`{name}` needs pixels of one channel or two, but has {}", parts.len());
     let is_listed = [Axis::X, Axis::Y, Axis::Z].map(|axis| axes.contains(&axis));
-    // Along x comes last, since it leaves the planes transposed.
+    // Along x comes last, since it leaves the values transposed.
     let used = Vec::from_iter((0..3).rev().filter(|&axis| is_listed[axis]));
     require!(
         !axes.is_empty() && used.len() == axes.len(),
@@ -45,21 +52,25 @@ fn transform<P: Channels>(name: &str, image: &Image<P>, axes: &[Axis], is_invers
 
     // A constant, so that complex pixels compile none of its kernels.
     if const { size_of::<P>() == size_of::<P::Channel>() }
-        && !is_inverse
+        && let Direction::Forward = direction
         && let [true, true, is_along_z] = is_listed
         && !sides(shape).contains(&0)
     {
         return real::transform(&parts[0], is_along_z).with_border(Border::Wrap);
     }
-    let planes = Planes { re: parts[0].clone(), im: parts.get(1).cloned().unwrap_or_else(|| zeros::apply(shape)) };
-    let forward = |planes: Planes<Real<P>>| match sides(shape).contains(&0) {
-        true => planes,
-        false => used.iter().fold(Spectrum::of(planes), |spectrum, &axis| spectrum.along(axis)).planes(),
+    let mut values = match ((image as &dyn Any).downcast_ref::<Complex<Real<P>>>(), &parts[..]) {
+        (Some(same), _) => same.clone(),
+        (None, [re, im]) => joined::apply(re, im),
+        (None, _) => of_real::apply(&parts[0]),
     };
-    let Planes { re, im } = if is_inverse { forward(planes.swapped()).swapped() } else { forward(planes) };
-    let inverse_count = || (1.0 / lengths.iter().map(|&length| length as f64).product::<f64>()).cast();
-    let scale = if is_inverse { in_default_float_mode(inverse_count) } else { Real::<P>::ONE };
-    scaled::apply(&re, &im, scale).with_border(Border::Wrap)
+    if !sides(shape).contains(&0) {
+        values = used.iter().fold(Spectrum::of(values), |spectrum, &axis| spectrum.along(axis, direction)).values();
+    }
+    if let Direction::Inverse = direction {
+        let inverse_count = || (1.0 / lengths.iter().map(|&length| length as f64).product::<f64>()).cast::<Real<P>>();
+        values = scaled::apply(&values, in_default_float_mode(inverse_count));
+    }
+    values.with_border(Border::Wrap)
 }
 
 /// The discrete Fourier transform along these axes, which may have any length.
@@ -79,7 +90,7 @@ fn transform<P: Channels>(name: &str, image: &Image<P>, axes: &[Axis], is_invers
 #[must_use]
 #[track_caller]
 pub fn fft<P: Channels>(image: &Image<P>, axes: &[Axis]) -> Image<[Real<P>; 2]> {
-    transform("fft", image, axes, false)
+    transform("fft", image, axes, Direction::Forward)
 }
 
 /// The inverse of [`fft`], divided by the number of pixels in a transform. Its channel 0 is the real part.
@@ -97,5 +108,5 @@ pub fn fft<P: Channels>(image: &Image<P>, axes: &[Axis]) -> Image<[Real<P>; 2]> 
 #[must_use]
 #[track_caller]
 pub fn inverse_fft<P: Channels>(spectrum: &Image<P>, axes: &[Axis]) -> Image<[Real<P>; 2]> {
-    transform("inverse_fft", spectrum, axes, true)
+    transform("inverse_fft", spectrum, axes, Direction::Inverse)
 }

@@ -1,11 +1,13 @@
 //! The Fourier transform, and the operators that work through it.
 
+mod butterflies;
 mod columns;
+mod complex;
 mod convolution;
 mod correlation;
 mod dft;
 mod fft;
-mod planes;
+mod layout;
 mod radices;
 mod real;
 mod roots;

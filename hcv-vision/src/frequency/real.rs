@@ -3,29 +3,24 @@
 //! A real signal's negative frequencies are the conjugates of its positive ones. So two columns can share one transform,
 //! as its real and its imaginary part, and only half of the rows need one.
 
+use super::complex::{Complex, in_rows, negated};
 use super::dft::Spectrum;
-use super::planes::{Planes, negated};
+use super::layout::{Layout, row_of};
+use super::roots::Direction::Forward;
 use hcv::prelude::*;
 
-/// The left half as the real part, and the right half as the imaginary one.
-#[map]
-fn paired<R: Scalar>(plane: Table<R>, p: Pos) -> (R, R) {
-    (plane.at3(p.x, p.y, p.z), plane.at3(p.x + p.width, p.y, p.z))
+#[stencil(radius = (1, 0), stride = (2, 1))]
+fn paired<R: Scalar>(w: Window<R>) -> [R; 2] {
+    [w.center(), w.at(1, 0)]
 }
 
+/// Both columns of a pair, at frequency x of `length`. So they come out transposed, as the next transform needs them.
 #[map]
-fn unpaired<R: Scalar>(re: Table<R>, im: Table<R>, p: Pos) -> (R, R) {
-    let half = 0.5f32.cast::<R>();
-    let opposite = (re.height() - p.y) % re.height();
-    let both = |plane: Table<R>, x: i32| (half * plane.at3(x, p.y, p.z), half * plane.at3(x, opposite, p.z));
-    if p.x < re.width() {
-        let (re, im) = (both(re, p.x), both(im, p.x));
-        (re.0 + re.1, im.0 - im.1)
-    } else {
-        let x = p.x - re.width();
-        let (re, im) = (both(re, x), both(im, x));
-        (im.0 + im.1, re.1 - re.0)
-    }
+fn unpaired<R: Scalar>(pairs: Table<[R; 2]>, p: Pos, #[param] layout: Layout, #[param] length: i32) -> [R; 4] {
+    let opposite = if p.x == 0 { 0 } else { length - p.x };
+    let half = |index: i32| pairs.at3(p.y, row_of(index, layout), p.z).map(|part| part * 0.5f32.cast::<R>());
+    let (a, b) = (half(p.x), half(opposite));
+    [a[0] + b[0], a[1] - b[1], a[1] + b[1], b[0] - a[0]]
 }
 
 #[map]
@@ -40,12 +35,12 @@ fn completed<R: Scalar>(upper: Table<[R; 2]>, p: Pos, #[param] is_along_z: bool)
 }
 
 /// There is at least one pixel.
-pub(super) fn transform<R: Scalar>(plane: &Image<R>, is_along_z: bool) -> Image<[R; 2]> {
-    let shape = plane.shape();
-    let pairs =
-        paired::apply(Shape { width: shape.width.div_ceil(2), ..shape }, &plane.with_border(Border::Constant(0.0)));
-    let Planes { re, im } = Spectrum::of(pairs.into()).along(1).planes();
-    let upper = Spectrum::of(unpaired::apply(Shape { height: shape.height / 2 + 1, ..shape }, &re, &im).into());
-    let upper = if is_along_z { upper.along(2) } else { upper };
-    completed::apply(shape, &upper.along(0).planes().joined(), is_along_z)
+pub(super) fn transform<R: Scalar>(plane: &Image<R>, is_along_z: bool) -> Complex<R> {
+    let Shape { width, height, depth } = plane.shape();
+    let pairs = Spectrum::of(paired::apply(&plane.with_border(Border::Constant(0.0))));
+    let (pairs, layout) = pairs.along(1, Forward).rows();
+    let columns = unpaired::apply([height / 2 + 1, width.div_ceil(2), depth], &pairs, layout, height as i32);
+    let upper = Spectrum::of_transposed(in_rows::<R, 2, 4>::apply([height / 2 + 1, width, depth], &columns));
+    let upper = if is_along_z { upper.along(2, Forward) } else { upper };
+    completed::apply(plane.shape(), &upper.along(0, Forward).values(), is_along_z)
 }

@@ -16,3 +16,21 @@ pub(super) fn root(turn: usize, whole: usize) -> [f64; 2] {
         _ => [sin, cos],
     }
 }
+
+/// The inverse transform is not scaled.
+#[derive(Clone, Copy)]
+pub(super) enum Direction {
+    Forward,
+    Inverse,
+}
+
+impl Direction {
+    /// The turn or the frequency of the forward transform that stands for this one.
+    #[inline]
+    pub fn index(self, index: usize, whole: usize) -> usize {
+        match self {
+            Direction::Forward => index,
+            Direction::Inverse => (whole - index) % whole,
+        }
+    }
+}

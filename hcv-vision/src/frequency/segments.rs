@@ -7,8 +7,8 @@
 //! which makes the segment's second half the imaginary part of its first. Each level of the transform splits a modulus
 //! `x^2n - s²` into `x^n - s` and `x^n + s`. What wraps around lands in the rows that overlap.
 
+use super::complex::{add_product, negated};
 use super::correlation::{Mask, data_or_zero};
-use super::planes::{add_product, negated};
 use super::roots::root;
 use crate::rounding::{multiply_add, rounded};
 use crate::runs::in_rows;
@@ -36,18 +36,17 @@ fn spectra<T: Scalar, R: Scalar, const N: usize>(
             split += 1;
             for low in 2 * half * block..2 * half * block + half {
                 let (low, high) = (low % (N / 2), (low + half) % (N / 2));
-                let (a, b) = ((values[low], values[low + N / 2]), (values[high], values[high + N / 2]));
-                let sum = add_product(a, b, (cos, sin));
-                (values[low], values[low + N / 2]) = sum;
-                (values[high], values[high + N / 2]) = add_product(a, b, (negated(cos), negated(sin)));
+                let (a, b) = ([values[low], values[low + N / 2]], [values[high], values[high + N / 2]]);
+                [values[low], values[low + N / 2]] = add_product(a, b, [cos, sin]);
+                [values[high], values[high + N / 2]] = add_product(a, b, [negated(cos), negated(sin)]);
             }
         }
     }
     values
 }
 
-/// Correlates each frequency, and undoes the transform but for a factor of `N / 2`. A tap has the real parts of
-/// four frequencies, and then their imaginary ones.
+/// Correlates each frequency, and undoes the transform but for a factor of `N / 2`. A pixel of `taps` has those of two
+/// frequencies at `dx`, and then at `-dx`.
 #[stencil(radius = (rx, 0, rz))]
 fn filtered<R: Scalar, U: Scalar, const N: usize>(
     w: Window<[R; N]>,
@@ -58,22 +57,28 @@ fn filtered<R: Scalar, U: Scalar, const N: usize>(
 ) -> [U; N] {
     let mut values = [R::ZERO; N];
     let mut next_tap = 0;
-    for first in (0..N / 2).step_by(4) {
-        // Each sum waits for its last product, and the other three fill that time.
-        let mut sums = [(R::ZERO, R::ZERO); 4];
+    for first in (0..N / 2).step_by(2) {
+        // Each product has a sum of its own, since a sum waits for the one before. With more frequencies at once, LLVM
+        // would compute their addresses in a vector and take that apart for every tap.
+        let mut sums = [[R::ZERO; 4]; 2];
         for dz in -rz..=rz {
-            for dx in -rx..=rx {
+            for dx in 0..=rx {
                 let tap = taps.get(next_tap);
                 next_tap += 1;
-                for index in 0..4 {
+                for index in 0..2 {
                     let frequency = (first + index) % (N / 2);
-                    let value = (w.at3(dx, 0, dz)[frequency], w.at3(dx, 0, dz)[frequency + N / 2]);
-                    sums[index] = add_product(sums[index], value, (tap[index], tap[4 + index]));
+                    let right = [w.at3(dx, 0, dz)[frequency], w.at3(dx, 0, dz)[frequency + N / 2]];
+                    let left = [w.at3(-dx, 0, dz)[frequency], w.at3(-dx, 0, dz)[frequency + N / 2]];
+                    for part in 0..4 {
+                        let sum = multiply_add(right[part % 2], tap[2 * index + part / 2], sums[index][part]);
+                        sums[index][part] = multiply_add(left[part % 2], tap[4 + 2 * index + part / 2], sum);
+                    }
                 }
             }
         }
-        for index in 0..4 {
-            (values[first + index], values[first + index + N / 2]) = sums[index];
+        for index in 0..2 {
+            let [re_re, im_re, re_im, im_im] = sums[index];
+            [values[first + index], values[first + index + N / 2]] = [re_re - im_im, im_re + re_im];
         }
     }
     for level in (0..N.ilog2() - 1).rev() {
@@ -82,9 +87,9 @@ fn filtered<R: Scalar, U: Scalar, const N: usize>(
             let [cos, sin] = splits.get((1 << level) + block as i32);
             for low in 2 * half * block..2 * half * block + half {
                 let (low, high) = (low % (N / 2), (low + half) % (N / 2));
-                let (a, b) = ((values[low], values[low + N / 2]), (values[high], values[high + N / 2]));
-                let (re, im) = (a.0 - b.0, a.1 - b.1);
-                (values[low], values[low + N / 2]) = (a.0 + b.0, a.1 + b.1);
+                let (a, b) = ([values[low], values[low + N / 2]], [values[high], values[high + N / 2]]);
+                let (re, im) = (a[0] - b[0], a[1] - b[1]);
+                (values[low], values[low + N / 2]) = (a[0] + b[0], a[1] + b[1]);
                 values[high] = multiply_add(re, cos, im * sin);
                 values[high + N / 2] = multiply_add(im, cos, re * negated(sin));
             }
@@ -125,9 +130,19 @@ fn taps<R: Scalar, const N: usize>(mask: &Mask, splits: Table<[f64; 2]>) -> Imag
         spectra::<f64, f64, N>(weights, splits, at, [0; 3], 0)
     };
     let spectra = Vec::from_iter((0..columns.width * columns.depth).map(spectrum));
-    Image::from_fn([spectra.len() * N / 8, 1], |tap, _, _| {
-        let (spectrum, first) = (&spectra[tap % spectra.len()], tap / spectra.len() * 4);
-        std::array::from_fn(|part| spectrum[first + part % 4 + part / 4 * (N / 2)].cast())
+    let rx = width / 2;
+    let count = (rx + 1) * columns.depth;
+    Image::from_fn([count * N / 4, 1], |tap, _, _| {
+        let (dx, centre, first) = (tap % (rx + 1), tap % count / (rx + 1) * columns.width + rx, tap / count * 2);
+        std::array::from_fn(|part| {
+            let at = first + part / 2 % 2 + part % 2 * (N / 2);
+            match part {
+                ..4 => spectra[centre + dx][at].cast(),
+                // The centre is read twice.
+                _ if dx == 0 => R::ZERO,
+                _ => spectra[centre - dx][at].cast(),
+            }
+        })
     })
 }
 

@@ -3,8 +3,8 @@
 //! A score is a covariance over two deviations. Nearly flat windows make both small differences of large sums, so bytes
 //! are summed in integers, and all other types in `f64`.
 
+use super::complex::sides;
 use super::correlation::{Mask, can_pad, correlated};
-use super::planes::sides;
 use crate::arguments::{LONGEST_RADIUS, require};
 use crate::channels::{Channel, Channels};
 use crate::counting::pixel_count;

@@ -43,7 +43,10 @@ fn a_transform_of_any_length_is_the_plain_sum() {
     // 127 is the largest factor that has a pass, and 131 goes through chirps.
     let lengths = (1..=20).chain([48, 64, 105, 127, 131, 262]);
     let lines = lengths.flat_map(|n| [([n, 1, 1], &[X][..]), ([n, 2, 1], &[Y, X]), ([2, 1, n], &[Z])]);
-    let others: [(_, &[Axis]); 6] = [
+    let others: [(_, &[Axis]); 8] = [
+        // These take two passes of whole butterflies, and one of each kind.
+        ([16, 270, 1], &[Y]),
+        ([16, 252, 1], &[Y]),
         ([17, 48, 1], &[Y]),
         ([16, 131, 1], &[X, Y]),
         ([60, 18, 1], &[X]),
@@ -76,7 +79,9 @@ fn a_very_long_line_has_the_same_transform_on_every_axis() {
 
 #[test]
 fn real_pixels_are_transformed_in_their_own_precision() {
-    for (shape, axes) in [([37, 20, 2], &[X, Y][..]), ([36, 17, 3], &[X, Y, Z]), ([131, 3, 1], &[X])] {
+    for (shape, axes) in
+        [([37, 20, 2], &[X, Y][..]), ([36, 17, 3], &[X, Y, Z]), ([131, 3, 1], &[X]), ([33, 50, 1], &[X, Y])]
+    {
         let image =
             Channels::merge(|part| if part == 0 { noise(shape, 1) } else { Image::from_fn(shape, |_, _, _| 0.0) });
         assert_spectrum::<f32>(&fft(&noise::<u8>(shape, 1), axes), &image, axes, 5e-7);
