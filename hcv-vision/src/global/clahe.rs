@@ -9,6 +9,11 @@ use rayon::prelude::*;
 
 /// Each thread counts into bins of its own.
 const MOST_BINS: usize = 1 << 26;
+/// With no more pixels than this for each bin, a tile's counts are about as large as its pixels. So the host takes the
+/// pixels, and counts one tile at a time in its cache.
+const SPARSE_TILE: usize = 4;
+/// The host's threads then share whole tiles.
+const FEWEST_HOST_TILES: usize = 4;
 
 /// Equalises each of `tiles` across and down, and blends between the tiles' centres. A volume goes slice by slice.
 ///
@@ -48,13 +53,26 @@ pub fn clahe<T: Level>(image: &Image<T>, tiles: [usize; 2], clip_limit: f32) -> 
     require_countable!(covered, shape, "clahe");
     let cover = if divides { image.clone() } else { extended::apply(covered, &image.with_border(Border::Mirror)) };
 
-    let (grid, size) = (tiles.map(|count| count as i32), size.map(|size| size as i32));
+    let grid = tiles.map(|count| count as i32);
     let inverse = in_default_float_mode(|| size.map(|size| 1.0 / size as f32));
-    let counts = by_tile::apply([bins, 1], &cover, grid, size, inverse);
-    let curves = counts.on_host([bins, 1], move |counts: &[u32], curves: &mut [T]| {
-        let tiles = counts.par_chunks(levels).zip(curves.par_chunks_mut(levels));
-        tiles.for_each(|(counts, curve)| fill_curve(counts, clip_limit, curve));
-    });
+    let curves = if size[0] * size[1] <= SPARSE_TILE * levels && bins >= FEWEST_HOST_TILES * levels {
+        cover.on_host([bins, 1], move |pixels: &[T], curves: &mut [T]| {
+            curves.par_chunks_mut(levels).enumerate().for_each_init(Vec::new, |counts, (tile, curve)| {
+                counts.clear();
+                counts.resize(levels, 0);
+                for row in pixels[tile / across * size[1] * covered.width..].chunks(covered.width).take(size[1]) {
+                    row[tile % across * size[0]..][..size[0]].iter().for_each(|&v| counts[level(v) as usize] += 1);
+                }
+                fill_curve(counts, clip_limit, curve);
+            });
+        })
+    } else {
+        let counts = by_tile::apply([bins, 1], &cover, grid, size.map(|size| size as i32), inverse);
+        counts.on_host([bins, 1], move |counts: &[u32], curves: &mut [T]| {
+            let tiles = counts.par_chunks(levels).zip(curves.par_chunks_mut(levels));
+            tiles.for_each(|(counts, curve)| fill_curve(counts, clip_limit, curve));
+        })
+    };
     blended::apply(image, &curves, grid, inverse)
 }
 
@@ -92,10 +110,18 @@ fn fill_curve<T: Level>(counts: &[u32], clip_limit: f32, curve: &mut [T]) {
     let deals_whole = levels == 256 && is_nearly_even(clipped % levels, levels, area);
     let share = f64::from(clipped) / f64::from(levels);
     let mut kept = 0;
-    for ((value, &count), bins) in curve.iter_mut().zip(counts).zip(1..) {
-        kept += count.min(limit);
-        let dealt = if deals_whole { dealt_whole(clipped, levels, bins).into() } else { share * f64::from(bins) };
-        *value = nearest_value((f64::from(kept) + dealt) as f32 * scale);
+    for ((values, counts), first) in curve.chunks_mut(256).zip(counts.chunks(256)).zip((1i32..).step_by(256)) {
+        // The running sum has a loop of its own, so that the other one runs in vectors.
+        let mut sums = [0; 256];
+        for (sum, &count) in sums.iter_mut().zip(counts) {
+            kept += count.min(limit);
+            *sum = kept;
+        }
+        for ((value, kept), bins) in values.iter_mut().zip(sums).zip(first..first + 256) {
+            let dealt =
+                if deals_whole { dealt_whole(clipped, levels, bins as u32).into() } else { share * f64::from(bins) };
+            *value = nearest_value((f64::from(kept) + dealt) as f32 * scale);
+        }
     }
 }
 

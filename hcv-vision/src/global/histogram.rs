@@ -28,6 +28,7 @@ pub(crate) fn level<T: Scalar>(v: T) -> i32 {
 }
 
 /// The value nearest to a place among those of its type.
+#[inline]
 pub(super) fn nearest_value<T: Scalar>(level: f32) -> T {
     // The sum's last bits are the nearest whole number. `round_ties_even` would be a library call on the host.
     const ROUNDER: f32 = (1 << 23) as f32;

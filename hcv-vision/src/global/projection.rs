@@ -2,6 +2,8 @@
 
 use crate::channels::{Channel, Channels, Kind, each_channel};
 use crate::finite::capped;
+use crate::order::extreme;
+use crate::rounding::is_float;
 use hcv::in_default_float_mode;
 use hcv::prelude::*;
 
@@ -42,10 +44,39 @@ projection!(least, min);
 projection!(greatest, max);
 projection!(total, sum);
 
+/// A reduction along z keeps its results in memory and starts anew in each slice, so this many are first taken at once.
+const SLAB: i32 = 8;
+
+#[map]
+fn slab_extremes<T: Scalar, const GREATEST: bool>(volume: Table<T>, p: Pos) -> T {
+    let read = |slice: i32| volume.at3(p.x, p.y, SLAB * p.z + slice);
+    let sign = (if GREATEST { 1i8 } else { -1 }).cast::<T>();
+    (1..8).map(read).fold(read(0), |a, b| {
+        // As in the reduction, -0 is less than +0. A sum of zeros is -0 only if both are.
+        if is_float::<T>() & (a == b) & (b == T::ZERO) {
+            (a * sign + b * sign) * sign
+        } else {
+            extreme::<T, GREATEST>(a, b)
+        }
+    })
+}
+
+/// An image with the same extremes along the axis, and fewer slices if that repays.
+fn thinned<P: Channels, const GREATEST: bool>(plane: &Image<P::Channel>, axis: Axis) -> Image<P::Channel> {
+    let shape = plane.shape();
+    // The planes of several channels would have to be stored for it.
+    if const { size_of::<P>() == size_of::<P::Channel>() } && axis == Axis::Z && shape.depth >= SLAB as usize {
+        let slabs = Shape { depth: shape.depth.div_ceil(SLAB as usize), ..shape };
+        slab_extremes::<_, GREATEST>::apply(slabs, &plane.with_border(Border::Clamp)).with_border(plane.border())
+    } else {
+        plane.clone()
+    }
+}
+
 /// The least value along `axis`, skipping NaN.
 #[must_use]
 pub fn project_min<P: Channels>(image: &Image<P>, axis: Axis) -> Image<P> {
-    each_channel(image, |plane| least(plane, axis))
+    each_channel(image, |plane| least(&thinned::<P, false>(plane, axis), axis))
 }
 
 /// The greatest value along `axis`, skipping NaN: the maximum-intensity projection.
@@ -61,7 +92,7 @@ pub fn project_min<P: Channels>(image: &Image<P>, axis: Axis) -> Image<P> {
 /// ```
 #[must_use]
 pub fn project_max<P: Channels>(image: &Image<P>, axis: Axis) -> Image<P> {
-    each_channel(image, |plane| greatest(plane, axis))
+    each_channel(image, |plane| greatest(&thinned::<P, true>(plane, axis), axis))
 }
 
 /// The sum along `axis` in the type `S`, as in `project_sum::<u32, _>(&image, Axis::Z)`. Integers wrap.

@@ -35,11 +35,12 @@ pub struct Statistics<T> {
 #[must_use]
 pub fn statistics<T: Channel>(image: &Image<T>) -> Statistics<T> {
     let count = pixel_count(image.shape()) as f64;
-    let sum = total::apply(&band_sums::apply(&image.with_border(Border::Constant(0.0))));
+    let bands = Shape { height: image.shape().height.div_ceil(BAND as usize), ..image.shape() };
+    let sum = total::apply(&band_sums::apply(bands, image));
     let mean = quotient::apply([1, 1], &sum, count);
     // The mean of squares less the square of the mean cancels where the mean is large, so both count from a pixel.
     let origin = total::apply(&image.crop([0; 3], [usize::from(count > 0.0); 3]));
-    let (offsets, squares) = band_offsets::apply(image, &origin, image.shape().height as i32);
+    let (offsets, squares) = band_offsets::apply(bands, image, &origin);
     let (offsets, squares) = (total::apply(&offsets), total::apply(&squares));
     let deviation = spread::apply([1, 1], &offsets, &squares, count);
     Statistics { min: least::apply(image), max: greatest::apply(image), sum, mean, deviation }
@@ -60,23 +61,20 @@ fn total<T: Scalar>(v: T) -> f64 {
     v.cast()
 }
 
-// A reduction keeps its partial sums in memory, so bands of 8 rows are first summed in registers.
+/// A reduction keeps its partial sums in memory, so bands of this many rows are first summed in registers.
+const BAND: i32 = 32;
 
-#[stencil(radius = (0, 7), stride = (1, 8))]
-fn band_sums<T: Scalar>(w: Window<T>) -> f64 {
-    (0..8).map(|dy| w.at(0, dy).cast::<f64>()).sum()
+#[map]
+fn band_sums<T: Scalar>(image: Table<T>, p: Pos) -> f64 {
+    (BAND * p.y..image.height().min(BAND * (p.y + 1))).map(|y| image.at3(p.x, y, p.z).cast::<f64>()).sum()
 }
 
-#[stencil(radius = (0, 7), stride = (1, 8))]
-fn band_offsets<T: Scalar>(w: Window<T>, p: Pos, #[param] origin: f64, #[param] height: i32) -> (f64, f64) {
-    let mut sums = (0.0, 0.0);
-    for dy in 0..8 {
-        if 8 * p.y + dy < height {
-            let offset = w.at(0, dy).cast::<f64>() - origin;
-            sums = (sums.0 + offset, offset.mul_add(offset, sums.1));
-        }
-    }
-    sums
+#[map]
+fn band_offsets<T: Scalar>(image: Table<T>, p: Pos, #[param] origin: f64) -> (f64, f64) {
+    (BAND * p.y..image.height().min(BAND * (p.y + 1))).fold((0.0, 0.0), |sums, y| {
+        let offset = image.at3(p.x, y, p.z).cast::<f64>() - origin;
+        (sums.0 + offset, offset.mul_add(offset, sums.1))
+    })
 }
 
 // A sum over one position turns values into a value.

@@ -164,6 +164,31 @@ fn projections_leave_one_on_their_axis() {
 }
 
 #[test]
+fn the_extremes_of_many_slices_skip_nan_and_order_zeros() {
+    let columns = |z: usize| [if z == 18 { 7.0 } else { -(z as f32) }, [0.0, -0.0][z % 2], [-0.0, 0.0][z % 2], -0.0];
+    let pixel = |x: usize, _, z: usize| if z == 8 { f32::NAN } else { columns(z)[x] };
+    let volume = Image::from_fn([4, 1, 19], pixel).with_border(Border::Constant(99.0));
+    let text = |image: Image<f32>| format!("{:?} {:?}", image.pixels().unwrap(), image.border());
+    assert_eq!(text(project_max(&volume, Axis::Z)), "[7.0, 0.0, 0.0, -0.0] Constant(99.0)");
+    assert_eq!(text(project_min(&volume, Axis::Z)), "[-17.0, -0.0, -0.0, -0.0] Constant(99.0)");
+}
+
+#[test]
+fn statistics_count_every_band_of_rows() {
+    let found = statistics(&Image::from_fn([2, 75, 2], |_, y, _| y as u8));
+    let moments = [found.sum, found.mean, found.deviation].map(|value| value.get().unwrap());
+    assert_near(&moments, &[11100.0, 37.0, (5624.0f64 / 12.0).sqrt()], 1e-12);
+}
+
+#[test]
+fn clahe_gives_one_result_wherever_it_counts() {
+    // One slice has too few tiles for the host to count them, and two have enough.
+    let volume = weave([7, 4, 2]);
+    let slice = |z| clahe(&volume.crop([0, 0, z], [7, 4]), [3, 1], 40.0).to_vec().unwrap();
+    assert_eq!(clahe(&volume, [3, 1], 40.0).pixels().unwrap(), [slice(0), slice(1)].concat());
+}
+
+#[test]
 fn global_operators_agree_on_opencl() {
     assert_same_on_opencl("global", || integral::<u32, _>(&clahe(&noise::<u8>([21, 9], 4), [3, 3], 20.0)));
 }
