@@ -206,12 +206,15 @@ fn a_median_from_histograms_is_the_middle_of_the_sorted_window() {
     let mut random = fastrand::Rng::with_seed(1);
     for border in BORDERS {
         check(&noise::<u8>([34, 3, 2], 1).with_border(border), [2, 14, 1]);
-        check(&Image::from_fn([3, 4, 2], |_, _, _| random.i16(..)).with_border(border), [4, 27, 1]);
+        check(&Image::from_fn([3, 4, 2], |_, _, _| random.i16(..)).with_border(border), [1, 40, 1]);
+        check(&Image::from_fn([3, 4, 2], |_, _, _| random.i16(..)).with_border(border), [8, 7, 1]);
     }
     // These have several runs, and medians from one end of the type to the other.
     let ramp = |y: usize, noise: f32| 1.4 * y as f32 / 300.0 - 0.7 + 0.2 * noise;
     check(&Image::from_fn([2, 300], |_, y, _| (255.0 * ramp(y, random.f32())) as i8), [1, 30, 0]);
     check(&Image::from_fn([2, 300], |_, y, _| (65535.0 * ramp(y, random.f32())) as i16), [1, 60, 0]);
+    // The median's upper byte stays for some rows, and then changes.
+    check(&Image::from_fn([2, 270], |x, y, _| (20 * y + 100 * x) as u16 + random.u16(..600)), [9, 9, 0]);
 }
 
 #[test]

@@ -41,6 +41,7 @@ pub fn cases() -> Vec<Case> {
         case("median_31x31", |i| median(&i.gray, 15)),
         case("median_101x101", |i| median(&i.gray, 50)),
         case("median_15x61_u16", |i| median(&i.deep, [7, 30])),
+        case("median_3x201_u16", |i| median(&i.deep, [1, 100])),
         case("median_3x3_u16", |i| median(&i.deep, 1)),
         case("median_3d", |i| median(&i.volume, [1, 1, 1])),
         case("bilateral_5", |i| bilateral(&i.gray, 2, 2.0, 25.0)),

@@ -9,7 +9,7 @@ use crate::memory::is_modest;
 use crate::runs::in_rows;
 use hcv::prelude::*;
 
-const STRIP: i32 = 32;
+pub(super) const STRIP: i32 = 32;
 
 /// A position's x is its column in the strip, its y is the strip, and its z counts the runs of all slices.
 #[map]
@@ -60,19 +60,28 @@ fn side_by_side<T: Scalar>(strips: Table<[T; RUN]>, p: Pos) -> [T; RUN] {
     strips.at3(p.x % STRIP, p.x / STRIP, p.z * p.height + p.y)
 }
 
-/// Whether this is quicker than a search of the window, and its whole strips are not far larger than the image.
+/// Whether whole strips are not far larger than the image.
 #[inline]
-pub(super) fn repays(shape: Shape, radius: [usize; 3]) -> bool {
+pub(super) fn fills_strips(shape: Shape) -> bool {
     let slice = shape.width.next_multiple_of(STRIP as usize).saturating_mul(shape.height.next_multiple_of(RUN));
-    let [width, height, depth] = radius.map(|radius| 2 * radius + 1);
     is_modest(slice.saturating_mul(shape.depth), shape)
-        && width * height * depth > 100 + (width + STRIP as usize) * depth
 }
 
+#[inline]
+pub(super) fn cost([width, _, depth]: [usize; 3]) -> usize {
+    100 + (width + STRIP as usize) * depth
+}
+
+type Strips<T> = fn([usize; 3], &Image<T>, [i32; 3], i32) -> Image<[T; RUN]>;
+
 pub(super) fn median<T: Scalar>(plane: &Image<T>, radius: [usize; 3]) -> Image<T> {
+    from_strips(plane, radius, strips::apply)
+}
+
+pub(super) fn from_strips<T: Scalar>(plane: &Image<T>, radius: [usize; 3], kernel: Strips<T>) -> Image<T> {
     let shape = plane.shape();
     let runs = shape.height.div_ceil(RUN);
     let domain = [STRIP as usize, shape.width.div_ceil(STRIP as usize), runs.saturating_mul(shape.depth)];
-    let strips = strips::apply(domain, plane, radius.map(|radius| radius as i32), runs as i32);
+    let strips = kernel(domain, plane, radius.map(|radius| radius as i32), runs as i32);
     in_rows::apply(shape, &side_by_side::apply(Shape { height: runs, ..shape }, &strips))
 }

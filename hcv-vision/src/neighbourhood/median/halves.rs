@@ -90,11 +90,9 @@ fn runs<T: Scalar>(source: Table<T>, p: Pos, #[param] radius: [i32; 3]) -> [T; R
     medians
 }
 
-/// Whether this is quicker than a search of the window.
 #[inline]
-pub(super) fn repays(radius: [usize; 3]) -> bool {
-    let [width, height, depth] = radius.map(|radius| 2 * radius + 1);
-    width * depth * height.saturating_sub(45) > 200
+pub(super) fn cost([width, _, depth]: [usize; 3]) -> usize {
+    200 + 45 * width * depth
 }
 
 pub(super) fn median<T: Scalar>(plane: &Image<T>, radius: [usize; 3]) -> Image<T> {

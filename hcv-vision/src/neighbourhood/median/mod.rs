@@ -4,6 +4,7 @@ mod bytes;
 mod halves;
 mod networks;
 mod search;
+mod two_bytes;
 
 use super::element::{LARGEST_WINDOW, is_small};
 use crate::arguments::{PerAxis, require};
@@ -21,9 +22,16 @@ fn of_plane<T: Channel>(plane: &Image<T>, radius: [usize; 3]) -> Image<T> {
         [1, 1, 0] => networks::of_3x3(plane),
         [2, 2, 0] => networks::of_5x5(plane),
         _ => {
-            if const { size_of::<T>() == 1 } && bytes::repays(plane.shape(), radius) {
+            // Costs are in pixels of a window that is searched.
+            let sides = radius.map(|radius| 2 * radius + 1);
+            let (area, fills_strips) = (sides.iter().product(), bytes::fills_strips(plane.shape()));
+            // Two bytes mostly cost far less than their worst, which may therefore be twice that of halves.
+            let two_bytes_repay = fills_strips && two_bytes::cost(sides) < (2 * halves::cost(sides)).min(area);
+            if const { size_of::<T>() == 1 } && fills_strips && bytes::cost(sides) < area {
                 bytes::median(plane, radius)
-            } else if const { size_of::<T>() == 2 } && halves::repays(radius) {
+            } else if const { size_of::<T>() == 2 } && two_bytes_repay {
+                two_bytes::median(plane, radius)
+            } else if const { size_of::<T>() == 2 } && halves::cost(sides) < area {
                 halves::median(plane, radius)
             } else {
                 search::median(plane, radius)
@@ -34,7 +42,7 @@ fn of_plane<T: Channel>(plane: &Image<T>, radius: [usize; 3]) -> Image<T> {
 
 /// The median of the box that reaches `radius` pixels each way. A window that holds a NaN has no defined median.
 ///
-/// For 8 and 16 bits, a large box costs in proportion to its width. For wider types it costs in proportion to its area.
+/// For 8 and 16 bits, a large box costs at most in proportion to its width. For wider types it costs in proportion to its area.
 ///
 /// ```
 /// use hcv::Image;
