@@ -229,6 +229,18 @@ fn the_pool_gives_back_what_has_been_idle() {
 }
 
 #[test]
+fn a_pooled_block_serves_a_somewhat_smaller_image() {
+    let (_turn, runtime) = alone();
+    fill_the_pool(&runtime);
+    let capacity = |height: usize| {
+        let result = Image::from_vec([1, 1], vec![0u8]).unwrap().on_host([4096, height], |_, _: &mut [u8]| ());
+        runtime.eval(&result).unwrap();
+        result.into_vec().unwrap().capacity()
+    };
+    assert_eq!([3072, 2048].map(capacity), [16 * MIB, 8 * MIB]);
+}
+
+#[test]
 fn the_pool_gives_back_everything_before_an_allocation_is_refused() {
     let (_turn, runtime) = alone();
     let large = Image::from_vec([40 * MIB, 1], vec![7u8; 40 * MIB]).unwrap();

@@ -90,7 +90,7 @@ fn running_out_of_memory_is_an_error() {
     let labels = label(&small, Four);
     assert_limited("measure", || measure(&labels, &small));
     assert_limited("watershed", || watershed(&small, &labels, None, Eight).into_vec());
-    assert_limited("clahe", || clahe(&small, [20, 20], 2.0).into_vec());
+    assert_limited("clahe", || clahe(&small, [40, 30], 2.0).into_vec());
 
     let long = Image::from_fn([40_000, 1, 2], |_, _, z| z as u8);
     assert_limited("distance", || distance_transform(&long, [1.0; 3]).into_vec());

@@ -3,6 +3,7 @@
 use super::histogram::{Level, level, level_count, nearest_value};
 use crate::arguments::require;
 use crate::counting::{pixel_count, require_countable};
+use crate::memory::extend;
 use hcv::in_default_float_mode;
 use hcv::prelude::*;
 use rayon::prelude::*;
@@ -56,15 +57,16 @@ pub fn clahe<T: Level>(image: &Image<T>, tiles: [usize; 2], clip_limit: f32) -> 
     let grid = tiles.map(|count| count as i32);
     let inverse = in_default_float_mode(|| size.map(|size| 1.0 / size as f32));
     let curves = if size[0] * size[1] <= SPARSE_TILE * levels && bins >= FEWEST_HOST_TILES * levels {
-        cover.on_host([bins, 1], move |pixels: &[T], curves: &mut [T]| {
-            curves.par_chunks_mut(levels).enumerate().for_each_init(Vec::new, |counts, (tile, curve)| {
+        cover.try_on_host([bins, 1], move |pixels: &[T], curves: &mut [T]| {
+            curves.par_chunks_mut(levels).enumerate().try_for_each_init(Vec::new, |counts, (tile, curve)| {
                 counts.clear();
-                counts.resize(levels, 0);
+                extend(counts, std::iter::repeat_n(0, levels))?;
                 for row in pixels[tile / across * size[1] * covered.width..].chunks(covered.width).take(size[1]) {
                     row[tile % across * size[0]..][..size[0]].iter().for_each(|&v| counts[level(v) as usize] += 1);
                 }
                 fill_curve(counts, clip_limit, curve);
-            });
+                Ok(())
+            })
         })
     } else {
         let counts = by_tile::apply([bins, 1], &cover, grid, size.map(|size| size as i32), inverse);
