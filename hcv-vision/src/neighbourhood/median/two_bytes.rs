@@ -9,6 +9,7 @@ use crate::global::level;
 use hcv::prelude::*;
 
 #[map]
+#[allow(clippy::needless_range_loop)]
 fn strips<T: Scalar>(source: Table<T>, p: Pos, #[param] radius: [i32; 3], #[param] runs: i32) -> [T; RUN] {
     let [rx, ry, rz] = radius;
     let left = p.y * STRIP - rx;
