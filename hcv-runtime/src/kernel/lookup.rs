@@ -63,32 +63,25 @@ impl<T: Data> Lookup<T> {
         unsafe { *index().map_or(self.outside, |index| self.pixels.add(index)) }
     }
 
-    /// Copies `count` neighbours in a row, from `at` onwards. Only those that are outside the row go one by one.
+    /// Copies `count` neighbours in a row, from some local coordinates on. Only those that are outside the row go one by
+    /// one. The table is not empty, and its border is no constant.
     #[inline(never)]
     pub(super) unsafe fn copy_run(self, [x, y, z]: [i32; 3], to: *mut T, count: usize) {
-        let [width, height, depth] = [self.size[0] as usize, self.size[1] as usize, self.size[2] as usize];
-        // SAFETY: `to` has room for them, the border gives coordinates inside the table, and `outside` points to a pixel.
-        unsafe {
-            let (Some(y), Some(z)) = (self.border.remap(y.into(), height), self.border.remap(z.into(), depth)) else {
-                for place in 0..count {
-                    to.add(place).write(*self.outside);
-                }
-                return;
-            };
-            let row = self.pixels.add(self.index([0, y, z]));
-            let mut place = 0;
-            while place < count {
-                let column = x.wrapping_add(place as i32);
-                if (column as u32 as usize) < width {
-                    let inside = (count - place).min(width - column as usize);
-                    to.add(place).copy_from_nonoverlapping(row.add(column as usize), inside);
-                    place += inside;
-                } else {
-                    let column = self.border.remap(column.into(), width);
-                    to.add(place).write(if let Some(column) = column { *row.add(column) } else { *self.outside });
-                    place += 1;
+        let inside = |at: i32, axis: usize| self.border.remap(at.into(), self.size[axis] as usize).unwrap_or(0);
+        let (row, width) =
+            (self.pixels.wrapping_add(self.index([0, inside(y, 1), inside(z, 2)])), self.size[0] as usize);
+        let mut place = 0;
+        while place < count {
+            let column = x.wrapping_add(place as i32);
+            let length = (count - place).min(width.saturating_sub(column as u32 as usize));
+            // SAFETY: `to` has room for them, and the pixels are inside the row.
+            unsafe {
+                match length {
+                    0 => to.add(place).write(*row.add(inside(column, 0))),
+                    _ => to.add(place).copy_from_nonoverlapping(row.add(column as usize), length),
                 }
             }
+            place += length.max(1);
         }
     }
 

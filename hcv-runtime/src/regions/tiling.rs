@@ -18,7 +18,7 @@ const READ_COST: f64 = 4.0;
 const SEEK_COST: f64 = 2000.0;
 
 /// A tile of half the memory may cost this much more. It is then likelier to stay in the caches.
-const THRIFT: f64 = 0.04;
+const THRIFT: f64 = 0.09;
 /// The same for a tile of over a quarter of the memory, which leaves threads without one, and for one that exceeds it.
 const CROWDING: f64 = 0.25;
 const EXCESS: f64 = 3.0;

@@ -125,14 +125,14 @@ impl<T: Data> BlockReadable for Lookup<T> {
 
     #[inline(always)]
     unsafe fn read_edge<S: Simd>(self, at: [i32; 3]) -> Option<Varying<T, S>> {
-        // One gather serves this border, where the others would need two.
-        if matches!(self.border, Border::Clamp) {
+        // One gather serves these borders, where the others would need two.
+        if matches!(self.border, Border::Clamp | Border::Constant(_)) {
             return None;
         }
         let mut pixels = MaybeUninit::<S::Each<T>>::uninit();
         // SAFETY: the table is bound, and the copy writes a pixel for each lane.
         unsafe {
-            self.copy_run(at, pixels.as_mut_ptr().cast(), S::LANES);
+            self.copy_run(self.local(at), pixels.as_mut_ptr().cast(), S::LANES);
             Some(inlined!(S, load_run::<T, S, 1>(&[pixels.as_mut_ptr().cast(); _])))
         }
     }
