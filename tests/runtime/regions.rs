@@ -45,7 +45,7 @@ pub fn turned(source: Table<f32>, p: Pos, #[param] slope: f32) -> f32 {
 
 #[map]
 pub fn displaced(flow: f32, source: Table<f32>, p: Pos) -> f32 {
-    source.at3(p.x + (9.0 * flow).clamp(-3.0, 3.0) as i32, p.y, p.z)
+    source.at3(p.x + (9.0 * flow).clamp(-3.0, 3.0) as i32, p.y, p.z) - source.at3(p.x - 3, p.y, p.z)
 }
 
 #[map]

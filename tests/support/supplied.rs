@@ -4,13 +4,15 @@ use hcv::prelude::*;
 use hcv::{Source, SourceError};
 use std::sync::{Arc, Mutex};
 
-/// The origin and the shape of each read.
+/// Its origin and its shape.
+type Read = ([usize; 3], Shape);
+
 #[derive(Clone, Default)]
-pub struct Reads(Arc<Mutex<Vec<([usize; 3], Shape)>>>);
+pub struct Reads(Arc<Mutex<Vec<Read>>>);
 
 impl Reads {
     /// Those since the last call.
-    pub fn take(&self) -> Vec<([usize; 3], Shape)> {
+    pub fn take(&self) -> Vec<Read> {
         std::mem::take(&mut self.0.lock().unwrap())
     }
 
