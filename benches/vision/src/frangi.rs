@@ -34,6 +34,7 @@ pub fn run(options: &Options) -> Result {
     println!("|---|---|--:|--:|--:|--:|--:|--:|");
     for file in &options.files {
         let (image, mut inputs) = (hcv_io::read(file)?.pixels.to_gray_f32()?, Inputs::new(SMALL)?);
+        hcv::eval(&image)?;
         let shape = image.shape();
         let (name, input) =
             if shape.depth == 1 { ("frangi_2d", &mut inputs.float) } else { ("frangi_3d", &mut inputs.volume) };

@@ -116,6 +116,12 @@ impl<T: Element> Image<T> {
         self.cell.shape
     }
 
+    /// Whether its pixels exist, on any device. Reading a pending image as a table makes it take memory.
+    #[must_use]
+    pub fn is_computed(&self) -> bool {
+        self.cell.storage().is_some()
+    }
+
     /// What windows and tables read outside this image.
     #[must_use]
     pub fn border(&self) -> Border {

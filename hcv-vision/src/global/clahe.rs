@@ -15,6 +15,8 @@ const MOST_BINS: usize = 1 << 26;
 const SPARSE_TILE: usize = 4;
 /// The host's threads then share whole tiles.
 const FEWEST_HOST_TILES: usize = 4;
+/// The host needs all the pixels at once, where a kernel can count them part by part.
+const MOST_HOST_PIXELS: usize = 1 << 25;
 
 /// Equalises each of `tiles` across and down, and blends between the tiles' centres. A volume goes slice by slice.
 ///
@@ -56,9 +58,12 @@ pub fn clahe<T: Level>(image: &Image<T>, tiles: [usize; 2], clip_limit: f32) -> 
 
     let grid = tiles.map(|count| count as i32);
     let inverse = in_default_float_mode(|| size.map(|size| 1.0 / size as f32));
-    let curves = if size[0] * size[1] <= SPARSE_TILE * levels && bins >= FEWEST_HOST_TILES * levels {
+    let is_sparse = size[0] * size[1] <= SPARSE_TILE * levels && bins >= FEWEST_HOST_TILES * levels;
+    let curves = if is_sparse && pixel_count(covered) <= MOST_HOST_PIXELS {
         cover.try_on_host([bins, 1], move |pixels: &[T], curves: &mut [T]| {
+            let token = hcv::CancelToken::current();
             curves.par_chunks_mut(levels).enumerate().try_for_each_init(Vec::new, |counts, (tile, curve)| {
+                token.check()?;
                 counts.clear();
                 extend(counts, std::iter::repeat_n(0, levels))?;
                 for row in pixels[tile / across * size[1] * covered.width..].chunks(covered.width).take(size[1]) {

@@ -64,8 +64,12 @@ fn slab_extremes<T: Scalar, const GREATEST: bool>(volume: Table<T>, p: Pos) -> T
 /// An image with the same extremes along the axis, and fewer slices if that repays.
 fn thinned<P: Channels, const GREATEST: bool>(plane: &Image<P::Channel>, axis: Axis) -> Image<P::Channel> {
     let shape = plane.shape();
-    // The planes of several channels would have to be stored for it.
-    if const { size_of::<P>() == size_of::<P::Channel>() } && axis == Axis::Z && shape.depth >= SLAB as usize {
+    // A pending plane would have to be stored for it, and those of several channels always are pending.
+    if const { size_of::<P>() == size_of::<P::Channel>() }
+        && plane.is_computed()
+        && axis == Axis::Z
+        && shape.depth >= SLAB as usize
+    {
         let slabs = Shape { depth: shape.depth.div_ceil(SLAB as usize), ..shape };
         slab_extremes::<_, GREATEST>::apply(slabs, &plane.with_border(Border::Clamp)).with_border(plane.border())
     } else {
