@@ -36,7 +36,10 @@ impl WholeFolder {
         let (folder, name) = resolve(path)?;
         let hidden = folder.join(OsString::from_iter([PREFIX.as_ref(), &*name, ".draft".as_ref()]));
         let draft = WholeFolder { _lock: lock(&hidden)?, hidden, target: folder.join(name), guard };
-        draft.clear()?;
+        let hidden = draft.hidden.display();
+        draft
+            .clear()
+            .map_err(|cause| Error::new(cause.kind(), format!("cannot remove the old draft {hidden}: {cause}")))?;
         draft.existing()?;
         fs::create_dir(draft.path())?;
         Ok(draft)

@@ -12,8 +12,8 @@ use crate::regions::Regions;
 use hcv::Shape;
 use serde_json::{Value, from_value};
 use std::array::from_fn;
-use std::fs::File;
-use std::path::PathBuf;
+use std::fs::{DirEntry, File};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 use zarrs::array::{Array, ArrayShardedExt, ArrayToBytesCodecTraits, ChunkShape, CodecChain, CodecOptions};
@@ -57,8 +57,12 @@ impl Chunks {
         let name = ["zarr.json", ".zarray"].map(|name| format!("{path}/{name}"));
         let name = name.iter().find(|name| watch.root.join(name).is_file()).ok_or_else(|| invalid("it is missing"))?;
         let metadata = (watch.root.join(name), watch.root.join(name).metadata()?.modified()?);
-        let stated = document(&watch.root, name)?.unwrap_or_default();
+        let mut stated = document(&watch.root, name)?.unwrap_or_default();
         let number = number(&stated)?;
+        // NGFF 0.2 nests its chunks without saying so. They would all count as absent.
+        if stated["zarr_format"] == 2 && stated["dimension_separator"].is_null() && is_nested(&watch.root.join(path))? {
+            stated["dimension_separator"] = "/".into();
+        }
         if stated["zarr_format"] == 3 && stated["chunk_grid"]["name"] != "regular" {
             return Err(error!(Unsupported, "chunks of different shapes are not supported"));
         }
@@ -115,8 +119,10 @@ impl Chunks {
         let decode = || {
             let encoded = read();
             // A change may also be why the read has failed.
-            self.watch.unchanged(&path)?;
             let (file, time) = &self.metadata;
+            // The chunks in a folder that was moved here keep their own times.
+            let mut below_array = path.ancestors().take_while(|&step| Some(step) != file.parent());
+            below_array.try_for_each(|step| self.watch.unchanged(step).map(drop))?;
             if self.watch.unchanged(file)?.and_then(|file| file.modified().ok()) != Some(*time) {
                 return Err(changed());
             }
@@ -138,6 +144,11 @@ impl Chunks {
         }
         Ok(bytes.into_owned())
     }
+}
+
+fn is_nested(array: &Path) -> Result<bool> {
+    let is_chunk = |entry: &DirEntry| entry.file_name().as_encoded_bytes().first().is_some_and(u8::is_ascii_digit);
+    Ok(array.read_dir()?.flatten().find(is_chunk).is_some_and(|entry| entry.path().is_dir()))
 }
 
 fn number(stated: &Value) -> Result<Number> {

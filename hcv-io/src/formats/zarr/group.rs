@@ -1,6 +1,7 @@
 //! The attributes of a store's groups, and which of the groups are images.
 
 use crate::error::{Error, Result, error};
+use crate::planes::MAX_PLANES;
 use serde_json::Value;
 use std::fs::File;
 use std::io::Read;
@@ -70,6 +71,10 @@ pub fn images(root: &Path) -> Result<Vec<Group>> {
         return Ok(vec![top]);
     } else if has("plate") {
         let wells = top.listed(root, "plate", "wells")?;
+        let count: usize = wells.iter().map(|well| items(&well.attributes["well"]["images"]).len()).sum();
+        if count > MAX_PLANES {
+            return Err(error!(Limit, "it is past the limit of {MAX_PLANES} pictures"));
+        }
         let fields = wells.iter().map(|well| well.listed(root, "well", "images")).collect::<Result<Vec<_>>>()?;
         fields.into_iter().flatten().collect()
     } else if has("well") {
