@@ -2,7 +2,7 @@
 
 use crate::jobs::Job;
 use crate::options::Options;
-use crate::ranks::Ranks;
+use crate::ranks::{Ranks, Stamp, stamp};
 use crate::table::Rows;
 use crate::{Result, overlay};
 use app_support::{Output, Progress, in_temporary_file, which_picture};
@@ -24,6 +24,7 @@ type Finish = Box<dyn FnOnce(Image<u32>) -> std::result::Result<Pieces, hcv::Err
 
 pub struct Analysis<'a> {
     pub picture: Picture,
+    stamp: Option<Stamp>,
     job: &'a Job,
     options: &'a Options,
     progress: &'a Progress,
@@ -51,22 +52,24 @@ fn estimate(picture: &Picture, options: &Options, progress: &Progress, share: f6
 impl<'a> Analysis<'a> {
     /// Finds what holds for the whole image, once its files are known to be writable.
     pub fn start(job: &'a Job, options: &'a Options, progress: &'a Progress) -> Result<Analysis<'a>> {
+        let stamp = job.input.as_deref().and_then(stamp);
         let picture = job.open(options)?;
+        job.check_overlay(picture.pixels.shape())?;
         let outputs = [&job.labels].into_iter().chain(&job.overlay).map(|path| Ok(Output::create(path)?));
         let outputs = outputs.collect::<Result<_>>()?;
         let slide = estimate(&picture, options, progress, 1.0).map_err(|error| job.blamed(error))?;
         let ahead = (slide.tiles() == 1).then(|| slide.cut(0)?.segment()).transpose();
         let ahead = ahead.map_err(|error| job.blamed(error))?;
         let ahead = ahead.map(|(labels, finish)| (labels, Box::new(finish) as Finish));
-        Ok(Analysis { picture, job, options, progress, slide, outputs, ahead })
+        Ok(Analysis { picture, stamp, job, options, progress, slide, outputs, ahead })
     }
 
     pub fn labels_ahead(&self) -> Option<Image<u32>> {
         self.ahead.as_ref().map(|(labels, _)| labels.clone())
     }
 
-    /// Writes the job's images, once both are encoded, and says what was found.
-    pub fn finish(mut self, ranks: &mut Ranks, rows: Option<&mut Rows>) -> Result<String> {
+    /// Says what was found, and gives the job's images, encoded but not yet committed.
+    pub fn finish(mut self, ranks: &mut Ranks, rows: Option<&mut Rows>) -> Result<(String, Vec<Output>)> {
         let (count, labels) = self.find(ranks, rows).map_err(|error| self.job.blamed(error))?;
         // More programs open 16 bits than 32.
         let is_few = u16::try_from(count).is_ok();
@@ -79,8 +82,7 @@ impl<'a> Analysis<'a> {
         for (output, picture) in self.outputs.iter_mut().zip(pictures) {
             self.progress.follow("writing", share, || output.write_picture(picture))?;
         }
-        self.outputs.drain(..).try_for_each(Output::commit)?;
-        self.describe(count)
+        Ok((self.describe(count)?, self.outputs))
     }
 
     fn find(&mut self, ranks: &mut Ranks, mut rows: Option<&mut Rows>) -> Result<(u32, Image<u32>)> {
@@ -95,7 +97,8 @@ impl<'a> Analysis<'a> {
         match self.ahead.take() {
             Some((labels, finish)) => take(finish(labels)?)?,
             None => {
-                let file = self.job.input.as_deref().map(|path| (path, self.picture.index, self.options.level));
+                let file = self.job.input.as_deref().zip(self.stamp);
+                let file = file.map(|(path, stamp)| (path, stamp, self.picture.index, self.options.level));
                 ranks.segment(&self.slide, file, take)?;
             }
         }

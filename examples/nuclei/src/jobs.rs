@@ -31,6 +31,17 @@ impl Job {
         format!("{}: {error}", self.name())
     }
 
+    /// An overlay that JPEG cannot hold would otherwise be refused only after all the work.
+    pub fn check_overlay(&self, shape @ Shape { width, height, .. }: Shape) -> Result {
+        let is_too_large = width.max(height) > usize::from(u16::MAX) || 3 * width * height > u32::MAX as usize;
+        match self.overlay.as_ref().filter(|path| is_too_large && matches!(Format::for_output(path), Ok(Jpeg))) {
+            Some(path) => {
+                Err(format!("cannot write {}: JPEG cannot hold {shape} pixels, but TIFF can", path.display()).into())
+            }
+            None => Ok(()),
+        }
+    }
+
     pub fn open(&self, options: &Options) -> Result<Picture> {
         let Some(path) = &self.input else {
             return Ok(Picture::from(sample::draw(SAMPLE_TILES)).level(options.level)?);

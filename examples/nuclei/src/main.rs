@@ -10,7 +10,7 @@ mod sharing;
 mod table;
 
 use analysis::Analysis;
-use app_support::{Progress, complain, exit_status, say};
+use app_support::{Output, Progress, complain, exit_status, say};
 use clap::Parser;
 use jobs::Job;
 use options::Options;
@@ -40,6 +40,13 @@ fn run(jobs: &[Job], options: &Options, ranks: &mut Ranks) -> Result {
             let analysis = waiting.expect("what has labels was started");
             let mut rows = table.is_some().then(|| Rows::new(&job.name(), &analysis.picture));
             Ok((analysis.finish(ranks, rows.as_mut())?, rows))
+        });
+        // A single image's rows are in the table's draft before its old labels are replaced. A folder's table holds only the
+        // images whose labels are in place.
+        let finished = finished.and_then(|((text, outputs), mut rows)| {
+            table.as_mut().zip(rows.take_if(|_| !is_folder)).map(|(table, rows)| table.add(rows)).transpose()?;
+            outputs.into_iter().try_for_each(Output::commit)?;
+            Ok((text, rows))
         });
         match finished {
             Ok((text, rows)) => {

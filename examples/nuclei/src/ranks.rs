@@ -6,17 +6,27 @@ use nuclei::{Pieces, Slide};
 use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::path::Path;
+use std::time::SystemTime;
 
-/// A file, and which of its pictures and levels is meant.
-pub type Origin<'a> = (&'a Path, Index, usize);
+/// A file's size and its time of modification.
+pub type Stamp = (u64, SystemTime);
+
+/// A file as it was before it was opened, and which of its pictures and levels is meant.
+pub type Origin<'a> = (&'a Path, Stamp, Index, usize);
+
+pub fn stamp(path: &Path) -> Option<Stamp> {
+    let metadata = path.metadata().ok().filter(|metadata| metadata.is_file() || metadata.is_dir())?;
+    Some((metadata.len(), metadata.modified().ok()?))
+}
 
 pub struct Ranks {
     #[cfg(feature = "mpi")]
     job: Option<crate::sharing::Job>,
 }
 
+/// Without MPI, each task of a launcher works alone.
 pub fn is_root() -> bool {
-    app_support::launched_rank().is_none_or(|rank| rank == "0")
+    !cfg!(feature = "mpi") || app_support::launched_rank().is_none_or(|rank| rank == "0")
 }
 
 impl Ranks {
@@ -34,7 +44,7 @@ impl Ranks {
         if let Some(job) = &mut self.job {
             return job.serve();
         }
-        Err("nuclei was built without `--features mpi`, and runs on one rank only".into())
+        unreachable!("only a job has other ranks")
     }
 
     /// Gives `take` each tile's pieces, in order.

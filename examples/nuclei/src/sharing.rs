@@ -2,7 +2,7 @@
 
 use crate::Result;
 use crate::jobs::prepared;
-use crate::ranks::Origin;
+use crate::ranks::{Origin, Stamp, stamp};
 use app_support::tell;
 use hcv::Cluster;
 use hcv_io::Index;
@@ -10,14 +10,13 @@ use nuclei::{Cut, Estimates, Pieces, Slide};
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
 use std::path::Path;
-use std::time::SystemTime;
 
 /// What a rank needs to read tiles by itself.
 #[derive(Serialize, Deserialize)]
 struct File {
     path: OsString,
-    /// The size and the modification time that the root sees.
-    stamp: (u64, SystemTime),
+    /// That of the file which the root has opened.
+    stamp: Stamp,
     index: [usize; 3],
     level: usize,
     estimates: Estimates,
@@ -35,22 +34,19 @@ enum Item {
     Pixels(Box<Cut>),
 }
 
-fn stamp(path: &Path) -> Option<(u64, SystemTime)> {
-    let metadata = path.metadata().ok().filter(|metadata| metadata.is_file() || metadata.is_dir())?;
-    Some((metadata.len(), metadata.modified().ok()?))
-}
-
 impl File {
-    fn new((path, Index { series, time, channel, .. }, level): Origin, slide: &Slide) -> Option<Box<File>> {
-        let (stamp, index) = (stamp(path)?, [series, time, channel]);
-        Some(Box::new(File { path: path.into(), stamp, index, level, estimates: slide.estimates() }))
+    fn new((path, stamp, Index { series, time, channel, .. }, level): Origin, slide: &Slide) -> Box<File> {
+        Box::new(File { path: path.into(), stamp, index: [series, time, channel], level, estimates: slide.estimates() })
     }
 
     /// None if this rank does not have the root's file.
     fn open(self) -> Option<Slide> {
         let (path, [series, time, channel]) = (Path::new(&self.path), self.index);
-        stamp(path).filter(|&own| own == self.stamp)?;
+        let is_same = || stamp(path).filter(|&own| own == self.stamp);
+        is_same()?;
         let picture = hcv_io::open_at(path, Index::new(series, time, channel)).ok()?;
+        // Another file may have taken its name meanwhile.
+        is_same()?;
         Slide::with_estimates(&prepared(&picture, path, self.level).ok()?.pixels, self.estimates).ok()
     }
 }
@@ -64,7 +60,7 @@ impl Job {
 
     /// On the root.
     pub fn segment(&mut self, slide: &Slide, origin: Option<Origin>, mut take: impl FnMut(Pieces) -> Result) -> Result {
-        self.0.broadcast(Order::Segment(origin.and_then(|origin| File::new(origin, slide))))?;
+        self.0.broadcast(Order::Segment(origin.map(|origin| File::new(origin, slide))))?;
         let without_file = self.0.gather(true)?.iter().position(|has_file| !has_file);
         if let Some((rank, (path, ..))) = without_file.zip(origin) {
             tell(format_args!("rank {rank} does not have the same {}, so rank 0 sends the tiles", path.display()));

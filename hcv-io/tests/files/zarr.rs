@@ -173,3 +173,21 @@ fn an_output_store_may_hold_no_input_and_no_other_output() {
     assert_refused(check_distinct([path.join("0")], [&path]), ErrorKind::Invalid, "an input");
     assert_refused(check_distinct([&other], [path.join("a.csv"), path]), ErrorKind::Invalid, "another output");
 }
+
+#[test]
+fn an_older_folder_of_chunks_that_is_moved_in_is_a_change() {
+    let ((folder, path), (_other_folder, other)) = (store(), store());
+    let picture = hcv_io::open(&path).unwrap();
+    fs::rename(path.join("0/c"), folder.path().join("aside")).unwrap();
+    fs::rename(other.join("0/c"), path.join("0/c")).unwrap();
+    assert_refused(hcv_io::write(folder.path().join("b.png"), picture), ErrorKind::Changed, "has changed");
+}
+
+#[test]
+fn nested_chunks_are_found_where_the_array_does_not_say_so() {
+    let folder = tempdir().unwrap();
+    let (path, image) = (folder.path().join("a.zarr"), Image::from_fn([40, 30], |x, y, _| (1 + x + y) as u8));
+    hcv_io::write_with(&path, &image, WriteOptions::default().ngff_0_4()).unwrap();
+    edit(path.join("0/.zarray"), r#""dimension_separator": "/","#, "");
+    assert_eq!(hcv_io::read(&path).unwrap().to_gray8().unwrap().pixels().unwrap(), image.pixels().unwrap());
+}

@@ -3,7 +3,7 @@
 use super::group::document;
 use super::multiscale::{Axes, CHANNEL, TIME};
 use super::shards::{self, Shards};
-use super::watch::{Watch, changed};
+use super::watch::{Watch, changed, last_change};
 use super::{MOST_CHUNK_BYTES, TYPES, invalid};
 use crate::error::{Result, error};
 use crate::planes::Index;
@@ -56,7 +56,7 @@ impl Chunks {
     fn new(watch: &Arc<Watch>, path: &str, axes: Axes) -> Result<Chunks> {
         let name = ["zarr.json", ".zarray"].map(|name| format!("{path}/{name}"));
         let name = name.iter().find(|name| watch.root.join(name).is_file()).ok_or_else(|| invalid("it is missing"))?;
-        let metadata = (watch.root.join(name), watch.root.join(name).metadata()?.modified()?);
+        let metadata = (watch.root.join(name), last_change(&watch.root.join(name).metadata()?)?);
         let mut stated = document(&watch.root, name)?.unwrap_or_default();
         let number = number(&stated)?;
         // NGFF 0.2 nests its chunks without saying so. They would all count as absent.
@@ -123,7 +123,7 @@ impl Chunks {
             // The chunks in a folder that was moved here keep their own times.
             let mut below_array = path.ancestors().take_while(|&step| Some(step) != file.parent());
             below_array.try_for_each(|step| self.watch.unchanged(step).map(drop))?;
-            if self.watch.unchanged(file)?.and_then(|file| file.modified().ok()) != Some(*time) {
+            if self.watch.unchanged(file)?.and_then(|file| last_change(&file).ok()) != Some(*time) {
                 return Err(changed());
             }
             encoded?.map(|encoded| self.decompressed(encoded)).transpose()

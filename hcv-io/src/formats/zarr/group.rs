@@ -58,8 +58,9 @@ impl Group {
         names.into_iter().map(|name| Group::open(root, self.child(name)?)).collect()
     }
 
-    fn listed(&self, root: &Path, kind: &str, list: &str) -> Result<Vec<Group>> {
-        self.children(root, items(&self.attributes[kind][list]).iter().map(|item| &item["path"]))
+    /// The images of a well.
+    fn fields(&self, root: &Path) -> Result<Vec<Group>> {
+        self.children(root, items(&self.attributes["well"]["images"]).iter().map(|item| &item["path"]))
     }
 }
 
@@ -70,15 +71,17 @@ pub fn images(root: &Path) -> Result<Vec<Group>> {
     let images = if has("multiscales") {
         return Ok(vec![top]);
     } else if has("plate") {
-        let wells = top.listed(root, "plate", "wells")?;
-        let count: usize = wells.iter().map(|well| items(&well.attributes["well"]["images"]).len()).sum();
-        if count > MAX_PLANES {
-            return Err(error!(Limit, "it is past the limit of {MAX_PLANES} pictures"));
+        let mut fields = Vec::new();
+        for well in items(&top.attributes["plate"]["wells"]) {
+            let well = Group::open(root, top.child(&well["path"])?)?;
+            if fields.len() + items(&well.attributes["well"]["images"]).len() > MAX_PLANES {
+                return Err(error!(Limit, "it is past the limit of {MAX_PLANES} pictures"));
+            }
+            fields.extend(well.fields(root)?);
         }
-        let fields = wells.iter().map(|well| well.listed(root, "well", "images")).collect::<Result<Vec<_>>>()?;
-        fields.into_iter().flatten().collect()
+        fields
     } else if has("well") {
-        top.listed(root, "well", "images")?
+        top.fields(root)?
     } else if has("bioformats2raw.layout") {
         let mut names = items(&Group::open(root, "OME/".into())?.attributes["series"]).to_vec();
         if names.is_empty() {

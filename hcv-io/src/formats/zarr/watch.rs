@@ -19,13 +19,13 @@ pub struct Watch {
 
 /// Unlike the time of modification, it cannot be set, and a rename moves it too.
 #[cfg(unix)]
-fn last_change(file: &Metadata) -> Result<SystemTime> {
+pub fn last_change(file: &Metadata) -> Result<SystemTime> {
     use std::os::unix::fs::MetadataExt;
     Ok(SystemTime::UNIX_EPOCH + Duration::new(file.ctime().max(0) as u64, file.ctime_nsec() as u32))
 }
 
 #[cfg(not(unix))]
-fn last_change(file: &Metadata) -> Result<SystemTime> {
+pub fn last_change(file: &Metadata) -> Result<SystemTime> {
     Ok(file.modified()?)
 }
 
