@@ -12,7 +12,7 @@ pub(crate) struct Context {
     pub token: Option<CancelToken>,
     /// What the host's memory is charged to, if the runtime has a limit.
     pub budget: Option<Arc<Budget>>,
-    /// The threads that may share a unit, where the others are busy with tiles of their own.
+    /// Set in a tile of a larger image: the threads that may share a unit, since the others have tiles of their own.
     pub threads: Option<usize>,
 }
 

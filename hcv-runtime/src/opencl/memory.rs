@@ -4,6 +4,7 @@ use super::driver::{Driver, Handle, Queue, Rows};
 use super::link::Direction;
 use super::transfer::RecentSizes;
 use crate::base::budget::{Budget, Charge};
+use crate::base::context::Context;
 use crate::base::error::{Result, error};
 use crate::base::exit::InDriver;
 use crate::base::pool::Pool;
@@ -30,6 +31,8 @@ const MOST_IDLE_CHANNELS: usize = 32;
 const MOST_IDLE_BUFFERS: usize = 512;
 /// Pinned memory cannot be paged out, so this bounds all of it, in use or idle.
 const MOST_PINNED_BYTES: usize = 1 << 30;
+/// The same during work by tiles, whose many sizes would fill the rest with idle buffers.
+const MOST_PINNED_FOR_TILES: usize = 128 << 20;
 
 /// Whether the rows of an image on the device start at multiples of `ROW_ALIGNMENT`. Padding would multiply the size
 /// of a narrow image, and a device that shares the host's memory takes the host's dense rows.
@@ -307,7 +310,9 @@ impl Memory {
             return Some(self.pooled(idle));
         }
         let charge = self.host_budget.as_ref().map(|host| block::charge(host, bytes)).transpose().ok()?;
-        let reserve = |total: usize| Some(total + bytes).filter(|&total| total <= MOST_PINNED_BYTES);
+        let is_in_tile = Context::read(|context| context.threads.is_some());
+        let most = if is_in_tile { MOST_PINNED_FOR_TILES } else { MOST_PINNED_BYTES };
+        let reserve = |total: usize| Some(total + bytes).filter(|&total| total <= most);
         while self.pinned_bytes.fetch_update(Ordering::Relaxed, Ordering::Relaxed, reserve).is_err() {
             drop(self.pinned.take(|_| true)?);
         }

@@ -75,11 +75,13 @@ pub fn run(job: &str) -> Result {
             Ok(hcv_io::write_with(output, result, inputs::layout(is_compressed))?)
         })?,
         Job::Crop { input, shape, corner } => {
-            let image = match input {
-                Some(path) => hcv_io::open(path)?.to_gray_f32()?,
-                None => Image::from_fn(shape, |x, y, _| (x * y % 251) as f32),
+            let pixels = match input {
+                Some(path) => hcv_io::open(path)?.pixels,
+                None => Image::from_fn(shape, |x, y, _| (x * y % 251) as f32).into(),
             };
-            median_ms(10 * RUNS, || Ok(gaussian(&image, 2.0).crop([corner, corner, 0], [CROP; 2]).into_vec()?))? / 1e3
+            // A conversion that every run shared would be kept, and a small file then not read again.
+            let crop = || Ok(gaussian(&pixels.to_gray_f32()?, 2.0).crop([corner, corner, 0], [CROP; 2]).into_vec()?);
+            median_ms(10 * RUNS, crop)? / 1e3
         }
         Job::Frame { input, number } => median_ms(RUNS, || Ok(hcv_io::read_nth(&input, number)?))? / 1e3,
     };
