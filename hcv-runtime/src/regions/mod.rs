@@ -109,9 +109,9 @@ impl Machine<'_> {
     }
 
     /// None if the work would run as it is.
-    pub fn explain(&self, work: &Work, explain: &dyn Fn(&Work) -> Plan) -> Result<Option<Plan>> {
+    pub fn explain(&self, work: &Work, explain: &dyn Fn(&Work, Demand) -> Plan) -> Result<Option<Plan>> {
         if self.limits.first_pass(work)?.is_none() {
-            return Ok(work.with_sources(|_| Ok(Storage::stand_in()))?.map(|work| explain(&work)));
+            return Ok(work.with_sources(|_| Ok(Storage::stand_in()))?.map(|work| explain(&work, Demand::Whole)));
         }
         let mut units = Vec::new();
         self.limits.forecast(self.limits.start(work, None), Shape::POINT, |state, pass, tiling| {

@@ -135,8 +135,9 @@ impl Runtime {
     pub(super) fn explain_phases(&self, roots: &[Arc<Cell>]) -> Result<Plan> {
         let mut units = Vec::new();
         self.foresee(roots, |Evaluation { work, .. }, phase| {
-            let by_regions =
-                self.with_machine(false, None, |machine| machine.explain(&work, &|own| self.explain_work(own)))?;
+            let by_regions = self.with_machine(false, None, |machine| {
+                machine.explain(&work, &|own, demand| self.explain_part(own, demand))
+            })?;
             units.extend(by_regions.unwrap_or_else(|| self.explain_work(&work)).units);
             units.extend(phase.map(|Phase { stage, result, .. }| {
                 let reason = format!("it is plain Rust, at {}, whose time is not predicted", stage.location);

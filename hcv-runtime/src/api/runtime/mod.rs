@@ -274,11 +274,14 @@ impl Runtime {
         let flushed = self.flushed(work)?;
         let work = flushed.as_ref().unwrap_or(work);
         let buffers = match &self.0.target {
-            Target::One(planner, _) => {
+            Target::Any(mapper) if demand == Demand::Whole || self.repays_a_trip(work) => {
+                mapper.run(work, Request { effort, wants_host, frame }, report)
+            }
+            _ => {
+                let planner = self.planner();
                 planner.admit(work)?;
                 planner.schedule(&work.graph).run(planner, &work.graph, &work.buffers(), effort, frame, report)
             }
-            Target::Any(mapper) => mapper.run(work, Request { effort, wants_host, frame }, report),
         }?;
         if flushed.is_some() {
             // A later evaluation would download these to look for denormals.

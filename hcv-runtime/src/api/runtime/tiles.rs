@@ -7,8 +7,10 @@ use crate::api::lazy::node::Cell;
 use crate::base::error::{Error, error};
 use crate::base::progress;
 use crate::data::Shape;
+use crate::graph::unit::cost;
 use crate::graph::{Region, Work};
 use crate::kernel::pixel::Element;
+use crate::plan::Plan;
 use crate::plan::frames::Frame;
 use crate::regions::{Demand, Machine, Rows};
 use std::ops::Range;
@@ -16,6 +18,8 @@ use std::sync::Arc;
 
 /// With three tiles, one can be read and one can run on a GPU while the third comes back.
 const TILES_PER_DEVICE: usize = 3;
+/// About what one core computes while a byte goes to a GPU or comes back.
+const OPERATIONS_PER_MOVED_BYTE: f64 = 4.0;
 
 /// A computed part of an image.
 #[derive(Clone, Copy)]
@@ -104,6 +108,23 @@ impl Runtime {
         let is_cpu_alone = matches!(&self.0.target, Target::One(planner, _) if planner.backend.traits().runs_rust);
         let most_tiles = self.threads().max(if is_cpu_alone { 1 } else { TILES_PER_DEVICE });
         job(&Machine { cpu: &self.0.cpu, run: &run, limits: self.0.limits, most_tiles })
+    }
+
+    /// Whether a tile may gain from a GPU. A light one would only add the driver's memory and the copies.
+    pub(super) fn repays_a_trip(&self, Work { graph, .. }: &Work) -> bool {
+        let operations = graph.stages.iter().map(|stage| cost(stage) * stage.domain.pixels() as f64).sum::<f64>();
+        let moved = graph.buffers.iter().filter(|buffer| buffer.kept || buffer.producer.is_none());
+        let bytes = moved.map(|buffer| buffer.bytes() as f64).sum::<f64>();
+        operations > OPERATIONS_PER_MOVED_BYTE * self.threads() as f64 * bytes
+    }
+
+    pub(super) fn explain_part(&self, work: &Work, demand: Demand) -> Plan {
+        match self.0.target {
+            Target::Any(_) if demand == Demand::Tile && !self.repays_a_trip(work) => {
+                Plan::of(&self.0.cpu, work, "a tile has too little work to repay its copies to a GPU")
+            }
+            _ => self.explain_work(work),
+        }
     }
 
     /// Runs the evaluation of some roots. With a `grid`, the one root is streamed.
