@@ -210,7 +210,7 @@ fn empty_sources_give_empty_images_and_identities() {
                 Box::new(scaled::apply(beside, &total::apply(image))),
                 Box::new(image.clone()),
             ];
-            runtime.eval(&results.each_ref().map(|result| &**result)).unwrap();
+            runtime.eval(results.each_ref().map(|result| &**result)).unwrap();
             results.map(|result| result.bits())
         };
         assert_eq!(program(&supplied(&image, None).0, &supplied(&beside, None).0), program(&image, &beside));

@@ -188,6 +188,6 @@ fn nested_chunks_are_found_where_the_array_does_not_say_so() {
     let folder = tempdir().unwrap();
     let (path, image) = (folder.path().join("a.zarr"), Image::from_fn([40, 30], |x, y, _| (1 + x + y) as u8));
     hcv_io::write_with(&path, &image, WriteOptions::default().ngff_0_4()).unwrap();
-    edit(path.join("0/.zarray"), r#""dimension_separator": "/","#, "");
+    edit(path.join("0/.zarray"), ",\n  \"dimension_separator\": \"/\"", "");
     assert_eq!(hcv_io::read(&path).unwrap().to_gray8().unwrap().pixels().unwrap(), image.pixels().unwrap());
 }

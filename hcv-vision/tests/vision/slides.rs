@@ -1,6 +1,5 @@
 //! Operators on images that are too large to hold.
 
-use hcv::__private::testing::with_tile_shape;
 use hcv::prelude::*;
 use hcv::{PlannedUnit, Runtime, Source, SourceError};
 use hcv_tests::plain::noise;
@@ -61,6 +60,7 @@ fn operators<T: Channel>() -> Vec<Operator<T>> {
 
 fn check<T: Channel + Bits>(pixel: fn(u32) -> T) {
     let runtime = Runtime::global().unwrap();
+    let in_tiles = Runtime::builder().tile_shape([40, 24]).build().unwrap();
     let slide = Image::from_source(Unread::<T>(PhantomData));
     let image = noise([70, 40], Border::Mirror, pixel);
     for (name, operator) in operators::<T>() {
@@ -69,7 +69,7 @@ fn check<T: Channel + Bits>(pixel: fn(u32) -> T) {
             |unit: &PlannedUnit| unit.tiles * unit.shape.width * unit.shape.height * unit.shape.depth < 1 << 20;
         assert!(plan.units.iter().all(is_small), "{name}: {plan}");
         let tiled = operator(&supplied(&image, None).0);
-        with_tile_shape(runtime, [40, 24]).eval(&tiled).unwrap();
+        in_tiles.eval(&tiled).unwrap();
         assert!(tiled.bits() == operator(&image).bits(), "{name}");
     }
 }
