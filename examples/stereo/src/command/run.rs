@@ -62,10 +62,10 @@ impl Run {
             return Err(format!("cannot write into {}: it is also an input", output.display()).into());
         }
         let asked = self.frames.map(NonZeroUsize::get);
+        start_runtime()?;
         let opened = self.left.as_ref().zip(self.right.as_ref()).map(|(left, right)| Sequence::open(left, right));
         let opened = opened.transpose()?;
         self.check_files(opened.as_ref())?;
-        start_runtime()?;
         let sequence = match opened {
             Some(sequence) => sequence,
             None => {
