@@ -62,13 +62,16 @@ impl Run {
             return Err(format!("cannot write into {}: it is also an input", output.display()).into());
         }
         let asked = self.frames.map(NonZeroUsize::get);
+        let views = self.left.as_ref().zip(self.right.as_ref());
+        let folders = views.filter(|(left, right)| left.is_dir() || right.is_dir());
+        let listed = folders.map(|(left, right)| Sequence::of_folders(left, right)).transpose()?;
+        // The runtime makes files as it starts, and reading a pair needs it.
+        self.check_files(listed.as_ref())?;
         start_runtime()?;
-        let opened = self.left.as_ref().zip(self.right.as_ref()).map(|(left, right)| Sequence::open(left, right));
-        let opened = opened.transpose()?;
-        self.check_files(opened.as_ref())?;
-        let sequence = match opened {
-            Some(sequence) => sequence,
-            None => {
+        let sequence = match (listed, views) {
+            (Some(sequence), _) => sequence,
+            (None, Some((left, right))) => Sequence::of_pair(left, right)?,
+            (None, None) => {
                 say("no views were given, so the scene is simulated");
                 Sequence::simulated(asked)?
             }

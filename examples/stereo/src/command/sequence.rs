@@ -18,11 +18,12 @@ impl Sequence {
         pairs.collect::<Result<_>>().map(Sequence::Repeated)
     }
 
-    /// Takes two folders, or two pictures.
-    pub fn open(left: &Path, right: &Path) -> Result<Sequence> {
-        if !left.is_dir() && !right.is_dir() {
-            return Ok(Sequence::Repeated(vec![files::read_pair(left, right)?]));
-        }
+    pub fn of_pair(left: &Path, right: &Path) -> Result<Sequence> {
+        Ok(Sequence::Repeated(vec![files::read_pair(left, right)?]))
+    }
+
+    /// Reads no picture yet.
+    pub fn of_folders(left: &Path, right: &Path) -> Result<Sequence> {
         let (lefts, rights) = (pictures(left)?, pictures(right)?);
         if lefts.len() != rights.len() {
             let (left, right, counts) = (left.display(), right.display(), [lefts.len(), rights.len()]);
