@@ -167,13 +167,21 @@ impl fmt::Display for Layout {
     }
 }
 
-/// Copies samples of `size` bytes that lie the given numbers of samples apart.
-fn copy_samples(size: usize, from: &[u8], from_step: usize, to: &mut [u8], to_step: usize) {
-    fn copy<const N: usize>(from: &[u8], from_step: usize, to: &mut [u8], to_step: usize) {
-        let targets = to.as_chunks_mut::<N>().0.chunks_mut(to_step);
-        targets.zip(from.as_chunks::<N>().0.chunks(from_step)).for_each(|(to, from)| to[0] = from[0]);
+/// Copies samples of `size` bytes until `to` ends. The steps count samples, and one of 0 repeats the first.
+pub(crate) fn copy_samples(size: usize, from: &[u8], from_step: usize, to: &mut [u8], to_step: usize) {
+    fn copy<const SIZE: usize>(from: &[u8], from_step: usize, to: &mut [u8], to_step: usize) {
+        let from = from.as_chunks::<SIZE>().0;
+        for (at, sample) in to.as_chunks_mut::<SIZE>().0.iter_mut().step_by(to_step).enumerate() {
+            *sample = from[at * from_step];
+        }
     }
-    [copy::<1>, copy::<2>, copy::<4>, copy::<8>][size.ilog2() as usize](from, from_step, to, to_step);
+    match size {
+        _ if from_step == 1 && to_step == 1 => to.copy_from_slice(&from[..to.len()]),
+        1 => copy::<1>(from, from_step, to, to_step),
+        2 => copy::<2>(from, from_step, to, to_step),
+        4 => copy::<4>(from, from_step, to, to_step),
+        _ => copy::<8>(from, from_step, to, to_step),
+    }
 }
 
 /// Pixels in raster order, with their channels interleaved.

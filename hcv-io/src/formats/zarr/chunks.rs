@@ -7,7 +7,7 @@ use super::watch::{Watch, changed, last_change};
 use super::{MOST_CHUNK_BYTES, TYPES, invalid};
 use crate::error::{Result, error};
 use crate::planes::Index;
-use crate::raster::{Layout, Number};
+use crate::raster::{Layout, Number, copy_samples};
 use crate::regions::Regions;
 use hcv::Shape;
 use serde_json::{Value, from_value};
@@ -157,23 +157,6 @@ fn number(stated: &Value) -> Result<Number> {
     let known =
         TYPES.iter().find(|(number, name, letter)| text == *name || text == format!("{letter}{}", number.size()));
     known.map(|row| row.0).ok_or_else(|| error!(Unsupported, "samples of the type {name} are not supported"))
-}
-
-/// Copies samples of `size` bytes until `to` ends. The steps count samples, and one of 0 repeats the first.
-pub fn copy_samples(size: usize, from: &[u8], from_step: usize, to: &mut [u8], to_step: usize) {
-    fn copy<const SIZE: usize>(from: &[u8], from_step: usize, to: &mut [u8], to_step: usize) {
-        let from = from.as_chunks::<SIZE>().0;
-        for (at, sample) in to.as_chunks_mut::<SIZE>().0.iter_mut().step_by(to_step).enumerate() {
-            *sample = from[at * from_step];
-        }
-    }
-    match size {
-        _ if from_step == 1 && to_step == 1 => to.copy_from_slice(&from[..to.len()]),
-        1 => copy::<1>(from, from_step, to, to_step),
-        2 => copy::<2>(from, from_step, to, to_step),
-        4 => copy::<4>(from, from_step, to, to_step),
-        _ => copy::<8>(from, from_step, to, to_step),
-    }
 }
 
 impl Regions for View {

@@ -4,7 +4,7 @@ use super::{TYPES, hints};
 use crate::error::{Result, error};
 use crate::memory;
 use crate::picture::Picture;
-use crate::raster::Layout;
+use crate::raster::{Layout, copy_samples};
 use crate::streaming::{Cell, Cells};
 use crate::write_options::{Pyramid, WriteOptions};
 use hcv::Shape;
@@ -94,7 +94,7 @@ impl Encoder<'_> {
         }
         let (mut planes, size) = (memory::zeroed(bytes.len())?, self.layout.number.size());
         for (channel, plane) in planes.chunks_exact_mut(bytes.len() / self.layout.channels).enumerate() {
-            super::chunks::copy_samples(size, &bytes[channel * size..], self.layout.channels, plane, 1);
+            copy_samples(size, &bytes[channel * size..], self.layout.channels, plane, 1);
         }
         Ok(planes)
     }
